@@ -1,0 +1,1 @@
+//! An RV32IM assembler and linker for GNU, RARS and Venus source.

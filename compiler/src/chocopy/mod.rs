@@ -1,0 +1,1 @@
+//! The ChocoPy front end.

@@ -1,0 +1,1 @@
+//! The DLX back end.

@@ -1,0 +1,10 @@
+//! Optimizing ChocoPy and Smpl compilers for RISC-V and DLX.
+
+pub mod backend;
+pub mod chocopy;
+pub mod dlx;
+pub mod ir;
+pub mod opt;
+pub mod riscv;
+pub mod smpl;
+pub mod view;

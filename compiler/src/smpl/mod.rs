@@ -1,0 +1,1 @@
+//! The Smpl front end.

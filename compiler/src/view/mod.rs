@@ -1,0 +1,1 @@
+//! Trees, graphs and pages that show a program.

@@ -1,0 +1,1 @@
+//! A RISC-V run in source terms: fault reports, checks, profiles and a reversible debugger.

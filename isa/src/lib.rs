@@ -1,0 +1,1 @@
+//! The RISC-V and DLX instruction tables, meanings and conventions that rvkit's parts share.

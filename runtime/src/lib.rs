@@ -1,0 +1,1 @@
+//! The guest-side library of rvkit, in RISC-V assembly.

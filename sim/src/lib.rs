@@ -1,0 +1,1 @@
+//! A fast, instruction-accurate RV32IM simulator.

@@ -1,0 +1,1 @@
+//! The build driver, test runner and cross-checker.

@@ -1,0 +1,1 @@
+//! The screen of rvkit's terminal debugger.
