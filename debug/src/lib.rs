@@ -1,1 +1,3 @@
 //! A RISC-V run in source terms: fault reports, checks, profiles and a reversible debugger.
+
+pub mod profile;

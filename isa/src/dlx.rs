@@ -1,0 +1,1 @@
+//! DLX's instruction encoding.

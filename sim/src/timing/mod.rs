@@ -1,0 +1,1 @@
+//! A pipeline timing model.
