@@ -1,1 +1,25 @@
-//! The SSA intermediate representation.
+//! The SSA intermediate representation that front ends build and back ends read.
+//!
+//! It knows no source language and no target. `docs/ir.md` is the reference.
+
+mod builder;
+mod cfg;
+mod debug;
+mod dominators;
+mod entities;
+mod function;
+mod loops;
+mod module;
+mod op;
+
+pub use builder::Builder;
+pub use cfg::Cfg;
+pub use debug::{DebugType, Member, Record, Variable, VariableKind};
+pub use dominators::Dominators;
+pub use entities::*;
+pub use function::{BlockData, Edge, Function, Inst, SlotData, Terminator};
+pub use loops::{LoopData, Loops};
+pub use module::{
+    AliasClass, Constant, Data, Effects, Global, Item, Linkage, Module, Mutability, Range, Routine,
+};
+pub use op::{Access, BinOp, Callee, Op, Symbol, Table, Type, Width};

@@ -1,0 +1,126 @@
+//! The forest of natural loops.
+
+use std::ops::Index;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+
+use super::{Block, Cfg, Dominators, Function, Loop};
+
+/// The loops of a function.
+#[derive(Clone, Debug)]
+pub struct Loops {
+    loops: PrimaryMap<Loop, LoopData>,
+    innermost: SecondaryMap<Block, Option<Loop>>,
+}
+
+/// A header and the blocks that can return to it without leaving what it dominates.
+#[derive(Clone, Debug)]
+pub struct LoopData {
+    pub header: Block,
+    /// The blocks with an edge back to the header.
+    pub latches: Vec<Block>,
+    /// The blocks in [`Cfg::order`], those of inner loops included.
+    pub blocks: Vec<Block>,
+    pub parent: Option<Loop>,
+    /// 1 for an outermost loop.
+    pub depth: u32,
+    pub is_innermost: bool,
+}
+
+impl Loops {
+    /// Analyses the graph.
+    pub fn new(cfg: &Cfg, dominators: &Dominators) -> Loops {
+        let mut forest = Loops { loops: PrimaryMap::new(), innermost: SecondaryMap::new() };
+        for &header in cfg.order().iter().rev() {
+            let sources = cfg.predecessors(header).iter().copied();
+            let latches: Vec<_> = sources.filter(|&b| dominators.dominates(header, b)).collect();
+            if !latches.is_empty() {
+                forest.discover(cfg, header, latches);
+            }
+        }
+        for id in forest.loops.keys().rev() {
+            forest.loops[id].depth = forest[id].parent.map_or(1, |outer| forest[outer].depth + 1);
+        }
+        for &block in cfg.order() {
+            let mut around = forest.innermost[block];
+            while let Some(id) = around {
+                forest.loops[id].blocks.push(block);
+                around = forest[id].parent;
+            }
+        }
+        forest
+    }
+
+    /// Adds a loop, after all those inside it, by walking back from its latches.
+    fn discover(&mut self, cfg: &Cfg, header: Block, latches: Vec<Block>) {
+        let mut pending = latches.clone();
+        let blocks = Vec::new();
+        let data = LoopData { header, latches, blocks, parent: None, depth: 0, is_innermost: true };
+        let id = self.loops.push(data);
+        self.innermost[header] = Some(id);
+        while let Some(block) = pending.pop() {
+            match self.around(block).last() {
+                None => {
+                    self.innermost[block] = Some(id);
+                    pending.extend(cfg.predecessors(block));
+                }
+                Some(inner) if inner != id => {
+                    self.loops[inner].parent = Some(id);
+                    self.loops[id].is_innermost = false;
+                    pending.extend(cfg.predecessors(self[inner].header));
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// Every loop, each before the one around it.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Loop, &LoopData)> {
+        self.loops.iter()
+    }
+
+    /// Whether there is no loop.
+    pub fn is_empty(&self) -> bool {
+        self.loops.is_empty()
+    }
+
+    /// The smallest loop that holds `block`.
+    pub fn innermost(&self, block: Block) -> Option<Loop> {
+        self.innermost[block]
+    }
+
+    /// The loops that hold `block`, from the inside out.
+    pub fn around(&self, block: Block) -> impl Iterator<Item = Loop> {
+        std::iter::successors(self.innermost[block], |&id| self[id].parent)
+    }
+
+    /// The number of loops that hold `block`.
+    pub fn depth(&self, block: Block) -> u32 {
+        self.innermost[block].map_or(0, |id| self[id].depth)
+    }
+
+    /// Whether the loop `id` holds `block`.
+    pub fn contains(&self, id: Loop, block: Block) -> bool {
+        self.around(block).any(|around| around == id)
+    }
+
+    /// The loop that `block` heads.
+    pub fn headed_by(&self, block: Block) -> Option<Loop> {
+        self.innermost[block].filter(|&id| self[id].header == block)
+    }
+
+    /// The only block outside the loop that leads to it, if that leads nowhere else.
+    pub fn preheader(&self, id: Loop, function: &Function, cfg: &Cfg) -> Option<Block> {
+        let sources = cfg.predecessors(self[id].header);
+        let is_only = sources.len() == self[id].latches.len() + 1;
+        (is_only && function[sources[0]].terminator.edges().len() == 1).then_some(sources[0])
+    }
+}
+
+impl Index<Loop> for Loops {
+    type Output = LoopData;
+
+    fn index(&self, id: Loop) -> &LoopData {
+        &self.loops[id]
+    }
+}
