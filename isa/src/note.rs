@@ -1,0 +1,107 @@
+//! The ELF note through which the simulator and the debugger learn about a program.
+//!
+//! Its descriptor is text: `version N`, then a line for each field, as a key and words. Code and
+//! data are named by symbol, so the note needs no relocation. A reader skips unknown keys; the
+//! version rises only when the meaning of a known one changes.
+
+use std::fmt::{self, Display};
+
+use crate::{Dialect, Reg, RegSet, Target, UnknownName};
+
+/// The section that holds the note.
+pub const SECTION: &str = ".note.rvkit";
+/// The note's owner name.
+pub const OWNER: &str = "rvkit";
+/// The note's type. Tools read the small numbers as standard notes, whoever the owner is.
+pub const KIND: u32 = u32::from_le_bytes(*b"RVKT");
+const VERSION: u32 = 1;
+
+/// What an ELF file says of itself. One without a note is read as the default.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Note {
+    pub dialect: Dialect,
+    pub target: Target,
+    /// Registers that hold program-wide state, outside the calling convention.
+    pub reserved: RegSet,
+    /// The routines that report a language's run-time errors, and do not return.
+    pub error_routines: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NoteError {
+    #[error("its rvkit note has version {0}, which needs a newer rvkit")]
+    TooNew(u32),
+    #[error("its rvkit note has a malformed `{0}` line")]
+    Malformed(String),
+    #[error("in its rvkit note, {0}")]
+    UnknownName(#[from] UnknownName),
+}
+
+impl Note {
+    /// The note's descriptor.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.to_string().into_bytes()
+    }
+
+    /// Reads a descriptor.
+    pub fn parse(descriptor: &[u8]) -> Result<Note, NoteError> {
+        let mut note = Note::default();
+        for line in String::from_utf8_lossy(descriptor).trim_end_matches('\0').lines() {
+            let (key, value) = line.split_once(' ').unwrap_or((line, ""));
+            let malformed = || NoteError::Malformed(key.to_owned());
+            let words = value.split_whitespace();
+            match key {
+                "version" => match value.parse().map_err(|_| malformed())? {
+                    ..=VERSION => {}
+                    version => return Err(NoteError::TooNew(version)),
+                },
+                "dialect" => note.dialect = value.parse()?,
+                "target" => note.target = value.parse()?,
+                "reserved" => {
+                    note.reserved = words.map(Reg::parse).collect::<Option<_>>().ok_or_else(malformed)?;
+                }
+                "errors" => note.error_routines = words.map(str::to_owned).collect(),
+                _ => {}
+            }
+        }
+        Ok(note)
+    }
+}
+
+impl Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        line(f, "version", [VERSION])?;
+        line(f, "dialect", [self.dialect])?;
+        line(f, "target", [self.target])?;
+        line(f, "reserved", self.reserved.iter())?;
+        line(f, "errors", &self.error_routines)
+    }
+}
+
+/// Writes `key` and `words`, unless there are none.
+fn line(f: &mut fmt::Formatter<'_>, key: &str, words: impl IntoIterator<Item: Display>) -> fmt::Result {
+    let words: String = words.into_iter().map(|word| format!(" {word}")).collect();
+    if words.is_empty() { Ok(()) } else { writeln!(f, "{key}{words}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Users keep their ELF files, so this text must always read as it does now.
+    #[test]
+    fn version_1_reads_and_writes() {
+        let text = "version 1\ndialect venus\ntarget bare\nreserved gp s11\nerrors _a _b\n";
+        let note = Note::parse(text.as_bytes()).unwrap();
+        assert_eq!((note.dialect, note.target), (Dialect::Venus, Target::Bare));
+        assert_eq!(note.reserved, RegSet::from_iter([Reg::GP, Reg::S11]));
+        assert_eq!(note.error_routines, ["_a", "_b"]);
+        assert_eq!(note.to_bytes(), text.as_bytes());
+    }
+
+    #[test]
+    fn an_unknown_key_is_skipped_and_a_newer_version_refused() {
+        assert_eq!(Note::parse(b"version 1\ncolour blue\n"), Ok(Note::default()));
+        assert_eq!(Note::parse(b"version 2\n"), Err(NoteError::TooNew(2)));
+    }
+}
