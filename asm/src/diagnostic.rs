@@ -218,9 +218,10 @@ impl<'a> Excerpt<'a> {
     }
 
     fn snippet<T: Clone>(&self) -> Snippet<'a, T> {
-        Snippet::source(String::from_utf8_lossy(self.bytes))
-            .path(self.path.clone())
-            .line_start(self.first_line as usize)
+        // The renderer defuses only the ASCII controls. The stand-in is as long, so marks stay put.
+        let text =
+            String::from_utf8_lossy(self.bytes).replace(|c| matches!(c, '\u{80}'..='\u{9f}'), "¿");
+        Snippet::source(text).path(self.path.clone()).line_start(self.first_line as usize)
     }
 
     /// Where `span` lies in the text, which is longer than the bytes where they are not UTF-8.
