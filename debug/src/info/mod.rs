@@ -1,0 +1,190 @@
+//! What an executable says about its source: symbols, lines, functions, variables, types and
+//! call-frame information.
+//!
+//! Everything is read once into owned tables, so that a look-up by address is a binary search.
+
+mod functions;
+mod lines;
+mod location;
+mod symbols;
+mod types;
+mod unwind;
+
+use std::fmt;
+use std::ops::Range;
+
+use gimli::{EndianSlice, LittleEndian};
+use goblin::elf::Elf;
+
+pub use functions::{Function, Inlined, Language, Variable};
+pub use lines::{FileId, Lines, Place, Row, SourceFile};
+pub use location::{Context, Storage};
+pub use symbols::{Symbol, SymbolKind, Symbols};
+pub use types::{Encoding, Member, Record, Type, TypeId, Types};
+pub use unwind::Registers;
+
+type Reader<'a> = EndianSlice<'a, LittleEndian>;
+type Unit<'a> = gimli::UnitRef<'a, Reader<'a>>;
+type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
+
+/// The debug information of one executable.
+#[derive(Debug, Default)]
+pub struct DebugInfo {
+    /// The symbol table.
+    pub symbols: Symbols,
+    /// The line table.
+    pub lines: Lines,
+    /// The types of variables.
+    pub types: Types,
+    functions: functions::Functions,
+    frames: unwind::CallFrames,
+    damage: Option<String>,
+}
+
+impl DebugInfo {
+    /// Reads an ELF file. What is missing or damaged is left out: see [`DebugInfo::damage`].
+    pub fn parse(bytes: &[u8]) -> Self {
+        let mut info = Self::default();
+        info.damage = match Elf::parse(bytes) {
+            Ok(elf) => info.read(&elf, bytes).err().map(|error| error.to_string()),
+            Err(error) => Some(error.to_string()),
+        };
+        info.lines.finish();
+        info.functions.finish();
+        info
+    }
+
+    fn read(&mut self, elf: &Elf, bytes: &[u8]) -> gimli::Result<()> {
+        let section = |name: &str| {
+            let named = |header: &&goblin::elf::SectionHeader| {
+                elf.shdr_strtab.get_at(header.sh_name) == Some(name)
+            };
+            let header = elf.section_headers.iter().find(named);
+            header
+                .and_then(|it| Some((it.sh_addr, bytes.get(it.file_range()?)?)))
+                .unwrap_or_default()
+        };
+        self.symbols = Symbols::read(elf, bytes);
+        self.frames = unwind::CallFrames::new(section(".debug_frame").1, section(".eh_frame"));
+
+        let dwarf = gimli::Dwarf::load(|id| {
+            gimli::Result::Ok(Reader::new(section(id.name()).1, LittleEndian))
+        })?;
+        let units: Vec<_> =
+            dwarf.units().map(|header| dwarf.unit(header?)).collect::<Result<_, _>>()?;
+        let units: Vec<Unit> = units.iter().map(|unit| unit.unit_ref(&dwarf)).collect();
+        let files: Vec<_> = units
+            .iter()
+            .map(|&unit| self.lines.read(unit, &self.symbols))
+            .collect::<Result<_, _>>()?;
+        for &unit in &units {
+            self.types.read(unit, &self.symbols)?;
+        }
+        self.functions.read(&units, &files, &self.types, &self.symbols)
+    }
+
+    /// Why part of the debug information could not be read, if so.
+    pub fn damage(&self) -> Option<&str> {
+        self.damage.as_deref()
+    }
+
+    /// The source position of the instruction at `pc`.
+    pub fn place(&self, pc: u32) -> Option<Place> {
+        self.lines.row(pc)?.place
+    }
+
+    /// The source file that a [`Place`] names.
+    pub fn file(&self, id: FileId) -> &SourceFile {
+        self.lines.file(id)
+    }
+
+    /// `file:line:column` for the instruction at `pc`, or else its label and address.
+    pub fn locate(&self, pc: u32) -> String {
+        match (self.place(pc), self.symbols.label(pc)) {
+            (Some(place), _) => self.display(place).to_string(),
+            (None, Some(label)) => format!("{label} ({pc:#x})"),
+            (None, None) => format!("{pc:#x}"),
+        }
+    }
+
+    /// Shows a place as `file:line:column`, without the column where there is none.
+    pub fn display(&self, place: Place) -> impl fmt::Display {
+        fmt::from_fn(move |f| {
+            write!(f, "{}:{}", self.file(place.file).name, place.line)?;
+            if place.column == 0 { Ok(()) } else { write!(f, ":{}", place.column) }
+        })
+    }
+
+    /// The name of the function that holds `pc`. In assembly, that is the nearest label before it
+    /// that is called, global or typed as a function.
+    pub fn function_name(&self, pc: u32) -> Option<&str> {
+        match self.function(pc) {
+            Some(function) => Some(&function.name),
+            None => self.symbols.routine(pc).map(|symbol| symbol.name.as_str()),
+        }
+    }
+
+    /// The compiled function that holds `pc`.
+    pub fn function(&self, pc: u32) -> Option<&Function> {
+        self.functions.at(pc)
+    }
+
+    /// Every compiled function.
+    pub fn functions(&self) -> &[Function] {
+        &self.functions.all
+    }
+
+    /// The variables declared outside any function.
+    pub fn globals(&self) -> &[Variable] {
+        &self.functions.globals
+    }
+
+    /// The language in which the instruction at `pc` was written, if it has a source.
+    pub fn language(&self, pc: u32) -> Option<Language> {
+        match self.function(pc) {
+            Some(function) => Some(function.language),
+            None => self.place(pc).map(|place| self.file(place.file).language),
+        }
+    }
+
+    /// The canonical frame address of the function running at `pc`, and its caller's registers,
+    /// from call-frame information. `ra` among them is where the function will return.
+    pub fn unwind(
+        &self,
+        pc: u32,
+        registers: &Registers,
+        read_word: impl Fn(u32) -> Option<u32>,
+    ) -> Option<(u32, Registers)> {
+        self.frames.unwind(pc, registers, read_word)
+    }
+}
+
+fn text<'a>(unit: Unit<'a>, entry: &Entry<'a>, name: gimli::DwAt) -> Option<String> {
+    Some(unit.attr_string(entry.attr_value(name)?).ok()?.to_string_lossy().into_owned())
+}
+
+fn number(entry: &Entry, name: gimli::DwAt) -> Option<u32> {
+    u32::try_from(entry.attr_value(name)?.udata_value()?).ok()
+}
+
+fn flag(entry: &Entry, name: gimli::DwAt) -> bool {
+    matches!(entry.attr_value(name), Some(gimli::AttributeValue::Flag(true)))
+}
+
+/// Where an entry lies in `.debug_info`, which identifies it across units.
+fn position(unit: Unit, entry: &Entry) -> usize {
+    entry.offset().to_unit_section_offset(&unit.header).0
+}
+
+/// The [`position`] of the entry that an attribute refers to.
+fn reference(unit: Unit, entry: &Entry, name: gimli::DwAt) -> Option<usize> {
+    match entry.attr_value(name)? {
+        gimli::AttributeValue::UnitRef(offset) => unit.header.offset().0.checked_add(offset.0),
+        gimli::AttributeValue::DebugInfoRef(offset) => Some(offset.0),
+        _ => None,
+    }
+}
+
+fn covers(ranges: &[Range<u32>], pc: u32) -> bool {
+    ranges.iter().any(|range| range.contains(&pc))
+}

@@ -1,0 +1,162 @@
+//! The symbol table, by address and by name.
+
+use std::ops::Range;
+
+use goblin::elf::{Elf, sym};
+use rustc_hash::{FxHashMap, FxHashSet};
+use rvkit_isa::{Inst, Op, Reg};
+
+/// What a symbol names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SymbolKind {
+    /// A place in a data section.
+    Data,
+    /// A place inside a routine.
+    Label,
+    /// Code that is called, global or typed as a function.
+    Routine,
+}
+
+/// A named address.
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    /// The name as the linker knows it.
+    pub name: String,
+    /// Where it starts.
+    pub address: u32,
+    /// Where it ends: by its size, or else at the end of its section.
+    pub end: u32,
+    /// What it names.
+    pub kind: SymbolKind,
+}
+
+/// The symbols that name something in memory.
+#[derive(Debug, Default)]
+pub struct Symbols {
+    /// By address; of several at one address, the best name is last.
+    all: Vec<Symbol>,
+    routines: Vec<usize>,
+    by_name: FxHashMap<String, u32>,
+    code: Vec<Range<u32>>,
+}
+
+impl Symbols {
+    pub(super) fn read(elf: &Elf, bytes: &[u8]) -> Self {
+        let extent =
+            |start: u64, size: u64| start as u32..(start as u32).saturating_add(size as u32);
+        let mut symbols = Self::default();
+        let mut called = FxHashSet::from_iter([elf.entry as u32]);
+        let segments = elf.program_headers.iter().filter(|it| it.is_executable());
+        for segment in segments.take(MAX_CODE_SEGMENTS) {
+            symbols.code.push(extent(segment.p_vaddr, segment.p_memsz));
+            let code = bytes.get(segment.file_range()).unwrap_or_default();
+            called.extend(call_targets(segment.p_vaddr as u32, code));
+        }
+        for symbol in &elf.syms {
+            let name = elf.strtab.get_at(symbol.st_name).unwrap_or_default();
+            let address = symbol.st_value as u32;
+            let is_mapping = name == "$d" || name == "$x" || name.starts_with("$xrv");
+            if name.is_empty()
+                || is_mapping
+                || symbol.st_type() > sym::STT_FUNC
+                || symbol.st_shndx == 0
+            {
+                continue;
+            }
+            let global = symbol.st_bind() != sym::STB_LOCAL;
+            if global || !symbols.by_name.contains_key(name) {
+                symbols.by_name.insert(name.to_owned(), address);
+            }
+            let Some(section) = elf.section_headers.get(symbol.st_shndx).filter(|it| it.is_alloc())
+            else {
+                continue;
+            };
+            let section_range = extent(section.sh_addr, section.sh_size);
+            if !section_range.contains(&address) || name.starts_with(".L") {
+                continue;
+            }
+            let kind = if !section.is_executable() || symbol.st_type() == sym::STT_OBJECT {
+                SymbolKind::Data
+            } else if symbol.is_function() || global || called.contains(&address) {
+                SymbolKind::Routine
+            } else {
+                SymbolKind::Label
+            };
+            let sized = extent(symbol.st_value, symbol.st_size);
+            let end = if sized.is_empty() { section_range.end } else { sized.end };
+            symbols.all.push(Symbol { name: name.to_owned(), address, end, kind });
+        }
+        // The linker's own markers, such as `__bss_start`, share addresses with the user's names.
+        symbols.all.sort_by_key(|it| (it.address, it.kind, !it.name.starts_with('_')));
+        symbols.routines = (0..symbols.all.len())
+            .filter(|&i| symbols.all[i].kind == SymbolKind::Routine)
+            .collect();
+        symbols
+    }
+
+    /// Every symbol, by address.
+    pub fn all(&self) -> &[Symbol] {
+        &self.all
+    }
+
+    /// The value of the symbol with this name.
+    pub fn address(&self, name: &str) -> Option<u32> {
+        self.by_name.get(name).copied()
+    }
+
+    /// The nearest symbol at or before `address` that reaches it.
+    pub fn at(&self, address: u32) -> Option<&Symbol> {
+        let before = &self.all[..self.all.partition_point(|it| it.address <= address)];
+        before.last().filter(|it| address < it.end)
+    }
+
+    /// The routine that holds `pc`, or failing that the nearest label.
+    pub fn routine(&self, pc: u32) -> Option<&Symbol> {
+        let before =
+            &self.routines[..self.routines.partition_point(|&i| self.all[i].address <= pc)];
+        let routine = before.last().map(|&i| &self.all[i]).filter(|it| pc < it.end);
+        routine.or_else(|| self.at(pc).filter(|it| it.kind == SymbolKind::Label))
+    }
+
+    /// An address as `name` or `name+offset`.
+    pub fn label(&self, address: u32) -> Option<String> {
+        let symbol = self.at(address)?;
+        Some(match address - symbol.address {
+            0 => symbol.name.clone(),
+            offset => format!("{}+{offset}", symbol.name),
+        })
+    }
+
+    /// The executable segments.
+    pub fn code(&self) -> &[Range<u32>] {
+        &self.code
+    }
+
+    /// Whether `address` lies in an executable segment.
+    pub fn is_code(&self, address: u32) -> bool {
+        super::covers(&self.code, address)
+    }
+}
+
+/// Real executables have one or two.
+const MAX_CODE_SEGMENTS: usize = 16;
+
+/// The addresses that `jal ra`, or `auipc` and `jalr ra`, lead to.
+fn call_targets(start: u32, code: &[u8]) -> impl Iterator<Item = u32> {
+    let mut upper = None;
+    code.as_chunks().0.iter().enumerate().filter_map(move |(index, &word)| {
+        let pc = start.wrapping_add(4 * index as u32);
+        let previous = upper.take();
+        let inst = Inst::decode(u32::from_le_bytes(word))?;
+        match inst.op {
+            Op::Auipc => upper = Some((inst.rd, pc.wrapping_add_signed(inst.imm))),
+            Op::Jal if inst.rd == Reg::RA => return Some(pc.wrapping_add_signed(inst.imm)),
+            Op::Jalr if inst.rd == Reg::RA => {
+                let (_, base) = previous.filter(|&(reg, _)| reg == inst.rs1)?;
+                return Some(base.wrapping_add_signed(inst.imm));
+            }
+            _ => {}
+        }
+        None
+    })
+}
