@@ -25,6 +25,11 @@ pub struct Note {
     pub reserved: RegSet,
     /// The routines that report a language's run-time errors, and do not return.
     pub error_routines: Vec<String>,
+    /// The routines that take a size in `a0` and return a new object there.
+    pub allocators: Vec<String>,
+    /// The register that code advances over a new object when it allocates without a call. The
+    /// object exists once its first word is stored.
+    pub heap_pointer: Option<Reg>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,9 +63,14 @@ impl Note {
                 "dialect" => note.dialect = value.parse()?,
                 "target" => note.target = value.parse()?,
                 "reserved" => {
-                    note.reserved = words.map(Reg::parse).collect::<Option<_>>().ok_or_else(malformed)?;
+                    note.reserved =
+                        words.map(Reg::parse).collect::<Option<_>>().ok_or_else(malformed)?;
                 }
                 "errors" => note.error_routines = words.map(str::to_owned).collect(),
+                "allocators" => note.allocators = words.map(str::to_owned).collect(),
+                "heap-pointer" => {
+                    note.heap_pointer = Some(Reg::parse(value).ok_or_else(malformed)?)
+                }
                 _ => {}
             }
         }
@@ -74,12 +84,18 @@ impl Display for Note {
         line(f, "dialect", [self.dialect])?;
         line(f, "target", [self.target])?;
         line(f, "reserved", self.reserved.iter())?;
-        line(f, "errors", &self.error_routines)
+        line(f, "errors", &self.error_routines)?;
+        line(f, "allocators", &self.allocators)?;
+        line(f, "heap-pointer", self.heap_pointer)
     }
 }
 
 /// Writes `key` and `words`, unless there are none.
-fn line(f: &mut fmt::Formatter<'_>, key: &str, words: impl IntoIterator<Item: Display>) -> fmt::Result {
+fn line(
+    f: &mut fmt::Formatter<'_>,
+    key: &str,
+    words: impl IntoIterator<Item: Display>,
+) -> fmt::Result {
     let words: String = words.into_iter().map(|word| format!(" {word}")).collect();
     if words.is_empty() { Ok(()) } else { writeln!(f, "{key}{words}") }
 }
@@ -91,11 +107,13 @@ mod tests {
     /// Users keep their ELF files, so this text must always read as it does now.
     #[test]
     fn version_1_reads_and_writes() {
-        let text = "version 1\ndialect venus\ntarget bare\nreserved gp s11\nerrors _a _b\n";
+        let text = "version 1\ndialect venus\ntarget bare\nreserved gp s11\nerrors _a _b\n\
+                    allocators _new\nheap-pointer tp\n";
         let note = Note::parse(text.as_bytes()).unwrap();
         assert_eq!((note.dialect, note.target), (Dialect::Venus, Target::Bare));
         assert_eq!(note.reserved, RegSet::from_iter([Reg::GP, Reg::S11]));
         assert_eq!(note.error_routines, ["_a", "_b"]);
+        assert_eq!((&note.allocators[0][..], note.heap_pointer), ("_new", Some(Reg::TP)));
         assert_eq!(note.to_bytes(), text.as_bytes());
     }
 

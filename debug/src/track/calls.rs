@@ -1,0 +1,117 @@
+//! The call stack, built from the calls and returns that ran, so that a wrong `sp` cannot hide it.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use rvkit_isa::Reg;
+
+/// A call that has not returned.
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// The instruction that made it; 0 for the code that the program started in.
+    pub site: u32,
+    /// Where it led.
+    pub entry: u32,
+    /// The registers as the callee received them.
+    pub registers: [u32; 32],
+    /// The callee's instruction that last wrote each register, or 0.
+    pub writers: [u32; 32],
+    /// Where the callee last loaded `ra` from.
+    pub ra_slot: u32,
+}
+
+impl Call {
+    /// The value of `reg` as the callee received it.
+    #[inline]
+    pub fn register(&self, reg: Reg) -> u32 {
+        self.registers[reg.index()]
+    }
+
+    /// The callee's instruction that last wrote `reg`.
+    #[inline]
+    pub fn writer(&self, reg: Reg) -> Option<u32> {
+        Some(self.writers[reg.index()]).filter(|&pc| pc != 0)
+    }
+}
+
+/// Older calls are frozen in groups of this many, which checkpoints share.
+const GROUP: usize = 64;
+/// Calls further out than this many are forgotten, and their returns go unchecked.
+const MAX_CALLS: usize = 1 << 17;
+
+/// The calls under way.
+#[derive(Clone, Debug)]
+pub struct CallStack {
+    /// Never empty.
+    recent: Vec<Call>,
+    frozen: VecDeque<Rc<[Call]>>,
+    depth: usize,
+    forgotten: usize,
+}
+
+impl CallStack {
+    pub(super) fn new(entry: u32, registers: &[u32; 32], depth: usize) -> Self {
+        let root = Call { site: 0, entry, registers: *registers, writers: [0; 32], ra_slot: 0 };
+        Self { recent: vec![root], frozen: VecDeque::new(), depth, forgotten: depth }
+    }
+
+    /// How many calls have not returned.
+    #[inline]
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    /// The calls that are remembered, innermost first.
+    pub fn iter(&self) -> impl Iterator<Item = &Call> {
+        let frozen = self.frozen.iter().rev().flat_map(|group| group.iter().rev());
+        self.recent.iter().rev().chain(frozen)
+    }
+
+    /// The innermost call.
+    #[inline(always)]
+    pub fn top(&self) -> &Call {
+        &self.recent[self.recent.len() - 1]
+    }
+
+    #[inline(always)]
+    pub(super) fn top_mut(&mut self) -> &mut Call {
+        let last = self.recent.len() - 1;
+        &mut self.recent[last]
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, site: u32, entry: u32, registers: &[u32; 32]) {
+        if self.recent.len() == 2 * GROUP {
+            self.freeze();
+        }
+        self.recent.push(Call { site, entry, registers: *registers, writers: [0; 32], ra_slot: 0 });
+        self.depth += 1;
+    }
+
+    #[cold]
+    fn freeze(&mut self) {
+        self.frozen.push_back(self.recent.drain(..GROUP).collect());
+        if self.frozen.len() > MAX_CALLS / GROUP {
+            self.frozen.pop_front();
+            self.forgotten += GROUP;
+        }
+    }
+
+    #[inline]
+    pub(super) fn pop(&mut self) {
+        self.depth = self.depth.saturating_sub(1);
+        if self.recent.len() > 1 {
+            self.recent.truncate(self.recent.len() - 1);
+        } else if let Some(group) = self.frozen.pop_back() {
+            self.recent = group.to_vec();
+        } else {
+            self.recent[0].site = 0;
+            self.forgotten = self.depth;
+        }
+    }
+
+    /// Whether the outermost call that is remembered is the program's start.
+    pub fn is_complete(&self) -> bool {
+        self.forgotten == 0
+    }
+}

@@ -1,0 +1,196 @@
+//! The heap as blocks: where each lies, who allocated it, and who freed it.
+
+use std::ops::Range;
+
+use super::shadow::{Shadow, SharedVec};
+
+/// Identifies a [`Block`], until long after it is freed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct BlockId(pub u32);
+
+/// How a block was obtained.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// By moving the break, from a pointer that was read off it earlier.
+    Break,
+    /// From `sbrk`, or a C library's `malloc`.
+    Allocator,
+    /// From Venus's `malloc`, whose blocks must all be freed.
+    Venus,
+    /// From a language's runtime, which reclaims it unannounced.
+    Collected,
+}
+
+/// One allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Block {
+    /// Counts allocations from 1.
+    pub number: u64,
+    /// The first byte.
+    pub start: u32,
+    /// In bytes.
+    pub size: u32,
+    /// The instruction that asked for it.
+    pub site: u32,
+    /// The instruction that freed it.
+    pub freed: Option<u32>,
+    /// How it was obtained.
+    pub source: Source,
+}
+
+impl Block {
+    /// Its bytes.
+    pub fn range(&self) -> Range<u32> {
+        self.start..self.start.saturating_add(self.size)
+    }
+
+    /// Whether `size` bytes at `address` lie inside it.
+    #[inline]
+    pub fn holds(&self, address: u32, size: u32) -> bool {
+        u64::from(address.wrapping_sub(self.start)) + u64::from(size) <= self.size.into()
+    }
+}
+
+/// A freed block is remembered until this many more have been freed.
+const QUARANTINE: u32 = 1 << 16;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    block: Block,
+    /// The block that was freed next.
+    next_freed: u32,
+}
+
+/// Every live block, and those freed lately.
+#[derive(Clone)]
+pub struct Heap {
+    entries: SharedVec<Entry>,
+    /// The live block that starts in each word.
+    starts: Shadow,
+    allocations: u64,
+    oldest_freed: u32,
+    newest_freed: u32,
+    freed: u32,
+}
+
+const NOTHING: Block =
+    Block { number: 0, start: 0, size: 0, site: 0, freed: Some(0), source: Source::Break };
+
+impl Default for Heap {
+    fn default() -> Self {
+        let entries = SharedVec::new(Entry { block: NOTHING, next_freed: 0 });
+        Self {
+            entries,
+            starts: Shadow::default(),
+            allocations: 0,
+            oldest_freed: 0,
+            newest_freed: 0,
+            freed: 0,
+        }
+    }
+}
+
+impl Heap {
+    /// The live blocks, by address.
+    pub fn blocks(&self) -> Vec<Block> {
+        let all = self.entries.iter().map(|entry| entry.block);
+        let mut live: Vec<Block> =
+            all.filter(|block| block.freed.is_none() && block.size > 0).collect();
+        live.sort_unstable_by_key(|block| block.start);
+        // A collected block whose tail has been handed out again is dead.
+        live.dedup_by(|next, kept| {
+            let overlaps = kept.range().contains(&next.start);
+            if overlaps && next.number > kept.number {
+                *kept = *next;
+            }
+            overlaps
+        });
+        live
+    }
+
+    /// Whether nothing has ever been allocated.
+    pub fn is_unused(&self) -> bool {
+        self.allocations == 0
+    }
+
+    #[inline]
+    pub(super) fn get(&self, id: BlockId) -> &Block {
+        &self.entries[id.0 as usize].block
+    }
+
+    /// The live block that starts at `address`.
+    pub(super) fn starting_at(&self, address: u32) -> Option<BlockId> {
+        let id = BlockId(self.starts.get(address));
+        (id.0 != 0 && self.get(id).start == address).then_some(id)
+    }
+
+    /// Adds a block. An empty one gets its number when it first grows.
+    pub(super) fn allocate(&mut self, start: u32, size: u32, site: u32, source: Source) -> BlockId {
+        let block = Block { number: 0, start, size: 0, site, freed: None, source };
+        if source == Source::Collected {
+            for address in (start..start.saturating_add(size)).step_by(4) {
+                if let Some(garbage) = self.starting_at(address) {
+                    self.free(garbage, 0);
+                }
+            }
+        }
+        let entry = Entry { block, next_freed: 0 };
+        let id = if self.freed > QUARANTINE {
+            let id = self.oldest_freed;
+            self.oldest_freed = std::mem::replace(&mut self.entries[id as usize], entry).next_freed;
+            self.freed -= 1;
+            id
+        } else {
+            self.entries.push(entry) as u32
+        };
+        self.starts.set(start, id);
+        self.resize(BlockId(id), size, site);
+        BlockId(id)
+    }
+
+    pub(super) fn resize(&mut self, id: BlockId, size: u32, site: u32) {
+        let block = &mut self.entries[id.0 as usize].block;
+        if block.number == 0 && size > 0 {
+            self.allocations += 1;
+            (block.number, block.site) = (self.allocations, site);
+        }
+        block.size = size;
+    }
+
+    pub(super) fn free(&mut self, id: BlockId, site: u32) {
+        let block = &mut self.entries[id.0 as usize].block;
+        block.freed = Some(site);
+        let start = block.start;
+        self.starts.set(start, 0);
+        if self.freed == 0 {
+            self.oldest_freed = id.0;
+        } else {
+            self.entries[self.newest_freed as usize].next_freed = id.0;
+        }
+        self.newest_freed = id.0;
+        self.freed += 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn endless_garbage_takes_bounded_room() {
+        let mut heap = Heap::default();
+        for round in 0..3 * QUARANTINE {
+            heap.allocate(0x1000 + round % 4 * 16, 16, 4, Source::Collected);
+        }
+        assert_eq!(heap.blocks().len(), 4);
+        assert!(heap.entries.iter().count() < QUARANTINE as usize + 8);
+    }
+
+    #[test]
+    fn a_block_that_was_partly_reused_is_not_listed() {
+        let mut heap = Heap::default();
+        heap.allocate(0x1000, 32, 4, Source::Collected);
+        heap.allocate(0x1010, 16, 8, Source::Collected);
+        assert_eq!(heap.blocks().iter().map(|block| block.number).collect::<Vec<_>>(), [2]);
+    }
+}
