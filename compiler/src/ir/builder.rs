@@ -33,6 +33,14 @@ impl Builder {
         self.function
     }
 
+    /// Lends a finished function to a builder.
+    pub fn edit<T>(function: &mut Function, edit: impl FnOnce(&mut Builder) -> T) -> T {
+        let mut builder = Builder::new(function.take());
+        let result = edit(&mut builder);
+        *function = builder.finish();
+        result
+    }
+
     /// The function's parameter numbered `index`.
     pub fn param(&self, index: usize) -> Value {
         self.function.params()[index]
@@ -41,6 +49,13 @@ impl Builder {
     /// A new block.
     pub fn block(&mut self) -> Block {
         self.function.add_block()
+    }
+
+    /// A new block that seldom runs.
+    pub fn cold_block(&mut self) -> Block {
+        let block = self.block();
+        self.function[block].cold = true;
+        block
     }
 
     /// A new block with one parameter, for the value of a conditional expression.
@@ -203,9 +218,21 @@ impl Builder {
 
     /// Appends any instruction.
     pub fn push(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let block = *self.current.get_or_insert_with(|| self.function.add_block());
         let value = self.function.add_value(op, ty, args, self.span);
-        self.function[block].insts.push(value);
+        self.append(value);
         value
+    }
+
+    /// Appends an instruction that no block lists.
+    pub fn append(&mut self, value: Value) {
+        let block = *self.current.get_or_insert_with(|| self.function.add_block());
+        self.function[block].insts.push(value);
+    }
+
+    /// Appends `value`, which no block lists, as `left op right`.
+    pub fn redefine(&mut self, value: Value, op: BinOp, left: Value, right: Value) {
+        self.function[value].op = Op::Binary(op);
+        self.function[value].args = [left, right].into_iter().collect();
+        self.append(value);
     }
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use rvkit_asm::source::Span;
 use smallvec::SmallVec;
 
-use super::{BinOp, Block, DebugTypeId, Op, Slot, Type, Value, Variable, VariableId};
+use super::{BinOp, Block, DebugTypeId, Op, Range, Slot, Type, Value, Variable, VariableId};
 
 /// A function in SSA form, with block parameters in place of phi instructions.
 ///
@@ -23,6 +23,8 @@ pub struct Function {
     /// The head of the definition.
     pub span: Option<Span>,
     pub result: Type,
+    /// What the result can be.
+    pub range: Range,
     pub debug_result: Option<DebugTypeId>,
     pub values: PrimaryMap<Value, Inst>,
     pub blocks: PrimaryMap<Block, BlockData>,
@@ -84,23 +86,34 @@ pub struct SlotData {
 impl Function {
     /// A function with an entry block and nothing in it.
     pub fn new(name: impl Into<String>, params: &[Type], result: Type) -> Function {
-        let mut function = Function {
-            name: name.into(),
+        let mut function = Function::without_blocks(name.into(), result);
+        let entry = function.add_block();
+        for &ty in params {
+            function.add_param(entry, ty);
+        }
+        function
+    }
+
+    fn without_blocks(name: String, result: Type) -> Function {
+        Function {
+            name,
             source_name: None,
             span: None,
             result,
+            range: Range::ANY,
             debug_result: None,
             values: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             slots: PrimaryMap::new(),
             variables: PrimaryMap::new(),
             constants: FxHashMap::default(),
-        };
-        let entry = function.add_block();
-        for &ty in params {
-            function.add_param(entry, ty);
         }
-        function
+    }
+
+    /// Moves the function out, for the caller to put back. Only its result stays described.
+    pub fn take(&mut self) -> Function {
+        let stub = Function::without_blocks(String::new(), self.result);
+        std::mem::replace(self, Function { range: self.range, ..stub })
     }
 
     /// The block that runs first. No edge leads to it.

@@ -11,6 +11,10 @@ mod function;
 mod loops;
 mod module;
 mod op;
+mod parse;
+mod print;
+mod semantics;
+mod verify;
 
 pub use builder::Builder;
 pub use cfg::Cfg;
@@ -23,3 +27,6 @@ pub use module::{
     AliasClass, Constant, Data, Effects, Global, Item, Linkage, Module, Mutability, Range, Routine,
 };
 pub use op::{Access, BinOp, Callee, Op, Symbol, Table, Type, Width};
+pub use parse::{ParseError, parse};
+pub use print::FunctionText;
+pub use verify::{VerifyError, verify};

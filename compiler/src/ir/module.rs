@@ -6,8 +6,8 @@ use cranelift_entity::PrimaryMap;
 
 use super::function::index_by;
 use super::{
-    ClassId, DataId, DebugType, DebugTypeId, FuncId, Function, GlobalId, RoutineId, Symbol, Type,
-    Variable,
+    ClassId, DataId, DebugType, DebugTypeId, FuncId, Function, GlobalId, Op, RoutineId, Symbol,
+    Type, Variable,
 };
 
 /// A whole program. Names are symbols, so each is used once.
@@ -50,8 +50,6 @@ pub struct Effects {
     pub observable: bool,
     /// Never returns.
     pub diverges: bool,
-    /// As the routine of an [`Op::Alloc`](super::Op::Alloc), gives memory that is all zeros.
-    pub zeroes: bool,
 }
 
 /// A word whose address is never taken. One of type `Ref` is a root for the collector.
@@ -60,6 +58,8 @@ pub struct Global {
     pub name: String,
     pub ty: Type,
     pub initial: Constant,
+    /// What a read can give.
+    pub range: Range,
     /// The source variable. The optimizer drops it if the word may lag behind the source.
     pub variable: Option<Variable>,
 }
@@ -191,6 +191,22 @@ impl Routine {
     }
 }
 
+impl Global {
+    /// A global that the debugger does not show.
+    pub fn new(name: impl Into<String>, ty: Type, initial: Constant) -> Global {
+        Global { name: name.into(), ty, initial, range: Range::ANY, variable: None }
+    }
+}
+
+impl From<Constant> for Op {
+    fn from(constant: Constant) -> Op {
+        match constant {
+            Constant::Int(number) => Op::Const(number),
+            Constant::Address(symbol, offset) => Op::Address(symbol, offset),
+        }
+    }
+}
+
 impl Effects {
     /// A function of its arguments and of immutable memory.
     pub const NONE: Effects = Effects {
@@ -199,7 +215,6 @@ impl Effects {
         allocates: false,
         observable: false,
         diverges: false,
-        zeroes: false,
     };
     /// Reads input or writes output.
     pub const IO: Effects = Effects { observable: true, ..Effects::NONE };

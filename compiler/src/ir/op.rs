@@ -13,6 +13,11 @@ pub enum Type {
     Ref,
 }
 
+impl Type {
+    /// Every type.
+    pub const ALL: &[Type] = &[Type::Void, Type::Int, Type::Ref];
+}
+
 /// What an instruction does. Its operands are in [`Inst::args`](super::Inst::args).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -39,7 +44,8 @@ pub enum Op {
     /// `[arguments...]`, or `[address, arguments...]` when the callee is indirect.
     Call(Callee),
     /// `[bytes, further arguments...]`: calls the routine for a new heap object, never null.
-    /// An object that nothing reads need not be allocated.
+    /// Its contents are undefined, and the collector relies on its immutable parts alone. An
+    /// object that nothing reads need not be allocated.
     Alloc(RoutineId),
     /// `[condition]`: if that is zero, calls the routine, which does not return.
     Check(RoutineId),

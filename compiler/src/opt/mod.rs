@@ -1,1 +1,90 @@
-//! The optimizer.
+//! The optimizer: a table of passes over [`ir`](crate::ir), and the loop that runs them.
+//!
+//! It knows no source language, and of the target only what [`Target`] says.
+
+mod lower;
+
+use crate::ir::{Module, verify};
+
+/// Every step, in order. A pass may stand here more than once.
+pub const PASSES: &[Pass] = &[required("lower", lower::run)];
+
+/// A step of the optimizer.
+#[derive(Clone, Copy, Debug)]
+pub struct Pass {
+    pub name: &'static str,
+    pub run: fn(&mut Module, &Options),
+    /// The lowest level at which it runs. A pass of [`Level::None`] cannot be disabled.
+    pub level: Level,
+}
+
+/// What to optimize for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// `-O0`: every variable stays in memory.
+    None,
+    /// `-Os`.
+    Size,
+    /// `-O2`.
+    #[default]
+    Speed,
+}
+
+/// The optional operations that a back end has.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Target {
+    /// [`BinOp::MulHighU`](crate::ir::BinOp::MulHighU).
+    pub multiply_high: bool,
+    /// [`Terminator::Switch`](crate::ir::Terminator::Switch).
+    pub jump_tables: bool,
+}
+
+/// How to optimize.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub level: Level,
+    pub target: Target,
+    /// The names of passes to leave out.
+    pub disabled: Vec<String>,
+}
+
+/// Runs the passes that `options` select, and calls `after` when each has run.
+///
+/// A build with debug assertions verifies the module at every step.
+pub fn optimize(module: &mut Module, options: &Options, after: &mut dyn FnMut(&Pass, &Module)) {
+    assert_valid(module, "the front end");
+    for pass in PASSES.iter().filter(|pass| pass.is_selected(options)) {
+        (pass.run)(module, options);
+        assert_valid(module, pass.name);
+        after(pass, module);
+    }
+}
+
+impl Pass {
+    /// The pass called `name`.
+    pub fn named(name: &str) -> Option<&'static Pass> {
+        PASSES.iter().find(|pass| pass.name == name)
+    }
+
+    /// Whether a back end depends on it.
+    pub fn is_required(&self) -> bool {
+        self.level == Level::None
+    }
+
+    fn is_selected(&self, options: &Options) -> bool {
+        let is_disabled = options.disabled.iter().any(|name| name == self.name);
+        self.is_required() || (self.level <= options.level && !is_disabled)
+    }
+}
+
+const fn required(name: &'static str, run: fn(&mut Module, &Options)) -> Pass {
+    Pass { name, run, level: Level::None }
+}
+
+fn assert_valid(module: &Module, culprit: &str) {
+    if cfg!(debug_assertions)
+        && let Err(fault) = verify(module)
+    {
+        panic!("invalid IR after {culprit}: {fault}");
+    }
+}
