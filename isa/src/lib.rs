@@ -10,6 +10,7 @@
 //! assert_eq!(inst.to_string(), "addi a0, a0, -1");
 //! ```
 
+pub mod boot;
 pub mod calls;
 pub mod csr;
 mod dialect;

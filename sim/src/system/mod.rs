@@ -1,1 +1,215 @@
-//! The system calls.
+//! The guest's outside world: how it starts, and the calls that it makes.
+//!
+//! Each convention (`linux`, `rars`, `venus`) reads a call's arguments and words its result. What
+//! follows from the guest's own doings, such as the break, is [`Snapshot`] state. Everything else
+//! is a request to the `host`, whose answers are journalled, so that a replay performs no I/O.
+
+#![cfg(any())]
+
+mod allocator;
+mod call;
+mod console;
+mod errno;
+mod error;
+mod files;
+mod host;
+mod java_random;
+mod journal;
+mod linux;
+mod rars;
+mod space;
+mod start;
+mod streams;
+mod venus;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rvkit_isa::{Dialect, Inst, Op};
+
+use crate::{Cpu, Memory};
+use allocator::Allocator;
+use call::{Call, Stop};
+pub use call::{CallRecord, HeapChange};
+pub use error::CallError;
+use host::Host;
+use java_random::JavaRandom;
+use journal::Position;
+use space::Space;
+pub use streams::{Capture, Feed, Streams};
+
+/// What a guest is given, and how much it may take.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The program's name, then its arguments.
+    pub args: Vec<OsString>,
+    /// The guest opens files only beneath these. The first is its working directory.
+    pub directories: Vec<PathBuf>,
+    /// The bytes of heap and mappings past which `brk`, `sbrk` and `mmap` fail.
+    pub max_memory: u64,
+    /// The bytes, to the console and to files together, past which the run ends.
+    pub max_output: Option<u64>,
+    pub max_open_files: usize,
+    /// The size of the stack in bytes.
+    pub stack_size: u32,
+}
+
+impl Default for Options {
+    /// No arguments and no files, with 1 GiB of heap and Linux's 8 MiB of stack.
+    fn default() -> Options {
+        Options {
+            args: Vec::new(),
+            directories: Vec::new(),
+            max_memory: 1 << 30,
+            max_output: None,
+            max_open_files: 256,
+            stack_size: rvkit_isa::boot::STACK_SIZE,
+        }
+    }
+}
+
+/// How a call ended. Only after `Continue` and `Exit` has it been made; otherwise it may be made
+/// again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Served {
+    Continue,
+    Exit(u8),
+    /// The call needs input that the caller has yet to supply.
+    Blocked,
+    /// Time has passed. Check the run's limits, then call again.
+    Waiting,
+    OutputLimit,
+    /// Output cannot be written: [`System::output_failure`] says why.
+    ClosedPipe,
+}
+
+/// Serves a guest's system calls and environment calls.
+pub struct System {
+    options: Options,
+    dialect: Dialect,
+    host: Host,
+    state: State,
+    last_call: CallRecord,
+}
+
+/// A [`System`] at one moment. It is cheap to take and to clone.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    state: State,
+    position: Position,
+}
+
+/// What calls have changed, apart from registers, memory and the host.
+#[derive(Clone, Debug, Default)]
+struct State {
+    space: Space,
+    console_bytes: u64,
+    allocator: Arc<Allocator>,
+    generators: Arc<BTreeMap<u32, JavaRandom>>,
+    /// Venus164's line buffer, and how much of it has been copied out.
+    line: (Arc<[u8]>, usize),
+}
+
+impl System {
+    pub fn new(options: Options, streams: Streams) -> System {
+        System {
+            host: Host::new(&options, streams),
+            options,
+            dialect: Dialect::Gnu,
+            state: State::default(),
+            last_call: CallRecord::default(),
+        }
+    }
+
+    /// Serves the `ecall` at `cpu.pc`, and leaves the pc there.
+    ///
+    /// Only the reserved teaching word follows the program's dialect. A true `ecall` is Linux's,
+    /// as it is on any other host.
+    pub fn call(&mut self, cpu: &mut Cpu, memory: &mut Memory) -> Result<Served, CallError> {
+        if self.host.is_due_a_pause() {
+            return Ok(Served::Waiting);
+        }
+        let teaching_word = Inst::new(Op::TeachingEcall).encode();
+        let teaching = self.dialect.is_teaching() && memory.read_u32(cpu.pc) == Ok(teaching_word);
+        let dialect = if teaching { self.dialect } else { Dialect::Gnu };
+        let number = cpu.reg(dialect.call_register());
+        self.last_call.begin(dialect, number);
+        let before = self.host.journal.position();
+        let (host, state, record) = (&mut self.host, &mut self.state, &mut self.last_call);
+        let call = &mut Call { cpu, memory, host, state, record };
+        let served = match dialect {
+            Dialect::Gnu | Dialect::Riscemu => linux::serve(call),
+            Dialect::Rars | Dialect::Ripes => rars::serve(call),
+            Dialect::Venus | Dialect::Venus164 => venus::serve(call),
+        };
+        match served {
+            Ok(()) => Ok(Served::Continue),
+            Err(Stop::Served(served)) => Ok(served),
+            Err(Stop::Error(error)) => {
+                // The call is not retired, so making it again must give the same error.
+                self.host.journal.seek(before);
+                Err(*error)
+            }
+        }
+    }
+
+    /// Writes out buffered output.
+    pub fn flush(&mut self) -> Result<(), Served> {
+        self.host.console.flush()
+    }
+
+    /// Why output could not be written, such as a closed pipe or a full disk.
+    pub fn output_failure(&self) -> Option<&io::Error> {
+        self.host.console.failure()
+    }
+
+    /// What the latest call used and did. It is right in a replay too.
+    pub fn last_call(&self) -> &CallRecord {
+        &self.last_call
+    }
+
+    /// The heap, from its start to the break.
+    pub fn heap(&self) -> Range<u32> {
+        self.state.space.heap()
+    }
+
+    /// The addresses that the stack may use.
+    pub fn stack(&self) -> Range<u32> {
+        self.state.space.stack()
+    }
+
+    /// The bytes written to standard output and standard error up to this point of the run.
+    pub fn output_len(&self) -> u64 {
+        self.state.console_bytes
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot { state: self.state.clone(), position: self.host.journal.position() }
+    }
+
+    /// Moves to `snapshot`. Calls that have been made before are then answered from the journal.
+    pub fn restore(&mut self, snapshot: &Snapshot) {
+        self.state = snapshot.state.clone();
+        self.host.journal.seek(snapshot.position);
+    }
+
+    /// Makes every call from here on a live one. Input that the lost future read is read again.
+    pub fn discard_future(&mut self) {
+        let unread = self.host.journal.discard_future();
+        self.host.console.unread(unread);
+    }
+
+    /// Drops the journal before this point. Earlier snapshots must not be restored afterwards.
+    pub fn forget_past(&mut self) {
+        self.host.journal.forget_past();
+    }
+
+    /// The memory that the journal takes.
+    pub fn journal_bytes(&self) -> usize {
+        self.host.journal.bytes()
+    }
+}
