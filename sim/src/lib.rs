@@ -1,5 +1,48 @@
 //! A fast, instruction-accurate RV32IM simulator.
+//!
+//! An [`Image`] is a parsed executable. A [`Machine`] runs one, with a [`System`](system::System)
+//! serving its calls. Machines share nothing, so any number may run on any number of threads.
+//!
+//! ```no_run
+//! use rvkit_isa::Reg;
+//! use rvkit_sim::system::{Options, Streams, System};
+//! use rvkit_sim::{Image, Limits, Machine, Outcome};
+//!
+//! let image = Image::parse(std::fs::read("program.elf")?)?;
+//! let mut machine = Machine::new(&image, System::new(Options::default(), Streams::inherit()))?;
+//! machine.step();
+//! let argc = machine.memory().read_u32(machine.cpu().reg(Reg::SP))?;
+//! match machine.run(&Limits::steps(1_000_000)) {
+//!     Outcome::Exited(status) => println!("status {status}, given {argc} arguments"),
+//!     other => println!("{other}, after {} instructions", machine.cpu().retired),
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! An [`Observer`] sees every instruction, and a [`History`] takes a run backwards.
+//! `examples/many_machines.rs` is a whole program.
 
+mod code;
+mod cpu;
 pub mod dlx;
+mod history;
+mod image;
+mod interpret;
+mod machine;
+mod memory;
+mod observer;
+mod outcome;
 pub mod system;
 pub mod timing;
+mod trace;
+mod vector;
+
+pub use cpu::Cpu;
+pub use history::{Edit, History};
+pub use image::{Image, LoadError, Segment};
+pub use machine::{Checkpoint, Engine, Limits, Machine};
+pub use memory::{BadAddress, Memory, OutOfMemory, PAGE_SIZE, Perms, Region};
+pub use observer::{Access, Observer, RegisterWrite, State, Step};
+pub use outcome::{Fault, FaultKind, Limit, Outcome};
+pub use trace::Trace;
+pub use vector::{VectorUnit, Vlen};

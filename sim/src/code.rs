@@ -1,0 +1,145 @@
+//! Decoded instructions, and what the interpreter has learnt about them by running them.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use rvkit_isa::Inst;
+
+use crate::{FaultKind, Memory, Perms};
+
+/// Executable memory is decoded in aligned windows of at most this many bytes.
+const WINDOW_SIZE: u32 = 1 << 18;
+
+/// Every instruction that has been reached, decoded.
+#[derive(Default)]
+pub(crate) struct Code {
+    /// Disjoint, and in ascending order.
+    windows: Vec<Window>,
+}
+
+/// A stretch of executable memory.
+pub(crate) struct Window {
+    pub start: u32,
+    /// An instruction is decoded when first reached, so `None` also says that it never ran.
+    pub slots: Box<[Option<Inst>]>,
+    /// How often control has arrived at each instruction, weighted by how it came.
+    pub heat: Box<[u16]>,
+}
+
+impl Window {
+    /// The slot for `pc`. An address that is misaligned or outside gives one that is out of range.
+    #[inline(always)]
+    pub fn index(start: u32, pc: u32) -> usize {
+        pc.wrapping_sub(start).rotate_right(2) as usize
+    }
+
+    /// The inverse of [`Self::index`].
+    #[inline(always)]
+    pub fn address(start: u32, index: usize) -> u32 {
+        start.wrapping_add((index as u32).rotate_left(2))
+    }
+
+    fn end(&self) -> u64 {
+        u64::from(self.start) + 4 * self.slots.len() as u64
+    }
+}
+
+impl Code {
+    /// Decodes the instruction at `pc` if need be, and returns its window.
+    pub fn reach(&mut self, pc: u32, memory: &mut Memory) -> Result<&mut Window, FaultKind> {
+        if !pc.is_multiple_of(4) {
+            return Err(FaultKind::MisalignedFetch);
+        }
+        let position = match self.position(pc) {
+            Ok(position) => position,
+            Err(position) => self.open_window(position, pc, memory)?,
+        };
+        let window = &mut self.windows[position];
+        let slot = &mut window.slots[Window::index(window.start, pc)];
+        if slot.is_none() {
+            let word = memory.fetch(pc).map_err(|_| FaultKind::Fetch)?;
+            *slot = Some(Inst::decode(word).ok_or(FaultKind::Illegal { word })?);
+        }
+        Ok(window)
+    }
+
+    /// The instruction at `pc`, if it has been reached.
+    pub fn get(&self, pc: u32) -> Option<Inst> {
+        let window = &self.windows[self.position(pc).ok()?];
+        *window.slots.get(Window::index(window.start, pc))?
+    }
+
+    /// The heat at `pc`, if that lies in a window.
+    pub fn heat(&mut self, pc: u32) -> Option<&mut u16> {
+        let position = self.position(pc).ok()?;
+        let window = &mut self.windows[position];
+        window.heat.get_mut(Window::index(window.start, pc))
+    }
+
+    /// Forgets the instructions in `span`. Returns whether there were any.
+    pub fn forget(&mut self, span: Range<u64>) -> bool {
+        let mut any = false;
+        self.windows.retain_mut(|window| {
+            let start = u64::from(window.start);
+            let within = |address: u64| address.clamp(start, window.end()) - start;
+            let slots = within(span.start) as usize / 4..within(span.end).div_ceil(4) as usize;
+            let keep = slots.len() < window.slots.len();
+            any |= window.slots[slots.clone()].iter().any(Option::is_some);
+            window.slots[slots].fill(None);
+            keep
+        });
+        any
+    }
+
+    fn position(&self, pc: u32) -> Result<usize, usize> {
+        let position = self.windows.partition_point(|window| window.end() <= u64::from(pc));
+        let found = self.windows.get(position).is_some_and(|window| window.start <= pc);
+        if found { Ok(position) } else { Err(position) }
+    }
+
+    fn open_window(&mut self, at: usize, pc: u32, memory: &Memory) -> Result<usize, FaultKind> {
+        let region = memory.region_at(pc).filter(|region| region.perms.allows(Perms::X));
+        let region = region.ok_or(FaultKind::Fetch)?;
+        // A region may have grown since its neighbouring windows were opened.
+        let previous_end = at.checked_sub(1).map_or(0, |before| self.windows[before].end() as u32);
+        let next_start = self.windows.get(at).map_or(u64::MAX, |window| window.start.into());
+        let aligned = pc / WINDOW_SIZE * WINDOW_SIZE;
+        let start = aligned.max(region.start).max(previous_end);
+        let end = (u64::from(aligned) + u64::from(WINDOW_SIZE)).min(region.end).min(next_start);
+        let len = (end - u64::from(start)) as usize / 4;
+        let window = Window { start, slots: vec![None; len].into(), heat: vec![0; len].into() };
+        self.windows.insert(at, window);
+        Ok(at)
+    }
+}
+
+/// Where each computed jump or call has gone, and how often.
+#[derive(Default)]
+pub(crate) struct Targets {
+    counts: FxHashMap<(u32, u32), u32>,
+    by_site: FxHashMap<u32, Vec<u32>>,
+}
+
+impl Targets {
+    const MAX_PER_SITE: usize = 512;
+
+    pub fn record(&mut self, site: u32, target: u32) {
+        if let Some(count) = self.counts.get_mut(&(site, target)) {
+            *count = count.saturating_add(1);
+            return;
+        }
+        let known = self.by_site.entry(site).or_default();
+        if known.len() < Self::MAX_PER_SITE {
+            known.push(target);
+            self.counts.insert((site, target), 1);
+        }
+    }
+
+    /// The targets of the jump at `site`, with their counts, the commonest first.
+    pub fn of(&self, site: u32) -> Vec<(u32, u32)> {
+        let known = self.by_site.get(&site).into_iter().flatten();
+        let mut targets: Vec<_> = known.map(|&to| (to, self.counts[&(site, to)])).collect();
+        targets.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        targets
+    }
+}

@@ -1,0 +1,306 @@
+//! The interpreter: it carries out the effects that `isa` gives for predecoded instructions.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use rvkit_isa::csr::Csr;
+use rvkit_isa::semantics::{self, Concrete, Effect, Inputs, System as Special, Width};
+use rvkit_isa::{Inst, Op};
+
+use crate::code::Window;
+use crate::system::Served;
+use crate::{
+    Access, BadAddress, Cpu, Fault, FaultKind, Limit, Machine, Memory, Observer, Outcome,
+    RegisterWrite, State, Step,
+};
+
+/// Why an engine handed control back.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Halt {
+    /// It ran the instructions that it was given.
+    Spent,
+    /// A call is waiting for the host, and has not retired.
+    Waiting,
+    /// The profiler asked for it.
+    Profiled,
+    Outcome(Outcome),
+}
+
+/// Sees the jumps and taken branches, to find hot code.
+pub(crate) trait Profiler {
+    /// `heat` belongs to the target, if that is in the same window.
+    fn transfer(&mut self, from: u32, inst: Inst, to: u32, heat: Option<&mut u16>)
+    -> ControlFlow<()>;
+}
+
+/// The profiler of runs that are never translated.
+pub(crate) struct Unprofiled;
+
+impl Profiler for Unprofiled {
+    #[inline(always)]
+    fn transfer(&mut self, _: u32, _: Inst, _: u32, _: Option<&mut u16>) -> ControlFlow<()> {
+        Continue(())
+    }
+}
+
+/// What an instruction did, besides writing `rd`.
+enum Did {
+    Nothing,
+    Access(Access),
+    /// A store that may have hit code.
+    SlowStore(Access),
+    Transfer(u32),
+}
+
+/// Why an instruction was not completed in the inner loop.
+enum Detour {
+    Load(BadAddress),
+    Store(BadAddress),
+    Special(Special),
+}
+
+impl Machine {
+    /// Interprets until `until` instructions have retired in all.
+    pub(crate) fn interpret(
+        &mut self,
+        until: u64,
+        observer: &mut impl Observer,
+        profiler: &mut impl Profiler,
+    ) -> Halt {
+        while self.cpu.retired < until {
+            self.forget_changed_code();
+            if let Break(halt) = self.interpret_window(until, observer, profiler) {
+                return halt;
+            }
+        }
+        Halt::Spent
+    }
+
+    /// The inner loop. It runs for as long as the next instruction is decoded and in one window.
+    fn interpret_window(
+        &mut self,
+        until: u64,
+        observer: &mut impl Observer,
+        profiler: &mut impl Profiler,
+    ) -> ControlFlow<Halt> {
+        let Machine { cpu, memory, system, code, .. } = self;
+        let Window { start, slots, heat } = match code.reach(cpu.pc, memory) {
+            Ok(window) => window,
+            Err(kind) => return self.fault(kind),
+        };
+        let (start, slots) = (*start, &**slots);
+        let mut index = Window::index(start, cpu.pc);
+        let mut retired = cpu.retired;
+        let (inst, detour) = loop {
+            let Some(&Some(inst)) = slots.get(index) else { return Continue(()) };
+            if observer.before(&State { cpu, memory, system }, inst).is_break() {
+                return Break(Halt::Outcome(Outcome::Stopped));
+            }
+            let pc = Window::address(start, index);
+            let (operands, old) = ([cpu.reg(inst.rs1), cpu.reg(inst.rs2)], cpu.reg(inst.rd));
+            let mut flow = Continue(());
+            let mut may_go_on = true;
+            index += 1;
+            let access = match dispatch(inst, pc, operands, cpu, memory) {
+                Ok(Did::Nothing) => None,
+                Ok(Did::Access(access)) => Some(access),
+                Ok(Did::SlowStore(access)) => {
+                    may_go_on = !memory.code_has_changed();
+                    Some(access)
+                }
+                Ok(Did::Transfer(target)) => {
+                    index = Window::index(start, target);
+                    flow = profiler.transfer(pc, inst, target, heat.get_mut(index));
+                    None
+                }
+                Err(detour) => break (inst, detour),
+            };
+            retired += 1;
+            (cpu.pc, cpu.retired) = (Window::address(start, index), retired);
+            let write = inst.writes().map(|reg| RegisterWrite { reg, old, new: cpu.reg(reg) });
+            let step =
+                Step { pc, inst, operands, write, access, call_writes: &[], cpu, memory, system };
+            if observer.retired(&step).is_break() {
+                return Break(Halt::Outcome(Outcome::Stopped));
+            }
+            flow.map_break(|()| Halt::Profiled)?;
+            if retired == until || !may_go_on {
+                return Continue(());
+            }
+        };
+        match detour {
+            Detour::Load(BadAddress { address }) => self.fault(FaultKind::Load { address }),
+            Detour::Store(BadAddress { address }) => self.fault(FaultKind::Store { address }),
+            Detour::Special(special) => self.execute_special(inst, special, observer),
+        }
+    }
+
+    /// Runs an instruction that needs more than the integer registers and memory.
+    #[inline(never)]
+    fn execute_special(
+        &mut self,
+        inst: Inst,
+        special: Special,
+        observer: &mut impl Observer,
+    ) -> ControlFlow<Halt> {
+        let pc = self.cpu.pc;
+        let operands = [self.cpu.reg(inst.rs1), self.cpu.reg(inst.rs2)];
+        let old = self.cpu.reg(inst.rd);
+        self.memory.begin_call();
+        let access = self.perform(inst, special)?;
+        self.cpu.retired += 1;
+        if self.exit_status.is_none() {
+            self.cpu.pc = pc.wrapping_add(4);
+        }
+        let Machine { cpu, memory, system, .. } = self;
+        let write = inst.writes().map(|reg| RegisterWrite { reg, old, new: cpu.reg(reg) });
+        let call_writes = memory.call_writes();
+        let step = Step { pc, inst, operands, write, access, call_writes, cpu, memory, system };
+        let flow = observer.retired(&step);
+        match self.exit_status {
+            Some(status) => Break(Halt::Outcome(Outcome::Exited(status))),
+            None => flow.map_break(|()| Halt::Outcome(Outcome::Stopped)),
+        }
+    }
+
+    fn perform(&mut self, inst: Inst, special: Special) -> ControlFlow<Halt, Option<Access>> {
+        let illegal = || FaultKind::Illegal { word: inst.encode() };
+        match special {
+            // Stores reach instruction fetch at once, so there is nothing to synchronize.
+            Special::Nothing | Special::SyncInstructions => {}
+            Special::Call | Special::TeachingCall => self.call()?,
+            Special::Breakpoint if self.dialect.is_teaching() => {}
+            Special::Breakpoint => self.fault(FaultKind::Breakpoint)?,
+            Special::TrapReturn => self.fault(illegal())?,
+            Special::Csr => {
+                let rs1 = self.cpu.reg(inst.rs1);
+                let only_reads = |&old: &u32| semantics::csr_write(inst, rs1, old).is_none();
+                match self.cpu.csr(Csr(inst.imm as u16)).filter(only_reads) {
+                    Some(value) => self.cpu.set_reg(inst.rd, value),
+                    None => self.fault(illegal())?,
+                }
+            }
+            Special::Vector => match self.cpu.execute_vector(inst, &mut self.memory) {
+                Ok(access) => return Continue(access),
+                Err(kind) => self.fault(kind)?,
+            },
+        }
+        Continue(None)
+    }
+
+    fn call(&mut self) -> ControlFlow<Halt> {
+        match self.system.call(&mut self.cpu, &mut self.memory) {
+            Ok(served) => self.heed(served),
+            Err(error) => self.fault(FaultKind::Call(error)),
+        }
+    }
+
+    /// Acts on what the system said after a call or a flush.
+    pub(crate) fn heed(&mut self, served: Served) -> ControlFlow<Halt> {
+        match served {
+            Served::Continue => Continue(()),
+            Served::Exit(status) => {
+                self.exit_status = Some(status);
+                Continue(())
+            }
+            Served::Waiting => Break(Halt::Waiting),
+            Served::Blocked => Break(Halt::Outcome(Outcome::Blocked)),
+            Served::OutputLimit => Break(Halt::Outcome(Outcome::Limit(Limit::Output))),
+            Served::ClosedPipe => Break(Halt::Outcome(Outcome::ClosedPipe)),
+        }
+    }
+
+    #[cold]
+    fn fault(&self, kind: FaultKind) -> ControlFlow<Halt> {
+        Break(Halt::Outcome(Outcome::Faulted(Fault { pc: self.cpu.pc, kind })))
+    }
+}
+
+/// Runs an instruction, with one jump on its operation.
+#[inline(always)]
+fn dispatch(
+    inst: Inst,
+    pc: u32,
+    [rs1, rs2]: [u32; 2],
+    cpu: &mut Cpu,
+    memory: &mut Memory,
+) -> Result<Did, Detour> {
+    let inputs = Inputs { rs1, rs2, imm: inst.imm as u32, pc };
+    // Naming an operation here gives it its own copy of `execute`, with the effect folded away.
+    macro_rules! specialize {
+        ($($op:ident)*) => {
+            match inst.op {
+                $(Op::$op => execute(Inst { op: Op::$op, ..inst }, inputs, cpu, memory),)*
+                _ => execute_rare(inst, inputs, cpu, memory),
+            }
+        };
+    }
+    specialize! {
+        Lui Auipc Jal Jalr Beq Bne Blt Bge Bltu Bgeu Lb Lh Lw Lbu Lhu Sb Sh Sw
+        Addi Slti Sltiu Xori Ori Andi Slli Srli Srai Add Sub Sll Slt Sltu Xor Srl Sra Or And
+        Mul Mulh Mulhsu Mulhu Div Divu Rem Remu
+    }
+}
+
+#[cold]
+fn execute_rare(
+    inst: Inst,
+    inputs: Inputs<u32>,
+    cpu: &mut Cpu,
+    memory: &mut Memory,
+) -> Result<Did, Detour> {
+    execute(inst, inputs, cpu, memory)
+}
+
+#[inline(always)]
+fn execute(
+    inst: Inst,
+    inputs: Inputs<u32>,
+    cpu: &mut Cpu,
+    memory: &mut Memory,
+) -> Result<Did, Detour> {
+    Ok(match semantics::effect(&mut Concrete, inst.op, inputs) {
+        Effect::Write(value) => {
+            cpu.set_reg(inst.rd, value);
+            Did::Nothing
+        }
+        Effect::Load { address, width, signed } => {
+            let cached = match width {
+                Width::Byte => memory.load_cached::<1>(address),
+                Width::Half => memory.load_cached::<2>(address),
+                Width::Word => memory.load_cached::<4>(address),
+            };
+            let size = width.bytes();
+            let value = match cached {
+                Some(value) => value,
+                None => memory.load(address, size).map_err(Detour::Load)?,
+            };
+            let unused = 32 - 8 * size;
+            let extended = if signed { ((value << unused) as i32 >> unused) as u32 } else { value };
+            cpu.set_reg(inst.rd, extended);
+            Did::Access(Access { address, size, store: false, value })
+        }
+        Effect::Store { address, width, value } => {
+            let size = width.bytes();
+            let value = value & u32::MAX >> (32 - 8 * size);
+            let access = Access { address, size, store: true, value };
+            let cached = match width {
+                Width::Byte => memory.store_cached::<1>(address, value),
+                Width::Half => memory.store_cached::<2>(address, value),
+                Width::Word => memory.store_cached::<4>(address, value),
+            };
+            if cached {
+                Did::Access(access)
+            } else {
+                memory.store(address, size, value).map_err(Detour::Store)?;
+                Did::SlowStore(access)
+            }
+        }
+        Effect::Branch { taken: false, .. } => Did::Nothing,
+        Effect::Branch { taken: true, target } => Did::Transfer(target),
+        Effect::Jump { target, link } => {
+            cpu.set_reg(inst.rd, link);
+            Did::Transfer(target)
+        }
+        Effect::System(special) => return Err(Detour::Special(special)),
+    })
+}

@@ -1,0 +1,506 @@
+//! Guest memory: 4 GiB of addresses, mapped by the page.
+//!
+//! Memory starts as a sparse set of heap pages, which costs no system call to make and which
+//! snapshots share until written. It moves into one flat reservation only when code is hot enough
+//! to be translated, and stays sparse if the host refuses one.
+
+#![allow(unsafe_code, reason = "guest accesses go through cached host pointers")]
+
+mod flat;
+pub(crate) mod mapping;
+mod regions;
+#[cfg(test)]
+mod tests;
+mod tlb;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use flat::Flat;
+pub(crate) use flat::SCRATCH_BELOW_BASE;
+use mapping::Refused;
+use regions::PageMap;
+pub use regions::{Perms, Region};
+use tlb::Tlb;
+
+/// The unit in which memory is mapped and protected, in bytes.
+pub const PAGE_SIZE: u32 = 4096;
+
+const PAGE_LEN: usize = PAGE_SIZE as usize;
+const PAGE_COUNT: u32 = 1 << 20;
+
+type Page = [u8; PAGE_LEN];
+/// Pages by number. One that is mapped but absent holds zeros.
+type Pages = BTreeMap<u32, Arc<Page>>;
+
+static ZERO_PAGE: Page = [0; PAGE_LEN];
+
+/// An access reached an address that is not mapped, or not for that use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("address {address:#010x} cannot be accessed")]
+pub struct BadAddress {
+    /// The first byte that could not be accessed.
+    pub address: u32,
+}
+
+/// A mapping would reach past the end of the address space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the mapping does not fit in the address space")]
+pub struct OutOfMemory;
+
+/// A guest's memory.
+pub struct Memory {
+    map: PageMap,
+    backing: Backing,
+    /// Holds only readable pages of the current backing.
+    reads: Box<Tlb>,
+    /// Holds only writable pages of the current backing that no snapshot shares.
+    writes: Box<Tlb>,
+    /// Spans every instruction that has been decoded from a writable page.
+    writable_code: Range<u64>,
+    /// Spans the code that has changed since [`Self::take_changed_code`].
+    changed_code: Range<u64>,
+    /// What the system call in progress, or the last one, wrote.
+    call_writes: Vec<Range<u64>>,
+}
+
+enum Backing {
+    Sparse(Pages),
+    /// Every page that is mapped here is readable by the host.
+    Flat(Flat),
+}
+
+/// The contents and mappings of a [`Memory`] at one moment.
+#[derive(Clone)]
+pub(crate) struct Snapshot {
+    map: PageMap,
+    pages: Pages,
+}
+
+impl Snapshot {
+    /// The bytes that this snapshot holds and does not share with `other`.
+    pub fn bytes_apart_from(&self, other: Option<&Self>) -> usize {
+        let shared = |(number, page): &(&u32, &Arc<Page>)| {
+            other.and_then(|other| other.pages.get(number)).is_some_and(|p| Arc::ptr_eq(p, page))
+        };
+        let own = self.pages.iter().filter(|entry| !shared(entry)).count();
+        own * PAGE_LEN + self.pages.len() * 2 * size_of::<(u32, Arc<Page>)>()
+    }
+}
+
+impl Default for Memory {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Memory {
+    /// An address space with nothing mapped.
+    pub fn new() -> Self {
+        Self {
+            map: PageMap::default(),
+            backing: Backing::Sparse(Pages::new()),
+            reads: Box::new(Tlb::new()),
+            writes: Box::new(Tlb::new()),
+            writable_code: 0..0,
+            changed_code: 0..0,
+            call_writes: Vec::new(),
+        }
+    }
+
+    /// Maps the pages that hold `len` bytes from `start`. New pages hold zeros; those that were
+    /// mapped already keep their contents and take the new permissions.
+    pub fn map(&mut self, start: u32, len: u32, perms: Perms) -> Result<(), OutOfMemory> {
+        if u64::from(start) + u64::from(len) > 1 << 32 {
+            return Err(OutOfMemory);
+        }
+        self.remap(pages_of(start, len), Some(perms.normalized()));
+        Ok(())
+    }
+
+    /// Unmaps the pages that hold `len` bytes from `start`.
+    pub fn unmap(&mut self, start: u32, len: u32) {
+        self.remap(pages_of(start, len), None);
+    }
+
+    /// Whether no page that holds `len` bytes from `start` is mapped.
+    pub fn is_free(&self, start: u32, len: u32) -> bool {
+        self.map.overlapping(pages_of(start, len)).next().is_none()
+    }
+
+    /// The permissions at `address`, if it is mapped.
+    pub fn perms_at(&self, address: u32) -> Option<Perms> {
+        self.region_at(address).map(|region| region.perms)
+    }
+
+    /// The region that holds `address`, if it is mapped.
+    pub fn region_at(&self, address: u32) -> Option<Region> {
+        self.map.find(address / PAGE_SIZE).map(Region::from)
+    }
+
+    /// The mapped regions, in ascending order.
+    pub fn regions(&self) -> impl Iterator<Item = Region> {
+        self.map.runs().map(Region::from)
+    }
+
+    /// Checks that `len` bytes from `address` allow `wanted`. Addresses wrap at 4 GiB.
+    pub fn check(&self, mut address: u32, len: u32, wanted: Perms) -> Result<(), BadAddress> {
+        let mut left = u64::from(len);
+        while left > 0 {
+            let region = self.region_at(address).filter(|region| region.perms.allows(wanted));
+            let end = region.ok_or(BadAddress { address })?.end;
+            left = left.saturating_sub(end - u64::from(address));
+            address = end as u32;
+        }
+        Ok(())
+    }
+
+    /// Fills `buffer` from `address`.
+    pub fn read(&self, address: u32, buffer: &mut [u8]) -> Result<(), BadAddress> {
+        let len = len_of(address, buffer)?;
+        if let Some(host) = self.reads.find(address, len.clamp(1, PAGE_SIZE + 1)) {
+            // SAFETY: the cache found all of these bytes in one readable page.
+            unsafe { host.copy_to_nonoverlapping(buffer.as_mut_ptr(), buffer.len()) };
+            return Ok(());
+        }
+        self.check(address, len, Perms::R)?;
+        for (page, within, part) in pieces(address, buffer.len()) {
+            buffer[part].copy_from_slice(&self.page(page)[within]);
+        }
+        Ok(())
+    }
+
+    /// Reads `len` bytes from `address`.
+    pub fn read_vec(&self, address: u32, len: u32) -> Result<Vec<u8>, BadAddress> {
+        self.check(address, len, Perms::R)?;
+        let mut bytes = vec![0; len as usize];
+        self.read(address, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Reads a little-endian word.
+    pub fn read_u32(&self, address: u32) -> Result<u32, BadAddress> {
+        let mut bytes = [0; 4];
+        self.read(address, &mut bytes)?;
+        Ok(u32::from_le_bytes(bytes))
+    }
+
+    /// Reads up to the first NUL, which is left out, or `max` bytes if that comes first.
+    pub fn c_string(&self, address: u32, max: u32) -> Result<Vec<u8>, BadAddress> {
+        let mut text = Vec::new();
+        for (page, within, part) in pieces(address, max as usize) {
+            self.check(address.wrapping_add(part.start as u32), 1, Perms::R)?;
+            let bytes = &self.page(page)[within];
+            let end = bytes.iter().position(|&byte| byte == 0);
+            text.extend_from_slice(&bytes[..end.unwrap_or(bytes.len())]);
+            if end.is_some() {
+                break;
+            }
+        }
+        Ok(text)
+    }
+
+    /// Writes `bytes` at `address`, or nothing if any of them is not writable.
+    pub fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), BadAddress> {
+        self.check(address, len_of(address, bytes)?, Perms::W)?;
+        self.copy_in(address, bytes);
+        let written = u64::from(address)..u64::from(address) + bytes.len() as u64;
+        match self.call_writes.last_mut() {
+            Some(last) if last.end == written.start => last.end = written.end,
+            _ => self.call_writes.push(written),
+        }
+        Ok(())
+    }
+
+    /// Writes a little-endian word.
+    pub fn write_u32(&mut self, address: u32, value: u32) -> Result<(), BadAddress> {
+        self.write(address, &value.to_le_bytes())
+    }
+
+    /// Writes to any mapped memory, read-only or not, as a loader or a debugger does.
+    pub fn poke(&mut self, address: u32, bytes: &[u8]) -> Result<(), BadAddress> {
+        let len = len_of(address, bytes)?;
+        self.check(address, len, Perms::NONE)?;
+        if self.check(address, len, Perms::W).is_err() {
+            self.make_sparse();
+            widen(&mut self.changed_code, u64::from(address)..u64::from(address) + u64::from(len));
+        }
+        self.copy_in(address, bytes);
+        Ok(())
+    }
+}
+
+/// What the engines use.
+impl Memory {
+    /// A guest load of `N` bytes, zero-extended, if the cache can serve it.
+    #[inline(always)]
+    pub(crate) fn load_cached<const N: usize>(&self, address: u32) -> Option<u32> {
+        let host = self.reads.find(address, N as u32)?;
+        let mut bytes = [0; 4];
+        // SAFETY: the cache found all `N` bytes in one readable page.
+        bytes[..N].copy_from_slice(&unsafe { host.cast::<[u8; N]>().read() });
+        Some(u32::from_le_bytes(bytes))
+    }
+
+    /// A guest store of `N` bytes. Returns whether the cache could serve it.
+    #[inline(always)]
+    pub(crate) fn store_cached<const N: usize>(&mut self, address: u32, value: u32) -> bool {
+        let Some(host) = self.writes.find(address, N as u32) else { return false };
+        // SAFETY: the cache found all `N` bytes in one writable page that is ours alone.
+        unsafe { host.copy_from_nonoverlapping(value.to_le_bytes()[..N].as_ptr(), N) };
+        true
+    }
+
+    /// A guest load of one to four bytes, zero-extended.
+    #[cold]
+    pub(crate) fn load(&mut self, address: u32, len: u32) -> Result<u32, BadAddress> {
+        let mut bytes = [0; 4];
+        self.read(address, &mut bytes[..len as usize])?;
+        let page = address / PAGE_SIZE;
+        let host = std::ptr::from_ref(self.page(page)).cast_mut();
+        self.reads.insert(page, host);
+        Ok(u32::from_le_bytes(bytes))
+    }
+
+    /// A guest store of one to four bytes.
+    #[cold]
+    pub(crate) fn store(&mut self, address: u32, len: u32, value: u32) -> Result<(), BadAddress> {
+        self.check(address, len, Perms::W)?;
+        self.copy_in(address, &value.to_le_bytes()[..len as usize]);
+        let page = address / PAGE_SIZE;
+        let start = u64::from(page * PAGE_SIZE);
+        if !self.holds_code(start..start + u64::from(PAGE_SIZE)) {
+            let host = std::ptr::from_mut(self.page_mut(page));
+            self.writes.insert(page, host);
+            self.reads.insert(page, host);
+        }
+        Ok(())
+    }
+
+    /// Reads an instruction word, and from now on watches it for changes.
+    pub(crate) fn fetch(&mut self, address: u32) -> Result<u32, BadAddress> {
+        self.check(address, 4, Perms::X)?;
+        if self.check(address, 4, Perms::W).is_ok() {
+            let before = self.writable_code.clone();
+            widen(&mut self.writable_code, u64::from(address)..u64::from(address) + 4);
+            if self.writable_code != before {
+                self.writes.clear();
+            }
+        }
+        self.read_u32(address)
+    }
+
+    /// A span of all instructions fetched from writable pages. It is usually empty.
+    pub(crate) fn writable_code(&self) -> Range<u64> {
+        self.writable_code.clone()
+    }
+
+    #[inline]
+    pub(crate) fn code_has_changed(&self) -> bool {
+        !self.changed_code.is_empty()
+    }
+
+    /// A span of the fetched instructions that were overwritten or unmapped since the last call.
+    pub(crate) fn take_changed_code(&mut self) -> Range<u64> {
+        std::mem::take(&mut self.changed_code)
+    }
+
+    pub(crate) fn begin_call(&mut self) {
+        self.call_writes.clear();
+    }
+
+    pub(crate) fn call_writes(&self) -> &[Range<u64>] {
+        &self.call_writes
+    }
+
+    /// The host address of guest address 0, while memory is flat.
+    pub(crate) fn flat_base(&self) -> Option<*mut u8> {
+        match &self.backing {
+            Backing::Sparse(_) => None,
+            Backing::Flat(flat) => Some(flat.base()),
+        }
+    }
+
+    /// Moves into a flat reservation.
+    pub(crate) fn make_flat(&mut self) -> Result<(), Refused> {
+        let Backing::Sparse(pages) = &self.backing else { return Ok(()) };
+        let mut flat = Flat::reserve()?;
+        for run in self.map.runs() {
+            if !suits_flat(&run.pages, run.perms) {
+                return Err(Refused);
+            }
+            flat.protect(run.pages.clone(), Perms::RW)?;
+            for (&number, page) in pages.range(run.pages.clone()) {
+                // SAFETY: the page lies in the run that was just made writable.
+                unsafe { flat.page(number).copy_from_nonoverlapping(Arc::as_ptr(page), 1) };
+            }
+            if !run.perms.allows(Perms::W) {
+                flat.protect(run.pages.clone(), run.perms)?;
+            }
+        }
+        self.set_backing(Backing::Flat(flat));
+        Ok(())
+    }
+
+    /// How many bytes a snapshot would have to look through.
+    pub(crate) fn snapshot_cost(&self) -> u64 {
+        match &self.backing {
+            Backing::Sparse(pages) => pages.len() as u64 * u64::from(PAGE_SIZE),
+            Backing::Flat(_) => self.regions().map(|r| r.end - u64::from(r.start)).sum(),
+        }
+    }
+
+    pub(crate) fn snapshot(&mut self) -> Snapshot {
+        self.writes.clear();
+        Snapshot { map: self.map.clone(), pages: self.share_pages() }
+    }
+
+    pub(crate) fn restore(&mut self, snapshot: &Snapshot) {
+        let code = |map: &PageMap| -> Vec<_> {
+            map.runs().filter(|run| run.perms.allows(Perms::X)).cloned().collect()
+        };
+        let runs = code(&self.map);
+        let unchanged = runs == code(&snapshot.map)
+            && runs.into_iter().flat_map(|run| run.pages).all(|number| {
+                let then = snapshot.pages.get(&number).map_or(&ZERO_PAGE, |page| page);
+                let now = self.page(number);
+                std::ptr::eq(then, now) || then == now
+            });
+        if !unchanged {
+            self.changed_code = 0..1 << 32;
+        }
+        self.map = snapshot.map.clone();
+        self.set_backing(Backing::Sparse(snapshot.pages.clone()));
+    }
+
+    fn share_pages(&self) -> Pages {
+        match &self.backing {
+            Backing::Sparse(pages) => pages.clone(),
+            Backing::Flat(_) => (self.map.runs().flat_map(|run| run.pages.clone()))
+                .map(|number| (number, self.page(number)))
+                .filter(|(_, page)| **page != ZERO_PAGE)
+                .map(|(number, page)| (number, Arc::new(*page)))
+                .collect(),
+        }
+    }
+
+    fn make_sparse(&mut self) {
+        if let Backing::Flat(_) = self.backing {
+            self.set_backing(Backing::Sparse(self.share_pages()));
+        }
+    }
+
+    fn set_backing(&mut self, backing: Backing) {
+        self.reads.clear();
+        self.writes.clear();
+        self.backing = backing;
+    }
+
+    fn remap(&mut self, pages: Range<u32>, perms: Option<Perms>) {
+        if pages.is_empty() {
+            return;
+        }
+        let altered = || self.map.overlapping(pages.clone()).filter(|run| Some(run.perms) != perms);
+        if altered().any(|run| run.perms.allows(Perms::X)) {
+            self.changed_code = 0..1 << 32;
+        }
+        if altered().next().is_some() {
+            self.reads.clear();
+            self.writes.clear();
+        }
+        if let Backing::Flat(flat) = &mut self.backing {
+            let mirrored = perms.is_none_or(|perms| suits_flat(&pages, perms))
+                && flat.protect(pages.clone(), perms.unwrap_or(Perms::NONE)).is_ok();
+            if !mirrored {
+                // Pages that are going away may be unreadable by now.
+                if perms.is_none() {
+                    self.map.set(pages.clone(), None);
+                }
+                self.make_sparse();
+            }
+        }
+        match &mut self.backing {
+            _ if perms.is_some() => {}
+            Backing::Sparse(held) => held.extract_if(pages.clone(), |_, _| true).for_each(drop),
+            Backing::Flat(flat) => flat.discard(pages.clone()),
+        }
+        self.map.set(pages, perms);
+    }
+
+    /// Whether a write to `bytes` may change an instruction that has been fetched.
+    fn holds_code(&self, bytes: Range<u64>) -> bool {
+        bytes.start < self.writable_code.end
+            && self.writable_code.start < bytes.end
+            && self.perms_at(bytes.start as u32).is_some_and(|perms| perms.allows(Perms::X))
+    }
+
+    /// The pages must be mapped, and in flat memory writable.
+    fn copy_in(&mut self, address: u32, bytes: &[u8]) {
+        for (page, within, part) in pieces(address, bytes.len()) {
+            let start = u64::from(page * PAGE_SIZE) + within.start as u64;
+            let written = start..start + part.len() as u64;
+            if self.holds_code(written.clone()) {
+                widen(&mut self.changed_code, written);
+            }
+            self.page_mut(page)[within].copy_from_slice(&bytes[part]);
+        }
+    }
+
+    /// The page must be mapped.
+    fn page(&self, number: u32) -> &Page {
+        match &self.backing {
+            Backing::Sparse(pages) => pages.get(&number).map_or(&ZERO_PAGE, |page| page),
+            // SAFETY: mapped pages of flat memory are readable, and only `&mut self` writes them.
+            Backing::Flat(flat) => unsafe { &*flat.page(number) },
+        }
+    }
+
+    /// The page must be mapped, and in flat memory writable.
+    fn page_mut(&mut self, number: u32) -> &mut Page {
+        // The page may be about to move, if it is new or shared.
+        self.reads.remove(number);
+        self.writes.remove(number);
+        match &mut self.backing {
+            Backing::Sparse(pages) => {
+                Arc::make_mut(pages.entry(number).or_insert_with(|| Arc::new(ZERO_PAGE)))
+            }
+            // SAFETY: the caller checked that the page is writable, and `&mut self` is unique.
+            Backing::Flat(flat) => unsafe { &mut *flat.page(number) },
+        }
+    }
+}
+
+/// Flat memory leaves both end pages unmapped, because translated code does not wrap addresses,
+/// and it has no way to hold a page that the host may not read.
+fn suits_flat(pages: &Range<u32>, perms: Perms) -> bool {
+    pages.start > 0 && pages.end < PAGE_COUNT && perms != Perms::NONE
+}
+
+/// The pages that hold `len` bytes from `start`, as far as the address space goes.
+fn pages_of(start: u32, len: u32) -> Range<u32> {
+    let first = start / PAGE_SIZE;
+    let end = (u64::from(start) + u64::from(len)).div_ceil(u64::from(PAGE_SIZE)) as u32;
+    first..if len == 0 { first } else { end.min(PAGE_COUNT) }
+}
+
+fn len_of(address: u32, bytes: &[u8]) -> Result<u32, BadAddress> {
+    u32::try_from(bytes.len()).map_err(|_| BadAddress { address })
+}
+
+/// Splits `len` bytes from `address` by page: its number, the bytes within it, and their place
+/// among the `len`.
+fn pieces(address: u32, len: usize) -> impl Iterator<Item = (u32, Range<usize>, Range<usize>)> {
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let at = address.wrapping_add(done as u32);
+        let offset = at as usize % PAGE_LEN;
+        let count = (PAGE_LEN - offset).min(len - done);
+        done += count;
+        (count > 0).then(|| (at / PAGE_SIZE, offset..offset + count, done - count..done))
+    })
+}
+
+fn widen(span: &mut Range<u64>, more: Range<u64>) {
+    *span = if span.is_empty() { more } else { span.start.min(more.start)..span.end.max(more.end) };
+}

@@ -1,0 +1,134 @@
+//! Watching a run, an instruction at a time.
+
+use std::ops::{ControlFlow, Range};
+
+use rvkit_isa::{Inst, Reg};
+
+use crate::system::System;
+use crate::{Cpu, Memory};
+
+/// Sees every instruction of [`Machine::run_observed`](crate::Machine::run_observed), and may stop
+/// the run by returning [`ControlFlow::Break`].
+///
+/// The interpreter is generic over its observer, so what one does not look at costs nothing.
+/// Pairs, options and references of observers are observers.
+pub trait Observer {
+    /// Called before `inst` runs. After a break it has not run, and will be offered again.
+    #[inline(always)]
+    fn before(&mut self, _state: &State<'_>, _inst: Inst) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
+    /// Called when an instruction has completed, which one that faults never does.
+    #[inline(always)]
+    fn retired(&mut self, _step: &Step<'_>) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+}
+
+/// A machine between two instructions.
+#[derive(Clone, Copy)]
+pub struct State<'a> {
+    /// The registers.
+    pub cpu: &'a Cpu,
+    /// The memory.
+    pub memory: &'a Memory,
+    /// What serves the guest's calls.
+    pub system: &'a System,
+}
+
+/// An instruction that has completed, and the machine as it left it.
+#[derive(Clone, Copy)]
+pub struct Step<'a> {
+    /// The instruction's address. `cpu.pc` is that of the next.
+    pub pc: u32,
+    /// The instruction.
+    pub inst: Inst,
+    /// The values that `rs1` and `rs2` had. They mean something only if the instruction reads them.
+    pub operands: [u32; 2],
+    /// The write to `rd`, unless that is `zero`. An environment call's results are not here.
+    pub write: Option<RegisterWrite>,
+    /// The load or store.
+    pub access: Option<Access>,
+    /// The memory that an environment call wrote.
+    pub call_writes: &'a [Range<u64>],
+    /// The registers.
+    pub cpu: &'a Cpu,
+    /// The memory.
+    pub memory: &'a Memory,
+    /// What serves the guest's calls.
+    pub system: &'a System,
+}
+
+impl<'a> Step<'a> {
+    /// The machine as the instruction left it.
+    pub fn state(&self) -> State<'a> {
+        State { cpu: self.cpu, memory: self.memory, system: self.system }
+    }
+}
+
+/// A write to an integer register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RegisterWrite {
+    /// The register.
+    pub reg: Reg,
+    /// What it held.
+    pub old: u32,
+    /// What it holds now.
+    pub new: u32,
+}
+
+/// A load or a store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Access {
+    /// The first byte.
+    pub address: u32,
+    /// How many bytes: 1, 2 or 4, or for a vector instruction 4 for each lane.
+    pub size: u32,
+    /// Whether memory was written.
+    pub store: bool,
+    /// The bytes moved, zero-extended. For a vector instruction, the first lane.
+    pub value: u32,
+}
+
+impl Observer for () {}
+
+impl<O: Observer + ?Sized> Observer for &mut O {
+    #[inline(always)]
+    fn before(&mut self, state: &State<'_>, inst: Inst) -> ControlFlow<()> {
+        O::before(self, state, inst)
+    }
+
+    #[inline(always)]
+    fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
+        O::retired(self, step)
+    }
+}
+
+impl<O: Observer> Observer for Option<O> {
+    #[inline(always)]
+    fn before(&mut self, state: &State<'_>, inst: Inst) -> ControlFlow<()> {
+        self.as_mut().map_or(ControlFlow::Continue(()), |inner| inner.before(state, inst))
+    }
+
+    #[inline(always)]
+    fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
+        self.as_mut().map_or(ControlFlow::Continue(()), |inner| inner.retired(step))
+    }
+}
+
+impl<A: Observer, B: Observer> Observer for (A, B) {
+    #[inline(always)]
+    fn before(&mut self, state: &State<'_>, inst: Inst) -> ControlFlow<()> {
+        self.0.before(state, inst)?;
+        self.1.before(state, inst)
+    }
+
+    /// Both see the instruction, even if the first asks to stop.
+    #[inline(always)]
+    fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
+        let first = self.0.retired(step);
+        self.1.retired(step)?;
+        first
+    }
+}

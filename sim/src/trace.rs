@@ -1,0 +1,115 @@
+//! A log of every instruction, in the format of `spike --log-commits`.
+
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+
+use rvkit_isa::{Class, Reg};
+
+use crate::{Access, Observer, RegisterWrite, Step};
+
+const BUFFER_SIZE: usize = 1 << 16;
+
+/// An observer that writes a line for each instruction:
+///
+/// ```text
+/// core   0: 0 0x00010078 (0x00012503) x10 0x00000001 mem 0x7ffffff0
+/// ```
+///
+/// The digit after the colon is the privilege level, which is always the user's. A line shows the
+/// integer register that was written, the address of a load, and the address and value of a store.
+pub struct Trace<W: Write> {
+    sink: W,
+    buffer: Vec<u8>,
+    error: Option<io::Error>,
+}
+
+impl<W: Write> Trace<W> {
+    /// A trace into `sink`, which needs no buffer of its own.
+    pub fn new(sink: W) -> Self {
+        Self { sink, buffer: Vec::with_capacity(BUFFER_SIZE + Line::CAPACITY), error: None }
+    }
+
+    /// Writes what is buffered. An error in writing stops the run, and is returned here.
+    pub fn finish(mut self) -> io::Result<W> {
+        self.error.map_or(Ok(()), Err)?;
+        self.sink.write_all(&self.buffer)?;
+        self.sink.flush()?;
+        Ok(self.sink)
+    }
+
+    #[cold]
+    fn drain(&mut self) -> ControlFlow<()> {
+        self.error = self.error.take().or_else(|| self.sink.write_all(&self.buffer).err());
+        self.buffer.clear();
+        if self.error.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}
+
+impl<W: Write> Observer for Trace<W> {
+    fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
+        let start = self.buffer.len();
+        self.buffer.extend_from_slice(&[0; Line::CAPACITY]);
+        let mut line = Line { bytes: &mut self.buffer[start..], len: 0 };
+        line.text(b"core   0: 0 0x");
+        line.hex(step.pc, 8);
+        line.text(b" (0x");
+        // Only a fence has bits that decoding drops.
+        let in_memory = (step.inst.op.class() == Class::Fence).then(|| step.memory.read_u32(step.pc));
+        line.hex(in_memory.and_then(Result::ok).unwrap_or(step.inst.encode()), 8);
+        line.text(b")");
+        if let Some(RegisterWrite { reg, new, .. }) = step.write {
+            line.register(reg);
+            line.hex(new, 8);
+        }
+        if let Some(Access { address, size, store, value }) = step.access {
+            line.text(b" mem 0x");
+            line.hex(address, 8);
+            if store {
+                line.text(b" 0x");
+                line.hex(value, 2 * size.min(4) as usize);
+            }
+        }
+        line.text(b"\n");
+        let end = start + line.len;
+        self.buffer.truncate(end);
+        if end >= BUFFER_SIZE { self.drain() } else { ControlFlow::Continue(()) }
+    }
+}
+
+/// A line being written. `write!` would take most of a traced run's time.
+struct Line<'a> {
+    bytes: &'a mut [u8],
+    len: usize,
+}
+
+impl Line<'_> {
+    const CAPACITY: usize = 96;
+
+    #[inline(always)]
+    fn text<const N: usize>(&mut self, text: &[u8; N]) {
+        self.bytes[self.len..self.len + N].copy_from_slice(text);
+        self.len += N;
+    }
+
+    #[inline(always)]
+    fn register(&mut self, reg: Reg) {
+        let [tens, ones] = [reg.number() / 10, reg.number() % 10].map(|digit| b'0' + digit as u8);
+        self.text(b" x");
+        self.text(&if tens == b'0' { [ones, b' '] } else { [tens, ones] });
+        self.text(b" 0x");
+    }
+
+    /// The low `digits` hexadecimal digits of `value`, all eight worked out at once.
+    #[inline(always)]
+    fn hex(&mut self, value: u32, digits: usize) {
+        const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+        let mut nibbles = u64::from(value << (32 - 4 * digits));
+        nibbles = (nibbles | nibbles << 16) & 0x0000_ffff_0000_ffff;
+        nibbles = (nibbles | nibbles << 8) & 0x00ff_00ff_00ff_00ff;
+        nibbles = (nibbles | nibbles << 4) & 0x0f0f_0f0f_0f0f_0f0f;
+        let letters = (nibbles + 6 * EACH_BYTE) >> 4 & EACH_BYTE;
+        let ascii = nibbles + u64::from(b'0') * EACH_BYTE + letters * u64::from(b'a' - b'0' - 10);
+        self.text(&ascii.to_be_bytes());
+        self.len -= 8 - digits;
+    }
+}
