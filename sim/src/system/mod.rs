@@ -4,8 +4,6 @@
 //! follows from the guest's own doings, such as the break, is [`Snapshot`] state. Everything else
 //! is a request to the `host`, whose answers are journalled, so that a replay performs no I/O.
 
-#![cfg(any())]
-
 mod allocator;
 mod call;
 mod console;
