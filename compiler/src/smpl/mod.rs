@@ -1,1 +1,36 @@
-//! The Smpl front end.
+//! The front end for Smpl, the language of UC Irvine's CS 241, in both of its dialects.
+
+pub mod ast;
+mod check;
+mod format;
+mod generate;
+mod interpret;
+pub mod lex;
+mod lower;
+mod parse;
+mod uninitialized;
+pub mod visit;
+
+use rvkit_asm::diagnostic::Diagnostic;
+use rvkit_asm::source::{FileId, SourceMap};
+
+pub use check::{MAX_GLOBAL_WORDS, MAX_LOCAL_WORDS};
+pub use format::format;
+pub use generate::generate;
+pub use interpret::{Halt, Host, interpret};
+pub use lower::{Primitive, lower};
+pub use parse::{MAX_DIMENSIONS, MAX_NESTING, parse};
+
+/// Parses and checks `file`. Gives the tree with its warnings, or the errors.
+pub fn analyze(
+    sources: &SourceMap,
+    file: FileId,
+) -> Result<(ast::Program, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let mut program = parse(sources, file)?;
+    let errors = check::check(&mut program);
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+    let warnings = uninitialized::uninitialized_reads(&program);
+    Ok((program, warnings))
+}

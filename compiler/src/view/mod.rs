@@ -1,1 +1,2 @@
 //! Trees, graphs and pages that show a program.
+pub mod layout;

@@ -1,0 +1,75 @@
+//! What the ChocoPy and Smpl formatters share: tokens with their surroundings, and the page.
+
+use rvkit_asm::source::{SourceFile, Span};
+
+rvkit_isa::named_enum! {
+    /// How a name and its parenthesized list are joined.
+    #[derive(Default)]
+    pub enum CallStyle {
+        /// `foo(bar(k), 1)`
+        #[default]
+        Tight = "tight",
+        /// `foo (bar (k), 1)`
+        Spaced = "spaced",
+    }
+}
+
+/// A token or a comment, with what a formatter keeps of the white space before it.
+pub(crate) struct Piece<'a, Kind> {
+    pub kind: Kind,
+    pub text: &'a [u8],
+    /// Nothing precedes it on its line.
+    pub starts_line: bool,
+    /// A blank line precedes it.
+    pub after_blank: bool,
+}
+
+/// The pieces for `tokens`, which are in order and have only white space between them.
+pub(crate) fn pieces<Kind>(
+    file: &SourceFile,
+    tokens: impl Iterator<Item = (Kind, Span)>,
+) -> Vec<Piece<'_, Kind>> {
+    let mut end = 0;
+    let piece = |(kind, span): (Kind, Span)| {
+        let gap = &file.bytes()[end..span.start as usize];
+        let line_ends = gap.iter().filter(|&&byte| byte == b'\n').count();
+        let starts_line = line_ends > 0 || end == 0;
+        end = span.end as usize;
+        Piece { kind, text: &file.bytes()[span.range()], starts_line, after_blank: line_ends > 1 }
+    };
+    tokens.map(piece).collect()
+}
+
+/// Formatted text under construction.
+#[derive(Default)]
+pub(crate) struct Page(Vec<u8>);
+
+impl Page {
+    /// Starts a line at `depth` levels of indentation. The first line has no blank ones before it.
+    pub fn start_line(&mut self, blank_lines: usize, depth: usize) {
+        if !self.0.is_empty() {
+            self.0.resize(self.0.len() + 1 + blank_lines, b'\n');
+        }
+        self.0.resize(self.0.len() + 4 * depth, b' ');
+    }
+
+    pub fn write(&mut self, text: &[u8]) {
+        self.0.extend_from_slice(text);
+    }
+
+    pub fn comment(&mut self, text: &[u8]) {
+        self.write(text.trim_ascii_end());
+    }
+
+    /// Writes a comment after the code of a line.
+    pub fn trailing_comment(&mut self, text: &[u8]) {
+        self.write(b"  ");
+        self.comment(text);
+    }
+
+    /// The text, with a final line end unless it is empty.
+    pub fn finish(mut self) -> Vec<u8> {
+        self.start_line(0, 0);
+        self.0
+    }
+}
