@@ -1,1 +1,63 @@
-//! The guest-side library of rvkit, in RISC-V assembly.
+//! The guest-side library: start-up code, boot code for QEMU and Spike, and each language's
+//! routines. It is all assembly, in `guest/`, and makes Linux calls only.
+//!
+//! [`support`] says what to link with a program. Only the routines that it needs are assembled.
+
+#![cfg(any())]
+
+mod library;
+mod pieces;
+mod startup;
+
+use std::collections::HashSet;
+
+use rvkit_asm::Object;
+use rvkit_asm::link::{self, Entry};
+use rvkit_isa::{Dialect, Target};
+
+pub use library::{Heap, Library};
+
+/// What a program is, and where it must run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Request {
+    pub target: Target,
+    pub dialect: Dialect,
+    /// The routines of the program's language, if it is compiled.
+    pub library: Option<Library>,
+    /// Whether picolibc is linked, which needs start-up code and system calls.
+    pub picolibc: bool,
+    /// Whether a program in a teaching dialect must also run on qemu-riscv32.
+    pub portable: bool,
+}
+
+/// The objects to link after those of `program`.
+///
+/// They define `__rvkit_start` where the program cannot be entered directly.
+pub fn support(program: &[Object], request: &Request) -> Vec<Object> {
+    let mut routines = Vec::new();
+    if let Some(library) = request.library {
+        let defined: HashSet<&str> = program.iter().flat_map(Object::defined_symbols).collect();
+        let wanted = program.iter().flat_map(Object::undefined_symbols).chain(["_start"]);
+        routines.push(pieces::select(library, wanted, &defined));
+    }
+    if request.picolibc {
+        routines.push(include_str!("../guest/c.s").into());
+    }
+    let routines: Vec<Object> = routines.iter().filter_map(|text| assemble(text)).collect();
+
+    let starts = routines.iter().flat_map(Object::defined_symbols).any(|name| name == "_start");
+    let calls_main = !starts && link::entry(program, request.dialect) == Entry::Main;
+    assemble(&startup::source(request, calls_main)).into_iter().chain(routines).collect()
+}
+
+/// The text of the routines called `names` and of all that they need, without comments.
+pub fn source_for<'a>(library: Library, names: impl IntoIterator<Item = &'a str>) -> String {
+    let text = pieces::select(library, names, &HashSet::new());
+    let lines = text.lines().map(|line| pieces::without_comment(line).trim_end());
+    lines.filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect()
+}
+
+fn assemble(text: &str) -> Option<Object> {
+    let assemble = || rvkit_asm::assemble_str("<runtime>", text);
+    (!text.is_empty()).then(assemble).map(|object| object.expect("the runtime assembles"))
+}
