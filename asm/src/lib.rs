@@ -1,4 +1,22 @@
 //! An RV32IM assembler and linker for GNU, RARS and Venus source.
+//!
+//! [`assemble`] turns text into [`Object`]s, and [`items::assemble`] does the same for a compiler's
+//! typed items. [`link()`] makes an ELF executable of them.
 
+mod builder;
 pub mod diagnostic;
+mod dwarf;
+mod elf;
+pub mod items;
+mod layout;
+pub mod limits;
+pub mod link;
+mod object;
 pub mod source;
+mod text;
+mod value;
+
+pub use crate::elf::Archive;
+pub use crate::link::{Input, LinkOptions, Linked, link};
+pub use crate::object::Object;
+pub use crate::text::{Assembly, Options, ReadFile, assemble, assemble_str};

@@ -1,0 +1,469 @@
+//! Builds an [`Object`] from first byte to last. Typed items and text both go through this, which
+//! is why they give the same bytes.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use object::elf;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use rvkit_isa::{Inst, Op, Reg};
+
+use crate::diagnostic::Diagnostic;
+use crate::items::{Cfi, Loc, SectionKind};
+use crate::limits;
+use crate::object::{
+    Attributes, Computed, Definition, Fixup, Frame, Kind, Object, Place, Row, Section, SymbolId,
+    known,
+};
+use crate::value::{Operator, Term, push_leb128};
+
+/// A refusal, to which the caller adds the place.
+pub(crate) type Refusal = &'static str;
+
+pub(crate) struct Builder {
+    pub object: Object,
+    /// The section that is being written.
+    pub current: usize,
+    /// What the next fixups are blamed on.
+    pub place: Place,
+    /// Whether the linker may shorten what comes next.
+    pub relax: bool,
+    /// The symbols that have names, each with half of its hash so that growing reads no name.
+    by_name: HashTable<(SymbolId, u32)>,
+    sections: FxHashMap<(String, u32), usize>,
+    /// For each section, the offsets of the fixups that layout sizes.
+    resizable: Vec<Vec<u32>>,
+    sizes: Vec<(SymbolId, Term)>,
+    frame: Option<Frame>,
+    filled: u64,
+}
+
+impl Builder {
+    pub fn new(name: &str) -> Builder {
+        let mut builder = Builder {
+            object: Object::new(name),
+            current: 0,
+            place: Place::default(),
+            relax: true,
+            by_name: HashTable::new(),
+            sections: FxHashMap::default(),
+            resizable: Vec::new(),
+            sizes: Vec::new(),
+            frame: None,
+            filled: 0,
+        };
+        builder.switch(".text", 0, SectionKind::Text.into());
+        builder
+    }
+
+    pub fn section(&mut self) -> &mut Section {
+        &mut self.object.sections[self.current]
+    }
+
+    /// Goes on with a section, which is created with `attributes` if it is new.
+    pub fn switch(&mut self, name: &str, subsection: u32, attributes: Attributes) {
+        self.current = *self.sections.entry((name.to_owned(), subsection)).or_insert_with(|| {
+            self.resizable.push(Vec::new());
+            self.object.add_section(name, attributes)
+        });
+    }
+
+    /// The symbol called `name`, which is undefined if it is new.
+    pub fn symbol(&mut self, name: &[u8]) -> SymbolId {
+        self.find(name).unwrap_or_else(|| {
+            let id = self.object.add_symbol(name, Definition::Undefined);
+            let hash = hash(name);
+            self.by_name.insert_unique(widen(hash), (id, hash), |&(_, hash)| widen(hash));
+            id
+        })
+    }
+
+    pub fn find(&self, name: &[u8]) -> Option<SymbolId> {
+        let (object, hash) = (&self.object, hash(name));
+        let is_it = |&(id, known): &_| known == hash && object.name_of(&object[id]) == name;
+        self.by_name.find(widen(hash), is_it).map(|&(id, _)| id)
+    }
+
+    /// Gives a symbol's name to a new, undefined symbol. Earlier uses keep the old value.
+    pub fn rebind(&mut self, old: SymbolId) -> SymbolId {
+        let fresh = SymbolId(self.object.symbols.len() as u32);
+        let copy = self.object[old].clone();
+        let hash = hash(self.object.name_of(&copy));
+        self.object.symbols.push(copy);
+        self.object[fresh].definition = Definition::Undefined;
+        self.object[old].is_temporary = true;
+        self.object[old].binding = crate::object::Binding::Local;
+        if let Some(entry) = self.by_name.find_mut(widen(hash), |&(id, _)| id == old) {
+            entry.0 = fresh;
+        }
+        fresh
+    }
+
+    /// The definition of a label at the next byte.
+    pub fn position(&mut self) -> Definition {
+        Definition::Label { section: self.current as u32, offset: self.section().len() }
+    }
+
+    /// The address of the next byte.
+    pub fn here(&mut self) -> Term {
+        let position = self.position();
+        Term::at(self.object.add_symbol(b"", position))
+    }
+
+    pub fn set(&mut self, symbol: SymbolId, value: Term) {
+        self.object[symbol].definition = match (self.object[value.symbol].definition, value.addend)
+        {
+            _ if value.symbol == SymbolId::ZERO => Definition::Absolute(value.addend),
+            (label @ Definition::Label { .. }, 0) => label,
+            _ => self.defer(symbol, Operator::Add, value, Term::number(0)),
+        };
+    }
+
+    pub fn set_size(&mut self, symbol: SymbolId, size: Term) {
+        self.sizes.push((symbol, size));
+    }
+
+    /// `left operator right`: a number if that is known by now, and otherwise a new symbol.
+    pub fn combine(
+        &mut self,
+        operator: Operator,
+        left: Term,
+        right: Term,
+    ) -> Result<Term, Refusal> {
+        if let Some(term) = self.simplify(operator, left, right)? {
+            return Ok(term);
+        }
+        let symbol = self.object.add_symbol(b"", Definition::Undefined);
+        self.object[symbol].definition = self.defer(symbol, operator, left, right);
+        self.object[symbol].span = self.place.span;
+        Ok(Term::at(symbol))
+    }
+
+    fn simplify(
+        &self,
+        operator: Operator,
+        left: Term,
+        right: Term,
+    ) -> Result<Option<Term>, Refusal> {
+        let addend = || operator.apply(left.addend, right.addend);
+        Ok(match (operator, left.symbol, right.symbol) {
+            (_, SymbolId::ZERO, SymbolId::ZERO) => Some(Term::number(addend()?)),
+            (Operator::Add | Operator::Subtract, symbol, SymbolId::ZERO)
+            | (Operator::Add, SymbolId::ZERO, symbol) => Some(Term { symbol, addend: addend()? }),
+            (Operator::Subtract, end, start) => {
+                let addend = addend()?;
+                self.distance(end, start).map(|bytes| Term::number(addend.wrapping_add(bytes)))
+            }
+            _ => None,
+        })
+    }
+
+    /// `end - start`, if layout cannot change it.
+    fn distance(&self, end: SymbolId, start: SymbolId) -> Option<i64> {
+        let (section, end, start) = self.offsets_in_one_section(end, start)?;
+        let before = |offset| self.resizable[section].partition_point(|&at| at < offset);
+        (before(end) == before(start)).then(|| i64::from(end) - i64::from(start))
+    }
+
+    fn offsets_in_one_section(&self, a: SymbolId, b: SymbolId) -> Option<(usize, u32, u32)> {
+        match (self.object[a].definition, self.object[b].definition) {
+            (
+                Definition::Label { section, offset: a },
+                Definition::Label { section: other, offset: b },
+            ) if section == other => Some((section as usize, a, b)),
+            _ => None,
+        }
+    }
+
+    fn defer(
+        &mut self,
+        symbol: SymbolId,
+        operator: Operator,
+        left: Term,
+        right: Term,
+    ) -> Definition {
+        self.object.computed.push(Computed { symbol, operator, left, right });
+        Definition::Computed(self.object.computed.len() as u32 - 1)
+    }
+
+    /// `term`, as a number if its symbol is one.
+    pub fn fold(&self, term: Term) -> Term {
+        match self.object[term.symbol].definition {
+            Definition::Absolute(value) => Term::number(value.wrapping_add(term.addend)),
+            _ => term,
+        }
+    }
+
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.section().data.extend_from_slice(bytes);
+    }
+
+    pub fn inst(&mut self, inst: Inst) {
+        self.bytes(&inst.encode().to_le_bytes());
+    }
+
+    /// Makes the bytes that come next depend on `value`.
+    pub fn fixup(&mut self, kind: Kind, mut value: Term) {
+        if i32::try_from(value.addend).is_err() {
+            let symbol = self.object.add_symbol(b"", Definition::Undefined);
+            self.set(symbol, value);
+            value = Term::at(symbol);
+        }
+        let (offset, place) = (self.section().len(), self.place);
+        let fixup =
+            Fixup { offset, kind, symbol: value.symbol, addend: value.addend as i32, place };
+        if fixup.placeholder().is_some() {
+            self.resizable[self.current].push(offset);
+        }
+        self.section().fixups.push(fixup);
+    }
+
+    /// Something of a size that layout chooses.
+    pub fn resizable(&mut self, kind: Kind, value: Term) {
+        self.fixup(kind, value);
+        self.bytes(&[0]);
+    }
+
+    pub fn relocated(&mut self, inst: Inst, relocation: elf::RelocationType, value: Term) {
+        self.fixup(Kind::elf(relocation), value);
+        self.inst(inst);
+    }
+
+    pub fn load_immediate(&mut self, rd: Reg, value: i32) {
+        let (upper, lower) = Inst::split(value as u32);
+        if upper != 0 {
+            self.inst(Inst::u(Op::Lui, rd, upper));
+        }
+        if lower != 0 || upper == 0 || rd == Reg::ZERO {
+            self.inst(Inst::i(Op::Addi, rd, if upper == 0 { Reg::ZERO } else { rd }, lower));
+        }
+    }
+
+    pub fn branch(&mut self, op: Op, rs1: Reg, rs2: Reg, target: Term) {
+        self.fixup(Kind::Branch, target);
+        self.inst(Inst::branch(op, rs1, rs2, 0));
+    }
+
+    pub fn call(&mut self, link: Reg, scratch: Reg, target: Term) {
+        self.fixup(if self.relax { Kind::Call } else { Kind::elf(elf::R_RISCV_CALL_PLT) }, target);
+        self.inst(Inst::u(Op::Auipc, scratch, 0));
+        self.inst(Inst::i(Op::Jalr, link, scratch, 0));
+    }
+
+    /// `user`, after an `auipc` that makes its base register lead to `address`.
+    pub fn pair(&mut self, user: Inst, address: Term) {
+        let may_use_gp = self.relax && user.rs1 != Reg::GP;
+        self.fixup(if may_use_gp { Kind::Pair } else { Kind::FixedPair }, address);
+        self.inst(Inst::u(Op::Auipc, user.rs1, 0));
+        self.inst(user);
+    }
+
+    pub fn datum(&mut self, bytes: u8, value: Term) {
+        if value.as_number().is_none() {
+            self.fixup(Kind::Data(bytes), value);
+        }
+        self.bytes(&value.as_number().unwrap_or(0).to_le_bytes()[..bytes.into()]);
+    }
+
+    pub fn leb128(&mut self, value: Term, is_signed: bool) {
+        match value.as_number() {
+            Some(number) => push_leb128(&mut self.section().data, number, is_signed, 1),
+            None => self.resizable(Kind::Leb128 { is_signed }, value),
+        }
+    }
+
+    /// `count` copies of `pattern`.
+    pub fn fill(&mut self, count: u64, pattern: &[u8]) -> Result<(), Refusal> {
+        let size = count.saturating_mul(pattern.len() as u64);
+        let section = self.section();
+        if section.attributes.is_zeroed() && pattern.iter().all(|&byte| byte == 0) {
+            if size.saturating_add(section.len().into()) > limits::ZEROED_BYTES {
+                return Err("this makes the section larger than the limit of 1 GiB");
+            }
+            section.zeros += size as u32;
+        } else if size > 0 {
+            self.charge(size)?;
+            let data = &mut self.section().data;
+            match *pattern {
+                [byte] => data.resize(data.len() + size as usize, byte),
+                _ => data.extend(pattern.repeat(count as usize)),
+            }
+        }
+        Ok(())
+    }
+
+    fn charge(&mut self, bytes: u64) -> Result<(), Refusal> {
+        let total = self.filled.saturating_add(bytes);
+        if total > limits::CONTENT_BYTES {
+            return Err("this makes the file's code and data larger than the limit of 256 MiB");
+        }
+        self.filled = total;
+        Ok(())
+    }
+
+    /// Turns what was just written to a zeroed section into its size.
+    pub fn absorb_zeros(&mut self) -> Result<(), Refusal> {
+        let section = self.section();
+        if !section.attributes.is_zeroed() || section.data.is_empty() {
+            return Ok(());
+        }
+        let data = std::mem::take(&mut section.data);
+        if !std::mem::take(&mut section.fixups).is_empty() || data.iter().any(|&byte| byte != 0) {
+            return Err("this section can hold only zeros; put other values in `.data`");
+        }
+        self.fill(data.len() as u64, &[0])
+    }
+
+    /// Pads to a multiple of `1 << log2`, unless that takes more than `most` bytes. With no `fill`,
+    /// code is padded with `nop`.
+    pub fn align(&mut self, log2: u32, fill: Option<u8>, most: i32) -> Result<(), Refusal> {
+        if log2 > limits::ALIGNMENT_LOG2 {
+            return Err("this alignment is larger than the limit of 1 MiB");
+        }
+        let section = self.section();
+        section.alignment = section.alignment.max(1 << log2);
+        let (length, is_code) = (section.len(), section.attributes.is_code());
+        let fill = fill.or((!is_code).then_some(0));
+        let padding = length.wrapping_neg() % (1 << log2);
+        if !self.is_rigid() && log2 > 0 {
+            self.resizable(Kind::Align { log2: log2 as u8, fill }, Term::number(most.into()));
+        } else if i64::from(padding) <= most.into() {
+            match fill {
+                Some(byte) => self.fill(padding.into(), &[byte])?,
+                None => {
+                    self.charge(padding.into())?;
+                    pad_code(&mut self.section().data, padding);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the offsets in this section are final so far.
+    pub fn is_rigid(&self) -> bool {
+        self.resizable[self.current].is_empty()
+    }
+
+    pub fn name_file(&mut self, number: u32, path: &[u8]) -> Result<(), Refusal> {
+        if number >= limits::LINE_FILES {
+            return Err("this file number is past the limit of 65535");
+        }
+        let files = &mut self.object.files;
+        files.resize(files.len().max(number as usize + 1), None);
+        files[number as usize] = Some(path.to_vec());
+        Ok(())
+    }
+
+    pub fn loc(&mut self, loc: Loc) -> Result<(), Refusal> {
+        if !matches!(self.object.files.get(loc.file as usize), Some(Some(_))) {
+            return Err("no `.file` has this number");
+        }
+        let section = self.section();
+        section.rows.push(Row::new(section.len(), loc));
+        Ok(())
+    }
+
+    pub fn cfi(&mut self, step: Cfi) -> Result<(), Refusal> {
+        let (section, offset) = (self.current, self.section().len());
+        match (step, &mut self.frame) {
+            (Cfi::StartProc, None) => {
+                self.frame = Some(Frame { section, extent: offset..offset, steps: Vec::new() });
+            }
+            (Cfi::StartProc, Some(_)) => return Err("the last `.cfi_startproc` is still open"),
+            (_, None) => return Err("no `.cfi_startproc` is open"),
+            (_, Some(frame)) if frame.section != section => {
+                return Err("the open `.cfi_startproc` is in another section");
+            }
+            (Cfi::EndProc, Some(frame)) => {
+                frame.extent.end = offset;
+                self.object.frames.extend(self.frame.take());
+            }
+            (_, Some(frame)) => frame.steps.push((offset, step)),
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Object, Box<Diagnostic>> {
+        for (symbol, size) in std::mem::take(&mut self.sizes) {
+            self.object[symbol].size = self.size_as_assembled(size).unwrap_or(0) as u32;
+        }
+        self.order_computed()?;
+        Ok(self.object)
+    }
+
+    fn size_as_assembled(&self, size: Term) -> Option<i64> {
+        let Definition::Computed(index) = self.object[size.symbol].definition else {
+            return self.fold(size).as_number();
+        };
+        let Computed { operator, left, right, .. } = self.object.computed[index as usize];
+        let (_, end, start) = self.offsets_in_one_section(left.symbol, right.symbol)?;
+        let bytes = operator.apply(end.into(), start.into()).ok()?;
+        Some(bytes.wrapping_add(size.addend).wrapping_add(left.addend).wrapping_sub(right.addend))
+    }
+
+    /// Settles the symbols that were waiting for later definitions, and sorts the rest so that each
+    /// follows those that it uses.
+    fn order_computed(&mut self) -> Result<(), Box<Diagnostic>> {
+        #[derive(Clone, Copy, PartialEq)]
+        enum State {
+            New,
+            Open,
+            Done,
+        }
+        let pending = std::mem::take(&mut self.object.computed);
+        let mut states = vec![State::New; self.object.symbols.len()];
+        let mut stack: Vec<SymbolId> = pending.iter().rev().map(|entry| entry.symbol).collect();
+        while let Some(&symbol) = stack.last() {
+            let entry = match self.object[symbol].definition {
+                Definition::Computed(index) if states[symbol.index()] != State::Done => {
+                    pending[index as usize]
+                }
+                _ => {
+                    states[symbol.index()] = State::Done;
+                    stack.pop();
+                    continue;
+                }
+            };
+            let span = known(self.object[symbol].span);
+            let uses = [entry.left.symbol, entry.right.symbol];
+            if states[symbol.index()] == State::New {
+                states[symbol.index()] = State::Open;
+                if uses.iter().any(|used| states[used.index()] == State::Open) {
+                    return Err(Diagnostic::error(span, "this value depends on itself").into());
+                }
+                stack.extend(uses);
+                continue;
+            }
+            states[symbol.index()] = State::Done;
+            let (left, right) = (self.fold(entry.left), self.fold(entry.right));
+            match self.simplify(entry.operator, left, right) {
+                Ok(Some(term)) => self.set(symbol, term),
+                Ok(None) => {
+                    self.object[symbol].definition =
+                        self.defer(symbol, entry.operator, left, right);
+                }
+                Err(refusal) => return Err(Diagnostic::error(span, refusal).into()),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn has_open_frame(&self) -> bool {
+        self.frame.is_some()
+    }
+}
+
+/// Appends `count` bytes that end in as many `nop`s as fit.
+pub(crate) fn pad_code(out: &mut Vec<u8>, count: u32) {
+    out.resize(out.len() + count as usize % 4, 0);
+    out.extend(Inst::NOP.encode().to_le_bytes().repeat(count as usize / 4));
+}
+
+fn hash(name: &[u8]) -> u32 {
+    FxBuildHasher.hash_one(name) as u32
+}
+
+/// The table takes its index from the low bits of a hash, and its tag from the high ones.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}

@@ -1,0 +1,8 @@
+//! ELF files and archives, in and out.
+
+mod read;
+mod relocatable;
+pub(crate) mod writer;
+
+pub use self::read::Archive;
+pub(crate) use self::read::parse;

@@ -1,0 +1,235 @@
+//! Relocatable files and archives from other tools, or from an earlier build.
+
+use goblin::elf::{Elf, Reloc, SectionHeader, Sym};
+use object::elf::{self, RelocationType, SectionFlags, SectionType, SymbolSection};
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::Diagnostic;
+use crate::items::SymbolKind;
+use crate::limits;
+use crate::object::{
+    Attributes, Binding, Definition, Fixup, Kind, Object, Place, Section, SymbolId,
+};
+
+/// A static library. The linker takes from it only the members that it needs.
+#[derive(Debug)]
+pub struct Archive {
+    name: String,
+    bytes: Vec<u8>,
+    /// For each symbol, the offset of the first member that defines it.
+    index: FxHashMap<Vec<u8>, usize>,
+    /// By offset, each member's name and size.
+    members: FxHashMap<usize, (String, usize)>,
+}
+
+impl Archive {
+    /// Reads the `ar` file called `name`.
+    pub fn read(name: &str, bytes: Vec<u8>) -> Result<Archive, Vec<Diagnostic>> {
+        let archive = goblin::archive::Archive::parse(&bytes).map_err(|error| {
+            refusal(name, format!("this is not an archive that can be read: {error}"))
+        })?;
+        let (mut index, mut members) = (FxHashMap::default(), FxHashMap::default());
+        let summary = archive.summarize();
+        for &(name, member, ref symbols) in &summary {
+            let offset = member.offset as usize;
+            members.insert(offset, (name.to_owned(), member.size()));
+            for symbol in symbols {
+                index.entry(symbol.as_bytes().to_vec()).or_insert(offset);
+            }
+        }
+        if index.is_empty() && !members.is_empty() {
+            return Err(refusal(name, "the archive has no index; run `ranlib` on it".to_owned()));
+        }
+        Ok(Archive { name: name.to_owned(), bytes, index, members })
+    }
+
+    /// Whether a member defines `symbol`.
+    pub fn defines(&self, symbol: &str) -> bool {
+        self.index.contains_key(symbol.as_bytes())
+    }
+
+    /// The member that defines `symbol`, unless it has been taken already.
+    pub(crate) fn take(&mut self, symbol: &[u8]) -> Option<Result<Object, Vec<Diagnostic>>> {
+        let offset = *self.index.get(symbol)?;
+        let (member, size) = self.members.remove(&offset)?;
+        let bytes = self.bytes.get(offset..offset.saturating_add(size)).unwrap_or_default();
+        Some(Object::read(&format!("{}({member})", self.name), bytes))
+    }
+}
+
+fn refusal(name: &str, why: String) -> Vec<Diagnostic> {
+    vec![Diagnostic::error(None, format!("{name}: {why}"))]
+}
+
+/// An ELF file for RV32.
+pub(crate) fn parse(bytes: &[u8]) -> Result<Elf<'_>, String> {
+    if !bytes.starts_with(&elf::ELFMAG) {
+        return Err("this is not an ELF file".to_owned());
+    }
+    let file = Elf::parse(bytes).map_err(|error| format!("this ELF file is damaged: {error}"))?;
+    match (elf::Machine(file.header.e_machine), file.is_64 || !file.little_endian) {
+        (elf::EM_RISCV, false) => Ok(file),
+        (elf::EM_RISCV, true) => Err(format!("this is not RV32 code; {ADVICE}")),
+        _ => Err("this ELF file is not for RISC-V".to_owned()),
+    }
+}
+
+const ADVICE: &str = "build it with `-march=rv32im -mabi=ilp32`";
+const DAMAGED: &str = "this ELF file is damaged: an offset or an index is out of range";
+
+impl Object {
+    /// Reads the ELF relocatable file called `name`.
+    pub fn read(name: &str, bytes: &[u8]) -> Result<Object, Vec<Diagnostic>> {
+        parse(bytes).and_then(|file| convert(name, &file, bytes)).map_err(|why| refusal(name, why))
+    }
+}
+
+fn convert(name: &str, file: &Elf, bytes: &[u8]) -> Result<Object, String> {
+    if elf::FileType(file.header.e_type) != elf::ET_REL {
+        return Err(
+            "this is already linked; only object files and archives can be linked".to_owned()
+        );
+    }
+    if file.header.e_flags & elf::EF_RISCV_RVC.0 != 0 {
+        return Err(format!("this may use compressed (C) instructions; {ADVICE}"));
+    }
+    if file.header.e_flags & elf::EF_RISCV_FLOAT_ABI != 0 {
+        return Err(format!("this passes values in floating-point registers; {ADVICE}"));
+    }
+    let mut object = Object::new(name);
+    let mut content = 0;
+    let mut sections = Vec::new();
+    for header in &file.section_headers {
+        let name = file.shdr_strtab.get_at(header.sh_name).unwrap_or_default();
+        sections.push(add_section(&mut object, name, header, bytes)?);
+        content += object
+            .sections
+            .last()
+            .filter(|_| sections.last() != Some(&None))
+            .map_or(0, |section| section.data.len());
+        if content > bytes.len() {
+            return Err(DAMAGED.to_owned());
+        }
+    }
+    let mut symbols = Vec::new();
+    for symbol in &file.syms {
+        let name = file.strtab.get_at(symbol.st_name).unwrap_or_default();
+        symbols.push(add_symbol(&mut object, name, &symbol, &sections)?);
+        if object.names.len() as u64 > limits::CONTENT_BYTES {
+            return Err(DAMAGED.to_owned());
+        }
+    }
+    for (header, table) in &file.shdr_relocs {
+        let target = sections.get(file.section_headers[*header].sh_info as usize).ok_or(DAMAGED)?;
+        if let Some(index) = *target {
+            add_fixups(&mut object.sections[index], table.to_vec(), &symbols)?;
+        }
+    }
+    Ok(object)
+}
+
+/// `None` for a section that no executable of ours carries.
+fn add_section(
+    object: &mut Object,
+    name: &str,
+    header: &SectionHeader,
+    bytes: &[u8],
+) -> Result<Option<usize>, String> {
+    let (kind, flags) = (SectionType(header.sh_type), SectionFlags(header.sh_flags));
+    let attributes = Attributes { kind, flags, entry_size: header.sh_entsize as u32 };
+    let is_debug = name.starts_with(".debug_") && !attributes.has(elf::SHF_COMPRESSED);
+    if !(attributes.is_loaded() && name != ".eh_frame" || is_debug) {
+        return Ok(None);
+    }
+    let alignment = header.sh_addralign.max(1);
+    if !alignment.is_power_of_two() || alignment.ilog2() > limits::ALIGNMENT_LOG2 {
+        return Err(format!("the alignment of `{name}` is not a power of two up to 1 MiB"));
+    }
+    let index = object.add_section(name, attributes);
+    let section = &mut object.sections[index];
+    section.alignment = section.alignment.max(alignment as u32);
+    match header.file_range() {
+        Some(range) => section.data = bytes.get(range).ok_or(DAMAGED)?.to_vec(),
+        None if header.sh_size <= limits::ZEROED_BYTES => section.zeros = header.sh_size as u32,
+        None => return Err(format!("`{name}` is larger than the limit of 1 GiB")),
+    }
+    Ok(Some(index))
+}
+
+fn add_symbol(
+    object: &mut Object,
+    name: &str,
+    symbol: &Sym,
+    sections: &[Option<usize>],
+) -> Result<SymbolId, String> {
+    let (info, value) = (elf::SymbolInfo(symbol.st_info), symbol.st_value as u32);
+    let definition = match SymbolSection(symbol.st_shndx as u16) {
+        _ if info.st_type() == elf::STT_FILE => return Ok(SymbolId::ZERO),
+        elf::SHN_UNDEF if name.is_empty() => return Ok(SymbolId::ZERO),
+        elf::SHN_UNDEF => Definition::Undefined,
+        elf::SHN_ABS => Definition::Absolute(value.into()),
+        elf::SHN_COMMON => Definition::Common { alignment: value },
+        _ => match *sections.get(symbol.st_shndx).ok_or(DAMAGED)? {
+            Some(section) => Definition::Label { section: section as u32, offset: value },
+            None => return Ok(SymbolId::ZERO),
+        },
+    };
+    let id = object.add_symbol(name.as_bytes(), definition);
+    let added = &mut object[id];
+    added.size = symbol.st_size as u32;
+    // `$x` and `$d` mark where code and data start.
+    added.is_temporary |= info.st_type() == elf::STT_SECTION
+        || name == "$d"
+        || name.starts_with("$xrv")
+        || name == "$x";
+    added.binding = match info.st_bind() {
+        elf::STB_LOCAL => Binding::Local,
+        elf::STB_GLOBAL => Binding::Global,
+        _ => Binding::Weak,
+    };
+    added.kind = match info.st_type() {
+        elf::STT_FUNC => SymbolKind::Function,
+        elf::STT_OBJECT => SymbolKind::Object,
+        _ => SymbolKind::Unknown,
+    };
+    Ok(id)
+}
+
+fn add_fixups(
+    section: &mut Section,
+    mut relocations: Vec<Reloc>,
+    symbols: &[SymbolId],
+) -> Result<(), String> {
+    if !section.fixups.is_empty() {
+        return Err(DAMAGED.to_owned());
+    }
+    relocations.sort_by_key(|relocation| relocation.r_offset);
+    let mut free_from = 0;
+    for (index, relocation) in relocations.iter().enumerate() {
+        let (offset, addend) =
+            (relocation.r_offset as u32, relocation.r_addend.unwrap_or(0) as i32);
+        let may_relax = relocations.get(index + 1).is_some_and(|next| {
+            RelocationType(next.r_type) == elf::R_RISCV_RELAX
+                && next.r_offset == relocation.r_offset
+        });
+        let kind = match RelocationType(relocation.r_type) {
+            elf::R_RISCV_RELAX | elf::R_RISCV_NONE => continue,
+            elf::R_RISCV_ALIGN if addend == 0 => continue,
+            elf::R_RISCV_ALIGN if (0..1 << limits::ALIGNMENT_LOG2).contains(&addend) => {
+                section.alignment = section.alignment.max((addend as u32 + 1).next_power_of_two());
+                Kind::ElfAlign
+            }
+            elf::R_RISCV_CALL | elf::R_RISCV_CALL_PLT if may_relax => Kind::Call,
+            other => Kind::elf(other),
+        };
+        let symbol = *symbols.get(relocation.r_sym).ok_or(DAMAGED)?;
+        let fixup = Fixup { offset, kind, symbol, addend, place: Place::default() };
+        let end = offset.saturating_add(fixup.placeholder().unwrap_or(0));
+        if offset < free_from || end as usize > section.data.len() {
+            return Err(DAMAGED.to_owned());
+        }
+        free_from = end;
+        section.fixups.push(fixup);
+    }
+    Ok(())
+}

@@ -1,0 +1,214 @@
+//! An object as an ELF relocatable file.
+//!
+//! Its layout is final: it has no `R_RISCV_RELAX`, so no linker moves its bytes, and the distances
+//! within its sections need no relocations.
+
+use object::elf;
+use object::write::elf::{Rel, SectionHeader};
+
+use super::writer::{self, Entry, Home, Writer};
+use crate::diagnostic::Diagnostic;
+use crate::dwarf;
+use crate::layout::{self, Relocation, Renderer, Rules, Shape, Target};
+use crate::object::{Attributes, Binding, Definition, Object, Symbol, SymbolId};
+use crate::value::Value;
+
+impl Object {
+    /// This as an ELF relocatable file. With `relax`, calls within a section are shortened.
+    pub fn write(mut self, relax: bool) -> Result<Vec<u8>, Vec<Diagnostic>> {
+        let shapes = lay_out(&self, relax)?.0;
+        dwarf::add(&mut self, &shapes)?;
+        let (shapes, values) = lay_out(&self, relax)?;
+        let shapes: Vec<Shape> = shapes.into_iter().flatten().collect();
+
+        let mut file = Writer::new(0);
+        let relocations = write_sections(&self, &shapes, &values, &mut file)?;
+        let tables = write_symbols(&self, &shapes, &values, &relocations, &mut file);
+        let symbol_table = file.symbol_table();
+        for ((index, section), table) in (1..).zip(&self.sections).zip(tables) {
+            if !table.is_empty() {
+                file.relocations(&section.name, index, symbol_table, &table);
+            }
+        }
+        file.architecture(self.uses_vectors);
+        file.finish(elf::ET_REL, 0, &[])
+    }
+}
+
+fn is_external(symbol: &Symbol) -> bool {
+    matches!(symbol.definition, Definition::Undefined | Definition::Common { .. })
+}
+
+/// Whether a later link may put another definition in this one's place.
+fn is_replaceable(symbol: &Symbol) -> bool {
+    symbol.binding == Binding::Weak && matches!(symbol.definition, Definition::Label { .. })
+}
+
+type Layout = (Vec<Option<Shape>>, Vec<Value>);
+
+fn lay_out(object: &Object, relax: bool) -> Result<Layout, Vec<Diagnostic>> {
+    let mut rules = Rules { relax, gp: None, round: 0 };
+    let mut shapes = Vec::new();
+    for section in &object.sections {
+        let mut shape = Shape::new(object, section, rules)?;
+        shape.origin = Value::at(section.start);
+        shapes.push(Some(shape));
+    }
+    let mut values = vec![Value::default(); object.symbols.len()];
+    loop {
+        layout::evaluate_labels(object, &shapes, &mut values);
+        for (id, _) in object.symbols().filter(|(_, symbol)| is_external(symbol)) {
+            values[id.index()] = Value::at(id);
+        }
+        layout::evaluate_computed(object, &mut values)?;
+        for (id, _) in object.symbols().filter(|(_, symbol)| is_replaceable(symbol)) {
+            values[id.index()] = Value::at(id);
+        }
+        let mut has_grown = false;
+        for (section, shape) in object.sections.iter().zip(shapes.iter_mut().flatten()) {
+            has_grown |= shape.grow(object, section, &values, rules)?;
+        }
+        if !has_grown {
+            return Ok((shapes, values));
+        }
+        rules = rules.next()?;
+    }
+}
+
+fn write_sections(
+    object: &Object,
+    shapes: &[Shape],
+    values: &[Value],
+    file: &mut Writer,
+) -> Result<Vec<Vec<Relocation>>, Vec<Diagnostic>> {
+    let (mut tables, mut errors) = (Vec::new(), Vec::new());
+    for (section, shape) in object.sections.iter().zip(shapes) {
+        for fixup in &section.fixups {
+            let symbol = &object[fixup.symbol];
+            if symbol.is_temporary && !symbol.is_defined() {
+                let message = format!("undefined label `{}`", object.show(fixup.symbol));
+                errors.push(object.error(section, fixup, message));
+            }
+        }
+        let sh_offset = file.align(section.alignment.min(16));
+        let relocations = Vec::new();
+        let mut renderer = Renderer {
+            object,
+            section,
+            shape,
+            values,
+            gp: None,
+            thread_pointer: None,
+            relocations,
+        };
+        renderer.render(&mut file.bytes, &mut errors);
+        tables.push(renderer.relocations);
+        let header = writer::header(section.attributes, section.alignment);
+        file.section(
+            &section.name,
+            SectionHeader { sh_offset, sh_size: shape.size.into(), ..header },
+        );
+    }
+    if errors.is_empty() { Ok(tables) } else { Err(errors) }
+}
+
+/// Adds the symbols that are named or used, and gives the relocations in terms of them.
+fn write_symbols(
+    object: &Object,
+    shapes: &[Shape],
+    values: &[Value],
+    relocations: &[Vec<Relocation>],
+    file: &mut Writer,
+) -> Vec<Vec<Rel>> {
+    let mut is_used = vec![false; object.symbols.len()];
+    let mut tables = Vec::new();
+    for (section, relocations) in (1..).zip(relocations) {
+        let table = relocations.iter().map(|&Relocation { offset, kind, target }| {
+            let (r_sym, r_addend) = match target {
+                Target::Symbol(symbol, addend) => {
+                    is_used[symbol.index()] = symbol != SymbolId::ZERO;
+                    (0, addend)
+                }
+                Target::PreviousInstruction => {
+                    let (name, home, value) = (b".Lpcrel_hi", Home::Section(section), offset - 4);
+                    let binding = Binding::Local;
+                    (
+                        file.symbol(Entry {
+                            name,
+                            binding,
+                            kind: elf::STT_NOTYPE,
+                            home,
+                            value,
+                            size: 0,
+                        }),
+                        0,
+                    )
+                }
+            };
+            Rel { r_offset: offset.into(), r_sym, r_type: kind, r_addend }
+        });
+        tables.push(table.collect::<Vec<_>>());
+    }
+    let mut indices = vec![0; object.symbols.len()];
+    for is_local in [true, false] {
+        for (id, symbol) in object.symbols() {
+            if (is_used[id.index()] || !symbol.is_temporary)
+                && let Some(entry) = entry(object, shapes, id, values[id.index()])
+                && (entry.binding == Binding::Local) == is_local
+            {
+                indices[id.index()] = file.symbol(entry);
+            }
+        }
+    }
+    for (rel, relocation) in tables.iter_mut().flatten().zip(relocations.iter().flatten()) {
+        if let Target::Symbol(symbol, _) = relocation.target {
+            rel.r_sym = indices[symbol.index()];
+        }
+    }
+    tables
+}
+
+/// `None` for an expression that ELF cannot hold.
+fn entry<'a>(
+    object: &'a Object,
+    shapes: &[Shape],
+    id: SymbolId,
+    value: Value,
+) -> Option<Entry<'a>> {
+    let symbol = &object[id];
+    let mut entry = Entry {
+        name: object.name_of(symbol),
+        binding: symbol.binding,
+        kind: writer::symbol_type(symbol, Attributes::default()),
+        home: Home::Special(elf::SHN_ABS),
+        value: value.offset as u32,
+        size: symbol.size,
+    };
+    match (symbol.definition, object[value.plus].definition) {
+        (Definition::Undefined, _) => {
+            entry.home = Home::Special(elf::SHN_UNDEF);
+            entry.binding =
+                if symbol.binding == Binding::Weak { Binding::Weak } else { Binding::Global };
+        }
+        (Definition::Common { alignment }, _) => {
+            (entry.home, entry.value) = (Home::Special(elf::SHN_COMMON), alignment);
+        }
+        (Definition::Label { section: index, offset }, _) => {
+            let (section, shape) = (&object.sections[index as usize], &shapes[index as usize]);
+            (entry.home, entry.value) = (Home::Section(index + 1), shape.moved(offset));
+            entry.size = shape.resized(offset, symbol.size);
+            entry.kind = writer::symbol_type(symbol, section.attributes);
+            if section.start == id {
+                entry.kind = elf::STT_SECTION;
+            } else if symbol.is_temporary && !entry.name.starts_with(b".L") {
+                entry.name = b".L";
+            }
+        }
+        _ if value.as_number().is_some() => {}
+        (_, Definition::Label { section, .. }) if value.minus == SymbolId::ZERO => {
+            entry.home = Home::Section(section + 1);
+        }
+        _ => return None,
+    }
+    Some(entry)
+}

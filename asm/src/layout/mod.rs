@@ -1,0 +1,234 @@
+//! Chooses the sizes of branches, calls and padding, and fills in the bytes.
+//!
+//! Everything starts in its short form and only grows, so the layout settles. Executables and
+//! relocatable files both go through this: they differ in which [`Value`]s are plain numbers.
+
+mod patch;
+mod render;
+
+use rvkit_isa::Operand;
+
+pub(crate) use self::render::{Relocation, Renderer, Target};
+use crate::diagnostic::Diagnostic;
+use crate::limits;
+use crate::object::{Definition, Fixup, Kind, Object, Section, SymbolId, known};
+use crate::value::{Term, Value, push_leb128};
+
+/// One section's layout.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Shape {
+    /// Where the section starts.
+    pub origin: Value,
+    pub size: u32,
+    sites: Vec<Site>,
+}
+
+/// A fixup whose size is chosen here.
+#[derive(Clone, Copy, Debug)]
+struct Site {
+    fixup: u32,
+    offset: u32,
+    size: u32,
+    /// How far what follows this site has moved.
+    shift: i32,
+}
+
+/// What decides between a short form and a long one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rules {
+    pub relax: bool,
+    /// The global pointer, if the program sets it.
+    pub gp: Option<Value>,
+    /// How many rounds of layout came before this one.
+    pub round: u32,
+}
+
+impl Rules {
+    /// A chain of branches, each pushed out of range by the last, could take a round each. After
+    /// this many rounds anything that may yet be pushed out grows at once, so time stays linear.
+    const EXACT_ROUNDS: u32 = 12;
+    const MAX_ROUNDS: u32 = 64;
+
+    fn reaches(self, operand: Operand, distance: Option<i32>) -> bool {
+        let caution = 1 << (self.round / Rules::EXACT_ROUNDS);
+        distance.is_some_and(|distance| operand.fits((distance & !1).saturating_mul(caution)))
+    }
+
+    /// The rules for another round.
+    pub fn next(self) -> Result<Rules, Vec<Diagnostic>> {
+        if self.round == Rules::MAX_ROUNDS {
+            let message =
+                "the layout does not settle: a `.space` or `.org` depends on its own size";
+            return Err(vec![Diagnostic::error(None, message)]);
+        }
+        Ok(Rules { round: self.round + 1, ..self })
+    }
+}
+
+impl Shape {
+    /// The layout with everything in its shortest form.
+    pub fn new(object: &Object, section: &Section, rules: Rules) -> Result<Shape, Vec<Diagnostic>> {
+        let sites = (0..).zip(&section.fixups).filter_map(|(index, fixup)| {
+            let placeholder = fixup.placeholder()?;
+            let size = match fixup.kind {
+                Kind::Call if rules.relax => 4,
+                Kind::Pair if rules.gp.is_some() => 4,
+                // As GNU as does, which cannot see past the section.
+                Kind::Branch if !rules.relax && !is_within(object, section, fixup.symbol) => 8,
+                Kind::LoadImmediate => 4,
+                _ => placeholder,
+            };
+            Some(Site { fixup: index, offset: fixup.offset, size, shift: 0 })
+        });
+        let mut shape = Shape { sites: sites.collect(), ..Shape::default() };
+        shape.pack(object, section)?;
+        Ok(shape)
+    }
+
+    /// Where the byte that was assembled at `offset` now lies.
+    pub fn moved(&self, offset: u32) -> u32 {
+        let before = self.sites.partition_point(|site| site.offset < offset);
+        offset.wrapping_add_signed(self.shift_after(before))
+    }
+
+    /// [`Shape::moved`] for offsets that never decrease, in constant time each.
+    pub fn mover(&self) -> impl FnMut(u32) -> u32 {
+        let mut before = 0;
+        move |offset| {
+            while self.sites.get(before).is_some_and(|site| site.offset < offset) {
+                before += 1;
+            }
+            offset.wrapping_add_signed(self.shift_after(before))
+        }
+    }
+
+    /// The final size of what was assembled as `size` bytes at `offset`.
+    pub fn resized(&self, offset: u32, size: u32) -> u32 {
+        if size == 0 {
+            0
+        } else {
+            self.moved(offset.saturating_add(size)).wrapping_sub(self.moved(offset))
+        }
+    }
+
+    fn shift_after(&self, sites: usize) -> i32 {
+        sites.checked_sub(1).map_or(0, |last| self.sites[last].shift)
+    }
+
+    /// Lengthens whatever is too short for `values`, and says whether anything was.
+    pub fn grow(
+        &mut self,
+        object: &Object,
+        section: &Section,
+        values: &[Value],
+        rules: Rules,
+    ) -> Result<bool, Vec<Diagnostic>> {
+        let (mut shift, mut has_changed) = (0, false);
+        for site in &mut self.sites {
+            let fixup = &section.fixups[site.fixup as usize];
+            let value = values[fixup.symbol.index()].offset_by(fixup.addend);
+            let here = self.origin.offset_by(site.offset.wrapping_add_signed(shift));
+            let short_if = |fits| site.size.max(if fits { 4 } else { 8 });
+            let fits_12_bits = |number: Option<i32>| number.is_some_and(|n| Operand::Imm12.fits(n));
+            let size = match fixup.kind {
+                Kind::Branch => {
+                    short_if(rules.reaches(Operand::BranchTarget, value.distance_from(here)))
+                }
+                Kind::Call => {
+                    short_if(rules.reaches(Operand::JumpTarget, value.distance_from(here)))
+                }
+                Kind::Pair => {
+                    short_if(fits_12_bits(rules.gp.and_then(|gp| value.distance_from(gp))))
+                }
+                Kind::LoadImmediate => {
+                    short_if(fits_12_bits(value.distance_from(Value::number(0))))
+                }
+                Kind::Space { .. } => {
+                    value.as_number().map_or(0, |bytes| bytes.clamp(0, u32::MAX.into()) as u32)
+                }
+                Kind::Leb128 { is_signed } => {
+                    let mut bytes = Vec::new();
+                    push_leb128(&mut bytes, value.offset, is_signed, site.size as usize);
+                    bytes.len() as u32
+                }
+                _ => site.size,
+            };
+            has_changed |= size != site.size;
+            (site.size, shift) = (size, site.shift);
+        }
+        if has_changed {
+            self.pack(object, section)?;
+        }
+        Ok(has_changed)
+    }
+
+    /// Works out the padding and the shifts that follow from the sites' sizes.
+    fn pack(&mut self, object: &Object, section: &Section) -> Result<(), Vec<Diagnostic>> {
+        let mut shift = 0;
+        for site in &mut self.sites {
+            let fixup = &section.fixups[site.fixup as usize];
+            let offset = site.offset.wrapping_add_signed(shift);
+            site.size = padding(fixup, offset).unwrap_or(site.size);
+            if u64::from(offset) + u64::from(site.size) > limits::CONTENT_BYTES {
+                let message = "this makes the section larger than the limit of 256 MiB";
+                return Err(vec![object.error(section, fixup, message.to_owned())]);
+            }
+            shift += site.size as i32 - fixup.placeholder().unwrap_or(0) as i32;
+            site.shift = shift;
+        }
+        self.size = section.len().wrapping_add_signed(shift);
+        Ok(())
+    }
+}
+
+/// The size of a fixup that depends only on its own offset.
+fn padding(fixup: &Fixup, offset: u32) -> Option<u32> {
+    let addend = fixup.addend as u32;
+    Some(match fixup.kind {
+        Kind::Align { log2, .. } => {
+            Some(offset.wrapping_neg() % (1 << log2)).filter(|&bytes| bytes <= addend).unwrap_or(0)
+        }
+        Kind::ElfAlign => offset.wrapping_neg() % (addend + 1).next_power_of_two(),
+        Kind::Org { .. } => addend.saturating_sub(offset),
+        _ => return None,
+    })
+}
+
+fn is_within(object: &Object, section: &Section, symbol: SymbolId) -> bool {
+    match object[symbol].definition {
+        Definition::Label { section: index, .. } => {
+            object.sections[index as usize].start == section.start
+        }
+        other => matches!(other, Definition::Computed(_)),
+    }
+}
+
+/// Sets the values of an object's labels and constants. Other symbols keep theirs.
+pub(crate) fn evaluate_labels(object: &Object, shapes: &[Option<Shape>], values: &mut [Value]) {
+    for (symbol, value) in object.symbols.iter().zip(values) {
+        match symbol.definition {
+            Definition::Absolute(number) => *value = Value::number(number),
+            Definition::Label { section, offset } => {
+                if let Some(shape) = &shapes[section as usize] {
+                    *value = shape.origin.offset_by(shape.moved(offset));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Sets the values of the symbols that are expressions over others.
+pub(crate) fn evaluate_computed(
+    object: &Object,
+    values: &mut [Value],
+) -> Result<(), Vec<Diagnostic>> {
+    for computed in &object.computed {
+        let value = |term: Term| values[term.symbol.index()].offset_by(term.addend);
+        let result = value(computed.left).apply(computed.operator, value(computed.right));
+        let span = known(object[computed.symbol].span);
+        values[computed.symbol.index()] =
+            result.map_err(|why| vec![Diagnostic::error(span, why)])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,119 @@
+//! What each relocation of the RISC-V psABI does to the bytes.
+
+use object::elf::{self, RelocationType};
+use rvkit_isa::{Inst, Operand};
+
+/// What a relocation's value is measured from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Base {
+    Zero,
+    /// The bytes that are patched.
+    Place,
+    /// The start of thread-local storage.
+    ThreadPointer,
+}
+
+/// How a value goes into the bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Field {
+    Nothing,
+    /// An operand that must hold the whole distance.
+    Target(Operand),
+    Upper,
+    Lower(Operand),
+    /// `auipc` and `jalr`.
+    UpperAndLower,
+    /// The low so many bits of a datum become the value, or have it added or subtracted.
+    Set(u32),
+    Add(u32),
+    Subtract(u32),
+}
+
+/// `None` for a relocation that a static RV32IM program has no use for. The `PCREL_LO12` pair is
+/// measured from the `auipc` that it names, and the two that ask for a table get the value itself.
+pub(super) fn describe(relocation: RelocationType) -> Option<(Base, Field)> {
+    use {Base::*, Field::*};
+    Some(match relocation {
+        elf::R_RISCV_NONE | elf::R_RISCV_TPREL_ADD => (Zero, Nothing),
+        elf::R_RISCV_BRANCH => (Place, Target(Operand::BranchTarget)),
+        elf::R_RISCV_JAL => (Place, Target(Operand::JumpTarget)),
+        elf::R_RISCV_CALL | elf::R_RISCV_CALL_PLT => (Place, UpperAndLower),
+        elf::R_RISCV_PCREL_HI20 | elf::R_RISCV_GOT_HI20 => (Place, Upper),
+        elf::R_RISCV_PCREL_LO12_I => (Place, Lower(Operand::Imm12)),
+        elf::R_RISCV_PCREL_LO12_S => (Place, Lower(Operand::StoreAddress)),
+        elf::R_RISCV_HI20 => (Zero, Upper),
+        elf::R_RISCV_LO12_I => (Zero, Lower(Operand::Imm12)),
+        elf::R_RISCV_LO12_S => (Zero, Lower(Operand::StoreAddress)),
+        elf::R_RISCV_TPREL_HI20 | elf::R_RISCV_TLS_GOT_HI20 => (ThreadPointer, Upper),
+        elf::R_RISCV_TPREL_LO12_I => (ThreadPointer, Lower(Operand::Imm12)),
+        elf::R_RISCV_TPREL_LO12_S => (ThreadPointer, Lower(Operand::StoreAddress)),
+        elf::R_RISCV_TLS_DTPREL32 => (ThreadPointer, Set(32)),
+        elf::R_RISCV_32_PCREL => (Place, Set(32)),
+        elf::R_RISCV_64 => (Zero, Set(64)),
+        elf::R_RISCV_32 | elf::R_RISCV_SET32 => (Zero, Set(32)),
+        elf::R_RISCV_SET16 => (Zero, Set(16)),
+        elf::R_RISCV_SET8 => (Zero, Set(8)),
+        elf::R_RISCV_SET6 => (Zero, Set(6)),
+        elf::R_RISCV_ADD64 => (Zero, Add(64)),
+        elf::R_RISCV_ADD32 => (Zero, Add(32)),
+        elf::R_RISCV_ADD16 => (Zero, Add(16)),
+        elf::R_RISCV_ADD8 => (Zero, Add(8)),
+        elf::R_RISCV_SUB64 => (Zero, Subtract(64)),
+        elf::R_RISCV_SUB32 => (Zero, Subtract(32)),
+        elf::R_RISCV_SUB16 => (Zero, Subtract(16)),
+        elf::R_RISCV_SUB8 => (Zero, Subtract(8)),
+        elf::R_RISCV_SUB6 => (Zero, Subtract(6)),
+        _ => return None,
+    })
+}
+
+impl Field {
+    /// Puts `value` into the start of `bytes`.
+    pub fn patch(self, bytes: &mut [u8], value: i64) -> Result<(), String> {
+        let (upper, lower) = Inst::split(value as u32);
+        match self {
+            Field::Nothing => Ok(()),
+            Field::Target(operand) if operand.fits(value as i32) => {
+                set_operand(bytes, operand, value as i32)
+            }
+            Field::Target(_) if value % 2 != 0 => Err("the target is at an odd address".to_owned()),
+            Field::Target(operand) => {
+                let reach = match operand {
+                    Operand::JumpTarget => "a jump reaches 1 MiB; `call` and `tail` reach anywhere",
+                    _ => "this branch reaches 4 KiB",
+                };
+                Err(format!("the target is {} bytes away, and {reach}", value.unsigned_abs()))
+            }
+            Field::Upper => set_operand(bytes, Operand::Upper, upper),
+            Field::Lower(operand) => set_operand(bytes, operand, lower),
+            Field::UpperAndLower => {
+                set_operand(bytes, Operand::Upper, upper)?;
+                set_operand(&mut bytes[4..], Operand::Imm12, lower)
+            }
+            Field::Set(bits) => update(bytes, bits, |_| value as u64),
+            Field::Add(bits) => update(bytes, bits, |old| old.wrapping_add_signed(value)),
+            Field::Subtract(bits) => update(bytes, bits, |old| old.wrapping_sub(value as u64)),
+        }
+    }
+}
+
+pub(super) fn set_operand(bytes: &mut [u8], operand: Operand, imm: i32) -> Result<(), String> {
+    let (mask, bits) = (operand.place_immediate(-1), operand.place_immediate(imm));
+    update(bytes, 32, |word| word & !u64::from(mask) | u64::from(bits))
+}
+
+/// Changes the low `bits` of the little-endian number at the start of `bytes`.
+#[inline]
+pub(super) fn update(
+    bytes: &mut [u8],
+    bits: u32,
+    change: impl FnOnce(u64) -> u64,
+) -> Result<(), String> {
+    let length = bits.div_ceil(8) as usize;
+    let bytes = bytes.get_mut(..length).ok_or("the relocation runs past the end of its section")?;
+    let mut old = [0; 8];
+    old[..length].copy_from_slice(bytes);
+    let (old, mask) = (u64::from_le_bytes(old), u64::MAX >> (64 - bits));
+    bytes.copy_from_slice(&(old & !mask | change(old) & mask).to_le_bytes()[..length]);
+    Ok(())
+}

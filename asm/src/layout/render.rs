@@ -1,0 +1,307 @@
+//! A section's final bytes, and the relocations that are left for a later link.
+
+use object::elf::{self, RelocationType};
+use rvkit_isa::{Class, Inst, Op, Operand, Reg};
+
+use super::Shape;
+use super::patch::{self, Base, Field};
+use crate::builder::pad_code;
+use crate::diagnostic::Diagnostic;
+use crate::limits;
+use crate::object::{Definition, Fixup, Kind, Object, Section, SymbolId};
+use crate::value::{Value, fits_bytes, push_leb128};
+
+const OPCODE: u64 = 0x7f;
+const OPCODE_AND_FUNCT3: u64 = 0x707f;
+/// The bit that turns each branch into its opposite.
+const BRANCH_SENSE: u32 = 0x1000;
+
+/// A relocation for an ELF relocatable file.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Relocation {
+    pub offset: u32,
+    pub kind: RelocationType,
+    pub target: Target,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Target {
+    Symbol(SymbolId, i64),
+    /// The `auipc` just before, which needs a label.
+    PreviousInstruction,
+}
+
+/// Writes one section.
+pub(crate) struct Renderer<'a> {
+    pub object: &'a Object,
+    pub section: &'a Section,
+    pub shape: &'a Shape,
+    pub values: &'a [Value],
+    pub gp: Option<Value>,
+    /// The start of thread-local storage. `None` while writing a relocatable file.
+    pub thread_pointer: Option<Value>,
+    pub relocations: Vec<Relocation>,
+}
+
+impl Renderer<'_> {
+    /// Appends the section to `out`.
+    pub fn render(&mut self, out: &mut Vec<u8>, errors: &mut Vec<Diagnostic>) {
+        let start = out.len();
+        self.copy(out);
+        let (section, mut moved, mut sites) =
+            (self.section, self.shape.mover(), self.shape.sites.iter());
+        for fixup in &section.fixups {
+            let size = fixup.placeholder().and_then(|_| sites.next()).map_or(0, |site| site.size);
+            let offset = moved(fixup.offset);
+            if let Err(message) = self.apply(&mut out[start..], fixup, offset, size)
+                && errors.len() < limits::DIAGNOSTICS
+            {
+                errors.push(self.object.error(section, fixup, message));
+            }
+        }
+    }
+
+    /// Copies the data, with each site in the form that its size calls for.
+    fn copy(&self, out: &mut Vec<u8>) {
+        let (section, mut copied) = (self.section, 0);
+        for site in &self.shape.sites {
+            let fixup = &section.fixups[site.fixup as usize];
+            out.extend_from_slice(&section.data[copied..site.offset as usize]);
+            copied = (site.offset + fixup.placeholder().unwrap_or(0)) as usize;
+            let (first, second) = (section.word(site.offset), || section.word(site.offset + 4));
+            let based_on = |base| {
+                second() & !Operand::Rs1.mask()
+                    | Inst::i(Op::Addi, Reg::ZERO, base, 0).encode() & Operand::Rs1.mask()
+            };
+            let mut push = |word: u32| out.extend(word.to_le_bytes());
+            match (fixup.kind, site.size) {
+                (Kind::Branch, 4) => push(first),
+                (Kind::Branch, _) => {
+                    push(first ^ BRANCH_SENSE | Operand::BranchTarget.place_immediate(8));
+                    push(Inst::new(Op::Jal).encode());
+                }
+                (Kind::Call, 4) => {
+                    push(Inst::new(Op::Jal).encode() | second() & Operand::Rd.mask())
+                }
+                (Kind::Pair, 4) => push(based_on(Reg::GP)),
+                (Kind::LoadImmediate, 4) => push(based_on(Reg::ZERO)),
+                (Kind::Call | Kind::Pair | Kind::LoadImmediate, _) => {
+                    push(first);
+                    push(second());
+                }
+                (
+                    Kind::Align { fill: Some(fill), .. }
+                    | Kind::Org { fill }
+                    | Kind::Space { fill },
+                    size,
+                ) => {
+                    out.resize(out.len() + size as usize, fill);
+                }
+                (_, size) => pad_code(out, size),
+            }
+        }
+        out.extend_from_slice(&section.data[copied..]);
+    }
+
+    fn value(&self, fixup: &Fixup) -> Value {
+        self.values[fixup.symbol.index()].offset_by(fixup.addend)
+    }
+
+    fn number(&self, fixup: &Fixup) -> Result<i64, String> {
+        let unknown = "this must be a number that is known within the file";
+        Ok(self.value(fixup).as_number().ok_or(unknown)?)
+    }
+
+    fn apply(&mut self, bytes: &mut [u8], fixup: &Fixup, at: u32, size: u32) -> Result<(), String> {
+        let user_field = || match Inst::decode(self.section.word(fixup.offset + 4)) {
+            Some(inst) if inst.op.class() == Class::Store => {
+                (Operand::StoreAddress, elf::R_RISCV_PCREL_LO12_S)
+            }
+            _ => (Operand::Imm12, elf::R_RISCV_PCREL_LO12_I),
+        };
+        let here = &mut bytes[at as usize..];
+        match (fixup.kind, size) {
+            (Kind::Elf(number), _) => {
+                self.relocate(bytes, fixup, at, RelocationType(number.into()))
+            }
+            (Kind::Data(width), _) => self.datum(here, fixup, at, width),
+            (Kind::Immediate, _) => self.immediate(here, fixup),
+            (Kind::Branch, 4) => self.relocate(bytes, fixup, at, elf::R_RISCV_BRANCH),
+            (Kind::Branch, _) => self.relocate(bytes, fixup, at + 4, elf::R_RISCV_JAL),
+            (Kind::Call, 4) => self.relocate(bytes, fixup, at, elf::R_RISCV_JAL),
+            (Kind::Call, _) => self.relocate(bytes, fixup, at, elf::R_RISCV_CALL_PLT),
+            (Kind::Pair, 4) => {
+                let distance = self.gp.and_then(|gp| self.value(fixup).distance_from(gp));
+                patch::set_operand(here, user_field().0, distance.unwrap_or(0))
+            }
+            (Kind::Pair | Kind::FixedPair, _) => {
+                let (operand, kind) = user_field();
+                self.relocate(bytes, fixup, at, elf::R_RISCV_PCREL_HI20)?;
+                let Some(distance) = self.measure(fixup, at, elf::R_RISCV_PCREL_HI20) else {
+                    let target = Target::PreviousInstruction;
+                    self.relocations.push(Relocation { offset: at + 4, kind, target });
+                    return Ok(());
+                };
+                Field::Lower(operand).patch(&mut bytes[at as usize + 4..], distance)
+            }
+            (Kind::LoadImmediate, _) => {
+                if size == 8 {
+                    self.relocate(bytes, fixup, at, elf::R_RISCV_HI20)?;
+                }
+                self.relocate(bytes, fixup, at + size - 4, elf::R_RISCV_LO12_I)
+            }
+            (Kind::Leb128 { is_signed }, _) => {
+                let mut encoded = Vec::new();
+                push_leb128(&mut encoded, self.number(fixup)?, is_signed, size as usize);
+                here[..encoded.len()].copy_from_slice(&encoded);
+                Ok(())
+            }
+            (Kind::Space { .. }, _) if self.number(fixup)? < 0 => {
+                Err("this size is negative".to_owned())
+            }
+            (Kind::Org { .. }, _) if at > fixup.addend as u32 => {
+                Err(format!("`.org` cannot move back from offset {at}"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The number that a relocation at `at` puts in place, if that is known by now.
+    fn measure(&self, fixup: &Fixup, at: u32, kind: RelocationType) -> Option<i64> {
+        let value = self.value(fixup);
+        let origin = match patch::describe(kind)? {
+            (Base::Zero, _) => return value.as_number(),
+            (Base::ThreadPointer, _) => self.thread_pointer?,
+            // GNU as leaves the others to the linker, even within a section.
+            (Base::Place, field)
+                if self.thread_pointer.is_some() || matches!(field, Field::Target(_)) =>
+            {
+                self.shape.origin.offset_by(at)
+            }
+            (Base::Place, _) => return None,
+        };
+        value.distance_from(origin).map(i64::from)
+    }
+
+    fn relocate(
+        &mut self,
+        bytes: &mut [u8],
+        fixup: &Fixup,
+        at: u32,
+        kind: RelocationType,
+    ) -> Result<(), String> {
+        let bytes = &mut bytes[at as usize..];
+        let is_final = self.thread_pointer.is_some();
+        let Some((_, field)) = patch::describe(kind) else {
+            return match is_final {
+                true => Err(format!(
+                    "relocation type {} is not supported; compile without `-fPIC`, for rv32im",
+                    kind.0
+                )),
+                false => self.leave(fixup, at, kind),
+            };
+        };
+        if is_final && matches!(kind, elf::R_RISCV_PCREL_LO12_I | elf::R_RISCV_PCREL_LO12_S) {
+            return self.low_part(bytes, fixup, field);
+        }
+        let Some(value) = self.measure(fixup, at, kind) else { return self.leave(fixup, at, kind) };
+        if kind == elf::R_RISCV_TLS_GOT_HI20 {
+            set_bits(bytes, OPCODE, Op::Lui)?;
+        }
+        field.patch(bytes, value)
+    }
+
+    /// `%pcrel_lo`, whose symbol labels the `auipc` that has the real target.
+    fn low_part(&self, bytes: &mut [u8], low: &Fixup, field: Field) -> Result<(), String> {
+        let missing = "`%pcrel_lo` needs the label of an `auipc` with `%pcrel_hi` in this section";
+        let offset = match self.object[low.symbol].definition {
+            Definition::Label { section, offset }
+                if self.object.sections[section as usize].start == self.section.start =>
+            {
+                offset
+            }
+            _ => return Err(missing.to_owned()),
+        };
+        let fixups = &self.section.fixups;
+        let high = fixups.get(fixups.partition_point(|fixup| fixup.offset < offset));
+        let kinds = [elf::R_RISCV_PCREL_HI20, elf::R_RISCV_GOT_HI20, elf::R_RISCV_TLS_GOT_HI20];
+        let high = high.filter(|high| high.offset == offset).ok_or(missing)?;
+        let kind = kinds.into_iter().find(|&kind| high.kind == Kind::elf(kind)).ok_or(missing)?;
+        if kind != elf::R_RISCV_PCREL_HI20 {
+            // A static program needs no table of addresses: compute what would be loaded from it.
+            set_bits(bytes, OPCODE_AND_FUNCT3, Op::Addi)?;
+        }
+        let value = self.measure(high, self.shape.moved(offset), kind).ok_or(missing)?;
+        if Inst::split(value as u32).0 != Inst::split((value + i64::from(low.addend)) as u32).0 {
+            return Err("this offset needs another upper part; add it in `%pcrel_hi`".to_owned());
+        }
+        field.patch(bytes, value + i64::from(low.addend))
+    }
+
+    fn datum(&mut self, bytes: &mut [u8], fixup: &Fixup, at: u32, width: u8) -> Result<(), String> {
+        let value = self.value(fixup);
+        if let Some(number) = value.as_number() {
+            if !fits_bytes(number, width) {
+                return Err(format!("the value {number:#x} does not fit in {} bits", width * 8));
+            }
+            return Field::Set(u32::from(width) * 8).patch(bytes, number);
+        }
+        let (set, add, subtract) = match width {
+            1 => (elf::R_RISCV_SET8, elf::R_RISCV_ADD8, elf::R_RISCV_SUB8),
+            2 => (elf::R_RISCV_SET16, elf::R_RISCV_ADD16, elf::R_RISCV_SUB16),
+            4 => (elf::R_RISCV_32, elf::R_RISCV_ADD32, elf::R_RISCV_SUB32),
+            _ => (elf::R_RISCV_64, elf::R_RISCV_ADD64, elf::R_RISCV_SUB64),
+        };
+        if value.minus == SymbolId::ZERO {
+            return self.leave(fixup, at, set);
+        }
+        for (kind, symbol, addend) in [(add, value.plus, value.offset), (subtract, value.minus, 0)]
+        {
+            self.relocations.push(Relocation {
+                offset: at,
+                kind,
+                target: Target::Symbol(symbol, addend),
+            });
+        }
+        Ok(())
+    }
+
+    fn immediate(&self, bytes: &mut [u8], fixup: &Fixup) -> Result<(), String> {
+        let op = Inst::decode(self.section.word(fixup.offset)).map(|inst| inst.op);
+        let operand = op.and_then(Op::immediate).unwrap_or(Operand::Imm12);
+        let is_address = matches!(
+            self.object[fixup.symbol].definition,
+            Definition::Label { .. } | Definition::Imported { .. } | Definition::Undefined
+        );
+        match self.number(fixup).and_then(|number| crate::value::immediate(operand, number)) {
+            Ok(imm) => patch::set_operand(bytes, operand, imm),
+            Err(_) if is_address => Err(format!(
+                "`{0}` is an address, which does not fit in this instruction; \
+                 put it in a register first, as in `la t0, {0}`",
+                self.object.show(fixup.symbol)
+            )),
+            Err(why) => Err(why),
+        }
+    }
+
+    /// Leaves a relocation for a later link.
+    fn leave(&mut self, fixup: &Fixup, offset: u32, kind: RelocationType) -> Result<(), String> {
+        let value = self.value(fixup);
+        let target = match self.object[fixup.symbol].definition {
+            Definition::Computed(_) | Definition::Absolute(_) if value.minus == SymbolId::ZERO => {
+                Target::Symbol(value.plus, value.offset)
+            }
+            Definition::Computed(_) => {
+                return Err("an object file cannot hold this difference of addresses".to_owned());
+            }
+            _ => Target::Symbol(fixup.symbol, fixup.addend.into()),
+        };
+        self.relocations.push(Relocation { offset, kind, target });
+        Ok(())
+    }
+}
+
+/// Gives an instruction the bits of `op` under `mask`.
+fn set_bits(bytes: &mut [u8], mask: u64, op: Op) -> Result<(), String> {
+    patch::update(bytes, 32, |word| word & !mask | u64::from(Inst::new(op).encode()) & mask)
+}

@@ -1,0 +1,20 @@
+//! The sizes past which input is refused. `docs/assembler.md` lists them.
+
+/// Bytes of code and initialized data, in an object and in a program.
+pub const CONTENT_BYTES: u64 = 256 << 20;
+/// Bytes of zeroed data, in a section.
+pub const ZEROED_BYTES: u64 = 1 << 30;
+/// The largest alignment, as a power of two.
+pub const ALIGNMENT_LOG2: u32 = 20;
+/// Macros, repetitions and included files, one within another.
+pub const NESTING: usize = 100;
+/// Brackets and signs in an expression, one within another.
+pub const EXPRESSION_NESTING: u32 = 200;
+/// Bytes of text that a file's macros, repetitions and repeated inclusions expand to.
+pub const EXPANDED_BYTES: u64 = 64 << 20;
+/// Sections in an object.
+pub const SECTIONS: usize = 1 << 20;
+/// Source files in an object's line table.
+pub const LINE_FILES: u32 = 1 << 16;
+/// Errors, and warnings, that are reported before the rest are left out.
+pub const DIAGNOSTICS: usize = 100;

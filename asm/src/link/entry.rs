@@ -1,0 +1,59 @@
+//! Where a program starts.
+
+use rvkit_isa::Dialect;
+
+use crate::object::{Binding, Definition, Object, Symbol, SymbolId};
+
+/// The place at which a program's own code starts. The linker calls it `__rvkit_entry`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Entry {
+    /// The label `_start`.
+    Start,
+    /// The function `main`, which is to be called. Its result is the exit status.
+    Main,
+    /// The first instruction.
+    TextStart,
+}
+
+/// How the program that is made of `objects` starts.
+pub fn entry(objects: &[Object], dialect: Dialect) -> Entry {
+    find(objects, dialect).map_or(Entry::TextStart, |(entry, ..)| entry)
+}
+
+/// The entry's object and symbol, unless it is the start of the text.
+pub(super) fn find(objects: &[Object], dialect: Dialect) -> Option<(Entry, usize, SymbolId)> {
+    let label = |entry, least_binding| {
+        let name: &[u8] = if entry == Entry::Start { b"_start" } else { b"main" };
+        objects.iter().enumerate().find_map(|(index, object)| {
+            let (id, _) = object.symbols().find(|(_, symbol)| {
+                let is_visible = symbol.binding >= least_binding && symbol.is_defined();
+                is_visible && object.name_of(symbol) == name
+            })?;
+            Some((entry, index, id))
+        })
+    };
+    let global = |entry| label(entry, Binding::Weak);
+    let any = |entry| global(entry).or_else(|| label(entry, Binding::Local));
+    match dialect {
+        Dialect::Gnu => any(Entry::Start).or_else(|| global(Entry::Main)),
+        Dialect::Riscemu => any(Entry::Start).or_else(|| any(Entry::Main)),
+        Dialect::Venus | Dialect::Venus164 => global(Entry::Main),
+        Dialect::Rars | Dialect::Ripes => {
+            global(Entry::Main).filter(|_| objects.first().is_none_or(starts_with_function))
+        }
+    }
+}
+
+/// Whether the first instruction belongs to a function. If not, only the start of the program can
+/// reach it, so its author meant RARS to start there although `main` is global.
+fn starts_with_function(object: &Object) -> bool {
+    let Some(text) = object.sections.first().filter(|text| text.len() > 0) else { return true };
+    let is_first = |id: SymbolId| {
+        id != text.start && object[id].definition == Definition::Label { section: 0, offset: 0 }
+    };
+    let is_exported = |(id, symbol): (SymbolId, &Symbol)| {
+        symbol.binding != Binding::Local && is_first(id) && object.name_of(symbol) != b"_start"
+    };
+    let mut fixups = object.sections.iter().flat_map(|section| &section.fixups);
+    object.symbols().any(is_exported) || fixups.any(|fixup| is_first(fixup.symbol))
+}

@@ -1,0 +1,167 @@
+//! Finds the sections that the program can reach, and the undefined names that they use.
+
+use object::elf;
+use rvkit_isa::Reg;
+
+use super::{Located, Program, provided};
+use crate::diagnostic::{Diagnostic, nearest};
+use crate::limits;
+use crate::object::{Binding, Definition, Fixup, Object, Section, SymbolId, known};
+
+/// What the executable keeps.
+pub(super) struct Live {
+    /// By object and section. Sections that are not loaded are not counted.
+    pub sections: Vec<Vec<bool>>,
+    /// Whether code that is kept refers to the global pointer, and so sets `gp`.
+    pub sets_gp: bool,
+}
+
+pub(super) fn find(program: &Program) -> Result<Live, Vec<Diagnostic>> {
+    let objects = &program.objects;
+    let mut search = Search {
+        objects,
+        sections: objects.iter().map(|object| vec![false; object.sections.len()]).collect(),
+        symbols: objects.iter().map(|object| vec![false; object.symbols.len()]).collect(),
+        pending: Vec::new(),
+        undefined: Vec::new(),
+    };
+    let first_code =
+        sections(objects).find(|(_, section)| section.attributes.is_code() && section.len() > 0);
+    let text_start = first_code.filter(|_| program.entry.is_none());
+    let roots = sections(objects).filter(|(_, section)| is_root(section)).chain(text_start);
+    let roots = roots.map(|(object, section)| Located { object, symbol: section.start });
+    for root in roots.chain(program.entry).chain(program.start) {
+        search.reach(root, None);
+    }
+    while let Some((object, section)) = search.pending.pop() {
+        for fixup in &section.fixups {
+            search.reach(Located { object, symbol: fixup.symbol }, Some((section, fixup)));
+        }
+    }
+    if !search.undefined.is_empty() {
+        search.undefined.sort_by_key(|(user, _, fixup)| (user.object, fixup.place.span));
+        let uses = search.undefined.iter().take(limits::DIAGNOSTICS);
+        return Err(uses
+            .map(|&(user, section, fixup)| undefined(objects, user, section, fixup))
+            .collect());
+    }
+    let sets_gp =
+        program.global_pointer.is_some_and(|gp| search.symbols[gp.object][gp.symbol.index()]);
+    Ok(Live { sections: search.sections, sets_gp })
+}
+
+fn sections(objects: &[Object]) -> impl Iterator<Item = (usize, &Section)> {
+    (0..)
+        .zip(objects)
+        .flat_map(|(index, object)| object.sections.iter().map(move |section| (index, section)))
+}
+
+/// The plain sections stay, since hand-written code runs on from one file's into the next one's.
+/// So do those that C code finds through `__start_NAME`.
+fn is_root(section: &Section) -> bool {
+    let is_array = matches!(
+        section.attributes.kind,
+        elf::SHT_PREINIT_ARRAY | elf::SHT_INIT_ARRAY | elf::SHT_FINI_ARRAY
+    );
+    let is_plain = matches!(section.name.as_str(), ".text" | ".data" | ".rodata" | ".bss");
+    is_array
+        || is_plain
+        || section.attributes.has(elf::SHF_GNU_RETAIN)
+        || provided::has_bounds(&section.name)
+}
+
+type Use<'a> = (&'a Section, &'a Fixup);
+
+struct Search<'a> {
+    objects: &'a [Object],
+    sections: Vec<Vec<bool>>,
+    symbols: Vec<Vec<bool>>,
+    pending: Vec<(usize, &'a Section)>,
+    undefined: Vec<(Located, &'a Section, &'a Fixup)>,
+}
+
+impl<'a> Search<'a> {
+    fn reach(&mut self, first: Located, by: Option<Use<'a>>) {
+        let mut others = Vec::new();
+        let mut next = Some(first);
+        while let Some(at) = next.take().or_else(|| others.pop()) {
+            let object = &self.objects[at.object];
+            let is_seen = &mut self.symbols[at.object][at.symbol.index()];
+            if std::mem::replace(is_seen, true) {
+                continue;
+            }
+            match object[at.symbol].definition {
+                Definition::Undefined if object[at.symbol].binding != Binding::Weak => {
+                    *is_seen = false;
+                    self.undefined.extend(by.map(|(section, fixup)| (at, section, fixup)));
+                }
+                Definition::Label { section: index, .. } => {
+                    let section = &object.sections[index as usize];
+                    let is_live = &mut self.sections[at.object][index as usize];
+                    if section.attributes.is_loaded() && !std::mem::replace(is_live, true) {
+                        self.pending.push((at.object, section));
+                    }
+                }
+                Definition::Computed(index) => {
+                    let computed = &object.computed[index as usize];
+                    others.extend(
+                        [computed.left, computed.right]
+                            .map(|term| Located { symbol: term.symbol, ..at }),
+                    );
+                }
+                Definition::Imported { object, symbol } => {
+                    next = Some(Located { object: object as usize, symbol })
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn undefined(objects: &[Object], at: Located, section: &Section, fixup: &Fixup) -> Diagnostic {
+    let home = &objects[at.object];
+    let name = home.show(at.symbol);
+    let message = format!("undefined symbol `{name}`");
+    let is_own = home.sections.iter().any(|own| std::ptr::eq(own, section));
+    let error = match is_own {
+        true => home.error(section, fixup, message),
+        false => Diagnostic::error(None, format!("{}: {message}", home.name)),
+    };
+    if let Some(number) = name.strip_suffix('f').filter(|number| number.parse::<u64>().is_ok()) {
+        return error.note(format!("`{name}` is the next label `{number}:`, and none follows"));
+    }
+    if Reg::parse(name.trim_start_matches('$').to_lowercase()).is_some() {
+        return error.note("a number or a label belongs here, not a register");
+    }
+    let candidates = || {
+        (0..).zip(objects).flat_map(|(index, object)| {
+            let defined = object
+                .symbols()
+                .filter(|(id, symbol)| symbol.is_defined() && *id != SymbolId::ZERO);
+            defined.filter_map(move |(_, symbol)| {
+                let is_visible = index == at.object || symbol.binding != Binding::Local;
+                Some((
+                    str::from_utf8(object.name_of(symbol)).ok()?,
+                    is_visible,
+                    object,
+                    symbol.span,
+                ))
+            })
+        })
+    };
+    if let Some((_, _, object, span)) = candidates().find(|&(other, ..)| other == name) {
+        let error = error
+            .help(format!("{} keeps `{name}` to itself; add `.globl {name}` there", object.name));
+        return match known(span) {
+            Some(span) => error.related(span, "defined here"),
+            None => error,
+        };
+    }
+    /// Bounds the time that a hundred errors in a huge program take.
+    const SPELLINGS: usize = 10_000;
+    let visible = candidates().filter(|&(_, is_visible, ..)| is_visible).take(SPELLINGS);
+    match nearest(&name, visible.map(|(other, ..)| other)) {
+        Some(other) => error.help(format!("did you mean `{other}`?")),
+        None => error,
+    }
+}

@@ -1,0 +1,85 @@
+//! Objects and archives to a static executable.
+//!
+//! Each phase is a file: `resolve` matches names to definitions, `live` drops what nothing refers
+//! to, `place` gives addresses, and `write` makes the ELF file.
+
+mod entry;
+mod live;
+mod place;
+mod provided;
+mod resolve;
+mod write;
+
+use rvkit_isa::{Dialect, Note};
+
+pub use self::entry::{Entry, entry};
+use crate::diagnostic::Diagnostic;
+use crate::elf::Archive;
+use crate::object::{Object, SymbolId};
+
+/// Something to link.
+#[derive(Debug)]
+pub enum Input {
+    Object(Box<Object>),
+    Archive(Archive),
+}
+
+impl From<Object> for Input {
+    fn from(object: Object) -> Input {
+        Input::Object(Box::new(object))
+    }
+}
+
+/// How to link.
+#[derive(Clone, Debug)]
+pub struct LinkOptions {
+    /// Gives the memory map and the entry point.
+    pub dialect: Dialect,
+    /// Where the text starts, with the data after it, in place of the dialect's memory map.
+    pub base: Option<u32>,
+    /// Whether calls are shortened, and addresses taken from `gp` in a program that sets it.
+    pub relax: bool,
+    pub note: Option<Note>,
+}
+
+impl Default for LinkOptions {
+    fn default() -> LinkOptions {
+        LinkOptions { dialect: Dialect::Gnu, base: None, relax: true, note: None }
+    }
+}
+
+/// An executable.
+#[derive(Debug)]
+pub struct Linked {
+    pub elf: Vec<u8>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Links `inputs`. Sections of one kind lie in the order of their objects.
+///
+/// The executable starts at `__rvkit_start` if an object defines that, and otherwise at the
+/// program's own [`Entry`].
+pub fn link(inputs: Vec<Input>, options: &LinkOptions) -> Result<Linked, Vec<Diagnostic>> {
+    let mut program = resolve::resolve(inputs, options.dialect)?;
+    let live = live::find(&program)?;
+    let layout = place::lay_out(&mut program, &live, options)?;
+    write::executable(&program, &layout, options)
+}
+
+/// A symbol of the whole program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Located {
+    object: usize,
+    symbol: SymbolId,
+}
+
+/// Objects whose names are matched to their definitions.
+struct Program {
+    /// The last holds the symbols that the linker provides.
+    objects: Vec<Object>,
+    /// The program's own entry, unless that is the start of the text.
+    entry: Option<Located>,
+    /// The start-up code that runs before the entry.
+    start: Option<Located>,
+    global_pointer: Option<Located>,
+}

@@ -1,0 +1,285 @@
+//! The executable's bytes.
+
+use object::elf;
+use object::write::elf::{ProgramHeader, SectionHeader};
+use rvkit_isa::{Dialect, Note, note};
+
+use super::place::{Layout, Output, PAGE, Rank};
+use super::{LinkOptions, Linked, Program, provided};
+use crate::builder::pad_code;
+use crate::diagnostic::Diagnostic;
+use crate::elf::writer::{self, Entry, Home, Writer};
+use crate::layout::Renderer;
+use crate::object::{Attributes, Binding, Definition, Object, Section, known};
+use crate::value::Value;
+
+pub(super) fn executable(
+    program: &Program,
+    layout: &Layout,
+    options: &LinkOptions,
+) -> Result<Linked, Vec<Diagnostic>> {
+    let warnings = check_entry(program, layout, options.dialect)?;
+    let mut outputs: Vec<&Output> =
+        layout.outputs.iter().filter(|output| output.size > 0).collect();
+    outputs.sort_by_key(|output| (output.rank == Rank::NotLoaded, output.address));
+    let (loaded, others) =
+        outputs.split_at(outputs.partition_point(|output| output.rank != Rank::NotLoaded));
+    let groups = group_into_segments(loaded)?;
+    let has_thread_locals = loaded.iter().any(|output| output.attributes.has(elf::SHF_TLS));
+
+    let mut file = File {
+        writer: Writer::new(
+            groups.len() + usize::from(has_thread_locals) + usize::from(options.note.is_some()),
+        ),
+        program,
+        layout,
+        homes: program.objects.iter().map(|object| vec![None; object.sections.len()]).collect(),
+        errors: Vec::new(),
+    };
+    let note = options.note.as_ref().map(|note| file.note(note));
+    let mut segments: Vec<ProgramHeader> = groups.iter().map(|group| file.segment(group)).collect();
+    segments.extend(thread_local_segment(loaded, &segments));
+    segments.extend(note);
+    for output in others {
+        let offset = file.writer.align(output.alignment);
+        file.output(output, offset);
+    }
+    if !file.errors.is_empty() {
+        return Err(file.errors);
+    }
+    file.writer.architecture(program.objects.iter().any(|object| object.uses_vectors));
+    file.symbols();
+    let start = program.start.map_or(layout.entry(program), |at| layout.value(at).offset as u32);
+    Ok(Linked { elf: file.writer.finish(elf::ET_EXEC, start, &segments)?, warnings })
+}
+
+/// Refuses a program that cannot start, and warns of one that its own tool would start elsewhere.
+fn check_entry(
+    program: &Program,
+    layout: &Layout,
+    dialect: Dialect,
+) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
+    let address = layout.entry(program);
+    let symbol = program.entry.map(|at| {
+        (
+            program.objects[at.object].show(at.symbol),
+            known(program.objects[at.object][at.symbol].span),
+        )
+    });
+    let holds_entry = |output: &Output| {
+        output.attributes.is_code() && (output.address..output.end()).contains(&address)
+    };
+    let error = match symbol {
+        Some((name, span)) if !layout.outputs.iter().any(holds_entry) => Diagnostic::error(
+            span,
+            format!("the program starts at `{name}`, where there is no code"),
+        ),
+        None if !layout.outputs.iter().any(holds_entry) => {
+            Diagnostic::error(None, "the program has no code to run")
+        }
+        Some((_, span))
+            if matches!(dialect, Dialect::Rars | Dialect::Ripes)
+                && address != provided::start(Rank::Text, &layout.outputs) =>
+        {
+            let warning =
+                Diagnostic::warning(span, "the program starts at `main`, since that is global");
+            return Ok(vec![warning.note("RARS does so only with its option `sm`, and otherwise starts at the first instruction")]);
+        }
+        _ => return Ok(Vec::new()),
+    };
+    Err(vec![error.help("instructions belong after a `.text` line")])
+}
+
+/// Runs of outputs that can be loaded as one.
+fn group_into_segments<'a>(
+    loaded: &'a [&'a Output],
+) -> Result<Vec<&'a [&'a Output]>, Vec<Diagnostic>> {
+    let shares_page = |a: &Output, b: &Output| (a.end() - 1) / PAGE == b.address / PAGE;
+    for pair in loaded.windows(2) {
+        let (a, b) = (pair[0], pair[1]);
+        if a.end() > b.address || shares_page(a, b) && permissions(a) != permissions(b) {
+            let message = format!(
+                "`{}` at {:#x} runs into `{}` at {:#x}",
+                a.name, a.address, b.name, b.address
+            );
+            return Err(vec![Diagnostic::error(None, message)]);
+        }
+    }
+    let is_one = |a: &&Output, b: &&Output| {
+        let follows_zeros = a.attributes.is_zeroed() && !b.attributes.is_zeroed();
+        permissions(a) == permissions(b)
+            && (shares_page(a, b) || b.address - a.end() < PAGE && !follows_zeros)
+    };
+    Ok(loaded.chunk_by(is_one).collect())
+}
+
+fn permissions(output: &Output) -> elf::ProgramFlags {
+    let flag = |has, flag| if output.attributes.has(has) { flag } else { elf::PF_R };
+    elf::PF_R | flag(elf::SHF_WRITE, elf::PF_W) | flag(elf::SHF_EXECINSTR, elf::PF_X)
+}
+
+/// A segment that is not yet given its extent in the file.
+fn segment(p_type: elf::ProgramType, address: u32, p_offset: u64, alignment: u32) -> ProgramHeader {
+    let (p_vaddr, p_paddr, p_align) = (address.into(), address.into(), alignment.into());
+    ProgramHeader {
+        p_type,
+        p_flags: elf::PF_R,
+        p_offset,
+        p_vaddr,
+        p_paddr,
+        p_filesz: 0,
+        p_memsz: 0,
+        p_align,
+    }
+}
+
+fn thread_local_segment(loaded: &[&Output], segments: &[ProgramHeader]) -> Option<ProgramHeader> {
+    let mut outputs = loaded.iter().filter(|output| output.attributes.has(elf::SHF_TLS));
+    let (first, last) = (outputs.clone().next()?, outputs.next_back()?);
+    let holder = segments.iter().rfind(|segment| segment.p_vaddr <= first.address.into())?;
+    let offset = holder.p_offset + (u64::from(first.address) - holder.p_vaddr);
+    Some(ProgramHeader {
+        p_filesz: if first.attributes.is_zeroed() { 0 } else { first.size.into() },
+        p_memsz: (last.end() - first.address).into(),
+        ..segment(elf::PT_TLS, first.address, offset, first.alignment)
+    })
+}
+
+struct File<'a> {
+    writer: Writer,
+    program: &'a Program,
+    layout: &'a Layout,
+    /// By object and section, the index of the section that holds it in the file.
+    homes: Vec<Vec<Option<u32>>>,
+    errors: Vec<Diagnostic>,
+}
+
+impl File<'_> {
+    fn note(&mut self, note: &Note) -> ProgramHeader {
+        let (owner, descriptor) = ([note::OWNER.as_bytes(), b"\0"].concat(), note.to_bytes());
+        let mut bytes = [owner.len() as u32, descriptor.len() as u32, note::KIND]
+            .map(u32::to_le_bytes)
+            .concat();
+        for part in [owner, descriptor] {
+            bytes.extend(part);
+            bytes.resize(bytes.len().next_multiple_of(4), 0);
+        }
+        let offset = self.writer.align(4);
+        self.writer.append(
+            note::SECTION,
+            writer::header(Attributes::of_name(note::SECTION), 4),
+            &bytes,
+        );
+        ProgramHeader { p_filesz: bytes.len() as u64, ..segment(elf::PT_NOTE, 0, offset, 4) }
+    }
+
+    fn segment(&mut self, outputs: &[&Output]) -> ProgramHeader {
+        let (first, last) = (outputs[0], outputs[outputs.len() - 1]);
+        let start = self.writer.align(PAGE) + u64::from(first.address % PAGE);
+        self.writer.bytes.resize(start as usize, 0);
+        for output in outputs {
+            self.output(output, start + u64::from(output.address - first.address));
+        }
+        ProgramHeader {
+            p_flags: permissions(first),
+            p_filesz: self.writer.bytes.len() as u64 - start,
+            p_memsz: (last.end() - first.address).into(),
+            ..segment(elf::PT_LOAD, first.address, start, PAGE)
+        }
+    }
+
+    /// Writes an output at `offset` in the file.
+    fn output(&mut self, output: &Output, offset: u64) {
+        let header = writer::header(output.attributes, output.alignment);
+        let header = SectionHeader {
+            sh_addr: output.address.into(),
+            sh_offset: offset,
+            sh_size: output.size.into(),
+            ..header
+        };
+        let home = self.writer.section(&output.name, header);
+        let thread_pointer =
+            Some(Value::number(provided::start(Rank::ThreadData, &self.layout.outputs).into()));
+        let bytes = &mut self.writer.bytes;
+        for &(number, index) in &output.pieces {
+            self.homes[number][index] = Some(home);
+            let (object, values) = (&self.program.objects[number], &self.layout.values[number]);
+            let shapes = &self.layout.shapes[number];
+            let Some(shape) = shapes[index].as_ref().filter(|_| !output.attributes.is_zeroed())
+            else {
+                continue;
+            };
+            let start = (offset as i64 + shape.origin.offset - i64::from(output.address)) as usize;
+            if output.attributes.is_code() && bytes.len() as u64 > offset {
+                pad_code(bytes, (start - bytes.len()) as u32);
+            }
+            bytes.resize(start, 0);
+            let section = &object.sections[index];
+            let (gp, relocations) = (self.layout.gp, Vec::new());
+            Renderer { object, section, shape, values, gp, thread_pointer, relocations }
+                .render(bytes, &mut self.errors);
+            if matches!(section.name.as_str(), ".debug_ranges" | ".debug_loc")
+                && section.len() == shape.size
+            {
+                mark_dropped(&mut bytes[start..], object, section, |index| shapes[index].is_none());
+            }
+        }
+    }
+
+    fn symbols(&mut self) {
+        let thread_pointer = provided::start(Rank::ThreadData, &self.layout.outputs);
+        for is_local in [true, false] {
+            for (number, object) in self.program.objects.iter().enumerate() {
+                for (symbol, value) in object.symbols.iter().zip(&self.layout.values[number]) {
+                    if symbol.is_temporary || (symbol.binding == Binding::Local) != is_local {
+                        continue;
+                    }
+                    let mut entry = Entry {
+                        name: object.name_of(symbol),
+                        binding: symbol.binding,
+                        kind: writer::symbol_type(symbol, Attributes::default()),
+                        home: Home::Special(elf::SHN_ABS),
+                        value: value.offset as u32,
+                        size: symbol.size,
+                    };
+                    match symbol.definition {
+                        Definition::Label { section, offset } => {
+                            let index = section as usize;
+                            let Some(shape) = &self.layout.shapes[number][index] else { continue };
+                            entry.home =
+                                self.homes[number][index].map_or(entry.home, Home::Section);
+                            entry.size = shape.resized(offset, symbol.size);
+                            entry.kind =
+                                writer::symbol_type(symbol, object.sections[index].attributes);
+                            if entry.kind == elf::STT_TLS {
+                                entry.value = entry.value.wrapping_sub(thread_pointer);
+                            }
+                        }
+                        Definition::Absolute(_) | Definition::Computed(_) => {}
+                        _ => continue,
+                    }
+                    self.writer.symbol(entry);
+                }
+            }
+        }
+        self.writer.symbol_table();
+    }
+}
+
+/// An address in a dropped section reads as 0, but two zeros would end one of these lists early.
+fn mark_dropped(
+    bytes: &mut [u8],
+    object: &Object,
+    list: &Section,
+    is_dropped: impl Fn(usize) -> bool,
+) {
+    for fixup in &list.fixups {
+        if let Definition::Label { section, .. } = object[fixup.symbol].definition
+            && is_dropped(section as usize)
+            && fixup.kind.is_address()
+            && let Some(word) = bytes[fixup.offset as usize..].first_chunk_mut()
+        {
+            *word = 1u32.to_le_bytes();
+        }
+    }
+}

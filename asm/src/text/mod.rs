@@ -1,0 +1,67 @@
+//! Source text to objects.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rvkit_isa::{Dialect, March};
+
+use crate::diagnostic::Diagnostic;
+use crate::object::Object;
+use crate::source::{FileId, SourceMap, read_limited};
+
+/// Reads a file that the source names. A grader passes one that refuses to leave a folder.
+pub type ReadFile<'a> = &'a dyn Fn(&Path) -> io::Result<Vec<u8>>;
+
+/// How to assemble.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// `None` infers the dialect from the source.
+    pub dialect: Option<Dialect>,
+    /// The dialect of source that several would accept.
+    pub default_dialect: Dialect,
+    pub march: March,
+    /// Whether instructions get rows in the line table.
+    pub line_info: bool,
+    /// Where `.include` and `.incbin` look, after the folder of the file that names them.
+    pub include_dirs: &'a [PathBuf],
+    pub read: ReadFile<'a>,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Options {
+            dialect: None,
+            default_dialect: Dialect::Rars,
+            march: March::default(),
+            line_info: true,
+            include_dirs: &[],
+            read: &read_limited,
+        }
+    }
+}
+
+/// What a program's source files assemble to.
+#[derive(Debug)]
+pub struct Assembly {
+    /// One for each file, given or imported. They are incomplete if there are errors.
+    pub objects: Vec<Object>,
+    pub dialect: Dialect,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Assembles the files of one program, in one dialect. Files that they name join `sources`.
+pub fn assemble(_sources: &mut SourceMap, _files: &[FileId], _options: &Options) -> Assembly {
+    todo!()
+}
+
+/// Assembles GNU source that is part of rvkit, with no line table. The error is ready to print.
+pub fn assemble_str(name: &str, text: &str) -> Result<Object, String> {
+    let mut sources = SourceMap::new();
+    let file = sources.add(name, text);
+    let options = Options { dialect: Some(Dialect::Gnu), line_info: false, ..Options::default() };
+    let mut assembly = assemble(&mut sources, &[file], &options);
+    match assembly.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
+        Some(error) => Err(error.render(&sources, false)),
+        None => Ok(assembly.objects.swap_remove(0)),
+    }
+}
