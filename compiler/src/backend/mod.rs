@@ -1,1 +1,47 @@
-//! What the back ends share.
+//! What the back ends share: a machine IR over virtual registers, and the passes that need to know
+//! nothing about a target but its registers.
+//!
+//! A back end selects instructions into a [`Function`] and calls [`allocate`]. It then places the
+//! saves of registers with [`wrap`], and writes the blocks in the order that [`layout`] gives.
+
+mod cfg;
+mod cleanup;
+mod constants;
+pub mod layout;
+mod liveness;
+mod mir;
+mod regalloc;
+mod registers;
+pub mod wrap;
+
+use std::hash::Hash;
+
+pub use cfg::Cfg;
+pub use mir::{Block, BlockId, Exit, Fixed, Function, Inst, Kind, Place, Slot, Source};
+pub use registers::{Machine, Reg, RegSet};
+
+/// What the back end's choices favour.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Goal {
+    /// Few executed instructions.
+    #[default]
+    Speed,
+    /// Few instructions in the program.
+    Size,
+}
+
+/// Replaces every virtual register of `function` by one of `machine`'s.
+///
+/// Afterwards the operands of an instruction with [`Fixed`] registers are those registers, and
+/// [`Function::slots`] counts the spill slots. Blocks are renumbered; the entry stays the first.
+pub fn allocate<Op: Clone + Eq + Hash>(function: &mut Function<Op>, machine: &Machine, goal: Goal) {
+    function.remove_unreachable_blocks();
+    if goal == Goal::Speed {
+        cleanup::duplicate_returns(function);
+    }
+    function.split_critical_edges();
+    let cfg = Cfg::new(function);
+    constants::share(function, &cfg, goal);
+    regalloc::run(function, &cfg, machine, goal);
+    cleanup::run(function, &cfg, machine);
+}

@@ -1,0 +1,132 @@
+//! Small improvements before and after allocation that need no knowledge of the target.
+
+use super::liveness::{live_in, live_out};
+use super::{Cfg, Exit, Function, Inst, Kind, Machine, Place, Reg, RegSet, Slot};
+
+/// The most instructions that are repeated to save a jump to a return.
+const SHORT_RETURN: usize = 4;
+
+/// Gives each path to a short returning block its own copy, which saves a jump and lets the path
+/// do without a frame.
+pub fn duplicate_returns<Op: Clone>(function: &mut Function<Op>) {
+    let mut entering = function.entering_edges();
+    for block in function.block_ids().rev() {
+        for nth in 0..function[block].exit.targets().len() {
+            let target = function[block].exit.targets()[nth];
+            let shared = &function[target];
+            if shared.exit != Exit::Return || shared.code().nth(SHORT_RETURN).is_some() {
+                continue;
+            }
+            let copy = shared.clone();
+            if function[block].exit == Exit::Jump(target) {
+                let jumper = &mut function[block];
+                jumper.insts.pop();
+                jumper.insts.extend(copy.insts);
+                jumper.exit = Exit::Return;
+            } else if entering[target.index()] > 1 {
+                let own = function.new_block();
+                function[own] = copy;
+                function[block].exit.targets_mut()[nth] = own;
+            } else {
+                continue;
+            }
+            entering[target.index()] -= 1;
+        }
+    }
+    function.remove_unreachable_blocks();
+}
+
+/// Removes the copies, constants and reloads that allocation has left needless.
+pub fn run<Op: Clone + Eq>(function: &mut Function<Op>, cfg: &Cfg, machine: &Machine) {
+    forward_values(function, cfg, machine.allocatable());
+    remove_dead_code(function, cfg, machine.allocatable());
+}
+
+/// What a register is known to equal.
+#[derive(Clone, PartialEq, Eq)]
+enum Known<Op> {
+    Reg(Reg),
+    Slot(Slot),
+    Constant(Op),
+}
+
+/// Drops what gives a register the value that it has, and reads a copy's source in its place.
+fn forward_values<Op: Clone + Eq>(function: &mut Function<Op>, cfg: &Cfg, allocatable: RegSet) {
+    let mut at_end: Vec<Vec<(Reg, Known<Op>)>> = vec![Vec::new(); function.blocks.len()];
+    for &block in &cfg.order {
+        // A block that closes a loop has not been seen yet, so nothing is known through it.
+        let mut known = Vec::new();
+        if let [first, others @ ..] = cfg.preds[block.index()].as_slice() {
+            let agreed = |fact: &&_| others.iter().all(|pred| at_end[pred.index()].contains(fact));
+            known.extend(at_end[first.index()].iter().filter(agreed).cloned());
+        }
+        function[block].insts.retain_mut(|inst| forward(inst, &mut known, allocatable));
+        at_end[block.index()] = known;
+    }
+}
+
+/// Updates `known` across `inst`, and says whether the instruction is still needed.
+fn forward<Op: Clone + Eq>(
+    inst: &mut Inst<Op>,
+    known: &mut Vec<(Reg, Known<Op>)>,
+    allocatable: RegSet,
+) -> bool {
+    if inst.fixed.is_none() && inst.kind != Kind::Swap {
+        let noted = match &mut inst.kind {
+            Kind::Variable(_, Place::Reg(reg)) => Some(reg),
+            _ => None,
+        };
+        for used in inst.uses.iter_mut().chain(noted) {
+            let source = known.iter().find_map(|fact| match *fact {
+                (reg, Known::Reg(source)) if reg == *used => Some(source),
+                _ => None,
+            });
+            *used = source.unwrap_or(*used);
+        }
+    }
+    let fact = match &inst.kind {
+        Kind::Copy if inst.defs[0] == inst.uses[0] => return false,
+        Kind::Copy => Some((inst.defs[0], Known::Reg(inst.uses[0]))),
+        Kind::Constant(op) => Some((inst.defs[0], Known::Constant(op.clone()))),
+        Kind::Reload(slot) => Some((inst.defs[0], Known::Slot(*slot))),
+        Kind::Spill(slot) => Some((inst.uses[0], Known::Slot(*slot))),
+        _ => None,
+    };
+    if fact.as_ref().is_some_and(|fact| known.contains(fact)) {
+        return false;
+    }
+    let written = inst.writes();
+    known.retain(|(reg, value)| match *value {
+        _ if written.contains(*reg) => false,
+        Known::Reg(source) => !written.contains(source),
+        Known::Slot(slot) => inst.kind != Kind::Spill(slot),
+        Known::Constant(_) => true,
+    });
+    // A register that is not handed out may change unseen, in a callee.
+    if inst.defs.iter().chain(&inst.uses).all(|&reg| allocatable.contains(reg)) {
+        known.extend(fact);
+    }
+    true
+}
+
+fn remove_dead_code<Op>(function: &mut Function<Op>, cfg: &Cfg, allocatable: RegSet) {
+    let mut live_in = live_in(function, cfg);
+    for &block in cfg.order.iter().rev() {
+        let mut live = live_out(function, &live_in, block);
+        let insts = &mut function[block].insts;
+        insts.reverse();
+        insts.retain_mut(|inst| {
+            if matches!(inst.kind, Kind::Variable(_, Place::Reg(reg)) if (allocatable - live).contains(reg)) {
+                inst.relocate(Place::Nowhere);
+            }
+            let pure = matches!(inst.kind, Kind::Copy | Kind::Constant(_) | Kind::Reload(_));
+            if pure && (allocatable - live).contains(inst.defs[0]) {
+                return false;
+            }
+            live = (live - inst.writes()) | inst.reads();
+            true
+        });
+        insts.reverse();
+        live_in[block.index()] = live;
+    }
+}

@@ -1,0 +1,134 @@
+//! Shares equal constants, and hoists them out of loops.
+//!
+//! This is eager, as the allocator puts a constant back beside its uses if registers run short.
+
+use std::hash::Hash;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::{BlockId, Cfg, Function, Goal, Inst, Kind, Reg};
+
+/// Outside loops, constants are shared within stretches of this many blocks. That keeps the total
+/// length of their live ranges linear in the size of the function.
+const STRETCH: u32 = 128;
+
+/// A constant's definition, which is the only one of its register.
+#[derive(Clone, Copy)]
+struct Site {
+    block: BlockId,
+    reg: Reg,
+}
+
+pub fn share<Op: Clone + Eq + Hash>(function: &mut Function<Op>, cfg: &Cfg, goal: Goal) {
+    let mut sharing = Sharing {
+        cfg,
+        goal,
+        renamed: (0..function.registers()).map(Reg::from_index).collect(),
+        placed: Vec::new(),
+    };
+    for ((op, _), sites) in groups(function, cfg) {
+        sharing.place(&op, &sites);
+    }
+    let Sharing { renamed, placed, .. } = sharing;
+    let mut moved = vec![false; renamed.len()];
+    let mut arrivals = vec![Vec::new(); function.blocks.len()];
+    for (site, op) in placed {
+        moved[site.reg.index()] = true;
+        arrivals[site.block.index()].push((site.reg, op));
+    }
+    for (block, arrivals) in function.blocks.iter_mut().zip(arrivals) {
+        let mut arrivals: IndexMap<Reg, Op, FxBuildHasher> = arrivals.into_iter().collect();
+        let old = std::mem::take(&mut block.insts);
+        let last = old.len() - 1;
+        block.insts.reserve(old.len());
+        for (index, mut inst) in old.into_iter().enumerate() {
+            inst.rename(|reg| renamed[reg.index()]);
+            if index == last {
+                block.insts.extend(arrivals.drain(..).map(|(reg, op)| Inst::constant(op, reg)));
+            }
+            let repeats = |reg: Reg| moved[reg.index()] && arrivals.swap_remove(&reg).is_none();
+            if !(matches!(inst.kind, Kind::Constant(_)) && { repeats }(inst.defs[0])) {
+                block.insts.push(inst);
+            }
+        }
+    }
+}
+
+/// The definitions of each constant within one stretch or one outermost loop, in order of rank.
+fn groups<Op: Clone + Eq + Hash>(
+    function: &Function<Op>,
+    cfg: &Cfg,
+) -> IndexMap<(Op, u32), Vec<Site>, FxBuildHasher> {
+    let mut writes = vec![0u32; function.registers()];
+    let mut computed_with = vec![false; function.registers()];
+    for inst in function.insts() {
+        inst.defs.iter().for_each(|reg| writes[reg.index()] += 1);
+        // A copy into an argument's register would cost as much as the constant does.
+        if inst.fixed.is_none() {
+            inst.uses.iter().for_each(|reg| computed_with[reg.index()] = true);
+        }
+    }
+    let mut groups = IndexMap::<_, Vec<Site>, _>::default();
+    for &block in &cfg.order {
+        let stretch = cfg.rank[cfg.loops(block).last().unwrap_or(block).index()] / STRETCH;
+        for inst in &function[block].insts {
+            if let Kind::Constant(op) = &inst.kind
+                && let reg = inst.defs[0]
+                && reg.is_virtual()
+                && writes[reg.index()] == 1
+                && computed_with[reg.index()]
+            {
+                groups.entry((op.clone(), stretch)).or_default().push(Site { block, reg });
+            }
+        }
+    }
+    groups
+}
+
+struct Sharing<'a, Op> {
+    cfg: &'a Cfg,
+    goal: Goal,
+    renamed: Vec<Reg>,
+    placed: Vec<(Site, Op)>,
+}
+
+impl<Op: Clone> Sharing<'_, Op> {
+    /// Joins each site to the one before it wherever one definition is no dearer than two.
+    fn place(&mut self, op: &Op, sites: &[Site]) {
+        let mut clusters: Vec<(BlockId, usize)> = Vec::new();
+        for (index, site) in sites.iter().enumerate() {
+            let (mut block, mut first) = (self.hoist(site.block), index);
+            while let Some(&(earlier, start)) = clusters.last() {
+                let common = self.hoist(self.cfg.common_dominator(earlier, block));
+                if self.cost(common) > self.cost(earlier) + self.cost(block) {
+                    break;
+                }
+                (block, first) = (common, start);
+                clusters.pop();
+            }
+            clusters.push((block, first));
+        }
+        let mut end = sites.len();
+        for (block, first) in clusters.into_iter().rev() {
+            let reg = sites[first].reg;
+            sites[first..end].iter().for_each(|site| self.renamed[site.reg.index()] = reg);
+            self.placed.push((Site { block, reg }, op.clone()));
+            end = first;
+        }
+    }
+
+    fn cost(&self, block: BlockId) -> f32 {
+        if self.goal == Goal::Size { 1.0 } else { self.cfg.frequency[block.index()] }
+    }
+
+    /// The cheapest of `block` and the blocks before the loops that hold it.
+    fn hoist(&self, block: BlockId) -> BlockId {
+        let before = self.cfg.loops(block).map(|header| self.cfg.dominator[header.index()]);
+        before.fold(block, |best, other| {
+            // A loop with a second way in has blocks that its header does not dominate.
+            let dominates = || self.cfg.common_dominator(other, best) == other;
+            if self.cost(other) < self.cost(best) && dominates() { other } else { best }
+        })
+    }
+}

@@ -1,0 +1,328 @@
+//! Gives each virtual register one of the machine's, or plans how to split it.
+//!
+//! Registers that a convention wants somewhere go first, then long ones before short ones. Each
+//! takes the free register that saves the most copies, or else evicts lighter ones, much as in
+//! LLVM's greedy allocator. A value that is live across calls is split if memory is the cheaper.
+
+use std::collections::{BTreeMap, BinaryHeap};
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::split::{self, Plan};
+use super::{Context, Stage};
+use crate::backend::liveness::{Point, clobber_point, read_point};
+use crate::backend::{Kind, Machine, Reg, RegSet};
+
+/// The share of a split register's wishes that its pieces are expected to miss.
+const MISSED_WHEN_SPLIT: f32 = 0.25;
+/// A register that would evict more than this many others is split instead.
+const MOST_EVICTIONS: usize = 16;
+
+/// The home of each virtual register, or the plans for those that must be split first.
+pub fn run<Op>(
+    context: &Context<Op>,
+    machine: &Machine,
+    save_cost: f32,
+    patient: bool,
+) -> Result<Vec<Option<Reg>>, Vec<Plan>> {
+    let mut assigner = Assigner::new(context, machine, save_cost, patient);
+    let live =
+        (0..context.function.registers()).filter(|&reg| !context.liveness.ranges[reg].is_empty());
+    live.for_each(|reg| assigner.enqueue(Reg::from_index(reg)));
+    let mut failed = Vec::new();
+    while let Some((.., std::cmp::Reverse(reg))) = assigner.queue.pop() {
+        if !assigner.place(reg) {
+            failed.push(reg);
+        }
+    }
+    let for_pressure: Vec<Plan> =
+        failed.into_iter().map(|reg| assigner.plan_for_pressure(reg)).collect();
+    assigner.plans.extend(for_pressure);
+    if assigner.plans.is_empty() { Ok(assigner.homes) } else { Err(assigner.plans) }
+}
+
+/// What one of the machine's registers is busy with.
+#[derive(Clone, Default)]
+struct Timeline {
+    /// By start: the end of a live range, and whose it is.
+    tenants: BTreeMap<Point, (Point, Reg)>,
+    /// The calls that overwrite it. One that only passes an argument in it spares that argument.
+    clobbers: Vec<(Point, Option<Reg>)>,
+}
+
+impl Timeline {
+    fn tenants(&self, range: &Range<Point>) -> impl Iterator<Item = Reg> {
+        let start = range.start;
+        let before_end = self.tenants.range(..range.end).rev();
+        before_end.take_while(move |(_, (end, _))| *end > start).map(|(_, &(_, reg))| reg)
+    }
+
+    fn clobbers(&self, range: &Range<Point>, reg: Reg) -> bool {
+        let first = self.clobbers.partition_point(|&(point, _)| point < range.start);
+        let mut within = self.clobbers[first..].iter().take_while(|(point, _)| *point < range.end);
+        within.any(|&(_, spared)| spared != Some(reg))
+    }
+
+    fn blocks(&self, range: &Range<Point>, reg: Reg) -> bool {
+        self.clobbers(range, reg) || self.tenants(range).next().is_some()
+    }
+}
+
+struct Assigner<'a, Op> {
+    context: &'a Context<'a, Op>,
+    machine: &'a Machine,
+    save_cost: f32,
+    patient: bool,
+    timelines: Vec<Timeline>,
+    /// The points at which any register is clobbered.
+    calls: Vec<Point>,
+    /// For each register, those that it is copied to or from, with the cost of the copy.
+    wishes: Vec<SmallVec<[(Reg, f32); 2]>>,
+    /// How much each register is used for its length.
+    density: Vec<f32>,
+    homes: Vec<Option<Reg>>,
+    /// The callee-saved registers that nothing uses yet.
+    unsaved: RegSet,
+    queue: BinaryHeap<(u32, u32, std::cmp::Reverse<Reg>)>,
+    plans: Vec<Plan>,
+}
+
+impl<'a, Op> Assigner<'a, Op> {
+    fn new(
+        context: &'a Context<'a, Op>,
+        machine: &'a Machine,
+        save_cost: f32,
+        patient: bool,
+    ) -> Self {
+        let registers = context.function.registers();
+        let mut assigner = Assigner {
+            context,
+            machine,
+            save_cost,
+            patient,
+            timelines: vec![Timeline::default(); Reg::PHYSICAL],
+            calls: Vec::new(),
+            wishes: vec![SmallVec::new(); registers],
+            density: vec![0.0; registers],
+            homes: vec![None; registers],
+            unsaved: machine.callee_saved,
+            queue: BinaryHeap::new(),
+            plans: Vec::new(),
+        };
+        machine.order.iter().for_each(|&reg| assigner.homes[reg.index()] = Some(reg));
+        assigner.read_constraints();
+        assigner
+    }
+
+    fn read_constraints(&mut self) {
+        let Context { function, cfg, .. } = *self.context;
+        let insts = cfg.order.iter().flat_map(|&block| &function[block].insts);
+        for (number, inst) in (0..).zip(insts) {
+            let weight = self.context.weight(number);
+            if let Kind::Copy = inst.kind {
+                self.wishes[inst.defs[0].index()].push((inst.uses[0], weight));
+                self.wishes[inst.uses[0].index()].push((inst.defs[0], weight));
+            }
+            let Some(fixed) = &inst.fixed else { continue };
+            let operands =
+                inst.uses.iter().zip(&fixed.uses).chain(inst.defs.iter().zip(&fixed.defs));
+            operands.for_each(|(reg, &home)| self.wishes[reg.index()].push((home, weight)));
+            let point = clobber_point(number);
+            let overwritten = fixed.clobbers | fixed.defs.iter().copied().collect();
+            for home in overwritten.iter() {
+                self.timelines[home.index()].clobbers.push((point, None));
+            }
+            for (&reg, home) in inst.uses.iter().zip(&fixed.uses) {
+                if !overwritten.contains(*home) {
+                    self.timelines[home.index()].clobbers.push((point, Some(reg)));
+                }
+            }
+            self.calls.push(point);
+        }
+    }
+
+    fn ranges(&self, reg: Reg) -> &'a [Range<Point>] {
+        &self.context.liveness.ranges[reg.index()]
+    }
+
+    fn stage(&self, reg: Reg) -> Stage {
+        self.context.origins[reg.index()].stage
+    }
+
+    fn enqueue(&mut self, reg: Reg) {
+        let length: u32 = self.ranges(reg).iter().map(|range| range.end - range.start).sum();
+        let mentions =
+            self.context.liveness.mentions[reg.index()].iter().filter(|m| m.reads || m.writes);
+        let used: f32 = mentions.map(|mention| self.context.weight(mention.inst)).sum();
+        self.density[reg.index()] = match self.stage(reg) {
+            Stage::Shortest => f32::INFINITY,
+            _ => used / (length + read_point(8)) as f32,
+        };
+        let fixed = self.wishes[reg.index()].iter().filter(|(other, _)| !other.is_virtual());
+        let urgency = fixed.fold(0.0, |sum, wish| sum + wish.1);
+        // The bits of floats that are not negative sort as the floats do.
+        self.queue.push((urgency.to_bits(), length, std::cmp::Reverse(reg)));
+    }
+
+    /// The machine's registers that some call overwrites while `reg` is live.
+    fn clobbered(&self, reg: Reg) -> RegSet {
+        let mut clobbered = RegSet::EMPTY;
+        for range in self.ranges(reg) {
+            let next = self.calls.partition_point(|&point| point < range.start);
+            if self.calls.get(next).is_some_and(|&point| point < range.end) {
+                let spared = (self.machine.allocatable() - clobbered).iter();
+                clobbered |= spared
+                    .filter(|home| self.timelines[home.index()].clobbers(range, reg))
+                    .collect();
+            }
+        }
+        clobbered
+    }
+
+    fn is_free(&self, home: Reg, reg: Reg) -> bool {
+        let timeline = &self.timelines[home.index()];
+        self.ranges(reg).iter().all(|range| timeline.tenants(range).next().is_none())
+    }
+
+    /// What `reg` saves in copies by living in each of the machine's registers.
+    fn savings(&self, reg: Reg) -> [f32; Reg::PHYSICAL] {
+        let mut savings = [0.0; Reg::PHYSICAL];
+        for &(other, weight) in &self.wishes[reg.index()] {
+            if let Some(home) = self.homes[other.index()] {
+                savings[home.index()] += weight;
+                continue;
+            }
+            // A partner that has no home yet may follow, if this is where it wants to be.
+            for &(next, second) in self.wishes[other.index()].iter().take(4) {
+                if let Some(home) = self.homes[next.index()] {
+                    savings[home.index()] += weight.min(second) / 2.0;
+                }
+            }
+        }
+        savings
+    }
+
+    /// Finds `reg` a home or a cheaper plan, and says whether it did.
+    fn place(&mut self, reg: Reg) -> bool {
+        let clobbered = self.clobbered(reg);
+        let savings = self.savings(reg);
+        let price = |home: Reg| if self.unsaved.contains(home) { self.save_cost } else { 0.0 };
+        let mut best: Option<(Reg, f32)> = None;
+        for &home in self.machine.order.iter().filter(|&&home| !clobbered.contains(home)) {
+            let gain = savings[home.index()] - price(home);
+            if best.is_none_or(|(_, most)| gain > most) && self.is_free(home, reg) {
+                best = Some((home, gain));
+            }
+        }
+        if !clobbered.is_empty() && self.stage(reg) == Stage::Whole && self.patient {
+            let wished: f32 = savings.iter().sum();
+            let to_beat =
+                best.map_or(f32::INFINITY, |(_, gain)| wished * (1.0 - MISSED_WHEN_SPLIT) - gain);
+            let hopeless = (self.machine.allocatable() - clobbered).is_empty();
+            if (best.is_some() || hopeless)
+                && to_beat > 0.0
+                && let Some(plan) = self.plan_around_calls(reg).filter(|plan| plan.cost < to_beat)
+            {
+                self.plans.push(plan);
+                return true;
+            }
+        }
+        let Some(home) = best.map(|(home, _)| home).or_else(|| self.evict_for(reg, clobbered))
+        else {
+            return false;
+        };
+        let tenancies = self.ranges(reg).iter().map(|range| (range.start, (range.end, reg)));
+        self.timelines[home.index()].tenants.extend(tenancies);
+        self.homes[reg.index()] = Some(home);
+        self.unsaved.remove(home);
+        true
+    }
+
+    /// Empties the register whose tenants are the lightest, if they are all lighter than `reg`.
+    fn evict_for(&mut self, reg: Reg, clobbered: RegSet) -> Option<Reg> {
+        let mut limit = self.density[reg.index()];
+        let mut best = None;
+        'homes: for &home in self.machine.order.iter().filter(|&&home| !clobbered.contains(home)) {
+            let timeline = &self.timelines[home.index()];
+            let mut victims = SmallVec::<[Reg; 4]>::new();
+            for tenant in self.ranges(reg).iter().flat_map(|range| timeline.tenants(range)) {
+                if self.density[tenant.index()] >= limit
+                    || victims.len() > MOST_EVICTIONS && limit.is_finite()
+                {
+                    continue 'homes;
+                }
+                if !victims.contains(&tenant) {
+                    victims.push(tenant);
+                }
+            }
+            limit = victims.iter().map(|victim| self.density[victim.index()]).fold(0.0, f32::max);
+            best = Some((home, victims));
+        }
+        let (home, victims) = best?;
+        for victim in victims {
+            for range in self.ranges(victim) {
+                self.timelines[home.index()].tenants.remove(&range.start);
+            }
+            self.homes[victim.index()] = None;
+            self.enqueue(victim);
+        }
+        Some(home)
+    }
+
+    /// The cost of reloading `reg` for each read that comes after a stretch that is `blocked`.
+    fn estimate(&self, reg: Reg, blocked: impl Fn(&Range<Point>) -> bool) -> f32 {
+        let mut reads =
+            self.context.liveness.mentions[reg.index()].iter().filter(|m| m.reads).peekable();
+        let mut cost = 0.0;
+        for range in self.ranges(reg) {
+            let mut start = range.start;
+            while let Some(read) = reads.next_if(|read| read_point(read.inst) < range.end) {
+                let end = clobber_point(read.inst);
+                if blocked(&(std::mem::replace(&mut start, end)..end)) {
+                    cost += self.context.weight(read.inst);
+                }
+            }
+            if start < range.end && blocked(&(start..range.end)) {
+                cost += self.context.weight(start / read_point(1));
+            }
+        }
+        cost
+    }
+
+    /// The timeline, among those of `homes`, that gets least in `reg`'s way.
+    fn quietest(
+        &self,
+        reg: Reg,
+        homes: RegSet,
+        blocks: impl Fn(&Timeline, &Range<Point>, Reg) -> bool,
+    ) -> Option<&Timeline> {
+        let timelines = homes.iter().map(|home| &self.timelines[home.index()]);
+        let costs =
+            timelines.map(|line| (self.estimate(reg, |range| blocks(line, range, reg)), line));
+        costs.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, timeline)| timeline)
+    }
+
+    fn plan_around_calls(&self, reg: Reg) -> Option<Plan> {
+        let caller_saved = self.machine.allocatable() - self.machine.callee_saved;
+        let free = caller_saved.iter().filter(|&home| self.is_free(home, reg)).collect::<RegSet>();
+        let homes = if free.is_empty() { caller_saved } else { free };
+        let timeline = self.quietest(reg, homes, Timeline::clobbers)?;
+        Some(split::plan(self.context, reg, Stage::Split, |range| timeline.clobbers(&range, reg)))
+    }
+
+    fn plan_for_pressure(&self, reg: Reg) -> Plan {
+        let stage = match self.stage(reg) {
+            Stage::Shortest => {
+                unreachable!("an instruction has more operands than there are registers")
+            }
+            Stage::Whole if self.patient => Stage::Split,
+            Stage::Split if self.patient => Stage::SplitTwice,
+            _ => return split::plan(self.context, reg, Stage::Shortest, |_| true),
+        };
+        let timeline = self.quietest(reg, self.machine.allocatable(), Timeline::blocks);
+        split::plan(self.context, reg, stage, |range| {
+            timeline.is_none_or(|line| line.blocks(&range, reg))
+        })
+    }
+}

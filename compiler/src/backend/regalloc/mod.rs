@@ -1,0 +1,144 @@
+//! The register allocator.
+//!
+//! 1. [`coalesce`] merges the registers of each copy whose live ranges do not meet.
+//! 2. [`early_exit`] gives values new names where a function first needs a frame.
+//! 3. [`assign`] gives each virtual register one of the machine's, or asks for it to be split.
+//! 4. [`split`] cuts those into pieces joined through memory, and step 3 is repeated. A piece that
+//!    keeps failing ends up as short as one instruction, and then evicts whatever is in its way.
+//! 5. [`rewrite`] puts the machine's registers in, with the copies that calls need.
+
+mod assign;
+#[cfg(test)]
+mod checker;
+mod coalesce;
+mod early_exit;
+mod rewrite;
+mod split;
+
+use super::liveness::Liveness;
+use super::{Cfg, Function, Goal, Kind, Machine, Reg, Slot};
+
+/// After this many rounds a register that fails is cut into its shortest pieces at once.
+const PATIENT_ROUNDS: u32 = 4;
+
+pub fn run<Op: Clone + Eq>(function: &mut Function<Op>, cfg: &Cfg, machine: &Machine, goal: Goal) {
+    let weights = match goal {
+        Goal::Speed => cfg.frequency.clone(),
+        Goal::Size => vec![1.0; cfg.order.len()],
+    };
+    let mut liveness = analyse(function, cfg);
+    if coalesce::run(function, cfg, &weights, &mut liveness.ranges) {
+        liveness = analyse(function, cfg);
+    }
+    let framed = early_exit::framed_blocks(function, cfg, machine, goal);
+    if early_exit::rename(function, cfg, &liveness, &framed) {
+        liveness = analyse(function, cfg);
+    }
+    let save_cost = 2.0 * early_exit::frame_frequency(function, cfg, &framed);
+    let mut origins = origins(function);
+    for round in 0.. {
+        let context =
+            Context { function, cfg, liveness: &liveness, weights: &weights, origins: &origins };
+        match assign::run(&context, machine, save_cost, round < PATIENT_ROUNDS) {
+            Ok(homes) => return rewrite::run(function, &homes, &origins),
+            Err(plans) => split::apply(function, cfg, &mut origins, plans),
+        }
+        liveness = analyse(function, cfg);
+    }
+}
+
+/// Finds the live ranges, and makes the notes on dead registers say so.
+fn analyse<Op>(function: &mut Function<Op>, cfg: &Cfg) -> Liveness {
+    let mut liveness = Liveness::new(function, cfg);
+    liveness.forget_dead_notes(function, cfg);
+    liveness
+}
+
+/// What one round of allocation reads.
+struct Context<'a, Op> {
+    function: &'a Function<Op>,
+    cfg: &'a Cfg,
+    liveness: &'a Liveness,
+    /// The cost of an instruction in each block.
+    weights: &'a [f32],
+    origins: &'a [Origin<Op>],
+}
+
+impl<Op> Context<'_, Op> {
+    /// The cost of an instruction beside the one numbered `inst`.
+    fn weight(&self, inst: u32) -> f32 {
+        self.weights[self.liveness.block(inst).index()]
+    }
+}
+
+/// What a virtual register inherits from the one that it is a piece of.
+#[derive(Clone)]
+struct Origin<Op> {
+    backing: Backing<Op>,
+    stage: Stage,
+}
+
+/// Where a value comes from when it is not in a register.
+#[derive(Clone)]
+enum Backing<Op> {
+    /// It has always been in one.
+    None,
+    Slot(Slot),
+    Constant(Op),
+}
+
+/// How far a register has been split.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Whole,
+    Split,
+    SplitTwice,
+    /// It lives only between one instruction and its reload or spill.
+    Shortest,
+}
+
+/// Every register is whole, and those that only ever hold one constant can be made again.
+fn origins<Op: Clone + Eq>(function: &Function<Op>) -> Vec<Origin<Op>> {
+    let mut constants: Vec<Option<Option<&Op>>> = vec![None; function.registers()];
+    for inst in function.insts() {
+        let op = if let Kind::Constant(op) = &inst.kind { Some(op) } else { None };
+        for reg in inst.defs.iter().copied().map(Reg::index) {
+            constants[reg] = Some(op.filter(|_| constants[reg].is_none_or(|other| other == op)));
+        }
+    }
+    let backing = |op: Option<&Op>| op.cloned().map_or(Backing::None, Backing::Constant);
+    constants
+        .into_iter()
+        .map(|op| Origin { backing: backing(op.flatten()), stage: Stage::Whole })
+        .collect()
+}
+
+/// Disjoint sets of small numbers.
+struct Sets(Vec<u32>);
+
+impl Sets {
+    fn new(count: usize) -> Sets {
+        Sets((0..count as u32).collect())
+    }
+
+    /// Adds a set with one new member.
+    fn add(&mut self) -> usize {
+        self.0.push(self.0.len() as u32);
+        self.0.len() - 1
+    }
+
+    /// The member that stands for `member`'s set.
+    fn find(&mut self, mut member: usize) -> usize {
+        while self.0[member] as usize != member {
+            self.0[member] = self.0[self.0[member] as usize];
+            member = self.0[member] as usize;
+        }
+        member
+    }
+
+    /// Moves all of `member`'s set into `into`'s.
+    fn merge(&mut self, member: usize, into: usize) {
+        let (member, into) = (self.find(member), self.find(into));
+        self.0[member] = into as u32;
+    }
+}

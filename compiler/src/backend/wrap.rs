@@ -1,0 +1,62 @@
+//! Shrink-wrapping: a function sets up its frame, and saves each register, only on the paths that
+//! need it.
+//!
+//! Each thing to save has a region: the blocks that need it, and all that they lead to. It is saved
+//! on the edges into its region and restored where the region returns, so at most once in a call.
+
+use super::{BlockId, Cfg, Exit, Function, Goal, RegSet};
+
+/// Grows what each block `needs` into what must have been saved on entry to it.
+///
+/// The members are the caller's to choose; the stack pointer can stand for the frame itself.
+pub fn regions<Op>(
+    function: &Function<Op>,
+    cfg: &Cfg,
+    mut needs: Vec<RegSet>,
+    goal: Goal,
+) -> Vec<RegSet> {
+    if goal == Goal::Size {
+        let all = needs.iter().fold(RegSet::EMPTY, |all, &need| all | need);
+        return vec![all; needs.len()];
+    }
+    // What every way onwards needs is saved once, before the ways part.
+    for &block in cfg.order.iter().rev() {
+        let onward =
+            function[block].exit.targets().iter().filter(|&&to| function[to].exit != Exit::Stop);
+        let common = onward.map(|target| needs[target.index()]).reduce(|a, b| a & b);
+        needs[block.index()] |= common.unwrap_or_default();
+    }
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for &block in &cfg.order {
+            for target in function[block].exit.targets() {
+                changed |= !(needs[block.index()] - needs[target.index()]).is_empty();
+                let held = needs[block.index()];
+                needs[target.index()] |= held;
+            }
+        }
+    }
+    needs
+}
+
+/// Gives each edge into a region a block at whose start the saves can go, and returns what has been
+/// saved on entry to each block. `regions` grows to cover the new blocks.
+pub fn open_edges<Op>(function: &mut Function<Op>, regions: &mut Vec<RegSet>) -> Vec<RegSet> {
+    let entering = function.entering_edges();
+    let mut on_entry = regions.clone();
+    on_entry[BlockId::ENTRY.index()] = RegSet::EMPTY;
+    for block in function.block_ids() {
+        let held = regions[block.index()];
+        for nth in 0..function[block].exit.targets().len() {
+            let target = function[block].exit.targets()[nth].index();
+            if entering[target] == 1 {
+                on_entry[target] = held;
+            } else if regions[target] != held {
+                function.split_edge(block, nth);
+                regions.push(regions[target]);
+                on_entry.push(held);
+            }
+        }
+    }
+    on_entry
+}
