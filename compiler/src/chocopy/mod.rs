@@ -2,6 +2,7 @@
 
 pub mod ast;
 mod check;
+mod format;
 mod json;
 mod lexer;
 mod parser;
@@ -14,6 +15,7 @@ use rvkit_asm::diagnostic::Diagnostic;
 use rvkit_asm::source::{FileId, SourceMap};
 
 pub use check::{Checked, check};
+pub use format::format;
 pub use json::to_json;
 pub use parser::parse;
 pub use symbols::Symbols;
@@ -32,12 +34,6 @@ pub fn tokens(sources: &SourceMap, file: FileId) -> Result<Vec<Token>, Vec<Diagn
 
 /// A file's tokens as text, one a line: place, category and spelling.
 pub fn token_listing(sources: &SourceMap, file: FileId) -> Result<String, Vec<Diagnostic>> {
-    let row = |Token { kind, span }| {
-        let line = sources[file].line(span.start);
-        let column = span.start as usize - sources[file].line_range(line).start + 1;
-        let text = String::from_utf8_lossy(sources.slice(span));
-        let row = format!("{:<8} {:<10} {text}", format!("{line}:{column}"), kind.category());
-        format!("{}\n", row.trim_end())
-    };
-    Ok(tokens(sources, file)?.into_iter().map(row).collect())
+    let rows = tokens(sources, file)?.into_iter().map(|token| (token.kind.category(), token.span));
+    Ok(crate::view::token_listing(sources, rows))
 }

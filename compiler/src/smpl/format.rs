@@ -40,7 +40,7 @@ impl Printer {
         let starts_line = ends_line(self.previous) || starts_line(kind);
         let breaks = starts_line || !comments.is_empty();
         if let [comment, rest @ ..] = comments
-            && !comment.starts_line
+            && comment.indent.is_none()
         {
             self.page.trailing_comment(comment.text);
             comments = rest;

@@ -4,6 +4,7 @@ use rvkit_asm::diagnostic::Diagnostic;
 use rvkit_asm::source::{FileId, SourceMap, Span};
 
 use super::ast::{Operator, Relation};
+use crate::view;
 
 /// A token and its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -164,4 +165,14 @@ fn first_token(text: &[u8]) -> (TokenKind, usize) {
 /// How many bytes at the start of `text` satisfy `belongs`.
 fn run(text: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
     text.iter().take_while(|&&byte| belongs(byte)).count()
+}
+
+/// A file's tokens as text, one a line: place, category and spelling.
+pub fn token_listing(sources: &SourceMap, file: FileId) -> Result<String, Vec<Diagnostic>> {
+    let (tokens, mut errors) = tokenize(sources, file);
+    let strays = tokens.iter().filter(|token| token.kind == TokenKind::Stray);
+    errors.extend(strays.map(|token| Diagnostic::error(token.span, "this starts no token")));
+    let code = tokens.iter().filter(|token| token.kind != TokenKind::Comment);
+    let rows = code.map(|token| (token.kind.class(), token.span));
+    if errors.is_empty() { Ok(view::token_listing(sources, rows)) } else { Err(errors) }
 }

@@ -18,8 +18,8 @@ rvkit_isa::named_enum! {
 pub(crate) struct Piece<'a, Kind> {
     pub kind: Kind,
     pub text: &'a [u8],
-    /// Nothing precedes it on its line.
-    pub starts_line: bool,
+    /// Its indentation in columns, if nothing precedes it on its line.
+    pub indent: Option<usize>,
     /// A blank line precedes it.
     pub after_blank: bool,
 }
@@ -33,9 +33,11 @@ pub(crate) fn pieces<Kind>(
     let piece = |(kind, span): (Kind, Span)| {
         let gap = &file.bytes()[end..span.start as usize];
         let line_ends = gap.iter().filter(|&&byte| byte == b'\n').count();
-        let starts_line = line_ends > 0 || end == 0;
+        let margin = gap.rsplit(|&byte| byte == b'\n').next().unwrap_or(gap);
+        let advance = |column, &byte| if byte == b'\t' { column / 8 * 8 + 8 } else { column + 1 };
+        let indent = (line_ends > 0 || end == 0).then(|| margin.iter().fold(0, advance));
         end = span.end as usize;
-        Piece { kind, text: &file.bytes()[span.range()], starts_line, after_blank: line_ends > 1 }
+        Piece { kind, text: &file.bytes()[span.range()], indent, after_blank: line_ends > 1 }
     };
     tokens.map(piece).collect()
 }

@@ -1,2 +1,33 @@
-//! Trees, graphs and pages that show a program.
+//! Views of a program for people, and the lints and layout that both languages share.
+//!
+//! A language describes its checked tree through [`Tree`]; each view is then written once.
+
+mod calls;
+mod chocopy;
+mod dot;
+mod flow;
+mod html;
 pub mod layout;
+mod naming;
+mod outline;
+mod smpl;
+
+use rvkit_asm::diagnostic::Diagnostic;
+
+pub use calls::CallGraph;
+pub use flow::flow_graph;
+pub use html::PassPage;
+pub use outline::Outline;
+pub(crate) use outline::token_listing;
+
+/// A checked syntax tree.
+pub trait Tree {
+    /// Every node, with its source range and type.
+    fn outline(&self) -> Outline;
+
+    /// Which functions may call which.
+    fn call_graph(&self) -> CallGraph;
+
+    /// A warning for each declared name that departs from the language's conventions.
+    fn naming_lints(&self) -> Vec<Diagnostic>;
+}

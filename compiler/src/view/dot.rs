@@ -1,0 +1,38 @@
+//! Writing for Graphviz.
+
+/// The opening of a graph, with the look that all of ours share.
+pub(super) fn open(name: &str) -> String {
+    format!(
+        "digraph {name} {{\n  graph [fontname=monospace];\n  \
+         node [shape=box, fontname=monospace, fontsize=11];\n  \
+         edge [fontname=monospace, fontsize=10];\n"
+    )
+}
+
+/// A label of centred lines.
+pub(super) fn label(lines: &[&str]) -> String {
+    let lines: Vec<_> = lines.iter().map(|line| escape(line)).collect();
+    format!("\"{}\"", lines.join("\\n"))
+}
+
+/// A label of lines that are set flush left.
+pub(super) fn listing(lines: &[String]) -> String {
+    // Graphviz limits the length of a quoted string, but not that of a sum of them.
+    let lines: Vec<_> = lines.iter().map(|line| format!("\"{}\\l\"", escape(line))).collect();
+    lines.join("\n      + ")
+}
+
+/// One line of a label, in which Graphviz finds no escape and no entity. A long one is cut short.
+fn escape(text: &str) -> String {
+    const MAX_CHARACTERS: usize = 200;
+    let mut escaped = String::new();
+    for (index, character) in text.chars().enumerate() {
+        match character {
+            _ if index == MAX_CHARACTERS => return escaped + "…",
+            '"' | '\\' => escaped.extend(['\\', character]),
+            '&' => escaped.push_str("&amp;"),
+            _ => escaped.push(character),
+        }
+    }
+    escaped
+}
