@@ -125,12 +125,13 @@ impl Op {
         self.row().1
     }
 
-    /// The form that takes a constant where this one takes the register `c`.
-    pub fn with_constant(self) -> Option<Op> {
+    /// The form that takes a register as `c` where this one takes a constant.
+    pub fn with_register(self) -> Option<Op> {
         match self {
-            Op::Ldx => Some(Op::Ldw),
-            Op::Stx => Some(Op::Stw),
-            _ => Op::from_opcode(self as u32 + 16).filter(|_| self as u32 <= Op::Chk as u32),
+            Op::Ldw => Some(Op::Ldx),
+            Op::Stw => Some(Op::Stx),
+            _ if (16..32).contains(&(self as u32)) => Op::from_opcode(self as u32 - 16),
+            _ => None,
         }
     }
 

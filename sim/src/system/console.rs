@@ -10,21 +10,21 @@ use super::streams::{BUFFER_BYTES, Streams};
 const MAX_LINE_BYTES: usize = 1 << 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Channel {
+pub(crate) enum Channel {
     Stdout,
     Stderr,
 }
 
 /// How much input a call takes.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Amount {
+pub(crate) enum Amount {
     /// Whatever is there, up to so many bytes.
     Available(usize),
     /// A line with its end, or so many bytes of it.
     Line(usize),
 }
 
-pub(super) struct Console {
+pub(crate) struct Console {
     streams: Streams,
     input: VecDeque<u8>,
     /// Unwritten output. It is all for one channel, which keeps the two in order.

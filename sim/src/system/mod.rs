@@ -6,7 +6,7 @@
 
 mod allocator;
 mod call;
-mod console;
+pub(crate) mod console;
 mod errno;
 mod error;
 mod files;

@@ -1,0 +1,120 @@
+//! The numbers that a DLX or Smpl program reads and writes, and the limits on its run.
+
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use super::Stop;
+use crate::system::console::{Amount, Channel, Console};
+use crate::system::{Served, Streams};
+use crate::{Limit, Limits, Outcome};
+
+/// How many steps are taken between looks at the clock and the interrupt flag.
+const SLICE: u64 = 1 << 16;
+
+/// A running program's streams and limits. Output is flushed when it is dropped, at the latest.
+pub struct Terminal {
+    console: Console,
+    limits: Limits,
+    started: Instant,
+    output_left: u64,
+}
+
+impl Terminal {
+    /// Starts the clock. The program may write `max_output` bytes.
+    pub fn new(streams: Streams, limits: &Limits, max_output: Option<u64>) -> Terminal {
+        Terminal {
+            console: Console::new(streams),
+            limits: limits.clone(),
+            started: Instant::now(),
+            output_left: max_output.unwrap_or(u64::MAX),
+        }
+    }
+
+    /// How many steps may follow the first `steps` before this is asked again. Never 0.
+    pub fn allowance(&mut self, steps: u64) -> Result<u64, Stop> {
+        self.flush()?;
+        self.check_time()?;
+        match self.limits.max_steps.map_or(SLICE, |most| most.saturating_sub(steps)) {
+            0 => Err(Stop::Outside(Outcome::Limit(Limit::Steps))),
+            left => Ok(left.min(SLICE)),
+        }
+    }
+
+    /// The next word of the input, if it is a decimal integer of 32 bits.
+    pub fn read_number(&mut self) -> Result<Option<i32>, Stop> {
+        let mut byte = self.read_byte()?;
+        while byte.is_some_and(|byte| byte <= b' ') {
+            byte = self.read_byte()?;
+        }
+        let sign = if byte == Some(b'-') { -1 } else { 1 };
+        if matches!(byte, Some(b'-' | b'+')) {
+            byte = self.read_byte()?;
+        }
+        let mut number = None;
+        while let Some(digit @ b'0'..=b'9') = byte {
+            let tens = number.unwrap_or(0i32).checked_mul(10);
+            number = tens.and_then(|tens| tens.checked_add(sign * i32::from(digit - b'0')));
+            if number.is_none() {
+                break;
+            }
+            byte = self.read_byte()?;
+        }
+        Ok(number.filter(|_| byte.is_none_or(|byte| byte <= b' ')))
+    }
+
+    /// Writes `number` as the course's simulator does: in decimal, then two spaces.
+    pub fn write_number(&mut self, number: i32) -> Result<(), Stop> {
+        self.write(itoa::Buffer::new().format(number).as_bytes())?;
+        self.write(b"  ")
+    }
+
+    /// Writes to standard output.
+    pub fn write(&mut self, text: &[u8]) -> Result<(), Stop> {
+        let allowed = &text[..self.output_left.min(text.len() as u64) as usize];
+        self.output_left -= allowed.len() as u64;
+        self.console.write(Channel::Stdout, allowed).map_err(closed)?;
+        if allowed.len() < text.len() {
+            return Err(Stop::Outside(Outcome::Limit(Limit::Output)));
+        }
+        Ok(())
+    }
+
+    /// Ends a run that gave `result`: a run-time error's text goes to standard error.
+    pub fn finish(mut self, result: Result<(), Stop>) -> Result<(), Stop> {
+        if let Err(Stop::Error(error)) = &result {
+            self.console.write(Channel::Stderr, format!("{error}\n").as_bytes()).map_err(closed)?;
+        }
+        self.flush().and(result)
+    }
+
+    fn flush(&mut self) -> Result<(), Stop> {
+        self.console.flush().map_err(closed)
+    }
+
+    fn read_byte(&mut self) -> Result<Option<u8>, Stop> {
+        loop {
+            self.check_time()?;
+            match self.console.read(Amount::Available(1)) {
+                // Input that cannot be read holds no number, like input that has ended.
+                Ok(read) => return Ok(read.ok().and_then(|bytes| bytes.first().copied())),
+                Err(Served::Waiting) => {}
+                Err(Served::Blocked) => return Err(Stop::Outside(Outcome::Blocked)),
+                Err(other) => return Err(closed(other)),
+            }
+        }
+    }
+
+    fn check_time(&self) -> Result<(), Stop> {
+        if self.limits.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+            Err(Stop::Outside(Outcome::Interrupted))
+        } else if self.limits.timeout.is_some_and(|timeout| self.started.elapsed() >= timeout) {
+            Err(Stop::Outside(Outcome::Limit(Limit::Time)))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn closed(_: Served) -> Stop {
+    Stop::Outside(Outcome::ClosedPipe)
+}
