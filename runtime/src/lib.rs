@@ -5,6 +5,7 @@
 
 #![cfg(any())]
 
+mod clobbers;
 mod library;
 mod pieces;
 mod startup;
@@ -15,6 +16,7 @@ use rvkit_asm::Object;
 use rvkit_asm::link::{self, Entry};
 use rvkit_isa::{Dialect, Target};
 
+pub use clobbers::clobbers;
 pub use library::{Heap, Library};
 
 /// What a program is, and where it must run.

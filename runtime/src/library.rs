@@ -37,7 +37,8 @@ impl Library {
     /// The files to search for a name. The first that defines it wins.
     pub(crate) fn files(self) -> Vec<&'static File> {
         match self {
-            Library::Berkeley(_) | Library::Edinburgh(_) => vec![],
+            Library::Berkeley(heap) => chocopy(guest!("chocopy/berkeley.s"), heap),
+            Library::Edinburgh(heap) => chocopy(guest!("chocopy/edinburgh.s"), heap),
             Library::Smpl => vec![guest!("smpl.s")],
         }
     }
@@ -51,4 +52,13 @@ impl Library {
             _ => "",
         }
     }
+}
+
+fn chocopy(dialect: &'static File, heap: Heap) -> Vec<&'static File> {
+    let heap = match heap {
+        Heap::Bounded => guest!("chocopy/bounded_heap.s"),
+        Heap::Collected | Heap::Stress => guest!("chocopy/collected_heap.s"),
+    };
+    let input = guest!("chocopy/input.s");
+    vec![heap, guest!("chocopy/output.s"), guest!("chocopy/sequences.s"), input, dialect]
 }

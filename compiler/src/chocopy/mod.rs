@@ -1,10 +1,13 @@
-//! The front end for ChocoPy v2.2: [`parse`], [`check`], then `lower` to the IR.
+//! The front end for ChocoPy v2.2: [`parse`], [`check`], then [`lower`] to the IR.
 
 pub mod ast;
 mod check;
 mod format;
+mod heap;
 mod json;
 mod lexer;
+pub mod lint;
+mod lower;
 mod parser;
 pub mod symbols;
 pub mod token;
@@ -16,7 +19,9 @@ use rvkit_asm::source::{FileId, SourceMap};
 
 pub use check::{Checked, check};
 pub use format::format;
+pub use heap::needs_collector;
 pub use json::to_json;
+pub use lower::{ALLOCATOR, ERROR_ROUTINES, lower};
 pub use parser::parse;
 pub use symbols::Symbols;
 use token::Token;

@@ -1,0 +1,313 @@
+//! Objects in memory, and the static data that describes them. `docs/chocopy.md` has the picture.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{bound_variable, symbol};
+use crate::chocopy::Symbols;
+use crate::chocopy::ast::{Declaration, Expr, ExprKind, Literal};
+use crate::chocopy::symbols::{Binding, ClassId, FunctionId, VariableId};
+use crate::chocopy::types::Type;
+use crate::ir::{
+    self, Access, Constant, Data, DataId, FuncId, Item, Linkage, Module, Mutability, Range, Symbol,
+    Table,
+};
+
+pub(super) const WORD: i32 = 4;
+/// Where a sequence has its length, and a box its value.
+pub(super) const PAYLOAD: i32 = WORD;
+/// Where a sequence's elements start.
+pub(super) const ELEMENTS: i32 = 2 * WORD;
+/// Where a descriptor's methods start, after the size and the mask of references.
+const METHODS: i32 = 2 * WORD;
+/// The heap is smaller than 1 GiB.
+const LENGTHS: Range = Range::new(0, (1 << 30) - 1);
+const CHARACTER_SHIFT: u8 = 4;
+pub(super) const STR_DESCRIPTOR: &str = "_str_class";
+
+/// The values that a place of type `ty` can hold.
+pub(super) fn range(ty: Type) -> Range {
+    match ty {
+        Type::BOOL => Range::BOOL,
+        Type::STR => Range::NON_NULL,
+        _ => Range::ANY,
+    }
+}
+
+/// A list type as objects carry it: `<None>` and `<Empty>` become `object`.
+pub(super) fn runtime_type(ty: Type) -> Type {
+    match ty.element() {
+        Some(element) => runtime_type(element).list(),
+        None if ty == Type::EMPTY => Type::OBJECT.list(),
+        None if ty == Type::NONE => Type::OBJECT,
+        None => ty,
+    }
+}
+
+/// The symbol of the descriptor for objects of a [`runtime_type`].
+pub(super) fn descriptor_name(symbols: &Symbols, ty: Type) -> String {
+    match ty {
+        Type::STR => STR_DESCRIPTOR.into(),
+        _ if ty.class().is_some() => symbol(&symbols.type_name(ty)),
+        _ => symbols.type_name(ty).replace('[', "list.").replace(']', ""),
+    }
+}
+
+pub(super) struct Layout<'a> {
+    symbols: &'a Symbols,
+    pub descriptor: Access,
+    /// A descriptor's first word: an object's size, or minus that of a sequence's element.
+    pub size: Access,
+    pub length: Access,
+    pub character: Access,
+    int_payload: Access,
+    bool_payload: Access,
+    /// For elements of type `int`, `bool`, `str`, and all the rest.
+    elements: [Access; 4],
+    /// Each class's attributes, inherited ones first.
+    attributes: SecondaryMap<ClassId, Vec<VariableId>>,
+    fields: FxHashMap<VariableId, Access>,
+    defaults: FxHashMap<VariableId, &'a Expr>,
+    /// The place in the descriptor of each method that overrides or is overridden.
+    slots: FxHashMap<FunctionId, Access>,
+    /// Each class and slot for which some subclass has a method of its own.
+    overridden: FxHashSet<(ClassId, Access)>,
+    descriptors: FxHashMap<Type, DataId>,
+    strings: FxHashMap<String, DataId>,
+    characters: Option<Table>,
+    booleans: Option<Table>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(
+        module: &mut Module,
+        symbols: &'a Symbols,
+        functions: &SecondaryMap<FunctionId, Option<FuncId>>,
+    ) -> Layout<'a> {
+        let mut fixed = |name: &str, range| module.add_class(name, Mutability::Immutable, range);
+        let descriptor = Access::word(0, fixed("descriptor", Range::NON_NULL));
+        let size = Access::word(0, fixed("size", Range::ANY));
+        let length = Access::word(PAYLOAD, fixed("length", LENGTHS));
+        let character = Access::byte(ELEMENTS, fixed("character", Range::new(0, 255)));
+        let int_payload = Access::word(PAYLOAD, fixed("boxed.int", Range::ANY));
+        let bool_payload = Access::word(PAYLOAD, fixed("boxed.bool", Range::BOOL));
+        let elements = [Type::INT, Type::BOOL, Type::STR, Type::OBJECT].map(|ty| {
+            let name = format!("element.{}", symbols.type_name(ty));
+            Access::word(ELEMENTS, module.add_class(name, Mutability::Shared, range(ty)))
+        });
+        let mut layout = Layout {
+            symbols,
+            descriptor,
+            size,
+            length,
+            character,
+            int_payload,
+            bool_payload,
+            elements,
+            attributes: SecondaryMap::new(),
+            fields: FxHashMap::default(),
+            defaults: FxHashMap::default(),
+            slots: FxHashMap::default(),
+            overridden: FxHashSet::default(),
+            descriptors: FxHashMap::default(),
+            strings: FxHashMap::default(),
+            characters: None,
+            booleans: None,
+        };
+        layout.lay_out_classes(module, functions);
+        layout
+    }
+
+    /// Places attributes and methods. A superclass always comes before its subclasses.
+    fn lay_out_classes(
+        &mut self,
+        module: &mut Module,
+        functions: &SecondaryMap<FunctionId, Option<FuncId>>,
+    ) {
+        let symbols = self.symbols;
+        let mut is_overridden = SecondaryMap::new();
+        for original in symbols.functions.values().filter_map(|method| method.overrides) {
+            is_overridden[original] = true;
+        }
+        let mut tables: SecondaryMap<ClassId, Vec<Item>> = SecondaryMap::new();
+        for (id, class) in symbols.classes.iter().filter(|&(id, _)| id != ClassId::STR) {
+            let (mut attributes, mut table) =
+                class.superclass.map_or_else(Default::default, |up| {
+                    (self.attributes[up].clone(), tables[up].clone())
+                });
+            for (name, &member) in &class.members {
+                let name = format!("{}.{name}", symbol(&class.name));
+                match member {
+                    Binding::Variable(attribute) => {
+                        attributes.push(attribute);
+                        let range = range(symbols[attribute].ty);
+                        let class = module.add_class(name, Mutability::Private, range);
+                        let offset = attributes.len() as i32 * WORD;
+                        self.fields.insert(attribute, Access::word(offset, class));
+                    }
+                    Binding::Function(method) => {
+                        let slot = match symbols[method].overrides {
+                            Some(original) => self.slots[&original],
+                            None if is_overridden[method] => {
+                                table.push(Item::Zeros(WORD as u32));
+                                let offset = METHODS + (table.len() as i32 - 1) * WORD;
+                                let class =
+                                    module.add_class(name, Mutability::Immutable, Range::ANY);
+                                Access::word(offset, class)
+                            }
+                            None => continue,
+                        };
+                        let code = functions[method].expect("methods are declared");
+                        table[((slot.offset - METHODS) / WORD) as usize] =
+                            Item::Method(code, slot.class);
+                        self.slots.insert(method, slot);
+                        self.overridden.extend(symbols.lineage(id).skip(1).map(|up| (up, slot)));
+                    }
+                    Binding::Class(_) => {}
+                }
+            }
+            self.attributes[id] = attributes;
+            let header = [self.instance_size(id), self.reference_mask(id)].map(word);
+            let items = header.into_iter().chain(table.iter().cloned()).collect();
+            let data = Data::constant(descriptor_name(symbols, Type::of(id)), items);
+            self.descriptors.insert(Type::of(id), module.data.push(data));
+            tables[id] = table;
+        }
+    }
+
+    /// A bit for each word after the first that holds a reference. The top bit stands for all
+    /// the words from there on, which is safe as the collector checks what it follows.
+    fn reference_mask(&self, class: ClassId) -> i32 {
+        let attributes = self.attributes[class].iter().enumerate();
+        let references = attributes.filter(|&(_, &id)| !self.symbols[id].ty.is_scalar());
+        references.fold(0, |mask, (index, _)| mask | 1 << index.min(31))
+    }
+
+    pub fn instance_size(&self, class: ClassId) -> i32 {
+        let words = if Type::of(class).is_scalar() { 1 } else { self.attributes[class].len() };
+        (1 + words as i32) * WORD
+    }
+
+    pub fn attributes(&self, class: ClassId) -> &[VariableId] {
+        &self.attributes[class]
+    }
+
+    pub fn field(&self, attribute: VariableId) -> Access {
+        self.fields[&attribute]
+    }
+
+    pub fn record_defaults(&mut self, members: &'a [Declaration]) {
+        for member in members {
+            if let Declaration::Variable(def) = member {
+                self.defaults.insert(bound_variable(&def.var.name), &def.value);
+            }
+        }
+    }
+
+    pub fn default(&self, attribute: VariableId) -> &'a Expr {
+        self.defaults[&attribute]
+    }
+
+    /// Whether a receiver of static class `class` may have another method than `method`.
+    pub fn is_overridden_below(&self, class: ClassId, method: FunctionId) -> bool {
+        self.slots.get(&method).is_some_and(|&slot| self.overridden.contains(&(class, slot)))
+    }
+
+    pub fn method_slot(&self, method: FunctionId) -> Access {
+        self.slots[&method]
+    }
+
+    pub fn element(&self, ty: Type) -> Access {
+        let values = [Type::INT, Type::BOOL, Type::STR];
+        self.elements[values.iter().position(|&value| value == ty).unwrap_or(values.len())]
+    }
+
+    /// The value in a boxed `int` or `bool`.
+    pub fn payload(&self, ty: Type) -> Access {
+        if ty == Type::BOOL { self.bool_payload } else { self.int_payload }
+    }
+
+    /// The descriptor of objects that are made with type `ty`.
+    pub fn descriptor_of(&mut self, module: &mut Module, ty: Type) -> DataId {
+        let ty = runtime_type(ty);
+        *self.descriptors.entry(ty).or_insert_with(|| {
+            let name = descriptor_name(self.symbols, ty);
+            module.data.push(match ty.element() {
+                Some(element) => {
+                    let all_but_the_length = if element.is_scalar() { 0 } else { !1 };
+                    Data::constant(name, vec![word(-WORD), word(all_but_the_length)])
+                }
+                None => imported(name, vec![word(-1), word(0)]),
+            })
+        })
+    }
+
+    /// The runtime's strings of one character, of which there are no other copies.
+    pub fn characters(&mut self, module: &mut Module) -> Table {
+        let header = self.header(module, Type::STR);
+        *self.characters.get_or_insert_with(|| {
+            let row =
+                |code| [header.clone(), word(1), Item::Bytes(vec![code, 0, 0, 0, 0, 0, 0, 0])];
+            let data = imported("_chars".into(), (0..=u8::MAX).flat_map(row).collect());
+            Table { data: module.data.push(data), shift: CHARACTER_SHIFT }
+        })
+    }
+
+    /// The boxes of `False` and `True`.
+    pub fn booleans(&mut self, module: &mut Module) -> Table {
+        let header = self.header(module, Type::BOOL);
+        *self.booleans.get_or_insert_with(|| {
+            let items = vec![header.clone(), word(0), header, word(1)];
+            Table { data: module.data.push(Data::constant("box.bool", items)), shift: 3 }
+        })
+    }
+
+    pub fn string(&mut self, module: &mut Module, text: &str) -> Constant {
+        if let &[code] = text.as_bytes() {
+            return row(self.characters(module), code.into());
+        }
+        let header = self.header(module, Type::STR);
+        let number = self.strings.len();
+        let data = *self.strings.entry(text.into()).or_insert_with(|| {
+            let mut bytes = text.as_bytes().to_vec();
+            bytes.resize(bytes.len().next_multiple_of(WORD as usize), 0);
+            let items = vec![header, word(text.len() as i32), Item::Bytes(bytes)];
+            module.data.push(Data::constant(format!("str.{number}"), items))
+        });
+        Constant::Address(Symbol::Data(data), 0)
+    }
+
+    /// The word for a literal that is stored in a place of type `ty`.
+    pub fn initial_value(&mut self, module: &mut Module, value: &Expr, ty: Type) -> Constant {
+        match &value.kind {
+            ExprKind::Literal(Literal::Str(text)) => self.string(module, text),
+            &ExprKind::Literal(Literal::Int(number)) if ty == Type::INT => Constant::Int(number),
+            &ExprKind::Literal(Literal::Int(number)) => {
+                let items = vec![self.header(module, Type::INT), word(number)];
+                let data = Data::constant(format!("box.{}", module.data.len()), items);
+                Constant::Address(Symbol::Data(module.data.push(data)), 0)
+            }
+            &ExprKind::Literal(Literal::Bool(truth)) if ty == Type::BOOL => {
+                Constant::Int(truth.into())
+            }
+            &ExprKind::Literal(Literal::Bool(truth)) => row(self.booleans(module), truth.into()),
+            _ => Constant::Int(0),
+        }
+    }
+
+    fn header(&mut self, module: &mut Module, ty: Type) -> Item {
+        Item::Word(Constant::Address(Symbol::Data(self.descriptor_of(module, ty)), 0))
+    }
+}
+
+fn word(number: i32) -> Item {
+    Item::Word(Constant::Int(number))
+}
+
+fn row(table: ir::Table, index: i32) -> Constant {
+    Constant::Address(Symbol::Data(table.data), index << table.shift)
+}
+
+fn imported(name: String, items: Vec<Item>) -> Data {
+    Data { linkage: Linkage::Imported, ..Data::constant(name, items) }
+}

@@ -1,0 +1,106 @@
+//! The runtime routines that compiled code calls, which are in `runtime/guest/chocopy`.
+
+use rustc_hash::FxHashMap;
+
+use super::Body;
+use crate::ir::Type::{Int, Ref, Void};
+use crate::ir::{self, Effects, Range, RoutineId, Value};
+
+/// The routine that every heap object comes from.
+pub const ALLOCATOR: &str = "_malloc";
+
+/// The routines that report a run-time error and end the program.
+pub const ERROR_ROUTINES: [&str; 8] = [
+    "_error_argument",
+    "_error_div_zero",
+    "_error_iterate_none",
+    "_error_len_none",
+    "_error_none",
+    "_list_index_none",
+    "_list_index_oob",
+    "_error_memory",
+];
+
+/// A run-time error that compiled code detects, in the order of [`ERROR_ROUTINES`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Failure {
+    Argument,
+    DivisionByZero,
+    IterateNone,
+    LenNone,
+    OnNone,
+    IndexNone,
+    OutOfBounds,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Routine {
+    Malloc,
+    Input,
+    PrintInt,
+    PrintBool,
+    PrintStr,
+    StrEq,
+    StrConcat,
+    ListConcat,
+    /// One routine under two names, for an element that is an integer and one that is not.
+    ListAppend(ir::Type),
+    Fail(Failure),
+}
+
+/// The routines declared so far.
+pub(super) type Routines = FxHashMap<Routine, RoutineId>;
+
+impl Routine {
+    fn declaration(self) -> ir::Routine {
+        let copies = Effects { reads: true, ..Effects::ALLOCATES };
+        let (name, params, result, effects): (_, &[_], _, _) = match self {
+            Routine::Malloc => (ALLOCATOR, &[Int], Ref, Effects::ALLOCATES),
+            Routine::Input => ("_input", &[], Ref, Effects { allocates: true, ..Effects::IO }),
+            Routine::PrintInt => ("_print_int", &[Int], Void, Effects::IO),
+            Routine::PrintBool => ("_print_bool", &[Int], Void, Effects::IO),
+            Routine::PrintStr => ("_print_str", &[Ref], Void, Effects::IO),
+            Routine::StrEq => ("_str_eq", &[Ref, Ref], Int, Effects::NONE),
+            Routine::StrConcat => ("_str_concat", &[Ref, Ref], Ref, Effects::ALLOCATES),
+            Routine::ListConcat => ("_list_concat", &[Ref, Ref, Ref], Ref, copies),
+            Routine::ListAppend(Int) => ("_list_append_int", &[Ref, Int, Ref], Ref, copies),
+            Routine::ListAppend(_) => ("_list_append", &[Ref, Ref, Ref], Ref, copies),
+            Routine::Fail(failure) => (ERROR_ROUTINES[failure as usize], &[], Void, Effects::EXITS),
+        };
+        let range = match result {
+            Ref => Range::NON_NULL,
+            Int => Range::BOOL,
+            Void => Range::ANY,
+        };
+        ir::Routine { range, ..ir::Routine::new(name, params, result, effects) }
+    }
+}
+
+impl Body<'_, '_> {
+    pub(super) fn routine(&mut self, routine: Routine) -> RoutineId {
+        let unit = &mut *self.unit;
+        *unit.routines.entry(routine).or_insert_with(|| {
+            let mut declaration = routine.declaration();
+            if routine == Routine::StrEq {
+                declaration.identity_on = Some(unit.layout.characters(&mut unit.module).data);
+            }
+            unit.module.routines.push(declaration)
+        })
+    }
+
+    pub(super) fn call_routine(&mut self, routine: Routine, args: &[Value]) -> Value {
+        let id = self.routine(routine);
+        self.code.call_routine(self.unit.module[id].result, id, args)
+    }
+
+    /// Fails if `condition` is zero or null.
+    pub(super) fn check(&mut self, condition: Value, failure: Failure) {
+        let routine = self.routine(Routine::Fail(failure));
+        self.code.check(condition, routine);
+    }
+
+    pub(super) fn fail(&mut self, failure: Failure) {
+        let never = self.code.int(0);
+        self.check(never, failure);
+    }
+}
