@@ -8,6 +8,8 @@ mod interpret;
 pub mod lex;
 mod lower;
 mod parse;
+#[cfg(test)]
+mod tests;
 mod uninitialized;
 pub mod visit;
 

@@ -475,7 +475,7 @@ impl Parser<'_> {
         while self.peek() != T::End && !resumes(self.peek()) {
             self.next += 1;
         }
-        self.quiet_until = self.next + 2;
+        self.quiet_until = self.next + 1;
     }
 }
 

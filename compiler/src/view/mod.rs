@@ -11,6 +11,8 @@ pub mod layout;
 mod naming;
 mod outline;
 mod smpl;
+#[cfg(test)]
+mod tests;
 
 use rvkit_asm::diagnostic::Diagnostic;
 
