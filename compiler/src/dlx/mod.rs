@@ -28,7 +28,7 @@ use data::Globals;
 pub use program::{Line, Program};
 
 /// How many registers the allocator can be given.
-pub const REGISTER_COUNTS: RangeInclusive<u8> = 2..=26;
+pub const REGISTER_COUNTS: RangeInclusive<u8> = 3..=26;
 
 /// What the optimizer may assume of DLX.
 pub const TARGET: opt::Target = opt::Target { multiply_high: false, jump_tables: false };

@@ -267,7 +267,8 @@ impl Selector<'_> {
             _ => {
                 let negated_sign = self.compute(on_registers(Dlx::CmpI), &[ZERO, tested]);
                 let is_order = matches!(branch, Dlx::Bgt | Dlx::Ble);
-                let pick = if is_order { Op::Plain(Dlx::LshI, -31) } else { Op::Plain(Dlx::AndI, 1) };
+                let pick =
+                    if is_order { Op::Plain(Dlx::LshI, -31) } else { Op::Plain(Dlx::AndI, 1) };
                 self.compute(pick, &[negated_sign])
             }
         };
@@ -319,14 +320,11 @@ impl Selector<'_> {
         if let Some(Op::At(_, area, start)) = self.constant(address)? {
             return Ok((Op::At(op, area, start.wrapping_add(offset)), Vec::new()));
         }
-        // `STX` reads three registers at once.
-        let may_index = op == Dlx::Ldw || self.context.machine.order.len() > 2;
         if let Some((BinOp::Add, base, index)) = self.source.as_binary(address) {
             if let Some(more) = self.source.as_const(index) {
                 return Ok((Op::Plain(op, offset.wrapping_add(more)), vec![self.operand(base)?]));
             }
             let base = match self.constant(base)? {
-                _ if !may_index => None,
                 Some(Op::At(add, area, start)) => {
                     Some(self.materialize(Op::At(add, area, start.wrapping_add(offset))))
                 }
@@ -362,7 +360,9 @@ impl Selector<'_> {
         let name = &self.context.module[routine].name;
         let plain = |op, defs: &[Reg], uses: &[Reg]| Inst::op(Op::Plain(op, 0), defs, uses);
         let inst = match Primitive::named(name) {
-            Some(Primitive::Builtin(Builtin::InputNum)) => plain(Dlx::Rdd, &[self.home(value)], &[]),
+            Some(Primitive::Builtin(Builtin::InputNum)) => {
+                plain(Dlx::Rdd, &[self.home(value)], &[])
+            }
             Some(Primitive::Builtin(Builtin::OutputNum)) => {
                 plain(Dlx::Wrd, &[], &[ZERO, self.operand(self.source[value].args[0])?])
             }

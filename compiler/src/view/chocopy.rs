@@ -6,7 +6,7 @@ use rvkit_asm::diagnostic::Diagnostic;
 use rvkit_asm::source::Span;
 
 use super::naming::{self, Case};
-use super::{CallGraph, Outline, Tree};
+use super::{CallGraph, Outline, Viewable};
 use crate::chocopy::ast::{
     ClassDef, Declaration, Expr, ExprKind, FuncDef, Literal, Name, Stmt, StmtKind, TypedVar,
 };
@@ -15,7 +15,7 @@ use crate::chocopy::types::Type;
 use crate::chocopy::visit::{self, Visitor};
 use crate::chocopy::{Checked, Symbols};
 
-impl Tree for Checked {
+impl Viewable for Checked {
     fn outline(&self) -> Outline {
         let mut outliner = Outliner { symbols: &self.symbols, outline: Outline::default() };
         outliner.node("Program", None, self.program.span, |it| it.visit_program(&self.program));

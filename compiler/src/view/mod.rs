@@ -1,6 +1,6 @@
 //! Views of a program for people, and the lints and layout that both languages share.
 //!
-//! A language describes its checked tree through [`Tree`]; each view is then written once.
+//! A language describes its checked tree through [`Viewable`]; each view is then written once.
 
 mod calls;
 mod chocopy;
@@ -23,7 +23,7 @@ pub use outline::Outline;
 pub(crate) use outline::token_listing;
 
 /// A checked syntax tree.
-pub trait Tree {
+pub trait Viewable {
     /// Every node, with its source range and type.
     fn outline(&self) -> Outline;
 

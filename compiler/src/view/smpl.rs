@@ -4,14 +4,14 @@ use rvkit_asm::diagnostic::Diagnostic;
 use rvkit_asm::source::Span;
 
 use super::naming::{self, Case};
-use super::{CallGraph, Outline, Tree};
+use super::{CallGraph, Outline, Viewable};
 use crate::smpl::ast::{
     Builtin, Call, Callee, Condition, Expression, ExpressionKind, Name, Place, Program, Routine,
     Statement, StatementKind, Variable,
 };
 use crate::smpl::visit::{self, Visitor};
 
-impl Tree for Program {
+impl Viewable for Program {
     fn outline(&self) -> Outline {
         let mut outliner = Outliner { program: self, outline: Outline::default() };
         outliner.node("Program", None, self.span, |it| it.visit_program(self));

@@ -2,7 +2,7 @@
 
 use rvkit_asm::source::{FileId, SourceMap};
 
-use super::Tree;
+use super::Viewable;
 use super::layout::CallStyle;
 use crate::{chocopy, smpl};
 
@@ -16,7 +16,7 @@ fn is_smpl(text: &str) -> bool {
     text.contains("}.")
 }
 
-fn tree(text: &str) -> (Box<dyn Tree>, SourceMap) {
+fn tree(text: &str) -> (Box<dyn Viewable>, SourceMap) {
     let (sources, file) = source(text);
     if is_smpl(text) {
         (Box::new(smpl::analyze(&sources, file).unwrap().0), sources)
