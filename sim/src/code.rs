@@ -15,6 +15,7 @@ const WINDOW_SIZE: u32 = 1 << 18;
 pub(crate) struct Code {
     /// Disjoint, and in ascending order.
     windows: Vec<Window>,
+    pub targets: Targets,
 }
 
 /// A stretch of executable memory.
@@ -22,8 +23,24 @@ pub(crate) struct Window {
     pub start: u32,
     /// An instruction is decoded when first reached, so `None` also says that it never ran.
     pub slots: Box<[Option<Inst>]>,
-    /// How often control has arrived at each instruction, weighted by how it came.
-    pub heat: Box<[u16]>,
+    pub counts: Box<[Counts]>,
+}
+
+/// What the interpreter has counted at one instruction.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counts {
+    /// How often control has arrived here, weighted by how it came.
+    pub heat: u16,
+    /// How often a jump or branch here has been taken, and how often not.
+    outcomes: [u16; 2],
+}
+
+impl Counts {
+    #[inline(always)]
+    pub fn count(&mut self, taken: bool) {
+        let count = &mut self.outcomes[usize::from(!taken)];
+        *count = count.saturating_add(1);
+    }
 }
 
 impl Window {
@@ -46,7 +63,11 @@ impl Window {
 
 impl Code {
     /// Decodes the instruction at `pc` if need be, and returns its window.
-    pub fn reach(&mut self, pc: u32, memory: &mut Memory) -> Result<&mut Window, FaultKind> {
+    pub fn reach(
+        &mut self,
+        pc: u32,
+        memory: &mut Memory,
+    ) -> Result<(&mut Window, &mut Targets), FaultKind> {
         if !pc.is_multiple_of(4) {
             return Err(FaultKind::MisalignedFetch);
         }
@@ -60,7 +81,7 @@ impl Code {
             let word = memory.fetch(pc).map_err(|_| FaultKind::Fetch)?;
             *slot = Some(Inst::decode(word).ok_or(FaultKind::Illegal { word })?);
         }
-        Ok(window)
+        Ok((window, &mut self.targets))
     }
 
     /// The instruction at `pc`, if it has been reached.
@@ -69,11 +90,18 @@ impl Code {
         *window.slots.get(Window::index(window.start, pc))?
     }
 
-    /// The heat at `pc`, if that lies in a window.
-    pub fn heat(&mut self, pc: u32) -> Option<&mut u16> {
+    /// The counts at `pc`, if that lies in a window.
+    pub fn counts(&mut self, pc: u32) -> Option<&mut Counts> {
         let position = self.position(pc).ok()?;
         let window = &mut self.windows[position];
-        window.heat.get_mut(Window::index(window.start, pc))
+        window.counts.get_mut(Window::index(window.start, pc))
+    }
+
+    /// How often the jump or branch at `pc` has been taken, and how often not.
+    pub fn outcomes(&self, pc: u32) -> [u16; 2] {
+        let window = self.position(pc).ok().map(|position| &self.windows[position]);
+        let counts = window.and_then(|window| window.counts.get(Window::index(window.start, pc)));
+        counts.map_or([0; 2], |counts| counts.outcomes)
     }
 
     /// Forgets the instructions in `span`. Returns whether there were any.
@@ -107,7 +135,11 @@ impl Code {
         let start = aligned.max(region.start).max(previous_end);
         let end = (u64::from(aligned) + u64::from(WINDOW_SIZE)).min(region.end).min(next_start);
         let len = (end - u64::from(start)) as usize / 4;
-        let window = Window { start, slots: vec![None; len].into(), heat: vec![0; len].into() };
+        let window = Window {
+            start,
+            slots: vec![None; len].into(),
+            counts: vec![Counts::default(); len].into(),
+        };
         self.windows.insert(at, window);
         Ok(at)
     }

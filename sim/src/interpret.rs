@@ -6,7 +6,7 @@ use rvkit_isa::csr::Csr;
 use rvkit_isa::semantics::{self, Concrete, Effect, Inputs, System as Special, Width};
 use rvkit_isa::{Inst, Op};
 
-use crate::code::Window;
+use crate::code::{Counts, Targets, Window};
 use crate::system::Served;
 use crate::{
     Access, BadAddress, Cpu, Fault, FaultKind, Limit, Machine, Memory, Observer, Outcome,
@@ -25,22 +25,30 @@ pub(crate) enum Halt {
     Outcome(Outcome),
 }
 
-/// Sees the jumps and taken branches, to find hot code.
+/// Sees the jumps and branches, to find hot code. `counts` are those of the present window.
 pub(crate) trait Profiler {
-    /// `heat` belongs to the target, if that is in the same window.
-    fn transfer(&mut self, from: u32, inst: Inst, to: u32, heat: Option<&mut u16>)
-    -> ControlFlow<()>;
+    #[inline(always)]
+    fn fell_through(&mut self, _counts: &mut [Counts], _index: usize) {}
+
+    #[inline(always)]
+    fn transfer(&mut self, _: Transfer, _: &mut [Counts], _: &mut Targets) -> ControlFlow<()> {
+        Continue(())
+    }
+}
+
+/// A jump or a taken branch. `to_index` is out of range if the target is in another window.
+pub(crate) struct Transfer {
+    pub inst: Inst,
+    pub from: u32,
+    pub to: u32,
+    pub from_index: usize,
+    pub to_index: usize,
 }
 
 /// The profiler of runs that are never translated.
 pub(crate) struct Unprofiled;
 
-impl Profiler for Unprofiled {
-    #[inline(always)]
-    fn transfer(&mut self, _: u32, _: Inst, _: u32, _: Option<&mut u16>) -> ControlFlow<()> {
-        Continue(())
-    }
-}
+impl Profiler for Unprofiled {}
 
 /// What an instruction did, besides writing `rd`.
 enum Did {
@@ -48,6 +56,7 @@ enum Did {
     Access(Access),
     /// A store that may have hit code.
     SlowStore(Access),
+    FallThrough,
     Transfer(u32),
 }
 
@@ -83,8 +92,8 @@ impl Machine {
         profiler: &mut impl Profiler,
     ) -> ControlFlow<Halt> {
         let Machine { cpu, memory, system, code, .. } = self;
-        let Window { start, slots, heat } = match code.reach(cpu.pc, memory) {
-            Ok(window) => window,
+        let (Window { start, slots, counts }, targets) = match code.reach(cpu.pc, memory) {
+            Ok(reached) => reached,
             Err(kind) => return self.fault(kind),
         };
         let (start, slots) = (*start, &**slots);
@@ -107,9 +116,15 @@ impl Machine {
                     may_go_on = !memory.code_has_changed();
                     Some(access)
                 }
-                Ok(Did::Transfer(target)) => {
-                    index = Window::index(start, target);
-                    flow = profiler.transfer(pc, inst, target, heat.get_mut(index));
+                Ok(Did::FallThrough) => {
+                    profiler.fell_through(counts, index - 1);
+                    None
+                }
+                Ok(Did::Transfer(to)) => {
+                    let (from_index, to_index) = (index - 1, Window::index(start, to));
+                    let transfer = Transfer { inst, from: pc, to, from_index, to_index };
+                    flow = profiler.transfer(transfer, counts, targets);
+                    index = to_index;
                     None
                 }
                 Err(detour) => break (inst, detour),
@@ -295,7 +310,7 @@ fn execute(
                 Did::SlowStore(access)
             }
         }
-        Effect::Branch { taken: false, .. } => Did::Nothing,
+        Effect::Branch { taken: false, .. } => Did::FallThrough,
         Effect::Branch { taken: true, target } => Did::Transfer(target),
         Effect::Jump { target, link } => {
             cpu.set_reg(inst.rd, link);

@@ -35,6 +35,7 @@ mod outcome;
 pub mod system;
 pub mod timing;
 mod trace;
+mod translate;
 mod vector;
 
 pub use cpu::Cpu;
@@ -45,4 +46,5 @@ pub use memory::{BadAddress, Memory, OutOfMemory, PAGE_SIZE, Perms, Region};
 pub use observer::{Access, Observer, RegisterWrite, State, Step};
 pub use outcome::{Fault, FaultKind, Limit, Outcome};
 pub use trace::Trace;
+pub use translate::TranslationStats;
 pub use vector::{VectorUnit, Vlen};

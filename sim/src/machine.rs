@@ -10,6 +10,7 @@ use rvkit_isa::{Dialect, Reg};
 use crate::code::Code;
 use crate::interpret::{Halt, Unprofiled};
 use crate::system::{self, System};
+use crate::translate::Translator;
 use crate::{
     BadAddress, Cpu, Image, Limit, LoadError, Memory, Observer, Outcome, State, VectorUnit, Vlen,
     memory,
@@ -82,6 +83,7 @@ pub struct Machine {
     pub(crate) dialect: Dialect,
     pub(crate) exit_status: Option<u8>,
     pub(crate) engine: Engine,
+    pub(crate) translator: Translator,
     /// The checkpoint from which this run can be replayed. An edit from outside drops it.
     anchor: Option<Checkpoint>,
     /// Whether checkpoints are held outside, which need the whole journal.
@@ -102,6 +104,7 @@ impl Machine {
             dialect: image.dialect(),
             exit_status: None,
             engine: Engine::default(),
+            translator: Translator::default(),
             anchor: None,
             keeps_journal: false,
         })
@@ -228,6 +231,7 @@ impl Machine {
 
     fn discard_future(&mut self) {
         self.system.discard_future();
+        self.translator.forget_caution();
         self.anchor = None;
     }
 
@@ -262,7 +266,10 @@ impl Machine {
     }
 
     fn run_slice(&mut self, limit: u64) -> Halt {
-        self.interpret_slice(limit, &mut ())
+        match self.engine {
+            Engine::Interpret => self.interpret_slice(limit, &mut ()),
+            Engine::Auto | Engine::Eager(_) => self.translated_slice(limit),
+        }
     }
 
     pub(crate) fn interpret_slice(&mut self, limit: u64, observer: &mut impl Observer) -> Halt {
@@ -272,8 +279,8 @@ impl Machine {
     /// Drops what was derived from instructions that have since been overwritten or unmapped.
     #[inline]
     pub(crate) fn forget_changed_code(&mut self) {
-        if self.memory.code_has_changed() {
-            self.code.forget(self.memory.take_changed_code());
+        if self.memory.code_has_changed() && self.code.forget(self.memory.take_changed_code()) {
+            self.translator.invalidate();
         }
     }
 

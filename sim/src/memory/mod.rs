@@ -53,6 +53,8 @@ pub struct OutOfMemory;
 pub struct Memory {
     map: PageMap,
     backing: Backing,
+    /// A reservation that memory has had to leave, whose scratch page may still be in use.
+    abandoned: Option<Flat>,
     /// Holds only readable pages of the current backing.
     reads: Box<Tlb>,
     /// Holds only writable pages of the current backing that no snapshot shares.
@@ -101,6 +103,7 @@ impl Memory {
         Self {
             map: PageMap::default(),
             backing: Backing::Sparse(Pages::new()),
+            abandoned: None,
             reads: Box::new(Tlb::new()),
             writes: Box::new(Tlb::new()),
             writable_code: 0..0,
@@ -224,6 +227,8 @@ impl Memory {
         self.check(address, len, Perms::NONE)?;
         if self.check(address, len, Perms::W).is_err() {
             self.make_sparse();
+            // No translated code runs while the machine is being edited.
+            self.abandoned = None;
             widen(&mut self.changed_code, u64::from(address)..u64::from(address) + u64::from(len));
         }
         self.copy_in(address, bytes);
@@ -343,6 +348,16 @@ impl Memory {
         Ok(())
     }
 
+    /// Whether a change has forced memory out of its flat reservation.
+    pub(crate) fn has_abandoned(&self) -> bool {
+        self.abandoned.is_some()
+    }
+
+    /// Gives back an abandoned reservation, and says whether there was one.
+    pub(crate) fn release_abandoned(&mut self) -> bool {
+        self.abandoned.take().is_some()
+    }
+
     /// How many bytes a snapshot would have to look through.
     pub(crate) fn snapshot_cost(&self) -> u64 {
         match &self.backing {
@@ -387,14 +402,17 @@ impl Memory {
 
     fn make_sparse(&mut self) {
         if let Backing::Flat(_) = self.backing {
-            self.set_backing(Backing::Sparse(self.share_pages()));
+            let sparse = Backing::Sparse(self.share_pages());
+            if let Backing::Flat(flat) = self.set_backing(sparse) {
+                self.abandoned = Some(flat);
+            }
         }
     }
 
-    fn set_backing(&mut self, backing: Backing) {
+    fn set_backing(&mut self, backing: Backing) -> Backing {
         self.reads.clear();
         self.writes.clear();
-        self.backing = backing;
+        std::mem::replace(&mut self.backing, backing)
     }
 
     fn remap(&mut self, pages: Range<u32>, perms: Option<Perms>) {

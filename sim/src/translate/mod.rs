@@ -1,0 +1,245 @@
+//! The translator, which turns hot guest code into the host's with Cranelift.
+//!
+//! - `profile` counts jumps in the interpreter, to find hot code.
+//! - `region` gathers the code that has run from a hot entry into a graph, inlining small callees.
+//! - `flow` works out which registers must be loaded and stored where, and the counting.
+//! - `lower` writes that as one Cranelift function, with `words` as the domain of `isa`'s semantics.
+//! - `abi` is the convention between translated functions, and the stubs that lead to Rust.
+//! - `cache` compiles functions and keeps them, and `trap` enters them and catches their faults.
+//! - `dispatch` moves between the interpreter and translated code.
+//!
+//! Translated code is exact wherever it hands back control, and nowhere between. When it faults,
+//! or runs past a limit, the machine goes back to its anchor, replays to the last exact point, and
+//! interprets from there.
+
+#![allow(unsafe_code, reason = "running generated code is this module's job")]
+
+mod abi;
+mod cache;
+mod dispatch;
+mod flow;
+mod lower;
+mod profile;
+mod region;
+mod trap;
+mod words;
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use crate::interpret::Halt;
+use crate::{Engine, Machine};
+use cache::{Cache, HostCode};
+use region::Region;
+
+/// Translating an instruction takes as long as interpreting several thousand. Charging less than
+/// that favours long runs, which would otherwise wait for what they need in the end anyway.
+const COST_PER_NODE: u64 = 600;
+const COST_PER_REGION: u64 = 20_000;
+/// What setting up the translator costs, so that short runs never do.
+const COST_OF_STARTING: u64 = 300_000;
+/// One translated instruction in this many earns as much as an interpreted one.
+const TRANSLATED_PER_CREDIT: u64 = 16;
+
+/// The translator's state in one machine.
+#[derive(Default)]
+pub(crate) struct Translator {
+    /// Made when first needed.
+    cache: Option<Cache>,
+    /// The host has refused something that translation needs.
+    is_unavailable: bool,
+    /// The code in the cache no longer matches the guest's, and must go once none of it is running.
+    is_stale: bool,
+    /// Whether the code in the cache checks its stores for hitting instructions.
+    guards_code: bool,
+    /// By entry.
+    regions: FxHashMap<u32, Translated>,
+    /// What has been spent on translation, in interpreted instructions. It is kept below what the
+    /// run has earned, so that code that is only lukewarm cannot cost much.
+    spent: u64,
+    /// What the run must have earned before another region is looked at.
+    next_attempt: u64,
+    /// Instructions that the interpreter has run.
+    interpreted: u64,
+    /// Steps that must be interpreted, because translated code faulted or overran a limit in them.
+    caution: Range<u64>,
+    slice: dispatch::Slice,
+}
+
+struct Translated {
+    size: usize,
+    /// How many more times it may leave for code that had not run, before it is translated again.
+    patience: u32,
+    /// How often it has been looked at again.
+    revisions: u32,
+}
+
+/// What the translator has done for a machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TranslationStats {
+    /// How many entry points have translated code.
+    pub regions: usize,
+    /// How many instructions [`Machine::run`] has left to the interpreter while looking for more.
+    pub interpreted: u64,
+}
+
+impl Translator {
+    /// Notes that instructions which may have been translated have changed.
+    pub fn invalidate(&mut self) {
+        self.is_stale = self.cache.is_some();
+    }
+
+    /// Notes that the run will not go as it went before.
+    pub fn forget_caution(&mut self) {
+        self.caution = 0..0;
+    }
+}
+
+impl Machine {
+    /// What the translator has done so far.
+    pub fn translation_stats(&self) -> TranslationStats {
+        let Translator { regions, interpreted, .. } = &self.translator;
+        TranslationStats { regions: regions.len(), interpreted: *interpreted }
+    }
+
+    /// Runs a slice of the instructions up to `limit`, translating those that are hot.
+    pub(crate) fn translated_slice(&mut self, limit: u64) -> Halt {
+        let mut goal = limit;
+        let mut is_replaying = false;
+        loop {
+            let halt = self.speculate(goal);
+            let caution = &mut self.translator.caution;
+            let doubtful = match halt {
+                None => self.cpu.retired..u64::MAX,
+                Some(_) if self.cpu.retired > limit => self.translator.slice.last_exact..limit,
+                Some(halt) if !is_replaying || matches!(halt, Halt::Outcome(_)) => return halt,
+                Some(_) if self.cpu.retired >= goal => return Halt::Spent,
+                Some(_) => continue,
+            };
+            *caution = match caution.is_empty() {
+                true => doubtful,
+                false => doubtful.start.min(caution.start)..doubtful.end.max(caution.end),
+            };
+            // The replay is not cut short by a timeout, which would seem to undo output.
+            (goal, is_replaying) = (caution.start.min(goal), true);
+            self.rewind_to_anchor();
+        }
+    }
+
+    /// Runs a slice, which may overrun `limit`. Returns `None` if translated code faulted, which
+    /// leaves nothing of use but `retired`, at the last exact point.
+    fn speculate(&mut self, limit: u64) -> Option<Halt> {
+        let (now, caution) = (self.cpu.retired, &self.translator.caution);
+        let barrier = if now < caution.end { limit.min(caution.start) } else { limit };
+        let (margin, length) = match self.engine {
+            Engine::Eager(_) => (16, 4096),
+            _ => (dispatch::MARGIN, dispatch::SLICE),
+        };
+        let end = barrier.saturating_sub(margin).min(now + length);
+        if self.translator.is_unavailable || end <= now {
+            return Some(self.interpret_slice(limit, &mut ()));
+        }
+        self.dispatch_slice(end, limit)
+    }
+
+    /// The translated code for `pc`, which is made now if that is hot and can be afforded.
+    fn translation_at(&mut self, pc: u32) -> Option<HostCode> {
+        self.translator.cache.as_ref().and_then(|cache| cache.find(pc)).or_else(|| {
+            let counts = self.code.counts(pc).filter(|counts| counts.heat >= profile::HOT)?;
+            counts.heat = 0;
+            self.translate(pc, 0)
+        })
+    }
+
+    /// Counts a departure from the region at `entry` for code that had not run when it was made.
+    fn note_miss(&mut self, entry: u32) {
+        let Some(region) = self.translator.regions.get_mut(&entry) else { return };
+        region.patience = region.patience.saturating_sub(1);
+        if region.patience == 0 {
+            region.revisions += 1;
+            region.patience = patience(self.engine, region.size, region.revisions);
+            let size = region.size;
+            self.translate(entry, size);
+        }
+    }
+
+    /// Translates the region at `entry`, if it is larger than `known_size` and can be afforded.
+    fn translate(&mut self, entry: u32, known_size: usize) -> Option<HostCode> {
+        let earned = match self.engine {
+            Engine::Eager(_) => u64::MAX,
+            _ => self.translator.interpreted + self.cpu.retired / TRANSLATED_PER_CREDIT,
+        };
+        let translator = &mut self.translator;
+        if translator.is_unavailable || earned < translator.next_attempt.max(COST_OF_STARTING) {
+            return None;
+        }
+        let region = Region::gather(&self.code, entry, !self.memory.writable_code().is_empty());
+        let size = region.size();
+        let spent = translator.spent + COST_PER_REGION + COST_PER_NODE * size as u64;
+        if size <= known_size {
+            return None;
+        }
+        if earned < spent {
+            translator.next_attempt = spent;
+            return None;
+        }
+        translator.spent = spent;
+        let code = self.install(&region);
+        self.translator.is_unavailable |= code.is_none() && !self.translator.is_stale;
+        code
+    }
+
+    fn install(&mut self, region: &Region) -> Option<HostCode> {
+        self.memory.make_flat().ok()?;
+        let translator = &mut self.translator;
+        if translator.cache.is_none() {
+            translator.cache = Some(Cache::new().ok()?);
+        }
+        let cache = translator.cache.as_mut()?;
+        if cache.is_full() {
+            translator.is_stale = true;
+            return None;
+        }
+        let code = cache.install(region).ok()?;
+        translator.guards_code = region.guards_code;
+        let size = region.size();
+        let revisions = translator.regions.get(&region.entry).map_or(0, |old| old.revisions);
+        let patience = patience(self.engine, size, revisions);
+        translator.regions.insert(region.entry, Translated { size, patience, revisions });
+        // Code past the size limit is as hot as the region that leads to it.
+        for pc in region.frontier().chain([region.entry]) {
+            if let Some(counts) = self.code.counts(pc) {
+                counts.heat = profile::HOT;
+            }
+        }
+        Some(code)
+    }
+
+    /// Whether the cache holds code that must not run again.
+    fn translations_are_stale(&self) -> bool {
+        let Translator { is_stale, guards_code, regions, .. } = &self.translator;
+        let unguarded = !guards_code && !self.memory.writable_code().is_empty();
+        *is_stale || unguarded && !regions.is_empty()
+    }
+
+    /// Empties the cache. No translated code may be running.
+    fn drop_translations(&mut self) {
+        let translator = &mut self.translator;
+        for (entry, _) in translator.regions.drain() {
+            if let Some(counts) = self.code.counts(entry) {
+                counts.heat = 0;
+            }
+        }
+        if let Some(cache) = &mut translator.cache {
+            cache.clear();
+        }
+        translator.is_stale = false;
+    }
+}
+
+/// How many misses a region may have before it is worth translating again.
+fn patience(engine: Engine, size: usize, revisions: u32) -> u32 {
+    let first = if matches!(engine, Engine::Eager(_)) { 2 } else { 32 + size as u32 / 4 };
+    first << revisions.min(16)
+}

@@ -1,0 +1,129 @@
+//! Counting jumps in the interpreter, to find where translation should start.
+
+use std::ops::ControlFlow;
+
+use rvkit_isa::{Inst, Op, Reg};
+
+use crate::Engine;
+use crate::code::{Counts, Targets};
+use crate::interpret::{Profiler, Transfer};
+
+/// The heat at which code is translated. Translated entries stay at it, so that the interpreter
+/// stops there.
+pub(super) const HOT: u16 = 2048;
+
+/// What a call or a turn of a loop adds to the heat of its target.
+const ARRIVAL: u16 = 8;
+
+/// Calls that never return must not pile up.
+const MAX_CALLS: usize = 1 << 12;
+
+/// What a jump means to a return-address stack, by the specification's hints. This steers only
+/// speed: any jump may be taken for any kind.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum JumpKind {
+    Call,
+    Return,
+    Other,
+}
+
+impl JumpKind {
+    #[inline(always)]
+    pub fn of(inst: Inst) -> Self {
+        let is_link = |reg| reg == Reg::RA || reg == Reg::T0;
+        match inst.op {
+            Op::Jal | Op::Jalr if is_link(inst.rd) => Self::Call,
+            Op::Jalr if inst.rd == Reg::ZERO && is_link(inst.rs1) => Self::Return,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// Stops the interpreter at hot code, and where it returns from the function that it started in.
+pub(super) struct Heat {
+    /// What an arrival adds.
+    arrival: u16,
+    /// The entries of the functions that have been called and have not returned.
+    calls: Vec<u32>,
+    /// Whether there has been a return with no call.
+    pub has_returned: bool,
+}
+
+impl Heat {
+    pub fn new(engine: Engine) -> Self {
+        let arrival = match engine {
+            Engine::Eager(arrivals) => HOT.div_ceil(arrivals.max(1).into()),
+            _ => ARRIVAL,
+        };
+        Self { arrival, calls: Vec::new(), has_returned: false }
+    }
+
+    /// Whether a return now would be from the function that the interpreter started in.
+    pub fn is_outermost(&self) -> bool {
+        self.calls.is_empty()
+    }
+
+    /// The entry of the function that is running, if its call was seen.
+    pub fn function(&self) -> Option<u32> {
+        self.calls.last().copied()
+    }
+
+    /// Whether the function whose entry has `counts` has been called several times.
+    pub fn is_called_often(&self, counts: &Counts) -> bool {
+        counts.heat / 3 >= self.arrival
+    }
+
+    pub fn note_return(&mut self) {
+        self.has_returned = self.calls.pop().is_none();
+    }
+
+    /// Counts an arrival from translated code.
+    pub fn warm(&self, counts: &mut Counts) {
+        counts.heat = counts.heat.saturating_add(self.arrival);
+    }
+}
+
+impl Profiler for Heat {
+    #[inline(always)]
+    fn fell_through(&mut self, counts: &mut [Counts], index: usize) {
+        counts[index].count(false);
+    }
+
+    #[inline(always)]
+    fn transfer(
+        &mut self,
+        transfer: Transfer,
+        counts: &mut [Counts],
+        targets: &mut Targets,
+    ) -> ControlFlow<()> {
+        let Transfer { inst, from, to, from_index, to_index } = transfer;
+        counts[from_index].count(true);
+        let kind = JumpKind::of(inst);
+        if inst.op == Op::Jalr && kind != JumpKind::Return {
+            targets.record(from, to);
+        }
+        let warmth = match kind {
+            JumpKind::Call => {
+                if self.calls.len() == MAX_CALLS {
+                    self.calls.clear();
+                }
+                self.calls.push(to);
+                self.arrival
+            }
+            JumpKind::Return => {
+                self.note_return();
+                if self.has_returned {
+                    return ControlFlow::Break(());
+                }
+                // The loop or the function around a call makes a better entry.
+                self.arrival / 8
+            }
+            JumpKind::Other if to <= from => self.arrival,
+            JumpKind::Other => 0,
+        };
+        // The dispatcher counts an arrival in another window.
+        let Some(counts) = counts.get_mut(to_index) else { return ControlFlow::Break(()) };
+        counts.heat = counts.heat.saturating_add(warmth);
+        if counts.heat >= HOT { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}

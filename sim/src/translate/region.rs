@@ -1,0 +1,361 @@
+//! The graph of guest instructions that becomes one host function.
+//!
+//! A region holds what has run and can be reached from its entry without a call, and the bodies of
+//! small callees. Code that has not run yet is left out, behind a [`Kind::Miss`].
+
+use std::collections::VecDeque;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use rvkit_isa::semantics::{self, Concrete, Effect, Inputs, System};
+use rvkit_isa::{Class, Inst, Op, Reg};
+
+use super::profile::JumpKind;
+use crate::code::Code;
+
+pub(super) fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
+
+/// Cranelift's time grows faster than a function's size.
+const MAX_SIZE: usize = 2000;
+const MAX_INLINE_DEPTH: usize = 4;
+/// A call that has run fewer times than this is not worth a copy of its callee.
+const MIN_INLINE_CALLS: u16 = 8;
+/// How many of a computed call's callees are tested for and inlined.
+const MAX_INLINED_TARGETS: usize = 2;
+
+/// An index into [`Region::nodes`].
+pub(super) type NodeId = usize;
+
+/// The nodes that can be reached from node 0.
+pub(super) struct Region {
+    pub entry: u32,
+    pub nodes: Vec<Node>,
+    /// Whether stores must be checked for hitting instructions.
+    pub guards_code: bool,
+}
+
+pub(super) struct Node {
+    /// The guest address of what this node does or leads to, where that is known.
+    pub pc: u32,
+    pub kind: Kind,
+    pub next: Vec<NodeId>,
+}
+
+/// Where control leaves for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Target {
+    /// The node's own `pc`.
+    Fixed,
+    /// Wherever the last `jalr` led.
+    Computed,
+}
+
+pub(super) enum Kind {
+    /// An instruction with one successor, which may be a jump.
+    Plain(Inst),
+    /// A conditional branch: `next` is the target, then the fall-through. The counts are how often
+    /// the interpreter went each way.
+    Branch(Inst, [u16; 2]),
+    /// Goes to `next[i]` if the last `jalr` led to the `i`th address, and otherwise to the last.
+    Switch(Vec<u32>),
+    /// Calls a function, and goes on if it returns to `link`.
+    Call { target: Target, link: u32 },
+    /// Has the interpreter run one instruction.
+    Interpret,
+    /// Goes to `next[1]` if this store would hit code, and otherwise to `next[0]`.
+    GuardStore(Inst),
+    /// Goes to `next[1]` if the fuel has run out, and otherwise to `next[0]`.
+    CheckFuel,
+    /// Returns to wherever the last `jalr` led.
+    Return,
+    /// Goes on in other translated code, if there is any.
+    Jump(Target),
+    /// Leaves for code that had not run when the region was made.
+    Miss(Target),
+    /// Leaves for the dispatcher.
+    Yield,
+}
+
+impl Region {
+    pub fn gather(code: &Code, entry: u32, guards_code: bool) -> Self {
+        let mut gatherer = Gatherer {
+            code,
+            region: Region { entry, nodes: Vec::new(), guards_code },
+            frames: vec![Frame { function: entry, caller: None, depth: 0 }],
+            known: FxHashMap::default(),
+            pending: VecDeque::new(),
+            callees: FxHashMap::default(),
+            promised: 0,
+            limits: [
+                knob("RV_TINY", 32),
+                knob("RV_SMALL", 120),
+                knob("RV_BUDGET", 800),
+                knob("RV_REC", 1),
+            ],
+        };
+        gatherer.place(Place { frame: 0, pc: entry });
+        while let Some((id, place)) = gatherer.pending.pop_front() {
+            gatherer.region.nodes[id] = gatherer.expand(place);
+        }
+        gatherer.region.check_fuel_in_loops();
+        gatherer.region
+    }
+
+    /// How many instructions it holds.
+    pub fn size(&self) -> usize {
+        self.nodes.iter().filter(|node| node.inst().is_some()).count()
+    }
+
+    /// Where it stops only because it may be no larger.
+    pub fn frontier(&self) -> impl Iterator<Item = u32> {
+        let cut = |node: &&Node| matches!(node.kind, Kind::Jump(Target::Fixed));
+        self.nodes.iter().filter(cut).map(|node| node.pc)
+    }
+
+    pub fn add(&mut self, pc: u32, kind: Kind, next: Vec<NodeId>) -> NodeId {
+        self.nodes.push(Node { pc, kind, next });
+        self.nodes.len() - 1
+    }
+}
+
+impl Node {
+    /// The instruction that translated code runs and counts here.
+    pub fn inst(&self) -> Option<Inst> {
+        match self.kind {
+            Kind::Plain(inst) | Kind::Branch(inst, _) => Some(inst),
+            _ => None,
+        }
+    }
+}
+
+/// An instruction in one inlined copy of its function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Place {
+    frame: usize,
+    pc: u32,
+}
+
+impl Place {
+    fn at(self, pc: u32) -> Self {
+        Self { pc, ..self }
+    }
+
+    fn after(self) -> Self {
+        self.at(self.pc.wrapping_add(4))
+    }
+}
+
+/// The region's own function, or an inlined call.
+struct Frame {
+    function: u32,
+    caller: Option<Caller>,
+    depth: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Caller {
+    link: Place,
+    /// The register that is sure to hold the link address throughout the callee, if any is.
+    intact: Option<Reg>,
+}
+
+/// What has run of a function, without its callees.
+#[derive(Clone, Copy, Default)]
+struct Callee {
+    size: usize,
+    loops: bool,
+    /// Whether it may change `ra` or `t0`.
+    writes: [bool; 2],
+}
+
+struct Gatherer<'a> {
+    code: &'a Code,
+    region: Region,
+    frames: Vec<Frame>,
+    known: FxHashMap<Place, NodeId>,
+    /// Nodes that have a number and are yet to be filled in.
+    pending: VecDeque<(NodeId, Place)>,
+    callees: FxHashMap<u32, Callee>,
+    /// The instructions of all the callees that have been inlined.
+    promised: usize,
+    limits: [usize; 4],
+}
+
+impl Gatherer<'_> {
+    fn place(&mut self, place: Place) -> NodeId {
+        *self.known.entry(place).or_insert_with(|| {
+            let id = self.region.add(place.pc, Kind::Yield, Vec::new());
+            self.pending.push_back((id, place));
+            id
+        })
+    }
+
+    fn leaf(&mut self, pc: u32, kind: Kind) -> NodeId {
+        self.region.add(pc, kind, Vec::new())
+    }
+
+    fn expand(&mut self, place: Place) -> Node {
+        let pc = place.pc;
+        let node = |kind, next| Node { pc, kind, next };
+        let Some(inst) = self.code.get(pc) else {
+            return node(Kind::Miss(Target::Fixed), Vec::new());
+        };
+        if self.known.len() - self.pending.len() > MAX_SIZE {
+            return node(Kind::Jump(Target::Fixed), Vec::new());
+        }
+        match effect_of(inst, pc, 0) {
+            Effect::Branch { target, .. } => {
+                let next = vec![self.place(place.at(target)), self.place(place.after())];
+                node(Kind::Branch(inst, self.code.outcomes(pc)), next)
+            }
+            Effect::Jump { target, .. } => {
+                let target = (inst.op == Op::Jal).then_some(target);
+                node(Kind::Plain(inst), vec![self.jump(place, inst, target)])
+            }
+            Effect::Store { .. } if self.region.guards_code => {
+                let after = self.place(place.after());
+                let store = self.region.add(pc, Kind::Plain(inst), vec![after]);
+                let instead = self.region.add(pc, Kind::Interpret, vec![after]);
+                node(Kind::GuardStore(inst), vec![store, instead])
+            }
+            Effect::System(System::Nothing | System::SyncInstructions) => {
+                node(Kind::Plain(inst), vec![self.place(place.after())])
+            }
+            Effect::System(_) => node(Kind::Interpret, vec![self.place(place.after())]),
+            _ => {
+                // The two halves of a far call or jump lead to a fixed address.
+                let next = match far_jump(self.code, pc) {
+                    Some((jalr, target)) => {
+                        let next = vec![self.jump(place.after(), jalr, Some(target))];
+                        self.region.add(place.after().pc, Kind::Plain(jalr), next)
+                    }
+                    None => self.place(place.after()),
+                };
+                node(Kind::Plain(inst), vec![next])
+            }
+        }
+    }
+
+    /// What follows the jump at `place`, which leads to `target` if that is known.
+    fn jump(&mut self, place: Place, inst: Inst, target: Option<u32>) -> NodeId {
+        match (JumpKind::of(inst), target) {
+            (JumpKind::Call, Some(target)) => self
+                .inline(place, inst, target)
+                .unwrap_or_else(|| self.call(place, target, Target::Fixed)),
+            (JumpKind::Call, None) => {
+                let targets = self.code.targets.of(place.pc);
+                let total: u32 = targets.iter().map(|&(_, count)| count / 4).sum();
+                let common = targets.into_iter().filter(|&(_, count)| count >= total);
+                let inlined = (common.take(MAX_INLINED_TARGETS))
+                    .filter_map(|(target, _)| Some((target, self.inline(place, inst, target)?)))
+                    .collect();
+                let otherwise = self.call(place, place.pc, Target::Computed);
+                self.switch(place, inlined, otherwise)
+            }
+            (_, Some(target)) => self.place(place.at(target)),
+            (JumpKind::Return, None) => match self.frames[place.frame].caller {
+                None => self.leaf(place.pc, Kind::Return),
+                Some(Caller { link, intact }) if intact == Some(inst.rs1) && inst.imm == 0 => {
+                    self.place(link)
+                }
+                Some(Caller { link, .. }) => {
+                    let expected = vec![(link.pc, self.place(link))];
+                    let otherwise = self.leaf(place.pc, Kind::Jump(Target::Computed));
+                    self.switch(place, expected, otherwise)
+                }
+            },
+            (JumpKind::Other, None) => {
+                let targets = self.code.targets.of(place.pc).into_iter();
+                let cases = targets.map(|(to, _)| (to, self.place(place.at(to)))).collect();
+                let otherwise = self.leaf(place.pc, Kind::Miss(Target::Computed));
+                self.switch(place, cases, otherwise)
+            }
+        }
+    }
+
+    fn call(&mut self, place: Place, pc: u32, target: Target) -> NodeId {
+        let next = vec![self.place(place.after())];
+        self.region.add(pc, Kind::Call { target, link: place.after().pc }, next)
+    }
+
+    fn switch(&mut self, place: Place, cases: Vec<(u32, NodeId)>, otherwise: NodeId) -> NodeId {
+        if cases.is_empty() {
+            return otherwise;
+        }
+        let (addresses, mut next): (_, Vec<_>) = cases.into_iter().unzip();
+        next.push(otherwise);
+        self.region.add(place.pc, Kind::Switch(addresses), next)
+    }
+
+    /// Starts a copy of `function` for the call at `place`, if that is likely to pay.
+    fn inline(&mut self, place: Place, inst: Inst, function: u32) -> Option<NodeId> {
+        let [tiny, small, budget, recursion] = self.limits;
+        let callee =
+            *self.callees.entry(function).or_insert_with(|| survey(self.code, function, small));
+        let frames = std::iter::successors(Some(&self.frames[place.frame]), |frame| {
+            frame.caller.map(|caller| &self.frames[caller.link.frame])
+        });
+        let copies = frames.filter(|frame| frame.function == function).count();
+        let depth = self.frames[place.frame].depth + 1;
+        let pays = (1..=if callee.loops { tiny } else { small }).contains(&callee.size)
+            && self.code.outcomes(place.pc)[0] >= MIN_INLINE_CALLS
+            && self.promised + callee.size <= budget
+            && depth <= MAX_INLINE_DEPTH
+            && copies <= recursion;
+        if !pays {
+            return None;
+        }
+        self.promised += callee.size;
+        let intact = (!callee.writes[usize::from(inst.rd != Reg::RA)]).then_some(inst.rd);
+        let caller = Some(Caller { link: place.after(), intact });
+        self.frames.push(Frame { function, caller, depth });
+        Some(self.place(Place { frame: self.frames.len() - 1, pc: function }))
+    }
+}
+
+/// Measures a function, following the same edges as [`Gatherer::expand`], or more. It gives up
+/// past `max_size`.
+fn survey(code: &Code, function: u32, max_size: usize) -> Callee {
+    let mut callee = Callee::default();
+    let mut seen = FxHashSet::default();
+    let mut pending = vec![function];
+    while let Some(pc) = pending.pop().filter(|_| callee.size <= max_size) {
+        let Some(inst) = code.get(pc).filter(|_| seen.insert(pc)) else { continue };
+        callee.size += 1;
+        let after = pc.wrapping_add(4);
+        let is_call = JumpKind::of(inst) == JumpKind::Call;
+        for (link, written) in [Reg::RA, Reg::T0].into_iter().zip(&mut callee.writes) {
+            *written |= is_call || inst.op.class() == Class::System || inst.writes() == Some(link);
+        }
+        if let Some(target) = inst.target(pc).filter(|_| !is_call) {
+            callee.loops |= inst.op != Op::Jal && (function..=pc).contains(&target);
+            pending.push(target);
+        }
+        if let Some((jalr, target)) = far_jump(code, pc) {
+            pending.extend((JumpKind::of(jalr) != JumpKind::Call).then_some(target));
+        }
+        match inst.op {
+            _ if is_call => pending.push(after),
+            Op::Jal => {}
+            Op::Jalr => pending.extend(code.targets.of(pc).into_iter().map(|(to, _)| to)),
+            _ => pending.push(after),
+        }
+    }
+    callee
+}
+
+/// The `jalr` and its target, if `pc` holds the `auipc` before one.
+fn far_jump(code: &Code, pc: u32) -> Option<(Inst, u32)> {
+    let auipc = code.get(pc).filter(|inst| inst.op == Op::Auipc)?;
+    let after = pc.wrapping_add(4);
+    let jalr = code.get(after).filter(|jalr| Some(jalr.rs1) == auipc.writes())?;
+    let Effect::Write(upper) = effect_of(auipc, pc, 0) else { return None };
+    let Effect::Jump { target, .. } = effect_of(jalr, after, upper) else { return None };
+    Some((jalr, target))
+}
+
+/// An instruction's kind of effect, and any target that depends on no register but `rs1`.
+fn effect_of(inst: Inst, pc: u32, rs1: u32) -> Effect<u32, bool> {
+    semantics::effect(&mut Concrete, inst.op, Inputs { rs1, rs2: 0, imm: inst.imm as u32, pc })
+}
