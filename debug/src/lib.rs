@@ -1,4 +1,15 @@
 //! A RISC-V run in source terms: fault reports, checks, profiles and a reversible debugger.
+//!
+//! This crate knows a source language only through symbols, DWARF and rvkit's ELF note, and knows
+//! nothing of terminals.
 
+mod frames;
 pub mod info;
 pub mod profile;
+mod program;
+pub mod report;
+pub mod text;
+pub mod track;
+
+pub use frames::Frame;
+pub use program::Program;

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use super::lines::UnitFiles;
 use super::location::{Context, Location, Storage};
 use super::{
-    Entry, Place, Symbols, TypeId, Types, Unit, covers, flag, number, position, reference, text,
+    Entry, FileId, Place, Symbols, TypeId, Types, Unit, covers, flag, number, position, reference,
+    text,
 };
 
 /// A source language, as far as the debugger tells them apart.
@@ -72,6 +73,8 @@ pub struct Variable {
     pub ty: TypeId,
     /// The language of its unit.
     pub language: Language,
+    /// The file that declares it.
+    pub file: Option<FileId>,
     /// Whether it is a parameter.
     pub parameter: bool,
     /// The index in [`Function::inlined`] of the call that it belongs to.
@@ -161,6 +164,14 @@ impl Functions {
             self.by_address.extend(function.ranges.iter().map(|range| (range.clone(), index)));
         }
         self.by_address.sort_by_key(|(range, _)| range.start);
+    }
+
+    pub fn ranges(&self) -> impl Iterator<Item = Range<u32>> {
+        self.by_address.iter().scan(0, |end, (range, _)| {
+            let start = range.start.max(*end);
+            *end = range.end.max(start);
+            Some(start..*end)
+        })
     }
 
     pub fn at(&self, pc: u32) -> Option<&Function> {
@@ -275,6 +286,7 @@ impl<'dwarf> UnitReader<'_, 'dwarf> {
             name,
             ty: ty.map_or(TypeId::UNKNOWN, |position| self.types.at(position)),
             language: self.language,
+            file: self.file(entry, dw::DW_AT_decl_file),
             parameter: entry.tag() == dw::DW_TAG_formal_parameter,
             inlined: None,
             scope: None,
@@ -295,12 +307,14 @@ impl<'dwarf> UnitReader<'_, 'dwarf> {
         })
     }
 
+    fn file(&self, entry: &Entry, name: gimli::DwAt) -> Option<FileId> {
+        let gimli::AttributeValue::FileIndex(file) = entry.attr_value(name)? else { return None };
+        *self.files.get(file as usize)?
+    }
+
     fn call_place(&self, entry: &Entry) -> Option<Place> {
-        let gimli::AttributeValue::FileIndex(file) = entry.attr_value(dw::DW_AT_call_file)? else {
-            return None;
-        };
         Some(Place {
-            file: (*self.files.get(file as usize)?)?,
+            file: self.file(entry, dw::DW_AT_call_file)?,
             line: number(entry, dw::DW_AT_call_line)?,
             column: number(entry, dw::DW_AT_call_column).unwrap_or(0),
         })

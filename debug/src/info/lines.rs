@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::{Language, Symbols, Unit};
+use crate::text::printable;
 
 /// A source file of the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,6 +21,8 @@ pub struct SourceFile {
     pub path: PathBuf,
     /// The language of the first unit that uses it.
     pub language: Language,
+    /// Whether it is assembly that a compiler wrote.
+    pub generated: bool,
 }
 
 /// A position in a source file.
@@ -71,6 +74,9 @@ impl Lines {
         let Some(program) = unit.line_program.clone() else { return Ok(Vec::new()) };
         let header = program.header();
         let language = Language::of(unit);
+        let producer =
+            super::text(unit, &unit.entry(unit.header.root_offset())?, gimli::DW_AT_producer);
+        let generated = producer.is_some_and(|it| super::names_a_compiler(&it));
         let string = |value| unit.attr_string(value).map(|it| it.to_string_lossy().into_owned());
         let root = unit.comp_dir.map(|it| it.to_string_lossy().into_owned()).unwrap_or_default();
         let mut files = Vec::new();
@@ -79,7 +85,9 @@ impl Lines {
                 let directory = file.directory(header).filter(|_| file.directory_index() != 0);
                 let directory = directory.map(string).transpose()?.unwrap_or_default();
                 let name = Path::new(&directory).join(string(file.path_name())?);
-                gimli::Result::Ok(self.intern(&name, Path::new(&root), language))
+                let (path, name) =
+                    (Path::new(&root).join(&name), printable(&name.to_string_lossy()));
+                gimli::Result::Ok(self.intern(SourceFile { name, path, language, generated }))
             });
             files.push(file.transpose()?);
         }
@@ -110,7 +118,8 @@ impl Lines {
                     && let Some(empty) = self.rows.pop_if(|it| it.address == address)
                 {
                     row.statement |= empty.statement;
-                    row.prologue_end |= empty.prologue_end;
+                    // An optimized function's heading has no code of its own.
+                    row.prologue_end |= empty.prologue_end || empty.statement;
                 }
                 self.rows.push(row);
             }
@@ -121,14 +130,9 @@ impl Lines {
         Ok(files)
     }
 
-    fn intern(&mut self, name: &Path, root: &Path, language: Language) -> FileId {
-        let path = root.join(name);
-        *self.by_path.entry(path.clone()).or_insert_with(|| {
-            self.files.push(SourceFile {
-                name: name.to_string_lossy().into_owned(),
-                path,
-                language,
-            });
+    fn intern(&mut self, file: SourceFile) -> FileId {
+        *self.by_path.entry(file.path.clone()).or_insert_with(|| {
+            self.files.push(file);
             FileId(self.files.len() as u32 - 1)
         })
     }

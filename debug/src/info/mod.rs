@@ -27,6 +27,18 @@ type Reader<'a> = EndianSlice<'a, LittleEndian>;
 type Unit<'a> = gimli::UnitRef<'a, Reader<'a>>;
 type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
 
+/// What made an executable.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Toolchain {
+    /// rvkit's linker.
+    Rvkit,
+    /// Another linker, with code from a compiler that left its name in `.comment`.
+    Compiler,
+    /// Another linker, from assembly alone.
+    #[default]
+    Assembler,
+}
+
 /// The debug information of one executable.
 #[derive(Debug, Default)]
 pub struct DebugInfo {
@@ -38,6 +50,7 @@ pub struct DebugInfo {
     pub types: Types,
     functions: functions::Functions,
     frames: unwind::CallFrames,
+    toolchain: Toolchain,
     damage: Option<String>,
 }
 
@@ -65,6 +78,11 @@ impl DebugInfo {
                 .unwrap_or_default()
         };
         self.symbols = Symbols::read(elf, bytes);
+        if !section(rvkit_isa::note::SECTION).1.is_empty() {
+            self.toolchain = Toolchain::Rvkit;
+        } else if names_a_compiler(&String::from_utf8_lossy(section(".comment").1)) {
+            self.toolchain = Toolchain::Compiler;
+        }
         self.frames = unwind::CallFrames::new(section(".debug_frame").1, section(".eh_frame"));
 
         let dwarf = gimli::Dwarf::load(|id| {
@@ -86,6 +104,11 @@ impl DebugInfo {
     /// Why part of the debug information could not be read, if so.
     pub fn damage(&self) -> Option<&str> {
         self.damage.as_deref()
+    }
+
+    /// What made the executable.
+    pub fn toolchain(&self) -> Toolchain {
+        self.toolchain
     }
 
     /// The source position of the instruction at `pc`.
@@ -134,6 +157,11 @@ impl DebugInfo {
         &self.functions.all
     }
 
+    /// The code of the compiled functions, by address and without overlaps.
+    pub fn function_ranges(&self) -> impl Iterator<Item = Range<u32>> {
+        self.functions.ranges()
+    }
+
     /// The variables declared outside any function.
     pub fn globals(&self) -> &[Variable] {
         &self.functions.globals
@@ -159,8 +187,12 @@ impl DebugInfo {
     }
 }
 
+fn names_a_compiler(identification: &str) -> bool {
+    ["GCC", "clang", "rustc", "compiler"].iter().any(|name| identification.contains(name))
+}
+
 fn text<'a>(unit: Unit<'a>, entry: &Entry<'a>, name: gimli::DwAt) -> Option<String> {
-    Some(unit.attr_string(entry.attr_value(name)?).ok()?.to_string_lossy().into_owned())
+    Some(crate::text::printable(&unit.attr_string(entry.attr_value(name)?).ok()?.to_string_lossy()))
 }
 
 fn number(entry: &Entry, name: gimli::DwAt) -> Option<u32> {

@@ -84,7 +84,7 @@ impl Symbols {
             };
             let sized = extent(symbol.st_value, symbol.st_size);
             let end = if sized.is_empty() { section_range.end } else { sized.end };
-            symbols.all.push(Symbol { name: name.to_owned(), address, end, kind });
+            symbols.all.push(Symbol { name: crate::text::printable(name), address, end, kind });
         }
         // The linker's own markers, such as `__bss_start`, share addresses with the user's names.
         symbols.all.sort_by_key(|it| (it.address, it.kind, !it.name.starts_with('_')));
@@ -118,6 +118,13 @@ impl Symbols {
         routine.or_else(|| self.at(pc).filter(|it| it.kind == SymbolKind::Label))
     }
 
+    /// Every routine, with the code up to the next one.
+    pub fn routines(&self) -> impl Iterator<Item = (Range<u32>, &Symbol)> {
+        let symbols = self.routines.iter().map(|&i| &self.all[i]);
+        let limits = symbols.clone().skip(1).map(|next| next.address).chain([u32::MAX]);
+        symbols.zip(limits).map(|(symbol, limit)| (symbol.address..symbol.end.min(limit), symbol))
+    }
+
     /// An address as `name` or `name+offset`.
     pub fn label(&self, address: u32) -> Option<String> {
         let symbol = self.at(address)?;
@@ -141,7 +148,7 @@ impl Symbols {
 /// Real executables have one or two.
 const MAX_CODE_SEGMENTS: usize = 16;
 
-/// The addresses that `jal ra`, or `auipc` and `jalr ra`, lead to.
+/// The addresses that `call` and `jal ra` lead to, and those that `la` takes.
 fn call_targets(start: u32, code: &[u8]) -> impl Iterator<Item = u32> {
     let mut upper = None;
     code.as_chunks().0.iter().enumerate().filter_map(move |(index, &word)| {
@@ -151,7 +158,9 @@ fn call_targets(start: u32, code: &[u8]) -> impl Iterator<Item = u32> {
         match inst.op {
             Op::Auipc => upper = Some((inst.rd, pc.wrapping_add_signed(inst.imm))),
             Op::Jal if inst.rd == Reg::RA => return Some(pc.wrapping_add_signed(inst.imm)),
-            Op::Jalr if inst.rd == Reg::RA => {
+            Op::Jalr | Op::Addi
+                if (inst.rd == Reg::RA) == (inst.op == Op::Jalr) && inst.rd != Reg::ZERO =>
+            {
                 let (_, base) = previous.filter(|&(reg, _)| reg == inst.rs1)?;
                 return Some(base.wrapping_add_signed(inst.imm));
             }

@@ -67,6 +67,11 @@ impl CallStack {
         self.recent.iter().rev().chain(frozen)
     }
 
+    /// The instructions that made those calls.
+    pub fn sites(&self) -> impl Iterator<Item = u32> {
+        self.iter().map(|call| call.site).take_while(|&site| site != 0)
+    }
+
     /// The innermost call.
     #[inline(always)]
     pub fn top(&self) -> &Call {

@@ -108,6 +108,15 @@ impl Heap {
         live
     }
 
+    /// The live block that holds `address`, if it starts a little before it.
+    pub fn near(&self, address: u32) -> Option<&Block> {
+        const REACH: u32 = 4096;
+        let words =
+            (0..=REACH.min(address)).step_by(4).map(|distance| self.starts.get(address - distance));
+        let mut blocks = words.filter(|&id| id != 0).map(|id| self.get(BlockId(id)));
+        blocks.find(|block| block.start <= address).filter(|block| block.holds(address, 1))
+    }
+
     /// Whether nothing has ever been allocated.
     pub fn is_unused(&self) -> bool {
         self.allocations == 0

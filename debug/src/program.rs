@@ -1,0 +1,118 @@
+//! An executable with its debug information and its source text.
+
+use std::cell::OnceCell;
+use std::io::Read;
+
+use rustc_hash::FxHashMap;
+use rvkit_isa::{Inst, Operand};
+use rvkit_sim::{Image, Memory};
+
+use crate::info::{DebugInfo, FileId, Place, Toolchain};
+use crate::text;
+
+/// Larger source files are not shown.
+const MAX_SOURCE_BYTES: u64 = 64 << 20;
+
+/// What is known about a program before it runs.
+pub struct Program {
+    /// What the simulator loads.
+    pub image: Image,
+    /// Its symbols and DWARF.
+    pub info: DebugInfo,
+    sources: FxHashMap<FileId, Source>,
+}
+
+#[derive(Default)]
+struct Source {
+    exists: OnceCell<bool>,
+    lines: OnceCell<Vec<String>>,
+}
+
+impl Program {
+    /// Reads the debug information of `image`. Source files are read when first shown.
+    pub fn new(image: Image) -> Self {
+        let info = DebugInfo::parse(image.bytes());
+        let sources = info.lines.files().map(|(id, _)| (id, Source::default())).collect();
+        Self { image, info, sources }
+    }
+
+    /// Supplies the text of the file called `name`, in place of what is on disk.
+    pub fn set_source(&mut self, name: &str, text: &str) {
+        for (id, _) in self.info.lines.files().filter(|(_, file)| file.name == name) {
+            self.sources.insert(id, Source { exists: true.into(), lines: split(text).into() });
+        }
+    }
+
+    /// Whether a source file is at hand. That tells the user's code from a library's.
+    pub fn has_source(&self, file: FileId) -> bool {
+        *self.sources[&file].exists.get_or_init(|| self.info.file(file).path.is_file())
+    }
+
+    /// The lines of a source file, fit to print; none if it cannot be read.
+    pub fn source(&self, file: FileId) -> &[String] {
+        let read = || {
+            let mut bytes = Vec::new();
+            let opened = std::fs::File::open(&self.info.file(file).path).ok()?;
+            opened.take(MAX_SOURCE_BYTES).read_to_end(&mut bytes).ok()?;
+            Some(split(&String::from_utf8_lossy(&bytes)))
+        };
+        self.sources[&file]
+            .lines
+            .get_or_init(|| self.has_source(file).then(read).flatten().unwrap_or_default())
+    }
+
+    /// The text of the line that `place` is on.
+    pub fn line(&self, place: Place) -> Option<&str> {
+        self.source(place.file).get(place.line.checked_sub(1)? as usize).map(String::as_str)
+    }
+
+    /// Where the instruction at `pc` was written, if its source is at hand.
+    pub fn place(&self, pc: u32) -> Option<Place> {
+        self.info.place(pc).filter(|place| self.has_source(place.file))
+    }
+
+    /// Whether `pc` lies in rvkit's own start-up code or runtime, which has no lines.
+    pub fn is_runtime(&self, pc: u32) -> bool {
+        self.info.toolchain() == Toolchain::Rvkit
+            && self.info.language(pc).is_none()
+            && self.info.symbols.is_code(pc)
+    }
+
+    /// Names the instruction at `pc` in a sentence: `line 7`, with the file if it is not `near`'s.
+    pub fn mention(&self, pc: u32, near: u32) -> String {
+        match self.info.place(pc) {
+            Some(place) if self.info.place(near).is_some_and(|it| it.file == place.file) => {
+                format!("line {}", place.line)
+            }
+            Some(place) => self.info.display(place.whole_line()).to_string(),
+            None => self.info.symbols.label(pc).unwrap_or_else(|| format!("{pc:#x}")),
+        }
+    }
+
+    /// The instruction at `pc`, with its target as a label.
+    pub fn disassemble(&self, memory: &Memory, pc: u32) -> String {
+        let Ok(word) = memory.read_u32(pc) else { return "(no memory)".to_owned() };
+        let Some(inst) = Inst::decode(word) else { return format!(".word {word:#010x}") };
+        let operands = inst.op.operands().iter().map(|&operand| match (operand, inst.target(pc)) {
+            (Operand::BranchTarget | Operand::JumpTarget, Some(target)) => self.address(target),
+            _ => inst.operand(operand).to_string(),
+        });
+        format!("{} {}", inst.op.mnemonic(), operands.collect::<Vec<_>>().join(", "))
+            .trim_end()
+            .to_owned()
+    }
+
+    /// An address as a label, or else in hexadecimal.
+    pub fn address(&self, address: u32) -> String {
+        self.info.symbols.label(address).unwrap_or_else(|| format!("{address:#x}"))
+    }
+}
+
+/// The instruction at `pc`, if there is one.
+pub(crate) fn instruction(memory: &Memory, pc: u32) -> Option<Inst> {
+    Inst::decode(memory.read_u32(pc).ok()?)
+}
+
+fn split(source: &str) -> Vec<String> {
+    source.trim_start_matches('\u{feff}').lines().map(text::printable).collect()
+}

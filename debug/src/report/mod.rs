@@ -1,0 +1,135 @@
+//! Telling the user what went wrong in a run: faults, run-time errors, and what the checks find.
+
+mod fault;
+mod problem;
+mod replay;
+
+use std::fmt;
+
+pub(crate) use fault::{describe_fault, error_routines};
+pub use fault::{fault, runtime_error};
+
+use crate::{Program, frames, text};
+
+/// A backtrace shows this many lines from each of its ends.
+const BACKTRACE_ENDS: usize = 10;
+
+/// What kind of thing a [`Report`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    /// An instruction could not complete.
+    Fault,
+    /// The program's language stopped it.
+    Error,
+    /// A check found a problem.
+    Check,
+}
+
+/// Something that went wrong, in the user's terms.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Report {
+    /// What it is about.
+    pub subject: Subject,
+    /// What happened.
+    pub message: String,
+    /// Where it showed.
+    pub pc: u32,
+    /// Further facts.
+    pub notes: Vec<String>,
+    /// The earlier instructions that are to blame, with what each did.
+    pub causes: Vec<(u32, String)>,
+    /// The calls that led to `pc`, innermost first.
+    pub callers: Vec<u32>,
+    /// How many more calls there are beyond those.
+    pub omitted: usize,
+}
+
+impl Report {
+    fn new(subject: Subject, pc: u32, message: String) -> Self {
+        Self {
+            subject,
+            message,
+            pc,
+            notes: Vec::new(),
+            causes: Vec::new(),
+            callers: Vec::new(),
+            omitted: 0,
+        }
+    }
+
+    /// The instruction to point the user at: `pc`, or if that is in a library, the call of it.
+    pub fn focus(&self, program: &Program) -> u32 {
+        self.trace().find(|&pc| program.place(pc).is_some()).unwrap_or(self.pc)
+    }
+
+    /// The whole report with its source lines and backtrace, each line ended.
+    pub fn display<'a>(&'a self, program: &'a Program) -> impl fmt::Display {
+        fmt::from_fn(move |f| {
+            let subject = match self.subject {
+                Subject::Fault => "fault",
+                Subject::Error => "run-time error",
+                Subject::Check => "check",
+            };
+            excerpt(f, program, self.focus(program), subject, &self.message)?;
+            self.notes.iter().try_for_each(|note| writeln!(f, "      = {note}"))?;
+            self.causes
+                .iter()
+                .try_for_each(|(pc, what)| excerpt(f, program, *pc, "cause", what))?;
+            self.backtrace(f, program)
+        })
+    }
+
+    fn trace(&self) -> impl Iterator<Item = u32> {
+        std::iter::once(self.pc).chain(self.callers.iter().copied())
+    }
+
+    fn backtrace(&self, f: &mut fmt::Formatter, program: &Program) -> fmt::Result {
+        let mut trace: Vec<u32> = self.trace().collect();
+        while trace.pop_if(|pc| program.is_runtime(*pc)).is_some() {}
+        let runs: Vec<&[u32]> = trace.chunk_by(|a, b| a == b).collect();
+        let is_inlined = |pc| frames::at(program, pc, [None; 32]).len() > 1;
+        if trace.len() < 2 && !is_inlined(self.pc) {
+            return Ok(());
+        }
+        writeln!(f, "backtrace:")?;
+        let hidden = BACKTRACE_ENDS..runs.len().saturating_sub(BACKTRACE_ENDS);
+        for (index, run) in runs.iter().enumerate() {
+            if index == hidden.start && !hidden.is_empty() {
+                let calls: usize = runs[hidden.clone()].iter().map(|run| run.len()).sum();
+                writeln!(f, "    ... {}", text::count(calls as u64, "more call"))?;
+            }
+            if hidden.contains(&index) {
+                continue;
+            }
+            for frame in frames::at(program, run[0], [None; 32]) {
+                let place = frame.place.map_or_else(
+                    || format!("{:#x}", frame.pc),
+                    |it| program.info.display(it).to_string(),
+                );
+                let repeats =
+                    if run.len() > 1 { format!(" ({} times)", run.len()) } else { String::new() };
+                writeln!(f, "    {} at {place}{repeats}", frame.name)?;
+            }
+        }
+        if self.omitted > 0 {
+            writeln!(f, "    ... {}", text::count(self.omitted as u64, "more call"))?;
+        }
+        Ok(())
+    }
+}
+
+fn excerpt(
+    f: &mut fmt::Formatter,
+    program: &Program,
+    pc: u32,
+    label: &str,
+    message: &str,
+) -> fmt::Result {
+    /// Generated source can have very long lines.
+    const MAX_COLUMNS: usize = 200;
+    writeln!(f, "{}: {label}: {message}", program.info.locate(pc))?;
+    match program.place(pc).and_then(|place| Some((place.line, program.line(place)?))) {
+        Some((number, line)) => writeln!(f, "{number:5} | {line:.MAX_COLUMNS$}"),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,83 @@
+//! Running the end of a finished run again, to learn what the fast engine did not record.
+
+use std::ops::ControlFlow;
+
+use rvkit_sim::{Limits, Machine, Observer, Outcome, Step};
+
+use crate::track::Tracker;
+use crate::{Program, frames};
+
+/// The most instructions that a report replays under an observer: a fraction of a second.
+const MAX_TRACKED_STEPS: u64 = 20_000_000;
+
+/// Follows the run up to the present step from its start, if that is near enough.
+pub(super) fn track_whole(program: &Program, machine: &mut Machine) -> Option<Tracker> {
+    (machine.earliest_step() == 0 && machine.cpu().retired <= MAX_TRACKED_STEPS)
+        .then(|| track_recent(program, machine))
+}
+
+fn track_recent(program: &Program, machine: &mut Machine) -> Tracker {
+    let now = machine.cpu().retired;
+    machine.seek(now.saturating_sub(MAX_TRACKED_STEPS));
+    let mut tracker = Tracker::new(program, machine);
+    while machine.run_observed(&Limits::steps(now), &mut tracker) == Outcome::Stopped {}
+    tracker
+}
+
+/// The calls that led to the present step, innermost first, and how many more there are.
+pub(super) fn callers(program: &Program, machine: &mut Machine) -> (Vec<u32>, usize) {
+    let (unwound, is_complete) = frames::unwind(program, machine.cpu(), machine.memory());
+    if is_complete && program.info.function(machine.cpu().pc).is_some() {
+        return (unwound, 0);
+    }
+    let tracked = callers_of(&track_recent(program, machine));
+    if unwound.len() > tracked.0.len() { (unwound, 0) } else { tracked }
+}
+
+pub(super) fn callers_of(tracker: &Tracker) -> (Vec<u32>, usize) {
+    let sites: Vec<u32> = tracker.calls().sites().collect();
+    let omitted = tracker.calls().depth() - sites.len();
+    (sites, omitted)
+}
+
+/// Goes back to the instruction that jumped to one of `entries` shortly before the run's end.
+pub(super) fn rewind_to_jump(machine: &mut Machine, entries: &[u32]) -> Option<u32> {
+    /// An error routine prints a line and exits.
+    const MAX_ROUTINE_STEPS: u64 = 100_000;
+    struct Arrival<'a>(&'a [u32]);
+    impl Observer for Arrival<'_> {
+        fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
+            if self.0.contains(&step.cpu.pc) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        }
+    }
+    let end = machine.cpu().retired;
+    machine.seek(end.saturating_sub(MAX_ROUTINE_STEPS));
+    (machine.run_observed(&Limits::steps(end), &mut Arrival(entries)) == Outcome::Stopped).then(
+        || {
+            let entry = machine.cpu().pc;
+            machine.seek(machine.cpu().retired - 1);
+            entry
+        },
+    )
+}
+
+/// Keeps what a guest writes.
+#[derive(Default)]
+pub(super) struct Transcript(pub Vec<u8>);
+
+impl Observer for Transcript {
+    fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
+        if step.inst.op == rvkit_isa::Op::Ecall {
+            for range in &step.system.last_call().reads {
+                self.0.extend(
+                    step.memory.read_vec(range.start, range.len() as u32).unwrap_or_default(),
+                );
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}

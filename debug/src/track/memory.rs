@@ -1,0 +1,203 @@
+//! Loads and stores: moving tags through memory, and checking where an access lands.
+
+use std::ops::Range;
+
+use rvkit_isa::semantics::{Concrete, Effect, Inputs, effect};
+use rvkit_isa::{Inst, Reg};
+use rvkit_sim::Step;
+
+use super::code::Author;
+use super::tag::{ALL_BYTES, Origin, Tag};
+use super::{ProblemKind, Source, Touch, Tracker};
+
+impl Tracker {
+    #[inline(always)]
+    pub(super) fn tag_at(&self, address: u32) -> Tag {
+        Tag(self.memory.get(address))
+    }
+
+    /// Returns the tag of the loaded value.
+    #[inline(always)]
+    pub(super) fn load(&mut self, step: &Step) -> Tag {
+        let Some(touch) = self.access(step) else { return Tag::PLAIN };
+        if step.inst.rd == Reg::RA {
+            self.calls.top_mut().ra_slot = touch.address;
+        }
+        let tag = self.tag_at(touch.address);
+        if tag.is_unset() || touch.address % 4 + touch.size > 4 {
+            self.load_unset(step.pc, touch)
+        } else if touch.size == 4 {
+            tag
+        } else {
+            Tag::PLAIN
+        }
+    }
+
+    #[inline(never)]
+    fn load_unset(&self, pc: u32, Touch { address, size, .. }: Touch) -> Tag {
+        let (first, second) = (self.tag_at(address), self.tag_at(address.wrapping_add(size - 1)));
+        let loaded = low_bytes(size);
+        let unset = (first.unset_bytes() | second.unset_bytes() << 4) >> (address % 4) & loaded;
+        let mut tag = if first.is_unset() { first } else { second };
+        if unset != 0 && tag.origin() == Origin::Fresh {
+            let origin = if self.stack.contains(&address) { Origin::Stack } else { Origin::Heap };
+            tag = Tag::unset(origin, self.code.site(pc));
+        }
+        tag.with_unset_bytes(if unset == loaded { ALL_BYTES } else { unset })
+    }
+
+    #[inline(always)]
+    pub(super) fn store(&mut self, step: &Step) {
+        let Some(Touch { address, size, .. }) = self.access(step) else { return };
+        let tag = self.registers[step.inst.rs2.index()];
+        if size == 4 && address.is_multiple_of(4) {
+            self.memory.set(address, tag.0);
+        } else if tag.is_unset() || self.tag_at(address) != Tag::PLAIN || address % 4 + size > 4 {
+            self.store_bytes(address, size, tag);
+        }
+        if address >= self.stack.start {
+            self.slot_writers.set(address, step.pc);
+        } else if self.allocations.awaits(address) {
+            self.commit_bump();
+        }
+    }
+
+    #[inline(never)]
+    fn store_bytes(&mut self, address: u32, size: u32, tag: Tag) {
+        let (bytes, unset) = (low_bytes(size) << (address % 4), tag.unset_bytes() << (address % 4));
+        self.overwrite(address, bytes & ALL_BYTES, tag.with_unset_bytes(unset & ALL_BYTES));
+        if bytes > ALL_BYTES {
+            self.overwrite(address.wrapping_add(4), bytes >> 4, tag.with_unset_bytes(unset >> 4));
+        }
+    }
+
+    fn overwrite(&mut self, address: u32, bytes: u32, tag: Tag) {
+        self.memory.set(address, self.tag_at(address).overwrite(bytes, tag).0);
+    }
+
+    /// Makes every byte of `range` plain or fresh.
+    pub(super) fn mark(&mut self, Range { mut start, end }: Range<u32>, tag: Tag) {
+        if start < end && !start.is_multiple_of(4) {
+            let size = (4 - start % 4).min(end - start);
+            self.overwrite(start, low_bytes(size) << (start % 4), tag);
+            start += size;
+        }
+        if start < end {
+            self.memory.fill(start..end & !3, tag.0);
+            if !end.is_multiple_of(4) {
+                self.overwrite(end, low_bytes(end % 4), tag);
+            }
+        }
+    }
+
+    /// Copies the tags of `size` bytes between two aligned blocks.
+    pub(super) fn copy_tags(&mut self, from: u32, to: u32, size: u32) {
+        for offset in (0..size).step_by(4) {
+            self.memory.set(to.wrapping_add(offset), self.memory.get(from.wrapping_add(offset)));
+        }
+    }
+
+    /// The first byte of `range` that was never set.
+    pub(super) fn first_unset(&self, mut range: Range<u32>) -> Option<u32> {
+        range.find(|&address| self.tag_at(address).unset_bytes() >> (address % 4) & 1 != 0)
+    }
+
+    /// Stack that is given back is fresh when it is next taken.
+    #[inline]
+    pub(super) fn move_sp(&mut self, old: u32, new: u32) {
+        // Going past the routine's own frame may be a move to another stack, which is live.
+        let is_release = old < new && new <= self.calls.top().register(Reg::SP);
+        if is_release && old >= self.stack.start && new <= self.stack.end && self.parked.is_empty()
+        {
+            self.mark(old..new, Tag::FRESH);
+        }
+        self.locate_sp(new);
+    }
+
+    #[inline]
+    pub(super) fn locate_sp(&mut self, sp: u32) {
+        let is_only_stack = sp <= self.stack.end && self.parked.is_empty();
+        self.below_sp = if is_only_stack { sp.saturating_sub(self.stack.start) } else { 0 };
+    }
+
+    #[inline(always)]
+    fn access(&mut self, step: &Step) -> Option<Touch> {
+        let access = step.access?;
+        let touch = Touch { address: access.address, size: access.size, store: access.store };
+        self.depend_on(step, step.inst.rs1);
+        self.check_range(step, self.registers[step.inst.rs1.index()], touch);
+        Some(touch)
+    }
+
+    /// Checks a use of memory through a pointer with the tag `base`.
+    #[inline(always)]
+    pub(super) fn check_range(&mut self, step: &Step, base: Tag, touch: Touch) {
+        let is_fine = match base.block().map(|id| self.heap.get(id)) {
+            Some(block) => block.holds(touch.address, touch.size) && block.freed.is_none(),
+            None => {
+                !self.is_below_sp(touch.address) && !self.allocations.is_past_break(touch.address)
+            }
+        };
+        if !is_fine && let Some((kind, cause)) = self.misuse(step.pc, base, touch) {
+            self.report(step, kind, cause);
+        }
+    }
+
+    #[inline(always)]
+    fn is_below_sp(&self, address: u32) -> bool {
+        address.wrapping_sub(self.stack.start) < self.below_sp
+    }
+
+    /// What is wrong with a use of memory, and the instruction to blame.
+    #[cold]
+    pub(super) fn misuse(
+        &self,
+        pc: u32,
+        base: Tag,
+        touch: Touch,
+    ) -> Option<(ProblemKind, Option<u32>)> {
+        let Touch { address, size, store } = touch;
+        if size == 0 {
+            return None;
+        }
+        if let Some(&block) = base.block().map(|id| self.heap.get(id)) {
+            let is_word_wise_read =
+                !store && self.code.author(pc) != Author::Hand && address.is_multiple_of(size);
+            let is_inside = block.holds(address, if is_word_wise_read { 1 } else { size });
+            // The break is the end of one block as much as the start of the next.
+            let looks_back =
+                block.source == Source::Break && (address < block.start || block.size == 0);
+            let is_fine = is_inside || looks_back && self.allocations.is_below_break(address);
+            let kind = ProblemKind::OutsideBlock { touch, block };
+            return (block.freed.is_some() || !is_fine)
+                .then_some((kind, block.freed.or(Some(block.site))));
+        }
+        if self.is_below_sp(address) {
+            let kind = ProblemKind::BelowStack { touch, sp: self.stack.start + self.below_sp };
+            return Some((kind, self.calls.top().writer(Reg::SP)));
+        }
+        let end = self.allocations.end();
+        self.allocations
+            .is_past_break(address)
+            .then_some((ProblemKind::PastBreak { touch, end }, None))
+    }
+}
+
+/// The memory that `inst` would use, given the value of its base register.
+pub(super) fn touch_of(inst: Inst, base: u32) -> Option<Touch> {
+    match effect(&mut Concrete, inst.op, Inputs { rs1: base, rs2: 0, imm: inst.imm as u32, pc: 0 })
+    {
+        Effect::Load { address, width, .. } => {
+            Some(Touch { address, size: width.bytes(), store: false })
+        }
+        Effect::Store { address, width, .. } => {
+            Some(Touch { address, size: width.bytes(), store: true })
+        }
+        _ => None,
+    }
+}
+
+#[inline]
+fn low_bytes(size: u32) -> u32 {
+    (1 << size) - 1
+}

@@ -1,0 +1,333 @@
+//! Follows a run instruction by instruction: its calls, its heap blocks, and which values were
+//! ever set. The checks are what it notices on the way.
+//!
+//! Every word in a register or in memory has a tag beside it, as in Valgrind's Memcheck (Seward
+//! and Nethercote, 2005). A tag travels with its word through copies, additions and memory.
+
+mod allocation;
+mod calls;
+mod code;
+mod convention;
+mod heap;
+mod memory;
+mod problem;
+mod shadow;
+mod tag;
+
+use std::collections::BTreeMap;
+use std::ops::{ControlFlow, Range};
+use std::rc::Rc;
+
+use rvkit_isa::{Class, Inst, Op, Reg, RegSet};
+use rvkit_sim::{Machine, Observer, Step};
+
+use crate::Program;
+use allocation::Allocations;
+pub use calls::{Call, CallStack};
+use code::{Author, Code};
+pub use heap::{Block, Heap, Source};
+pub use problem::{Problem, ProblemKind, RaChange, Touch};
+use shadow::Shadow;
+pub use tag::Origin;
+use tag::{ALL_BYTES, Tag};
+
+/// The callers that a [`Problem`] keeps.
+const MAX_CALLERS: usize = 256;
+/// Problems after this many go unrecorded.
+const MAX_PROBLEMS: usize = 1000;
+
+/// The observer behind `--check` and the debugger. It stops a run just after an instruction that
+/// has a problem, the first time that it has one. A clone shares nearly everything.
+#[derive(Clone)]
+pub struct Tracker {
+    code: Rc<Code>,
+    registers: [Tag; 32],
+    memory: Shadow,
+    /// The store that last wrote each word of the stack.
+    slot_writers: Shadow,
+    stack: Range<u32>,
+    /// How many bytes at the bottom of the stack lie below `sp`.
+    below_sp: u32,
+    /// `sp` and the heap pointer, whose changes mean something.
+    watched: RegSet,
+    calls: CallStack,
+    /// The call stacks of coroutines that are not running, by their `sp`.
+    parked: Rc<BTreeMap<u32, CallStack>>,
+    heap: Heap,
+    allocations: Allocations,
+    problems: Rc<BTreeMap<u32, Problem>>,
+    latest: Option<u32>,
+    has_news: bool,
+}
+
+impl Tracker {
+    /// Starts to follow `machine`, which has run nothing yet.
+    pub fn new(program: &Program, machine: &Machine) -> Self {
+        let (code, cpu, stack) = (Code::new(program), machine.cpu(), machine.system().stack());
+        let mut given = code.reserved.with(Reg::ZERO);
+        if program.image.dialect().is_teaching() {
+            given = given.with(Reg::A0).with(Reg::A1);
+        }
+        let tag = |reg| {
+            if given.contains(reg) || cpu.reg(reg) != 0 {
+                Tag::PLAIN
+            } else {
+                Tag::unset(Origin::Start, 0)
+            }
+        };
+        let sp = cpu.reg(Reg::SP);
+        let mut memory = Shadow::default();
+        memory.fill(stack.start..sp.min(stack.end) & !3, Tag::FRESH.0);
+        Self {
+            registers: std::array::from_fn(|number| tag(Reg::new(number as u32))),
+            memory,
+            slot_writers: Shadow::default(),
+            below_sp: sp.saturating_sub(stack.start),
+            stack,
+            watched: code.heap_pointer.into_iter().chain([Reg::SP]).collect(),
+            calls: CallStack::new(cpu.pc, cpu.registers(), 0),
+            parked: Rc::default(),
+            heap: Heap::default(),
+            allocations: Allocations::default(),
+            problems: Rc::default(),
+            latest: None,
+            has_news: false,
+            code: Rc::new(code),
+        }
+    }
+
+    /// The calls under way.
+    pub fn calls(&self) -> &CallStack {
+        &self.calls
+    }
+
+    /// The heap's blocks.
+    pub fn heap(&self) -> &Heap {
+        &self.heap
+    }
+
+    /// The problem that was found last.
+    pub fn problem(&self) -> Option<&Problem> {
+        self.problems.get(&self.latest?)
+    }
+
+    /// Why `reg` holds no defined value, if it does not.
+    pub fn unset(&self, reg: Reg) -> Option<Origin> {
+        let tag = self.registers[reg.index()];
+        tag.is_unset().then(|| tag.origin())
+    }
+
+    /// Whether the word at `address` is stack or heap that nothing has written.
+    pub fn is_fresh(&self, address: u32) -> bool {
+        self.tag_at(address) == Tag::FRESH
+    }
+
+    /// The store that wrote the word of the stack at `address`.
+    pub fn slot_writer(&self, address: u32) -> Option<u32> {
+        Some(self.slot_writers.get(address)).filter(|&pc| pc != 0 && !self.is_fresh(address))
+    }
+
+    /// Takes note that the user gave `reg` the value `word`.
+    pub fn register_edited(&mut self, reg: Reg, word: u32) {
+        self.registers[reg.index()] = Tag::PLAIN;
+        if reg == Reg::SP {
+            self.locate_sp(word);
+        }
+    }
+
+    /// Takes note that the user wrote to memory.
+    pub fn memory_edited(&mut self, range: Range<u32>) {
+        self.mark(range, Tag::PLAIN);
+    }
+
+    /// What the checks have to say about the instruction that `machine` has faulted on.
+    pub fn explain_fault(&self, machine: &Machine) -> Option<Problem> {
+        let (pc, step) = (machine.cpu().pc, machine.cpu().retired);
+        let inst = crate::program::instruction(machine.memory(), pc)?;
+        let tag = self.registers[inst.rs1.index()];
+        if !inst.op.reads_rs1() || !self.is_checked(pc) {
+            return None;
+        }
+        if self.counts_as_unset(pc, tag) {
+            let kind = ProblemKind::Unset { reg: inst.rs1, origin: tag.origin() };
+            return Some(self.problem_at(pc, step, kind, self.source_of(tag)));
+        }
+        let touch = memory::touch_of(inst, machine.cpu().reg(inst.rs1))?;
+        let (kind, cause) = self.misuse(pc, tag, touch)?;
+        Some(self.problem_at(pc, step, kind, cause))
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, step: &Step) {
+        let Inst { op, rs1, rs2, .. } = step.inst;
+        match op.class() {
+            Class::Integer | Class::Multiply | Class::Divide => {
+                let (left, right) = (self.registers[rs1.index()], self.registers[rs2.index()]);
+                let tag = if left.0 | right.0 == 0 {
+                    Tag::PLAIN
+                } else {
+                    self.combine(step, left, right)
+                };
+                self.write(step, tag);
+            }
+            Class::Load => {
+                let tag = self.load(step);
+                self.write(step, tag);
+            }
+            Class::Store => self.store(step),
+            Class::Branch => {
+                self.depend_on(step, rs1);
+                self.depend_on(step, rs2);
+            }
+            Class::Jump => self.jump(step),
+            Class::Fence | Class::Csr | Class::System | Class::Vector(_) => self.unusual(step),
+        }
+    }
+
+    #[inline(always)]
+    fn write(&mut self, step: &Step, tag: Tag) {
+        let rd = step.inst.rd;
+        self.registers[rd.index()] = tag;
+        self.registers[0] = Tag::PLAIN;
+        if self.watched.contains(rd) {
+            self.write_watched(step);
+        }
+        self.calls.top_mut().writers[rd.index()] = step.pc;
+    }
+
+    #[inline(never)]
+    fn write_watched(&mut self, step: &Step) {
+        let Some(write) = step.write else { return };
+        if write.reg == Reg::SP {
+            self.move_sp(write.old, write.new);
+        } else {
+            self.bump(step.pc, write.old, write.new);
+        }
+    }
+
+    /// The tag of a result, when an operand is a pointer or unset.
+    #[inline]
+    fn combine(&mut self, step: &Step, left: Tag, right: Tag) -> Tag {
+        if left.is_unset() || right.is_unset() {
+            return self.combine_unset(step, left, right);
+        }
+        match step.inst.op {
+            Op::Addi | Op::Add => left.sum(right),
+            Op::Sub => left.difference(right),
+            // Rounding a pointer down keeps it in its block.
+            Op::Andi if step.inst.imm < 0 => left,
+            _ => Tag::PLAIN,
+        }
+    }
+
+    #[inline(never)]
+    fn combine_unset(&mut self, step: &Step, left: Tag, right: Tag) -> Tag {
+        let Inst { op, rs1, rs2, imm, .. } = step.inst;
+        let has_zero = rs1 == Reg::ZERO || rs2 == Reg::ZERO;
+        let unset = if left.is_unset() { left } else { right };
+        match op {
+            Op::Addi | Op::Ori if imm == 0 => return unset,
+            Op::Add | Op::Or if has_zero => return unset,
+            // These give zero whatever the register holds.
+            Op::Xor | Op::Sub if rs1 == rs2 => return Tag::PLAIN,
+            Op::And | Op::Mul if has_zero => return Tag::PLAIN,
+            Op::Andi if imm == 0 => return Tag::PLAIN,
+            _ => {}
+        }
+        if self.code.author(step.pc) == Author::Hand {
+            self.depend_on(step, rs1);
+            self.depend_on(step, rs2);
+            return Tag::PLAIN;
+        }
+        // Compiled code fills a bit field by masking a word that is partly or wholly unset.
+        let is_masking = matches!(op, Op::And | Op::Andi | Op::Or | Op::Ori | Op::Xor);
+        if is_masking || unset.unset_bytes() != ALL_BYTES { Tag::PLAIN } else { unset }
+    }
+
+    /// Checks that `reg`, on which the course of the run depends, is set.
+    #[inline(always)]
+    fn depend_on(&mut self, step: &Step, reg: Reg) {
+        if self.registers[reg.index()].is_unset() {
+            self.depend_on_unset(step, reg);
+        }
+    }
+
+    #[cold]
+    fn depend_on_unset(&mut self, step: &Step, reg: Reg) {
+        let tag = self.registers[reg.index()];
+        if self.counts_as_unset(step.pc, tag) && self.is_checked(step.pc) {
+            self.registers[reg.index()] = Tag::PLAIN;
+            self.report(
+                step,
+                ProblemKind::Unset { reg, origin: tag.origin() },
+                self.source_of(tag),
+            );
+        }
+    }
+
+    /// Libraries read strings a word at a time, past their ends.
+    fn counts_as_unset(&self, pc: u32, tag: Tag) -> bool {
+        tag.unset_bytes() == ALL_BYTES || tag.is_unset() && self.code.author(pc) == Author::Hand
+    }
+
+    fn source_of(&self, tag: Tag) -> Option<u32> {
+        tag.site().filter(|_| tag.origin() != Origin::Start).map(|site| self.code.pc(site))
+    }
+
+    #[inline(never)]
+    fn unusual(&mut self, step: &Step) {
+        if matches!(step.inst.op, Op::Ecall | Op::TeachingEcall) {
+            return self.system_call(step);
+        }
+        step.inst.reads().iter().for_each(|reg| self.depend_on(step, reg));
+        if let Some(access) = step.access {
+            let touch = Touch { address: access.address, size: access.size, store: access.store };
+            self.check_range(step, self.registers[step.inst.rs1.index()], touch);
+            if touch.store {
+                self.mark(touch.address..touch.address.saturating_add(touch.size), Tag::PLAIN);
+            }
+        }
+        if step.inst.writes().is_some() {
+            self.write(step, Tag::PLAIN);
+        }
+    }
+
+    fn is_checked(&self, pc: u32) -> bool {
+        self.code.author(pc) != Author::Runtime && !self.allocations.is_inside_allocator()
+    }
+
+    #[cold]
+    fn report(&mut self, step: &Step, kind: ProblemKind, cause: Option<u32>) {
+        if self.is_checked(step.pc)
+            && self.problems.len() < MAX_PROBLEMS
+            && !self.problems.contains_key(&step.pc)
+        {
+            let problem = self.problem_at(step.pc, step.cpu.retired - 1, kind, cause);
+            Rc::make_mut(&mut self.problems).insert(step.pc, problem);
+            (self.latest, self.has_news) = (Some(step.pc), true);
+        }
+    }
+
+    fn problem_at(&self, pc: u32, step: u64, kind: ProblemKind, cause: Option<u32>) -> Problem {
+        Problem {
+            kind,
+            pc,
+            step,
+            cause,
+            callers: self.calls.sites().take(MAX_CALLERS).collect(),
+            depth: self.calls.depth(),
+        }
+    }
+}
+
+impl Observer for Tracker {
+    #[inline(always)]
+    fn retired(&mut self, step: &Step) -> ControlFlow<()> {
+        self.follow(step);
+        if self.has_news {
+            self.has_news = false;
+            return ControlFlow::Break(());
+        }
+        ControlFlow::Continue(())
+    }
+}
