@@ -35,6 +35,9 @@ pub struct Routine {
     /// Says that the routine tests its two arguments for equality, that a thing equals itself,
     /// and that a row of this table equals nothing else.
     pub identity_on: Option<DataId>,
+    /// For a RISC-V back end: what it overwrites besides `ra` and its result, if that is less than
+    /// the calling convention allows.
+    pub clobbers: Option<rvkit_isa::RegSet>,
 }
 
 /// What a routine may do besides computing a result from its arguments and immutable memory.
@@ -187,7 +190,15 @@ impl Routine {
     /// A routine of whose result nothing is known.
     pub fn new(name: impl Into<String>, params: &[Type], result: Type, effects: Effects) -> Self {
         let (name, params) = (name.into(), params.to_vec());
-        Routine { name, params, result, effects, range: Range::ANY, identity_on: None }
+        Routine {
+            name,
+            params,
+            result,
+            effects,
+            range: Range::ANY,
+            identity_on: None,
+            clobbers: None,
+        }
     }
 }
 
