@@ -231,7 +231,8 @@ impl<'a> Excerpt<'a> {
             let length = (offset as usize).saturating_sub(self.start).min(self.bytes.len());
             text.ceil_char_boundary(String::from_utf8_lossy(&self.bytes[..length]).len())
         };
-        in_text(span.start)..in_text(span.end.max(span.start))
+        let start = in_text(span.start);
+        start..in_text(span.end).max(start)
     }
 }
 
