@@ -31,6 +31,13 @@ pub enum Shape {
     FromScalar,
 }
 
+impl Shape {
+    /// Whether the work grows with `vl`.
+    pub const fn spans_lanes(self) -> bool {
+        !matches!(self, Shape::SetLength | Shape::ToScalar | Shape::FromScalar)
+    }
+}
+
 /// What one lane reads. An instruction ignores those that it does not have.
 #[derive(Clone, Copy, Debug)]
 pub struct Lane<W, B> {

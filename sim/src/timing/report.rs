@@ -1,0 +1,129 @@
+//! What the timing model counts.
+
+use std::fmt;
+use std::ops::{Index, IndexMut};
+
+use rvkit_isa::named_enum;
+
+named_enum! {
+    /// Why the pipeline waited.
+    pub enum Stall {
+        LoadUse = "load-use",
+        Multiply = "multiply",
+        Divide = "divide",
+        WriteBack = "write-back",
+        Mispredict = "mispredict",
+        InstructionCache = "icache-miss",
+        DataCache = "dcache-miss",
+        Vector = "vector",
+    }
+}
+
+/// Stall cycles by cause. It prints those that are not zero, as `load-use 1, mispredict 2`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stalls([u64; Stall::ALL.len()]);
+
+impl Stalls {
+    pub fn total(&self) -> u64 {
+        self.0.iter().sum()
+    }
+
+    /// Every cause with its cycles.
+    pub fn iter(&self) -> impl Iterator<Item = (Stall, u64)> {
+        Stall::ALL.iter().copied().zip(self.0)
+    }
+}
+
+impl Index<Stall> for Stalls {
+    type Output = u64;
+
+    fn index(&self, cause: Stall) -> &u64 {
+        &self.0[cause as usize]
+    }
+}
+
+impl IndexMut<Stall> for Stalls {
+    fn index_mut(&mut self, cause: Stall) -> &mut u64 {
+        &mut self.0[cause as usize]
+    }
+}
+
+impl fmt::Display for Stalls {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let suffered = self.iter().filter(|&(_, cycles)| cycles > 0);
+        let parts: Vec<_> = suffered.map(|(cause, cycles)| format!("{cause} {cycles}")).collect();
+        if parts.is_empty() { f.write_str("no stall") } else { f.write_str(&parts.join(", ")) }
+    }
+}
+
+/// How often a cache or the predictor was right.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct HitRate {
+    pub hits: u64,
+    pub tries: u64,
+}
+
+impl HitRate {
+    #[inline]
+    pub(super) fn record(&mut self, is_hit: bool) -> bool {
+        self.tries += 1;
+        self.hits += u64::from(is_hit);
+        is_hit
+    }
+}
+
+impl fmt::Display for HitRate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.2}% ({} of {})", 100.0 * ratio(self.hits, self.tries), self.hits, self.tries)
+    }
+}
+
+/// The totals of a run. It prints as a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Report {
+    pub instructions: u64,
+    /// The instructions, the stalls, and four cycles for the last instruction to drain.
+    pub cycles: u64,
+    pub stalls: Stalls,
+    /// Over branches and jumps.
+    pub predictions: HitRate,
+    pub instruction_cache: Option<HitRate>,
+    pub data_cache: Option<HitRate>,
+}
+
+impl Report {
+    pub fn cycles_per_instruction(&self) -> f64 {
+        ratio(self.cycles, self.instructions)
+    }
+
+    /// The hit rates that apply, each with its name.
+    pub fn hit_rates(&self) -> impl Iterator<Item = (&'static str, HitRate)> {
+        let rates = [
+            ("predictor", Some(self.predictions)),
+            ("icache", self.instruction_cache),
+            ("dcache", self.data_cache),
+        ];
+        rates.into_iter().filter_map(|(name, rate)| Some((name, rate?)))
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "instructions   {:>14}", self.instructions)?;
+        writeln!(f, "cycles         {:>14}", self.cycles)?;
+        writeln!(f, "CPI            {:>14.3}", self.cycles_per_instruction())?;
+        writeln!(f, "stall cycles   {:>14}", self.stalls.total())?;
+        for (cause, cycles) in self.stalls.iter().filter(|&(_, cycles)| cycles > 0) {
+            writeln!(f, "  {cause:<13}{cycles:>14} {:>6.1}%", 100.0 * ratio(cycles, self.cycles))?;
+        }
+        writeln!(f, "hit rates")?;
+        for (name, rate) in self.hit_rates().filter(|(_, rate)| rate.tries > 0) {
+            writeln!(f, "  {name:<13}{rate}")?;
+        }
+        Ok(())
+    }
+}
+
+fn ratio(part: u64, whole: u64) -> f64 {
+    part as f64 / whole.max(1) as f64
+}
