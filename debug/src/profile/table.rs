@@ -1,0 +1,69 @@
+//! A profile as text: the costliest functions and source lines.
+
+use std::cmp::Reverse;
+use std::fmt;
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use super::{Cost, Profile, Unit, function_name};
+use crate::text::printable;
+
+impl Profile<'_> {
+    /// The `rows` costliest functions, without their callees, then as many lines.
+    pub fn table(&self, rows: usize) -> impl fmt::Display {
+        fmt::from_fn(move |f| {
+            let functions = self.ranked(|pc| Some(function_name(self.info, pc)));
+            self.write_rows(f, "function", functions, rows)?;
+            let lines = self.ranked(|pc| Some(self.info.place(pc)?.whole_line()));
+            if lines.is_empty() {
+                return Ok(());
+            }
+            let named = lines.into_iter().map(|(place, cost)| (self.info.display(place), cost));
+            writeln!(f)?;
+            self.write_rows(f, "line", named.collect(), rows)
+        })
+    }
+
+    /// The costs by the `key` of each instruction's address, highest first.
+    fn ranked<K: Copy + Ord + Hash>(&self, key: impl Fn(u32) -> Option<K>) -> Vec<(K, Cost)> {
+        let mut sums: FxHashMap<K, Cost> = FxHashMap::default();
+        for (pc, cost) in self.instructions() {
+            if let Some(key) = key(pc) {
+                *sums.entry(key).or_default() += cost;
+            }
+        }
+        let mut ranked: Vec<_> = sums.into_iter().collect();
+        ranked.sort_by_key(|&(key, cost)| (Reverse(cost), key));
+        ranked
+    }
+
+    fn write_rows(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        heading: &str,
+        ranked: Vec<(impl fmt::Display, Cost)>,
+        rows: usize,
+    ) -> fmt::Result {
+        let total: Cost = self.instructions().map(|(_, cost)| cost).sum();
+        let cycles_cell = |cycles: &dyn fmt::Display| match self.unit {
+            Unit::Instructions => String::new(),
+            Unit::Cycles => format!("{cycles:>14}"),
+        };
+        let row = |name: String, cost: Cost| {
+            let share = 100.0 * cost.cycles as f64 / total.cycles as f64;
+            let cycles = cycles_cell(&cost.cycles);
+            format!("{:>14}{cycles} {share:>6.1}%  {}\n", cost.instructions, printable(&name))
+        };
+        writeln!(f, "{:>14}{} {:>7}  {heading}", "instructions", cycles_cell(&"cycles"), "share")?;
+        let (shown, rest) = ranked.split_at(rows.min(ranked.len()));
+        for (name, cost) in shown {
+            f.write_str(&row(name.to_string(), *cost))?;
+        }
+        if !rest.is_empty() {
+            let others = rest.iter().map(|&(_, cost)| cost).sum();
+            f.write_str(&row(format!("({} more)", rest.len()), others))?;
+        }
+        Ok(())
+    }
+}
