@@ -5,6 +5,7 @@ pub mod chocopy;
 pub mod dlx;
 pub mod ir;
 pub mod opt;
+pub mod pipeline;
 pub mod riscv;
 pub mod smpl;
 pub mod view;

@@ -3,8 +3,6 @@
 //!
 //! [`support`] says what to link with a program. Only the routines that it needs are assembled.
 
-#![cfg(any())]
-
 mod clobbers;
 mod library;
 mod pieces;

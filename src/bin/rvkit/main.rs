@@ -1,1 +1,33 @@
-fn main() {}
+//! The `rvkit` command.
+
+mod build;
+mod check;
+mod console;
+mod manual;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// A RISC-V toolchain: assembler, simulator, debugger, and ChocoPy and Smpl compilers
+#[derive(Parser)]
+#[command(name = "rvkit", version, args_override_self = true, max_term_width = 100)]
+#[command(after_help = "Example:\n  rvkit run hello.s")]
+enum Command {
+    Run(run::Run),
+    Build(build::Build),
+    Check(check::Check),
+    Completions(manual::Completions),
+    Man(manual::Man),
+}
+
+fn main() -> ExitCode {
+    match Command::parse() {
+        Command::Run(command) => command.run(),
+        Command::Build(command) => command.run(),
+        Command::Check(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
+    }
+}

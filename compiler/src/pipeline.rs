@@ -1,0 +1,67 @@
+//! The stages that a program passes through, whatever its language.
+
+use std::path::Path;
+
+use rvkit_asm::diagnostic::Diagnostic;
+use rvkit_asm::source::{FileId, SourceMap};
+
+use crate::chocopy::lint::{DeadCode, dead_code};
+use crate::ir::Module;
+use crate::{chocopy, smpl};
+
+/// A language that has a front end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    ChocoPy,
+    Smpl,
+}
+
+impl Language {
+    /// The language of a file, by its extension.
+    pub fn of(path: &Path) -> Option<Language> {
+        match path.extension()?.to_str()? {
+            "py" | "choc" => Some(Language::ChocoPy),
+            "smpl" => Some(Language::Smpl),
+            _ => None,
+        }
+    }
+
+    /// Parses and checks `file`. Gives the tree with its warnings, or the errors.
+    pub fn analyze(
+        self,
+        sources: &SourceMap,
+        file: FileId,
+    ) -> Result<(Tree, Vec<Diagnostic>), Vec<Diagnostic>> {
+        match self {
+            Language::ChocoPy => {
+                Ok((Tree::ChocoPy(Box::new(chocopy::analyze(sources, file)?)), Vec::new()))
+            }
+            Language::Smpl => smpl::analyze(sources, file)
+                .map(|(program, warnings)| (Tree::Smpl(program), warnings)),
+        }
+    }
+}
+
+/// A program that has passed its language's checks.
+pub enum Tree {
+    ChocoPy(Box<chocopy::Checked>),
+    Smpl(smpl::ast::Program),
+}
+
+impl Tree {
+    /// What is legal, but probably not meant.
+    pub fn lints(&self) -> Vec<Diagnostic> {
+        match self {
+            Tree::ChocoPy(checked) => dead_code(checked).iter().map(DeadCode::diagnostic).collect(),
+            Tree::Smpl(_) => Vec::new(),
+        }
+    }
+
+    /// The program's IR, before any optimization.
+    pub fn lower(&self) -> Module {
+        match self {
+            Tree::ChocoPy(checked) => chocopy::lower(checked),
+            Tree::Smpl(program) => smpl::lower(program),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! `rvkit build`
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use rvkit::build::{self, Executable, Failed, Stage};
+use rvkit::files::{self, Mode};
+
+use crate::console;
+
+/// Write an ELF executable with debug information, an object, or a stage of the compiler
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  rvkit build examples/primes.py -o primes && qemu-riscv32 primes
+  rvkit build examples/primes.py --emit asm")]
+pub struct Build {
+    /// Source, assembly, objects and archives to link together
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// Where to write [default: the first FILE's name with .elf or .o; for --emit, standard output]
+    #[arg(short, value_name = "OUT")]
+    output: Option<PathBuf>,
+
+    /// Write an object, and do not link
+    #[arg(short = 'c', conflicts_with = "emit")]
+    object: bool,
+
+    /// Write a stage of the compiler
+    #[arg(long, value_name = "STAGE")]
+    emit: Option<Stage>,
+
+    #[command(flatten)]
+    options: build::Options,
+}
+
+struct Product {
+    bytes: Vec<u8>,
+    mode: Mode,
+    /// Of the default file. Without one, the default is standard output.
+    extension: Option<&'static str>,
+}
+
+impl Build {
+    pub fn run(self) -> ExitCode {
+        let mut build = build::Build::new(&self.options).portable();
+        let product = self.make(&mut build);
+        console::report(&build);
+        let Ok(Product { bytes, mode, extension }) = product else { return ExitCode::FAILURE };
+
+        let stem = Path::new(self.files[0].file_name().unwrap_or_default());
+        let output = self.output.or_else(|| Some(stem.with_extension(extension?)));
+        let Some(output) = output.filter(|path| path != "-") else { return console::print(bytes) };
+        files::refuse_overwrite(&output, inputs(&self.files, &build))
+            .and_then(|()| files::replace(&output, &bytes, mode))
+            .map_or_else(console::fail, |()| ExitCode::SUCCESS)
+    }
+
+    fn make(&self, build: &mut build::Build<'_>) -> Result<Product, Failed> {
+        let (bytes, mode, extension) = match self.emit {
+            Some(stage) => (build.emit(&self.files, stage)?.into(), Mode::Data, None),
+            None if self.object => (build.object(&self.files)?, Mode::Data, Some("o")),
+            None => match build.executable(&self.files)? {
+                Executable::RiscV(elf) => (elf, Mode::Executable, Some("elf")),
+            },
+        };
+        Ok(Product { bytes, mode, extension })
+    }
+}
+
+/// The files on the command line, and those that they include.
+pub fn inputs<'a>(
+    files: &'a [PathBuf],
+    build: &'a build::Build<'_>,
+) -> impl Iterator<Item = &'a Path> {
+    files.iter().map(PathBuf::as_path).chain(build.sources.files().map(|(_, file)| file.path()))
+}

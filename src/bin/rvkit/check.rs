@@ -1,0 +1,63 @@
+//! `rvkit check`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::slice;
+
+use rvkit::build::{self, Build};
+use rvkit::compiler::pipeline::Language;
+
+use crate::console;
+
+/// Report errors and lints without running anything
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  rvkit check --format json examples/primes.py
+
+The status is 1 if there is an error or a warning.")]
+pub struct Check {
+    /// Each ChocoPy or Smpl file is a program; the other files make one together
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// How to show the findings
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+
+    #[command(flatten)]
+    options: build::Options,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    /// With source lines, on standard error
+    #[default]
+    Human,
+    /// An object a line, on standard output
+    Json,
+}
+
+impl Check {
+    pub fn run(self) -> ExitCode {
+        let (sources, others): (Vec<_>, Vec<_>) =
+            self.files.into_iter().partition(|path| Language::of(path).is_some());
+        let mut status = ExitCode::SUCCESS;
+        for program in sources.iter().map(slice::from_ref).chain([&others[..]]) {
+            let mut build = Build::new(&self.options);
+            if build.check(program).is_ok() && build.diagnostics.is_empty() {
+                continue;
+            }
+            status = ExitCode::FAILURE;
+            match self.format {
+                Format::Human => console::report(&build),
+                Format::Json => {
+                    let lines =
+                        build.diagnostics.iter().map(|it| it.to_json(&build.sources) + "\n");
+                    console::print(lines.collect::<String>());
+                }
+            }
+        }
+        status
+    }
+}

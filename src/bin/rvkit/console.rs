@@ -1,0 +1,41 @@
+//! How the commands speak. Unlike `print!`, none of this panics on a closed pipe.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use rvkit::build::Build;
+
+/// What `run` and `debug` exit with when the program cannot be built or loaded.
+pub const CANNOT_START: u8 = 125;
+
+/// Writes a command's result to standard output. A reader that has left is no failure.
+pub fn print(bytes: impl AsRef<[u8]>) -> ExitCode {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            fail(format_args!("cannot write to standard output: {cause}"))
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// Writes to standard error, in colour only where that suits.
+pub fn tell(text: impl Display) {
+    let _ = anstream::stderr().write_all(text.to_string().as_bytes());
+}
+
+/// Reports an error that has no place in a source file.
+pub fn fail(cause: impl Display) -> ExitCode {
+    let style = anstyle::AnsiColor::BrightRed.on_default().bold();
+    let cause = rvkit::debug::text::printable(&cause.to_string());
+    tell(format_args!("{style}error{style:#}: {cause}\n"));
+    ExitCode::FAILURE
+}
+
+/// Shows all that a build has to say.
+pub fn report(build: &Build<'_>) {
+    if !build.log.is_empty() || !build.diagnostics.is_empty() {
+        tell(format_args!("{}{}", build.log, build.messages(true)));
+    }
+}

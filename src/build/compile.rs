@@ -1,0 +1,124 @@
+//! Taking a ChocoPy or Smpl file through the compiler.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::time::{Duration, Instant};
+
+use rvkit_asm::items::{self, Item};
+use rvkit_compiler::chocopy;
+use rvkit_compiler::ir::Module;
+use rvkit_compiler::opt;
+use rvkit_compiler::pipeline::{Language, Tree};
+use rvkit_isa::Note;
+use rvkit_runtime::{Heap, Library};
+
+use super::inputs::Source;
+use super::{Build, Course, Dialect, Failed};
+
+/// A program as RISC-V code, with what it needs of the runtime.
+pub(super) struct Compiled {
+    pub name: String,
+    pub items: Vec<Item>,
+    pub note: Note,
+    pub library: Library,
+    routines: BTreeSet<String>,
+}
+
+impl Compiled {
+    /// Assembly that stands alone: the program, then the routines that it uses.
+    pub fn listing(&self) -> String {
+        let wanted = self.routines.iter().map(String::as_str).chain(["_start"]);
+        items::print(&self.items) + &rvkit_runtime::source_for(self.library, wanted)
+    }
+}
+
+impl Build<'_> {
+    pub(super) fn compile(&mut self, source: Source) -> Result<Compiled, Failed> {
+        let mut clock = Clock::start();
+        let tree = self.analyze(source)?;
+        clock.lap("front end");
+        let mut module = tree.lower();
+        clock.lap("to IR");
+        self.optimize(&mut module, opt::Target::default(), &mut |pass, _| clock.lap(pass));
+        let (items, note): (Vec<Item>, Note) = todo!("riscv::compile");
+        clock.lap("back end");
+        if self.options.time_passes {
+            self.log += &clock.table();
+        }
+
+        let name = self.sources[source.file].path().display().to_string();
+        let object = self.report(items::assemble(&name, &items))?;
+        let routines = object.undefined_symbols().map(str::to_owned).collect();
+        Ok(Compiled { name, items, note, library: self.library(source, &module), routines })
+    }
+
+    pub(super) fn analyze(&mut self, Source { language, file }: Source) -> Result<Tree, Failed> {
+        let (tree, warnings) = self.report(language.analyze(&self.sources, file))?;
+        self.diagnostics.extend(warnings);
+        Ok(tree)
+    }
+
+    /// Runs the passes that the options select, and calls `after` with the name of each.
+    pub(super) fn optimize(
+        &mut self,
+        module: &mut Module,
+        target: opt::Target,
+        after: &mut dyn FnMut(&'static str, &Module),
+    ) {
+        let level = self.options.level.unwrap_or_default();
+        let options = opt::Options { level, target, disabled: self.options.disable.clone() };
+        opt::optimize(module, &options, &mut |pass, module| {
+            after(pass.name, module);
+            if self.options.print_after.iter().any(|name| name == pass.name) {
+                let _ = writeln!(self.log, "; after {}\n{module}", pass.name);
+            }
+        });
+    }
+
+    fn library(&self, source: Source, module: &Module) -> Library {
+        if source.language == Language::Smpl {
+            return Library::Smpl;
+        }
+        let heap = match self.options.gc_stress {
+            true => Heap::Stress,
+            false if chocopy::needs_collector(module) => Heap::Collected,
+            false => Heap::Bounded,
+        };
+        let is_choc = self.sources[source.file].path().extension().is_some_and(|it| it == "choc");
+        match self.options.dialect {
+            Some(Dialect::ChocoPy(Course::Berkeley)) => Library::Berkeley(heap),
+            Some(Dialect::ChocoPy(Course::Edinburgh)) => Library::Edinburgh(heap),
+            _ if is_choc => Library::Edinburgh(heap),
+            _ => Library::Berkeley(heap),
+        }
+    }
+}
+
+/// The time that each stage has taken, in the order of their first runs.
+struct Clock {
+    last: Instant,
+    stages: Vec<(&'static str, Duration)>,
+}
+
+impl Clock {
+    fn start() -> Clock {
+        Clock { last: Instant::now(), stages: Vec::new() }
+    }
+
+    /// Charges the time since the last call to `stage`.
+    fn lap(&mut self, stage: &'static str) {
+        let elapsed = std::mem::replace(&mut self.last, Instant::now()).elapsed();
+        match self.stages.iter_mut().find(|(name, _)| *name == stage) {
+            Some((_, time)) => *time += elapsed,
+            None => self.stages.push((stage, elapsed)),
+        }
+    }
+
+    fn table(&self) -> String {
+        let total = ("total", self.stages.iter().map(|&(_, time)| time).sum());
+        let row = |(stage, time): &(&str, Duration)| {
+            format!("{:>10.3} ms  {stage}\n", time.as_secs_f64() * 1e3)
+        };
+        self.stages.iter().chain([&total]).map(row).collect()
+    }
+}

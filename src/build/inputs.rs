@@ -1,0 +1,83 @@
+//! Reading a command's files, and telling what each is.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rvkit_asm::diagnostic::Diagnostic;
+use rvkit_asm::source::FileId;
+use rvkit_asm::{Archive, Object};
+use rvkit_compiler::pipeline::Language;
+
+use super::{Build, Executable, Failed};
+
+const ELF_MAGIC: &[u8] = b"\x7fELF";
+/// Where an ELF header says what kind of file it is, and what it says for an object.
+const ELF_KIND: (usize, u8) = (16, 1);
+
+/// The files of one program, by kind.
+#[derive(Default)]
+pub(super) struct Inputs {
+    pub source: Option<Source>,
+    pub assembly: Vec<FileId>,
+    pub objects: Vec<Object>,
+    pub archives: Vec<Archive>,
+    /// A finished program, which comes alone.
+    pub executable: Option<Executable>,
+}
+
+/// A file for a compiler.
+#[derive(Clone, Copy)]
+pub(super) struct Source {
+    pub language: Language,
+    pub file: FileId,
+}
+
+impl Build<'_> {
+    pub(super) fn read_inputs(&mut self, paths: &[PathBuf]) -> Result<Inputs, Failed> {
+        let mut inputs = Inputs::default();
+        let mut outcome = Ok(());
+        for path in paths {
+            let read = self.read_input(path, paths.len() == 1, &mut inputs);
+            outcome = outcome.and(self.report(read));
+        }
+        outcome.map(|()| inputs)
+    }
+
+    fn read_input(
+        &mut self,
+        path: &Path,
+        is_alone: bool,
+        inputs: &mut Inputs,
+    ) -> Result<(), Vec<Diagnostic>> {
+        let name = path.display().to_string();
+        let refuse = |cause: &str| vec![Diagnostic::error(None, format!("`{name}` {cause}"))];
+        let unreadable = |error: io::Error| refuse(&format!("cannot be read: {error}"));
+        let bytes = (self.read)(path).map_err(unreadable)?;
+        let is_elf = bytes.starts_with(ELF_MAGIC);
+        let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
+
+        if is_elf && bytes.get(ELF_KIND.0) != Some(&ELF_KIND.1) {
+            if !is_alone {
+                return Err(refuse("is an executable, and cannot be linked with other files"));
+            }
+            inputs.executable = Some(Executable::RiscV(bytes));
+        } else if is_elf || extension == "o" {
+            inputs.objects.push(Object::read(&name, &bytes)?);
+        } else if extension == "a" {
+            inputs.archives.push(Archive::read(&name, bytes)?);
+        } else if matches!(extension, "s" | "S" | "asm") {
+            inputs.assembly.push(self.sources.add_saved(path, bytes).map_err(unreadable)?);
+        } else if let Some(language) = Language::of(path) {
+            let file = self.sources.add_saved(path, bytes).map_err(unreadable)?;
+            if inputs.source.replace(Source { language, file }).is_some() {
+                return Err(refuse("is a second ChocoPy or Smpl file, and a program has only one"));
+            }
+        } else {
+            return Err(refuse(
+                "is not an ELF file, and its name does not end in \
+                 .py, .choc, .smpl, .s, .S, .asm, .o, .a or .dlx",
+            ));
+        }
+        Ok(())
+    }
+}

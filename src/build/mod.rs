@@ -1,0 +1,186 @@
+//! The build driver: from a command's files to an executable, an object or a listing.
+
+mod compile;
+mod emit;
+mod inputs;
+mod options;
+
+use std::path::PathBuf;
+
+use rvkit_asm::diagnostic::{Diagnostic, has_errors};
+use rvkit_asm::source::{FileId, SourceMap, read_limited};
+use rvkit_asm::{Input, LinkOptions, Object, ReadFile};
+use rvkit_isa::{self as isa, Note};
+use rvkit_runtime::Request;
+
+pub use self::emit::Stage;
+use self::inputs::Inputs;
+pub use self::options::{Course, Dialect, Options, Target};
+
+/// One build, and all that it has to say.
+pub struct Build<'a> {
+    options: &'a Options,
+    read: ReadFile<'a>,
+    is_portable: bool,
+    /// Every source file that was read.
+    pub sources: SourceMap,
+    /// Errors and warnings.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What `--print-after` and `--time-passes` asked for.
+    pub log: String,
+}
+
+/// A build went wrong. Its [`diagnostics`](Build::diagnostics) say how.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the program could not be built")]
+pub struct Failed;
+
+/// A program that can be run.
+#[derive(Clone, Debug)]
+pub enum Executable {
+    /// The bytes of an ELF file.
+    RiscV(Vec<u8>),
+}
+
+impl<'a> Build<'a> {
+    pub fn new(options: &'a Options) -> Build<'a> {
+        Build {
+            options,
+            read: &read_limited,
+            is_portable: false,
+            sources: SourceMap::new(),
+            diagnostics: Vec::new(),
+            log: String::new(),
+        }
+    }
+
+    /// Reads the inputs, and the files that they include, through `read`.
+    #[must_use]
+    pub fn reading_with(self, read: ReadFile<'a>) -> Build<'a> {
+        Build { read, ..self }
+    }
+
+    /// Gives a program in a teaching dialect the shim that it needs on other hosts.
+    #[must_use]
+    pub fn portable(self) -> Build<'a> {
+        Build { is_portable: true, ..self }
+    }
+
+    /// Compiles, assembles and links `paths`. A lone executable is taken as it is.
+    pub fn executable(&mut self, paths: &[PathBuf]) -> Result<Executable, Failed> {
+        let mut inputs = self.read_inputs(paths)?;
+        match inputs.executable.take() {
+            Some(executable) => Ok(executable),
+            None => self.link(inputs).map(Executable::RiscV),
+        }
+    }
+
+    /// Compiles or assembles one file to an ELF object.
+    pub fn object(&mut self, paths: &[PathBuf]) -> Result<Vec<u8>, Failed> {
+        let inputs = self.read_inputs(paths)?;
+        let object = match (inputs.source, paths.len()) {
+            (Some(source), 1) => {
+                // With its runtime routines inside, the object links anywhere.
+                let text = self.compile(source)?.listing();
+                let object = rvkit_asm::assemble_str(&paths[0].display().to_string(), &text);
+                object.map_err(|error| self.fail(error))?
+            }
+            (None, 1) if inputs.assembly.len() == 1 => {
+                self.assemble(&inputs.assembly, isa::Dialect::Gnu)?.0.swap_remove(0)
+            }
+            _ => return Err(self.fail("`-c` takes one source or assembly file")),
+        };
+        let written = object.write(!self.options.no_relax);
+        self.report(written)
+    }
+
+    /// Looks for errors in one program, and lints a source file that has none.
+    pub fn check(&mut self, paths: &[PathBuf]) -> Result<(), Failed> {
+        let inputs = self.read_inputs(paths)?;
+        if let Some(source) = inputs.source {
+            let tree = self.analyze(source)?;
+            self.diagnostics.extend(tree.lints());
+        } else if !inputs.assembly.is_empty() {
+            self.link(inputs)?;
+        }
+        Ok(())
+    }
+
+    /// The diagnostics, as text that ends in a newline.
+    pub fn messages(&self, color: bool) -> String {
+        self.diagnostics.iter().map(|it| it.render(&self.sources, color) + "\n\n").collect()
+    }
+
+    fn link(&mut self, inputs: Inputs) -> Result<Vec<u8>, Failed> {
+        let Inputs { source, assembly, objects: foreign, archives, .. } = inputs;
+        let is_only_assembly = source.is_none() && foreign.is_empty() && archives.is_empty();
+        let likely = if is_only_assembly { isa::Dialect::Rars } else { isa::Dialect::Gnu };
+
+        let (mut objects, mut note, mut library) = (Vec::new(), Note::default(), None);
+        if let Some(source) = source {
+            let compiled = self.compile(source)?;
+            let object = rvkit_asm::items::assemble(&compiled.name, &compiled.items);
+            objects.push(self.report(object)?);
+            (note, library) = (compiled.note, Some(compiled.library));
+        }
+        let (assembled, dialect) = self.assemble(&assembly, likely)?;
+        objects.extend(assembled.into_iter().chain(foreign));
+
+        let target = self.options.target.host();
+        let picolibc = archives.iter().any(|archive| archive.defines("exit"));
+        let request = Request { target, dialect, library, picolibc, portable: self.is_portable };
+        objects.extend(rvkit_runtime::support(&objects, &request));
+
+        let options = LinkOptions {
+            dialect,
+            base: (target == isa::Target::Bare).then_some(isa::Target::BARE_BASE),
+            relax: !self.options.no_relax,
+            note: Some(Note { dialect, target, ..note }),
+        };
+        let inputs =
+            objects.into_iter().map(Input::from).chain(archives.into_iter().map(Input::Archive));
+        let linked = self.report(rvkit_asm::link(inputs.collect(), &options))?;
+        self.diagnostics.extend(linked.warnings);
+        Ok(linked.elf)
+    }
+
+    /// The objects of `files` and their dialect, which is `likely` if nothing shows it.
+    fn assemble(
+        &mut self,
+        files: &[FileId],
+        likely: isa::Dialect,
+    ) -> Result<(Vec<Object>, isa::Dialect), Failed> {
+        let dialect = match self.options.dialect {
+            Some(Dialect::Assembly(dialect)) => Some(dialect),
+            _ => None,
+        };
+        if files.is_empty() {
+            return Ok((Vec::new(), dialect.unwrap_or(likely)));
+        }
+        let options = rvkit_asm::Options {
+            dialect,
+            default_dialect: likely,
+            march: self.options.march,
+            line_info: true,
+            include_dirs: &self.options.include_dirs,
+            read: self.read,
+        };
+        let assembly = rvkit_asm::assemble(&mut self.sources, files, &options);
+        let has_failed = has_errors(&assembly.diagnostics);
+        self.diagnostics.extend(assembly.diagnostics);
+        if has_failed { Err(Failed) } else { Ok((assembly.objects, assembly.dialect)) }
+    }
+
+    /// Keeps the errors of a stage that failed.
+    fn report<T>(&mut self, result: Result<T, Vec<Diagnostic>>) -> Result<T, Failed> {
+        result.map_err(|errors| {
+            self.diagnostics.extend(errors);
+            Failed
+        })
+    }
+
+    fn fail(&mut self, message: impl Into<String>) -> Failed {
+        self.diagnostics.push(Diagnostic::error(None, message));
+        Failed
+    }
+}

@@ -1,0 +1,146 @@
+//! Running a program, and saying how that went.
+
+mod options;
+mod stats;
+mod watch;
+
+use std::cell::LazyCell;
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use rvkit_debug::{Program, report};
+use rvkit_sim::system::{self, Streams, System};
+use rvkit_sim::timing::Timing;
+use rvkit_sim::{Image, Limits, LoadError, Machine, Outcome};
+
+pub use self::options::{Engine, GuestOptions, Options};
+pub use self::stats::{Ending, Stats, TimingStats};
+use self::watch::Watchers;
+use crate::build::Executable;
+use crate::files::{self, Mode, WriteError};
+
+/// What surrounds a guest, beyond what its options say.
+pub struct Environment {
+    /// The program's name, then its arguments.
+    pub args: Vec<OsString>,
+    pub streams: Streams,
+    /// The guest's working directory. With `None` it has only those of `--allow-dir`.
+    pub directory: Option<PathBuf>,
+    /// The bytes of output past which the run ends.
+    pub max_output: Option<u64>,
+    /// Ends the run when it is set.
+    pub interrupt: Option<Arc<AtomicBool>>,
+}
+
+impl Default for Environment {
+    /// This process's streams, with no arguments and no files.
+    fn default() -> Environment {
+        let streams = Streams::inherit();
+        Environment {
+            args: Vec::new(),
+            streams,
+            directory: None,
+            max_output: None,
+            interrupt: None,
+        }
+    }
+}
+
+/// A run that has ended, in whatever way.
+#[derive(Clone, Debug)]
+pub struct Finished {
+    pub outcome: Outcome,
+    pub stats: Stats,
+    /// What to tell the user, in whole lines. It is empty after a plain exit.
+    pub report: String,
+}
+
+/// Why a program could not be run, or its results kept.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot load the program: {0}")]
+    Load(#[from] LoadError),
+    #[error("cannot write the program's output: {0}")]
+    Output(String),
+    #[error(transparent)]
+    Write(#[from] WriteError),
+}
+
+/// Runs `executable` to its end.
+pub fn run(
+    executable: Executable,
+    options: &Options,
+    mut environment: Environment,
+) -> Result<Finished, Error> {
+    let Executable::RiscV(elf) = executable;
+    let image = Image::parse(elf)?;
+    let interrupt = environment.interrupt.take();
+    let engine = match options.engine {
+        Engine::Auto => rvkit_sim::Engine::Auto,
+        Engine::Interpret => rvkit_sim::Engine::Interpret,
+    };
+    let mut machine = load(&image, &options.guest, environment)?.with_engine(engine);
+    resume(&mut machine, &image, options, interrupt)
+}
+
+/// A machine that is about to run the first instruction of `image`.
+pub fn load(
+    image: &Image,
+    options: &GuestOptions,
+    environment: Environment,
+) -> Result<Machine, LoadError> {
+    let defaults = system::Options::default();
+    let allowed = options.allow_dir.iter().cloned();
+    let system_options = system::Options {
+        args: environment.args,
+        directories: environment.directory.into_iter().chain(allowed).collect(),
+        max_memory: options.max_memory.unwrap_or(defaults.max_memory),
+        max_output: environment.max_output,
+        stack_size: options.stack_size.unwrap_or(defaults.stack_size),
+        ..defaults
+    };
+    let machine = Machine::new(image, System::new(system_options, environment.streams))?;
+    Ok(machine.with_vlen(options.vlen.unwrap_or_default()))
+}
+
+/// Runs `machine`, which has `image` loaded, to its end.
+pub fn resume(
+    machine: &mut Machine,
+    image: &Image,
+    options: &Options,
+    interrupt: Option<Arc<AtomicBool>>,
+) -> Result<Finished, Error> {
+    // Most runs end well, and need no debug information.
+    let program = LazyCell::new(|| Program::new(image.clone()));
+    let limits = Limits { max_steps: options.max_steps, timeout: options.timeout, interrupt };
+    let mut watchers = Watchers::new(options, machine.cpu().pc, || &program.info)?;
+    let outcome = match watchers.is_empty() {
+        true => machine.run(&limits),
+        false => machine.run_observed(&limits, &mut watchers),
+    };
+
+    let stats = Stats::new(&outcome, machine.cpu(), watchers.timing.as_ref().map(Timing::report));
+    let tables = watchers.finish()?;
+    if let Some(path) = &options.stats {
+        let json = serde_json::to_string(&stats).expect("stats are plain data") + "\n";
+        files::replace(path, json.as_bytes(), Mode::Data)?;
+    }
+    let failure = machine.system().output_failure();
+    if let Some(error) = failure.filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        return Err(Error::Output(error.to_string()));
+    }
+    let explanation = match &outcome {
+        Outcome::Exited(1..) if !image.note().error_routines.is_empty() => {
+            report::runtime_error(&program, machine).map(|it| it.display(&program).to_string())
+        }
+        Outcome::Exited(_) | Outcome::ClosedPipe => None,
+        Outcome::Faulted(fault) => {
+            Some(report::fault(&program, machine, fault).display(&program).to_string())
+        }
+        _ => Some(format!("{}: {outcome}\n", program.info.locate(stats.pc))),
+    };
+    Ok(Finished { outcome, stats, report: explanation.unwrap_or_default() + &tables })
+}
