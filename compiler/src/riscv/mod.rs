@@ -1,1 +1,153 @@
-//! The RISC-V back end.
+//! The RISC-V back end: from the optimizer's IR to the assembler's items.
+//!
+//! Callees are compiled before their callers, so that a caller knows which registers a call spares.
+
+mod abi;
+mod data;
+mod emit;
+mod frame;
+mod op;
+pub mod patterns;
+mod select;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use rvkit_asm::items::Item;
+use rvkit_asm::source::SourceMap;
+use rvkit_isa::Note;
+
+use self::frame::Frame;
+use self::op::Op;
+use crate::backend::{self, BlockId, Function, Goal, RegSet, layout};
+use crate::ir::{self, Callee, FuncId, Module};
+use crate::opt::{self, Level};
+
+/// The optional operations that this back end has.
+pub const TARGET: opt::Target = opt::Target { multiply_high: true, jump_tables: true };
+
+/// The steps that [`Options::disabled`] may name.
+pub const OPTIONAL_STEPS: &[&str] = &["schedule", "tail-calls", "merge-tails", "outline"];
+
+/// How to generate code.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub level: Level,
+    /// The language to name in debug information. Without one there is none, and no line table.
+    pub debug: Option<Language>,
+    /// Names of steps to leave out. Those that are not in [`OPTIONAL_STEPS`] are ignored.
+    pub disabled: Vec<String>,
+}
+
+/// A source language, which tells a debugger how to print values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    ChocoPy,
+    Smpl,
+}
+
+/// A compiled module.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub items: Vec<Item>,
+    /// What the compiler knows for the ELF note. The dialect and the target are left to the caller.
+    pub note: Note,
+}
+
+/// Compiles `module`, which [`opt::optimize`] has lowered for [`TARGET`].
+pub fn compile(module: &Module, sources: &SourceMap, options: &Options) -> Program {
+    let mut unit =
+        Unit { module, options, clobbers: SecondaryMap::with_default(abi::CALLER_SAVED) };
+    let mut functions = Vec::new();
+    for id in callees_first(module) {
+        let mut code = unit.compile(id);
+        let written = code.function.insts().fold(RegSet::EMPTY, |all, inst| all | inst.writes());
+        unit.clobbers[id] = written & abi::CALLER_SAVED;
+        code.order = layout::order(&mut code.function, options.goal());
+        functions.push(code);
+    }
+    functions.sort_by_key(|code| (Some(code.id) != module.entry, code.id));
+    Program { items: emit::module(module, sources, options, &functions), note: note(module) }
+}
+
+impl Options {
+    fn goal(&self) -> Goal {
+        if self.level == Level::Size { Goal::Size } else { Goal::Speed }
+    }
+
+    /// Whether one of [`OPTIONAL_STEPS`] is to run.
+    fn runs(&self, step: &str) -> bool {
+        debug_assert!(OPTIONAL_STEPS.contains(&step));
+        self.level != Level::None && !self.disabled.iter().any(|name| name == step)
+    }
+}
+
+/// The module, and what is known of it so far.
+struct Unit<'a> {
+    module: &'a Module,
+    options: &'a Options,
+    /// What each function overwrites: all that it may, until it has been compiled.
+    clobbers: SecondaryMap<FuncId, RegSet>,
+}
+
+/// A function whose registers are allocated and whose frame is built.
+struct Code {
+    id: FuncId,
+    function: Function<Op>,
+    frame: Frame,
+    order: Vec<BlockId>,
+}
+
+impl Unit<'_> {
+    fn compile(&self, id: FuncId) -> Code {
+        let goal = self.options.goal();
+        let mut function = select::function(self, id);
+        let returns = abi::returns(self.module, id);
+        backend::allocate(&mut function, &abi::machine(returns), goal);
+        // With a frame from the first instruction, a debugger finds every variable at every line.
+        let wrapping = if self.options.level == Level::Speed { Goal::Speed } else { Goal::Size };
+        let frame = frame::build(&mut function, &self.module[id], returns, wrapping);
+        Code { id, function, frame, order: Vec::new() }
+    }
+}
+
+/// Every function, each after those that it calls unless they are in a cycle.
+fn callees_first(module: &Module) -> Vec<FuncId> {
+    let callees = |id: FuncId| {
+        let function = &module[id];
+        let insts = function.blocks.values().flat_map(|block| &block.insts);
+        insts.filter_map(|&inst| match function[inst].op {
+            ir::Op::Call(Callee::Function(callee)) => Some(callee),
+            _ => None,
+        })
+    };
+    let (mut order, mut seen, mut path) = (Vec::new(), EntitySet::new(), Vec::new());
+    for root in module.functions.keys() {
+        if seen.insert(root) {
+            path.push((root, callees(root)));
+        }
+        while let Some((id, rest)) = path.last_mut() {
+            match rest.find(|&callee| seen.insert(callee)) {
+                Some(callee) => path.push((callee, callees(callee))),
+                None => {
+                    order.push(*id);
+                    path.pop();
+                }
+            }
+        }
+    }
+    order
+}
+
+fn note(module: &Module) -> Note {
+    let errors = module
+        .routines
+        .values()
+        .filter(|routine| routine.effects.diverges && routine.name != abi::EXIT);
+    let allocates = module.routines.values().any(|routine| routine.effects.allocates);
+    Note {
+        reserved: [rvkit_isa::Reg::GP, abi::HEAP_POINTER].into_iter().collect(),
+        error_routines: errors.map(|routine| routine.name.clone()).collect(),
+        allocators: allocates.then(|| abi::ALLOCATOR.to_owned()).into_iter().collect(),
+        heap_pointer: allocates.then_some(abi::HEAP_POINTER),
+        ..Note::default()
+    }
+}

@@ -1,0 +1,106 @@
+//! Writes a module's globals and data. What code names goes near `gp`, as far as there is room.
+
+use cranelift_entity::EntitySet;
+use rvkit_asm::items::{Address, Item, Name, Section, SectionKind, SymbolKind, Value, Width};
+
+use super::abi;
+use super::emit::Names;
+use super::op::Symbol;
+use crate::ir::{self, Constant, Data, DataId, Linkage, Module};
+
+/// How much of the 4 KiB round `gp` is filled. The rest is left to the runtime library.
+const NEAR_BYTES: u32 = 3584;
+
+/// The data that goes near `gp`: the smallest of those that are `named` by an instruction.
+pub fn near_gp(module: &Module, named: &EntitySet<DataId>) -> EntitySet<DataId> {
+    let defined = module
+        .data
+        .iter()
+        .filter(|(id, data)| named.contains(*id) && data.linkage != Linkage::Imported);
+    let mut sizes: Vec<(u32, DataId)> =
+        defined.map(|(id, data)| (data.size().next_multiple_of(4), id)).collect();
+    sizes.sort();
+    let mut room = NEAR_BYTES.saturating_sub(4 * module.globals.len() as u32);
+    let mut near = EntitySet::new();
+    for (size, id) in sizes {
+        let Some(left) = room.checked_sub(size) else { break };
+        room = left;
+        near.insert(id);
+    }
+    near
+}
+
+pub fn write(module: &Module, names: &Names, near: &EntitySet<DataId>, items: &mut Vec<Item>) {
+    let word = |constant: Constant| {
+        let value = match constant {
+            Constant::Int(number) => Value::Constant(number.into()),
+            Constant::Address(symbol, offset) => {
+                Value::Address(Address::new(names.of(symbol.into()), offset))
+            }
+        };
+        Item::Data(Width::Word, value)
+    };
+    let mut writer = Writer { items, section: None };
+    for (id, global) in &module.globals {
+        writer.object(
+            (".sdata", SectionKind::Data),
+            names.of(Symbol::Global(id)),
+            [word(global.initial)],
+        );
+    }
+    let defined = module.data.iter().filter(|(_, data)| data.linkage != Linkage::Imported);
+    let mut placed: Vec<_> =
+        defined.map(|(id, data)| (section(data, near.contains(id)), id)).collect();
+    placed.sort_by_key(|&((name, _), _)| std::cmp::Reverse(name));
+    for (section, id) in placed {
+        let name = names.of(Symbol::Data(id));
+        let contents = module[id].items.iter().map(|item| match *item {
+            _ if section.1 == SectionKind::Zeroed => Item::Zero(item.size()),
+            ir::Item::Word(constant) => word(constant),
+            ir::Item::Method(method, _) => word(Constant::Address(ir::Symbol::Function(method), 0)),
+            ir::Item::Bytes(ref bytes) => Item::Bytes(bytes.clone()),
+            ir::Item::Zeros(count) => Item::Zero(count),
+        });
+        writer.object(section, name.clone(), contents);
+        if module[id].linkage == Linkage::Exported {
+            writer.items.push(Item::Global(name));
+        }
+    }
+}
+
+fn section(data: &Data, near: bool) -> (&'static str, SectionKind) {
+    let is_zero =
+        |item: &ir::Item| matches!(item, ir::Item::Zeros(_) | ir::Item::Word(Constant::Int(0)));
+    match (data.writable, near) {
+        (false, true) => (".srodata", SectionKind::ReadOnly),
+        (false, false) => (".rodata", SectionKind::ReadOnly),
+        (true, true) => (".sdata", SectionKind::Data),
+        (true, false) if data.items.iter().all(is_zero) => (".bss", SectionKind::Zeroed),
+        (true, false) => (".data", SectionKind::Data),
+    }
+}
+
+struct Writer<'a> {
+    items: &'a mut Vec<Item>,
+    section: Option<&'static str>,
+}
+
+impl Writer<'_> {
+    fn object(
+        &mut self,
+        (section, kind): (&'static str, SectionKind),
+        name: Name,
+        contents: impl IntoIterator<Item = Item>,
+    ) {
+        if self.section.replace(section) != Some(section) {
+            self.items.push(Item::Section(Section::new(section, kind)));
+        }
+        self.items.extend([
+            Item::Align(abi::WORD as u32),
+            Item::Type(name.clone(), SymbolKind::Object),
+            Item::Label(name.clone()),
+        ]);
+        self.items.extend(contents);
+        self.items.push(Item::Size(name));
+    }
+}

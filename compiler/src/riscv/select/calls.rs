@@ -1,0 +1,149 @@
+//! Selects parameters, calls, tail calls and allocation.
+
+use rvkit_isa as isa;
+use smallvec::SmallVec;
+
+use super::Selector;
+use crate::backend::{Exit, Fixed, Kind, Reg, RegSet};
+use crate::ir::{self, Callee, RoutineId, Terminator, Value};
+use crate::opt::Level;
+use crate::riscv::abi;
+use crate::riscv::op::{Alias, Base, Inst, Op, Symbol, fits};
+
+/// How a call can end its block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    Tail,
+    NoReturn,
+}
+
+impl Selector<'_> {
+    pub(super) fn parameters(&mut self) {
+        let params = self.source.params();
+        let (mut defs, mut fixed) = (Vec::new(), Fixed::default());
+        for (&param, home) in params.iter().zip(abi::arguments()) {
+            if self.needed.contains(param) {
+                defs.push(self.reg(param));
+                fixed.defs.push(home);
+            }
+        }
+        self.sequence.push(Inst::new(Kind::Entry, &defs, &[]).with(fixed));
+        for (nth, &param) in (0..).zip(params.iter().skip(abi::arguments().len())) {
+            if self.needed.contains(param) {
+                let def = self.reg(param);
+                self.push(
+                    Op::Memory(isa::Op::Lw, Base::Incoming, nth * abi::WORD, Alias::Frame),
+                    &[def],
+                    &[],
+                );
+            }
+        }
+    }
+
+    pub(super) fn call(&mut self, value: Value, callee: Callee) {
+        let mut call = self.call_inst(value, callee, Op::Call);
+        if let Some(fixed) = &mut call.fixed {
+            if self.needed.contains(value) {
+                call.defs.push(self.reg(value));
+                fixed.defs.push(abi::RESULT);
+            }
+            if self.source[value].ty != ir::Type::Void {
+                fixed.clobbers.insert(abi::RESULT);
+            }
+        }
+        self.sequence.push(call);
+    }
+
+    pub(super) fn allocate(&mut self, value: Value, routine: RoutineId) {
+        let is_bump = self.unit.options.level == Level::Speed
+            && self.unit.module[routine].name == abi::ALLOCATOR;
+        match self.source.as_const(self.source[value].args[0]) {
+            Some(bytes) if is_bump && fits(bytes) => {
+                let def = self.reg(value);
+                self.push(Op::Allocate(bytes, routine), &[def], &[]);
+            }
+            _ => self.call(value, Callee::Routine(routine)),
+        }
+    }
+
+    /// The index of the call with which the block can end, if there is one.
+    pub(super) fn last_call(&self) -> Option<(usize, Ending)> {
+        let block = &self.source[self.block];
+        let is_code = |&inst: &Value| !matches!(self.source[inst].op, ir::Op::Bind(_));
+        let index = block.insts.iter().rposition(is_code)?;
+        let call = block.insts[index];
+        let ir::Op::Call(callee) = self.source[call].op else { return None };
+        let returned = match &block.terminator {
+            Terminator::Unreachable => return Some((index, Ending::NoReturn)),
+            Terminator::Return(result) => *result,
+            Terminator::Jump(edge) if !self.source[edge.block].insts.iter().any(is_code) => {
+                let next = &self.source[edge.block];
+                let Terminator::Return(result) = next.terminator else { return None };
+                let passed = |result| {
+                    next.params
+                        .iter()
+                        .position(|&param| param == result)
+                        .map_or(result, |nth| edge.args[nth])
+                };
+                result.map(passed)
+            }
+            _ => return None,
+        };
+        let arguments = self.source[call].args.len() - usize::from(callee == Callee::Indirect);
+        let allowed = self.returns
+            && self.unit.options.runs("tail-calls")
+            && returned.is_none_or(|result| result == call)
+            && arguments <= abi::arguments().len()
+            && !self.has_slots();
+        allowed.then_some((index, Ending::Tail))
+    }
+
+    /// Whether a callee might be given an address in this frame.
+    fn has_slots(&self) -> bool {
+        self.source.slots.values().any(|slot| slot.size > 0)
+    }
+
+    pub(super) fn end_with_call(&mut self, value: Value, ending: Ending) {
+        let ir::Op::Call(callee) = self.source[value].op else {
+            unreachable!("the block ends in a call")
+        };
+        let op = if ending == Ending::Tail { Op::TailCall } else { Op::Call };
+        let mut call = self.call_inst(value, callee, op);
+        if let Some(fixed) = &mut call.fixed {
+            match ending {
+                Ending::Tail => fixed.clobbers.insert(abi::RESULT),
+                Ending::NoReturn => fixed.clobbers = RegSet::EMPTY,
+            }
+        }
+        // The usual end of the entry function is no rare event.
+        let is_usual = ending == Ending::Tail || !self.returns && !self.source[self.block].cold;
+        self.end(call, if is_usual { Exit::Return } else { Exit::Stop });
+    }
+
+    /// Stores the arguments that go on the stack, and returns the call without its result.
+    fn call_inst(&mut self, value: Value, callee: Callee, op: fn(Option<Symbol>) -> Op) -> Inst {
+        let args = self.source[value].args.as_slice();
+        let (symbol, clobbers) = match callee {
+            Callee::Function(function) => {
+                (Some(Symbol::Function(function)), self.unit.clobbers[function])
+            }
+            Callee::Routine(routine) => {
+                (Some(Symbol::Routine(routine)), abi::clobbers(&self.unit.module[routine]))
+            }
+            Callee::Indirect => (None, abi::CALLER_SAVED),
+        };
+        let (address, args) = args.split_at(usize::from(symbol.is_none()));
+        for (nth, &arg) in (0..).zip(args.iter().skip(abi::arguments().len())) {
+            let stored = self.operand(arg);
+            self.push(
+                Op::Memory(isa::Op::Sw, Base::Outgoing, nth * abi::WORD, Alias::Frame),
+                &[],
+                &[stored],
+            );
+        }
+        let passed = args.iter().zip(abi::arguments()).chain(address.iter().zip([abi::CALLEE]));
+        let (uses, homes): (Vec<Reg>, SmallVec<_>) =
+            passed.map(|(&arg, home)| (self.operand(arg), home)).unzip();
+        Inst::op(op(symbol), &[], &uses).with(Fixed { uses: homes, clobbers, ..Fixed::default() })
+    }
+}

@@ -1,0 +1,224 @@
+//! Instruction selection: from one function of the IR to the machine IR.
+//!
+//! It goes backwards, so that it meets a value after all its users. One that they have all folded
+//! into their own instructions is then never computed.
+
+mod calls;
+mod control;
+mod matcher;
+
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use rvkit_isa as isa;
+
+use super::op::{Alias, Base, Inst, Op, Symbol, fits, inverse};
+use super::{Unit, abi, patterns};
+use crate::backend::{BlockId, Function, Kind, Place, Reg};
+use crate::ir::{self, Access, BinOp, Block, FuncId, Value, Width};
+use crate::opt::Level;
+
+pub(super) fn function(unit: &Unit, id: FuncId) -> Function<Op> {
+    let source = &unit.module[id];
+    let cfg = ir::Cfg::new(source);
+    let mut selector = Selector {
+        unit,
+        id,
+        source,
+        returns: abi::returns(unit.module, id),
+        use_counts: source.use_counts(cfg.order()),
+        address_counts: SecondaryMap::new(),
+        homes: source.homes(cfg.order()),
+        regs: SecondaryMap::with_capacity(source.values.len()),
+        needed: EntitySet::new(),
+        block: source.entry(),
+        sequence: Vec::new(),
+        function: Function::default(),
+    };
+    for &inst in cfg.order().iter().flat_map(|&block| &source[block].insts) {
+        if let ir::Op::Load(_) | ir::Op::Store(_) = source[inst].op {
+            selector.address_counts[source[inst].args[0]] += 1;
+        }
+    }
+    source.blocks.keys().for_each(|_| _ = selector.function.new_block());
+    cfg.order().iter().rev().for_each(|&block| selector.block(block));
+    selector.function
+}
+
+struct Selector<'a> {
+    unit: &'a Unit<'a>,
+    id: FuncId,
+    source: &'a ir::Function,
+    returns: bool,
+    use_counts: SecondaryMap<Value, u32>,
+    /// How many of each value's uses are as the address of a load or a store.
+    address_counts: SecondaryMap<Value, u32>,
+    homes: SecondaryMap<Value, Option<Block>>,
+    regs: SecondaryMap<Value, Option<Reg>>,
+    /// The values whose registers some instruction reads.
+    needed: EntitySet<Value>,
+    block: Block,
+    /// The code for the IR instruction at hand, in order.
+    sequence: Vec<Inst>,
+    function: Function<Op>,
+}
+
+/// The block of the machine IR that starts where `block` does.
+fn block_id(block: Block) -> BlockId {
+    BlockId(block.index() as u32)
+}
+
+impl Selector<'_> {
+    fn block(&mut self, block: Block) {
+        self.block = block;
+        let data = &self.source[block];
+        let mut reversed = Vec::with_capacity(2 * data.insts.len() + 2);
+        let mut flush = |selector: &mut Self, span| {
+            reversed.extend(selector.sequence.drain(..).rev().map(|inst| inst.at(span)));
+        };
+        let last_call = self.last_call();
+        let insts = match last_call {
+            Some((index, ending)) => {
+                self.end_with_call(data.insts[index], ending);
+                flush(self, self.source[data.insts[index]].span);
+                &data.insts[..index]
+            }
+            None => {
+                self.terminator();
+                flush(self, data.span);
+                &data.insts
+            }
+        };
+        for &value in insts.iter().rev() {
+            self.inst(value);
+            flush(self, self.source[value].span);
+        }
+        if block == self.source.entry() {
+            self.parameters();
+            flush(self, self.source.span);
+        }
+        reversed.reverse();
+        let selected = &mut self.function[block_id(block)];
+        (selected.insts, selected.cold) = (reversed, data.cold);
+    }
+
+    fn inst(&mut self, value: Value) {
+        let inst = &self.source[value];
+        let args = inst.args.as_slice();
+        match inst.op {
+            ir::Op::Binary(_) | ir::Op::Load(_) | ir::Op::Get(_)
+                if !self.needed.contains(value) => {}
+            ir::Op::Binary(_) => {
+                let (op, imm, uses) = self.apply(patterns::VALUES, value);
+                let def = self.reg(value);
+                self.push(Op::Compute(op, imm), &[def], &uses);
+            }
+            ir::Op::Load(access) => {
+                let op = if access.width == Width::Word { isa::Op::Lw } else { isa::Op::Lbu };
+                let (op, base) = self.access(op, args[0], access);
+                let def = self.reg(value);
+                self.push(op, &[def], base.as_slice());
+            }
+            ir::Op::Store(access) => {
+                let op = if access.width == Width::Word { isa::Op::Sw } else { isa::Op::Sb };
+                let (op, base) = self.access(op, args[0], access);
+                let uses = [base.as_slice(), &[self.operand(args[1])]].concat();
+                self.push(op, &[], &uses);
+            }
+            ir::Op::Get(global) => {
+                let def = self.reg(value);
+                self.push(global_access(isa::Op::Lw, global), &[def], &[]);
+            }
+            ir::Op::Set(global) => {
+                let stored = self.operand(args[0]);
+                self.push(global_access(isa::Op::Sw, global), &[], &[stored]);
+            }
+            ir::Op::Call(callee) => self.call(value, callee),
+            ir::Op::Alloc(routine) => self.allocate(value, routine),
+            ir::Op::Check(routine) => {
+                let (passes, _, uses) = self.apply(patterns::BRANCHES, args[0]);
+                self.push(Op::Check(inverse(passes), routine), &[], &uses);
+            }
+            ir::Op::Bind(variable) if self.unit.options.debug.is_some() => {
+                let place =
+                    args.first().map_or(Place::Nowhere, |&bound| match self.source[bound].op {
+                        ir::Op::Const(number) => Place::Constant(number),
+                        op if op.floats() => Place::Nowhere,
+                        _ => Place::Reg(self.reg(bound)),
+                    });
+                self.sequence.push(Inst::new(Kind::Variable(variable.as_u32(), place), &[], &[]));
+            }
+            ir::Op::Bind(_) => {}
+            op => unreachable!("{op:?} is not an instruction of lowered IR"),
+        }
+    }
+
+    fn push(&mut self, op: Op, defs: &[Reg], uses: &[Reg]) {
+        self.sequence.push(Inst::op(op, defs, uses));
+    }
+
+    /// The register that `value` is computed into, if it is needed.
+    fn reg(&mut self, value: Value) -> Reg {
+        *self.regs[value].get_or_insert_with(|| self.function.new_reg())
+    }
+
+    /// The operation that makes `value`, if it is some kind of constant.
+    fn as_constant(&self, value: Value) -> Option<Op> {
+        match self.source[value].op {
+            ir::Op::Const(number) => Some(Op::Li(number)),
+            ir::Op::Address(symbol, offset) => Some(Op::La(Base::Symbol(symbol.into()), offset)),
+            ir::Op::SlotAddress(slot) => Some(Op::La(Base::Slot(slot), 0)),
+            _ => None,
+        }
+    }
+
+    fn constant(&mut self, op: Op) -> Reg {
+        let reg = self.function.new_reg();
+        self.sequence.push(Inst::constant(op, reg));
+        reg
+    }
+
+    /// A register that holds `value`.
+    fn operand(&mut self, value: Value) -> Reg {
+        match self.as_constant(value) {
+            Some(Op::Li(0)) => abi::ZERO,
+            Some(op) => self.constant(op),
+            None => {
+                self.needed.insert(value);
+                self.reg(value)
+            }
+        }
+    }
+
+    fn compute(&mut self, op: isa::Op, imm: i32, uses: &[Reg]) -> Reg {
+        let def = self.function.new_reg();
+        self.push(Op::Compute(op, imm), &[def], uses);
+        def
+    }
+
+    /// A load or a store, with its base register if it needs one.
+    fn access(&mut self, op: isa::Op, mut address: Value, access: Access) -> (Op, Option<Reg>) {
+        let mut offset = access.offset;
+        if let Some((BinOp::Add, base, added)) = self.source.as_binary(address)
+            && let Some(sum) = self.source.as_const(added).map(|added| added.wrapping_add(offset))
+            && fits(sum)
+            && self.address_counts[address] == self.use_counts[address]
+            && self.unit.options.level != Level::None
+        {
+            (address, offset) = (base, sum);
+        }
+        let memory = |base, offset| Op::Memory(op, base, offset, Alias::Class(access.class));
+        if let Some(Op::La(base, start)) = self.as_constant(address) {
+            return (memory(base, start.wrapping_add(offset)), None);
+        }
+        let mut base = self.operand(address);
+        let (high, low) = isa::Inst::split(offset as u32);
+        if high != 0 {
+            let high = self.constant(Op::Li(high));
+            base = self.compute(isa::Op::Add, 0, &[base, high]);
+        }
+        (memory(Base::Register, low), Some(base))
+    }
+}
+
+fn global_access(op: isa::Op, global: ir::GlobalId) -> Op {
+    Op::Memory(op, Base::Symbol(Symbol::Global(global)), 0, Alias::Global(global))
+}
