@@ -9,6 +9,7 @@ use rvkit_compiler::chocopy;
 use rvkit_compiler::ir::Module;
 use rvkit_compiler::opt;
 use rvkit_compiler::pipeline::{Language, Tree};
+use rvkit_compiler::riscv;
 use rvkit_isa::Note;
 use rvkit_runtime::{Heap, Library};
 
@@ -39,8 +40,13 @@ impl Build<'_> {
         clock.lap("front end");
         let mut module = tree.lower();
         clock.lap("to IR");
-        self.optimize(&mut module, opt::Target::default(), &mut |pass, _| clock.lap(pass));
-        let (items, note): (Vec<Item>, Note) = todo!("riscv::compile");
+        self.optimize(&mut module, riscv::TARGET, &mut |pass, _| clock.lap(pass));
+        let options = riscv::Options {
+            level: self.options.level.unwrap_or_default(),
+            debug: Some(source.language),
+            disabled: self.options.disable.clone(),
+        };
+        let riscv::Program { items, note } = riscv::compile(&module, &self.sources, &options);
         clock.lap("back end");
         if self.options.time_passes {
             self.log += &clock.table();

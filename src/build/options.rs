@@ -110,6 +110,9 @@ fn level() -> impl TypedValueParser<Value = Level> {
 fn pass(with_required: bool) -> PossibleValuesParser {
     let passes = PASSES.iter().filter(|pass| with_required || !pass.is_required());
     let mut names: Vec<&str> = passes.map(|pass| pass.name).collect();
+    if !with_required {
+        names.extend(rvkit_compiler::riscv::OPTIONAL_STEPS);
+    }
     names.sort_unstable();
     names.dedup();
     PossibleValuesParser::new(names)

@@ -20,6 +20,7 @@ use self::op::Op;
 use crate::backend::{self, BlockId, Function, Goal, RegSet, layout};
 use crate::ir::{self, Callee, FuncId, Module};
 use crate::opt::{self, Level};
+use crate::pipeline::Language;
 
 /// The optional operations that this back end has.
 pub const TARGET: opt::Target = opt::Target { multiply_high: true, jump_tables: true };
@@ -35,13 +36,6 @@ pub struct Options {
     pub debug: Option<Language>,
     /// Names of steps to leave out. Those that are not in [`OPTIONAL_STEPS`] are ignored.
     pub disabled: Vec<String>,
-}
-
-/// A source language, which tells a debugger how to print values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    ChocoPy,
-    Smpl,
 }
 
 /// A compiled module.
