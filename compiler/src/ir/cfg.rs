@@ -67,6 +67,17 @@ impl Cfg {
         self.positions[block] != UNREACHED
     }
 
+    /// Whether an edge leads back to `block` from itself or a later one.
+    pub fn is_cycle_head(&self, block: Block) -> bool {
+        let last = self.predecessors[block].last();
+        last.is_some_and(|&from| self.positions[from] >= self.positions[block])
+    }
+
+    /// Whether any block can run twice.
+    pub fn has_cycle(&self) -> bool {
+        self.order.iter().any(|&block| self.is_cycle_head(block))
+    }
+
     /// The blocks that lead to `block`, in [`Cfg::order`] and once for each edge.
     pub fn predecessors(&self, block: Block) -> &[Block] {
         &self.predecessors[block]

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use rvkit_asm::source::Span;
 use smallvec::SmallVec;
 
-use super::{BinOp, Block, DebugTypeId, Op, Range, Slot, Type, Value, Variable, VariableId};
+use super::{BinOp, Block, DebugTypeId, Op, Range, Slot, Symbol, Table, Type, Value, Variable, VariableId};
 
 /// A function in SSA form, with block parameters in place of phi instructions.
 ///
@@ -25,6 +25,8 @@ pub struct Function {
     pub result: Type,
     /// What the result can be.
     pub range: Range,
+    /// What parameters of blocks can be, where that is known.
+    pub param_ranges: FxHashMap<Value, Range>,
     pub debug_result: Option<DebugTypeId>,
     pub values: PrimaryMap<Value, Inst>,
     pub blocks: PrimaryMap<Block, BlockData>,
@@ -101,6 +103,7 @@ impl Function {
             span: None,
             result,
             range: Range::ANY,
+            param_ranges: FxHashMap::default(),
             debug_result: None,
             values: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
@@ -149,6 +152,26 @@ impl Function {
         *self.constants.entry((op, ty)).or_insert_with(|| self.values.push(inst()))
     }
 
+    /// Every value that [`Function::constant`] has made, in no order.
+    pub fn constants(&self) -> impl Iterator<Item = Value> {
+        self.constants.values().copied()
+    }
+
+    /// Whether any of those is the address of a function.
+    pub fn has_function_address(&self) -> bool {
+        self.constants.keys().any(|(op, _)| matches!(op, Op::Address(Symbol::Function(_), _)))
+    }
+
+    /// Changes every operation, constants included. `map` gives `None` for one that is unused
+    /// and no longer means anything.
+    pub fn map_ops(&mut self, map: impl Fn(Op) -> Option<Op>) {
+        for inst in self.values.values_mut() {
+            inst.op = map(inst.op).unwrap_or(Op::Param);
+        }
+        let constants = std::mem::take(&mut self.constants).into_iter();
+        self.constants = constants.filter_map(|((op, ty), value)| Some(((map(op)?, ty), value))).collect();
+    }
+
     /// An integer constant.
     pub fn int(&mut self, number: i32) -> Value {
         self.constant(Op::Const(number), Type::Int)
@@ -167,6 +190,21 @@ impl Function {
         let inst = &self[value];
         match inst.op {
             Op::Binary(op) => Some((op, inst.args[0], inst.args[1])),
+            _ => None,
+        }
+    }
+
+    /// The parts of `value`, if it is another value plus a constant.
+    pub fn as_offset(&self, value: Value) -> Option<(Value, i32)> {
+        let (BinOp::Add, base, offset) = self.as_binary(value)? else { return None };
+        Some((base, self.as_const(offset)?))
+    }
+
+    /// The index of the row of `table` that `value` is the address of, if it plainly is one.
+    pub fn row_index(&mut self, table: Table, value: Value) -> Option<Value> {
+        match self[value].op {
+            Op::Row(own) if own == table => Some(self[value].args[0]),
+            Op::Address(symbol, offset) => table.index_at(symbol, offset).map(|index| self.int(index)),
             _ => None,
         }
     }

@@ -90,6 +90,14 @@ pub struct Table {
     pub shift: u8,
 }
 
+impl Table {
+    /// The index of the row that starts at `offset` in `symbol`.
+    pub fn index_at(self, symbol: Symbol, offset: i32) -> Option<i32> {
+        let index = offset >> self.shift;
+        (symbol == Symbol::Data(self.data) && index << self.shift == offset).then_some(index)
+    }
+}
+
 /// Where a load or a store goes, from its address operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {

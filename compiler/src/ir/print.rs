@@ -122,7 +122,11 @@ impl FunctionText<'_> {
             let data = &self.function[block];
             write!(f, "{block}")?;
             if !data.params.is_empty() {
-                let typed = |&param| from_fn(move |f| write!(f, "{param}: {}", self.ty(param)));
+                let typed = |&param| {
+                    let range = self.function.param_ranges.get(&param).copied();
+                    let range = known(range.unwrap_or(Range::ANY));
+                    from_fn(move |f| write!(f, "{param}: {}{range}", self.ty(param)))
+                };
                 write!(f, "({})", list(&data.params, typed))?;
             }
             f.write_str(if data.cold { " cold:" } else { ":" })

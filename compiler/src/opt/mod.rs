@@ -2,12 +2,39 @@
 //!
 //! It knows no source language, and of the target only what [`Target`] says.
 
-mod lower;
+mod analysis;
+mod edit;
+mod passes;
+pub mod rules;
 
 use crate::ir::{Module, verify};
 
-/// Every step, in order. A pass may stand here more than once.
-pub const PASSES: &[Pass] = &[required("lower", lower::run)];
+macro_rules! passes {
+    (@level) => { Level::Size };
+    (@level speed) => { Level::Speed };
+    (@level always) => { Level::None };
+    ($($name:ident $(($level:ident))?),* $(,)?) => {
+        &[$(Pass { name: stringify!($name), run: passes::$name::run, level: passes!(@level $($level)?) }),*]
+    };
+}
+
+/// Every step, in order. A pass runs at `-O2` and `-Os`, unless it is marked for `speed` alone or
+/// to run `always`.
+pub const PASSES: &[Pass] = passes! {
+    // Into SSA form, and down to the program that is really used.
+    prune, globals, promote, simplify, dead_code, branches,
+    // Across functions.
+    recursion, inline, prune, arguments, globals, promote,
+    loads, simplify, dead_code, branches,
+    // Each run of `ranges` carries facts one step further through the program.
+    ranges, simplify, dead_code, branches,
+    promote, loads, ranges, simplify, dead_code, branches,
+    // Loops.
+    rotate(speed), simplify(speed), dead_code(speed), branches(speed),
+    hoist(speed), loads, stores, ranges, simplify, dead_code, branches,
+    // Towards the machine.
+    lower(always), simplify, branches, dead_code, prune,
+};
 
 /// A step of the optimizer.
 #[derive(Clone, Copy, Debug)]
@@ -75,10 +102,6 @@ impl Pass {
         let is_disabled = options.disabled.iter().any(|name| name == self.name);
         self.is_required() || (self.level <= options.level && !is_disabled)
     }
-}
-
-const fn required(name: &'static str, run: fn(&mut Module, &Options)) -> Pass {
-    Pass { name, run, level: Level::None }
 }
 
 fn assert_valid(module: &Module, culprit: &str) {

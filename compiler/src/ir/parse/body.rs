@@ -45,7 +45,7 @@ fn highest_numbers(lines: &[Line]) -> (u32, u32) {
         line.eat("(");
         while let Some(value) = line.numbered("v") {
             values = values.max(value);
-            if !(line.eat(":") && ty(&mut line).is_ok() && line.eat(",")) {
+            if !(line.eat(":") && ty(&mut line).is_ok() && range(&mut line).is_ok() && line.eat(",")) {
                 break;
             }
         }
@@ -84,7 +84,7 @@ impl Body<'_> {
         Ok(())
     }
 
-    /// `block [ "(" { value ":" type } ")" ] [ "cold" ] ":"`
+    /// `block [ "(" { value ":" type range } ")" ] [ "cold" ] ":"`
     fn label(&mut self, block: Block, line: &mut Line) -> Result<()> {
         if self.current.replace(block).is_some() {
             return Err(line.error("the block before this one has no terminator"));
@@ -94,6 +94,7 @@ impl Body<'_> {
                 let param = self.value(line).ok_or_else(|| line.expected("a value"))?;
                 line.expect(":")?;
                 self.function[param].ty = ty(line)?;
+                self.function.param_ranges.insert(param, range(line)?);
                 Ok(param)
             })?;
         }

@@ -6,7 +6,7 @@
 
 use std::mem::take;
 
-use super::{Level, Options};
+use crate::opt::{Level, Options};
 use crate::ir::{BinOp, Block, Builder, Cfg, Edge, Function, Module, Op, Symbol, Type, Value};
 
 pub fn run(module: &mut Module, options: &Options) {

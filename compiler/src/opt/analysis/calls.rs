@@ -1,0 +1,162 @@
+//! The call graph, and its cycles by Tarjan's algorithm.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use crate::ir::{Callee, Constant, FuncId, Function, Item, Module, Op, Symbol, Value};
+
+/// Who calls whom. It reads every block, so it is exact once unreachable ones are emptied.
+pub struct CallGraph {
+    nodes: SecondaryMap<FuncId, Node>,
+    count: usize,
+}
+
+#[derive(Clone, Default)]
+struct Node {
+    /// One for each direct call.
+    callees: Vec<FuncId>,
+    calls_indirectly: bool,
+    call_sites: usize,
+    is_open: bool,
+}
+
+/// Functions that can each reach all the others, or a single one.
+pub struct Group {
+    pub members: Vec<FuncId>,
+    pub is_recursive: bool,
+}
+
+/// Every instruction in the blocks of `function`.
+pub fn instructions(function: &Function) -> impl Iterator<Item = Value> {
+    function.blocks.values().flat_map(|block| block.insts.iter().copied())
+}
+
+/// The symbols whose addresses `function` uses.
+pub fn symbols(function: &Function) -> impl Iterator<Item = Symbol> {
+    let operands = instructions(function).flat_map(|inst| function[inst].args.iter().copied());
+    let passed = function.blocks.values().flat_map(|block| block.terminator.uses());
+    operands.chain(passed).filter_map(|value| match function[value].op {
+        Op::Address(symbol, _) => Some(symbol),
+        _ => None,
+    })
+}
+
+impl CallGraph {
+    /// Analyses `module`.
+    pub fn new(module: &Module) -> CallGraph {
+        let mut nodes = SecondaryMap::<FuncId, Node>::new();
+        let mut taken = Vec::new();
+        for (id, function) in module.functions.iter() {
+            nodes[id].is_open = module.entry.is_none();
+            for inst in instructions(function) {
+                match function[inst].op {
+                    Op::Call(Callee::Function(callee)) => {
+                        nodes[id].callees.push(callee);
+                        nodes[callee].call_sites += 1;
+                    }
+                    Op::Call(Callee::Indirect) => nodes[id].calls_indirectly = true,
+                    _ => {}
+                }
+            }
+            if function.has_function_address() {
+                taken.extend(symbols(function));
+            }
+        }
+        let initial = module.globals.values().map(|global| Item::Word(global.initial));
+        let initial: Vec<_> = initial.collect();
+        for item in module.data.values().flat_map(|data| &data.items).chain(&initial) {
+            match *item {
+                Item::Method(function, _) => taken.push(Symbol::Function(function)),
+                Item::Word(Constant::Address(symbol, _)) => taken.push(symbol),
+                _ => {}
+            }
+        }
+        for symbol in taken {
+            if let Symbol::Function(function) = symbol {
+                nodes[function].is_open = true;
+            }
+        }
+        CallGraph { nodes, count: module.functions.len() }
+    }
+
+    /// Whether an indirect call can reach `function`. In a module with no entry, anything can.
+    pub fn is_open(&self, function: FuncId) -> bool {
+        self.nodes[function].is_open
+    }
+
+    /// The number of direct calls of `function`.
+    pub fn call_sites(&self, function: FuncId) -> usize {
+        self.nodes[function].call_sites
+    }
+
+    /// The groups that direct calls form, callees before their callers.
+    pub fn direct_groups(&self) -> Vec<Group> {
+        self.groups(false)
+    }
+
+    /// As [`CallGraph::direct_groups`], with an indirect call reaching every open function.
+    pub fn all_groups(&self) -> Vec<Group> {
+        self.groups(true)
+    }
+
+    fn groups(&self, follow_indirect: bool) -> Vec<Group> {
+        // One more node stands for all indirect calls, which keeps the number of edges linear.
+        let hub = self.count;
+        let functions = (0..hub).map(FuncId::new);
+        let mut edges: Vec<Vec<usize>> = Vec::with_capacity(hub + 1);
+        for node in functions.clone().map(|id| &self.nodes[id]) {
+            let indirect = (follow_indirect && node.calls_indirectly).then_some(hub);
+            edges.push(node.callees.iter().map(|id| id.index()).chain(indirect).collect());
+        }
+        edges.push(functions.filter(|&id| follow_indirect && self.is_open(id)).map(|id| id.index()).collect());
+        let group = |nodes: Vec<usize>| Group {
+            is_recursive: nodes.len() > 1 || edges[nodes[0]].contains(&nodes[0]),
+            members: nodes.into_iter().filter(|&node| node != hub).map(FuncId::new).collect(),
+        };
+        components(&edges).into_iter().map(group).collect()
+    }
+}
+
+/// The strongly connected components, each after all that it reaches.
+fn components(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    const NEW: usize = 0;
+    const DONE: usize = usize::MAX;
+    let mut lowest = vec![NEW; edges.len()];
+    let (mut found, mut open, mut path) = (Vec::new(), Vec::new(), Vec::new());
+    for root in 0..edges.len() {
+        let mut entering = (lowest[root] == NEW).then_some(root);
+        loop {
+            if let Some(node) = entering.take() {
+                open.push(node);
+                lowest[node] = open.len();
+                path.push((node, open.len(), 0));
+            }
+            let Some((node, height, next)) = path.last_mut() else { break };
+            match edges[*node].get(*next) {
+                Some(&target) if lowest[target] == NEW => entering = Some(target),
+                Some(&target) => {
+                    lowest[*node] = lowest[*node].min(lowest[target]);
+                    *next += 1;
+                }
+                None => {
+                    if lowest[*node] == *height {
+                        let mut members = open.split_off(*height - 1);
+                        members.iter().for_each(|&member| lowest[member] = DONE);
+                        members.reverse();
+                        found.push(members);
+                    }
+                    path.pop();
+                }
+            }
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn components_follow_what_they_reach() {
+        let edges = [vec![1, 4], vec![2], vec![1, 3], vec![], vec![3, 0]];
+        assert_eq!(super::components(&edges), [vec![3], vec![2, 1], vec![4, 0]]);
+    }
+}

@@ -1,0 +1,7 @@
+//! What passes learn about a module before they change it.
+
+pub mod alias;
+pub mod calls;
+pub mod constants;
+pub mod effects;
+pub mod ranges;

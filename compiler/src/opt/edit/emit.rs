@@ -1,0 +1,46 @@
+//! Ways to make new arithmetic.
+
+use rvkit_asm::source::Span;
+
+use crate::ir::{BinOp, Block, Function, Op, Type, Value};
+
+/// Makes instructions at some place in a function.
+pub trait Emit {
+    /// The function.
+    fn function(&mut self) -> &mut Function;
+
+    /// `left op right`.
+    fn binary(&mut self, op: BinOp, left: Value, right: Value) -> Value;
+
+    /// `left op number`.
+    fn binary_with(&mut self, op: BinOp, left: Value, number: i32) -> Value {
+        let right = self.function().int(number);
+        self.binary(op, left, right)
+    }
+}
+
+/// Adds instructions to the end of a block, as they are.
+pub struct Appender<'a> {
+    pub function: &'a mut Function,
+    pub block: Block,
+    pub span: Option<Span>,
+}
+
+impl Appender<'_> {
+    /// Adds any instruction.
+    pub fn push(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let inst = self.function.add_value(op, ty, args, self.span);
+        self.function[self.block].insts.push(inst);
+        inst
+    }
+}
+
+impl Emit for Appender<'_> {
+    fn function(&mut self) -> &mut Function {
+        self.function
+    }
+
+    fn binary(&mut self, op: BinOp, left: Value, right: Value) -> Value {
+        self.push(Op::Binary(op), self.function.binary_type(op, left), &[left, right])
+    }
+}

@@ -1,0 +1,133 @@
+//! The changes to a function that several passes make.
+
+mod copy;
+mod emit;
+mod replace;
+pub mod ssa;
+
+pub use copy::Duplicates;
+pub use emit::{Appender, Emit};
+pub use replace::Replacements;
+
+use crate::ir::{Block, BlockData, Cfg, Dominators, Edge, Function, Loops, Module, Op, Terminator, Value};
+
+/// Lends each function to `change`, with the rest of the module.
+pub fn each_function(module: &mut Module, mut change: impl FnMut(&mut Function, &Module)) {
+    for id in module.functions.keys() {
+        let mut function = module[id].take();
+        change(&mut function, module);
+        module[id] = function;
+    }
+}
+
+/// The instructions of `block` that yield code.
+pub fn code(function: &Function, block: Block) -> impl DoubleEndedIterator<Item = Value> {
+    function[block].insts.iter().copied().filter(|&inst| !matches!(function[inst].op, Op::Bind(_)))
+}
+
+/// Roughly how many machine instructions `block` becomes.
+pub fn size(function: &Function, block: Block) -> usize {
+    let of = |inst: Value| match function[inst].op {
+        Op::Call(_) | Op::Alloc(_) => 2 + function[inst].args.len(),
+        Op::Binary(op) if op.compares() => 0,
+        _ => 1,
+    };
+    let ends = function[block].terminator.edges().len().saturating_sub(1);
+    code(function, block).map(of).sum::<usize>() + ends
+}
+
+/// Keeps the instructions of `block` that `keep` accepts. It may change them.
+pub fn retain(function: &mut Function, block: Block, mut keep: impl FnMut(&mut Function, Value) -> bool) {
+    let mut insts = std::mem::take(&mut function[block].insts);
+    insts.retain(|&inst| keep(function, inst));
+    function[block].insts = insts;
+}
+
+/// Keeps the elements of `items` whose entry in `keep` is true.
+pub fn retain_marked<A: smallvec::Array>(items: &mut smallvec::SmallVec<A>, keep: &[bool]) {
+    let mut marks = keep.iter();
+    items.retain(|_| marks.next() == Some(&true));
+}
+
+/// Empties the blocks that cannot run, so that a walk over all blocks sees only real code.
+pub fn clear_unreachable(function: &mut Function, cfg: &Cfg) {
+    for (_, data) in function.blocks.iter_mut().filter(|&(block, _)| !cfg.is_reachable(block)) {
+        *data = BlockData::default();
+    }
+}
+
+/// Ends `block` with a jump along its edge numbered `index`.
+pub fn take_edge(function: &mut Function, block: Block, index: usize) {
+    let edge = function[block].terminator.edges()[index].clone();
+    function[block].terminator = Terminator::Jump(edge);
+}
+
+/// The graph of a function, with its dominators and loops.
+pub struct Shape {
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    pub loops: Loops,
+}
+
+impl Shape {
+    /// Analyses `function`.
+    pub fn new(function: &Function) -> Shape {
+        Shape::of(Cfg::new(function))
+    }
+
+    fn of(cfg: Cfg) -> Shape {
+        let dominators = Dominators::new(&cfg);
+        Shape { loops: Loops::new(&cfg, &dominators), cfg, dominators }
+    }
+
+    /// Gives every loop of `function` a preheader, and analyses it. `None` if it has no loop.
+    pub fn with_preheaders(function: &mut Function) -> Option<Shape> {
+        let cfg = Cfg::new(function);
+        if !cfg.has_cycle() {
+            return None;
+        }
+        let shape = Shape::of(cfg);
+        let blocks = function.blocks.len();
+        for (id, data) in shape.loops.iter() {
+            if shape.loops.preheader(id, function, &shape.cfg).is_none() {
+                let sources = shape.cfg.predecessors(data.header).iter().copied();
+                let outside = sources.filter(|&from| !shape.loops.contains(id, from));
+                funnel(function, outside, data.header);
+            }
+        }
+        Some(if function.blocks.len() == blocks { shape } else { Shape::new(function) })
+    }
+
+    /// The preheader that [`Shape::with_preheaders`] has given to the loop of `header`.
+    pub fn preheader(&self, header: Block) -> Block {
+        self.cfg.predecessors(header)[0]
+    }
+}
+
+/// Leads the edges from `sources` to `target` through one new block.
+pub fn funnel(function: &mut Function, sources: impl Iterator<Item = Block>, target: Block) {
+    let middle = function.add_block();
+    let mut edge = Edge::from(target);
+    for param in function[target].params.clone() {
+        edge.args.push(function.add_param(middle, function[param].ty));
+    }
+    let mut redirected = Vec::new();
+    for source in sources {
+        for edge in function[source].terminator.edges_mut() {
+            if edge.block == target {
+                edge.block = middle;
+                redirected.push(source);
+            }
+        }
+    }
+    // A single way in needs no parameters, and then its arguments stay in sight.
+    if let [source] = redirected[..] {
+        function[middle].params.clear();
+        for way in function[source].terminator.edges_mut() {
+            if way.block == middle {
+                edge.args = std::mem::take(&mut way.args);
+            }
+        }
+    }
+    function[middle].terminator = Terminator::Jump(edge);
+}

@@ -1,0 +1,104 @@
+//! Turns variables with many definitions into SSA values, after Cytron and others, "Efficiently
+//! Computing Static Single Assignment Form and the Control Dependence Graph".
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use crate::ir::{Block, Cfg, Dominators, Function, Op, Type, Value};
+
+/// Something that is assigned in several places.
+pub struct Variable {
+    pub ty: Type,
+    /// The blocks that assign it.
+    pub assigned_in: Vec<Block>,
+}
+
+/// The value of each variable, by its index, at one point of a function.
+pub struct Scope<'a> {
+    variables: &'a [Variable],
+    current: Vec<Option<Value>>,
+    undo: Vec<(usize, Option<Value>)>,
+}
+
+impl Scope<'_> {
+    /// The value of a variable. One that has not been assigned is 0.
+    pub fn get(&self, function: &mut Function, variable: usize) -> Value {
+        let ty = self.variables[variable].ty;
+        self.current[variable].unwrap_or_else(|| function.constant(Op::Const(0), ty))
+    }
+
+    /// Assigns a variable.
+    pub fn set(&mut self, variable: usize, value: Value) {
+        self.undo.push((variable, self.current[variable].replace(value)));
+    }
+}
+
+/// Adds block parameters wherever assignments meet, and has `rewrite` go through each block,
+/// dominators first. It is told which variables have just been given a parameter.
+pub fn construct(
+    function: &mut Function,
+    cfg: &Cfg,
+    variables: &[Variable],
+    mut rewrite: impl FnMut(&mut Function, Block, &[usize], &mut Scope),
+) {
+    let dominators = Dominators::new(cfg);
+    let merged = merge_points(cfg, &dominators, variables);
+    let mut scope = Scope { variables, current: vec![None; variables.len()], undo: Vec::new() };
+    let mut marks = Vec::new();
+    for &block in dominators.preorder() {
+        if let Some(&mark) = marks.get(dominators.depth(block)) {
+            marks.truncate(dominators.depth(block));
+            for (variable, old) in scope.undo.drain(mark..).rev() {
+                scope.current[variable] = old;
+            }
+        }
+        marks.push(scope.undo.len());
+
+        for &variable in &merged[block] {
+            scope.set(variable, function.add_param(block, variables[variable].ty));
+        }
+        rewrite(function, block, &merged[block], &mut scope);
+        let mut terminator = std::mem::take(&mut function[block].terminator);
+        for edge in terminator.edges_mut() {
+            let passed = merged[edge.block].iter().map(|&variable| scope.get(function, variable));
+            edge.args.extend(passed);
+        }
+        function[block].terminator = terminator;
+    }
+}
+
+/// The variables that need a parameter in each block: their iterated dominance frontiers.
+fn merge_points(
+    cfg: &Cfg,
+    dominators: &Dominators,
+    variables: &[Variable],
+) -> SecondaryMap<Block, Vec<usize>> {
+    let mut frontiers = SecondaryMap::<Block, SmallVec<[Block; 4]>>::new();
+    for &join in cfg.order() {
+        for &source in cfg.predecessors(join) {
+            let mut runner = Some(source);
+            while let Some(block) = runner.filter(|_| runner != dominators.parent(join)) {
+                if frontiers[block].last() == Some(&join) {
+                    break;
+                }
+                frontiers[block].push(join);
+                runner = dominators.parent(block);
+            }
+        }
+    }
+
+    let mut merged = SecondaryMap::<Block, Vec<usize>>::new();
+    let mut pending = Vec::new();
+    for (index, variable) in variables.iter().enumerate() {
+        pending.extend_from_slice(&variable.assigned_in);
+        while let Some(block) = pending.pop() {
+            for &join in &frontiers[block] {
+                if merged[join].last() != Some(&index) {
+                    merged[join].push(index);
+                    pending.push(join);
+                }
+            }
+        }
+    }
+    merged
+}

@@ -1,0 +1,160 @@
+//! Tidies the control-flow graph: cuts what follows a certain error, bypasses blocks that only
+//! pass control on, drops parameters that always get one value, and joins blocks in a row.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
+
+use crate::ir::{Block, Callee, Cfg, Edge, Function, Module, Op, Terminator, Value, VariableId};
+use crate::opt::Options;
+use crate::opt::edit::{Replacements, clear_unreachable, code, each_function, take_edge};
+
+pub fn run(module: &mut Module, _: &Options) {
+    each_function(module, tidy);
+}
+
+/// Does the pass on one function.
+pub fn tidy(function: &mut Function, module: &Module) {
+    let cfg = Cfg::new(function);
+    let passable = passable_blocks(function, &cfg);
+    for &block in cfg.order().iter().rev() {
+        cut_after_error(function, module, block);
+        bypass(function, block, &passable);
+    }
+    let cfg = Cfg::new(function);
+    clear_unreachable(function, &cfg);
+    let mut replacements = same_arguments(function, &cfg);
+    for &block in cfg.order() {
+        absorb_successors(function, &cfg, block, &mut replacements);
+    }
+    replacements.apply(function);
+}
+
+fn cut_after_error(function: &mut Function, module: &Module, block: Block) {
+    let fatal = function[block].insts.iter().enumerate().find_map(|(at, &inst)| match function[inst].op {
+        Op::Check(error) if function.as_const(function[inst].args[0]) == Some(0) => Some((at, error)),
+        Op::Call(Callee::Routine(routine)) if module[routine].effects.diverges => Some((at, routine)),
+        _ => None,
+    });
+    let Some((at, routine)) = fatal else { return };
+    let inst = function[block].insts[at];
+    if let Op::Check(_) = function[inst].op {
+        function[inst].op = Op::Call(Callee::Routine(routine));
+        function[inst].args.clear();
+    }
+    function[block].insts.truncate(at + 1);
+    function[block].terminator = Terminator::Unreachable;
+}
+
+/// The blocks with no code, whose parameters no other block uses, and that head no loop.
+fn passable_blocks(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> {
+    let mut passable = SecondaryMap::new();
+    let mut owners = SecondaryMap::<Value, Option<Block>>::new();
+    for &block in cfg.order() {
+        if !cfg.is_cycle_head(block) && code(function, block).next().is_none() {
+            passable[block] = true;
+            function[block].params.iter().for_each(|&param| owners[param] = Some(block));
+        }
+        let operands = function[block].insts.iter().flat_map(|&inst| &function[inst].args);
+        for used in operands.copied().chain(function[block].terminator.uses()) {
+            if let Some(&Some(owner)) = owners.get(used).filter(|&&owner| owner != Some(block)) {
+                passable[owner] = false;
+            }
+        }
+    }
+    passable
+}
+
+fn bypass(function: &mut Function, block: Block, passable: &SecondaryMap<Block, bool>) {
+    for index in 0..function[block].terminator.edges().len() {
+        let edge = &function[block].terminator.edges()[index];
+        if !passable[edge.block] {
+            continue;
+        }
+        let mut onward = function[edge.block].terminator.clone();
+        let params = &function[edge.block].params;
+        onward.map_uses(|used| params.iter().position(|&p| p == used).map_or(used, |at| edge.args[at]));
+        if let Terminator::Branch(condition, edges) = &onward
+            && let Some(number) = function.as_const(*condition)
+        {
+            onward = Terminator::Jump(edges[usize::from(number == 0)].clone());
+        }
+        if !onward.edges().iter().all(|next| binds_again(function, edge.block, next)) {
+            continue;
+        }
+        let span = function[edge.block].span;
+        match (onward, &mut function[block]) {
+            (Terminator::Jump(next), data) => data.terminator.edges_mut()[index] = next,
+            (branch @ Terminator::Branch(..), data) if matches!(data.terminator, Terminator::Jump(_)) => {
+                (data.terminator, data.span) = (branch, span);
+            }
+            _ => {}
+        }
+    }
+    if let [first, rest @ ..] = function[block].terminator.edges()
+        && rest.iter().all(|edge| edge == first)
+    {
+        take_edge(function, block, 0);
+    }
+}
+
+/// Whether the debugger loses nothing by going from before `skipped` straight along `next`.
+fn binds_again(function: &Function, skipped: Block, next: &Edge) -> bool {
+    let leading = |block: Block| {
+        function[block].insts.iter().map_while(|&inst| match function[inst].op {
+            Op::Bind(variable) => Some(variable),
+            _ => None,
+        })
+    };
+    function[skipped].insts.is_empty() || {
+        let bound: FxHashSet<VariableId> = leading(next.block).collect();
+        leading(skipped).all(|variable| bound.contains(&variable))
+    }
+}
+
+/// The parameters that get one value, or themselves, on every edge. A sweep settles one more
+/// level of nested loops.
+fn same_arguments(function: &Function, cfg: &Cfg) -> Replacements {
+    const SWEEPS: usize = 6;
+    let mut replacements = Replacements::default();
+    let mut passed = SecondaryMap::<Value, Option<Value>>::new();
+    let mut blocks = cfg.order().to_vec();
+    blocks.retain(|&block| function[block].terminator.edges().iter().any(|e| !e.args.is_empty()));
+    for _ in 0..SWEEPS {
+        for edge in blocks.iter().flat_map(|&block| function[block].terminator.edges()) {
+            for (&param, &arg) in function[edge.block].params.iter().zip(&edge.args) {
+                let arg = replacements.resolve(arg);
+                if arg != param && *passed[param].get_or_insert(arg) != arg {
+                    passed[param] = Some(param);
+                }
+            }
+        }
+        let mut is_done = true;
+        for &param in cfg.order().iter().flat_map(|&block| &function[block].params) {
+            if let Some(value) = passed[param].take().filter(|&value| value != param)
+                && replacements.resolve(param) == param
+            {
+                replacements.insert(param, value);
+                is_done = false;
+            }
+        }
+        if is_done {
+            break;
+        }
+    }
+    replacements
+}
+
+fn absorb_successors(function: &mut Function, cfg: &Cfg, block: Block, replacements: &mut Replacements) {
+    while let Terminator::Jump(edge) = &function[block].terminator
+        && cfg.predecessors(edge.block).len() == 1
+    {
+        let edge = edge.clone();
+        let next = std::mem::take(&mut function[edge.block]);
+        for (&param, &arg) in next.params.iter().zip(&edge.args) {
+            replacements.insert(param, arg);
+        }
+        let data = &mut function[block];
+        data.insts.extend(next.insts);
+        (data.terminator, data.span) = (next.terminator, next.span);
+    }
+}

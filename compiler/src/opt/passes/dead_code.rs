@@ -1,0 +1,108 @@
+//! Removes the instructions and block parameters that no effect depends on.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::ir::{Block, Cfg, Function, Module, Op, Value, VariableId};
+use crate::opt::Options;
+use crate::opt::analysis::alias::object;
+use crate::opt::analysis::effects::Footprints;
+use crate::opt::edit::{clear_unreachable, each_function, retain};
+
+pub fn run(module: &mut Module, _: &Options) {
+    let footprints = Footprints::new(module);
+    each_function(module, |function, module| remove(function, module, &footprints));
+}
+
+/// Does the pass on one function.
+pub fn remove(function: &mut Function, module: &Module, footprints: &Footprints) {
+    let cfg = Cfg::new(function);
+    clear_unreachable(function, &cfg);
+    let live = live_values(function, module, footprints, &cfg);
+    for &block in cfg.order() {
+        let mut terminator = std::mem::take(&mut function[block].terminator);
+        for edge in terminator.edges_mut() {
+            let mut params = function[edge.block].params.iter();
+            edge.args.retain(|_| params.next().is_some_and(|&param| live[param]));
+        }
+        function[block].terminator = terminator;
+    }
+    let mut last_binds = SecondaryMap::new();
+    for &block in cfg.order() {
+        function[block].params.retain(|&param| live[param]);
+        function[block].insts.reverse();
+        sweep_backwards(function, block, &live, &mut last_binds);
+        function[block].insts.reverse();
+    }
+}
+
+/// Also drops a bind that another replaces before any code has run. `later_binds` has, for each
+/// variable, the instruction before which it was last seen bound.
+fn sweep_backwards(
+    function: &mut Function,
+    block: Block,
+    live: &SecondaryMap<Value, bool>,
+    later_binds: &mut SecondaryMap<VariableId, Option<(Block, Option<Value>)>>,
+) {
+    let mut next = None;
+    retain(function, block, |function, inst| {
+        let Op::Bind(variable) = function[inst].op else {
+            next = live[inst].then_some(inst).or(next);
+            return live[inst];
+        };
+        if function[inst].args.iter().any(|&bound| !live[bound] && !function[bound].op.floats()) {
+            function[inst].args.clear();
+        }
+        later_binds[variable].replace((block, next)) != Some((block, next))
+    });
+}
+
+fn live_values(function: &Function, module: &Module, footprints: &Footprints, cfg: &Cfg) -> SecondaryMap<Value, bool> {
+    // What else a value makes live: the arguments of a parameter, the stores into a new object.
+    let mut needs = Needs { first: SecondaryMap::with_capacity(function.values.len()), links: Vec::new() };
+    let mut pending = function.params().to_vec();
+    for &block in cfg.order() {
+        for &inst in &function[block].insts {
+            match function[inst].op {
+                Op::Binary(_) | Op::Bind(_) | Op::Load(_) => {}
+                Op::Store(_) => match object(function, function[inst].args[0]) {
+                    new if matches!(function[new].op, Op::Alloc(_)) => needs.add(new, inst),
+                    _ => pending.push(inst),
+                },
+                _ if footprints.of(module, function, inst).is_removable() => {}
+                _ => pending.push(inst),
+            }
+        }
+        pending.extend(function[block].terminator.operand());
+        for edge in function[block].terminator.edges() {
+            let pairs = function[edge.block].params.iter().zip(&edge.args);
+            pairs.for_each(|(&param, &arg)| needs.add(param, arg));
+        }
+    }
+
+    let mut live = SecondaryMap::with_capacity(function.values.len());
+    while let Some(value) = pending.pop() {
+        if !std::mem::replace(&mut live[value], true) {
+            pending.extend_from_slice(&function[value].args);
+            pending.extend(needs.of(value));
+        }
+    }
+    live
+}
+
+/// Lists of values, linked in one vector.
+struct Needs {
+    first: SecondaryMap<Value, Option<u32>>,
+    links: Vec<(Value, Option<u32>)>,
+}
+
+impl Needs {
+    fn add(&mut self, value: Value, needed: Value) {
+        let next = self.first[value].replace(self.links.len() as u32);
+        self.links.push((needed, next));
+    }
+
+    fn of(&self, value: Value) -> impl Iterator<Item = Value> {
+        let link = |index: Option<u32>| index.map(|index| self.links[index as usize]);
+        std::iter::successors(link(self.first[value]), move |&(_, next)| link(next)).map(|link| link.0)
+    }
+}

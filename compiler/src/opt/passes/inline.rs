@@ -1,0 +1,177 @@
+//! Replaces calls by the bodies of their callees, from the leaves of the call graph upwards, so
+//! that a callee is judged by its size after its own inlining and cleaning.
+
+use std::mem::take;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+
+use super::{branches, dead_code, promote, simplify};
+use crate::ir::{Block, BlockData, Callee, Cfg, Edge, FuncId, Function, Module, Op, Slot, Terminator, Type, Value};
+use crate::opt::analysis::calls::CallGraph;
+use crate::opt::analysis::constants::Contents;
+use crate::opt::analysis::effects::Footprints;
+use crate::opt::edit::{Shape, code, size};
+use crate::opt::{Level, Options};
+
+/// For speed, a callee up to this size is inlined anywhere, and a larger one into a loop or a
+/// recursive function.
+const SMALL: usize = 24;
+const HOT: usize = 90;
+/// A caller stops taking callees that are larger than their calls once it has grown by this much.
+const GROWTH: usize = 1500;
+/// A callee that is called once is inlined up to this size.
+const ONLY_CALL: usize = 1000;
+/// A callee with more bytes of slots would make deep recursion use too much stack.
+const FRAME: u32 = 128;
+
+pub fn run(module: &mut Module, options: &Options) {
+    let calls = CallGraph::new(module);
+    let (footprints, mut contents) = (Footprints::new(module), Contents::default());
+    let mut inliner = Inliner { calls: &calls, level: options.level, sizes: SecondaryMap::new() };
+    for group in calls.direct_groups() {
+        for &id in &group.members {
+            let mut function = module[id].take();
+            let role = Role { is_recursive: group.is_recursive, is_entry: module.entry == Some(id) };
+            if inliner.inline_into(&mut function, module, role) {
+                branches::tidy(&mut function, module);
+                promote::promote(&mut function);
+                simplify::simplify(&mut function, module, &footprints, &mut contents);
+                dead_code::remove(&mut function, module, &footprints);
+                branches::tidy(&mut function, module);
+            }
+            let calls_itself = crate::opt::analysis::calls::instructions(&function)
+                .any(|inst| function[inst].op == Op::Call(Callee::Function(id)));
+            let total = function.blocks.keys().map(|block| size(&function, block)).sum();
+            inliner.sizes[id] = (!calls_itself).then_some(total);
+            module[id] = function;
+        }
+    }
+}
+
+struct Inliner<'a> {
+    calls: &'a CallGraph,
+    level: Level,
+    /// Of the functions that are finished and do not call themselves.
+    sizes: SecondaryMap<FuncId, Option<usize>>,
+}
+
+#[derive(Clone, Copy)]
+struct Role {
+    is_recursive: bool,
+    is_entry: bool,
+}
+
+impl Inliner<'_> {
+    fn inline_into(&self, function: &mut Function, module: &Module, role: Role) -> bool {
+        let chosen = self.choose(function, module, role);
+        for block in function.blocks.keys() {
+            if !function[block].insts.iter().any(|&inst| chosen[inst].is_some()) {
+                continue;
+            }
+            let BlockData { params, insts, terminator, span, cold } = take(&mut function[block]);
+            (function[block].params, function[block].cold) = (params, cold);
+            let mut current = block;
+            for inst in insts {
+                match chosen[inst] {
+                    Some(callee) => current = splice(function, current, inst, &module[callee]),
+                    None => function[current].insts.push(inst),
+                }
+            }
+            (function[current].terminator, function[current].span) = (terminator, span);
+        }
+        chosen.values().any(Option::is_some)
+    }
+
+    /// The calls to inline. Those in the deepest loops have the first claim on room to grow.
+    fn choose(&self, function: &Function, module: &Module, role: Role) -> SecondaryMap<Value, Option<FuncId>> {
+        let mut sites = Vec::new();
+        for block in function.blocks.keys() {
+            for inst in code(function, block) {
+                if let Op::Call(Callee::Function(callee)) = function[inst].op
+                    && let Some(size) = self.sizes[callee]
+                    && (role.is_entry || module[callee].slots.values().map(|slot| u64::from(slot.size)).sum::<u64>() <= FRAME.into())
+                {
+                    sites.push((block, inst, callee, size));
+                }
+            }
+        }
+        let mut chosen = SecondaryMap::new();
+        if sites.is_empty() {
+            return chosen;
+        }
+        let loops = Shape::new(function).loops;
+        sites.sort_by_key(|&(block, ..)| std::cmp::Reverse(loops.depth(block)));
+        let mut room = GROWTH;
+        for (block, call, callee, size) in sites {
+            let args = &function[call].args;
+            let growth = size.saturating_sub(args.len() + 2);
+            let limit = match self.level {
+                _ if self.calls.call_sites(callee) == 1 && !self.calls.is_open(callee) => ONLY_CALL,
+                Level::Speed if function[block].cold => 0,
+                Level::Speed if role.is_recursive || loops.depth(block) > 0 => HOT,
+                Level::Speed => SMALL,
+                // With constant arguments, a short body is likely to fold away.
+                _ if args.iter().all(|&arg| function[arg].op.floats()) => 4,
+                _ => 0,
+            };
+            if growth <= limit.min(room) {
+                room -= growth;
+                chosen[call] = Some(callee);
+            }
+        }
+        chosen
+    }
+}
+
+/// Ends `from` with a jump to a copy of `callee`, and gives the block that the copy returns to.
+/// The value of `call` becomes that block's parameter.
+fn splice(function: &mut Function, from: Block, call: Value, callee: &Function) -> Block {
+    let cfg = Cfg::new(callee);
+    let cold = function[from].cold;
+    let mut blocks = SecondaryMap::<Block, Option<Block>>::new();
+    cfg.order().iter().for_each(|&block| blocks[block] = Some(function.add_block()));
+    let copy_of = |block: Block| blocks[block].expect("a successor is reachable");
+    let after = function.add_block();
+    function[after].cold = cold;
+    let args = take(&mut function[call].args);
+    function[from].terminator = Terminator::Jump(Edge { block: copy_of(callee.entry()), args });
+    if function[call].ty != Type::Void {
+        function[call].op = Op::Param;
+        function[after].params.push(call);
+        function.param_ranges.insert(call, callee.range);
+    }
+
+    let slots: PrimaryMap<Slot, Slot> = callee.slots.values().map(|&slot| function.slots.push(slot)).collect();
+    let mut values = SecondaryMap::<Value, Option<Value>>::with_capacity(callee.values.len());
+    let translate = |function: &mut Function, values: &SecondaryMap<_, Option<Value>>, value: Value| {
+        values[value].unwrap_or_else(|| match callee[value].op {
+            Op::SlotAddress(slot) => function.constant(Op::SlotAddress(slots[slot]), Type::Ref),
+            op => function.constant(op, callee[value].ty),
+        })
+    };
+    for &block in cfg.order() {
+        let (source, copy) = (&callee[block], copy_of(block));
+        for &param in &source.params {
+            let new = function.add_param(copy, callee[param].ty);
+            function.param_ranges.extend(callee.param_ranges.get(&param).map(|&range| (new, range)));
+            values[param] = Some(new);
+        }
+        for inst in code(callee, block) {
+            let mut data = callee[inst].clone();
+            data.args.iter_mut().for_each(|arg| *arg = translate(function, &values, *arg));
+            data.span = data.span.or(function[call].span);
+            let new = function.values.push(data);
+            function[copy].insts.push(new);
+            values[inst] = Some(new);
+        }
+        let mut terminator = source.terminator.clone();
+        terminator.map_uses(|value| translate(function, &values, value));
+        terminator.edges_mut().iter_mut().for_each(|edge| edge.block = copy_of(edge.block));
+        if let Terminator::Return(result) = terminator {
+            terminator = Terminator::Jump(Edge::new(after, result.as_slice()));
+        }
+        let data = &mut function[copy];
+        (data.terminator, data.span, data.cold) = (terminator, source.span, source.cold || cold);
+    }
+    after
+}

@@ -1,0 +1,17 @@
+//! The passes, one in each file. Each has a `run` for the table in the parent module.
+
+pub mod arguments;
+pub mod branches;
+pub mod dead_code;
+pub mod globals;
+pub mod hoist;
+pub mod inline;
+pub mod loads;
+pub mod lower;
+pub mod promote;
+pub mod prune;
+pub mod ranges;
+pub mod recursion;
+pub mod rotate;
+pub mod simplify;
+pub mod stores;

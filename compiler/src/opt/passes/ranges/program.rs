@@ -1,0 +1,128 @@
+//! The ranges that flow between functions: arguments, results, globals and fields.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::ir::{Block, Callee, Cfg, ClassId, Constant, Dominators, FuncId, Function, GlobalId, Module, Mutability, Op, Range, Value};
+use crate::opt::analysis::calls::CallGraph;
+use crate::opt::analysis::effects::{Footprints, Places};
+use crate::opt::analysis::ranges::Facts;
+
+/// The unions of what the functions analysed so far pass, return and store.
+#[derive(Default)]
+pub struct Program {
+    arguments: SecondaryMap<FuncId, Option<Vec<Range>>>,
+    /// By position, over all indirect calls.
+    indirect_arguments: Vec<Range>,
+    results: SecondaryMap<FuncId, Option<Range>>,
+    globals: SecondaryMap<GlobalId, Option<Range>>,
+    classes: SecondaryMap<ClassId, Option<Range>>,
+}
+
+fn include(union: &mut Option<Range>, range: Range) {
+    *union = Some(union.map_or(range, |old| old.union(range)));
+}
+
+fn include_each(unions: &mut Vec<Range>, ranges: impl Iterator<Item = Range>) {
+    for (index, range) in ranges.enumerate() {
+        match unions.get_mut(index) {
+            Some(union) => *union = union.union(range),
+            None => unions.push(range),
+        }
+    }
+}
+
+impl Program {
+    /// Starts with the initial values that can be read.
+    pub fn new(module: &Module) -> Program {
+        let mut program = Program::default();
+        let is_overwritten = overwritten_first(module);
+        for (id, global) in module.globals.iter().filter(|&(id, _)| !is_overwritten[id]) {
+            program.globals[id] = Some(match global.initial {
+                Constant::Int(number) => Range::exactly(number),
+                Constant::Address(..) => Range::NON_NULL,
+            });
+        }
+        program
+    }
+
+    /// What the direct calls seen so far pass to `function`.
+    pub fn arguments(&self, function: FuncId) -> Option<&[Range]> {
+        self.arguments[function].as_deref()
+    }
+
+    /// Notes what `inst` passes or stores.
+    pub fn record(&mut self, function: &Function, facts: &Facts, inst: Value) {
+        let args = &function[inst].args;
+        let ranges = args.iter().map(|&arg| facts.fresh_range(arg));
+        match function[inst].op {
+            Op::Set(global) => include(&mut self.globals[global], facts.fresh_range(args[0])),
+            Op::Store(access) => include(&mut self.classes[access.class], access.stored(facts.fresh_range(args[1]))),
+            Op::Call(Callee::Function(callee)) => include_each(self.arguments[callee].get_or_insert_default(), ranges),
+            Op::Call(Callee::Indirect) => include_each(&mut self.indirect_arguments, ranges.skip(1)),
+            _ => {}
+        }
+    }
+
+    /// Notes what `function` returns.
+    pub fn record_result(&mut self, function: FuncId, range: Range) {
+        include(&mut self.results[function], range);
+    }
+
+    /// Narrows the declared ranges, once every function has been analysed.
+    pub fn declare(&self, module: &mut Module, calls: &CallGraph) {
+        let narrow = |declared: &mut Range, found: Option<Range>| {
+            *declared = found.map_or(*declared, |found| found.within(*declared));
+        };
+        module.functions.iter_mut().for_each(|(id, function)| narrow(&mut function.range, self.results[id]));
+        if module.entry.is_none() {
+            return;
+        }
+        module.globals.iter_mut().for_each(|(id, global)| narrow(&mut global.range, self.globals[id]));
+        // Passes make new locals at will, so nothing lasting can be said of their class.
+        for (id, class) in module.classes.iter_mut().filter(|&(id, _)| id != ClassId::local()) {
+            narrow(&mut class.range, self.classes[id].filter(|_| class.mutability == Mutability::Private));
+        }
+        for (id, function) in module.functions.iter_mut() {
+            let mut ranges = self.arguments[id].clone().unwrap_or_default();
+            if calls.is_open(id) {
+                include_each(&mut ranges, self.indirect_arguments.iter().copied());
+            }
+            for (param, range) in function.params().to_vec().into_iter().zip(ranges) {
+                narrow(function.param_ranges.entry(param).or_insert(Range::ANY), Some(range));
+            }
+        }
+    }
+}
+
+/// The globals that the entry function writes before anything can read them. It looks only at the
+/// writes that all later code depends on.
+fn overwritten_first(module: &Module) -> SecondaryMap<GlobalId, bool> {
+    let mut is_overwritten = SecondaryMap::new();
+    let Some(entry) = module.entry.filter(|_| !module.globals.is_empty()) else { return is_overwritten };
+    let (main, footprints) = (&module[entry], Footprints::new(module));
+    let cfg = Cfg::new(main);
+    let dominators = Dominators::new(&cfg);
+    let is_passed = bottlenecks(&cfg, &dominators);
+    let mut read = Places::default();
+    for &block in cfg.order() {
+        for &inst in &main[block].insts {
+            read |= footprints.of(module, main, inst).reads;
+            if let Op::Set(global) = main[inst].op {
+                is_overwritten[global] |= is_passed[block] && !read.overlaps(Places::global(global));
+            }
+        }
+    }
+    is_overwritten
+}
+
+/// The blocks that dominate all later ones in the order.
+fn bottlenecks(cfg: &Cfg, dominators: &Dominators) -> SecondaryMap<Block, bool> {
+    let mut is_bottleneck = SecondaryMap::new();
+    let mut common: Option<Block> = None;
+    for &block in cfg.order().iter().rev() {
+        let above = common.map_or(block, |common| dominators.common(common, block));
+        is_bottleneck[block] = above == block;
+        common = Some(above);
+    }
+    is_bottleneck
+}
