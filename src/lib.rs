@@ -17,6 +17,7 @@
 
 pub mod build;
 pub mod files;
+pub mod format;
 pub mod run;
 mod values;
 

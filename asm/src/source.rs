@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 pub const MAX_SOURCE_BYTES: u64 = 1 << 30;
 
 /// Every source file of a build.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct SourceMap {
     files: Vec<SourceFile>,
 }
@@ -119,7 +119,7 @@ impl Index<FileId> for SourceMap {
 }
 
 /// One file's name and text.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SourceFile {
     path: PathBuf,
     bytes: Vec<u8>,

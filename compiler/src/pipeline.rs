@@ -7,6 +7,8 @@ use rvkit_asm::source::{FileId, SourceMap};
 
 use crate::chocopy::lint::{DeadCode, dead_code};
 use crate::ir::Module;
+use crate::view::Viewable;
+use crate::view::layout::CallStyle;
 use crate::{chocopy, smpl};
 
 /// A language that has a front end.
@@ -23,6 +25,19 @@ impl Language {
             "py" | "choc" => Some(Language::ChocoPy),
             "smpl" => Some(Language::Smpl),
             _ => None,
+        }
+    }
+
+    /// The text of `file` in the one layout, or its syntax errors.
+    pub fn format(
+        self,
+        sources: &SourceMap,
+        file: FileId,
+        style: CallStyle,
+    ) -> Result<Vec<u8>, Vec<Diagnostic>> {
+        match self {
+            Language::ChocoPy => chocopy::format(sources, file, style),
+            Language::Smpl => smpl::format(sources, file, style),
         }
     }
 
@@ -49,6 +64,14 @@ pub enum Tree {
 }
 
 impl Tree {
+    /// The tree as the views and the shared lints see it.
+    pub fn view(&self) -> &dyn Viewable {
+        match self {
+            Tree::ChocoPy(checked) => &**checked,
+            Tree::Smpl(program) => program,
+        }
+    }
+
     /// What is legal, but probably not meant.
     pub fn lints(&self) -> Vec<Diagnostic> {
         match self {

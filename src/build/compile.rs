@@ -35,12 +35,22 @@ impl Compiled {
 
 impl Build<'_> {
     pub(super) fn compile(&mut self, source: Source) -> Result<Compiled, Failed> {
+        self.compile_watched(source, &mut |_, _| {})
+    }
+
+    /// Calls `after` with the IR as it is built and after each pass.
+    pub(super) fn compile_watched(
+        &mut self,
+        source: Source,
+        after: &mut dyn FnMut(&'static str, &Module),
+    ) -> Result<Compiled, Failed> {
         let mut clock = Clock::start();
         let tree = self.analyze(source)?;
         clock.lap("front end");
         let mut module = tree.lower();
         clock.lap("to IR");
-        self.optimize(&mut module, riscv::TARGET, &mut |pass, _| clock.lap(pass));
+        after("to IR", &module);
+self.optimize(&mut module, riscv::TARGET, &mut |pass, module| { clock.lap(pass); after(pass, module); });
         let options = riscv::Options {
             level: self.options.level.unwrap_or_default(),
             debug: Some(source.language),

@@ -2,25 +2,37 @@
 
 use std::path::PathBuf;
 
-use rvkit_compiler::chocopy;
+use rvkit_compiler::ir::Module;
 use rvkit_compiler::pipeline::Language;
+use rvkit_compiler::view::{self, PassPage};
+use rvkit_compiler::{chocopy, dlx, riscv, smpl};
 
 use super::inputs::Source;
-use super::{Build, Failed};
+use super::{Build, Failed, Target};
 
 /// What `--emit` can show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Stage {
     /// The tokens, one a line
     Tokens,
+    /// The syntax tree, indented, with source ranges and types
+    Ast,
+    /// The same, for Graphviz
+    AstDot,
     /// ChocoPy's syntax tree, in Berkeley's JSON schema
     AstJson,
     /// The same, with types
     TypedJson,
+    /// The call graph, for Graphviz
+    CallDot,
     /// The optimized IR
     Ir,
-    /// Assembly, with the runtime routines that it uses
+    /// The same, for Graphviz, with dominators
+    IrDot,
+    /// Assembly, with the runtime routines that it uses; for DLX, a listing
     Asm,
+    /// A page that follows each function from source through every pass to assembly
+    Html,
 }
 
 impl Build<'_> {
@@ -33,20 +45,46 @@ impl Build<'_> {
         let sources = &self.sources;
         let text = match (stage, language) {
             (Stage::Tokens, Language::ChocoPy) => chocopy::token_listing(sources, file),
+            (Stage::Tokens, Language::Smpl) => smpl::lex::token_listing(sources, file),
+            (Stage::Ast, _) => Ok(self.analyze(source)?.view().outline().text(&self.sources)),
+            (Stage::AstDot, _) => Ok(self.analyze(source)?.view().outline().dot(&self.sources)),
             (Stage::AstJson, Language::ChocoPy) => chocopy::parse(sources, file)
                 .map(|program| chocopy::to_json(sources, &program, None)),
             (Stage::TypedJson, Language::ChocoPy) => chocopy::analyze(sources, file)
                 .map(|checked| chocopy::to_json(sources, &checked.program, Some(&checked.symbols))),
-            (Stage::Tokens | Stage::AstJson | Stage::TypedJson, Language::Smpl) => {
+            (Stage::AstJson | Stage::TypedJson, Language::Smpl) => {
                 return Err(self.fail("Berkeley's JSON schema is for ChocoPy: try `--emit ast`"));
             }
-            (Stage::Ir, _) => {
-                let mut module = self.analyze(source)?.lower();
-                self.optimize(&mut module, Default::default(), &mut |_, _| {});
-                Ok(module.to_string())
+            (Stage::CallDot, _) => Ok(self.analyze(source)?.view().call_graph().dot()),
+            (Stage::Ir, _) => Ok(self.optimized(source)?.to_string()),
+            (Stage::IrDot, _) => Ok(view::flow_graph(&self.optimized(source)?)),
+            (Stage::Asm, _) if self.options.target == Target::Dlx => {
+                Ok(self.compile_for_dlx(Some(source), &mut |_, _| {})?.to_string())
             }
             (Stage::Asm, _) => Ok(self.compile(source)?.listing()),
+            (Stage::Html, _) => Ok(self.page(source)?),
         };
         self.report(text)
+    }
+
+    fn optimized(&mut self, source: Source) -> Result<Module, Failed> {
+        let mut module = self.analyze(source)?.lower();
+        let is_dlx = self.options.target == Target::Dlx;
+        let target = if is_dlx { dlx::TARGET } else { riscv::TARGET };
+        self.optimize(&mut module, target, &mut |_, _| {});
+        Ok(module)
+    }
+
+    fn page(&mut self, source: Source) -> Result<String, Failed> {
+        let mut page = PassPage::new(self.sources[source.file].clone());
+        let record = &mut |stage, module: &Module| page.record(stage, module);
+        if self.options.target == Target::Dlx {
+            let program = self.compile_for_dlx(Some(source), record)?;
+            page.add_listing(&program);
+        } else {
+            let compiled = self.compile_watched(source, record)?;
+            page.add_items(&compiled.items);
+        }
+        Ok(page.finish())
     }
 }

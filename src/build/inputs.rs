@@ -7,6 +7,7 @@ use rvkit_asm::diagnostic::Diagnostic;
 use rvkit_asm::source::FileId;
 use rvkit_asm::{Archive, Object};
 use rvkit_compiler::pipeline::Language;
+use rvkit_isa::dlx;
 
 use super::{Build, Executable, Failed};
 
@@ -63,6 +64,13 @@ impl Build<'_> {
             inputs.executable = Some(Executable::RiscV(bytes));
         } else if is_elf || extension == "o" {
             inputs.objects.push(Object::read(&name, &bytes)?);
+        } else if extension == "dlx" {
+            if !is_alone {
+                return Err(refuse("is a DLX program, and cannot be linked with other files"));
+            }
+            let object = dlx::Object::read(&bytes);
+            let object = object.map_err(|rule| refuse(&format!("cannot be loaded: {rule}")))?;
+            inputs.executable = Some(Executable::Dlx(object.into()));
         } else if extension == "a" {
             inputs.archives.push(Archive::read(&name, bytes)?);
         } else if matches!(extension, "s" | "S" | "asm") {

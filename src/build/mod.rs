@@ -1,6 +1,7 @@
 //! The build driver: from a command's files to an executable, an object or a listing.
 
 mod compile;
+mod dlx;
 mod emit;
 mod inputs;
 mod options;
@@ -10,18 +11,22 @@ use std::path::PathBuf;
 use rvkit_asm::diagnostic::{Diagnostic, has_errors};
 use rvkit_asm::source::{FileId, SourceMap, read_limited};
 use rvkit_asm::{Input, LinkOptions, Object, ReadFile};
+use rvkit_compiler::pipeline::Tree;
 use rvkit_isa::{self as isa, Note};
 use rvkit_runtime::Request;
 
+pub use self::dlx::{DlxProgram, TreeProgram};
 pub use self::emit::Stage;
 use self::inputs::Inputs;
 pub use self::options::{Course, Dialect, Options, Target};
+use crate::run::Engine;
 
 /// One build, and all that it has to say.
 pub struct Build<'a> {
     options: &'a Options,
     read: ReadFile<'a>,
     is_portable: bool,
+    engine: Engine,
     /// Every source file that was read.
     pub sources: SourceMap,
     /// Errors and warnings.
@@ -40,6 +45,9 @@ pub struct Failed;
 pub enum Executable {
     /// The bytes of an ELF file.
     RiscV(Vec<u8>),
+    Dlx(DlxProgram),
+    /// What [`Engine::Ast`] runs.
+    Tree(TreeProgram),
 }
 
 impl<'a> Build<'a> {
@@ -48,6 +56,7 @@ impl<'a> Build<'a> {
             options,
             read: &read_limited,
             is_portable: false,
+            engine: Engine::default(),
             sources: SourceMap::new(),
             diagnostics: Vec::new(),
             log: String::new(),
@@ -66,11 +75,25 @@ impl<'a> Build<'a> {
         Build { is_portable: true, ..self }
     }
 
+    /// Builds what `engine` runs: for the tree interpreter, no code at all.
+    #[must_use]
+    pub fn for_engine(self, engine: Engine) -> Build<'a> {
+        Build { engine, ..self }
+    }
+
     /// Compiles, assembles and links `paths`. A lone executable is taken as it is.
     pub fn executable(&mut self, paths: &[PathBuf]) -> Result<Executable, Failed> {
         let mut inputs = self.read_inputs(paths)?;
+        let alone = inputs.source.filter(|_| paths.len() == 1);
         match inputs.executable.take() {
+            _ if self.engine == Engine::Ast => self.tree_program(alone).map(Executable::Tree),
             Some(executable) => Ok(executable),
+            None if self.options.target == Target::Dlx => {
+                self.dlx_program(alone).map(Executable::Dlx)
+            }
+            None if self.options.registers.is_some() => {
+                Err(self.fail("`--registers` needs `--target dlx`"))
+            }
             None => self.link(inputs).map(Executable::RiscV),
         }
     }
@@ -79,6 +102,9 @@ impl<'a> Build<'a> {
     pub fn object(&mut self, paths: &[PathBuf]) -> Result<Vec<u8>, Failed> {
         let inputs = self.read_inputs(paths)?;
         let object = match (inputs.source, paths.len()) {
+            _ if self.options.target == Target::Dlx => {
+                return Err(self.fail("DLX has no linker: leave out `-c`"));
+            }
             (Some(source), 1) => {
                 // With its runtime routines inside, the object links anywhere.
                 let text = self.compile(source)?.listing();
@@ -95,15 +121,17 @@ impl<'a> Build<'a> {
     }
 
     /// Looks for errors in one program, and lints a source file that has none.
-    pub fn check(&mut self, paths: &[PathBuf]) -> Result<(), Failed> {
+    /// Gives that file's tree, for further lints.
+    pub fn check(&mut self, paths: &[PathBuf]) -> Result<Option<Tree>, Failed> {
         let inputs = self.read_inputs(paths)?;
         if let Some(source) = inputs.source {
             let tree = self.analyze(source)?;
             self.diagnostics.extend(tree.lints());
+            return Ok(Some(tree));
         } else if !inputs.assembly.is_empty() {
             self.link(inputs)?;
         }
-        Ok(())
+        Ok(None)
     }
 
     /// The diagnostics, as text that ends in a newline.

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use rvkit_compiler::dlx;
 use rvkit_compiler::opt::{Level, PASSES};
 use rvkit_isa::{self as isa, March, UnknownName, named_enum};
 
@@ -26,6 +27,10 @@ pub struct Options {
     /// Where the program is to run; `bare` gives one ELF for rvkit, QEMU and Spike
     #[arg(long, value_enum, default_value_t)]
     pub target: Target,
+
+    /// How many registers the DLX back end may use for values [default: 26]
+    #[arg(long, value_name = "N", value_parser = register_count())]
+    pub registers: Option<u8>,
 
     /// The instructions that may be used
     #[arg(long, default_value_t, value_parser = named::<March>(March::NAMES.iter().copied()))]
@@ -62,6 +67,8 @@ pub enum Target {
     #[default]
     Linux,
     Bare,
+    /// The machine of UC Irvine's CS 241, for Smpl
+    Dlx,
 }
 
 impl Target {
@@ -97,6 +104,11 @@ impl FromStr for Dialect {
     fn from_str(name: &str) -> Result<Dialect, UnknownName> {
         name.parse().map(Dialect::ChocoPy).or_else(|_| name.parse().map(Dialect::Assembly))
     }
+}
+
+fn register_count() -> impl TypedValueParser<Value = u8> {
+    let (least, most) = dlx::REGISTER_COUNTS.into_inner();
+    clap::value_parser!(u8).range(i64::from(least)..=i64::from(most))
 }
 
 fn level() -> impl TypedValueParser<Value = Level> {

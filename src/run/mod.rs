@@ -1,5 +1,6 @@
 //! Running a program, and saying how that went.
 
+mod dlx;
 mod options;
 mod stats;
 mod watch;
@@ -65,6 +66,8 @@ pub enum Error {
     Load(#[from] LoadError),
     #[error("cannot write the program's output: {0}")]
     Output(String),
+    #[error("`{0}` needs a RISC-V program")]
+    NeedsRiscV(&'static str),
     #[error(transparent)]
     Write(#[from] WriteError),
 }
@@ -75,12 +78,16 @@ pub fn run(
     options: &Options,
     mut environment: Environment,
 ) -> Result<Finished, Error> {
-    let Executable::RiscV(elf) = executable;
+    let elf = match executable {
+        Executable::RiscV(elf) => elf,
+        Executable::Dlx(program) => return dlx::emulate(&program, options, environment),
+        Executable::Tree(program) => return dlx::interpret(&program, options, environment),
+    };
     let image = Image::parse(elf)?;
     let interrupt = environment.interrupt.take();
     let engine = match options.engine {
         Engine::Auto => rvkit_sim::Engine::Auto,
-        Engine::Interpret => rvkit_sim::Engine::Interpret,
+        Engine::Interpret | Engine::Ast => rvkit_sim::Engine::Interpret,
     };
     let mut machine = load(&image, &options.guest, environment)?.with_engine(engine);
     resume(&mut machine, &image, options, interrupt)
@@ -124,14 +131,7 @@ pub fn resume(
 
     let stats = Stats::new(&outcome, machine.cpu(), watchers.timing.as_ref().map(Timing::report));
     let tables = watchers.finish()?;
-    if let Some(path) = &options.stats {
-        let json = serde_json::to_string(&stats).expect("stats are plain data") + "\n";
-        files::replace(path, json.as_bytes(), Mode::Data)?;
-    }
-    let failure = machine.system().output_failure();
-    if let Some(error) = failure.filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-        return Err(Error::Output(error.to_string()));
-    }
+    conclude(&stats, options, machine.system().output_failure())?;
     let explanation = match &outcome {
         Outcome::Exited(1..) if !image.note().error_routines.is_empty() => {
             report::runtime_error(&program, machine).map(|it| it.display(&program).to_string())
@@ -143,4 +143,16 @@ pub fn resume(
         _ => Some(format!("{}: {outcome}\n", program.info.locate(stats.pc))),
     };
     Ok(Finished { outcome, stats, report: explanation.unwrap_or_default() + &tables })
+}
+
+/// Writes what `--stats` asks for, and fails if the program's output was lost.
+fn conclude(stats: &Stats, options: &Options, failure: Option<&io::Error>) -> Result<(), Error> {
+    if let Some(path) = &options.stats {
+        let json = serde_json::to_string(stats).expect("stats are plain data") + "\n";
+        files::replace(path, json.as_bytes(), Mode::Data)?;
+    }
+    if let Some(error) = failure.filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        return Err(Error::Output(error.to_string()));
+    }
+    Ok(())
 }

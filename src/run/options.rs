@@ -73,9 +73,21 @@ pub enum Engine {
     Auto,
     /// Only interpret
     Interpret,
+    /// Interpret a Smpl program's syntax tree
+    Ast,
 }
 
 impl Options {
+    /// An option that was given and that only a RISC-V run can honour.
+    pub(super) fn for_risc_v_only(&self) -> Option<&'static str> {
+        let options = [
+            ("--trace", self.trace.is_some()),
+            ("--timing", self.timing.is_some()),
+            ("--profile", self.profile.is_some()),
+        ];
+        options.into_iter().find_map(|(name, is_given)| is_given.then_some(name))
+    }
+
     /// The files that a run writes.
     pub fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.stats, &self.trace, &self.profile].into_iter().flatten()

@@ -7,12 +7,13 @@ use rvkit_asm::items::{self, Item};
 use rvkit_asm::source::{SourceFile, Span};
 use serde_json::{Value, json};
 
+use crate::dlx;
 use crate::ir::{Cfg, Function, Module};
 
 /// The stages of one file's compilation, recorded as they happen.
 #[derive(Debug)]
-pub struct PassPage<'a> {
-    source: &'a SourceFile,
+pub struct PassPage {
+    source: SourceFile,
     stages: Vec<String>,
     /// By symbol.
     functions: IndexMap<String, History>,
@@ -32,9 +33,9 @@ struct History {
 /// A line of text, and the source line that it comes from.
 type Row = (String, Option<u32>);
 
-impl<'a> PassPage<'a> {
+impl PassPage {
     /// A page with no stages yet.
-    pub fn new(source: &'a SourceFile) -> PassPage<'a> {
+    pub fn new(source: SourceFile) -> PassPage {
         PassPage { source, stages: Vec::new(), functions: IndexMap::new() }
     }
 
@@ -58,8 +59,16 @@ impl<'a> PassPage<'a> {
         }
     }
 
-    /// Adds a line of assembly to the function whose symbol is `function`.
-    pub fn add_assembly(&mut self, function: &str, text: String, line: Option<u32>) {
+    /// Adds the instructions that the DLX back end made.
+    pub fn add_listing(&mut self, program: &dlx::Program) {
+        let mut function = "";
+        for (index, line) in program.lines.iter().enumerate() {
+            function = line.function.as_deref().unwrap_or(function);
+            self.add_assembly(function, program.row(index), self.line(line.span));
+        }
+    }
+
+    fn add_assembly(&mut self, function: &str, text: String, line: Option<u32>) {
         if let Some(history) = self.functions.get_mut(function) {
             history.assembly.push((text, line));
         }

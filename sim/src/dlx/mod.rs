@@ -22,6 +22,8 @@ pub enum Stop {
     Load(u32),
     #[error("cannot store to {0:#010x}, which is code or outside memory; did the stack overflow?")]
     Store(u32),
+    #[error("the stack overflowed")]
+    StackOverflow,
     #[error("there is no code at this address")]
     Fetch,
     #[error("{0:#010x} is not a DLX instruction")]
@@ -41,6 +43,7 @@ impl Stop {
             Stop::Outside(ref outcome) => return outcome.clone(),
             Stop::Load(address) => FaultKind::Load { address },
             Stop::Store(address) => FaultKind::Store { address },
+            Stop::StackOverflow => FaultKind::Store { address: 0 },
             Stop::Fetch => FaultKind::Fetch,
             Stop::Illegal(word) => FaultKind::Illegal { word },
             Stop::Shift(count) => FaultKind::Illegal { word: count.cast_unsigned() },

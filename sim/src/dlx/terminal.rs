@@ -1,5 +1,6 @@
 //! The numbers that a DLX or Smpl program reads and writes, and the limits on its run.
 
+use std::io;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
@@ -80,11 +81,16 @@ impl Terminal {
     }
 
     /// Ends a run that gave `result`: a run-time error's text goes to standard error.
-    pub fn finish(mut self, result: Result<(), Stop>) -> Result<(), Stop> {
+    pub fn finish(&mut self, result: Result<(), Stop>) -> Result<(), Stop> {
         if let Err(Stop::Error(error)) = &result {
             self.console.write(Channel::Stderr, format!("{error}\n").as_bytes()).map_err(closed)?;
         }
         self.flush().and(result)
+    }
+
+    /// Why output could not be written.
+    pub fn output_failure(&self) -> Option<&io::Error> {
+        self.console.failure()
     }
 
     fn flush(&mut self) -> Result<(), Stop> {

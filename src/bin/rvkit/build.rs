@@ -19,7 +19,7 @@ pub struct Build {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 
-    /// Where to write [default: the first FILE's name with .elf or .o; for --emit, standard output]
+    /// Where to write [default: the first FILE's name with .elf, .dlx or .o; for --emit, standard output]
     #[arg(short, value_name = "OUT")]
     output: Option<PathBuf>,
 
@@ -63,6 +63,8 @@ impl Build {
             None if self.object => (build.object(&self.files)?, Mode::Data, Some("o")),
             None => match build.executable(&self.files)? {
                 Executable::RiscV(elf) => (elf, Mode::Executable, Some("elf")),
+                Executable::Dlx(program) => (program.object.write(), Mode::Data, Some("dlx")),
+                Executable::Tree(_) => unreachable!("a tree is built only for its engine"),
             },
         };
         Ok(Product { bytes, mode, extension })

@@ -6,6 +6,7 @@ use std::slice;
 
 use rvkit::build::{self, Build};
 use rvkit::compiler::pipeline::Language;
+use rvkit::debug::text::printable;
 
 use crate::console;
 
@@ -24,6 +25,14 @@ pub struct Check {
     /// How to show the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+
+    /// List the recursive functions, and the groups that call each other
+    #[arg(long, conflicts_with = "format")]
+    recursion: bool,
+
+    /// Warn of names that break the language's conventions
+    #[arg(long)]
+    naming: bool,
 
     #[command(flatten)]
     options: build::Options,
@@ -45,7 +54,19 @@ impl Check {
         let mut status = ExitCode::SUCCESS;
         for program in sources.iter().map(slice::from_ref).chain([&others[..]]) {
             let mut build = Build::new(&self.options);
-            if build.check(program).is_ok() && build.diagnostics.is_empty() {
+            let checked = build.check(program);
+            if let Ok(Some(tree)) = &checked {
+                if self.naming {
+                    build.diagnostics.extend(tree.view().naming_lints());
+                }
+                if self.recursion {
+                    if sources.len() > 1 {
+                        console::print(printable(&program[0].to_string_lossy()) + ":\n");
+                    }
+                    console::print(tree.view().call_graph().recursion());
+                }
+            }
+            if checked.is_ok() && build.diagnostics.is_empty() {
                 continue;
             }
             status = ExitCode::FAILURE;

@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod console;
+mod fmt;
 mod manual;
 mod run;
 
@@ -18,6 +19,7 @@ enum Command {
     Run(run::Run),
     Build(build::Build),
     Check(check::Check),
+    Fmt(fmt::Fmt),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -27,6 +29,7 @@ fn main() -> ExitCode {
         Command::Run(command) => command.run(),
         Command::Build(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Fmt(command) => command.run(),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
     }

@@ -40,7 +40,7 @@ pub struct Run {
 
 impl Run {
     pub fn run(self) -> ExitCode {
-        let mut build = Build::new(&self.build);
+        let mut build = Build::new(&self.build).for_engine(self.run.engine);
         let executable = build.executable(&self.files);
         console::report(&build);
         let Ok(executable) = executable else { return CANNOT_START.into() };
