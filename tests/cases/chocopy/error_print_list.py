@@ -1,0 +1,3 @@
+thing: object = None
+thing = [1]
+print(thing)

@@ -1,0 +1,4 @@
+text: str = "ab"
+print("start")
+while True:
+    text = text + text
