@@ -1,3 +1,5 @@
+else:
+    pass
 if a
     a = 1
 else:
@@ -7,8 +9,6 @@ while a:
 a = 1
     a = 2
 f(a) = 1
-else:
-    pass
 a += 1
 break
 if a = 1:

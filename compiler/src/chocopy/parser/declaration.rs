@@ -84,10 +84,8 @@ impl Parser<'_> {
             (TokenKind::Global, _) => Declaration::Global(self.scope_declaration()?),
             (TokenKind::Nonlocal, _) => Declaration::Nonlocal(self.scope_declaration()?),
             (TokenKind::Identifier, TokenKind::Colon) => Declaration::Variable(self.variable()?),
-            (TokenKind::Elif | TokenKind::Else, _) if body.damaged => {
-                // Its `if` has been reported.
-                return Err(Reported);
-            }
+            // It may belong to an `if` that has been reported.
+            (TokenKind::Elif | TokenKind::Else, _) if body.damaged => return Err(Reported),
             _ => {
                 body.statements.push(self.statement()?);
                 return Ok(());

@@ -18,6 +18,8 @@ use declaration::Context;
 const MAX_NESTING: u32 = 200;
 /// How many operators may lie on one path down an expression, as in `a + b + c + ...`.
 const MAX_HEIGHT: u32 = 1000;
+/// How many tokens are searched for the bracket that a faulty line leaves open.
+const MAX_LOOKAHEAD: usize = 1000;
 
 /// Parses a file, or gives all its syntax errors.
 pub fn parse(sources: &SourceMap, file: FileId) -> Result<Program, Vec<Diagnostic>> {
@@ -202,7 +204,8 @@ impl Parser<'_> {
             let before = self.open_brackets;
             let ended_open = self.continues_bracketed_text();
             self.skip_to_next_line();
-            if indents < 0 || !(ended_open || self.open_brackets < before) {
+            let continues = ended_open || self.open_brackets < before;
+            if indents < 0 || !continues || self.at - resume > MAX_LOOKAHEAD {
                 self.at = resume;
                 return;
             }
