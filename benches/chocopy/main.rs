@@ -1,1 +1,156 @@
-fn main() {}
+//! ChocoPy beside its peers, as whole processes.
+//!
+//! `cargo bench --bench chocopy -- [run] [compile] [scale] [FOLDER]`
+//!
+//! - `run`: each program of the folder, on its `.in` file, beside CPython.
+//! - `compile`: each program that has a `.c` twin, beside `gcc -O2 -c`.
+//! - `scale`: the time to build large programs, beside a tenth of each.
+
+use std::error::Error;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+const GCC: &str = "riscv64-unknown-elf-gcc";
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn main() -> Result<()> {
+    let words = std::env::args().skip(1).filter(|word| word != "--bench");
+    let (parts, folders): (Vec<_>, Vec<_>) =
+        words.partition(|word| ["run", "compile", "scale"].contains(&word.as_str()));
+    let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/chocopy/programs");
+    let folder = folders.first().map_or(own, PathBuf::from);
+    let mut programs: Vec<_> = folder.read_dir()?.flatten().map(|entry| entry.path()).collect();
+    programs.retain(|path| path.extension().is_some_and(|it| it == "py"));
+    programs.sort();
+
+    let scratch = tempfile::tempdir()?;
+    let wanted = |part: &str| parts.is_empty() || parts.iter().any(|word| word == part);
+    if wanted("run") {
+        run(&programs)?;
+    }
+    if wanted("compile") {
+        compile(&programs, &scratch.path().join("out"))?;
+    }
+    if wanted("scale") {
+        scale(scratch.path())?;
+    }
+    Ok(())
+}
+
+fn run(programs: &[PathBuf]) -> Result<()> {
+    let mut table = Table::new("run", "rvkit", "CPython");
+    for program in programs {
+        let input = Some(program.with_extension("in")).filter(|input| input.exists());
+        let (ours, output) = best_of(3, rvkit("run", program), input.as_deref())?;
+        let mut python = Command::new("python3");
+        python.arg(program);
+        let (theirs, expected) = best_of(1, python, input.as_deref())?;
+        if output != expected {
+            return Err(format!("{} prints something else on CPython", program.display()).into());
+        }
+        table.row(&stem(program), ours, theirs);
+    }
+    table.finish();
+    Ok(())
+}
+
+fn compile(programs: &[PathBuf], output: &Path) -> Result<()> {
+    let mut table = Table::new("compile", "rvkit", "gcc -O2");
+    for program in programs.iter().filter(|program| program.with_extension("c").exists()) {
+        let mut gcc = Command::new(GCC);
+        gcc.args(["-march=rv32im", "-mabi=ilp32", "-O2", "-ffreestanding", "-c"]);
+        gcc.arg(program.with_extension("c")).arg("-o").arg(output);
+        table.row(&stem(program), build_time(20, program, output)?, best_of(5, gcc, None)?.0);
+    }
+    table.finish();
+    Ok(())
+}
+
+fn scale(scratch: &Path) -> Result<()> {
+    let (program, output) = (scratch.join("large.py"), scratch.join("out"));
+    let time = |text: String| {
+        fs::write(&program, text)?;
+        build_time(3, &program, &output)
+    };
+    let mut table = Table::new("scale", "a tenth", "whole");
+    table.row("100,000 lines", time(generate(1000, 1))?, time(generate(10_000, 1))?);
+    table.row("10,000 in one", time(generate(1, 166))?, time(generate(1, 1666))?);
+    Ok(())
+}
+
+/// A program of functions that have four lines, and six more for each stanza.
+fn generate(functions: usize, stanzas: usize) -> String {
+    let stanza = |n: usize| {
+        format!(
+            "    if items[(x + {n}) % len(items)] > x:\n        x = x * 3 + {n}\n    \
+             while x > {}:\n        x = x // 2 - 1\n    \
+             items[{n} % len(items)] = x\n    print(text[x % len(text)] + text)\n",
+            n + 100
+        )
+    };
+    let function = |f: usize| {
+        let body: String = (f..f + stanzas).map(stanza).collect();
+        format!("def f{f}(x: int, items: [int], text: str) -> int:\n{body}    return x\n\n")
+    };
+    let call = |f| format!("x = f{f}(x, items, text) + f{}(x, items, text)\n", f / 2);
+    let globals = "x: int = 0\nitems: [int] = None\ntext: str = \"\"\ntext = input()\nitems = [1, 2]\n";
+    (0..functions).map(function).chain([globals.into()]).chain((0..functions).map(call)).collect()
+}
+
+fn build_time(runs: u32, program: &Path, output: &Path) -> Result<f64> {
+    let mut build = rvkit("build", program);
+    build.arg("-O2").arg("-o").arg(output);
+    Ok(best_of(runs, build, None)?.0)
+}
+
+fn rvkit(verb: &str, program: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_rvkit"));
+    command.arg(verb).arg(program);
+    command
+}
+
+/// The least time in seconds that `command` takes, and what it prints.
+fn best_of(runs: u32, mut command: Command, input: Option<&Path>) -> Result<(f64, Vec<u8>)> {
+    let mut best = (f64::INFINITY, Vec::new());
+    for _ in 0..runs {
+        command.stdin(input.map(File::open).transpose()?.map_or(Stdio::null(), Stdio::from));
+        let start = Instant::now();
+        let output = command.stderr(Stdio::inherit()).output()?;
+        if !output.status.success() {
+            return Err(format!("{command:?}: {}", output.status).into());
+        }
+        best = (start.elapsed().as_secs_f64().min(best.0), output.stdout);
+    }
+    Ok(best)
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into()
+}
+
+/// Pairs of times, printed as they come with the second's ratio to the first.
+struct Table {
+    ratios: Vec<f64>,
+}
+
+impl Table {
+    fn new(title: &str, first: &str, second: &str) -> Table {
+        println!("\n{title:<16}{first:>14}{second:>14}{:>8}", "ratio");
+        Table { ratios: Vec::new() }
+    }
+
+    fn row(&mut self, name: &str, first: f64, second: f64) {
+        println!("{name:<16}{:>11.1} ms{:>11.1} ms{:>8.1}", first * 1e3, second * 1e3, second / first);
+        self.ratios.push(second / first);
+    }
+
+    fn finish(self) {
+        if !self.ratios.is_empty() {
+            let logarithms: f64 = self.ratios.iter().map(|ratio| ratio.ln()).sum();
+            println!("{:<44}{:>8.1}", "geometric mean", (logarithms / self.ratios.len() as f64).exp());
+        }
+    }
+}

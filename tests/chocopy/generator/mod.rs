@@ -14,7 +14,7 @@ use fastrand::Rng;
 pub const INPUT: &str = "first line\n42\n\nx\nlast";
 
 /// How the name of a variable starts that only counting may change.
-const COUNTER: char = 'i';
+pub const COUNTER: char = 'i';
 const FUNCTION_BUDGET: u32 = 400;
 const PROGRAM_BUDGET: u32 = 6000;
 

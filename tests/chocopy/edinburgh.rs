@@ -1,0 +1,78 @@
+//! `choco-opt` and `riscv-interpreter`, as the course's tests call them.
+
+use std::process::{Command, Output};
+
+use libtest_mimic::{Failed, Trial};
+
+use crate::support;
+
+const GREETER: &str = "print(\"Hi \" + input())\nprint([1][1])\n";
+
+pub fn trials() -> Vec<Trial> {
+    vec![
+        Trial::test("edinburgh::assembly_runs_on_the_interpreter", assembly_runs_on_the_interpreter),
+        Trial::test("edinburgh::warnings_are_in_the_courses_words", warnings_are_in_the_courses_words),
+        Trial::test("edinburgh::each_stage_prints", each_stage_prints),
+        Trial::test("edinburgh::errors_fail_with_a_place", errors_fail_with_a_place),
+        Trial::test("edinburgh::only_a_loop_links_the_collector", only_a_loop_links_the_collector),
+    ]
+}
+
+fn choco_opt(args: &str, source: &str) -> Result<Output, Failed> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_choco-opt"));
+    support::output(command.args(args.split_whitespace()), source.as_bytes())
+}
+
+fn printed(args: &str, source: &str) -> Result<String, Failed> {
+    let output = choco_opt(args, source)?;
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+fn assembly_runs_on_the_interpreter() -> Result<(), Failed> {
+    let assembly = printed("-p all -t riscv", GREETER)?;
+    for absent in [".loc", ".cfi", ".debug", "_print_bool"] {
+        assert!(!assembly.contains(absent), "{absent} is in\n{assembly}");
+    }
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, assembly)?;
+    let mut interpreter = Command::new(env!("CARGO_BIN_EXE_riscv-interpreter"));
+    let output = support::output(interpreter.arg(file.path()), b"Ada\n")?;
+    let expected = "Hi Ada\nIndexError: list index out of range\nReturn code: 1\nInterpreter Errors: \n";
+    assert_eq!((String::from_utf8(output.stdout)?.as_str(), output.status.code()), (expected, Some(0)));
+    Ok(())
+}
+
+fn warnings_are_in_the_courses_words() -> Result<(), Failed> {
+    let source = "x: int = 0\nx = 1\nx = 2\nx + 1\n";
+    let expected = "[Warning] Dead code found: The following store operation is unused: x.\n\
+                    [Warning] Dead code found: The following expression is unused: x + 1.\n";
+    assert_eq!(printed("-p warn", source)?, expected);
+    assert!(!printed("-p all", source)?.contains("Warning"));
+    Ok(())
+}
+
+fn each_stage_prints() -> Result<(), Failed> {
+    let stages = ["", "-p type", "-p ir", "-p fold", "-p all"].map(|args| printed(args, GREETER));
+    let stages = stages.into_iter().collect::<Result<Vec<_>, _>>()?;
+    assert!(stages.windows(2).all(|pair| pair[0] != pair[1]));
+    assert_eq!(printed("-p all --print-between-passes", GREETER)?, stages.concat());
+    Ok(())
+}
+
+fn errors_fail_with_a_place() -> Result<(), Failed> {
+    let output = choco_opt("-p warn", "pass\nprint(1 + True)\n")?;
+    assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0));
+    assert!(String::from_utf8(output.stderr)?.contains(":2:7"));
+    assert_eq!(choco_opt("-p no-such-pass", "")?.status.code(), Some(2));
+    Ok(())
+}
+
+fn only_a_loop_links_the_collector() -> Result<(), Failed> {
+    let recursive = "def f(s: str) -> str:\n  return s if s == \"\" else f(input()) + s\nprint(f(\"a\"))";
+    let looping = "while input() != \"\":\n  pass";
+    for (source, collects) in [(GREETER, false), (recursive, true), (looping, true)] {
+        assert_eq!(printed("-p all", source)?.contains("_collect:"), collects, "{source}");
+    }
+    Ok(())
+}
