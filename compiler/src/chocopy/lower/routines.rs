@@ -72,7 +72,8 @@ impl Routine {
             Int => Range::BOOL,
             Void => Range::ANY,
         };
-        ir::Routine { range, ..ir::Routine::new(name, params, result, effects) }
+        let clobbers = rvkit_runtime::clobbers(name);
+        ir::Routine { range, clobbers, ..ir::Routine::new(name, params, result, effects) }
     }
 }
 
