@@ -16,6 +16,7 @@
 //! Nothing here prints or exits. The parts are crates of their own, and are exported too.
 
 pub mod build;
+pub mod edinburgh;
 pub mod files;
 pub mod format;
 pub mod run;

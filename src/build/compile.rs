@@ -51,9 +51,16 @@ impl Build<'_> {
         clock.lap("to IR");
         after("to IR", &module);
 self.optimize(&mut module, riscv::TARGET, &mut |pass, module| { clock.lap(pass); after(pass, module); });
+        let library = self.library(source, &module);
+        // Only the collector has start-up code. Without it, the program's entry is the process's.
+        if let (Library::Berkeley(Heap::Bounded) | Library::Edinburgh(Heap::Bounded), Some(entry)) =
+            (library, module.entry)
+        {
+            module[entry].name = "_start".into();
+        }
         let options = riscv::Options {
             level: self.options.level.unwrap_or_default(),
-            debug: Some(source.language),
+            debug: (!self.options.no_debug_info).then_some(source.language),
             disabled: self.options.disable.clone(),
         };
         let riscv::Program { items, note } = riscv::compile(&module, &self.sources, &options);
@@ -65,7 +72,7 @@ self.optimize(&mut module, riscv::TARGET, &mut |pass, module| { clock.lap(pass);
         let name = self.sources[source.file].path().display().to_string();
         let object = self.report(items::assemble(&name, &items))?;
         let routines = object.undefined_symbols().map(str::to_owned).collect();
-        Ok(Compiled { name, items, note, library: self.library(source, &module), routines })
+        Ok(Compiled { name, items, note, library, routines })
     }
 
     pub(super) fn analyze(&mut self, Source { language, file }: Source) -> Result<Tree, Failed> {

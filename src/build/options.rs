@@ -36,6 +36,10 @@ pub struct Options {
     #[arg(long, default_value_t, value_parser = named::<March>(March::NAMES.iter().copied()))]
     pub march: March,
 
+    /// Give compiled code no lines, variables or call-frame information
+    #[arg(long)]
+    pub no_debug_info: bool,
+
     /// Keep calls and addresses at their full length
     #[arg(long)]
     pub no_relax: bool,

@@ -21,7 +21,7 @@ pub use check::{Checked, check};
 pub use format::format;
 pub use heap::needs_collector;
 pub use json::to_json;
-pub use lower::{ALLOCATOR, ERROR_ROUTINES, lower};
+pub use lower::lower;
 pub use parser::parse;
 pub use symbols::Symbols;
 use token::Token;

@@ -200,7 +200,6 @@ impl Checker {
         let message = format!("no enclosing function has a variable `{}`", name.text);
         let error = Diagnostic::error(name.span, message);
         match outer {
-            Some(None) => {}
             Some(&binding @ Some(Binding::Variable(variable))) => {
                 if self.symbols[variable].owner == Owner::Program {
                     self.errors

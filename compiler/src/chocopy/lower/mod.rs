@@ -25,7 +25,6 @@ use debug::DebugTypes;
 pub(super) use expression::operation;
 use layout::Layout;
 use routines::Routines;
-pub use routines::{ALLOCATOR, ERROR_ROUTINES};
 
 /// The IR of a program. Its entry is `main`, which runs the top-level statements and returns 0.
 pub fn lower(checked: &Checked) -> Module {

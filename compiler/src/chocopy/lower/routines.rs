@@ -6,22 +6,7 @@ use super::Body;
 use crate::ir::Type::{Int, Ref, Void};
 use crate::ir::{self, Effects, Range, RoutineId, Value};
 
-/// The routine that every heap object comes from.
-pub const ALLOCATOR: &str = "_malloc";
-
-/// The routines that report a run-time error and end the program.
-pub const ERROR_ROUTINES: [&str; 8] = [
-    "_error_argument",
-    "_error_div_zero",
-    "_error_iterate_none",
-    "_error_len_none",
-    "_error_none",
-    "_list_index_none",
-    "_list_index_oob",
-    "_error_memory",
-];
-
-/// A run-time error that compiled code detects, in the order of [`ERROR_ROUTINES`].
+/// A run-time error that compiled code detects.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Failure {
     Argument,
@@ -31,6 +16,20 @@ pub(super) enum Failure {
     OnNone,
     IndexNone,
     OutOfBounds,
+}
+
+impl Failure {
+    fn routine(self) -> &'static str {
+        match self {
+            Failure::Argument => "_error_argument",
+            Failure::DivisionByZero => "_error_div_zero",
+            Failure::IterateNone => "_error_iterate_none",
+            Failure::LenNone => "_error_len_none",
+            Failure::OnNone => "_error_none",
+            Failure::IndexNone => "_list_index_none",
+            Failure::OutOfBounds => "_list_index_oob",
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -55,7 +54,7 @@ impl Routine {
     fn declaration(self) -> ir::Routine {
         let copies = Effects { reads: true, ..Effects::ALLOCATES };
         let (name, params, result, effects): (_, &[_], _, _) = match self {
-            Routine::Malloc => (ALLOCATOR, &[Int], Ref, Effects::ALLOCATES),
+            Routine::Malloc => ("_malloc", &[Int], Ref, Effects::ALLOCATES),
             Routine::Input => ("_input", &[], Ref, Effects { allocates: true, ..Effects::IO }),
             Routine::PrintInt => ("_print_int", &[Int], Void, Effects::IO),
             Routine::PrintBool => ("_print_bool", &[Int], Void, Effects::IO),
@@ -65,7 +64,7 @@ impl Routine {
             Routine::ListConcat => ("_list_concat", &[Ref, Ref, Ref], Ref, copies),
             Routine::ListAppend(Int) => ("_list_append_int", &[Ref, Int, Ref], Ref, copies),
             Routine::ListAppend(_) => ("_list_append", &[Ref, Ref, Ref], Ref, copies),
-            Routine::Fail(failure) => (ERROR_ROUTINES[failure as usize], &[], Void, Effects::EXITS),
+            Routine::Fail(failure) => (failure.routine(), &[], Void, Effects::EXITS),
         };
         let range = match result {
             Ref => Range::NON_NULL,
