@@ -105,7 +105,7 @@ pub fn choco_opt(path: &Path, source: &[u8], request: &Request) -> Result<String
     let print = |step| {
         let (stage, level) = match step {
             Step::Parsed => (Stage::AstJson, Level::None),
-            Step::Typed | Step::Warned => (Stage::TypedJson, Level::None),
+            Step::Typed | Step::Warned => (Stage::Ast, Level::None),
             Step::Flat => (Stage::Ir, Level::None),
             Step::Folded => (Stage::Ir, Level::Size),
             Step::Assembly => (Stage::Asm, Level::Size),
