@@ -21,7 +21,7 @@ _error_len_none:
     j       _abort
 .size _error_argument, . - _error_argument
 
-.section .srodata._error_argument
+.section .srodata._error_argument, "a"
 .Lerror_argument:
     .ascii  "Invalid argument\n"
 
@@ -35,7 +35,7 @@ _error_div_zero:
     j       _abort
 .size _error_div_zero, . - _error_div_zero
 
-.section .srodata._error_div_zero
+.section .srodata._error_div_zero, "a"
 .Lerror_div_zero:
     .ascii  "Division by zero\n"
 
@@ -49,7 +49,7 @@ _list_index_oob:
     j       _abort
 .size _list_index_oob, . - _list_index_oob
 
-.section .srodata._list_index_oob
+.section .srodata._list_index_oob, "a"
 .Llist_index_oob:
     .ascii  "Index out of bounds\n"
 
@@ -67,7 +67,7 @@ _list_index_none:
     j       _abort
 .size _error_none, . - _error_none
 
-.section .srodata._error_none
+.section .srodata._error_none, "a"
 .Lerror_none:
     .ascii  "Operation on None\n"
 
@@ -81,6 +81,6 @@ _error_memory:
     j       _abort
 .size _error_memory, . - _error_memory
 
-.section .srodata._error_memory
+.section .srodata._error_memory, "a"
 .Lerror_memory:
     .ascii  "Out of memory\n"

@@ -31,7 +31,7 @@ _malloc:
     j       _error_memory
 .size _malloc, . - _malloc
 
-.section .sbss._heap_limit
+.section .sbss._heap_limit, "aw", @nobits
 .globl _heap_limit
 .balign 4
 _heap_limit:

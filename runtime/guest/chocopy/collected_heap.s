@@ -331,7 +331,7 @@ _free_run:
 1:  ret
 .size _free_run, . - _free_run
 
-.section .sbss._heap
+.section .sbss._heap, "aw", @nobits
 .globl _heap_limit
 .balign 4
 _heap_limit:

@@ -21,7 +21,7 @@ _error_iterate_none:
     j       _abort
 .size _error_len_none, . - _error_len_none
 
-.section .srodata._error_len_none
+.section .srodata._error_len_none, "a"
 .Lerror_len_none:
     .ascii  "TypeError: object of type 'NoneType' has no len()"
 
@@ -35,7 +35,7 @@ _list_index_none:
     j       _abort
 .size _list_index_none, . - _list_index_none
 
-.section .srodata._list_index_none
+.section .srodata._list_index_none, "a"
 .Llist_index_none:
     .ascii  "TypeError: 'NoneType' object is not subscriptable"
 
@@ -49,7 +49,7 @@ _list_index_oob:
     j       _abort
 .size _list_index_oob, . - _list_index_oob
 
-.section .srodata._list_index_oob
+.section .srodata._list_index_oob, "a"
 .Llist_index_oob:
     .ascii  "IndexError: list index out of range"
 
@@ -63,7 +63,7 @@ _error_div_zero:
     j       _abort
 .size _error_div_zero, . - _error_div_zero
 
-.section .srodata._error_div_zero
+.section .srodata._error_div_zero, "a"
 .Lerror_div_zero:
     .ascii  "DivByZero: Division by zero"
 
@@ -77,7 +77,7 @@ _error_none:
     j       _abort
 .size _error_none, . - _error_none
 
-.section .srodata._error_none
+.section .srodata._error_none, "a"
 .Lerror_none:
     .ascii  "TypeError: operation on None"
 
@@ -91,7 +91,7 @@ _error_argument:
     j       _abort
 .size _error_argument, . - _error_argument
 
-.section .srodata._error_argument
+.section .srodata._error_argument, "a"
 .Lerror_argument:
     .ascii  "TypeError: invalid argument"
 
@@ -105,6 +105,6 @@ _error_memory:
     j       _abort
 .size _error_memory, . - _error_memory
 
-.section .srodata._error_memory
+.section .srodata._error_memory, "a"
 .Lerror_memory:
     .ascii  "MemoryError: out of memory"

@@ -92,7 +92,7 @@ _str_from:
 2:  ret
 .size _str_from, . - _str_from
 
-.section .sdata._input_state
+.section .sdata._input_state, "aw"
 .balign 4
 .Linput_state:
     .word   .Linput_buffer                          # the next line

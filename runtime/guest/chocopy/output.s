@@ -30,7 +30,7 @@ _print_int:
     ret
 .size _print_int, . - _print_int
 
-.section .sdata._print_buffer
+.section .sdata._print_buffer, "aw"
     .zero   11                          # room for -2147483648
 .Lnewline:
     .ascii  "\n"
@@ -51,7 +51,7 @@ _print_bool:
     ret
 .size _print_bool, . - _print_bool
 
-.section .srodata._bool_names
+.section .srodata._bool_names, "a"
 .Lbool_names:
     .ascii  "False\n  True\n"
 

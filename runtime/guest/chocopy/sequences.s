@@ -2,7 +2,7 @@
 #
 # Every string of one character is a row of _chars. No argument is None: the caller checks.
 
-.section .srodata._str_class
+.section .srodata._str_class, "a"
 .globl _str_class
 .balign 4
 _str_class:
