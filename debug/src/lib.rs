@@ -3,7 +3,9 @@
 //! This crate knows a source language only through symbols, DWARF and rvkit's ELF note, and knows
 //! nothing of terminals.
 
+pub mod debugger;
 mod frames;
+pub mod gdb;
 pub mod info;
 pub mod profile;
 mod program;

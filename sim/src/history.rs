@@ -67,6 +67,11 @@ impl<T: Observer + Clone> History<T> {
         &self.machine
     }
 
+    /// Ends the recording, and gives the machine back as it is.
+    pub fn into_machine(self) -> Machine {
+        self.machine
+    }
+
     /// The tracker at the present step.
     pub fn tracker(&self) -> &T {
         &self.tracker
@@ -245,9 +250,8 @@ impl<T: Observer + Clone> History<T> {
     fn least_missed(&self) -> Option<u64> {
         let now = self.step();
         let steps: Vec<u64> = self.marks.keys().copied().chain([self.furthest]).collect();
-        let loss = |[before, step, after]: [u64; 3]| {
-            (after - before) as f64 / now.abs_diff(step) as f64
-        };
+        let loss =
+            |[before, step, after]: [u64; 3]| (after - before) as f64 / now.abs_diff(step) as f64;
         (steps.array_windows().copied())
             .filter(|&[_, step, _]| step != now && !self.edited.contains(&step))
             .min_by(|&a, &b| loss(a).total_cmp(&loss(b)))

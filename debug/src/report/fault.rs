@@ -120,6 +120,7 @@ pub(crate) fn describe_fault(
         ref other => other.to_string(),
     };
     let mut report = Report::new(Subject::Fault, pc, text::printable(&message));
+    report.signal = Some(fault.signal());
     if let Some(inst) = inst {
         let base = inst
             .op

@@ -34,6 +34,8 @@ pub struct Report {
     pub message: String,
     /// Where it showed.
     pub pc: u32,
+    /// For a fault, the signal that Linux would send.
+    pub signal: Option<u8>,
     /// Further facts.
     pub notes: Vec<String>,
     /// The earlier instructions that are to blame, with what each did.
@@ -50,6 +52,7 @@ impl Report {
             subject,
             message,
             pc,
+            signal: None,
             notes: Vec::new(),
             causes: Vec::new(),
             callers: Vec::new(),

@@ -1,0 +1,430 @@
+//! The command line: gdb's words, in one table that also gives the help.
+
+use rvkit_isa::Reg;
+use rvkit_sim::Edit;
+
+use super::Direction::{self, Backward, Forward};
+use super::expression::Expression;
+use super::{Debugger, Motion, Point, Stop, Supervisor, Trigger, points};
+use crate::info::Storage;
+
+/// What a command gives back.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reply {
+    /// An answer, in lines that are fit to print.
+    Text(String),
+    /// The run or the selected frame has moved, and this says where to.
+    Moved(String),
+    /// The user wants the program rebuilt.
+    Reload,
+    /// The user wants to leave.
+    Quit,
+}
+
+/// A row of the command table.
+pub struct Command {
+    /// Its name, then its short forms.
+    pub names: &'static [&'static str],
+    /// What follows the name.
+    pub arguments: &'static str,
+    /// What it does.
+    pub help: &'static str,
+    run: fn(&mut Request) -> Answer,
+}
+
+type Answer = Result<Reply, String>;
+
+/// A command being carried out.
+struct Request<'a> {
+    debugger: &'a mut Debugger,
+    supervisor: &'a mut dyn Supervisor,
+    /// What follows a `/` on the command's name.
+    modifiers: &'a str,
+    words: &'a str,
+}
+
+const fn command(
+    names: &'static [&'static str],
+    arguments: &'static str,
+    help: &'static str,
+    run: fn(&mut Request) -> Answer,
+) -> Command {
+    Command { names, arguments, help, run }
+}
+
+/// Every command. Any start of a name that fits no other command will do for it.
+#[rustfmt::skip]
+pub const COMMANDS: &[Command] = &[
+    command(&["step", "s"], "[N]", "run a line, into calls", |it| it.go(Forward, Motion::Line)),
+    command(&["next", "n"], "[N]", "run a line, over calls", |it| it.go(Forward, Motion::LineOver)),
+    command(&["stepi", "si"], "[N]", "run an instruction", |it| it.go(Forward, Motion::Instruction)),
+    command(&["nexti", "ni"], "[N]", "run an instruction or a whole call", |it| it.go(Forward, Motion::InstructionOver)),
+    command(&["finish", "fin"], "", "run until the function returns", |it| it.finish(Forward)),
+    command(&["until", "u", "advance"], "PLACE", "run to a place", |it| it.until(Forward)),
+    command(&["continue", "c"], "[N]", "run on", |it| it.go(Forward, Motion::Continue)),
+    command(&["reverse-step", "rs"], "[N]", "go back a line, into calls", |it| it.go(Backward, Motion::Line)),
+    command(&["reverse-next", "rn"], "[N]", "go back a line, over calls", |it| it.go(Backward, Motion::LineOver)),
+    command(&["reverse-stepi", "rsi"], "[N]", "go back an instruction", |it| it.go(Backward, Motion::Instruction)),
+    command(&["reverse-nexti", "rni"], "[N]", "go back an instruction or a whole call", |it| it.go(Backward, Motion::InstructionOver)),
+    command(&["reverse-finish", "rf"], "", "go back to the function's call", |it| it.finish(Backward)),
+    command(&["reverse-until", "ru"], "PLACE", "go back to a place", |it| it.until(Backward)),
+    command(&["reverse-continue", "rc"], "[N]", "run backwards", |it| it.go(Backward, Motion::Continue)),
+    command(&["goto"], "N", "go to step N, or to `start` or `end`", |it| it.goto()),
+    command(&["run", "r"], "", "run from the start", |it| it.run()),
+    command(&["who"], "EXPR", "go back to what last wrote a register or memory", |it| it.who()),
+    command(&["cause"], "", "go back to the cause of the problem", |it| it.cause()),
+    command(&["break", "b"], "[PLACE] [if EXPR]", "stop at LINE, FILE:LINE, a name or *ADDRESS", |it| it.add_breakpoint(false)),
+    command(&["tbreak"], "[PLACE] [if EXPR]", "stop there once", |it| it.add_breakpoint(true)),
+    command(&["watch"], "EXPR [if EXPR]", "stop when a register or memory is written", |it| it.watch(Trigger::Write)),
+    command(&["rwatch"], "EXPR [if EXPR]", "stop when it is read", |it| it.watch(Trigger::Read)),
+    command(&["awatch"], "EXPR [if EXPR]", "stop when it is read or written", |it| it.watch(Trigger::Access)),
+    command(&["condition"], "N [EXPR]", "set or remove a point's condition", |it| it.condition()),
+    command(&["delete", "d"], "[N...]", "remove points, or all of them", |it| it.delete()),
+    command(&["disable"], "[N...]", "switch points off", |it| it.enable(false)),
+    command(&["enable"], "[N...]", "switch points on", |it| it.enable(true)),
+    command(&["print", "p"], "[/F] EXPR", "show a value; F is x, d, u, t, c or a", |it| it.print()),
+    command(&["x"], "[/NFU] EXPR", "show memory; F may also be s or i, and U is b, h or w", |it| it.examine()),
+    command(&["set"], "EXPR = EXPR", "change a register, memory or a variable", |it| it.set()),
+    command(&["backtrace", "bt", "where"], "[N]", "list the calls under way", |it| Ok(Reply::Text(it.debugger.backtrace(it.count(50)?)))),
+    command(&["frame", "f"], "[N]", "select a frame", |it| it.select(|selected, n| Some(n.unwrap_or(selected)))),
+    command(&["up"], "[N]", "select the caller's frame", |it| it.select(|selected, n| selected.checked_add(n.unwrap_or(1)))),
+    command(&["down"], "[N]", "select the callee's frame", |it| it.select(|selected, n| selected.checked_sub(n.unwrap_or(1)))),
+    command(&["info", "i"], "TOPIC", "registers, locals, args, globals, frame, heap, breakpoints, vectors or timing", |it| it.info()),
+    command(&["list", "l"], "[PLACE]", "show source", |it| it.debugger.list(it.place()?).map(Reply::Text)),
+    command(&["disassemble"], "[PLACE]", "show a routine's instructions", |it| Ok(Reply::Text(it.debugger.disassemble(it.place()?)))),
+    command(&["input"], "[TEXT]", "give the program a line of input", |it| it.input(Some(it.words))),
+    command(&["eof"], "", "end the program's input", |it| it.input(None)),
+    command(&["checks"], "on|off", "whether problems stop the run", |it| it.checks()),
+    command(&["reload"], "", "rebuild and restart, keeping the points", |_| Ok(Reply::Reload)),
+    command(&["help", "h"], "[COMMAND]", "list the commands", |it| it.help()),
+    command(&["quit", "q"], "", "leave", |_| Ok(Reply::Quit)),
+];
+
+impl Command {
+    /// How it is typed, and what it does.
+    pub fn summary(&self) -> String {
+        format!("{:<30} {}", format!("{} {}", self.names.join(", "), self.arguments), self.help)
+    }
+}
+
+impl Debugger {
+    /// Carries out one line of the command language.
+    pub fn execute(
+        &mut self,
+        line: &str,
+        supervisor: &mut dyn Supervisor,
+    ) -> Result<Reply, String> {
+        let line = line.trim();
+        let (name, rest) =
+            line.split_at(line.find(|c: char| c.is_whitespace() || c == '/').unwrap_or(line.len()));
+        let command =
+            choose("command", name, COMMANDS.iter().map(|command| (command.names, command)))?;
+        let modified =
+            rest.trim_start().strip_prefix('/').filter(|_| command.arguments.starts_with("[/"));
+        let (modifiers, words) = modified
+            .map_or(("", rest), |rest| rest.split_once(char::is_whitespace).unwrap_or((rest, "")));
+        let words = words.trim();
+        let needs_words = !command.arguments.is_empty()
+            && !command
+                .arguments
+                .split(' ')
+                .all(|part| part.starts_with('[') || part.ends_with(']'));
+        if words.is_empty() && needs_words || !words.is_empty() && command.arguments.is_empty() {
+            return Err(format!("usage: {} {}", command.names[0], command.arguments)
+                .trim_end()
+                .to_owned());
+        }
+        (command.run)(&mut Request { debugger: self, supervisor, modifiers, words })
+    }
+}
+
+/// The item with the name `word`, or the only one whose name starts with it.
+fn choose<'a, T>(
+    what: &str,
+    word: &str,
+    items: impl Iterator<Item = (&'a [&'a str], T)> + Clone,
+) -> Result<T, String> {
+    if let Some((_, item)) = items.clone().find(|(names, _)| names.contains(&word)) {
+        return Ok(item);
+    }
+    let mut fitting: Vec<_> =
+        items.clone().filter(|(names, _)| !word.is_empty() && names[0].starts_with(word)).collect();
+    match fitting.len() {
+        0 => Err(format!(
+            "there is no {what} `{word}`{}",
+            super::suggest(word, items.map(|(names, _)| names[0]))
+        )),
+        1 => Ok(fitting.remove(0).1),
+        _ => Err(format!(
+            "`{word}` could be {}",
+            fitting.iter().map(|(names, _)| names[0]).collect::<Vec<_>>().join(", ")
+        )),
+    }
+}
+
+impl Request<'_> {
+    fn moved(&self) -> Answer {
+        Ok(Reply::Moved(self.debugger.describe_stop()))
+    }
+
+    fn count(&self, default: usize) -> Result<usize, String> {
+        if self.words.is_empty() {
+            Ok(default)
+        } else {
+            number::<u32>(self.words).map(|count| count as usize)
+        }
+    }
+
+    fn place(&self) -> Result<u32, String> {
+        Ok(self.debugger.resolve(self.words)?.0[0])
+    }
+
+    fn go(&mut self, direction: Direction, motion: Motion) -> Answer {
+        for _ in 0..self.count(1)? {
+            self.debugger.go(direction, motion.clone(), self.supervisor);
+            let goes_on = match self.debugger.stop {
+                Stop::Point(..) => motion == Motion::Continue,
+                ref stop => *stop == Stop::Arrived,
+            };
+            if !goes_on || self.supervisor.interrupts() {
+                break;
+            }
+        }
+        self.moved()
+    }
+
+    fn finish(&mut self, direction: Direction) -> Answer {
+        if self.debugger.frames().nth(self.debugger.selected + 1).is_none() {
+            return Err("this is the outermost function".to_owned());
+        }
+        self.go(direction, Motion::Out)
+    }
+
+    fn until(&mut self, direction: Direction) -> Answer {
+        let (addresses, _) = self.debugger.resolve(self.words)?;
+        self.debugger.go(direction, Motion::To(addresses), self.supervisor);
+        self.moved()
+    }
+
+    fn goto(&mut self) -> Answer {
+        let step = match self.words {
+            "start" => self.debugger.first_step,
+            "end" => self.debugger.furthest_step(),
+            other => number(other)?,
+        };
+        self.debugger.go_to_step(step, self.supervisor);
+        self.moved()
+    }
+
+    fn run(&mut self) -> Answer {
+        self.debugger.go_to_step(self.debugger.first_step, self.supervisor);
+        let pc = self.debugger.machine().cpu().pc;
+        match self
+            .debugger
+            .points()
+            .iter()
+            .find(|it| it.enabled && it.condition.is_none() && it.addresses().contains(&pc))
+        {
+            Some(point) => self.debugger.stop = Stop::Point(point.number, None),
+            None => self.debugger.go(Forward, Motion::Continue, self.supervisor),
+        }
+        self.moved()
+    }
+
+    fn who(&mut self) -> Answer {
+        let (watched, _) = self.debugger.watched(self.words)?;
+        if self.debugger.back_to_write(watched, self.supervisor) {
+            self.moved()
+        } else {
+            Err(format!("nothing has written `{}`", self.words))
+        }
+    }
+
+    fn cause(&mut self) -> Answer {
+        if self.debugger.back_to_cause(self.supervisor) {
+            self.moved()
+        } else {
+            Err("no earlier instruction is blamed here".to_owned())
+        }
+    }
+
+    fn add_breakpoint(&mut self, temporary: bool) -> Answer {
+        let point = self.debugger.add_breakpoint(self.words, temporary)?.clone();
+        Ok(Reply::Text(self.debugger.describe_point(&point)))
+    }
+
+    fn watch(&mut self, trigger: fn(super::Watched) -> Trigger) -> Answer {
+        let point = self.debugger.add_watchpoint(self.words, trigger)?.clone();
+        Ok(Reply::Text(self.debugger.describe_point(&point)))
+    }
+
+    /// The points that `words` lists, or all of them.
+    fn points(&self, words: &str) -> Result<Vec<u32>, String> {
+        let all: Vec<u32> = self.debugger.points().iter().map(|point| point.number).collect();
+        let known = |word| {
+            number(word).and_then(|it| {
+                if all.contains(&it) { Ok(it) } else { Err(format!("there is no point {it}")) }
+            })
+        };
+        if words.is_empty() { Ok(all) } else { words.split_whitespace().map(known).collect() }
+    }
+
+    fn change_points(&mut self, numbers: &[u32], change: impl Fn(&mut Point)) -> Answer {
+        self.debugger.points.change(|all| {
+            all.iter_mut().filter(|point| numbers.contains(&point.number)).for_each(change)
+        });
+        Ok(Reply::Text(describe_points(self.debugger)))
+    }
+
+    fn condition(&mut self) -> Answer {
+        let (number, text) = self.words.split_once(' ').unwrap_or((self.words, ""));
+        let (numbers, condition) = (
+            self.points(number)?,
+            (!text.is_empty()).then(|| points::condition(text)).transpose()?,
+        );
+        let point = self.debugger.points().iter().find(|point| numbers.contains(&point.number));
+        let pc = point
+            .and_then(|point| point.addresses().first().copied())
+            .unwrap_or(self.debugger.frame().pc);
+        self.debugger.check_names(condition.as_ref(), pc)?;
+        self.change_points(&numbers, |point| point.condition = condition.clone())
+    }
+
+    fn delete(&mut self) -> Answer {
+        let numbers = self.points(self.words)?;
+        self.debugger.remove_points(|point| numbers.contains(&point.number));
+        Ok(Reply::Text(format!("Deleted {}.", crate::text::count(numbers.len() as u64, "point"))))
+    }
+
+    fn enable(&mut self, enabled: bool) -> Answer {
+        self.change_points(&self.points(self.words)?, |point| point.enabled = enabled)
+    }
+
+    fn print(&mut self) -> Answer {
+        self.debugger.print(self.words, self.modifiers.chars().next()).map(Reply::Text)
+    }
+
+    fn examine(&mut self) -> Answer {
+        self.debugger.examine(self.modifiers, self.words).map(Reply::Text)
+    }
+
+    fn set(&mut self) -> Answer {
+        let words = self
+            .words
+            .strip_prefix("var ")
+            .or(self.words.strip_prefix("variable "))
+            .unwrap_or(self.words);
+        let (target, source) = words
+            .split_once('=')
+            .map(|(left, right)| (left.trim(), right))
+            .ok_or("usage: set EXPR = EXPR")?;
+        let (debugger, frame) = (&*self.debugger, self.debugger.frame());
+        let word = debugger.address_of(source)?;
+        let value = debugger.scope(&frame).evaluate(&Expression::parse(target)?)?;
+        let edit = match value.storage {
+            _ if matches!(target, "pc" | "$pc") => Edit::Pc(word),
+            Storage::Register(0, _) => return Err("zero is always 0".to_owned()),
+            Storage::Register(..) if frame.depth < debugger.tracker().calls().depth() => {
+                return Err(format!(
+                    "`{target}` is in a register, which can be set only in the innermost frame"
+                ));
+            }
+            Storage::Register(number, _) => Edit::Register(Reg::new(number.into()), word),
+            Storage::Memory(address) => {
+                debugger.scope(&frame).word_of(&value)?;
+                let bytes = i64::from(word as i32).to_le_bytes();
+                Edit::Memory(
+                    address,
+                    bytes[..debugger.values().size(&value).min(8) as usize].to_vec(),
+                )
+            }
+            Storage::Computed(_) => {
+                return Err(format!(
+                    "`{target}` cannot be set; for the word at an address, write `*{target}`"
+                ));
+            }
+        };
+        self.debugger.edit(&edit)?;
+        self.debugger.print(target, None).map(Reply::Text)
+    }
+
+    fn select(&mut self, choose: fn(usize, Option<usize>) -> Option<usize>) -> Answer {
+        let amount = (!self.words.is_empty()).then(|| number(self.words)).transpose()?;
+        self.debugger
+            .select(choose(self.debugger.selected, amount).ok_or("this is the innermost frame")?)?;
+        Ok(Reply::Moved(format!(
+            "#{} {}",
+            self.debugger.selected,
+            self.debugger.describe_place(&self.debugger.frame())
+        )))
+    }
+
+    fn info(&mut self) -> Answer {
+        type Topic = (&'static [&'static str], fn(&Debugger) -> String);
+        const TOPICS: &[Topic] = &[
+            (&["registers"], Debugger::describe_registers),
+            (&["locals"], |debugger| debugger.describe_locals(false)),
+            (&["args"], |debugger| debugger.describe_locals(true)),
+            (&["globals", "variables"], Debugger::describe_globals),
+            (&["frame"], Debugger::describe_stack_frame),
+            (&["heap"], Debugger::describe_heap),
+            (&["breakpoints", "watchpoints"], describe_points),
+            (&["vectors"], |debugger| debugger.vector_lines().join("\n")),
+            (&["timing"], |debugger| match debugger.timing() {
+                Some(timing) => timing.report().to_string().trim_end().to_owned(),
+                None => "Cycles are counted only under --timing.".to_owned(),
+            }),
+        ];
+        let (topic, only) = self.words.split_once(' ').unwrap_or((self.words, ""));
+        let text = choose("topic", topic, TOPICS.iter().copied())?(self.debugger);
+        let is_wanted = |line: &&str| {
+            only.is_empty()
+                || only
+                    .split_whitespace()
+                    .any(|name| line.split(' ').next() == Some(name.trim_start_matches('$')))
+        };
+        Ok(Reply::Text(text.lines().filter(is_wanted).collect::<Vec<_>>().join("\n")))
+    }
+
+    fn input(&mut self, line: Option<&str>) -> Answer {
+        self.debugger.type_input(line)?;
+        if self.debugger.stop != Stop::Blocked {
+            return Ok(Reply::Text(String::new()));
+        }
+        self.debugger.resume(self.supervisor);
+        self.moved()
+    }
+
+    fn checks(&mut self) -> Answer {
+        self.debugger.launch.unchecked =
+            choose("setting", self.words, [(&["on"][..], false), (&["off"], true)].into_iter())?;
+        Ok(Reply::Text(format!(
+            "The checks are {}.",
+            if self.debugger.launch.unchecked { "off" } else { "on" }
+        )))
+    }
+
+    fn help(&mut self) -> Answer {
+        Ok(Reply::Text(match self.words {
+            "" => COMMANDS.iter().map(Command::summary).collect::<Vec<_>>().join("\n"),
+            name => {
+                choose("command", name, COMMANDS.iter().map(|command| (command.names, command)))?
+                    .summary()
+            }
+        }))
+    }
+}
+
+fn describe_points(debugger: &Debugger) -> String {
+    let lines: Vec<String> =
+        debugger.points().iter().map(|point| debugger.describe_point(point)).collect();
+    if lines.is_empty() {
+        "There are no breakpoints or watchpoints.".to_owned()
+    } else {
+        lines.join("\n")
+    }
+}
+
+fn number<T: std::str::FromStr>(word: &str) -> Result<T, String> {
+    word.replace(['_', ','], "").parse().map_err(|_| format!("`{word}` is not a count"))
+}

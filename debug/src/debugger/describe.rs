@@ -1,0 +1,430 @@
+//! The debugger's state as lines of text, for its commands.
+
+use rvkit_isa::Reg;
+
+use super::expression::Expression;
+use super::value::Value;
+use super::{Debugger, Point, Stop, Trigger, VariableView, Watched};
+use crate::frames::Frame;
+use crate::info::{Language, Storage, SymbolKind, Type};
+use crate::text::{self, count};
+use crate::track::Origin;
+
+/// A value that `print` shows is cut after about this many bytes, and one in a list sooner.
+const LONG_VALUE: usize = 2000;
+const SHORT_VALUE: usize = 100;
+/// The most lines that a listing has.
+const MAX_LINES: usize = 1000;
+
+impl Debugger {
+    /// Why the run has stopped, in a sentence; empty after a plain step.
+    pub fn reason(&self) -> String {
+        match &self.stop {
+            Stop::Arrived | Stop::Trouble(_) => String::new(),
+            Stop::Start => "At the start of the run.".to_owned(),
+            Stop::Returned => format!(
+                "Returned, with a0 = {}.",
+                self.show_word(self.machine().cpu().reg(Reg::A0))
+            ),
+            Stop::Point(number, before) => {
+                let point = self.points().iter().find(|point| point.number == *number);
+                match point.and_then(|point| Some((&point.subject, self.watched_value(point)?))) {
+                    Some((subject, now)) => {
+                        let change = before
+                            .as_ref()
+                            .filter(|before| **before != now)
+                            .map(|before| format!(" (from {before})"));
+                        format!(
+                            "Watchpoint {number}: {subject} = {now}{}.",
+                            change.unwrap_or_default()
+                        )
+                    }
+                    None => format!(
+                        "Breakpoint {number}.{}",
+                        point.and_then(|it| self.condition_failure(it)).unwrap_or_default()
+                    ),
+                }
+            }
+            Stop::Exited(status, _) => format!(
+                "The program exited with status {status}, after {}.",
+                count(self.step(), "instruction")
+            ),
+            Stop::Blocked => "The program is waiting for input.".to_owned(),
+            Stop::Interrupted => "Interrupted.".to_owned(),
+            Stop::OutputEnded => "The program has written more output than can be kept.".to_owned(),
+        }
+    }
+
+    fn condition_failure(&self, point: &Point) -> Option<String> {
+        let error = self.scope(&self.frame()).word(&point.condition.as_ref()?.1).err()?;
+        Some(format!(" Its condition failed: {error}."))
+    }
+
+    pub(super) fn watched_value(&self, point: &Point) -> Option<String> {
+        let (Trigger::Write(watched) | Trigger::Read(watched) | Trigger::Access(watched)) =
+            &point.trigger
+        else {
+            return None;
+        };
+        let mut value = point.value.clone()?;
+        if let Watched::Register(reg) = watched {
+            value.storage = Storage::Register(reg.number() as u8, self.machine().cpu().reg(*reg));
+        }
+        Some(self.values().show(&value, SHORT_VALUE))
+    }
+
+    /// The reason for the stop, then the report or the place.
+    pub(crate) fn describe_stop(&self) -> String {
+        let mut lines = vec![self.reason()];
+        match self.report() {
+            Some(report) => {
+                lines.push(report.display(&self.program).to_string().trim_end().to_owned())
+            }
+            None if matches!(self.stop, Stop::Exited(..)) => {}
+            None => lines.push(self.describe_place(&self.frame())),
+        }
+        lines.extend(
+            self.timing().map(|timing| format!("cycle {}: {}", timing.cycles(), timing.latest())),
+        );
+        lines.retain(|line| !line.is_empty());
+        lines.join("\n")
+    }
+
+    /// A frame with its source line, and its instruction unless that is what the line says.
+    pub(super) fn describe_place(&self, frame: &Frame) -> String {
+        let mut text = format!("{}, step {}", self.describe_frame(frame), self.step());
+        if let Some((number, line)) =
+            frame.place.and_then(|place| Some((place.line, self.program.line(place)?)))
+        {
+            text += &format!("\n{number:5} | {line}");
+        }
+        let starts_line = frame.place.map(|it| it.line)
+            != self.program.info.place(frame.pc.wrapping_sub(4)).map(|it| it.line);
+        if self.selected == 0 && !(starts_line && self.program.place(frame.pc).is_some()) {
+            text += &format!("\n{}", self.describe_instruction(frame.pc));
+        }
+        text
+    }
+
+    fn describe_frame(&self, frame: &Frame) -> String {
+        let parameters =
+            self.locals(frame, SHORT_VALUE / 4).into_iter().filter(|variable| variable.parameter);
+        let parameters: Vec<String> =
+            parameters.map(|it| format!("{}={}", it.name, it.text())).collect();
+        let parameters = if parameters.is_empty() {
+            String::new()
+        } else {
+            format!("({})", parameters.join(", "))
+        };
+        let place = frame.place.map_or_else(
+            || format!("{:#x}", frame.pc),
+            |it| self.program.info.display(it.whole_line()).to_string(),
+        );
+        format!("{}{parameters} at {place}", frame.name)
+    }
+
+    pub(super) fn describe_instruction(&self, pc: u32) -> String {
+        let mark = if pc == self.machine().cpu().pc { "=>" } else { "  " };
+        format!(
+            "{mark} {}  {}",
+            self.describe_address(pc),
+            self.program.disassemble(self.machine().memory(), pc)
+        )
+    }
+
+    fn describe_address(&self, address: u32) -> String {
+        let label = self.program.info.symbols.label(address).map(|label| format!(" <{label}>"));
+        format!("{address:#010x}{}:", label.unwrap_or_default())
+    }
+
+    /// A breakpoint or watchpoint in a line.
+    pub fn describe_point(&self, point: &Point) -> String {
+        let what = match &point.trigger {
+            Trigger::Arrive(addresses) => {
+                let place = self
+                    .program
+                    .info
+                    .place(addresses[0])
+                    .map(|it| self.program.info.display(it.whole_line()).to_string());
+                format!(
+                    "Breakpoint {} at {}",
+                    point.number,
+                    place.unwrap_or_else(|| self.program.address(addresses[0]))
+                )
+            }
+            Trigger::Write(_) => {
+                format!("Watchpoint {} on writes of {}", point.number, point.subject)
+            }
+            Trigger::Read(_) => {
+                format!("Watchpoint {} on reads of {}", point.number, point.subject)
+            }
+            Trigger::Access(_) => {
+                format!("Watchpoint {} on uses of {}", point.number, point.subject)
+            }
+        };
+        let condition =
+            point.condition.as_ref().map(|(text, _)| format!(" if {text}")).unwrap_or_default();
+        format!("{what}{condition}{}", if point.enabled { "" } else { " (disabled)" })
+    }
+
+    pub(super) fn backtrace(&self, most: usize) -> String {
+        let mut lines: Vec<String> = self
+            .frames()
+            .take(most + 1)
+            .enumerate()
+            .map(|(index, frame)| format!("#{index:<2} {}", self.describe_frame(&frame)))
+            .collect();
+        if lines.len() > most {
+            lines[most] =
+                format!("... {} in all", count(self.tracker().calls().depth() as u64, "call"));
+        }
+        lines.join("\n")
+    }
+
+    pub(super) fn describe_registers(&self) -> String {
+        let cpu = self.machine().cpu();
+        let line = |reg: Reg| {
+            let word = cpu.reg(reg);
+            let meaning = match self.tracker().unset(reg) {
+                Some(Origin::Start) => "(never set)".to_owned(),
+                Some(Origin::MayClobber | Origin::Clobber) => {
+                    format!("{} (not kept across a call)", word as i32)
+                }
+                Some(_) => "(uninitialised)".to_owned(),
+                None => Some(self.show_word(word))
+                    .filter(|it| *it != text::number(word))
+                    .unwrap_or_else(|| (word as i32).to_string()),
+            };
+            format!("{reg:<4} {word:#010x}  {meaning}")
+        };
+        let pc = format!("pc   {:#010x}  {}", cpu.pc, self.program.address(cpu.pc));
+        Reg::all().map(line).chain([pc]).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The vector length and type, then each vector register that is not all zero.
+    pub fn vector_lines(&self) -> Vec<String> {
+        let unit = &self.machine().cpu().vector;
+        let shape = if unit.vtype().group().is_some() {
+            unit.vtype().to_string()
+        } else {
+            "no type yet".to_owned()
+        };
+        let used = Reg::all().filter(|&reg| unit.register(reg).iter().any(|&lane| lane != 0));
+        let registers = used.map(|reg| {
+            let lanes: Vec<String> =
+                unit.register(reg).iter().map(|&lane| text::number(lane)).collect();
+            format!("v{:<2} [{}]", reg.number(), lanes.join(" "))
+        });
+        std::iter::once(format!("vl {}  {shape}", unit.vl())).chain(registers).collect()
+    }
+
+    pub(super) fn describe_stack_frame(&self) -> String {
+        let (frame, sp) = (self.frame(), self.machine().cpu().reg(Reg::SP));
+        let slots = self.slots(&frame);
+        let heading =
+            format!("{}, {}", self.describe_frame(&frame), count(4 * slots.len() as u64, "byte"));
+        let lines = slots.take(MAX_LINES).map(|slot| {
+            let value = slot.value.map_or_else(|| "·".to_owned(), |word| self.show_word(word));
+            format!("  sp{:<+5} {value:<14} {}", slot.address.wrapping_sub(sp) as i32, slot.label)
+                .trim_end()
+                .to_owned()
+        });
+        std::iter::once(heading).chain(lines).collect::<Vec<_>>().join("\n")
+    }
+
+    pub(super) fn describe_heap(&self) -> String {
+        let (blocks, pc) = (self.heap_blocks(), self.frame().pc);
+        let lines = blocks.iter().take(MAX_LINES).map(|view| {
+            let (block, referrers) = (&view.block, view.referrers.join(" "));
+            let referrers = if view.unreachable {
+                "unreachable".to_owned()
+            } else {
+                format!("← {referrers}")
+            };
+            let (size, site) = (count(block.size, "byte"), self.program.mention(block.site, pc));
+            format!(
+                "#{} at {:#x}, {size}, from {site}: {}  {referrers}",
+                block.number,
+                block.start,
+                self.block_contents(block, SHORT_VALUE)
+            )
+        });
+        let bytes: u64 = blocks.iter().map(|view| u64::from(view.block.size)).sum();
+        lines
+            .chain([format!("{} in {}", count(bytes, "byte"), count(blocks.len() as u64, "block"))])
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+
+    /// `print`: an expression's value, in one of gdb's formats or by its type.
+    pub(super) fn print(&self, text: &str, format: Option<char>) -> Result<String, String> {
+        let (frame, expression) = (self.frame(), Expression::parse(text)?);
+        let value = self.scope(&frame).evaluate(&expression)?;
+        let shown = match (format, self.values().type_of(&value)) {
+            (Some(format), _) => self.format(self.scope(&frame).word_of(&value)?, 4, format)?,
+            (None, Type::Unknown) => self.show_untyped(&value, &expression)?,
+            (None, _) => self.values().show(&value, LONG_VALUE),
+        };
+        Ok(format!("{text} = {shown}"))
+    }
+
+    fn show_untyped(&self, value: &Value, expression: &Expression) -> Result<String, String> {
+        let word = self.values().bits(value)? as u32;
+        let is_label = |name: &String| {
+            self.program
+                .info
+                .symbols
+                .at(word)
+                .is_some_and(|it| it.name == *name && it.kind == SymbolKind::Data)
+        };
+        Ok(match (expression, self.show_word(word)) {
+            (Expression::Name(name), _) if is_label(name) => {
+                let label = self.data_labels(LONG_VALUE / 8).find(|label| label.name == *name);
+                format!("{word:#x} → {}", label.and_then(|label| label.value).unwrap_or_default())
+            }
+            (_, meaning) if meaning != text::number(word) => format!("{word:#x} <{meaning}>"),
+            (_, number)
+                if number.starts_with("0x")
+                    && self.program.info.language(self.frame().pc) != Some(Language::Python) =>
+            {
+                format!("{number} ({})", word as i32)
+            }
+            _ => (word as i32).to_string(),
+        })
+    }
+
+    fn format(&self, word: u32, size: u32, format: char) -> Result<String, String> {
+        let (unused, digits) = (32 - 8 * size, 2 * size as usize + 2);
+        Ok(match format {
+            'x' => format!("{word:#0digits$x}"),
+            'd' => ((word << unused) as i32 >> unused).to_string(),
+            'u' => word.to_string(),
+            't' => format!("{word:b}"),
+            'c' => format!("{} '{}'", word as u8, (word as u8).escape_ascii()),
+            'a' => self.show_word(word),
+            _ => {
+                return Err(format!(
+                    "there is no format `{format}`; the formats are x, d, u, t, c and a, and for memory also s and i"
+                ));
+            }
+        })
+    }
+
+    /// The address that an expression gives.
+    pub fn address_of(&self, text: &str) -> Result<u32, String> {
+        self.scope(&self.frame()).word(&Expression::parse(text)?)
+    }
+
+    /// `x/NFU`: memory from an address on.
+    pub(super) fn examine(&self, modifiers: &str, text: &str) -> Result<String, String> {
+        let (digits, letters) = modifiers
+            .split_at(modifiers.find(|c: char| !c.is_ascii_digit()).unwrap_or(modifiers.len()));
+        let amount = if digits.is_empty() {
+            Some(1)
+        } else {
+            digits.parse::<usize>().ok().filter(|&it| it <= MAX_LINES)
+        };
+        let amount = amount.ok_or_else(|| format!("`x` shows at most {MAX_LINES} items"))?;
+        let format = letters.chars().find(|c| !"bhw".contains(*c)).unwrap_or('x');
+        let size = if letters.contains(['b', 'c']) {
+            1
+        } else if letters.contains('h') {
+            2
+        } else {
+            4
+        };
+        let (memory, mut address) = (self.machine().memory(), self.address_of(text)?);
+        let mut lines: Vec<String> = Vec::new();
+        for index in 0..amount {
+            let mut bytes = [0; 4];
+            match memory.read(address, &mut bytes[..if format == 's' { 1 } else { size }]) {
+                Err(error) if index == 0 => return Err(error.to_string()),
+                Err(_) => break,
+                Ok(()) => {}
+            }
+            let mut used = size;
+            match format {
+                'i' => lines.push(self.describe_instruction(address)),
+                's' => {
+                    let string = memory
+                        .c_string(address, LONG_VALUE as u32)
+                        .map_err(|error| error.to_string())?;
+                    lines.push(format!(
+                        "{} {}",
+                        self.describe_address(address),
+                        text::printable(&text::quoted(&string))
+                    ));
+                    used = string.len() + 1;
+                }
+                _ => {
+                    let item = self.format(u32::from_le_bytes(bytes), size as u32, format)?;
+                    match lines.last_mut().filter(|_| index % if size == 4 { 4 } else { 8 } != 0) {
+                        Some(line) => *line += &format!(" {item}"),
+                        None => lines.push(format!("{} {item}", self.describe_address(address))),
+                    }
+                }
+            }
+            address = address.wrapping_add(used as u32);
+        }
+        Ok(lines.join("\n"))
+    }
+
+    /// `list`: the source around an address.
+    pub(super) fn list(&self, pc: u32) -> Result<String, String> {
+        let place = self.program.place(pc).ok_or("there is no source here; try `disassemble`")?;
+        let present = self.frame().place.filter(|it| it.file == place.file).map(|it| it.line);
+        let lines = (1..)
+            .zip(self.program.source(place.file))
+            .skip(place.line.saturating_sub(6) as usize)
+            .take(11);
+        let lines = lines.map(|(number, line)| {
+            format!("{number:5} {} {line}", if Some(number) == present { '>' } else { '|' })
+                .trim_end()
+                .to_owned()
+        });
+        Ok(lines.collect::<Vec<_>>().join("\n"))
+    }
+
+    /// `disassemble`: the routine around an address.
+    pub(super) fn disassemble(&self, pc: u32) -> String {
+        let info = &self.program.info;
+        let routine = info.symbols.routines().map(|(code, _)| code).find(|code| code.contains(&pc));
+        let code = info
+            .function(pc)
+            .map(|it| it.ranges[0].clone())
+            .or(routine)
+            .unwrap_or(pc..pc.saturating_add(40));
+        let start = code.start.max(pc.saturating_sub(2 * MAX_LINES as u32));
+        (start..code.end)
+            .step_by(4)
+            .take(MAX_LINES)
+            .map(|pc| self.describe_instruction(pc))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+
+    pub(super) fn describe_locals(&self, parameters_only: bool) -> String {
+        let mut locals = self.locals(&self.frame(), SHORT_VALUE);
+        locals.retain(|variable| variable.parameter || !parameters_only);
+        describe_variables(&locals)
+    }
+
+    pub(super) fn describe_globals(&self) -> String {
+        describe_variables(&self.globals(SHORT_VALUE))
+    }
+}
+
+const OPTIMIZED_OUT: &str = "<optimized out>";
+
+impl VariableView {
+    /// The value, or that it is optimized out.
+    pub fn text(&self) -> &str {
+        self.value.as_deref().unwrap_or(OPTIMIZED_OUT)
+    }
+}
+
+fn describe_variables(variables: &[VariableView]) -> String {
+    let lines: Vec<String> =
+        variables.iter().map(|it| format!("{} = {}", it.name, it.text())).collect();
+    if lines.is_empty() { "There are none.".to_owned() } else { lines.join("\n") }
+}

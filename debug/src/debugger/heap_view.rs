@@ -1,0 +1,177 @@
+//! The heap as a list of blocks, each with what points at it.
+
+use rvkit_isa::Reg;
+use rvkit_sim::Perms;
+
+use super::Debugger;
+use super::value::Value;
+use crate::info::{Language, Storage, Type};
+use crate::track::{Block, Source};
+
+/// The search for pointers gives up after this many words, and then calls nothing unreachable.
+const MAX_SCANNED_WORDS: usize = 1 << 20;
+/// Pointers are named by variable in this many frames.
+const MAX_NAMED_FRAMES: usize = 16;
+const MAX_REFERRERS: usize = 4;
+
+/// A heap block with what points at it.
+#[derive(Clone, Debug)]
+pub struct BlockView {
+    /// The block.
+    pub block: Block,
+    /// The first few variables, registers, stack slots, labels and blocks that point into it.
+    pub referrers: Vec<String>,
+    /// Whether no chain of pointers leads to it.
+    pub unreachable: bool,
+}
+
+struct Scan {
+    views: Vec<BlockView>,
+    /// Blocks that have been reached and not yet searched.
+    pending: Vec<usize>,
+    /// Whether a variable points at each block, which makes registers and slots redundant.
+    is_named: Vec<bool>,
+    budget: usize,
+}
+
+impl Scan {
+    fn find(&self, word: u32) -> Option<usize> {
+        let index = self.views.partition_point(|view| view.block.start <= word).checked_sub(1)?;
+        self.views[index].block.range().contains(&word).then_some(index)
+    }
+
+    fn refer(&mut self, index: usize, name: Option<impl FnOnce() -> String>) {
+        let view = &mut self.views[index];
+        if std::mem::take(&mut view.unreachable) {
+            self.pending.push(index);
+        }
+        if let Some(name) = name.filter(|_| view.referrers.len() < MAX_REFERRERS).map(|name| name())
+            && !view.referrers.contains(&name)
+        {
+            view.referrers.push(name);
+        }
+    }
+
+    fn root(&mut self, word: u32, name: impl FnOnce() -> String) {
+        if let Some(index) = self.find(word) {
+            self.refer(index, (!self.is_named[index]).then_some(name));
+        }
+    }
+}
+
+impl Debugger {
+    /// The live blocks, oldest first. A collected language's garbage is left out, as its
+    /// collector may have reclaimed it.
+    pub fn heap_blocks(&self) -> Vec<BlockView> {
+        let blocks = self.tracker().heap().blocks();
+        if blocks.is_empty() {
+            return Vec::new();
+        }
+        let views: Vec<_> = blocks
+            .into_iter()
+            .map(|block| BlockView { block, referrers: Vec::new(), unreachable: true })
+            .collect();
+        let mut scan = Scan {
+            is_named: vec![false; views.len()],
+            views,
+            pending: Vec::new(),
+            budget: MAX_SCANNED_WORDS,
+        };
+        self.scan_variables(&mut scan);
+        self.scan_roots(&mut scan);
+        while let Some(holder) = scan.pending.pop() {
+            let block = scan.views[holder].block;
+            for (_, word) in self.words(block.range(), &mut scan.budget) {
+                if let Some(index) = scan.find(word) {
+                    scan.refer(index, Some(|| format!("#{}", block.number)));
+                }
+            }
+        }
+        let mut views = scan.views;
+        if scan.budget == 0 {
+            views.iter_mut().for_each(|view| view.unreachable = false);
+        }
+        views.retain(|view| !(view.unreachable && view.block.source == Source::Collected));
+        views.sort_unstable_by_key(|view| view.block.number);
+        views
+    }
+
+    /// What a block holds, in about `limit` bytes of text.
+    pub fn block_contents(&self, block: &Block, limit: usize) -> String {
+        let header = self
+            .machine()
+            .memory()
+            .read_u32(block.start)
+            .ok()
+            .filter(|_| block.source == Source::Collected);
+        match header.and_then(|word| self.program.info.types.class(word)) {
+            Some(ty) => self.values().show(
+                &Value { ty, language: Language::Python, storage: Storage::Memory(block.start) },
+                limit,
+            ),
+            None => self.show_bytes(block.start, block.size, limit),
+        }
+    }
+
+    fn scan_variables(&self, scan: &mut Scan) {
+        for (index, frame) in self.frames().take(MAX_NAMED_FRAMES).enumerate() {
+            let scope = self.scope(&frame);
+            for variable in scope.locals().chain(self.own_globals().filter(|_| index == 0)) {
+                let pointer = scope
+                    .read(variable)
+                    .filter(|value| matches!(self.values().type_of(value), Type::Pointer(_)));
+                let is_set = |value: &Value| !matches!(value.storage, Storage::Memory(address) if self.tracker().is_fresh(address));
+                if let Some(index) =
+                    pointer.filter(is_set).and_then(|value| scan.find(scope.word_of(&value).ok()?))
+                {
+                    scan.refer(index, Some(|| variable.name.clone()));
+                    scan.is_named[index] = true;
+                }
+            }
+        }
+    }
+
+    fn scan_roots(&self, scan: &mut Scan) {
+        let (cpu, stack) = (self.machine().cpu(), self.machine().system().stack());
+        let heap_pointer = self.program.image.note().heap_pointer;
+        for reg in Reg::all()
+            .filter(|&reg| Some(reg) != heap_pointer && self.tracker().unset(reg).is_none())
+        {
+            scan.root(cpu.reg(reg), || reg.to_string());
+        }
+        let sp = cpu.reg(Reg::SP).clamp(stack.start, stack.end);
+        for (address, word) in self.words(sp..stack.end, &mut scan.budget) {
+            scan.root(word, || format!("sp+{}", address - sp));
+        }
+        for segment in
+            self.program.image.segments().iter().filter(|segment| segment.perms.allows(Perms::W))
+        {
+            for (address, word) in self.words(
+                segment.address..segment.address.saturating_add(segment.size),
+                &mut scan.budget,
+            ) {
+                // An allocator may keep its blocks in static memory.
+                if scan.find(address).is_none() {
+                    scan.root(word, || self.program.address(address));
+                }
+            }
+        }
+    }
+
+    /// The aligned words of `range` that have been written, with their addresses.
+    fn words(
+        &self,
+        range: std::ops::Range<u32>,
+        budget: &mut usize,
+    ) -> impl Iterator<Item = (u32, u32)> + use<'_> {
+        let start = range.start.saturating_add(3) & !3;
+        let count = (range.end.saturating_sub(start) as usize / 4).min(*budget);
+        *budget -= count;
+        let written = (start..range.end)
+            .step_by(4)
+            .take(count)
+            .filter(|&address| !self.tracker().is_fresh(address));
+        written
+            .filter_map(|address| Some((address, self.machine().memory().read_u32(address).ok()?)))
+    }
+}

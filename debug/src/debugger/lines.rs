@@ -1,0 +1,83 @@
+//! Where in a program's code its source lines start, for stepping and for breakpoints.
+
+use rvkit_isa::Class;
+use rvkit_sim::Memory;
+
+use crate::Program;
+use crate::info::{FileId, Language, Place};
+use crate::program::instruction;
+
+/// A prologue is no longer than this.
+const MAX_PROLOGUE_BYTES: u32 = 256;
+
+/// The line that a step may stop on at `pc`: one whose source is at hand, past any prologue.
+#[inline]
+pub(super) fn stopping_line(program: &Program, memory: &Memory, pc: u32) -> Option<Place> {
+    let row = program.info.lines.row(pc).filter(|row| row.statement)?;
+    let place = row.place.filter(|place| program.has_source(place.file))?;
+    (past_prologue(program, memory, pc) == pc).then_some(place.whole_line())
+}
+
+/// Whether `pc` is the first instruction of a line of assembly.
+pub(super) fn starts_assembly_line(program: &Program, pc: u32) -> bool {
+    program.info.language(pc) == Some(Language::Assembly)
+        && program.info.lines.row(pc).is_some_and(|row| row.address == pc)
+}
+
+/// `pc`, or if that is in a compiled function's prologue, the first instruction at which the
+/// function's parameters can be read.
+pub(super) fn past_prologue(program: &Program, memory: &Memory, pc: u32) -> u32 {
+    let Some(function) = program.info.function(pc) else { return pc };
+    let code = &function.ranges[0];
+    if pc.wrapping_sub(code.start) >= MAX_PROLOGUE_BYTES {
+        return pc;
+    }
+    let heading = program.info.place(code.start).map(Place::whole_line);
+    for address in (code.start..code.end).step_by(4).take(MAX_PROLOGUE_BYTES as usize / 4) {
+        let row = program.info.lines.row(address);
+        if row.is_some_and(|row| {
+            row.prologue_end || row.place.is_some_and(|it| Some(it.whole_line()) != heading)
+        }) {
+            return pc.max(address);
+        }
+        // Whatever follows a branch may be skipped.
+        if instruction(memory, address)
+            .is_none_or(|it| matches!(it.op.class(), Class::Branch | Class::Jump))
+        {
+            break;
+        }
+    }
+    pc
+}
+
+/// Every address at which control enters a line.
+pub(super) fn entries(program: &Program, memory: &Memory, file: FileId, line: u32) -> Vec<u32> {
+    let (lines, place) = (&program.info.lines, Place { file, line, column: 0 });
+    let continues_line = |start: u32| {
+        let rows = lines.rows();
+        let before = rows[..rows.partition_point(|row| row.address < start)].iter().rev();
+        let previous = before.filter(|row| row.statement).find_map(|row| row.place);
+        previous.map(Place::whole_line) == Some(place)
+            && program.info.function(start).is_none_or(|it| it.entry() != start)
+    };
+    let starts: Vec<u32> = lines.code_of(file, line).map(|code| code.start).collect();
+    let is_statement = |&start: &u32| lines.row(start).is_some_and(|row| row.statement);
+    let mut entries: Vec<u32> = starts
+        .iter()
+        .copied()
+        .filter(is_statement)
+        .filter(|&start| !continues_line(start))
+        .collect();
+    // A function's heading also owns its epilogue.
+    if let Some(&entry) = entries
+        .iter()
+        .find(|&&start| program.info.function(start).is_some_and(|it| it.entry() == start))
+        && past_prologue(program, memory, entry) != entry
+    {
+        return vec![past_prologue(program, memory, entry)];
+    }
+    if entries.is_empty() {
+        entries.extend(starts.first());
+    }
+    entries
+}

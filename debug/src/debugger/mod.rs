@@ -1,0 +1,252 @@
+//! The debugger, with no terminal: a run that goes both ways, breakpoints, views of its state, and
+//! gdb's commands.
+//!
+//! ```no_run
+//! use rvkit_debug::Program;
+//! use rvkit_debug::debugger::{Debugger, Launch};
+//!
+//! let image = rvkit_sim::Image::parse(std::fs::read("a.out")?)?;
+//! let mut debugger = Debugger::new(Program::new(image), Launch::default())?;
+//! for command in ["break square", "continue", "reverse-step", "print a0"] {
+//!     println!("{:?}", debugger.execute(command, &mut ())?);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod commands;
+mod console;
+mod describe;
+mod expression;
+mod heap_view;
+mod lines;
+mod motion;
+mod points;
+mod scope;
+mod script;
+mod value;
+mod views;
+
+use std::rc::Rc;
+
+use rvkit_sim::system::{self, System};
+use rvkit_sim::timing::{self, Timing};
+use rvkit_sim::{Edit, History, LoadError, Machine, Vlen};
+
+use crate::Program;
+use crate::frames::{self, Frame};
+use crate::report::Report;
+use crate::track::Tracker;
+pub use commands::{COMMANDS, Command, Reply};
+use console::Console;
+pub use console::Input;
+pub use heap_view::BlockView;
+pub use motion::{Direction, Motion, Stop, Supervisor};
+use points::Points;
+pub use points::{Point, Trigger, Watched};
+use scope::Scope;
+pub use script::{ScriptError, run_script};
+use value::Values;
+pub use views::{Slot, VariableView};
+
+/// The debugger keeps the guest's output, so it ends a run that writes more than this.
+const MAX_OUTPUT: u64 = 256 << 20;
+
+/// How to start the program, at first and after each reload.
+#[derive(Clone, Default)]
+pub struct Launch {
+    /// Its arguments, directories and limits.
+    pub options: system::Options,
+    /// Where its input comes from.
+    pub input: Input,
+    /// The width of its vector registers.
+    pub vlen: Vlen,
+    /// The pipeline to count cycles on, if any.
+    pub timing: Option<timing::Config>,
+    /// Whether a problem that the checks find does not stop it.
+    pub unchecked: bool,
+}
+
+/// What observes the run, and goes back in time with it.
+type Observers = (Tracker, Option<Timing>);
+
+/// A program under the debugger.
+pub struct Debugger {
+    program: Rc<Program>,
+    launch: Launch,
+    history: History<Observers>,
+    console: Console,
+    points: Points,
+    /// The step at which the user's own code starts.
+    first_step: u64,
+    stop: Stop,
+    /// The motion that is waiting for input.
+    suspended: Option<motion::Goal>,
+    /// The frame that names are looked up in, counted from the innermost.
+    selected: usize,
+    /// The registers before the last motion or edit.
+    earlier: [u32; 32],
+}
+
+impl Debugger {
+    /// Loads `program` and runs it to the first line of its own source.
+    pub fn new(program: Program, launch: Launch) -> Result<Self, LoadError> {
+        let mut debugger = Self::at_entry(Rc::new(program), launch)?;
+        debugger.skip_start_up();
+        Ok(debugger)
+    }
+
+    fn at_entry(program: Rc<Program>, launch: Launch) -> Result<Self, LoadError> {
+        let (console, streams) = Console::new(&launch.input);
+        let options = system::Options {
+            max_output: launch.options.max_output.or(Some(MAX_OUTPUT)),
+            ..launch.options.clone()
+        };
+        let machine =
+            Machine::new(&program.image, System::new(options, streams))?.with_vlen(launch.vlen);
+        Ok(Self { console, ..Self::attach(program, machine, launch) })
+    }
+
+    /// Takes over a machine that has run nothing yet, and leaves it its own streams.
+    pub(crate) fn attach(program: Rc<Program>, machine: Machine, launch: Launch) -> Self {
+        let observers = (Tracker::new(&program, &machine), launch.timing.map(Timing::new));
+        Self {
+            earlier: *machine.cpu().registers(),
+            history: History::new(machine, observers),
+            points: Points::new(&program),
+            program,
+            launch,
+            console: Console::default(),
+            first_step: 0,
+            stop: Stop::Start,
+            suspended: None,
+            selected: 0,
+        }
+    }
+
+    /// Starts again with a rebuilt program, keeping breakpoints and watchpoints. Returns a
+    /// sentence for each that no longer has a place.
+    pub fn reload(&mut self, program: Program) -> Result<Vec<String>, LoadError> {
+        let old = std::mem::replace(self, Self::new(program, self.launch.clone())?);
+        Ok(self.adopt_points(old.points))
+    }
+
+    pub(crate) fn into_machine(self) -> Machine {
+        self.history.into_machine()
+    }
+
+    /// The program.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The machine at the present step.
+    pub fn machine(&self) -> &Machine {
+        self.history.machine()
+    }
+
+    /// The calls, the heap and the unset values at the present step.
+    pub fn tracker(&self) -> &Tracker {
+        &self.history.tracker().0
+    }
+
+    /// The pipeline at the present step, if cycles are counted.
+    pub fn timing(&self) -> Option<&Timing> {
+        self.history.tracker().1.as_ref()
+    }
+
+    /// How many instructions have run up to the present.
+    pub fn step(&self) -> u64 {
+        self.history.step()
+    }
+
+    /// The furthest step that has been reached.
+    pub fn furthest_step(&self) -> u64 {
+        self.history.furthest_step()
+    }
+
+    /// The memory that going backwards takes, in bytes.
+    pub fn history_bytes(&self) -> usize {
+        self.history.bytes()
+    }
+
+    /// Why the run is where it is.
+    pub fn stop(&self) -> &Stop {
+        &self.stop
+    }
+
+    /// What has gone wrong here, if anything.
+    pub fn report(&self) -> Option<&Report> {
+        match &self.stop {
+            Stop::Trouble(report) | Stop::Exited(_, Some(report)) => Some(report),
+            _ => None,
+        }
+    }
+
+    /// The functions under way, innermost first, without rvkit's start-up code.
+    pub fn frames(&self) -> impl Iterator<Item = Frame> {
+        let frames =
+            frames::from_calls(&self.program, self.tracker().calls(), self.machine().cpu());
+        frames
+            .enumerate()
+            .filter(|(index, it)| *index == 0 || it.depth > 0 || !self.program.is_runtime(it.pc))
+            .map(|(_, it)| it)
+    }
+
+    /// The number of the frame that names are looked up in; 0 is the innermost.
+    pub fn selected(&self) -> usize {
+        self.selected
+    }
+
+    /// The frame that names are looked up in.
+    pub fn frame(&self) -> Frame {
+        self.frames().take(self.selected + 1).last().expect("a run always has a frame")
+    }
+
+    /// Chooses the frame that names are looked up in.
+    pub fn select(&mut self, frame: usize) -> Result<(), String> {
+        self.frames().nth(frame).ok_or("there is no such frame")?;
+        self.selected = frame;
+        Ok(())
+    }
+
+    /// Changes a register or memory at the present step, and discards the future.
+    pub fn edit(&mut self, edit: &Edit) -> Result<(), String> {
+        if self.machine().exit_status().is_some() {
+            return Err("the program has exited; go back a step to change it".to_owned());
+        }
+        self.earlier = *self.machine().cpu().registers();
+        let adjust = |(tracker, _): &mut Observers| match *edit {
+            Edit::Register(reg, word) => tracker.register_edited(reg, word),
+            Edit::Memory(address, ref bytes) => {
+                tracker.memory_edited(address..address.saturating_add(bytes.len() as u32))
+            }
+            Edit::Pc(_) => {}
+        };
+        self.history.edit(edit, adjust).map_err(|error| error.to_string())?;
+        self.console.discard_after(self.step(), self.history.machine().system().output_len());
+        self.first_step = self.first_step.min(self.step());
+        self.stop = Stop::Arrived;
+        Ok(())
+    }
+
+    fn values(&self) -> Values<'_> {
+        Values { info: &self.program.info, memory: self.machine().memory() }
+    }
+
+    fn scope<'a>(&'a self, frame: &'a Frame) -> Scope<'a> {
+        Scope { values: self.values(), frame }
+    }
+}
+
+/// `; did you mean ...?`, if one of `names` is near `wrong`.
+fn suggest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> String {
+    let near = names
+        .filter(|name| name.len().abs_diff(wrong.len()) <= 2)
+        .map(|name| (strsim::damerau_levenshtein(wrong, name), name));
+    let best = near
+        .filter(|&(distance, _)| {
+            distance <= wrong.len().div_ceil(4).min(2) && distance < wrong.len()
+        })
+        .min();
+    best.map(|(_, name)| format!("; did you mean `{name}`?")).unwrap_or_default()
+}

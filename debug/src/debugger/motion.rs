@@ -1,0 +1,550 @@
+//! Moving through a run, forwards and backwards.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rvkit_sim::{Cpu, Fault, History, Limit, Limits, Memory, Outcome, Step};
+
+use super::{Debugger, Observers, Trigger, Watched, lines};
+use crate::Program;
+use crate::info::{Language, Place};
+use crate::report::{self, Report};
+
+/// The supervisor is consulted after this many instructions.
+const SLICE: u64 = 1 << 20;
+/// Start-up code that runs longer than this is shown from its first instruction.
+const MAX_START_UP_STEPS: u64 = 1 << 24;
+
+/// Which way to move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// Towards the program's end.
+    Forward,
+    /// Towards its start.
+    Backward,
+}
+
+/// How far to move. A breakpoint, a watchpoint or a problem on the way ends the motion early.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Motion {
+    /// One instruction.
+    Instruction,
+    /// One instruction, or a whole call.
+    InstructionOver,
+    /// To the next source line, into calls.
+    Line,
+    /// To the next source line, over calls.
+    LineOver,
+    /// Out of the selected frame.
+    Out,
+    /// To one of these addresses.
+    To(Vec<u32>),
+    /// As far as possible.
+    Continue,
+}
+
+/// Why the run is where it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// It is at its start.
+    Start,
+    /// A motion or an edit is complete.
+    Arrived,
+    /// The selected function has returned.
+    Returned,
+    /// The point of this number stopped it. A watchpoint has the value from before the motion.
+    Point(u32, Option<String>),
+    /// The next instruction faults, fails a check or raises a run-time error.
+    Trouble(Box<Report>),
+    /// It has exited with this status, and perhaps leaked.
+    Exited(u8, Option<Box<Report>>),
+    /// It waits for input.
+    Blocked,
+    /// The supervisor stopped it.
+    Interrupted,
+    /// It has written more than can be kept, or nobody reads its output.
+    OutputEnded,
+}
+
+/// Whoever waits for a long motion.
+pub trait Supervisor {
+    /// Asked many times a second whether the motion should stop.
+    fn interrupts(&mut self) -> bool {
+        false
+    }
+
+    /// Shown the run now and then while it goes forwards.
+    fn glimpse(&mut self, _debugger: &Debugger) {}
+}
+
+impl Supervisor for () {}
+
+/// How deep a function is: in calls, and then in inlined calls.
+type Level = (usize, usize);
+
+const ANY_LEVEL: Level = (usize::MAX, 0);
+
+/// A state that a motion looks for.
+#[derive(Clone, Debug)]
+pub(super) enum Goal {
+    Never,
+    /// Any state no deeper than this many calls.
+    Within(usize),
+    /// Any state shallower than this.
+    Above(Level),
+    /// A source line no deeper than `within`, other than the line `from` at its depth.
+    Line {
+        within: Level,
+        from: Option<(Place, usize)>,
+    },
+    Address(Vec<u32>),
+    /// Just after a write.
+    Write(Watched),
+    /// Just after this instruction.
+    Ran(u32),
+    Step(u64),
+}
+
+impl Goal {
+    #[inline(always)]
+    fn is_met(&self, program: &Program, depth: usize, step: &Step) -> bool {
+        match self {
+            Self::Never | Self::Step(_) => false,
+            Self::Within(most) => depth <= *most,
+            Self::Above(within) | Self::Line { within, .. } if depth > within.0 => false,
+            Self::Above(bound) => level(program, depth, step.cpu.pc) < *bound,
+            Self::Line { within, from } => {
+                is_new_line(program, step.cpu, step.memory, depth, *within, *from)
+            }
+            Self::Address(addresses) => addresses.contains(&step.cpu.pc),
+            Self::Write(watched) => watched.is_written(step),
+            Self::Ran(pc) => step.pc == *pc,
+        }
+    }
+
+    /// Whether it is about an instruction that has run, and so is shown before that instruction
+    /// when going backwards.
+    fn is_an_event(&self) -> bool {
+        matches!(self, Self::Write(_) | Self::Ran(_))
+    }
+
+    /// A search for one moment passes breakpoints and problems by.
+    fn heeds_points(&self) -> bool {
+        !self.is_an_event() && !matches!(self, Self::Step(_))
+    }
+}
+
+fn level(program: &Program, depth: usize, pc: u32) -> Level {
+    (depth, program.info.function(pc).map_or(0, |function| function.inlined_at(pc).count()))
+}
+
+#[inline(never)]
+fn is_new_line(
+    program: &Program,
+    cpu: &Cpu,
+    memory: &Memory,
+    depth: usize,
+    within: Level,
+    from: Option<(Place, usize)>,
+) -> bool {
+    let Some(line) = lines::stopping_line(program, memory, cpu.pc) else { return false };
+    let is_new = match program.info.language(cpu.pc) {
+        Some(Language::Assembly) => lines::starts_assembly_line(program, cpu.pc),
+        _ => from != Some((line, depth)),
+    };
+    is_new && (depth < within.0 || level(program, depth, cpu.pc) <= within)
+}
+
+/// What ended a search.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Hit {
+    Goal,
+    Breakpoint(u32),
+    Watchpoint(u32),
+    ErrorRoutine,
+}
+
+/// Judges each instruction of a search.
+struct Search<'a> {
+    program: &'a Program,
+    points: Option<&'a super::Points>,
+    goal: &'a Goal,
+    direction: Direction,
+}
+
+impl Search<'_> {
+    /// Runs forwards to a hit, a problem, or the step `until`.
+    fn run(&self, history: &mut History<Observers>, until: u64) -> (Outcome, Option<Hit>) {
+        let mut hit = None;
+        let outcome = history.forward(&Limits::steps(until), |observers, step| {
+            hit = self.judge(observers, step);
+            hit.is_some()
+        });
+        (outcome, hit)
+    }
+
+    #[inline(always)]
+    fn judge(&self, (tracker, _): &Observers, step: &Step) -> Option<Hit> {
+        if let Some(points) = self.points.filter(|points| points.may_stop(step))
+            && let Some(hit) = self.judge_points(points, tracker, step)
+        {
+            return Some(hit);
+        }
+        self.goal.is_met(self.program, tracker.calls().depth(), step).then_some(Hit::Goal)
+    }
+
+    #[inline(never)]
+    fn judge_points(
+        &self,
+        points: &super::Points,
+        tracker: &crate::track::Tracker,
+        step: &Step,
+    ) -> Option<Hit> {
+        if self.direction == Direction::Forward
+            && points.errors.contains(&step.cpu.pc)
+            && !self.in_error_routine(points, step.pc)
+        {
+            return Some(Hit::ErrorRoutine);
+        }
+        let hits = points.hits(self.program, tracker, step).map(|point| match point.trigger {
+            Trigger::Arrive(_) => Hit::Breakpoint(point.number),
+            _ => Hit::Watchpoint(point.number),
+        });
+        hits.min_by_key(|hit| matches!(hit, Hit::Breakpoint(_)))
+    }
+
+    fn in_error_routine(&self, points: &super::Points, pc: u32) -> bool {
+        self.program
+            .info
+            .symbols
+            .routine(pc)
+            .is_some_and(|routine| points.errors.contains(&routine.address))
+    }
+}
+
+impl Debugger {
+    /// Moves through the run.
+    pub fn go(&mut self, direction: Direction, motion: Motion, supervisor: &mut dyn Supervisor) {
+        let (frame, pc, depth) =
+            (self.frame(), self.machine().cpu().pc, self.tracker().calls().depth());
+        let outer_calls =
+            self.frames().skip(self.selected + 1).take_while(|it| it.depth == frame.depth).count();
+        let selected = (frame.depth, outer_calls);
+        let from = self.program.place(pc).map(|place| (place.whole_line(), depth));
+        // Without source, a line is an instruction.
+        let has_source = self.program.info.lines.files().any(|(id, _)| self.program.has_source(id));
+        let goal = match motion {
+            Motion::Line if has_source => Goal::Line { within: ANY_LEVEL, from },
+            Motion::LineOver if has_source => Goal::Line {
+                within: selected,
+                from: frame.place.map(|it| (it.whole_line(), frame.depth)),
+            },
+            Motion::Instruction | Motion::Line => Goal::Within(usize::MAX),
+            Motion::InstructionOver | Motion::LineOver => Goal::Within(depth),
+            Motion::Out => Goal::Above(selected),
+            Motion::To(addresses) => Goal::Address(addresses),
+            Motion::Continue => Goal::Never,
+        };
+        self.moving(|debugger| match (direction, goal) {
+            (Direction::Forward, goal) => debugger.forward(goal, supervisor),
+            (Direction::Backward, Goal::Within(usize::MAX)) if debugger.points.all.is_empty() => {
+                debugger.back_one()
+            }
+            (Direction::Backward, Goal::Line { within, .. }) => {
+                debugger.back_a_line(within, supervisor)
+            }
+            (Direction::Backward, goal) => debugger.backward(&goal, supervisor),
+        });
+    }
+
+    /// Goes to the state after so many instructions, or as near as the run allows.
+    pub fn go_to_step(&mut self, step: u64, supervisor: &mut dyn Supervisor) {
+        self.moving(|debugger| {
+            debugger.history.go_to(step.min(debugger.step()));
+            if step > debugger.step() {
+                debugger.forward(Goal::Step(step), supervisor)
+            } else {
+                Stop::Arrived
+            }
+        });
+    }
+
+    /// Goes back to the instruction that last wrote `watched`. Stays, and returns false, if none did.
+    pub fn back_to_write(&mut self, watched: Watched, supervisor: &mut dyn Supervisor) -> bool {
+        self.back_to_event(&Goal::Write(watched), supervisor)
+    }
+
+    /// Goes back to the instruction that the present report blames, if it blames one.
+    pub fn back_to_cause(&mut self, supervisor: &mut dyn Supervisor) -> bool {
+        self.blamed().is_some_and(|pc| self.back_to_event(&Goal::Ran(pc), supervisor))
+    }
+
+    /// The earlier instruction that the present report blames: for a leak, the allocation.
+    pub fn blamed(&self) -> Option<u32> {
+        match &self.stop {
+            Stop::Exited(_, leak) => leak.as_ref().map(|leak| leak.pc),
+            _ => self.report()?.causes.last().map(|&(pc, _)| pc),
+        }
+    }
+
+    /// Carries on with the motion that was waiting for input, if there is one.
+    pub fn resume(&mut self, supervisor: &mut dyn Supervisor) {
+        if let Some(goal) = self.suspended.take() {
+            self.moving(|debugger| debugger.forward(goal, supervisor));
+        }
+    }
+
+    pub(super) fn skip_start_up(&mut self) {
+        let (program, machine) = (&self.program, self.machine());
+        let goal = match program.info.symbols.address("main") {
+            _ if lines::stopping_line(program, machine.memory(), machine.cpu().pc).is_some() => {
+                return;
+            }
+            Some(main) if program.info.language(main) != Some(Language::Assembly) => {
+                Goal::Address(vec![lines::past_prologue(program, machine.memory(), main)])
+            }
+            _ if program.info.lines.files().any(|(id, _)| program.has_source(id)) => {
+                Goal::Line { within: ANY_LEVEL, from: None }
+            }
+            _ => return,
+        };
+        struct Patience(u64);
+        impl Supervisor for Patience {
+            fn interrupts(&mut self) -> bool {
+                self.0 += SLICE;
+                self.0 > MAX_START_UP_STEPS
+            }
+        }
+        if self.forward(goal, &mut Patience(0)) != Stop::Arrived {
+            self.history.go_to(0);
+        }
+        (self.first_step, self.suspended, self.earlier) =
+            (self.step(), None, *self.machine().cpu().registers());
+    }
+
+    /// What every motion does before and after.
+    fn moving(&mut self, motion: impl FnOnce(&mut Self) -> Stop) {
+        self.earlier = *self.machine().cpu().registers();
+        let watched: Vec<_> = self
+            .points
+            .all
+            .iter()
+            .filter(|it| it.condition.is_none())
+            .map(|it| (it.number, self.watched_value(it)))
+            .collect();
+        self.suspended = None;
+        self.stop = motion(self);
+        if let Stop::Point(number, before) = &mut self.stop {
+            let number = *number;
+            *before = watched.into_iter().find(|it| it.0 == number).and_then(|it| it.1);
+            self.remove_points(|point| point.temporary && point.number == number);
+        }
+        // Trouble inside a library is shown at the user's call of it.
+        let in_source = self
+            .report()
+            .and_then(|_| self.frames().position(|frame| self.program.place(frame.pc).is_some()));
+        self.selected = in_source.unwrap_or(0);
+    }
+
+    fn forward(&mut self, goal: Goal, supervisor: &mut dyn Supervisor) -> Stop {
+        // The trouble that is on show is run through this time.
+        let shown = self.report().map(|_| self.step());
+        let last = if let Goal::Step(step) = goal { step } else { u64::MAX };
+        loop {
+            let points = goal.heeds_points().then_some(&self.points);
+            let search = Search {
+                program: &self.program,
+                points,
+                goal: &goal,
+                direction: Direction::Forward,
+            };
+            let start = self.history.step();
+            let (outcome, hit) = search.run(&mut self.history, last.min(start + SLICE));
+            self.console.collect();
+            let now = self.step();
+            let is_news = now > start && goal.heeds_points() && shown != Some(now - 1);
+            if let Some(problem) = self
+                .tracker()
+                .problem()
+                .filter(|it| is_news && it.step == now - 1 && !self.launch.unchecked)
+            {
+                let report = Report::of_problem(&self.program, problem);
+                self.history.go_to(now - 1);
+                return Stop::Trouble(report.into());
+            }
+            match (outcome, hit) {
+                (Outcome::Exited(status), _) => {
+                    let leak =
+                        self.tracker().leak(self.machine()).filter(|_| !self.launch.unchecked);
+                    return Stop::Exited(
+                        status,
+                        leak.map(|leak| Report::of_problem(&self.program, &leak).into()),
+                    );
+                }
+                (Outcome::Faulted(fault), _) => return self.explain_fault(&fault),
+                (Outcome::Blocked, _) => {
+                    self.suspended = Some(goal);
+                    return Stop::Blocked;
+                }
+                (Outcome::ClosedPipe | Outcome::Limit(Limit::Output), _) => {
+                    return Stop::OutputEnded;
+                }
+                (_, Some(Hit::ErrorRoutine)) if is_news && !self.launch.unchecked => {
+                    return self.explain_error();
+                }
+                (_, Some(Hit::Breakpoint(number) | Hit::Watchpoint(number))) => {
+                    return Stop::Point(number, None);
+                }
+                (_, Some(Hit::Goal)) if matches!(goal, Goal::Above(_)) => return Stop::Returned,
+                (_, Some(Hit::Goal)) => return Stop::Arrived,
+                (_, Some(Hit::ErrorRoutine)) if matches!(goal, Goal::Within(usize::MAX)) => {
+                    return Stop::Arrived;
+                }
+                _ if now >= last => return Stop::Arrived,
+                _ if supervisor.interrupts() => return Stop::Interrupted,
+                _ => supervisor.glimpse(self),
+            }
+        }
+    }
+
+    fn explain_fault(&mut self, fault: &Fault) -> Stop {
+        let now = self.step();
+        let mut previous = None;
+        if now > 0 && self.program.info.place(fault.pc).is_none() {
+            self.history.go_to(now - 1);
+            previous = Some(self.machine().cpu().pc);
+            self.history.go_to(now);
+        }
+        let report = report::describe_fault(
+            &self.program,
+            self.machine(),
+            fault,
+            previous,
+            Some(self.tracker()),
+        );
+        if report.pc != fault.pc {
+            self.history.go_to(now - 1);
+        }
+        self.trouble(report)
+    }
+
+    /// Runs an error routine that has just been entered to learn its message, and comes back.
+    fn explain_error(&mut self) -> Stop {
+        let (jump, written) = (self.step() - 1, self.machine().system().output_len());
+        self.history.go_to(jump + SLICE);
+        self.console.collect();
+        self.history.go_to(jump);
+        self.trouble(Report::of_error(
+            self.machine().cpu().pc,
+            self.console.between(written, u64::MAX),
+        ))
+    }
+
+    fn trouble(&self, report: Report) -> Stop {
+        let callers: Vec<u32> = self.tracker().calls().sites().collect();
+        Stop::Trouble(
+            Report { omitted: self.tracker().calls().depth() - callers.len(), callers, ..report }
+                .into(),
+        )
+    }
+
+    fn back_one(&mut self) -> Stop {
+        let Some(step) = self.step().checked_sub(1) else { return Stop::Start };
+        self.history.go_to(step);
+        Stop::Arrived
+    }
+
+    /// Goes to the start of the line that ran last, which may be the present one.
+    fn back_a_line(&mut self, within: Level, supervisor: &mut dyn Supervisor) -> Stop {
+        let stop = self.backward(&Goal::Line { within, from: None }, supervisor);
+        let (pc, depth) = (self.machine().cpu().pc, self.tracker().calls().depth());
+        if stop != Stop::Arrived || lines::starts_assembly_line(&self.program, pc) {
+            return stop;
+        }
+        let latest = self.step();
+        let within = if within == ANY_LEVEL { within } else { level(&self.program, depth, pc) };
+        let from = self.program.place(pc).map(|place| (place.whole_line(), depth));
+        match self.backward(&Goal::Line { within, from }, supervisor) {
+            Stop::Arrived => {
+                let goal = Goal::Line { within, from: None };
+                let search = Search {
+                    program: &self.program,
+                    points: None,
+                    goal: &goal,
+                    direction: Direction::Forward,
+                };
+                while let (Outcome::Stopped, None) = search.run(&mut self.history, latest) {}
+                Stop::Arrived
+            }
+            other => other,
+        }
+    }
+
+    fn back_to_event(&mut self, goal: &Goal, supervisor: &mut dyn Supervisor) -> bool {
+        let (now, stop, selected) = (self.step(), self.stop.clone(), self.selected);
+        self.moving(|debugger| debugger.backward(goal, supervisor));
+        if self.stop == Stop::Start {
+            self.history.go_to(now);
+            (self.stop, self.selected) = (stop, selected);
+            return false;
+        }
+        true
+    }
+
+    fn backward(&mut self, goal: &Goal, supervisor: &mut dyn Supervisor) -> Stop {
+        let now = self.step();
+        if now <= self.first_step && !matches!(goal, Goal::Within(_)) || now == 0 {
+            return Stop::Start;
+        }
+        let search = Search {
+            program: &self.program,
+            points: goal.heeds_points().then_some(&self.points),
+            goal,
+            direction: Direction::Backward,
+        };
+        let is_event =
+            |hit| matches!(hit, Hit::Watchpoint(_)) || hit == Hit::Goal && goal.is_an_event();
+
+        // The search below starts one instruction back, but the latest one may be the event.
+        let mut found = None;
+        if goal.is_an_event()
+            || search
+                .points
+                .is_some_and(|it| it.all.iter().any(|point| point.addresses().is_empty()))
+        {
+            self.history.go_to(now - 1);
+            found = search
+                .run(&mut self.history, now)
+                .1
+                .filter(|&hit| is_event(hit))
+                .map(|hit| (now, hit));
+        }
+        if found.is_none() {
+            let interrupt = Arc::new(AtomicBool::new(false));
+            let limits = Limits { interrupt: Some(interrupt.clone()), ..Limits::default() };
+            self.history.back_until(&limits, |observers, step| {
+                if step.cpu.retired.is_multiple_of(SLICE) && supervisor.interrupts() {
+                    interrupt.store(true, Ordering::Relaxed);
+                }
+                let hit = search.judge(observers, step);
+                found = hit.map(|hit| (step.cpu.retired, hit)).or(found);
+                hit.is_some()
+            });
+            if interrupt.load(Ordering::Relaxed) {
+                return Stop::Interrupted;
+            }
+        }
+        let floor = if matches!(goal, Goal::Within(_)) { 0 } else { self.first_step };
+        let landing = found
+            .map(|(step, hit)| (step - u64::from(is_event(hit)), hit))
+            .filter(|&(step, _)| step >= floor);
+        self.history.go_to(landing.map_or(floor, |(step, _)| step));
+        match landing {
+            None => Stop::Start,
+            Some((_, Hit::Breakpoint(number) | Hit::Watchpoint(number))) => {
+                Stop::Point(number, None)
+            }
+            Some(_) => Stop::Arrived,
+        }
+    }
+}

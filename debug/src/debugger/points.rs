@@ -1,0 +1,430 @@
+//! Breakpoints and watchpoints.
+
+use std::ops::Range;
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+use rvkit_isa::{Op, Reg};
+use rvkit_sim::Step;
+
+use super::expression::{Expression, Unary};
+use super::scope::Scope;
+use super::value::{Value, Values};
+use super::{Debugger, lines};
+use crate::info::{FileId, Place, Storage, Type};
+use crate::track::Tracker;
+use crate::{Program, frames, report};
+
+/// A register or some memory, to be watched.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Watched {
+    /// A register.
+    Register(Reg),
+    /// These bytes.
+    Memory(Range<u32>),
+}
+
+impl Watched {
+    /// Whether `step` wrote it.
+    #[inline]
+    pub(super) fn is_written(&self, step: &Step) -> bool {
+        match self {
+            Self::Register(reg) => {
+                step.write.is_some_and(|it| it.reg == *reg)
+                    || is_call(step) && step.system.last_call().results.contains(*reg)
+            }
+            Self::Memory(range) => {
+                let stored =
+                    step.access.is_some_and(|it| it.store && overlaps(range, it.address, it.size));
+                stored
+                    || step
+                        .call_writes
+                        .iter()
+                        .any(|it| overlaps(range, it.start as u32, (it.end - it.start) as u32))
+            }
+        }
+    }
+
+    fn is_read(&self, step: &Step) -> bool {
+        match self {
+            Self::Register(reg) => {
+                step.inst.reads().contains(*reg)
+                    || is_call(step) && step.system.last_call().arguments.contains(*reg)
+            }
+            Self::Memory(range) => {
+                let loaded =
+                    step.access.is_some_and(|it| !it.store && overlaps(range, it.address, it.size));
+                loaded
+                    || is_call(step)
+                        && step
+                            .system
+                            .last_call()
+                            .reads
+                            .iter()
+                            .any(|it| overlaps(range, it.start, it.len() as u32))
+            }
+        }
+    }
+}
+
+fn is_call(step: &Step) -> bool {
+    matches!(step.inst.op, Op::Ecall | Op::TeachingEcall)
+}
+
+fn overlaps(range: &Range<u32>, address: u32, size: u32) -> bool {
+    size > 0 && address < range.end && range.start < address.saturating_add(size)
+}
+
+/// What makes a [`Point`] stop the run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Trigger {
+    /// Arriving at one of these addresses.
+    Arrive(Vec<u32>),
+    /// A write.
+    Write(Watched),
+    /// A read.
+    Read(Watched),
+    /// Either.
+    Access(Watched),
+}
+
+/// A breakpoint or a watchpoint.
+#[derive(Clone, Debug)]
+pub struct Point {
+    /// Counts from 1.
+    pub number: u32,
+    /// What stops the run.
+    pub trigger: Trigger,
+    /// The location or expression, as it was given.
+    pub subject: String,
+    /// Whether it is in force.
+    pub enabled: bool,
+    pub(super) temporary: bool,
+    /// As it was given, and parsed.
+    pub(super) condition: Option<(String, Expression)>,
+    /// The watched value, to show it by its type.
+    pub(super) value: Option<Value>,
+    /// For a breakpoint set by line: the file's name, the line's number and its text.
+    line: Option<(String, u32, String)>,
+}
+
+#[derive(Default)]
+pub(super) struct Points {
+    pub all: Vec<Point>,
+    last_number: u32,
+    /// The entries of the language's error routines, which always stop a run.
+    pub errors: Vec<u32>,
+    /// A Bloom filter of the addresses that may stop a run, to keep a hash off the fast path.
+    filter: [u64; 16],
+    addresses: FxHashSet<u32>,
+    has_watches: bool,
+}
+
+impl Points {
+    pub fn new(program: &Program) -> Self {
+        let mut points = Self { errors: report::error_routines(program), ..Self::default() };
+        points.index();
+        points
+    }
+
+    fn index(&mut self) {
+        (self.filter, self.has_watches) = Default::default();
+        self.addresses = self.errors.iter().copied().collect();
+        for point in self.all.iter().filter(|point| point.enabled) {
+            match &point.trigger {
+                Trigger::Arrive(addresses) => self.addresses.extend(addresses),
+                _ => self.has_watches = true,
+            }
+        }
+        for &address in &self.addresses {
+            self.filter[address as usize / 256 % 16] |= 1 << (address / 4 % 64);
+        }
+    }
+
+    /// Whether `step` needs a closer look.
+    #[inline(always)]
+    pub fn may_stop(&self, step: &Step) -> bool {
+        let pc = step.cpu.pc;
+        self.has_watches
+            || self.filter[pc as usize / 256 % 16] >> (pc / 4 % 64) & 1 != 0
+                && self.addresses.contains(&pc)
+    }
+
+    /// The points that `step` sets off. A condition that cannot be evaluated counts as true.
+    pub fn hits<'a>(
+        &'a self,
+        program: &'a Program,
+        tracker: &'a Tracker,
+        step: &'a Step,
+    ) -> impl Iterator<Item = &'a Point> {
+        let is_triggered = move |point: &&Point| match &point.trigger {
+            Trigger::Arrive(addresses) => addresses.contains(&step.cpu.pc),
+            Trigger::Write(watched) => watched.is_written(step),
+            Trigger::Read(watched) => watched.is_read(step),
+            Trigger::Access(watched) => watched.is_written(step) || watched.is_read(step),
+        };
+        let holds = move |(_, condition): &(String, Expression)| {
+            let values = Values { info: &program.info, memory: step.memory };
+            let frame = frames::from_calls(program, tracker.calls(), step.cpu).next();
+            frame.is_none_or(|frame| Scope { values, frame: &frame }.word(condition) != Ok(0))
+        };
+        self.all
+            .iter()
+            .filter(|point| point.enabled)
+            .filter(is_triggered)
+            .filter(move |point| point.condition.as_ref().is_none_or(holds))
+    }
+
+    pub fn change<T>(&mut self, change: impl FnOnce(&mut Vec<Point>) -> T) -> T {
+        let result = change(&mut self.all);
+        self.index();
+        result
+    }
+
+    fn add(&mut self, point: Point) -> &Point {
+        self.last_number += 1;
+        let number = self.last_number;
+        self.change(|all| all.push(Point { number, ..point }));
+        &self.all[self.all.len() - 1]
+    }
+}
+
+impl Point {
+    fn new(trigger: Trigger, subject: &str) -> Self {
+        Self {
+            number: 0,
+            trigger,
+            subject: subject.to_owned(),
+            enabled: true,
+            temporary: false,
+            condition: None,
+            value: None,
+            line: None,
+        }
+    }
+
+    /// The addresses of a breakpoint; none for a watchpoint.
+    pub fn addresses(&self) -> &[u32] {
+        if let Trigger::Arrive(addresses) = &self.trigger { addresses } else { &[] }
+    }
+}
+
+impl Debugger {
+    /// The breakpoints and watchpoints.
+    pub fn points(&self) -> &[Point] {
+        &self.points.all
+    }
+
+    /// Adds a point that has no condition.
+    pub fn add_point(&mut self, trigger: Trigger, subject: &str) -> &Point {
+        self.points.add(Point::new(trigger, subject))
+    }
+
+    /// Removes the points for which `doomed` is true, and says whether there were any.
+    pub fn remove_points(&mut self, doomed: impl FnMut(&mut Point) -> bool) -> bool {
+        self.points.change(|all| all.extract_if(.., doomed).count() > 0)
+    }
+
+    /// Adds a breakpoint at `LOCATION [if CONDITION]`.
+    pub(super) fn add_breakpoint(
+        &mut self,
+        words: &str,
+        temporary: bool,
+    ) -> Result<&Point, String> {
+        let (subject, condition) = split_condition(words)?;
+        let (addresses, place) = self.resolve(subject)?;
+        self.check_names(condition.as_ref(), addresses[0])?;
+        let line = place.map(|it| {
+            (
+                self.program.info.file(it.file).name.clone(),
+                it.line,
+                self.program.line(it).unwrap_or_default().to_owned(),
+            )
+        });
+        Ok(self.points.add(Point {
+            temporary,
+            condition,
+            line,
+            ..Point::new(Trigger::Arrive(addresses), subject)
+        }))
+    }
+
+    /// Adds a watchpoint on `EXPRESSION [if CONDITION]`.
+    pub(super) fn add_watchpoint(
+        &mut self,
+        words: &str,
+        trigger: fn(Watched) -> Trigger,
+    ) -> Result<&Point, String> {
+        let (subject, condition) = split_condition(words)?;
+        let (watched, value) = self.watched(subject)?;
+        self.check_names(condition.as_ref(), self.frame().pc)?;
+        Ok(self.points.add(Point {
+            condition,
+            value: Some(value),
+            ..Point::new(trigger(watched), subject)
+        }))
+    }
+
+    /// Refuses a condition with a name that means nothing at `pc`.
+    pub(super) fn check_names(
+        &self,
+        condition: Option<&(String, Expression)>,
+        pc: u32,
+    ) -> Result<(), String> {
+        let frames = frames::at(&self.program, pc, [Some(0); 32]);
+        condition.map_or(Ok(()), |(_, expression)| self.scope(&frames[0]).check_names(expression))
+    }
+
+    /// The register or memory that an expression stands for. A plain address stands for its word.
+    pub(super) fn watched(&self, text: &str) -> Result<(Watched, Value), String> {
+        let (expression, frame) = (Expression::parse(text)?, self.frame());
+        let mut value = self.scope(&frame).evaluate(&expression)?;
+        if let (Storage::Computed(_), Type::Unknown) =
+            (&value.storage, self.values().type_of(&value))
+        {
+            value = self
+                .scope(&frame)
+                .evaluate(&Expression::Unary(Unary::Dereference, expression.into()))?;
+        }
+        let watched = match value.storage {
+            Storage::Register(number, _) => Watched::Register(Reg::new(number.into())),
+            Storage::Memory(address) => {
+                self.values().bits(&Value::untyped(Storage::Memory(address & !3)))?;
+                Watched::Memory(address..address.saturating_add(self.values().size(&value).max(1)))
+            }
+            Storage::Computed(_) => {
+                return Err(format!("`{text}` is neither in a register nor in memory here"));
+            }
+        };
+        Ok((watched, value))
+    }
+
+    /// The addresses at which a breakpoint on `location` would stop.
+    pub fn addresses_of(&self, location: &str) -> Result<Vec<u32>, String> {
+        Ok(self.resolve(location)?.0)
+    }
+
+    /// The addresses of `LINE`, `FILE:LINE`, a function, a label or `*ADDRESS`, with the line if
+    /// it was given as one. Nothing means the present instruction.
+    pub(super) fn resolve(&self, location: &str) -> Result<(Vec<u32>, Option<Place>), String> {
+        let (program, memory, frame) = (&*self.program, self.machine().memory(), self.frame());
+        let (file, line) =
+            location.rsplit_once(':').map_or((None, location), |(file, line)| (Some(file), line));
+        if let Ok(line) = line.parse::<u32>() {
+            let file = match file {
+                Some(name) => self.find_file(name)?,
+                None => {
+                    self.frames()
+                        .skip(self.selected)
+                        .find_map(|it| it.place)
+                        .ok_or("there is no source file here; give FILE:LINE")?
+                        .file
+                }
+            };
+            let name = &program.info.file(file).name;
+            let line = program
+                .info
+                .lines
+                .next_with_code(file, line)
+                .ok_or_else(|| format!("{name} has no code at or after line {line}"))?;
+            return Ok((
+                lines::entries(program, memory, file, line),
+                Some(Place { file, line, column: 0 }),
+            ));
+        }
+        let is_named = |name: &str| {
+            name == location || name.rsplit_once('.').is_some_and(|(_, method)| method == location)
+        };
+        let functions = program.info.functions();
+        let entries = functions
+            .iter()
+            .filter(|it| is_named(&it.name))
+            .map(|it| lines::past_prologue(program, memory, it.entry()));
+        let inlined = functions.iter().flat_map(|it| &it.inlined).filter(|it| is_named(&it.name));
+        let mut addresses: Vec<u32> =
+            entries.chain(inlined.filter_map(|it| Some(it.ranges.first()?.start))).collect();
+        if addresses.is_empty() {
+            addresses.push(match (location, program.info.symbols.address(location)) {
+                ("", _) => frame.pc,
+                (_, Some(address)) => address,
+                _ => self
+                    .scope(&frame)
+                    .word(&Expression::parse(location.strip_prefix('*').unwrap_or(location))?)?,
+            });
+        }
+        let is_code = |&address: &u32| {
+            address.is_multiple_of(4) && memory.check(address, 4, rvkit_sim::Perms::X).is_ok()
+        };
+        if addresses.iter().all(is_code) {
+            Ok((addresses, None))
+        } else {
+            Err(format!("there is no instruction at `{location}`"))
+        }
+    }
+
+    fn find_file(&self, name: &str) -> Result<FileId, String> {
+        let lines = &self.program.info.lines;
+        let with_code = || lines.files().filter(|&(id, _)| lines.next_with_code(id, 0).is_some());
+        let exact = with_code().find(|(_, file)| file.name == name);
+        let found =
+            exact.or_else(|| with_code().find(|(_, file)| file.path.ends_with(Path::new(name))));
+        found.map(|(id, _)| id).ok_or_else(|| {
+            format!(
+                "the program has no file `{name}`{}",
+                super::suggest(name, with_code().map(|it| it.1.name.as_str()))
+            )
+        })
+    }
+
+    /// Finds new places for the points of an earlier build, and reports those that have none.
+    pub(super) fn adopt_points(&mut self, old: Points) -> Vec<String> {
+        self.points.last_number = old.last_number;
+        let mut lost = Vec::new();
+        for point in old.all {
+            match self.relocate(point.clone()) {
+                Ok(point) => self.points.change(|all| all.push(point)),
+                Err(reason) => {
+                    lost.push(format!("Dropped {} ({}): {reason}.", point.number, point.subject))
+                }
+            }
+        }
+        lost
+    }
+
+    fn relocate(&self, mut point: Point) -> Result<Point, String> {
+        match &mut point.trigger {
+            Trigger::Arrive(addresses) => {
+                // A line that has moved is found again by its text.
+                if let Some((name, line, text)) = &mut point.line {
+                    let same = (1..)
+                        .zip(self.program.source(self.find_file(name)?))
+                        .filter(|(_, it)| *it == text);
+                    *line = same
+                        .map(|(number, _)| number)
+                        .min_by_key(|number: &u32| number.abs_diff(*line))
+                        .unwrap_or(*line);
+                    point.subject = format!("{name}:{line}");
+                }
+                *addresses = self.resolve(&point.subject)?.0;
+            }
+            Trigger::Write(watched) | Trigger::Read(watched) | Trigger::Access(watched) => {
+                let value;
+                (*watched, value) = self.watched(&point.subject)?;
+                point.value = Some(value);
+            }
+        }
+        Ok(point)
+    }
+}
+
+/// Parses a condition, and keeps its text.
+pub(super) fn condition(text: &str) -> Result<(String, Expression), String> {
+    Ok((text.trim().to_owned(), Expression::parse(text)?))
+}
+
+fn split_condition(words: &str) -> Result<(&str, Option<(String, Expression)>), String> {
+    match words.strip_prefix("if ").map(|rest| ("", rest)).or_else(|| words.split_once(" if ")) {
+        Some((subject, text)) => Ok((subject.trim(), Some(condition(text)?))),
+        None => Ok((words, None)),
+    }
+}

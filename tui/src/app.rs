@@ -1,0 +1,397 @@
+//! Turns keys and clicks into the debugger's commands, and their replies into the screen's state.
+
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
+use ratatui::Frame;
+use ratatui::layout::Position;
+use rvkit_debug::Program;
+use rvkit_debug::debugger::{COMMANDS, Debugger, Reply, Stop, Supervisor};
+use rvkit_isa::{Inst, Reg};
+
+use crate::keys::{self, Action};
+use crate::panes::{Pane, Target, source_files};
+use crate::prompt::{Ending, Prompt, Purpose};
+use crate::{Screen, Theme};
+
+const WHEEL_ROWS: isize = 3;
+const POPUP_PAGE: isize = 16;
+
+/// Builds the program again, or gives the errors as plain text.
+pub type Rebuild<'a> = &'a mut dyn FnMut() -> Result<Program, String>;
+
+/// The terminal, as a long run needs it.
+pub trait Host {
+    /// Whether the user wants the run to stop.
+    fn interrupts(&mut self) -> bool {
+        false
+    }
+
+    /// Offers a run in progress, to be drawn now and then.
+    fn glimpse(&mut self, _screen: &mut Screen, _debugger: &Debugger) {}
+}
+
+impl Host for () {}
+
+struct Waiting<'a> {
+    host: &'a mut dyn Host,
+    screen: &'a mut Screen,
+}
+
+impl Supervisor for Waiting<'_> {
+    fn interrupts(&mut self) -> bool {
+        self.host.interrupts()
+    }
+
+    fn glimpse(&mut self, debugger: &Debugger) {
+        self.screen.running = true;
+        self.screen.follow();
+        self.host.glimpse(self.screen, debugger);
+    }
+}
+
+/// The debugger with its screen.
+pub struct App<'a> {
+    debugger: Debugger,
+    screen: Screen,
+    rebuild: Rebuild<'a>,
+    /// The commands that were typed.
+    history: Vec<String>,
+    has_quit: bool,
+}
+
+impl<'a> App<'a> {
+    /// Shows `debugger` where it is.
+    pub fn new(debugger: Debugger, rebuild: Rebuild<'a>, theme: Theme) -> Self {
+        let mut screen = Screen::new(theme);
+        if let Some(damage) = debugger.program().info.damage() {
+            screen.answer(
+                "Warning",
+                &format!("Part of the debug information is damaged: {damage}"),
+                true,
+            );
+        }
+        Self { debugger, screen, rebuild, history: Vec::new(), has_quit: false }
+    }
+
+    /// Whether the user has asked to leave.
+    pub fn has_quit(&self) -> bool {
+        self.has_quit
+    }
+
+    /// Draws the screen. Keys act on what was drawn last.
+    pub fn draw(&mut self, frame: &mut Frame) {
+        self.screen.draw(frame, &self.debugger);
+    }
+
+    /// Acts on a key or the mouse.
+    pub fn handle(&mut self, event: &Event, host: &mut dyn Host) {
+        match *event {
+            Event::Key(key) if key.kind == KeyEventKind::Release => {}
+            Event::Key(key) if self.screen.prompt.is_some() => self.type_key(key, host),
+            Event::Key(key) => self.press(key, host),
+            Event::Mouse(mouse) => self.point(mouse, host),
+            _ => {}
+        }
+    }
+
+    fn press(&mut self, key: KeyEvent, host: &mut dyn Host) {
+        if key.modifiers.contains(KeyModifiers::CONTROL) {
+            self.has_quit = matches!(key.code, KeyCode::Char('c' | 'd'));
+            return;
+        }
+        let action = keys::action(key.code);
+        if let Some(popup) = &mut self.screen.popup {
+            match (action, key.code) {
+                (Some(Action::Move(rows, _)), _) => {
+                    popup.scroll = popup.scroll.saturating_add_signed(rows)
+                }
+                (Some(Action::Page(pages)), _) => {
+                    popup.scroll = popup.scroll.saturating_add_signed(pages * POPUP_PAGE)
+                }
+                (_, KeyCode::Char(' ')) => popup.scroll += POPUP_PAGE as usize,
+                (_, KeyCode::Esc | KeyCode::Enter | KeyCode::Char('q' | '?')) => {
+                    self.screen.popup = None
+                }
+                _ => {
+                    self.screen.popup = None;
+                    self.press(key, host);
+                }
+            }
+        } else if let Some(action) = action {
+            self.screen.say("");
+            self.act(action, key.code, host);
+        }
+    }
+
+    fn act(&mut self, action: Action, key: KeyCode, host: &mut dyn Host) {
+        let focus = self.screen.focus;
+        match action {
+            Action::Run(command) => self.execute(command, host),
+            Action::AtCursor(command) => {
+                self.execute(&format!("{command} {}", self.cursor_place()), host)
+            }
+            Action::OnValue(command) => match self.cursor_value() {
+                Some(value) => self.execute(&format!("{command} {value}"), host),
+                None => self.ask(format!("{command} {}", self.likely_value())),
+            },
+            Action::Ask(text) => self.ask(text),
+            Action::ToggleBreakpoint => self.toggle_breakpoint(host),
+            Action::ConditionalBreakpoint => self.ask(format!("break {} if ", self.cursor_place())),
+            Action::Edit => self.ask(
+                self.cursor_value().map_or("set ".to_owned(), |value| format!("set {value} = ")),
+            ),
+            Action::Open => self.open(host),
+            Action::Move(rows, cells) => self.screen.pane_mut(focus).move_cursor(rows, cells),
+            Action::Page(direction) => self.screen.pane_mut(focus).page(direction),
+            Action::Focus(direction) => self.move_focus(direction),
+            Action::TogglePane => self.toggle_pane(key),
+            Action::Zoom => self.screen.zoomed ^= true,
+            Action::Interleave => {
+                self.screen.interleaved ^= true;
+                self.screen.pane_mut(Pane::Source).follows = true;
+            }
+            Action::Memory => self.screen.prompt = Some(Prompt::new(Purpose::Address, "")),
+            Action::MemoryFormat => {
+                self.screen.memory_format = self.screen.memory_format.next();
+                self.screen.pane_mut(Pane::Memory).follows = true;
+            }
+            Action::File(direction) => self.turn_file(direction),
+            Action::Dismiss => {
+                self.screen.pane_mut(Pane::Memory).shown = (focus != Pane::Memory)
+                    .then_some(self.screen.pane(Pane::Memory).shown)
+                    .flatten();
+                (self.screen.zoomed, self.screen.focus) = (false, Pane::Source);
+                self.screen.follow();
+            }
+            Action::Help => {
+                let keys = keys::key_help().map(|(keys, help)| format!("{keys:<14} {help}"));
+                let commands = COMMANDS.iter().map(|command| format!(":{}", command.summary()));
+                let lines: Vec<String> = keys.chain([String::new()]).chain(commands).collect();
+                self.screen.answer("Keys and commands", &lines.join("\n"), false);
+            }
+        }
+    }
+
+    fn ask(&mut self, text: impl Into<String>) {
+        self.screen.prompt = Some(Prompt::new(Purpose::Command, text));
+    }
+
+    fn type_key(&mut self, key: KeyEvent, host: &mut dyn Host) {
+        let Some(ending) =
+            self.screen.prompt.as_mut().and_then(|prompt| prompt.press(key, &self.history))
+        else {
+            return;
+        };
+        match (self.screen.prompt.take().map(|prompt| prompt.purpose), ending) {
+            (Some(Purpose::Command), Ending::Entered(line)) => {
+                // As in gdb, an empty line repeats the last command.
+                self.history.extend(Some(line).filter(|line| !line.trim().is_empty()));
+                self.history.dedup();
+                if let Some(line) = self.history.last().cloned() {
+                    self.execute(&line, host);
+                }
+            }
+            (Some(Purpose::Input), Ending::Entered(line)) => {
+                let typed = self.debugger.type_input(Some(&line));
+                self.debugger.resume(&mut Waiting { host, screen: &mut self.screen });
+                self.show("input", typed.map(|()| Reply::Moved(String::new())));
+            }
+            (Some(Purpose::Input), Ending::EndOfInput) => self.execute("eof", host),
+            (Some(Purpose::Address), Ending::Entered(text)) => {
+                self.show_memory(if text.is_empty() { "sp" } else { &text })
+            }
+            _ => {}
+        }
+    }
+
+    fn execute(&mut self, command: &str, host: &mut dyn Host) {
+        self.screen.say("");
+        let reply = self.debugger.execute(command, &mut Waiting { host, screen: &mut self.screen });
+        self.show(command, reply);
+    }
+
+    fn show(&mut self, command: &str, reply: Result<Reply, String>) {
+        self.screen.running = false;
+        self.screen.heap.take();
+        let title = rvkit_debug::text::printable(command);
+        match reply {
+            Ok(Reply::Text(text)) => self.screen.answer(&title, &text, false),
+            Ok(Reply::Moved(_)) => {
+                self.screen.follow();
+                self.screen.answer(&title, &self.debugger.reason(), false);
+                if *self.debugger.stop() == Stop::Blocked {
+                    self.screen.prompt = Some(Prompt::new(Purpose::Input, ""));
+                }
+            }
+            Ok(Reply::Reload) => self.reload(),
+            Ok(Reply::Quit) => self.has_quit = true,
+            Err(error) => self.screen.answer(&title, &error, true),
+        }
+    }
+
+    fn reload(&mut self) {
+        match (self.rebuild)()
+            .and_then(|program| self.debugger.reload(program).map_err(|error| error.to_string()))
+        {
+            Ok(lost) => {
+                self.screen.follow();
+                self.screen.answer(
+                    "Rebuilt",
+                    &format!("Rebuilt and restarted.\n{}", lost.join("\n")),
+                    false,
+                );
+            }
+            Err(errors) => {
+                self.screen.answer("The build failed, so the old program stays", &errors, true)
+            }
+        }
+    }
+
+    /// The line or instruction under the source cursor, as commands spell it.
+    fn cursor_place(&self) -> String {
+        match self.screen.target(Pane::Source) {
+            Some(Target::Line(file, line)) => {
+                format!("{}:{line}", self.debugger.program().info.file(*file).name)
+            }
+            Some(Target::Instruction(address)) => format!("*{address:#x}"),
+            _ => String::new(),
+        }
+    }
+
+    fn cursor_value(&self) -> Option<String> {
+        match self.screen.target(self.screen.focus)? {
+            Target::Value(expression) => Some(expression.clone()),
+            Target::Memory(address) => Some(format!("*{address:#x}")),
+            _ => None,
+        }
+    }
+
+    /// The register that the next line of assembly most depends on.
+    fn likely_value(&self) -> String {
+        let (machine, program) = (self.debugger.machine(), self.debugger.program());
+        let pc = machine.cpu().pc;
+        let inst = machine
+            .memory()
+            .read_u32(pc)
+            .ok()
+            .and_then(Inst::decode)
+            .filter(|_| program.info.function(pc).is_none());
+        inst.filter(|inst| inst.op.reads_rs1() && inst.rs1 != Reg::ZERO)
+            .map(|inst| inst.rs1.to_string())
+            .unwrap_or_default()
+    }
+
+    fn toggle_breakpoint(&mut self, host: &mut dyn Host) {
+        let place = self.cursor_place();
+        let addresses = self.debugger.addresses_of(&place).unwrap_or_default();
+        if self.debugger.remove_points(|point| {
+            point.addresses().iter().any(|address| addresses.contains(address))
+        }) {
+            self.screen.say("Breakpoint removed.");
+        } else {
+            self.execute(&format!("break {place}"), host);
+        }
+    }
+
+    fn open(&mut self, host: &mut dyn Host) {
+        match self.screen.target(self.screen.focus).cloned() {
+            Some(Target::Frame(number)) => self.execute(&format!("frame {number}"), host),
+            Some(Target::Block(address)) => self.show_memory(&address.to_string()),
+            Some(Target::Value(name)) if self.screen.focus == Pane::Variables => {
+                self.execute(&format!("print {name}"), host)
+            }
+            _ if let Some(value) = self.cursor_value() => self.show_memory(&value),
+            _ if *self.debugger.stop() == Stop::Blocked => {
+                self.screen.prompt = Some(Prompt::new(Purpose::Input, ""))
+            }
+            _ if let Some(report) = self.debugger.report().cloned() => {
+                self.execute("cause", host);
+                if let (None, Some((_, what))) = (self.debugger.report(), report.causes.last()) {
+                    self.screen.say(format!("The cause: {what}."));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn show_memory(&mut self, expression: &str) {
+        match self.debugger.address_of(expression) {
+            Ok(address) if self.debugger.machine().memory().perms_at(address).is_some() => {
+                (self.screen.memory_address, self.screen.focus) = (address, Pane::Memory);
+                let state = self.screen.pane_mut(Pane::Memory);
+                (state.shown, state.follows, state.cursor.1) = (Some(true), true, 0);
+            }
+            Ok(address) => {
+                self.screen.answer("Memory", &format!("there is no memory at {address:#x}"), true)
+            }
+            Err(error) => self.screen.answer("Memory", &error, true),
+        }
+    }
+
+    fn move_focus(&mut self, direction: isize) {
+        let is_open = |pane: &Pane| self.screen.zoomed || !self.screen.pane(*pane).area.is_empty();
+        let open: Vec<Pane> = Pane::ALL.iter().copied().filter(is_open).collect();
+        self.screen.focus = cycle(&open, &self.screen.focus, direction).unwrap_or(Pane::Source);
+    }
+
+    fn toggle_pane(&mut self, key: KeyCode) {
+        let number = key.as_char().and_then(|digit| digit.to_digit(10)).unwrap_or(1);
+        let Some(&pane) = Pane::ALL.get(number as usize - 1) else { return };
+        let state = self.screen.pane_mut(pane);
+        let shows = state.area.is_empty() || pane == Pane::Source;
+        state.shown = Some(shows);
+        if pane == Pane::Memory && shows && self.screen.memory_address == 0 {
+            self.show_memory("sp");
+        }
+        if shows {
+            self.screen.focus = pane;
+        }
+    }
+
+    fn turn_file(&mut self, direction: isize) {
+        let present = self.screen.file.or(self.debugger.frame().place.map(|place| place.file));
+        let files: Vec<_> = source_files(self.debugger.program()).map(Some).collect();
+        self.screen.file = cycle(&files, &present, direction).flatten();
+        self.screen.pane_mut(Pane::Source).follows = true;
+    }
+
+    fn point(&mut self, mouse: MouseEvent, host: &mut dyn Host) {
+        let position = Position::new(mouse.column, mouse.row);
+        let pane =
+            Pane::ALL.iter().copied().find(|&pane| self.screen.pane(pane).area.contains(position));
+        let rows = if mouse.kind == MouseEventKind::ScrollUp { -WHEEL_ROWS } else { WHEEL_ROWS };
+        match (mouse.kind, &mut self.screen.popup, pane) {
+            (MouseEventKind::ScrollUp | MouseEventKind::ScrollDown, Some(popup), _) => {
+                popup.scroll = popup.scroll.saturating_add_signed(rows)
+            }
+            (MouseEventKind::ScrollUp | MouseEventKind::ScrollDown, None, Some(pane)) => {
+                self.screen.pane_mut(pane).scroll_by(rows)
+            }
+            (MouseEventKind::Down(MouseButton::Left), Some(_), _) => self.screen.popup = None,
+            (MouseEventKind::Down(MouseButton::Left), None, Some(pane)) => {
+                self.screen.focus = pane;
+                let state = self.screen.pane_mut(pane);
+                let (row, column) =
+                    (usize::from(position.y - state.area.y), position.x - state.area.x);
+                let Some(cells) = state.cells.get(row) else { return };
+                let is_on_cell = cells.iter().any(|cell| cell.columns.contains(&column));
+                state.cursor = (
+                    state.scroll + row,
+                    cells.iter().rposition(|cell| cell.columns.start <= column).unwrap_or(0),
+                );
+                if pane == Pane::Source && is_on_cell {
+                    self.toggle_breakpoint(host);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The item after or before `present`, round the ends.
+fn cycle<T: Copy + PartialEq>(items: &[T], present: &T, direction: isize) -> Option<T> {
+    let index =
+        items.iter().position(|item| item == present).map_or(0, |index| index as isize + direction);
+    items.get(index.checked_rem_euclid(items.len() as isize)? as usize).copied()
+}

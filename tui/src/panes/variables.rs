@@ -1,0 +1,25 @@
+//! The selected frame's variables, then the globals; in assembly, the data labels.
+
+use ratatui::text::Span;
+
+use super::{Row, Target, View};
+
+pub(super) fn rows<'a>(view: &'a View, width: u16) -> impl Iterator<Item = Row> {
+    let limit = usize::from(width);
+    let variables =
+        view.debugger.locals(&view.frame, limit).into_iter().chain(view.debugger.globals(limit));
+    variables.map(|variable| {
+        let name_style = if variable.global {
+            view.theme.name
+        } else {
+            view.theme.name.patch(view.theme.strong)
+        };
+        let value_style =
+            if variable.value.is_some() { Default::default() } else { view.theme.faint };
+        let name = [Span::styled(variable.name.clone(), name_style)];
+        let row = Row::default()
+            .cell(name, Target::Value(variable.name.clone()))
+            .text(Span::styled(" = ", view.theme.faint));
+        row.text(Span::styled(variable.text().to_owned(), value_style))
+    })
+}

@@ -1,0 +1,168 @@
+//! What the screen remembers between keys: which panes show, where their cursors are, and what
+//! it has to say.
+
+use std::cell::OnceCell;
+
+use ratatui::layout::Rect;
+use rvkit_debug::debugger::BlockView;
+use rvkit_debug::info::FileId;
+
+use crate::Theme;
+use crate::panes::{Cell, MemoryFormat, Pane, Target};
+use crate::prompt::Prompt;
+
+/// The state of the screen.
+pub struct Screen {
+    pub(crate) theme: Theme,
+    panes: [PaneState; Pane::ALL.len()],
+    pub(crate) focus: Pane,
+    pub(crate) zoomed: bool,
+    pub(crate) interleaved: bool,
+    /// The source file that the user has turned to, in place of the present line's.
+    pub(crate) file: Option<FileId>,
+    pub(crate) memory_address: u32,
+    pub(crate) memory_format: MemoryFormat,
+    pub(crate) prompt: Option<Prompt>,
+    /// A sentence on the bottom border, and whether it is an error.
+    pub(crate) status: (String, bool),
+    pub(crate) popup: Option<Popup>,
+    pub(crate) running: bool,
+    /// Finding what points at each block is slow, so it is done once for each stop.
+    pub(crate) heap: OnceCell<Vec<BlockView>>,
+}
+
+/// Text over the panes: the help, or a command's long answer.
+pub(crate) struct Popup {
+    pub title: String,
+    pub lines: Vec<String>,
+    pub scroll: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct PaneState {
+    /// The user's choice to show or hide it.
+    pub shown: Option<bool>,
+    pub scroll: usize,
+    /// The row, and the cell within it.
+    pub cursor: (usize, usize),
+    /// Whether the cursor must go to the pane's anchor when it is next drawn.
+    pub follows: bool,
+    /// Where its rows were last drawn; empty if it was hidden.
+    pub area: Rect,
+    /// The cells of those rows.
+    pub cells: Vec<Vec<Cell>>,
+    /// How many rows it is known to have.
+    pub total: usize,
+}
+
+impl Screen {
+    pub(crate) fn new(theme: Theme) -> Self {
+        let mut screen = Self {
+            theme,
+            panes: Default::default(),
+            focus: Pane::Source,
+            zoomed: false,
+            interleaved: false,
+            file: None,
+            memory_address: 0,
+            memory_format: MemoryFormat::Words,
+            prompt: None,
+            status: Default::default(),
+            popup: None,
+            running: false,
+            heap: OnceCell::new(),
+        };
+        screen.follow();
+        screen
+    }
+
+    pub(crate) fn pane(&self, pane: Pane) -> &PaneState {
+        &self.panes[pane as usize]
+    }
+
+    pub(crate) fn pane_mut(&mut self, pane: Pane) -> &mut PaneState {
+        &mut self.panes[pane as usize]
+    }
+
+    /// Takes note that the run has moved.
+    pub(crate) fn follow(&mut self) {
+        self.file = None;
+        self.heap.take();
+        for pane in [Pane::Source, Pane::Output] {
+            self.pane_mut(pane).follows = true;
+        }
+    }
+
+    /// What the cursor of `pane` is on.
+    pub(crate) fn target(&self, pane: Pane) -> Option<&Target> {
+        let state = self.pane(pane);
+        let cells = state.cells.get(state.cursor.0.checked_sub(state.scroll)?)?;
+        cells.get(state.cursor.1).or(cells.last()).map(|cell| &cell.target)
+    }
+
+    pub(crate) fn say(&mut self, sentence: impl Into<String>) {
+        self.status = (sentence.into(), false);
+    }
+
+    /// Shows a command's answer or error: one line on the border, and more in a popup.
+    pub(crate) fn answer(&mut self, title: &str, text: &str, is_error: bool) {
+        let lines: Vec<String> = text.lines().map(rvkit_debug::text::printable).collect();
+        match &lines[..] {
+            [] => {}
+            [line] if line.chars().count() <= crate::layout::STATUS_COLUMNS => {
+                self.status = (line.clone(), is_error)
+            }
+            _ => self.popup = Some(Popup { title: title.to_owned(), lines, scroll: 0 }),
+        }
+    }
+}
+
+impl PaneState {
+    fn height(&self) -> usize {
+        usize::from(self.area.height).max(1)
+    }
+
+    pub fn move_cursor(&mut self, rows: isize, cells: isize) {
+        let in_row = self
+            .cursor
+            .0
+            .checked_sub(self.scroll)
+            .and_then(|row| self.cells.get(row))
+            .map_or(0, Vec::len);
+        let cell =
+            if cells == 0 { self.cursor.1 } else { self.cursor.1.min(in_row.saturating_sub(1)) };
+        self.cursor = (
+            self.cursor.0.saturating_add_signed(rows).min(self.total.saturating_sub(1)),
+            cell.saturating_add_signed(cells),
+        );
+    }
+
+    /// Moves the view, and the cursor with it.
+    pub fn scroll_by(&mut self, rows: isize) {
+        self.scroll =
+            self.scroll.saturating_add_signed(rows).min(self.total.saturating_sub(self.height()));
+        self.move_cursor(rows, 0);
+        self.cursor.0 = self.cursor.0.clamp(self.scroll, self.scroll + self.height() - 1);
+    }
+
+    pub fn page(&mut self, direction: isize) {
+        self.scroll_by(direction * (self.height() as isize - 1).max(1));
+    }
+
+    /// Scrolls so that the cursor shows. One that has just jumped to `anchor` gets rows around it.
+    pub fn settle(&mut self, anchor: Option<usize>) {
+        let (height, mut margin) = (self.height(), 0);
+        if let Some(anchor) = anchor.filter(|_| std::mem::take(&mut self.follows)) {
+            (self.cursor.0, margin) = (anchor, (height - 1) / 4);
+            if !(self.scroll..=self.scroll + height).contains(&anchor) {
+                self.scroll = anchor.saturating_sub(height / 2);
+            }
+        }
+        self.cursor.0 = self.cursor.0.min(self.total.saturating_sub(1));
+        self.scroll = self
+            .scroll
+            .min(self.cursor.0.saturating_sub(margin))
+            .max((self.cursor.0 + margin + 1).saturating_sub(height));
+        self.scroll = self.scroll.min(self.total.saturating_sub(height));
+    }
+}
