@@ -18,6 +18,8 @@ print(twice(len(input())))
 const CLICKS: &str = r#"<script>
 const columnsWith = lit => new Set([...document.querySelectorAll(lit)].map(it => it.closest("section")));
 const names = lit => [...columnsWith(lit)].map(it => it.firstChild.textContent);
+chooser.value = "twice";
+chooser.onchange();
 document.querySelector('[data-name="v0"]').click();
 const value = names("span.lit").length > 1;
 document.querySelector('[data-line="2"]').click();
@@ -26,7 +28,10 @@ document.title = [value, line[0], line[1], line.at(-1), document.getElementById(
 </script>"#;
 
 pub fn trials() -> Vec<Trial> {
-    vec![trial("views::graphs_render", &["dot"], graphs), trial("views::page_works", &["chromium"], page)]
+    vec![
+        trial("views::graphs_render", &["dot"], graphs),
+        trial("views::page_works", &["chromium"], page),
+    ]
 }
 
 fn graphs() -> Result<(), Failed> {

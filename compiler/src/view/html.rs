@@ -94,7 +94,8 @@ impl PassPage {
     }
 
     /// The page.
-    pub fn finish(self) -> String {
+    pub fn finish(mut self) -> String {
+        self.functions.sort_by_cached_key(|_, history| history.line.unwrap_or(u32::MAX));
         let function = |History { name, line, versions, last_stage, assembly }| {
             json!({
                 "name": name,
