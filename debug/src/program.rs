@@ -36,6 +36,17 @@ impl Program {
         Self { image, info, sources }
     }
 
+    /// If `hides`, no source file will be read. That is for a program that is not trusted, whose
+    /// debug information may name any file.
+    #[must_use]
+    pub fn hiding_source(mut self, hides: bool) -> Self {
+        self.sources
+            .values_mut()
+            .filter(|_| hides)
+            .for_each(|source| source.lines = Vec::new().into());
+        self
+    }
+
     /// Supplies the text of the file called `name`, in place of what is on disk.
     pub fn set_source(&mut self, name: &str, text: &str) {
         for (id, _) in self.info.lines.files().filter(|(_, file)| file.name == name) {

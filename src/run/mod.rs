@@ -1,6 +1,7 @@
 //! Running a program, and saying how that went.
 
 mod dlx;
+mod gdb;
 mod options;
 mod stats;
 mod watch;
@@ -12,7 +13,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use rvkit_debug::{Program, report};
+use rvkit_debug::Program;
+use rvkit_debug::report::{self, Report};
+use rvkit_debug::track::Tracker;
 use rvkit_sim::system::{self, Streams, System};
 use rvkit_sim::timing::Timing;
 use rvkit_sim::{Image, Limits, LoadError, Machine, Outcome};
@@ -68,6 +71,8 @@ pub enum Error {
     Output(String),
     #[error("`{0}` needs a RISC-V program")]
     NeedsRiscV(&'static str),
+    #[error("cannot talk to gdb: {0}")]
+    Gdb(io::Error),
     #[error(transparent)]
     Write(#[from] WriteError),
 }
@@ -84,6 +89,9 @@ pub fn run(
         Executable::Tree(program) => return dlx::interpret(&program, options, environment),
     };
     let image = Image::parse(elf)?;
+    if let Some(port) = options.gdb {
+        return gdb::run(&image, port, options, environment);
+    }
     let interrupt = environment.interrupt.take();
     let engine = match options.engine {
         Engine::Auto => rvkit_sim::Engine::Auto,
@@ -99,15 +107,9 @@ pub fn load(
     options: &GuestOptions,
     environment: Environment,
 ) -> Result<Machine, LoadError> {
-    let defaults = system::Options::default();
-    let allowed = options.allow_dir.iter().cloned();
     let system_options = system::Options {
-        args: environment.args,
-        directories: environment.directory.into_iter().chain(allowed).collect(),
-        max_memory: options.max_memory.unwrap_or(defaults.max_memory),
         max_output: environment.max_output,
-        stack_size: options.stack_size.unwrap_or(defaults.stack_size),
-        ..defaults
+        ..options.system_options(environment.args, environment.directory)
     };
     let machine = Machine::new(image, System::new(system_options, environment.streams))?;
     Ok(machine.with_vlen(options.vlen.unwrap_or_default()))
@@ -121,18 +123,25 @@ pub fn resume(
     interrupt: Option<Arc<AtomicBool>>,
 ) -> Result<Finished, Error> {
     // Most runs end well, and need no debug information.
-    let program = LazyCell::new(|| Program::new(image.clone()));
+    let program = LazyCell::new(|| Program::new(image.clone()).hiding_source(options.hides_source));
     let limits = Limits { max_steps: options.max_steps, timeout: options.timeout, interrupt };
     let mut watchers = Watchers::new(options, machine.cpu().pc, || &program.info)?;
-    let outcome = match watchers.is_empty() {
-        true => machine.run(&limits),
-        false => machine.run_observed(&limits, &mut watchers),
+    let mut tracker = options.check.then(|| Tracker::new(&program, machine));
+    let outcome = match (&mut tracker, watchers.is_empty()) {
+        (None, true) => machine.run(&limits),
+        (Some(tracker), true) => machine.run_observed(&limits, tracker),
+        (_, false) => machine.run_observed(&limits, &mut (&mut tracker, &mut watchers)),
     };
+    let problem = tracker.and_then(|tracker| tracker.verdict(machine, &outcome));
+    let outcome = if problem.is_some() { Outcome::Stopped } else { outcome };
 
     let stats = Stats::new(&outcome, machine.cpu(), watchers.timing.as_ref().map(Timing::report));
     let tables = watchers.finish()?;
     conclude(&stats, options, machine.system().output_failure())?;
     let explanation = match &outcome {
+        _ if let Some(problem) = &problem => {
+            Some(Report::of_problem(&program, problem).display(&program).to_string())
+        }
         Outcome::Exited(1..) if !image.note().error_routines.is_empty() => {
             report::runtime_error(&program, machine).map(|it| it.display(&program).to_string())
         }

@@ -1,9 +1,10 @@
 //! The options of a run.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rvkit_sim::{Vlen, timing};
+use rvkit_sim::{Vlen, system, timing};
 
 use crate::values::{bytes, seconds};
 
@@ -31,6 +32,18 @@ pub struct Options {
     /// Write every instruction, in the format of Spike's commit log
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
+
+    /// Stop at the first broken calling convention, unset value or heap misuse, with status 123
+    #[arg(long)]
+    pub check: bool,
+
+    /// Wait for gdb on this port of 127.0.0.1; 0 takes a free one
+    #[arg(long, value_name = "PORT", conflicts_with_all = ["max_steps", "timeout", "trace", "timing", "profile"])]
+    pub gdb: Option<u16>,
+
+    /// Quote no source in reports. A program can name any file as its source.
+    #[arg(skip)]
+    pub hides_source: bool,
 
     /// Count cycles on a five-stage pipeline; settings look like load=3,dcache=4K/2/32
     #[arg(long, value_name = "SETTINGS", num_args = 0..=1, require_equals = true, default_missing_value = "")]
@@ -77,10 +90,30 @@ pub enum Engine {
     Ast,
 }
 
+impl GuestOptions {
+    /// What a guest with `args`, working in `directory`, is given.
+    pub fn system_options(
+        &self,
+        args: Vec<OsString>,
+        directory: Option<PathBuf>,
+    ) -> system::Options {
+        let defaults = system::Options::default();
+        system::Options {
+            args,
+            directories: directory.into_iter().chain(self.allow_dir.iter().cloned()).collect(),
+            max_memory: self.max_memory.unwrap_or(defaults.max_memory),
+            stack_size: self.stack_size.unwrap_or(defaults.stack_size),
+            ..defaults
+        }
+    }
+}
+
 impl Options {
     /// An option that was given and that only a RISC-V run can honour.
     pub(super) fn for_risc_v_only(&self) -> Option<&'static str> {
         let options = [
+            ("--check", self.check),
+            ("--gdb", self.gdb.is_some()),
             ("--trace", self.trace.is_some()),
             ("--timing", self.timing.is_some()),
             ("--profile", self.profile.is_some()),

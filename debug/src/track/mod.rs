@@ -19,7 +19,7 @@ use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
 use rvkit_isa::{Class, Inst, Op, Reg, RegSet};
-use rvkit_sim::{Machine, Observer, Step};
+use rvkit_sim::{Machine, Observer, Outcome, Step};
 
 use crate::Program;
 use allocation::Allocations;
@@ -138,6 +138,15 @@ impl Tracker {
     /// Takes note that the user wrote to memory.
     pub fn memory_edited(&mut self, range: Range<u32>) {
         self.mark(range, Tag::PLAIN);
+    }
+
+    /// The first problem of a run that has ended with `outcome`.
+    pub fn verdict(&self, machine: &Machine, outcome: &Outcome) -> Option<Problem> {
+        self.problem().cloned().or_else(|| match outcome {
+            Outcome::Exited(_) => self.leak(machine),
+            Outcome::Faulted(_) => self.explain_fault(machine),
+            _ => None,
+        })
     }
 
     /// What the checks have to say about the instruction that `machine` has faulted on.

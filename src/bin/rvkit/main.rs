@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod console;
+mod debug;
 mod fmt;
 mod manual;
 mod run;
@@ -18,6 +19,7 @@ use clap::Parser;
 enum Command {
     Run(run::Run),
     Build(build::Build),
+    Debug(debug::Debug),
     Check(check::Check),
     Fmt(fmt::Fmt),
     Completions(manual::Completions),
@@ -28,6 +30,7 @@ fn main() -> ExitCode {
     match Command::parse() {
         Command::Run(command) => command.run(),
         Command::Build(command) => command.run(),
+        Command::Debug(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Fmt(command) => command.run(),
         Command::Completions(command) => command.run(),

@@ -50,7 +50,7 @@ impl Run {
         let environment = Environment {
             args: [self.files[0].clone().into()].into_iter().chain(self.args).collect(),
             directory: Some(".".into()),
-            interrupt: catch_interrupt(),
+            interrupt: self.run.gdb.is_none().then(catch_interrupt).flatten(),
             ..Environment::default()
         };
         match safe

@@ -1,0 +1,133 @@
+//! `rvkit debug`
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use rvkit::build::{self, Build, Executable};
+use rvkit::compiler::opt::Level;
+use rvkit::debug::Program;
+use rvkit::debug::debugger::{Debugger, Input, Launch, ScriptError, run_script};
+use rvkit::run::GuestOptions;
+use rvkit::sim::{Image, timing};
+
+use crate::console::{self, CANNOT_START};
+
+/// Step through a program in the terminal, forwards and backwards
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  rvkit debug examples/sum_list.s
+  rvkit debug examples/primes.py --script commands.txt
+
+Press ? for the keys and the commands. Source is compiled at -O0 unless a level is given.")]
+pub struct Debug {
+    /// Source, assembly, objects and archives to link together, or one executable
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// The program's arguments
+    #[arg(last = true)]
+    args: Vec<OsString>,
+
+    /// The program's input, which is otherwise typed when it reads
+    #[arg(long, value_name = "FILE")]
+    stdin: Option<PathBuf>,
+
+    /// Run the commands in FILE, or with - on standard input, and print the results
+    #[arg(long, value_name = "FILE")]
+    script: Option<PathBuf>,
+
+    /// Show the cycles and stalls of each step; the settings are those of `run`
+    #[arg(long, value_name = "SETTINGS", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    timing: Option<timing::Config>,
+
+    #[command(flatten)]
+    build: build::Options,
+
+    #[command(flatten)]
+    guest: GuestOptions,
+}
+
+const STANDARD_INPUT: &str = "-";
+
+impl Debug {
+    pub fn run(mut self) -> ExitCode {
+        self.build.level.get_or_insert(Level::None);
+        let mut build = Build::new(&self.build);
+        let executable = build.executable(&self.files);
+        console::report(&build);
+        let Ok(executable) = executable else { return CANNOT_START.into() };
+        let debugger = match self.start(executable) {
+            Ok(debugger) => debugger,
+            Err(error) => {
+                console::fail(error);
+                return CANNOT_START.into();
+            }
+        };
+        let session = match &self.script {
+            Some(script) => self.follow(script, debugger),
+            None if !io::stdin().is_terminal() || !io::stdout().is_terminal() => Err(
+                "the debugger's screen needs a terminal; without one, give commands with --script"
+                    .to_owned(),
+            ),
+            None => rvkit_tui::run(debugger, &mut || self.rebuild())
+                .map_err(|error| format!("the terminal failed: {error}")),
+        };
+        session.map_or_else(console::fail, |()| ExitCode::SUCCESS)
+    }
+
+    fn start(&self, executable: Executable) -> Result<Debugger, String> {
+        let input = match (&self.stdin, &self.script) {
+            (Some(path), _) => Input::Bytes(fs::read(path).map_err(unreadable(path))?),
+            (None, Some(script)) if script != STANDARD_INPUT && !io::stdin().is_terminal() => {
+                Input::Process
+            }
+            (None, _) => Input::Typed,
+        };
+        let args =
+            [self.files[0].clone().into()].into_iter().chain(self.args.iter().cloned()).collect();
+        let launch = Launch {
+            options: self.guest.system_options(args, Some(".".into())),
+            input,
+            vlen: self.guest.vlen.unwrap_or_default(),
+            timing: self.timing,
+            unchecked: false,
+        };
+        Debugger::new(program(executable)?, launch)
+            .map_err(|error| format!("cannot load the program: {error}"))
+    }
+
+    fn rebuild(&self) -> Result<Program, String> {
+        let mut build = Build::new(&self.build);
+        program(build.executable(&self.files).map_err(|_| build.messages(false))?)
+    }
+
+    fn follow(&self, script: &Path, mut debugger: Debugger) -> Result<(), String> {
+        let commands: Box<dyn BufRead> = match script == STANDARD_INPUT {
+            true => Box::new(io::stdin().lock()),
+            false => Box::new(BufReader::new(File::open(script).map_err(unreadable(script))?)),
+        };
+        match run_script(&mut debugger, commands, &mut || self.rebuild(), &mut io::stdout().lock())
+        {
+            Err(ScriptError::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            Err(ScriptError::Io(error)) => Err(format!("{}: {error}", script.display())),
+            other => other.map_err(|error| format!("{}:{error}", script.display())),
+        }
+    }
+}
+
+fn program(executable: Executable) -> Result<Program, String> {
+    let Executable::RiscV(elf) = executable else {
+        return Err("the debugger needs a RISC-V program".to_owned());
+    };
+    Ok(Program::new(
+        Image::parse(elf).map_err(|error| format!("cannot load the program: {error}"))?,
+    ))
+}
+
+fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> String {
+    move |error| format!("cannot read {}: {error}", path.display())
+}
