@@ -7,6 +7,7 @@ mod edit;
 mod passes;
 pub mod rules;
 
+pub use self::passes::divide::Reciprocal;
 use crate::ir::{Module, verify};
 
 macro_rules! passes {
@@ -23,17 +24,18 @@ macro_rules! passes {
 pub const PASSES: &[Pass] = passes! {
     // Into SSA form, and down to the program that is really used.
     prune, globals, promote, simplify, dead_code, branches,
-    // Across functions.
-    recursion, inline, prune, arguments, globals, promote,
-    loads, simplify, dead_code, branches,
+    // Functions become as small as they can, and are inlined.
+    rows, recursion, unroll(speed), simplify, dead_code, branches, tables,
+    inline, prune, arguments, globals, promote, loads, simplify, dead_code, branches,
     // Each run of `ranges` carries facts one step further through the program.
-    ranges, simplify, dead_code, branches,
+    rows, ranges, unroll(speed), simplify, dead_code, branches, tables,
     promote, loads, ranges, simplify, dead_code, branches,
     // Loops.
     rotate(speed), simplify(speed), dead_code(speed), branches(speed),
-    hoist(speed), loads, stores, ranges, simplify, dead_code, branches,
+    hoist(speed), carry(speed), loads, stores, ranges, simplify, dead_code, branches,
+    strength(speed),
     // Towards the machine.
-    lower(always), simplify, branches, dead_code, prune,
+    lower(always), divide(speed), simplify, dead_code, branches, sink(speed), dead_code, prune,
 };
 
 /// A step of the optimizer.

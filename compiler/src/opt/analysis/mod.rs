@@ -4,4 +4,5 @@ pub mod alias;
 pub mod calls;
 pub mod constants;
 pub mod effects;
+pub mod induction;
 pub mod ranges;

@@ -7,7 +7,7 @@
 use std::mem::take;
 
 use crate::opt::{Level, Options};
-use crate::ir::{BinOp, Block, Builder, Cfg, Edge, Function, Module, Op, Symbol, Type, Value};
+use crate::ir::{BinOp, Block, Builder, Cfg, Edge, Function, Module, Op, Symbol, Value};
 
 pub fn run(module: &mut Module, options: &Options) {
     for function in module.functions.values_mut() {
@@ -39,7 +39,7 @@ fn lower_block(builder: &mut Builder, block: Block, level: Level) {
             Op::Binary(op @ (BinOp::FloorDiv | BinOp::FloorMod)) => {
                 let division =
                     Division { value, op, dividend: inst.args[0], divisor: inst.args[1] };
-                if level == Level::Speed && !division.is_short(&builder.function) {
+                if level == Level::Speed {
                     division.with_branches(builder, cold);
                 } else {
                     division.without_branches(builder);
@@ -62,10 +62,6 @@ struct Division {
 impl Division {
     fn has_positive_divisor(&self, function: &Function) -> bool {
         function.as_const(self.divisor).is_some_and(|divisor| divisor > 0)
-    }
-
-    fn is_short(&self, function: &Function) -> bool {
-        self.op == BinOp::FloorDiv && self.has_positive_divisor(function)
     }
 
     fn without_branches(&self, b: &mut Builder) {
@@ -91,34 +87,54 @@ impl Division {
     }
 
     fn with_branches(&self, b: &mut Builder, cold: bool) {
-        let Division { value, op, dividend, divisor } = *self;
-        let (correct, done) = (b.cold_block(), b.block());
+        let done = b.block();
         b.function[done].cold = cold;
-        b.function[done].params.push(value);
-        b.function[value].op = Op::Param;
-        b.function[value].args.clear();
+        b.function[done].params.push(self.value);
+        b.function[self.value].op = Op::Param;
+        b.function[self.value].args.clear();
+        if self.op == BinOp::FloorDiv && self.has_positive_divisor(&b.function) {
+            self.by_sign(b, done, cold);
+        } else {
+            self.with_correction(b, done);
+        }
+        b.switch_to(done);
+    }
 
+    /// Under a positive divisor, the quotient of `!x` is `!(x // divisor)`.
+    fn by_sign(&self, b: &mut Builder, done: Block, cold: bool) {
+        let (negative, other) = (b.cold_block(), b.block());
+        b.function[other].cold = cold;
+        let is_negative = b.binary_with(BinOp::Lt, self.dividend, 0);
+        b.branch(is_negative, negative, other);
+        b.switch_to(other);
+        let quotient = b.binary(BinOp::Div, self.dividend, self.divisor);
+        b.jump(done, &[quotient]);
+        b.switch_to(negative);
+        let inverted = b.binary_with(BinOp::Xor, self.dividend, -1);
+        let quotient = b.binary(BinOp::Div, inverted, self.divisor);
+        let quotient = b.binary_with(BinOp::Xor, quotient, -1);
+        b.jump(done, &[quotient]);
+    }
+
+    fn with_correction(&self, b: &mut Builder, done: Block) {
+        let Division { op, dividend, divisor, .. } = *self;
         let is_quotient = op == BinOp::FloorDiv;
-        let truncated =
-            b.binary(if is_quotient { BinOp::Div } else { BinOp::Rem }, dividend, divisor);
-        let exact = Edge::new(done, &[truncated]);
-        let zero = b.function.constant(Op::Const(0), Type::Int);
+        let truncated = b.binary(if is_quotient { BinOp::Div } else { BinOp::Rem }, dividend, divisor);
+        let (correct, exact) = (b.cold_block(), Edge::new(done, &[truncated]));
         if self.has_positive_divisor(&b.function) {
-            let is_negative = b.binary(BinOp::Lt, truncated, zero);
+            let is_negative = b.binary_with(BinOp::Lt, truncated, 0);
             b.branch(is_negative, correct, exact);
         } else {
             let signs = b.binary(BinOp::Xor, dividend, divisor);
-            let (differ, test) = (b.binary(BinOp::Lt, signs, zero), b.cold_block());
+            let (differ, test) = (b.binary_with(BinOp::Lt, signs, 0), b.cold_block());
             b.branch(differ, test, exact.clone());
             b.switch_to(test);
-            let remainder =
-                if is_quotient { b.binary(BinOp::Rem, dividend, divisor) } else { truncated };
+            let remainder = if is_quotient { b.binary(BinOp::Rem, dividend, divisor) } else { truncated };
             b.branch(remainder, correct, exact);
         }
         b.switch_to(correct);
         let correction = if is_quotient { b.int(-1) } else { divisor };
         let corrected = b.binary(BinOp::Add, truncated, correction);
         b.jump(done, &[corrected]);
-        b.switch_to(done);
     }
 }

@@ -1,6 +1,6 @@
 //! Arithmetic on ranges.
 
-use crate::ir::{Access, BinOp, Callee, Function, Module, Op, Range, Type, Value, Width};
+use crate::ir::{Access, BinOp, Callee, Constant, Function, Module, Op, Range, Type, Value, Width};
 
 impl Range {
     /// The range of one number.
@@ -102,6 +102,16 @@ impl Range {
             _ => (b <= c, d < a),
         };
         (always || never).then_some(always)
+    }
+}
+
+impl Constant {
+    /// What it can be.
+    pub fn range(self) -> Range {
+        match self {
+            Constant::Int(number) => Range::exactly(number),
+            Constant::Address(..) => Range::NON_NULL,
+        }
     }
 }
 

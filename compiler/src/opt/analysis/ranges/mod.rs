@@ -22,7 +22,7 @@ pub trait Observer {
     /// At the start of `block`.
     fn block(&mut self, _facts: &Facts, _block: Block) {}
     /// Before a check, and after any other instruction.
-    fn inst(&mut self, facts: &Facts, block: Block, inst: Value);
+    fn inst(&mut self, _facts: &Facts, _block: Block, _inst: Value) {}
     /// Before the terminator of `block`.
     fn end(&mut self, _facts: &Facts, _block: Block) {}
     /// On the edge numbered `index` out of `block`. What it adds to `facts` is taken back.

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Block, Callee, Cfg, ClassId, Constant, Dominators, FuncId, Function, GlobalId, Module, Mutability, Op, Range, Value};
+use crate::ir::{Block, Callee, Cfg, ClassId, Dominators, FuncId, Function, GlobalId, Module, Mutability, Op, Range, Value};
 use crate::opt::analysis::calls::CallGraph;
 use crate::opt::analysis::effects::{Footprints, Places};
 use crate::opt::analysis::ranges::Facts;
@@ -37,10 +37,7 @@ impl Program {
         let mut program = Program::default();
         let is_overwritten = overwritten_first(module);
         for (id, global) in module.globals.iter().filter(|&(id, _)| !is_overwritten[id]) {
-            program.globals[id] = Some(match global.initial {
-                Constant::Int(number) => Range::exactly(number),
-                Constant::Address(..) => Range::NON_NULL,
-            });
+            program.globals[id] = Some(global.initial.range());
         }
         program
     }

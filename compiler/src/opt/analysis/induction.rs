@@ -1,0 +1,74 @@
+//! Counters: the parameters of a loop that change by a constant in every round.
+
+use crate::ir::{BinOp, Block, Edge, Function, Loop, Terminator, Type, Value};
+use crate::opt::edit::Shape;
+
+/// An integer that starts at `start` and grows by `step`.
+#[derive(Clone, Copy)]
+pub struct Counter {
+    /// Its value in this round.
+    pub param: Value,
+    /// Its value in the next.
+    pub next: Value,
+    pub start: Value,
+    pub step: i32,
+}
+
+/// A branch that stays in a loop while a counter compares so with a limit.
+#[derive(Clone, Copy)]
+pub struct Test {
+    pub op: BinOp,
+    /// Whether the counter is the comparison's left operand.
+    pub is_counter_left: bool,
+    /// What is added to the counter's parameter before it is compared.
+    pub offset: i32,
+    pub limit: Value,
+    /// The index of the edge that stays.
+    pub staying: usize,
+}
+
+/// The edge from `from` to `to`, which must exist.
+pub fn edge_between(function: &Function, from: Block, to: Block) -> &Edge {
+    let mut edges = function[from].terminator.edges().iter();
+    edges.find(|edge| edge.block == to).expect("the blocks are linked")
+}
+
+/// The counters of a loop that has a preheader.
+pub fn counters(function: &Function, shape: &Shape, id: Loop) -> Vec<Counter> {
+    let data = &shape.loops[id];
+    let entering = edge_between(function, shape.preheader(data.header), data.header);
+    let edges = data.latches.iter().flat_map(|&latch| function[latch].terminator.edges());
+    let back_edges: Vec<_> = edges.filter(|edge| edge.block == data.header).collect();
+    let counter = |(index, &param): (usize, &Value)| {
+        let next = back_edges[0].args[index];
+        let (_, step) = function.as_offset(next).filter(|&(base, _)| base == param)?;
+        let agrees = |edge: &&Edge| function.as_offset(edge.args[index]) == Some((param, step));
+        let is_counter = function[param].ty == Type::Int && back_edges.iter().all(agrees);
+        is_counter.then_some(Counter { param, next, start: entering.args[index], step })
+    };
+    function[data.header].params.iter().enumerate().filter_map(counter).collect()
+}
+
+impl Counter {
+    /// How the branch at the end of `block` tests this counter to leave the loop, if it does.
+    /// The limit is not known to be invariant.
+    pub fn test(&self, function: &mut Function, shape: &Shape, id: Loop, block: Block) -> Option<Test> {
+        let Terminator::Branch(condition, edges) = &function[block].terminator else { return None };
+        let staying = match edges.each_ref().map(|edge| shape.loops.contains(id, edge.block)) {
+            [true, false] => 0,
+            [false, true] => 1,
+            _ => return None,
+        };
+        let condition = *condition;
+        let (mut op, mut left, mut right) = (function.as_binary(condition))
+            .filter(|(op, ..)| op.compares())
+            .unwrap_or_else(|| (BinOp::Ne, condition, function.int(0)));
+        if staying == 1 {
+            (op, left, right) = (op.negated()?, right, left);
+        }
+        [(left, right, true), (right, left, false)].into_iter().find_map(|(own, limit, is_counter_left)| {
+            let (base, offset) = function.as_offset(own).unwrap_or((own, 0));
+            (base == self.param).then_some(Test { op, is_counter_left, offset, limit, staying })
+        })
+    }
+}

@@ -1,0 +1,154 @@
+//! Passes the index of a table's row in place of its address, to every parameter and from every
+//! function that only ever gets such addresses. One-character strings then travel as integers.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::smallvec;
+
+use crate::ir::{Callee, FuncId, Function, Module, Op, Range, Table, Terminator, Type, Value};
+use crate::opt::Options;
+use crate::opt::analysis::calls::{CallGraph, instructions};
+
+/// A parameter of a block, or with `None` a function's result.
+type Place = (FuncId, Option<Value>);
+
+pub fn run(module: &mut Module, _: &Options) {
+    let mut tables = Vec::new();
+    for function in module.functions.values() {
+        for inst in instructions(function) {
+            match function[inst].op {
+                Op::Row(table) if !tables.contains(&table) => tables.push(table),
+                _ => {}
+            }
+        }
+    }
+    for table in tables {
+        let places = places_of_rows(module, table);
+        if places.is_empty() {
+            continue;
+        }
+        let params = module.functions.values().map(|function| function.params().to_vec()).collect();
+        let conversion = Conversion { table, places, params };
+        module.functions.iter_mut().for_each(|(id, function)| conversion.apply(id, function));
+    }
+}
+
+/// The places that no other kind of reference reaches.
+fn places_of_rows(module: &Module, table: Table) -> FxHashSet<Place> {
+    let calls = CallGraph::new(module);
+    let mut places = FxHashSet::default();
+    let mut flows = FxHashMap::<Place, Vec<Place>>::default();
+    let mut spoilt = Vec::new();
+    for (id, function) in module.functions.iter() {
+        let mut flow = |value: Value, to: Place| {
+            if function[value].ty != Type::Ref {
+                return;
+            }
+            places.insert(to);
+            match function[value].op {
+                Op::Row(own) if own == table => {}
+                Op::Address(symbol, offset) if table.index_at(symbol, offset).is_some() => {}
+                Op::Param => flows.entry((id, Some(value))).or_default().push(to),
+                Op::Call(Callee::Function(callee)) => flows.entry((callee, None)).or_default().push(to),
+                _ => spoilt.push(to),
+            }
+        };
+        for call in instructions(function) {
+            if let Op::Call(Callee::Function(callee)) = function[call].op {
+                let pairs = function[call].args.iter().zip(module[callee].params());
+                pairs.for_each(|(&arg, &param)| flow(arg, (callee, Some(param))));
+            }
+        }
+        for block in function.blocks.values() {
+            if let Terminator::Return(Some(value)) = block.terminator {
+                flow(value, (id, None));
+            }
+            for edge in block.terminator.edges() {
+                let pairs = edge.args.iter().zip(&function[edge.block].params);
+                pairs.for_each(|(&arg, &param)| flow(arg, (id, Some(param))));
+            }
+        }
+        if calls.is_open(id) || module.entry == Some(id) {
+            spoilt.extend(function.params().iter().map(|&param| (id, Some(param))).chain([(id, None)]));
+        }
+    }
+    // A place that nothing reaches will not be converted either.
+    spoilt.extend(flows.keys().filter(|place| !places.contains(place)));
+    while let Some(place) = spoilt.pop() {
+        places.remove(&place);
+        spoilt.extend(flows.remove(&place).unwrap_or_default());
+    }
+    places
+}
+
+struct Conversion {
+    table: Table,
+    places: FxHashSet<Place>,
+    /// Each function's parameters before the conversion.
+    params: cranelift_entity::PrimaryMap<FuncId, Vec<Value>>,
+}
+
+impl Conversion {
+    fn apply(&self, id: FuncId, function: &mut Function) {
+        let converted = self.receive_indices(id, function);
+        let index = |function: &mut Function, row| function.row_index(self.table, row).expect("only rows arrive");
+        for call in instructions(function).collect::<Vec<_>>() {
+            let Op::Call(Callee::Function(callee)) = function[call].op else { continue };
+            for (position, &param) in self.params[callee].iter().enumerate() {
+                if self.places.contains(&(callee, Some(param))) {
+                    function[call].args[position] = index(function, function[call].args[position]);
+                }
+            }
+        }
+        let returns_index = self.places.contains(&(id, None));
+        for block in function.blocks.keys() {
+            let mut terminator = std::mem::take(&mut function[block].terminator);
+            if returns_index && let Terminator::Return(Some(value)) = &mut terminator {
+                *value = index(function, *value);
+            }
+            for edge in terminator.edges_mut() {
+                for (position, arg) in edge.args.iter_mut().enumerate() {
+                    if converted[function[edge.block].params[position]] {
+                        *arg = index(function, *arg);
+                    }
+                }
+            }
+            function[block].terminator = terminator;
+        }
+        if returns_index {
+            (function.result, function.range, function.debug_result) = (Type::Int, Range::ANY, None);
+        }
+    }
+
+    /// Makes parameters and calls give indices, from which their old values are computed. Tells
+    /// which values are those indices.
+    fn receive_indices(&self, id: FuncId, function: &mut Function) -> SecondaryMap<Value, bool> {
+        let mut is_index = SecondaryMap::new();
+        let mut split = |function: &mut Function, row: Value| {
+            let index = function.values.push(function[row].clone());
+            (function[index].ty, is_index[index]) = (Type::Int, true);
+            (function[row].op, function[row].args) = (Op::Row(self.table), smallvec![index]);
+            index
+        };
+        for block in function.blocks.keys() {
+            let old = std::mem::take(&mut function[block].insts);
+            for position in 0..function[block].params.len() {
+                let param = function[block].params[position];
+                if self.places.contains(&(id, Some(param))) {
+                    function[block].params[position] = split(function, param);
+                    function[block].insts.push(param);
+                }
+            }
+            for inst in old {
+                if let Op::Call(Callee::Function(callee)) = function[inst].op
+                    && self.places.contains(&(callee, None))
+                {
+                    let call = split(function, inst);
+                    function[block].insts.push(call);
+                }
+                function[block].insts.push(inst);
+            }
+        }
+        is_index
+    }
+}

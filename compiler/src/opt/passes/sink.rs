@@ -1,0 +1,73 @@
+//! Moves a computation into the one arm of a branch that needs it.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::ir::{Block, Function, Module, Mutability, Op, Value};
+use crate::opt::Options;
+use crate::opt::edit::{Shape, each_function};
+
+/// How many branches an instruction passes at most.
+const MAX_STEPS: usize = 8;
+
+pub fn run(module: &mut Module, _: &Options) {
+    each_function(module, sink);
+}
+
+/// For each value, the first and the last block that uses it in the dominator tree's preorder.
+/// A block that dominates both dominates every use.
+type Users = SecondaryMap<Value, Option<(Block, Block)>>;
+
+fn sink(function: &mut Function, module: &Module) {
+    let shape = Shape::new(function);
+    let preorder = shape.dominators.preorder();
+    let mut ranks = SecondaryMap::<Block, usize>::new();
+    preorder.iter().enumerate().for_each(|(rank, &block)| ranks[block] = rank);
+    let note = |users: &mut Users, value: Value, block: Block| {
+        let (first, last) = users[value].get_or_insert((block, block));
+        *first = std::cmp::min_by_key(*first, block, |&block| ranks[block]);
+        *last = std::cmp::max_by_key(*last, block, |&block| ranks[block]);
+    };
+
+    let mut users = Users::new();
+    let mut arrivals = SecondaryMap::<Block, Vec<Value>>::new();
+    let mut new_homes = SecondaryMap::<Value, Option<Block>>::new();
+    for &block in preorder.iter().rev() {
+        function[block].terminator.uses().for_each(|value| note(&mut users, value, block));
+        for &inst in function[block].insts.iter().rev() {
+            let can_move = match function[inst].op {
+                Op::Bind(_) => continue,
+                Op::Load(access) => module[access.class].mutability == Mutability::Immutable,
+                op => op.is_pure(),
+            };
+            let home = users[inst].filter(|_| can_move).map_or(block, |users| lowest(function, &shape, block, users));
+            if home != block {
+                arrivals[home].push(inst);
+                new_homes[inst] = Some(home);
+            }
+            function[inst].args.iter().for_each(|&arg| note(&mut users, arg, home));
+        }
+    }
+
+    for &block in preorder {
+        let staying = function[block].insts.iter().filter(|&&inst| new_homes[inst].is_none());
+        let insts: Vec<_> = arrivals[block].iter().rev().chain(staying).copied().collect();
+        for &inst in &insts {
+            // Only a bind can be left behind by its operand.
+            function[inst].args.retain(|arg| new_homes[*arg].is_none_or(|home| shape.dominators.dominates(home, block)));
+        }
+        function[block].insts = insts;
+    }
+}
+
+/// The block furthest below `block`, in the same loop, that comes before both `users`.
+fn lowest(function: &Function, shape: &Shape, block: Block, users: (Block, Block)) -> Block {
+    let below = |&above: &Block| {
+        function[above].terminator.successors().take(2).find(|&next| {
+            shape.cfg.predecessors(next).len() == 1
+                && shape.loops.innermost(next) == shape.loops.innermost(block)
+                && shape.dominators.dominates(next, users.0)
+                && shape.dominators.dominates(next, users.1)
+        })
+    };
+    std::iter::successors(Some(block), below).take(1 + MAX_STEPS).last().unwrap_or(block)
+}

@@ -1,0 +1,80 @@
+//! Writes out the rounds of a small loop that has few of them.
+//!
+//! The copies keep their tests and are put before the loop, so the result is right whatever the
+//! count. Simplification then decides the tests and finds the loop itself unreachable.
+
+use crate::ir::{Block, Function, Loop, Module, Op, Value};
+use crate::opt::Options;
+use crate::opt::analysis::induction::{Counter, Test, counters};
+use crate::opt::edit::{Duplicates, Shape, size};
+
+const MAX_ROUNDS: usize = 17;
+/// The size that the copies of one loop may have, and those in one function.
+const LOOP_GROWTH: usize = 120;
+const FUNCTION_GROWTH: usize = 600;
+
+pub fn run(module: &mut Module, _: &Options) {
+    for (id, function) in module.functions.iter_mut() {
+        let Some(shape) = Shape::with_preheaders(function) else { continue };
+        let mut room = FUNCTION_GROWTH;
+        let mut chosen = Vec::new();
+        for (loop_id, data) in shape.loops.iter().filter(|(_, data)| data.is_innermost) {
+            let runs_once = module.entry == Some(id) && data.depth == 1;
+            let body: usize = data.blocks.iter().map(|&block| size(function, block)).sum();
+            if !runs_once
+                && body <= LOOP_GROWTH
+                && let Some(rounds) = rounds(function, &shape, loop_id)
+                && (rounds - 1) * body <= LOOP_GROWTH.min(room)
+            {
+                room -= (rounds - 1) * body;
+                chosen.push((data, rounds));
+            }
+        }
+        let mut duplicates = Duplicates::default();
+        for (data, rounds) in chosen {
+            let mut sources = vec![shape.preheader(data.header)];
+            for _ in 0..rounds {
+                let copy = duplicates.copy(function, &data.blocks);
+                redirect(function, &sources, data.header, copy.block(data.header));
+                sources = data.latches.iter().map(|&latch| copy.block(latch)).collect();
+            }
+        }
+        duplicates.repair(function);
+    }
+}
+
+fn redirect(function: &mut Function, sources: &[Block], old: Block, new: Block) {
+    for &source in sources {
+        let edges = function[source].terminator.edges_mut().iter_mut();
+        edges.filter(|edge| edge.block == old).for_each(|edge| edge.block = new);
+    }
+}
+
+/// How often the header runs at most, if that is seldom.
+fn rounds(function: &mut Function, shape: &Shape, id: Loop) -> Option<usize> {
+    let data = &shape.loops[id];
+    let is_unavoidable = |&block: &Block| data.latches.iter().all(|&latch| shape.dominators.dominates(block, latch));
+    let blocks: Vec<_> = data.blocks.iter().copied().filter(is_unavoidable).collect();
+    counters(function, shape, id).iter().find_map(|counter| {
+        blocks.iter().find_map(|&block| {
+            let test = counter.test(function, shape, id, block)?;
+            count(function, counter, test)
+        })
+    })
+}
+
+/// The round in which `test` fails, where the start and the limit are a constant apart.
+fn count(function: &Function, counter: &Counter, test: Test) -> Option<usize> {
+    let split = |value: Value| match function[value].op {
+        Op::Const(number) => (None, number),
+        _ => function.as_offset(value).map_or((Some(value), 0), |(base, offset)| (Some(base), offset)),
+    };
+    let ((base, start), (limit_base, limit)) = (split(counter.start), split(test.limit));
+    let fails = |&round: &usize| {
+        let steps = counter.step.wrapping_mul(round as i32 - 1);
+        let value = start.wrapping_add(test.offset).wrapping_add(steps);
+        let (left, right) = if test.is_counter_left { (value, limit) } else { (limit, value) };
+        test.op.evaluate(left, right) == 0
+    };
+    (1..=MAX_ROUNDS).find(fails).filter(|_| base == limit_base)
+}
