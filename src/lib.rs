@@ -17,10 +17,12 @@
 
 pub mod build;
 pub mod edinburgh;
+pub mod crosscheck;
 pub mod files;
 pub mod format;
 pub mod run;
-mod values;
+pub mod test;
+pub mod values;
 
 pub use {
     rvkit_asm as asm, rvkit_compiler as compiler, rvkit_debug as debug, rvkit_isa as isa,

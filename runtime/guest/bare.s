@@ -79,6 +79,13 @@ __rvkit_machine_boot:
 
 .Lfault:
         .if TEACHING
+        addi    t2, t0, 4               # the teaching tools run on after an `ebreak`
+        sw      t2, 0(s0)
+        li      t2, 3
+        beq     t1, t2, .Lresume
+        sw      t0, 0(s0)
+        .endif
+        .if TEACHING
         li      t2, 2
         bne     t1, t2, 1f
         lw      t0, 0(t0)

@@ -20,7 +20,9 @@
         .equ    FRAME_A2, 48
         .equ    FRAME_A7, 68
 
+        .equ    UCONTEXT_FRAME, 160
         .equ    SIGILL, 4
+        .equ    SIGTRAP, 5
         .equ    STATUS_BAD_CALL, 128 + 31
 
         .macro  page_up reg
@@ -73,15 +75,28 @@ __rvkit_start:
         li      a1, 0
         li      a7, 132                 # sigaltstack
         ecall
-        la      a0, .Lon_illegal
+        .if TEACHING
+        li      a0, SIGTRAP
+        la      a1, .Lon_breakpoint
+        jal     .Lset_handler
+        .endif
+        li      a0, SIGILL
+        la      a1, .Lon_illegal
         jal     .Lset_handler
         # Only a return from a signal can set the pc and every register at once.
 .Lenter:
         .word   TEACHING_WORD
 
+# The teaching tools run on after an `ebreak`.
+.Lon_breakpoint:
+        lw      t0, UCONTEXT_FRAME(a2)
+        addi    t0, t0, 4
+        sw      t0, UCONTEXT_FRAME(a2)
+        ret
+
 .Lon_illegal:
         li      s11, SCRATCH
-        addi    s0, a2, 160             # the saved registers in a ucontext
+        addi    s0, a2, UCONTEXT_FRAME
         mv      s10, ra
         lw      t0, 0(s0)
         la      t1, .Lenter
@@ -97,16 +112,16 @@ __rvkit_start:
         .else
 1:
         .endif
-2:      li      a0, 0                   # from now on an illegal instruction is fatal
+2:      li      a0, SIGILL              # from now on an illegal instruction is fatal
+        li      a1, 0
         mv      ra, s10
 
-# Makes a0 the handler of SIGILL.
+# Makes a1 the handler of the signal in a0.
 .Lset_handler:
         li      t0, 0x08000004          # SA_ONSTACK | SA_SIGINFO
-        sw      a0, 0(s11)
+        sw      a1, 0(s11)
         sw      t0, 4(s11)
         sw      zero, 8(s11)
-        li      a0, SIGILL
         mv      a1, s11
         li      a2, 0
         li      a3, 8

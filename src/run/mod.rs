@@ -93,11 +93,7 @@ pub fn run(
         return gdb::run(&image, port, options, environment);
     }
     let interrupt = environment.interrupt.take();
-    let engine = match options.engine {
-        Engine::Auto => rvkit_sim::Engine::Auto,
-        Engine::Interpret | Engine::Ast => rvkit_sim::Engine::Interpret,
-    };
-    let mut machine = load(&image, &options.guest, environment)?.with_engine(engine);
+    let mut machine = load(&image, &options.guest, environment)?.with_engine(options.engine.into());
     resume(&mut machine, &image, options, interrupt)
 }
 

@@ -108,6 +108,12 @@ impl GuestOptions {
     }
 }
 
+impl From<Engine> for rvkit_sim::Engine {
+    fn from(engine: Engine) -> rvkit_sim::Engine {
+        if engine == Engine::Interpret { Self::Interpret } else { Self::Auto }
+    }
+}
+
 impl Options {
     /// An option that was given and that only a RISC-V run can honour.
     pub(super) fn for_risc_v_only(&self) -> Option<&'static str> {

@@ -27,6 +27,8 @@ pub(crate) enum Amount {
 pub(crate) struct Console {
     streams: Streams,
     input: VecDeque<u8>,
+    /// Whether the last read filled the buffer. Input from a file must then not come up short.
+    is_streaming: bool,
     /// Unwritten output. It is all for one channel, which keeps the two in order.
     output: Vec<u8>,
     channel: Channel,
@@ -35,8 +37,8 @@ pub(crate) struct Console {
 
 impl Console {
     pub fn new(streams: Streams) -> Console {
-        let (input, output) = Default::default();
-        Console { streams, input, output, channel: Channel::Stdout, failure: None }
+        let (input, is_streaming, output) = Default::default();
+        Console { streams, input, is_streaming, output, channel: Channel::Stdout, failure: None }
     }
 
     #[inline]
@@ -71,8 +73,9 @@ impl Console {
         let mut searched = 0;
         let count = loop {
             match amount {
-                Amount::Available(most) if most == 0 || !self.input.is_empty() => {
-                    break most.min(self.input.len());
+                Amount::Available(most) if most <= self.input.len() => break most,
+                Amount::Available(_) if !self.input.is_empty() && !self.is_streaming => {
+                    break self.input.len();
                 }
                 Amount::Available(_) => {}
                 Amount::Line(most) => {
@@ -85,9 +88,10 @@ impl Console {
                     }
                 }
             }
+            self.is_streaming = false;
             match self.fill()? {
                 Ok(0) => break self.input.len(),
-                Ok(_) => {}
+                Ok(count) => self.is_streaming = count == BUFFER_BYTES,
                 Err(error) => return Ok(Err(error)),
             }
         };

@@ -18,6 +18,8 @@ mod rars;
 mod space;
 mod start;
 mod streams;
+#[cfg(test)]
+mod tests;
 mod venus;
 
 use std::collections::BTreeMap;

@@ -5,8 +5,10 @@ mod check;
 mod console;
 mod debug;
 mod fmt;
+mod crosscheck;
 mod manual;
 mod run;
+mod test;
 
 use std::process::ExitCode;
 
@@ -20,6 +22,8 @@ enum Command {
     Run(run::Run),
     Build(build::Build),
     Debug(debug::Debug),
+    Test(test::Test),
+    Crosscheck(crosscheck::Crosscheck),
     Check(check::Check),
     Fmt(fmt::Fmt),
     Completions(manual::Completions),
@@ -31,6 +35,8 @@ fn main() -> ExitCode {
         Command::Run(command) => command.run(),
         Command::Build(command) => command.run(),
         Command::Debug(command) => command.run(),
+        Command::Test(command) => command.run(),
+        Command::Crosscheck(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Fmt(command) => command.run(),
         Command::Completions(command) => command.run(),

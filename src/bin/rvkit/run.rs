@@ -70,7 +70,7 @@ impl Run {
 }
 
 /// A flag that the first Ctrl-C sets, so that the run can end with its output. A second one kills.
-fn catch_interrupt() -> Option<Arc<AtomicBool>> {
+pub fn catch_interrupt() -> Option<Arc<AtomicBool>> {
     let flag = Arc::new(AtomicBool::new(false));
     signal_hook::flag::register_conditional_default(SIGINT, flag.clone()).ok()?;
     signal_hook::flag::register(SIGINT, flag.clone()).ok()?;

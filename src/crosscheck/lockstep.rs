@@ -1,0 +1,95 @@
+//! Holds rvkit to a peer's log, before every instruction.
+
+use std::fs::File;
+use std::ops::ControlFlow;
+
+use rvkit_debug::info::DebugInfo;
+use rvkit_isa::{Inst, Op, Reg, boot};
+use rvkit_sim::{Limits, Machine, Observer, PAGE_SIZE, Perms, State};
+
+use super::difference::{Difference, Divergence};
+use super::log::{Log, Seen};
+use super::{Error, Peer, Subject};
+
+/// The first instruction before which the two differ.
+pub(super) fn compare(subject: &Subject, log: &mut Log) -> Result<Option<Difference>, Error> {
+    let peer = subject.options.peer;
+    let mut machine = subject.machine(File::open(&subject.input)?, None)?;
+    let entry = machine.cpu().pc;
+    let Some(first) = log.find(|seen| seen.pc.is_none_or(|pc| pc == entry)) else {
+        return Err(Error::PeerFailed(peer, log.first_line().into()));
+    };
+    if entry == subject.image.entry {
+        move_stack(&mut machine, first.registers[Reg::SP.index()]);
+    }
+
+    let mut follower = Follower { peer, log, first: Some(first), last: None, found: None };
+    machine.run_observed(&Limits::default(), &mut follower);
+    let Follower { last, found, .. } = follower;
+    Ok(found.map(|theirs| {
+        let cpu = machine.cpu();
+        let info = DebugInfo::parse(subject.image.bytes());
+        let place = |pc| info.locate(pc);
+        Difference::Step(Divergence {
+            peer,
+            step: cpu.retired,
+            cause: last.map(|Last { pc, inst, .. }| (place(pc), inst)),
+            next: place(cpu.pc),
+            ours: Seen { pc: Some(cpu.pc), registers: *cpu.registers() },
+            theirs,
+        })
+    }))
+}
+
+/// With no boot code in the program, QEMU chooses where the stack is. rvkit follows it.
+fn move_stack(machine: &mut Machine, sp: u32) {
+    let old = machine.cpu().reg(Reg::SP);
+    let arguments = machine.memory().read_vec(old, machine.system().stack().end - old);
+    let (arguments, memory) = (arguments.unwrap_or_default(), machine.memory_mut());
+    let bottom = sp.saturating_sub(boot::STACK_SIZE - PAGE_SIZE);
+    if memory.map(bottom, sp - bottom + arguments.len() as u32, Perms::RW).is_ok()
+        && memory.write(sp, &arguments).is_ok()
+    {
+        machine.set_reg(Reg::SP, sp);
+    }
+}
+
+/// The last instruction before which the two agreed.
+#[derive(Clone, Copy)]
+struct Last {
+    step: u64,
+    pc: u32,
+    inst: Inst,
+}
+
+struct Follower<'a> {
+    peer: Peer,
+    log: &'a mut Log,
+    first: Option<Seen>,
+    last: Option<Last>,
+    /// The peer's state where it differs, which is `None` if it had ended.
+    found: Option<Option<Seen>>,
+}
+
+impl Observer for Follower<'_> {
+    fn before(&mut self, state: &State<'_>, inst: Inst) -> ControlFlow<()> {
+        let cpu = state.cpu;
+        // A call that had to wait is offered again.
+        if self.last.is_some_and(|last| last.step == cpu.retired) {
+            return ControlFlow::Continue(());
+        }
+        // QEMU logs the shim's signal handler, which rvkit has no need to run.
+        let trapped = |last: Last| matches!(last.inst.op, Op::TeachingEcall | Op::Ebreak);
+        let in_shim = self.peer == Peer::Qemu && self.last.is_some_and(trapped);
+        let theirs =
+            self.first.take().or_else(|| self.log.find(|seen| !in_shim || seen.pc == Some(cpu.pc)));
+        if theirs.is_some_and(|seen| {
+            seen.pc.is_none_or(|pc| pc == cpu.pc) && seen.registers == *cpu.registers()
+        }) {
+            self.last = Some(Last { step: cpu.retired, pc: cpu.pc, inst });
+            return ControlFlow::Continue(());
+        }
+        self.found = Some(theirs);
+        ControlFlow::Break(())
+    }
+}

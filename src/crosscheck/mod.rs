@@ -1,0 +1,162 @@
+//! Runs one executable on rvkit and on QEMU or Spike, and compares the two.
+//!
+//! rvkit runs first, at full speed. The peer runs only if that run ended by itself, since QEMU
+//! hands every system call to the host. Under lockstep rvkit then runs again, an instruction at a
+//! time, against the peer's log. Output and log are streamed, so memory does not grow with a run.
+
+mod difference;
+mod lockstep;
+mod log;
+mod peer;
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rvkit_isa::Target;
+use rvkit_sim::system::{self, Streams, System};
+use rvkit_sim::{Engine, Fault, FaultKind, Image, Limits, LoadError, Machine, Outcome, Vlen};
+
+pub use difference::Difference;
+pub use peer::Peer;
+
+/// The most output that is kept on disk for comparison.
+const MAX_OUTPUT: u64 = 1 << 30;
+
+/// How to compare.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub peer: Peer,
+    /// Whether to compare the pc and the registers before every instruction too.
+    pub lockstep: bool,
+    /// The program's name, then its arguments.
+    pub args: Vec<OsString>,
+    /// The limits of rvkit's first run.
+    pub limits: Limits,
+    pub engine: Engine,
+    pub vlen: Vlen,
+}
+
+/// What a comparison found.
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    Agree { status: u8, instructions: u64 },
+    Differ(Box<Difference>),
+}
+
+/// Why nothing was compared.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{} is not on the PATH. {}", .0.program(), .0.how_to_install())]
+    Missing(Peer),
+    #[error("Spike has no kernel: build the program with `--target bare`")]
+    NotBare,
+    #[error("the program cannot be loaded: {0}")]
+    Load(#[from] LoadError),
+    #[error("on rvkit {0}, so it was not run on {1}")]
+    Unfinished(Outcome, Peer),
+    #[error("{0} did not start the program: {1}")]
+    PeerFailed(Peer, String),
+    #[error("the cross-check was interrupted")]
+    Interrupted,
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// Compares the runs of `image`, each in an empty working directory. The peer is given as much of
+/// `input` as rvkit has read.
+pub fn crosscheck(
+    image: &Image,
+    input: impl Read + Send + 'static,
+    options: &Options,
+) -> Result<Verdict, Error> {
+    let peer = options.peer;
+    if peer == Peer::Spike && image.note().target != Target::Bare {
+        return Err(Error::NotBare);
+    }
+    let scratch = tempfile::tempdir()?;
+    let subject =
+        Subject { image, input: scratch.path().join("input"), options, scratch: scratch.path() };
+
+    let input = Recorder { source: input, record: File::create(&subject.input)? };
+    let our_output = scratch.path().join("rvkit.out");
+    let mut machine = subject.machine(input, Some(File::create(&our_output)?))?;
+    let outcome = machine.run(&options.limits);
+    let ended = match &outcome {
+        Outcome::Faulted(Fault { kind: FaultKind::Call(_), .. }) => false,
+        other => matches!(other, Outcome::Exited(_) | Outcome::Faulted(_)),
+    };
+    if !ended {
+        return Err(Error::Unfinished(outcome, peer));
+    }
+    let (status, instructions) = (outcome.status(), machine.cpu().retired);
+    drop(machine);
+
+    let bounds = peer::Bounds {
+        time: patience(instructions, options.lockstep),
+        output: our_output.metadata()?.len(),
+    };
+    let run = peer::run(&subject, bounds, |log| lockstep::compare(&subject, log))?;
+    let difference = match run.watched {
+        Some(difference) => Some(difference),
+        None => Difference::in_results(peer, (&our_output, &outcome), (&run.output, run.status))?,
+    };
+    Ok(difference.map_or(Verdict::Agree { status, instructions }, |d| Verdict::Differ(d.into())))
+}
+
+/// How long a peer may take before it counts as hung: many times what a busy host needs.
+fn patience(instructions: u64, lockstep: bool) -> Duration {
+    let microseconds_each = if lockstep { 1000 } else { 5 };
+    Duration::from_secs(60) + Duration::from_micros(instructions.saturating_mul(microseconds_each))
+}
+
+/// What both simulators run.
+struct Subject<'a> {
+    image: &'a Image,
+    /// The record of standard input.
+    input: PathBuf,
+    options: &'a Options,
+    scratch: &'a Path,
+}
+
+impl Subject<'_> {
+    /// A machine whose output goes to `output`, as the peer's does.
+    fn machine(
+        &self,
+        input: impl Read + Send + 'static,
+        output: Option<File>,
+    ) -> Result<Machine, Error> {
+        let mut streams = Streams::null();
+        streams.stdin = Box::new(input);
+        if let Some(output) = output {
+            // Spike has one stream for both.
+            if self.options.peer == Peer::Spike {
+                streams.stderr = Box::new(output.try_clone()?);
+            }
+            streams.stdout = Box::new(output);
+        }
+        let options = system::Options {
+            args: self.options.args.clone(),
+            directories: vec![tempfile::tempdir_in(self.scratch)?.keep()],
+            max_output: Some(MAX_OUTPUT),
+            ..system::Options::default()
+        };
+        let machine = Machine::new(self.image, System::new(options, streams))?;
+        Ok(machine.with_engine(self.options.engine).with_vlen(self.options.vlen))
+    }
+}
+
+/// Keeps a copy of what is read.
+struct Recorder<R> {
+    source: R,
+    record: File,
+}
+
+impl<R: Read> Read for Recorder<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(buffer)?;
+        self.record.write_all(&buffer[..count]).map(|()| count)
+    }
+}

@@ -1,0 +1,198 @@
+//! Starting QEMU or Spike, and ending it whatever happens.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, ErrorKind};
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rvkit_isa::{Class, Inst, named_enum};
+use rvkit_sim::{Image, Perms};
+
+use super::log::Log;
+use super::{Difference, Error, Subject};
+use crate::build::{self, Target};
+
+named_enum! {
+    /// Another simulator.
+    pub enum Peer {
+        Qemu = "qemu",
+        Spike = "spike",
+    }
+}
+
+impl Peer {
+    /// The name of its executable.
+    pub fn program(self) -> &'static str {
+        match self {
+            Peer::Qemu => "qemu-riscv32",
+            Peer::Spike => "spike",
+        }
+    }
+
+    /// Checks that it is installed.
+    pub fn require(self) -> Result<(), Error> {
+        let probe = Command::new(self.program()).arg("--help").stdin(Stdio::null()).output();
+        probe.map(drop).map_err(|error| self.not_started(error))
+    }
+
+    /// `options`, changed to build what this can run.
+    pub fn suiting(self, options: &build::Options) -> build::Options {
+        match (self, options.target) {
+            (Peer::Spike, Target::Linux) => {
+                build::Options { target: Target::Bare, ..options.clone() }
+            }
+            _ => options.clone(),
+        }
+    }
+
+    fn not_started(self, error: io::Error) -> Error {
+        if error.kind() == ErrorKind::NotFound { Error::Missing(self) } else { error.into() }
+    }
+
+    pub(super) fn how_to_install(self) -> &'static str {
+        match self {
+            Peer::Qemu => {
+                "It runs on Linux only: `apt install qemu-user` on Debian and Ubuntu, \
+                 `dnf install qemu-user` on Fedora"
+            }
+            Peer::Spike => {
+                "Build it from https://github.com/riscv-software-src/riscv-isa-sim with \
+                 `./configure && make install`; it needs g++ and device-tree-compiler"
+            }
+        }
+    }
+}
+
+/// Past these, the peer has gone its own way and is ended.
+pub(super) struct Bounds {
+    pub time: Duration,
+    pub output: u64,
+}
+
+pub(super) struct Run {
+    /// As a shell reports it, or `None` if the peer had to be ended.
+    pub status: Option<u8>,
+    pub output: PathBuf,
+    /// What the reader of the log found.
+    pub watched: Option<Difference>,
+}
+
+/// Runs the peer. Under lockstep `watch` reads its log meanwhile.
+pub(super) fn run(
+    subject: &Subject,
+    bounds: Bounds,
+    watch: impl FnOnce(&mut Log) -> Result<Option<Difference>, Error> + Send,
+) -> Result<Run, Error> {
+    let peer = subject.options.peer;
+    let [elf, output, errors] =
+        ["program", "peer.out", "peer.err"].map(|name| subject.scratch.join(name));
+    write_executable(&elf, subject.image.bytes())?;
+
+    let mut command = command(subject, elf);
+    command.current_dir(tempfile::tempdir_in(subject.scratch)?.keep());
+    command.stdin(File::open(&subject.input)?).stdout(File::create(&output)?);
+    let lockstep = subject.options.lockstep;
+    command.stderr(if lockstep { Stdio::piped() } else { File::create(&errors)?.into() });
+    let mut child = command.spawn().map_err(|error| peer.not_started(error))?;
+
+    let (settled, started) = (AtomicBool::new(false), Instant::now());
+    let interrupt = subject.options.limits.interrupt.as_ref();
+    let interrupted = || interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed));
+    let pipe = child.stderr.take();
+    let (status, watched) = thread::scope(|scope| {
+        let watcher = pipe.map(|pipe| {
+            scope.spawn(|| {
+                let mut log = Log::new(peer, Box::new(BufReader::with_capacity(1 << 16, pipe)));
+                let found = watch(&mut log);
+                settled.store(!matches!(found, Ok(None)), Ordering::Relaxed);
+                log.drain();
+                found
+            })
+        });
+        let status = wait(&mut child, || {
+            settled.load(Ordering::Relaxed)
+                || interrupted()
+                || started.elapsed() > bounds.time
+                || output.metadata().is_ok_and(|found| found.len() > bounds.output + (1 << 20))
+        });
+        let join = |watcher: thread::ScopedJoinHandle<_>| watcher.join().expect("it cannot panic");
+        (status, watcher.map_or(Ok(None), join))
+    });
+    if interrupted() {
+        return Err(Error::Interrupted);
+    }
+    Ok(Run { status: status?.map(shell_status), output, watched: watched? })
+}
+
+fn command(subject: &Subject, elf: PathBuf) -> Command {
+    let options = subject.options;
+    let vlen = uses_vectors(subject.image).then_some(options.vlen.bits());
+    let mut command = Command::new(options.peer.program());
+    // The guest of QEMU sees its environment. Spike looks for `dtc` on the PATH.
+    command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+    match options.peer {
+        Peer::Qemu => {
+            if let Some(vlen) = vlen {
+                command.args(["-cpu", &format!("rv32,v=true,vext_spec=v1.0,vlen={vlen}")]);
+            }
+            if options.lockstep {
+                // QEMU 8.1 renamed the option, and each version ignores the other's variable.
+                command.envs([("QEMU_SINGLESTEP", "1"), ("QEMU_ONE_INSN_PER_TB", "1")]);
+                command.args(["-d", "cpu,nochain", "-D", "/dev/stderr"]);
+            }
+            let (name, args) = options.args.split_at(options.args.len().min(1));
+            command.args(name.iter().flat_map(|name| ["-0".as_ref(), name.as_os_str()]));
+            command.arg(elf).args(args);
+        }
+        Peer::Spike => {
+            let vectors = vlen.map(|vlen| format!("_zve32x_zvl{vlen}b")).unwrap_or_default();
+            command.arg(format!("--isa=rv32im_zicclsm_zicntr_zifencei{vectors}"));
+            if options.lockstep {
+                command.args(["--log-commits", "--log=/dev/stderr"]);
+            }
+            command.arg(elf);
+        }
+    }
+    command
+}
+
+fn uses_vectors(image: &Image) -> bool {
+    let code = image.segments().iter().filter(|segment| segment.perms.allows(Perms::X));
+    code.flat_map(|segment| image.bytes()[segment.contents.clone()].as_chunks().0)
+        .filter_map(|&word| Inst::decode(u32::from_le_bytes(word)))
+        .any(|inst| matches!(inst.op.class(), Class::Vector(_)))
+}
+
+/// Waits for `child` to end, and ends it if `give_up` says so first.
+fn wait(child: &mut Child, give_up: impl Fn() -> bool) -> io::Result<Option<ExitStatus>> {
+    let mut pause = Duration::from_micros(500);
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(Some(status));
+        }
+        if give_up() {
+            child.kill()?;
+            return child.wait().map(|_| None);
+        }
+        thread::sleep(pause);
+        pause = (pause * 5 / 4).min(Duration::from_millis(50));
+    }
+}
+
+fn write_executable(path: &std::path::Path, bytes: &[u8]) -> io::Result<()> {
+    fs::write(path, bytes)?;
+    #[cfg(unix)]
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    Ok(())
+}
+
+fn shell_status(status: ExitStatus) -> u8 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal as u8;
+    }
+    status.code().unwrap_or_default() as u8
+}

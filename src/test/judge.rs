@@ -1,0 +1,379 @@
+//! Runs one case within its limits, and decides whether it did what was expected.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use rvkit_sim::system::Streams;
+use rvkit_sim::{Image, Limit, Limits, Outcome};
+use walkdir::WalkDir;
+
+use super::case_file::{Case, Status};
+use super::directives::{Directives, Tool};
+use super::fixture::Fixture;
+use super::subject::{Subject, read_regular};
+use super::{CaseResult, Comparison, Failure, Options, Verdict, text};
+use crate::build::Executable;
+use crate::crosscheck::{self, Peer};
+use crate::edinburgh;
+use crate::run::{self, Environment};
+
+/// The limits of a case whose flags give none.
+const MAX_STEPS: u64 = 5_000_000_000;
+const TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_MEMORY: u64 = 256 << 20;
+const MAX_OUTPUT: u64 = 8 << 20;
+
+/// A longer run is cross-checked by output and status alone, as a peer logs slowly.
+const MAX_LOCKSTEP_INSTRUCTIONS: u64 = 999_999;
+
+pub(super) struct Judge<'a> {
+    pub options: &'a Options,
+    /// Where each case gets a folder of its own.
+    pub scratch: &'a Path,
+}
+
+/// A program and what it is given.
+pub(super) struct Trial<'a> {
+    pub subject: &'a Subject,
+    pub input: Vec<u8>,
+    /// The entry of a case file, and that file's folder.
+    pub listed: Option<(&'a Case, &'a Path)>,
+}
+
+/// What must hold. What is `None` is not looked at.
+pub(super) struct Expectation {
+    pub output: Option<Vec<u8>>,
+    pub status: Option<Status>,
+    pub directives: Option<Directives>,
+}
+
+/// What a program did.
+pub(super) struct Ran {
+    pub outcome: Outcome,
+    pub output: Vec<u8>,
+    /// Its standard error, then what rvkit has to say of the run.
+    remarks: String,
+    /// Whether the function that the case calls has returned.
+    has_returned: bool,
+    /// How registers, memory and files differ from what the case expects.
+    mismatches: Vec<String>,
+}
+
+impl Ran {
+    pub fn has_exited(&self) -> bool {
+        matches!(self.outcome, Outcome::Exited(_))
+    }
+
+    /// A failure that tells how the run ended.
+    pub fn ending(&self) -> Failure {
+        let summary = match &self.outcome {
+            Outcome::Stopped => "the checks found a problem".into(),
+            outcome => outcome.to_string(),
+        };
+        Failure::new(summary).with_detail(&self.remarks)
+    }
+}
+
+impl Judge<'_> {
+    /// Runs `trial` and holds it to `expectation`. If that fails under `--bless`, and the program
+    /// ended properly, `bless` may save the run in its place.
+    pub fn try_case(
+        &self,
+        trial: &Trial,
+        expectation: &Expectation,
+        result: &mut CaseResult,
+        bless: impl FnOnce(&Ran) -> Option<Result<Verdict, Failure>>,
+    ) -> Result<Verdict, Failure> {
+        if expectation.status == Some(Status::Reject) {
+            let built = |_| Failure::new("the program builds, and should be rejected");
+            return trial
+                .subject
+                .executable()
+                .as_ref()
+                .map_or(Ok(Verdict::Passed), |it| Err(built(it)));
+        }
+        if let Some(directives @ Directives { tool: Tool::Passes(passes), .. }) =
+            &expectation.directives
+        {
+            let listing = choco_opt(&trial.subject.program, passes)?;
+            return verify_checks(directives, trial, &listing).map(|()| Verdict::Passed);
+        }
+        let ran = self.run(trial, result)?;
+        if let Err(failure) = expectation.verify(trial, &ran) {
+            let as_expected = expectation.status == Some(Status::Exit(ran.outcome.status()));
+            let may_bless =
+                self.options.bless && (ran.has_exited() || ran.has_returned || as_expected);
+            return may_bless.then(|| bless(&ran)).flatten().unwrap_or(Err(failure));
+        }
+        if let Some(peer) = self.options.against {
+            result.comparison = Some(self.crosscheck(peer, trial, &ran, result.instructions)?);
+        }
+        Ok(Verdict::Passed)
+    }
+
+    pub fn run(&self, trial: &Trial, result: &mut CaseResult) -> Result<Ran, Failure> {
+        let executable = trial.subject.executable().as_ref().map_err(|it| unbuilt(it))?.clone();
+        let directory = tempfile::tempdir_in(self.scratch).map_err(Failure::new)?;
+        let (streams, stdout, stderr) = Streams::captured(trial.input.clone());
+        let environment = Environment {
+            args: trial.args(),
+            streams,
+            directory: Some(directory.path().to_owned()),
+            max_output: Some(self.options.max_output.unwrap_or(MAX_OUTPUT)),
+            interrupt: self.options.interrupt.clone(),
+        };
+        let mut options = trial.subject.invocation.run.clone();
+        options.max_steps.get_or_insert(MAX_STEPS);
+        options.timeout.get_or_insert(TIMEOUT);
+        options.guest.max_memory.get_or_insert(MAX_MEMORY);
+        if let Some((case, folder)) = trial.listed {
+            options.max_steps = case.max_instructions.or(options.max_steps);
+            options.check |= case.check;
+ options.hides_source = !self.options.submissions.is_empty();
+            copy_files(case, folder, directory.path())?;
+        }
+
+        let mut ran = match (trial.listed, executable) {
+            (Some((case, _)), Executable::RiscV(elf)) if case.needs_fixture() => {
+                run_with_fixture(case, elf, options, environment, result)?
+            }
+            (Some((case, _)), _) if case.needs_fixture() => {
+                return Err(Failure::new("registers and memory can be tested on RISC-V only"));
+            }
+            (_, executable) => {
+                let finished = run::run(executable, &options, environment).map_err(Failure::new)?;
+                result.instructions = finished.stats.instructions;
+                Ran::new(finished.outcome, finished.report)
+            }
+        };
+        ran.output = stdout.take();
+        let errors = stderr.take();
+        if !errors.is_empty() {
+            let errors = text::excerpt(&String::from_utf8_lossy(&errors));
+            ran.remarks = format!("{}standard error:\n{errors}", ran.remarks);
+        }
+        if let Some((case, _)) = trial.listed {
+            ran.mismatches.extend(mismatched_files(case, directory.path()));
+        }
+        Ok(ran)
+    }
+
+    fn crosscheck(
+        &self,
+        peer: Peer,
+        trial: &Trial,
+        ran: &Ran,
+        steps: u64,
+    ) -> Result<Comparison, Failure> {
+        let needs_rvkit = |(case, _): (&Case, _)| case.needs_fixture() || !case.files.is_empty();
+        let has_ended = matches!(ran.outcome, Outcome::Exited(_) | Outcome::Faulted(_));
+        if !has_ended || trial.listed.is_some_and(needs_rvkit) {
+            return Ok(Comparison::Impossible);
+        }
+        let unbuilt =
+            |messages| Failure::new(format!("it does not build for {peer}")).with_detail(messages);
+        let Executable::RiscV(elf) = trial.subject.build(Some(peer)).map_err(unbuilt)? else {
+            return Ok(Comparison::Impossible);
+        };
+        let run = &trial.subject.invocation.run;
+        let lockstep = self.options.lockstep && steps <= MAX_LOCKSTEP_INSTRUCTIONS;
+        let limits = Limits {
+            max_steps: Some(run.max_steps.unwrap_or(MAX_STEPS)),
+            timeout: Some(run.timeout.unwrap_or(TIMEOUT)),
+            interrupt: self.options.interrupt.clone(),
+        };
+        let (engine, vlen) = (run.engine.into(), run.guest.vlen.unwrap_or_default());
+        let options =
+            crosscheck::Options { peer, lockstep, args: trial.args(), limits, engine, vlen };
+        let image = Image::parse(elf).map_err(Failure::new)?;
+        match crosscheck::crosscheck(&image, io::Cursor::new(trial.input.clone()), &options) {
+            Ok(crosscheck::Verdict::Agree { .. }) if lockstep => Ok(Comparison::Lockstep),
+            Ok(crosscheck::Verdict::Agree { .. }) => Ok(Comparison::Results),
+            Ok(crosscheck::Verdict::Differ(difference)) => {
+                Err(Failure::new(format!("{peer} disagrees")).with_detail(difference.to_string()))
+            }
+            Err(crosscheck::Error::Unfinished(..)) => Ok(Comparison::Impossible),
+            Err(error) => Err(Failure::new(error)),
+        }
+    }
+}
+
+impl Ran {
+    fn new(outcome: Outcome, remarks: String) -> Ran {
+        Ran { outcome, remarks, output: Vec::new(), has_returned: false, mismatches: Vec::new() }
+    }
+}
+
+impl Trial<'_> {
+    /// The program's name has no folder, so a run is the same wherever the case is kept.
+    fn args(&self) -> Vec<OsString> {
+        let name = self.subject.program.file_name().unwrap_or_default().to_owned();
+        let listed = self.listed.iter().flat_map(|(case, _)| &case.args).map(OsString::from);
+        [name]
+            .into_iter()
+            .chain(self.subject.invocation.args.iter().cloned())
+            .chain(listed)
+            .collect()
+    }
+}
+
+fn run_with_fixture(
+    case: &Case,
+    elf: Vec<u8>,
+    mut options: run::Options,
+    mut environment: Environment,
+    result: &mut CaseResult,
+) -> Result<Ran, Failure> {
+    let image = Image::parse(elf).map_err(Failure::new)?;
+    let interrupt = environment.interrupt.take();
+    let machine = run::load(&image, &options.guest, environment).map_err(Failure::new)?;
+    let mut machine = machine.with_engine(options.engine.into());
+    let fixture = Fixture::install(case, &image, &mut machine).map_err(Failure::new)?;
+    let budget = options.max_steps.unwrap_or(MAX_STEPS).saturating_add(fixture.overhead);
+    options.max_steps = Some(budget);
+    let has_returned =
+        |machine: &rvkit_sim::Machine| Some(machine.cpu().pc) == fixture.return_address();
+
+    // Explaining a fault means replaying the run, so a plain return goes round that.
+    let mut plain = None;
+    if !options.check
+    {
+        let limits = Limits {
+            max_steps: Some(budget),
+            timeout: options.timeout,
+            interrupt: interrupt.clone(),
+        };
+        plain = Some(machine.run(&limits));
+        options.timeout = options
+            .timeout
+            .filter(|_| plain != Some(Outcome::Limit(Limit::Time)))
+            .or(Some(Duration::ZERO));
+    }
+    let mut ran = match plain {
+        Some(outcome) if has_returned(&machine) => Ran::new(outcome, String::new()),
+        _ => {
+            let finished =
+                run::resume(&mut machine, &image, &options, interrupt).map_err(Failure::new)?;
+            Ran::new(finished.outcome, finished.report)
+        }
+    };
+    ran.has_returned = has_returned(&machine) && ran.outcome != Outcome::Stopped;
+    if ran.has_returned {
+        ran.remarks.clear();
+    }
+    result.instructions = machine.cpu().retired.saturating_sub(fixture.overhead);
+    ran.mismatches = fixture.mismatches(&machine).map_err(Failure::new)?;
+    Ok(ran)
+}
+
+/// Copies the case's files and folders into `directory`, each under its last name.
+fn copy_files(case: &Case, folder: &Path, directory: &Path) -> Result<(), Failure> {
+    let copy = |source: &Path| -> io::Result<()> {
+        for entry in WalkDir::new(source) {
+            let entry = entry?;
+            let base = source.parent().unwrap_or(source);
+            let copy = directory.join(entry.path().strip_prefix(base).map_err(io::Error::other)?);
+            if entry.path().is_dir() {
+                fs::create_dir_all(copy)?
+            } else {
+                _ = fs::copy(entry.path(), copy)?
+            }
+        }
+        Ok(())
+    };
+    let mut sources = case.files.iter().map(|name| folder.join(name));
+    sources.try_for_each(|source| copy(&source).map_err(|cause| Failure::in_file(&source, cause)))
+}
+
+fn mismatched_files(case: &Case, directory: &Path) -> Vec<String> {
+    let mismatch = |(name, expected): (&std::path::PathBuf, &String)| {
+        // A seek can make a file that is far larger than all that was written.
+        let open = fs::File::open(directory.join(name));
+        let mut actual = Vec::new();
+        let limit = 2 * expected.len() as u64 + 4096;
+        match open
+            .and_then(|file| io::Read::read_to_end(&mut io::Read::take(file, limit), &mut actual))
+        {
+            Ok(_) => text::diff(expected.as_bytes(), &actual)
+                .map(|(_, diff)| format!("the file `{}` differs\n{diff}", name.display())),
+            Err(_) => Some(format!("the file `{}` was not written", name.display())),
+        }
+    };
+    case.expect.files.iter().filter_map(mismatch).collect()
+}
+
+impl Expectation {
+    pub fn verify(&self, trial: &Trial, ran: &Ran) -> Result<(), Failure> {
+        let diff = self.output.as_ref().and_then(|expected| text::diff(expected, &ran.output));
+        if let Err(mut failure) = self.verify_ending(trial, ran) {
+            failure.diff = diff.map(|(_, diff)| diff).unwrap_or_default();
+            return Err(failure);
+        }
+        if let Some((text::Place { line, column }, diff)) = diff {
+            let summary = format!("the output differs at line {line}, column {column}");
+            return Err(Failure { diff, ..Failure::new(summary).with_detail(&ran.remarks) });
+        }
+        if !ran.mismatches.is_empty() {
+            let all = ran.mismatches.join("\n");
+            let (first, rest) = all.split_once('\n').unwrap_or((&all, ""));
+            return Err(Failure::new(first).with_detail(rest));
+        }
+        self.directives.as_ref().map_or(Ok(()), |directives| {
+            let mut output = String::from_utf8_lossy(&text::as_typed(&ran.output)).into_owned();
+            if directives.tool == Tool::Interpreter {
+                output +=
+                    &format!("\nReturn code: {}\nInterpreter Errors: \n", ran.outcome.status());
+            }
+            verify_checks(directives, trial, &output)
+        })
+    }
+
+    fn verify_ending(&self, trial: &Trial, ran: &Ran) -> Result<(), Failure> {
+        let case = trial.listed.map(|(case, _)| case);
+        let function = case.and_then(|case| case.call.as_ref());
+        let summary = match (self.status, &ran.outcome, function) {
+            (None, _, Some(_)) if ran.has_returned => return Ok(()),
+            (None, Outcome::Exited(_), None) => return Ok(()),
+            (None, Outcome::Exited(status), Some(name)) => {
+                format!("`{name}` does not return: the program exits with status {status}")
+            }
+            (Some(Status::Exit(status)), _, Some(name)) if ran.has_returned => {
+                format!("`{name}` returns, and should exit with status {status}")
+            }
+            (Some(Status::Exit(expected)), outcome, _) if outcome.status() == expected => {
+                return Ok(());
+            }
+            (Some(Status::Exit(expected)), Outcome::Exited(status), _) => {
+                format!("the status is {status}, not {expected}")
+            }
+            (_, Outcome::Limit(Limit::Steps), _)
+                if let Some(budget) = case.and_then(|it| it.max_instructions) =>
+            {
+                format!("it needs more than its budget of {budget} instructions")
+            }
+            _ => return Err(ran.ending()),
+        };
+        Err(Failure::new(summary).with_detail(&ran.remarks))
+    }
+}
+
+fn verify_checks(directives: &Directives, trial: &Trial, output: &str) -> Result<(), Failure> {
+    directives.verify(output).map_err(|(line, why)| {
+        let summary = format!("{}:{line}: {why}", trial.subject.program.display());
+        Failure::new(summary).with_detail(format!("the output:\n{output}"))
+    })
+}
+
+/// What Edinburgh's `choco-opt -p PASSES` prints.
+fn choco_opt(program: &Path, passes: &str) -> Result<String, Failure> {
+    let request = edinburgh::Request { passes: passes.parse().map_err(Failure::new)?, ..Default::default() };
+    let source = read_regular(program).map_err(|cause| Failure::in_file(program, cause))?;
+    edinburgh::choco_opt(program, source, &request).map_err(|errors| unbuilt(&errors))
+}
+
+fn unbuilt(messages: &str) -> Failure {
+    Failure::new("the program does not build").with_detail(messages)
+}
