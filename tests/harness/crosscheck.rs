@@ -1,0 +1,103 @@
+//! rvkit against real QEMU and Spike.
+//!
+//! `RVKIT_SEEDS=10000 cargo test --release --test harness random` makes the long run.
+
+use libtest_mimic::{Failed, Trial};
+
+use crate::random_program;
+use crate::sandbox::{Said, Sandbox};
+use crate::support::{self, QEMU};
+
+const QUICK_SEEDS: u64 = 24;
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = crate::trials![a_missing_peer_says_how_to_install_it];
+    #[cfg(unix)]
+    trials.push(support::trial(
+        "crosscheck::a_planted_difference_is_caught",
+        &[QEMU],
+        a_planted_difference_is_caught,
+    ));
+    for (peer, tool) in [("qemu", QEMU), ("spike", "spike")] {
+        let tests =
+            [("random_programs", random_programs as fn(_) -> _), ("system_calls", system_calls)];
+        for (name, test) in tests {
+            let trial =
+                support::trial(format!("crosscheck::{name}_on_{peer}"), &[tool], move || {
+                    test(peer)
+                });
+            // No distribution packages Spike, so even CI may lack it.
+            trials.push(if peer == "spike" {
+                trial.with_ignored_flag(which::which(tool).is_err())
+            } else {
+                trial
+            });
+        }
+    }
+    trials
+}
+
+fn random_programs(peer: &'static str) -> Result<(), Failed> {
+    let seeds = std::env::var("RVKIT_SEEDS").map_or(Ok(QUICK_SEEDS), |count| count.parse())?;
+    let folder = Sandbox::with(&[]);
+    for seed in 0..seeds {
+        folder.write("random.s", &random_program::generate(seed));
+        // Half are bare, so that QEMU runs the boot code too.
+        let target = if seed % 2 == 0 { "linux" } else { "bare" };
+        let said = folder
+            .rvkit(&format!("crosscheck random.s --against {peer} --lockstep --target {target}"));
+        assert_eq!(said.status, 0, "seed {seed}: {}", said.stderr);
+    }
+    Ok(())
+}
+
+/// The shim and Spike's kernel give what rvkit gives.
+fn system_calls(peer: &'static str) -> Result<(), Failed> {
+    let mut command =
+        support::rvkit(["test", "tests/cases/system/portable", "--lockstep", "--against", peer]);
+    let said = Said::by(&mut command, "").expect(0, &["agreed in lockstep"]);
+    assert!(!said.stderr.contains("could not"), "{}", said.stderr);
+    Ok(())
+}
+
+/// Real QEMU is given a program with one other constant, in a register that is never used.
+#[cfg(unix)]
+fn a_planted_difference_is_caught() -> Result<(), Failed> {
+    use std::os::unix::fs::PermissionsExt;
+
+    let program = |unused, status| {
+        format!(".globl _start\n_start: nop\nli t3, {unused}\nli a0, {status}\nli a7, 93\necall\n")
+    };
+    let folder = Sandbox::with(&[
+        ("a.s", &program(5, 0)),
+        ("dead.s", &program(6, 0)),
+        ("live.s", &program(5, 1)),
+    ]);
+    let (qemu, planted) = (which::which(QEMU)?, folder.path("planted"));
+    let wrapper = format!(
+        "#!/bin/sh\ncase $1 in -d) set -- $1 $2 $3 $4;; *) set --;; esac\nexec '{}' \"$@\" '{}'\n",
+        qemu.display(),
+        planted.display()
+    );
+    folder.write("bin/qemu-riscv32", &wrapper);
+    std::fs::set_permissions(folder.path("bin/qemu-riscv32"), PermissionsExt::from_mode(0o755))?;
+    let compare = |source: &str, flags: &str| {
+        folder.rvkit(&format!("build {source} -o planted")).expect(0, &[]);
+        let mut command = folder.command(&format!("crosscheck a.s --against qemu {flags}"));
+        Said::by(command.env("PATH", folder.path("bin")), "")
+    };
+    compare("a.s", "--lockstep").expect(0, &["agree at every step"]);
+    compare("dead.s", "").expect(0, &["agree"]);
+    compare("dead.s", "--lockstep")
+        .expect(1, &["after instruction 2", "a.s:3", "* t3   00000005 00000006"]);
+    compare("live.s", "").expect(1, &["end differently", "status 1"]);
+    Ok(())
+}
+
+fn a_missing_peer_says_how_to_install_it() -> Result<(), Failed> {
+    let folder = Sandbox::with(&[("a.s", "nop"), ("a.out", "")]);
+    let without_tools = |words| Said::by(folder.command(words).env("PATH", folder.path("")), "");
+    without_tools("crosscheck a.s --against qemu").expect(1, &["apt install qemu-user"]);
+    without_tools("test . --against spike").expect(1, &["riscv-isa-sim"]);
+    Ok(())
+}
