@@ -132,7 +132,7 @@ impl Judge<'_> {
         if let Some((case, folder)) = trial.listed {
             options.max_steps = case.max_instructions.or(options.max_steps);
             options.check |= case.check;
- options.hides_source = !self.options.submissions.is_empty();
+            options.hides_source = !self.options.submissions.is_empty();
             copy_files(case, folder, directory.path())?;
         }
 
@@ -239,8 +239,7 @@ fn run_with_fixture(
 
     // Explaining a fault means replaying the run, so a plain return goes round that.
     let mut plain = None;
-    if !options.check
-    {
+    if !options.check {
         let limits = Limits {
             max_steps: Some(budget),
             timeout: options.timeout,
@@ -369,9 +368,10 @@ fn verify_checks(directives: &Directives, trial: &Trial, output: &str) -> Result
 
 /// What Edinburgh's `choco-opt -p PASSES` prints.
 fn choco_opt(program: &Path, passes: &str) -> Result<String, Failure> {
-    let request = edinburgh::Request { passes: passes.parse().map_err(Failure::new)?, ..Default::default() };
+    let request =
+        edinburgh::Request { passes: passes.parse().map_err(Failure::new)?, ..Default::default() };
     let source = read_regular(program).map_err(|cause| Failure::in_file(program, cause))?;
-    edinburgh::choco_opt(program, source, &request).map_err(|errors| unbuilt(&errors))
+    edinburgh::choco_opt(program, &source, &request).map_err(|errors| unbuilt(&errors))
 }
 
 fn unbuilt(messages: &str) -> Failure {
