@@ -1,18 +1,18 @@
-//! Runs one case within its limits, and decides whether it did what was expected.
+//! Runs one case within its limits, and gives its verdict.
 
 use std::ffi::OsString;
-use std::fs;
 use std::io;
 use std::path::Path;
 use std::time::Duration;
 
 use rvkit_sim::system::Streams;
 use rvkit_sim::{Image, Limit, Limits, Outcome};
-use walkdir::WalkDir;
 
 use super::case_file::{Case, Status};
 use super::directives::{Directives, Tool};
+use super::expectation::{Expectation, verify_checks};
 use super::fixture::Fixture;
+use super::scratch::{copy_files, mismatched_files};
 use super::subject::{Subject, read_regular};
 use super::{CaseResult, Comparison, Failure, Options, Verdict, text};
 use crate::build::Executable;
@@ -43,26 +43,23 @@ pub(super) struct Trial<'a> {
     pub listed: Option<(&'a Case, &'a Path)>,
 }
 
-/// What must hold. What is `None` is not looked at.
-pub(super) struct Expectation {
-    pub output: Option<Vec<u8>>,
-    pub status: Option<Status>,
-    pub directives: Option<Directives>,
-}
-
 /// What a program did.
 pub(super) struct Ran {
     pub outcome: Outcome,
     pub output: Vec<u8>,
     /// Its standard error, then what rvkit has to say of the run.
-    remarks: String,
+    pub remarks: String,
     /// Whether the function that the case calls has returned.
-    has_returned: bool,
+    pub has_returned: bool,
     /// How registers, memory and files differ from what the case expects.
-    mismatches: Vec<String>,
+    pub mismatches: Vec<String>,
 }
 
 impl Ran {
+    fn new(outcome: Outcome, remarks: String) -> Ran {
+        Ran { outcome, remarks, output: Vec::new(), has_returned: false, mismatches: Vec::new() }
+    }
+
     pub fn has_exited(&self) -> bool {
         matches!(self.outcome, Outcome::Exited(_))
     }
@@ -201,12 +198,6 @@ impl Judge<'_> {
     }
 }
 
-impl Ran {
-    fn new(outcome: Outcome, remarks: String) -> Ran {
-        Ran { outcome, remarks, output: Vec::new(), has_returned: false, mismatches: Vec::new() }
-    }
-}
-
 impl Trial<'_> {
     /// The program's name has no folder, so a run is the same wherever the case is kept.
     fn args(&self) -> Vec<OsString> {
@@ -266,104 +257,6 @@ fn run_with_fixture(
     result.instructions = machine.cpu().retired.saturating_sub(fixture.overhead);
     ran.mismatches = fixture.mismatches(&machine).map_err(Failure::new)?;
     Ok(ran)
-}
-
-/// Copies the case's files and folders into `directory`, each under its last name.
-fn copy_files(case: &Case, folder: &Path, directory: &Path) -> Result<(), Failure> {
-    let copy = |source: &Path| -> io::Result<()> {
-        for entry in WalkDir::new(source) {
-            let entry = entry?;
-            let base = source.parent().unwrap_or(source);
-            let copy = directory.join(entry.path().strip_prefix(base).map_err(io::Error::other)?);
-            if entry.path().is_dir() {
-                fs::create_dir_all(copy)?
-            } else {
-                _ = fs::copy(entry.path(), copy)?
-            }
-        }
-        Ok(())
-    };
-    let mut sources = case.files.iter().map(|name| folder.join(name));
-    sources.try_for_each(|source| copy(&source).map_err(|cause| Failure::in_file(&source, cause)))
-}
-
-fn mismatched_files(case: &Case, directory: &Path) -> Vec<String> {
-    let mismatch = |(name, expected): (&std::path::PathBuf, &String)| {
-        // A seek can make a file that is far larger than all that was written.
-        let open = fs::File::open(directory.join(name));
-        let mut actual = Vec::new();
-        let limit = 2 * expected.len() as u64 + 4096;
-        match open
-            .and_then(|file| io::Read::read_to_end(&mut io::Read::take(file, limit), &mut actual))
-        {
-            Ok(_) => text::diff(expected.as_bytes(), &actual)
-                .map(|(_, diff)| format!("the file `{}` differs\n{diff}", name.display())),
-            Err(_) => Some(format!("the file `{}` was not written", name.display())),
-        }
-    };
-    case.expect.files.iter().filter_map(mismatch).collect()
-}
-
-impl Expectation {
-    pub fn verify(&self, trial: &Trial, ran: &Ran) -> Result<(), Failure> {
-        let diff = self.output.as_ref().and_then(|expected| text::diff(expected, &ran.output));
-        if let Err(mut failure) = self.verify_ending(trial, ran) {
-            failure.diff = diff.map(|(_, diff)| diff).unwrap_or_default();
-            return Err(failure);
-        }
-        if let Some((text::Place { line, column }, diff)) = diff {
-            let summary = format!("the output differs at line {line}, column {column}");
-            return Err(Failure { diff, ..Failure::new(summary).with_detail(&ran.remarks) });
-        }
-        if !ran.mismatches.is_empty() {
-            let all = ran.mismatches.join("\n");
-            let (first, rest) = all.split_once('\n').unwrap_or((&all, ""));
-            return Err(Failure::new(first).with_detail(rest));
-        }
-        self.directives.as_ref().map_or(Ok(()), |directives| {
-            let mut output = String::from_utf8_lossy(&text::as_typed(&ran.output)).into_owned();
-            if directives.tool == Tool::Interpreter {
-                output +=
-                    &format!("\nReturn code: {}\nInterpreter Errors: \n", ran.outcome.status());
-            }
-            verify_checks(directives, trial, &output)
-        })
-    }
-
-    fn verify_ending(&self, trial: &Trial, ran: &Ran) -> Result<(), Failure> {
-        let case = trial.listed.map(|(case, _)| case);
-        let function = case.and_then(|case| case.call.as_ref());
-        let summary = match (self.status, &ran.outcome, function) {
-            (None, _, Some(_)) if ran.has_returned => return Ok(()),
-            (None, Outcome::Exited(_), None) => return Ok(()),
-            (None, Outcome::Exited(status), Some(name)) => {
-                format!("`{name}` does not return: the program exits with status {status}")
-            }
-            (Some(Status::Exit(status)), _, Some(name)) if ran.has_returned => {
-                format!("`{name}` returns, and should exit with status {status}")
-            }
-            (Some(Status::Exit(expected)), outcome, _) if outcome.status() == expected => {
-                return Ok(());
-            }
-            (Some(Status::Exit(expected)), Outcome::Exited(status), _) => {
-                format!("the status is {status}, not {expected}")
-            }
-            (_, Outcome::Limit(Limit::Steps), _)
-                if let Some(budget) = case.and_then(|it| it.max_instructions) =>
-            {
-                format!("it needs more than its budget of {budget} instructions")
-            }
-            _ => return Err(ran.ending()),
-        };
-        Err(Failure::new(summary).with_detail(&ran.remarks))
-    }
-}
-
-fn verify_checks(directives: &Directives, trial: &Trial, output: &str) -> Result<(), Failure> {
-    directives.verify(output).map_err(|(line, why)| {
-        let summary = format!("{}:{line}: {why}", trial.subject.program.display());
-        Failure::new(summary).with_detail(format!("the output:\n{output}"))
-    })
 }
 
 /// What Edinburgh's `choco-opt -p PASSES` prints.

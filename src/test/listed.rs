@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::case_file::{Case, CaseFile, Status};
+use super::expectation::Expectation;
 use super::find::{as_operand, is_program};
-use super::judge::{Expectation, Judge, Ran, Trial};
+use super::judge::{Judge, Ran, Trial};
 use super::report::Stake;
 use super::subject::{Access, Subject, read_regular};
 use super::{CaseResult, Error, Failure, Options, Verdict, text};

@@ -13,6 +13,7 @@
 
 mod case_file;
 mod directives;
+mod expectation;
 mod find;
 mod fixture;
 mod flags;
@@ -20,6 +21,7 @@ mod grades;
 mod judge;
 mod listed;
 mod report;
+mod scratch;
 mod sidecars;
 mod subject;
 mod text;

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::case_file::Status;
 use super::directives::{self, Directives};
-use super::judge::{Expectation, Judge, Ran, Trial};
+use super::expectation::Expectation;
+use super::judge::{Judge, Ran, Trial};
 use super::subject::{Access, Subject, read_regular};
 use super::{CaseResult, Failure, Verdict, text};
 use crate::files::{self, Mode};

@@ -1,0 +1,81 @@
+//! What a case expects, and the first way in which a run falls short of it.
+
+use rvkit_sim::{Limit, Outcome};
+
+use super::case_file::Status;
+use super::directives::{Directives, Tool};
+use super::judge::{Ran, Trial};
+use super::{Failure, text};
+
+/// What must hold. What is `None` is not looked at.
+pub(super) struct Expectation {
+    pub output: Option<Vec<u8>>,
+    pub status: Option<Status>,
+    pub directives: Option<Directives>,
+}
+
+impl Expectation {
+    pub fn verify(&self, trial: &Trial, ran: &Ran) -> Result<(), Failure> {
+        let diff = self.output.as_ref().and_then(|expected| text::diff(expected, &ran.output));
+        if let Err(mut failure) = self.verify_ending(trial, ran) {
+            failure.diff = diff.map(|(_, diff)| diff).unwrap_or_default();
+            return Err(failure);
+        }
+        if let Some((text::Place { line, column }, diff)) = diff {
+            let summary = format!("the output differs at line {line}, column {column}");
+            return Err(Failure { diff, ..Failure::new(summary).with_detail(&ran.remarks) });
+        }
+        if !ran.mismatches.is_empty() {
+            let all = ran.mismatches.join("\n");
+            let (first, rest) = all.split_once('\n').unwrap_or((&all, ""));
+            return Err(Failure::new(first).with_detail(rest));
+        }
+        self.directives.as_ref().map_or(Ok(()), |directives| {
+            let mut output = String::from_utf8_lossy(&text::as_typed(&ran.output)).into_owned();
+            if directives.tool == Tool::Interpreter {
+                output +=
+                    &format!("\nReturn code: {}\nInterpreter Errors: \n", ran.outcome.status());
+            }
+            verify_checks(directives, trial, &output)
+        })
+    }
+
+    fn verify_ending(&self, trial: &Trial, ran: &Ran) -> Result<(), Failure> {
+        let case = trial.listed.map(|(case, _)| case);
+        let function = case.and_then(|case| case.call.as_ref());
+        let summary = match (self.status, &ran.outcome, function) {
+            (None, _, Some(_)) if ran.has_returned => return Ok(()),
+            (None, Outcome::Exited(_), None) => return Ok(()),
+            (None, Outcome::Exited(status), Some(name)) => {
+                format!("`{name}` does not return: the program exits with status {status}")
+            }
+            (Some(Status::Exit(status)), _, Some(name)) if ran.has_returned => {
+                format!("`{name}` returns, and should exit with status {status}")
+            }
+            (Some(Status::Exit(expected)), outcome, _) if outcome.status() == expected => {
+                return Ok(());
+            }
+            (Some(Status::Exit(expected)), Outcome::Exited(status), _) => {
+                format!("the status is {status}, not {expected}")
+            }
+            (_, Outcome::Limit(Limit::Steps), _)
+                if let Some(budget) = case.and_then(|it| it.max_instructions) =>
+            {
+                format!("it needs more than its budget of {budget} instructions")
+            }
+            _ => return Err(ran.ending()),
+        };
+        Err(Failure::new(summary).with_detail(&ran.remarks))
+    }
+}
+
+pub(super) fn verify_checks(
+    directives: &Directives,
+    trial: &Trial,
+    output: &str,
+) -> Result<(), Failure> {
+    directives.verify(output).map_err(|(line, why)| {
+        let summary = format!("{}:{line}: {why}", trial.subject.program.display());
+        Failure::new(summary).with_detail(format!("the output:\n{output}"))
+    })
+}
