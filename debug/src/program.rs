@@ -89,13 +89,23 @@ impl Program {
             && self.info.symbols.is_code(pc)
     }
 
+    /// A file's name without its directory, unless another file has the same.
+    pub fn short_name(&self, file: FileId) -> &str {
+        fn base(name: &str) -> &str {
+            name.rsplit('/').next().unwrap_or(name)
+        }
+        let name = &self.info.file(file).name;
+        let is_shared = self.info.lines.files().any(|(_, other)| other.name != *name && base(&other.name) == base(name));
+        if is_shared { name } else { base(name) }
+    }
+
     /// Names the instruction at `pc` in a sentence: `line 7`, with the file if it is not `near`'s.
     pub fn mention(&self, pc: u32, near: u32) -> String {
         match self.info.place(pc) {
             Some(place) if self.info.place(near).is_some_and(|it| it.file == place.file) => {
                 format!("line {}", place.line)
             }
-            Some(place) => self.info.display(place.whole_line()).to_string(),
+            Some(place) => format!("{}:{}", self.short_name(place.file), place.line),
             None => self.info.symbols.label(pc).unwrap_or_else(|| format!("{pc:#x}")),
         }
     }

@@ -15,6 +15,7 @@ use crate::prompt::{Ending, Prompt, Purpose};
 use crate::{Screen, Theme};
 
 const WHEEL_ROWS: isize = 3;
+const SHIFT_COLUMNS: isize = 8;
 const POPUP_PAGE: isize = 16;
 
 /// Builds the program again, or gives the errors as plain text.
@@ -142,6 +143,9 @@ impl<'a> App<'a> {
                 self.cursor_value().map_or("set ".to_owned(), |value| format!("set {value} = ")),
             ),
             Action::Open => self.open(host),
+            Action::Move(0, direction) if focus == Pane::Source => {
+ self.screen.source_shift = self.screen.source_shift.saturating_add_signed(direction * SHIFT_COLUMNS);
+}
             Action::Move(rows, cells) => self.screen.pane_mut(focus).move_cursor(rows, cells),
             Action::Page(direction) => self.screen.pane_mut(focus).page(direction),
             Action::Focus(direction) => self.move_focus(direction),
@@ -161,7 +165,7 @@ impl<'a> App<'a> {
                 self.screen.pane_mut(Pane::Memory).shown = (focus != Pane::Memory)
                     .then_some(self.screen.pane(Pane::Memory).shown)
                     .flatten();
-                (self.screen.zoomed, self.screen.focus) = (false, Pane::Source);
+                (self.screen.zoomed, self.screen.focus, self.screen.source_shift) = (false, Pane::Source, 0);
                 self.screen.follow();
             }
             Action::Help => {

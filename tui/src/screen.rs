@@ -18,6 +18,8 @@ pub struct Screen {
     pub(crate) focus: Pane,
     pub(crate) zoomed: bool,
     pub(crate) interleaved: bool,
+    /// How many columns of the source have slid off to the left.
+    pub(crate) source_shift: usize,
     /// The source file that the user has turned to, in place of the present line's.
     pub(crate) file: Option<FileId>,
     pub(crate) memory_address: u32,
@@ -63,6 +65,7 @@ impl Screen {
             focus: Pane::Source,
             zoomed: false,
             interleaved: false,
+            source_shift: 0,
             file: None,
             memory_address: 0,
             memory_format: MemoryFormat::Words,

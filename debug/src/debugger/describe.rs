@@ -191,7 +191,7 @@ impl Debugger {
                     format!("{} (not kept across a call)", word as i32)
                 }
                 Some(_) => "(uninitialised)".to_owned(),
-                None => Some(self.show_word(word))
+                None => Some(self.show_register(reg))
                     .filter(|it| *it != text::number(word))
                     .unwrap_or_else(|| (word as i32).to_string()),
             };

@@ -9,6 +9,10 @@ use crate::frames::Frame;
 use crate::info::{Language, Storage, Variable};
 use crate::program::instruction;
 use crate::text;
+use crate::track::Block;
+
+/// An address this near to `sp` or to a block is shown by its distance.
+const NEAR: u32 = 10_000;
 
 /// A word of a stack frame.
 #[derive(Clone, Debug)]
@@ -45,7 +49,7 @@ impl Debugger {
         let (sp, stack) = (self.machine().cpu().reg(Reg::SP), self.machine().system().stack());
         if let Some(label) = self.program.info.symbols.label(word) {
             label
-        } else if stack.contains(&word) && word.abs_diff(sp) < 10_000 {
+        } else if stack.contains(&word) && word.abs_diff(sp) < NEAR {
             format!("sp{:+}", word.wrapping_sub(sp) as i32)
         } else if let Some(block) = self.tracker().heap().near(word) {
             let offset = word - block.start;
@@ -56,6 +60,16 @@ impl Debugger {
             }
         } else {
             text::number(word)
+        }
+    }
+
+    /// A register as [`show_word`](Self::show_word) has it, but a pointer that has left its heap
+    /// block is still shown by that block.
+    pub fn show_register(&self, reg: Reg) -> String {
+        let word = self.machine().cpu().reg(reg);
+        match self.tracker().block_of(reg).filter(|block| word.abs_diff(block.start) < block.size.saturating_add(NEAR)) {
+            Some(block) => point_into(block, word) + if block.freed.is_some() { " freed" } else { "" },
+            None => self.show_word(word),
         }
     }
 
@@ -244,5 +258,12 @@ impl Debugger {
             }
             Effect::System(_) => String::new(),
         }
+    }
+}
+
+fn point_into(block: &Block, address: u32) -> String {
+    match address.wrapping_sub(block.start) as i32 {
+        0 => format!("#{}", block.number),
+        offset => format!("#{}{offset:+}", block.number),
     }
 }

@@ -135,7 +135,7 @@ pub(crate) fn describe_fault(
             .push(format!("`{}` at {pc:#010x}{held}", program.disassemble(machine.memory(), pc)));
     }
     if let Some(tracker) = tracker {
-        let explanation = tracker.explain_fault(machine).or_else(|| tracker.problem().cloned());
+        let explanation = tracker.explain_fault(machine).or_else(|| tracker.first_problem().cloned());
         if let Some(problem) = explanation.map(|problem| Report::of_problem(program, &problem)) {
             match problem.focus(program) {
                 focus if focus == pc || problem.pc == pc => report.notes.push(problem.message),

@@ -111,6 +111,17 @@ impl Tracker {
         self.problems.get(&self.latest?)
     }
 
+    /// The first problem that did damage, as an unset value need not, or else the first of all.
+    pub fn first_problem(&self) -> Option<&Problem> {
+        let is_mild = |kind: &ProblemKind| matches!(kind, ProblemKind::Unset { .. } | ProblemKind::UnsetBuffer { .. } | ProblemKind::BelowStack { .. });
+        self.problems.values().min_by_key(|problem| (is_mild(&problem.kind), problem.step))
+    }
+
+    /// The block that the pointer in `reg` was made from, wherever it points now.
+    pub fn block_of(&self, reg: Reg) -> Option<&Block> {
+        self.registers[reg.index()].block().map(|id| self.heap.get(id)).filter(|block| block.number > 0)
+    }
+
     /// Why `reg` holds no defined value, if it does not.
     pub fn unset(&self, reg: Reg) -> Option<Origin> {
         let tag = self.registers[reg.index()];

@@ -181,7 +181,7 @@ impl Pane {
 
     pub fn content(self, view: &View, area: Rect, window: Range<usize>) -> Content {
         match self {
-            Self::Source => source::content(view, window),
+            Self::Source => source::content(view, area.width, window),
             Self::Registers => Content::window(registers::rows(view, area).into_iter(), window),
             Self::Stack => Content::window(stack::rows(view), window),
             Self::Variables => Content::window(variables::rows(view, area.width), window),

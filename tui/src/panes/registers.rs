@@ -36,7 +36,7 @@ pub(super) fn rows(view: &View, area: Rect) -> Vec<Row> {
 
 fn entries(view: &View, collapses: bool) -> Vec<Entry> {
     let debugger = view.debugger;
-    let special = vec![Reg::RA, Reg::SP, Reg::GP, Reg::TP, Reg::ZERO];
+    let special = vec![Reg::ZERO, Reg::RA, Reg::SP, Reg::GP, Reg::TP];
     let groups = [RegSet::ARGUMENTS, RegSet::TEMPORARIES, RegSet::CALLEE_SAVED]
         .map(|set| set.iter().collect::<Vec<_>>());
     let is_blank = |reg: Reg| debugger.tracker().unset(reg) == Some(Origin::Start);
@@ -47,7 +47,7 @@ fn entries(view: &View, collapses: bool) -> Vec<Entry> {
             let value = match reg {
                 _ if is_blank(reg) => "·".to_owned(),
                 Reg::SP => format!("{word:08x}"),
-                _ => Some(debugger.show_word(word))
+                _ => Some(debugger.show_register(reg))
                     .filter(|it| !it.starts_with("0x"))
                     .unwrap_or_else(|| format!("{word:08x}")),
             };
@@ -60,7 +60,7 @@ fn entries(view: &View, collapses: bool) -> Vec<Entry> {
                 [first, .., last] => format!("{first}..{last}"),
                 _ => reg.to_string(),
             };
-            entries.push(Entry { name, mark, value, reg, starts_group: reg == group[0] });
+            entries.push(Entry { name, mark, value, reg, starts_group: reg == group[0] && !(collapses && reg == Reg::A0) });
         }
     }
     entries

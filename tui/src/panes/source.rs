@@ -52,12 +52,12 @@ fn shown_file(view: &View) -> Option<FileId> {
 
 pub(super) fn title(view: &View) -> String {
     match shown_file(view) {
-        Some(file) => view.debugger.program().info.file(file).name.clone(),
+        Some(file) => view.debugger.program().short_name(file).to_owned(),
         None => format!("{} (no source)", view.frame.name),
     }
 }
 
-pub(super) fn content(view: &View, window: Range<usize>) -> Content {
+pub(super) fn content(view: &View, width: u16, window: Range<usize>) -> Content {
     let (program, pc) = (view.debugger.program(), present(view));
     let mut targets = Vec::new();
     match shown_file(view) {
@@ -94,14 +94,14 @@ pub(super) fn content(view: &View, window: Range<usize>) -> Content {
         .or_else(|| find(line.as_ref()?))
         .or(view.screen.file.map(|_| 0));
     let rows = targets.iter().skip(window.start).take(window.len()).map(|target| match *target {
-        Target::Line(file, number) => line_row(view, file, number, line.as_ref() == Some(target)),
+        Target::Line(file, number) => line_row(view, width, file, number, line.as_ref() == Some(target)),
         Target::Instruction(address) => instruction_row(view, address, address == pc),
         _ => Row::default(),
     });
     Content { rows: rows.collect(), total: targets.len(), anchor }
 }
 
-fn line_row(view: &View, file: FileId, number: u32, is_present: bool) -> Row {
+fn line_row(view: &View, width: u16, file: FileId, number: u32, is_present: bool) -> Row {
     let program = view.debugger.program();
     let source = program.source(file);
     let is_here = |pc: u32| {
@@ -116,8 +116,12 @@ fn line_row(view: &View, file: FileId, number: u32, is_present: bool) -> Row {
     let text = fit(&source[number as usize - 1], MAX_COLUMNS);
     let (code, comment) = text.split_at(comment_start(text, program.info.file(file).language));
     let row = Row::default().cell(gutter.into_iter().chain(marks), Target::Line(file, number));
-    row.text(Span::styled(code.to_owned(), style))
-        .text(Span::styled(comment.to_owned(), view.theme.faint))
+    // A comment that is cut off gives up its alignment first.
+    let is_cut = usize::from(row.width()) + text.len() > width.into() && !code.trim().is_empty();
+    let code = if is_cut && !comment.is_empty() { format!("{} ", code.trim_end()) } else { code.to_owned() };
+    let hidden = view.screen.source_shift;
+    let comment: String = comment.chars().skip(hidden.saturating_sub(code.chars().count())).collect();
+    row.text(Span::styled(String::from_iter(code.chars().skip(hidden)), style)).text(Span::styled(comment, view.theme.faint))
 }
 
 fn instruction_row(view: &View, address: u32, is_present: bool) -> Row {
