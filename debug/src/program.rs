@@ -59,6 +59,16 @@ impl Program {
         *self.sources[&file].exists.get_or_init(|| self.info.file(file).path.is_file())
     }
 
+    /// The files that are at hand and have code.
+    pub fn source_files(&self) -> impl Iterator<Item = FileId> {
+        let files = self.info.lines.files().map(|(id, _)| id);
+        files.filter(|&id| self.info.lines.next_with_code(id, 0).is_some() && self.has_source(id))
+    }
+
+    pub(crate) fn has_any_source(&self) -> bool {
+        self.source_files().next().is_some()
+    }
+
     /// The lines of a source file, fit to print; none if it cannot be read.
     pub fn source(&self, file: FileId) -> &[String] {
         let read = || {

@@ -10,7 +10,7 @@ use rvkit_debug::debugger::{COMMANDS, Debugger, Reply, Stop, Supervisor};
 use rvkit_isa::{Inst, Reg};
 
 use crate::keys::{self, Action};
-use crate::panes::{Pane, Target, source_files};
+use crate::panes::{Pane, Target};
 use crate::prompt::{Ending, Prompt, Purpose};
 use crate::{Screen, Theme};
 
@@ -355,7 +355,7 @@ impl<'a> App<'a> {
 
     fn turn_file(&mut self, direction: isize) {
         let present = self.screen.file.or(self.debugger.frame().place.map(|place| place.file));
-        let files: Vec<_> = source_files(self.debugger.program()).map(Some).collect();
+        let files: Vec<_> = self.debugger.program().source_files().map(Some).collect();
         self.screen.file = cycle(&files, &present, direction).flatten();
         self.screen.pane_mut(Pane::Source).follows = true;
     }

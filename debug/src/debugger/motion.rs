@@ -232,7 +232,7 @@ impl Debugger {
         let selected = (frame.depth, outer_calls);
         let from = self.program.place(pc).map(|place| (place.whole_line(), depth));
         // Without source, a line is an instruction.
-        let has_source = self.program.info.lines.files().any(|(id, _)| self.program.has_source(id));
+        let has_source = self.program.has_any_source();
         let goal = match motion {
             Motion::Line if has_source => Goal::Line { within: ANY_LEVEL, from },
             Motion::LineOver if has_source => Goal::Line {
@@ -296,18 +296,18 @@ impl Debugger {
 
     pub(super) fn skip_start_up(&mut self) {
         let (program, machine) = (&self.program, self.machine());
-        let goal = match program.info.symbols.address("main") {
-            _ if lines::stopping_line(program, machine.memory(), machine.cpu().pc).is_some() => {
-                return;
-            }
-            Some(main) if program.info.language(main) != Some(Language::Assembly) => {
-                Goal::Address(vec![lines::past_prologue(program, machine.memory(), main)])
-            }
-            _ if program.info.lines.files().any(|(id, _)| program.has_source(id)) => {
-                Goal::Line { within: ANY_LEVEL, from: None }
-            }
-            _ => return,
+        let (pc, main) = (machine.cpu().pc, program.info.symbols.address("main"));
+        let is_by_hand = |pc| program.info.language(pc) == Some(Language::Assembly) && program.place(pc).is_some();
+        let goal = match main.filter(|&main| !is_by_hand(main)) {
+            _ if is_by_hand(pc) => return,
+            Some(main) => Goal::Address(vec![lines::past_prologue(program, machine.memory(), main)]),
+            None if lines::stopping_line(program, machine.memory(), pc).is_some() => return,
+            None if program.has_any_source() => Goal::Line { within: ANY_LEVEL, from: None },
+            None => return,
         };
+        if matches!(&goal, Goal::Address(addresses) if addresses[0] == pc) {
+            return;
+        }
         struct Patience(u64);
         impl Supervisor for Patience {
             fn interrupts(&mut self) -> bool {

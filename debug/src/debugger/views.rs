@@ -52,12 +52,7 @@ impl Debugger {
         } else if stack.contains(&word) && word.abs_diff(sp) < NEAR {
             format!("sp{:+}", word.wrapping_sub(sp) as i32)
         } else if let Some(block) = self.tracker().heap().near(word) {
-            let offset = word - block.start;
-            if offset == 0 {
-                format!("#{}", block.number)
-            } else {
-                format!("#{}+{offset}", block.number)
-            }
+            point_into(block, word)
         } else {
             text::number(word)
         }

@@ -117,6 +117,7 @@ pub(crate) fn describe_fault(
             };
             format!("a {verb} to {:#010x}, {why}", fault.pc)
         }
+        FaultKind::Fetch => format!("the pc is {pc:#010x}, {}", what(pc)),
         ref other => other.to_string(),
     };
     let mut report = Report::new(Subject::Fault, pc, text::printable(&message));

@@ -234,7 +234,7 @@ impl Tracker {
             .unwrap_or(pc)
     }
 
-    pub(super) fn enter_allocator(&mut self, step: &Step, allocator: Allocator) {
+    pub(super) fn enter_allocator(&mut self, step: &Step, allocator: Allocator, depth: usize) {
         if self.allocations.is_inside_allocator() {
             return;
         }
@@ -247,7 +247,7 @@ impl Tracker {
         let arguments = [Reg::A0, Reg::A1, Reg::A2].map(|reg| step.cpu.reg(reg));
         self.allocations.bumped = None;
         self.allocations.request =
-            Some(Request { allocator, arguments, site: step.pc, depth: self.calls.depth() });
+            Some(Request { allocator, arguments, site: step.pc, depth });
     }
 
     /// Called as the innermost call returns.

@@ -32,11 +32,12 @@ impl Tracker {
         // `la ra, next` and then a jump is a call too.
         let links_by_hand =
             || step.cpu.reg(Reg::RA) == next && self.calls.top().writer(Reg::RA).is_some();
-        if rd == Reg::RA || rd == Reg::ZERO && links_by_hand() {
-            self.calls.push(step.pc, target, step.cpu.registers());
-        }
+        let is_call = rd == Reg::RA || rd == Reg::ZERO && links_by_hand();
         if let Some(allocator) = self.code.allocator(target) {
-            self.enter_allocator(step, allocator);
+            self.enter_allocator(step, allocator, self.calls.depth() + usize::from(is_call));
+        }
+        if is_call {
+            self.calls.push(step.pc, target, step.cpu.registers());
         }
     }
 

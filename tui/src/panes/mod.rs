@@ -19,7 +19,6 @@ use unicode_width::UnicodeWidthChar;
 
 use crate::{Screen, Theme};
 pub(crate) use memory::MemoryFormat;
-pub(crate) use source::source_files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pane {

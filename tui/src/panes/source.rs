@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use rvkit_debug::Program;
 use rvkit_debug::debugger::Stop;
 use rvkit_debug::info::{FileId, Language};
 
@@ -14,15 +13,6 @@ use super::{Content, Row, Target, View, fit};
 const LISTED_BYTES: u32 = 1024;
 /// More of a line than any screen shows.
 const MAX_COLUMNS: usize = 1000;
-
-/// The files that have code and can be read.
-pub(crate) fn source_files(program: &Program) -> impl Iterator<Item = FileId> {
-    let lines = &program.info.lines;
-    lines
-        .files()
-        .map(|(id, _)| id)
-        .filter(|&id| lines.next_with_code(id, 0).is_some() && program.has_source(id))
-}
 
 /// The instruction to point at. After the exit, that is the last one with source.
 fn present(view: &View) -> u32 {
@@ -46,7 +36,7 @@ fn present_line(view: &View) -> Option<(FileId, u32)> {
 
 fn shown_file(view: &View) -> Option<FileId> {
     let has_exited = matches!(view.debugger.stop(), Stop::Exited(..));
-    let first = || source_files(view.debugger.program()).next().filter(|_| has_exited);
+    let first = || view.debugger.program().source_files().next().filter(|_| has_exited);
     view.screen.file.or(present_line(view).map(|(file, _)| file)).or_else(first)
 }
 
