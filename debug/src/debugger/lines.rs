@@ -32,11 +32,11 @@ pub(super) fn past_prologue(program: &Program, memory: &Memory, pc: u32) -> u32 
     if pc.wrapping_sub(code.start) >= MAX_PROLOGUE_BYTES {
         return pc;
     }
-    let heading = program.info.place(code.start).map(Place::whole_line);
+    let heading = program.info.place(code.start);
     for address in (code.start..code.end).step_by(4).take(MAX_PROLOGUE_BYTES as usize / 4) {
         let row = program.info.lines.row(address);
         if row.is_some_and(|row| {
-            row.prologue_end || row.place.is_some_and(|it| Some(it.whole_line()) != heading)
+            row.prologue_end || row.place.is_some_and(|it| Some(it) != heading)
         }) {
             return pc.max(address);
         }

@@ -12,7 +12,7 @@ use super::scope::Scope;
 use super::value::{Value, Values};
 use super::{Debugger, lines};
 use crate::info::{FileId, Place, Storage, Type};
-use crate::track::Tracker;
+use crate::track::{CallStack, Tracker};
 use crate::{Program, frames, report};
 
 /// A register or some memory, to be watched.
@@ -104,8 +104,26 @@ pub struct Point {
     pub(super) condition: Option<(String, Expression)>,
     /// The watched value, to show it by its type.
     pub(super) value: Option<Value>,
+    /// For a watchpoint on a local variable, the call whose variable it is.
+    owner: Option<Owner>,
     /// For a breakpoint set by line: the file's name, the line's number and its text.
     line: Option<(String, u32, String)>,
+}
+
+/// A call, outside of which a local's register or slot means something else.
+#[derive(Clone, Copy, Debug)]
+struct Owner {
+    depth: usize,
+    entry: u32,
+    /// A register is lent to callees too.
+    excludes_callees: bool,
+}
+
+impl Owner {
+    fn is_running(self, calls: &CallStack) -> bool {
+        let callees = calls.depth().checked_sub(self.depth).filter(|&it| it == 0 || !self.excludes_callees);
+        callees.and_then(|it| calls.iter().nth(it)).is_some_and(|call| call.entry == self.entry)
+    }
 }
 
 #[derive(Default)]
@@ -172,6 +190,7 @@ impl Points {
             .iter()
             .filter(|point| point.enabled)
             .filter(is_triggered)
+            .filter(|point| point.owner.is_none_or(|owner| owner.is_running(tracker.calls())))
             .filter(move |point| point.condition.as_ref().is_none_or(holds))
     }
 
@@ -199,6 +218,7 @@ impl Point {
             temporary: false,
             condition: None,
             value: None,
+            owner: None,
             line: None,
         }
     }
@@ -258,11 +278,19 @@ impl Debugger {
         let (subject, condition) = split_condition(words)?;
         let (watched, value) = self.watched(subject)?;
         self.check_names(condition.as_ref(), self.frame().pc)?;
+        let owner = self.owner(subject, &watched);
         Ok(self.points.add(Point {
             condition,
-            value: Some(value),
+            value: Some(value), owner,
             ..Point::new(trigger(watched), subject)
         }))
+    }
+
+    fn owner(&self, name: &str, watched: &Watched) -> Option<Owner> {
+        let (frame, calls) = (self.frame(), self.tracker().calls());
+        self.scope(&frame).locals().find(|variable| variable.name == name)?;
+        let entry = calls.iter().nth(calls.depth() - frame.depth)?.entry;
+        Some(Owner { depth: frame.depth, entry, excludes_callees: matches!(watched, Watched::Register(_)) })
     }
 
     /// Refuses a condition with a name that means nothing at `pc`.

@@ -55,6 +55,9 @@ const LENGTH: &str = "length";
 /// Values nested deeper than this are shown as `...`.
 const MAX_DEPTH: usize = 32;
 
+/// With less room than this, a C pointer is shown without what it points at.
+const ROOM_TO_FOLLOW: usize = 30;
+
 /// Reads values from a stopped guest.
 #[derive(Clone, Copy)]
 pub(super) struct Values<'a> {
@@ -249,7 +252,7 @@ impl Printer<'_> {
                 self.text += &format!(" <{label}>");
             }
             let is_followed =
-                !matches!(target_type, Type::Unknown) && self.open.is_empty() && self.depth == 1;
+                !matches!(target_type, Type::Unknown) && self.depth == 1 && self.limit >= ROOM_TO_FOLLOW;
             let is_text = matches!(target_type, Type::Scalar(Encoding::Character { .. }, _));
             if !(is_followed || is_text) || self.values.memory.perms_at(address).is_none() {
                 return Ok(());

@@ -53,6 +53,8 @@ impl Debugger {
             format!("sp{:+}", word.wrapping_sub(sp) as i32)
         } else if let Some(block) = self.tracker().heap().near(word) {
             point_into(block, word)
+        } else if self.machine().memory().perms_at(word).is_some() {
+            format!("{word:#x}")
         } else {
             text::number(word)
         }
