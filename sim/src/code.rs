@@ -167,11 +167,12 @@ impl Targets {
         }
     }
 
-    /// The targets of the jump at `site`, with their counts, the commonest first.
-    pub fn of(&self, site: u32) -> Vec<(u32, u32)> {
+    /// The targets of the jump at `site`, each with its share of the jumps, the commonest first.
+    pub fn of(&self, site: u32) -> Vec<(u32, f32)> {
         let known = self.by_site.get(&site).into_iter().flatten();
-        let mut targets: Vec<_> = known.map(|&to| (to, self.counts[&(site, to)])).collect();
-        targets.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        targets
+        let mut targets: Vec<_> = known.map(|&to| (to, self.counts[&(site, to)] as f32)).collect();
+        targets.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let total: f32 = targets.iter().map(|&(_, count)| count).sum();
+        targets.into_iter().map(|(to, count)| (to, count / total)).collect()
     }
 }

@@ -1,22 +1,16 @@
-//! Compiling functions with Cranelift, and keeping their code.
+//! A machine's translated code, and the ways to find it.
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
-use cranelift_codegen::Context;
-use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::isa::OwnedTargetIsa;
-use cranelift_codegen::settings::{self, Configurable};
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use rustc_hash::FxHashMap;
 
-use super::abi::{self, Stubs};
 use super::region::Region;
-use super::{dispatch, lower, trap};
+use super::trap;
+use super::x86::{self, Stubs};
 use crate::memory::mapping::{Mapping, Protection, Refused};
 
 const ARENA_SIZE: usize = 256 << 20;
-/// More than any one region needs.
-const ARENA_RESERVE: usize = 16 << 20;
 const HOST_PAGE: usize = 4096;
 const FUNCTION_ALIGNMENT: usize = 64;
 
@@ -26,42 +20,52 @@ const FUNCTION_ALIGNMENT: usize = 64;
 pub(super) struct HostCode(NonZeroUsize);
 
 impl HostCode {
-    pub fn address(self) -> i64 {
-        self.0.get() as i64
+    pub fn at(address: usize) -> Self {
+        Self(NonZeroUsize::new(address).expect("no code is mapped at 0"))
+    }
+
+    pub fn address(self) -> usize {
+        self.0.get()
     }
 }
 
-/// For each even guest address, the function that runs from there, or zero. Only the pages that
-/// are used take memory.
-pub(super) struct Table(Mapping);
+/// For each even guest address, how far its translation lies beyond the `resume` stub. So a cell
+/// that was never written leads to the stub, and takes no memory.
+pub(super) struct Table {
+    mapping: Mapping,
+    resume: HostCode,
+}
 
 impl Table {
-    /// A cell is this many bytes from the next address's.
-    pub const SCALE: usize = size_of::<HostCode>() / 2;
+    /// A guest address times this is the offset of its cell.
+    pub const SCALE: u32 = 4;
 
-    fn len() -> Result<usize, Refused> {
-        usize::try_from((Self::SCALE as u64) << 32).map_err(|_| Refused)
+    fn new(resume: HostCode) -> Result<Self, Refused> {
+        let len = usize::try_from(u64::from(Self::SCALE) << 32).map_err(|_| Refused)?;
+        let mut mapping = Mapping::reserve(len)?;
+        mapping.protect(0..len, Protection::ReadWrite)?;
+        Ok(Self { mapping, resume })
     }
 
-    fn new() -> Result<Self, Refused> {
-        let mut mapping = Mapping::reserve(Self::len()?)?;
-        mapping.protect(0..Self::len()?, Protection::ReadWrite)?;
-        Ok(Self(mapping))
+    pub fn address(&self) -> usize {
+        self.mapping.start().expose_provenance()
     }
 
-    /// The host address of the cell for `pc`.
-    pub fn cell(&self, pc: u32) -> *mut Option<HostCode> {
-        self.0.start().wrapping_add((pc & !1) as usize * Self::SCALE).cast()
-    }
-
+    /// The translation of the code at `pc`.
     pub fn get(&self, pc: u32) -> Option<HostCode> {
-        // SAFETY: every cell lies in the mapping, which is readable, and any bits are a valid cell.
-        unsafe { self.cell(pc).read() }
+        // SAFETY: every cell lies in the mapping, which is readable.
+        let distance = unsafe { self.cell(pc).read() } as usize;
+        (distance != 0 && pc.is_multiple_of(4))
+            .then(|| HostCode::at(self.resume.address() + distance))
     }
 
-    pub fn set(&mut self, pc: u32, code: HostCode) {
+    fn set(&mut self, pc: u32, code: HostCode) {
         // SAFETY: every cell lies in the mapping, which is writable.
-        unsafe { self.cell(pc).write(Some(code)) }
+        unsafe { self.cell(pc).write((code.address() - self.resume.address()) as u64) }
+    }
+
+    fn cell(&self, pc: u32) -> *mut u64 {
+        self.mapping.start().wrapping_add((pc & !1) as usize * Self::SCALE as usize).cast()
     }
 }
 
@@ -72,86 +76,63 @@ struct Arena {
 }
 
 impl Arena {
-    fn add(&mut self, code: &[u8]) -> Result<HostCode, Refused> {
-        let start = self.used.next_multiple_of(FUNCTION_ALIGNMENT);
-        let end = start + code.len();
-        let pages = start / HOST_PAGE * HOST_PAGE..end.next_multiple_of(HOST_PAGE);
-        let host = self.mapping.start().wrapping_add(start);
+    fn addresses(&self) -> Range<usize> {
+        let start = self.mapping.start().expose_provenance();
+        start..start + ARENA_SIZE
+    }
+
+    /// Where the next function goes.
+    fn next(&self) -> usize {
+        self.addresses().start + self.used.next_multiple_of(FUNCTION_ALIGNMENT)
+    }
+
+    /// Adds `code` at [`Self::next`], and points the jumps and calls that end at `links` to it.
+    fn add(&mut self, code: &[u8], links: &[usize]) -> Result<HostCode, Refused> {
+        let (first, origin) = (self.addresses().start, self.next());
+        let end = origin - first + code.len();
+        if end > ARENA_SIZE {
+            return Err(Refused);
+        }
+        let lowest = links.iter().map(|link| link - 4).fold(origin, usize::min) - first;
+        let pages = lowest / HOST_PAGE * HOST_PAGE..end.next_multiple_of(HOST_PAGE);
         self.mapping.protect(pages.clone(), Protection::ReadWrite)?;
-        // SAFETY: the bytes lie in the pages that were just made writable, after all other code.
-        unsafe { host.copy_from_nonoverlapping(code.as_ptr(), code.len()) };
-        // The first page may hold functions that are waiting for a call to return.
+        let write = |address: usize, bytes: &[u8]| {
+            assert!(pages.start <= address - first && address - first + bytes.len() <= pages.end);
+            let to = self.mapping.start().with_addr(address);
+            // SAFETY: the bytes lie in the pages that were just made writable.
+            unsafe { to.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        };
+        write(origin, code);
+        links.iter().for_each(|&link| write(link - 4, &x86::distance(link, origin)));
+        // These pages may hold functions that are waiting for a call to return.
         let protected = self.mapping.protect(pages, Protection::ReadExecute);
-        protected.expect("pages that were executable can be so again");
+        assert!(protected.is_ok() || self.used == 0, "pages that were executable can be so again");
         self.used = end;
-        NonZeroUsize::new(host.expose_provenance()).map(HostCode).ok_or(Refused)
+        protected.map(|()| HostCode::at(origin))
     }
 }
 
-/// Cranelift, with the buffers that it reuses.
-struct Compiler {
-    isa: OwnedTargetIsa,
-    context: Context,
-    builder_context: FunctionBuilderContext,
-}
-
-impl Compiler {
-    fn new() -> Result<Self, Refused> {
-        let mut flags = settings::builder();
-        for (name, value) in [
-            ("opt_level", "speed"),
-            ("enable_verifier", if cfg!(test) { "true" } else { "false" }),
-            ("unwind_info", "false"),
-            // Cranelift's tail calls need them.
-            ("preserve_frame_pointers", "true"),
-        ] {
-            flags.set(name, value).expect("Cranelift has this setting");
-        }
-        for pair in std::env::var("RV_FLAGS").unwrap_or_default().split_whitespace() {
-            let (name, value) = pair.split_once('=').unwrap();
-            flags.set(name, value).unwrap();
-        }
-        let isa = cranelift_native::builder().map_err(|_| Refused)?;
-        let isa = isa.finish(settings::Flags::new(flags)).map_err(|_| Refused)?;
-        Ok(Self { isa, context: Context::new(), builder_context: FunctionBuilderContext::new() })
-    }
-
-    /// Compiles the function that `build` writes. It refers to nothing but by absolute address.
-    fn compile(&mut self, build: impl FnOnce(&mut FunctionBuilder<'_>)) -> Result<&[u8], Refused> {
-        self.context.clear();
-        let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder_context);
-        build(&mut builder);
-        builder.seal_all_blocks();
-        builder.finalize(self.isa.frontend_config());
-        let compiled = self.context.compile(&*self.isa, &mut ControlPlane::default());
-        debug_assert!(compiled.is_ok(), "{:?}", compiled.err());
-        let compiled = compiled.map_err(|_| Refused)?;
-        compiled.buffer.relocs().is_empty().then(|| compiled.code_buffer()).ok_or(Refused)
-    }
-}
-
-/// A machine's translated code.
 pub(super) struct Cache {
-    compiler: Compiler,
     arena: Arena,
     table: Table,
     stubs: Stubs,
     /// Where the stubs end in the arena.
     stubs_end: usize,
+    /// For each guest address, where the direct jumps and calls to it end.
+    links: FxHashMap<u32, Vec<usize>>,
 }
 
 impl Cache {
     pub fn new() -> Result<Self, Refused> {
-        let table = Table::new()?;
+        if !x86::is_supported() {
+            return Err(Refused);
+        }
         let mut arena = Arena { mapping: Mapping::reserve(ARENA_SIZE)?, used: 0 };
-        let mut compiler = Compiler::new()?;
-        let stubs = Stubs {
-            enter: arena.add(compiler.compile(abi::build_enter)?)?,
-            resume: arena.add(compiler.compile(|b| abi::build_call_out(b, dispatch::resume))?)?,
-            step: arena.add(compiler.compile(|b| abi::build_call_out(b, dispatch::step))?)?,
-        };
+        let (code, stubs) = x86::stubs(arena.next());
+        arena.add(&code, &[])?;
+        let table = Table::new(stubs.resume)?;
         trap::install_handler();
-        Ok(Self { compiler, stubs_end: arena.used, arena, table, stubs })
+        Ok(Self { stubs_end: arena.used, arena, table, stubs, links: FxHashMap::default() })
     }
 
     pub fn stubs(&self) -> Stubs {
@@ -160,26 +141,30 @@ impl Cache {
 
     /// The host addresses that hold generated code.
     pub fn arena(&self) -> Range<usize> {
-        let start = self.arena.mapping.start().addr();
-        start..start + ARENA_SIZE
+        self.arena.addresses()
     }
 
+    /// Whether it is time to start afresh.
     pub fn is_full(&self) -> bool {
-        self.arena.used > ARENA_SIZE - ARENA_RESERVE
+        self.arena.used > ARENA_SIZE / 2
     }
 
     /// The translation of the code at `pc`.
     pub fn find(&self, pc: u32) -> Option<HostCode> {
-        self.table.get(pc).filter(|&code| code != self.stubs.resume && pc.is_multiple_of(4))
+        self.table.get(pc)
     }
 
     /// Compiles `region`, and directs all later arrivals at its entry to it.
-    pub fn install(&mut self, region: &Region) -> Result<HostCode, Refused> {
+    pub fn install(&mut self, mut region: Region) -> Result<HostCode, Refused> {
         let t0 = std::time::Instant::now();
-        let Self { compiler, table, stubs, .. } = self;
-        let bytes = compiler.compile(|builder| lower::lower(builder, region, table, *stubs))?;
-        let code = self.arena.add(bytes)?;
+        let function = x86::compile(&mut region, self.arena.next(), &self.table, self.stubs);
+        for (target, link) in function.links {
+            self.links.entry(target).or_default().push(link);
+        }
+        let links = self.links.get(&region.entry).map_or(&[][..], Vec::as_slice);
+        let code = self.arena.add(&function.code, links)?;
         if let Ok(dir) = std::env::var("RV_DUMP") {
+            let bytes = &function.code;
             eprintln!(
                 "region {:#x} size {} bytes {} took {:?}",
                 region.entry,
@@ -206,7 +191,8 @@ impl Cache {
 
     /// Drops every translation. None may be running.
     pub fn clear(&mut self) {
-        self.table.0.discard(0..Table::len().expect("the table exists"));
+        self.table.mapping.discard(0..(Table::SCALE as usize) << 32);
         self.arena.used = self.stubs_end;
+        self.links.clear();
     }
 }

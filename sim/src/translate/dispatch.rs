@@ -6,12 +6,12 @@
 //! nothing. The frames are unwound only when a slice ends or the host's stack grows deep, and
 //! since every guest register is stored before a call, unwinding loses nothing.
 
-use super::abi::{self, Scratch, UNWIND};
 use super::cache::HostCode;
 use super::profile::{HOT, Heat};
 use super::trap;
 use crate::Machine;
 use crate::interpret::{Halt, Unprofiled};
+use crate::memory::SCRATCH_BELOW_BASE;
 
 /// How many instructions run between looks at the clock and the interrupt flag.
 pub(super) const SLICE: u64 = 1 << 25;
@@ -22,6 +22,37 @@ pub(super) const MARGIN: u64 = 1 << 14;
 
 /// How much of the host's stack translated frames may take.
 const STACK_ALLOWANCE: usize = 256 << 10;
+
+/// A returned pc that unwinds every translated frame, because no link address is odd.
+const UNWIND: u32 = 1;
+
+/// No region has this entry.
+const NO_REGION: u32 = 1;
+
+/// The state that translated code shares with Rust. It lies just below guest memory.
+#[repr(C)]
+pub(super) struct Scratch {
+    pub x: [u32; 32],
+    pub pc: u32,
+    /// The entry of a region that has just left for code that had not run when it was made.
+    pub missed_from: u32,
+    /// The instructions left in the slice.
+    pub fuel: i64,
+    /// Translated code makes no call with the host's stack below this.
+    pub stack_limit: usize,
+    /// The address of the stub that calls [`resume`].
+    pub resume: usize,
+    /// Stores to these addresses may change instructions, and are left to the interpreter.
+    pub guarded_start: u32,
+    pub guarded_len: u32,
+    /// Room for the parts of one instruction's result.
+    pub operands: [u32; Self::OPERANDS],
+    machine: *mut Machine,
+}
+
+impl Scratch {
+    pub const OPERANDS: usize = 4;
+}
 
 /// The slice that is running.
 #[derive(Default)]
@@ -144,8 +175,8 @@ impl Machine {
     fn call_translated(&mut self, code: HostCode) -> bool {
         let base = self.memory.flat_base().expect("`enter_here` made memory flat");
         let cache = self.translator.cache.as_ref().expect("the code came from the cache");
-        let (enter, arena) = (cache.stubs().enter, cache.arena());
-        let scratch = Scratch::below(base);
+        let (stubs, arena) = (cache.stubs(), cache.arena());
+        let scratch = base.wrapping_sub(SCRATCH_BELOW_BASE).cast::<Scratch>();
         // SAFETY: flat memory has a scratch page, and no translated code is running at this level.
         self.hand_over(unsafe { &mut *scratch });
         let machine = std::ptr::from_mut(self);
@@ -155,7 +186,8 @@ impl Machine {
         // memory abandons it.
         let completed = unsafe {
             let enclosing = std::mem::replace(&mut (*scratch).machine, machine);
-            let completed = trap::call(enter, code, base, arena);
+            (*scratch).resume = stubs.resume.address();
+            let completed = trap::call(stubs.enter, code, base, arena);
             (*scratch).machine = enclosing;
             completed
         };
@@ -180,7 +212,7 @@ impl Machine {
         let guarded_start = code.start.saturating_sub(3);
         scratch.x = self.cpu.x;
         scratch.pc = self.cpu.pc;
-        scratch.missed_from = abi::NO_REGION;
+        scratch.missed_from = NO_REGION;
         scratch.fuel = slice.end.wrapping_sub(self.cpu.retired) as i64;
         scratch.stack_limit = slice.stack_limit;
         scratch.guarded_start = guarded_start as u32;
@@ -203,7 +235,7 @@ pub(super) unsafe extern "C" fn resume(scratch: *mut Scratch) -> Option<HostCode
     // SAFETY: the caller's promise is passed on.
     unsafe {
         serve(scratch, |machine, missed_from| {
-            if missed_from == abi::NO_REGION {
+            if missed_from == NO_REGION {
                 return machine.dispatch(true, Some(machine.cpu.pc));
             }
             if !machine.must_unwind() {

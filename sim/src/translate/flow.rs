@@ -1,151 +1,215 @@
-//! What flows along a region's edges: fuel, and which guest registers are where.
+//! The shape of a region: its loops, how often each part runs, and when registers are needed.
 
+use rustc_hash::FxHashMap;
+use rvkit_isa::semantics::Effect;
 use rvkit_isa::{Reg, RegSet};
 
-use super::abi::PASSED;
 use super::region::{Kind, Node, NodeId, Region};
 
-/// Facts about each node, as they hold on entering it.
+/// How many turns a loop is taken to make each time it is entered.
+const TURNS_PER_LOOP: f32 = 8.0;
+
+const ALL: RegSet = RegSet(!0).without(Reg::ZERO);
+
+/// For each register, roughly how many instructions will run before it is next wanted.
+pub(super) type Distances = [u16; 32];
+
+const NEVER: Distances = [u16::MAX; 32];
+
+/// Evicting a register that is next written costs only a store, so it counts as further off.
+const DISTANCE_OF_A_WRITE: u16 = 16;
+
 pub(super) struct Flow {
-    /// The nodes in reverse postorder.
+    /// The nodes that can be reached, in reverse postorder.
     pub order: Vec<NodeId>,
+    /// Each node's place in `order`.
+    pub rank: Vec<usize>,
     pub predecessors: Vec<u32>,
-    /// Instructions that have run and have not been taken from the fuel. Counting is put off along
-    /// a spanning tree of the likelier edges, so that only the other edges pay for it: one
-    /// subtraction in a simple loop. This is Knuth's placement of counters (TAOCP 2.3.4.1).
-    pub uncounted: Vec<i64>,
-    /// Registers whose place in the scratch page may be out of date.
-    pub dirty: Vec<RegSet>,
-    /// Registers whose values are needed before they are next written or loaded.
-    pub live: Vec<RegSet>,
+    /// Whether a back edge leads to the node. Every cycle has such an edge.
+    pub is_header: Vec<bool>,
+}
+
+/// How a loop uses registers.
+pub(super) struct Loop {
+    /// Reads and writes in a turn.
+    pub uses: [f32; 32],
+    pub written: RegSet,
+    /// Whether no loop lies inside it.
+    pub is_innermost: bool,
 }
 
 impl Node {
-    /// Whether all registers are handed over here, to other code or for good.
-    pub fn hands_over(&self) -> bool {
-        self.next.is_empty() || matches!(self.kind, Kind::Call { .. } | Kind::Interpret)
+    /// How likely control is to leave by an edge, going by the interpreter's counts.
+    pub fn probability(&self, slot: usize) -> f32 {
+        match self.kind {
+            Kind::Branch(_, counts) => {
+                (f32::from(counts[slot]) + 0.25)
+                    / (f32::from(counts[0]) + f32::from(counts[1]) + 0.5)
+            }
+            Kind::Switch(ref cases) => {
+                let listed = cases.iter().map(|&(_, share)| share);
+                cases.get(slot).map_or_else(|| 1.0 - listed.sum::<f32>(), |case| case.1).max(0.001)
+            }
+            Kind::GuardStore(_) => [0.999, 0.001][slot],
+            _ => 1.0,
+        }
     }
 
-    /// The instructions that this node counts.
-    pub fn weight(&self) -> i64 {
-        self.inst().is_some().into()
+    /// The register that the node's action writes.
+    pub fn writes(&self) -> RegSet {
+        self.action.and(self.inst()).and_then(|inst| inst.writes()).into_iter().collect()
     }
+}
 
-    fn writes(&self) -> RegSet {
-        self.inst().and_then(|inst| inst.writes()).into_iter().collect()
-    }
-
-    /// The successor to visit `nth`, the likeliest first.
-    fn likely(&self, nth: usize) -> Option<(usize, NodeId)> {
-        let flipped = matches!(self.kind, Kind::Branch(_, [taken, skipped]) if taken < skipped);
-        let slot = if flipped { nth ^ 1 } else { nth };
-        self.next.get(slot).map(|&next| (slot, next))
+impl Flow {
+    pub fn is_back_edge(&self, from: NodeId, to: NodeId) -> bool {
+        self.rank[to] <= self.rank[from]
     }
 }
 
 impl Region {
-    /// Puts a check of the fuel on every cycle.
-    pub fn check_fuel_in_loops(&mut self) {
-        let mut checks = vec![None; self.nodes.len()];
-        for (from, slot) in self.search().back_edges {
-            let header = self.nodes[from].next[slot];
-            let pc = self.nodes[header].pc;
-            self.nodes[from].next[slot] = *checks[header].get_or_insert_with(|| {
-                let out = self.add(pc, Kind::Yield, Vec::new());
-                self.add(pc, Kind::CheckFuel, vec![header, out])
-            });
-        }
-    }
-
-    /// A depth-first search that takes the likelier edges first.
-    fn search(&self) -> Search {
+    /// A depth-first search. It takes the likelier edges last, so that they come first in order.
+    pub fn search(&self) -> Flow {
         let len = self.nodes.len();
-        let mut search = Search { uncounted: vec![0; len], ..Search::default() };
-        let (mut seen, mut open) = (vec![false; len], vec![false; len]);
+        let (mut order, mut predecessors) = (Vec::with_capacity(len), vec![0; len]);
         let mut path = vec![(0, 0)];
-        (seen[0], open[0]) = (true, true);
+        predecessors[0] = 1;
         while let Some((id, nth)) = path.pop() {
             let node = &self.nodes[id];
-            let Some((slot, next)) = node.likely(nth) else {
-                open[id] = false;
-                search.postorder.push(id);
+            let Some(slot) = node.next.len().checked_sub(nth + 1) else {
+                order.push(id);
                 continue;
             };
+            let flipped = matches!(node.kind, Kind::Branch(_, [taken, skipped]) if taken < skipped);
+            let next = node.next[slot ^ usize::from(flipped)];
             path.push((id, nth + 1));
-            if open[next] {
-                search.back_edges.push((id, slot));
-            } else if !seen[next] {
-                (seen[next], open[next]) = (true, true);
-                let so_far = search.uncounted[id] + node.weight();
-                search.uncounted[next] = if node.hands_over() { 0 } else { so_far };
+            predecessors[next] += 1;
+            if predecessors[next] == 1 {
                 path.push((next, 0));
             }
         }
-        search
-    }
-}
-
-#[derive(Default)]
-struct Search {
-    postorder: Vec<NodeId>,
-    /// Each as a node and an index into its successors.
-    back_edges: Vec<(NodeId, usize)>,
-    uncounted: Vec<i64>,
-}
-
-impl Flow {
-    pub fn of(region: &Region) -> Self {
-        let nodes = &region.nodes;
-        let Search { postorder: mut order, mut uncounted, .. } = region.search();
         order.reverse();
-        let mut predecessors = vec![0; nodes.len()];
-        predecessors[0] = 1;
-        for &id in &order {
-            nodes[id].next.iter().for_each(|&next| predecessors[next] += 1);
-            // A loop's subtraction comes just before its check.
-            if let Kind::CheckFuel = nodes[id].kind {
-                uncounted[id] = uncounted[nodes[id].next[0]];
-                uncounted[nodes[id].next[1]] = uncounted[id];
+        let (mut rank, mut is_header) = (vec![usize::MAX; len], vec![false; len]);
+        for (place, &id) in order.iter().enumerate() {
+            rank[id] = place;
+            self.nodes[id].next.iter().for_each(|&to| is_header[to] |= rank[to] <= place);
+        }
+        Flow { order, rank, predecessors, is_header }
+    }
+
+    /// How often each node runs for one entry to the region.
+    pub fn frequencies(&self, flow: &Flow) -> Vec<f32> {
+        let mut frequencies = vec![0.0_f32; self.nodes.len()];
+        frequencies[0] = 1.0;
+        for &id in &flow.order {
+            let turns = if flow.is_header[id] { TURNS_PER_LOOP } else { 1.0 };
+            frequencies[id] = (frequencies[id] * turns).clamp(1e-20, 1e20);
+            let node = &self.nodes[id];
+            for (slot, &to) in node.next.iter().enumerate() {
+                if !flow.is_back_edge(id, to) {
+                    frequencies[to] += frequencies[id] * node.probability(slot);
+                }
             }
         }
-        let dirty = dirty_registers(nodes, &order);
-        let live = live_registers(nodes, &order, &dirty);
-        Self { order, predecessors, uncounted, dirty, live }
+        frequencies
     }
-}
 
-fn dirty_registers(nodes: &[Node], order: &[NodeId]) -> Vec<RegSet> {
-    let mut dirty = vec![RegSet::EMPTY; nodes.len()];
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for &id in order.iter().filter(|&&id| !nodes[id].hands_over()) {
-            let after = (dirty[id] | nodes[id].writes()) - PASSED;
-            for &next in &nodes[id].next {
-                changed |= !(after - dirty[next]).is_empty();
-                dirty[next] |= after;
+    /// The loop of each header. A call counts as a use of the `passed` registers.
+    pub fn loops(
+        &self,
+        flow: &Flow,
+        frequencies: &[f32],
+        passed: RegSet,
+    ) -> FxHashMap<NodeId, Loop> {
+        let mut loops = FxHashMap::default();
+        if !flow.is_header.contains(&true) {
+            return loops;
+        }
+        let mut sources = vec![smallvec::SmallVec::<[NodeId; 2]>::new(); self.nodes.len()];
+        for &id in &flow.order {
+            self.nodes[id].next.iter().for_each(|&to| sources[to].push(id));
+        }
+        let mut last_seen_from = vec![None; self.nodes.len()];
+        for &header in flow.order.iter().filter(|&&id| flow.is_header[id]) {
+            let mut found = Loop { uses: [0.0; 32], written: RegSet::EMPTY, is_innermost: true };
+            let mut pending = vec![header];
+            while let Some(id) = pending.pop() {
+                if flow.rank[id] < flow.rank[header]
+                    || last_seen_from[id].replace(header) == Some(header)
+                {
+                    continue;
+                }
+                pending.extend(&sources[id]);
+                let node = &self.nodes[id];
+                let (reads, writes) = if node.hands_over() {
+                    (passed, passed)
+                } else {
+                    (self.reads(node), node.writes())
+                };
+                for reg in reads.iter().chain(writes.iter()) {
+                    found.uses[reg.index()] += frequencies[id] / frequencies[header];
+                }
+                found.written |= writes;
+                found.is_innermost &= id == header || !flow.is_header[id];
+            }
+            loops.insert(header, found);
+        }
+        loops
+    }
+
+    /// Drops the actions whose results nothing can see, and gives the registers whose values matter
+    /// on entering each node. All do where control may go back to Rust, as at a loop's header.
+    pub fn remove_dead_code(&mut self, flow: &Flow) -> Vec<RegSet> {
+        let mut live = vec![ALL; self.nodes.len()];
+        for &id in flow.order.iter().rev() {
+            let node = &mut self.nodes[id];
+            let after = node.next.iter().fold(RegSet::EMPTY, |all, &to| all | live[to]);
+            if matches!(node.action, Some(Effect::Write(_))) && (node.writes() & after).is_empty() {
+                node.action = None;
+            }
+            let node = &self.nodes[id];
+            if !node.hands_over() && !flow.is_header[id] {
+                live[id] = (after - node.writes()) | self.reads(node);
             }
         }
+        live
     }
-    dirty
-}
 
-fn live_registers(nodes: &[Node], order: &[NodeId], dirty: &[RegSet]) -> Vec<RegSet> {
-    let mut live = vec![RegSet::EMPTY; nodes.len()];
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for &id in order.iter().rev() {
-            let node = &nodes[id];
-            let after = node.next.iter().fold(RegSet::EMPTY, |all, &next| all | live[next]);
-            let before = match node.kind {
-                _ if node.hands_over() => dirty[id],
-                Kind::Plain(inst) | Kind::Branch(inst, _) => (after - node.writes()) | inst.reads(),
-                Kind::GuardStore(inst) => after | inst.reads(),
-                _ => after,
-            };
-            let before = before.without(Reg::ZERO) - PASSED;
-            changed |= before != live[id];
-            live[id] = before;
+    /// How far off each register's next use is on leaving each node. An unlikely edge counts as a
+    /// long way, as in Braun and Hack's "Register Spilling and Live-Range Splitting" (2009).
+    pub fn distances(&self, flow: &Flow, passed: RegSet) -> Vec<Distances> {
+        let mut entering = vec![NEVER; self.nodes.len()];
+        let mut leaving = entering.clone();
+        // Each further pass carries uses round one more back edge.
+        for _ in 0..if flow.is_header.contains(&true) { 3 } else { 1 } {
+            for &id in flow.order.iter().rev() {
+                let node = &self.nodes[id];
+                let mut distances = NEVER;
+                for (slot, &to) in node.next.iter().enumerate() {
+                    let length = (4.0 / node.probability(slot) - 3.0).min(1000.0) as u16;
+                    for (distance, beyond) in distances.iter_mut().zip(&entering[to]) {
+                        *distance = beyond.saturating_add(length).min(*distance);
+                    }
+                }
+                leaving[id] = distances;
+                let reads = match node.kind {
+                    Kind::Miss(_) => RegSet::EMPTY,
+                    _ if node.hands_over() => {
+                        distances = NEVER;
+                        passed
+                    }
+                    _ => self.reads(node),
+                };
+                node.writes().iter().for_each(|reg| distances[reg.index()] = DISTANCE_OF_A_WRITE);
+                reads.iter().for_each(|reg| distances[reg.index()] = 0);
+                entering[id] = distances;
+            }
         }
+        leaving
     }
-    live
+
+    /// The registers that a node's action reads.
+    pub fn reads(&self, node: &Node) -> RegSet {
+        node.action.map_or(RegSet::EMPTY, |action| self.terms.reads(action))
+    }
 }

@@ -1,11 +1,11 @@
-//! The translator, which turns hot guest code into the host's with Cranelift.
+//! The translator, which turns hot guest code into the host's.
 //!
 //! - `profile` counts jumps in the interpreter, to find hot code.
 //! - `region` gathers the code that has run from a hot entry into a graph, inlining small callees.
-//! - `flow` works out which registers must be loaded and stored where, and the counting.
-//! - `lower` writes that as one Cranelift function, with `words` as the domain of `isa`'s semantics.
-//! - `abi` is the convention between translated functions, and the stubs that lead to Rust.
-//! - `cache` compiles functions and keeps them, and `trap` enters them and catches their faults.
+//! - `terms` is the domain in which `isa`'s semantics give each instruction an action.
+//! - `constants` and `idioms` simplify the actions, and `flow` finds loops and the uses of registers.
+//! - `x86` writes the region as one host function.
+//! - `cache` keeps the functions, and `trap` enters them and catches their faults.
 //! - `dispatch` moves between the interpreter and translated code.
 //!
 //! Translated code is exact wherever it hands back control, and nowhere between. When it faults,
@@ -14,15 +14,16 @@
 
 #![allow(unsafe_code, reason = "running generated code is this module's job")]
 
-mod abi;
 mod cache;
+mod constants;
 mod dispatch;
 mod flow;
-mod lower;
+mod idioms;
 mod profile;
 mod region;
+mod terms;
 mod trap;
-mod words;
+mod x86;
 
 use std::ops::Range;
 
@@ -33,14 +34,9 @@ use crate::{Engine, Machine};
 use cache::{Cache, HostCode};
 use region::Region;
 
-/// Translating an instruction takes as long as interpreting several thousand. Charging less than
-/// that favours long runs, which would otherwise wait for what they need in the end anyway.
-const COST_PER_NODE: u64 = 600;
-const COST_PER_REGION: u64 = 20_000;
-/// What setting up the translator costs, so that short runs never do.
-const COST_OF_STARTING: u64 = 300_000;
-/// One translated instruction in this many earns as much as an interpreted one.
-const TRANSLATED_PER_CREDIT: u64 = 16;
+/// Setting up the translator takes as long as interpreting about this many instructions, so a run
+/// that is shorter never does.
+const STARTING_STEP: u64 = 100_000;
 
 /// The translator's state in one machine.
 #[derive(Default)]
@@ -55,11 +51,6 @@ pub(crate) struct Translator {
     guards_code: bool,
     /// By entry.
     regions: FxHashMap<u32, Translated>,
-    /// What has been spent on translation, in interpreted instructions. It is kept below what the
-    /// run has earned, so that code that is only lukewarm cannot cost much.
-    spent: u64,
-    /// What the run must have earned before another region is looked at.
-    next_attempt: u64,
     /// Instructions that the interpreter has run.
     interpreted: u64,
     /// Steps that must be interpreted, because translated code faulted or overran a limit in them.
@@ -143,7 +134,7 @@ impl Machine {
         self.dispatch_slice(end, limit)
     }
 
-    /// The translated code for `pc`, which is made now if that is hot and can be afforded.
+    /// The translated code for `pc`, which is made now if that is hot.
     fn translation_at(&mut self, pc: u32) -> Option<HostCode> {
         self.translator.cache.as_ref().and_then(|cache| cache.find(pc)).or_else(|| {
             let counts = self.code.counts(pc).filter(|counts| counts.heat >= profile::HOT)?;
@@ -164,33 +155,24 @@ impl Machine {
         }
     }
 
-    /// Translates the region at `entry`, if it is larger than `known_size` and can be afforded.
+    /// Translates the region at `entry`, if it is larger than `known_size`.
     fn translate(&mut self, entry: u32, known_size: usize) -> Option<HostCode> {
-        let earned = match self.engine {
-            Engine::Eager(_) => u64::MAX,
-            _ => self.translator.interpreted + self.cpu.retired / TRANSLATED_PER_CREDIT,
-        };
-        let translator = &mut self.translator;
-        if translator.is_unavailable || earned < translator.next_attempt.max(COST_OF_STARTING) {
+        let is_early = self.engine == Engine::Auto && self.cpu.retired < STARTING_STEP;
+        if self.translator.is_unavailable || is_early {
             return None;
         }
-        let region = Region::gather(&self.code, entry, !self.memory.writable_code().is_empty());
-        let size = region.size();
-        let spent = translator.spent + COST_PER_REGION + COST_PER_NODE * size as u64;
-        if size <= known_size {
+        let guards_code = !self.memory.writable_code().is_empty();
+        let region = Region::gather(&self.code, entry, guards_code);
+        if region.size() <= known_size {
             return None;
         }
-        if earned < spent {
-            translator.next_attempt = spent;
-            return None;
-        }
-        translator.spent = spent;
-        let code = self.install(&region);
+        self.translator.guards_code = guards_code;
+        let code = self.install(region);
         self.translator.is_unavailable |= code.is_none() && !self.translator.is_stale;
         code
     }
 
-    fn install(&mut self, region: &Region) -> Option<HostCode> {
+    fn install(&mut self, region: Region) -> Option<HostCode> {
         self.memory.make_flat().ok()?;
         let translator = &mut self.translator;
         if translator.cache.is_none() {
@@ -201,18 +183,17 @@ impl Machine {
             translator.is_stale = true;
             return None;
         }
-        let code = cache.install(region).ok()?;
-        translator.guards_code = region.guards_code;
-        let size = region.size();
-        let revisions = translator.regions.get(&region.entry).map_or(0, |old| old.revisions);
-        let patience = patience(self.engine, size, revisions);
-        translator.regions.insert(region.entry, Translated { size, patience, revisions });
         // Code past the size limit is as hot as the region that leads to it.
         for pc in region.frontier().chain([region.entry]) {
             if let Some(counts) = self.code.counts(pc) {
                 counts.heat = profile::HOT;
             }
         }
+        let (entry, size) = (region.entry, region.size());
+        let code = cache.install(region).ok()?;
+        let revisions = translator.regions.get(&entry).map_or(0, |old| old.revisions);
+        let patience = patience(self.engine, size, revisions);
+        translator.regions.insert(entry, Translated { size, patience, revisions });
         Some(code)
     }
 
@@ -240,6 +221,6 @@ impl Machine {
 
 /// How many misses a region may have before it is worth translating again.
 fn patience(engine: Engine, size: usize, revisions: u32) -> u32 {
-    let first = if matches!(engine, Engine::Eager(_)) { 2 } else { 32 + size as u32 / 4 };
+    let first = if matches!(engine, Engine::Eager(_)) { 2 } else { 8 + size as u32 / 16 };
     first << revisions.min(16)
 }

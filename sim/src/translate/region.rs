@@ -7,22 +7,25 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_isa::semantics::{self, Concrete, Effect, Inputs, System};
-use rvkit_isa::{Class, Inst, Op, Reg};
+use rvkit_isa::{Inst, Op, RegSet};
+
+use smallvec::{SmallVec, smallvec};
 
 use super::profile::JumpKind;
+use super::terms::{Action, Terms};
 use crate::code::Code;
 
 pub(super) fn knob(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }
 
-/// Cranelift's time grows faster than a function's size.
+/// Some of the work on a region grows faster than its size.
 const MAX_SIZE: usize = 2000;
 const MAX_INLINE_DEPTH: usize = 4;
 /// A call that has run fewer times than this is not worth a copy of its callee.
 const MIN_INLINE_CALLS: u16 = 8;
-/// How many of a computed call's callees are tested for and inlined.
-const MAX_INLINED_TARGETS: usize = 2;
+/// A computed call tests for, and inlines, the callees that take this share of it.
+const MIN_INLINED_SHARE: f32 = 0.25;
 
 /// An index into [`Region::nodes`].
 pub(super) type NodeId = usize;
@@ -31,16 +34,22 @@ pub(super) type NodeId = usize;
 pub(super) struct Region {
     pub entry: u32,
     pub nodes: Vec<Node>,
-    /// Whether stores must be checked for hitting instructions.
-    pub guards_code: bool,
+    /// What the nodes' actions refer to.
+    pub terms: Terms,
 }
 
 pub(super) struct Node {
     /// The guest address of what this node does or leads to, where that is known.
     pub pc: u32,
     pub kind: Kind,
-    pub next: Vec<NodeId>,
+    pub next: Successors,
+    /// What the instruction does, once constants have been propagated, unless that is nothing.
+    pub action: Option<Action>,
+    /// The registers that are constant on entering the node.
+    pub constants: RegSet,
 }
+
+type Successors = SmallVec<[NodeId; 2]>;
 
 /// Where control leaves for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,31 +67,32 @@ pub(super) enum Kind {
     /// the interpreter went each way.
     Branch(Inst, [u16; 2]),
     /// Goes to `next[i]` if the last `jalr` led to the `i`th address, and otherwise to the last.
-    Switch(Vec<u32>),
+    /// Each address has the share of the jumps that went there.
+    Switch(Vec<(u32, f32)>),
     /// Calls a function, and goes on if it returns to `link`.
     Call { target: Target, link: u32 },
     /// Has the interpreter run one instruction.
     Interpret,
     /// Goes to `next[1]` if this store would hit code, and otherwise to `next[0]`.
     GuardStore(Inst),
-    /// Goes to `next[1]` if the fuel has run out, and otherwise to `next[0]`.
-    CheckFuel,
     /// Returns to wherever the last `jalr` led.
     Return,
     /// Goes on in other translated code, if there is any.
     Jump(Target),
     /// Leaves for code that had not run when the region was made.
     Miss(Target),
-    /// Leaves for the dispatcher.
-    Yield,
+    /// Goes on to its one successor.
+    Nothing,
 }
 
 impl Region {
+    /// With `guards_code`, stores are checked for hitting instructions.
     pub fn gather(code: &Code, entry: u32, guards_code: bool) -> Self {
         let mut gatherer = Gatherer {
             code,
-            region: Region { entry, nodes: Vec::new(), guards_code },
-            frames: vec![Frame { function: entry, caller: None, depth: 0 }],
+            guards_code,
+            region: Region { entry, nodes: Vec::new(), terms: Terms::default() },
+            frames: vec![Frame { function: entry, link: None, depth: 0 }],
             known: FxHashMap::default(),
             pending: VecDeque::new(),
             callees: FxHashMap::default(),
@@ -98,7 +108,6 @@ impl Region {
         while let Some((id, place)) = gatherer.pending.pop_front() {
             gatherer.region.nodes[id] = gatherer.expand(place);
         }
-        gatherer.region.check_fuel_in_loops();
         gatherer.region
     }
 
@@ -113,13 +122,35 @@ impl Region {
         self.nodes.iter().filter(cut).map(|node| node.pc)
     }
 
-    pub fn add(&mut self, pc: u32, kind: Kind, next: Vec<NodeId>) -> NodeId {
-        self.nodes.push(Node { pc, kind, next });
+    /// Whether a node goes by where the last `jalr` led.
+    pub fn needs_target(&self, id: NodeId) -> bool {
+        let node = &self.nodes[id];
+        match node.kind {
+            Kind::Switch(_) | Kind::Return => true,
+            Kind::Call { target, .. } | Kind::Jump(target) | Kind::Miss(target) => {
+                target == Target::Computed
+            }
+            Kind::Nothing => self.needs_target(node.next[0]),
+            _ => false,
+        }
+    }
+
+    fn add(&mut self, pc: u32, kind: Kind, next: Successors) -> NodeId {
+        self.nodes.push(Node::new(pc, kind, next));
         self.nodes.len() - 1
     }
 }
 
 impl Node {
+    fn new(pc: u32, kind: Kind, next: Successors) -> Self {
+        Self { pc, kind, next, action: None, constants: RegSet::EMPTY }
+    }
+
+    /// Whether all registers are handed over here, to other code or for good.
+    pub fn hands_over(&self) -> bool {
+        self.next.is_empty() || matches!(self.kind, Kind::Call { .. } | Kind::Interpret)
+    }
+
     /// The instruction that translated code runs and counts here.
     pub fn inst(&self) -> Option<Inst> {
         match self.kind {
@@ -149,15 +180,9 @@ impl Place {
 /// The region's own function, or an inlined call.
 struct Frame {
     function: u32,
-    caller: Option<Caller>,
+    /// Where an inlined call returns to.
+    link: Option<Place>,
     depth: usize,
-}
-
-#[derive(Clone, Copy)]
-struct Caller {
-    link: Place,
-    /// The register that is sure to hold the link address throughout the callee, if any is.
-    intact: Option<Reg>,
 }
 
 /// What has run of a function, without its callees.
@@ -165,12 +190,11 @@ struct Caller {
 struct Callee {
     size: usize,
     loops: bool,
-    /// Whether it may change `ra` or `t0`.
-    writes: [bool; 2],
 }
 
 struct Gatherer<'a> {
     code: &'a Code,
+    guards_code: bool,
     region: Region,
     frames: Vec<Frame>,
     known: FxHashMap<Place, NodeId>,
@@ -185,54 +209,54 @@ struct Gatherer<'a> {
 impl Gatherer<'_> {
     fn place(&mut self, place: Place) -> NodeId {
         *self.known.entry(place).or_insert_with(|| {
-            let id = self.region.add(place.pc, Kind::Yield, Vec::new());
+            let id = self.region.add(place.pc, Kind::Nothing, smallvec![]);
             self.pending.push_back((id, place));
             id
         })
     }
 
     fn leaf(&mut self, pc: u32, kind: Kind) -> NodeId {
-        self.region.add(pc, kind, Vec::new())
+        self.region.add(pc, kind, smallvec![])
     }
 
     fn expand(&mut self, place: Place) -> Node {
         let pc = place.pc;
-        let node = |kind, next| Node { pc, kind, next };
+        let node = |kind, next| Node::new(pc, kind, next);
         let Some(inst) = self.code.get(pc) else {
-            return node(Kind::Miss(Target::Fixed), Vec::new());
+            return node(Kind::Miss(Target::Fixed), smallvec![]);
         };
         if self.known.len() - self.pending.len() > MAX_SIZE {
-            return node(Kind::Jump(Target::Fixed), Vec::new());
+            return node(Kind::Jump(Target::Fixed), smallvec![]);
         }
         match effect_of(inst, pc, 0) {
             Effect::Branch { target, .. } => {
-                let next = vec![self.place(place.at(target)), self.place(place.after())];
+                let next = smallvec![self.place(place.at(target)), self.place(place.after())];
                 node(Kind::Branch(inst, self.code.outcomes(pc)), next)
             }
             Effect::Jump { target, .. } => {
                 let target = (inst.op == Op::Jal).then_some(target);
-                node(Kind::Plain(inst), vec![self.jump(place, inst, target)])
+                node(Kind::Plain(inst), smallvec![self.jump(place, inst, target)])
             }
-            Effect::Store { .. } if self.region.guards_code => {
+            Effect::Store { .. } if self.guards_code => {
                 let after = self.place(place.after());
-                let store = self.region.add(pc, Kind::Plain(inst), vec![after]);
-                let instead = self.region.add(pc, Kind::Interpret, vec![after]);
-                node(Kind::GuardStore(inst), vec![store, instead])
+                let store = self.region.add(pc, Kind::Plain(inst), smallvec![after]);
+                let instead = self.region.add(pc, Kind::Interpret, smallvec![after]);
+                node(Kind::GuardStore(inst), smallvec![store, instead])
             }
             Effect::System(System::Nothing | System::SyncInstructions) => {
-                node(Kind::Plain(inst), vec![self.place(place.after())])
+                node(Kind::Plain(inst), smallvec![self.place(place.after())])
             }
-            Effect::System(_) => node(Kind::Interpret, vec![self.place(place.after())]),
+            Effect::System(_) => node(Kind::Interpret, smallvec![self.place(place.after())]),
             _ => {
                 // The two halves of a far call or jump lead to a fixed address.
                 let next = match far_jump(self.code, pc) {
                     Some((jalr, target)) => {
-                        let next = vec![self.jump(place.after(), jalr, Some(target))];
+                        let next = smallvec![self.jump(place.after(), jalr, Some(target))];
                         self.region.add(place.after().pc, Kind::Plain(jalr), next)
                     }
                     None => self.place(place.after()),
                 };
-                node(Kind::Plain(inst), vec![next])
+                node(Kind::Plain(inst), smallvec![next])
             }
         }
     }
@@ -241,33 +265,28 @@ impl Gatherer<'_> {
     fn jump(&mut self, place: Place, inst: Inst, target: Option<u32>) -> NodeId {
         match (JumpKind::of(inst), target) {
             (JumpKind::Call, Some(target)) => self
-                .inline(place, inst, target)
+                .inline(place, target)
                 .unwrap_or_else(|| self.call(place, target, Target::Fixed)),
             (JumpKind::Call, None) => {
-                let targets = self.code.targets.of(place.pc);
-                let total: u32 = targets.iter().map(|&(_, count)| count / 4).sum();
-                let common = targets.into_iter().filter(|&(_, count)| count >= total);
-                let inlined = (common.take(MAX_INLINED_TARGETS))
-                    .filter_map(|(target, _)| Some((target, self.inline(place, inst, target)?)))
+                let targets = self.code.targets.of(place.pc).into_iter();
+                let inlined = (targets.filter(|&(_, share)| share >= MIN_INLINED_SHARE))
+                    .filter_map(|case| Some((case, self.inline(place, case.0)?)))
                     .collect();
                 let otherwise = self.call(place, place.pc, Target::Computed);
                 self.switch(place, inlined, otherwise)
             }
             (_, Some(target)) => self.place(place.at(target)),
-            (JumpKind::Return, None) => match self.frames[place.frame].caller {
+            (JumpKind::Return, None) => match self.frames[place.frame].link {
                 None => self.leaf(place.pc, Kind::Return),
-                Some(Caller { link, intact }) if intact == Some(inst.rs1) && inst.imm == 0 => {
-                    self.place(link)
-                }
-                Some(Caller { link, .. }) => {
-                    let expected = vec![(link.pc, self.place(link))];
-                    let otherwise = self.leaf(place.pc, Kind::Jump(Target::Computed));
+                Some(link) => {
+                    let expected = vec![((link.pc, 1.0), self.place(link))];
+                    let otherwise = self.leaf(place.pc, Kind::Miss(Target::Computed));
                     self.switch(place, expected, otherwise)
                 }
             },
             (JumpKind::Other, None) => {
                 let targets = self.code.targets.of(place.pc).into_iter();
-                let cases = targets.map(|(to, _)| (to, self.place(place.at(to)))).collect();
+                let cases = targets.map(|case| (case, self.place(place.at(case.0)))).collect();
                 let otherwise = self.leaf(place.pc, Kind::Miss(Target::Computed));
                 self.switch(place, cases, otherwise)
             }
@@ -275,26 +294,31 @@ impl Gatherer<'_> {
     }
 
     fn call(&mut self, place: Place, pc: u32, target: Target) -> NodeId {
-        let next = vec![self.place(place.after())];
+        let next = smallvec![self.place(place.after())];
         self.region.add(pc, Kind::Call { target, link: place.after().pc }, next)
     }
 
-    fn switch(&mut self, place: Place, cases: Vec<(u32, NodeId)>, otherwise: NodeId) -> NodeId {
+    fn switch(
+        &mut self,
+        place: Place,
+        cases: Vec<((u32, f32), NodeId)>,
+        otherwise: NodeId,
+    ) -> NodeId {
         if cases.is_empty() {
             return otherwise;
         }
-        let (addresses, mut next): (_, Vec<_>) = cases.into_iter().unzip();
+        let (addresses, mut next): (_, Successors) = cases.into_iter().unzip();
         next.push(otherwise);
         self.region.add(place.pc, Kind::Switch(addresses), next)
     }
 
     /// Starts a copy of `function` for the call at `place`, if that is likely to pay.
-    fn inline(&mut self, place: Place, inst: Inst, function: u32) -> Option<NodeId> {
+    fn inline(&mut self, place: Place, function: u32) -> Option<NodeId> {
         let [tiny, small, budget, recursion] = self.limits;
         let callee =
             *self.callees.entry(function).or_insert_with(|| survey(self.code, function, small));
         let frames = std::iter::successors(Some(&self.frames[place.frame]), |frame| {
-            frame.caller.map(|caller| &self.frames[caller.link.frame])
+            frame.link.map(|link| &self.frames[link.frame])
         });
         let copies = frames.filter(|frame| frame.function == function).count();
         let depth = self.frames[place.frame].depth + 1;
@@ -307,15 +331,12 @@ impl Gatherer<'_> {
             return None;
         }
         self.promised += callee.size;
-        let intact = (!callee.writes[usize::from(inst.rd != Reg::RA)]).then_some(inst.rd);
-        let caller = Some(Caller { link: place.after(), intact });
-        self.frames.push(Frame { function, caller, depth });
+        self.frames.push(Frame { function, link: Some(place.after()), depth });
         Some(self.place(Place { frame: self.frames.len() - 1, pc: function }))
     }
 }
 
-/// Measures a function, following the same edges as [`Gatherer::expand`], or more. It gives up
-/// past `max_size`.
+/// Measures a function, and gives up past `max_size`.
 fn survey(code: &Code, function: u32, max_size: usize) -> Callee {
     let mut callee = Callee::default();
     let mut seen = FxHashSet::default();
@@ -325,9 +346,6 @@ fn survey(code: &Code, function: u32, max_size: usize) -> Callee {
         callee.size += 1;
         let after = pc.wrapping_add(4);
         let is_call = JumpKind::of(inst) == JumpKind::Call;
-        for (link, written) in [Reg::RA, Reg::T0].into_iter().zip(&mut callee.writes) {
-            *written |= is_call || inst.op.class() == Class::System || inst.writes() == Some(link);
-        }
         if let Some(target) = inst.target(pc).filter(|_| !is_call) {
             callee.loops |= inst.op != Op::Jal && (function..=pc).contains(&target);
             pending.push(target);

@@ -1,0 +1,119 @@
+//! Finds the rotations, extensions and scaled additions that RV32IM spells with shifts.
+
+use rvkit_isa::semantics::{Binary, Effect, Width};
+use rvkit_isa::{Reg, RegSet};
+
+use super::flow::Flow;
+use super::region::{Kind, NodeId, Region};
+use super::terms::{Operation, Term};
+
+/// A shift by a constant, whose result is still in its register.
+#[derive(Clone, Copy)]
+struct Shift {
+    node: NodeId,
+    op: Binary,
+    source: Reg,
+    /// How many times `source` had been written when it was shifted.
+    version: u32,
+    by: u32,
+}
+
+/// What is known in a run of instructions with no way in or out.
+#[derive(Default)]
+struct Run {
+    shifts: [Option<Shift>; 32],
+    versions: [u32; 32],
+    /// The registers that have been read since they were last written.
+    read: RegSet,
+}
+
+impl Region {
+    /// `live` is what [`Region::remove_dead_code`] gave.
+    pub fn combine_idioms(&mut self, flow: &Flow, live: &[RegSet]) {
+        let mut run = Run::default();
+        let mut follows = None;
+        for &id in &flow.order {
+            if follows != Some(id) || flow.predecessors[id] > 1 {
+                run = Run::default();
+            }
+            let Kind::Plain(inst) = self.nodes[id].kind else {
+                follows = None;
+                continue;
+            };
+            let next = self.nodes[id].next[0];
+            follows = Some(next);
+            // A shift may be changed if this instruction is the only one to see its result.
+            self.combine(id, &run, !run.read & (!live[next]).with(inst.rd));
+            let Some(action) = self.nodes[id].action else { continue };
+            run.read |= self.terms.reads(action);
+            if let Some(rd) = inst.writes() {
+                run.shifts[rd.index()] = self.shift_at(id, &run);
+                run.versions[rd.index()] += 1;
+                run.read = run.read.without(rd);
+            }
+        }
+    }
+
+    fn binary_at(&self, id: NodeId) -> Option<(Binary, Term, Term)> {
+        let Effect::Write(term) = self.nodes[id].action? else { return None };
+        let Operation::Binary(op, left, right) = self.terms.operation(term)? else { return None };
+        Some((op, left, right))
+    }
+
+    fn shift_at(&self, node: NodeId, run: &Run) -> Option<Shift> {
+        use Binary::{ShiftLeft, ShiftRight};
+        let (op @ (ShiftLeft | ShiftRight), Term::Reg(source), Term::Constant(by)) =
+            self.binary_at(node)?
+        else {
+            return None;
+        };
+        Some(Shift { node, op, source, version: run.versions[source.index()], by })
+    }
+
+    fn combine(&mut self, id: NodeId, run: &Run, private: RegSet) {
+        use Binary::*;
+        let Some((op, left, right)) = self.binary_at(id).filter(|(_, left, right)| left != right)
+        else {
+            return;
+        };
+        let shift_in =
+            |term| if let Term::Reg(reg) = term { run.shifts[reg.index()] } else { None };
+        for (term, other) in [(left, right), (right, left)] {
+            let (Term::Reg(reg), Some(shift)) = (term, shift_in(term)) else { continue };
+            if !private.contains(reg) {
+                continue;
+            }
+            let Shift { node, source, version, by, .. } = shift;
+            let is_left = shift.op == ShiftLeft;
+            let completes_rotation = shift_in(other).is_some_and(|half| {
+                (half.source, half.version, half.by) == (source, version, 32 - by)
+                    && half.op != shift.op
+            });
+            let undoes_shift = is_left && term == left && other == Term::Constant(by);
+            // The shift does the whole job, and this instruction only copies its result.
+            let whole = match (op, by) {
+                (Or | Xor | Add, _) if completes_rotation => {
+                    Some(Operation::RotateRight(source, if is_left { 32 - by } else { by }))
+                }
+                (ShiftRight | ShiftRightSigned, 16 | 24) if undoes_shift => {
+                    let width = if by == 16 { Width::Half } else { Width::Byte };
+                    Some(Operation::Extend { source, width, signed: op == ShiftRightSigned })
+                }
+                _ => None,
+            };
+            if let Some(whole) = whole {
+                self.nodes[node].action = Some(Effect::Write(self.terms.add(whole)));
+                self.nodes[id].action = Some(Effect::Write(term));
+                return;
+            }
+            // With the shift gone, a register that was shifted in place has its old value.
+            let is_intact = source == reg || run.versions[source.index()] == version;
+            if op == Add && is_left && by <= 3 && is_intact {
+                let scaled = Operation::Scaled { base: other, index: source, shift: by };
+                self.nodes[node].action = None;
+                self.nodes[id].action = Some(Effect::Write(self.terms.add(scaled)));
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! The operations of `isa`'s domain as x86-64 instructions.
+//!
+//! A result may go to the register of either operand. Every 32-bit instruction clears the upper
+//! half of its result, so a host register that holds a guest word can be used as an index.
+
+use iced_x86::Code::{self, *};
+use rvkit_isa::semantics::{Binary, Compare};
+
+use super::assembler::{Assembler, Condition, Host, Operand, address};
+use crate::translate::terms::commutes;
+
+const RAX: Host = Host::RAX;
+const RDX: Host = Host::RDX;
+
+/// An instruction's forms for a register or memory source, a short constant and a long one.
+type Forms = [Code; 3];
+
+const COMPARE: Forms = [Cmp_r32_rm32, Cmp_rm32_imm8, Cmp_rm32_imm32];
+
+impl Operand {
+    pub fn host(self) -> Option<Host> {
+        match self {
+            Self::Register(register) => Some(Host((register as usize - RAX.word() as usize) as u8)),
+            _ => None,
+        }
+    }
+}
+
+/// Whether [`Assembler::binary`] can put this operation's result in `rax`.
+pub(super) fn spares_rax(op: Binary, right: Operand) -> bool {
+    use Binary::*;
+    match op {
+        Add | Sub | And | Or | Xor | Mul => true,
+        ShiftLeft | ShiftRight | ShiftRightSigned => matches!(right, Operand::Immediate(_)),
+        _ => false,
+    }
+}
+
+/// Whether [`Assembler::binary`] must put this operation's result in `rdx`.
+pub(super) fn divides(op: Binary) -> bool {
+    matches!(op, Binary::DivSigned | Binary::RemSigned | Binary::DivUnsigned | Binary::RemUnsigned)
+}
+
+impl Assembler {
+    /// `to = left op right`. This may change `rax`, which holds neither operand.
+    pub(super) fn binary(&mut self, op: Binary, to: Host, left: Operand, right: Operand) {
+        use {Binary::*, Operand::Immediate};
+        let swapped = commutes(op) && right == to.into();
+        let (left, right) = if swapped { (right, left) } else { (left, right) };
+        let elsewhere = left.host().filter(|&left| left != to);
+        match (op, elsewhere, right) {
+            (Add, Some(base), Immediate(offset)) => {
+                self.op2(Lea_r32_m, to, address(Some(base), None, offset));
+            }
+            (Add, Some(base), Operand::Register(_)) => {
+                self.op2(
+                    Lea_r32_m,
+                    to,
+                    address(Some(base), right.host().map(|index| (index, 1)), 0),
+                );
+            }
+            (ShiftLeft, Some(base), Immediate(1)) => {
+                self.op2(Lea_r32_m, to, address(Some(base), Some((base, 1)), 0));
+            }
+            (And, Some(source), Immediate(0xff)) => self.op2(Movzx_r32_rm8, to, source.byte()),
+            (And, Some(source), Immediate(0xffff)) => self.op2(Movzx_r32_rm16, to, source.half()),
+            (Sub, ..) if left == Immediate(0) => {
+                self.copy(to, right);
+                self.op1(Neg_rm32, to);
+            }
+            (Sub, ..) if right == to.into() && left != right => {
+                self.copy(RAX, left);
+                self.op2(Sub_r32_rm32, RAX, right);
+                self.copy(to, RAX);
+            }
+            (Add, ..) => {
+                self.in_place([Add_r32_rm32, Add_rm32_imm8, Add_rm32_imm32], to, left, right)
+            }
+            (Sub, ..) => {
+                self.in_place([Sub_r32_rm32, Sub_rm32_imm8, Sub_rm32_imm32], to, left, right)
+            }
+            (And, ..) => {
+                self.in_place([And_r32_rm32, And_rm32_imm8, And_rm32_imm32], to, left, right)
+            }
+            (Or, ..) => self.in_place([Or_r32_rm32, Or_rm32_imm8, Or_rm32_imm32], to, left, right),
+            (Xor, ..) => {
+                self.in_place([Xor_r32_rm32, Xor_rm32_imm8, Xor_rm32_imm32], to, left, right)
+            }
+            (Mul, _, Immediate(_)) => self.op3(Imul_r32_rm32_imm32, to.word(), left, right),
+            (Mul, ..) => self.in_place([Imul_r32_rm32; 3], to, left, right),
+            (ShiftLeft, ..) => self.shift([Shl_rm32_imm8, VEX_Shlx_r32_rm32_r32], to, left, right),
+            (ShiftRight, ..) => self.shift([Shr_rm32_imm8, VEX_Shrx_r32_rm32_r32], to, left, right),
+            (ShiftRightSigned, ..) => {
+                self.shift([Sar_rm32_imm8, VEX_Sarx_r32_rm32_r32], to, left, right)
+            }
+            (MulHighSigned | MulHighUnsigned, ..) => {
+                self.widen(RAX, right, op == MulHighSigned);
+                self.widen(to, left, op == MulHighSigned);
+                self.op2(Imul_r64_rm64, to.wide(), RAX.wide());
+                self.op2(Shr_rm64_imm8, to.wide(), 32);
+            }
+            (DivSigned | RemSigned | DivUnsigned | RemUnsigned, ..) => {
+                debug_assert!(to == RDX && right != RDX.into());
+                self.divide(op, left, right);
+            }
+        }
+    }
+
+    /// Compares, and gives the condition under which the comparison holds. This may change `rax`.
+    pub(super) fn compare(&mut self, op: Compare, left: Operand, right: Operand) -> Condition {
+        let swapped = matches!(left, Operand::Immediate(_));
+        match if swapped { (right, left) } else { (left, right) } {
+            (left @ Operand::Register(_), Operand::Immediate(0)) => {
+                self.op2(Test_rm32_r32, left, left)
+            }
+            (left @ Operand::Memory(_), right @ Operand::Register(_)) => {
+                self.op2(Cmp_rm32_r32, left, right)
+            }
+            (left @ Operand::Memory(_), right @ Operand::Memory(_)) => {
+                self.in_place(COMPARE, RAX, left, right)
+            }
+            (left, right) => self.combine(COMPARE, left, right),
+        }
+        let condition = match (op, swapped) {
+            (Compare::Eq | Compare::Ne, _) => Condition::EQUAL,
+            (Compare::Lt | Compare::Ge, false) => Condition::LESS,
+            (Compare::Lt | Compare::Ge, true) => Condition::GREATER,
+            (Compare::LtUnsigned | Compare::GeUnsigned, false) => Condition::BELOW,
+            (Compare::LtUnsigned | Compare::GeUnsigned, true) => Condition::ABOVE,
+        };
+        let is_negated = matches!(op, Compare::Ne | Compare::Ge | Compare::GeUnsigned);
+        if is_negated { condition.negated() } else { condition }
+    }
+
+    /// `to = left op right`, as 1 or 0.
+    pub(super) fn set_if(&mut self, op: Compare, to: Host, left: Operand, right: Operand) {
+        // Clearing the register first spares the processor a wait for its old value.
+        let can_clear = to != RAX && left != to.into() && right != to.into();
+        if can_clear {
+            self.op2(Xor_r32_rm32, to, to);
+        }
+        let condition = self.compare(op, left, right);
+        self.op1(condition.set(), to.byte());
+        if !can_clear {
+            self.op2(Movzx_r32_rm8, to, to.byte());
+        }
+    }
+
+    fn in_place(&mut self, forms: Forms, to: Host, left: Operand, right: Operand) {
+        self.copy(to, left);
+        self.combine(forms, to.into(), right);
+    }
+
+    fn combine(&mut self, [general, short, long]: Forms, left: Operand, right: Operand) {
+        let code = match right {
+            Operand::Immediate(-128..128) => short,
+            Operand::Immediate(_) => long,
+            _ => general,
+        };
+        self.op2(code, left, right);
+    }
+
+    fn shift(
+        &mut self,
+        [by_constant, by_register]: [Code; 2],
+        to: Host,
+        left: Operand,
+        right: Operand,
+    ) {
+        match (left, right) {
+            (_, Operand::Immediate(_)) => self.in_place([by_constant; 3], to, left, right),
+            (Operand::Immediate(_), _) | (_, Operand::Memory(_)) => {
+                self.copy(RAX, right);
+                self.copy(to, left);
+                self.op3(by_register, to.word(), to.into(), RAX);
+            }
+            _ => self.op3(by_register, to.word(), left, right),
+        }
+    }
+
+    /// Extends a word to 64 bits.
+    fn widen(&mut self, to: Host, from: Operand, signed: bool) {
+        match from {
+            _ if !signed => self.copy(to, from),
+            Operand::Immediate(_) => self.op2(Mov_rm64_imm32, to.wide(), from),
+            _ => self.op2(Movsxd_r64_rm32, to.wide(), from),
+        }
+    }
+
+    /// Leaves the result in `rdx`. The semantics never divide by 0, nor by -1 with a sign.
+    fn divide(&mut self, op: Binary, left: Operand, right: Operand) {
+        let signed = matches!(op, Binary::DivSigned | Binary::RemSigned);
+        let wants_quotient = matches!(op, Binary::DivSigned | Binary::DivUnsigned);
+        let Operand::Immediate(divisor) = right else {
+            self.copy(RAX, left);
+            if signed {
+                self.op0(Cdq)
+            } else {
+                self.op2(Xor_r32_rm32, RDX, RDX)
+            }
+            self.op1(if signed { Idiv_rm32 } else { Div_rm32 }, right);
+            return self.copy(RDX, if wants_quotient { RAX } else { RDX });
+        };
+        debug_assert!(left != RDX.into());
+        self.divide_by_constant(left, divisor, signed);
+        if !wants_quotient {
+            self.op3(Imul_r32_rm32_imm32, RDX.word(), RDX.into(), divisor.wrapping_neg());
+            self.op2(Add_r32_rm32, RDX, left);
+        }
+    }
+
+    /// Leaves the quotient in `rdx`, by multiplying with a reciprocal that is rounded up (Granlund
+    /// and Montgomery, "Division by Invariant Integers using Multiplication", theorems 4.2 and 5.1).
+    fn divide_by_constant(&mut self, left: Operand, divisor: i32, signed: bool) {
+        if divisor == 1 {
+            return self.copy(RDX, left);
+        }
+        self.widen(RAX, left, signed);
+        if signed {
+            let size = u64::from(divisor.unsigned_abs());
+            let shift = 31 + size.next_power_of_two().ilog2();
+            self.load_wide(RDX, (1 << shift) / size + 1);
+            self.op2(Imul_r64_rm64, RDX.wide(), RAX.wide());
+            self.op2(Sar_rm64_imm8, RDX.wide(), shift as i32);
+            self.op2(Shr_rm32_imm8, RAX, 31);
+            self.op2(Add_r32_rm32, RDX, RAX);
+            if divisor < 0 {
+                self.op1(Neg_rm32, RDX);
+            }
+        } else {
+            self.load_wide(RDX, u64::MAX / u64::from(divisor as u32) + 1);
+            self.op1(Mul_rm64, RDX.wide());
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! Host registers as a cache of the guest's.
+//!
+//! A guest register's home is in the scratch page, so there is nothing to spill to but that. Within
+//! a path the register that is wanted furthest ahead is evicted (Belady's rule). A loop's header
+//! holds what the loop uses most, any other join holds what its likeliest edge brings, and the
+//! remaining edges shuffle to match.
+
+use iced_x86::Code;
+use rvkit_isa::{Reg, RegSet};
+use smallvec::SmallVec;
+
+use super::abi::{PASSED, POOL, home, passed};
+use super::assembler::{Assembler, Host, Operand};
+use crate::translate::flow::{Distances, Loop};
+
+/// A loop keeps no host register for what it uses less than this often in a turn.
+const RARE_USE: f32 = 0.05;
+
+/// Where the guest's registers are at one point of translated code.
+#[derive(Clone)]
+pub(super) struct Registers {
+    hosts: [Option<Host>; 32],
+    /// The inverse of `hosts`.
+    guests: [Option<Reg>; 16],
+    /// What the enclosing loop, or else the convention, wants in each host register.
+    wanted: [Option<Reg>; 16],
+    /// Those whose values are in `values`, and in no host register.
+    constants: RegSet,
+    values: [u32; 32],
+    /// Those whose homes are out of date.
+    dirty: RegSet,
+}
+
+/// One step of getting from one arrangement of registers to another.
+pub(super) enum Move {
+    Copy(Operand, Operand),
+    Swap(Host, Host),
+}
+
+impl Move {
+    /// This changes neither `rax` nor the flags.
+    pub fn emit(&self, asm: &mut Assembler) {
+        match *self {
+            Self::Copy(to, from) => asm.copy(to, from),
+            Self::Swap(first, second) => asm.op2(Code::Xchg_rm32_r32, first, second),
+        }
+    }
+}
+
+impl Registers {
+    const EMPTY: Self = Self {
+        hosts: [None; 32],
+        guests: [None; 16],
+        wanted: [None; 16],
+        constants: RegSet::EMPTY,
+        values: [0; 32],
+        dirty: RegSet::EMPTY,
+    };
+
+    /// The arrangement at a call, a jump to other code or a return.
+    pub fn conventional() -> Self {
+        let mut registers = Self { dirty: passed(), ..Self::EMPTY };
+        PASSED.iter().zip(POOL).for_each(|(&reg, host)| registers.assign(reg, host));
+        Self { wanted: registers.guests, ..registers }
+    }
+
+    /// The arrangement for a join that this one arrives at, where only `constants` are constant.
+    pub fn for_join(&self, constants: RegSet, live: RegSet) -> Self {
+        let mut joined = self.clone();
+        joined.retain(live);
+        for reg in (joined.constants - constants).iter() {
+            joined.constants = joined.constants.without(reg);
+            match joined.free_host(reg, None) {
+                Some(host) if joined.dirty.contains(reg) => joined.assign(reg, host),
+                _ => joined.dirty = joined.dirty.without(reg),
+            }
+        }
+        joined
+    }
+
+    /// The arrangement for the header of a loop that this one arrives at.
+    pub fn for_loop(&self, constants: RegSet, body: &Loop) -> Self {
+        let mut candidates: SmallVec<[Reg; 32]> = (Reg::all().skip(1))
+            .filter(|&reg| !constants.contains(reg))
+            .filter(|&reg| body.uses[reg.index()] >= RARE_USE || self.host(reg).is_some())
+            .collect();
+        candidates.sort_by(|a, b| body.uses[b.index()].total_cmp(&body.uses[a.index()]));
+        candidates.truncate(POOL.len());
+        let mut header = Self { constants, values: self.values, ..Self::EMPTY };
+        // Each goes where a call would want it, or else stays where it is, or else goes anywhere.
+        for round in 0..3 {
+            for &reg in &candidates {
+                let is_free = |host: &Host| header.guests[host.index()].is_none();
+                let host = match round {
+                    0 => PASSED.iter().position(|&passed| passed == reg).map(|at| POOL[at]),
+                    1 => self.host(reg),
+                    _ => POOL.into_iter().find(is_free),
+                };
+                if let (Some(host), None) = (host.filter(is_free), header.host(reg)) {
+                    header.assign(reg, host);
+                }
+            }
+        }
+        let held = candidates.into_iter().collect::<RegSet>() | constants;
+        Self { dirty: held & (self.dirty | body.written), wanted: header.guests, ..header }
+    }
+
+    /// The moves that turn this arrangement into `goal`, for the `live` registers.
+    pub fn moves_to(&self, goal: &Self, live: RegSet) -> SmallVec<[Move; 8]> {
+        let stores = ((self.dirty & live) - goal.dirty).iter();
+        let mut moves: SmallVec<_> =
+            stores.map(|reg| Move::Copy(home(reg).into(), self.place(reg))).collect();
+        let arrivals = || {
+            let held = POOL.into_iter().filter_map(|to| Some((to, goal.guests[to.index()]?)));
+            held.filter(|&(_, reg)| live.contains(reg))
+        };
+        let mut copies: SmallVec<[(Host, Host); 12]> = arrivals()
+            .filter_map(|(to, reg)| Some((to, self.host(reg).filter(|&from| from != to)?)))
+            .collect();
+        while !copies.is_empty() {
+            let is_unread = |&(to, _): &(Host, Host)| copies.iter().all(|&(_, from)| from != to);
+            if let Some(ready) = copies.iter().position(is_unread) {
+                let (to, from) = copies.swap_remove(ready);
+                moves.push(Move::Copy(to.into(), from.into()));
+            } else {
+                // Only cycles are left, and a swap shortens one.
+                let (to, from) = copies.swap_remove(0);
+                moves.push(Move::Swap(to, from));
+                copies.iter_mut().filter(|copy| copy.1 == to).for_each(|copy| copy.1 = from);
+                copies.retain(|&mut (to, from)| to != from);
+            }
+        }
+        let loads = arrivals().filter(|&(_, reg)| self.host(reg).is_none());
+        moves.extend(loads.map(|(to, reg)| Move::Copy(to.into(), self.place(reg))));
+        moves
+    }
+
+    pub fn host(&self, reg: Reg) -> Option<Host> {
+        self.hosts[reg.index()]
+    }
+
+    pub fn is_free(&self, host: Host) -> bool {
+        self.guests[host.index()].is_none()
+    }
+
+    /// Where a register's value is now.
+    pub fn place(&self, reg: Reg) -> Operand {
+        match self.host(reg) {
+            Some(host) => host.into(),
+            None if self.constants.contains(reg) => (self.values[reg.index()] as i32).into(),
+            None => home(reg).into(),
+        }
+    }
+
+    /// Forgets every register but those that are `live`.
+    pub fn retain(&mut self, live: RegSet) {
+        self.constants = self.constants & live;
+        self.dirty = self.dirty & live;
+        for host in POOL {
+            if self.guests[host.index()].is_some_and(|reg| !live.contains(reg)) {
+                self.release(host);
+            }
+        }
+    }
+
+    pub fn set_constant(&mut self, reg: Reg, value: u32) {
+        if let Some(host) = self.host(reg) {
+            self.release(host);
+        }
+        self.values[reg.index()] = value;
+        self.constants = self.constants.with(reg);
+        self.dirty = self.dirty.with(reg);
+    }
+
+    /// Notes that `reg`, which has been forgotten, has a new value in `host`.
+    pub fn define(&mut self, reg: Reg, host: Host) {
+        self.assign(reg, host);
+        self.dirty = self.dirty.with(reg);
+    }
+
+    /// Brings `reg` from its home into `host`, which is free.
+    pub fn load(&mut self, asm: &mut Assembler, reg: Reg, host: Host) {
+        asm.copy(host, home(reg));
+        self.assign(reg, host);
+    }
+
+    /// A free host register for `reg`: the one that it is wanted in, or else `second_choice`, or
+    /// else one that nothing is wanted in.
+    pub fn free_host(&self, reg: Reg, second_choice: Option<Host>) -> Option<Host> {
+        let free = POOL.into_iter().filter(|host| self.guests[host.index()].is_none());
+        free.min_by_key(|&host| match self.wanted[host.index()] {
+            Some(wanted) if wanted == reg => 0,
+            _ if Some(host) == second_choice => 1,
+            None => 2,
+            Some(_) => 3,
+        })
+    }
+
+    /// Frees the host register whose guest is wanted furthest ahead, and is not among `kept`, if
+    /// that is further than `distance`.
+    pub fn evict(
+        &mut self,
+        asm: &mut Assembler,
+        distances: &Distances,
+        kept: RegSet,
+        distance: Option<u16>,
+    ) -> Option<Host> {
+        let held = POOL.into_iter().filter_map(|host| Some((host, self.guests[host.index()]?)));
+        let (host, reg) = (held.filter(|&(_, reg)| !kept.contains(reg)))
+            .max_by_key(|&(_, reg)| (distances[reg.index()], !self.dirty.contains(reg)))?;
+        (Some(distances[reg.index()]) > distance).then(|| {
+            self.spill(asm, host, reg);
+            host
+        })
+    }
+
+    /// Frees one host register in particular.
+    pub fn vacate(&mut self, asm: &mut Assembler, host: Host) {
+        let Some(reg) = self.guests[host.index()] else { return };
+        match self.free_host(reg, None) {
+            Some(other) => {
+                asm.copy(other, host);
+                self.release(host);
+                self.assign(reg, other);
+            }
+            None => self.spill(asm, host, reg),
+        }
+    }
+
+    fn spill(&mut self, asm: &mut Assembler, host: Host, reg: Reg) {
+        if self.dirty.contains(reg) {
+            asm.copy(home(reg), host);
+            self.dirty = self.dirty.without(reg);
+        }
+        self.release(host);
+    }
+
+    fn assign(&mut self, reg: Reg, host: Host) {
+        self.hosts[reg.index()] = Some(host);
+        self.guests[host.index()] = Some(reg);
+    }
+
+    fn release(&mut self, host: Host) {
+        if let Some(reg) = self.guests[host.index()].take() {
+            self.hosts[reg.index()] = None;
+        }
+    }
+}

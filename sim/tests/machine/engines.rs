@@ -1,0 +1,44 @@
+//! The translator against the interpreter, on random programs.
+
+use rvkit_sim::{Engine, Image, Limits, Outcome};
+
+use crate::guest::{DATA, DATA_SIZE, start};
+use crate::tangle;
+
+/// Stops both engines at several steps, and compares all that can be seen. Returns how the program
+/// ended, and the share of it that ran translated.
+fn compare(seed: u64) -> (Outcome, f64) {
+    let mut random = fastrand::Rng::with_seed(!seed);
+    let image = Image::parse(tangle::generate(seed)).unwrap();
+    let eager = Engine::Eager([1, 2, 3, 10, 40][random.usize(..5)]);
+    let [mut exact, mut fast] = [Engine::Interpret, eager].map(|engine| start(&image, engine, b""));
+    let mut limit = 0;
+    let mut outcome = Outcome::Stopped;
+    for _ in 0..6 {
+        let scale = random.u32(1..=14);
+        limit += random.u64(..1 << scale) + random.u64(..4000);
+        let [expected, found] = [&mut exact, &mut fast].map(|(machine, output)| {
+            let outcome = machine.run(&Limits::steps(limit));
+            let data = machine.memory().read_vec(DATA, DATA_SIZE).unwrap();
+            (outcome, machine.cpu().clone(), output.take(), data)
+        });
+        assert_eq!((&found.0, &found.1), (&expected.0, &expected.1), "seed {seed}");
+        assert!(found == expected, "seed {seed}: output or memory differs at step {limit}");
+        outcome = found.0;
+    }
+    let interpreted = fast.0.translation_stats().interpreted as f64;
+    (outcome, (1.0 - interpreted / fast.0.cpu().retired as f64).max(0.0))
+}
+
+/// `RVKIT_SEEDS` asks for more programs.
+#[test]
+fn the_engines_agree_on_random_programs() {
+    let seeds = std::env::var("RVKIT_SEEDS").map_or(600, |seeds| seeds.parse().unwrap());
+    let results: Vec<_> = (0..seeds).map(compare).collect();
+    let faults = results.iter().filter(|(outcome, _)| matches!(outcome, Outcome::Faulted(_)));
+    assert!((seeds / 50..seeds / 2).contains(&(faults.count() as u64)), "some, not most, fault");
+    if cfg!(all(target_os = "linux", target_arch = "x86_64")) {
+        let share = results.iter().map(|(_, share)| share).sum::<f64>() / seeds as f64;
+        assert!(share > 0.5, "only {share} of the instructions ran translated");
+    }
+}

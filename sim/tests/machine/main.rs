@@ -1,0 +1,5 @@
+//! The simulator through its public interface.
+
+mod engines;
+mod guest;
+mod tangle;
