@@ -447,10 +447,6 @@ impl Builder {
         }
         Ok(())
     }
-
-    pub fn has_open_frame(&self) -> bool {
-        self.frame.is_some()
-    }
 }
 
 /// Appends `count` bytes that end in as many `nop`s as fit.

@@ -76,6 +76,7 @@ fn frame_instruction(step: Cfi) -> Option<CallFrameInstruction> {
         Cfi::DefCfaRegister(reg) => To::CfaRegister(register(reg)),
         Cfi::DefCfaOffset(offset) => To::CfaOffset(offset),
         Cfi::Offset(reg, offset) => To::Offset(register(reg), offset),
+        Cfi::ValueOffset(reg, offset) => To::ValOffset(register(reg), offset),
         Cfi::Register(reg, holder) => To::Register(register(reg), register(holder)),
         Cfi::Restore(reg) => To::Restore(register(reg)),
         Cfi::Undefined(reg) => To::Undefined(register(reg)),

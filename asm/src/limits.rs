@@ -18,3 +18,5 @@ pub const SECTIONS: usize = 1 << 20;
 pub const LINE_FILES: u32 = 1 << 16;
 /// Errors, and warnings, that are reported before the rest are left out.
 pub const DIAGNOSTICS: usize = 100;
+/// Parameters of a macro.
+pub const MACRO_PARAMETERS: usize = 256;

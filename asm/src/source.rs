@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::ops::{Index, Range};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// The size of the largest source file that is read.
 pub const MAX_SOURCE_BYTES: u64 = 1 << 30;
@@ -76,7 +76,7 @@ impl SourceMap {
 
     /// Adds text that is already in memory, under the name `path`.
     pub fn add(&mut self, path: impl Into<PathBuf>, text: impl Into<Vec<u8>>) -> FileId {
-        let bytes = normalize(text.into());
+        let bytes = Arc::new(normalize(text.into()));
         self.files.push(SourceFile { path: path.into(), bytes, line_starts: OnceLock::new() });
         FileId(self.files.len() as u32 - 1)
     }
@@ -122,7 +122,7 @@ impl Index<FileId> for SourceMap {
 #[derive(Clone, Debug)]
 pub struct SourceFile {
     path: PathBuf,
-    bytes: Vec<u8>,
+    bytes: Arc<Vec<u8>>,
     line_starts: OnceLock<Vec<u32>>,
 }
 
@@ -135,6 +135,11 @@ impl SourceFile {
     /// The text, with LF line ends. The last line may lack one.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// The text, for a reader that adds files to the map as it goes.
+    pub(crate) fn shared(&self) -> Arc<Vec<u8>> {
+        Arc::clone(&self.bytes)
     }
 
     /// The line, counted from 1, that holds the byte at `offset`.

@@ -143,10 +143,9 @@ impl Operator {
     }
 }
 
-/// Whether `value` can be stored in so many bytes, as a signed or an unsigned number.
+/// Whether storing `value` in so many bytes drops only zeros or only ones, as `~0x80` does in one.
 pub(crate) fn fits_bytes(value: i64, bytes: u8) -> bool {
-    let bits = u32::from(bytes) * 8;
-    bits >= 64 || (-(1 << (bits - 1))..1 << bits).contains(&value)
+    matches!(value.unbounded_shr(u32::from(bytes) * 8), 0 | -1)
 }
 
 /// `value` as a register holds it, so that 0xffffffff is -1.

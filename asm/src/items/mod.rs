@@ -222,6 +222,8 @@ pub enum Cfi {
     DefCfaOffset(i32),
     /// The register is saved at this offset from the CFA.
     Offset(Reg, i32),
+    /// The register's old value is the CFA plus this offset.
+    ValueOffset(Reg, i32),
     /// The first register is saved in the second.
     Register(Reg, Reg),
     Restore(Reg),

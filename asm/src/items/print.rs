@@ -158,6 +158,7 @@ impl Display for Cfi {
             Cfi::DefCfaRegister(reg) => write!(f, "def_cfa_register {reg}"),
             Cfi::DefCfaOffset(offset) => write!(f, "def_cfa_offset {offset}"),
             Cfi::Offset(reg, offset) => write!(f, "offset {reg}, {offset}"),
+            Cfi::ValueOffset(reg, offset) => write!(f, "val_offset {reg}, {offset}"),
             Cfi::Register(reg, holder) => write!(f, "register {reg}, {holder}"),
             Cfi::Restore(reg) => write!(f, "restore {reg}"),
             Cfi::Undefined(reg) => write!(f, "undefined {reg}"),

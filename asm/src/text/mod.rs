@@ -1,11 +1,33 @@
 //! Source text to objects.
 
+mod advice;
+mod assembler;
+mod blocks;
+pub(crate) mod cursor;
+mod data;
+mod debug;
+mod directive;
+mod evidence;
+mod expression;
+mod files;
+mod infer;
+mod insn;
+mod instruction;
+mod literal;
+mod macros;
+pub(crate) mod mnemonic;
+mod pseudo;
+mod section;
+
 use std::io;
 use std::path::{Path, PathBuf};
 
 use rvkit_isa::{Dialect, March};
 
-use crate::diagnostic::Diagnostic;
+use self::assembler::Assembler;
+use self::files::Files;
+use crate::diagnostic::{Diagnostic, has_errors};
+use crate::limits;
 use crate::object::Object;
 use crate::source::{FileId, SourceMap, read_limited};
 
@@ -50,9 +72,29 @@ pub struct Assembly {
 }
 
 /// Assembles the files of one program, in one dialect. Files that they name join `sources`.
-pub fn assemble(_sources: &mut SourceMap, _files: &[FileId], _options: &Options) -> Assembly {
-    todo!()
+pub fn assemble(sources: &mut SourceMap, files: &[FileId], options: &Options) -> Assembly {
+    let mut loader = Files::new(sources, options, files);
+    let mut assembly =
+        Assembly { objects: Vec::new(), dialect: options.default_dialect, diagnostics: Vec::new() };
+    let choice = match infer::choose(&mut loader, files, options) {
+        Ok(choice) => choice,
+        Err(error) => return Assembly { diagnostics: vec![*error], ..assembly },
+    };
+    assembly.dialect = choice.dialect;
+    // Files that are imported join the queue.
+    while let Some(file) = loader.next_unit() {
+        let (object, diagnostics) = Assembler::new(&mut loader, options, choice, file).assemble();
+        assembly.objects.push(object);
+        assembly.diagnostics.extend(diagnostics);
+        if assembly.diagnostics.len() > limits::DIAGNOSTICS && has_errors(&assembly.diagnostics) {
+            break;
+        }
+    }
+    assembly
 }
+
+/// A result whose error is about the source.
+type Parsed<T> = Result<T, Box<Diagnostic>>;
 
 /// Assembles GNU source that is part of rvkit, with no line table. The error is ready to print.
 pub fn assemble_str(name: &str, text: &str) -> Result<Object, String> {

@@ -1,0 +1,332 @@
+//! The messages for common mistakes: what is wrong, and what to write instead.
+
+use rvkit_isa::csr::Csr;
+use rvkit_isa::{Op, Operand, Reg};
+
+use super::Parsed;
+use super::assembler::Assembler;
+use super::cursor::Cursor;
+use super::directive;
+use super::mnemonic::{self, Form, IMMEDIATE_TWINS, Pseudo};
+use crate::diagnostic::{Diagnostic, nearest};
+
+/// Mnemonics that people expect, from MIPS or by analogy, and what RISC-V has instead.
+const MISSING: &[(&[&str], &str)] = &[
+    (&["subi", "subiu"], "add the negative number, as in `addi t0, t0, -1`"),
+    (
+        &["muli", "divi", "remi"],
+        "load the number with `li`, then use the instruction on two registers",
+    ),
+    (
+        &["beqi", "bnei", "blti", "bgei", "bgti", "blei"],
+        "a branch compares two registers, so load the number with `li` first",
+    ),
+    (&["addu", "addiu", "subu"], "that is MIPS; `add`, `addi` and `sub` never trap in RISC-V"),
+    (
+        &["mult", "multu", "mflo", "mfhi"],
+        "that is MIPS; `mul`, `mulh`, `div` and `rem` write a register directly",
+    ),
+    (&["sllv", "srlv", "srav"], "that is MIPS; `sll`, `srl` and `sra` shift by a register"),
+    (&["syscall"], "that is MIPS; RISC-V has `ecall`"),
+    (&["nor"], "use `or` and then `not`"),
+    (&["mov"], "`mv` copies a register, and `li` loads a number"),
+    (&["jmp"], "`j` jumps"),
+    (&["mod"], "`rem` gives the remainder"),
+    (&["cmp"], "there are no flags; a branch such as `blt` compares two registers itself"),
+    (&["inc", "dec"], "use `addi` with 1 or -1"),
+    (&["push", "pop"], "move `sp` with `addi`, and use `sw` and `lw`"),
+    (&["ldr", "str"], "that is ARM; RISC-V has `lw` and `sw`"),
+];
+
+/// The extension that a mnemonic outside RV32IM belongs to.
+fn extension(name: &str) -> Option<&'static str> {
+    const RV64: &[&str] = &[
+        "ld", "sd", "lwu", "addw", "addiw", "subw", "sllw", "slliw", "srlw", "srliw", "sraw",
+        "sraiw", "mulw", "divw", "divuw", "remw", "remuw", "negw", "sext.w",
+    ];
+    const BITS: &[&str] = &[
+        "andn", "orn", "xnor", "clz", "ctz", "cpop", "min", "minu", "max", "maxu", "rol", "ror",
+        "rori", "rev8", "orc.b", "sh1add", "sh2add", "sh3add", "bset", "bclr", "bext", "binv",
+        "bseti", "bclri", "bexti", "binvi",
+    ];
+    let has_suffix =
+        |suffix| name.starts_with('f') && name.split('.').skip(1).any(|part| part == suffix);
+    Some(match name {
+        _ if name.starts_with("c.") => "the compressed (C) extension",
+        _ if ["amo", "lr.", "sc."].iter().any(|prefix| name.starts_with(prefix)) => {
+            "the atomic (A) extension"
+        }
+        "fld" | "fsd" => "the double-precision floating-point (D) extension",
+        _ if has_suffix("d") => "the double-precision floating-point (D) extension",
+        "flw" | "fsw" | "frcsr" | "fscsr" | "frrm" | "fsrm" | "frflags" | "fsflags" => {
+            "the floating-point (F) extension"
+        }
+        _ if has_suffix("s") || has_suffix("w") => "the floating-point (F) extension",
+        "sret" | "uret" | "sfence.vma" => "a privileged mode",
+        _ if name.starts_with('v') && name.contains('.') || name == "vsetvl" => {
+            "a part of the vector (V) extension"
+        }
+        _ if RV64.contains(&name) => "RV64",
+        _ if BITS.contains(&name) => "the bit-manipulation (B) extension",
+        _ => return None,
+    })
+}
+
+/// Adds how the instruction is written.
+pub(super) fn with_usage(error: Diagnostic, word: &[u8], form: Form) -> Diagnostic {
+    use Operand::*;
+    let operands = match form {
+        Form::Single(_, operands) => {
+            let mut sources = ["rs1", "rs2"].into_iter();
+            let names = operands.iter().map(|operand| match operand {
+                Rd => "rd",
+                Rs1 | Rs2 => sources.next().unwrap_or_default(),
+                Imm12 | Shamt | Upper | Rs1Number | VectorImm | VectorShamt => "number",
+                LoadAddress | StoreAddress => "offset(base)",
+                BranchTarget | JumpTarget => "label",
+                Csr => "csr",
+                FenceSets => "iorw, iorw",
+                Vd => "vd",
+                Vs1 | Vs2 => "vs",
+                V0 => "v0",
+                VectorAddress => "(base)",
+                VectorType => "e32, m1, ta, ma",
+            });
+            names.collect::<Vec<_>>().join(", ")
+        }
+        Form::Pseudo(pseudo) => match pseudo {
+            Pseudo::Li => "rd, number",
+            Pseudo::La | Pseudo::LaThreadLocal { .. } => "rd, label",
+            Pseudo::Move | Pseudo::Extend(..) => "rd, rs",
+            Pseudo::Jal | Pseudo::Call | Pseudo::Tail => "label",
+            Pseudo::Jalr(Reg::ZERO) => "rs",
+            Pseudo::Jalr(_) => "rd, offset(base)",
+            Pseudo::Jump => "label, scratch",
+            Pseudo::Fence | Pseudo::Ecall => "",
+            Pseudo::SetIfEqual(_) | Pseudo::SetUnlessLess { .. } => "rd, rs1, rs2",
+        }
+        .to_owned(),
+    };
+    match error.message.starts_with("expected") {
+        true => error.note(format!(
+            "the form is `{}`",
+            format!("{} {operands}", word.escape_ascii()).trim_end()
+        )),
+        false => error,
+    }
+}
+
+impl Assembler<'_, '_> {
+    #[cold]
+    pub fn unexpected(&self, cursor: &Cursor, expected: &str) -> Box<Diagnostic> {
+        let mut cursor = *cursor;
+        cursor.skip_space();
+        if cursor.rest().starts_with(b"/*") {
+            return Diagnostic::error(
+                self.span(&cursor, cursor.at..cursor.at + 2),
+                "this comment has no `*/`",
+            )
+            .into();
+        }
+        let token = cursor.token();
+        let (span, text) = (self.span(&cursor, token.clone()), &cursor.text[token]);
+        let text = String::from_utf8_lossy(&text[..text.len().min(40)]);
+        let found =
+            if cursor.at_end() { "the end of the line".to_owned() } else { format!("`{text}`") };
+        with_lookalike(
+            Diagnostic::error(span, format!("expected {expected}, found {found}")),
+            &text,
+        )
+        .into()
+    }
+
+    #[cold]
+    pub fn not_a_register(&self, cursor: &Cursor) -> Box<Diagnostic> {
+        let (token, error) = (cursor.token(), *self.unexpected(cursor, "a register"));
+        let (span, word) =
+            (self.span(cursor, token.clone()), String::from_utf8_lossy(&cursor.text[token]));
+        let bare = word.trim_start_matches('$').to_lowercase();
+        let numbered = format!("x{}", bare.trim_start_matches('r'));
+        let is_float = bare.starts_with('f') && bare.ends_with(|c: char| c.is_ascii_digit());
+        Box::new(match Reg::parse(&bare) {
+            Some(_) if word.starts_with('$') => error.fix(span, bare, "RISC-V registers have no `$`"),
+            Some(_) => error.fix(span, bare, "register names are in lower case"),
+            None if word.starts_with(['$', 'r']) && Reg::parse(&numbered).is_some() => error.fix(span, numbered, "the registers are `x0` to `x31`"),
+            None if word.starts_with('$') => error.note("that looks like MIPS; RISC-V has `a0` to `a7`, `t0` to `t6` and `s0` to `s11`"),
+            None if is_float => error.note("that is a register of the floating-point (F) extension, which RV32IM lacks"),
+            None if word.starts_with(|c: char| c.is_ascii_digit() || c == '-') => error.help("load a number into a register with `li` first"),
+            None if word.starts_with(['a', 't', 's', 'x']) && word.ends_with(|c: char| c.is_ascii_digit()) => {
+                error.note("the registers are `a0` to `a7`, `t0` to `t6` and `s0` to `s11`, or `x0` to `x31`")
+            }
+            None => match nearest(&word, ["zero"]) {
+                Some(name) => error.fix(span, name, "a register has a similar name"),
+                None => error,
+            },
+        })
+    }
+
+    /// Refuses a register where a number belongs.
+    pub fn refuse_register(&self, cursor: &Cursor, op: Op) -> Parsed<()> {
+        if !self.is_register_here(cursor) {
+            return Ok(());
+        }
+        let error = *self.unexpected(cursor, "a number");
+        Err(Box::new(match IMMEDIATE_TWINS.iter().find(|twins| twins.1 == op) {
+            Some((twin, _)) => error.help(format!("`{}` takes a register there", twin.mnemonic())),
+            None => error,
+        }))
+    }
+
+    #[cold]
+    pub fn missing_brackets(&self, cursor: &Cursor) -> Box<Diagnostic> {
+        let token = cursor.token();
+        let (span, register) =
+            (self.span(cursor, token.clone()), cursor.text[token].escape_ascii());
+        let error = Diagnostic::error(span, "an address is an offset and a register in brackets");
+        error.fix(span, format!("0({register})"), "for the address that the register holds").into()
+    }
+
+    #[cold]
+    pub fn missing_scratch(&self, cursor: &Cursor, start: usize) -> Box<Diagnostic> {
+        let range = cursor.since(start);
+        let (span, address) =
+            (self.span(cursor, range.clone()), String::from_utf8_lossy(&cursor.text[range]));
+        let error = Diagnostic::error(
+            span,
+            "a store to a label needs a spare register, to hold the address",
+        );
+        error.fix(span, format!("{address}, t6"), "name one that may be overwritten").into()
+    }
+
+    #[cold]
+    pub fn out_of_range(
+        &self,
+        cursor: &Cursor,
+        start: usize,
+        message: String,
+        number: i64,
+        operand: Operand,
+    ) -> Box<Diagnostic> {
+        let span = self.span(cursor, cursor.since(start));
+        let error = Diagnostic::error(span, message);
+        let with_register = "load the number with `li`, then use the instruction on two registers";
+        Box::new(match (operand, number) {
+            (Operand::Imm12, 0x800..=0xfff) => error
+                .note(format!(
+                    "the 12 bits are signed, so {number:#x} there would mean {}",
+                    number - 0x1000
+                ))
+                .help(format!("for {number} itself, {with_register}"))
+                .fix(span, (number - 0x1000).to_string(), "for those 12 bits, extended with ones"),
+            (Operand::Imm12, _) => error.help(with_register),
+            (Operand::LoadAddress | Operand::StoreAddress, _) => {
+                error.help("add the offset to the base first, with `li` and `add`")
+            }
+            (Operand::Upper, _) => {
+                error.help("this gives the upper 20 bits alone; `li` loads any number")
+            }
+            _ => error,
+        })
+    }
+
+    #[cold]
+    pub fn not_a_number(&self, cursor: &Cursor, start: usize, word: &[u8]) -> Box<Diagnostic> {
+        let is_digits = |digits: &[u8], radix| {
+            !digits.is_empty() && digits.iter().all(|&digit| char::from(digit).is_digit(radix))
+        };
+        let message = match word {
+            [b'0', ..] if is_digits(word, 10) && !is_digits(word, 8) => {
+                "a number that starts with 0 is octal, and has no 8 or 9"
+            }
+            _ if is_digits(word, 10) => "this number does not fit in 64 bits",
+            [b'0', b'x' | b'X', digits @ ..] if is_digits(digits, 16) => {
+                "this number does not fit in 64 bits"
+            }
+            _ if word.contains(&b'.') => "this is not a whole number",
+            _ => "this is not a number; they are written as `42`, `0x2a` or `0b101010`",
+        };
+        self.error(cursor, start, message).into()
+    }
+
+    #[cold]
+    pub fn unknown_csr(&self, cursor: &Cursor, name: &[u8]) -> Box<Diagnostic> {
+        let (error, span) = (
+            *self.unexpected(cursor, "a control and status register"),
+            self.span(cursor, cursor.token()),
+        );
+        let names: Vec<String> = Csr::named().map(|(name, _)| name).collect();
+        Box::new(match nearest(&String::from_utf8_lossy(name), names.iter().map(String::as_str)) {
+            Some(name) => error.fix(span, name, "one has a similar name"),
+            None => error,
+        })
+    }
+
+    #[cold]
+    pub fn unknown_instruction(&self, cursor: &Cursor, word: &[u8]) -> Box<Diagnostic> {
+        let span = self.span(cursor, cursor.token());
+        let word = String::from_utf8_lossy(&word[..word.len().min(40)]);
+        let name = word.to_lowercase();
+        if let Some(extension) = extension(&name) {
+            let error = Diagnostic::error(
+                span,
+                format!("`{word}` belongs to {extension}, which rvkit does not have"),
+            );
+            return error
+                .note("rvkit runs RV32IM; have a compiler use `-march=rv32im -mabi=ilp32`")
+                .into();
+        }
+        let error = Diagnostic::error(span, format!("there is no instruction `{word}`"));
+        let dotted = format!(".{name}");
+        let is_alone = Cursor { at: cursor.token().end, ..*cursor }.at_end();
+        let mut known: Vec<&str> = mnemonic::all().map(|(name, _)| name).collect();
+        known.extend(self.macros.names());
+        Box::new(
+            if let Some((_, advice)) =
+                MISSING.iter().find(|(names, _)| names.contains(&name.as_str()))
+            {
+                error.help(*advice)
+            } else if !word.is_ascii() {
+                with_lookalike(error, &word)
+            } else if directive::COMMON.contains(&dotted.as_str()) {
+                error.fix(span, dotted, "a directive starts with a dot")
+            } else if word.starts_with(|c: char| c.is_ascii_digit()) {
+                error.help("data needs a directive on each line, such as `.word`")
+            } else if let Some(near) = nearest(&name, known)
+                .filter(|near| !is_alone || ["ecall", "ebreak", "ret", "nop"].contains(near))
+            {
+                error.fix(span, near, "one has a similar name")
+            } else if is_alone {
+                error.fix(span, format!("{word}:"), "a label ends with a colon")
+            } else {
+                error
+            },
+        )
+    }
+
+    #[cold]
+    pub fn unknown_directive(&self, cursor: &Cursor, start: usize, word: &[u8]) -> Box<Diagnostic> {
+        let (span, word) = (
+            self.span(cursor, start..start + word.len()),
+            String::from_utf8_lossy(&word[..word.len().min(40)]),
+        );
+        if matches!(&*word, ".altmacro" | ".reloc" | ".data_start" | ".struct" | ".offset") {
+            return Diagnostic::error(span, format!("`{word}` is not supported")).into();
+        }
+        let error = Diagnostic::error(span, format!("there is no directive `{word}`"));
+        Box::new(match nearest(&word, directive::COMMON.iter().copied()) {
+            Some(name) => error.fix(span, name, "one has a similar name"),
+            None => error,
+        })
+    }
+}
+
+/// Text that is pasted from slides brings quotes, dashes and spaces that only look like ASCII.
+fn with_lookalike(error: Diagnostic, text: &str) -> Diagnostic {
+    match text.chars().find(|character| !character.is_ascii() && !character.is_alphanumeric()) {
+        Some(character) => error.note(format!(
+            "this has the character U+{:04X}, which is not ASCII; type it anew",
+            u32::from(character)
+        )),
+        None => error,
+    }
+}

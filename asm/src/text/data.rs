@@ -1,0 +1,315 @@
+//! The directives that write data.
+
+use object::elf;
+use rvkit_isa::Dialect;
+
+use super::Parsed;
+use super::assembler::Assembler;
+use super::cursor::{Cursor, is_name_byte};
+use super::literal::parse_number;
+use crate::items::SectionKind;
+use crate::object::Kind;
+use crate::value::{Term, fits_bytes};
+
+/// The kind of value that a data directive lists.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum List {
+    Integers { bytes: u8 },
+    Floats { bytes: u8 },
+    Strings { unit: usize, is_terminated: bool },
+}
+
+impl Assembler<'_, '_> {
+    pub fn integers(&mut self, cursor: &mut Cursor, start: usize, bytes: u8) -> Parsed<()> {
+        self.list(cursor, start, List::Integers { bytes })
+    }
+
+    pub fn floats(&mut self, cursor: &mut Cursor, start: usize, bytes: u8) -> Parsed<()> {
+        self.list(cursor, start, List::Floats { bytes })
+    }
+
+    pub fn strings(
+        &mut self,
+        cursor: &mut Cursor,
+        start: usize,
+        unit: usize,
+        is_terminated: bool,
+    ) -> Parsed<()> {
+        self.list(cursor, start, List::Strings { unit, is_terminated })
+    }
+
+    /// Whether a line with values and no directive adds to the last list, as in RARS.
+    pub fn continues_list(&self) -> bool {
+        self.sections.open_list.is_some() && self.dialect == Dialect::Rars
+    }
+
+    /// Whether a line that starts with no mnemonic holds values, and not a misspelled instruction.
+    pub fn is_value(&self, mut cursor: Cursor) -> bool {
+        let is_number = cursor.word().first().is_some_and(u8::is_ascii_digit);
+        is_number
+            || !self.out.object.sections[self.out.current].attributes.is_code()
+                && cursor.register().is_none()
+    }
+
+    pub fn bare_values(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        match self.sections.open_list.filter(|_| self.continues_list()) {
+            Some(list) => self.list(cursor, cursor.at, list),
+            None => Err(self.unexpected(cursor, "an instruction, a directive or a label")),
+        }
+    }
+
+    fn list(&mut self, cursor: &mut Cursor, start: usize, list: List) -> Parsed<()> {
+        self.sections.open_list = Some(list);
+        self.among_data(cursor, start, |this, cursor| {
+            if let List::Integers { bytes } | List::Floats { bytes } = list {
+                this.align_datum(cursor, start, bytes)?;
+            }
+            while cursor.has_operand() {
+                match list {
+                    List::Integers { bytes } => this.integer(cursor, bytes)?,
+                    List::Floats { bytes } => this.float(cursor, bytes)?,
+                    List::Strings { unit, is_terminated } => {
+                        this.text(cursor, unit, is_terminated)?
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Runs `write`, in `.data` if this is Venus's text.
+    fn among_data(
+        &mut self,
+        cursor: &mut Cursor,
+        start: usize,
+        write: impl FnOnce(&mut Self, &mut Cursor) -> Parsed<()>,
+    ) -> Parsed<()> {
+        let section = self.out.current;
+        if self.dialect.is_teaching() && self.out.section().attributes.is_code() {
+            let surprise = match self.dialect {
+                Dialect::Venus | Dialect::Venus164 => Some(
+                    "Venus moves this to the data, and leaves its label behind; add a `.data` line",
+                ),
+                Dialect::Rars => {
+                    Some("this is among the instructions; add a `.data` line if it is not one")
+                }
+                _ => None,
+            };
+            let readings =
+                ["GNU as puts it among the instructions", "Venus puts it in the data segment"];
+            self.ambiguous(cursor, start, readings, surprise.map(str::to_owned))?;
+            if self.is_venus() {
+                self.out.switch(".data", 0, SectionKind::Data.into());
+            }
+        }
+        let outcome = write(self, cursor);
+        self.out.current = section;
+        outcome
+    }
+
+    /// RARS aligns each datum, and takes its label along.
+    fn align_datum(&mut self, cursor: &Cursor, start: usize, bytes: u8) -> Parsed<()> {
+        if self.dialect != Dialect::Rars || self.sections.is_packed {
+            return Ok(());
+        }
+        let before = self.out.position();
+        let outcome = self.out.align(bytes.ilog2(), Some(0), i32::MAX);
+        self.blame(cursor, start, outcome)?;
+        if self.out.position() != before {
+            let readings =
+                ["GNU as and Venus put this at the next byte, unaligned", "RARS aligns it first"];
+            self.ambiguous(cursor, start, readings, None)?;
+            self.move_labels(before);
+        }
+        Ok(())
+    }
+
+    /// integer = expression [":" count]
+    fn integer(&mut self, cursor: &mut Cursor, bytes: u8) -> Parsed<()> {
+        let start = cursor.at;
+        let value = self.list_item(cursor)?;
+        if let Some(number) = value.as_number().filter(|&number| !fits_bytes(number, bytes)) {
+            self.warn(
+                cursor,
+                start,
+                format!("{number:#x} does not fit in {} bits, so it is cut", bytes * 8),
+            );
+        }
+        if cursor.eat(b':') {
+            let count = self.bounded(cursor, u32::MAX)?;
+            return match self.out.fold(value).as_number() {
+                Some(number) => self.repeat_bytes(
+                    cursor,
+                    start,
+                    count.into(),
+                    &number.to_le_bytes()[..bytes.into()],
+                ),
+                None => {
+                    self.charge_expansion(cursor, start, u64::from(count) * 16)?;
+                    (0..count).for_each(|_| self.out.datum(bytes, value));
+                    Ok(())
+                }
+            };
+        }
+        self.out.datum(bytes, value);
+        while cursor.eat(b',') && (cursor.at_end() || cursor.peek() == b',') {
+            let is_zero = self.dialect == Dialect::Gnu;
+            let surprise = is_zero
+                .then(|| "a value is missing after this comma, so a zero is written".to_owned());
+            self.ambiguous(
+                cursor,
+                start,
+                ["GNU as writes a zero for it", "RARS and Venus ignore the comma"],
+                surprise,
+            )?;
+            if is_zero {
+                self.out.datum(bytes, Term::number(0));
+            }
+        }
+        Ok(())
+    }
+
+    fn repeat_bytes(
+        &mut self,
+        cursor: &Cursor,
+        start: usize,
+        count: u64,
+        pattern: &[u8],
+    ) -> Parsed<()> {
+        let outcome = self.out.fill(count, pattern);
+        self.blame(cursor, start, outcome)
+    }
+
+    fn float(&mut self, cursor: &mut Cursor, bytes: u8) -> Parsed<()> {
+        let before = *cursor;
+        let word = cursor.take_while(|byte| is_name_byte(byte) || matches!(byte, b'+' | b'-'));
+        let word = str::from_utf8(word).unwrap_or_default();
+        let word = ["0f", "0d", "0e+", "0r"]
+            .iter()
+            .find_map(|prefix| word.strip_prefix(prefix))
+            .unwrap_or(word);
+        let encoded = match bytes {
+            4 => word.parse::<f32>().map(|value| u64::from(value.to_bits())),
+            _ => word.parse::<f64>().map(f64::to_bits),
+        };
+        let encoded = encoded.map_err(|_| self.unexpected(&before, "a decimal number"))?;
+        let count = if cursor.eat(b':') { self.bounded(cursor, u32::MAX)? } else { 1 };
+        self.repeat_bytes(cursor, before.at, count.into(), &encoded.to_le_bytes()[..bytes.into()])
+    }
+
+    fn text(&mut self, cursor: &mut Cursor, unit: usize, is_terminated: bool) -> Parsed<()> {
+        let start = cursor.at;
+        let bytes = self.string(cursor)?;
+        let mut is_ended = is_terminated;
+        if is_terminated && cursor.skip_space() == b'"' {
+            self.ambiguous(
+                cursor,
+                start,
+                [
+                    "GNU as joins strings that have no comma between them",
+                    "RARS ends each with a NUL",
+                ],
+                None,
+            )?;
+            is_ended = self.dialect != Dialect::Gnu;
+        }
+        match unit {
+            1 => self.out.bytes(&bytes),
+            _ => bytes
+                .iter()
+                .for_each(|&byte| self.out.bytes(&u32::from(byte).to_le_bytes()[..unit])),
+        }
+        self.out.bytes(&[0; 4][..if is_ended { unit } else { 0 }]);
+        Ok(())
+    }
+
+    pub fn octas(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        while cursor.has_operand() {
+            let mut ahead = *cursor;
+            let word = ahead.word();
+            let digits = word.strip_prefix(b"0x").and_then(|digits| str::from_utf8(digits).ok());
+            let value = match digits.and_then(|digits| u128::from_str_radix(digits, 16).ok()) {
+                Some(wide) if parse_number(word).is_none_or(|narrow| narrow > i64::MAX as u64) => {
+                    *cursor = ahead;
+                    wide
+                }
+                _ => i128::from(self.constant(cursor)?) as u128,
+            };
+            self.out.bytes(&value.to_le_bytes());
+        }
+        Ok(())
+    }
+
+    pub fn leb128(&mut self, cursor: &mut Cursor, is_signed: bool) -> Parsed<()> {
+        while cursor.has_operand() {
+            let value = self.expression(cursor)?;
+            self.out.leb128(value, is_signed);
+        }
+        Ok(())
+    }
+
+    pub fn thread_local_offset(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        let symbol = self.expression(cursor)?;
+        self.out.fixup(Kind::elf(elf::R_RISCV_TLS_DTPREL32), symbol);
+        self.out.bytes(&[0; 4]);
+        Ok(())
+    }
+
+    /// space = size [fill]
+    pub fn space(&mut self, cursor: &mut Cursor, start: usize) -> Parsed<()> {
+        self.among_data(cursor, start, |this, cursor| {
+            let size = this.expression(cursor)?;
+            let fill = if cursor.has_operand() { this.constant(cursor)? as u8 } else { 0 };
+            this.reserve(cursor, start, size, fill)
+        })
+    }
+
+    pub fn reserve(&mut self, cursor: &Cursor, start: usize, size: Term, fill: u8) -> Parsed<()> {
+        match self.out.fold(size).as_number() {
+            Some(..0) => Err(self.error(cursor, start, "this size is negative").into()),
+            Some(size) => self.repeat_bytes(cursor, start, size as u64, &[fill]),
+            None if self.out.section().attributes.is_zeroed() => Err(self
+                .error(cursor, start, "in this section a size must be defined before its use")
+                .into()),
+            None => {
+                self.out.resizable(Kind::Space { fill }, size);
+                Ok(())
+            }
+        }
+    }
+
+    /// fill = count [size [value]]
+    pub fn fill(&mut self, cursor: &mut Cursor, start: usize) -> Parsed<()> {
+        let count = self.constant(cursor)?.max(0) as u64;
+        let size = if cursor.has_operand() { self.bounded(cursor, 8)? } else { 1 };
+        let value = if cursor.has_operand() { self.constant(cursor)? } else { 0 };
+        self.repeat_bytes(
+            cursor,
+            start,
+            count,
+            &u64::from(value as u32).to_le_bytes()[..size as usize],
+        )
+    }
+
+    /// incbin = string [skip [count]]
+    pub fn include_binary(&mut self, cursor: &mut Cursor, start: usize) -> Parsed<()> {
+        let name = self.file_name(cursor)?;
+        let bytes = self
+            .files
+            .binary(cursor.file, name)
+            .map_err(|error| self.unreadable(cursor, start, name, &error))?;
+        self.charge_expansion(cursor, start, 1024 + bytes.len() as u64 / 8)?;
+        let skip = if cursor.has_operand() {
+            self.bounded(cursor, bytes.len() as u32)? as usize
+        } else {
+            0
+        };
+        let rest = &bytes[skip..];
+        let count = if cursor.has_operand() {
+            self.bounded(cursor, rest.len() as u32)? as usize
+        } else {
+            rest.len()
+        };
+        self.repeat_bytes(cursor, start, 1, &rest[..count])
+    }
+}

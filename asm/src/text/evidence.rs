@@ -1,0 +1,382 @@
+//! A quick pass over a program that collects the signs of its dialect.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use rvkit_isa::Dialect::{self, *};
+use rvkit_isa::calls;
+use rvkit_isa::{Class, Reg};
+
+use super::blocks::file_name;
+use super::cursor::{Cursor, is_name_byte, lower_case};
+use super::files::Files;
+use super::literal::parse_number;
+use super::mnemonic::{self, Form, Pseudo};
+use crate::source::{FileId, Span};
+
+/// Something in the source that only some dialects have.
+#[derive(Clone, Debug)]
+pub(super) struct Sign {
+    pub dialects: &'static [Dialect],
+    pub span: Span,
+    /// Completes "this ...".
+    pub what: String,
+}
+
+#[derive(Default)]
+pub(super) struct Evidence {
+    /// The first sign of each set of dialects. Any two must agree.
+    pub signs: Vec<Sign>,
+    /// Dialects that the source leans to, which decide only what the signs leave open.
+    pub hints: FxHashSet<Dialect>,
+    /// A comment that names the dialect.
+    pub declared: Vec<(Span, String)>,
+    pub first_ecall: Option<Span>,
+    pub jupiter_start: Option<Span>,
+    /// The signs from calls with their number in `a0`, if none has it in `a7`.
+    pub a0_calls: Vec<Sign>,
+    pub mentions_a7: bool,
+}
+
+const WITH_A7: &[Dialect] = &[Gnu, Rars, Ripes, Riscemu];
+const WITH_A0: &[Dialect] = &[Venus, Venus164];
+/// How far back from an `ecall` its registers are looked for.
+const WINDOW: usize = 64;
+
+/// What a register was loaded with before an `ecall`.
+struct Load {
+    span: Span,
+    /// A number or a name. Empty if the value is computed.
+    value: Vec<u8>,
+}
+
+#[derive(Default)]
+struct Scan {
+    evidence: Evidence,
+    constants: FxHashMap<Vec<u8>, u64>,
+    macros: FxHashSet<Vec<u8>>,
+    a7_loads: Vec<Load>,
+    a0_loads: Vec<Load>,
+    /// The first name that `addi` adds to zero, which in riscemu may be a label.
+    named_immediate: Option<Vec<u8>>,
+    /// How many more `;` start a comment than a statement.
+    semicolon_comments: i64,
+    queue: Vec<FileId>,
+    seen: FxHashSet<FileId>,
+}
+
+pub(super) fn collect(files: &mut Files, units: &[FileId]) -> Evidence {
+    let mut scan = Scan { queue: units.iter().rev().copied().collect(), ..Scan::default() };
+    let mut texts = Vec::new();
+    while let Some(file) = scan.queue.pop() {
+        if scan.seen.insert(file) {
+            let text = files.sources[file].shared();
+            scan.declarations(&text, file);
+            scan.statements(files, Cursor::new(&text, file));
+            texts.push(text);
+        }
+    }
+    let appears = |word: &[u8]| texts.iter().any(|text| memchr::memmem::find(text, word).is_some());
+    let label = scan.named_immediate.take().map(|name| [&name[..], b":"].concat());
+    if scan.semicolon_comments > 0 || label.is_some_and(|label| appears(&label)) {
+        scan.evidence.hints.insert(Riscemu);
+    } else if scan.semicolon_comments < 0 {
+        scan.evidence.hints.insert(Gnu);
+    }
+    scan.evidence.mentions_a7 = scan.a7_loads.is_empty() && appears(b"a7");
+    scan.calls();
+    scan.evidence
+}
+
+impl Scan {
+    fn sign(&mut self, dialects: &'static [Dialect], span: Span, what: impl Into<String>) {
+        add_sign(&mut self.evidence.signs, dialects, span, what);
+    }
+
+    /// Finds `# rvkit: dialect NAME`.
+    fn declarations(&mut self, text: &[u8], file: FileId) {
+        for at in memchr::memmem::find_iter(text, b"rvkit:") {
+            let is_comment =
+                matches!(text[..at].trim_ascii_end().last(), Some(b'#' | b';' | b'/' | b'*'));
+            let mut cursor = Cursor { at: at + "rvkit:".len(), ..Cursor::new(text, file) };
+            cursor.take_while(|byte| matches!(byte, b' ' | b'\t' | b'-'));
+            if is_comment && cursor.word() == b"dialect" {
+                cursor.take_while(|byte| matches!(byte, b' ' | b'\t' | b'=' | b':'));
+                let span = Span::new(file, cursor.token());
+                self.evidence
+                    .declared
+                    .push((span, String::from_utf8_lossy(cursor.word()).to_lowercase()));
+            }
+        }
+    }
+
+    fn statements(&mut self, files: &mut Files, mut cursor: Cursor) {
+        // Where the last instructions start, as a ring.
+        let (mut recent, mut count) = ([0; WINDOW], 0);
+        let mut follows_semicolon = false;
+        while !cursor.is_done() {
+            let line_start = cursor.at;
+            let word = cursor.keyword();
+            let start = cursor.at.min(cursor.text.len()) - word.len();
+            if follows_semicolon && !word.is_empty() && !self.is_statement(word, cursor) {
+                self.semicolon_comments += 1;
+                cursor.skip_line();
+            } else if word.first() == Some(&b'.') {
+                self.semicolon_comments -= i64::from(follows_semicolon);
+                self.directive(files, word, start, cursor);
+            } else if !word.is_empty() {
+                self.semicolon_comments -= i64::from(follows_semicolon);
+                if self.instruction(word, start, cursor) {
+                    let earlier = (count - count.min(WINDOW)..count)
+                        .rev()
+                        .map(|index| Cursor { at: recent[index % WINDOW], ..cursor });
+                    self.ecall(earlier);
+                }
+                recent[count % WINDOW] = start;
+                count += 1;
+            } else if cursor.rest().starts_with(b"#define ") {
+                self.evidence.hints.insert(Venus);
+                self.constant(Cursor { at: cursor.at + "#define ".len(), ..cursor });
+            }
+            if cursor.text[line_start..start].trim_ascii_start().starts_with(b"_start:") {
+                self.evidence.hints.insert(Gnu);
+            }
+            cursor.skip_statement();
+            follows_semicolon = cursor.peek() == b';';
+            cursor.next_statement();
+        }
+    }
+
+    /// Whether what follows a `;` reads as assembly.
+    fn is_statement(&self, word: &[u8], mut rest: Cursor) -> bool {
+        let operands = { rest }.skip_statement();
+        match mnemonic::find(word) {
+            Some(_) if operands.contains(&b',') => true,
+            Some(Form::Single(_, wanted)) if wanted.len() > 1 => false,
+            Some(_) => !operands.trim_ascii().contains(&b' '),
+            None => word[0] == b'.' || self.macros.contains(word) || rest.eat(b'='),
+        }
+    }
+
+    fn directive(&mut self, files: &mut Files, word: &[u8], start: usize, mut rest: Cursor) {
+        let span = Span::new(rest.file, start..start + word.len());
+        let directive = || format!("is `{}`", word.escape_ascii());
+        match lower_case(&word[1..], &mut [0; 24]) {
+            b"word" | b"half" | b"byte" => {
+                let operands = rest.skip_statement();
+                if operands.contains(&b':') && !operands.contains(&b'\'') {
+                    self.sign(&[Rars], span, "has `value:count`");
+                }
+            }
+            name @ (b"include" | b"import") => {
+                if name == b"import" {
+                    self.sign(WITH_A0, span, directive());
+                }
+                // A file that cannot be read is reported if assembly reaches it.
+                self.queue.extend(
+                    file_name(&mut rest).and_then(|name| files.source(rest.file, name).ok()),
+                );
+            }
+            b"asciiz" => self.sign(&[Venus, Venus164, Riscemu], span, directive()),
+            b"end_macro" => self.sign(&[Rars], span, directive()),
+            b"endm" | b"type" => self.sign(&[Gnu], span, directive()),
+            b"macro" => {
+                rest.skip_space();
+                self.macros.insert(rest.word().to_vec());
+            }
+            b"globl" | b"global" => {
+                while rest.has_operand()
+                    && let name @ [_, ..] = rest.word()
+                {
+                    let span = Span::new(rest.file, start..rest.at);
+                    match name {
+                        b"_start" => self.sign(&[Gnu, Riscemu], span, "makes `_start` global"),
+                        b"__start" => self.evidence.jupiter_start = Some(span),
+                        _ => {}
+                    }
+                }
+            }
+            name @ (b"eqv" | b"equ" | b"set" | b"equiv") => {
+                let mut after_name = rest;
+                let is_at_name = after_name.skip_space() == b'@';
+                after_name.word();
+                if name == b"eqv" && after_name.skip_space() != b',' {
+                    self.sign(&[Rars], span, "is `.eqv` without a comma");
+                } else if name == b"equiv" && is_at_name {
+                    self.sign(&[Venus164], span, "defines a name that starts with `@`");
+                }
+                self.constant(rest);
+            }
+            b"option"
+            | b"attribute"
+            | b"size"
+            | b"file"
+            | b"loc"
+            | b"insn"
+            | b"rept"
+            | b"irp"
+            | b"irpc"
+            | b"weak"
+            | b"comm"
+            | b"lcomm"
+            | b"balign"
+            | b"p2align"
+            | b"incbin"
+            | b"pushsection"
+            | b"fill"
+            | b"org"
+            | b"uleb128"
+            | [b'i', b'f', ..]
+            | [b'c', b'f', b'i', b'_', ..] => drop(self.evidence.hints.insert(Gnu)),
+            _ => {}
+        }
+    }
+
+    /// Notes `name [","] number`.
+    fn constant(&mut self, mut cursor: Cursor) {
+        cursor.skip_space();
+        let name = cursor.word();
+        cursor.eat(b'=');
+        cursor.skip_separator();
+        if let Some(number) = parse_number(cursor.skip_statement()) {
+            self.constants.insert(name.to_vec(), number);
+        }
+    }
+
+    /// Says whether this is an `ecall`.
+    #[inline]
+    fn instruction(&mut self, word: &[u8], start: usize, mut rest: Cursor) -> bool {
+        let span = Span::new(rest.file, start..start + word.len());
+        match word {
+            b"addi" if self.named_immediate.is_none() => {
+                if rest.register().is_some()
+                    && rest.register() == Some(Reg::ZERO)
+                    && rest.skip_separator().is_ascii_alphabetic()
+                {
+                    self.named_immediate = Some(rest.word().to_vec()).filter(|name| {
+                        !name.starts_with(b"SCALL_") && !self.constants.contains_key(name)
+                    });
+                }
+            }
+            b"seq" | b"sne" | b"sge" | b"sle" | b"sgeu" | b"sleu"
+                if !self.macros.contains(word) =>
+            {
+                self.sign(WITH_A0, span, format!("is `{}`", word.escape_ascii()));
+            }
+            b"scall" => self.sign(&[Riscemu, Gnu], span, "is `scall`"),
+            _ if rest.skip_space() == b'=' => self.constant(Cursor { at: start, ..rest }),
+            _ => {}
+        }
+        let is_ecall = word == b"scall" || word.eq_ignore_ascii_case(b"ecall");
+        if is_ecall {
+            self.evidence.first_ecall.get_or_insert(span);
+            if word == b"scall" {
+                self.evidence.hints.insert(Riscemu);
+            }
+        }
+        is_ecall
+    }
+
+    /// Looks through the straight-line code before an `ecall`, latest first, for the call's number.
+    fn ecall<'t>(&mut self, earlier: impl Iterator<Item = Cursor<'t>>) {
+        let (mut a7_is_read, mut a0_is_written) = (false, false);
+        for mut cursor in earlier {
+            let start = cursor.at;
+            let word = cursor.word();
+            let writes_first = match mnemonic::find(word) {
+                Some(Form::Single(inst, _))
+                    if !matches!(inst.op.class(), Class::Jump | Class::System) =>
+                {
+                    inst.op.writes_rd()
+                }
+                Some(Form::Pseudo(Pseudo::Li | Pseudo::La | Pseudo::Move)) => true,
+                _ => return,
+            };
+            let operands = { cursor }.skip_statement();
+            let span = Span::new(cursor.file, start..cursor.at + operands.len());
+            let destination = if writes_first { cursor.register() } else { None };
+            let sources = { cursor }.skip_statement();
+            let is_constant = match lower_case(word, &mut [0; 24]) {
+                b"li" => true,
+                b"addi" | b"ori" | b"add" => {
+                    cursor.register() == Some(Reg::ZERO) && { cursor }.register().is_none()
+                }
+                _ => false,
+            };
+            cursor.skip_separator();
+            let load = Load {
+                span,
+                value: if is_constant { cursor.skip_statement().to_vec() } else { Vec::new() },
+            };
+            match destination {
+                Some(Reg::A7) if !a7_is_read => return self.a7_loads.push(load),
+                Some(Reg::A0) if !std::mem::replace(&mut a0_is_written, true) && is_constant => {
+                    self.a0_loads.push(load)
+                }
+                _ => {}
+            }
+            a7_is_read |= sources
+                .split(|&byte| !is_name_byte(byte))
+                .any(|word| Reg::parse(word) == Some(Reg::A7));
+        }
+    }
+
+    /// Turns the calls' numbers into signs, now that all constants are known.
+    fn calls(&mut self) {
+        let number = |load: &Load| {
+            parse_number(&load.value)
+                .or(self.constants.get(&load.value).copied())
+                .map(|number| number as u32)
+        };
+        let (mut signs, mut a0_calls) = (Vec::new(), Vec::new());
+        for load in &self.a7_loads {
+            let (dialects, what) = match number(load) {
+                None if load.value.starts_with(b"SCALL_") => {
+                    (&[Riscemu][..], "uses a `SCALL_` name".to_owned())
+                }
+                None => (WITH_A7, "puts a call's number in `a7`".to_owned()),
+                Some(number) => {
+                    (dialects_with_a7(number), format!("asks for call {number} in `a7`"))
+                }
+            };
+            add_sign(&mut signs, dialects, load.span, what);
+            if number(load) == Some(calls::Linux::OpenAt as u32) {
+                self.evidence.hints.insert(Gnu);
+            }
+        }
+        for load in self.a0_loads.iter().filter(|_| self.a7_loads.is_empty()) {
+            let dialects = match number(load) {
+                Some(8) => &[Venus164][..],
+                Some(5 | 13..=16 | 19 | 20 | 34 | 0x3cc) => &[Venus],
+                _ => WITH_A0,
+            };
+            add_sign(&mut a0_calls, dialects, load.span, "puts a call's number in `a0`");
+        }
+        self.evidence.signs.extend(signs);
+        self.evidence.a0_calls = a0_calls;
+    }
+}
+
+fn add_sign(
+    signs: &mut Vec<Sign>,
+    dialects: &'static [Dialect],
+    span: Span,
+    what: impl Into<String>,
+) {
+    if signs.iter().all(|sign| sign.dialects != dialects) {
+        signs.push(Sign { dialects, span, what: what.into() });
+    }
+}
+
+/// The dialects in which a program would use call `number`. Those of Linux that RARS also numbers
+/// are calls that courses have no use for.
+fn dialects_with_a7(number: u32) -> &'static [Dialect] {
+    match number {
+        17 | 56 | 57 | 62 | 63 | 64 | 93 => WITH_A7,
+        1024 => &[Rars, Ripes, Riscemu],
+        1025 => &[Riscemu],
+        80 | 214 => &[Gnu, Ripes],
+        1 | 2 | 4 | 10 | 11 | 30 | 31 | 34..=36 => &[Rars, Ripes],
+        _ if calls::Rars::from_number(number).is_some() => &[Rars],
+        _ if calls::name(Gnu, number).is_some() => &[Gnu],
+        _ => WITH_A7,
+    }
+}

@@ -1,0 +1,240 @@
+//! Expressions, with GNU as's operators and their precedence.
+
+use rvkit_isa::Dialect;
+
+use super::Parsed;
+use super::assembler::Assembler;
+use super::cursor::{Cursor, is_name_byte, is_space};
+use super::literal::parse_number;
+use crate::limits;
+use crate::object::Definition;
+use crate::value::{Operator, Term};
+
+/// Where an expression stands.
+#[derive(Clone, Copy)]
+struct Context {
+    depth: u32,
+    /// In a list of data, where RARS and Venus read `5 -3` as two numbers.
+    is_in_list: bool,
+}
+
+/// The operator at the cursor, with its precedence and its length.
+#[inline]
+fn operator(cursor: &Cursor) -> Option<(Operator, u8, usize)> {
+    use Operator::*;
+    Some(match (cursor.peek(), cursor.peek_at(1)) {
+        (b'<', b'<') => (ShiftLeft, 6, 2),
+        (b'>', b'>') => (ShiftRight, 6, 2),
+        (b'=', b'=') => (Equal, 3, 2),
+        (b'!', b'=') | (b'<', b'>') => (NotEqual, 3, 2),
+        (b'<', b'=') => (LessOrEqual, 3, 2),
+        (b'>', b'=') => (GreaterOrEqual, 3, 2),
+        (b'&', b'&') => (LogicalAnd, 2, 2),
+        (b'|', b'|') => (LogicalOr, 1, 2),
+        (b'/', b'/' | b'*') => return None,
+        (b'*', _) => (Multiply, 6, 1),
+        (b'/', _) => (Divide, 6, 1),
+        (b'%', _) => (Remainder, 6, 1),
+        (b'|', _) => (Or, 5, 1),
+        (b'!', _) => (OrNot, 5, 1),
+        (b'&', _) => (And, 5, 1),
+        (b'^', _) => (Xor, 5, 1),
+        (b'+', _) => (Add, 4, 1),
+        (b'-', _) => (Subtract, 4, 1),
+        (b'<', _) => (Less, 3, 1),
+        (b'>', _) => (Greater, 3, 1),
+        _ => return None,
+    })
+}
+
+impl Assembler<'_, '_> {
+    /// The next operand. Fixups that follow are blamed on it.
+    #[inline]
+    pub fn expression(&mut self, cursor: &mut Cursor) -> Parsed<Term> {
+        self.operand_in(cursor, Context { depth: 0, is_in_list: false })
+    }
+
+    pub fn list_item(&mut self, cursor: &mut Cursor) -> Parsed<Term> {
+        self.operand_in(cursor, Context { depth: 0, is_in_list: true })
+    }
+
+    #[inline]
+    fn operand_in(&mut self, cursor: &mut Cursor, context: Context) -> Parsed<Term> {
+        cursor.skip_separator();
+        let start = cursor.at;
+        let term = self.binary(cursor, 0, context)?;
+        if term.as_number().is_none() {
+            self.mark(cursor, start);
+        }
+        Ok(term)
+    }
+
+    /// An expression whose value is needed at once.
+    pub fn constant(&mut self, cursor: &mut Cursor) -> Parsed<i64> {
+        cursor.skip_separator();
+        let start = cursor.at;
+        let term = self.expression(cursor)?;
+        self.out.fold(term).as_number().ok_or_else(|| {
+            let error = self.error(cursor, start, "this must be a number that is known here");
+            error.note("a symbol that is defined later is not, nor is a distance across a branch or a call").into()
+        })
+    }
+
+    /// A constant from 0 to `most`.
+    pub fn bounded(&mut self, cursor: &mut Cursor, most: u32) -> Parsed<u32> {
+        cursor.skip_separator();
+        let start = cursor.at;
+        let number = self.constant(cursor)?;
+        u32::try_from(number).ok().filter(|&number| number <= most).ok_or_else(|| {
+            self.error(
+                cursor,
+                start,
+                format!("{number} is not in this operand's range, 0 to {most}"),
+            )
+            .into()
+        })
+    }
+
+    /// expression = unary {operator unary}
+    fn binary(&mut self, cursor: &mut Cursor, above: u8, context: Context) -> Parsed<Term> {
+        let start = cursor.at;
+        let mut left = self.unary(cursor, context)?;
+        loop {
+            cursor.skip_space();
+            let Some((operator, precedence, length)) =
+                operator(cursor).filter(|found| found.1 > above)
+            else {
+                return Ok(left);
+            };
+            if context.is_in_list && self.starts_next_item(cursor, start)? {
+                return Ok(left);
+            }
+            cursor.at += length;
+            let right = self.binary(cursor, precedence, context)?;
+            left = self.apply(cursor, start, operator, left, right)?;
+        }
+    }
+
+    fn starts_next_item(&mut self, cursor: &Cursor, start: usize) -> Parsed<bool> {
+        let is_sign = matches!(cursor.peek(), b'-' | b'+')
+            && is_space(cursor.text[cursor.at - 1])
+            && !is_space(cursor.peek_at(1));
+        if is_sign {
+            let mut end = Cursor { at: cursor.at + 1, ..*cursor };
+            end.word();
+            let surprise = (self.dialect == Dialect::Gnu)
+                .then(|| "this is one value; a list needs commas".to_owned());
+            self.ambiguous(
+                &end,
+                start,
+                ["GNU as reads `5 -3` as one value, 2", "RARS and Venus read two values"],
+                surprise,
+            )?;
+        }
+        Ok(is_sign && self.dialect != Dialect::Gnu)
+    }
+
+    fn apply(
+        &mut self,
+        cursor: &Cursor,
+        start: usize,
+        operator: Operator,
+        left: Term,
+        right: Term,
+    ) -> Parsed<Term> {
+        let (left, right) = (self.out.fold(left), self.out.fold(right));
+        if left.as_number().and(right.as_number()).is_none() {
+            self.mark(cursor, start);
+        }
+        let outcome = self.out.combine(operator, left, right);
+        self.blame(cursor, start, outcome)
+    }
+
+    /// unary = ("-" | "+" | "~" | "!") unary | "(" expression ")" | number | character | symbol
+    fn unary(&mut self, cursor: &mut Cursor, context: Context) -> Parsed<Term> {
+        let first = cursor.skip_space();
+        let start = cursor.at;
+        let inner = Context { depth: context.depth + 1, ..context };
+        match first {
+            b'0'..=b'9' => self.number_or_label(cursor),
+            b'\'' => self.character(cursor).map(Term::number),
+            b'-' | b'+' | b'~' | b'!' | b'(' | b'['
+                if context.depth == limits::EXPRESSION_NESTING =>
+            {
+                let message =
+                    format!("this expression is nested deeper than the limit of {}", context.depth);
+                Err(self.error(&Cursor { at: start + 1, ..*cursor }, start, message).into())
+            }
+            b'-' | b'+' | b'~' | b'!' => {
+                cursor.at += 1;
+                let operand = self.unary(cursor, inner)?;
+                let zero = Term::number(0);
+                match first {
+                    b'-' => self.apply(cursor, start, Operator::Subtract, zero, operand),
+                    b'~' => self.apply(cursor, start, Operator::OrNot, zero, operand),
+                    b'!' => {
+                        let all_ones = self.apply(cursor, start, Operator::Equal, zero, operand)?;
+                        self.apply(cursor, start, Operator::Subtract, zero, all_ones)
+                    }
+                    _ => Ok(operand),
+                }
+            }
+            b'(' | b'[' => {
+                cursor.at += 1;
+                let term = self.binary(cursor, 0, Context { is_in_list: false, ..inner })?;
+                let (closer, expected) = if first == b'(' { (b')', "`)`") } else { (b']', "`]`") };
+                if cursor.eat(closer) { Ok(term) } else { Err(self.unexpected(cursor, expected)) }
+            }
+            b'"' | b'@' => self.symbol(cursor),
+            _ if is_name_byte(first) => self.symbol(cursor),
+            _ => Err(self.unexpected(cursor, "a number or a label")),
+        }
+    }
+
+    #[inline]
+    fn number_or_label(&mut self, cursor: &mut Cursor) -> Parsed<Term> {
+        let word = cursor.word();
+        let [ref digits @ .., direction @ (b'b' | b'f')] = *word else {
+            return self.number(cursor, word).map(Term::number);
+        };
+        let Some(number) = parse_number(digits).filter(|_| digits.iter().all(u8::is_ascii_digit))
+        else {
+            return self.number(cursor, word).map(Term::number);
+        };
+        let label = self.numeric_labels.entry(number).or_default();
+        let symbol = match direction {
+            b'b' => label.last,
+            _ => Some(*label.next.get_or_insert_with(|| {
+                let symbol = self.out.object.add_symbol(word, Definition::Undefined);
+                self.out.object[symbol].is_temporary = true;
+                symbol
+            })),
+        };
+        let missing = || {
+            self.error(
+                cursor,
+                cursor.at - word.len(),
+                format!("no label `{number}:` comes before this"),
+            )
+            .into()
+        };
+        symbol.map(Term::at).ok_or_else(missing)
+    }
+
+    fn symbol(&mut self, cursor: &mut Cursor) -> Parsed<Term> {
+        let name = self.name(cursor)?;
+        if *name == *b"." {
+            return Ok(self.out.here());
+        }
+        if cursor.rest().starts_with(b"@plt") {
+            cursor.at += 4;
+        }
+        let term = Term::at(self.out.symbol(&name));
+        // In Venus the last definition of a constant holds for the whole file.
+        Ok(if self.is_venus() && self.variables.contains(&term.symbol) {
+            term
+        } else {
+            self.out.fold(term)
+        })
+    }
+}

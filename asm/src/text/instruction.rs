@@ -1,0 +1,534 @@
+//! Single instructions, whose operands are read as `isa`'s table lists them.
+
+use object::elf::{self, RelocationType};
+use rvkit_isa::csr::Csr;
+use rvkit_isa::vector::VectorType;
+use rvkit_isa::{Class, Dialect, Inst, Op, Operand, Reg};
+
+use super::Parsed;
+use super::assembler::Assembler;
+use super::cursor::{Cursor, is_name_byte};
+use super::mnemonic::{self, Form, IMMEDIATE_TWINS};
+use crate::diagnostic::Diagnostic;
+use crate::object::{Definition, Kind};
+use crate::value::{self, Term};
+
+/// What an instruction still needs once its operands are read.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Pending {
+    Nothing,
+    Fixup(Kind, Term),
+    /// An `auipc` before it, into its base register.
+    Pair(Term),
+    /// An immediate of any width, which riscemu allows.
+    Wide(Term),
+}
+
+/// The `%` operators that an operand takes.
+fn relocations(operand: Operand) -> &'static [(&'static str, RelocationType)] {
+    match operand {
+        Operand::Upper => &[
+            ("hi", elf::R_RISCV_HI20),
+            ("pcrel_hi", elf::R_RISCV_PCREL_HI20),
+            ("tprel_hi", elf::R_RISCV_TPREL_HI20),
+            ("got_pcrel_hi", elf::R_RISCV_GOT_HI20),
+            ("tls_ie_pcrel_hi", elf::R_RISCV_TLS_GOT_HI20),
+            ("tls_gd_pcrel_hi", elf::R_RISCV_TLS_GD_HI20),
+        ],
+        Operand::Imm12 | Operand::LoadAddress => &[
+            ("lo", elf::R_RISCV_LO12_I),
+            ("pcrel_lo", elf::R_RISCV_PCREL_LO12_I),
+            ("tprel_lo", elf::R_RISCV_TPREL_LO12_I),
+        ],
+        Operand::StoreAddress => &[
+            ("lo", elf::R_RISCV_LO12_S),
+            ("pcrel_lo", elf::R_RISCV_PCREL_LO12_S),
+            ("tprel_lo", elf::R_RISCV_TPREL_LO12_S),
+        ],
+        Operand::Rs2 => &[("tprel_add", elf::R_RISCV_TPREL_ADD)],
+        _ => &[],
+    }
+}
+
+impl Assembler<'_, '_> {
+    /// instruction = mnemonic [operand {"," operand}]
+    pub fn instruction(&mut self, cursor: &mut Cursor, word: &[u8], start: usize) -> Parsed<()> {
+        let Some(form) = mnemonic::find(word) else {
+            cursor.at = start;
+            return if self.continues_list() && self.is_value(*cursor) {
+                self.bare_values(cursor)
+            } else {
+                Err(self.unknown_instruction(cursor, word))
+            };
+        };
+        self.begin_instruction(cursor, start)?;
+        let outcome = match form {
+            Form::Single(template, operands) => self.single(cursor, start, template, operands),
+            Form::Pseudo(pseudo) => self.pseudo(cursor, pseudo),
+        };
+        if outcome.is_ok() && !cursor.has_operand() {
+            return Ok(());
+        }
+        let error = outcome.err().unwrap_or_else(|| self.unexpected(cursor, "the end of the line"));
+        Err(super::advice::with_usage(*error, word, form).into())
+    }
+
+    /// Checks the section, and notes the line.
+    #[inline]
+    pub fn begin_instruction(&mut self, cursor: &Cursor, start: usize) -> Parsed<()> {
+        self.sections.open_list = None;
+        if !self.out.section().attributes.is_code() {
+            return self.instruction_among_data(cursor, start);
+        }
+        self.note_line(cursor);
+        Ok(())
+    }
+
+    #[inline]
+    fn single(
+        &mut self,
+        cursor: &mut Cursor,
+        start: usize,
+        mut inst: Inst,
+        operands: &[Operand],
+    ) -> Parsed<()> {
+        if let Class::Vector(_) = inst.op.class() {
+            if !self.has_vectors {
+                let error = self.error(
+                    cursor,
+                    start,
+                    "this instruction belongs to the vector (V) extension",
+                );
+                return Err(error.help("build with `--march rv32im_zve32x`").into());
+            }
+            self.out.object.uses_vectors = true;
+        }
+        // RARS alone writes `csrw t0, fcsr`.
+        let is_swapped =
+            operands == [Operand::Csr, Operand::Rs1] && { *cursor }.register().is_some();
+        let operands = if is_swapped { &[Operand::Rs1, Operand::Csr] } else { operands };
+        let mut pending = Pending::Nothing;
+        for (index, &operand) in operands.iter().enumerate() {
+            let operand = if index + 1 == operands.len()
+                && (operands.len() == 3 || inst.op.class() == Class::Csr)
+            {
+                self.last_operand(cursor, &mut inst, operand)
+            } else {
+                operand
+            };
+            if let found @ (Pending::Fixup(..) | Pending::Pair(_) | Pending::Wide(_)) =
+                self.operand(cursor, operand, &mut inst)?
+            {
+                pending = found;
+            }
+        }
+        if inst.op == Op::Add && cursor.skip_separator() == b'%' {
+            pending = self.relocation(cursor, Operand::Rs2, &mut inst)?;
+        }
+        self.emit(inst, pending)
+    }
+
+    /// GNU as takes `add a0, a0, 1` for `addi`.
+    #[inline]
+    fn last_operand(&self, cursor: &mut Cursor, inst: &mut Inst, operand: Operand) -> Operand {
+        let is_last_register =
+            operand == Operand::Rs2 || operand == Operand::Rs1 && inst.op.class() == Class::Csr;
+        if !is_last_register || !cursor.has_operand() || { *cursor }.register().is_some() {
+            return operand;
+        }
+        let word = { *cursor }.word();
+        let is_constant =
+            |word| self.out.find(word).is_some_and(|symbol| self.out.object[symbol].is_defined());
+        let is_number = word.first().is_none_or(|first| first.is_ascii_digit() || *first == b'@')
+            || is_constant(word);
+        match IMMEDIATE_TWINS.iter().find(|twins| twins.0 == inst.op) {
+            Some(&(_, twin)) if is_number && inst.op.operands().last() == Some(&operand) => {
+                inst.op = twin;
+                twin.operands()[2]
+            }
+            _ => operand,
+        }
+    }
+
+    #[inline]
+    pub fn emit(&mut self, inst: Inst, pending: Pending) -> Parsed<()> {
+        match pending {
+            Pending::Nothing => self.out.inst(inst),
+            Pending::Fixup(kind, term) => {
+                self.out.fixup(kind, term);
+                self.out.inst(inst);
+            }
+            Pending::Pair(address) => self.out.pair(inst, address),
+            Pending::Wide(value) => return self.wide(inst, value),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn register(&mut self, cursor: &mut Cursor) -> Parsed<Reg> {
+        cursor.register().ok_or_else(|| self.not_a_register(cursor))
+    }
+
+    #[inline]
+    pub fn operand(
+        &mut self,
+        cursor: &mut Cursor,
+        operand: Operand,
+        inst: &mut Inst,
+    ) -> Parsed<Pending> {
+        use Operand::*;
+        match operand {
+            Rd => inst.rd = self.register(cursor)?,
+            Rs1 => inst.rs1 = self.register(cursor)?,
+            Rs2 => inst.rs2 = self.register(cursor)?,
+            Imm12 | Shamt | Upper | VectorImm | VectorShamt => {
+                return self.immediate(cursor, operand, inst);
+            }
+            LoadAddress | StoreAddress => return self.address(cursor, operand, inst),
+            BranchTarget | JumpTarget => return self.target(cursor, operand, inst),
+            Csr => inst.imm = self.csr(cursor)?,
+            Rs1Number => inst.rs1 = Reg::new(self.bounded(cursor, 31)?),
+            FenceSets => inst.imm = self.fence_set(cursor)? << 4 | self.fence_set(cursor)?,
+            Vd => inst.rd = self.vector_register(cursor, None)?,
+            Vs1 => inst.rs1 = self.vector_register(cursor, None)?,
+            Vs2 => inst.rs2 = self.vector_register(cursor, None)?,
+            V0 => drop(self.vector_register(cursor, Some(Reg::ZERO))?),
+            VectorAddress => {
+                cursor.skip_separator();
+                cursor.eat(b'0');
+                inst.rs1 = self.base(cursor)?;
+            }
+            VectorType => inst.imm = self.vector_type(cursor)?,
+        }
+        Ok(Pending::Nothing)
+    }
+
+    /// immediate = "%" name expression | expression
+    #[inline]
+    pub fn immediate(
+        &mut self,
+        cursor: &mut Cursor,
+        operand: Operand,
+        inst: &mut Inst,
+    ) -> Parsed<Pending> {
+        let first = cursor.skip_separator();
+        if first == b'%' {
+            return self.relocation(cursor, operand, inst);
+        }
+        if first.is_ascii_lowercase() {
+            self.refuse_register(cursor, inst.op)?;
+        }
+        let start = cursor.at;
+        let term = self.expression(cursor)?;
+        self.fit(cursor, start, term, operand, inst)
+    }
+
+    #[inline]
+    fn fit(
+        &mut self,
+        cursor: &Cursor,
+        start: usize,
+        term: Term,
+        operand: Operand,
+        inst: &mut Inst,
+    ) -> Parsed<Pending> {
+        let may_be_wide = self.dialect == Dialect::Riscemu
+            && matches!(operand, Operand::Imm12 | Operand::LoadAddress | Operand::StoreAddress);
+        let Some(mut number) = term.as_number() else {
+            return Ok(if may_be_wide {
+                Pending::Wide(term)
+            } else {
+                Pending::Fixup(Kind::Immediate, term)
+            });
+        };
+        if operand == Operand::Upper
+            && self.dialect.is_teaching()
+            && (-0x8_0000..0).contains(&number)
+        {
+            number &= 0xf_ffff;
+        }
+        match value::immediate(operand, number) {
+            Ok(imm) => inst.imm = imm,
+            Err(_) if may_be_wide && value::as_word(number).is_some() => {
+                self.mark(cursor, start);
+                return Ok(Pending::Wide(term));
+            }
+            Err(message) => return Err(self.out_of_range(cursor, start, message, number, operand)),
+        }
+        Ok(Pending::Nothing)
+    }
+
+    fn relocation(
+        &mut self,
+        cursor: &mut Cursor,
+        operand: Operand,
+        inst: &mut Inst,
+    ) -> Parsed<Pending> {
+        let start = cursor.at;
+        cursor.at += 1;
+        let name = cursor.word();
+        let known = relocations(operand);
+        let Some(&(_, relocation)) =
+            known.iter().find(|(known, _)| known.as_bytes().eq_ignore_ascii_case(name))
+        else {
+            let error =
+                self.error(cursor, start, format!("`%{}` cannot stand here", name.escape_ascii()));
+            let names: Vec<String> = known.iter().map(|(name, _)| format!("`%{name}`")).collect();
+            return Err(Box::new(if names.is_empty() {
+                error
+            } else {
+                error.note(format!("this operand takes {}", names.join(", ")))
+            }));
+        };
+        let term = self.expression(cursor)?;
+        match (relocation, term.as_number().map(|number| Inst::split(number as u32))) {
+            (elf::R_RISCV_HI20, Some((upper, _))) => inst.imm = upper,
+            (elf::R_RISCV_LO12_I | elf::R_RISCV_LO12_S, Some((_, lower))) => inst.imm = lower,
+            _ => {
+                self.mark(cursor, start);
+                return Ok(Pending::Fixup(Kind::elf(relocation), term));
+            }
+        }
+        Ok(Pending::Nothing)
+    }
+
+    /// address = [immediate] "(" register ")" | label [register] | number register | register number
+    #[inline]
+    pub fn address(
+        &mut self,
+        cursor: &mut Cursor,
+        operand: Operand,
+        inst: &mut Inst,
+    ) -> Parsed<Pending> {
+        let first = cursor.skip_separator();
+        let start = cursor.at;
+        let mut ahead = *cursor;
+        match first {
+            b'(' if ahead.eat(b'(') && ahead.register().is_some() && ahead.eat(b')') => {
+                inst.rs1 = self.base(cursor)?;
+                return Ok(Pending::Nothing);
+            }
+            b'%' => {
+                let pending = self.relocation(cursor, operand, inst)?;
+                inst.rs1 = self.base(cursor)?;
+                return Ok(pending);
+            }
+            b'a'..=b'z' if self.is_register_here(cursor) => {
+                if self.dialect != Dialect::Riscemu {
+                    return Err(self.missing_brackets(cursor));
+                }
+                inst.rs1 = self.register(cursor)?;
+                return self.immediate(cursor, operand, inst);
+            }
+            _ => {}
+        }
+        let term = self.expression(cursor)?;
+        let end = *cursor;
+        if cursor.skip_separator() == b'(' {
+            inst.rs1 = self.base(cursor)?;
+            return self.fit(&end, start, term, operand, inst);
+        }
+        let (second, number) = (cursor.register(), self.out.fold(term).as_number());
+        let is_store = operand == Operand::StoreAddress;
+        match (number, second) {
+            (Some(_), Some(base)) if !self.is_rars() || !is_store => {
+                inst.rs1 = base;
+                self.fit(&end, start, term, operand, inst)
+            }
+            (Some(address), _) => self.absolute_address(
+                &end,
+                start,
+                address,
+                if is_store { second } else { Some(inst.rd) },
+                inst,
+            ),
+            (None, Some(scratch)) if is_store => {
+                inst.rs1 = scratch;
+                Ok(Pending::Pair(term))
+            }
+            (None, Some(base)) => {
+                inst.rs1 = base;
+                self.fit(&end, start, term, operand, inst)
+            }
+            (None, None) if is_store => Err(self.missing_scratch(&end, start)),
+            (None, None) => {
+                inst.rs1 = inst.rd;
+                Ok(Pending::Pair(term))
+            }
+        }
+    }
+
+    /// RARS's `lw rd, number`.
+    fn absolute_address(
+        &mut self,
+        cursor: &Cursor,
+        start: usize,
+        address: i64,
+        scratch: Option<Reg>,
+        inst: &mut Inst,
+    ) -> Parsed<Pending> {
+        let Some(address) = value::as_word(address)
+            .filter(|_| matches!(self.dialect, Dialect::Rars | Dialect::Ripes))
+        else {
+            let error = self.error(cursor, start, "a number alone is not an address");
+            return Err(error
+                .help("write an offset and a register, as in `16(sp)`, or a label")
+                .into());
+        };
+        let (upper, lower) = Inst::split(address as u32);
+        inst.imm = lower;
+        if upper != 0 {
+            inst.rs1 = scratch.ok_or_else(|| self.missing_scratch(cursor, start))?;
+            self.out.inst(Inst::u(Op::Lui, inst.rs1, upper));
+        }
+        Ok(Pending::Nothing)
+    }
+
+    /// base = "(" register ")"
+    #[inline]
+    pub fn base(&mut self, cursor: &mut Cursor) -> Parsed<Reg> {
+        if !cursor.eat(b'(') {
+            return Err(self.unexpected(cursor, "a register in brackets"));
+        }
+        let register = self.register(cursor)?;
+        if cursor.eat(b')') { Ok(register) } else { Err(self.unexpected(cursor, "`)`")) }
+    }
+
+    /// Whether the next word is a register's name that no symbol has taken.
+    pub fn is_register_here(&self, cursor: &Cursor) -> bool {
+        let word = { *cursor }.word();
+        let is_symbol =
+            || self.out.find(word).is_some_and(|symbol| self.out.object[symbol].is_defined());
+        Reg::parse(word).is_some() && !is_symbol()
+    }
+
+    /// A label that is jumped to, or whose address is taken.
+    #[inline]
+    pub fn label_operand(&mut self, cursor: &mut Cursor) -> Parsed<Term> {
+        if self.is_venus() && cursor.skip_separator().is_ascii_alphabetic() {
+            let (start, mut ahead) = (cursor.at, *cursor);
+            let name = ahead.take_while(|byte| is_name_byte(byte) || byte == b'-');
+            if name.windows(2).any(|pair| pair[0] == b'-' && pair[1].is_ascii_alphabetic()) {
+                *cursor = ahead;
+                self.mark(cursor, start);
+                return Ok(Term::at(self.out.symbol(name)));
+            }
+        }
+        self.expression(cursor)
+    }
+
+    #[inline]
+    pub fn target(
+        &mut self,
+        cursor: &mut Cursor,
+        operand: Operand,
+        inst: &mut Inst,
+    ) -> Parsed<Pending> {
+        let is_named = !matches!(cursor.skip_separator(), b'0'..=b'9' | b'-' | b'+');
+        let start = cursor.at;
+        let term = self.label_operand(cursor)?;
+        if let Some(number) = term.as_number() {
+            if !is_named {
+                inst.imm = self.numeric_target(cursor, start, number, operand)?;
+                return Ok(Pending::Nothing);
+            }
+            self.mark(cursor, start);
+        }
+        // `.+8` says how far to go, so the instruction keeps its size.
+        let here = self.out.position();
+        let is_relative = self.out.object[term.symbol].definition == here && term.addend != 0;
+        if is_relative && value::as_word(term.addend).is_some_and(|distance| operand.fits(distance))
+        {
+            inst.imm = term.addend as i32;
+            return Ok(Pending::Nothing);
+        }
+        let kind = if operand == Operand::BranchTarget {
+            Kind::Branch
+        } else {
+            Kind::elf(elf::R_RISCV_JAL)
+        };
+        Ok(Pending::Fixup(kind, term))
+    }
+
+    fn numeric_target(
+        &mut self,
+        cursor: &Cursor,
+        start: usize,
+        number: i64,
+        operand: Operand,
+    ) -> Parsed<i32> {
+        let span = self.span(cursor, cursor.since(start));
+        if matches!(self.dialect, Dialect::Gnu | Dialect::Rars) {
+            return Err(Diagnostic::error(span, "a bare number as a target has two meanings")
+                .note(format!("GNU as goes to address {number}"))
+                .note(format!("LLVM and Venus go {number} bytes from this instruction"))
+                .fix(span, format!(".{number:+}"), "use a label, or say that it is a distance")
+                .into());
+        }
+        self.warn(
+            cursor,
+            start,
+            format!("this goes {number} bytes from this instruction; a label is safer"),
+        );
+        value::immediate(operand, number)
+            .map_err(|message| Diagnostic::error(span, message).note("it must also be even").into())
+    }
+
+    fn csr(&mut self, cursor: &mut Cursor) -> Parsed<i32> {
+        let first = cursor.skip_separator();
+        let mut ahead = *cursor;
+        let name = ahead.word();
+        if let Some(csr) = str::from_utf8(name).ok().and_then(Csr::parse) {
+            *cursor = ahead;
+            return Ok(csr.0.into());
+        }
+        let is_defined = self
+            .out
+            .find(name)
+            .is_some_and(|symbol| self.out.object[symbol].definition != Definition::Undefined);
+        if first.is_ascii_alphabetic() && !is_defined {
+            return Err(self.unknown_csr(cursor, name));
+        }
+        Ok(self.bounded(cursor, 0xfff)? as i32)
+    }
+
+    fn fence_set(&mut self, cursor: &mut Cursor) -> Parsed<i32> {
+        cursor.skip_separator();
+        let before = *cursor;
+        let word = cursor.word();
+        if let Some(bits @ 0..16) = super::literal::parse_number(word) {
+            return Ok(bits as i32);
+        }
+        let bit = |letter: &u8| b"wroi".iter().position(|known| known == letter).map(|at| 1 << at);
+        let bits = word
+            .iter()
+            .try_fold(0, |bits, letter| Some(bits | bit(letter)?))
+            .filter(|&bits| bits != 0);
+        bits.ok_or_else(|| self.unexpected(&before, "some of the letters `iorw`"))
+    }
+
+    fn vector_register(&mut self, cursor: &mut Cursor, only: Option<Reg>) -> Parsed<Reg> {
+        cursor.skip_separator();
+        let before = *cursor;
+        let register =
+            Reg::parse_vector(cursor.word()).filter(|&found| only.is_none_or(|only| only == found));
+        register.ok_or_else(|| {
+            self.unexpected(&before, if only.is_some() { "`v0`" } else { "a vector register" })
+        })
+    }
+
+    fn vector_type(&mut self, cursor: &mut Cursor) -> Parsed<i32> {
+        if cursor.skip_separator().is_ascii_digit() {
+            return Ok(self.bounded(cursor, 0x3ff)? as i32);
+        }
+        let (start, mut names) = (cursor.at, Vec::new());
+        while cursor.skip_separator().is_ascii_lowercase() {
+            names.push(str::from_utf8(cursor.word()).unwrap_or_default());
+        }
+        let parsed = VectorType::parse(names.iter().copied()).filter(|_| !names.is_empty());
+        let expected = || {
+            self.error(cursor, start, "expected a vector type, such as `e32, m1, ta, ma`").into()
+        };
+        parsed.map(|vtype| vtype.0 as i32).ok_or_else(expected)
+    }
+}

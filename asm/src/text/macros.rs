@@ -1,0 +1,424 @@
+//! Macros, in GNU's style and in RARS's, and names that stand for text.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Parsed;
+use super::assembler::{Assembler, Flow};
+use super::cursor::{Cursor, is_name_byte, is_space};
+use super::literal::parse_number;
+use crate::diagnostic::Diagnostic;
+use crate::limits;
+use crate::source::{FileId, Span};
+
+#[derive(Default)]
+pub(super) struct Macros {
+    /// By name in lower case. RARS tells those of one name apart by their number of parameters.
+    defined: FxHashMap<Vec<u8>, Vec<Rc<Macro>>>,
+    /// What `.eqv` and `#define` have named.
+    pub texts: FxHashMap<Vec<u8>, Vec<u8>>,
+    /// The uses that are being expanded, outermost first, each with its line.
+    pub uses: Vec<(Span, u32)>,
+    /// How many uses there have been, which is `\@`.
+    count: usize,
+    pub depth: usize,
+    pub expanded_bytes: u64,
+    pub included: FxHashSet<FileId>,
+    pub repeated_errors: usize,
+    /// Venus's `#if`s whose chosen branch is being assembled.
+    pub open_hash_conditions: usize,
+}
+
+impl Macros {
+    pub fn is_empty(&self) -> bool {
+        self.defined.is_empty() && self.texts.is_empty()
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.defined.keys().filter_map(|name| str::from_utf8(name).ok())
+    }
+}
+
+struct Macro {
+    name: Vec<u8>,
+    span: Span,
+    parameters: Vec<Parameter>,
+    body: Vec<u8>,
+    /// The line on which the body starts.
+    line: u32,
+    /// The labels that each use renames. `None` for a GNU macro.
+    private_labels: Option<FxHashSet<Vec<u8>>>,
+}
+
+struct Parameter {
+    name: Vec<u8>,
+    default: Vec<u8>,
+    is_required: bool,
+    takes_rest: bool,
+}
+
+impl Assembler<'_, '_> {
+    /// macro = name ["("] {parameter} [")"] body (".endm" | ".end_macro")
+    pub fn define_macro(&mut self, cursor: &mut Cursor, start: usize) -> Parsed<()> {
+        let mut header = *cursor;
+        let (body, closer) = self.block(cursor, start, &[b".macro"], &[b".endm", b".end_macro"])?;
+        let name = self.name(&mut header)?.into_owned();
+        let span = self.span(&header, header.since(start));
+        let parameters = self.parameters(&mut header)?;
+        let private_labels = closer.eq_ignore_ascii_case(b".end_macro").then(|| labels_in(body));
+        let rivals = self.macros.defined.entry(name.to_ascii_lowercase()).or_default();
+        let is_overload = |rival: &&Rc<Macro>| {
+            private_labels.is_some()
+                && (rival.parameters.len() != parameters.len() || rival.name != name)
+        };
+        if let Some(rival) = rivals.iter().find(|rival| !is_overload(rival)) {
+            // RARS keeps the first, so that a file of macros may be included twice.
+            let error = Diagnostic::error(span, "this macro is defined twice")
+                .related(rival.span, "first defined here");
+            return if private_labels.is_some() && rival.body == body.rest() {
+                Ok(())
+            } else {
+                Err(error.into())
+            };
+        }
+        rivals.push(Rc::new(Macro {
+            name,
+            span,
+            parameters,
+            body: body.rest().to_vec(),
+            line: body.line,
+            private_labels,
+        }));
+        Ok(())
+    }
+
+    /// parameter = ["%"] name [":req" | ":vararg"] ["=" default]
+    fn parameters(&mut self, cursor: &mut Cursor) -> Parsed<Vec<Parameter>> {
+        let mut parameters = Vec::new();
+        cursor.skip_separator();
+        let is_bracketed = cursor.eat(b'(');
+        while cursor.has_operand() && !(is_bracketed && cursor.eat(b')')) {
+            let start = cursor.at;
+            cursor.at += usize::from(cursor.peek() == b'%');
+            if cursor.word().is_empty() || parameters.len() == limits::MACRO_PARAMETERS {
+                return Err(self.unexpected(cursor, "a parameter's name, of at most 256"));
+            }
+            let name = cursor.text[start..cursor.at].to_vec();
+            let qualifier = if cursor.eat(b':') { cursor.word() } else { b"" };
+            let default =
+                if cursor.eat(b'=') { unquoted(argument(cursor)).to_vec() } else { Vec::new() };
+            parameters.push(Parameter {
+                name,
+                default,
+                is_required: qualifier == b"req",
+                takes_rest: qualifier == b"vararg",
+            });
+        }
+        Ok(parameters)
+    }
+
+    pub fn purge_macro(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        let name = self.name(cursor)?.to_ascii_lowercase();
+        self.macros.defined.remove(&name);
+        Ok(())
+    }
+
+    /// Expands the statement if `word` names a macro, and says whether it does.
+    pub fn use_macro(&mut self, cursor: &mut Cursor, word: &[u8], start: usize) -> Parsed<bool> {
+        let found = match word.iter().any(u8::is_ascii_uppercase) {
+            true => self.macros.defined.get(&word.to_ascii_lowercase()),
+            false => self.macros.defined.get(word),
+        };
+        let Some(overloads) = found else { return Ok(false) };
+        let (mut operands, mut end) = (*cursor, *cursor);
+        operands.text = &cursor.text[..cursor.at + end.skip_statement().len()];
+        let span = self.span(&end, end.since(start));
+        let mut definition = Rc::clone(&overloads[0]);
+        let text = if definition.private_labels.is_some() {
+            let arguments = rars_arguments(operands);
+            match overloads
+                .iter()
+                .find(|known| known.name == word && known.parameters.len() == arguments.len())
+            {
+                Some(chosen) => definition = Rc::clone(chosen),
+                None if definition.name != word || super::mnemonic::find(word).is_some() => {
+                    return Ok(false);
+                }
+                None => return Err(wrong_count(span, &definition, arguments.len())),
+            }
+            expand_rars(&definition, &arguments, self.macros.count)
+        } else {
+            let arguments = gnu_arguments(operands, &definition, span)?;
+            let names = definition.parameters.iter().map(|parameter| &parameter.name[..]);
+            expand_gnu(
+                &definition.body,
+                &names.zip(arguments).collect::<Vec<_>>(),
+                self.macros.count,
+            )
+        };
+        *cursor = end;
+        self.macros.count += 1;
+        if self.macros.uses.is_empty() {
+            self.out.object.macro_uses.push(span);
+        }
+        let body =
+            Cursor { file: definition.span.file, line: definition.line, ..cursor.expansion(&text) };
+        let open_conditions = self.conditions.len();
+        self.charge_expansion(cursor, start, text.len() as u64 + 32)?;
+        self.nested(cursor, start, |this| {
+            this.macros.uses.push((span, cursor.line));
+            this.run(body);
+            this.macros.uses.pop();
+        });
+        if self.flow == Flow::LeaveMacro {
+            self.flow = Flow::Continue;
+            self.conditions.truncate(open_conditions);
+        }
+        Ok(true)
+    }
+
+    /// Makes `name` stand for the rest of the statement.
+    pub fn define_text(&mut self, cursor: &mut Cursor, name: &[u8], span: Span) -> Parsed<()> {
+        let (start, mut ahead) = (cursor.at, *cursor);
+        let text = ahead.skip_statement();
+        // As a symbol, a number also works where no text is substituted, and messages can point at it.
+        if parse_number(text.strip_prefix(b"-").unwrap_or(text)).is_some()
+            && !name.starts_with(b".")
+        {
+            let value = self.expression(cursor)?;
+            self.macros.texts.remove(name);
+            return self.define(name, span, value, true);
+        }
+        *cursor = ahead;
+        let text = self.with_texts(text).unwrap_or_else(|| text.to_vec());
+        self.charge_expansion(cursor, start, text.len() as u64)?;
+        self.macros.texts.insert(name.to_vec(), text);
+        Ok(())
+    }
+
+    /// `None` if `text` names no text.
+    fn with_texts(&self, text: &[u8]) -> Option<Vec<u8>> {
+        let mut has_changed = false;
+        let text = rewrite_words(text, |word, out| {
+            let found = self.macros.texts.get(word);
+            has_changed |= found.is_some();
+            out.extend_from_slice(found.map_or(word, Vec::as_slice));
+        });
+        has_changed.then_some(text)
+    }
+
+    /// Assembles the statement with its texts put in, if it names any, and says whether it does.
+    pub fn substitute(&mut self, cursor: &mut Cursor, word: &[u8], start: usize) -> Parsed<bool> {
+        let reads_on = [&b".eqv"[..], b".macro", b".rept", b".irp", b".if", b".else"]
+            .iter()
+            .any(|prefix| word.starts_with(prefix));
+        if self.macros.texts.is_empty() || reads_on {
+            return Ok(false);
+        }
+        let mut end = Cursor { at: start, ..*cursor };
+        let Some(text) = self.with_texts(end.skip_statement()) else { return Ok(false) };
+        let mut statement = cursor.expansion(&text);
+        *cursor = end;
+        self.charge_expansion(cursor, start, text.len().saturating_sub(end.at - start) as u64)?;
+        self.statement(&mut statement, false)?;
+        self.end_of_statement(&mut statement).map(|()| true)
+    }
+}
+
+fn wrong_count(span: Span, definition: &Macro, given: usize) -> Box<Diagnostic> {
+    let (name, wanted) = (definition.name.escape_ascii(), definition.parameters.len());
+    let plural = if wanted == 1 { "" } else { "s" };
+    let error = Diagnostic::error(
+        span,
+        format!("`{name}` takes {wanted} argument{plural}, but is given {given}"),
+    );
+    error.related(definition.span, "defined here").into()
+}
+
+fn labels_in(mut body: Cursor) -> FxHashSet<Vec<u8>> {
+    let mut labels = FxHashSet::default();
+    while !body.is_done() {
+        body.skip_space();
+        let word = body.word();
+        if word.first().is_some_and(|first| !first.is_ascii_digit()) && body.eat(b':') {
+            labels.insert(word.to_vec());
+        } else {
+            body.skip_statement();
+            body.next_statement();
+        }
+    }
+    labels
+}
+
+/// One argument as GNU as cuts it: at a comma, or at a blank that no operator stands beside.
+pub(super) fn argument<'t>(cursor: &mut Cursor<'t>) -> &'t [u8] {
+    cursor.skip_space();
+    let (start, mut depth) = (cursor.at, 0u32);
+    loop {
+        match cursor.peek() {
+            b'"' | b'\'' => cursor.skip_literal(),
+            b',' if depth == 0 => break,
+            b'\n' | b'#' | b';' => break,
+            b'/' if matches!(cursor.peek_at(1), b'/' | b'*') && depth == 0 => break,
+            byte if is_space(byte) && depth == 0 => {
+                let is_operator = |byte: u8| b"+-*/<>=&|^!~".contains(&byte);
+                let last = cursor.text[cursor.at - 1];
+                if !is_operator(cursor.skip_space()) && !is_operator(last) {
+                    break;
+                }
+            }
+            byte => {
+                depth = match byte {
+                    b'(' | b'[' => depth + 1,
+                    b')' | b']' => depth.saturating_sub(1),
+                    _ => depth,
+                };
+                cursor.at += 1;
+            }
+        }
+    }
+    cursor.text.get(start..cursor.at).unwrap_or_default().trim_ascii_end()
+}
+
+pub(super) fn unquoted(text: &[u8]) -> &[u8] {
+    text.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(text)
+}
+
+/// Each parameter's value: by position, by `name=value`, or its default.
+fn gnu_arguments<'a>(
+    mut cursor: Cursor<'a>,
+    definition: &'a Macro,
+    span: Span,
+) -> Parsed<Vec<&'a [u8]>> {
+    let parameters = &definition.parameters;
+    let mut values = vec![&b""[..]; parameters.len()];
+    let mut position = 0;
+    while !cursor.at_end() {
+        let mut ahead = cursor;
+        let word = ahead.word();
+        let named = parameters.iter().position(|parameter| parameter.name == word);
+        let index = match named.filter(|_| ahead.eat(b'=') && ahead.peek() != b'=') {
+            Some(index) => {
+                cursor = ahead;
+                index
+            }
+            None => {
+                position += 1;
+                position - 1
+            }
+        };
+        let takes_rest = parameters.get(index).is_some_and(|parameter| parameter.takes_rest);
+        let before = cursor.at;
+        let value =
+            if takes_rest { cursor.skip_statement() } else { unquoted(argument(&mut cursor)) };
+        if let Some(slot) = values.get_mut(index) {
+            *slot = value;
+        }
+        if !cursor.eat(b',') && cursor.at == before {
+            break;
+        }
+    }
+    if position > parameters.len() {
+        return Err(wrong_count(span, definition, position));
+    }
+    for (value, parameter) in
+        values.iter_mut().zip(parameters).filter(|(value, _)| value.is_empty())
+    {
+        if parameter.is_required {
+            let error = Diagnostic::error(
+                span,
+                format!("the argument `{}` is missing", parameter.name.escape_ascii()),
+            );
+            return Err(error.related(definition.span, "defined here").into());
+        }
+        *value = &parameter.default;
+    }
+    Ok(values)
+}
+
+/// `body` with each `\name` replaced. It stops growing at the limit, which the caller then reports.
+pub(super) fn expand_gnu(body: &[u8], arguments: &[(&[u8], &[u8])], count: usize) -> Vec<u8> {
+    let mut out = Vec::with_capacity(body.len());
+    let mut rest = body;
+    while let Some(at) =
+        memchr::memchr(b'\\', rest).filter(|_| out.len() as u64 <= limits::EXPANDED_BYTES)
+    {
+        out.extend_from_slice(&rest[..at]);
+        rest = &rest[at + 1..];
+        let name = &rest[..rest.iter().take_while(|&&byte| is_name_byte(byte)).count()];
+        // GNU as takes a dot for a part of the name, and then finds no parameter.
+        let before_dot = name.split(|&byte| byte == b'.').next().unwrap_or(name);
+        let find = |name: &[u8]| arguments.iter().find(|argument| argument.0 == name);
+        let skipped = match (find(name).or(find(before_dot).filter(|_| before_dot.len() > 1)), rest)
+        {
+            (Some((name, value)), _) => {
+                out.extend(value.iter().map(|&byte| if byte == b'\n' { b' ' } else { byte }));
+                name.len()
+            }
+            (None, [b'@', ..]) => {
+                out.extend(count.to_string().bytes());
+                1
+            }
+            (None, [b'(', b')', ..]) => 2,
+            (None, _) => {
+                out.push(b'\\');
+                0
+            }
+        };
+        rest = &rest[skipped..];
+    }
+    out.extend_from_slice(rest);
+    out
+}
+
+/// In RARS each argument is one token, and brackets round them all are optional.
+fn rars_arguments(mut cursor: Cursor<'_>) -> Vec<&[u8]> {
+    if cursor.skip_space() == b'(' && cursor.text.ends_with(b")") {
+        cursor.at += 1;
+        cursor.text = &cursor.text[..cursor.text.len() - 1];
+    }
+    let mut arguments = Vec::new();
+    while cursor.has_operand() {
+        let start = cursor.at;
+        match cursor.peek() {
+            b'"' | b'\'' => cursor.skip_literal(),
+            _ => drop(cursor.take_while(|byte| !is_space(byte) && !matches!(byte, b',' | b'\n'))),
+        }
+        arguments.push(&cursor.text[start..cursor.at]);
+    }
+    arguments
+}
+
+fn expand_rars(definition: &Macro, arguments: &[&[u8]], count: usize) -> Vec<u8> {
+    rewrite_words(&definition.body, |word, out| {
+        let position = definition.parameters.iter().position(|parameter| parameter.name == word);
+        out.extend_from_slice(position.map_or(word, |index| arguments[index]));
+        if definition.private_labels.as_ref().is_some_and(|labels| labels.contains(word)) {
+            out.extend(format!("_M{count}").bytes());
+        }
+    })
+}
+
+/// A copy of `text` in which `write` puts each name or `%name` that is outside literals and comments.
+fn rewrite_words(text: &[u8], mut write: impl FnMut(&[u8], &mut Vec<u8>)) -> Vec<u8> {
+    let (mut out, mut cursor) =
+        (Vec::with_capacity(text.len()), Cursor::new(text, FileId::default()));
+    while !cursor.is_done() && out.len() as u64 <= limits::EXPANDED_BYTES {
+        let start = cursor.at;
+        match cursor.peek() {
+            b'"' | b'\'' => cursor.skip_literal(),
+            b'#' => drop(cursor.skip_line()),
+            byte => {
+                cursor.at += 1;
+                if is_name_byte(byte) || byte == b'%' {
+                    cursor.take_while(is_name_byte);
+                    write(&text[start..cursor.at], &mut out);
+                    continue;
+                }
+            }
+        }
+        out.extend_from_slice(&text[start..cursor.at]);
+    }
+    out
+}

@@ -1,0 +1,245 @@
+//! Pseudo-instructions, each expanded as the dialect's own tool does.
+
+use object::elf;
+use rvkit_isa::{Class, Dialect, Inst, Op, Operand, Reg, RegSet};
+
+use super::Parsed;
+use super::assembler::Assembler;
+use super::cursor::{Cursor, is_name_byte};
+use super::instruction::Pending;
+use super::mnemonic::{IMMEDIATE_TWINS, Pseudo};
+use crate::diagnostic::Diagnostic;
+use crate::object::{Definition, Kind};
+use crate::value::{Term, as_word};
+
+impl Assembler<'_, '_> {
+    pub fn pseudo(&mut self, cursor: &mut Cursor, pseudo: Pseudo) -> Parsed<()> {
+        match pseudo {
+            Pseudo::Li => self.li(cursor)?,
+            Pseudo::La => {
+                let rd = self.register(cursor)?;
+                let start = cursor.at;
+                let address = self.label_operand(cursor)?;
+                match address.as_number() {
+                    Some(number) => self.load_number(cursor, start, rd, number)?,
+                    None => self.out.pair(Inst::i(Op::Addi, rd, rd, 0), address),
+                }
+            }
+            Pseudo::LaThreadLocal { is_dynamic } => {
+                let (rd, symbol, label) =
+                    (self.register(cursor)?, self.expression(cursor)?, self.out.here());
+                let (high, op) = if is_dynamic {
+                    (elf::R_RISCV_TLS_GD_HI20, Op::Addi)
+                } else {
+                    (elf::R_RISCV_TLS_GOT_HI20, Op::Lw)
+                };
+                self.out.relocated(Inst::u(Op::Auipc, rd, 0), high, symbol);
+                self.out.relocated(Inst::i(op, rd, rd, 0), elf::R_RISCV_PCREL_LO12_I, label);
+            }
+            Pseudo::Move => {
+                let (rd, rs) = (self.register(cursor)?, self.register(cursor)?);
+                self.out.inst(if self.is_rars() {
+                    Inst::r(Op::Add, rd, Reg::ZERO, rs)
+                } else {
+                    Inst::i(Op::Addi, rd, rs, 0)
+                });
+            }
+            Pseudo::Jal => {
+                let mut inst = Inst::u(Op::Jal, link_register(cursor).unwrap_or(Reg::RA), 0);
+                let pending = self.target(cursor, Operand::JumpTarget, &mut inst)?;
+                self.emit(inst, pending)?;
+            }
+            Pseudo::Jalr(link) => self.jalr(cursor, link)?,
+            Pseudo::Call => {
+                let link = link_register(cursor);
+                let keeps_t1 = link.is_none() && !self.is_rars() && !self.is_venus();
+                let target = self.label_operand(cursor)?;
+                self.out.call(
+                    link.unwrap_or(Reg::RA),
+                    if keeps_t1 { Reg::RA } else { Reg::T1 },
+                    target,
+                );
+            }
+            Pseudo::Tail => {
+                let target = self.label_operand(cursor)?;
+                self.out.call(Reg::ZERO, Reg::T1, target);
+            }
+            Pseudo::Jump => {
+                let (target, scratch) = (self.label_operand(cursor)?, self.register(cursor)?);
+                self.out.call(Reg::ZERO, scratch, target);
+            }
+            Pseudo::Fence => {
+                let mut inst = Inst { imm: 0xff, ..Inst::new(Op::Fence) };
+                if cursor.has_operand() {
+                    self.operand(cursor, Operand::FenceSets, &mut inst)?;
+                }
+                self.out.inst(inst);
+            }
+            Pseudo::Ecall => self.out.inst(Inst::new(if self.dialect.is_teaching() {
+                Op::TeachingEcall
+            } else {
+                Op::Ecall
+            })),
+            Pseudo::Extend(back, bits) => {
+                let (rd, rs) = (self.register(cursor)?, self.register(cursor)?);
+                self.out.inst(Inst::i(Op::Slli, rd, rs, bits));
+                self.out.inst(Inst::i(back, rd, rd, bits));
+            }
+            Pseudo::SetIfEqual(is_equal) => {
+                let (rd, rs1, rs2) =
+                    (self.register(cursor)?, self.register(cursor)?, self.register(cursor)?);
+                self.out.inst(Inst::r(Op::Sub, rd, rs1, rs2));
+                self.out.inst(if is_equal {
+                    Inst::i(Op::Sltiu, rd, rd, 1)
+                } else {
+                    Inst::r(Op::Sltu, rd, Reg::ZERO, rd)
+                });
+            }
+            Pseudo::SetUnlessLess { op, is_swapped } => {
+                let (rd, rs1, rs2) =
+                    (self.register(cursor)?, self.register(cursor)?, self.register(cursor)?);
+                self.out.inst(if is_swapped {
+                    Inst::r(op, rd, rs2, rs1)
+                } else {
+                    Inst::r(op, rd, rs1, rs2)
+                });
+                self.out.inst(Inst::i(Op::Xori, rd, rd, 1));
+            }
+        }
+        Ok(())
+    }
+
+    fn li(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        let mut inst = Inst::i(Op::Addi, self.register(cursor)?, Reg::ZERO, 0);
+        let first = cursor.skip_separator();
+        let start = cursor.at;
+        if first == b'%' {
+            let pending = self.immediate(cursor, Operand::Imm12, &mut inst)?;
+            return self.emit(inst, pending);
+        }
+        if first.is_ascii_lowercase() && self.is_register_here(cursor) {
+            let error = Diagnostic::error(
+                self.span(cursor, cursor.token()),
+                "`li` loads a number, not a register",
+            );
+            return Err(error.help("`mv` copies a register").into());
+        }
+        let value = self.expression(cursor)?;
+        if let Some(number) = value.as_number() {
+            return self.load_number(cursor, start, inst.rd, number);
+        }
+        let is_label = matches!(self.out.object[value.symbol].definition, Definition::Label { .. });
+        if is_label && !matches!(self.dialect, Dialect::Riscemu | Dialect::Ripes) {
+            let error = self.error(cursor, start, "`li` loads a number, and this is an address");
+            return Err(error
+                .help("`la` loads an address, and `lw` the word that is there")
+                .into());
+        }
+        self.load_later(inst.rd, value);
+        Ok(())
+    }
+
+    #[inline]
+    fn load_number(&mut self, cursor: &Cursor, start: usize, rd: Reg, number: i64) -> Parsed<()> {
+        if as_word(number).is_none() {
+            let message = format!("{number:#x} does not fit in a register's 32 bits");
+            if self.dialect == Dialect::Rars {
+                return Err(self.error(cursor, start, message).into());
+            }
+            self.warn(cursor, start, format!("{message}, so it is cut to {:#x}", number as u32));
+        }
+        let (upper, lower) = Inst::split(number as u32);
+        self.out.load_immediate(rd, number as i32);
+        if upper != 0 && lower == 0 && rd != Reg::ZERO && (self.is_rars() || self.is_venus()) {
+            self.out.inst(Inst::i(Op::Addi, rd, rd, 0));
+        }
+        Ok(())
+    }
+
+    /// `li` of a value that is not yet known.
+    fn load_later(&mut self, rd: Reg, value: Term) {
+        self.out.fixup(Kind::LoadImmediate, value);
+        self.out.inst(Inst::u(Op::Lui, rd, 0));
+        self.out.inst(Inst::i(Op::Addi, rd, rd, 0));
+    }
+
+    /// jalr = [rd] (rs1 [offset] | [offset] "(" rs1 ")")
+    fn jalr(&mut self, cursor: &mut Cursor, link: Reg) -> Parsed<()> {
+        let mut inst = Inst::i(Op::Jalr, link, Reg::ZERO, 0);
+        let first = cursor.register();
+        let second = first.filter(|_| link != Reg::ZERO).and_then(|_| cursor.register());
+        let operands = { *cursor }.skip_statement();
+        let is_bracketed = operands.ends_with(b")")
+            && operands.iter().rposition(|&byte| byte == b'(').is_some_and(|open| {
+                Reg::parse(operands[open + 1..operands.len() - 1].trim_ascii()).is_some()
+            });
+        let pending = match (first, second) {
+            (_, None) if is_bracketed && (first.is_none() || link != Reg::ZERO) => {
+                inst.rd = first.unwrap_or(link);
+                self.address(cursor, Operand::LoadAddress, &mut inst)?
+            }
+            (None, _) => return Err(self.not_a_register(cursor)),
+            (Some(first), _) => {
+                (inst.rd, inst.rs1) = second.map_or((link, first), |second| (first, second));
+                if cursor.has_operand() {
+                    self.immediate(cursor, Operand::Imm12, &mut inst)?
+                } else {
+                    Pending::Nothing
+                }
+            }
+        };
+        self.emit(inst, pending)
+    }
+
+    /// An instruction whose immediate needs a register of its own.
+    pub fn wide(&mut self, inst: Inst, value: Term) -> Parsed<()> {
+        let Inst { op, rd, rs1, .. } = inst;
+        let is_rd_free = op.writes_rd() && rd != rs1 && rd != Reg::ZERO;
+        let scratch = if is_rd_free { rd } else { self.unused_register()? };
+        match value.as_number() {
+            Some(number) => self.out.load_immediate(scratch, number as i32),
+            None => self.load_later(scratch, value),
+        }
+        match IMMEDIATE_TWINS.iter().find(|twins| twins.1 == op) {
+            _ if op == Op::Addi && rs1 == Reg::ZERO && is_rd_free => {}
+            Some(&(twin, _)) => self.out.inst(Inst::r(twin, rd, rs1, scratch)),
+            None => {
+                debug_assert!(matches!(op.class(), Class::Load | Class::Store | Class::Jump));
+                self.out.inst(Inst::r(Op::Add, scratch, scratch, rs1));
+                self.out.inst(Inst { rs1: scratch, ..inst });
+            }
+        }
+        Ok(())
+    }
+
+    /// A register that no file of the program names, and that no pseudo-instruction or call uses.
+    fn unused_register(&mut self) -> Parsed<Reg> {
+        if self.scratch.is_none() {
+            let words = self
+                .files
+                .sources
+                .files()
+                .flat_map(|(_, file)| file.bytes().split(|&byte| !is_name_byte(byte)));
+            let named: RegSet = words.filter_map(Reg::parse).collect();
+            let free = (RegSet::TEMPORARIES | RegSet::CALLEE_SAVED)
+                .without(Reg::T1)
+                .with(Reg::GP)
+                .with(Reg::TP)
+                - named;
+            self.scratch = free.iter().next();
+        }
+        let message =
+            "this needs a spare register to hold its immediate, and the program names them all";
+        self.scratch.ok_or_else(|| {
+            Diagnostic::error(self.out.place.span, message).help("load it with `li` first").into()
+        })
+    }
+}
+
+/// The register before a target, unless that is the target: a label may be called `a1`.
+fn link_register(cursor: &mut Cursor) -> Option<Reg> {
+    let mut ahead = *cursor;
+    let register = ahead.register().filter(|_| ahead.has_operand())?;
+    *cursor = ahead;
+    Some(register)
+}
