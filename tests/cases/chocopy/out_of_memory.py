@@ -1,4 +1,4 @@
 text: str = "ab"
 print("start")
-while True:
+while len(text) > 0:
     text = text + text
