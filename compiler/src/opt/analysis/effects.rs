@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::alias::object;
 use super::calls::{CallGraph, instructions};
 use crate::ir::{
-    Callee, Cfg, ClassId, FuncId, Function, GlobalId, Loop, Loops, Module, Mutability, Op, RoutineId,
-    Value,
+    Callee, Cfg, ClassId, FuncId, Function, GlobalId, Loop, Loops, Module, Mutability, Op,
+    RoutineId, Value,
 };
 
 /// A set of alias classes and globals. In a large module several share a bit, which only makes
@@ -21,6 +21,8 @@ pub struct Places {
 }
 
 impl Places {
+    const ALL: Places = Places { classes: u128::MAX, globals: u128::MAX };
+
     /// The memory of one class.
     pub fn class(class: ClassId) -> Places {
         Places { classes: 1 << (class.index() % 128), globals: 0 }
@@ -63,6 +65,14 @@ pub struct Footprint {
 }
 
 impl Footprint {
+    const WORST: Footprint = Footprint {
+        reads: Places::ALL,
+        writes: Places::ALL,
+        allocates: true,
+        is_observable: true,
+        may_stop: true,
+    };
+
     /// Whether it can be dropped when its result is unused.
     pub fn is_removable(&self) -> bool {
         self.writes.is_empty() && !self.is_observable && !self.may_stop
@@ -92,14 +102,25 @@ pub struct Footprints {
 }
 
 impl Footprints {
+    /// Takes no time, but assumes the worst of every function.
+    pub fn of_routines(module: &Module) -> Footprints {
+        let mut shared = Places::default();
+        for (id, class) in module.classes.iter() {
+            if class.mutability == Mutability::Shared {
+                shared |= Places::class(id);
+            }
+        }
+        Footprints {
+            functions: SecondaryMap::with_default(Footprint::WORST),
+            indirect: Footprint::WORST,
+            shared,
+        }
+    }
+
     /// Analyses `module`.
     pub fn new(module: &Module) -> Footprints {
-        let mut shared = Places::default();
-        for (class, _) in module.classes.iter().filter(|(_, c)| c.mutability == Mutability::Shared) {
-            shared |= Places::class(class);
-        }
-        let mut all =
-            Footprints { functions: SecondaryMap::new(), indirect: Footprint::default(), shared };
+        let (functions, indirect) = (SecondaryMap::new(), Footprint::default());
+        let mut all = Footprints { functions, indirect, ..Footprints::of_routines(module) };
         let calls = CallGraph::new(module);
         for group in calls.all_groups() {
             let mut total = Footprint { may_stop: group.is_recursive, ..Footprint::default() };
@@ -117,6 +138,11 @@ impl Footprints {
             }
         }
         all
+    }
+
+    /// Whether a call of `function` can be dropped or shared.
+    pub fn is_pure(&self, function: FuncId) -> bool {
+        self.functions[function].is_removable() || self.functions[function].is_repeatable()
     }
 
     /// The footprint of an instruction.
@@ -139,11 +165,17 @@ impl Footprints {
     }
 
     /// What each loop may write, but for the objects that it allocates itself.
-    pub fn written_in_loops(&self, module: &Module, function: &Function, loops: &Loops) -> SecondaryMap<Loop, Places> {
+    pub fn written_in_loops(
+        &self,
+        module: &Module,
+        function: &Function,
+        loops: &Loops,
+    ) -> SecondaryMap<Loop, Places> {
         let mut written = SecondaryMap::<Loop, Places>::new();
         let mut allocated_in = FxHashMap::default();
         for (id, data) in loops.iter() {
-            let own_blocks = data.blocks.iter().filter(|&&block| loops.innermost(block) == Some(id));
+            let own_blocks =
+                data.blocks.iter().filter(|&&block| loops.innermost(block) == Some(id));
             for &inst in own_blocks.flat_map(|&block| &function[block].insts) {
                 let args = &function[inst].args;
                 match function[inst].op {

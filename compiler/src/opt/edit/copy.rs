@@ -119,10 +119,17 @@ impl Duplicates {
             for used in operands.copied().chain(function[block].terminator.uses()) {
                 if homes[used] != Some(block)
                     && let Some(&original) = self.originals.get(&used)
-                    && variable_of[original].is_none()
                 {
-                    variable_of[original] = Some(variables.len());
-                    variables.push(ssa::Variable { ty: function[used].ty, assigned_in: vec![] });
+                    let index = *variable_of[original].get_or_insert_with(|| {
+                        let ty = function[used].ty;
+                        variables.push(ssa::Variable {
+                            ty,
+                            assigned_in: Vec::new(),
+                            read_in: None,
+                        });
+                        variables.len() - 1
+                    });
+                    variables[index].read_in.get_or_insert_default().push(block);
                 }
             }
         }

@@ -11,6 +11,9 @@ pub struct Variable {
     pub ty: Type,
     /// The blocks that assign it.
     pub assigned_in: Vec<Block>,
+    /// The blocks that may read it before they assign it. Without them, it gets parameters even
+    /// where it is dead, which is quicker in structured code and lets the debugger see more.
+    pub read_in: Option<Vec<Block>>,
 }
 
 /// The value of each variable, by its index, at one point of a function.
@@ -88,12 +91,25 @@ fn merge_points(
     }
 
     let mut merged = SecondaryMap::<Block, Vec<usize>>::new();
+    // The last variable that each block assigned, and that was live at its start.
+    let mut assigns = SecondaryMap::<Block, Option<usize>>::new();
+    let mut live = assigns.clone();
     let mut pending = Vec::new();
     for (index, variable) in variables.iter().enumerate() {
+        variable.assigned_in.iter().for_each(|&block| assigns[block] = Some(index));
+        pending.extend(variable.read_in.iter().flatten());
+        while let Some(block) = pending.pop() {
+            if live[block].replace(index) != Some(index) {
+                let sources = cfg.predecessors(block).iter();
+                pending.extend(sources.filter(|&&from| assigns[from] != Some(index)));
+            }
+        }
+
         pending.extend_from_slice(&variable.assigned_in);
         while let Some(block) = pending.pop() {
             for &join in &frontiers[block] {
-                if merged[join].last() != Some(&index) {
+                let is_needed = variable.read_in.is_none() || live[join] == Some(index);
+                if is_needed && merged[join].last() != Some(&index) {
                     merged[join].push(index);
                     pending.push(join);
                 }

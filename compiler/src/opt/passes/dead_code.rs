@@ -9,7 +9,7 @@ use crate::opt::analysis::effects::Footprints;
 use crate::opt::edit::{clear_unreachable, each_function, retain};
 
 pub fn run(module: &mut Module, _: &Options) {
-    let footprints = Footprints::new(module);
+    let footprints = Footprints::of_routines(module);
     each_function(module, |function, module| remove(function, module, &footprints));
 }
 
@@ -56,9 +56,15 @@ fn sweep_backwards(
     });
 }
 
-fn live_values(function: &Function, module: &Module, footprints: &Footprints, cfg: &Cfg) -> SecondaryMap<Value, bool> {
+fn live_values(
+    function: &Function,
+    module: &Module,
+    footprints: &Footprints,
+    cfg: &Cfg,
+) -> SecondaryMap<Value, bool> {
     // What else a value makes live: the arguments of a parameter, the stores into a new object.
-    let mut needs = Needs { first: SecondaryMap::with_capacity(function.values.len()), links: Vec::new() };
+    let mut needs =
+        Needs { first: SecondaryMap::with_capacity(function.values.len()), links: Vec::new() };
     let mut pending = function.params().to_vec();
     for &block in cfg.order() {
         for &inst in &function[block].insts {
@@ -103,6 +109,7 @@ impl Needs {
 
     fn of(&self, value: Value) -> impl Iterator<Item = Value> {
         let link = |index: Option<u32>| index.map(|index| self.links[index as usize]);
-        std::iter::successors(link(self.first[value]), move |&(_, next)| link(next)).map(|link| link.0)
+        std::iter::successors(link(self.first[value]), move |&(_, next)| link(next))
+            .map(|link| link.0)
     }
 }

@@ -6,8 +6,11 @@ use std::mem::take;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::{branches, dead_code, promote, simplify};
-use crate::ir::{Block, BlockData, Callee, Cfg, Edge, FuncId, Function, Module, Op, Slot, Terminator, Type, Value};
-use crate::opt::analysis::calls::CallGraph;
+use crate::ir::{
+    Block, BlockData, Callee, Cfg, Edge, FuncId, Function, Module, Op, Slot, Terminator, Type,
+    Value,
+};
+use crate::opt::analysis::calls::{CallGraph, instructions};
 use crate::opt::analysis::constants::Contents;
 use crate::opt::analysis::effects::Footprints;
 use crate::opt::edit::{Shape, code, size};
@@ -21,38 +24,63 @@ const HOT: usize = 90;
 const GROWTH: usize = 1500;
 /// A callee that is called once is inlined up to this size.
 const ONLY_CALL: usize = 1000;
+/// Along a chain of calls, the same code is copied no more often than this.
+const MAX_DEPTH: usize = 8;
 /// A callee with more bytes of slots would make deep recursion use too much stack.
 const FRAME: u32 = 128;
 
 pub fn run(module: &mut Module, options: &Options) {
     let calls = CallGraph::new(module);
     let (footprints, mut contents) = (Footprints::new(module), Contents::default());
-    let mut inliner = Inliner { calls: &calls, level: options.level, sizes: SecondaryMap::new() };
+    let mut clean = |function: &mut Function, module: &Module| {
+        simplify::simplify(function, module, &footprints, &mut contents);
+        dead_code::remove(function, module, &footprints);
+        branches::tidy(function, module);
+    };
+    let mut inliner =
+        Inliner { calls: &calls, level: options.level, finished: SecondaryMap::new() };
     for group in calls.direct_groups() {
         for &id in &group.members {
             let mut function = module[id].take();
-            let role = Role { is_recursive: group.is_recursive, is_entry: module.entry == Some(id) };
-            if inliner.inline_into(&mut function, module, role) {
+            // Calls that are repeated or needless can be seen only while they are calls.
+            if callees(&function).any(|callee| footprints.is_pure(callee)) {
+                clean(&mut function, module);
+            }
+            let role =
+                Role { is_recursive: group.is_recursive, is_entry: module.entry == Some(id) };
+            let depth = inliner.inline_into(&mut function, module, role);
+            if depth > 0 {
                 branches::tidy(&mut function, module);
                 promote::promote(&mut function);
-                simplify::simplify(&mut function, module, &footprints, &mut contents);
-                dead_code::remove(&mut function, module, &footprints);
-                branches::tidy(&mut function, module);
+                clean(&mut function, module);
             }
-            let calls_itself = crate::opt::analysis::calls::instructions(&function)
-                .any(|inst| function[inst].op == Op::Call(Callee::Function(id)));
-            let total = function.blocks.keys().map(|block| size(&function, block)).sum();
-            inliner.sizes[id] = (!calls_itself).then_some(total);
+            let size = function.blocks.keys().map(|block| size(&function, block)).sum();
+            inliner.finished[id] =
+                callees(&function).all(|callee| callee != id).then_some(Body { size, depth });
             module[id] = function;
         }
     }
 }
 
+fn callees(function: &Function) -> impl Iterator<Item = FuncId> {
+    instructions(function).filter_map(|inst| match function[inst].op {
+        Op::Call(Callee::Function(callee)) => Some(callee),
+        _ => None,
+    })
+}
+
 struct Inliner<'a> {
     calls: &'a CallGraph,
     level: Level,
-    /// Of the functions that are finished and do not call themselves.
-    sizes: SecondaryMap<FuncId, Option<usize>>,
+    /// The functions that are done with and do not call themselves.
+    finished: SecondaryMap<FuncId, Option<Body>>,
+}
+
+#[derive(Clone, Copy)]
+struct Body {
+    size: usize,
+    /// How often its innermost code has been inlined.
+    depth: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -62,7 +90,8 @@ struct Role {
 }
 
 impl Inliner<'_> {
-    fn inline_into(&self, function: &mut Function, module: &Module, role: Role) -> bool {
+    /// Gives the depth of the inlining.
+    fn inline_into(&self, function: &mut Function, module: &Module, role: Role) -> usize {
         let chosen = self.choose(function, module, role);
         for block in function.blocks.keys() {
             if !function[block].insts.iter().any(|&inst| chosen[inst].is_some()) {
@@ -79,19 +108,31 @@ impl Inliner<'_> {
             }
             (function[current].terminator, function[current].span) = (terminator, span);
         }
-        chosen.values().any(Option::is_some)
+        let bodies = chosen.values().flatten().filter_map(|&callee| self.finished[callee]);
+        bodies.map(|body| body.depth + 1).max().unwrap_or(0)
     }
 
     /// The calls to inline. Those in the deepest loops have the first claim on room to grow.
-    fn choose(&self, function: &Function, module: &Module, role: Role) -> SecondaryMap<Value, Option<FuncId>> {
+    fn choose(
+        &self,
+        function: &Function,
+        module: &Module,
+        role: Role,
+    ) -> SecondaryMap<Value, Option<FuncId>> {
         let mut sites = Vec::new();
         for block in function.blocks.keys() {
             for inst in code(function, block) {
                 if let Op::Call(Callee::Function(callee)) = function[inst].op
-                    && let Some(size) = self.sizes[callee]
-                    && (role.is_entry || module[callee].slots.values().map(|slot| u64::from(slot.size)).sum::<u64>() <= FRAME.into())
+                    && let Some(body) = self.finished[callee]
+                    && (role.is_entry
+                        || module[callee]
+                            .slots
+                            .values()
+                            .map(|slot| u64::from(slot.size))
+                            .sum::<u64>()
+                            <= FRAME.into())
                 {
-                    sites.push((block, inst, callee, size));
+                    sites.push((block, inst, callee, body));
                 }
             }
         }
@@ -102,10 +143,11 @@ impl Inliner<'_> {
         let loops = Shape::new(function).loops;
         sites.sort_by_key(|&(block, ..)| std::cmp::Reverse(loops.depth(block)));
         let mut room = GROWTH;
-        for (block, call, callee, size) in sites {
+        for (block, call, callee, body) in sites {
             let args = &function[call].args;
-            let growth = size.saturating_sub(args.len() + 2);
+            let growth = body.size.saturating_sub(args.len() + 2);
             let limit = match self.level {
+                _ if body.depth >= MAX_DEPTH => 0,
                 _ if self.calls.call_sites(callee) == 1 && !self.calls.is_open(callee) => ONLY_CALL,
                 Level::Speed if function[block].cold => 0,
                 Level::Speed if role.is_recursive || loops.depth(block) > 0 => HOT,
@@ -141,19 +183,23 @@ fn splice(function: &mut Function, from: Block, call: Value, callee: &Function) 
         function.param_ranges.insert(call, callee.range);
     }
 
-    let slots: PrimaryMap<Slot, Slot> = callee.slots.values().map(|&slot| function.slots.push(slot)).collect();
+    let slots: PrimaryMap<Slot, Slot> =
+        callee.slots.values().map(|&slot| function.slots.push(slot)).collect();
     let mut values = SecondaryMap::<Value, Option<Value>>::with_capacity(callee.values.len());
-    let translate = |function: &mut Function, values: &SecondaryMap<_, Option<Value>>, value: Value| {
-        values[value].unwrap_or_else(|| match callee[value].op {
-            Op::SlotAddress(slot) => function.constant(Op::SlotAddress(slots[slot]), Type::Ref),
-            op => function.constant(op, callee[value].ty),
-        })
-    };
+    let translate =
+        |function: &mut Function, values: &SecondaryMap<_, Option<Value>>, value: Value| {
+            values[value].unwrap_or_else(|| match callee[value].op {
+                Op::SlotAddress(slot) => function.constant(Op::SlotAddress(slots[slot]), Type::Ref),
+                op => function.constant(op, callee[value].ty),
+            })
+        };
     for &block in cfg.order() {
         let (source, copy) = (&callee[block], copy_of(block));
         for &param in &source.params {
             let new = function.add_param(copy, callee[param].ty);
-            function.param_ranges.extend(callee.param_ranges.get(&param).map(|&range| (new, range)));
+            function
+                .param_ranges
+                .extend(callee.param_ranges.get(&param).map(|&range| (new, range)));
             values[param] = Some(new);
         }
         for inst in code(callee, block) {

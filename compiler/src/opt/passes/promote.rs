@@ -4,13 +4,16 @@
 //! object's address then passes through no block parameter, so only the newest object from each
 //! allocation can be reached, and one set of variables serves them all.
 
+use std::cmp::Reverse;
+
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::ir::{Block, Cfg, Function, Module, Op, Slot, Type, Value, VariableId, Width};
 use crate::opt::Options;
-use crate::opt::edit::{Replacements, ssa};
+use crate::opt::analysis::calls::instructions;
+use crate::opt::edit::{Replacements, Shape, clear_unreachable, code, ssa};
 
 pub fn run(module: &mut Module, _: &Options) {
     module.functions.values_mut().for_each(promote);
@@ -19,11 +22,12 @@ pub fn run(module: &mut Module, _: &Options) {
 /// Does the pass on one function.
 pub fn promote(function: &mut Function) {
     let allocates = |inst: Value| matches!(function[inst].op, Op::Alloc(_));
-    if function.slots.is_empty() && !crate::opt::analysis::calls::instructions(function).any(allocates) {
+    if function.slots.is_empty() && !instructions(function).any(allocates) {
         return;
     }
     let cfg = Cfg::new(function);
-    let escapes = escaping(function, &cfg);
+    let mut escapes = escaping(function, &cfg);
+    ration(function, &cfg, &mut escapes);
     let words = Words::find(function, &cfg, &escapes);
     if !words.variables.is_empty() {
         rename(function, &cfg, &words);
@@ -48,14 +52,37 @@ fn escaping(function: &Function, cfg: &Cfg) -> SecondaryMap<Value, bool> {
     let mut escapes = SecondaryMap::with_capacity(function.values.len());
     let mut types = FxHashMap::default();
     for &block in cfg.order() {
-        for inst in crate::opt::edit::code(function, block) {
+        for inst in code(function, block) {
             let is_plain = word_access(function, inst)
                 .is_some_and(|(word, ty)| *types.entry(word).or_insert(ty) == ty);
-            function[inst].args[usize::from(is_plain)..].iter().for_each(|&arg| escapes[arg] = true);
+            function[inst].args[usize::from(is_plain)..]
+                .iter()
+                .for_each(|&arg| escapes[arg] = true);
         }
         function[block].terminator.uses().for_each(|value| escapes[value] = true);
     }
     escapes
+}
+
+/// Leaves all but the busiest slots in memory if there are so many, in so large a function, that
+/// their live ranges could make every later step quadratic.
+fn ration(function: &Function, cfg: &Cfg, escapes: &mut SecondaryMap<Value, bool>) {
+    const MAX_SLOTS_TIMES_BLOCKS: usize = 1 << 18;
+    const ALWAYS_PROMOTED: usize = 32;
+    if function.slots.len() * cfg.order().len() <= MAX_SLOTS_TIMES_BLOCKS {
+        return;
+    }
+    let loops = Shape::new(function).loops;
+    let mut weights = SecondaryMap::<Value, u64>::new();
+    for &block in cfg.order() {
+        function
+            .for_each_use(block, |value| weights[value] += 1 << (3 * loops.depth(block).min(8)));
+    }
+    let is_slot = |&value: &Value| matches!(function[value].op, Op::SlotAddress(_));
+    let mut slots: Vec<_> =
+        function.constants().filter(is_slot).filter(|&slot| !escapes[slot]).collect();
+    slots.sort_by_key(|&slot| (Reverse(weights[slot]), slot));
+    slots.iter().skip(ALWAYS_PROMOTED).for_each(|&slot| escapes[slot] = true);
 }
 
 /// The words to promote.
@@ -70,17 +97,24 @@ struct Words {
 
 impl Words {
     fn find(function: &Function, cfg: &Cfg, escapes: &SecondaryMap<Value, bool>) -> Words {
-        let homes = function.variables.iter().filter_map(|(id, variable)| Some((variable.home?, id)));
+        let homes =
+            function.variables.iter().filter_map(|(id, variable)| Some((variable.home?, id)));
         let names: FxHashMap<_, _> = homes.collect();
         let mut words = Words::default();
         let mut indices = FxHashMap::default();
         for &block in cfg.order() {
             for &inst in &function[block].insts {
-                let Some((word, ty)) = word_access(function, inst).filter(|((base, _), _)| !escapes[*base]) else {
+                let Some((word, ty)) =
+                    word_access(function, inst).filter(|((base, _), _)| !escapes[*base])
+                else {
                     continue;
                 };
                 let index = *indices.entry(word).or_insert_with(|| {
-                    words.variables.push(ssa::Variable { ty, assigned_in: Vec::new() });
+                    words.variables.push(ssa::Variable {
+                        ty,
+                        assigned_in: Vec::new(),
+                        read_in: None,
+                    });
                     words.names.push(match function[word.0].op {
                         Op::SlotAddress(slot) => names.get(&(slot, word.1 as u32)).copied(),
                         _ => None,
@@ -99,33 +133,35 @@ impl Words {
 
 fn rename(function: &mut Function, cfg: &Cfg, words: &Words) {
     let mut replacements = Replacements::default();
-    let rewrite = |function: &mut Function, block: Block, merged: &[usize], scope: &mut ssa::Scope| {
-        let old = std::mem::take(&mut function[block].insts);
-        let mut insts = Vec::with_capacity(old.len());
-        for &index in merged {
-            if let Some(name) = words.names[index] {
-                let value = scope.get(function, index);
-                insts.push(function.add_value(Op::Bind(name), Type::Void, &[value], None));
+    let rewrite =
+        |function: &mut Function, block: Block, merged: &[usize], scope: &mut ssa::Scope| {
+            let old = std::mem::take(&mut function[block].insts);
+            let mut insts = Vec::with_capacity(old.len());
+            for &index in merged {
+                if let Some(name) = words.names[index] {
+                    let value = scope.get(function, index);
+                    insts.push(function.add_value(Op::Bind(name), Type::Void, &[value], None));
+                }
             }
-        }
-        for inst in old {
-            replacements.apply_to(function, inst);
-            match words.touched[inst].map(|index| (index as usize, function[inst].args.get(1))) {
-                None => insts.push(inst),
-                Some((index, None)) => replacements.insert(inst, scope.get(function, index)),
-                Some((index, Some(&stored))) => {
-                    scope.set(index, stored);
-                    if let Some(name) = words.names[index] {
-                        function[inst].op = Op::Bind(name);
-                        function[inst].args = SmallVec::from_slice(&[stored]);
-                        insts.push(inst);
+            for inst in old {
+                replacements.apply_to(function, inst);
+                match words.touched[inst].map(|index| (index as usize, function[inst].args.get(1)))
+                {
+                    None => insts.push(inst),
+                    Some((index, None)) => replacements.insert(inst, scope.get(function, index)),
+                    Some((index, Some(&stored))) => {
+                        scope.set(index, stored);
+                        if let Some(name) = words.names[index] {
+                            function[inst].op = Op::Bind(name);
+                            function[inst].args = SmallVec::from_slice(&[stored]);
+                            insts.push(inst);
+                        }
                     }
                 }
             }
-        }
-        function[block].insts = insts;
-        replacements.apply_to_end(function, block);
-    };
+            function[block].insts = insts;
+            replacements.apply_to_end(function, block);
+        };
     ssa::construct(function, cfg, &words.variables, rewrite);
 }
 
@@ -147,7 +183,7 @@ fn drop_slots(function: &mut Function, cfg: &Cfg, escapes: &SecondaryMap<Value, 
     for variable in function.variables.values_mut() {
         variable.home = variable.home.and_then(|(slot, offset)| Some((numbers[slot]?, offset)));
     }
-    crate::opt::edit::clear_unreachable(function, cfg);
+    clear_unreachable(function, cfg);
     for &block in cfg.order() {
         for index in 0..function[block].insts.len() {
             let inst = function[block].insts[index];

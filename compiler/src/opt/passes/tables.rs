@@ -17,6 +17,8 @@ use crate::opt::edit::{Appender, Emit, code};
 const MIN_LOOKUP: usize = 4;
 const MIN_JUMP_TABLE: usize = 8;
 const MAX_CASES: usize = 256;
+/// A shorter chain that is of no use is tried again from its second case.
+const MAX_RETRIED: usize = 32;
 /// How many entries a jump table may have for each case.
 const SPARSENESS: usize = 4;
 
@@ -26,14 +28,18 @@ pub fn run(module: &mut Module, options: &Options) {
         let cfg = Cfg::new(&function);
         let mut is_taken = SecondaryMap::<Block, bool>::new();
         for &block in cfg.order() {
-            let Some(mut chain) = Chain::find(&function, &cfg, block).filter(|_| !is_taken[block]) else { continue };
+            let Some(mut chain) =
+                (!is_taken[block]).then(|| Chain::find(&function, &cfg, block)).flatten()
+            else {
+                continue;
+            };
             let uniform = chain.uniform_cases(&function);
             if uniform >= MIN_LOOKUP {
                 chain.cases.truncate(uniform);
                 chain.make_lookup(&mut function, module);
             } else if options.target.jump_tables && chain.suits_jump_table() {
                 chain.make_switch(&mut function);
-            } else if chain.cases.len() < MAX_CASES {
+            } else if chain.cases.len() < MAX_RETRIED {
                 continue;
             }
             chain.cases.iter().for_each(|case| is_taken[case.block] = true);
@@ -60,12 +66,19 @@ impl Case {
     fn find(function: &Function, block: Block) -> Option<(Value, Case)> {
         let Terminator::Branch(condition, edges) = &function[block].terminator else { return None };
         let (value, number, equal) = match function.as_binary(*condition) {
-            Some((op, value, number)) if op.compares() => {
-                (value, function.as_const(number)?, [BinOp::Eq, BinOp::Ne].iter().position(|&o| o == op)?)
-            }
+            Some((op, value, number)) if op.compares() => (
+                value,
+                function.as_const(number)?,
+                [BinOp::Eq, BinOp::Ne].iter().position(|&o| o == op)?,
+            ),
             _ => (*condition, 0, 1),
         };
-        let case = || Case { block, number, equal: edges[equal].clone(), unequal: edges[1 - equal].clone() };
+        let case = || Case {
+            block,
+            number,
+            equal: edges[equal].clone(),
+            unequal: edges[1 - equal].clone(),
+        };
         (function[value].ty == Type::Int).then(|| (value, case()))
     }
 }
@@ -78,7 +91,10 @@ impl Chain {
         while cases.len() < MAX_CASES
             && cfg.predecessors(next).len() == 1
             && function[next].params.is_empty()
-            && code(function, next).all(|inst| Some(inst) == function[next].terminator.operand() && function.as_binary(inst).is_some_and(|(op, ..)| op.compares()))
+            && code(function, next).all(|inst| {
+                Some(inst) == function[next].terminator.operand()
+                    && function.as_binary(inst).is_some_and(|(op, ..)| op.compares())
+            })
             && let Some((own, case)) = Case::find(function, next)
             && own == value
             && cases.iter().all(|earlier| earlier.number != case.number)
@@ -99,13 +115,18 @@ impl Chain {
     /// the same other values.
     fn uniform_cases(&self, function: &Function) -> usize {
         let first = &self.cases[0].equal;
-        let is_constant = |value: Value| matches!(function[value].op, Op::Const(_) | Op::Address(..));
+        let is_constant =
+            |value: Value| matches!(function[value].op, Op::Const(_) | Op::Address(..));
         let is_like_first = |case: &&Case| {
             let mut pairs = case.equal.args.iter().zip(&first.args);
-            case.equal.block == first.block && pairs.all(|(&a, &b)| a == b || is_constant(a) && is_constant(b))
+            case.equal.block == first.block
+                && pairs.all(|(&a, &b)| a == b || is_constant(a) && is_constant(b))
         };
         let alike = self.cases.iter().take_while(is_like_first).count();
-        (MIN_LOOKUP..=alike).rev().find(|&count| Chain::extent(&self.cases[..count]).1 == count).unwrap_or(0)
+        (MIN_LOOKUP..=alike)
+            .rev()
+            .find(|&count| Chain::extent(&self.cases[..count]).1 == count)
+            .unwrap_or(0)
     }
 
     fn suits_jump_table(&self) -> bool {
@@ -150,7 +171,11 @@ impl Chain {
     fn make_lookup(&self, function: &mut Function, module: &mut Module) {
         let (head, index) = (self.cases[0].block, self.gather(function));
         let (span, block) = (function[head].span, function.add_block());
-        let within = Appender { function, block: head, span }.binary_with(BinOp::LtU, index, self.cases.len() as i32);
+        let within = Appender { function, block: head, span }.binary_with(
+            BinOp::LtU,
+            index,
+            self.cases.len() as i32,
+        );
         function[head].terminator = Terminator::Branch(within, [block.into(), self.otherwise()]);
 
         let mut sorted: Vec<_> = self.cases.iter().collect();
@@ -185,7 +210,9 @@ fn look_up(emit: &mut Appender, module: &mut Module, index: Value, column: &[Val
     let range = column.iter().map(|value| constant(value).range()).reduce(Range::union);
     let name = format!("{}.table.{}", function.name, function.values.len());
     let class = module.add_class(&name, Mutability::Immutable, range.unwrap_or(Range::ANY));
-    let data = module.data.push(Data::constant(name, column.iter().map(constant).map(Item::Word).collect()));
+    let data = module
+        .data
+        .push(Data::constant(name, column.iter().map(constant).map(Item::Word).collect()));
     let start = emit.function.constant(Op::Address(Symbol::Data(data), 0), Type::Ref);
     let offset = emit.binary_with(BinOp::Shl, index, 2);
     let address = emit.binary(BinOp::Add, start, offset);

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::{RULES, Rule, Term};
-use crate::ir::{BinOp, Function, Range, Type, Value};
+use crate::ir::{BinOp, Function, Op, Range, Type, Value};
 use crate::opt::edit::Emit;
 
 /// A rule with values for its variables.
@@ -33,16 +33,34 @@ pub fn find(
         return None;
     }
     let matcher = Matcher { function, is_used_once: &is_used_once };
+    let ops = [function[left].op, function[right].op];
     BY_ROOT[op as usize].iter().find_map(|&rule| {
         let Term::Binary(_, a, b) = rule.pattern else { return None };
+        let fit = |[left, right]: [Op; 2]| may_match(a, left) && may_match(b, right);
+        if !fit(ops) && !(op.commutes() && fit([ops[1], ops[0]])) {
+            return None;
+        }
         let start = Match { rule, bound: [None; 5], freed: 1 };
         let accept = |found: Match| {
-            let range = |value: Value| if function[value].ty == Type::Int { range(value) } else { Range::ANY };
+            let range = |value: Value| {
+                if function[value].ty == Type::Int { range(value) } else { Range::ANY }
+            };
             let holds = found.range(&rule.condition, &range).truth() == Some(true);
             (holds && cost(&rule.result) <= found.freed).then_some(found)
         };
         matcher.operands(op, [a, b], [left, right], start, &accept)
     })
+}
+
+/// A quick look at the top of a pattern, which rules most of them out.
+#[inline]
+fn may_match(term: &Term, op: Op) -> bool {
+    match *term {
+        Term::Number(number) => op == Op::Const(number),
+        Term::Variable(variable) => !variable.is_constant() || matches!(op, Op::Const(_)),
+        Term::Binary(wanted, ..) => op == Op::Binary(wanted),
+        Term::Log2(_) => false,
+    }
 }
 
 struct Matcher<'a> {
@@ -54,7 +72,14 @@ struct Matcher<'a> {
 type Rest<'a> = &'a dyn Fn(Match) -> Option<Match>;
 
 impl Matcher<'_> {
-    fn operands(&self, op: BinOp, terms: [&Term; 2], values: [Value; 2], found: Match, rest: Rest) -> Option<Match> {
+    fn operands(
+        &self,
+        op: BinOp,
+        terms: [&Term; 2],
+        values: [Value; 2],
+        found: Match,
+        rest: Rest,
+    ) -> Option<Match> {
         let in_order = |[left, right]: [Value; 2]| {
             self.term(terms[0], left, found, &|found| self.term(terms[1], right, found, rest))
         };
@@ -111,7 +136,9 @@ impl Match {
 
     fn build_term(&self, term: &Term, emit: &mut impl Emit) -> Value {
         match *term {
-            Term::Variable(variable) => self.bound[variable as usize].expect("the pattern binds it"),
+            Term::Variable(variable) => {
+                self.bound[variable as usize].expect("the pattern binds it")
+            }
             Term::Number(number) => emit.function().int(number),
             Term::Binary(op, left, right) => {
                 let (left, right) = (self.build_term(left, emit), self.build_term(right, emit));

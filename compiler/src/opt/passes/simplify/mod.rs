@@ -20,12 +20,19 @@ use crate::opt::edit::{Emit, Replacements, each_function, take_edge};
 use crate::opt::rules;
 
 pub fn run(module: &mut Module, _: &Options) {
-    let (footprints, mut contents) = (Footprints::new(module), Contents::default());
-    each_function(module, |function, module| simplify(function, module, &footprints, &mut contents));
+    let (footprints, mut contents) = (Footprints::of_routines(module), Contents::default());
+    each_function(module, |function, module| {
+        simplify(function, module, &footprints, &mut contents)
+    });
 }
 
 /// Does the pass on one function.
-pub fn simplify(function: &mut Function, module: &Module, footprints: &Footprints, contents: &mut Contents) {
+pub fn simplify(
+    function: &mut Function,
+    module: &Module,
+    footprints: &Footprints,
+    contents: &mut Contents,
+) {
     let cfg = Cfg::new(function);
     let dominators = Dominators::new(&cfg);
     let mut simplifier = Simplifier {
@@ -134,7 +141,10 @@ impl Simplifier<'_> {
             }
             Op::Row(table) => {
                 let offset = self.function.as_const(first?)? << table.shift;
-                Some(self.function.constant(Op::Address(Symbol::Data(table.data), offset), Type::Ref))
+                Some(
+                    self.function
+                        .constant(Op::Address(Symbol::Data(table.data), offset), Type::Ref),
+                )
             }
             Op::Load(_) => {
                 let access = self.fold_offset(inst)?;
@@ -190,7 +200,9 @@ impl Simplifier<'_> {
             Op::Load(access) if is_immutable(access.class) => data.op,
             // Once a condition has passed one check, it passes any.
             Op::Check(_) => Op::Param,
-            Op::Call(_) if self.footprints.of(self.module, self.function, inst).is_repeatable() => data.op,
+            Op::Call(_) if self.footprints.of(self.module, self.function, inst).is_repeatable() => {
+                data.op
+            }
             Op::Store(access) if is_immutable(access.class) && access.width == Width::Word => {
                 let key = (Op::Load(access), SmallVec::from_slice(&data.args[..1]));
                 self.numbered.insert(key, (data.args[1], self.block));
@@ -199,7 +211,8 @@ impl Simplifier<'_> {
             _ => return None,
         };
         let entry = self.numbered.entry((op, data.args.clone())).or_insert((inst, self.block));
-        let is_usable = self.dominators.dominates(entry.1, self.block) && self.function[entry.0].ty == data.ty;
+        let is_usable =
+            self.dominators.dominates(entry.1, self.block) && self.function[entry.0].ty == data.ty;
         if !is_usable {
             *entry = (inst, self.block);
         }
