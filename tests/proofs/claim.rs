@@ -4,7 +4,7 @@ use std::fmt;
 
 use rvkit::compiler::ir::BinOp;
 use rvkit::compiler::opt::rules::{Rule, Term, Variable};
-use rvkit::compiler::riscv::patterns::{self, Operand, Pattern};
+use rvkit::compiler::riscv::patterns::{Operand, Pattern};
 use rvkit::isa::semantics::{Domain, Effect, Inputs, effect};
 
 /// A word for each of a row's variables.
@@ -20,26 +20,14 @@ pub enum Claim {
     Branch(Pattern),
 }
 
-fn convert(term: &patterns::Term) -> Term {
-    match *term {
-        patterns::Term::Value(n) => Term::Variable(Variable::ALL[n as usize]),
-        patterns::Term::Constant => Term::Variable(Variable::C),
-        patterns::Term::Literal(n) => Term::Number(n),
-        patterns::Term::Binary(op, a, b) => {
-            Term::Binary(op, Box::leak(Box::new(convert(a))), Box::leak(Box::new(convert(b))))
-        }
-    }
-}
-
 impl Claim {
     /// 1 for `words` that meet the row's conditions and yet break it, and otherwise 0.
     pub fn violation<D: Domain>(&self, d: &mut D, words: &Words<D::Word>) -> D::Word {
         let (conditions, mut wanted) = match self {
             Claim::Rewrite(rule) => (vec![rule.condition], rule.pattern.evaluate(d, words)),
-            Claim::Value(row) | Claim::Branch(row) => (
-                row.conditions.iter().map(convert).collect(),
-                convert(&row.tree).evaluate(d, words),
-            ),
+            Claim::Value(row) | Claim::Branch(row) => {
+                (row.conditions.to_vec(), row.tree.evaluate(d, words))
+            }
         };
         if let Claim::Branch(_) = self {
             wanted = truth(d, wanted);
@@ -65,7 +53,7 @@ impl Claim {
         }
         match self {
             Claim::Rewrite(rule) => is_nonlinear(&rule.pattern),
-            Claim::Value(row) | Claim::Branch(row) => is_nonlinear(&convert(&row.tree)),
+            Claim::Value(row) | Claim::Branch(row) => is_nonlinear(&row.tree),
         }
     }
 }
@@ -78,10 +66,10 @@ fn execute<D: Domain>(d: &mut D, row: &Pattern, words: &Words<D::Word>) -> (D::W
     for step in row.steps {
         let [rs1, rs2] = [step.rs1, step.rs2].map(|operand| match operand {
             Operand::Zero => zero,
-            Operand::Value(number) => words[usize::from(number)],
+            Operand::Value(variable) => words[variable as usize],
             Operand::Previous => previous,
         });
-        let imm = convert(&step.imm).evaluate(d, words);
+        let imm = step.imm.evaluate(d, words);
         if let Some((range, _)) = step.op.immediate().and_then(|operand| operand.immediates()) {
             let [least, most] = [*range.start(), *range.end()].map(|end| d.constant(end as u32));
             for (low, high) in [(imm, least), (most, imm)] {
@@ -110,7 +98,6 @@ impl fmt::Display for Claim {
             Claim::Value(row) => ("value", row),
             Claim::Branch(row) => ("branch", row),
         };
-        let steps: Vec<_> = row.steps.iter().map(|step| step.op.mnemonic()).collect();
-        write!(f, "{table} {} => {}", convert(&row.tree), steps.join(", "))
+        write!(f, "{table} {row}")
     }
 }

@@ -32,7 +32,7 @@ pub(crate) use self::print::{Quoted, Spelled};
 pub type Name = Arc<str>;
 
 /// One line of assembly.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Item {
     /// Sends what follows to a section. The linker drops the sections that nothing refers to.
     Section(Section),
@@ -125,14 +125,14 @@ pub enum Item {
 }
 
 /// A section's name and what it holds.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Section {
     pub name: Name,
     pub kind: SectionKind,
 }
 
 /// What a section holds. Those named `.sdata*`, `.srodata*` and `.sbss*` are placed near `gp`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SectionKind {
     Text,
     ReadOnly,
@@ -156,7 +156,7 @@ impl Section {
 }
 
 /// What a symbol stands for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum SymbolKind {
     #[default]
     Unknown,
@@ -179,7 +179,7 @@ impl Address {
 }
 
 /// A number, which may be known only after linking.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     Constant(i64),
     Address(Address),
@@ -191,7 +191,7 @@ pub enum Value {
 }
 
 /// The size of a datum.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Width {
     Byte = 1,
     Half = 2,
@@ -200,7 +200,7 @@ pub enum Width {
 }
 
 /// A row of the line table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Loc {
     pub file: u32,
     pub line: u32,
@@ -212,7 +212,7 @@ pub struct Loc {
 }
 
 /// A step of call-frame information. The canonical frame address (CFA) starts as `sp`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cfi {
     StartProc,
     EndProc,

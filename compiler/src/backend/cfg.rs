@@ -6,6 +6,8 @@ use super::{BlockId, Exit, Function};
 
 /// How many times a loop is taken to go round.
 const TRIPS: f32 = 8.0;
+/// The chance that the test before a loop lets it run.
+const ENTERS_LOOP: f32 = 0.8;
 /// The share of a block's runs that go on to a cold block.
 const COLD: f32 = 1.0 / 1024.0;
 /// Keeps sums of frequencies finite and above zero however deep the nesting.
@@ -130,7 +132,7 @@ impl Cfg {
         self.loops(from).take_while(|&header| self.loops(to).all(|held| held != header)).last()
     }
 
-    /// What enters a loop leaves it, in equal parts by each exit. Other branches are even.
+    /// What enters a loop leaves it, in equal parts by each exit.
     fn estimate_frequencies<Op>(&mut self, function: &Function<Op>) {
         let cold = self.cold_blocks(function);
         let mut exits = vec![0.0f32; self.order.len()];
@@ -159,15 +161,37 @@ impl Cfg {
             let rare: SmallVec<[Option<f32>; 2]> = targets.iter().map(rare).collect();
             let others = rare.iter().filter(|flow| flow.is_none()).count();
             let rest = (runs - rare.iter().flatten().sum::<f32>()) / others.max(1) as f32;
-            for (&target, flow) in targets.iter().zip(rare) {
-                let flow =
-                    if others == 0 { runs / targets.len() as f32 } else { flow.unwrap_or(rest) };
+            let chance = self.chance(function, block);
+            for (nth, (&target, flow)) in targets.iter().zip(rare).enumerate() {
+                let flow = match (others, chance) {
+                    (0, _) => runs / targets.len() as f32,
+                    (2, Some(chance)) => runs * if nth == 0 { chance } else { 1.0 - chance },
+                    _ => flow.unwrap_or(rest),
+                };
                 self.flow[block.index()].push(flow);
                 if !self.is_back_edge(block, target) {
                     self.frequency[target.index()] += flow;
                 }
             }
         }
+    }
+
+    /// The chance that `block` takes its branch, if it has one.
+    fn chance<Op>(&self, function: &Function<Op>, block: BlockId) -> Option<f32> {
+        let Exit::Branch(targets) = function[block].exit else { return None };
+        let enters_loop = |target: BlockId| {
+            let next = |&on: &BlockId| {
+                if let Exit::Jump(next) = function[on].exit { Some(next) } else { None }
+            };
+            let mut path = std::iter::successors(Some(target), next).take(3);
+            path.find(|&on| self.header[on.index()] == Some(on))
+                .is_some_and(|on| !self.is_back_edge(block, on))
+        };
+        Some(match targets.map(enters_loop) {
+            [true, false] => ENTERS_LOOP,
+            [false, true] => 1.0 - ENTERS_LOOP,
+            _ => function[block].chance,
+        })
     }
 
     /// The blocks that are marked cold or stop the program, and those that lead only to such.

@@ -39,7 +39,7 @@ pub fn duplicate_returns<Op: Clone>(function: &mut Function<Op>) {
 /// Removes the copies, constants and reloads that allocation has left needless.
 pub fn run<Op: Clone + Eq>(function: &mut Function<Op>, cfg: &Cfg, machine: &Machine) {
     forward_values(function, cfg, machine.allocatable());
-    remove_dead_code(function, cfg, machine.allocatable());
+    while remove_dead_code(function, cfg, machine.allocatable()) {}
 }
 
 /// What a register is known to equal.
@@ -109,19 +109,22 @@ fn forward<Op: Clone + Eq>(
     true
 }
 
-fn remove_dead_code<Op>(function: &mut Function<Op>, cfg: &Cfg, allocatable: RegSet) {
+/// Also makes the notes on dead registers say so. Says whether any instruction went.
+fn remove_dead_code<Op>(function: &mut Function<Op>, cfg: &Cfg, allocatable: RegSet) -> bool {
     let mut live_in = live_in(function, cfg);
+    let mut shrank = false;
     for &block in cfg.order.iter().rev() {
         let mut live = live_out(function, &live_in, block);
         let insts = &mut function[block].insts;
         insts.reverse();
         insts.retain_mut(|inst| {
-            if matches!(inst.kind, Kind::Variable(_, Place::Reg(reg)) if (allocatable - live).contains(reg)) {
-                inst.relocate(Place::Nowhere);
-            }
-            let pure = matches!(inst.kind, Kind::Copy | Kind::Constant(_) | Kind::Reload(_));
-            if pure && (allocatable - live).contains(inst.defs[0]) {
+            let dead = allocatable - live;
+            if inst.is_pure() && dead.contains(inst.defs[0]) {
+                shrank = true;
                 return false;
+            }
+            if matches!(inst.kind, Kind::Variable(_, Place::Reg(reg)) if dead.contains(reg)) {
+                inst.relocate(Place::Nowhere);
             }
             live = (live - inst.writes()) | inst.reads();
             true
@@ -129,4 +132,5 @@ fn remove_dead_code<Op>(function: &mut Function<Op>, cfg: &Cfg, allocatable: Reg
         insts.reverse();
         live_in[block.index()] = live;
     }
+    shrank
 }

@@ -46,6 +46,8 @@ pub struct Block<Op> {
     pub exit: Exit,
     /// Whether the block hardly ever runs. One that ends in [`Exit::Stop`] is cold in any case.
     pub cold: bool,
+    /// For a branch, the chance that its condition holds, as far as the condition tells.
+    pub chance: f32,
 }
 
 /// Where a block's last instruction goes.
@@ -91,12 +93,14 @@ pub struct Inst<Op> {
     pub uses: SmallVec<[Reg; 2]>,
     pub fixed: Option<Box<Fixed>>,
     pub span: Option<Span>,
+    /// Whether the operation only computes its one result from its operands, and cannot fail.
+    pure: bool,
 }
 
 /// What an instruction does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Kind<Op> {
-    /// An operation of the target, which is never moved or removed.
+    /// An operation of the target, which stays where it is unless it was made by [`Inst::pure`].
     Op(Op),
     /// An operation that reads nothing and always gives the same value. It is shared, hoisted out
     /// of loops, and repeated in place of a spill.
@@ -147,11 +151,16 @@ pub enum Source<Op> {
 
 impl<Op> Inst<Op> {
     pub fn new(kind: Kind<Op>, defs: &[Reg], uses: &[Reg]) -> Inst<Op> {
-        Inst { kind, defs: defs.into(), uses: uses.into(), fixed: None, span: None }
+        Inst { kind, defs: defs.into(), uses: uses.into(), fixed: None, span: None, pure: false }
     }
 
     pub fn op(op: Op, defs: &[Reg], uses: &[Reg]) -> Inst<Op> {
         Inst::new(Kind::Op(op), defs, uses)
+    }
+
+    /// An operation that cannot fail and has no effect but its result, so that it may be moved.
+    pub fn pure(op: Op, def: Reg, uses: &[Reg]) -> Inst<Op> {
+        Inst { pure: true, ..Inst::op(op, &[def], uses) }
     }
 
     pub fn constant(op: Op, def: Reg) -> Inst<Op> {
@@ -175,6 +184,11 @@ impl<Op> Inst<Op> {
     /// The instruction, as code for the source text at `span`.
     pub fn at(self, span: Option<Span>) -> Inst<Op> {
         Inst { span, ..self }
+    }
+
+    /// Whether the instruction does nothing but give one register a value.
+    pub fn is_pure(&self) -> bool {
+        self.pure || matches!(self.kind, Kind::Copy | Kind::Constant(_) | Kind::Reload(_))
     }
 
     /// Whether the instruction only informs a debugger.
@@ -238,7 +252,7 @@ impl<Op> Default for Function<Op> {
 impl<Op> Function<Op> {
     /// Adds an empty block. The first one is the entry.
     pub fn new_block(&mut self) -> BlockId {
-        self.blocks.push(Block { insts: Vec::new(), exit: Exit::Stop, cold: false });
+        self.blocks.push(Block { insts: Vec::new(), exit: Exit::Stop, cold: false, chance: 0.5 });
         BlockId(self.blocks.len() as u32 - 1)
     }
 

@@ -7,11 +7,14 @@
 mod cfg;
 mod cleanup;
 mod constants;
+mod edges;
 pub mod layout;
 mod liveness;
 mod mir;
 mod regalloc;
 mod registers;
+pub mod tails;
+mod variables;
 pub mod wrap;
 
 use std::hash::Hash;
@@ -19,6 +22,7 @@ use std::hash::Hash;
 pub use cfg::Cfg;
 pub use mir::{Block, BlockId, Exit, Fixed, Function, Inst, Kind, Place, Slot, Source};
 pub use registers::{Machine, Reg, RegSet};
+pub use variables::Places;
 
 /// What the back end's choices favour.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,6 +39,17 @@ pub enum Goal {
 /// Afterwards the operands of an instruction with [`Fixed`] registers are those registers, and
 /// [`Function::slots`] counts the spill slots. Blocks are renumbered; the entry stays the first.
 pub fn allocate<Op: Clone + Eq + Hash>(function: &mut Function<Op>, machine: &Machine, goal: Goal) {
+    allocate_scheduled(function, machine, goal, |_| false);
+}
+
+/// As [`allocate`], but `schedule` may reorder each block's instructions once copies have been
+/// coalesced, when that can bring none back. It says whether it changed anything.
+pub fn allocate_scheduled<Op: Clone + Eq + Hash>(
+    function: &mut Function<Op>,
+    machine: &Machine,
+    goal: Goal,
+    schedule: impl FnOnce(&mut Function<Op>) -> bool,
+) {
     function.remove_unreachable_blocks();
     if goal == Goal::Speed {
         cleanup::duplicate_returns(function);
@@ -42,6 +57,7 @@ pub fn allocate<Op: Clone + Eq + Hash>(function: &mut Function<Op>, machine: &Ma
     function.split_critical_edges();
     let cfg = Cfg::new(function);
     constants::share(function, &cfg, goal);
-    regalloc::run(function, &cfg, machine, goal);
+    regalloc::run(function, &cfg, machine, goal, schedule);
     cleanup::run(function, &cfg, machine);
+    edges::hoist(function, &cfg, machine, goal);
 }

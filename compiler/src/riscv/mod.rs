@@ -4,10 +4,13 @@
 
 mod abi;
 mod data;
+mod dwarf;
 mod emit;
 mod frame;
 mod op;
+mod outline;
 pub mod patterns;
+mod schedule;
 mod select;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
@@ -17,7 +20,7 @@ use rvkit_isa::Note;
 
 use self::frame::Frame;
 use self::op::Op;
-use crate::backend::{self, BlockId, Function, Goal, RegSet, layout};
+use crate::backend::{self, BlockId, Exit, Function, Goal, RegSet, layout};
 use crate::ir::{self, Callee, FuncId, Module};
 use crate::opt::{self, Level};
 use crate::pipeline::Language;
@@ -52,10 +55,11 @@ pub fn compile(module: &Module, sources: &SourceMap, options: &Options) -> Progr
         Unit { module, options, clobbers: SecondaryMap::with_default(abi::CALLER_SAVED) };
     let mut functions = Vec::new();
     for id in callees_first(module) {
-        let mut code = unit.compile(id);
-        let written = code.function.insts().fold(RegSet::EMPTY, |all, inst| all | inst.writes());
+        let code = unit.compile(id);
+        let returning = code.function.blocks.iter().filter(|block| block.exit != Exit::Stop);
+        let insts = returning.flat_map(|block| &block.insts);
+        let written = insts.fold(RegSet::EMPTY, |all, inst| all | inst.writes());
         unit.clobbers[id] = written & abi::CALLER_SAVED;
-        code.order = layout::order(&mut code.function, options.goal());
         functions.push(code);
     }
     functions.sort_by_key(|code| (Some(code.id) != module.entry, code.id));
@@ -95,11 +99,18 @@ impl Unit<'_> {
         let goal = self.options.goal();
         let mut function = select::function(self, id);
         let returns = abi::returns(self.module, id);
-        backend::allocate(&mut function, &abi::machine(returns), goal);
+        let schedules = goal == Goal::Speed && self.options.runs("schedule");
+        let schedule = |function: &mut Function<Op>| schedules && schedule::run(function);
+        backend::allocate_scheduled(&mut function, &abi::machine(returns), goal, schedule);
         // With a frame from the first instruction, a debugger finds every variable at every line.
         let wrapping = if self.options.level == Level::Speed { Goal::Speed } else { Goal::Size };
         let frame = frame::build(&mut function, &self.module[id], returns, wrapping);
-        Code { id, function, frame, order: Vec::new() }
+        schedule(&mut function);
+        if goal == Goal::Size && self.options.runs("merge-tails") {
+            backend::tails::merge(&mut function);
+        }
+        let order = layout::order(&mut function, goal);
+        Code { id, function, frame, order }
     }
 }
 

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use fastrand::Rng;
 
 use crate::backend::{
-    BlockId, Exit, Fixed, Function, Goal, Inst, Kind, Machine, Place, Reg, RegSet, allocate, layout,
+    BlockId, Exit, Fixed, Function, Goal, Inst, Kind, Machine, Place, Reg, RegSet, allocate,
+    layout, tails,
 };
 
 /// An operation is a number, which is mixed with its operands to give its results.
@@ -61,6 +62,7 @@ fn generate(rng: &mut Rng, machine: &Machine) -> Function<Op> {
                     let fixed = Fixed { uses: homes(rng, count), defs: homes(rng, 1), clobbers };
                     Inst::op(rng.u64(..), &[def], &uses).with(fixed)
                 }
+                9.. => Inst::pure(rng.u64(..4), def, &uses),
                 _ => Inst::op(rng.u64(..), &[def], &uses),
             };
             readable.push(def);
@@ -98,6 +100,7 @@ fn execute(function: &Function<Op>) -> Trace {
         for inst in &function[block].insts {
             let operands: Vec<u64> = inst.uses.iter().map(|reg| regs[reg]).collect();
             let results = match inst.kind {
+                Kind::Op(op) if inst.is_pure() => vec![operands.iter().copied().fold(op, mix)],
                 Kind::Op(op) => {
                     value =
                         operands.iter().copied().fold(mix(op, trace.operations.len() as u64), mix);
@@ -152,6 +155,9 @@ fn allocation_preserves_behaviour() {
         let original = generate(&mut rng, &machine);
         let mut allocated = original.clone();
         allocate(&mut allocated, &machine, goal);
+        if goal == Goal::Size {
+            tails::merge(&mut allocated);
+        }
         let mut order = layout::order(&mut allocated, goal);
         assert_eq!(order[0], BlockId::ENTRY, "seed {seed}");
         order.sort();

@@ -1,6 +1,7 @@
 //! The register allocator.
 //!
-//! 1. [`coalesce`] merges the registers of each copy whose live ranges do not meet.
+//! 1. [`coalesce`] merges the registers of each copy whose live ranges do not meet, and [`sink`]
+//!    removes some of the others.
 //! 2. [`early_exit`] gives values new names where a function first needs a frame.
 //! 3. [`assign`] gives each virtual register one of the machine's, or asks for it to be split.
 //! 4. [`split`] cuts those into pieces joined through memory, and step 3 is repeated. A piece that
@@ -13,6 +14,7 @@ mod checker;
 mod coalesce;
 mod early_exit;
 mod rewrite;
+mod sink;
 mod split;
 
 use super::liveness::Liveness;
@@ -21,13 +23,20 @@ use super::{Cfg, Function, Goal, Kind, Machine, Reg, Slot};
 /// After this many rounds a register that fails is cut into its shortest pieces at once.
 const PATIENT_ROUNDS: u32 = 4;
 
-pub fn run<Op: Clone + Eq>(function: &mut Function<Op>, cfg: &Cfg, machine: &Machine, goal: Goal) {
+pub fn run<Op: Clone + Eq>(
+    function: &mut Function<Op>,
+    cfg: &Cfg,
+    machine: &Machine,
+    goal: Goal,
+    schedule: impl FnOnce(&mut Function<Op>) -> bool,
+) {
     let weights = match goal {
         Goal::Speed => cfg.frequency.clone(),
         Goal::Size => vec![1.0; cfg.order.len()],
     };
     let mut liveness = analyse(function, cfg);
-    if coalesce::run(function, cfg, &weights, &mut liveness.ranges) {
+    let coalesced = coalesce::run(function, cfg, &weights, &mut liveness.ranges);
+    if coalesced | sink::run(function, cfg) | schedule(function) {
         liveness = analyse(function, cfg);
     }
     let framed = early_exit::framed_blocks(function, cfg, machine, goal);

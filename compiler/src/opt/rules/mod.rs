@@ -9,6 +9,7 @@ mod table;
 
 pub(super) use matching::{Match, find};
 pub use table::RULES;
+pub(crate) use table::term;
 
 use std::fmt;
 
@@ -49,7 +50,8 @@ pub enum Variable {
 
 impl Variable {
     /// Every variable, each at the index that it casts to.
-    pub const ALL: [Variable; 5] = [Variable::X, Variable::Y, Variable::Z, Variable::C, Variable::D];
+    pub const ALL: [Variable; 5] =
+        [Variable::X, Variable::Y, Variable::Z, Variable::C, Variable::D];
 
     /// Whether it matches constants alone.
     pub fn is_constant(self) -> bool {

@@ -6,6 +6,7 @@ use crate::ir::BinOp;
 const MIN: i32 = i32::MIN;
 const MAX: i32 = i32::MAX;
 
+/// Builds a [`Term`] from prefix notation.
 macro_rules! term {
     (x) => { Term::Variable(Variable::X) };
     (y) => { Term::Variable(Variable::Y) };
@@ -15,11 +16,14 @@ macro_rules! term {
     ((Log2 $a:tt)) => { Term::Log2(&term!($a)) };
     // A power of two that is positive as a signed number.
     ((IsPower $a:tt)) => { term!((And (Lt 0 $a) (Eq (And $a (Sub $a 1)) 0))) };
+    // A signed number of 12 bits.
+    ((IsImm12 $a:tt)) => { term!((LtU (Add $a 2048) 4096)) };
     ((IsBool $a:tt)) => { term!((LeU $a 1)) };
     (($op:ident $a:tt $b:tt)) => { Term::Binary(BinOp::$op, &term!($a), &term!($b)) };
     (($number:expr)) => { Term::Number($number) };
     ($number:literal) => { Term::Number($number) };
 }
+pub(crate) use term;
 
 macro_rules! rules {
     (@all) => { Term::Number(1) };

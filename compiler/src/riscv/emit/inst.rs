@@ -5,7 +5,7 @@ use rvkit_asm::source::Span;
 use rvkit_isa::{self as isa, Class, Reg as X};
 
 use super::Emitter;
-use crate::backend::Kind;
+use crate::backend::{Kind, RegSet};
 use crate::riscv::abi::{self, SCRATCH, x};
 use crate::riscv::frame;
 use crate::riscv::op::{Base, Inst, Op, fits};
@@ -18,6 +18,8 @@ impl Emitter<'_> {
     pub(super) fn inst(&mut self, inst: &Inst, span: Option<Span>) {
         let rd = inst.defs.first().map_or(X::ZERO, |&reg| x(reg));
         let [rs1, rs2] = [0, 1].map(|nth| inst.uses.get(nth).map_or(X::ZERO, |&reg| x(reg)));
+        let calls = matches!(inst.kind, Kind::Op(Op::Call(_)));
+        self.record_locations(if calls { inst.writes() } else { RegSet::EMPTY });
         match &inst.kind {
             Kind::Op(op) | Kind::Constant(op) => self.op(op, inst, [rd, rs1, rs2], span),
             Kind::Copy => self.copy(rd, rs1),
@@ -28,6 +30,7 @@ impl Emitter<'_> {
             Kind::Reload(slot) => self.on_stack(isa::Op::Lw, rd, self.frame.spill_offset(*slot)),
             Kind::Entry | Kind::Jump | Kind::Variable(..) => {}
         }
+        self.locator.step(inst);
         let mut held = self.held;
         frame::track(&mut held, inst);
         self.hold(held);

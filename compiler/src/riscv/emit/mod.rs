@@ -1,6 +1,7 @@
 //! Writes compiled functions as the assembler's items, with line records and call-frame information.
 
 mod inst;
+mod locations;
 mod stubs;
 
 use cranelift_entity::{EntityRef, EntitySet};
@@ -10,11 +11,12 @@ use rvkit_asm::items::{
 use rvkit_asm::source::{FileId, SourceMap, Span};
 use rvkit_isa::Reg as X;
 
+use self::locations::Locator;
 use self::stubs::Stub;
 use super::frame::{self, Frame};
 use super::op::{Base, Op, Symbol, inverse};
-use super::{Code, Options, abi, data};
-use crate::backend::{BlockId, Exit, Kind, RegSet};
+use super::{Code, Options, abi, data, dwarf, outline};
+use crate::backend::{BlockId, Exit, Goal, Kind, Places, RegSet};
 use crate::ir::{DataId, Module};
 use crate::opt::Level;
 
@@ -41,14 +43,17 @@ pub(super) fn module(
         line: None,
         in_prologue: false,
         stubs: Vec::new(),
+        locator: Locator::default(),
     };
     emitter.items.push(Item::Section(Section::text(".text")));
     let near = data::near_gp(module, &named_data(functions));
     let sets_gp = gp_pays(module, options, functions, &near);
-    for code in functions {
-        emitter.function(code, sets_gp && module.entry == Some(code.id));
+    let write = |code| emitter.function(code, sets_gp);
+    let subprograms: Vec<dwarf::Subprogram> = functions.iter().map(write).collect();
+    let Emitter { mut items, tables, files, .. } = emitter;
+    if options.goal() == Goal::Size && options.runs("outline") {
+        items = outline::run(items, &tables, names.routines.as_slice());
     }
-    let Emitter { mut items, tables, .. } = emitter;
     data::write(module, &names, &near, &mut items);
     if !tables.is_empty() {
         items.extend([
@@ -56,6 +61,10 @@ pub(super) fn module(
             Item::Align(abi::WORD as u32),
         ]);
         items.extend(tables);
+    }
+    if let Some(language) = options.debug.filter(|_| !files.is_empty()) {
+        let unit = dwarf::Unit { module, sources, language, names: &names, files: &files };
+        items.extend(unit.describe(&subprograms));
     }
     items
 }
@@ -153,10 +162,11 @@ struct Emitter<'a> {
     line: Option<(FileId, u32)>,
     in_prologue: bool,
     stubs: Vec<Stub>,
+    locator: Locator,
 }
 
 impl<'a> Emitter<'a> {
-    fn function(&mut self, code: &'a Code, sets_gp: bool) {
+    fn function(&mut self, code: &'a Code, sets_gp: bool) -> dwarf::Subprogram<'a> {
         let name = self.names.of(Symbol::Function(code.id));
         if self.module.entry == Some(code.id) {
             self.items.push(Item::Global(name.clone()));
@@ -171,13 +181,15 @@ impl<'a> Emitter<'a> {
         }
         self.locate(self.module[code.id].span);
         self.in_prologue = true;
-        if sets_gp {
+        if sets_gp && self.module.entry == Some(code.id) {
             self.items.push(Item::La { rd: X::GP, address: Address::new("__global_pointer$", 0) });
         }
         self.blocks(code);
         self.write_stubs();
         self.cfi(Cfi::EndProc);
         self.items.push(Item::Size(name));
+        let (end, stays) = self.finish_locations();
+        dwarf::Subprogram { id: code.id, frame: &code.frame, end, stays }
     }
 
     fn blocks(&mut self, code: &Code) {
@@ -192,10 +204,12 @@ impl<'a> Emitter<'a> {
             }
         }
         let held = frame::held_on_entry(function);
+        let mut places = Places::on_entry(function);
         for (nth, &id) in code.order.iter().enumerate() {
             let block = &function[id];
             self.items.extend(labels[id.index()].clone().map(Item::Label));
             self.hold(held[id.index()]);
+            self.locator.enter(std::mem::take(&mut places[id.index()]));
             if labels[id.index()].is_some() {
                 // A debugger stops here again even if the code before is of the same line.
                 self.line = None;
@@ -203,6 +217,7 @@ impl<'a> Emitter<'a> {
             let mut span = block.code().find_map(|inst| inst.span);
             for inst in &block.insts {
                 if inst.is_note() || inst.kind == Kind::Entry {
+                    self.locator.step(inst);
                     continue;
                 }
                 span = inst.span.or(span);
@@ -243,6 +258,7 @@ impl<'a> Emitter<'a> {
                 };
                 if items[0].is_some() {
                     self.locate(span);
+                    self.record_locations(RegSet::EMPTY);
                     self.items.extend(items.into_iter().flatten());
                 }
             }

@@ -5,7 +5,7 @@ use rvkit_asm::source::Span;
 use rvkit_isa::{self as isa, Reg as X};
 
 use super::Emitter;
-use crate::backend::RegSet;
+use crate::backend::{Places, RegSet};
 use crate::ir::RoutineId;
 use crate::opt::Level;
 use crate::riscv::abi::{self, HEAP_POINTER, SCRATCH};
@@ -17,6 +17,7 @@ pub(super) struct Stub {
     routine: RoutineId,
     span: Option<Span>,
     held: RegSet,
+    places: Places,
     /// Without this the routine reports an error.
     refill: Option<Refill>,
 }
@@ -72,7 +73,16 @@ impl Emitter<'_> {
 
     fn stub(&mut self, routine: RoutineId, span: Option<Span>, refill: Option<Refill>) -> Name {
         let label = self.new_label();
-        self.stubs.push(Stub { label: label.clone(), routine, span, held: self.held, refill });
+        let places =
+            if refill.is_some() { Places::default() } else { self.locator.places().clone() };
+        self.stubs.push(Stub {
+            label: label.clone(),
+            routine,
+            span,
+            held: self.held,
+            places,
+            refill,
+        });
         label
     }
 
@@ -82,6 +92,8 @@ impl Emitter<'_> {
             self.hold(stub.held);
             self.line = None;
             self.locate(stub.span);
+            self.locator.enter(stub.places);
+            self.record_locations(abi::CALLER_SAVED);
             match stub.refill {
                 Some(refill) => self.refill(stub.routine, refill),
                 None => self.items.push(Item::Call(self.names.of(Symbol::Routine(stub.routine)))),

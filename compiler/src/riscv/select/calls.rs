@@ -4,7 +4,7 @@ use rvkit_isa as isa;
 use smallvec::SmallVec;
 
 use super::Selector;
-use crate::backend::{Exit, Fixed, Kind, Reg, RegSet};
+use crate::backend::{Exit, Fixed, Kind, Reg};
 use crate::ir::{self, Callee, RoutineId, Terminator, Value};
 use crate::opt::Level;
 use crate::riscv::abi;
@@ -110,10 +110,7 @@ impl Selector<'_> {
         let op = if ending == Ending::Tail { Op::TailCall } else { Op::Call };
         let mut call = self.call_inst(value, callee, op);
         if let Some(fixed) = &mut call.fixed {
-            match ending {
-                Ending::Tail => fixed.clobbers.insert(abi::RESULT),
-                Ending::NoReturn => fixed.clobbers = RegSet::EMPTY,
-            }
+            fixed.clobbers.insert(abi::RESULT);
         }
         // The usual end of the entry function is no rare event.
         let is_usual = ending == Ending::Tail || !self.returns && !self.source[self.block].cold;

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rvkit_isa as isa;
 
 use super::{Selector, block_id};
-use crate::backend::{BlockId, Exit, Fixed, Source};
+use crate::backend::{BlockId, Exit, Fixed, Reg, Source};
 use crate::ir::{Edge, Terminator, Value};
 use crate::riscv::op::{Base, Inst, Op, Symbol};
 use crate::riscv::{abi, patterns};
@@ -20,6 +20,7 @@ impl Selector<'_> {
             }
             Terminator::Branch(condition, edges) => {
                 let (op, _, uses) = self.apply(patterns::BRANCHES, *condition);
+                self.function[block_id(self.block)].chance = chance(op, &uses);
                 let targets = edges.each_ref().map(|edge| self.edge(edge));
                 (Inst::op(Op::Branch(op), &[], &uses), Exit::Branch(targets))
             }
@@ -102,5 +103,16 @@ impl Selector<'_> {
                 .with(Fixed { uses: [abi::RESULT][..].into(), ..Fixed::default() }),
             None => Inst::op(op, &[], &[]),
         }
+    }
+}
+
+/// The chance that a branch is taken: numbers are seldom negative, and two are seldom equal.
+fn chance(op: isa::Op, operands: &[Reg]) -> f32 {
+    match (op, operands[1] == abi::ZERO) {
+        (isa::Op::Blt, true) => 0.125,
+        (isa::Op::Bge, true) => 0.875,
+        (isa::Op::Beq, false) => 0.375,
+        (isa::Op::Bne, false) => 0.625,
+        _ => 0.5,
     }
 }

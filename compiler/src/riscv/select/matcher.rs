@@ -1,19 +1,27 @@
 //! Matches values against a table of [`patterns`](crate::riscv::patterns).
 
 use rvkit_isa as isa;
+use rvkit_isa::semantics::Concrete;
 use smallvec::SmallVec;
 
 use super::Selector;
 use crate::backend::Reg;
 use crate::ir::Value;
+use crate::opt::rules::{Term, Variable};
 use crate::riscv::abi;
-use crate::riscv::patterns::{Operand, Pattern, Step, Term};
+use crate::riscv::patterns::{Operand, Pattern, Step};
 
-/// What a pattern's leaves matched.
+/// What a pattern's variables matched, in the order of [`Variable::ALL`].
 #[derive(Clone, Copy)]
 struct Leaves {
-    values: [Value; 2],
-    constant: i32,
+    values: [Value; Variable::ALL.len()],
+    numbers: [u32; Variable::ALL.len()],
+}
+
+impl Leaves {
+    fn evaluate(&self, term: &Term) -> i32 {
+        term.evaluate(&mut Concrete, &self.numbers) as i32
+    }
 }
 
 /// An instruction without its result: the operation, its immediate, and its operands.
@@ -22,10 +30,10 @@ type LastStep = (isa::Op, i32, SmallVec<[Reg; 2]>);
 impl Selector<'_> {
     /// Adds all but the last step of the first pattern that matches `root`, and returns the last.
     pub(super) fn apply(&mut self, table: &[Pattern], root: Value) -> LastStep {
-        let mut leaves = Leaves { values: [root; 2], constant: 0 };
+        let mut leaves = Leaves { values: [root; _], numbers: [0; _] };
         let pattern = table.iter().find(|pattern| {
             self.matches(&pattern.tree, root, true, &mut leaves)
-                && pattern.conditions.iter().all(|term| term.evaluate(&[], leaves.constant) != 0)
+                && pattern.conditions.iter().all(|term| leaves.evaluate(term) != 0)
         });
         let steps = pattern.expect("the tables cover every operation of lowered IR").steps;
         let mut pending = self.step(&steps[0], leaves, abi::ZERO);
@@ -40,22 +48,22 @@ impl Selector<'_> {
         let count = 1 + usize::from(step.op.reads_rs2());
         let uses = [step.rs1, step.rs2].into_iter().take(count).map(|operand| match operand {
             Operand::Zero => abi::ZERO,
-            Operand::Value(number) => self.operand(leaves.values[usize::from(number)]),
+            Operand::Value(variable) => self.operand(leaves.values[variable as usize]),
             Operand::Previous => previous,
         });
-        (step.op, step.imm.evaluate(&[], leaves.constant), uses.collect())
+        (step.op, leaves.evaluate(&step.imm), uses.collect())
     }
 
     fn matches(&self, term: &Term, value: Value, is_root: bool, leaves: &mut Leaves) -> bool {
         match *term {
-            Term::Value(number) => {
-                leaves.values[usize::from(number)] = value;
-                true
+            Term::Variable(variable) => {
+                let number = self.source.as_const(value);
+                leaves.values[variable as usize] = value;
+                leaves.numbers[variable as usize] = number.unwrap_or_default() as u32;
+                number.is_some() || !variable.is_constant()
             }
-            Term::Constant => {
-                self.source.as_const(value).map(|number| leaves.constant = number).is_some()
-            }
-            Term::Literal(number) => self.source.as_const(value) == Some(number),
+            Term::Number(number) => self.source.as_const(value) == Some(number),
+            Term::Log2(_) => false,
             Term::Binary(op, left, right) => {
                 let Some((_, a, b)) = self.source.as_binary(value).filter(|found| found.0 == op)
                 else {

@@ -109,7 +109,7 @@ impl Selector<'_> {
             ir::Op::Binary(_) => {
                 let (op, imm, uses) = self.apply(patterns::VALUES, value);
                 let def = self.reg(value);
-                self.push(Op::Compute(op, imm), &[def], &uses);
+                self.sequence.push(Inst::pure(Op::Compute(op, imm), def, &uses));
             }
             ir::Op::Load(access) => {
                 let op = if access.width == Width::Word { isa::Op::Lw } else { isa::Op::Lbu };
@@ -190,7 +190,7 @@ impl Selector<'_> {
 
     fn compute(&mut self, op: isa::Op, imm: i32, uses: &[Reg]) -> Reg {
         let def = self.function.new_reg();
-        self.push(Op::Compute(op, imm), &[def], uses);
+        self.sequence.push(Inst::pure(Op::Compute(op, imm), def, uses));
         def
     }
 

@@ -1,0 +1,88 @@
+//! Follows the values of source variables through allocated code.
+//!
+//! A note gives a variable one place. Copies, spills and reloads give it more, and writes take them
+//! away, so every place that is reported holds the right value on every path.
+
+use super::{BlockId, Cfg, Function, Inst, Kind, Place, RegSet};
+
+/// Past this many places the oldest are forgotten, which bounds the work for each instruction.
+const MOST_PLACES: usize = 96;
+
+/// Where variables are at one point: each entry is a variable's number and one of its places.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Places(Vec<(u32, Place)>);
+
+impl Places {
+    /// The places on entry to each block.
+    pub fn on_entry<Op>(function: &Function<Op>) -> Vec<Places> {
+        let mut on_entry: Vec<Option<Places>> = vec![None; function.blocks.len()];
+        if function.insts().any(Inst::is_note) {
+            on_entry[BlockId::ENTRY.index()] = Some(Places::default());
+            let order = Cfg::new(function).order;
+            let mut stale = vec![true; function.blocks.len()];
+            while stale.contains(&true) {
+                for &block in &order {
+                    if !std::mem::take(&mut stale[block.index()]) {
+                        continue;
+                    }
+                    let mut places = on_entry[block.index()].clone().unwrap_or_default();
+                    function[block].insts.iter().for_each(|inst| _ = places.step(inst));
+                    for target in function[block].exit.targets() {
+                        match &mut on_entry[target.index()] {
+                            Some(known) => {
+                                stale[target.index()] |= known.retain(|it| places.0.contains(it))
+                            }
+                            unseen => *unseen = Some(places.clone()),
+                        }
+                    }
+                }
+            }
+        }
+        on_entry.into_iter().map(Option::unwrap_or_default).collect()
+    }
+
+    /// Every variable that is somewhere, once for each of its places, the oldest first.
+    pub fn all(&self) -> &[(u32, Place)] {
+        &self.0
+    }
+
+    /// Applies the effect of `inst`, and says whether it had any.
+    pub fn step<Op>(&mut self, inst: &Inst<Op>) -> bool {
+        let (from, to) = match inst.kind {
+            Kind::Variable(variable, place) => {
+                self.retain(|it| it.0 != variable);
+                self.add((place != Place::Nowhere).then_some((variable, place)));
+                return true;
+            }
+            Kind::Copy => (Place::Reg(inst.uses[0]), Place::Reg(inst.defs[0])),
+            Kind::Spill(slot) => (Place::Reg(inst.uses[0]), Place::Slot(slot)),
+            Kind::Reload(slot) => (Place::Slot(slot), Place::Reg(inst.defs[0])),
+            _ => return self.overwrite(inst.writes()),
+        };
+        let moved: Vec<_> = self.0.iter().filter(|it| it.1 == from).map(|it| (it.0, to)).collect();
+        let changed = self.retain(|it| it.1 != to) || !moved.is_empty();
+        self.add(moved);
+        changed
+    }
+
+    /// Forgets what is in `regs`, and says whether there was any such.
+    pub fn overwrite(&mut self, regs: RegSet) -> bool {
+        self.retain(|it| !matches!(it.1, Place::Reg(reg) if regs.contains(reg)))
+    }
+
+    /// Forgets what is in the frame.
+    pub fn close_frame(&mut self) {
+        self.retain(|it| !matches!(it.1, Place::Slot(_)));
+    }
+
+    fn add(&mut self, places: impl IntoIterator<Item = (u32, Place)>) {
+        self.0.extend(places);
+        self.0.drain(..self.0.len().saturating_sub(MOST_PLACES));
+    }
+
+    fn retain(&mut self, keep: impl FnMut(&(u32, Place)) -> bool) -> bool {
+        let before = self.0.len();
+        self.0.retain(keep);
+        self.0.len() < before
+    }
+}

@@ -1,0 +1,360 @@
+//! Describes a module's functions, variables and types in DWARF 4. The assembler writes the line
+//! table and the call-frame information.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use gimli::constants::*;
+use gimli::write::{
+    self, AttributeValue as Attribute, DwarfUnit, EndianVec, Expression, LineProgram, LineString,
+    Location, LocationList, RelocateWriter, Relocation, RelocationTarget, Sections, UnitEntryId,
+};
+use gimli::{Encoding, Format, LineEncoding, LittleEndian, Register, SectionId};
+use rvkit_asm::items::{Address, Item, Name, Section, SectionKind, Value, Width};
+use rvkit_asm::source::{FileId, SourceMap, Span};
+
+use super::emit::Names;
+use super::frame::Frame;
+use super::op::{Base, Symbol};
+use crate::backend::Place;
+use crate::ir::{DebugType, DebugTypeId, FuncId, Module, Variable, VariableKind};
+use crate::pipeline::Language;
+
+const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 4 };
+const PRODUCER: &str = concat!("rvkit ", env!("CARGO_PKG_VERSION"));
+
+/// A stretch of code over which a variable is in one place.
+pub struct Stay {
+    pub variable: u32,
+    pub place: Place,
+    pub start: Address,
+    pub end: Address,
+}
+
+/// A function as it was written out.
+pub struct Subprogram<'a> {
+    pub id: FuncId,
+    pub frame: &'a Frame,
+    pub end: Name,
+    pub stays: Vec<Stay>,
+}
+
+/// What is described.
+pub struct Unit<'a> {
+    pub module: &'a Module,
+    pub sources: &'a SourceMap,
+    pub language: Language,
+    pub names: &'a Names,
+    /// The files of the line table, in order. There is at least one.
+    pub files: &'a [FileId],
+}
+
+impl Unit<'_> {
+    /// The debug sections for `subprograms`, which lie in order in one section.
+    pub fn describe(&self, subprograms: &[Subprogram]) -> Vec<Item> {
+        let mut writer = Writer {
+            unit: self,
+            dwarf: DwarfUnit::new(ENCODING),
+            files: Vec::new(),
+            types: Vec::new(),
+            symbols: Vec::new(),
+        };
+        writer.root(subprograms);
+        writer.types();
+        writer.globals();
+        subprograms.iter().for_each(|subprogram| writer.subprogram(subprogram));
+        writer.finish()
+    }
+}
+
+struct Writer<'a> {
+    unit: &'a Unit<'a>,
+    dwarf: DwarfUnit,
+    files: Vec<write::FileId>,
+    types: Vec<UnitEntryId>,
+    /// What the numbers in gimli's addresses stand for.
+    symbols: Vec<Name>,
+}
+
+fn text(string: &str) -> Attribute {
+    Attribute::String(string.bytes().filter(|&byte| byte != 0).collect())
+}
+
+fn expression(build: impl FnOnce(&mut Expression)) -> Expression {
+    let mut expression = Expression::new();
+    build(&mut expression);
+    expression
+}
+
+impl Writer<'_> {
+    fn set(&mut self, entry: UnitEntryId, name: DwAt, value: Attribute) {
+        self.dwarf.unit.get_mut(entry).set(name, value);
+    }
+
+    fn address(&mut self, address: Address) -> write::Address {
+        self.symbols.push(address.symbol);
+        write::Address::Symbol { symbol: self.symbols.len() - 1, addend: address.offset.into() }
+    }
+
+    fn address_of(&mut self, symbol: Symbol) -> write::Address {
+        self.address(Address::new(self.unit.names.of(symbol), 0))
+    }
+
+    fn root(&mut self, subprograms: &[Subprogram]) {
+        // gimli numbers files through a line program. The one in the output is the assembler's.
+        let name = |number: usize| LineString::String(number.to_string().into_bytes());
+        let mut program =
+            LineProgram::new(ENCODING, LineEncoding::default(), name(0), None, name(0), None);
+        let folder = program.default_directory();
+        self.files = (1..=self.unit.files.len())
+            .map(|number| program.add_file(name(number), folder, None))
+            .collect();
+        program.begin_sequence(None);
+        program.end_sequence(0);
+        self.dwarf.unit.line_program = program;
+
+        let root = self.dwarf.unit.root();
+        let language = match self.unit.language {
+            Language::ChocoPy => DW_LANG_Python,
+            Language::Smpl => DW_LANG_C,
+        };
+        let folder = std::env::current_dir().unwrap_or_default();
+        self.set(root, DW_AT_producer, text(PRODUCER));
+        self.set(root, DW_AT_language, Attribute::Language(language));
+        self.set(
+            root,
+            DW_AT_name,
+            text(&self.unit.sources[self.unit.files[0]].path().to_string_lossy()),
+        );
+        self.set(root, DW_AT_comp_dir, text(&folder.to_string_lossy()));
+        if let (Some(first), Some(last)) = (subprograms.first(), subprograms.last()) {
+            // With a base of zero, location lists hold plain addresses.
+            let begin = self.address_of(Symbol::Function(first.id));
+            let end = self.address(Address::new(last.end.clone(), 0));
+            let ranges = self
+                .dwarf
+                .unit
+                .ranges
+                .add(write::RangeList(vec![write::Range::StartEnd { begin, end }]));
+            self.set(root, DW_AT_low_pc, Attribute::Address(write::Address::Constant(0)));
+            self.set(root, DW_AT_ranges, Attribute::RangeListRef(ranges));
+        }
+    }
+
+    fn set_type(&mut self, entry: UnitEntryId, ty: DebugTypeId) {
+        self.set(entry, DW_AT_type, Attribute::UnitRef(self.types[ty.index()]));
+    }
+
+    fn types(&mut self) {
+        let (root, types) = (self.dwarf.unit.root(), &self.unit.module.debug_types);
+        let tag = |ty: &DebugType| match ty {
+            DebugType::Int | DebugType::Bool | DebugType::Char => DW_TAG_base_type,
+            DebugType::Pointer(_) => DW_TAG_pointer_type,
+            DebugType::Named(..) => DW_TAG_typedef,
+            DebugType::Array(..) => DW_TAG_array_type,
+            DebugType::Record(_) => DW_TAG_structure_type,
+        };
+        self.types = types.values().map(|ty| self.dwarf.unit.add(root, tag(ty))).collect();
+        for (id, ty) in types {
+            self.fill_type(self.types[id.index()], ty);
+        }
+    }
+
+    fn fill_type(&mut self, entry: UnitEntryId, ty: &DebugType) {
+        let mut base = |name: &str, encoding: DwAte, size: u64| {
+            self.set(entry, DW_AT_name, text(name));
+            self.set(entry, DW_AT_encoding, Attribute::Encoding(encoding));
+            self.set(entry, DW_AT_byte_size, Attribute::Udata(size));
+        };
+        match ty {
+            DebugType::Int => base("int", DW_ATE_signed, 4),
+            DebugType::Bool => base("bool", DW_ATE_boolean, 4),
+            DebugType::Char => base("char", DW_ATE_unsigned_char, 1),
+            DebugType::Pointer(target) => {
+                self.set(entry, DW_AT_byte_size, Attribute::Udata(4));
+                target.iter().for_each(|&target| self.set_type(entry, target));
+            }
+            DebugType::Named(name, ty) => {
+                self.set(entry, DW_AT_name, text(name));
+                self.set_type(entry, *ty);
+            }
+            DebugType::Array(element, count) => {
+                self.set_type(entry, *element);
+                let range = self.dwarf.unit.add(entry, DW_TAG_subrange_type);
+                count.iter().for_each(|&count| {
+                    self.set(range, DW_AT_count, Attribute::Udata(count.into()))
+                });
+            }
+            DebugType::Record(record) => {
+                self.set(entry, DW_AT_name, text(&record.name));
+                self.set(entry, DW_AT_byte_size, Attribute::Udata(record.size.into()));
+                record
+                    .descriptor
+                    .iter()
+                    .for_each(|name| self.set(entry, DW_AT_linkage_name, text(name)));
+                for member in &record.members {
+                    let field = self.dwarf.unit.add(entry, DW_TAG_member);
+                    self.set(field, DW_AT_name, text(&member.name));
+                    self.set_type(field, member.ty);
+                    self.set(
+                        field,
+                        DW_AT_data_member_location,
+                        Attribute::Udata(member.offset.into()),
+                    );
+                    if member.artificial {
+                        self.set(field, DW_AT_artificial, Attribute::FlagPresent);
+                    }
+                }
+            }
+        }
+    }
+
+    fn declare(
+        &mut self,
+        parent: UnitEntryId,
+        tag: DwTag,
+        name: &str,
+        span: Option<Span>,
+    ) -> UnitEntryId {
+        let entry = self.dwarf.unit.add(parent, tag);
+        self.set(entry, DW_AT_name, text(name));
+        if let Some(span) = span
+            && let Some(file) = self.unit.files.iter().position(|&file| file == span.file)
+        {
+            let line = self.unit.sources[span.file].line(span.start);
+            self.set(entry, DW_AT_decl_file, Attribute::FileIndex(Some(self.files[file])));
+            self.set(entry, DW_AT_decl_line, Attribute::Udata(line.into()));
+        }
+        entry
+    }
+
+    fn variable(&mut self, parent: UnitEntryId, variable: &Variable, location: Option<Attribute>) {
+        let is_parameter = variable.kind == VariableKind::Parameter;
+        let tag = if is_parameter { DW_TAG_formal_parameter } else { DW_TAG_variable };
+        let entry = self.declare(parent, tag, &variable.name, variable.span);
+        self.set_type(entry, variable.ty);
+        location.into_iter().for_each(|location| self.set(entry, DW_AT_location, location));
+    }
+
+    fn globals(&mut self) {
+        let module = self.unit.module;
+        let words =
+            module.globals.iter().map(|(id, global)| (Symbol::Global(id), &global.variable));
+        let arrays = module.data.iter().map(|(id, data)| (Symbol::Data(id), &data.variable));
+        for (symbol, variable) in words.chain(arrays) {
+            if let Some(variable) = variable {
+                let address = self.address_of(symbol);
+                let location = Attribute::Exprloc(expression(|it| it.op_addr(address)));
+                self.variable(self.dwarf.unit.root(), variable, Some(location));
+            }
+        }
+    }
+
+    fn subprogram(&mut self, &Subprogram { id, frame, ref end, ref stays }: &Subprogram) {
+        let function = &self.unit.module[id];
+        let name = function.source_name.as_ref().unwrap_or(&function.name);
+        let entry = self.declare(self.dwarf.unit.root(), DW_TAG_subprogram, name, function.span);
+        if function.source_name.is_none() {
+            self.set(entry, DW_AT_artificial, Attribute::FlagPresent);
+        }
+        let (low, high) =
+            (self.address_of(Symbol::Function(id)), self.address(Address::new(end.clone(), 0)));
+        self.set(entry, DW_AT_low_pc, Attribute::Address(low));
+        self.set(entry, DW_AT_high_pc, Attribute::Address(high));
+        self.set(
+            entry,
+            DW_AT_frame_base,
+            Attribute::Exprloc(expression(|it| it.op(DW_OP_call_frame_cfa))),
+        );
+        function.debug_result.iter().for_each(|&ty| self.set_type(entry, ty));
+
+        let in_frame = |offset: i32| expression(|it| it.op_fbreg((offset - frame.size).into()));
+        let mut lists = SecondaryMap::<crate::ir::VariableId, Vec<Location>>::new();
+        for stay in stays {
+            let data = match stay.place {
+                Place::Reg(reg) => expression(|it| it.op_reg(Register(reg.number().into()))),
+                Place::Slot(slot) => in_frame(frame.spill_offset(slot)),
+                Place::Constant(number) => expression(|it| {
+                    it.op_consts(number.into());
+                    it.op(DW_OP_stack_value);
+                }),
+                Place::Nowhere => continue,
+            };
+            let (begin, end) = (self.address(stay.start.clone()), self.address(stay.end.clone()));
+            lists[EntityRef::new(stay.variable as usize)].push(Location::StartEnd {
+                begin,
+                end,
+                data,
+            });
+        }
+        for (id, variable) in &function.variables {
+            let list = LocationList(std::mem::take(&mut lists[id]));
+            let location = match variable.home {
+                Some((slot, offset)) => Some(Attribute::Exprloc(in_frame(
+                    frame.offset(Base::Slot(slot)) + offset as i32,
+                ))),
+                None if list.0.is_empty() => None,
+                None => Some(Attribute::LocationListRef(self.dwarf.unit.locations.add(list))),
+            };
+            self.variable(entry, variable, location);
+        }
+    }
+
+    fn finish(mut self) -> Vec<Item> {
+        let mut sections =
+            Sections::new(Output { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() });
+        self.dwarf.write(&mut sections).expect("the description is well-formed");
+        let start = |id: SectionId| Name::from(format!(".L{}", id.name()));
+        let mut items = vec![Item::Ident(PRODUCER.to_owned())];
+        let Ok(()) = sections.for_each_mut(|id, output| {
+            let bytes = output.bytes.slice();
+            if !bytes.is_empty() {
+                items.extend([
+                    Item::Section(Section::new(id.name(), SectionKind::Debug)),
+                    Item::Label(start(id)),
+                ]);
+            }
+            if !bytes.is_empty() && id != SectionId::DebugLine {
+                output.relocations.sort_by_key(|relocation| relocation.offset);
+                let mut written = 0;
+                for relocation in &output.relocations {
+                    let symbol = match relocation.target {
+                        RelocationTarget::Symbol(symbol) => self.symbols[symbol].clone(),
+                        RelocationTarget::Section(id) => start(id),
+                    };
+                    let before = &bytes[written..relocation.offset];
+                    items.extend((!before.is_empty()).then(|| Item::Bytes(before.to_vec())));
+                    items.push(Item::Data(
+                        Width::Word,
+                        Value::Address(Address::new(symbol, relocation.addend as i32)),
+                    ));
+                    written = relocation.offset + usize::from(relocation.size);
+                }
+                items.push(Item::Bytes(bytes[written..].to_vec()));
+            }
+            Ok::<(), std::convert::Infallible>(())
+        });
+        items
+    }
+}
+
+/// A section's bytes, and the addresses in it that are left to the assembler.
+#[derive(Clone)]
+struct Output {
+    bytes: EndianVec<LittleEndian>,
+    relocations: Vec<Relocation>,
+}
+
+impl RelocateWriter for Output {
+    type Writer = EndianVec<LittleEndian>;
+
+    fn writer(&self) -> &Self::Writer {
+        &self.bytes
+    }
+
+    fn writer_mut(&mut self) -> &mut Self::Writer {
+        &mut self.bytes
+    }
+
+    fn relocate(&mut self, relocation: Relocation) {
+        self.relocations.push(relocation);
+    }
+}

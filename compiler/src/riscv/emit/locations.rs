@@ -1,0 +1,82 @@
+//! Records the stretches of code over which each source variable stays in one place.
+
+use rvkit_asm::items::{Address, Item, Name};
+
+use super::Emitter;
+use crate::backend::{Kind, Place, Places, RegSet};
+use crate::riscv::dwarf::Stay;
+use crate::riscv::op::{Inst, Op};
+
+#[derive(Default)]
+pub(super) struct Locator {
+    places: Places,
+    /// Whether `places` may have changed since `open` was brought up to date.
+    changed: bool,
+    /// The stays that have begun, each with its start.
+    open: Vec<(u32, Place, Address)>,
+    stays: Vec<Stay>,
+}
+
+impl Locator {
+    pub fn places(&self) -> &Places {
+        &self.places
+    }
+
+    pub fn enter(&mut self, places: Places) {
+        self.changed |= self.places != places;
+        self.places = places;
+    }
+
+    pub fn step(&mut self, inst: &Inst) {
+        self.changed |= self.places.step(inst);
+        if inst.kind == Kind::Op(Op::CloseFrame) {
+            self.places.close_frame();
+            self.changed = true;
+        }
+    }
+
+    /// Ends the stays that no longer hold and begins new ones, at the address that `here` gives.
+    fn update(&mut self, mut here: impl FnMut() -> Address) {
+        if !std::mem::take(&mut self.changed) {
+            return;
+        }
+        let places = self.places.all();
+        for (variable, place, start) in
+            self.open.extract_if(.., |open| !places.contains(&(open.0, open.1)))
+        {
+            self.stays.push(Stay { variable, place, start, end: here() });
+        }
+        for &(variable, place) in places {
+            if self.open.iter().all(|open| open.0 != variable) {
+                self.open.push((variable, place, here()));
+            }
+        }
+    }
+}
+
+impl Emitter<'_> {
+    /// Records where the variables are before the next instruction. If that is a call, a debugger
+    /// in the callee looks up an address within it, and must not trust the registers `clobbered`.
+    pub(super) fn record_locations(&mut self, clobbered: RegSet) {
+        let mut locator = std::mem::take(&mut self.locator);
+        let mut label = None;
+        let mut here =
+            |offset| Address::new(label.get_or_insert_with(|| self.new_label()).clone(), offset);
+        locator.update(|| here(0));
+        locator.changed = !clobbered.is_empty() && locator.places.overwrite(clobbered);
+        locator.update(|| here(1));
+        self.items.extend(label.map(Item::Label));
+        self.locator = locator;
+    }
+
+    /// Marks the end of a function, and gives that label with all the function's stays.
+    pub(super) fn finish_locations(&mut self) -> (Name, Vec<Stay>) {
+        let end = self.new_label();
+        if self.options.debug.is_some() {
+            self.items.push(Item::Label(end.clone()));
+        }
+        self.locator.enter(Places::default());
+        self.locator.update(|| Address::new(end.clone(), 0));
+        (end, std::mem::take(&mut self.locator.stays))
+    }
+}

@@ -1,0 +1,171 @@
+//! A list scheduler that fills the cycles in which an instruction would wait for its operands.
+//!
+//! It leaves the order alone except to fill a stall, so it hardly lengthens live ranges: a forward
+//! pass takes fillers from later in the block, and a backward pass takes them from earlier. It runs
+//! before allocation, where nothing is ordered by a shared register, and again for the reloads.
+
+use rvkit_isa::{self as isa, Class, Latencies};
+
+use super::op::{Alias, Base, Inst, Op};
+use crate::backend::{Function, Kind, Place, Reg, Slot};
+
+/// Instructions are scheduled in windows of this many, so that a set of them is a word.
+const WINDOW: usize = 64;
+/// Filling all of a division's latency would hold too many registers.
+const LONGEST_WAIT: u32 = 4;
+
+/// Says whether any instruction moved.
+pub fn run(function: &mut Function<Op>) -> bool {
+    let mut changed = false;
+    for block in &mut function.blocks {
+        let regions = block.insts.split_inclusive_mut(|inst| effect(inst) == Effect::Barrier);
+        for window in regions.flat_map(|region| region.chunks_mut(WINDOW)) {
+            changed |= stalls(window) && schedule(window);
+        }
+    }
+    changed
+}
+
+/// What orders an instruction, besides its registers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Effect {
+    None,
+    Note,
+    /// With whether an earlier check may be what makes the address valid.
+    Load(Cell, bool),
+    Store(Cell),
+    Check,
+    /// Nothing crosses it.
+    Barrier,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cell {
+    Alias(Alias),
+    Spill(Slot),
+}
+
+fn effect(inst: &Inst) -> Effect {
+    match inst.kind {
+        Kind::Copy | Kind::Swap | Kind::Constant(_) | Kind::Op(Op::Compute(..)) => Effect::None,
+        Kind::Variable(..) => Effect::Note,
+        Kind::Spill(slot) => Effect::Store(Cell::Spill(slot)),
+        Kind::Reload(slot) => Effect::Load(Cell::Spill(slot), false),
+        Kind::Op(Op::Memory(op, base, _, alias)) => match op.class() {
+            Class::Store => Effect::Store(Cell::Alias(alias)),
+            _ => Effect::Load(Cell::Alias(alias), matches!(base, Base::Register | Base::Slot(_))),
+        },
+        Kind::Op(Op::Check(..)) => Effect::Check,
+        _ => Effect::Barrier,
+    }
+}
+
+/// The cycles from `inst` until its result can be used.
+fn latency(inst: &Inst) -> u32 {
+    let op = match inst.kind {
+        Kind::Op(Op::Compute(op, _) | Op::Memory(op, ..)) => op,
+        Kind::Reload(_) => isa::Op::Lw,
+        _ => isa::Op::Addi,
+    };
+    Latencies::DEFAULT.of(op).min(LONGEST_WAIT)
+}
+
+/// Whether `later` itself, and not a callee, reads what `earlier` writes.
+fn waits_for(later: &Inst, earlier: &Inst) -> bool {
+    let read = match later.kind {
+        Kind::Op(Op::Call(None) | Op::TailCall(None)) => &later.uses[later.uses.len() - 1..],
+        _ if later.fixed.is_some() => &[],
+        _ => &later.uses[..],
+    };
+    earlier.defs.iter().any(|def| read.contains(def))
+}
+
+fn stalls(window: &[Inst]) -> bool {
+    window.iter().enumerate().any(|(index, inst)| {
+        let next = window[index + 1..].iter().filter(|later| !later.is_note());
+        next.take(latency(inst) as usize - 1).any(|later| waits_for(later, inst))
+    })
+}
+
+fn reads(inst: &Inst, reg: &Reg) -> bool {
+    inst.uses.contains(reg)
+        || matches!(inst.kind, Kind::Variable(_, Place::Reg(noted)) if noted == *reg)
+}
+
+/// Whether `later` has to stay after `earlier`.
+fn depends(later: (&Inst, Effect), earlier: (&Inst, Effect)) -> bool {
+    use Effect::*;
+    let by_effect = match (earlier.1, later.1) {
+        (_, Barrier) => true,
+        (Store(a), Store(b) | Load(b, _)) | (Load(a, _), Store(b)) => a == b,
+        (Check, Load(_, is_guarded)) => is_guarded,
+        // At an error, memory and the variables are as the source has them.
+        (Check, Check | Store(_) | Note) | (Store(_), Check) | (Note, Note | Check) => true,
+        _ => false,
+    };
+    let (later, earlier) = (later.0, earlier.0);
+    by_effect
+        || earlier.defs.iter().any(|def| reads(later, def) || later.defs.contains(def))
+        || later.defs.iter().any(|def| reads(earlier, def))
+}
+
+/// One instruction, seen in one direction. Sets have a bit for each instruction of the window.
+#[derive(Clone, Copy, Default)]
+struct Node {
+    /// Those that must be placed first.
+    after: u64,
+    /// Those between which and this one a result is passed.
+    linked: u64,
+}
+
+fn schedule(window: &mut [Inst]) -> bool {
+    let effects: Vec<Effect> = window.iter().map(effect).collect();
+    let mut forward = vec![Node::default(); window.len()];
+    let mut backward = forward.clone();
+    for later in 0..window.len() {
+        for earlier in 0..later {
+            if depends((&window[later], effects[later]), (&window[earlier], effects[earlier])) {
+                let link = u64::from(waits_for(&window[later], &window[earlier]));
+                forward[later].after |= 1 << earlier;
+                forward[later].linked |= link << earlier;
+                backward[earlier].after |= 1 << later;
+                backward[earlier].linked |= link << later;
+            }
+        }
+    }
+    let mut order = list(window, &forward, (0..window.len()).collect());
+    order.reverse();
+    order = list(window, &backward, order);
+    order.reverse();
+    if order.is_sorted() {
+        return false;
+    }
+    let scheduled: Vec<Inst> = order.iter().map(|&index| window[index].clone()).collect();
+    window.clone_from_slice(&scheduled);
+    true
+}
+
+/// Places next, each time, the first of `waiting` that can issue at once, or else the first.
+fn list(window: &[Inst], nodes: &[Node], mut waiting: Vec<usize>) -> Vec<usize> {
+    let mut order = Vec::with_capacity(waiting.len());
+    let mut issued = [0; WINDOW];
+    let (mut placed, mut cycle) = (0u64, 0);
+    while !waiting.is_empty() {
+        let ready_at = |node: usize| {
+            let linked =
+                order.iter().rev().filter(|&&other: &&usize| nodes[node].linked >> other & 1 == 1);
+            // Whichever way the pass runs, the result comes from the earlier of the two.
+            linked
+                .map(|&other| issued[other] + latency(&window[other.min(node)]))
+                .max()
+                .unwrap_or(0)
+        };
+        let can_issue = |&node: &usize| nodes[node].after & !placed == 0 && ready_at(node) <= cycle;
+        let node = waiting.remove(waiting.iter().position(can_issue).unwrap_or(0));
+        issued[node] = cycle.max(ready_at(node));
+        cycle = issued[node] + u32::from(!window[node].is_note());
+        placed |= 1 << node;
+        order.push(node);
+    }
+    order
+}
