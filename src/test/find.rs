@@ -65,6 +65,12 @@ pub(super) fn is_program(path: &Path) -> bool {
     path.extension().and_then(OsStr::to_str).is_some_and(|it| PROGRAM_EXTENSIONS.contains(&it))
 }
 
+/// An executable usually has no extension, and is known by its sidecars.
+fn is_executable_case(path: &Path) -> bool {
+    path.extension().is_none()
+        && ["out", "status"].iter().any(|it| path.with_extension(it).exists())
+}
+
 fn is_hidden(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".")
 }
@@ -95,7 +101,10 @@ pub(super) fn jobs(paths: &[PathBuf], options: &Options) -> Result<Vec<Job>, Err
                     listed_files.extend(file.programs());
                     jobs.extend(file.cases(options)?.into_iter().map(Job::Listed));
                 }
-            } else if is_program(&path) || is_named && !sidecars::is_sidecar(&path) {
+            } else if is_program(&path)
+                || is_executable_case(&path)
+                || is_named && !sidecars::is_sidecar(&path)
+            {
                 jobs.push(Job::Sidecars { program: path, is_named });
             }
         }

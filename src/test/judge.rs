@@ -253,6 +253,8 @@ fn run_with_fixture(
     ran.has_returned = has_returned(&machine) && ran.outcome != Outcome::Stopped;
     if ran.has_returned {
         ran.remarks.clear();
+    } else if let Some(address) = fixture.return_address() {
+        ran.remarks = ran.remarks.replace(&format!("? at {:#010x}", address - 4), "the test case");
     }
     result.instructions = machine.cpu().retired.saturating_sub(fixture.overhead);
     ran.mismatches = fixture.mismatches(&machine).map_err(Failure::new)?;

@@ -108,9 +108,6 @@ fn subject(program: &Path, names: &Names, judge: &Judge) -> Result<Subject, Fail
 }
 
 fn expectation(program: &Path, names: &Names) -> Result<Option<Expectation>, Failure> {
-    let source = read_regular(program).map_err(|cause| Failure::in_file(program, cause))?;
-    let directives = Directives::parse(&String::from_utf8_lossy(&text::as_typed(&source)))
-        .map_err(|(line, why)| Failure::new(format!("{}:{line}: {why}", program.display())))?;
     let status = read_text(&names.status)?.map(|text| text.trim().parse::<Status>());
     let mut status = status.transpose().map_err(|why| Failure::in_file(&names.status, why))?;
     let mut output = read(&names.output)?;
@@ -121,6 +118,8 @@ fn expectation(program: &Path, names: &Names) -> Result<Option<Expectation>, Fai
         output = Some(if names.runs_on_venus { &result } else { printed }.into());
         status = status.or(exit);
     }
+    // Beside a whole expected output, CHECK lines are some other tool's.
+    let directives = if output.is_none() { directives(program)? } else { None };
     if output.is_none() && status.is_none() && directives.is_none() {
         return Ok(None);
     }
@@ -131,6 +130,12 @@ fn expectation(program: &Path, names: &Names) -> Result<Option<Expectation>, Fai
         status: status.or((!checks_status).then_some(Status::Exit(0))),
         directives,
     }))
+}
+
+fn directives(program: &Path) -> Result<Option<Directives>, Failure> {
+    let source = read_regular(program).map_err(|cause| Failure::in_file(program, cause))?;
+    Directives::parse(&String::from_utf8_lossy(&text::as_typed(&source)))
+        .map_err(|(line, why)| Failure::new(format!("{}:{line}: {why}", program.display())))
 }
 
 fn split_venus_exit(result: &str) -> (&str, Option<Status>) {

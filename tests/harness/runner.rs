@@ -93,16 +93,24 @@ fn a_runaway_case_fails_alone() -> Result<(), Failed> {
         ("sleeps.flags", "--timeout 0.05"),
         ("faults.s", "lw a0, 0(zero)"),
         ("broken.s", "addi a0"),
+        ("hoards.s", ".bss\n.zero 300 << 20\n.text\nnop"),
         ("right.s", &printing("")),
     ]);
-    for name in ["loops", "floods", "sleeps", "faults", "broken", "right"] {
+    for name in ["hoards", "loops", "floods", "sleeps", "faults", "broken", "right"] {
         folder.write(&format!("{name}.out"), "");
     }
-    let causes = ["step limit", "output limit", "time limit", "cannot load", "does not build"];
+    let causes = [
+        "step limit",
+        "output limit",
+        "time limit",
+        "cannot load",
+        "does not build",
+        "memory limit",
+    ];
     folder
         .rvkit("test . --max-steps 100000 --max-output 1K")
         .expect(1, &causes)
-        .expect(1, &["1 passed, 5 failed"]);
+        .expect(1, &["1 passed, 6 failed"]);
     Ok(())
 }
 

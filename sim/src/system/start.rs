@@ -14,6 +14,9 @@ use crate::{BadAddress, Cpu, Image, Memory, PAGE_SIZE, Perms};
 /// The auxiliary vector's key for the size of a page.
 const AT_PAGESZ: u32 = 6;
 
+/// A memory limit that is lower than this is meant for the heap alone.
+const ALWAYS_LOADABLE: u64 = 16 << 20;
+
 impl System {
     /// Prepares a machine whose segments are loaded and whose pc is at the ELF entry.
     pub fn start(
@@ -26,6 +29,13 @@ impl System {
         let layout = boot::Layout::new(self.dialect, image.note().target);
         if let Some(entry) = past_boot_code(memory, cpu.pc) {
             cpu.pc = entry;
+        }
+
+        let loaded: u64 = image.segments().iter().map(|segment| u64::from(segment.size)).sum();
+        if loaded > self.options.max_memory.max(ALWAYS_LOADABLE) {
+            return Err(format!(
+                "its code and data take {loaded} bytes, more than its memory limit"
+            ));
         }
 
         let size = self.options.stack_size.next_multiple_of(PAGE_SIZE).min(layout.stack_top / 2);

@@ -1,6 +1,7 @@
 //! `rvkit crosscheck`
 
 use std::ffi::OsString;
+use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -76,7 +77,7 @@ impl Crosscheck {
             engine: Engine::Auto,
             vlen: self.vlen.unwrap_or_default(),
         };
-        let compare = |image| crosscheck::crosscheck(&image, Streams::inherit().stdin, &options);
+        let compare = |image| crosscheck::crosscheck(&image, input(), &options);
         match Image::parse(elf).map_err(crosscheck::Error::from).and_then(compare) {
             Ok(Verdict::Agree { status, instructions }) => {
                 let how = if self.lockstep { "at every step, and in" } else { "in" };
@@ -93,4 +94,18 @@ impl Crosscheck {
             Err(error) => console::fail(error),
         }
     }
+}
+
+/// Standard input. The program's prompts are not shown, so a wait at a terminal is announced.
+fn input() -> impl Read + Send + 'static {
+    struct Announcement;
+    impl Read for Announcement {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            if io::stdin().is_terminal() {
+                console::tell("the program reads its input: type it, and end it with Ctrl-D\n");
+            }
+            Ok(0)
+        }
+    }
+    Announcement.chain(Streams::inherit().stdin)
 }
