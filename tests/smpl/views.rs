@@ -57,7 +57,7 @@ fn graphs() -> Result<(), Failed> {
 fn page() -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("a.py"), AWKWARD)?;
-    let page = run(folder.path(), "build a.py --emit html")?.1;
+    let page = run(folder.path(), "build a.py -O0 --emit html")?.1;
     fs::write(folder.path().join("a.html"), page + CLICKS)?;
 
     let mut chromium = Command::new("chromium");

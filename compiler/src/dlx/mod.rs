@@ -52,14 +52,15 @@ pub fn compile(module: &Module, registers: u8, goal: Goal) -> Result<Program, Di
         machine,
     };
     let mut functions = Vec::new();
-    for id in module.functions.keys() {
+    let callees_first = opt::calls::CallGraph::new(module).direct_groups();
+    for id in callees_first.into_iter().flat_map(|group| group.members) {
         let mut code = select::function(&context, id)?;
         backend::allocate(&mut code, &context.machine, goal);
         context.clobbers[id] = code.insts().fold(RegSet::EMPTY, |all, inst| all | inst.writes());
         functions.push((id, emit::function(&context, id, code, goal)?));
     }
     // The program is entered at address 0.
-    functions.sort_by_key(|&(id, _)| module.entry != Some(id));
+    functions.sort_by_key(|&(id, _)| (module.entry != Some(id), id));
     Program::link(module, functions)
 }
 

@@ -7,6 +7,7 @@ mod edit;
 mod passes;
 pub mod rules;
 
+pub(crate) use self::analysis::calls;
 pub use self::passes::divide::Reciprocal;
 use crate::ir::{Module, verify};
 

@@ -38,7 +38,9 @@ impl Primitive {
         match self {
             Primitive::Builtin(builtin) => {
                 let params = vec![Type::Int; builtin.parameter_count()];
-                Routine::new(symbol, &params, result_type(builtin.returns_value()), Effects::IO)
+                let result = result_type(builtin.returns_value());
+                let clobbers = rvkit_runtime::clobbers(symbol);
+                Routine { clobbers, ..Routine::new(symbol, &params, result, Effects::IO) }
             }
             Primitive::Fail(_) => Routine::new(symbol, &[], Type::Void, Effects::EXITS),
         }

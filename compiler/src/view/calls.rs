@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::dot;
+use crate::opt::calls::components;
 
 /// Which functions may call which. Functions are numbered in the order in which they are added.
 #[derive(Debug, Default)]
@@ -75,31 +76,4 @@ impl CallGraph {
         groups.sort_unstable();
         groups
     }
-}
-
-/// Gabow's path-based strong components, without recursion.
-fn components(successors: &[Vec<usize>]) -> Vec<Vec<usize>> {
-    const DONE: usize = usize::MAX;
-    let mut positions = vec![None; successors.len()];
-    let (mut path, mut roots, mut found) = (Vec::new(), Vec::new(), Vec::new());
-    let mut pending: Vec<_> = (0..successors.len()).map(|node| (node, false)).collect();
-    while let Some((node, is_finished)) = pending.pop() {
-        match positions[node] {
-            None => {
-                positions[node] = Some(path.len());
-                roots.push(path.len());
-                path.push(node);
-                pending.push((node, true));
-                pending.extend(successors[node].iter().map(|&next| (next, false)));
-            }
-            Some(position) if !is_finished => while roots.pop_if(|root| *root > position).is_some() {},
-            Some(position) => {
-                if roots.pop_if(|root| *root == position).is_some() {
-                    path[position..].iter().for_each(|&member| positions[member] = Some(DONE));
-                    found.push(path.split_off(position));
-                }
-            }
-        }
-    }
-    found
 }

@@ -107,7 +107,12 @@ impl CallGraph {
             let indirect = (follow_indirect && node.calls_indirectly).then_some(hub);
             edges.push(node.callees.iter().map(|id| id.index()).chain(indirect).collect());
         }
-        edges.push(functions.filter(|&id| follow_indirect && self.is_open(id)).map(|id| id.index()).collect());
+        edges.push(
+            functions
+                .filter(|&id| follow_indirect && self.is_open(id))
+                .map(|id| id.index())
+                .collect(),
+        );
         let group = |nodes: Vec<usize>| Group {
             is_recursive: nodes.len() > 1 || edges[nodes[0]].contains(&nodes[0]),
             members: nodes.into_iter().filter(|&node| node != hub).map(FuncId::new).collect(),
@@ -117,7 +122,7 @@ impl CallGraph {
 }
 
 /// The strongly connected components, each after all that it reaches.
-fn components(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
+pub fn components(edges: &[Vec<usize>]) -> Vec<Vec<usize>> {
     const NEW: usize = 0;
     const DONE: usize = usize::MAX;
     let mut lowest = vec![NEW; edges.len()];
