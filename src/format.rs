@@ -15,6 +15,9 @@ pub fn format(
     if let Some(language) = Language::of(path) {
         return language.format(sources, file, style);
     }
+    if path.extension().is_some_and(|it| ["s", "S", "asm"].iter().any(|known| it == *known)) {
+        return rvkit_asm::format(sources, file);
+    }
     let message = format!(
         "`{}` cannot be formatted: its name does not end in .py, .choc, .smpl, .s, .S or .asm",
         path.display()

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use rvkit_isa::{Inst, Op, Reg};
 
 use crate::diagnostic::Diagnostic;
-use crate::items::{Cfi, Loc, SectionKind};
+use crate::items::{Cfi, Loc};
 use crate::limits;
 use crate::object::{
     Attributes, Computed, Definition, Fixup, Frame, Kind, Object, Place, Row, Section, SymbolId,
@@ -52,7 +52,10 @@ impl Builder {
             frame: None,
             filled: 0,
         };
-        builder.switch(".text", 0, SectionKind::Text.into());
+        for name in [".text", ".data", ".bss"] {
+            builder.switch(name, 0, Attributes::of_name(name));
+        }
+        builder.current = 0;
         builder
     }
 

@@ -5,8 +5,10 @@
 
 mod builder;
 pub mod diagnostic;
+mod disasm;
 mod dwarf;
 mod elf;
+mod format;
 pub mod items;
 mod layout;
 pub mod limits;
@@ -16,7 +18,9 @@ pub mod source;
 mod text;
 mod value;
 
+pub use crate::disasm::disassemble;
 pub use crate::elf::Archive;
+pub use crate::format::format;
 pub use crate::link::{Input, LinkOptions, Linked, link};
 pub use crate::object::Object;
 pub use crate::text::{Assembly, Options, ReadFile, assemble, assemble_str};

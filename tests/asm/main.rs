@@ -1,1 +1,252 @@
-fn main() {}
+//! The assembler, linker and disassembler against GNU binutils, gcc, clang, lld and QEMU.
+
+mod random;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use libtest_mimic::Failed;
+use support::{GCC, GNU_AS, GNU_LD, QEMU, output, rvkit, stdout, trial};
+use tempfile::TempDir;
+
+const OBJDUMP: &str = "riscv64-unknown-elf-objdump";
+const READELF: &str = "riscv64-unknown-elf-readelf";
+const ADDR2LINE: &str = "riscv64-unknown-elf-addr2line";
+const AR: &str = "riscv64-unknown-elf-ar";
+const CLANG: &str = "clang";
+const LLD: &str = "ld.lld";
+const RV32IM: [&str; 2] = ["-march=rv32im", "-mabi=ilp32"];
+
+type Outcome = Result<(), Failed>;
+
+fn main() -> ExitCode {
+    let binutils = [GNU_AS, GNU_LD, OBJDUMP];
+    let mut trials = vec![
+        trial("every_instruction_equals_gnu_as", &binutils, every_instruction),
+        trial("all_syntax_equals_gnu_as", &binutils, || {
+            Work::new()?.compare_with_gnu(&fixture("syntax.s"))
+        }),
+        trial("any_words_disassemble_and_assemble_back", &binutils, any_words),
+        trial("links_an_archive_with_only_what_is_needed", &[GNU_AS, AR], archive),
+        trial("links_picolibc", &[GCC, QEMU], picolibc),
+        trial("lines_and_frames_are_read_by_binutils", &[READELF, ADDR2LINE], debug_information),
+    ];
+    for program in ["mix", "far", "sort"] {
+        for (compiler, flags) in [
+            (GCC, "-O0 -g"),
+            (GCC, "-O2 -g -ffunction-sections -fdata-sections"),
+            (GCC, "-Os -mcmodel=medany -fcommon"),
+            (CLANG, "-O0"),
+            (CLANG, "-O2 -gdwarf-4"),
+        ] {
+            let name = format!(
+                "{}_{program}{}",
+                compiler.rsplit('-').next().unwrap_or_default(),
+                flags.replace(' ', "")
+            );
+            let tools = [compiler, GCC, GNU_AS, GNU_LD, OBJDUMP, READELF, LLD, QEMU];
+            trials.push(trial(name, &tools, move || compiled(program, compiler, flags)));
+        }
+    }
+    support::main(trials)
+}
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/asm").join(name)
+}
+
+/// A folder in which tools run.
+struct Work(TempDir);
+
+impl Work {
+    fn new() -> Result<Work, Failed> {
+        Ok(Work(TempDir::new()?))
+    }
+
+    fn write(&self, name: &str, text: &str) -> Result<PathBuf, Failed> {
+        let path = self.0.path().join(name);
+        fs::write(&path, text)?;
+        Ok(path)
+    }
+
+    /// `tool` with `words` and then `paths`.
+    fn command(&self, tool: &str, words: &str, paths: &[&Path]) -> Command {
+        let mut command = if tool == "rvkit" { rvkit([""; 0]) } else { Command::new(tool) };
+        command.current_dir(&self.0).args(words.split_whitespace()).args(paths);
+        command
+    }
+
+    fn run(&self, tool: &str, words: &str, paths: &[&Path]) -> Result<String, Failed> {
+        stdout(&mut self.command(tool, words, paths))
+    }
+
+    /// What a program prints, and its status.
+    fn execute(&self, tool: &str, words: &str) -> Result<(String, Option<i32>), Failed> {
+        let ran = output(&mut self.command(tool, words, &[]), b"")?;
+        Ok((String::from_utf8_lossy(&ran.stdout).into_owned(), ran.status.code()))
+    }
+
+    /// The contents of the sections that are loaded, as text.
+    fn contents(&self, file: &str) -> Result<Vec<String>, Failed> {
+        let dump = self.run(OBJDUMP, &format!("-s {file}"), &[])?;
+        let is_loaded = |section: &&str| {
+            [".text", ".data", ".rodata", ".sdata", ".srodata"]
+                .iter()
+                .any(|name| section.starts_with(name))
+        };
+        let mut sections: Vec<&str> =
+            dump.split("Contents of section ").filter(is_loaded).collect();
+        sections.sort_unstable();
+        Ok(sections.iter().flat_map(|section| section.lines()).map(str::to_owned).collect())
+    }
+
+    fn assert_same(&self, expected: &str, actual: &str) -> Outcome {
+        let (left, right) = (self.contents(expected)?, self.contents(actual)?);
+        match left.iter().zip(&right).find(|(left, right)| left != right) {
+            Some((left, right)) => Err(format!("{expected}:\n{left}\n{actual}:\n{right}").into()),
+            None if left.len() != right.len() || left.is_empty() => {
+                Err(format!("{expected} and {actual} differ in size").into())
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Our object, and the disassembly of GNU's, must each link to the bytes that GNU's does.
+    fn compare_with_gnu(&self, source: &Path) -> Outcome {
+        self.run(GNU_AS, "-march=rv32im_zicsr_zifencei_zve32x -mno-relax -o gnu.o", &[source])?;
+        let build = "build -c --no-relax --dialect gnu --march rv32im_zve32x";
+        self.run("rvkit", &format!("{build} -o ours.o"), &[source])?;
+        self.write("listing.s", &self.run("rvkit", "disasm gnu.o", &[])?)?;
+        self.run("rvkit", &format!("{build} -o listing.o listing.s"), &[])?;
+        for name in ["gnu", "ours", "listing"] {
+            let flags = "-m elf32lriscv --no-relax --unresolved-symbols=ignore-all -Ttext=0x10000 -Tdata=0x40000";
+            self.run(GNU_LD, &format!("{flags} -o {name} {name}.o"), &[])?;
+        }
+        self.assert_same("gnu", "ours")?;
+        self.assert_same("gnu.o", "ours.o")?;
+        self.assert_same("gnu.o", "listing.o")
+    }
+
+    /// An executable's disassembly must build to the same bytes at the same addresses.
+    fn round_trip(&self, executable: &str) -> Outcome {
+        self.write("again.s", &self.run("rvkit", &format!("disasm {executable}"), &[])?)?;
+        self.run("rvkit", "build again.s -o again", &[])?;
+        self.assert_same(executable, "again")
+    }
+}
+
+fn every_instruction() -> Outcome {
+    let work = Work::new()?;
+    work.compare_with_gnu(&work.write("random.s", &random::instructions(1, 30))?)?;
+    work.run("rvkit", "build --march rv32im_zve32x random.s -o linked", &[])?;
+    work.round_trip("linked")
+}
+
+fn any_words() -> Outcome {
+    let work = Work::new()?;
+    work.write("words.s", &random::words(2, 4000))?;
+    work.run("rvkit", "build words.s -o words", &[])?;
+    work.round_trip("words")
+}
+
+/// A compiler's output equals GNU as's, and runs the same through every pairing of the tools.
+fn compiled(program: &str, compiler: &str, flags: &str) -> Outcome {
+    let work = Work::new()?;
+    let is_gcc = compiler == GCC;
+    // GNU as 2.40 does not know clang's `.addrsig`.
+    let target = if is_gcc { "" } else { "--target=riscv32-unknown-elf -fno-addrsig" };
+    let words = format!("{} {target} {flags} -ffreestanding -S -o program.s", RV32IM.join(" "));
+    work.run(compiler, &words, &[&fixture(&format!("c/{program}.c"))])?;
+    work.compare_with_gnu(Path::new("program.s"))?;
+
+    let libgcc = stdout(Command::new(GCC).args(RV32IM).arg("-print-libgcc-file-name"))?;
+    let libgcc = [Path::new(libgcc.trim())];
+    work.run(GNU_AS, "-march=rv32im -o relaxed.o program.s", &[])?;
+    work.run(GNU_LD, "-m elf32lriscv -o expected relaxed.o", &libgcc)?;
+    let expected = work.execute(QEMU, "expected")?;
+    assert!(expected.0.len() > 5, "{expected:?}");
+    for (linker, words) in [
+        (GNU_LD, "-m elf32lriscv ours.o"),
+        (LLD, "ours.o"),
+        ("rvkit", "build relaxed.o"),
+        ("rvkit", "build ours.o"),
+        ("rvkit", "build program.s"),
+    ] {
+        work.run(linker, &format!("{words} -o actual"), &libgcc)?;
+        assert_eq!(work.execute(QEMU, "actual")?, expected, "{linker} {words}");
+    }
+    let read = output(&mut work.command(READELF, "-aW --debug-dump actual", &[]), b"")?;
+    assert_eq!(String::from_utf8_lossy(&read.stderr), "");
+    work.round_trip("actual")
+}
+
+fn archive() -> Outcome {
+    let work = Work::new()?;
+    for (name, text) in [
+        ("leaf", ".globl leaf\nleaf: li a0, 9\nret\n"),
+        ("unused", ".globl unused\nunused: call nowhere\n"),
+        ("middle", ".globl middle\nmiddle: tail leaf\n"),
+    ] {
+        work.write("member.s", text)?;
+        work.run("rvkit", &format!("build -c member.s -o {name}.o"), &[])?;
+    }
+    work.run(AR, "rcs library.a leaf.o unused.o middle.o", &[])?;
+    work.write("main.s", ".globl main\nmain: tail middle\n")?;
+    assert_eq!(work.execute("rvkit", "run library.a main.s")?.1, Some(9));
+    Ok(())
+}
+
+fn picolibc() -> Outcome {
+    let work = Work::new()?;
+    let flags = format!("{} --specs=picolibc.specs", RV32IM.join(" "));
+    work.run(GCC, &format!("{flags} -O2 -S -o program.s"), &[&fixture("c/library.c")])?;
+    let libgcc = work.run(GCC, &format!("{flags} -print-libgcc-file-name"), &[])?;
+    let commands =
+        output(&mut work.command(GCC, &format!("{flags} -### program.s"), &[]), b"")?.stderr;
+    let commands = String::from_utf8_lossy(&commands);
+    let folders =
+        commands.split_whitespace().filter_map(|word| word.trim_matches('"').strip_prefix("-L"));
+    let libc = folders
+        .map(|folder| Path::new(folder).join("libc.a"))
+        .find(|path| path.exists())
+        .ok_or("picolibc is not installed")?;
+    work.run("rvkit", "build program.s -o program", &[&libc, Path::new(libgcc.trim())])?;
+    let expected = ("achilnoot 12 42949672960 1 0.667\n".to_owned(), Some(7));
+    assert_eq!(work.execute(QEMU, "program")?, expected);
+    assert_eq!(work.execute("rvkit", "run program")?, expected);
+    Ok(())
+}
+
+fn debug_information() -> Outcome {
+    let work = Work::new()?;
+    work.write("leaf.inc", "\nleaf: ret\n")?;
+    let source = "\
+        .globl _start
+        _start: call f
+        ebreak
+        f: .cfi_startproc
+        call leaf
+        addi sp, sp, -16
+        .cfi_adjust_cfa_offset 16
+        sw ra, 12(sp)
+        .cfi_rel_offset ra, 12
+        ret
+        .cfi_endproc
+        .include \"leaf.inc\"";
+    work.write("main.s", source)?;
+    work.run("rvkit", "build main.s -o main", &[])?;
+    let lines = work.run(ADDR2LINE, "-s -e main 0x10000 0x10004 0x10008 0x1000c 0x10018", &[])?;
+    assert_eq!(lines, "main.s:2\nmain.s:3\nmain.s:5\nmain.s:6\nleaf.inc:2\n");
+    let frames = work.run(READELF, "--debug-dump=frames-interp main", &[])?;
+    let rows: Vec<Vec<&str>> =
+        frames.lines().map(|line| line.split_whitespace().collect()).collect();
+    assert!(
+        rows.contains(&vec!["00010010", "sp+16", "u"])
+            && rows.contains(&vec!["00010014", "sp+16", "c-4"]),
+        "{frames}"
+    );
+    Ok(())
+}

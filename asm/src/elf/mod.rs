@@ -5,4 +5,4 @@ mod relocatable;
 pub(crate) mod writer;
 
 pub use self::read::Archive;
-pub(crate) use self::read::parse;
+pub(crate) use self::read::{DAMAGED, is_mapping_symbol, parse};

@@ -75,7 +75,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Elf<'_>, String> {
 }
 
 const ADVICE: &str = "build it with `-march=rv32im -mabi=ilp32`";
-const DAMAGED: &str = "this ELF file is damaged: an offset or an index is out of range";
+pub(crate) const DAMAGED: &str = "this ELF file is damaged: an offset or an index is out of range";
 
 impl Object {
     /// Reads the ELF relocatable file called `name`.
@@ -177,11 +177,7 @@ fn add_symbol(
     let id = object.add_symbol(name.as_bytes(), definition);
     let added = &mut object[id];
     added.size = symbol.st_size as u32;
-    // `$x` and `$d` mark where code and data start.
-    added.is_temporary |= info.st_type() == elf::STT_SECTION
-        || name == "$d"
-        || name.starts_with("$xrv")
-        || name == "$x";
+    added.is_temporary |= info.st_type() == elf::STT_SECTION || is_mapping_symbol(name);
     added.binding = match info.st_bind() {
         elf::STB_LOCAL => Binding::Local,
         elf::STB_GLOBAL => Binding::Global,
@@ -193,6 +189,11 @@ fn add_symbol(
         _ => SymbolKind::Unknown,
     };
     Ok(id)
+}
+
+/// Whether a symbol only marks where code or data starts.
+pub(crate) fn is_mapping_symbol(name: &str) -> bool {
+    matches!(name, "$d" | "$x") || name.starts_with("$xrv")
 }
 
 fn add_fixups(

@@ -367,7 +367,10 @@ impl Assembler<'_, '_> {
             match branch {
                 Some(Branch::ElseIf) => {}
                 Some(Branch::Else) => break,
-                Some(Branch::End) | None => return drop(cursor.skip_line()),
+                Some(Branch::End) | None => {
+                    cursor.skip_line();
+                    return;
+                }
             }
         }
         cursor.skip_line();

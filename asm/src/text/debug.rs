@@ -94,7 +94,7 @@ impl Assembler<'_, '_> {
                 b"prologue_end" => prologue_end = true,
                 b"is_stmt" => self.debug.is_not_statement = self.bounded(cursor, 1)? == 0,
                 b"basic_block" | b"epilogue_begin" => {}
-                b"discriminator" | b"isa" => drop(self.constant(cursor)?),
+                b"discriminator" | b"isa" => _ = self.constant(cursor)?,
                 b"view" => self.view(cursor)?,
                 _ => {
                     return Err(

@@ -362,7 +362,7 @@ impl Assembler<'_, '_> {
                 self.warn(cursor, start, "nothing is compressed, as RV32IM has no C extension")
             }
             b"norvc" | b"pic" | b"nopic" | b"exact" | b"noexact" => {}
-            b"csr" | b"no" => drop(cursor.skip_statement()),
+            b"csr" | b"no" => _ = cursor.skip_statement(),
             _ => {
                 return Err(
                     self.unexpected(&before, "an option, such as `push`, `pop` or `norelax`")

@@ -225,7 +225,7 @@ impl Scan {
             | b"org"
             | b"uleb128"
             | [b'i', b'f', ..]
-            | [b'c', b'f', b'i', b'_', ..] => drop(self.evidence.hints.insert(Gnu)),
+            | [b'c', b'f', b'i', b'_', ..] => _ = self.evidence.hints.insert(Gnu),
             _ => {}
         }
     }

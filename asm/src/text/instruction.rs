@@ -1,6 +1,6 @@
 //! Single instructions, whose operands are read as `isa`'s table lists them.
 
-use object::elf::{self, RelocationType};
+use object::elf;
 use rvkit_isa::csr::Csr;
 use rvkit_isa::vector::VectorType;
 use rvkit_isa::{Class, Dialect, Inst, Op, Operand, Reg};
@@ -8,7 +8,7 @@ use rvkit_isa::{Class, Dialect, Inst, Op, Operand, Reg};
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::{Cursor, is_name_byte};
-use super::mnemonic::{self, Form, IMMEDIATE_TWINS};
+use super::mnemonic::{self, Form, IMMEDIATE_TWINS, relocations};
 use crate::diagnostic::Diagnostic;
 use crate::object::{Definition, Kind};
 use crate::value::{self, Term};
@@ -22,32 +22,6 @@ pub(super) enum Pending {
     Pair(Term),
     /// An immediate of any width, which riscemu allows.
     Wide(Term),
-}
-
-/// The `%` operators that an operand takes.
-fn relocations(operand: Operand) -> &'static [(&'static str, RelocationType)] {
-    match operand {
-        Operand::Upper => &[
-            ("hi", elf::R_RISCV_HI20),
-            ("pcrel_hi", elf::R_RISCV_PCREL_HI20),
-            ("tprel_hi", elf::R_RISCV_TPREL_HI20),
-            ("got_pcrel_hi", elf::R_RISCV_GOT_HI20),
-            ("tls_ie_pcrel_hi", elf::R_RISCV_TLS_GOT_HI20),
-            ("tls_gd_pcrel_hi", elf::R_RISCV_TLS_GD_HI20),
-        ],
-        Operand::Imm12 | Operand::LoadAddress => &[
-            ("lo", elf::R_RISCV_LO12_I),
-            ("pcrel_lo", elf::R_RISCV_PCREL_LO12_I),
-            ("tprel_lo", elf::R_RISCV_TPREL_LO12_I),
-        ],
-        Operand::StoreAddress => &[
-            ("lo", elf::R_RISCV_LO12_S),
-            ("pcrel_lo", elf::R_RISCV_PCREL_LO12_S),
-            ("tprel_lo", elf::R_RISCV_TPREL_LO12_S),
-        ],
-        Operand::Rs2 => &[("tprel_add", elf::R_RISCV_TPREL_ADD)],
-        _ => &[],
-    }
 }
 
 impl Assembler<'_, '_> {
@@ -192,7 +166,7 @@ impl Assembler<'_, '_> {
             Vd => inst.rd = self.vector_register(cursor, None)?,
             Vs1 => inst.rs1 = self.vector_register(cursor, None)?,
             Vs2 => inst.rs2 = self.vector_register(cursor, None)?,
-            V0 => drop(self.vector_register(cursor, Some(Reg::ZERO))?),
+            V0 => _ = self.vector_register(cursor, Some(Reg::ZERO))?,
             VectorAddress => {
                 cursor.skip_separator();
                 cursor.eat(b'0');

@@ -383,7 +383,7 @@ fn rars_arguments(mut cursor: Cursor<'_>) -> Vec<&[u8]> {
         let start = cursor.at;
         match cursor.peek() {
             b'"' | b'\'' => cursor.skip_literal(),
-            _ => drop(cursor.take_while(|byte| !is_space(byte) && !matches!(byte, b',' | b'\n'))),
+            _ => _ = cursor.take_while(|byte| !is_space(byte) && !matches!(byte, b',' | b'\n')),
         }
         arguments.push(&cursor.text[start..cursor.at]);
     }
@@ -408,7 +408,7 @@ fn rewrite_words(text: &[u8], mut write: impl FnMut(&[u8], &mut Vec<u8>)) -> Vec
         let start = cursor.at;
         match cursor.peek() {
             b'"' | b'\'' => cursor.skip_literal(),
-            b'#' => drop(cursor.skip_line()),
+            b'#' => _ = cursor.skip_line(),
             byte => {
                 cursor.at += 1;
                 if is_name_byte(byte) || byte == b'%' {

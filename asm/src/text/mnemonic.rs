@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use object::elf::{self, RelocationType};
 use rustc_hash::FxHashMap;
 use rvkit_isa::Operand::{self, *};
 use rvkit_isa::csr::Csr;
@@ -152,6 +153,32 @@ pub(super) const IMMEDIATE_TWINS: &[(Op, Op)] = &[
     (Op::Csrrs, Op::Csrrsi),
     (Op::Csrrc, Op::Csrrci),
 ];
+
+/// The `%` operators that an operand takes.
+pub(crate) fn relocations(operand: Operand) -> &'static [(&'static str, RelocationType)] {
+    match operand {
+        Operand::Upper => &[
+            ("hi", elf::R_RISCV_HI20),
+            ("pcrel_hi", elf::R_RISCV_PCREL_HI20),
+            ("tprel_hi", elf::R_RISCV_TPREL_HI20),
+            ("got_pcrel_hi", elf::R_RISCV_GOT_HI20),
+            ("tls_ie_pcrel_hi", elf::R_RISCV_TLS_GOT_HI20),
+            ("tls_gd_pcrel_hi", elf::R_RISCV_TLS_GD_HI20),
+        ],
+        Operand::Imm12 | Operand::LoadAddress => &[
+            ("lo", elf::R_RISCV_LO12_I),
+            ("pcrel_lo", elf::R_RISCV_PCREL_LO12_I),
+            ("tprel_lo", elf::R_RISCV_TPREL_LO12_I),
+        ],
+        Operand::StoreAddress => &[
+            ("lo", elf::R_RISCV_LO12_S),
+            ("pcrel_lo", elf::R_RISCV_PCREL_LO12_S),
+            ("tprel_lo", elf::R_RISCV_TPREL_LO12_S),
+        ],
+        Operand::Rs2 => &[("tprel_add", elf::R_RISCV_TPREL_ADD)],
+        _ => &[],
+    }
+}
 
 /// Every mnemonic. A later entry takes the place of an earlier one.
 pub(super) fn all() -> impl Iterator<Item = (&'static str, Form)> {

@@ -68,19 +68,25 @@ pub struct Assembly {
     /// One for each file, given or imported. They are incomplete if there are errors.
     pub objects: Vec<Object>,
     pub dialect: Dialect,
+    /// Whether nothing in the source showed its dialect.
+    pub is_guess: bool,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 /// Assembles the files of one program, in one dialect. Files that they name join `sources`.
 pub fn assemble(sources: &mut SourceMap, files: &[FileId], options: &Options) -> Assembly {
     let mut loader = Files::new(sources, options, files);
-    let mut assembly =
-        Assembly { objects: Vec::new(), dialect: options.default_dialect, diagnostics: Vec::new() };
+    let mut assembly = Assembly {
+        objects: Vec::new(),
+        dialect: options.default_dialect,
+        is_guess: true,
+        diagnostics: Vec::new(),
+    };
     let choice = match infer::choose(&mut loader, files, options) {
         Ok(choice) => choice,
         Err(error) => return Assembly { diagnostics: vec![*error], ..assembly },
     };
-    assembly.dialect = choice.dialect;
+    (assembly.dialect, assembly.is_guess) = (choice.dialect, choice.is_guess);
     // Files that are imported join the queue.
     while let Some(file) = loader.next_unit() {
         let (object, diagnostics) = Assembler::new(&mut loader, options, choice, file).assemble();

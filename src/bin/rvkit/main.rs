@@ -3,9 +3,10 @@
 mod build;
 mod check;
 mod console;
-mod debug;
-mod fmt;
 mod crosscheck;
+mod debug;
+mod disasm;
+mod fmt;
 mod manual;
 mod run;
 mod test;
@@ -26,6 +27,7 @@ enum Command {
     Crosscheck(crosscheck::Crosscheck),
     Check(check::Check),
     Fmt(fmt::Fmt),
+    Disasm(disasm::Disasm),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -39,6 +41,7 @@ fn main() -> ExitCode {
         Command::Crosscheck(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Fmt(command) => command.run(),
+        Command::Disasm(command) => command.run(),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
     }

@@ -1,0 +1,302 @@
+//! What the disassembler needs of an ELF file: sections, labels and relocations.
+
+use std::collections::BTreeMap;
+
+use goblin::elf::Elf;
+use object::elf::{self, RelocationType, SectionFlags, SectionType};
+use rustc_hash::FxHashSet;
+use rvkit_isa::{Inst, Op};
+
+use crate::elf::{DAMAGED, is_mapping_symbol, parse};
+use crate::items::{Address, SectionKind, Spelled};
+use crate::limits;
+use crate::object::Attributes;
+
+pub(super) struct Listing<'a> {
+    /// In order of address, for an executable.
+    pub parts: Vec<Part<'a>>,
+    pub is_linked: bool,
+    pub is_teaching: bool,
+    pub gp: Option<u32>,
+    /// The directives for symbols that no section holds.
+    pub declarations: Vec<String>,
+    names: FxHashSet<String>,
+}
+
+/// A loaded section.
+pub(super) struct Part<'a> {
+    pub name: &'a str,
+    index: usize,
+    pub attributes: Attributes,
+    pub alignment: u32,
+    pub address: u32,
+    pub size: u32,
+    pub bytes: &'a [u8],
+    /// By offset.
+    pub labels: BTreeMap<u32, Vec<Label>>,
+    pub relocations: BTreeMap<u32, Vec<Relocation>>,
+}
+
+pub(super) struct Label {
+    pub name: String,
+    /// The directive that exports it.
+    pub binding: Option<&'static str>,
+}
+
+pub(super) struct Relocation {
+    pub kind: RelocationType,
+    pub target: Address,
+}
+
+impl Part<'_> {
+    pub fn word(&self, offset: u32) -> Option<u32> {
+        self.bytes.get(offset as usize..)?.first_chunk().map(|&bytes| u32::from_le_bytes(bytes))
+    }
+
+    fn instructions(&self) -> impl Iterator<Item = (u32, Inst)> {
+        let offsets =
+            (0..if self.attributes.is_code() { self.bytes.len() as u32 } else { 0 }).step_by(4);
+        offsets.filter_map(|offset| Some((offset, Inst::decode(self.word(offset)?)?)))
+    }
+}
+
+impl<'a> Listing<'a> {
+    pub fn read(bytes: &'a [u8]) -> Result<Listing<'a>, String> {
+        let file = parse(bytes)?;
+        let is_linked = elf::FileType(file.header.e_type) != elf::ET_REL;
+        let parts = read_parts(&file, bytes).ok_or(DAMAGED)?;
+        let mut listing = Listing {
+            parts,
+            is_linked,
+            is_teaching: false,
+            gp: None,
+            declarations: Vec::new(),
+            names: FxHashSet::default(),
+        };
+        listing.is_teaching = listing.has(|op| op == Op::TeachingEcall);
+        let names = listing.add_symbols(&file);
+        listing.add_relocations(&file, &names);
+        if is_linked
+            && !listing.names.contains("_start")
+            && let Some((part, offset)) = listing.locate(file.entry as u32)
+        {
+            listing.add_label(part, offset, "_start", Some(".globl"));
+        }
+        for index in 0..listing.parts.len() {
+            let part = &listing.parts[index];
+            let unrelocated =
+                part.instructions().filter(|(offset, _)| !part.relocations.contains_key(offset));
+            let targets: Vec<u32> =
+                unrelocated.filter_map(|(offset, inst)| inst.target(offset)).collect();
+            for target in targets.into_iter().filter(|target| target.is_multiple_of(4)) {
+                listing.label_at(index, target);
+            }
+        }
+        Ok(listing)
+    }
+
+    pub fn has(&self, wanted: impl Fn(Op) -> bool) -> bool {
+        self.parts.iter().flat_map(Part::instructions).any(|(_, inst)| wanted(inst.op))
+    }
+
+    /// The part that holds an address of an executable, and the offset in it.
+    fn locate(&self, address: u32) -> Option<(usize, u32)> {
+        let index = self.parts.partition_point(|part| part.address <= address).checked_sub(1)?;
+        let offset = address - self.parts[index].address;
+        (self.is_linked && offset < self.parts[index].size).then_some((index, offset))
+    }
+
+    /// An address as the label before it and an offset.
+    pub fn describe(&self, address: u32) -> Option<String> {
+        let (part, offset) = self.locate(address)?;
+        let (at, labels) = self.parts[part].labels.range(..=offset).next_back()?;
+        Some(Address::new(labels.first()?.name.as_str(), (offset - at) as i32).to_string())
+    }
+
+    /// Adds a label under a name that no other has, and gives that name.
+    fn add_label(
+        &mut self,
+        part: usize,
+        offset: u32,
+        name: &str,
+        binding: Option<&'static str>,
+    ) -> String {
+        let mut name = name.to_owned();
+        while !self.names.insert(name.clone()) {
+            name = format!("{name}.{}", self.names.len());
+        }
+        self.parts[part]
+            .labels
+            .entry(offset)
+            .or_default()
+            .push(Label { name: name.clone(), binding });
+        name
+    }
+
+    /// The name of a label at a place, which is made up if there is none.
+    fn label_at(&mut self, index: usize, offset: u32) -> Option<String> {
+        let part = &self.parts[index];
+        match part.labels.get(&offset).and_then(|labels| labels.first()) {
+            Some(label) => Some(label.name.clone()),
+            None if offset > part.size => None,
+            None if self.is_linked => Some(self.add_label(
+                index,
+                offset,
+                &format!(".L{:x}", part.address.wrapping_add(offset)),
+                None,
+            )),
+            None => Some(self.add_label(index, offset, &format!(".L{index}_{offset:x}"), None)),
+        }
+    }
+
+    fn part_numbered(&self, file: &Elf) -> Vec<Option<usize>> {
+        let mut parts = vec![None; file.section_headers.len()];
+        for (position, part) in self.parts.iter().enumerate() {
+            if let Some(slot) = parts.get_mut(part.index) {
+                *slot = Some(position);
+            }
+        }
+        parts
+    }
+
+    /// Gives, by index, the name under which each symbol appears. Global names are kept as they are.
+    fn add_symbols(&mut self, file: &Elf) -> Vec<Option<String>> {
+        let parts = self.part_numbered(file);
+        let mut symbols: Vec<_> = file.syms.iter().enumerate().collect();
+        symbols
+            .sort_by_key(|(_, symbol)| elf::SymbolInfo(symbol.st_info).st_bind() == elf::STB_LOCAL);
+        let mut names = vec![None; symbols.len()];
+        for (index, symbol) in symbols {
+            let (name, info) = (
+                file.strtab.get_at(symbol.st_name).unwrap_or_default(),
+                elf::SymbolInfo(symbol.st_info),
+            );
+            if name == "__global_pointer$" && self.is_linked {
+                self.gp = Some(symbol.st_value as u32);
+            }
+            let binding = match info.st_bind() {
+                elf::STB_LOCAL => None,
+                elf::STB_WEAK => Some(".weak"),
+                _ => Some(".globl"),
+            };
+            let is_named = !name.is_empty()
+                && name != "."
+                && name.len() <= 4096
+                && !is_mapping_symbol(name)
+                && !name.starts_with(".L");
+            names[index] = match parts.get(symbol.st_shndx).copied().flatten() {
+                Some(part) if is_named => {
+                    let is_offset = info.st_type() == elf::STT_TLS && self.is_linked;
+                    let offset = (symbol.st_value as u32).wrapping_sub(self.parts[part].address);
+                    (offset <= self.parts[part].size && !is_offset)
+                        .then(|| self.add_label(part, offset, name, binding))
+                }
+                None if is_named && binding.is_some() && !self.is_linked => {
+                    self.declare(name, &symbol);
+                    Some(name.to_owned())
+                }
+                _ => None,
+            };
+        }
+        names
+    }
+
+    /// Notes a global of an object file that no section holds.
+    fn declare(&mut self, name: &str, symbol: &goblin::elf::Sym) {
+        self.names.insert(name.to_owned());
+        let (name, value) = (Spelled(name), symbol.st_value);
+        self.declarations.extend(match elf::SymbolSection(symbol.st_shndx as u16) {
+            elf::SHN_COMMON => Some(format!(".comm   {name}, {}, {value}", symbol.st_size)),
+            elf::SHN_ABS => Some(format!(".globl  {name}\n        .set    {name}, {value:#x}")),
+            _ => (elf::SymbolInfo(symbol.st_info).st_bind() == elf::STB_WEAK)
+                .then(|| format!(".weak   {name}")),
+        });
+    }
+
+    fn add_relocations(&mut self, file: &Elf, names: &[Option<String>]) {
+        let parts = self.part_numbered(file);
+        let part_of = |index: usize| parts.get(index).copied().flatten();
+        for (header, table) in
+            file.shdr_relocs.iter().filter(|_| !self.is_linked).collect::<Vec<_>>()
+        {
+            let Some(part) = part_of(file.section_headers[*header].sh_info as usize) else {
+                continue;
+            };
+            for entry in table {
+                let name = names.get(entry.r_sym).cloned().flatten().or_else(|| {
+                    let symbol = file.syms.get(entry.r_sym)?;
+                    self.label_at(part_of(symbol.st_shndx)?, symbol.st_value as u32)
+                });
+                if let Some(name) = name {
+                    let target = Address::new(name, entry.r_addend.unwrap_or(0) as i32);
+                    let relocation = Relocation { kind: RelocationType(entry.r_type), target };
+                    self.parts[part]
+                        .relocations
+                        .entry(entry.r_offset as u32)
+                        .or_default()
+                        .push(relocation);
+                }
+            }
+        }
+    }
+}
+
+/// The loaded sections, or the segments of a file that has been stripped of them.
+fn read_parts<'a>(file: &Elf<'a>, bytes: &'a [u8]) -> Option<Vec<Part<'a>>> {
+    let part = |name, index, attributes, address: u64, size: u64, bytes| {
+        let (labels, relocations) = (BTreeMap::new(), BTreeMap::new());
+        Part {
+            name,
+            index,
+            attributes,
+            alignment: 4,
+            address: address as u32,
+            size: size as u32,
+            bytes,
+            labels,
+            relocations,
+        }
+    };
+    let mut parts = Vec::new();
+    for (index, header) in file.section_headers.iter().enumerate() {
+        let attributes = Attributes {
+            kind: SectionType(header.sh_type),
+            flags: SectionFlags(header.sh_flags),
+            entry_size: 0,
+        };
+        if attributes.is_loaded() && header.sh_size > 0 {
+            let name = file
+                .shdr_strtab
+                .get_at(header.sh_name)
+                .filter(|name| !name.is_empty())
+                .unwrap_or(".unnamed");
+            let contents = header.file_range().map_or(Some(&[][..]), |range| bytes.get(range))?;
+            let alignment = 1 << header.sh_addralign.max(1).ilog2().min(limits::ALIGNMENT_LOG2);
+            parts.push(Part {
+                alignment,
+                ..part(name, index, attributes, header.sh_addr, header.sh_size, contents)
+            });
+        }
+    }
+    let loaded = file
+        .program_headers
+        .iter()
+        .filter(|header| elf::ProgramType(header.p_type) == elf::PT_LOAD);
+    for header in loaded.filter(|_| file.section_headers.is_empty()) {
+        let (name, kind) = if header.is_executable() {
+            (".text", SectionKind::Text)
+        } else {
+            (".data", SectionKind::Data)
+        };
+        parts.push(part(
+            name,
+            0,
+            kind.into(),
+            header.p_vaddr,
+            header.p_filesz,
+            bytes.get(header.file_range())?,
+        ));
+    }
+    parts.sort_by_key(|part| part.address);
+    (parts.iter().map(|part| part.bytes.len()).sum::<usize>() <= bytes.len()).then_some(parts)
+}

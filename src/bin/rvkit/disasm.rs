@@ -1,0 +1,51 @@
+//! `rvkit disasm`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::slice;
+
+use rvkit::asm::disassemble;
+use rvkit::asm::source::read_limited;
+use rvkit::build::{self, Build, Executable};
+
+use crate::console;
+
+/// Show a program's machine code, as assembly that builds to the same bytes
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  rvkit disasm hello.s")]
+pub struct Disasm {
+    /// An ELF executable or object file, or a source file to build first
+    #[arg(value_name = "FILE")]
+    file: PathBuf,
+
+    #[command(flatten)]
+    options: build::Options,
+}
+
+impl Disasm {
+    pub fn run(self) -> ExitCode {
+        let name = self.file.display();
+        // An object is shown as it is, where a build would link it.
+        let elf = match read_limited(&self.file) {
+            Ok(bytes) if bytes.starts_with(b"\x7fELF") => bytes,
+            _ => {
+                let mut build = Build::new(&self.options);
+                let built = build.executable(slice::from_ref(&self.file));
+                console::report(&build);
+                match built {
+                    Ok(Executable::RiscV(bytes)) => bytes,
+                    Ok(_) => {
+                        return console::fail(
+                            "this is not RISC-V code; `rvkit build --emit asm` lists DLX",
+                        );
+                    }
+                    Err(_) => return ExitCode::FAILURE,
+                }
+            }
+        };
+        match disassemble(&elf) {
+            Ok(listing) => console::print(listing),
+            Err(cause) => console::fail(format_args!("{name}: {cause}")),
+        }
+    }
+}
