@@ -1,40 +1,7 @@
-//! Small improvements before and after allocation that need no knowledge of the target.
+//! Tidies allocated code, with no knowledge of the target.
 
 use super::liveness::{live_in, live_out};
-use super::{Cfg, Exit, Function, Inst, Kind, Machine, Place, Reg, RegSet, Slot};
-
-/// The most instructions that are repeated to save a jump to a return.
-const SHORT_RETURN: usize = 4;
-
-/// Gives each path to a short returning block its own copy, which saves a jump and lets the path
-/// do without a frame.
-pub fn duplicate_returns<Op: Clone>(function: &mut Function<Op>) {
-    let mut entering = function.entering_edges();
-    for block in function.block_ids().rev() {
-        for nth in 0..function[block].exit.targets().len() {
-            let target = function[block].exit.targets()[nth];
-            let shared = &function[target];
-            if shared.exit != Exit::Return || shared.code().nth(SHORT_RETURN).is_some() {
-                continue;
-            }
-            let copy = shared.clone();
-            if function[block].exit == Exit::Jump(target) {
-                let jumper = &mut function[block];
-                jumper.insts.pop();
-                jumper.insts.extend(copy.insts);
-                jumper.exit = Exit::Return;
-            } else if entering[target.index()] > 1 {
-                let own = function.new_block();
-                function[own] = copy;
-                function[block].exit.targets_mut()[nth] = own;
-            } else {
-                continue;
-            }
-            entering[target.index()] -= 1;
-        }
-    }
-    function.remove_unreachable_blocks();
-}
+use super::{Cfg, Function, Inst, Kind, Machine, Place, Reg, RegSet, Slot};
 
 /// Removes the copies, constants and reloads that allocation has left needless.
 pub fn run<Op: Clone + Eq>(function: &mut Function<Op>, cfg: &Cfg, machine: &Machine) {

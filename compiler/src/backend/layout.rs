@@ -3,7 +3,7 @@
 //! Blocks are joined into chains along the edges that save the most, after Pettis and Hansen,
 //! "Profile Guided Code Positioning". A loop comes out rotated when that saves a jump.
 
-use super::{BlockId, Cfg, Exit, Function, Goal, Place};
+use super::{BlockId, Cfg, Exit, Function, Goal, Place, duplicate};
 
 /// A chain that runs less often than this for each call goes to the end of the function.
 const OUT_OF_LINE: f32 = 1.0 / 64.0;
@@ -11,8 +11,8 @@ const OUT_OF_LINE: f32 = 1.0 / 64.0;
 /// Removes the blocks that only jump, and gives the order in which to write the others.
 ///
 /// The entry comes first. A branch whose second target does not follow it must be inverted or be
-/// given a jump.
-pub fn order<Op>(function: &mut Function<Op>, goal: Goal) -> Vec<BlockId> {
+/// given a jump, best to the target that [`Block::chance`](super::Block::chance) makes the rarer.
+pub fn order<Op: Clone>(function: &mut Function<Op>, goal: Goal) -> Vec<BlockId> {
     bypass_empty_blocks(function);
     let cfg = Cfg::new(function);
     let mut next = vec![None; function.blocks.len()];
@@ -32,7 +32,16 @@ pub fn order<Op>(function: &mut Function<Op>, goal: Goal) -> Vec<BlockId> {
         let cold = chain(head).all(|block| cfg.frequency[block.index()] < OUT_OF_LINE);
         (cold, chain(head).map(|block| cfg.rank[block.index()]).min())
     });
-    heads.into_iter().flat_map(chain).collect()
+    let order: Vec<BlockId> = heads.into_iter().flat_map(chain).collect();
+    for (block, flow) in function.blocks.iter_mut().zip(&cfg.flow) {
+        if let [taken, not] = flow[..] {
+            block.chance = taken / (taken + not);
+        }
+    }
+    if goal == Goal::Speed {
+        duplicate::jump_targets(function, &cfg, &order);
+    }
+    order
 }
 
 /// The edges along which a block can fall through, those that save the most jumps first.

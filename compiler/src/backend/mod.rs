@@ -7,6 +7,7 @@
 mod cfg;
 mod cleanup;
 mod constants;
+mod duplicate;
 mod edges;
 pub mod layout;
 mod liveness;
@@ -52,7 +53,7 @@ pub fn allocate_scheduled<Op: Clone + Eq + Hash>(
 ) {
     function.remove_unreachable_blocks();
     if goal == Goal::Speed {
-        cleanup::duplicate_returns(function);
+        duplicate::returns(function);
     }
     function.split_critical_edges();
     let cfg = Cfg::new(function);

@@ -15,28 +15,41 @@ pub fn regions<Op>(
     mut needs: Vec<RegSet>,
     goal: Goal,
 ) -> Vec<RegSet> {
-    if goal == Goal::Size {
-        let all = needs.iter().fold(RegSet::EMPTY, |all, &need| all | need);
+    let all = needs.iter().fold(RegSet::EMPTY, |all, &need| all | need);
+    if goal == Goal::Size || all.is_empty() {
         return vec![all; needs.len()];
     }
+    spread_forwards(function, cfg, &mut needs);
     // What every way onwards needs is saved once, before the ways part.
-    for &block in cfg.order.iter().rev() {
-        let onward =
-            function[block].exit.targets().iter().filter(|&&to| function[to].exit != Exit::Stop);
-        let common = onward.map(|target| needs[target.index()]).reduce(|a, b| a & b);
-        needs[block.index()] |= common.unwrap_or_default();
+    let mut ahead = vec![all; needs.len()];
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for &block in cfg.order.iter().rev() {
+            let onward = function[block]
+                .exit
+                .targets()
+                .iter()
+                .filter(|&&to| function[to].exit != Exit::Stop);
+            let common = onward.map(|target| ahead[target.index()]).reduce(|a, b| a & b);
+            let needed = needs[block.index()] | common.unwrap_or_default();
+            changed |= std::mem::replace(&mut ahead[block.index()], needed) != needed;
+        }
     }
+    spread_forwards(function, cfg, &mut ahead);
+    ahead
+}
+
+fn spread_forwards<Op>(function: &Function<Op>, cfg: &Cfg, sets: &mut [RegSet]) {
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for &block in &cfg.order {
+            let held = sets[block.index()];
             for target in function[block].exit.targets() {
-                changed |= !(needs[block.index()] - needs[target.index()]).is_empty();
-                let held = needs[block.index()];
-                needs[target.index()] |= held;
+                changed |= !(held - sets[target.index()]).is_empty();
+                sets[target.index()] |= held;
             }
         }
     }
-    needs
 }
 
 /// Gives each edge into a region a block at whose start the saves can go, and returns what has been

@@ -3,7 +3,7 @@
 use rvkit_isa::{Reg as X, RegSet as Xs};
 
 use crate::backend::{Machine, Reg, RegSet};
-use crate::ir::{FuncId, Module, Routine, Terminator};
+use crate::ir::{FuncId, Module, Routine};
 
 pub const ZERO: Reg = reg(X::ZERO);
 pub const RA: Reg = reg(X::RA);
@@ -20,10 +20,6 @@ pub const CALLER_SAVED: RegSet = set(Xs::CALLER_SAVED.without(X::RA).without(SCR
 pub const WORD: i32 = 4;
 pub const STACK_ALIGNMENT: u32 = 16;
 
-/// An entry function with this name is entered by the loader, and has nowhere to return to.
-pub const START: &str = "_start";
-/// The routine that ends a program normally.
-pub const EXIT: &str = "_exit";
 /// The routine that allocates by moving [`HEAP_POINTER`] up to the word at [`HEAP_LIMIT`].
 pub const ALLOCATOR: &str = "_malloc";
 pub const HEAP_POINTER: X = X::TP;
@@ -82,11 +78,9 @@ pub fn clobbers(routine: &Routine) -> RegSet {
     routine.clobbers.map_or(CALLER_SAVED, set) & CALLER_SAVED
 }
 
-/// Whether `id` has a caller whose registers it must keep.
+/// Whether `id` has a caller whose registers it must keep. The entry function ends the program.
 pub fn returns(module: &Module, id: FuncId) -> bool {
-    let mut terminators = module[id].blocks.values().map(|block| &block.terminator);
     module.entry != Some(id)
-        || module[id].name != START && terminators.any(|end| matches!(end, Terminator::Return(_)))
 }
 
 pub fn machine(returns: bool) -> Machine {

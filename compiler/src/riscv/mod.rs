@@ -143,10 +143,7 @@ fn callees_first(module: &Module) -> Vec<FuncId> {
 }
 
 fn note(module: &Module) -> Note {
-    let errors = module
-        .routines
-        .values()
-        .filter(|routine| routine.effects.diverges && routine.name != abi::EXIT);
+    let errors = module.routines.values().filter(|routine| routine.effects.diverges);
     let allocates = module.routines.values().any(|routine| routine.effects.allocates);
     Note {
         reserved: [rvkit_isa::Reg::GP, abi::HEAP_POINTER].into_iter().collect(),

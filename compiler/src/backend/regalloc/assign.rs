@@ -23,10 +23,9 @@ const MOST_EVICTIONS: usize = 16;
 pub fn run<Op>(
     context: &Context<Op>,
     machine: &Machine,
-    save_cost: f32,
     patient: bool,
 ) -> Result<Vec<Option<Reg>>, Vec<Plan>> {
-    let mut assigner = Assigner::new(context, machine, save_cost, patient);
+    let mut assigner = Assigner::new(context, machine, patient);
     let live =
         (0..context.function.registers()).filter(|&reg| !context.liveness.ranges[reg].is_empty());
     live.for_each(|reg| assigner.enqueue(Reg::from_index(reg)));
@@ -72,7 +71,6 @@ impl Timeline {
 struct Assigner<'a, Op> {
     context: &'a Context<'a, Op>,
     machine: &'a Machine,
-    save_cost: f32,
     patient: bool,
     timelines: Vec<Timeline>,
     /// The points at which any register is clobbered.
@@ -89,17 +87,11 @@ struct Assigner<'a, Op> {
 }
 
 impl<'a, Op> Assigner<'a, Op> {
-    fn new(
-        context: &'a Context<'a, Op>,
-        machine: &'a Machine,
-        save_cost: f32,
-        patient: bool,
-    ) -> Self {
+    fn new(context: &'a Context<'a, Op>, machine: &'a Machine, patient: bool) -> Self {
         let registers = context.function.registers();
         let mut assigner = Assigner {
             context,
             machine,
-            save_cost,
             patient,
             timelines: vec![Timeline::default(); Reg::PHYSICAL],
             calls: Vec::new(),
@@ -203,11 +195,26 @@ impl<'a, Op> Assigner<'a, Op> {
         savings
     }
 
+    /// What it costs to save and restore a register where the frame starts, and what more it costs
+    /// if `reg` needs that done earlier.
+    fn save_costs(&self, reg: Reg) -> (f32, f32) {
+        let Context { liveness, cfg, framed, frame_frequency, .. } = *self.context;
+        let block = liveness.block(self.ranges(reg)[0].start / read_point(1)).index();
+        let earlier =
+            if framed[block] { 0.0 } else { cfg.frequency[block].min(1.0) - frame_frequency };
+        (2.0 * frame_frequency, 2.0 * earlier.max(0.0))
+    }
+
     /// Finds `reg` a home or a cheaper plan, and says whether it did.
     fn place(&mut self, reg: Reg) -> bool {
         let clobbered = self.clobbered(reg);
         let savings = self.savings(reg);
-        let price = |home: Reg| if self.unsaved.contains(home) { self.save_cost } else { 0.0 };
+        let (first_save, earlier_save) = self.save_costs(reg);
+        let price = |home: Reg| match self.machine.callee_saved.contains(home) {
+            true if self.unsaved.contains(home) => first_save + earlier_save,
+            true => earlier_save,
+            false => 0.0,
+        };
         let mut best: Option<(Reg, f32)> = None;
         for &home in self.machine.order.iter().filter(|&&home| !clobbered.contains(home)) {
             let gain = savings[home.index()] - price(home);

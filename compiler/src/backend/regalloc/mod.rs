@@ -43,12 +43,19 @@ pub fn run<Op: Clone + Eq>(
     if early_exit::rename(function, cfg, &liveness, &framed) {
         liveness = analyse(function, cfg);
     }
-    let save_cost = 2.0 * early_exit::frame_frequency(function, cfg, &framed);
+    let frame_frequency = early_exit::frame_frequency(function, cfg, &framed);
     let mut origins = origins(function);
     for round in 0.. {
-        let context =
-            Context { function, cfg, liveness: &liveness, weights: &weights, origins: &origins };
-        match assign::run(&context, machine, save_cost, round < PATIENT_ROUNDS) {
+        let context = Context {
+            function,
+            cfg,
+            liveness: &liveness,
+            weights: &weights,
+            origins: &origins,
+            framed: &framed,
+            frame_frequency,
+        };
+        match assign::run(&context, machine, round < PATIENT_ROUNDS) {
             Ok(homes) => return rewrite::run(function, &homes, &origins),
             Err(plans) => split::apply(function, cfg, &mut origins, plans),
         }
@@ -71,6 +78,9 @@ struct Context<'a, Op> {
     /// The cost of an instruction in each block.
     weights: &'a [f32],
     origins: &'a [Origin<Op>],
+    /// The blocks that are expected to run with a frame, and how often they are entered.
+    framed: &'a [bool],
+    frame_frequency: f32,
 }
 
 impl<Op> Context<'_, Op> {

@@ -47,7 +47,7 @@ pub(super) fn module(
     };
     emitter.items.push(Item::Section(Section::text(".text")));
     let near = data::near_gp(module, &named_data(functions));
-    let sets_gp = gp_pays(module, options, functions, &near);
+    let sets_gp = gp_pays(options, functions, &near);
     let write = |code| emitter.function(code, sets_gp);
     let subprograms: Vec<dwarf::Subprogram> = functions.iter().map(write).collect();
     let Emitter { mut items, tables, files, .. } = emitter;
@@ -120,12 +120,7 @@ fn named_data(functions: &[Code]) -> EntitySet<DataId> {
 }
 
 /// Whether setting `gp`, which takes two instructions, saves more than that.
-fn gp_pays(
-    module: &Module,
-    options: &Options,
-    functions: &[Code],
-    near: &EntitySet<DataId>,
-) -> bool {
+fn gp_pays(options: &Options, functions: &[Code], near: &EntitySet<DataId>) -> bool {
     let own = addressed(functions).filter(|symbol| match *symbol {
         Symbol::Data(id) => near.contains(id),
         other => matches!(other, Symbol::Global(_)),
@@ -137,7 +132,7 @@ fn gp_pays(
                 Op::Call(Some(Symbol::Routine(id)))
                 | Op::TailCall(Some(Symbol::Routine(id)))
                 | Op::Check(_, id),
-            ) => module[id].name != abi::EXIT && called.insert(id),
+            ) => called.insert(id),
             _ => false,
         });
     // A routine of the library names about one and a half small objects.
@@ -233,7 +228,8 @@ impl<'a> Emitter<'a> {
                         [jump(taken), None]
                     }
                     (&Kind::Op(Op::Branch(op)), &Exit::Branch([taken, other])) => {
-                        let (op, taken, other) = if Some(taken) == following(nth) {
+                        let is_rare = block.chance < 0.5 && Some(other) != following(nth);
+                        let (op, taken, other) = if Some(taken) == following(nth) || is_rare {
                             (inverse(op), other, taken)
                         } else {
                             (op, taken, other)

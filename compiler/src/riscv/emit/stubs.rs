@@ -122,7 +122,9 @@ impl Emitter<'_> {
         }
         self.items.push(Item::Li { rd: X::A0, value: bytes });
         self.items.push(Item::Call(self.names.of(Symbol::Routine(routine))));
-        self.copy(result, X::A0);
+        if result != X::A0 {
+            self.copy(result, X::A0);
+        }
         places().for_each(|(reg, offset)| self.on_stack(isa::Op::Lw, reg, offset));
         self.move_sp(size);
         self.cfi(Cfi::RestoreState);

@@ -112,9 +112,7 @@ impl Selector<'_> {
         if let Some(fixed) = &mut call.fixed {
             fixed.clobbers.insert(abi::RESULT);
         }
-        // The usual end of the entry function is no rare event.
-        let is_usual = ending == Ending::Tail || !self.returns && !self.source[self.block].cold;
-        self.end(call, if is_usual { Exit::Return } else { Exit::Stop });
+        self.end(call, if ending == Ending::Tail { Exit::Return } else { Exit::Stop });
     }
 
     /// Stores the arguments that go on the stack, and returns the call without its result.
