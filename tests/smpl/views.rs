@@ -20,6 +20,7 @@ const columnsWith = lit => new Set([...document.querySelectorAll(lit)].map(it =>
 const names = lit => [...columnsWith(lit)].map(it => it.firstChild.textContent);
 chooser.value = "twice";
 chooser.onchange();
+document.querySelector(".folded > button").click();
 document.querySelector('[data-name="v0"]').click();
 const value = names("span.lit").length > 1;
 document.querySelector('[data-line="2"]').click();

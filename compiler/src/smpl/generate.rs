@@ -147,11 +147,36 @@ impl Writer {
             }
         }
         self.statements(4..14);
+        for routine in self.routines.clone() {
+            let call = self.call(&routine, "2", 1);
+            let shown = format!("call OutputNum({call})");
+            let statement = if routine.returns_value { shown } else { call };
+            self.line(statement + ";");
+        }
         for name in self.scope.scalars.clone() {
             self.line(format!("call OutputNum({name});"));
         }
+        for (name, sizes) in self.scope.arrays.clone() {
+            self.checksum(name, &sizes);
+            self.line("call OutputNum(g0);");
+        }
         self.depth = 0;
         self.line("}.");
+    }
+
+    /// Folds every element of an array into `g0`, so that a wrong store shows in the output.
+    fn checksum(&mut self, element: String, sizes: &[i32]) {
+        let [size, inner @ ..] = sizes else {
+            return self.line(format!("let g0 <- g0 * 31 + {element};"));
+        };
+        let counter = format!("i{}", self.depth - 1);
+        self.line(format!("let {counter} <- 0;"));
+        self.line(format!("while {counter} < {size} do"));
+        self.depth += 1;
+        self.checksum(format!("{element}[{counter}]"), inner);
+        self.line(format!("let {counter} <- {counter} + 1;"));
+        self.depth -= 1;
+        self.line("od;");
     }
 
     fn open_body(&mut self, budget: u32, returns_value: Option<bool>) {
