@@ -7,6 +7,7 @@ use rvkit_asm::source::{FileId, SourceMap};
 
 use crate::chocopy::lint::{DeadCode, dead_code};
 use crate::ir::Module;
+use crate::opt::Level;
 use crate::view::Viewable;
 use crate::view::layout::CallStyle;
 use crate::{chocopy, smpl};
@@ -80,10 +81,10 @@ impl Tree {
         }
     }
 
-    /// The program's IR, before any optimization.
-    pub fn lower(&self) -> Module {
+    /// The program's IR, for the optimizer to work on at `level`.
+    pub fn lower(&self, level: Level) -> Module {
         match self {
-            Tree::ChocoPy(checked) => chocopy::lower(checked),
+            Tree::ChocoPy(checked) => chocopy::lower(checked, level),
             Tree::Smpl(program) => smpl::lower(program),
         }
     }

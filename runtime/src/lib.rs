@@ -15,7 +15,7 @@ use rvkit_asm::link::{self, Entry};
 use rvkit_isa::{Dialect, Target};
 
 pub use clobbers::clobbers;
-pub use library::{Heap, Library};
+pub use library::{ChocoPy, Course, Heap, Library};
 
 /// What a program is, and where it must run.
 #[derive(Clone, Copy, Debug, Default)]

@@ -2,16 +2,32 @@
 
 use std::sync::LazyLock;
 
+use rvkit_isa::named_enum;
+
 use crate::pieces::File;
 
 /// A language's run-time routines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Library {
-    /// ChocoPy, with Berkeley's input and errors.
-    Berkeley(Heap),
-    /// ChocoPy, with Edinburgh's.
-    Edinburgh(Heap),
+    ChocoPy(ChocoPy),
     Smpl,
+}
+
+/// The choices among ChocoPy's routines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ChocoPy {
+    pub course: Course,
+    pub heap: Heap,
+    /// Whether small routines are better than fast ones.
+    pub for_size: bool,
+}
+
+named_enum! {
+    /// Whose ChocoPy a program is: they differ in input and in run-time errors.
+    pub enum Course {
+        Berkeley = "berkeley",
+        Edinburgh = "edinburgh",
+    }
 }
 
 /// How a ChocoPy program's objects are allocated.
@@ -34,11 +50,15 @@ macro_rules! guest {
 }
 
 impl Library {
+    /// Whether the garbage collector is linked, with its own start-up code.
+    pub fn collects(self) -> bool {
+        matches!(self, Library::ChocoPy(choices) if choices.heap != Heap::Bounded)
+    }
+
     /// The files to search for a name. The first that defines it wins.
     pub(crate) fn files(self) -> Vec<&'static File> {
         match self {
-            Library::Berkeley(heap) => chocopy(guest!("chocopy/berkeley.s"), heap),
-            Library::Edinburgh(heap) => chocopy(guest!("chocopy/edinburgh.s"), heap),
+            Library::ChocoPy(choices) => choices.files(),
             Library::Smpl => vec![guest!("smpl.s")],
         }
     }
@@ -46,7 +66,7 @@ impl Library {
     /// Assembly that goes before the routines, to configure them.
     pub(crate) fn settings(self) -> &'static str {
         match self {
-            Library::Berkeley(Heap::Stress) | Library::Edinburgh(Heap::Stress) => {
+            Library::ChocoPy(ChocoPy { heap: Heap::Stress, .. }) => {
                 ".equ GC_STRESS, 1\n"
             }
             _ => "",
@@ -54,11 +74,22 @@ impl Library {
     }
 }
 
-fn chocopy(dialect: &'static File, heap: Heap) -> Vec<&'static File> {
-    let heap = match heap {
-        Heap::Bounded => guest!("chocopy/bounded_heap.s"),
-        Heap::Collected | Heap::Stress => guest!("chocopy/collected_heap.s"),
-    };
-    let input = guest!("chocopy/input.s");
-    vec![heap, guest!("chocopy/output.s"), guest!("chocopy/sequences.s"), input, dialect]
+impl ChocoPy {
+    fn files(self) -> Vec<&'static File> {
+        let heap = match self.heap {
+            Heap::Bounded => guest!("chocopy/bounded_heap.s"),
+            Heap::Collected | Heap::Stress => guest!("chocopy/collected_heap.s"),
+        };
+        let copying = match self.for_size {
+            true => guest!("chocopy/copy_small.s"),
+            false => guest!("chocopy/copy_fast.s"),
+        };
+        let course = match self.course {
+            Course::Berkeley => guest!("chocopy/berkeley.s"),
+            Course::Edinburgh => guest!("chocopy/edinburgh.s"),
+        };
+        let (output, input) = (guest!("chocopy/output.s"), guest!("chocopy/input.s"));
+        let (sequences, growth) = (guest!("chocopy/sequences.s"), guest!("chocopy/growth.s"));
+        vec![heap, output, input, sequences, growth, copying, course]
+    }
 }

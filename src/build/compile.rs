@@ -11,7 +11,7 @@ use rvkit_compiler::opt;
 use rvkit_compiler::pipeline::{Language, Tree};
 use rvkit_compiler::riscv;
 use rvkit_isa::Note;
-use rvkit_runtime::{Heap, Library};
+use rvkit_runtime::{ChocoPy, Heap, Library};
 
 use super::inputs::Source;
 use super::{Build, Course, Dialect, Failed};
@@ -47,15 +47,13 @@ impl Build<'_> {
         let mut clock = Clock::start();
         let tree = self.analyze(source)?;
         clock.lap("front end");
-        let mut module = tree.lower();
+        let mut module = tree.lower(self.options.level.unwrap_or_default());
         clock.lap("to IR");
         after("to IR", &module);
 self.optimize(&mut module, riscv::TARGET, &mut |pass, module| { clock.lap(pass); after(pass, module); });
         let library = self.library(source, &module);
         // Only the collector has start-up code. Without it, the program's entry is the process's.
-        if let (Library::Berkeley(Heap::Bounded) | Library::Edinburgh(Heap::Bounded), Some(entry)) =
-            (library, module.entry)
-        {
+        if let (Library::ChocoPy(_), false, Some(entry)) = (library, library.collects(), module.entry) {
             module[entry].name = "_start".into();
         }
         let options = riscv::Options {
@@ -108,12 +106,12 @@ self.optimize(&mut module, riscv::TARGET, &mut |pass, module| { clock.lap(pass);
             false => Heap::Bounded,
         };
         let is_choc = self.sources[source.file].path().extension().is_some_and(|it| it == "choc");
-        match self.options.dialect {
-            Some(Dialect::ChocoPy(Course::Berkeley)) => Library::Berkeley(heap),
-            Some(Dialect::ChocoPy(Course::Edinburgh)) => Library::Edinburgh(heap),
-            _ if is_choc => Library::Edinburgh(heap),
-            _ => Library::Berkeley(heap),
-        }
+        let course = match self.options.dialect {
+            Some(Dialect::ChocoPy(course)) => course,
+            _ if is_choc => Course::Edinburgh,
+            _ => Course::Berkeley,
+        };
+        Library::ChocoPy(ChocoPy { course, heap, for_size: self.options.level == Some(opt::Level::Size) })
     }
 }
 

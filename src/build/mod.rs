@@ -13,13 +13,17 @@ use rvkit_asm::source::{FileId, SourceMap, read_limited};
 use rvkit_asm::{Input, LinkOptions, Object, ReadFile};
 use rvkit_compiler::pipeline::Tree;
 use rvkit_isa::{self as isa, Note};
-use rvkit_runtime::Request;
+use rvkit_runtime::{Library, Request};
 
 pub use self::dlx::{DlxProgram, TreeProgram};
 pub use self::emit::Stage;
 use self::inputs::Inputs;
 pub use self::options::{Course, Dialect, Options, Target};
 use crate::run::Engine;
+
+/// Where a program with the collector lies: above the integers that programs tend to hold, which
+/// the collector would take for addresses.
+const COLLECTED_BASE: u32 = 0x1000_0000;
 
 /// One build, and all that it has to say.
 pub struct Build<'a> {
@@ -161,7 +165,10 @@ impl<'a> Build<'a> {
 
         let options = LinkOptions {
             dialect,
-            base: (target == isa::Target::Bare).then_some(isa::Target::BARE_BASE),
+            base: match target {
+                isa::Target::Bare => Some(isa::Target::BARE_BASE),
+                isa::Target::Linux => library.is_some_and(Library::collects).then_some(COLLECTED_BASE),
+            },
             relax: !self.options.no_relax,
             note: Some(Note { dialect, target, ..note }),
         };

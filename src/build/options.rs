@@ -7,7 +7,8 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rvkit_compiler::dlx;
 use rvkit_compiler::opt::{Level, PASSES};
-use rvkit_isa::{self as isa, March, UnknownName, named_enum};
+use rvkit_isa::{self as isa, March, UnknownName};
+pub use rvkit_runtime::Course;
 
 use crate::values::named;
 
@@ -86,14 +87,6 @@ impl Target {
 pub enum Dialect {
     Assembly(isa::Dialect),
     ChocoPy(Course),
-}
-
-named_enum! {
-    /// Whose ChocoPy a program is: they differ in input and in run-time errors.
-    pub enum Course {
-        Berkeley = "berkeley",
-        Edinburgh = "edinburgh",
-    }
 }
 
 impl Dialect {

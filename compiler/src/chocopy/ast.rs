@@ -277,6 +277,11 @@ pub enum Precedence {
 }
 
 impl Expr {
+    /// The variable that it is, if it is a checked name.
+    pub fn variable(&self) -> Option<VariableId> {
+        if let ExprKind::Name(name) = &self.kind { name.variable() } else { None }
+    }
+
     /// How tightly its outermost form binds.
     pub fn precedence(&self) -> Precedence {
         match self.kind {

@@ -1,13 +1,15 @@
 //! Whether a program needs the garbage collector.
 
-use crate::ir::{Callee, Cfg, Dominators, Item, Loops, Module, Op};
+use cranelift_entity::PrimaryMap;
+
+use crate::ir::{BinOp, Block, Callee, Cfg, Dominators, Function, Item, Loop, Loops, Module, Op, Terminator};
 
 /// The most that a program may allocate, in bytes, and still be linked without the collector.
 const BUDGET: u64 = 1 << 20;
 /// What an object of unknown size is charged, such as the result of a concatenation.
 const UNKNOWN_SIZE: u64 = BUDGET / 32;
 
-/// Whether an optimized program may allocate in a loop, under recursion, or else very often.
+/// Whether an optimized program may allocate without a known bound, or beyond a small one.
 pub fn needs_collector(module: &Module) -> bool {
     let Some(entry) = module.entry else { return false };
     let graph = CallGraph::new(module);
@@ -58,8 +60,9 @@ impl CallGraph {
             let caller = id.as_u32() as usize;
             let cfg = Cfg::new(function);
             let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+            let turns: PrimaryMap<Loop, u64> = loops.iter().map(|(id, _)| most_turns(function, &cfg, &loops, id).unwrap_or(u64::MAX)).collect();
             for &block in cfg.order() {
-                let times = if loops.depth(block) > 0 { u64::MAX } else { 1 };
+                let times = loops.around(block).map(|id| turns[id]).fold(1, u64::saturating_mul);
                 for inst in function[block].insts.iter().map(|&inst| &function[inst]) {
                     let mut size = 0;
                     match inst.op {
@@ -96,4 +99,22 @@ impl CallGraph {
         }
         CallGraph { nodes }
     }
+}
+
+/// How often the header of a loop can run, if the loop counts up from one constant to another.
+fn most_turns(function: &Function, cfg: &Cfg, loops: &Loops, id: Loop) -> Option<u64> {
+    let header = loops[id].header;
+    let Terminator::Branch(test, [_, exit]) = &function[header].terminator else { return None };
+    let (BinOp::Lt | BinOp::LtU, counter, limit) = function.as_binary(*test)? else { return None };
+    let limit = u64::try_from(function.as_const(limit)?).ok()?;
+    let position = function[header].params.iter().position(|&param| param == counter)?;
+    let counts_up = |&from: &Block| {
+        let edges = function[from].terminator.edges().iter().filter(|edge| edge.block == header);
+        edges.map(|edge| edge.args[position]).all(|value| match loops.contains(id, from) {
+            true => function.as_offset(value) == Some((counter, 1)),
+            false => function.as_const(value).is_some_and(|start| start >= 0),
+        })
+    };
+    let is_counted = !loops.contains(id, exit.block) && cfg.predecessors(header).iter().all(counts_up);
+    is_counted.then_some(limit + 1)
 }

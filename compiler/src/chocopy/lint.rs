@@ -95,7 +95,7 @@ impl<'a> Uses<'a> {
     }
 
     fn mention(&mut self, expr: &Expr) -> Option<VariableId> {
-        let variable = named_variable(expr)?;
+        let variable = expr.variable()?;
         if self.symbols[variable].owner != self.owner {
             self.shared.insert(variable);
         }
@@ -184,7 +184,7 @@ impl Lint<'_> {
     }
 
     fn assign(&mut self, target: &Expr) {
-        let Some(variable) = named_variable(target) else { return self.visit_expr(target) };
+        let Some(variable) = target.variable() else { return self.visit_expr(target) };
         if self.uses.read.contains(&variable) && !self.uses.shared.contains(&variable) {
             let earlier =
                 self.stores.last_mut().and_then(|block| block.insert(variable, target.span));
@@ -283,15 +283,11 @@ impl Visitor<'_> for Lint<'_> {
         if let Some(skipped) = skipped {
             self.report(DeadKind::UnreachableExpression, skipped.span);
         }
-        if let Some(variable) = named_variable(expr) {
+        if let Some(variable) = expr.variable() {
             self.unread.remove(&variable);
         }
         walk_expr(self, expr);
     }
-}
-
-fn named_variable(expr: &Expr) -> Option<VariableId> {
-    if let ExprKind::Name(name) = &expr.kind { name.variable() } else { None }
 }
 
 fn makes_call(expr: &Expr) -> bool {

@@ -53,6 +53,9 @@ pub struct Effects {
     pub observable: bool,
     /// Never returns.
     pub diverges: bool,
+    /// May change the immutable parts of its first argument and return it. Nothing uses that
+    /// argument after the call, so no load from it may be moved there.
+    pub grows: bool,
 }
 
 /// A word whose address is never taken. One of type `Ref` is a root for the collector.
@@ -226,6 +229,7 @@ impl Effects {
         allocates: false,
         observable: false,
         diverges: false,
+        grows: false,
     };
     /// Reads input or writes output.
     pub const IO: Effects = Effects { observable: true, ..Effects::NONE };

@@ -253,13 +253,14 @@ impl Mutability {
 }
 
 impl Effects {
-    pub(super) fn flags(&mut self) -> [(&'static str, &mut bool); 5] {
+    pub(super) fn flags(&mut self) -> [(&'static str, &mut bool); 6] {
         [
             ("reads", &mut self.reads),
             ("writes", &mut self.writes),
             ("allocates", &mut self.allocates),
             ("observable", &mut self.observable),
             ("diverges", &mut self.diverges),
+            ("grows", &mut self.grows),
         ]
     }
 }

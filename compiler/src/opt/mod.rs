@@ -36,7 +36,7 @@ pub const PASSES: &[Pass] = passes! {
     hoist(speed), carry(speed), loads, stores, ranges, simplify, dead_code, branches,
     strength(speed),
     // Towards the machine.
-    lower(always), divide(speed), simplify, dead_code, branches, sink(speed), dead_code, prune,
+    lower(always), divide(speed), simplify, dead_code, branches, sink(speed), dead_code, statics, prune,
 };
 
 /// A step of the optimizer.

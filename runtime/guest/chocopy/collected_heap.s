@@ -154,7 +154,7 @@ _collect:
     li      a6, 1
     sw      zero, CARD_BEFORE(a2)
 1:  lw      t1, 0(a1)
-    andi    t0, t1, FREE
+    andi    t0, t1, 3                   # FREE, or the SPARE of growth.s
     sub     t1, t1, t0
     bnez    t0, 2f
     srli    t0, a1, 2

@@ -30,6 +30,7 @@ _read_line:
     jal     _str_from
     mv      ra, a7
     addi    a3, a0, 8
+    lw      a2, 4(a0)
     add     a2, a2, a3
     sw      a2, 8(t2)
     add     a5, a3, a1
@@ -70,7 +71,8 @@ _read_line:
     ret
 .size _read_line, . - _read_line
 
-# _str_from(a2: length, a3: first byte, a4: end of the bytes) -> str. It changes a3, t0, t1 and t3.
+# _str_from(a2: length, a3: first byte, a4: end of the bytes) -> str.
+# It keeps a1, a6, a7 and t2.
 .section .text._str_from
 .type _str_from, @function
 _str_from:
@@ -82,14 +84,8 @@ _str_from:
     la      t0, _str_class
     sw      t0, 0(a0)
     sw      a2, 4(a0)
-    mv      t1, a0
-    beq     a3, a4, 2f
-1:  lbu     t0, 0(a3)
-    sb      t0, 8(t1)
-    addi    a3, a3, 1
-    addi    t1, t1, 1
-    bne     a3, a4, 1b
-2:  ret
+    addi    a2, a0, 8
+    j       _copy_bytes
 .size _str_from, . - _str_from
 
 .section .sdata._input_state, "aw"

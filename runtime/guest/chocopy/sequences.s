@@ -48,8 +48,8 @@ _str_eq:
 _str_concat:
     lw      a4, 4(a0)
     lw      a5, 4(a1)
-    beqz    a4, 4f
-    beqz    a5, 3f
+    beqz    a4, 1f
+    beqz    a5, 2f
     mv      t3, ra
     addi    a3, a0, 8
     add     t2, a4, a5
@@ -65,39 +65,12 @@ _str_concat:
     andi    a4, a4, -4
     jal     _copy_words
     mv      ra, t3
-    add     a4, a1, a5
-1:  lbu     t0, 8(a1)                   # bytes, until the destination is aligned
-    sb      t0, 0(a6)
-    addi    a1, a1, 1
-    beq     a1, a4, 3f
-    addi    a6, a6, 1
-    andi    t0, a6, 3
-    bnez    t0, 1b
-    addi    a1, a1, -1                  # then words, each from two of the source's
-    slli    t2, a1, 3
-    not     t3, t2
-    addi    t3, t3, -7                  # 24 less the bits before the last byte copied
-    addi    a4, a4, -1
-    sub     a5, a4, a1
-    add     a5, a5, a6
-    andi    a1, a1, -4
-    andi    a4, a4, -4
-    lw      t1, 8(a1)
-2:  srli    t1, t1, 8
-    srl     t0, t1, t2
-    beq     a1, a4, 5f
-    lw      t1, 12(a1)
-    sll     a2, t1, t3
-    or      t0, t0, a2
-    sw      t0, 0(a6)
-    addi    a1, a1, 4
-    addi    a6, a6, 4
-    bltu    a6, a5, 2b
-3:  ret
-4:  mv      a0, a1
-    ret
-5:  sw      t0, 0(a6)
-    ret
+    mv      a2, a6
+    addi    a3, a1, 8
+    add     a4, a3, a5
+    j       _copy_bytes
+1:  mv      a0, a1
+2:  ret
 .size _str_concat, . - _str_concat
 
 # _list_concat(a0: list, a1: list, a2: the result's descriptor) -> list
@@ -146,27 +119,3 @@ _list_append_int:
     sw      a1, 0(t0)
     j       _copy_words
 .size _list_append, . - _list_append
-
-# _copy_words(a2: to, a3: from, a4: bytes) leaves a2 after the copy, and changes a3, a4, t0 and t1.
-# It enters its loop of eight words part of the way down (Duff's device).
-.section .text._copy_words
-.globl _copy_words
-.type _copy_words, @function
-_copy_words:
-    andi    t0, a4, 28
-    add     a4, a4, a3
-    add     a2, a2, t0
-    add     a3, a3, t0
-    slli    t0, t0, 1
-    auipc   t1, 0
-    sub     t1, t1, t0
-    jalr    zero, 84(t1)                # the distance from the auipc to the bne
-1:  addi    a2, a2, 32
-    addi    a3, a3, 32
-.irp offset, -32, -28, -24, -20, -16, -12, -8, -4
-    lw      t0, \offset(a3)
-    sw      t0, \offset(a2)
-.endr
-    bne     a3, a4, 1b
-    ret
-.size _copy_words, . - _copy_words

@@ -51,6 +51,7 @@ impl Generator {
                 let value = self.expression(&ty, 3);
                 self.line(format!("print({value})"));
             }
+            18..20 => self.append(),
             17 if self.is_reckless() => {
                 let failing =
                     ["print(None)", "print([1])", "len(1)", "len(None)", "print(object())"];
@@ -78,6 +79,22 @@ impl Generator {
             _ => self.expression(&ty, depth),
         };
         self.line(targets + &value);
+    }
+
+    /// `x = x + ...`, which in a loop may grow `x` in place.
+    fn append(&mut self) {
+        let is_sequence = |ty: &Type| matches!(ty, Type::Str | Type::List(_));
+        let Some(Variable { name, ty, .. }) = self.variable(|v| v.is_assignable && is_sequence(&v.ty))
+        else {
+            return self.assignment();
+        };
+        let tail = match &ty {
+            Type::List(element) => format!("[{}]", self.expression(element, 1)),
+            _ if self.rng.bool() => self.expression(&ty, 1),
+            _ => format!("{} + {}", self.constant(&ty), self.expression(&ty, 1)),
+        };
+        self.line(format!("if len({name}) < 60:"));
+        self.line(format!("    {name} = {name} + {tail}"));
     }
 
     fn target(&mut self, ty: &Type) -> Option<String> {

@@ -6,6 +6,7 @@ mod call;
 mod captures;
 mod debug;
 mod expression;
+mod growth;
 mod layout;
 mod routines;
 mod sequence;
@@ -20,14 +21,16 @@ use super::symbols::{FunctionId, Owner, VariableId};
 use super::types::Type;
 use super::{Checked, Symbols};
 use crate::ir::{self, Access, Builder, FuncId, GlobalId, Module, Value, VariableKind};
+use crate::opt::Level;
 use captures::{Capture, Captures};
 use debug::DebugTypes;
 pub(super) use expression::operation;
+use growth::Growth;
 use layout::Layout;
 use routines::Routines;
 
 /// The IR of a program. Its entry is `main`, which runs the top-level statements and returns 0.
-pub fn lower(checked: &Checked) -> Module {
+pub fn lower(checked: &Checked, level: Level) -> Module {
     let Checked { program, symbols } = checked;
     let mut module = Module::default();
     let captures = Captures::analyze(program, symbols);
@@ -41,6 +44,7 @@ pub fn lower(checked: &Checked) -> Module {
     let mut unit = Unit {
         debug: DebugTypes::new(&mut module, symbols, &layout),
         routines: Routines::default(),
+        growth: if level == Level::Speed { growth::analyze(program, symbols) } else { Growth::default() },
         globals: SecondaryMap::new(),
         captured_classes: FxHashMap::default(),
         module,
@@ -96,6 +100,7 @@ struct Unit<'a> {
     module: Module,
     symbols: &'a Symbols,
     captures: Captures,
+    growth: Growth,
     layout: Layout<'a>,
     routines: Routines,
     debug: DebugTypes,
@@ -209,6 +214,8 @@ struct Body<'u, 'a> {
     locals: FxHashMap<VariableId, ir::Slot>,
     /// The address of each function's shared frame that is within reach.
     frames: FxHashMap<FunctionId, Value>,
+    /// For each variable that may grow in place here, the object that it alone is known to hold.
+    owned: FxHashMap<VariableId, ir::Slot>,
 }
 
 /// Where a variable is kept.
@@ -220,8 +227,8 @@ enum Home {
 
 impl<'u, 'a> Body<'u, 'a> {
     fn new(unit: &'u mut Unit<'a>, code: ir::Function, function: Option<FunctionId>) -> Self {
-        let (locals, frames) = Default::default();
-        Body { symbols: unit.symbols, unit, code: Builder::new(code), function, locals, frames }
+        let (locals, frames, owned) = Default::default();
+        Body { symbols: unit.symbols, unit, code: Builder::new(code), function, locals, frames, owned }
     }
 
     /// Gives the parameters, the variables and the captures their homes and first values.

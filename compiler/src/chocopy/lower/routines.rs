@@ -44,6 +44,8 @@ pub(super) enum Routine {
     ListConcat,
     /// One routine under two names, for an element that is an integer and one that is not.
     ListAppend(ir::Type),
+    ListExtend(ir::Type),
+    StrExtend,
     Fail(Failure),
 }
 
@@ -53,6 +55,7 @@ pub(super) type Routines = FxHashMap<Routine, RoutineId>;
 impl Routine {
     fn declaration(self) -> ir::Routine {
         let copies = Effects { reads: true, ..Effects::ALLOCATES };
+        let grows = Effects { grows: true, ..copies };
         let (name, params, result, effects): (_, &[_], _, _) = match self {
             Routine::Malloc => ("_malloc", &[Int], Ref, Effects::ALLOCATES),
             Routine::Input => ("_input", &[], Ref, Effects { allocates: true, ..Effects::IO }),
@@ -64,6 +67,9 @@ impl Routine {
             Routine::ListConcat => ("_list_concat", &[Ref, Ref, Ref], Ref, copies),
             Routine::ListAppend(Int) => ("_list_append_int", &[Ref, Int, Ref], Ref, copies),
             Routine::ListAppend(_) => ("_list_append", &[Ref, Ref, Ref], Ref, copies),
+            Routine::ListExtend(Int) => ("_list_extend_int", &[Ref, Int, Ref, Ref], Ref, grows),
+            Routine::ListExtend(_) => ("_list_extend", &[Ref, Ref, Ref, Ref], Ref, grows),
+            Routine::StrExtend => ("_str_extend", &[Ref, Ref, Ref], Ref, Effects { reads: false, ..grows }),
             Routine::Fail(failure) => (failure.routine(), &[], Void, Effects::EXITS),
         };
         let range = match result {

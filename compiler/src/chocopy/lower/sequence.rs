@@ -3,8 +3,9 @@
 use super::expression::string_literal;
 use super::layout::{ELEMENTS, WORD};
 use super::routines::{Failure, Routine};
-use super::{Body, representation};
-use crate::chocopy::ast::{Expr, ExprKind};
+use super::{Body, growth, representation};
+use crate::chocopy::ast::{Expr, ExprKind, Stmt};
+use crate::chocopy::symbols::VariableId;
 use crate::chocopy::types::Type;
 use crate::ir::{self, BinOp, Value};
 
@@ -108,6 +109,43 @@ impl Body<'_, '_> {
             this.code.store(address, this.unit.layout.element(Type::OBJECT), boxed);
         });
         boxes
+    }
+
+    /// Before a loop, starts to track the variables that may grow in place there, and lists them.
+    pub(super) fn begin_growth(&mut self, stmt: &Stmt) -> Vec<VariableId> {
+        let mut grown = self.unit.growth.remove(&stmt.span).unwrap_or_default();
+        grown.retain(|variable| !self.owned.contains_key(variable));
+        for &variable in &grown {
+            let (owned, nothing) = (self.code.local(None), self.code.null());
+            self.code.write(owned, nothing);
+            self.owned.insert(variable, owned);
+        }
+        grown
+    }
+
+    /// Lowers `stmt` if it appends to such a variable.
+    pub(super) fn grow_in_place(&mut self, stmt: &Stmt) -> Option<()> {
+        let (target, operands) = growth::appended(stmt)?;
+        let variable = target.variable()?;
+        let slot = *self.owned.get(&variable)?;
+        let mut sequence = self.expr(target);
+        if let (Some(element), ExprKind::List(items)) = (target.ty.element(), &operands[0].kind) {
+            let item = self.expr_as(&items[0], element);
+            self.check(sequence, Failure::OnNone);
+            let args = [sequence, item, self.descriptor(target.ty), self.code.read(ir::Type::Ref, slot)];
+            sequence = self.call_routine(Routine::ListExtend(representation(element)), &args);
+        } else {
+            // A later operand may look at the variable, so all come before it changes.
+            let pieces: Vec<Value> = operands.iter().map(|operand| self.expr(operand)).collect();
+            let mut owned = self.code.read(ir::Type::Ref, slot);
+            for piece in pieces {
+                sequence = self.call_routine(Routine::StrExtend, &[sequence, piece, owned]);
+                owned = sequence;
+            }
+        }
+        self.code.write(slot, sequence);
+        self.write(variable, sequence);
+        Some(())
     }
 
     pub(super) fn join_strings(&mut self, left: &Expr, right: &Expr) -> Value {

@@ -10,17 +10,23 @@ impl Body<'_, '_> {
     pub(super) fn block(&mut self, block: &[Stmt]) {
         for stmt in block {
             self.code.span = Some(stmt.span);
-            match &stmt.kind {
-                StmtKind::Pass => {}
-                StmtKind::Expr(expr) => _ = self.expr(expr),
-                StmtKind::Return(value) => self.return_value(value.as_ref()),
-                StmtKind::Assign { targets, value } => self.assignment(targets, value),
-                StmtKind::If { arms, otherwise } => self.if_statement(arms, otherwise.as_ref()),
-                StmtKind::While { condition, body } => self.while_loop(condition, body),
-                StmtKind::For { variable, iterable, body } => {
-                    self.for_loop(variable, iterable, body)
-                }
+            let grown = self.begin_growth(stmt);
+            if self.grow_in_place(stmt).is_none() {
+                self.statement(stmt);
             }
+            grown.iter().for_each(|variable| _ = self.owned.remove(variable));
+        }
+    }
+
+    fn statement(&mut self, stmt: &Stmt) {
+        match &stmt.kind {
+            StmtKind::Pass => {}
+            StmtKind::Expr(expr) => _ = self.expr(expr),
+            StmtKind::Return(value) => self.return_value(value.as_ref()),
+            StmtKind::Assign { targets, value } => self.assignment(targets, value),
+            StmtKind::If { arms, otherwise } => self.if_statement(arms, otherwise.as_ref()),
+            StmtKind::While { condition, body } => self.while_loop(condition, body),
+            StmtKind::For { variable, iterable, body } => self.for_loop(variable, iterable, body),
         }
     }
 

@@ -14,6 +14,7 @@ pub mod ranges;
 pub mod recursion;
 pub mod rotate;
 pub mod simplify;
+pub mod statics;
 pub mod stores;
 pub mod carry;
 pub mod divide;

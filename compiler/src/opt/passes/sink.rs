@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Block, Function, Module, Mutability, Op, Value};
+use crate::ir::{Block, Callee, Function, Inst, Module, Mutability, Op, Value};
 use crate::opt::Options;
 use crate::opt::edit::{Shape, each_function};
 
@@ -28,6 +28,8 @@ fn sink(function: &mut Function, module: &Module) {
         *last = std::cmp::max_by_key(*last, block, |&block| ranks[block]);
     };
 
+    let grows = |inst: &Inst| matches!(inst.op, Op::Call(Callee::Routine(id)) if module[id].effects.grows);
+    let may_move_loads = !function.values.values().any(grows);
     let mut users = Users::new();
     let mut arrivals = SecondaryMap::<Block, Vec<Value>>::new();
     let mut new_homes = SecondaryMap::<Value, Option<Block>>::new();
@@ -36,7 +38,7 @@ fn sink(function: &mut Function, module: &Module) {
         for &inst in function[block].insts.iter().rev() {
             let can_move = match function[inst].op {
                 Op::Bind(_) => continue,
-                Op::Load(access) => module[access.class].mutability == Mutability::Immutable,
+                Op::Load(access) => may_move_loads && module[access.class].mutability == Mutability::Immutable,
                 op => op.is_pure(),
             };
             let home = users[inst].filter(|_| can_move).map_or(block, |users| lowest(function, &shape, block, users));
