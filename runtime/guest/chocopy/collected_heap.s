@@ -74,9 +74,7 @@ _start:
 1:  add     t2, t2, tp
     sw      t2, .Lheap_end, t0
     sw      t2, _heap_limit, t0
-    call    main
-    li      a7, 93                      # exit
-    ecall
+    tail    main                        # which ends the program itself
 .size _start, . - _start
 
 # _malloc(a0: bytes, a multiple of 4) -> the block, not zeroed. It changes t0 and t1.
