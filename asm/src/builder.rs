@@ -1,19 +1,17 @@
 //! Builds an [`Object`] from first byte to last. Typed items and text both go through this, which
 //! is why they give the same bytes.
 
-use std::hash::BuildHasher;
-
-use hashbrown::HashTable;
 use object::elf;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use rvkit_isa::{Inst, Op, Reg};
 
 use crate::diagnostic::Diagnostic;
 use crate::items::{Cfi, Loc};
 use crate::limits;
+use crate::names::Names;
 use crate::object::{
-    Attributes, Computed, Definition, Fixup, Frame, Kind, Object, Place, Row, Section, SymbolId,
-    known,
+    Attributes, Binding, Computed, Definition, Fixup, Frame, Kind, Object, Place, Row, Section,
+    SymbolId, known,
 };
 use crate::value::{Operator, Term, push_leb128};
 
@@ -28,8 +26,7 @@ pub(crate) struct Builder {
     pub place: Place,
     /// Whether the linker may shorten what comes next.
     pub relax: bool,
-    /// The symbols that have names, each with half of its hash so that growing reads no name.
-    by_name: HashTable<(SymbolId, u32)>,
+    names: Names,
     sections: FxHashMap<(String, u32), usize>,
     /// For each section, the offsets of the fixups that layout sizes.
     resizable: Vec<Vec<u32>>,
@@ -45,7 +42,7 @@ impl Builder {
             current: 0,
             place: Place::default(),
             relax: true,
-            by_name: HashTable::new(),
+            names: Names::default(),
             sections: FxHashMap::default(),
             resizable: Vec::new(),
             sizes: Vec::new(),
@@ -73,32 +70,23 @@ impl Builder {
 
     /// The symbol called `name`, which is undefined if it is new.
     pub fn symbol(&mut self, name: &[u8]) -> SymbolId {
-        self.find(name).unwrap_or_else(|| {
-            let id = self.object.add_symbol(name, Definition::Undefined);
-            let hash = hash(name);
-            self.by_name.insert_unique(widen(hash), (id, hash), |&(_, hash)| widen(hash));
-            id
-        })
+        self.names.intern(&mut self.object, name)
     }
 
     pub fn find(&self, name: &[u8]) -> Option<SymbolId> {
-        let (object, hash) = (&self.object, hash(name));
-        let is_it = |&(id, known): &_| known == hash && object.name_of(&object[id]) == name;
-        self.by_name.find(widen(hash), is_it).map(|&(id, _)| id)
+        self.names.find(&self.object, name)
     }
 
     /// Gives a symbol's name to a new, undefined symbol. Earlier uses keep the old value.
     pub fn rebind(&mut self, old: SymbolId) -> SymbolId {
         let fresh = SymbolId(self.object.symbols.len() as u32);
         let copy = self.object[old].clone();
-        let hash = hash(self.object.name_of(&copy));
+
         self.object.symbols.push(copy);
         self.object[fresh].definition = Definition::Undefined;
         self.object[old].is_temporary = true;
-        self.object[old].binding = crate::object::Binding::Local;
-        if let Some(entry) = self.by_name.find_mut(widen(hash), |&(id, _)| id == old) {
-            entry.0 = fresh;
-        }
+        self.object[old].binding = Binding::Local;
+        self.names.redirect(&self.object, old, fresh);
         fresh
     }
 
@@ -391,6 +379,15 @@ impl Builder {
             self.object[symbol].size = self.size_as_assembled(size).unwrap_or(0) as u32;
         }
         self.order_computed()?;
+        // As in GNU as, code ends at a multiple of its alignment.
+        for index in 0..self.object.sections.len() {
+            self.current = index;
+            let Section { attributes, alignment, .. } = *self.section();
+            if attributes.is_code() && !attributes.is_zeroed() {
+                self.align(alignment.ilog2(), None, i32::MAX)
+                    .map_err(|why| Diagnostic::error(None, why))?;
+            }
+        }
         Ok(self.object)
     }
 
@@ -452,17 +449,8 @@ impl Builder {
     }
 }
 
-/// Appends `count` bytes that end in as many `nop`s as fit.
+/// Appends `count` bytes that end in as many `nop`s as fit. The odd ones are those of GNU as.
 pub(crate) fn pad_code(out: &mut Vec<u8>, count: u32) {
-    out.resize(out.len() + count as usize % 4, 0);
+    out.extend([&[][..], &[0], &[1, 0], &[0, 1, 0]][count as usize % 4]);
     out.extend(Inst::NOP.encode().to_le_bytes().repeat(count as usize / 4));
-}
-
-fn hash(name: &[u8]) -> u32 {
-    FxBuildHasher.hash_one(name) as u32
-}
-
-/// The table takes its index from the low bits of a hash, and its tag from the high ones.
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }

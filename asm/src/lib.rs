@@ -13,6 +13,7 @@ pub mod items;
 mod layout;
 pub mod limits;
 pub mod link;
+mod names;
 mod object;
 pub mod source;
 mod text;

@@ -121,11 +121,14 @@ impl Work {
         self.run("rvkit", &format!("{build} -o ours.o"), &[source])?;
         self.write("listing.s", &self.run("rvkit", "disasm gnu.o", &[])?)?;
         self.run("rvkit", &format!("{build} -o listing.o listing.s"), &[])?;
-        for name in ["gnu", "ours", "listing"] {
+        for name in ["gnu", "ours"] {
             let flags = "-m elf32lriscv --no-relax --unresolved-symbols=ignore-all -Ttext=0x10000 -Tdata=0x40000";
             self.run(GNU_LD, &format!("{flags} -o {name} {name}.o"), &[])?;
         }
         self.assert_same("gnu", "ours")?;
+        // GNU as leaves distances across code to the linker, so only the linked files agree on these.
+        let lengths = |file| self.run(READELF, &format!("-x .lengths {file}"), &[]);
+        assert_eq!(lengths("gnu")?, lengths("ours")?);
         self.assert_same("gnu.o", "ours.o")?;
         self.assert_same("gnu.o", "listing.o")
     }

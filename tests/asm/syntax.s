@@ -80,6 +80,11 @@ _start: save    ra
         la      a0, table + 8
         lla     a1, far
         la      a2, 0x1234
+        .option push
+        .option pic
+        la      a3, shared
+        la.tls.ie a4, local
+        .option pop
         lw      a0, table
         lbu     a0, text + 1
         sh      a0, table, t6
@@ -126,7 +131,7 @@ shared: bnez    a0, _start
 end:    .balign 32
 
         .data
-table:  words   1, -2, far, end - _start
+table:  words   1, -2, far
         .half   0x1234, -1, (later - table) / 2
         .byte   1 < 2, 2 != 2, !0, -7 / 2, -7 % 4, 1 && 2, 0 || 0, 5 ! 1, -1 >> 60
         .quad   0x0123456789abcdef, -2
@@ -137,8 +142,11 @@ text:   .ascii  "a\tb\\\"\101\x42\0#;", "c"
         .balign 8, 0xee
         .float  1.5, -2.5e-3
         .double 3.141592653589793
-        .uleb128 0, 127, 128, 624485, later - table
-        .sleb128 -1, 63, 64, -123456
+        .irp    value, 0, 63, 64, 127, 128, 624485
+        .uleb128 \value
+        .sleb128 -(\value)
+        .endr
+        .balign 2
         .balignw 8, 0x1234
         .space  3, 7
         .skip   gap
@@ -158,6 +166,9 @@ later:  .zero   2
         .comm   pool, 40, 8
         .lcomm  private, 6
         .word   pool, private
+
+        .section .lengths, "a"
+        .word   end - _start
 
         .section .tbss, "awT", @nobits
         .zero   4

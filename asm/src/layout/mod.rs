@@ -21,7 +21,11 @@ pub(crate) struct Shape {
     pub origin: Value,
     pub size: u32,
     sites: Vec<Site>,
+    /// For each [`BLOCK`] of the section as assembled, how many sites come before it.
+    blocks: Vec<u32>,
 }
+
+const BLOCK: u32 = 256;
 
 /// A fixup whose size is chosen here.
 #[derive(Clone, Copy, Debug)]
@@ -81,13 +85,21 @@ impl Shape {
             Some(Site { fixup: index, offset: fixup.offset, size, shift: 0 })
         });
         let mut shape = Shape { sites: sites.collect(), ..Shape::default() };
+        for (index, site) in (0..).zip(&shape.sites) {
+            shape.blocks.resize((site.offset / BLOCK + 1) as usize, index);
+        }
         shape.pack(object, section)?;
         Ok(shape)
     }
 
     /// Where the byte that was assembled at `offset` now lies.
     pub fn moved(&self, offset: u32) -> u32 {
-        let before = self.sites.partition_point(|site| site.offset < offset);
+        let block = self
+            .blocks
+            .get((offset / BLOCK) as usize)
+            .map_or(self.sites.len(), |&sites| sites as usize);
+        let before =
+            block + self.sites[block..].iter().take_while(|site| site.offset < offset).count();
         offset.wrapping_add_signed(self.shift_after(before))
     }
 

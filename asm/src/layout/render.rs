@@ -107,6 +107,20 @@ impl Renderer<'_> {
         self.values[fixup.symbol.index()].offset_by(fixup.addend)
     }
 
+    /// The value as if its section, or its undefined symbol, were at 0.
+    fn offset_in_section(&self, fixup: &Fixup) -> u32 {
+        match self.object[fixup.symbol].definition {
+            Definition::Label { section, offset } if self.is_own(section) => {
+                self.shape.moved(offset).wrapping_add_signed(fixup.addend)
+            }
+            _ => self.value(fixup).offset as u32,
+        }
+    }
+
+    fn is_own(&self, section: u32) -> bool {
+        self.object.sections[section as usize].start == self.section.start
+    }
+
     fn number(&self, fixup: &Fixup) -> Result<i64, String> {
         let unknown = "this must be a number that is known within the file";
         Ok(self.value(fixup).as_number().ok_or(unknown)?)
@@ -204,7 +218,21 @@ impl Renderer<'_> {
         if is_final && matches!(kind, elf::R_RISCV_PCREL_LO12_I | elf::R_RISCV_PCREL_LO12_S) {
             return self.low_part(bytes, fixup, field);
         }
-        let Some(value) = self.measure(fixup, at, kind) else { return self.leave(fixup, at, kind) };
+        let Some(value) = self.measure(fixup, at, kind) else {
+            // No linker reads these bits, but they are what GNU as writes.
+            let _ = match kind {
+                elf::R_RISCV_HI20 | elf::R_RISCV_LO12_I | elf::R_RISCV_LO12_S => {
+                    field.patch(bytes, fixup.addend.into())
+                }
+                elf::R_RISCV_JAL => patch::set_operand(
+                    bytes,
+                    Operand::JumpTarget,
+                    self.offset_in_section(fixup).wrapping_sub(at) as i32,
+                ),
+                _ => Ok(()),
+            };
+            return self.leave(fixup, at, kind);
+        };
         if kind == elf::R_RISCV_TLS_GOT_HI20 {
             set_bits(bytes, OPCODE, Op::Lui)?;
         }
@@ -215,11 +243,7 @@ impl Renderer<'_> {
     fn low_part(&self, bytes: &mut [u8], low: &Fixup, field: Field) -> Result<(), String> {
         let missing = "`%pcrel_lo` needs the label of an `auipc` with `%pcrel_hi` in this section";
         let offset = match self.object[low.symbol].definition {
-            Definition::Label { section, offset }
-                if self.object.sections[section as usize].start == self.section.start =>
-            {
-                offset
-            }
+            Definition::Label { section, offset } if self.is_own(section) => offset,
             _ => return Err(missing.to_owned()),
         };
         let fixups = &self.section.fixups;

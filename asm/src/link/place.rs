@@ -99,7 +99,7 @@ pub(super) fn lay_out(
     layout.gather(&program.objects, rules, options, |object, index, _| {
         live.sections[object][index]
     })?;
-    layout.settle(program, &mut rules, gp, options)?;
+    layout.settle(program, &mut rules, gp, options, true)?;
 
     // Debug information describes the final code, so it comes second.
     for (object, shapes) in program.objects.iter_mut().zip(&layout.shapes) {
@@ -111,7 +111,7 @@ pub(super) fn lay_out(
     layout.gather(&program.objects, rules, options, |_, _, section| {
         !section.attributes.is_loaded() && is_kept(section)
     })?;
-    layout.settle(program, &mut rules, gp, options)?;
+    layout.settle(program, &mut rules, gp, options, false)?;
     layout.gp = rules.gp;
     Ok(layout)
 }
@@ -211,20 +211,23 @@ impl Layout {
         Ok(())
     }
 
-    /// Lengthens what is too short until everything reaches.
+    /// Lengthens what is too short until everything reaches, in the loaded sections or in the others.
     fn settle(
         &mut self,
         program: &Program,
         rules: &mut Rules,
         gp: Option<Located>,
         options: &LinkOptions,
+        is_loaded: bool,
     ) -> Result<(), Vec<Diagnostic>> {
         loop {
             self.assign_addresses(&program.objects, options)?;
             self.evaluate(program)?;
             rules.gp = gp.map(|gp| self.value(gp));
             let mut has_grown = false;
-            for &(number, index) in self.outputs.iter().flat_map(|output| &output.pieces) {
+            let outputs =
+                self.outputs.iter().filter(|output| output.attributes.is_loaded() == is_loaded);
+            for &(number, index) in outputs.flat_map(|output| &output.pieces) {
                 let object = &program.objects[number];
                 if let Some(shape) = &mut self.shapes[number][index] {
                     has_grown |= shape.grow(

@@ -96,7 +96,7 @@ pub(super) fn with_usage(error: Diagnostic, word: &[u8], form: Form) -> Diagnost
         }
         Form::Pseudo(pseudo) => match pseudo {
             Pseudo::Li => "rd, number",
-            Pseudo::La | Pseudo::LaThreadLocal { .. } => "rd, label",
+            Pseudo::La(_) | Pseudo::LaThreadLocal { .. } => "rd, label",
             Pseudo::Move | Pseudo::Extend(..) => "rd, rs",
             Pseudo::Jal | Pseudo::Call | Pseudo::Tail => "label",
             Pseudo::Jalr(Reg::ZERO) => "rs",

@@ -41,8 +41,9 @@ pub(super) struct Assembler<'a, 'f> {
     /// The register that riscemu's wide immediates pass through.
     pub scratch: Option<Reg>,
     pub has_vectors: bool,
+    pub is_position_independent: bool,
     /// What `.option push` saved.
-    pub saved_options: Vec<(bool, bool)>,
+    pub saved_options: Vec<[bool; 3]>,
     pub flow: Flow,
     file: FileId,
     diagnostics: Vec<Diagnostic>,
@@ -92,6 +93,7 @@ impl<'a, 'f> Assembler<'a, 'f> {
             used_early: FxHashSet::default(),
             scratch: None,
             has_vectors: options.march.has_vectors(),
+            is_position_independent: false,
             saved_options: Vec::new(),
             flow: Flow::Continue,
             file,

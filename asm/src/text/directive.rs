@@ -350,10 +350,15 @@ impl Assembler<'_, '_> {
         cursor.skip_space();
         let before = *cursor;
         match cursor.word() {
-            b"push" => self.saved_options.push((self.out.relax, self.has_vectors)),
+            b"push" => self.saved_options.push([
+                self.out.relax,
+                self.has_vectors,
+                self.is_position_independent,
+            ]),
             b"pop" => {
                 let saved = self.saved_options.pop().ok_or("no `.option push` comes before this");
-                (self.out.relax, self.has_vectors) = self.blame(cursor, start, saved)?;
+                [self.out.relax, self.has_vectors, self.is_position_independent] =
+                    self.blame(cursor, start, saved)?;
             }
             b"relax" => self.out.relax = true,
             b"norelax" => self.out.relax = false,
@@ -361,7 +366,9 @@ impl Assembler<'_, '_> {
             b"rvc" => {
                 self.warn(cursor, start, "nothing is compressed, as RV32IM has no C extension")
             }
-            b"norvc" | b"pic" | b"nopic" | b"exact" | b"noexact" => {}
+            b"pic" => self.is_position_independent = true,
+            b"nopic" => self.is_position_independent = false,
+            b"norvc" | b"exact" | b"noexact" => {}
             b"csr" | b"no" => _ = cursor.skip_statement(),
             _ => {
                 return Err(

@@ -113,6 +113,7 @@ impl Scan {
         let (mut recent, mut count) = ([0; WINDOW], 0);
         let mut follows_semicolon = false;
         while !cursor.is_done() {
+            cursor.skip_space();
             let line_start = cursor.at;
             let word = cursor.keyword();
             let start = cursor.at.min(cursor.text.len()) - word.len();
@@ -136,7 +137,7 @@ impl Scan {
                 self.evidence.hints.insert(Venus);
                 self.constant(Cursor { at: cursor.at + "#define ".len(), ..cursor });
             }
-            if cursor.text[line_start..start].trim_ascii_start().starts_with(b"_start:") {
+            if cursor.text[line_start..start].starts_with(b"_start:") {
                 self.evidence.hints.insert(Gnu);
             }
             cursor.skip_statement();
@@ -287,7 +288,7 @@ impl Scan {
                 {
                     inst.op.writes_rd()
                 }
-                Some(Form::Pseudo(Pseudo::Li | Pseudo::La | Pseudo::Move)) => true,
+                Some(Form::Pseudo(Pseudo::Li | Pseudo::La(_) | Pseudo::Move)) => true,
                 _ => return,
             };
             let operands = { cursor }.skip_statement();

@@ -107,7 +107,7 @@ impl Assembler<'_, '_> {
     fn last_operand(&self, cursor: &mut Cursor, inst: &mut Inst, operand: Operand) -> Operand {
         let is_last_register =
             operand == Operand::Rs2 || operand == Operand::Rs1 && inst.op.class() == Class::Csr;
-        if !is_last_register || !cursor.has_operand() || { *cursor }.register().is_some() {
+        if !is_last_register || { *cursor }.register().is_some() || !cursor.has_operand() {
             return operand;
         }
         let word = { *cursor }.word();

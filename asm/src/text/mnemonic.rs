@@ -20,7 +20,9 @@ pub(crate) enum Form {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Pseudo {
     Li,
-    La,
+    /// `la`, `lla` and `lga`, with whether the address is loaded from a table. `.option pic` decides
+    /// for the first.
+    La(Option<bool>),
     /// `la.tls.ie` and `la.tls.gd`.
     LaThreadLocal {
         is_dynamic: bool,
@@ -111,9 +113,9 @@ const SYNONYMS: &[(&str, Inst, &[Operand])] = &[
 #[rustfmt::skip]
 const PSEUDOS: &[(&str, Pseudo)] = &[
     ("li",        Pseudo::Li),
-    ("la",        Pseudo::La),
-    ("lla",       Pseudo::La),
-    ("lga",       Pseudo::La),
+    ("la",        Pseudo::La(None)),
+    ("lla",       Pseudo::La(Some(false))),
+    ("lga",       Pseudo::La(Some(true))),
     ("la.tls.ie", Pseudo::LaThreadLocal { is_dynamic: false }),
     ("la.tls.gd", Pseudo::LaThreadLocal { is_dynamic: true }),
     ("mv",        Pseudo::Move),

@@ -16,25 +16,24 @@ impl Assembler<'_, '_> {
     pub fn pseudo(&mut self, cursor: &mut Cursor, pseudo: Pseudo) -> Parsed<()> {
         match pseudo {
             Pseudo::Li => self.li(cursor)?,
-            Pseudo::La => {
+            Pseudo::La(uses_table) => {
                 let rd = self.register(cursor)?;
                 let start = cursor.at;
                 let address = self.label_operand(cursor)?;
                 match address.as_number() {
                     Some(number) => self.load_number(cursor, start, rd, number)?,
+                    None if uses_table.unwrap_or(self.is_position_independent) => {
+                        self.through_table(Op::Lw, rd, elf::R_RISCV_GOT_HI20, address)
+                    }
                     None => self.out.pair(Inst::i(Op::Addi, rd, rd, 0), address),
                 }
             }
             Pseudo::LaThreadLocal { is_dynamic } => {
-                let (rd, symbol, label) =
-                    (self.register(cursor)?, self.expression(cursor)?, self.out.here());
-                let (high, op) = if is_dynamic {
-                    (elf::R_RISCV_TLS_GD_HI20, Op::Addi)
-                } else {
-                    (elf::R_RISCV_TLS_GOT_HI20, Op::Lw)
-                };
-                self.out.relocated(Inst::u(Op::Auipc, rd, 0), high, symbol);
-                self.out.relocated(Inst::i(op, rd, rd, 0), elf::R_RISCV_PCREL_LO12_I, label);
+                let (rd, symbol) = (self.register(cursor)?, self.expression(cursor)?);
+                match is_dynamic {
+                    true => self.through_table(Op::Addi, rd, elf::R_RISCV_TLS_GD_HI20, symbol),
+                    false => self.through_table(Op::Lw, rd, elf::R_RISCV_TLS_GOT_HI20, symbol),
+                }
             }
             Pseudo::Move => {
                 let (rd, rs) = (self.register(cursor)?, self.register(cursor)?);
@@ -107,6 +106,13 @@ impl Assembler<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// `op` on a symbol's entry in the global offset table.
+    fn through_table(&mut self, op: Op, rd: Reg, entry: elf::RelocationType, symbol: Term) {
+        let label = self.out.here();
+        self.out.relocated(Inst::u(Op::Auipc, rd, 0), entry, symbol);
+        self.out.relocated(Inst::i(op, rd, rd, 0), elf::R_RISCV_PCREL_LO12_I, label);
     }
 
     fn li(&mut self, cursor: &mut Cursor) -> Parsed<()> {
