@@ -1,1 +1,13 @@
-fn main() {}
+//! The optimizer, end to end. Each pass also has file tests in the compiler crate.
+
+mod differential;
+mod kernels;
+mod quality;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    support::main(differential::trials().into_iter().chain(quality::trials()).collect())
+}
