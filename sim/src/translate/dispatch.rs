@@ -9,7 +9,7 @@
 use super::cache::HostCode;
 use super::profile::{HOT, Heat};
 use super::trap;
-use crate::Machine;
+use crate::{Machine, Outcome};
 use crate::interpret::{Halt, Unprofiled};
 use crate::memory::SCRATCH_BELOW_BASE;
 
@@ -36,6 +36,8 @@ pub(super) struct Scratch {
     pub pc: u32,
     /// The entry of a region that has just left for code that had not run when it was made.
     pub missed_from: u32,
+    /// After a stop in a loop, how many instructions may run before every register is right.
+    pub inexact_steps: u32,
     /// The instructions left in the slice.
     pub fuel: i64,
     /// Translated code makes no call with the host's stack below this.
@@ -165,6 +167,25 @@ impl Machine {
         self.memory.flat_base().map(|_| code)
     }
 
+    /// Ends a slice that ran out in a loop, by interpreting until every register is right.
+    fn settle(&mut self, steps: u64) -> Next {
+        let until = self.cpu.retired + steps;
+        if until > self.translator.slice.limit {
+            // This counts as overrunning the limit, so the state will be discarded.
+            self.cpu.retired = until;
+            return Next::Unwind;
+        }
+        match self.interpret(until, &mut (), &mut Unprofiled) {
+            Halt::Outcome(Outcome::Faulted(_)) => {
+                self.translator.slice.has_faulted = true;
+                self.cpu.retired = self.translator.slice.last_exact;
+            }
+            // Any other halt is at a system call, and no register is left wrong as far as that.
+            halt => self.note_halt(halt),
+        }
+        Next::Unwind
+    }
+
     fn note_halt(&mut self, halt: Halt) {
         if matches!(halt, Halt::Waiting | Halt::Outcome(_)) {
             self.translator.slice.halt = Some(halt);
@@ -213,6 +234,7 @@ impl Machine {
         scratch.x = self.cpu.x;
         scratch.pc = self.cpu.pc;
         scratch.missed_from = NO_REGION;
+        scratch.inexact_steps = 0;
         scratch.fuel = slice.end.wrapping_sub(self.cpu.retired) as i64;
         scratch.stack_limit = slice.stack_limit;
         scratch.guarded_start = guarded_start as u32;
@@ -277,7 +299,10 @@ unsafe fn serve(
     // SAFETY: `call_translated` set this pointer, and does not use the machine until it is back.
     let (machine, state) = unsafe { (&mut *(*scratch).machine, &*scratch) };
     machine.take_back(state);
-    let next = work(machine, state.missed_from);
+    let next = match state.inexact_steps {
+        0 => work(machine, state.missed_from),
+        steps => machine.settle(steps.into()),
+    };
     // SAFETY: any translated code that `work` ran has finished with the page.
     let scratch = unsafe { &mut *scratch };
     match next {

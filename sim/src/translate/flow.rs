@@ -29,6 +29,21 @@ pub(super) struct Flow {
     pub is_header: Vec<bool>,
 }
 
+/// What must be right at a node for a run to be exact again soon after.
+///
+/// A loop need not keep its temporaries up to date from one turn to the next: should the fuel run
+/// out, the interpreter runs on until it has overwritten them.
+#[derive(Clone, Copy)]
+pub(super) struct Needs {
+    pub registers: RegSet,
+    /// Within this many instructions, every other register is written without being read.
+    pub steps: u32,
+}
+
+impl Needs {
+    const ALL: Self = Self { registers: ALL, steps: 0 };
+}
+
 /// How a loop uses registers.
 pub(super) struct Loop {
     /// Reads and writes in a turn.
@@ -157,10 +172,26 @@ impl Region {
         loops
     }
 
+    /// What each node needs if translated code stops there and the interpreter goes on.
+    pub fn needs(&self, flow: &Flow) -> Vec<Needs> {
+        let mut needs = vec![Needs::ALL; self.nodes.len()];
+        for &id in flow.order.iter().rev().filter(|&&id| !self.nodes[id].hands_over()) {
+            let node = &self.nodes[id];
+            let beyond = || node.next.iter().map(|&to| needs[to]);
+            let mut registers = beyond().fold(RegSet::EMPTY, |all, next| all | next.registers);
+            if let Some(inst) = node.inst() {
+                registers = registers.without(inst.writes().unwrap_or(Reg::ZERO)) | inst.reads();
+            }
+            let steps = beyond().map(|next| next.steps + 1).max().filter(|_| registers != ALL);
+            needs[id] = Needs { registers, steps: steps.unwrap_or(0) };
+        }
+        needs
+    }
+
     /// Drops the actions whose results nothing can see, and gives the registers whose values matter
-    /// on entering each node. All do where control may go back to Rust, as at a loop's header.
-    pub fn remove_dead_code(&mut self, flow: &Flow) -> Vec<RegSet> {
-        let mut live = vec![ALL; self.nodes.len()];
+    /// on entering each node. Translated code may stop at a loop's header, so that has its `needs`.
+    pub fn remove_dead_code(&mut self, flow: &Flow, needs: &[Needs]) -> Vec<RegSet> {
+        let mut live: Vec<_> = needs.iter().map(|needs| needs.registers).collect();
         for &id in flow.order.iter().rev() {
             let node = &mut self.nodes[id];
             let after = node.next.iter().fold(RegSet::EMPTY, |all, &to| all | live[to]);

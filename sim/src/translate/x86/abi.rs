@@ -37,7 +37,7 @@ pub(super) const POOL: [Host; 12] = [
 /// The guest registers that travel in the first of the [`POOL`]: those that compilers use most.
 pub(super) static PASSED: std::sync::LazyLock<Vec<Reg>> = std::sync::LazyLock::new(|| {
     std::env::var("RV_PASSED")
-        .unwrap_or("a5.a4.a0.a1.a2.a3.sp.s0.s1.ra".into())
+        .unwrap_or("a5.a4.a0.a1.a2.a3.sp.s0.s1.ra.s2".into())
         .split('.')
         .map(|n| Reg::parse(n).unwrap())
         .collect()

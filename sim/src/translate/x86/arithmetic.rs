@@ -45,7 +45,9 @@ impl Assembler {
     /// `to = left op right`. This may change `rax`, which holds neither operand.
     pub(super) fn binary(&mut self, op: Binary, to: Host, left: Operand, right: Operand) {
         use {Binary::*, Operand::Immediate};
-        let swapped = commutes(op) && right == to.into();
+        let is_memory = |operand| matches!(operand, Operand::Memory(_));
+        let loads_first = is_memory(right) && left.host().is_some_and(|left| left != to);
+        let swapped = commutes(op) && (right == to.into() || loads_first);
         let (left, right) = if swapped { (right, left) } else { (left, right) };
         let elsewhere = left.host().filter(|&left| left != to);
         match (op, elsewhere, right) {
@@ -86,7 +88,10 @@ impl Assembler {
             (Xor, ..) => {
                 self.in_place([Xor_r32_rm32, Xor_rm32_imm8, Xor_rm32_imm32], to, left, right)
             }
-            (Mul, _, Immediate(_)) => self.op3(Imul_r32_rm32_imm32, to.word(), left, right),
+            (Mul, _, Immediate(_)) => {
+                let left = self.fetch(left);
+                self.op3(Imul_r32_rm32_imm32, to.word(), left, right);
+            }
             (Mul, ..) => self.in_place([Imul_r32_rm32; 3], to, left, right),
             (ShiftLeft, ..) => self.shift([Shl_rm32_imm8, VEX_Shlx_r32_rm32_r32], to, left, right),
             (ShiftRight, ..) => self.shift([Shr_rm32_imm8, VEX_Shrx_r32_rm32_r32], to, left, right),
@@ -109,17 +114,10 @@ impl Assembler {
     /// Compares, and gives the condition under which the comparison holds. This may change `rax`.
     pub(super) fn compare(&mut self, op: Compare, left: Operand, right: Operand) -> Condition {
         let swapped = matches!(left, Operand::Immediate(_));
-        match if swapped { (right, left) } else { (left, right) } {
-            (left @ Operand::Register(_), Operand::Immediate(0)) => {
-                self.op2(Test_rm32_r32, left, left)
-            }
-            (left @ Operand::Memory(_), right @ Operand::Register(_)) => {
-                self.op2(Cmp_rm32_r32, left, right)
-            }
-            (left @ Operand::Memory(_), right @ Operand::Memory(_)) => {
-                self.in_place(COMPARE, RAX, left, right)
-            }
-            (left, right) => self.combine(COMPARE, left, right),
+        let (left, right) = if swapped { (right, left) } else { (left, right) };
+        match self.fetch(left) {
+            left if right == Operand::Immediate(0) => self.op2(Test_rm32_r32, left, left),
+            left => self.in_place(COMPARE, left.host().expect("it is no constant"), left, right),
         }
         let condition = match (op, swapped) {
             (Compare::Eq | Compare::Ne, _) => Condition::EQUAL,
@@ -148,7 +146,16 @@ impl Assembler {
 
     fn in_place(&mut self, forms: Forms, to: Host, left: Operand, right: Operand) {
         self.copy(to, left);
+        let right = if to == RAX { right } else { self.fetch(right) };
         self.combine(forms, to.into(), right);
+    }
+
+    /// Brings a memory operand into `rax`. Recent processors forward a store to a plain load at no
+    /// cost, but take several cycles if the load is part of another instruction.
+    pub(super) fn fetch(&mut self, operand: Operand) -> Operand {
+        let Operand::Memory(_) = operand else { return operand };
+        self.copy(RAX, operand);
+        RAX.into()
     }
 
     fn combine(&mut self, [general, short, long]: Forms, left: Operand, right: Operand) {
@@ -169,7 +176,7 @@ impl Assembler {
     ) {
         match (left, right) {
             (_, Operand::Immediate(_)) => self.in_place([by_constant; 3], to, left, right),
-            (Operand::Immediate(_), _) | (_, Operand::Memory(_)) => {
+            (Operand::Immediate(_) | Operand::Memory(_), _) | (_, Operand::Memory(_)) => {
                 self.copy(RAX, right);
                 self.copy(to, left);
                 self.op3(by_register, to.word(), to.into(), RAX);

@@ -104,7 +104,13 @@ impl<'a> Exits<'a> {
         }
     }
 
-    pub fn resume_at(&mut self, asm: &mut Assembler, pc: u32) {
+    /// Leaves for Rust at a loop's header, from where the state is exact after `steps` more.
+    pub fn stop_in_loop(&mut self, asm: &mut Assembler, pc: u32, steps: u32) {
+        asm.copy(scratch(offset_of!(Scratch, inexact_steps)), steps as i32);
+        self.resume_at(asm, pc);
+    }
+
+    fn resume_at(&mut self, asm: &mut Assembler, pc: u32) {
         asm.copy(RAX, pc as i32);
         asm.jump(self.resume);
     }

@@ -17,7 +17,7 @@ use rvkit_isa::semantics::{Compare, Effect};
 use rvkit_isa::{Reg, RegSet};
 
 use super::cache::Table;
-use super::flow::{Distances, Flow, Loop};
+use super::flow::{Distances, Flow, Loop, Needs};
 use super::region::{Kind, NodeId, Region, Target, knob};
 pub(super) use abi::{Stubs, stubs};
 pub(super) use assembler::distance;
@@ -49,9 +49,10 @@ pub(super) struct Function {
 pub(super) fn compile(region: &mut Region, origin: usize, table: &Table, stubs: Stubs) -> Function {
     region.propagate_constants();
     let flow = region.search();
-    let live = region.remove_dead_code(&flow);
+    let needs = region.needs(&flow);
+    let live = region.remove_dead_code(&flow, &needs);
     region.combine_idioms(&flow, &live);
-    let live = region.remove_dead_code(&flow);
+    let live = region.remove_dead_code(&flow, &needs);
     let frequencies = region.frequencies(&flow);
     let mut asm = Assembler::new(origin);
     let mut writer = Writer {
@@ -65,6 +66,7 @@ pub(super) fn compile(region: &mut Region, origin: usize, table: &Table, stubs: 
         region,
         flow,
         live,
+        needs,
         frequencies,
     };
     writer.function();
@@ -103,6 +105,7 @@ struct Writer<'a> {
     region: &'a Region,
     flow: Flow,
     live: Vec<RegSet>,
+    needs: Vec<Needs>,
     frequencies: Vec<f32>,
     loops: FxHashMap<NodeId, Loop>,
     distances: Vec<Distances>,
@@ -139,7 +142,8 @@ impl Writer<'_> {
             };
             self.asm.bind(label);
             exits::hand_over(&mut self.asm, state);
-            self.exits.resume_at(&mut self.asm, self.region.nodes[header].pc);
+            let (pc, steps) = (self.region.nodes[header].pc, self.needs[header].steps);
+            self.exits.stop_in_loop(&mut self.asm, pc, steps);
         }
     }
 
@@ -227,7 +231,7 @@ impl Writer<'_> {
         self.joins.entry(id).or_insert_with(|| {
             let constants = self.region.nodes[id].constants & self.live[id];
             let registers = match self.loops.get(&id) {
-                Some(body) => state.registers.for_loop(constants, body),
+                Some(body) => state.registers.for_loop(constants, self.live[id], body),
                 None => state.registers.for_join(constants, self.live[id]),
             };
             let state = State { registers, uncounted: state.uncounted };

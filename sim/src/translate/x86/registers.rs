@@ -79,13 +79,17 @@ impl Registers {
     }
 
     /// The arrangement for the header of a loop that this one arrives at.
-    pub fn for_loop(&self, constants: RegSet, body: &Loop) -> Self {
-        let mut candidates: SmallVec<[Reg; 32]> = (Reg::all().skip(1))
-            .filter(|&reg| !constants.contains(reg))
-            .filter(|&reg| body.uses[reg.index()] >= RARE_USE || self.host(reg).is_some())
+    pub fn for_loop(&self, constants: RegSet, live: RegSet, body: &Loop) -> Self {
+        let is_used = |reg: Reg| body.uses[reg.index()] >= RARE_USE;
+        let mut candidates: SmallVec<[Reg; 32]> = ((live - constants).iter())
+            .filter(|&reg| is_used(reg) || self.host(reg).is_some())
             .collect();
         candidates.sort_by(|a, b| body.uses[b.index()].total_cmp(&body.uses[a.index()]));
-        candidates.truncate(POOL.len());
+        // The loop's temporaries need room too.
+        let temporaries = (body.written - live).iter().filter(|&reg| is_used(reg)).count();
+        let used = candidates.iter().filter(|&&reg| is_used(reg)).count();
+        let room = POOL.len() - temporaries.min(super::knob("RV_TEMPS", 2));
+        candidates.truncate(room.min(used.max(POOL.len().saturating_sub(temporaries))));
         let mut header = Self { constants, values: self.values, ..Self::EMPTY };
         // Each goes where a call would want it, or else stays where it is, or else goes anywhere.
         for round in 0..3 {

@@ -100,16 +100,14 @@ impl Selector<'_> {
                 self.define(rd, None, true, |asm, to| asm.set_if(op, to, left, right));
             }
             Operation::RotateRight(source, by) => {
-                let from = self.source(Term::Reg(source));
-                self.define(rd, from.host(), true, |asm, to| {
-                    asm.op3(VEX_Rorx_r32_rm32_imm8, to.word(), from, by as i32);
+                let from = self.index(source);
+                self.define(rd, Some(from), true, |asm, to| {
+                    asm.op3(VEX_Rorx_r32_rm32_imm8, to.word(), from.into(), by as i32);
                 });
             }
             Operation::Extend { source, width, signed } => {
-                let from = self.source(Term::Reg(source));
-                let part = from.host().map_or(from, |host| part_of(host, width));
-                let code = extension(width, signed);
-                self.define(rd, from.host(), true, |asm, to| asm.op2(code, to, part));
+                let (from, code) = (self.index(source), extension(width, signed));
+                self.define(rd, Some(from), true, |asm, to| asm.op2(code, to, part_of(from, width)));
             }
             Operation::Scaled { base, index, shift } => {
                 let (base, offset) = match base {
@@ -284,10 +282,7 @@ impl Selector<'_> {
     /// A register in a host register, which may be `rax`.
     fn index(&mut self, reg: Reg) -> Host {
         let place = self.source(Term::Reg(reg));
-        place.host().unwrap_or_else(|| {
-            self.asm.copy(RAX, place);
-            RAX
-        })
+        self.asm.fetch(place).host().expect("the register is not constant")
     }
 
     /// A register in a host register of the pool.
