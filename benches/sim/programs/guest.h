@@ -1,8 +1,12 @@
 // What a freestanding program needs, on RV32 Linux and on the host alike.
-// Each program takes a percentage of its full work as its argument, and prints a checksum.
+// Each program does PERCENT of its full work, and prints a checksum.
 
 #include <stddef.h>
 #include <stdint.h>
+
+#ifndef PERCENT
+#define PERCENT 100
+#endif
 
 static uint32_t work(uint32_t percent);
 
@@ -37,8 +41,6 @@ __asm__(".globl _start\n"
         "  .option norelax\n"
         "  la gp, __global_pointer$\n"
         "  .option pop\n"
-        "  lw a0, 0(sp)\n"
-        "  addi a1, sp, 4\n"
         "  call main\n"
         "  li a7, 93\n"
         "  ecall\n");
@@ -55,11 +57,10 @@ static inline uint32_t next_random(uint32_t *state) {
     return *state ^= *state << 5;
 }
 
-int main(int argc, char **argv) {
-    uint32_t percent = argc > 1 ? 0 : 100;
-    for (char *digit = argc > 1 ? argv[1] : ""; *digit; digit++) percent = percent * 10 + *digit - '0';
+int main(void) {
+    volatile uint32_t percent = PERCENT;
     uint32_t checksum = work(percent);
     char line[9] = {[8] = '\n'};
     for (int i = 0; i < 8; i++) line[i] = "0123456789abcdef"[checksum >> (28 - 4 * i) & 15];
-    return write(1, line, sizeof line) == sizeof line ? checksum & 63 : 64;
+    return write(1, line, sizeof line) == sizeof line ? 0 : 1;
 }

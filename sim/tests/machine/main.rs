@@ -2,4 +2,7 @@
 
 mod engines;
 mod guest;
+mod history;
+mod loading;
+mod programs;
 mod tangle;
