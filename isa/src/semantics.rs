@@ -64,6 +64,7 @@ pub enum Width {
 }
 
 impl Width {
+    #[inline]
     pub const fn bytes(self) -> u32 {
         self as u32
     }
@@ -84,11 +85,25 @@ pub enum Effect<W, B> {
     /// Write `rd`.
     Write(W),
     /// Load into `rd`.
-    Load { address: W, width: Width, signed: bool },
-    Store { address: W, width: Width, value: W },
-    Branch { taken: B, target: W },
+    Load {
+        address: W,
+        width: Width,
+        signed: bool,
+    },
+    Store {
+        address: W,
+        width: Width,
+        value: W,
+    },
+    Branch {
+        taken: B,
+        target: W,
+    },
     /// Write `link` to `rd`, and go to `target`.
-    Jump { target: W, link: W },
+    Jump {
+        target: W,
+        link: W,
+    },
     System(System),
 }
 
@@ -269,11 +284,19 @@ pub(crate) fn set_if<D: Domain>(d: &mut D, op: Compare, left: D::Word, right: D:
 
 #[inline(always)]
 fn branch<D: Domain>(d: &mut D, op: Compare, i: Inputs<D::Word>) -> Effect<D::Word, D::Bool> {
-    Effect::Branch { taken: d.compare(op, i.rs1, i.rs2), target: d.binary(Binary::Add, i.pc, i.imm) }
+    Effect::Branch {
+        taken: d.compare(op, i.rs1, i.rs2),
+        target: d.binary(Binary::Add, i.pc, i.imm),
+    }
 }
 
 #[inline(always)]
-fn load<D: Domain>(d: &mut D, width: Width, signed: bool, i: Inputs<D::Word>) -> Effect<D::Word, D::Bool> {
+fn load<D: Domain>(
+    d: &mut D,
+    width: Width,
+    signed: bool,
+    i: Inputs<D::Word>,
+) -> Effect<D::Word, D::Bool> {
     Effect::Load { address: d.binary(Binary::Add, i.rs1, i.imm), width, signed }
 }
 
@@ -308,10 +331,15 @@ impl Domain for Concrete {
             Binary::ShiftRight => left.wrapping_shr(right),
             Binary::ShiftRightSigned => signed_left.wrapping_shr(right) as u32,
             Binary::Mul => left.wrapping_mul(right),
-            Binary::MulHighSigned => ((i64::from(signed_left) * i64::from(signed_right)) >> 32) as u32,
+            Binary::MulHighSigned => {
+                ((i64::from(signed_left) * i64::from(signed_right)) >> 32) as u32
+            }
             Binary::MulHighUnsigned => ((u64::from(left) * u64::from(right)) >> 32) as u32,
             Binary::DivSigned | Binary::RemSigned | Binary::DivUnsigned | Binary::RemUnsigned
-                if right == 0 => 0,
+                if right == 0 =>
+            {
+                0
+            }
             Binary::DivSigned => signed_left.wrapping_div(signed_right) as u32,
             Binary::RemSigned => signed_left.wrapping_rem(signed_right) as u32,
             Binary::DivUnsigned => left / right,

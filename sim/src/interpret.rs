@@ -51,6 +51,7 @@ pub(crate) struct Unprofiled;
 impl Profiler for Unprofiled {}
 
 /// What an instruction did, besides writing `rd`.
+#[derive(Clone, Copy)]
 enum Did {
     Nothing,
     Access(Access),
@@ -60,11 +61,26 @@ enum Did {
     Transfer(u32),
 }
 
-/// Why an instruction was not completed in the inner loop.
-enum Detour {
+impl Did {
+    #[inline(always)]
+    fn access(self) -> Option<Access> {
+        match self {
+            Self::Access(access) | Self::SlowStore(access) => Some(access),
+            _ => None,
+        }
+    }
+}
+
+/// Why the inner loop stopped.
+enum Pause {
+    /// The next instruction is in another window, not decoded, or past the count.
+    Edge,
+    Observer,
+    Profiler,
     Load(BadAddress),
     Store(BadAddress),
-    Special(Special),
+    /// The instruction needs more than the integer registers and memory.
+    Special,
 }
 
 impl Machine {
@@ -97,69 +113,82 @@ impl Machine {
             Err(kind) => return self.fault(kind),
         };
         let (start, slots) = (*start, &**slots);
+        let is_watched = observer.is_watching();
         let mut index = Window::index(start, cpu.pc);
-        let mut retired = cpu.retired;
-        let (inst, detour) = loop {
-            let Some(&Some(inst)) = slots.get(index) else { return Continue(()) };
-            if observer.before(&State { cpu, memory, system }, inst).is_break() {
-                return Break(Halt::Outcome(Outcome::Stopped));
+        let mut left = until - cpu.retired;
+        // Instructions are counted only at taken jumps. Those from `first` on have yet to be, and
+        // `straight` ends where the count would run out.
+        let mut first = index;
+        let within = |first: usize, left: u64| {
+            &slots[..(slots.len() as u64).min((first as u64).saturating_add(left)) as usize]
+        };
+        let mut straight = within(first, left);
+        let pause = loop {
+            let Some(Some(inst)) = straight.get(index) else { break Pause::Edge };
+            if is_watched && observer.before(&State { cpu, memory, system }, *inst).is_break() {
+                break Pause::Observer;
             }
-            let pc = Window::address(start, index);
             let (operands, old) = ([cpu.reg(inst.rs1), cpu.reg(inst.rs2)], cpu.reg(inst.rd));
-            let mut flow = Continue(());
-            let mut may_go_on = true;
-            index += 1;
-            let access = match dispatch(inst, pc, operands, cpu, memory) {
-                Ok(Did::Nothing) => None,
-                Ok(Did::Access(access)) => Some(access),
-                Ok(Did::SlowStore(access)) => {
-                    may_go_on = !memory.code_has_changed();
-                    Some(access)
-                }
-                Ok(Did::FallThrough) => {
-                    profiler.fell_through(counts, index - 1);
-                    None
-                }
-                Ok(Did::Transfer(to)) => {
-                    let (from_index, to_index) = (index - 1, Window::index(start, to));
-                    let transfer = Transfer { inst, from: pc, to, from_index, to_index };
-                    flow = profiler.transfer(transfer, counts, targets);
-                    index = to_index;
-                    None
-                }
-                Err(detour) => break (inst, detour),
+            let did = match dispatch(inst, (start, index), cpu, memory) {
+                Ok(did) => did,
+                Err(pause) => break pause,
             };
-            retired += 1;
-            (cpu.pc, cpu.retired) = (Window::address(start, index), retired);
-            let write = inst.writes().map(|reg| RegisterWrite { reg, old, new: cpu.reg(reg) });
-            let step =
-                Step { pc, inst, operands, write, access, call_writes: &[], cpu, memory, system };
-            if observer.retired(&step).is_break() {
-                return Break(Halt::Outcome(Outcome::Stopped));
+            let pc = Window::address(start, index);
+            let stops = is_watched && {
+                cpu.pc = if let Did::Transfer(to) = did { to } else { pc.wrapping_add(4) };
+                cpu.retired += 1;
+                let write = inst.writes().map(|reg| RegisterWrite { reg, old, new: cpu.reg(reg) });
+                let (inst, access, call_writes) = (*inst, did.access(), &[][..]);
+                let step =
+                    Step { pc, inst, operands, write, access, call_writes, cpu, memory, system };
+                observer.retired(&step).is_break()
+            };
+            index += 1;
+            match did {
+                Did::Transfer(to) => {
+                    left -= (index - first) as u64;
+                    let from_index = index - 1;
+                    index = Window::index(start, to);
+                    (first, straight) = (index, within(index, left));
+                    let transfer =
+                        Transfer { inst: *inst, from: pc, to, from_index, to_index: index };
+                    if profiler.transfer(transfer, counts, targets).is_break() {
+                        break Pause::Profiler;
+                    }
+                }
+                Did::SlowStore(_) if memory.code_has_changed() => straight = &[],
+                Did::FallThrough => profiler.fell_through(counts, index - 1),
+                _ => {}
             }
-            flow.map_break(|()| Halt::Profiled)?;
-            if retired == until || !may_go_on {
-                return Continue(());
+            if stops {
+                break Pause::Observer;
             }
         };
-        match detour {
-            Detour::Load(BadAddress { address }) => self.fault(FaultKind::Load { address }),
-            Detour::Store(BadAddress { address }) => self.fault(FaultKind::Store { address }),
-            Detour::Special(special) => self.execute_special(inst, special, observer),
+        cpu.pc = Window::address(start, index);
+        cpu.retired = until - left + (index - first) as u64;
+        match pause {
+            Pause::Edge => Continue(()),
+            Pause::Observer => Break(Halt::Outcome(Outcome::Stopped)),
+            Pause::Profiler => Break(Halt::Profiled),
+            Pause::Load(BadAddress { address }) => self.fault(FaultKind::Load { address }),
+            Pause::Store(BadAddress { address }) => self.fault(FaultKind::Store { address }),
+            Pause::Special => {
+                let inst = slots[index].expect("it was just dispatched");
+                self.execute_special(inst, observer)
+            }
         }
     }
 
     /// Runs an instruction that needs more than the integer registers and memory.
     #[inline(never)]
-    fn execute_special(
-        &mut self,
-        inst: Inst,
-        special: Special,
-        observer: &mut impl Observer,
-    ) -> ControlFlow<Halt> {
+    fn execute_special(&mut self, inst: Inst, observer: &mut impl Observer) -> ControlFlow<Halt> {
         let pc = self.cpu.pc;
-        let operands = [self.cpu.reg(inst.rs1), self.cpu.reg(inst.rs2)];
+        let operands @ [rs1, rs2] = [self.cpu.reg(inst.rs1), self.cpu.reg(inst.rs2)];
         let old = self.cpu.reg(inst.rd);
+        let inputs = Inputs { rs1, rs2, imm: inst.imm as u32, pc };
+        let Effect::System(special) = semantics::effect(&mut Concrete, inst.op, inputs) else {
+            unreachable!("`dispatch` runs every other instruction")
+        };
         self.memory.begin_call();
         let access = self.perform(inst, special)?;
         self.cpu.retired += 1;
@@ -230,22 +259,20 @@ impl Machine {
     }
 }
 
-/// Runs an instruction, with one jump on its operation.
+/// Runs the instruction at `place` in a window, with one jump on its operation.
 #[inline(always)]
 fn dispatch(
-    inst: Inst,
-    pc: u32,
-    [rs1, rs2]: [u32; 2],
+    inst: &Inst,
+    place: (u32, usize),
     cpu: &mut Cpu,
     memory: &mut Memory,
-) -> Result<Did, Detour> {
-    let inputs = Inputs { rs1, rs2, imm: inst.imm as u32, pc };
-    // Naming an operation here gives it its own copy of `execute`, with the effect folded away.
+) -> Result<Did, Pause> {
+    // Each operation gets its own copy of `execute`, with the choice of effect folded away.
     macro_rules! specialize {
         ($($op:ident)*) => {
             match inst.op {
-                $(Op::$op => execute(Inst { op: Op::$op, ..inst }, inputs, cpu, memory),)*
-                _ => execute_rare(inst, inputs, cpu, memory),
+                $(Op::$op => execute(Op::$op, inst, place, cpu, memory),)*
+                _ => Err(Pause::Special),
             }
         };
     }
@@ -256,24 +283,17 @@ fn dispatch(
     }
 }
 
-#[cold]
-fn execute_rare(
-    inst: Inst,
-    inputs: Inputs<u32>,
-    cpu: &mut Cpu,
-    memory: &mut Memory,
-) -> Result<Did, Detour> {
-    execute(inst, inputs, cpu, memory)
-}
-
 #[inline(always)]
 fn execute(
-    inst: Inst,
-    inputs: Inputs<u32>,
+    op: Op,
+    inst: &Inst,
+    (start, index): (u32, usize),
     cpu: &mut Cpu,
     memory: &mut Memory,
-) -> Result<Did, Detour> {
-    Ok(match semantics::effect(&mut Concrete, inst.op, inputs) {
+) -> Result<Did, Pause> {
+    let (rs1, rs2) = (cpu.reg(inst.rs1), cpu.reg(inst.rs2));
+    let inputs = Inputs { rs1, rs2, imm: inst.imm as u32, pc: Window::address(start, index) };
+    Ok(match semantics::effect(&mut Concrete, op, inputs) {
         Effect::Write(value) => {
             cpu.set_reg(inst.rd, value);
             Did::Nothing
@@ -287,7 +307,7 @@ fn execute(
             let size = width.bytes();
             let value = match cached {
                 Some(value) => value,
-                None => memory.load(address, size).map_err(Detour::Load)?,
+                None => memory.load(address, size).map_err(Pause::Load)?,
             };
             let unused = 32 - 8 * size;
             let extended = if signed { ((value << unused) as i32 >> unused) as u32 } else { value };
@@ -306,7 +326,7 @@ fn execute(
             if cached {
                 Did::Access(access)
             } else {
-                memory.store(address, size, value).map_err(Detour::Store)?;
+                memory.store(address, size, value).map_err(Pause::Store)?;
                 Did::SlowStore(access)
             }
         }
@@ -316,6 +336,6 @@ fn execute(
             cpu.set_reg(inst.rd, link);
             Did::Transfer(target)
         }
-        Effect::System(special) => return Err(Detour::Special(special)),
+        Effect::System(_) => return Err(Pause::Special),
     })
 }

@@ -13,6 +13,12 @@ use crate::{Cpu, Memory};
 /// The interpreter is generic over its observer, so what one does not look at costs nothing.
 /// Pairs, options and references of observers are observers.
 pub trait Observer {
+    /// Whether there is any point in calling the other methods.
+    #[inline(always)]
+    fn is_watching(&self) -> bool {
+        true
+    }
+
     /// Called before `inst` runs. After a break it has not run, and will be offered again.
     #[inline(always)]
     fn before(&mut self, _state: &State<'_>, _inst: Inst) -> ControlFlow<()> {
@@ -91,9 +97,19 @@ pub struct Access {
     pub value: u32,
 }
 
-impl Observer for () {}
+impl Observer for () {
+    #[inline(always)]
+    fn is_watching(&self) -> bool {
+        false
+    }
+}
 
 impl<O: Observer + ?Sized> Observer for &mut O {
+    #[inline(always)]
+    fn is_watching(&self) -> bool {
+        O::is_watching(self)
+    }
+
     #[inline(always)]
     fn before(&mut self, state: &State<'_>, inst: Inst) -> ControlFlow<()> {
         O::before(self, state, inst)

@@ -211,6 +211,7 @@ impl Memory {
         let written = u64::from(address)..u64::from(address) + bytes.len() as u64;
         match self.call_writes.last_mut() {
             Some(last) if last.end == written.start => last.end = written.end,
+            _ if written.is_empty() => {}
             _ => self.call_writes.push(written),
         }
         Ok(())

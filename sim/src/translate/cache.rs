@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::region::Region;
 use super::trap;
-use super::x86::{self, Stubs};
+use super::x86::{self, Piece, Stubs};
 use crate::memory::mapping::{Mapping, Protection, Refused};
 
-const ARENA_SIZE: usize = 256 << 20;
+const HALF_SIZE: usize = 256 << 20;
 const HOST_PAGE: usize = 4096;
-const FUNCTION_ALIGNMENT: usize = 64;
+const FUNCTION_ALIGNMENT: usize = 32;
 
 /// The address of a function of the host's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,45 +70,78 @@ impl Table {
 }
 
 /// Executable memory. No page of it is ever writable and executable at once.
+///
+/// The bodies of functions go in the first half and their rare paths in the second, so that what
+/// runs lies close together in the processor's caches.
 struct Arena {
     mapping: Mapping,
-    used: usize,
+    /// The host address at which each half's code ends.
+    ends: [usize; 2],
 }
 
 impl Arena {
-    fn addresses(&self) -> Range<usize> {
-        let start = self.mapping.start().expose_provenance();
-        start..start + ARENA_SIZE
+    fn new() -> Result<Self, Refused> {
+        let mapping = Mapping::reserve(2 * HALF_SIZE)?;
+        let start = mapping.start().expose_provenance();
+        Ok(Self { mapping, ends: [start, start + HALF_SIZE] })
     }
 
-    /// Where the next function goes.
-    fn next(&self) -> usize {
-        self.addresses().start + self.used.next_multiple_of(FUNCTION_ALIGNMENT)
+    fn start(&self) -> usize {
+        self.mapping.start().addr()
     }
 
-    /// Adds `code` at [`Self::next`], and points the jumps and calls that end at `links` to it.
-    fn add(&mut self, code: &[u8], links: &[usize]) -> Result<HostCode, Refused> {
-        let (first, origin) = (self.addresses().start, self.next());
-        let end = origin - first + code.len();
-        if end > ARENA_SIZE {
-            return Err(Refused);
+    /// The bytes that are used in the fuller half.
+    fn used(&self) -> usize {
+        (self.ends[0] - self.start()).max(self.ends[1] - self.start() - HALF_SIZE)
+    }
+
+    /// Where the next function's pieces go.
+    fn origins(&self) -> [usize; 2] {
+        self.ends.map(|end| end.next_multiple_of(FUNCTION_ALIGNMENT))
+    }
+
+    /// Adds code at [`Self::origins`], and points the jumps and calls that end at `links` to it.
+    fn add(&mut self, pieces: &[Piece], links: &[usize]) -> Result<HostCode, Refused> {
+        let entry = pieces[0].origin;
+        let patches: Vec<_> =
+            links.iter().map(|&end| (end - 4, x86::distance(end, entry))).collect();
+        for (half, Piece { origin, bytes }) in pieces.iter().enumerate() {
+            let start = self.start();
+            let patches = patches.iter().filter(|(at, _)| (at - start) / HALF_SIZE == half);
+            let patches = patches.map(|(at, bytes)| (*at, &bytes[..]));
+            let end = origin + bytes.len();
+            if end > start + (half + 1) * HALF_SIZE {
+                return Err(Refused);
+            }
+            self.write([(*origin, &bytes[..])].into_iter().chain(patches), end)?;
+            self.ends[half] = end;
         }
-        let lowest = links.iter().map(|link| link - 4).fold(origin, usize::min) - first;
-        let pages = lowest / HOST_PAGE * HOST_PAGE..end.next_multiple_of(HOST_PAGE);
+        Ok(HostCode::at(entry))
+    }
+
+    /// Writes bytes at host addresses, in order, all before `end`.
+    fn write<'a>(
+        &mut self,
+        writes: impl Iterator<Item = (usize, &'a [u8])> + Clone,
+        end: usize,
+    ) -> Result<(), Refused> {
+        let lowest = writes.clone().fold(end, |lowest, (at, _)| lowest.min(at)) - self.start();
+        let pages =
+            lowest / HOST_PAGE * HOST_PAGE..(end - self.start()).next_multiple_of(HOST_PAGE);
         self.mapping.protect(pages.clone(), Protection::ReadWrite)?;
-        let write = |address: usize, bytes: &[u8]| {
-            assert!(pages.start <= address - first && address - first + bytes.len() <= pages.end);
-            let to = self.mapping.start().with_addr(address);
+        for (at, bytes) in writes {
+            assert!(at + bytes.len() <= end);
+            let to = self.mapping.start().with_addr(at);
             // SAFETY: the bytes lie in the pages that were just made writable.
             unsafe { to.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-        };
-        write(origin, code);
-        links.iter().for_each(|&link| write(link - 4, &x86::distance(link, origin)));
+        }
         // These pages may hold functions that are waiting for a call to return.
         let protected = self.mapping.protect(pages, Protection::ReadExecute);
-        assert!(protected.is_ok() || self.used == 0, "pages that were executable can be so again");
-        self.used = end;
-        protected.map(|()| HostCode::at(origin))
+        assert!(
+            protected.is_ok() || self.used() == 0,
+            "pages that were executable can be so again"
+        );
+        protected
     }
 }
 
@@ -117,7 +150,7 @@ pub(super) struct Cache {
     table: Table,
     stubs: Stubs,
     /// Where the stubs end in the arena.
-    stubs_end: usize,
+    stubs_ends: [usize; 2],
     /// For each guest address, where the direct jumps and calls to it end.
     links: FxHashMap<u32, Vec<usize>>,
 }
@@ -127,12 +160,12 @@ impl Cache {
         if !x86::is_supported() {
             return Err(Refused);
         }
-        let mut arena = Arena { mapping: Mapping::reserve(ARENA_SIZE)?, used: 0 };
-        let (code, stubs) = x86::stubs(arena.next());
-        arena.add(&code, &[])?;
+        let mut arena = Arena::new()?;
+        let (pieces, stubs) = x86::stubs(arena.origins()[0]);
+        arena.add(&pieces, &[])?;
         let table = Table::new(stubs.resume)?;
         trap::install_handler();
-        Ok(Self { stubs_end: arena.used, arena, table, stubs, links: FxHashMap::default() })
+        Ok(Self { stubs_ends: arena.ends, arena, table, stubs, links: FxHashMap::default() })
     }
 
     pub fn stubs(&self) -> Stubs {
@@ -141,12 +174,12 @@ impl Cache {
 
     /// The host addresses that hold generated code.
     pub fn arena(&self) -> Range<usize> {
-        self.arena.addresses()
+        self.arena.start()..self.arena.start() + 2 * HALF_SIZE
     }
 
     /// Whether it is time to start afresh.
     pub fn is_full(&self) -> bool {
-        self.arena.used > ARENA_SIZE / 2
+        self.arena.used() > HALF_SIZE / 2
     }
 
     /// The translation of the code at `pc`.
@@ -157,14 +190,14 @@ impl Cache {
     /// Compiles `region`, and directs all later arrivals at its entry to it.
     pub fn install(&mut self, mut region: Region) -> Result<HostCode, Refused> {
         let t0 = std::time::Instant::now();
-        let function = x86::compile(&mut region, self.arena.next(), &self.table, self.stubs);
+        let function = x86::compile(&mut region, self.arena.origins(), &self.table, self.stubs);
         for (target, link) in function.links {
             self.links.entry(target).or_default().push(link);
         }
         let links = self.links.get(&region.entry).map_or(&[][..], Vec::as_slice);
-        let code = self.arena.add(&function.code, links)?;
+        let code = self.arena.add(&function.pieces, links)?;
         if let Ok(dir) = std::env::var("RV_DUMP") {
-            let bytes = &function.code;
+            let bytes = &function.pieces[0].bytes;
             eprintln!(
                 "region {:#x} size {} bytes {} took {:?}",
                 region.entry,
@@ -192,7 +225,7 @@ impl Cache {
     /// Drops every translation. None may be running.
     pub fn clear(&mut self) {
         self.table.mapping.discard(0..(Table::SCALE as usize) << 32);
-        self.arena.used = self.stubs_end;
+        self.arena.ends = self.stubs_ends;
         self.links.clear();
     }
 }

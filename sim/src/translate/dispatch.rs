@@ -9,9 +9,9 @@
 use super::cache::HostCode;
 use super::profile::{HOT, Heat};
 use super::trap;
-use crate::{Machine, Outcome};
 use crate::interpret::{Halt, Unprofiled};
 use crate::memory::SCRATCH_BELOW_BASE;
+use crate::{Machine, Outcome};
 
 /// How many instructions run between looks at the clock and the interrupt flag.
 pub(super) const SLICE: u64 = 1 << 25;
@@ -124,7 +124,7 @@ impl Machine {
                 return Next::Unwind;
             }
             let function = heat.function().or(callee.filter(|_| heat.is_outermost()));
-            match self.enter_here(function, &heat) {
+            match self.enter_here(function, &mut heat) {
                 Some(code) if is_nested && heat.is_outermost() => return Next::Enter(code),
                 Some(code) if self.call_translated(code) => heat.note_return(),
                 Some(_) => return Next::Unwind,
@@ -142,7 +142,7 @@ impl Machine {
     }
 
     /// Counts an arrival at the pc, and gives its translation if it has or now earns one.
-    fn enter_here(&mut self, function: Option<u32>, heat: &Heat) -> Option<HostCode> {
+    fn enter_here(&mut self, function: Option<u32>, heat: &mut Heat) -> Option<HostCode> {
         let pc = self.cpu.pc;
         if !self.translator.regions.contains_key(&pc) {
             let counts = self.code.counts(pc)?;
@@ -176,10 +176,7 @@ impl Machine {
             return Next::Unwind;
         }
         match self.interpret(until, &mut (), &mut Unprofiled) {
-            Halt::Outcome(Outcome::Faulted(_)) => {
-                self.translator.slice.has_faulted = true;
-                self.cpu.retired = self.translator.slice.last_exact;
-            }
+            Halt::Outcome(Outcome::Faulted(_)) => self.translator.slice.has_faulted = true,
             // Any other halt is at a system call, and no register is left wrong as far as that.
             halt => self.note_halt(halt),
         }

@@ -27,7 +27,7 @@ mod x86;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::interpret::Halt;
 use crate::{Engine, Machine};
@@ -51,6 +51,8 @@ pub(crate) struct Translator {
     guards_code: bool,
     /// By entry.
     regions: FxHashMap<u32, Translated>,
+    /// Where regions have ended because they could be no larger.
+    cuts: FxHashSet<u32>,
     /// Instructions that the interpreter has run.
     interpreted: u64,
     /// Steps that must be interpreted, because translated code faulted or overran a limit in them.
@@ -96,30 +98,32 @@ impl Machine {
 
     /// Runs a slice of the instructions up to `limit`, translating those that are hot.
     pub(crate) fn translated_slice(&mut self, limit: u64) -> Halt {
-        let mut goal = limit;
         let mut is_replaying = false;
         loop {
-            let halt = self.speculate(goal);
-            let caution = &mut self.translator.caution;
+            let halt = self.speculate(limit);
+            let Translator { caution, slice, .. } = &mut self.translator;
             let doubtful = match halt {
-                None => self.cpu.retired..u64::MAX,
-                Some(_) if self.cpu.retired > limit => self.translator.slice.last_exact..limit,
-                Some(halt) if !is_replaying || matches!(halt, Halt::Outcome(_)) => return halt,
-                Some(_) if self.cpu.retired >= goal => return Halt::Spent,
-                Some(_) => continue,
+                None => slice.last_exact..u64::MAX,
+                Some(_) if self.cpu.retired > limit => slice.last_exact..limit,
+                // A timeout must not cut a replay short, which would seem to undo output.
+                Some(Halt::Spent | Halt::Waiting)
+                    if is_replaying && self.cpu.retired < caution.start.min(limit) =>
+                {
+                    continue;
+                }
+                Some(halt) => return halt,
             };
             *caution = match caution.is_empty() {
                 true => doubtful,
                 false => doubtful.start.min(caution.start)..doubtful.end.max(caution.end),
             };
-            // The replay is not cut short by a timeout, which would seem to undo output.
-            (goal, is_replaying) = (caution.start.min(goal), true);
+            is_replaying = true;
             self.rewind_to_anchor();
         }
     }
 
-    /// Runs a slice, which may overrun `limit`. Returns `None` if translated code faulted, which
-    /// leaves nothing of use but `retired`, at the last exact point.
+    /// Runs a slice, which may overrun `limit`. Returns `None` if translated code faulted. In
+    /// either case the state is of no use.
     fn speculate(&mut self, limit: u64) -> Option<Halt> {
         let (now, caution) = (self.cpu.retired, &self.translator.caution);
         let barrier = if now < caution.end { limit.min(caution.start) } else { limit };
@@ -162,7 +166,7 @@ impl Machine {
             return None;
         }
         let guards_code = !self.memory.writable_code().is_empty();
-        let region = Region::gather(&self.code, entry, guards_code);
+        let region = Region::gather(&self.code, entry, &self.translator.cuts, guards_code);
         if region.size() <= known_size {
             return None;
         }
@@ -183,12 +187,17 @@ impl Machine {
             translator.is_stale = true;
             return None;
         }
-        // Code past the size limit is as hot as the region that leads to it.
-        for pc in region.frontier().chain([region.entry]) {
+        // What lies inside must earn an entry of its own afresh, or each loop and each link address
+        // would soon have one. Code past the size limit is as hot as the region that leads to it.
+        let inside = region.nodes.iter().filter(|node| node.inst().is_some());
+        let cooled = inside.map(|node| node.pc).filter(|pc| !translator.regions.contains_key(pc));
+        let warmed = region.frontier().chain([region.entry]);
+        for (pc, heat) in cooled.map(|pc| (pc, 0)).chain(warmed.map(|pc| (pc, profile::HOT))) {
             if let Some(counts) = self.code.counts(pc) {
-                counts.heat = profile::HOT;
+                counts.heat = heat;
             }
         }
+        translator.cuts.extend(region.frontier());
         let (entry, size) = (region.entry, region.size());
         let code = cache.install(region).ok()?;
         let revisions = translator.regions.get(&entry).map_or(0, |old| old.revisions);
@@ -215,6 +224,7 @@ impl Machine {
         if let Some(cache) = &mut translator.cache {
             cache.clear();
         }
+        translator.cuts.clear();
         translator.is_stale = false;
     }
 }

@@ -13,7 +13,7 @@ use crate::interpret::{Profiler, Transfer};
 pub(super) const HOT: u16 = 2048;
 
 /// What a call or a turn of a loop adds to the heat of its target.
-const ARRIVAL: u16 = 8;
+const ARRIVAL: u16 = 16;
 
 /// Calls that never return must not pile up.
 const MAX_CALLS: usize = 1 << 12;
@@ -47,6 +47,8 @@ pub(super) struct Heat {
     calls: Vec<u32>,
     /// Whether there has been a return with no call.
     pub has_returned: bool,
+    /// Heat for the present pc that has not been added to its counts.
+    owed: u16,
 }
 
 impl Heat {
@@ -55,7 +57,7 @@ impl Heat {
             Engine::Eager(arrivals) => HOT.div_ceil(arrivals.max(1).into()),
             _ => ARRIVAL,
         };
-        Self { arrival, calls: Vec::new(), has_returned: false }
+        Self { arrival, calls: Vec::new(), has_returned: false, owed: arrival }
     }
 
     /// Whether a return now would be from the function that the interpreter started in.
@@ -75,11 +77,14 @@ impl Heat {
 
     pub fn note_return(&mut self) {
         self.has_returned = self.calls.pop().is_none();
+        // The loop or the function around a call makes a better entry than its link address.
+        self.owed = self.arrival / 8;
     }
 
-    /// Counts an arrival from translated code.
-    pub fn warm(&self, counts: &mut Counts) {
-        counts.heat = counts.heat.saturating_add(self.arrival);
+    /// Adds the heat of the last arrival to its target.
+    #[inline(always)]
+    pub fn warm(&mut self, counts: &mut Counts) {
+        counts.heat = counts.heat.saturating_add(std::mem::take(&mut self.owed));
     }
 }
 
@@ -102,28 +107,22 @@ impl Profiler for Heat {
         if inst.op == Op::Jalr && kind != JumpKind::Return {
             targets.record(from, to);
         }
-        let warmth = match kind {
+        match kind {
             JumpKind::Call => {
                 if self.calls.len() == MAX_CALLS {
                     self.calls.clear();
                 }
                 self.calls.push(to);
-                self.arrival
+                self.owed = self.arrival;
             }
-            JumpKind::Return => {
-                self.note_return();
-                if self.has_returned {
-                    return ControlFlow::Break(());
-                }
-                // The loop or the function around a call makes a better entry.
-                self.arrival / 8
-            }
-            JumpKind::Other if to <= from => self.arrival,
-            JumpKind::Other => 0,
+            JumpKind::Return => self.note_return(),
+            JumpKind::Other => self.owed = if to <= from { self.arrival } else { 0 },
+        }
+        // The dispatcher sees to the rest.
+        let Some(counts) = counts.get_mut(to_index).filter(|_| !self.has_returned) else {
+            return ControlFlow::Break(());
         };
-        // The dispatcher counts an arrival in another window.
-        let Some(counts) = counts.get_mut(to_index) else { return ControlFlow::Break(()) };
-        counts.heat = counts.heat.saturating_add(warmth);
+        self.warm(counts);
         if counts.heat >= HOT { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }

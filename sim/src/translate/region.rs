@@ -86,10 +86,11 @@ pub(super) enum Kind {
 }
 
 impl Region {
-    /// With `guards_code`, stores are checked for hitting instructions.
-    pub fn gather(code: &Code, entry: u32, guards_code: bool) -> Self {
+    /// `cuts` are the frontiers of earlier regions. With `guards_code`, stores are checked for hitting instructions.
+    pub fn gather(code: &Code, entry: u32, cuts: &FxHashSet<u32>, guards_code: bool) -> Self {
         let mut gatherer = Gatherer {
             code,
+            cuts,
             guards_code,
             region: Region { entry, nodes: Vec::new(), terms: Terms::default() },
             frames: vec![Frame { function: entry, link: None, depth: 0 }],
@@ -194,6 +195,7 @@ struct Callee {
 
 struct Gatherer<'a> {
     code: &'a Code,
+    cuts: &'a FxHashSet<u32>,
     guards_code: bool,
     region: Region,
     frames: Vec<Frame>,
@@ -225,7 +227,9 @@ impl Gatherer<'_> {
         let Some(inst) = self.code.get(pc) else {
             return node(Kind::Miss(Target::Fixed), smallvec![]);
         };
-        if self.known.len() - self.pending.len() > MAX_SIZE {
+        // Cutting where others were cut lets a long cycle be covered by a few regions.
+        let size = self.known.len() - self.pending.len();
+        if place.frame == 0 && (size > MAX_SIZE || size > MAX_SIZE / 8 && self.cuts.contains(&pc)) {
             return node(Kind::Jump(Target::Fixed), smallvec![]);
         }
         match effect_of(inst, pc, 0) {
@@ -249,7 +253,7 @@ impl Gatherer<'_> {
             Effect::System(_) => node(Kind::Interpret, smallvec![self.place(place.after())]),
             _ => {
                 // The two halves of a far call or jump lead to a fixed address.
-                let next = match far_jump(self.code, pc) {
+                let next = match far_jump(self.code, pc, inst) {
                     Some((jalr, target)) => {
                         let next = smallvec![self.jump(place.after(), jalr, Some(target))];
                         self.region.add(place.after().pc, Kind::Plain(jalr), next)
@@ -315,19 +319,21 @@ impl Gatherer<'_> {
     /// Starts a copy of `function` for the call at `place`, if that is likely to pay.
     fn inline(&mut self, place: Place, function: u32) -> Option<NodeId> {
         let [tiny, small, budget, recursion] = self.limits;
-        let callee =
-            *self.callees.entry(function).or_insert_with(|| survey(self.code, function, small));
         let frames = std::iter::successors(Some(&self.frames[place.frame]), |frame| {
             frame.link.map(|link| &self.frames[link.frame])
         });
         let copies = frames.filter(|frame| frame.function == function).count();
         let depth = self.frames[place.frame].depth + 1;
-        let pays = (1..=if callee.loops { tiny } else { small }).contains(&callee.size)
-            && self.code.outcomes(place.pc)[0] >= MIN_INLINE_CALLS
-            && self.promised + callee.size <= budget
-            && depth <= MAX_INLINE_DEPTH
-            && copies <= recursion;
-        if !pays {
+        if self.code.outcomes(place.pc)[0] < MIN_INLINE_CALLS
+            || depth > MAX_INLINE_DEPTH
+            || copies > recursion
+        {
+            return None;
+        }
+        let room = small.min(budget - self.promised);
+        let callee =
+            *self.callees.entry(function).or_insert_with(|| survey(self.code, function, room));
+        if !(1..=if callee.loops { tiny.min(room) } else { room }).contains(&callee.size) {
             return None;
         }
         self.promised += callee.size;
@@ -339,7 +345,7 @@ impl Gatherer<'_> {
 /// Measures a function, and gives up past `max_size`.
 fn survey(code: &Code, function: u32, max_size: usize) -> Callee {
     let mut callee = Callee::default();
-    let mut seen = FxHashSet::default();
+    let mut seen = FxHashSet::with_capacity_and_hasher(max_size + 1, Default::default());
     let mut pending = vec![function];
     while let Some(pc) = pending.pop().filter(|_| callee.size <= max_size) {
         let Some(inst) = code.get(pc).filter(|_| seen.insert(pc)) else { continue };
@@ -350,7 +356,7 @@ fn survey(code: &Code, function: u32, max_size: usize) -> Callee {
             callee.loops |= inst.op != Op::Jal && (function..=pc).contains(&target);
             pending.push(target);
         }
-        if let Some((jalr, target)) = far_jump(code, pc) {
+        if let Some((jalr, target)) = far_jump(code, pc, inst) {
             pending.extend((JumpKind::of(jalr) != JumpKind::Call).then_some(target));
         }
         match inst.op {
@@ -363,9 +369,9 @@ fn survey(code: &Code, function: u32, max_size: usize) -> Callee {
     callee
 }
 
-/// The `jalr` and its target, if `pc` holds the `auipc` before one.
-fn far_jump(code: &Code, pc: u32) -> Option<(Inst, u32)> {
-    let auipc = code.get(pc).filter(|inst| inst.op == Op::Auipc)?;
+/// The `jalr` and its target, if `inst`, at `pc`, is the `auipc` before one.
+fn far_jump(code: &Code, pc: u32, inst: Inst) -> Option<(Inst, u32)> {
+    let auipc = Some(inst).filter(|inst| inst.op == Op::Auipc)?;
     let after = pc.wrapping_add(4);
     let jalr = code.get(after).filter(|jalr| Some(jalr.rs1) == auipc.writes())?;
     let Effect::Write(upper) = effect_of(auipc, pc, 0) else { return None };

@@ -10,7 +10,7 @@ use std::mem::offset_of;
 use iced_x86::{Code, MemoryOperand};
 use rvkit_isa::{Reg, RegSet};
 
-use super::assembler::{Assembler, Condition, Host, address};
+use super::assembler::{Assembler, Condition, Host, Piece, address};
 use crate::memory::SCRATCH_BELOW_BASE;
 use crate::translate::cache::HostCode;
 use crate::translate::dispatch::{self, Scratch};
@@ -35,16 +35,22 @@ pub(super) const POOL: [Host; 12] = [
 ];
 
 /// The guest registers that travel in the first of the [`POOL`]: those that compilers use most.
-pub(super) static PASSED: std::sync::LazyLock<Vec<Reg>> = std::sync::LazyLock::new(|| {
-    std::env::var("RV_PASSED")
-        .unwrap_or("a5.a4.a0.a1.a2.a3.sp.s0.s1.ra.s2".into())
-        .split('.')
-        .map(|n| Reg::parse(n).unwrap())
-        .collect()
-});
+pub(super) const PASSED: [Reg; 11] = [
+    Reg::A5,
+    Reg::A4,
+    Reg::A0,
+    Reg::A1,
+    Reg::A2,
+    Reg::A3,
+    Reg::SP,
+    Reg::S0,
+    Reg::S1,
+    Reg::RA,
+    Reg::S2,
+];
 
 pub(super) fn passed() -> RegSet {
-    PASSED.iter().copied().collect()
+    PASSED.into_iter().collect()
 }
 
 /// The field of the scratch page at `offset`.
@@ -70,7 +76,7 @@ pub(in crate::translate) struct Stubs {
 }
 
 /// Writes the stubs, to run at `origin`.
-pub(in crate::translate) fn stubs(origin: usize) -> (Vec<u8>, Stubs) {
+pub(in crate::translate) fn stubs(origin: usize) -> (Vec<Piece>, Stubs) {
     let mut asm = Assembler::new(origin);
     let enter = HostCode::at(asm.here());
     asm.op2(Code::Mov_r64_rm64, BASE.wide(), Host::RDI.wide());

@@ -112,11 +112,18 @@ impl Condition {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Label(usize);
 
+/// Code, and the host address that it is to run at.
+pub(in crate::translate) struct Piece {
+    pub origin: usize,
+    pub bytes: Vec<u8>,
+}
+
 pub(super) struct Assembler {
     encoder: Encoder,
-    /// The host address that the code will have.
-    origin: usize,
-    len: usize,
+    /// The last has its bytes in the encoder.
+    pieces: Vec<Piece>,
+    /// The host address of the next instruction.
+    here: usize,
     /// The host address of each label that is bound.
     labels: Vec<Option<usize>>,
     /// The end of each instruction whose last four bytes are the distance to a label.
@@ -128,12 +135,20 @@ pub(super) struct Assembler {
 impl Assembler {
     pub fn new(origin: usize) -> Self {
         let (labels, relative, absolute) = Default::default();
-        Self { encoder: Encoder::new(64), origin, len: 0, labels, relative, absolute }
+        let pieces = vec![Piece { origin, bytes: Vec::new() }];
+        Self { encoder: Encoder::new(64), pieces, here: origin, labels, relative, absolute }
+    }
+
+    /// Goes on in a new piece, at a higher address.
+    pub fn continue_at(&mut self, origin: usize) {
+        self.end_piece();
+        self.pieces.push(Piece { origin, bytes: Vec::new() });
+        self.here = origin;
     }
 
     /// The host address of the next instruction.
     pub fn here(&self) -> usize {
-        self.origin + self.len
+        self.here
     }
 
     pub fn label(&mut self) -> Label {
@@ -206,7 +221,7 @@ impl Assembler {
     pub fn load_address(&mut self, to: Host, label: Label) {
         let here = MemoryOperand::with_base_displ(Register::RIP, self.here() as i64);
         self.op2(Code::Lea_r64_m, to.wide(), here);
-        self.relative.push((self.len, label));
+        self.relative.push((self.here, label));
     }
 
     pub fn jump(&mut self, to: Label) {
@@ -221,12 +236,12 @@ impl Assembler {
     /// A jump or a call that ends with the distance to `to`, in four bytes.
     pub fn far(&mut self, code: Code, to: Label) {
         self.emit(Instruction::with_branch(code, self.here() as u64));
-        self.relative.push((self.len, to));
+        self.relative.push((self.here, to));
     }
 
     /// Eight bytes that hold the label's address.
     pub fn pointer(&mut self, to: Label) {
-        self.absolute.push((self.len, to));
+        self.absolute.push((self.here, to));
         self.bytes(&[0; 8]);
     }
 
@@ -248,16 +263,25 @@ impl Assembler {
     }
 
     /// The code. Every label that was used must be bound.
-    pub fn finish(mut self) -> Vec<u8> {
-        let mut code = self.encoder.take_buffer();
+    pub fn finish(mut self) -> Vec<Piece> {
+        self.end_piece();
         let address = |label: Label| self.labels[label.0].expect("the label is bound");
+        let mut patch = |at: usize, bytes: &[u8]| {
+            let piece =
+                self.pieces.iter_mut().rfind(|piece| piece.origin <= at).expect("it was written");
+            piece.bytes[at - piece.origin..][..bytes.len()].copy_from_slice(bytes);
+        };
         for &(end, label) in &self.relative {
-            code[end - 4..end].copy_from_slice(&distance(self.origin + end, address(label)));
+            patch(end - 4, &distance(end, address(label)));
         }
         for &(start, label) in &self.absolute {
-            code[start..start + 8].copy_from_slice(&(address(label) as u64).to_le_bytes());
+            patch(start, &(address(label) as u64).to_le_bytes());
         }
-        code
+        self.pieces
+    }
+
+    fn end_piece(&mut self) {
+        self.pieces.last_mut().expect("there is always one").bytes = self.encoder.take_buffer();
     }
 
     fn branch(&mut self, short: Code, near: Code, to: Label) {
@@ -271,13 +295,13 @@ impl Assembler {
 
     fn bytes(&mut self, bytes: &[u8]) {
         bytes.iter().for_each(|&byte| self.encoder.write_u8(byte));
-        self.len += bytes.len();
+        self.here += bytes.len();
     }
 
     fn emit(&mut self, instruction: Result<Instruction, IcedError>) {
         let here = self.here() as u64;
         let encoded = instruction.and_then(|instruction| self.encoder.encode(&instruction, here));
-        self.len += encoded.expect("the operands suit the instruction");
+        self.here += encoded.expect("the operands suit the instruction");
     }
 }
 

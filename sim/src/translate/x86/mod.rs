@@ -20,8 +20,8 @@ use super::cache::Table;
 use super::flow::{Distances, Flow, Loop, Needs};
 use super::region::{Kind, NodeId, Region, Target, knob};
 pub(super) use abi::{Stubs, stubs};
-pub(super) use assembler::distance;
 use assembler::{Assembler, Condition, Host, Label};
+pub(super) use assembler::{Piece, distance};
 use registers::Registers;
 use select::Selector;
 
@@ -39,14 +39,20 @@ pub(super) fn is_supported() -> bool {
 
 /// A region as host code.
 pub(super) struct Function {
-    pub code: Vec<u8>,
+    /// The body, and then what rarely runs.
+    pub pieces: Vec<Piece>,
     /// Each jump or call to a fixed guest address, with the host address at which it ends. It is
     /// pointed at that address's translation whenever there is a new one.
     pub links: Vec<(u32, usize)>,
 }
 
-/// Writes `region`, to run at `origin`.
-pub(super) fn compile(region: &mut Region, origin: usize, table: &Table, stubs: Stubs) -> Function {
+/// Writes `region`. Its body is to run at the first of `origins`, and the rest at the second.
+pub(super) fn compile(
+    region: &mut Region,
+    origins: [usize; 2],
+    table: &Table,
+    stubs: Stubs,
+) -> Function {
     region.propagate_constants();
     let flow = region.search();
     let needs = region.needs(&flow);
@@ -54,7 +60,7 @@ pub(super) fn compile(region: &mut Region, origin: usize, table: &Table, stubs: 
     region.combine_idioms(&flow, &live);
     let live = region.remove_dead_code(&flow, &needs);
     let frequencies = region.frequencies(&flow);
-    let mut asm = Assembler::new(origin);
+    let mut asm = Assembler::new(origins[0]);
     let mut writer = Writer {
         loops: region.loops(&flow, &frequencies, abi::passed()),
         distances: region.distances(&flow, abi::passed()),
@@ -69,9 +75,11 @@ pub(super) fn compile(region: &mut Region, origin: usize, table: &Table, stubs: 
         needs,
         frequencies,
     };
-    writer.function();
+    writer.body();
+    writer.asm.continue_at(origins[1]);
+    writer.detours();
     let links = writer.exits.finish(&mut writer.asm);
-    Function { code: writer.asm.finish(), links }
+    Function { pieces: writer.asm.finish(), links }
 }
 
 /// What translated code has in hand at some point.
@@ -118,7 +126,7 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn function(&mut self) {
+    fn body(&mut self) {
         self.check_on_entry();
         self.path(0, State { registers: Registers::conventional(), uncounted: 0 });
         while let Some(next) = self.next_waiting(None) {
@@ -126,6 +134,9 @@ impl Writer<'_> {
             self.asm.bind(edge.label);
             self.path(edge.to, edge.state);
         }
+    }
+
+    fn detours(&mut self) {
         while let Some(Edge { label, state, to, is_back, .. }) = self.detours.pop() {
             self.asm.bind(label);
             if self.is_exit(to) {
