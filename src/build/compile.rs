@@ -50,10 +50,15 @@ impl Build<'_> {
         let mut module = tree.lower(self.options.level.unwrap_or_default());
         clock.lap("to IR");
         after("to IR", &module);
-self.optimize(&mut module, riscv::TARGET, &mut |pass, module| { clock.lap(pass); after(pass, module); });
+        self.optimize(&mut module, riscv::target(self.options.march), &mut |pass, module| {
+            clock.lap(pass);
+            after(pass, module);
+        });
         let library = self.library(source, &module);
         // Only the collector has start-up code. Without it, the program's entry is the process's.
-        if let (Library::ChocoPy(_), false, Some(entry)) = (library, library.collects(), module.entry) {
+        if let (Library::ChocoPy(_), false, Some(entry)) =
+            (library, library.collects(), module.entry)
+        {
             module[entry].name = "_start".into();
         }
         let options = riscv::Options {
@@ -111,7 +116,11 @@ self.optimize(&mut module, riscv::TARGET, &mut |pass, module| { clock.lap(pass);
             _ if is_choc => Course::Edinburgh,
             _ => Course::Berkeley,
         };
-        Library::ChocoPy(ChocoPy { course, heap, for_size: self.options.level == Some(opt::Level::Size) })
+        Library::ChocoPy(ChocoPy {
+            course,
+            heap,
+            for_size: self.options.level == Some(opt::Level::Size),
+        })
     }
 }
 

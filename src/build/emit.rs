@@ -70,7 +70,7 @@ impl Build<'_> {
     fn optimized(&mut self, source: Source) -> Result<Module, Failed> {
         let mut module = self.analyze(source)?.lower(self.options.level.unwrap_or_default());
         let is_dlx = self.options.target == Target::Dlx;
-        let target = if is_dlx { dlx::TARGET } else { riscv::TARGET };
+        let target = if is_dlx { dlx::TARGET } else { riscv::target(self.options.march) };
         self.optimize(&mut module, target, &mut |_, _| {});
         Ok(module)
     }

@@ -31,7 +31,8 @@ pub use program::{Line, Program};
 pub const REGISTER_COUNTS: RangeInclusive<u8> = 3..=26;
 
 /// What the optimizer may assume of DLX.
-pub const TARGET: opt::Target = opt::Target { multiply_high: false, jump_tables: false };
+pub const TARGET: opt::Target =
+    opt::Target { multiply_high: false, jump_tables: false, vectors: false };
 
 const MAX_REGISTER_ARGUMENTS: usize = 8;
 

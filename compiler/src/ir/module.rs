@@ -38,6 +38,9 @@ pub struct Routine {
     /// For a RISC-V back end: what it overwrites besides `ra` and its result, if that is less than
     /// the calling convention allows.
     pub clobbers: Option<rvkit_isa::RegSet>,
+    /// For a RISC-V back end: the instruction that stands in place of a call. The argument goes in
+    /// its `rs1`, and the result comes from its `rd`.
+    pub instruction: Option<rvkit_isa::Inst>,
 }
 
 /// What a routine may do besides computing a result from its arguments and immutable memory.
@@ -201,6 +204,7 @@ impl Routine {
             range: Range::ANY,
             identity_on: None,
             clobbers: None,
+            instruction: None,
         }
     }
 }

@@ -55,6 +55,9 @@ impl Module {
         if let Some(table) = routine.identity_on {
             write!(f, " identity_on {}", symbol(&self[table].name))?;
         }
+        if let Some(instruction) = routine.instruction {
+            write!(f, " instruction {}", instruction.encode())?;
+        }
         writeln!(f)
     }
 

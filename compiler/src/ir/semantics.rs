@@ -1,6 +1,6 @@
 //! What each binary operation means, written once for the constant folder and the prover.
 
-use rvkit_isa::semantics::{Binary, Compare, Concrete, Domain};
+use rvkit_isa::semantics::{Binary, Compare, Concrete, Domain, div, rem};
 
 use super::BinOp;
 
@@ -45,17 +45,7 @@ fn truth<D: Domain>(d: &mut D, op: Compare, left: D::Word, right: D::Word) -> D:
 
 /// The quotient rounded toward zero, and its remainder.
 fn truncating<D: Domain>(d: &mut D, dividend: D::Word, divisor: D::Word) -> (D::Word, D::Word) {
-    let [zero, one, minus_one] = [0, 1, u32::MAX].map(|number| d.constant(number));
-    let by_zero = d.compare(Compare::Eq, divisor, zero);
-    let by_minus_one = d.compare(Compare::Eq, divisor, minus_one);
-    let safe = d.select(by_zero, one, divisor);
-    let safe = d.select(by_minus_one, one, safe);
-
-    let quotient = d.binary(Binary::DivSigned, dividend, safe);
-    let negated = d.binary(Binary::Sub, zero, dividend);
-    let quotient = d.select(by_minus_one, negated, quotient);
-    let remainder = d.binary(Binary::RemSigned, dividend, safe);
-    (d.select(by_zero, minus_one, quotient), d.select(by_zero, dividend, remainder))
+    (div(d, dividend, divisor), rem(d, dividend, divisor))
 }
 
 /// The quotient rounded down, and its remainder.

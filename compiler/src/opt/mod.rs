@@ -6,6 +6,7 @@ mod analysis;
 mod edit;
 mod passes;
 pub mod rules;
+mod vector;
 
 pub(crate) use self::analysis::calls;
 pub use self::passes::divide::Reciprocal;
@@ -33,8 +34,9 @@ pub const PASSES: &[Pass] = passes! {
     promote, loads, ranges, simplify, dead_code, branches,
     // Loops.
     rotate(speed), simplify(speed), dead_code(speed), branches(speed),
-    hoist(speed), carry(speed), loads, stores, ranges, simplify, dead_code, branches,
-    strength(speed),
+    hoist(speed), vectorize(speed), carry(speed),
+    loads, stores, ranges, simplify, dead_code, branches,
+    pack(speed), strength(speed),
     // Towards the machine.
     lower(always), divide(speed), simplify, dead_code, branches, sink(speed), dead_code, statics, prune,
 };
@@ -67,6 +69,8 @@ pub struct Target {
     pub multiply_high: bool,
     /// [`Terminator::Switch`](crate::ir::Terminator::Switch).
     pub jump_tables: bool,
+    /// The vector instructions of [`rvkit_isa`].
+    pub vectors: bool,
 }
 
 /// How to optimize.

@@ -26,7 +26,9 @@ use crate::opt::{self, Level};
 use crate::pipeline::Language;
 
 /// The optional operations that this back end has.
-pub const TARGET: opt::Target = opt::Target { multiply_high: true, jump_tables: true };
+pub const fn target(march: rvkit_isa::March) -> opt::Target {
+    opt::Target { multiply_high: true, jump_tables: true, vectors: march.has_vectors() }
+}
 
 /// The steps that [`Options::disabled`] may name.
 pub const OPTIONAL_STEPS: &[&str] = &["schedule", "tail-calls", "merge-tails", "outline"];
@@ -49,7 +51,7 @@ pub struct Program {
     pub note: Note,
 }
 
-/// Compiles `module`, which [`opt::optimize`] has lowered for [`TARGET`].
+/// Compiles `module`, which [`opt::optimize`] has lowered for [`target`].
 pub fn compile(module: &Module, sources: &SourceMap, options: &Options) -> Program {
     let mut unit =
         Unit { module, options, clobbers: SecondaryMap::with_default(abi::CALLER_SAVED) };

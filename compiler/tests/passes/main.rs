@@ -57,7 +57,7 @@ fn read(text: &str) -> Result<Module, Box<dyn Error>> {
 fn optimized(first: &str, input: &str, mut module: Module) -> Result<String, Failed> {
     let level =
         if input.lines().any(|line| line == "; for size") { Level::Size } else { Level::Speed };
-    let target = Target { multiply_high: true, jump_tables: true };
+    let target = Target { multiply_high: true, jump_tables: true, vectors: true };
     let options = Options { level, target, ..Options::default() };
     let later = input
         .lines()

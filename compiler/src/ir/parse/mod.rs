@@ -122,7 +122,7 @@ impl Parser {
         line.finish().map(|()| after)
     }
 
-    /// `"(" types ")" "->" type range { effect } [ "identity_on" @data ]`
+    /// `"(" types ")" "->" type range { effect } [ "identity_on" @data ] [ "instruction" word ]`
     fn routine_definition(&mut self, id: RoutineId, line: &mut Line) -> Result<()> {
         line.expect("(")?;
         let routine = &mut self.module[id];
@@ -135,6 +135,9 @@ impl Parser {
         }
         if line.keyword("identity_on") {
             self.module[id].identity_on = Some(self.data(line)?);
+        }
+        if line.keyword("instruction") {
+            self.module[id].instruction = rvkit_isa::Inst::decode(line.integer()?);
         }
         Ok(())
     }

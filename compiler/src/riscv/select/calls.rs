@@ -41,6 +41,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn call(&mut self, value: Value, callee: Callee) {
+        if let Some(instruction) = self.instruction(callee) {
+            let operand = self.source[value].args.first().map(|&arg| self.operand(arg));
+            let result = self.needed.contains(value).then(|| self.reg(value));
+            return self.push(Op::Encoded(instruction), result.as_slice(), operand.as_slice());
+        }
         let mut call = self.call_inst(value, callee, Op::Call);
         if let Some(fixed) = &mut call.fixed {
             if self.needed.contains(value) {
@@ -52,6 +57,11 @@ impl Selector<'_> {
             }
         }
         self.sequence.push(call);
+    }
+
+    fn instruction(&self, callee: Callee) -> Option<isa::Inst> {
+        let Callee::Routine(routine) = callee else { return None };
+        self.unit.module[routine].instruction
     }
 
     pub(super) fn allocate(&mut self, value: Value, routine: RoutineId) {
@@ -73,6 +83,9 @@ impl Selector<'_> {
         let index = block.insts.iter().rposition(is_code)?;
         let call = block.insts[index];
         let ir::Op::Call(callee) = self.source[call].op else { return None };
+        if self.instruction(callee).is_some() {
+            return None;
+        }
         let returned = match &block.terminator {
             Terminator::Unreachable => return Some((index, Ending::NoReturn)),
             Terminator::Return(result) => *result,
