@@ -6,7 +6,7 @@ use rvkit_isa::Reg;
 use super::{Located, Program, provided};
 use crate::diagnostic::{Diagnostic, nearest};
 use crate::limits;
-use crate::object::{Binding, Definition, Fixup, Object, Section, SymbolId, known};
+use crate::object::{Binding, Definition, Fixup, Kind, Object, Section, SymbolId, known};
 
 /// What the executable keeps.
 pub(super) struct Live {
@@ -131,7 +131,13 @@ fn undefined(objects: &[Object], at: Located, section: &Section, fixup: &Fixup) 
         return error.note(format!("`{name}` is the next label `{number}:`, and none follows"));
     }
     if Reg::parse(name.trim_start_matches('$').to_lowercase()).is_some() {
-        return error.note("a number or a label belongs here, not a register");
+        let error = error.note("a number or a label belongs here, not a register");
+        return match fixup.kind {
+            Kind::Pair | Kind::FixedPair => {
+                error.help(format!("the address in a register is written `0({name})`"))
+            }
+            _ => error,
+        };
     }
     let candidates = || {
         (0..).zip(objects).flat_map(|(index, object)| {

@@ -287,7 +287,8 @@ impl Assembler<'_, '_> {
                 inst.rs1 = self.base(cursor)?;
                 return Ok(pending);
             }
-            b'a'..=b'z' if self.is_register_here(cursor) => {
+            // A C program may call a variable `t1`, so in GNU source this is a symbol.
+            b'a'..=b'z' if self.dialect != Dialect::Gnu && self.is_register_here(cursor) => {
                 if self.dialect != Dialect::Riscemu {
                     return Err(self.missing_brackets(cursor));
                 }

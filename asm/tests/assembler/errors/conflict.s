@@ -1,0 +1,4 @@
+        .import lib.inc
+        li      a7, 10
+        ecall
+--- lib.inc

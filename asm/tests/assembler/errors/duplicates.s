@@ -1,0 +1,6 @@
+        .globl  main
+main:   ret
+--- other.s
+        .globl  main
+        nop
+main:   ret

@@ -1,0 +1,3 @@
+--- start.S
+#include "defines.h"
+        li      a0, SIZE(3)

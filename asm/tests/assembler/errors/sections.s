@@ -1,0 +1,7 @@
+        .data
+text:   .string "hello"
+main:   la      a0, text
+        li      a7, 4
+        ecall   ; print it
+        .bss
+        .word   1

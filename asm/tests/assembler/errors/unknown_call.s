@@ -1,0 +1,2 @@
+        lw      a0, 0(sp)
+        ecall

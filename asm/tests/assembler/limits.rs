@@ -1,0 +1,52 @@
+//! Input past a limit is refused, and input within it is not.
+
+use crate::{build, gnu};
+
+#[test]
+fn runaway_input_is_refused() {
+    for (source, words) in [
+        (".macro m\nm\nm\n.endm\nm", "limit of 100"),
+        (".include \"a.inc\"\n--- a.inc\n.include \"a.inc\"\n.include \"a.inc\"", "limit of 100"),
+        (
+            ".macro m x\nm \\x\\x\\x\\x\\x\\x\\x\\x\\x\\x\\x\\x\\x\\x\\x\\x\n.endm\nm a",
+            "limit of 64 MiB",
+        ),
+        (".rept 1000000000\nnop\n.endr", "limit of 64 MiB"),
+        (".rept 1000000000\n.endr", "limit of 64 MiB"),
+        (".data\n.space 0x100000000", "limit of 256 MiB"),
+        (".bss\n.space 0x100000000", "limit of 1 GiB"),
+        ("nop\n.space N\n.set N, 0x100000000", "limit of 256 MiB"),
+        (".fill 1 << 62, 8, 1", "limit of 256 MiB"),
+        (".data\n.word 1:1000000000", "limit of 256 MiB"),
+        (".org 0x7fffffff", "limit of 256 MiB"),
+        (".align 31", "limit of 1 MiB"),
+        (".set a, b\n.set b, a + 1\n.word a", "depends on itself"),
+        ("a: nop\n.space b - a\nb:", "does not settle"),
+    ] {
+        gnu(source).assert_refused(words);
+    }
+    gnu(format!("li a0, {}1", "(-".repeat(100_000))).assert_refused("limit of 200");
+}
+
+#[test]
+fn the_deepest_nesting_fits_on_a_test_thread() {
+    let operand = format!("{}1{}", "1||2&&3<4+5|6*(".repeat(200), ")".repeat(200));
+    let source =
+        format!(".macro m n\n.if \\n\nm (\\n-1)\n.else\nli a0, {operand}\n.endif\n.endm\nm 99");
+    assert_eq!(gnu(source).code(), ["addi a0, zero, 1"]);
+}
+
+#[test]
+fn a_long_chain_of_forward_definitions_needs_no_stack() {
+    let chain: String =
+        (0..20_000).map(|index| format!(".set s{index}, s{} + 1\n", index + 1)).collect();
+    assert_eq!(
+        gnu(format!("nop\n.data\n.word s0\n{chain}.set s20000, 0")).section(".data"),
+        20_000u32.to_le_bytes()
+    );
+}
+
+#[test]
+fn errors_stop_at_a_hundred() {
+    assert_eq!(build("oops a0\n".repeat(500)).messages.matches("error:").count(), 100);
+}
