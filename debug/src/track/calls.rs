@@ -18,6 +18,8 @@ pub struct Call {
     pub writers: [u32; 32],
     /// Where the callee last loaded `ra` from.
     pub ra_slot: u32,
+    /// Whether the callee has taken `sp` from elsewhere, as `longjmp` and coroutines do.
+    pub took_sp: bool,
 }
 
 impl Call {
@@ -51,7 +53,7 @@ pub struct CallStack {
 
 impl CallStack {
     pub(super) fn new(entry: u32, registers: &[u32; 32], depth: usize) -> Self {
-        let root = Call { site: 0, entry, registers: *registers, writers: [0; 32], ra_slot: 0 };
+        let root = Call { site: 0, entry, registers: *registers, writers: [0; 32], ra_slot: 0, took_sp: false };
         Self { recent: vec![root], frozen: VecDeque::new(), depth, forgotten: depth }
     }
 
@@ -89,7 +91,7 @@ impl CallStack {
         if self.recent.len() == 2 * GROUP {
             self.freeze();
         }
-        self.recent.push(Call { site, entry, registers: *registers, writers: [0; 32], ra_slot: 0 });
+        self.recent.push(Call { site, entry, registers: *registers, writers: [0; 32], ra_slot: 0, took_sp: false });
         self.depth += 1;
     }
 

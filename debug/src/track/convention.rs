@@ -90,9 +90,7 @@ impl Tracker {
         let (call, target, sp) = (self.calls.top(), step.cpu.pc, step.cpu.reg(Reg::SP));
         let (entry, expected, given) = (call.entry, call.register(Reg::RA), call.register(Reg::SP));
         let sp_writer = call.writer(Reg::SP);
-        let sp_was_loaded =
-            sp_writer.and_then(|pc| instruction(step.memory, pc)).is_some_and(|it| it.op == Op::Lw);
-        if sp_was_loaded && sp != given {
+        if call.took_sp && sp != given {
             self.switch_stacks(step);
             return false;
         }

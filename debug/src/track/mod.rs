@@ -33,6 +33,8 @@ use tag::{ALL_BYTES, Tag};
 
 /// The callers that a [`Problem`] keeps.
 const MAX_CALLERS: usize = 256;
+/// An `sp` that is copied in from this far away belongs to another stack.
+const OTHER_STACK: u32 = 1024;
 /// Problems after this many go unrecorded.
 const MAX_PROBLEMS: usize = 1000;
 
@@ -219,6 +221,8 @@ impl Tracker {
     fn write_watched(&mut self, step: &Step) {
         let Some(write) = step.write else { return };
         if write.reg == Reg::SP {
+            let is_far_copy = step.inst.rs1 != Reg::SP && write.old.abs_diff(write.new) >= OTHER_STACK;
+            self.calls.top_mut().took_sp |= step.inst.op == Op::Lw || is_far_copy;
             self.move_sp(write.old, write.new);
         } else {
             self.bump(step.pc, write.old, write.new);

@@ -19,7 +19,7 @@ use crate::console::{self, CANNOT_START};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  rvkit debug examples/sum_list.s
+  rvkit debug examples/squares.s
   rvkit debug examples/primes.py --script commands.txt
 
 Press ? for the keys and the commands. Source is compiled at -O0 unless a level is given.")]

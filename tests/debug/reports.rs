@@ -1,0 +1,137 @@
+//! What `rvkit run` says about faults, run-time errors, and under `--check`.
+//!
+//! A program in `checks/` or `faults/` marks the line to be reported with `# HERE: words`, and the
+//! line to be blamed with `# CAUSE: words`. One with no mark must pass in silence.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use libtest_mimic::{Failed, Trial};
+use rvkit::compiler::opt::Level;
+use rvkit::debug::debugger::{Direction, Motion};
+
+use crate::{c_trial, compile_c, debugger, files, support};
+
+const FOUND_PROBLEM: i32 = 123;
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for (folder, flags) in [("checks", &["--check"][..]), ("faults", &[])] {
+        for path in files(folder, "s") {
+            let name = format!("{folder}::{}", path.file_stem().unwrap().display());
+            trials.push(Trial::test(name, move || follows_its_marks(&path, flags)));
+        }
+    }
+    for level in ["-O0", "-O2", "-Os"] {
+        trials.push(Trial::test(format!("errors::chocopy{level}"), move || names_a_run_time_error(level)));
+        trials.push(Trial::test(format!("checks::fine_compiled{level}"), move || our_compiler_passes(level)));
+    }
+    for flags in ["-O0 -g", "-O2 -g", "-O3", "-Os -msave-restore"] {
+        trials.push(c_trial(format!("checks::fine_c{flags}"), move || {
+            assert_eq!(run(&compile_c("correct", flags)?, &["--check"])?, (0, String::new()));
+            Ok(())
+        }));
+    }
+    trials.extend((1..=6).map(|number| c_trial(format!("checks::c_mistake_{number}"), move || finds_c_mistake(number))));
+    trials.push(c_trial("faults::c_backtrace".to_owned(), names_inlined_calls));
+    trials.push(Trial::test("faults::after_a_long_run", after_a_long_run));
+    trials.push(Trial::test("faults::damaged_debug_information", survives_damage));
+    trials
+}
+
+fn run(path: &Path, flags: &[&str]) -> Result<(i32, String), Failed> {
+    let output = support::output(support::rvkit([OsStr::new("run"), path.as_ref()]).args(flags), b"6\n")?;
+    Ok((output.status.code().ok_or("rvkit was killed")?, String::from_utf8(output.stderr)?))
+}
+
+fn follows_its_marks(path: &Path, flags: &[&str]) -> Result<(), Failed> {
+    let (source, (status, report)) = (std::fs::read_to_string(path)?, run(path, flags)?);
+    let marked = |mark| (1..).zip(source.lines()).find_map(|(number, line)| Some((number, line.split_once(mark)?.1)));
+    let Some(here) = marked("# HERE: ") else {
+        assert_eq!((status, report.as_str()), (0, ""));
+        return Ok(());
+    };
+    assert!(if flags.is_empty() { status > 128 } else { status == FOUND_PROBLEM }, "status {status}\n{report}");
+    let says = |line: &str, (number, words): (u32, &str)| line.starts_with(&format!("{}:{number}:", path.display())) && line.contains(words);
+    assert!(says(report.lines().next().unwrap_or_default(), here), "{report}");
+    let cause = marked("# CAUSE: ");
+    assert!(cause.is_none_or(|cause| report.lines().any(|line| says(line, cause))), "{report}");
+
+    // The debugger stops at the same line, and one more command leads to the cause.
+    let mut debugger = debugger(path, Level::None)?;
+    let line_of = |debugger: &rvkit::debug::debugger::Debugger, pc| debugger.program().place(pc).map(|place| place.line);
+    debugger.go(Direction::Forward, Motion::Continue, &mut ());
+    assert_eq!(line_of(&debugger, debugger.report().ok_or("no report")?.pc), Some(here.0));
+    if let Some((number, _)) = cause {
+        assert!(debugger.back_to_cause(&mut ()));
+        assert_eq!(line_of(&debugger, debugger.machine().cpu().pc), Some(number));
+    }
+    Ok(())
+}
+
+fn names_a_run_time_error(level: &str) -> Result<(), Failed> {
+    let (status, report) = run("tests/debug/programs/shapes.py".as_ref(), &[level])?;
+    let first = report.lines().next().unwrap_or_default();
+    assert_eq!(status, 3);
+    assert!(first.starts_with("tests/debug/programs/shapes.py:17:") && first.ends_with("run-time error: Index out of bounds"), "{report}");
+    assert!(level != "-O0" || report.contains("total at") && report.contains("shapes.py:34:"), "{report}");
+    Ok(())
+}
+
+fn our_compiler_passes(level: &str) -> Result<(), Failed> {
+    for (path, flags) in [("examples/calculator.py", &[][..]), ("examples/queens.smpl", &[]), ("tests/debug/programs/garbage.py", &["--gc-stress"])] {
+        assert_eq!(run(path.as_ref(), &[&["--check", level], flags].concat())?, (0, String::new()), "{path}");
+    }
+    Ok(())
+}
+
+fn finds_c_mistake(number: u32) -> Result<(), Failed> {
+    let source = std::fs::read_to_string("tests/debug/c/mistakes.c")?;
+    let bears_it = |line: &str| line.rsplit_once("/*").is_some_and(|(_, numbers)| numbers.contains(&format!(" {number} ")));
+    let line = source.lines().position(bears_it).ok_or("no line bears the number")? + 1;
+    let (status, report) = run(&compile_c("mistakes", &format!("-O2 -g -DMISTAKE={number}"))?, &["--check"])?;
+    assert_eq!(status, FOUND_PROBLEM);
+    assert!(report.starts_with(&format!("tests/debug/c/mistakes.c:{line}:")), "{report}");
+    Ok(())
+}
+
+fn functions_in(report: &str) -> Vec<&str> {
+    let backtrace = report.split_once("backtrace:\n").unwrap_or_default().1;
+    backtrace.lines().filter_map(|line| line.split_whitespace().next()).collect()
+}
+
+fn names_inlined_calls() -> Result<(), Failed> {
+    let (_, report) = run(&compile_c("shapes", "-O2 -g")?, &[])?;
+    assert!(report.contains("shapes.c:10:") && report.contains("a null pointer"), "{report}");
+    assert_eq!(functions_in(&report)[..3], ["area", "total", "main"]);
+    Ok(())
+}
+
+/// The calls were made too long ago to replay, so only call-frame information knows them.
+fn after_a_long_run() -> Result<(), Failed> {
+    let (status, report) = run("tests/debug/programs/late_fault.s".as_ref(), &[])?;
+    assert_eq!((status, functions_in(&report)), (139, vec!["inner", "outer", "_start"]), "{report}");
+    Ok(())
+}
+
+fn survives_damage() -> Result<(), Failed> {
+    let whole = crate::program("tests/debug/programs/shapes.py", &crate::at_level(Level::None))?;
+    let first_unloaded = whole.image.segments().iter().map(|segment| segment.contents.end).max().unwrap_or(0);
+    let (mut rng, mut noticed) = (fastrand::Rng::with_seed(5), 0);
+    for _ in 0..150 {
+        let mut elf = whole.image.bytes().to_vec();
+        for _ in 0..4 {
+            let index = rng.usize(first_unloaded..elf.len());
+            elf[index] = rng.u8(..);
+        }
+        let Ok(image) = rvkit::sim::Image::parse(elf) else { continue };
+        let program = rvkit::debug::Program::new(image);
+        noticed += usize::from(program.info.damage().is_some());
+        let mut debugger = rvkit::debug::debugger::Debugger::new(program, Default::default())?;
+        for command in ["step 3", "continue", "bt", "info locals", "info globals", "info heap", "info frame", "list", "reverse-next"] {
+            debugger.execute(command, &mut ()).ok();
+        }
+    }
+    assert!(noticed > 0);
+    Ok(())
+}

@@ -1,0 +1,161 @@
+//! The debugger's commands. A script in `scripts/` starts with `# ARGUMENTS` for `rvkit debug`,
+//! and its transcript is a snapshot.
+
+use std::path::Path;
+
+use libtest_mimic::{Failed, Trial};
+use rvkit::compiler::opt::Level;
+use rvkit::debug::debugger::{Debugger, Direction, Motion, Reply, Stop};
+
+use crate::{at_level, c_trial, compile_c, debugger, files, program, support};
+
+const SHAPES: &str = "tests/debug/programs/shapes.py";
+
+pub fn trials() -> Vec<Trial> {
+    let transcript = |path: std::path::PathBuf| {
+        let name = path.file_stem().unwrap().display().to_string();
+        Trial::test(format!("scripts::{name}"), move || matches_transcript(&name, &path))
+    };
+    let mut trials: Vec<Trial> = files("scripts", "txt").into_iter().map(transcript).collect();
+    for path in [SHAPES, "examples/squares.s", "tests/debug/programs/matrix.smpl"] {
+        trials.push(Trial::test(format!("motion::retraces {path}"), move || retraces_its_steps(path)));
+    }
+    trials.extend([
+        Trial::test("motion::optimized_values_are_right", optimized_values_are_right),
+        Trial::test("motion::no_side_effect_repeats", no_side_effect_repeats),
+        Trial::test("commands::reload_follows_a_moved_line", reload_follows_a_moved_line),
+        Trial::test("commands::a_mistake_is_named", a_mistake_is_named),
+        c_trial("commands::c_values".to_owned(), shows_c_values),
+    ]);
+    trials
+}
+
+fn matches_transcript(name: &str, path: &Path) -> Result<(), Failed> {
+    let script = std::fs::read_to_string(path)?;
+    let arguments = script.lines().next().and_then(|line| line.strip_prefix("# ")).ok_or("no arguments")?;
+    let output = support::output(support::rvkit(["debug", "--script", "-"]).args(arguments.split(' ')), script.as_bytes())?;
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let transcript = String::from_utf8(output.stdout)?;
+    // A compiled program's steps, addresses and instructions change with the compiler.
+    let is_compiled = !arguments.contains(".s ") && !arguments.ends_with(".s");
+    let lines = transcript.lines().filter(|line| !(is_compiled && line.starts_with("=> ")));
+    let steady = lines.map(|line| line.split_once(", step ").filter(|_| is_compiled).map_or(line, |(start, _)| start));
+    insta::assert_snapshot!(name, steady.collect::<Vec<_>>().join("\n"), arguments);
+    Ok(())
+}
+
+fn answer(debugger: &mut Debugger, command: &str) -> Result<String, String> {
+    match debugger.execute(command, &mut ())? {
+        Reply::Text(text) | Reply::Moved(text) => Ok(text),
+        other => Err(format!("{other:?}")),
+    }
+}
+
+/// Stepping back visits the states that stepping forwards did, and finds them as they were.
+fn retraces_its_steps(path: &str) -> Result<(), Failed> {
+    for motion in [Motion::Line, Motion::LineOver, Motion::Instruction, Motion::InstructionOver] {
+        let mut debugger = debugger(path, Level::None)?;
+        answer(&mut debugger, "checks off")?;
+        let state = |debugger: &mut Debugger| {
+            let views = ["bt", "info frame", "info heap", "info registers", "info globals"].map(|it| answer(debugger, it));
+            (debugger.step(), debugger.output().to_vec(), views)
+        };
+        let mut states = Vec::new();
+        let depth = debugger.tracker().calls().depth();
+        while matches!(debugger.stop(), Stop::Start | Stop::Arrived) && debugger.tracker().calls().depth() >= depth && states.len() < 80 {
+            states.push(state(&mut debugger));
+            debugger.go(Direction::Forward, motion.clone(), &mut ());
+        }
+        assert!(states.len() > 3);
+        debugger.go_to_step(states.pop().unwrap().0, &mut ());
+        for earlier in states.iter().rev() {
+            debugger.go(Direction::Backward, motion.clone(), &mut ());
+            assert_eq!(&state(&mut debugger), earlier, "{motion:?}");
+        }
+    }
+    Ok(())
+}
+
+/// Wherever -O2 shows a variable at all, it shows a value that the variable has at -O0.
+fn optimized_values_are_right() -> Result<(), Failed> {
+    let seen = |level| -> Result<std::collections::BTreeSet<String>, Failed> {
+        let mut debugger = debugger("tests/debug/programs/digits.py", level)?;
+        let mut seen = std::collections::BTreeSet::new();
+        while debugger.machine().exit_status().is_none() {
+            for frame in debugger.frames().filter(|frame| debugger.program().place(frame.pc).is_some()) {
+                let variables = debugger.locals(&frame, 100).into_iter().chain(debugger.globals(100));
+                seen.extend(variables.filter_map(|it| Some(format!("{} = {}", it.name, it.value?))));
+            }
+            debugger.go(Direction::Forward, Motion::Instruction, &mut ());
+        }
+        Ok(seen)
+    };
+    let (plain, optimized) = (seen(Level::None)?, seen(Level::Speed)?);
+    assert!(optimized.len() > 5, "{optimized:?}");
+    assert_eq!(optimized.difference(&plain).collect::<Vec<_>>(), Vec::<&String>::new());
+    Ok(())
+}
+
+fn no_side_effect_repeats() -> Result<(), Failed> {
+    let folder = tempfile::tempdir()?;
+    let program = std::path::absolute("tests/debug/programs/append.s")?;
+    let mut command = support::rvkit(["debug", "--script", "-"]);
+    let output = support::output(command.arg(program).current_dir(&folder), b"c\nrc\nc\ngoto 3\nc\n")?;
+    assert_eq!(String::from_utf8(output.stdout)?.matches("exited with status 0").count(), 3);
+    assert_eq!(std::fs::read_to_string(folder.path().join("log"))?, "once");
+    Ok(())
+}
+
+fn reload_follows_a_moved_line() -> Result<(), Failed> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("a b é.py");
+    std::fs::write(&path, "\u{feff}x: int = 1\r\nx = x + 1\r\nprint(x)")?;
+    let mut debugger = debugger(&path, Level::None)?;
+    answer(&mut debugger, "break 3 if x > 0")?;
+    std::fs::write(&path, "x: int = 1\nx = x + 1\nx = x * 5\nprint(x)\n")?;
+    assert_eq!(debugger.reload(program(&path, &at_level(Level::None))?)?, [""; 0]);
+    assert!(answer(&mut debugger, "continue")?.contains("4 | print(x)"));
+    assert_eq!(answer(&mut debugger, "print x")?, "x = 10");
+    Ok(())
+}
+
+fn a_mistake_is_named() -> Result<(), Failed> {
+    let mut debugger = debugger(SHAPES, Level::None)?;
+    for (command, error) in [
+        ("contineu", "there is no command `contineu`; did you mean `continue`?"),
+        ("di", "`di` could be disable, disassemble"),
+        ("print", "usage: print [/F] EXPR"),
+        ("print numbres", "there is no `numbres` here; did you mean `numbers`?"),
+        ("print p.x", "this is None"),
+        ("print 1 // 0", "division by zero"),
+        ("break 999", "tests/debug/programs/shapes.py has no code at or after line 999"),
+        ("break other.py:3", "the program has no file `other.py`"),
+        ("break total if q > 1", "there is no `q` here"),
+        ("break *4", "there is no instruction at `*4`"),
+        ("delete 7", "there is no point 7"),
+        ("x/4w 0", "address 0x00000000 cannot be accessed"),
+        ("set zero = 1", "zero is always 0"),
+        ("step many", "`many` is not a count"),
+        ("up", "there is no such frame"),
+        ("who t6", "nothing has written `t6`"),
+    ] {
+        assert_eq!(answer(&mut debugger, command), Err(error.to_owned()));
+    }
+    Ok(())
+}
+
+fn shows_c_values() -> Result<(), Failed> {
+    let mut debugger = debugger(compile_c("shapes", "-O0 -g")?, Level::None)?;
+    answer(&mut debugger, "until 25")?;
+    for (expression, value) in [
+        ("head.at", "{x = 1, y = 2}"),
+        ("head.colour", "GREEN"),
+        ("tail->name[1]", "97 'a'"),
+        ("head.next->next", "NULL"),
+        ("grid", "{{1, 2, 3}, {4, 5, 6}}"),
+        ("half", "0.5"),
+    ] {
+        assert_eq!(answer(&mut debugger, &format!("print {expression}"))?, format!("{expression} = {value}"));
+    }
+    Ok(())
+}
