@@ -120,7 +120,7 @@ impl Screen {
         let extent = pane.content(&view, area, reach..reach);
         let state = self.pane_mut(pane);
         (state.area, state.total) = (area, extent.total);
-        state.settle(extent.anchor);
+        state.settle(extent.anchor, pane == Pane::Memory);
         let (scroll, cursor) = (state.scroll, state.cursor);
         let rows = pane.content(&View::new(debugger, self), area, scroll..scroll + height).rows;
 

@@ -152,12 +152,15 @@ impl PaneState {
         self.scroll_by(direction * (self.height() as isize - 1).max(1));
     }
 
-    /// Scrolls so that the cursor shows. One that has just jumped to `anchor` gets rows around it.
-    pub fn settle(&mut self, anchor: Option<usize>) {
+    /// Scrolls so that the cursor shows. One that has just jumped to `anchor` gets rows around
+    /// it, unless it belongs `at_top`.
+    pub fn settle(&mut self, anchor: Option<usize>, at_top: bool) {
         let (height, mut margin) = (self.height(), 0);
         if let Some(anchor) = anchor.filter(|_| std::mem::take(&mut self.follows)) {
             (self.cursor.0, margin) = (anchor, (height - 1) / 4);
-            if !(self.scroll..=self.scroll + height).contains(&anchor) {
+            if at_top {
+ (self.scroll, margin) = (anchor, 0);
+ } else if !(self.scroll..=self.scroll + height).contains(&anchor) {
                 self.scroll = anchor.saturating_sub(height / 2);
             }
         }
