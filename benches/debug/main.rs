@@ -82,10 +82,10 @@ fn far_step_back(image: &Image) {
     println!("interpreting {YARDSTICK_STEPS} instructions: {:.1} ms", 1e3 * yardstick);
     let mut debugger = debugger(image);
     for motion in [Motion::Instruction, Motion::Line] {
-        // The cost depends on the distance from a checkpoint, so this tries many.
+        // The cost depends on the distance from a checkpoint, so this tries many, each on new ground.
         let times: Vec<f64> = (0..16)
-            .map(|round| {
-                debugger.go_to_step(FAR_STEP + round * 150_001, &mut ());
+            .map(|_| {
+                debugger.go_to_step(debugger.furthest_step().max(FAR_STEP) + 2_250_001, &mut ());
                 seconds(|| debugger.go(Direction::Backward, motion.clone(), &mut ()))
             })
             .collect();

@@ -14,6 +14,8 @@ use crate::{BadAddress, Checkpoint, Limit, Limits, Machine, Observer, Outcome, S
 
 /// Steps between checkpoints.
 const INTERVAL: u64 = 1 << 21;
+/// Going back leaves a checkpoint this far before its goal, as the next move is likely to be short.
+const NEAR: u64 = 1 << 14;
 const MAX_CHECKPOINTS: usize = 48;
 /// The guest memory that checkpoints may hold, unless [`MIN_CHECKPOINTS`] already hold more.
 const MAX_BYTES: usize = 128 << 20;
@@ -120,9 +122,14 @@ impl<T: Observer + Clone> History<T> {
         let nearest = self.mark_at_or_before(step);
         if step < self.step() || self.step() < nearest {
             self.restore(nearest);
+            if step - nearest > 4 * NEAR {
+                let near = Limits { max_steps: Some(step - NEAR), ..limits.clone() };
+                self.run(&near, false, &mut never);
+                self.mark();
+            }
         }
         let limits = Limits { max_steps: Some(step), ..limits.clone() };
-        let outcome = self.run(&limits, false, &mut |_, _| false);
+        let outcome = self.run(&limits, false, &mut never);
         (self.step() < step).then_some(outcome)
     }
 
@@ -139,6 +146,7 @@ impl<T: Observer + Clone> History<T> {
         let first = self.first_step();
         let mut end = self.step().saturating_sub(1).max(first);
         let interrupted = || limits.interrupt.as_ref().is_some_and(|f| f.load(Ordering::Relaxed));
+        self.go_to_within(end, limits);
         while end > first && !interrupted() {
             let start = self.mark_at_or_before(end - 1);
             self.restore(start);
@@ -257,6 +265,10 @@ impl<T: Observer + Clone> History<T> {
             .min_by(|&a, &b| loss(a).total_cmp(&loss(b)))
             .map(|[_, step, _]| step)
     }
+}
+
+fn never<T>(_: &T, _: &Step<'_>) -> bool {
+    false
 }
 
 /// The tracker, and the caller's reason to stop.

@@ -108,6 +108,11 @@ pub(super) enum Goal {
 impl Goal {
     #[inline(always)]
     fn is_met(&self, program: &Program, depth: usize, step: &Step) -> bool {
+        !matches!(self, Self::Never | Self::Step(_)) && self.is_met_by(program, depth, *step)
+    }
+
+    #[inline(never)]
+    fn is_met_by(&self, program: &Program, depth: usize, step: Step) -> bool {
         match self {
             Self::Never | Self::Step(_) => false,
             Self::Within(most) => depth <= *most,
@@ -117,7 +122,7 @@ impl Goal {
                 is_new_line(program, step.cpu, step.memory, depth, *within, *from)
             }
             Self::Address(addresses) => addresses.contains(&step.cpu.pc),
-            Self::Write(watched) => watched.is_written(step),
+            Self::Write(watched) => watched.is_written(&step),
             Self::Ran(pc) => step.pc == *pc,
         }
     }
@@ -138,7 +143,6 @@ fn level(program: &Program, depth: usize, pc: u32) -> Level {
     (depth, program.info.function(pc).map_or(0, |function| function.inlined_at(pc).count()))
 }
 
-#[inline(never)]
 fn is_new_line(
     program: &Program,
     cpu: &Cpu,
@@ -176,7 +180,7 @@ impl Search<'_> {
     /// Runs forwards to a hit, a problem, or the step `until`.
     fn run(&self, history: &mut History<Observers>, until: u64) -> (Outcome, Option<Hit>) {
         let mut hit = None;
-        let outcome = history.forward(&Limits::steps(until), |observers, step| {
+        let outcome = history.forward(&Limits::steps(until), #[inline(always)] |observers, step| {
             hit = self.judge(observers, step);
             hit.is_some()
         });
@@ -186,7 +190,7 @@ impl Search<'_> {
     #[inline(always)]
     fn judge(&self, (tracker, _): &Observers, step: &Step) -> Option<Hit> {
         if let Some(points) = self.points.filter(|points| points.may_stop(step))
-            && let Some(hit) = self.judge_points(points, tracker, step)
+            && let Some(hit) = self.judge_points(points, tracker, *step)
         {
             return Some(hit);
         }
@@ -198,7 +202,7 @@ impl Search<'_> {
         &self,
         points: &super::Points,
         tracker: &crate::track::Tracker,
-        step: &Step,
+        step: Step,
     ) -> Option<Hit> {
         if self.direction == Direction::Forward
             && points.errors.contains(&step.cpu.pc)
@@ -206,7 +210,7 @@ impl Search<'_> {
         {
             return Some(Hit::ErrorRoutine);
         }
-        let hits = points.hits(self.program, tracker, step).map(|point| match point.trigger {
+        let hits = points.hits(self.program, tracker, &step).map(|point| match point.trigger {
             Trigger::Arrive(_) => Hit::Breakpoint(point.number),
             _ => Hit::Watchpoint(point.number),
         });

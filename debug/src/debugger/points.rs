@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
 use rvkit_isa::{Op, Reg};
 use rvkit_sim::Step;
 
@@ -132,9 +131,8 @@ pub(super) struct Points {
     last_number: u32,
     /// The entries of the language's error routines, which always stop a run.
     pub errors: Vec<u32>,
-    /// A Bloom filter of the addresses that may stop a run, to keep a hash off the fast path.
+    /// A Bloom filter of the addresses that may stop a run.
     filter: [u64; 16],
-    addresses: FxHashSet<u32>,
     has_watches: bool,
 }
 
@@ -147,14 +145,14 @@ impl Points {
 
     fn index(&mut self) {
         (self.filter, self.has_watches) = Default::default();
-        self.addresses = self.errors.iter().copied().collect();
+        let mut all = self.errors.clone();
         for point in self.all.iter().filter(|point| point.enabled) {
             match &point.trigger {
-                Trigger::Arrive(addresses) => self.addresses.extend(addresses),
+                Trigger::Arrive(addresses) => all.extend(addresses),
                 _ => self.has_watches = true,
             }
         }
-        for &address in &self.addresses {
+        for address in all {
             self.filter[address as usize / 256 % 16] |= 1 << (address / 4 % 64);
         }
     }
@@ -165,7 +163,7 @@ impl Points {
         let pc = step.cpu.pc;
         self.has_watches
             || self.filter[pc as usize / 256 % 16] >> (pc / 4 % 64) & 1 != 0
-                && self.addresses.contains(&pc)
+               
     }
 
     /// The points that `step` sets off. A condition that cannot be evaluated counts as true.

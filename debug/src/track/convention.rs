@@ -20,7 +20,8 @@ const MAX_SEARCHED_BYTES: u32 = 1 << 16;
 
 impl Tracker {
     #[inline(never)]
-    pub(super) fn jump(&mut self, step: &Step) {
+    pub(super) fn jump(&mut self, step: Step) {
+ let step = &step;
         let Inst { op, rd, rs1, .. } = step.inst;
         let (target, next) = (step.cpu.pc, step.pc.wrapping_add(4));
         let is_indirect = op == Op::Jalr && rd == Reg::ZERO;

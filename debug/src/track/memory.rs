@@ -139,7 +139,7 @@ impl Tracker {
             }
         };
         if !is_fine && let Some((kind, cause)) = self.misuse(step.pc, base, touch) {
-            self.report(step, kind, cause);
+            self.report(&{ *step }, kind, cause);
         }
     }
 

@@ -179,6 +179,7 @@ impl Tracker {
         Some(self.problem_at(pc, step, kind, cause))
     }
 
+    /// The rarer cases take a copy of `step`, which lets the common ones keep it in registers.
     #[inline(always)]
     fn follow(&mut self, step: &Step) {
         let Inst { op, rs1, rs2, .. } = step.inst;
@@ -201,8 +202,8 @@ impl Tracker {
                 self.depend_on(step, rs1);
                 self.depend_on(step, rs2);
             }
-            Class::Jump => self.jump(step),
-            Class::Fence | Class::Csr | Class::System | Class::Vector(_) => self.unusual(step),
+            Class::Jump => self.jump(*step),
+            Class::Fence | Class::Csr | Class::System | Class::Vector(_) => self.unusual(*step),
         }
     }
 
@@ -212,13 +213,13 @@ impl Tracker {
         self.registers[rd.index()] = tag;
         self.registers[0] = Tag::PLAIN;
         if self.watched.contains(rd) {
-            self.write_watched(step);
+            self.write_watched(*step);
         }
         self.calls.top_mut().writers[rd.index()] = step.pc;
     }
 
     #[inline(never)]
-    fn write_watched(&mut self, step: &Step) {
+    fn write_watched(&mut self, step: Step) {
         let Some(write) = step.write else { return };
         if write.reg == Reg::SP {
             let is_far_copy = step.inst.rs1 != Reg::SP && write.old.abs_diff(write.new) >= OTHER_STACK;
@@ -230,10 +231,10 @@ impl Tracker {
     }
 
     /// The tag of a result, when an operand is a pointer or unset.
-    #[inline]
+    #[inline(always)]
     fn combine(&mut self, step: &Step, left: Tag, right: Tag) -> Tag {
         if left.is_unset() || right.is_unset() {
-            return self.combine_unset(step, left, right);
+            return self.combine_unset(*step, left, right);
         }
         match step.inst.op {
             Op::Addi | Op::Add => left.sum(right),
@@ -245,7 +246,8 @@ impl Tracker {
     }
 
     #[inline(never)]
-    fn combine_unset(&mut self, step: &Step, left: Tag, right: Tag) -> Tag {
+    fn combine_unset(&mut self, step: Step, left: Tag, right: Tag) -> Tag {
+ let step = &step;
         let Inst { op, rs1, rs2, imm, .. } = step.inst;
         let has_zero = rs1 == Reg::ZERO || rs2 == Reg::ZERO;
         let unset = if left.is_unset() { left } else { right };
@@ -272,12 +274,13 @@ impl Tracker {
     #[inline(always)]
     fn depend_on(&mut self, step: &Step, reg: Reg) {
         if self.registers[reg.index()].is_unset() {
-            self.depend_on_unset(step, reg);
+            self.depend_on_unset(*step, reg);
         }
     }
 
     #[cold]
-    fn depend_on_unset(&mut self, step: &Step, reg: Reg) {
+    fn depend_on_unset(&mut self, step: Step, reg: Reg) {
+ let step = &step;
         let tag = self.registers[reg.index()];
         if self.counts_as_unset(step.pc, tag) && self.is_checked(step.pc) {
             self.registers[reg.index()] = Tag::PLAIN;
@@ -299,7 +302,8 @@ impl Tracker {
     }
 
     #[inline(never)]
-    fn unusual(&mut self, step: &Step) {
+    fn unusual(&mut self, step: Step) {
+ let step = &step;
         if matches!(step.inst.op, Op::Ecall | Op::TeachingEcall) {
             return self.system_call(step);
         }
