@@ -124,12 +124,12 @@ impl<O: Observer + ?Sized> Observer for &mut O {
 impl<O: Observer> Observer for Option<O> {
     #[inline(always)]
     fn before(&mut self, state: &State<'_>, inst: Inst) -> ControlFlow<()> {
-        self.as_mut().map_or(ControlFlow::Continue(()), |inner| inner.before(state, inst))
+        if let Some(inner) = self { inner.before(state, inst) } else { ControlFlow::Continue(()) }
     }
 
     #[inline(always)]
     fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
-        self.as_mut().map_or(ControlFlow::Continue(()), |inner| inner.retired(step))
+        if let Some(inner) = self { inner.retired(step) } else { ControlFlow::Continue(()) }
     }
 }
 
