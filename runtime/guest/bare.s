@@ -30,20 +30,25 @@ __rvkit_machine_boot:
         li      t0, 1 << 9              # the vector unit is on, if there is one
         csrs    mstatus, t0
 
-        # Text, then data and heap, then the stack. Each region ends at its pmpaddr.
+        # Text, read-only data, data with the heap, and the stack. Each region ends at its pmpaddr.
         li      t0, BARE_BASE >> 2
         csrw    pmpaddr0, t0
+        la      t0, _etext
+        page_up t0
+        srli    t0, t0, 2
+        csrw    pmpaddr1, t0
         la      t0, __data_start
         srli    t0, t0, 12
         slli    t0, t0, 10
-        csrw    pmpaddr1, t0
+        csrw    pmpaddr2, t0
         li      t0, STACK_BOTTOM >> 2
-        csrw    pmpaddr3, t0
-        li      t0, STACK_TOP >> 2
         csrw    pmpaddr4, t0
-        li      t0, 0x000b0d00          # off, read and execute, read and write, off
+        li      t0, STACK_TOP >> 2
+        csrw    pmpaddr5, t0
+        li      t0, 0x0b090d00          # from the low byte: off, R and X, R, R and W
         csrw    pmpcfg0, t0
-        csrwi   pmpcfg1, 0x0b
+        li      t0, 0x0b00
+        csrw    pmpcfg1, t0
         la      a0, _end
         page_up a0
         jal     .Lset_break
@@ -139,7 +144,7 @@ __rvkit_kernel:
         add     t1, a1, a2
         bltu    t1, a1, 3f
         li      t0, BARE_BASE
-        csrr    t2, pmpaddr2
+        csrr    t2, pmpaddr3
         slli    t2, t2, 2
         jal     t4, 1f
         li      t0, STACK_BOTTOM
@@ -171,7 +176,7 @@ __rvkit_kernel:
         mv      t0, a0
         page_up t0
         srli    t0, t0, 2
-        csrw    pmpaddr2, t0
+        csrw    pmpaddr3, t0
         ret
 
 # The signal for each cause of a trap.

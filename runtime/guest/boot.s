@@ -3,6 +3,8 @@
 #
 # Throughout the boot code s11 holds SCRATCH, and s0 a frame: the program's pc, then xN at 4 * N.
 
+        .option norelax                 # gp is the program's
+
         .equ    PROXY_BLOCK, 128        # eight 64-bit words for Spike's system-call proxy
         .equ    TRAP_FRAME, 256
         .equ    ON_METAL, 384           # nonzero on Spike

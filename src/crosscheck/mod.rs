@@ -53,6 +53,8 @@ pub enum Error {
     Missing(Peer),
     #[error("Spike has no kernel: build the program with `--target bare`")]
     NotBare,
+    #[error("a program for `--target bare`, and so for Spike, takes no arguments")]
+    BareArguments,
     #[error("the program cannot be loaded: {0}")]
     Load(#[from] LoadError),
     #[error("on rvkit {0}, so it was not run on {1}")]
@@ -75,6 +77,9 @@ pub fn crosscheck(
     let peer = options.peer;
     if peer == Peer::Spike && image.note().target != Target::Bare {
         return Err(Error::NotBare);
+    }
+    if image.note().target == Target::Bare && options.args.len() > 1 {
+        return Err(Error::BareArguments);
     }
     let scratch = tempfile::tempdir()?;
     let subject =

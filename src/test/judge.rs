@@ -192,7 +192,9 @@ impl Judge<'_> {
             Ok(crosscheck::Verdict::Differ(difference)) => {
                 Err(Failure::new(format!("{peer} disagrees")).with_detail(difference.to_string()))
             }
-            Err(crosscheck::Error::Unfinished(..)) => Ok(Comparison::Impossible),
+            Err(crosscheck::Error::Unfinished(..) | crosscheck::Error::BareArguments) => {
+                Ok(Comparison::Impossible)
+            }
             Err(error) => Err(Failure::new(error)),
         }
     }
