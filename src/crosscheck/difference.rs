@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use rvkit_isa::{Class, Inst, Reg};
+use rvkit_isa::{Class, Inst, Op, Reg};
 use rvkit_sim::Outcome;
 
 use super::Peer;
@@ -35,7 +35,9 @@ pub struct Divergence {
     /// The place of rvkit's next instruction.
     pub(super) next: String,
     pub(super) ours: Seen,
+    /// `None` if the peer had ended, with `status`.
     pub(super) theirs: Option<Seen>,
+    pub(super) status: Option<u8>,
 }
 
 impl Difference {
@@ -96,18 +98,21 @@ impl Display for Difference {
 
 impl Display for Divergence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Divergence { peer, step, cause, next, ours, theirs } = self;
+        let Divergence { peer, step, cause, next, ours, theirs, status } = self;
         match cause {
             Some((place, inst)) => {
                 write!(f, "rvkit and {peer} differ after instruction {step}, `{inst}` at {place}")?;
                 if matches!(inst.op.class(), Class::Csr) {
                     write!(f, "\nnote: a counter or other CSR may rightly differ between hosts")?;
+                } else if inst.op == Op::Ecall {
+                    write!(f, "\nnote: time, random bytes and mapped addresses rightly differ")?;
                 }
             }
             None => write!(f, "rvkit and {peer} differ before the first instruction")?,
         }
         let Some(theirs) = theirs else {
-            return write!(f, "\n{peer} ends there, and rvkit goes on to {next}");
+            let status = status.map(|status| format!(" with status {status}")).unwrap_or_default();
+            return write!(f, "\n{peer} ends there{status}, and rvkit goes on to {next}");
         };
         let cell = |name: &str, ours: u32, theirs: u32| {
             let mark = if ours == theirs { ' ' } else { '*' };

@@ -7,12 +7,12 @@ use rvkit_debug::info::DebugInfo;
 use rvkit_isa::{Inst, Op, Reg, boot};
 use rvkit_sim::{Limits, Machine, Observer, PAGE_SIZE, Perms, State};
 
-use super::difference::{Difference, Divergence};
+use super::difference::Divergence;
 use super::log::{Log, Seen};
 use super::{Error, Peer, Subject};
 
 /// The first instruction before which the two differ.
-pub(super) fn compare(subject: &Subject, log: &mut Log) -> Result<Option<Difference>, Error> {
+pub(super) fn compare(subject: &Subject, log: &mut Log) -> Result<Option<Divergence>, Error> {
     let peer = subject.options.peer;
     let mut machine = subject.machine(File::open(&subject.input)?, None)?;
     let entry = machine.cpu().pc;
@@ -30,14 +30,15 @@ pub(super) fn compare(subject: &Subject, log: &mut Log) -> Result<Option<Differe
         let cpu = machine.cpu();
         let info = DebugInfo::parse(subject.image.bytes());
         let place = |pc| info.locate(pc);
-        Difference::Step(Divergence {
+        Divergence {
             peer,
             step: cpu.retired,
             cause: last.map(|Last { pc, inst, .. }| (place(pc), inst)),
             next: place(cpu.pc),
             ours: Seen { pc: Some(cpu.pc), registers: *cpu.registers() },
             theirs,
-        })
+            status: None,
+        }
     }))
 }
 

@@ -19,11 +19,14 @@ use rvkit_isa::Target;
 use rvkit_sim::system::{self, Streams, System};
 use rvkit_sim::{Engine, Fault, FaultKind, Image, Limits, LoadError, Machine, Outcome, Vlen};
 
-pub use difference::Difference;
+pub use difference::{Difference, Divergence};
 pub use peer::Peer;
 
 /// The most output that is kept on disk for comparison.
 const MAX_OUTPUT: u64 = 1 << 30;
+
+/// The status with which the shim and Spike's kernel stop at a call that they lack.
+const BAD_CALL: u8 = 159;
 
 /// How to compare.
 #[derive(Clone, Debug)]
@@ -59,12 +62,21 @@ pub enum Error {
     Load(#[from] LoadError),
     #[error("on rvkit {0}, so it was not run on {1}")]
     Unfinished(Outcome, Peer),
+    #[error("the program makes a call that is not served on {0}, such as one for files or time")]
+    NotServed(Peer),
     #[error("{0} did not start the program: {1}")]
     PeerFailed(Peer, String),
     #[error("the cross-check was interrupted")]
     Interrupted,
     #[error(transparent)]
     Io(#[from] io::Error),
+}
+
+impl Error {
+    /// Whether the program needs something that the peer cannot give it.
+    pub fn is_incomparable(&self) -> bool {
+        matches!(self, Error::Unfinished(..) | Error::BareArguments | Error::NotServed(_))
+    }
 }
 
 /// Compares the runs of `image`, each in an empty working directory. The peer is given as much of
@@ -104,8 +116,11 @@ pub fn crosscheck(
         output: our_output.metadata()?.len(),
     };
     let run = peer::run(&subject, bounds, |log| lockstep::compare(&subject, log))?;
+    if run.status == Some(BAD_CALL) && status != BAD_CALL {
+        return Err(Error::NotServed(peer));
+    }
     let difference = match run.watched {
-        Some(difference) => Some(difference),
+        Some(step) => Some(Difference::Step(Divergence { status: run.status, ..step })),
         None => Difference::in_results(peer, (&our_output, &outcome), (&run.output, run.status))?,
     };
     Ok(difference.map_or(Verdict::Agree { status, instructions }, |d| Verdict::Differ(d.into())))

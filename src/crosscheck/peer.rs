@@ -12,7 +12,7 @@ use rvkit_isa::{Class, Inst, named_enum};
 use rvkit_sim::{Image, Perms};
 
 use super::log::Log;
-use super::{Difference, Error, Subject};
+use super::{Divergence, Error, Subject};
 use crate::build::{self, Target};
 
 named_enum! {
@@ -77,14 +77,14 @@ pub(super) struct Run {
     pub status: Option<u8>,
     pub output: PathBuf,
     /// What the reader of the log found.
-    pub watched: Option<Difference>,
+    pub watched: Option<Divergence>,
 }
 
 /// Runs the peer. Under lockstep `watch` reads its log meanwhile.
 pub(super) fn run(
     subject: &Subject,
     bounds: Bounds,
-    watch: impl FnOnce(&mut Log) -> Result<Option<Difference>, Error> + Send,
+    watch: impl FnOnce(&mut Log) -> Result<Option<Divergence>, Error> + Send,
 ) -> Result<Run, Error> {
     let peer = subject.options.peer;
     let [elf, output, errors] =
@@ -107,7 +107,9 @@ pub(super) fn run(
             scope.spawn(|| {
                 let mut log = Log::new(peer, Box::new(BufReader::with_capacity(1 << 16, pipe)));
                 let found = watch(&mut log);
-                settled.store(!matches!(found, Ok(None)), Ordering::Relaxed);
+                // A peer whose log has ended is about to give its status.
+                let is_open = matches!(found, Ok(None | Some(Divergence { theirs: None, .. })));
+                settled.store(!is_open, Ordering::Relaxed);
                 log.drain();
                 found
             })

@@ -192,9 +192,7 @@ impl Judge<'_> {
             Ok(crosscheck::Verdict::Differ(difference)) => {
                 Err(Failure::new(format!("{peer} disagrees")).with_detail(difference.to_string()))
             }
-            Err(crosscheck::Error::Unfinished(..) | crosscheck::Error::BareArguments) => {
-                Ok(Comparison::Impossible)
-            }
+            Err(error) if error.is_incomparable() => Ok(Comparison::Impossible),
             Err(error) => Err(Failure::new(error)),
         }
     }

@@ -1,14 +1,12 @@
 //! rvkit against real QEMU and Spike.
 //!
-//! `RVKIT_SEEDS=10000 cargo test --release --test harness random` makes the long run.
+//! `RVKIT_SEEDS=0..10000 cargo test --release --test harness random` makes the long run.
 
 use libtest_mimic::{Failed, Trial};
 
 use crate::random_program;
 use crate::sandbox::{Said, Sandbox};
 use crate::support::{self, QEMU};
-
-const QUICK_SEEDS: u64 = 24;
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = crate::trials![a_missing_peer_says_how_to_install_it];
@@ -38,9 +36,8 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn random_programs(peer: &'static str) -> Result<(), Failed> {
-    let seeds = std::env::var("RVKIT_SEEDS").map_or(Ok(QUICK_SEEDS), |count| count.parse())?;
     let folder = Sandbox::with(&[]);
-    for seed in 0..seeds {
+    for seed in support::seeds(0..24) {
         folder.write("random.s", &random_program::generate(seed));
         // Half are bare, so that QEMU runs the boot code too.
         let target = if seed % 2 == 0 { "linux" } else { "bare" };
