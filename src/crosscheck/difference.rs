@@ -17,7 +17,7 @@ const MAX_LINE_BYTES: u64 = 200;
 #[derive(Clone, Debug)]
 pub enum Difference {
     /// The pc or a register.
-    Step(Divergence),
+    Step(Box<Divergence>),
     /// A line of standard output, which is empty where the output had ended.
     Output { peer: Peer, line: u64, ours: Vec<u8>, theirs: Vec<u8> },
     /// The peer's status is `None` if it did not end.

@@ -46,7 +46,7 @@ pub struct Options {
 #[derive(Clone, Debug)]
 pub enum Verdict {
     Agree { status: u8, instructions: u64 },
-    Differ(Box<Difference>),
+    Differ(Difference),
 }
 
 /// Why nothing was compared.
@@ -120,10 +120,10 @@ pub fn crosscheck(
         return Err(Error::NotServed(peer));
     }
     let difference = match run.watched {
-        Some(step) => Some(Difference::Step(Divergence { status: run.status, ..step })),
+        Some(step) => Some(Difference::Step(Box::new(Divergence { status: run.status, ..step }))),
         None => Difference::in_results(peer, (&our_output, &outcome), (&run.output, run.status))?,
     };
-    Ok(difference.map_or(Verdict::Agree { status, instructions }, |d| Verdict::Differ(d.into())))
+    Ok(difference.map_or(Verdict::Agree { status, instructions }, Verdict::Differ))
 }
 
 /// How long a peer may take before it counts as hung: many times what a busy host needs.

@@ -76,7 +76,8 @@ fn shared_options() -> Vec<Arg> {
 
 impl Args for Flags {
     fn augment_args(command: Command) -> Command {
-        command.args(shared_options())
+        let memory = "Refuse a case more heap than this [default: 256M]";
+        command.args(shared_options()).mut_arg("max_memory", |option| option.help(memory))
     }
 
     fn augment_args_for_update(command: Command) -> Command {

@@ -56,6 +56,10 @@ impl Loaded {
         paths.into_iter().map(|path| self.folder().join(path)).collect()
     }
 
+    fn output_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.file.cases.iter().filter_map(|case| case.expect.output_file.as_ref())
+    }
+
     /// The source files that it names.
     pub fn programs(&self) -> Vec<PathBuf> {
         self.beside(self.file.program.iter().chain(&self.file.link).chain(&self.file.include))
@@ -66,17 +70,15 @@ impl Loaded {
         let mistake = |message: String| Error::Usage(format!("{}: {message}", self.path.display()));
         let mut invocation =
             options.flags.followed_by(&self.file.flags, self.folder()).map_err(mistake)?;
-        self.require_files()?;
+        self.require_files(options)?;
         let include_dirs = invocation.build.include_dirs.clone();
         invocation.build.include_dirs.push(self.folder().to_owned());
         let subject = |program: PathBuf, home: Option<PathBuf>| {
             let own_folder = program.parent().filter(|_| home.is_none()).map(Path::to_owned);
-            let expected =
-                self.file.cases.iter().filter_map(|case| case.expect.output_file.as_ref());
             let access = Access {
                 folders: include_dirs.iter().cloned().chain(own_folder).collect(),
                 files: self.beside(&self.file.include),
-                secrets: self.beside(expected.chain(&self.file.link)),
+                secrets: self.beside(self.output_files().chain(&self.file.link)),
                 has_rivals: false,
                 home,
             };
@@ -85,6 +87,7 @@ impl Loaded {
 
         let mut candidates = Vec::new();
         for (place, path) in options.submissions.iter().enumerate() {
+            path.symlink_metadata().map_err(Error::reading(path))?;
             let found = self.program_in(path).map(|(program, home)| subject(program, Some(home)));
             candidates.push((Some((place, path.clone())), found));
         }
@@ -103,10 +106,12 @@ impl Loaded {
     }
 
     /// A missing file is the author's mistake, and must not cost a class its points.
-    fn require_files(&self) -> Result<(), Error> {
+    fn require_files(&self, options: &Options) -> Result<(), Error> {
         let inputs =
             self.file.cases.iter().flat_map(|case| case.files.iter().chain(&case.input_file));
-        let needed = self.beside(inputs.chain(&self.file.link).chain(&self.file.include));
+        let outputs = self.output_files().filter(|_| !options.bless);
+        let needed =
+            self.beside(inputs.chain(outputs).chain(&self.file.link).chain(&self.file.include));
         needed
             .iter()
             .try_for_each(|path| fs::metadata(path).map(drop).map_err(Error::reading(path)))
@@ -182,7 +187,8 @@ impl Listed {
         };
         let output_file = case.expect.output_file.as_ref().map(|name| folder.join(name));
         let output = match &output_file {
-            Some(path) if judge.options.bless && !path.exists() => Some(b"\0".to_vec()),
+            // No program's output is mistaken for this, so the file gets written.
+            Some(path) if judge.options.bless && !path.exists() => Some(b"\0absent".to_vec()),
             Some(path) => Some(read(path)?),
             None => case.expect.output.clone().map(String::into_bytes),
         };

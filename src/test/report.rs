@@ -249,7 +249,7 @@ impl Report {
                     .map(drop)
             });
         written.expect("memory takes any bytes");
-        writer.into_inner()
+        [writer.into_inner(), b"\n".into()].concat()
     }
 }
 
