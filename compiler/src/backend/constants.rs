@@ -64,9 +64,11 @@ fn groups<Op: Clone + Eq + Hash>(
     let mut computed_with = vec![false; function.registers()];
     for inst in function.insts() {
         inst.defs.iter().for_each(|reg| writes[reg.index()] += 1);
-        // A copy into an argument's register would cost as much as the constant does.
-        if inst.fixed.is_none() {
-            inst.uses.iter().for_each(|reg| computed_with[reg.index()] = true);
+        for (nth, reg) in inst.uses.iter().enumerate() {
+            // A copy into an argument's register would cost as much as the constant does.
+            let is_copied =
+                inst.fixed.as_ref().is_some_and(|fixed| fixed.clobbers.contains(fixed.uses[nth]));
+            computed_with[reg.index()] |= !is_copied;
         }
     }
     let mut groups = IndexMap::<_, Vec<Site>, _>::default();

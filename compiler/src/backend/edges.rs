@@ -14,15 +14,12 @@ pub fn hoist<Op: Clone + Eq>(
     goal: Goal,
 ) {
     let movable = machine.allocatable();
+    hoist_common(function, movable);
     let live = live_in(function, cfg);
     for &block in cfg.order.iter().rev() {
         let Exit::Branch(targets) = function[block].exit else { continue };
         let tested = function[block].insts.last().map_or(RegSet::EMPTY, Inst::reads);
         let mut needed = targets.map(|target| live[target.index()]);
-        while let Some(common) = take_common(function, targets, movable - tested) {
-            needed = needed.map(|needed| needed | common.writes());
-            insert_before_end(function, block, vec![common]);
-        }
         let flow = &cfg.flow[block.index()];
         for (nth, other) in [(0, 1), (1, 0)] {
             let edge = &function[targets[nth]];
@@ -44,6 +41,21 @@ pub fn hoist<Op: Clone + Eq>(
                 insts.iter_mut().for_each(|note| note.relocate(Place::Nowhere));
                 needed[nth] = moved.iter().fold(needed[nth], |needed, inst| needed | inst.writes());
                 insert_before_end(function, block, moved);
+            }
+        }
+    }
+}
+
+/// Moves what both sides of a branch start with to before it, if it writes one of `movable`.
+pub fn hoist_common<Op: Eq>(function: &mut Function<Op>, movable: RegSet) {
+    let entering = function.entering_edges();
+    for block in function.block_ids() {
+        if let Exit::Branch(targets) = function[block].exit
+            && targets.iter().all(|target| entering[target.index()] == 1)
+        {
+            let tested = function[block].insts.last().map_or(RegSet::EMPTY, Inst::reads);
+            while let Some(common) = take_common(function, targets, movable - tested) {
+                insert_before_end(function, block, vec![common]);
             }
         }
     }

@@ -21,6 +21,7 @@ pub mod wrap;
 use std::hash::Hash;
 
 pub use cfg::Cfg;
+pub use edges::hoist_common;
 pub use mir::{Block, BlockId, Exit, Fixed, Function, Inst, Kind, Place, Slot, Source};
 pub use registers::{Machine, Reg, RegSet};
 pub use variables::Places;
@@ -40,16 +41,16 @@ pub enum Goal {
 /// Afterwards the operands of an instruction with [`Fixed`] registers are those registers, and
 /// [`Function::slots`] counts the spill slots. Blocks are renumbered; the entry stays the first.
 pub fn allocate<Op: Clone + Eq + Hash>(function: &mut Function<Op>, machine: &Machine, goal: Goal) {
-    allocate_scheduled(function, machine, goal, |_| false);
+    allocate_scheduled(function, machine, goal, |_, _| false);
 }
 
-/// As [`allocate`], but `schedule` may reorder each block's instructions once copies have been
+/// As [`allocate`], but `schedule` may move instructions once copies have been
 /// coalesced, when that can bring none back. It says whether it changed anything.
 pub fn allocate_scheduled<Op: Clone + Eq + Hash>(
     function: &mut Function<Op>,
     machine: &Machine,
     goal: Goal,
-    schedule: impl FnOnce(&mut Function<Op>) -> bool,
+    schedule: impl FnOnce(&mut Function<Op>, &Cfg) -> bool,
 ) {
     function.remove_unreachable_blocks();
     if goal == Goal::Speed {

@@ -8,7 +8,9 @@ use rvkit_isa as isa;
 
 use super::abi;
 use super::op::{Alias, Base, Inst, Op, fits};
-use crate::backend::{Block, Cfg, Exit, Function, Goal, Kind, Reg, RegSet, Slot, wrap};
+use crate::backend::{
+    Block, Cfg, Exit, Function, Goal, Kind, Reg, RegSet, Slot, hoist_common, wrap,
+};
 use crate::ir;
 
 #[derive(Clone, Default)]
@@ -104,13 +106,14 @@ pub fn build(
         if block.exit == Exit::Return && returns {
             let restores = (region & frame.saved)
                 .iter()
-                .map(|reg| Inst::op(access(isa::Op::Lw, reg), &[reg], &[]));
+                .map(|reg| Inst::pure(access(isa::Op::Lw, reg), reg, &[]));
             let close = region.contains(abi::SP).then(|| Inst::op(Op::CloseFrame, &[], &[]));
             let last = block.insts.len() - 1;
             let span = block.insts[last].span;
             block.insts.splice(last..last, restores.chain(close).map(|inst| inst.at(span)));
         }
     }
+    hoist_common(function, frame.saved);
     frame
 }
 

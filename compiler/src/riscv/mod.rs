@@ -20,7 +20,7 @@ use rvkit_isa::Note;
 
 use self::frame::Frame;
 use self::op::Op;
-use crate::backend::{self, BlockId, Exit, Function, Goal, RegSet, layout};
+use crate::backend::{self, BlockId, Cfg, Exit, Function, Goal, RegSet, layout};
 use crate::ir::{self, Callee, FuncId, Module};
 use crate::opt::{self, Level};
 use crate::pipeline::Language;
@@ -102,12 +102,16 @@ impl Unit<'_> {
         let mut function = select::function(self, id);
         let returns = abi::returns(self.module, id);
         let schedules = goal == Goal::Speed && self.options.runs("schedule");
-        let schedule = |function: &mut Function<Op>| schedules && schedule::run(function);
+        let schedule = |function: &mut Function<Op>, cfg: &Cfg| {
+            schedules && schedule::before_allocation(function, cfg)
+        };
         backend::allocate_scheduled(&mut function, &abi::machine(returns), goal, schedule);
         // With a frame from the first instruction, a debugger finds every variable at every line.
         let wrapping = if self.options.level == Level::Speed { Goal::Speed } else { Goal::Size };
         let frame = frame::build(&mut function, &self.module[id], returns, wrapping);
-        schedule(&mut function);
+        if schedules {
+            schedule::within_blocks(&mut function);
+        }
         if goal == Goal::Size && self.options.runs("merge-tails") {
             backend::tails::merge(&mut function);
         }

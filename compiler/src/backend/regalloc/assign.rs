@@ -10,12 +10,14 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::split::{self, Plan};
-use super::{Context, Stage};
+use super::{Backing, Context, Stage};
 use crate::backend::liveness::{Point, clobber_point, read_point};
 use crate::backend::{Kind, Machine, Reg, RegSet};
 
 /// The share of a split register's wishes that its pieces are expected to miss.
 const MISSED_WHEN_SPLIT: f32 = 0.25;
+/// How many instructions before and after a reload count as its neighbours.
+const ELBOW_ROOM: u32 = 4;
 /// A register that would evict more than this many others is split instead.
 const MOST_EVICTIONS: usize = 16;
 
@@ -195,6 +197,16 @@ impl<'a, Op> Assigner<'a, Op> {
         savings
     }
 
+    /// Breaks ties so that a reload does not share a register with its neighbours, which would
+    /// keep a scheduler from moving it.
+    fn crowding(&self, home: Reg, reg: Reg) -> f32 {
+        let start = self.ranges(reg)[0].start;
+        let around = start.saturating_sub(read_point(ELBOW_ROOM))..start + read_point(ELBOW_ROOM);
+        let is_crowded = !matches!(self.context.origins[reg.index()].backing, Backing::None)
+            && self.timelines[home.index()].tenants(&around).next().is_some();
+        if is_crowded { self.context.weight(start / read_point(1)) / 64.0 } else { 0.0 }
+    }
+
     /// What it costs to save and restore a register where the frame starts, and what more it costs
     /// if `reg` needs that done earlier.
     fn save_costs(&self, reg: Reg) -> (f32, f32) {
@@ -217,7 +229,7 @@ impl<'a, Op> Assigner<'a, Op> {
         };
         let mut best: Option<(Reg, f32)> = None;
         for &home in self.machine.order.iter().filter(|&&home| !clobbered.contains(home)) {
-            let gain = savings[home.index()] - price(home);
+            let gain = savings[home.index()] - price(home) - self.crowding(home, reg);
             if best.is_none_or(|(_, most)| gain > most) && self.is_free(home, reg) {
                 best = Some((home, gain));
             }

@@ -28,7 +28,7 @@ pub fn run<Op: Clone + Eq>(
     cfg: &Cfg,
     machine: &Machine,
     goal: Goal,
-    schedule: impl FnOnce(&mut Function<Op>) -> bool,
+    schedule: impl FnOnce(&mut Function<Op>, &Cfg) -> bool,
 ) {
     let weights = match goal {
         Goal::Speed => cfg.frequency.clone(),
@@ -36,7 +36,7 @@ pub fn run<Op: Clone + Eq>(
     };
     let mut liveness = analyse(function, cfg);
     let coalesced = coalesce::run(function, cfg, &weights, &mut liveness.ranges);
-    if coalesced | sink::run(function, cfg) | schedule(function) {
+    if coalesced | sink::run(function, cfg) | schedule(function, cfg) {
         liveness = analyse(function, cfg);
     }
     let framed = early_exit::framed_blocks(function, cfg, machine, goal);

@@ -4,26 +4,34 @@
 //! pass takes fillers from later in the block, and a backward pass takes them from earlier. It runs
 //! before allocation, where nothing is ordered by a shared register, and again for the reloads.
 
+mod borrow;
+
 use rvkit_isa::{self as isa, Class, Latencies};
 
+use smallvec::SmallVec;
+
 use super::op::{Alias, Base, Inst, Op};
-use crate::backend::{Function, Kind, Place, Reg, Slot};
+use crate::backend::{Cfg, Function, Kind, Place, Reg, Slot};
 
 /// Instructions are scheduled in windows of this many, so that a set of them is a word.
 const WINDOW: usize = 64;
 /// Filling all of a division's latency would hold too many registers.
 const LONGEST_WAIT: u32 = 4;
 
+/// Schedules a function whose registers are virtual, and says whether any instruction moved.
+pub fn before_allocation(function: &mut Function<Op>, cfg: &Cfg) -> bool {
+    within_blocks(function) | borrow::run(function, cfg)
+}
+
 /// Says whether any instruction moved.
-pub fn run(function: &mut Function<Op>) -> bool {
-    let mut changed = false;
-    for block in &mut function.blocks {
-        let regions = block.insts.split_inclusive_mut(|inst| effect(inst) == Effect::Barrier);
-        for window in regions.flat_map(|region| region.chunks_mut(WINDOW)) {
-            changed |= stalls(window) && schedule(window);
-        }
-    }
-    changed
+pub fn within_blocks(function: &mut Function<Op>) -> bool {
+    function.blocks.iter_mut().fold(false, |changed, it| block(&mut it.insts) | changed)
+}
+
+fn block(insts: &mut [Inst]) -> bool {
+    let regions = insts.split_inclusive_mut(|inst| effect(inst) == Effect::Barrier);
+    let windows = regions.flat_map(|region| region.chunks_mut(WINDOW));
+    windows.fold(false, |changed, window| (stalls(&*window).all > 0 && schedule(window)) | changed)
 }
 
 /// What orders an instruction, besides its registers.
@@ -43,6 +51,13 @@ enum Effect {
 enum Cell {
     Alias(Alias),
     Spill(Slot),
+}
+
+impl Cell {
+    /// Whether only the back end knows of it.
+    fn is_private(self) -> bool {
+        matches!(self, Cell::Spill(_) | Cell::Alias(Alias::Frame))
+    }
 }
 
 fn effect(inst: &Inst) -> Effect {
@@ -80,11 +95,37 @@ fn waits_for(later: &Inst, earlier: &Inst) -> bool {
     earlier.defs.iter().any(|def| read.contains(def))
 }
 
-fn stalls(window: &[Inst]) -> bool {
-    window.iter().enumerate().any(|(index, inst)| {
-        let next = window[index + 1..].iter().filter(|later| !later.is_note());
-        next.take(latency(inst) as usize - 1).any(|later| waits_for(later, inst))
-    })
+/// Cycles that instructions spend waiting for each other.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Stalls {
+    all: u32,
+    /// These matter more, as a load may also miss the cache.
+    after_loads: u32,
+}
+
+fn stalls<'a>(insts: impl IntoIterator<Item = &'a Inst>) -> Stalls {
+    let mut pending = SmallVec::<[(&Inst, u32); 4]>::new();
+    let (mut cycle, mut stalls) = (0, Stalls::default());
+    for inst in insts.into_iter().filter(|inst| !inst.is_note()) {
+        let awaited = pending.iter().filter(|(earlier, _)| waits_for(inst, earlier));
+        if let Some(&(earlier, ready)) = awaited.max_by_key(|(_, ready)| ready) {
+            stalls.all += ready - cycle;
+            stalls.after_loads += if is_load(earlier) { ready - cycle } else { 0 };
+            cycle = ready;
+        }
+        pending.push((inst, cycle + latency(inst)));
+        cycle += 1;
+        pending.retain(|&mut (_, ready)| ready > cycle);
+    }
+    stalls
+}
+
+fn is_load(inst: &Inst) -> bool {
+    matches!(effect(inst), Effect::Load(..))
+}
+
+fn is_branch(inst: &Inst) -> bool {
+    matches!(inst.kind, Kind::Jump | Kind::Op(Op::Branch(_)))
 }
 
 fn reads(inst: &Inst, reg: &Reg) -> bool {
@@ -99,6 +140,7 @@ fn depends(later: (&Inst, Effect), earlier: (&Inst, Effect)) -> bool {
         (_, Barrier) => true,
         (Store(a), Store(b) | Load(b, _)) | (Load(a, _), Store(b)) => a == b,
         (Check, Load(_, is_guarded)) => is_guarded,
+        (Store(cell), Check) | (Check, Store(cell)) if cell.is_private() => false,
         // At an error, memory and the variables are as the source has them.
         (Check, Check | Store(_) | Note) | (Store(_), Check) | (Note, Note | Check) => true,
         _ => false,
@@ -133,10 +175,12 @@ fn schedule(window: &mut [Inst]) -> bool {
             }
         }
     }
-    let mut order = list(window, &forward, (0..window.len()).collect());
-    order.reverse();
-    order = list(window, &backward, order);
-    order.reverse();
+    let unchanged: Vec<usize> = (0..window.len()).collect();
+    let once = list(window, &forward, unchanged.clone());
+    let mut twice = list(window, &backward, once.iter().rev().copied().collect());
+    twice.reverse();
+    let cost = |order: &Vec<usize>| stalls(order.iter().map(|&index| &window[index]));
+    let order = [unchanged, once, twice].into_iter().min_by_key(cost).unwrap_or_default();
     if order.is_sorted() {
         return false;
     }
