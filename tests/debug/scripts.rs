@@ -79,7 +79,9 @@ fn retraces_its_steps(path: &str) -> Result<(), Failed> {
 /// Wherever -O2 shows a variable at all, it shows a value that the variable has at -O0.
 fn optimized_values_are_right() -> Result<(), Failed> {
     let seen = |level| -> Result<std::collections::BTreeSet<String>, Failed> {
-        let mut debugger = debugger("tests/debug/programs/digits.py", level)?;
+        let mut debugger = {
+let options = rvkit::build::Options { disable: vec!["inline".to_owned()], ..at_level(level) };
+Debugger::new(program("tests/debug/programs/digits.py", &options)?, Default::default())? };
         let mut seen = std::collections::BTreeSet::new();
         while debugger.machine().exit_status().is_none() {
             for frame in debugger.frames().filter(|frame| debugger.program().place(frame.pc).is_some()) {

@@ -397,6 +397,7 @@ impl Debugger {
         let start = code.start.max(pc.saturating_sub(2 * MAX_LINES as u32));
         (start..code.end)
             .step_by(4)
+            .take_while(|&address| address <= pc || self.program.is_runtime(address) == self.program.is_runtime(pc))
             .take(MAX_LINES)
             .map(|pc| self.describe_instruction(pc))
             .collect::<Vec<_>>()

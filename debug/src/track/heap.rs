@@ -97,14 +97,11 @@ impl Heap {
         let mut live: Vec<Block> =
             all.filter(|block| block.freed.is_none() && block.size > 0).collect();
         live.sort_unstable_by_key(|block| block.start);
-        // A collected block whose tail has been handed out again is dead.
-        live.dedup_by(|next, kept| {
-            let overlaps = kept.range().contains(&next.start);
-            if overlaps && next.number > kept.number {
-                *kept = *next;
-            }
-            overlaps
-        });
+        // A collector may hand out again the unused tail of a block.
+        for index in 1..live.len() {
+            let room = live[index].start - live[index - 1].start;
+            live[index - 1].size = live[index - 1].size.min(room);
+        }
         live
     }
 
@@ -196,10 +193,10 @@ mod tests {
     }
 
     #[test]
-    fn a_block_that_was_partly_reused_is_not_listed() {
+    fn a_block_whose_tail_was_reused_is_shortened() {
         let mut heap = Heap::default();
         heap.allocate(0x1000, 32, 4, Source::Collected);
         heap.allocate(0x1010, 16, 8, Source::Collected);
-        assert_eq!(heap.blocks().iter().map(|block| block.number).collect::<Vec<_>>(), [2]);
+        assert_eq!(heap.blocks().iter().map(|block| block.size).collect::<Vec<_>>(), [16, 16]);
     }
 }
