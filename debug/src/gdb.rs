@@ -81,6 +81,7 @@ impl Stub {
             Stop::Interrupted => return None,
             Stop::Start => StopReason::ReplayLog { tid: None, pos: ReplayLogPosition::Begin },
             Stop::Arrived | Stop::Returned | Stop::Blocked => StopReason::DoneStep,
+            Stop::Ebreak => StopReason::Signal(Signal::SIGTRAP),
             Stop::Point(number, _) => self.point_reason(number, direction),
             Stop::Trouble(report) => {
                 StopReason::Signal(report.signal.map_or(Signal::SIGABRT, gdb_signal))

@@ -2,12 +2,13 @@
 
 use std::cell::OnceCell;
 use std::io::Read;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use rvkit_isa::{Inst, Operand};
 use rvkit_sim::{Image, Memory};
 
-use crate::info::{DebugInfo, FileId, Place, Toolchain};
+use crate::info::{DebugInfo, FileId, Language, Place, Toolchain};
 use crate::text;
 
 /// Larger source files are not shown.
@@ -45,13 +46,6 @@ impl Program {
             .filter(|_| hides)
             .for_each(|source| source.lines = Vec::new().into());
         self
-    }
-
-    /// Supplies the text of the file called `name`, in place of what is on disk.
-    pub fn set_source(&mut self, name: &str, text: &str) {
-        for (id, _) in self.info.lines.files().filter(|(_, file)| file.name == name) {
-            self.sources.insert(id, Source { exists: true.into(), lines: split(text).into() });
-        }
     }
 
     /// Whether a source file is at hand. That tells the user's code from a library's.
@@ -105,16 +99,19 @@ impl Program {
             name.rsplit('/').next().unwrap_or(name)
         }
         let name = &self.info.file(file).name;
-        let is_shared = self.info.lines.files().any(|(_, other)| other.name != *name && base(&other.name) == base(name));
+        let is_shared = self
+            .info
+            .lines
+            .files()
+            .any(|(_, other)| other.name != *name && base(&other.name) == base(name));
         if is_shared { name } else { base(name) }
     }
 
     /// Names the instruction at `pc` in a sentence: `line 7`, with the file if it is not `near`'s.
     pub fn mention(&self, pc: u32, near: u32) -> String {
+        let here = self.info.place(near).map(|it| it.file).or_else(|| self.source_files().next());
         match self.info.place(pc) {
-            Some(place) if self.info.place(near).is_some_and(|it| it.file == place.file) => {
-                format!("line {}", place.line)
-            }
+            Some(place) if here == Some(place.file) => format!("line {}", place.line),
             Some(place) => format!("{}:{}", self.short_name(place.file), place.line),
             None => self.info.symbols.label(pc).unwrap_or_else(|| format!("{pc:#x}")),
         }
@@ -131,6 +128,22 @@ impl Program {
         format!("{} {}", inst.op.mnemonic(), operands.collect::<Vec<_>>().join(", "))
             .trim_end()
             .to_owned()
+    }
+
+    /// The instructions in `range` as the file has them, with their addresses.
+    pub(crate) fn instructions(&self, range: Range<u32>) -> impl Iterator<Item = (u32, Inst)> {
+        range.step_by(4).filter_map(|pc| {
+            let segment =
+                self.image.segments().iter().find(|it| pc.wrapping_sub(it.address) < it.size)?;
+            let bytes = self.image.bytes()[segment.contents.clone()]
+                .get((pc - segment.address) as usize..)?;
+            Some((pc, Inst::decode(u32::from_le_bytes(*bytes.first_chunk()?))?))
+        })
+    }
+
+    /// Whether the instruction at `pc` is assembly whose source is at hand.
+    pub fn is_assembly(&self, pc: u32) -> bool {
+        self.info.language(pc) == Some(Language::Assembly) && self.place(pc).is_some()
     }
 
     /// An address as a label, or else in hexadecimal.

@@ -1,5 +1,7 @@
 //! Turns keys and clicks into the debugger's commands, and their replies into the screen's state.
 
+use std::cmp::Reverse;
+
 use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
@@ -144,8 +146,9 @@ impl<'a> App<'a> {
             ),
             Action::Open => self.open(host),
             Action::Move(0, direction) if focus == Pane::Source => {
- self.screen.source_shift = self.screen.source_shift.saturating_add_signed(direction * SHIFT_COLUMNS);
-}
+                self.screen.source_shift =
+                    self.screen.source_shift.saturating_add_signed(direction * SHIFT_COLUMNS);
+            }
             Action::Move(rows, cells) => self.screen.pane_mut(focus).move_cursor(rows, cells),
             Action::Page(direction) => self.screen.pane_mut(focus).page(direction),
             Action::Focus(direction) => self.move_focus(direction),
@@ -165,7 +168,8 @@ impl<'a> App<'a> {
                 self.screen.pane_mut(Pane::Memory).shown = (focus != Pane::Memory)
                     .then_some(self.screen.pane(Pane::Memory).shown)
                     .flatten();
-                (self.screen.zoomed, self.screen.focus, self.screen.source_shift) = (false, Pane::Source, 0);
+                (self.screen.zoomed, self.screen.focus, self.screen.source_shift) =
+                    (false, Pane::Source, 0);
                 self.screen.follow();
             }
             Action::Help => {
@@ -335,7 +339,14 @@ impl<'a> App<'a> {
 
     fn move_focus(&mut self, direction: isize) {
         let is_open = |pane: &Pane| self.screen.zoomed || !self.screen.pane(*pane).area.is_empty();
-        let open: Vec<Pane> = Pane::ALL.iter().copied().filter(is_open).collect();
+        let mut open: Vec<Pane> = Pane::ALL.iter().copied().filter(is_open).collect();
+        if !self.screen.zoomed {
+            // The side columns come first, as they hold the values.
+            open.sort_by_key(|&pane| {
+                let area = self.screen.pane(pane).area;
+                (pane != Pane::Source, Reverse(area.x), area.y)
+            });
+        }
         self.screen.focus = cycle(&open, &self.screen.focus, direction).unwrap_or(Pane::Source);
     }
 

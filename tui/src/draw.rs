@@ -7,7 +7,6 @@ use ratatui::symbols::merge::MergeStrategy;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Clear, Widget};
 use rvkit_debug::debugger::{Debugger, Stop};
-use rvkit_debug::info::Language;
 use rvkit_debug::report::{Report, Subject};
 use rvkit_debug::text;
 use unicode_width::UnicodeWidthStr;
@@ -65,9 +64,10 @@ impl Screen {
 
     fn draw_header(&self, debugger: &Debugger, area: Rect, buffer: &mut Buffer) {
         let (program, frame) = (debugger.program(), debugger.frame());
-        let kind = match program.info.language(frame.pc) {
-            Some(Language::Python | Language::C) => String::new(),
-            _ => format!("{}  ", program.image.dialect()),
+        let kind = if program.is_assembly(frame.pc) {
+            format!("{}  ", program.image.dialect())
+        } else {
+            String::new()
         };
         let furthest = debugger.furthest_step();
         let of = if furthest > debugger.step() && debugger.report().is_none() {

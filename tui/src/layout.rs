@@ -69,6 +69,7 @@ fn share(panes: &[Pane], wanted: Vec<usize>, mut rows: u16, focus: Pane) -> Vec<
         for (index, &pane) in panes.iter().enumerate() {
             let weight = match pane {
                 Pane::Source | Pane::Registers => 4,
+                Pane::Variables => 2 + u16::from(pane == focus),
                 _ => 1 + u16::from(pane == focus),
             };
             let lacking = (wanted[index].saturating_add(1)).saturating_sub(shares[index].into());

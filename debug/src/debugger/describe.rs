@@ -49,6 +49,7 @@ impl Debugger {
                 "The program exited with status {status}, after {}.",
                 count(self.step(), "instruction")
             ),
+            Stop::Ebreak => "Stopped at an `ebreak`.".to_owned(),
             Stop::Blocked => "The program is waiting for input.".to_owned(),
             Stop::Interrupted => "Interrupted.".to_owned(),
             Stop::OutputEnded => "The program has written more output than can be kept.".to_owned(),
@@ -397,7 +398,9 @@ impl Debugger {
         let start = code.start.max(pc.saturating_sub(2 * MAX_LINES as u32));
         (start..code.end)
             .step_by(4)
-            .take_while(|&address| address <= pc || self.program.is_runtime(address) == self.program.is_runtime(pc))
+            .take_while(|&address| {
+                address <= pc || self.program.is_runtime(address) == self.program.is_runtime(pc)
+            })
             .take(MAX_LINES)
             .map(|pc| self.describe_instruction(pc))
             .collect::<Vec<_>>()

@@ -90,6 +90,8 @@ pub struct Debugger {
 impl Debugger {
     /// Loads `program` and runs it to the first line of its own source.
     pub fn new(program: Program, launch: Launch) -> Result<Self, LoadError> {
+        // The user may edit a file before it is first shown.
+        program.source_files().for_each(|file| _ = program.source(file));
         let mut debugger = Self::at_entry(Rc::new(program), launch)?;
         debugger.skip_start_up();
         Ok(debugger)

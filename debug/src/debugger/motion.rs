@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use rvkit_sim::{Cpu, Fault, History, Limit, Limits, Memory, Outcome, Step};
+use rvkit_sim::{Cpu, Edit, Fault, History, Limit, Limits, Memory, Outcome, Step};
 
 use super::{Debugger, Observers, Trigger, Watched, lines};
 use crate::Program;
@@ -12,6 +12,8 @@ use crate::report::{self, Report};
 
 /// The supervisor is consulted after this many instructions.
 const SLICE: u64 = 1 << 20;
+/// The user's code is looked for this many frames out.
+const MAX_LIBRARY_FRAMES: usize = 64;
 /// Start-up code that runs longer than this is shown from its first instruction.
 const MAX_START_UP_STEPS: u64 = 1 << 24;
 
@@ -58,6 +60,8 @@ pub enum Stop {
     Trouble(Box<Report>),
     /// It has exited with this status, and perhaps leaked.
     Exited(u8, Option<Box<Report>>),
+    /// The next instruction is an `ebreak` in the user's assembly.
+    Ebreak,
     /// It waits for input.
     Blocked,
     /// The supervisor stopped it.
@@ -165,6 +169,7 @@ enum Hit {
     Goal,
     Breakpoint(u32),
     Watchpoint(u32),
+    Ebreak,
     ErrorRoutine,
 }
 
@@ -180,10 +185,14 @@ impl Search<'_> {
     /// Runs forwards to a hit, a problem, or the step `until`.
     fn run(&self, history: &mut History<Observers>, until: u64) -> (Outcome, Option<Hit>) {
         let mut hit = None;
-        let outcome = history.forward(&Limits::steps(until), #[inline(always)] |observers, step| {
-            hit = self.judge(observers, step);
-            hit.is_some()
-        });
+        let outcome = history.forward(
+            &Limits::steps(until),
+            #[inline(always)]
+            |observers, step| {
+                hit = self.judge(observers, step);
+                hit.is_some()
+            },
+        );
         (outcome, hit)
     }
 
@@ -215,6 +224,7 @@ impl Search<'_> {
             _ => Hit::Watchpoint(point.number),
         });
         hits.min_by_key(|hit| matches!(hit, Hit::Breakpoint(_)))
+            .or_else(|| points.ebreaks.contains(&step.cpu.pc).then_some(Hit::Ebreak))
     }
 
     fn in_error_routine(&self, points: &super::Points, pc: u32) -> bool {
@@ -301,10 +311,11 @@ impl Debugger {
     pub(super) fn skip_start_up(&mut self) {
         let (program, machine) = (&self.program, self.machine());
         let (pc, main) = (machine.cpu().pc, program.info.symbols.address("main"));
-        let is_by_hand = |pc| program.info.language(pc) == Some(Language::Assembly) && program.place(pc).is_some();
-        let goal = match main.filter(|&main| !is_by_hand(main)) {
-            _ if is_by_hand(pc) => return,
-            Some(main) => Goal::Address(vec![lines::past_prologue(program, machine.memory(), main)]),
+        let goal = match main.filter(|&main| !program.is_assembly(main)) {
+            _ if program.is_assembly(pc) => return,
+            Some(main) => {
+                Goal::Address(vec![lines::past_prologue(program, machine.memory(), main)])
+            }
             None if lines::stopping_line(program, machine.memory(), pc).is_some() => return,
             None if program.has_any_source() => Goal::Line { within: ANY_LEVEL, from: None },
             None => return,
@@ -343,10 +354,15 @@ impl Debugger {
             *before = watched.into_iter().find(|it| it.0 == number).and_then(|it| it.1);
             self.remove_points(|point| point.temporary && point.number == number);
         }
-        // Trouble inside a library is shown at the user's call of it.
+        // A stop that the user did not aim at may be inside a library, and is shown at its call.
+        let is_unaimed = matches!(
+            self.stop,
+            Stop::Trouble(_) | Stop::Exited(..) | Stop::Blocked | Stop::Interrupted
+        );
         let in_source = self
-            .report()
-            .and_then(|_| self.frames().position(|frame| self.program.place(frame.pc).is_some()));
+            .frames()
+            .take(if is_unaimed { MAX_LIBRARY_FRAMES } else { 0 })
+            .position(|frame| self.program.place(frame.pc).is_some());
         self.selected = in_source.unwrap_or(0);
     }
 
@@ -385,6 +401,15 @@ impl Debugger {
                         leak.map(|leak| Report::of_problem(&self.program, &leak).into()),
                     );
                 }
+                // Under Linux's rules it is fatal, and only a debugger can pass it.
+                (Outcome::Faulted(fault), _) if self.points.ebreaks.contains(&fault.pc) => {
+                    self.history
+                        .edit(&Edit::Pc(fault.pc + 4), |_| {})
+                        .expect("it writes no memory");
+                    if matches!(goal, Goal::Within(_) | Goal::Line { .. }) {
+                        return Stop::Arrived;
+                    }
+                }
                 (Outcome::Faulted(fault), _) => return self.explain_fault(&fault),
                 (Outcome::Blocked, _) => {
                     self.suspended = Some(goal);
@@ -399,6 +424,7 @@ impl Debugger {
                 (_, Some(Hit::Breakpoint(number) | Hit::Watchpoint(number))) => {
                     return Stop::Point(number, None);
                 }
+                (_, Some(Hit::Ebreak)) => return Stop::Ebreak,
                 (_, Some(Hit::Goal)) if matches!(goal, Goal::Above(_)) => return Stop::Returned,
                 (_, Some(Hit::Goal)) => return Stop::Arrived,
                 (_, Some(Hit::ErrorRoutine)) if matches!(goal, Goal::Within(usize::MAX)) => {
@@ -548,6 +574,7 @@ impl Debugger {
             Some((_, Hit::Breakpoint(number) | Hit::Watchpoint(number))) => {
                 Stop::Point(number, None)
             }
+            Some((_, Hit::Ebreak)) => Stop::Ebreak,
             Some(_) => Stop::Arrived,
         }
     }

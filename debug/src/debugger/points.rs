@@ -120,7 +120,8 @@ struct Owner {
 
 impl Owner {
     fn is_running(self, calls: &CallStack) -> bool {
-        let callees = calls.depth().checked_sub(self.depth).filter(|&it| it == 0 || !self.excludes_callees);
+        let callees =
+            calls.depth().checked_sub(self.depth).filter(|&it| it == 0 || !self.excludes_callees);
         callees.and_then(|it| calls.iter().nth(it)).is_some_and(|call| call.entry == self.entry)
     }
 }
@@ -131,6 +132,8 @@ pub(super) struct Points {
     last_number: u32,
     /// The entries of the language's error routines, which always stop a run.
     pub errors: Vec<u32>,
+    /// The `ebreak`s that the user wrote, which act as breakpoints.
+    pub ebreaks: Vec<u32>,
     /// A Bloom filter of the addresses that may stop a run.
     filter: [u64; 16],
     has_watches: bool,
@@ -138,14 +141,24 @@ pub(super) struct Points {
 
 impl Points {
     pub fn new(program: &Program) -> Self {
-        let mut points = Self { errors: report::error_routines(program), ..Self::default() };
+        let by_hand = program
+            .info
+            .lines
+            .ranges()
+            .map(|(code, _)| code)
+            .filter(|code| program.is_assembly(code.start));
+        let instructions = by_hand.flat_map(|code| program.instructions(code));
+        let ebreaks =
+            instructions.filter(|(_, inst)| inst.op == Op::Ebreak).map(|(pc, _)| pc).collect();
+        let mut points =
+            Self { errors: report::error_routines(program), ebreaks, ..Self::default() };
         points.index();
         points
     }
 
     fn index(&mut self) {
         (self.filter, self.has_watches) = Default::default();
-        let mut all = self.errors.clone();
+        let mut all = [&self.errors[..], &self.ebreaks].concat();
         for point in self.all.iter().filter(|point| point.enabled) {
             match &point.trigger {
                 Trigger::Arrive(addresses) => all.extend(addresses),
@@ -161,9 +174,7 @@ impl Points {
     #[inline(always)]
     pub fn may_stop(&self, step: &Step) -> bool {
         let pc = step.cpu.pc;
-        self.has_watches
-            || self.filter[pc as usize / 256 % 16] >> (pc / 4 % 64) & 1 != 0
-               
+        self.has_watches || self.filter[pc as usize / 256 % 16] >> (pc / 4 % 64) & 1 != 0
     }
 
     /// The points that `step` sets off. A condition that cannot be evaluated counts as true.
@@ -279,7 +290,8 @@ impl Debugger {
         let owner = self.owner(subject, &watched);
         Ok(self.points.add(Point {
             condition,
-            value: Some(value), owner,
+            value: Some(value),
+            owner,
             ..Point::new(trigger(watched), subject)
         }))
     }
@@ -288,7 +300,11 @@ impl Debugger {
         let (frame, calls) = (self.frame(), self.tracker().calls());
         self.scope(&frame).locals().find(|variable| variable.name == name)?;
         let entry = calls.iter().nth(calls.depth() - frame.depth)?.entry;
-        Some(Owner { depth: frame.depth, entry, excludes_callees: matches!(watched, Watched::Register(_)) })
+        Some(Owner {
+            depth: frame.depth,
+            entry,
+            excludes_callees: matches!(watched, Watched::Register(_)),
+        })
     }
 
     /// Refuses a condition with a name that means nothing at `pc`.

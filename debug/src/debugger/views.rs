@@ -64,8 +64,14 @@ impl Debugger {
     /// block is still shown by that block.
     pub fn show_register(&self, reg: Reg) -> String {
         let word = self.machine().cpu().reg(reg);
-        match self.tracker().block_of(reg).filter(|block| word.abs_diff(block.start) < block.size.saturating_add(NEAR)) {
-            Some(block) => point_into(block, word) + if block.freed.is_some() { " freed" } else { "" },
+        match self
+            .tracker()
+            .block_of(reg)
+            .filter(|block| word.abs_diff(block.start) < block.size.saturating_add(NEAR))
+        {
+            Some(block) => {
+                point_into(block, word) + if block.freed.is_some() { " freed" } else { "" }
+            }
             None => self.show_word(word),
         }
     }
@@ -190,8 +196,11 @@ impl Debugger {
             return text::printable(&text::quoted(text))
                 + if padding.is_empty() { more } else { "" };
         }
-        let (words, rest) =
-            if start.is_multiple_of(4) { bytes.as_chunks() } else { (&[][..], &bytes[..]) };
+        let (words, rest) = if start.is_multiple_of(4) || size.is_multiple_of(4) {
+            bytes.as_chunks()
+        } else {
+            (&[][..], &bytes[..])
+        };
         let words = (start..).step_by(4).zip(words).map(|(address, &word)| {
             if self.tracker().is_fresh(address) {
                 "·".to_owned()

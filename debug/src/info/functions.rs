@@ -286,7 +286,7 @@ impl<'dwarf> UnitReader<'_, 'dwarf> {
             name,
             ty: ty.map_or(TypeId::UNKNOWN, |position| self.types.at(position)),
             language: self.language,
-            file: self.file(entry, dw::DW_AT_decl_file),
+            file: self.file(entry, dw::DW_AT_decl_file).or(self.files.iter().find_map(|&it| it)),
             parameter: entry.tag() == dw::DW_TAG_formal_parameter,
             inlined: None,
             scope: None,

@@ -84,7 +84,7 @@ fn wording(program: &Program, problem: &Problem) -> (String, String) {
                 Origin::Start | Origin::Fresh => ("its value was never set", ""),
                 Origin::MayClobber => (
                     "a call may have overwritten its value",
-                    "this call need not preserve t0-t6 and a2-a7",
+                    "this call need not preserve t and a registers",
                 ),
                 Origin::Clobber => ("a call has overwritten its value", "this call overwrote it"),
                 Origin::Stack => (

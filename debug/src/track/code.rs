@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use rvkit_isa::{Reg, RegSet};
+use rvkit_isa::{Class, Inst, Reg, RegSet};
 
 use super::tag::Site;
 use crate::Program;
@@ -68,9 +68,12 @@ struct Facts {
     allocator: Option<Allocator>,
     /// It is in a routine that allocates or frees on its caller's behalf.
     is_wrapper: bool,
+    /// It is in a routine that cannot be returning a result in `a1`.
+    ignores_a1: bool,
 }
 
-const UNKNOWN: Facts = Facts { author: Author::Compiler, allocator: None, is_wrapper: false };
+const UNKNOWN: Facts =
+    Facts { author: Author::Compiler, allocator: None, is_wrapper: false, ignores_a1: false };
 
 pub(super) struct Code {
     start: u32,
@@ -109,6 +112,10 @@ impl Code {
             code.within(range).for_each(|it| it.author = Author::Compiler);
         }
         for (range, symbol) in info.symbols.routines() {
+            let range = range.start..range.end.min(start.saturating_add(MAX_CODE_BYTES));
+            if code.author(range.start) == Author::Hand && ignores_a1(program, &range) {
+                code.within(range.clone()).for_each(|it| it.ignores_a1 = true);
+            }
             if symbol.name.ends_with("alloc")
                 || matches!(symbol.name.trim_start_matches('_'), "brk" | "sbrk" | "free")
             {
@@ -154,6 +161,12 @@ impl Code {
         self.facts(pc).allocator
     }
 
+    /// Whether a call that went in at `entry` and came out at `exit` gives no result in `a1`.
+    #[inline]
+    pub fn ignores_a1(&self, entry: u32, exit: u32) -> bool {
+        self.facts(exit).ignores_a1 && self.facts(entry).ignores_a1
+    }
+
     /// Whether an allocation at `pc` is better credited to the caller.
     pub fn allocates_for_caller(&self, pc: u32) -> bool {
         self.facts(pc).is_wrapper || self.author(pc) == Author::Runtime
@@ -167,4 +180,15 @@ impl Code {
     pub fn pc(&self, site: Site) -> u32 {
         self.start.wrapping_add(4 * site)
     }
+}
+
+/// Whether a routine neither writes `a1` nor leads to other code, which might.
+fn ignores_a1(program: &Program, routine: &Range<u32>) -> bool {
+    program.instructions(routine.clone()).all(|(pc, inst)| {
+        let stays =
+            inst.target(pc).map_or(inst.op.class() != Class::Jump || inst == Inst::RET, |it| {
+                routine.contains(&it)
+            });
+        stays && inst.writes() != Some(Reg::A1)
+    })
 }

@@ -21,7 +21,7 @@ const MAX_SEARCHED_BYTES: u32 = 1 << 16;
 impl Tracker {
     #[inline(never)]
     pub(super) fn jump(&mut self, step: Step) {
- let step = &step;
+        let step = &step;
         let Inst { op, rd, rs1, .. } = step.inst;
         let (target, next) = (step.cpu.pc, step.pc.wrapping_add(4));
         let is_indirect = op == Op::Jalr && rd == Reg::ZERO;
@@ -67,6 +67,9 @@ impl Tracker {
             self.check_restored(step, changed & RegSet::CALLEE_SAVED);
         }
         let (clobbered, origin) = match (self.code.author(site), self.code.author(step.pc)) {
+            (Author::Hand, _) if self.code.ignores_a1(self.calls.top().entry, step.pc) => {
+                (SCRATCH.with(Reg::A1) - self.code.reserved, Origin::MayClobber)
+            }
             (Author::Hand, _) => (SCRATCH - self.code.reserved, Origin::MayClobber),
             (Author::Compiler, Author::Hand | Author::Compiler) => {
                 (SCRATCH & changed, Origin::Clobber)

@@ -139,7 +139,7 @@ impl Pane {
             Self::Source => source::title(view),
             Self::Heap => heap::title(view),
             Self::Memory => memory::title(view),
-            Self::Variables if view.debugger.program().info.function(view.frame.pc).is_none() => {
+            Self::Variables if view.debugger.program().is_assembly(view.frame.pc) => {
                 "Data".to_owned()
             }
             _ => format!("{self:?}"),
@@ -152,7 +152,13 @@ impl Pane {
         view.screen.pane(self).shown.unwrap_or_else(|| match self {
             Self::Source | Self::Registers | Self::Stack => true,
             Self::Variables => {
-                !debugger.program().info.functions().is_empty() || !debugger.globals(1).is_empty()
+                debugger
+                    .program()
+                    .info
+                    .functions()
+                    .iter()
+                    .any(|it| debugger.program().place(it.entry()).is_some())
+                    || !debugger.globals(1).is_empty()
             }
             Self::Heap => !debugger.tracker().heap().is_unused(),
             Self::Memory => false,

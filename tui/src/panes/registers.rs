@@ -46,7 +46,7 @@ fn entries(view: &View, collapses: bool) -> Vec<Entry> {
             let (reg, word) = (run[0], debugger.machine().cpu().reg(run[0]));
             let value = match reg {
                 _ if is_blank(reg) => "·".to_owned(),
-                Reg::SP => format!("{word:08x}"),
+                Reg::SP | Reg::GP if word != 0 => format!("{word:08x}"),
                 _ => Some(debugger.show_register(reg))
                     .filter(|it| !it.starts_with("0x"))
                     .unwrap_or_else(|| format!("{word:08x}")),
@@ -60,7 +60,13 @@ fn entries(view: &View, collapses: bool) -> Vec<Entry> {
                 [first, .., last] => format!("{first}..{last}"),
                 _ => reg.to_string(),
             };
-            entries.push(Entry { name, mark, value, reg, starts_group: reg == group[0] && !(collapses && reg == Reg::A0) });
+            entries.push(Entry {
+                name,
+                mark,
+                value,
+                reg,
+                starts_group: reg == group[0] && !(collapses && reg == Reg::A0),
+            });
         }
     }
     entries

@@ -14,16 +14,10 @@ const LISTED_BYTES: u32 = 1024;
 /// More of a line than any screen shows.
 const MAX_COLUMNS: usize = 1000;
 
-/// The instruction to point at. After the exit, that is the last one with source.
+/// The instruction to point at: after a leak, the allocation.
 fn present(view: &View) -> u32 {
-    let program = view.debugger.program();
-    let in_source =
-        || view.debugger.frames().map(|frame| frame.pc).find(|&pc| program.place(pc).is_some());
     match view.debugger.stop() {
         Stop::Exited(_, Some(leak)) => leak.pc,
-        Stop::Exited(..) | Stop::Blocked | Stop::Interrupted if view.debugger.selected() == 0 => {
-            in_source().unwrap_or(view.frame.pc)
-        }
         _ => view.frame.pc,
     }
 }
@@ -84,7 +78,9 @@ pub(super) fn content(view: &View, width: u16, window: Range<usize>) -> Content 
         .or_else(|| find(line.as_ref()?))
         .or(view.screen.file.map(|_| 0));
     let rows = targets.iter().skip(window.start).take(window.len()).map(|target| match *target {
-        Target::Line(file, number) => line_row(view, width, file, number, line.as_ref() == Some(target)),
+        Target::Line(file, number) => {
+            line_row(view, width, file, number, line.as_ref() == Some(target))
+        }
         Target::Instruction(address) => instruction_row(view, address, address == pc),
         _ => Row::default(),
     });
@@ -108,10 +104,16 @@ fn line_row(view: &View, width: u16, file: FileId, number: u32, is_present: bool
     let row = Row::default().cell(gutter.into_iter().chain(marks), Target::Line(file, number));
     // A comment that is cut off gives up its alignment first.
     let is_cut = usize::from(row.width()) + text.len() > width.into() && !code.trim().is_empty();
-    let code = if is_cut && !comment.is_empty() { format!("{} ", code.trim_end()) } else { code.to_owned() };
+    let code = if is_cut && !comment.is_empty() {
+        format!("{} ", code.trim_end())
+    } else {
+        code.to_owned()
+    };
     let hidden = view.screen.source_shift;
-    let comment: String = comment.chars().skip(hidden.saturating_sub(code.chars().count())).collect();
-    row.text(Span::styled(String::from_iter(code.chars().skip(hidden)), style)).text(Span::styled(comment, view.theme.faint))
+    let comment: String =
+        comment.chars().skip(hidden.saturating_sub(code.chars().count())).collect();
+    row.text(Span::styled(String::from_iter(code.chars().skip(hidden)), style))
+        .text(Span::styled(comment, view.theme.faint))
 }
 
 fn instruction_row(view: &View, address: u32, is_present: bool) -> Row {
@@ -142,7 +144,13 @@ fn marks(
         debugger.report().is_some_and(|report| report.causes.iter().any(|&(pc, _)| is_here(pc)));
     let (arrow, style) = match debugger.stop() {
         Stop::Exited(_, None) => (" ", Style::new()),
-        _ if is_present && debugger.report().is_some() => ("▶", theme.trouble),
+        _ if is_present
+            && debugger
+                .report()
+                .is_some_and(|it| it.focus(debugger.program()) == present(view)) =>
+        {
+            ("▶", theme.trouble)
+        }
         _ if is_present && debugger.selected() > 0 => ("▷", theme.strong),
         _ if is_present => ("▶", theme.present),
         _ if is_cause => ("!", theme.changed),
