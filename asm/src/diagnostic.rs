@@ -185,7 +185,9 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .filter(|candidate| candidate.len().abs_diff(name.len()) <= tolerance)
         .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= tolerance && distance < name.len())
-        .min()
+        .min_by_key(|&(distance, candidate)| {
+            (distance, candidate.len().abs_diff(name.len()), candidate)
+        })
         .map(|(_, candidate)| candidate)
 }
 

@@ -17,14 +17,26 @@ use crate::object::{Attributes, Definition, Fixup, Kind, Object, Place, Section,
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 4 };
 
+/// The DWARF version for units that are linked with `objects`. readelf misreads a file that has the
+/// range lists of both 4 and 5.
+pub(crate) fn unit_version(objects: &[Object]) -> u16 {
+    let mut sections = objects.iter().flat_map(|object| &object.sections);
+    if sections.any(|section| section.name == ".debug_rnglists") { 5 } else { ENCODING.version }
+}
+
 /// Adds the DWARF sections to `object`. `shapes` has `None` for the sections that are dropped.
-pub(crate) fn add(object: &mut Object, shapes: &[Option<Shape>]) -> Result<(), Vec<Diagnostic>> {
+/// A unit that is made here has `unit_version`.
+pub(crate) fn add(
+    object: &mut Object,
+    shapes: &[Option<Shape>],
+    unit_version: u16,
+) -> Result<(), Vec<Diagnostic>> {
     if object.frames.is_empty() && object.files.is_empty() {
         return Ok(());
     }
     let mut sections = Sections::new(Output::default());
     write_frames(object, shapes, &mut sections)
-        .and_then(|()| write_lines(object, shapes, &mut sections))
+        .and_then(|()| write_lines(object, shapes, unit_version, &mut sections))
         .map_err(|error| {
             vec![Diagnostic::error(None, format!("{}: cannot write DWARF: {error}", object.name))]
         })?;
@@ -89,6 +101,7 @@ fn frame_instruction(step: Cfi) -> Option<CallFrameInstruction> {
 fn write_lines(
     object: &mut Object,
     shapes: &[Option<Shape>],
+    unit_version: u16,
     out: &mut Sections<Output>,
 ) -> write::Result<()> {
     if object.files.is_empty() {
@@ -118,7 +131,8 @@ fn write_lines(
             ranges.push(write::Range::StartLength { begin: address(section, start), length });
         }
     }
-    let mut dwarf = DwarfUnit::new(program.encoding());
+    let mut dwarf =
+        DwarfUnit::new(Encoding { version: program.version().max(unit_version), ..ENCODING });
     if object.sections.iter().any(|section| section.name == ".debug_info" && section.len() > 0) {
         let (line_strings, strings) = (&mut dwarf.line_strings, &mut dwarf.strings);
         return program

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use ::object::elf;
+use rvkit_isa::Dialect;
 
 use crate::diagnostic::Diagnostic;
 use crate::items::{Cfi, Loc, SectionKind, SymbolKind};
@@ -27,6 +28,7 @@ pub struct Object {
     pub(crate) frames: Vec<Frame>,
     pub(crate) macro_uses: Vec<Span>,
     pub(crate) uses_vectors: bool,
+    pub(crate) dialect: Dialect,
     /// The compiler that wrote the source, as `.ident` names it.
     pub(crate) producer: Option<Vec<u8>>,
 }
@@ -41,6 +43,11 @@ impl Object {
     /// The name of the file that this came from.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The dialect that this was assembled in.
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
     }
 
     /// The global symbols that this defines.

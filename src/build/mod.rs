@@ -146,7 +146,9 @@ impl<'a> Build<'a> {
     fn link(&mut self, inputs: Inputs) -> Result<Vec<u8>, Failed> {
         let Inputs { source, assembly, objects: foreign, archives, .. } = inputs;
         let is_only_assembly = source.is_none() && foreign.is_empty() && archives.is_empty();
-        let likely = if is_only_assembly { isa::Dialect::Rars } else { isa::Dialect::Gnu };
+        let recorded = foreign.iter().map(Object::dialect).find(|dialect| dialect.is_teaching());
+        let likely =
+            if is_only_assembly { isa::Dialect::Rars } else { recorded.unwrap_or_default() };
 
         let (mut objects, mut note, mut library) = (Vec::new(), Note::default(), None);
         if let Some(source) = source {
@@ -167,7 +169,9 @@ impl<'a> Build<'a> {
             dialect,
             base: match target {
                 isa::Target::Bare => Some(isa::Target::BARE_BASE),
-                isa::Target::Linux => library.is_some_and(Library::collects).then_some(COLLECTED_BASE),
+                isa::Target::Linux => {
+                    library.is_some_and(Library::collects).then_some(COLLECTED_BASE)
+                }
             },
             relax: !self.options.no_relax,
             note: Some(Note { dialect, target, ..note }),

@@ -31,6 +31,8 @@ fn main() -> ExitCode {
         }),
         trial("any_words_disassemble_and_assemble_back", &binutils, any_words),
         trial("links_an_archive_with_only_what_is_needed", &[GNU_AS, AR], archive),
+        trial("an_object_keeps_its_dialect", &[], object_dialect),
+        trial("clangs_own_dialect_of_dwarf_5", &[CLANG, ADDR2LINE], clang_dwarf_5),
         trial("links_picolibc", &[GCC, QEMU], picolibc),
         trial("lines_and_frames_are_read_by_binutils", &[READELF, ADDR2LINE], debug_information),
     ];
@@ -122,7 +124,7 @@ impl Work {
         self.write("listing.s", &self.run("rvkit", "disasm gnu.o", &[])?)?;
         self.run("rvkit", &format!("{build} -o listing.o listing.s"), &[])?;
         for name in ["gnu", "ours"] {
-            let flags = "-m elf32lriscv --no-relax --unresolved-symbols=ignore-all -Ttext=0x10000 -Tdata=0x40000";
+            let flags = "-m elf32lriscv --no-relax --unresolved-symbols=ignore-all -Ttext=0x20000 -Tdata=0x40000";
             self.run(GNU_LD, &format!("{flags} -o {name} {name}.o"), &[])?;
         }
         self.assert_same("gnu", "ours")?;
@@ -159,8 +161,12 @@ fn any_words() -> Outcome {
 fn compiled(program: &str, compiler: &str, flags: &str) -> Outcome {
     let work = Work::new()?;
     let is_gcc = compiler == GCC;
-    // GNU as 2.40 does not know clang's `.addrsig`.
-    let target = if is_gcc { "" } else { "--target=riscv32-unknown-elf -fno-addrsig" };
+    // GNU as 2.40 knows neither clang's `.addrsig` nor its folders in DWARF 4.
+    let target = if is_gcc {
+        ""
+    } else {
+        "--target=riscv32-unknown-elf -fno-addrsig -fno-dwarf-directory-asm"
+    };
     let words = format!("{} {target} {flags} -ffreestanding -S -o program.s", RV32IM.join(" "));
     work.run(compiler, &words, &[&fixture(&format!("c/{program}.c"))])?;
     work.compare_with_gnu(Path::new("program.s"))?;
@@ -199,6 +205,26 @@ fn archive() -> Outcome {
     work.run(AR, "rcs library.a leaf.o unused.o middle.o", &[])?;
     work.write("main.s", ".globl main\nmain: tail middle\n")?;
     assert_eq!(work.execute("rvkit", "run library.a main.s")?.1, Some(9));
+    Ok(())
+}
+
+/// GNU as refuses this output, so there is nothing to compare it with.
+fn clang_dwarf_5() -> Outcome {
+    let work = Work::new()?;
+    let flags = "--target=riscv32-unknown-elf -march=rv32im -O2 -gdwarf-5 -S -o sort.s";
+    work.run(CLANG, flags, &[&fixture("c/sort.c")])?;
+    work.run("rvkit", "build sort.s -o sort", &[])?;
+    assert_eq!(work.run(ADDR2LINE, "-fs -e sort 0x10000", &[])?, "main\nsort.c:21\n");
+    assert_eq!(work.execute("rvkit", "run sort")?.1, Some(2));
+    Ok(())
+}
+
+fn object_dialect() -> Outcome {
+    let work = Work::new()?;
+    work.write("venus.s", "li a0, 1\nli a1, 42\necall\nli a0, 10\necall\n")?;
+    work.run("rvkit", "build -c venus.s -o venus.o", &[])?;
+    assert_eq!(work.execute("rvkit", "run venus.o")?, ("42".to_owned(), Some(0)));
+    assert_eq!(work.execute("rvkit", "run --dialect gnu venus.o")?.1, Some(125));
     Ok(())
 }
 

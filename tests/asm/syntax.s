@@ -47,6 +47,19 @@ _start: save    ra
         addi    a0, a0, step
         .set    step, step * 2
         .endr
+        .altmacro
+        .macro  spill number, base
+        LOCAL   skip
+        beqz    base, skip
+        sw      x\number, number*4(base)
+skip:
+        .endm
+        .set    index, 5
+        .rept   3
+        spill   %index + 1, <sp>
+        .set    index, index + 1
+        .endr
+        .noaltmacro
         .ifdef  ROWS
         .ifc    a, b
         ebreak

@@ -3,6 +3,7 @@
 use goblin::elf::{Elf, Reloc, SectionHeader, Sym};
 use object::elf::{self, RelocationType, SectionFlags, SectionType, SymbolSection};
 use rustc_hash::FxHashMap;
+use rvkit_isa::{Note, note};
 
 use crate::diagnostic::Diagnostic;
 use crate::items::SymbolKind;
@@ -97,6 +98,10 @@ fn convert(name: &str, file: &Elf, bytes: &[u8]) -> Result<Object, String> {
         return Err(format!("this passes values in floating-point registers; {ADVICE}"));
     }
     let mut object = Object::new(name);
+    let mut notes = file.iter_note_sections(bytes, Some(note::SECTION)).into_iter().flatten();
+    if let Some(found) = notes.next().and_then(Result::ok) {
+        object.dialect = Note::parse(found.desc).map_err(|error| error.to_string())?.dialect;
+    }
     let mut content = 0;
     let mut sections = Vec::new();
     for header in &file.section_headers {

@@ -5,6 +5,7 @@
 
 use object::elf;
 use object::write::elf::{Rel, SectionHeader};
+use rvkit_isa::Note;
 
 use super::writer::{self, Entry, Home, Writer};
 use crate::diagnostic::Diagnostic;
@@ -17,7 +18,8 @@ impl Object {
     /// This as an ELF relocatable file. With `relax`, calls within a section are shortened.
     pub fn write(mut self, relax: bool) -> Result<Vec<u8>, Vec<Diagnostic>> {
         let shapes = lay_out(&self, relax)?.0;
-        dwarf::add(&mut self, &shapes)?;
+        let version = dwarf::unit_version(std::slice::from_ref(&self));
+        dwarf::add(&mut self, &shapes, version)?;
         let (shapes, values) = lay_out(&self, relax)?;
         let shapes: Vec<Shape> = shapes.into_iter().flatten().collect();
 
@@ -29,6 +31,9 @@ impl Object {
             if !table.is_empty() {
                 file.relocations(&section.name, index, symbol_table, &table);
             }
+        }
+        if self.dialect.is_teaching() {
+            file.note(&Note { dialect: self.dialect, ..Note::default() });
         }
         file.architecture(self.uses_vectors);
         file.finish(elf::ET_REL, 0, &[])

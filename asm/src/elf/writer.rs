@@ -5,6 +5,7 @@ use object::elf;
 use object::write::elf::{
     AttributesWriter, Encoder, FileHeader, FileHeaderLayout, ProgramHeader, Rel, SectionHeader, Sym,
 };
+use rvkit_isa::{Note, note};
 
 use crate::diagnostic::Diagnostic;
 use crate::items::SymbolKind;
@@ -129,6 +130,18 @@ impl Writer {
         let header = self.encoder.relocation_section_header(true);
         let header = SectionHeader { sh_link: symbol_table, sh_info: section, ..header };
         self.append(&format!(".rela{name}"), header, &bytes);
+    }
+
+    pub fn note(&mut self, note: &Note) {
+        let (owner, descriptor) = ([note::OWNER.as_bytes(), b"\0"].concat(), note.to_bytes());
+        let mut bytes = [owner.len() as u32, descriptor.len() as u32, note::KIND]
+            .map(u32::to_le_bytes)
+            .concat();
+        for part in [owner, descriptor] {
+            bytes.extend(part);
+            bytes.resize(bytes.len().next_multiple_of(4), 0);
+        }
+        self.append(note::SECTION, header(Attributes::of_name(note::SECTION), 4), &bytes);
     }
 
     /// Names the instruction set, for disassemblers and linkers.

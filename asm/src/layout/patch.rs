@@ -3,6 +3,8 @@
 use object::elf::{self, RelocationType};
 use rvkit_isa::{Inst, Operand};
 
+const PAST_THE_END: &str = "the relocation runs past the end of its section";
+
 /// What a relocation's value is measured from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Base {
@@ -27,6 +29,10 @@ pub(super) enum Field {
     Set(u32),
     Add(u32),
     Subtract(u32),
+    /// A number in LEB128, which keeps its length, becomes the value or has it subtracted.
+    Leb128 {
+        subtracts: bool,
+    },
 }
 
 /// `None` for a relocation that a static RV32IM program has no use for. The `PCREL_LO12` pair is
@@ -63,6 +69,8 @@ pub(super) fn describe(relocation: RelocationType) -> Option<(Base, Field)> {
         elf::R_RISCV_SUB16 => (Zero, Subtract(16)),
         elf::R_RISCV_SUB8 => (Zero, Subtract(8)),
         elf::R_RISCV_SUB6 => (Zero, Subtract(6)),
+        elf::R_RISCV_SET_ULEB128 => (Zero, Leb128 { subtracts: false }),
+        elf::R_RISCV_SUB_ULEB128 => (Zero, Leb128 { subtracts: true }),
         _ => return None,
     })
 }
@@ -90,6 +98,16 @@ impl Field {
                 set_operand(bytes, Operand::Upper, upper)?;
                 set_operand(&mut bytes[4..], Operand::Imm12, lower)
             }
+            Field::Leb128 { subtracts } => {
+                let length = 1 + bytes.iter().take(8).take_while(|&&byte| byte & 0x80 != 0).count();
+                let bytes = bytes.get_mut(..length).ok_or(PAST_THE_END)?;
+                let old = bytes.iter().rfold(0, |old, byte| old << 7 | i64::from(byte & 0x7f));
+                let new = if subtracts { old.wrapping_sub(value) } else { value };
+                for (index, byte) in bytes.iter_mut().enumerate() {
+                    *byte = *byte & 0x80 | (new >> (7 * index)) as u8 & 0x7f;
+                }
+                Ok(())
+            }
             Field::Set(bits) => update(bytes, bits, |_| value as u64),
             Field::Add(bits) => update(bytes, bits, |old| old.wrapping_add_signed(value)),
             Field::Subtract(bits) => update(bytes, bits, |old| old.wrapping_sub(value as u64)),
@@ -110,7 +128,7 @@ pub(super) fn update(
     change: impl FnOnce(u64) -> u64,
 ) -> Result<(), String> {
     let length = bits.div_ceil(8) as usize;
-    let bytes = bytes.get_mut(..length).ok_or("the relocation runs past the end of its section")?;
+    let bytes = bytes.get_mut(..length).ok_or(PAST_THE_END)?;
     let mut old = [0; 8];
     old[..length].copy_from_slice(bytes);
     let (old, mask) = (u64::from_le_bytes(old), u64::MAX >> (64 - bits));

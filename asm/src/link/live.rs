@@ -8,13 +8,8 @@ use crate::diagnostic::{Diagnostic, nearest};
 use crate::limits;
 use crate::object::{Binding, Definition, Fixup, Kind, Object, Section, SymbolId, known};
 
-/// What the executable keeps.
-pub(super) struct Live {
-    /// By object and section. Sections that are not loaded are not counted.
-    pub sections: Vec<Vec<bool>>,
-    /// Whether code that is kept refers to the global pointer, and so sets `gp`.
-    pub sets_gp: bool,
-}
+/// By object and section, whether the executable keeps it. Those that are not loaded are not counted.
+pub(super) type Live = Vec<Vec<bool>>;
 
 pub(super) fn find(program: &Program) -> Result<Live, Vec<Diagnostic>> {
     let objects = &program.objects;
@@ -45,9 +40,7 @@ pub(super) fn find(program: &Program) -> Result<Live, Vec<Diagnostic>> {
             .map(|&(user, section, fixup)| undefined(objects, user, section, fixup))
             .collect());
     }
-    let sets_gp =
-        program.global_pointer.is_some_and(|gp| search.symbols[gp.object][gp.symbol.index()]);
-    Ok(Live { sections: search.sections, sets_gp })
+    Ok(search.sections)
 }
 
 fn sections(objects: &[Object]) -> impl Iterator<Item = (usize, &Section)> {

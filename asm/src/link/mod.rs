@@ -4,6 +4,7 @@
 //! to, `place` gives addresses, and `write` makes the ELF file.
 
 mod entry;
+mod gp;
 mod live;
 mod place;
 mod provided;
@@ -61,8 +62,18 @@ pub struct Linked {
 /// program's own [`Entry`].
 pub fn link(inputs: Vec<Input>, options: &LinkOptions) -> Result<Linked, Vec<Diagnostic>> {
     let mut program = resolve::resolve(inputs, options.dialect)?;
+    let is_foreign =
+        |object: &&Object| object.dialect.is_teaching() && object.dialect != options.dialect;
+    if let Some(Object { name, dialect, .. }) = program.objects.iter().find(is_foreign) {
+        let message = format!(
+            "{name} is in the {dialect} dialect, and the rest of the program in {}",
+            options.dialect
+        );
+        return Err(vec![Diagnostic::error(None, message)]);
+    }
     let live = live::find(&program)?;
-    let layout = place::lay_out(&mut program, &live, options)?;
+    let gp = if options.relax { gp::find(&mut program, &live) } else { None };
+    let layout = place::lay_out(&mut program, &live, gp, options)?;
     write::executable(&program, &layout, options)
 }
 

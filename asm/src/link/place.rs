@@ -87,23 +87,22 @@ pub(super) struct Layout {
 pub(super) fn lay_out(
     program: &mut Program,
     live: &Live,
+    gp: Option<Located>,
     options: &LinkOptions,
 ) -> Result<Layout, Vec<Diagnostic>> {
-    let gp = program.global_pointer.filter(|_| options.relax && live.sets_gp);
     let mut rules = Rules { relax: options.relax, gp: gp.map(|_| Value::default()), round: 0 };
     let outputs = STANDARD
         .iter()
         .map(|&(rank, name)| Output::new(rank, name, Attributes::of_name(name), None));
     let mut layout =
         Layout { outputs: outputs.collect(), shapes: Vec::new(), values: Vec::new(), gp: None };
-    layout.gather(&program.objects, rules, options, |object, index, _| {
-        live.sections[object][index]
-    })?;
+    layout.gather(&program.objects, rules, options, |object, index, _| live[object][index])?;
     layout.settle(program, &mut rules, gp, options, true)?;
 
     // Debug information describes the final code, so it comes second.
+    let version = dwarf::unit_version(&program.objects);
     for (object, shapes) in program.objects.iter_mut().zip(&layout.shapes) {
-        dwarf::add(object, shapes)?;
+        dwarf::add(object, shapes, version)?;
     }
     let is_kept = |section: &Section| {
         section.name.starts_with(".debug_") || section.attributes.kind == elf::SHT_NOTE

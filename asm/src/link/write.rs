@@ -2,7 +2,7 @@
 
 use object::elf;
 use object::write::elf::{ProgramHeader, SectionHeader};
-use rvkit_isa::{Dialect, Note, note};
+use rvkit_isa::{Dialect, Note};
 
 use super::place::{Layout, Output, PAGE, Rank};
 use super::{LinkOptions, Linked, Program, provided};
@@ -156,21 +156,12 @@ struct File<'a> {
 
 impl File<'_> {
     fn note(&mut self, note: &Note) -> ProgramHeader {
-        let (owner, descriptor) = ([note::OWNER.as_bytes(), b"\0"].concat(), note.to_bytes());
-        let mut bytes = [owner.len() as u32, descriptor.len() as u32, note::KIND]
-            .map(u32::to_le_bytes)
-            .concat();
-        for part in [owner, descriptor] {
-            bytes.extend(part);
-            bytes.resize(bytes.len().next_multiple_of(4), 0);
-        }
         let offset = self.writer.align(4);
-        self.writer.append(
-            note::SECTION,
-            writer::header(Attributes::of_name(note::SECTION), 4),
-            &bytes,
-        );
-        ProgramHeader { p_filesz: bytes.len() as u64, ..segment(elf::PT_NOTE, 0, offset, 4) }
+        self.writer.note(note);
+        ProgramHeader {
+            p_filesz: self.writer.bytes.len() as u64 - offset,
+            ..segment(elf::PT_NOTE, 0, offset, 4)
+        }
     }
 
     fn segment(&mut self, outputs: &[&Output]) -> ProgramHeader {

@@ -309,7 +309,7 @@ impl Assembler<'_, '_> {
             self.span(cursor, start..start + word.len()),
             String::from_utf8_lossy(&word[..word.len().min(40)]),
         );
-        if matches!(&*word, ".altmacro" | ".reloc" | ".data_start" | ".struct" | ".offset") {
+        if matches!(&*word, ".reloc" | ".data_start" | ".struct" | ".offset") {
             return Diagnostic::error(span, format!("`{word}` is not supported")).into();
         }
         let error = Diagnostic::error(span, format!("there is no directive `{word}`"));
@@ -321,12 +321,14 @@ impl Assembler<'_, '_> {
 }
 
 /// Text that is pasted from slides brings quotes, dashes and spaces that only look like ASCII.
+pub(super) fn lookalike(text: &str) -> Option<char> {
+    text.chars().find(|character| matches!(character, '\u{a0}' | '\u{2000}'..='\u{206f}' | '\u{2212}' | '\u{3000}' | '\u{fe00}'..='\u{ff20}'))
+}
+
 fn with_lookalike(error: Diagnostic, text: &str) -> Diagnostic {
-    match text.chars().find(|character| !character.is_ascii() && !character.is_alphanumeric()) {
-        Some(character) => error.note(format!(
-            "this has the character U+{:04X}, which is not ASCII; type it anew",
-            u32::from(character)
-        )),
+    match lookalike(text).map(u32::from) {
+        Some(code) => error
+            .note(format!("this has the character U+{code:04X}, which is not ASCII; type it anew")),
         None => error,
     }
 }

@@ -77,6 +77,7 @@ impl<'a, 'f> Assembler<'a, 'f> {
         let mut out = Builder::new(&files.sources[file].path().to_string_lossy());
         // The teaching tools shorten nothing, and their users count instructions.
         out.relax = !choice.dialect.is_teaching();
+        out.object.dialect = choice.dialect;
         Assembler {
             files,
             options,

@@ -247,18 +247,11 @@ impl Assembler<'_, '_> {
         if self.is_venus() {
             return self.venus_command(cursor, line, word);
         }
-        let path = self.files.sources[cursor.file].path();
-        let is_like_c = match word {
-            b"include" => matches!(line.skip_space(), b'<' | b'"'),
-            b"define" | b"ifdef" | b"ifndef" | b"endif" => {
-                path.extension().is_some_and(|extension| extension == "S")
-            }
-            _ => false,
-        };
-        if is_like_c
-            && (word != b"include" || path.extension().is_some_and(|extension| extension == "S"))
-        {
-            let (from, to) = (path.display(), path.with_extension("s"));
+        let is_include = word == b"include" && matches!({ line }.skip_space(), b'<' | b'"');
+        let is_like_c = is_include || matches!(word, b"define" | b"ifdef" | b"ifndef" | b"endif");
+        if is_like_c && self.files.is_for_preprocessor(cursor.file) {
+            let path = self.files.sources[cursor.file].path();
+            let (from, to) = (path.display(), path.with_extension("cpp.s"));
             let command = format!(
                 "riscv64-unknown-elf-gcc -march=rv32im -mabi=ilp32 -E {from} -o {}",
                 to.display()
@@ -269,7 +262,7 @@ impl Assembler<'_, '_> {
                 "this file needs the C preprocessor, which rvkit does not run",
             );
             self.abandon(error.help(format!("run `{command}`, and give rvkit the result")));
-        } else if is_like_c {
+        } else if is_include {
             self.warn(&line, cursor.at, "this is a comment; `.include` brings in a file");
         } else if word == b"endif" {
             self.ambiguous(

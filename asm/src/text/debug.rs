@@ -42,7 +42,7 @@ impl Assembler<'_, '_> {
         };
         let section = self.out.section();
         let loc = Loc { file, line, column: 0, is_statement: true, prologue_end: false };
-        if self.macros.uses.is_empty() || section.rows.last().is_none_or(|row| row.loc() != loc) {
+        if section.rows.last().is_none_or(|row| row.loc() != loc) {
             section.rows.push(Row::new(section.len(), loc));
         }
     }

@@ -108,6 +108,10 @@ impl Assembler<'_, '_> {
             b"weakref" => self.weak_reference(cursor),
 
             b"macro" => self.define_macro(cursor, start),
+            b"altmacro" | b"noaltmacro" => {
+                self.macros.is_alternate = name == b"altmacro";
+                Ok(())
+            }
             b"purgem" => self.purge_macro(cursor),
             b"exitm" if !self.macros.uses.is_empty() => {
                 self.flow = Flow::LeaveMacro;
@@ -146,7 +150,7 @@ impl Assembler<'_, '_> {
             // These mean nothing in a static program, or only to a listing.
             b"hidden" | b"protected" | b"internal" | b"variant_cc" | b"addrsig"
             | b"addrsig_sym" | b"symver" | b"gnu_attribute" | b"func" | b"endfunc" | b"end"
-            | b"list" | b"nolist" | b"title" | b"sbttl" | b"eject" | b"psize" | b"noaltmacro"
+            | b"list" | b"nolist" | b"title" | b"sbttl" | b"eject" | b"psize"
             | b"register_size" => {
                 cursor.skip_statement();
                 Ok(())

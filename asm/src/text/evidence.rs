@@ -111,7 +111,7 @@ impl Scan {
     fn statements(&mut self, files: &mut Files, mut cursor: Cursor) {
         // Where the last instructions start, as a ring.
         let (mut recent, mut count) = ([0; WINDOW], 0);
-        let mut follows_semicolon = false;
+        let (mut follows_semicolon, is_for_cpp) = (false, files.is_for_preprocessor(cursor.file));
         while !cursor.is_done() {
             cursor.skip_space();
             let line_start = cursor.at;
@@ -133,8 +133,10 @@ impl Scan {
                 }
                 recent[count % WINDOW] = start;
                 count += 1;
+            } else if is_for_cpp && cursor.rest().starts_with(b"#include") {
+                self.evidence.hints.insert(Gnu);
             } else if cursor.rest().starts_with(b"#define ") {
-                self.evidence.hints.insert(Venus);
+                self.evidence.hints.insert(if is_for_cpp { Gnu } else { Venus });
                 self.constant(Cursor { at: cursor.at + "#define ".len(), ..cursor });
             }
             if cursor.text[line_start..start].starts_with(b"_start:") {

@@ -51,6 +51,11 @@ impl<'a> Files<'a> {
         }
     }
 
+    /// Whether a file's name asks a compiler to run the C preprocessor on it.
+    pub fn is_for_preprocessor(&self, file: FileId) -> bool {
+        self.sources[file].path().extension().is_some_and(|extension| extension == "S")
+    }
+
     /// The source file that `from` calls `name`.
     pub fn source(&mut self, from: FileId, name: &[u8]) -> io::Result<FileId> {
         self.search(from, name, |files, path| {

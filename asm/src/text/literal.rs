@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use rvkit_isa::Dialect;
 
 use super::Parsed;
+use super::advice::lookalike;
 use super::assembler::Assembler;
 use super::cursor::Cursor;
 
@@ -189,7 +190,13 @@ impl Assembler<'_, '_> {
         let name = match cursor.skip_separator() {
             b'"' => self.string(cursor)?,
             b'0'..=b'9' => return Err(self.unexpected(cursor, "a name")),
-            _ => Cow::Borrowed(cursor.word()),
+            _ => {
+                let (before, word) = (*cursor, cursor.word());
+                if !word.is_ascii() && lookalike(&String::from_utf8_lossy(word)).is_some() {
+                    return Err(self.unexpected(&before, "a name or a number"));
+                }
+                Cow::Borrowed(word)
+            }
         };
         if name.is_empty() || name.contains(&0) {
             Err(self.unexpected(&before, "a name"))

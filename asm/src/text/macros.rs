@@ -22,6 +22,8 @@ pub(super) struct Macros {
     pub uses: Vec<(Span, u32)>,
     /// How many uses there have been, which is `\@`.
     count: usize,
+    /// Whether `.altmacro` is on.
+    pub is_alternate: bool,
     pub depth: usize,
     pub expanded_bytes: u64,
     pub included: FxHashSet<FileId>,
@@ -149,13 +151,13 @@ impl Assembler<'_, '_> {
             }
             expand_rars(&definition, &arguments, self.macros.count)
         } else {
-            let arguments = gnu_arguments(operands, &definition, span)?;
             let names = definition.parameters.iter().map(|parameter| &parameter.name[..]);
-            expand_gnu(
-                &definition.body,
-                &names.zip(arguments).collect::<Vec<_>>(),
-                self.macros.count,
-            )
+            let arguments: Vec<_> =
+                names.zip(gnu_arguments(operands, &definition, span)?).collect();
+            match self.macros.is_alternate {
+                true => self.expand_alternate(cursor, &definition.body, &arguments)?,
+                false => expand_gnu(&definition.body, &arguments, self.macros.count),
+            }
         };
         *cursor = end;
         self.macros.count += 1;
@@ -176,6 +178,54 @@ impl Assembler<'_, '_> {
             self.conditions.truncate(open_conditions);
         }
         Ok(true)
+    }
+
+    /// Under `.altmacro`, `%expression` passes a value, a parameter needs no backslash, and
+    /// `LOCAL` lists names that each use makes its own.
+    fn expand_alternate(
+        &mut self,
+        cursor: &Cursor,
+        body: &[u8],
+        arguments: &[(&[u8], &[u8])],
+    ) -> Parsed<Vec<u8>> {
+        let mut values = Vec::new();
+        for &(name, text) in arguments {
+            values.push((
+                name,
+                match text {
+                    [b'%', expression @ ..] => {
+                        self.constant(&mut cursor.expansion(expression))?.to_string().into_bytes()
+                    }
+                    [b'<', quoted @ .., b'>'] => quoted.to_vec(),
+                    _ => text.to_vec(),
+                },
+            ));
+        }
+        let mut marked = Vec::new();
+        for line in body.split(|&byte| byte == b'\n') {
+            let mut words = cursor.expansion(line);
+            if words.keyword().eq_ignore_ascii_case(b"local") {
+                while words.has_operand()
+                    && values.len() < limits::MACRO_PARAMETERS
+                    && let name @ [_, ..] = words.word()
+                {
+                    values.push((
+                        name,
+                        format!(".L{}_{}", values.len(), self.macros.count).into_bytes(),
+                    ));
+                }
+            } else {
+                marked.extend(rewrite_words(line, |word, out| {
+                    let is_bare =
+                        out.last() != Some(&b'\\') && values.iter().any(|value| value.0 == word);
+                    out.extend(is_bare.then_some(b'\\'));
+                    out.extend_from_slice(word);
+                }));
+            }
+            marked.push(b'\n');
+        }
+        let values: Vec<_> = values.iter().map(|(name, value)| (*name, value.as_slice())).collect();
+        Ok(expand_gnu(&marked, &values, self.macros.count))
     }
 
     /// Makes `name` stand for the rest of the statement.

@@ -34,7 +34,7 @@ pub(super) struct SectionState {
 }
 
 impl Assembler<'_, '_> {
-    fn enter(&mut self, name: &str, subsection: u32, attributes: Attributes) -> Parsed<()> {
+    fn enter(&mut self, name: &str, subsection: u32, attributes: Attributes) {
         if self.out.object.sections.len() >= limits::SECTIONS {
             let message =
                 format!("the file has more sections than the limit of {}", limits::SECTIONS);
@@ -43,7 +43,6 @@ impl Assembler<'_, '_> {
         self.sections.previous = self.out.current;
         self.sections.is_packed = false;
         self.out.switch(name, subsection, attributes);
-        Ok(())
     }
 
     /// `.text` and its like, where a number is a subsection to GNU as and an address to RARS.
@@ -52,11 +51,12 @@ impl Assembler<'_, '_> {
         let (attributes, slot) = (Attributes::of_name(&name), usize::from(directive != b"text"));
         let takes_address = matches!(directive, b"text" | b"data");
         if !cursor.has_operand() {
-            return self.enter(
+            self.enter(
                 &name,
                 if takes_address { self.sections.addressed[slot] } else { 0 },
                 attributes,
             );
+            return Ok(());
         }
         let start = cursor.at;
         let number = self.bounded(cursor, u32::MAX)?;
@@ -67,14 +67,11 @@ impl Assembler<'_, '_> {
         self.ambiguous(cursor, start, readings, surprise)?;
         let map = self.dialect.memory_map();
         if !is_address || [Some(map.text), map.data][slot] == Some(number) {
-            return self.enter(
-                &name,
-                if self.dialect == Dialect::Gnu { number } else { 0 },
-                attributes,
-            );
+            self.enter(&name, if self.dialect == Dialect::Gnu { number } else { 0 }, attributes);
+            return Ok(());
         }
         self.sections.addressed[slot] = number;
-        self.enter(&name, number, attributes)?;
+        self.enter(&name, number, attributes);
         self.out.section().address = Some(number);
         Ok(())
     }
@@ -94,7 +91,8 @@ impl Assembler<'_, '_> {
         if cursor.skip_separator().is_ascii_digit() {
             subsection = self.bounded(cursor, u32::MAX)?;
         }
-        if cursor.skip_separator() == b'"' {
+        let has_flags = cursor.skip_separator() == b'"';
+        if has_flags {
             attributes = self.section_flags(cursor, attributes)?;
         } else if !attributes.is_loaded() && !is_for_tools(&name) {
             // GNU as would leave it out of the program, which is never what was meant.
@@ -110,7 +108,13 @@ impl Assembler<'_, '_> {
         }
         // A group's members are weak or local, so the linker needs no groups to choose among them.
         cursor.skip_statement();
-        self.enter(&name, subsection, attributes)
+        self.enter(&name, subsection, attributes);
+        if has_flags {
+            let known = &mut self.out.section().attributes;
+            known.flags = known.flags
+                | attributes.flags & (elf::SHF_WRITE | elf::SHF_EXECINSTR | elf::SHF_GNU_RETAIN);
+        }
+        Ok(())
     }
 
     fn section_flags(&mut self, cursor: &mut Cursor, implied: Attributes) -> Parsed<Attributes> {
@@ -175,7 +179,7 @@ impl Assembler<'_, '_> {
                 let (name, attributes) =
                     (self.out.section().name.clone(), self.out.section().attributes);
                 let number = self.bounded(cursor, u32::MAX)?;
-                return self.enter(&name, number, attributes);
+                self.enter(&name, number, attributes);
             }
         }
         Ok(())

@@ -38,6 +38,11 @@ fn gp_is_used_only_by_a_program_that_sets_it() {
     assert_eq!(gnu(rest).code()[0], "auipc a0, 0x1");
     let code = gnu(format!("la gp, __global_pointer$\n{rest}")).code();
     assert_eq!(code[2..], ["lw a0, -2048(gp)", "sw a0, -2048(gp)"]);
+    assert_eq!(gnu(format!("la t1, __global_pointer$\n{rest}")).code()[2], "auipc a0, 0x1");
+    assert_eq!(
+        gnu(format!("la sp, x\nla gp, __global_pointer$\n{rest}")).code()[0],
+        "auipc sp, 0x1"
+    );
     let unreached = format!("{rest}\n.section .text.unused\nla gp, __global_pointer$");
     assert_eq!(gnu(unreached).code()[0], "auipc a0, 0x1");
 }
