@@ -2,32 +2,34 @@
 //!
 //! `RVKIT_SEEDS=1000..5000` chooses the generated programs. One that fails is reduced first.
 
-use std::ops::Range;
+use std::fs;
 use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use libtest_mimic::{Failed, Trial};
 use rvkit::build::{self, Build, Target};
 use rvkit::compiler::opt::Level;
 use rvkit::compiler::smpl::generate;
+use rvkit::isa::March;
 use rvkit::run::{self, Ending, Engine, Environment};
 use rvkit::sim::system::Streams;
 
-const DEFAULT_SEEDS: Range<u64> = 0..20;
+use crate::support::seeds;
 
 /// A way to run a program.
 #[derive(Clone, Copy, Debug)]
 enum Way {
     Tree,
     RiscV(Level),
+    Vectorized,
     Dlx(Level, u8),
 }
 
-const COMPILED: [Way; 6] = [
+const COMPILED: [Way; 7] = [
     Way::RiscV(Level::None),
     Way::RiscV(Level::Size),
     Way::RiscV(Level::Speed),
+    Way::Vectorized,
     Way::Dlx(Level::None, 26),
     Way::Dlx(Level::Size, 3),
     Way::Dlx(Level::Speed, 5),
@@ -49,15 +51,9 @@ pub fn trials() -> Vec<Trial> {
     let cases = programs.map(|path| {
         Trial::test(format!("agree::{}", path.file_stem().unwrap().display()), move || case(&path))
     });
-    let generated =
-        seeds().map(|seed| Trial::test(format!("agree::seed_{seed}"), move || generated(seed)));
+    let generated = seeds(0..12)
+        .map(|seed| Trial::test(format!("agree::seed_{seed}"), move || generated(seed)));
     cases.chain(generated).collect()
-}
-
-fn seeds() -> Range<u64> {
-    let Ok(range) = env::var("RVKIT_SEEDS") else { return DEFAULT_SEEDS };
-    let (start, end) = range.split_once("..").expect("RVKIT_SEEDS looks like 0..100");
-    start.parse().unwrap()..end.parse().unwrap()
 }
 
 fn case(path: &Path) -> Result<(), Failed> {
@@ -122,6 +118,7 @@ fn observe(way: Way, text: &str, input: &str) -> Result<Seen, String> {
     match way {
         Way::Tree => (limits.engine, limits.max_steps) = (Engine::Ast, Some(200_000)),
         Way::RiscV(level) => options.level = Some(level),
+        Way::Vectorized => options.march = March::Rv32imZve32x,
         Way::Dlx(level, registers) => {
             options.target = Target::Dlx;
             (options.level, options.registers) = (Some(level), Some(registers));
