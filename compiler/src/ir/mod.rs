@@ -24,7 +24,8 @@ pub use entities::*;
 pub use function::{BlockData, Edge, Function, Inst, SlotData, Terminator};
 pub use loops::{LoopData, Loops};
 pub use module::{
-    AliasClass, Constant, Data, Effects, Global, Item, Linkage, Module, Mutability, Range, Routine,
+    AliasClass, Constant, Data, Effects, Extent, Global, Item, Linkage, Module, Mutability, Range,
+    Routine,
 };
 pub use op::{Access, BinOp, Callee, Op, Symbol, Table, Type, Width};
 pub use parse::{ParseError, parse};

@@ -6,8 +6,8 @@ use cranelift_entity::PrimaryMap;
 
 use super::function::index_by;
 use super::{
-    ClassId, DataId, DebugType, DebugTypeId, FuncId, Function, GlobalId, Op, RoutineId, Symbol,
-    Type, Variable,
+    Access, ClassId, DataId, DebugType, DebugTypeId, FuncId, Function, GlobalId, Op, RoutineId,
+    Symbol, Type, Variable,
 };
 
 /// A whole program. Names are symbols, so each is used once.
@@ -120,6 +120,15 @@ pub struct AliasClass {
     pub mutability: Mutability,
     /// What a load can give.
     pub range: Range,
+    /// For the words of arrays that hold their own lengths, which of them exist.
+    pub extent: Option<Extent>,
+}
+
+/// An array has as many words, from the offset `start`, as its immutable `length` says.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    pub start: i32,
+    pub length: Access,
 }
 
 /// Who writes the memory of an alias class.
@@ -172,7 +181,7 @@ impl Module {
         mutability: Mutability,
         range: Range,
     ) -> ClassId {
-        self.classes.push(AliasClass { name: name.into(), mutability, range })
+        self.classes.push(AliasClass { name: name.into(), mutability, range, extent: None })
     }
 
     /// The name of `symbol`.

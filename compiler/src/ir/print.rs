@@ -3,15 +3,20 @@
 use std::fmt::{self, Display, Formatter, from_fn};
 
 use super::{
-    Access, Block, Callee, Cfg, Constant, Data, Edge, Effects, Function, Item, Linkage, Module,
-    Mutability, Op, Range, Routine, Symbol, Terminator, Type, Value, Width,
+    Access, Block, Callee, Cfg, Constant, Data, Edge, Effects, Extent, Function, Item, Linkage,
+    Module, Mutability, Op, Range, Routine, Symbol, Terminator, Type, Value, Width,
 };
 
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for class in self.classes.values().skip(1) {
             let (name, mutability) = (name('%', &class.name), class.mutability.name());
-            writeln!(f, "class {name} {mutability}{}", known(class.range))?;
+            write!(f, "class {name} {mutability}{}", known(class.range))?;
+            if let Some(Extent { start, length }) = class.extent {
+                let counter = self::name('%', &self[length.class].name);
+                write!(f, " from {start} counted_by {counter}[{}]", length.offset)?;
+            }
+            writeln!(f)?;
         }
         for routine in self.routines.values() {
             self.write_routine(f, routine)?;

@@ -31,12 +31,11 @@ pub const PASSES: &[Pass] = passes! {
     inline, prune, arguments, globals, promote, loads, simplify, dead_code, branches,
     // Each run of `ranges` carries facts one step further through the program.
     rows, ranges, unroll(speed), simplify, dead_code, branches, tables,
-    promote, loads, ranges, simplify, dead_code, branches,
+    promote, loads, stores, ranges, simplify, dead_code, branches,
     // Loops.
     rotate(speed), simplify(speed), dead_code(speed), branches(speed),
-    hoist(speed), vectorize(speed), carry(speed),
-    loads, stores, ranges, simplify, dead_code, branches,
-    pack(speed), strength(speed),
+    hoist(speed), vectorize(speed), carry(speed), version(speed), simplify(speed), loads,
+    ranges, simplify, dead_code, branches, pack(speed), strength(speed),
     // Towards the machine.
     lower(always), divide(speed), simplify, dead_code, branches, sink(speed), dead_code, statics, prune,
 };

@@ -93,7 +93,9 @@ impl<'a> Layout<'a> {
         let bool_payload = Access::word(PAYLOAD, fixed("boxed.bool", Range::BOOL));
         let elements = [Type::INT, Type::BOOL, Type::STR, Type::OBJECT].map(|ty| {
             let name = format!("element.{}", symbols.type_name(ty));
-            Access::word(ELEMENTS, module.add_class(name, Mutability::Shared, range(ty)))
+            let class = module.add_class(name, Mutability::Shared, range(ty));
+            module[class].extent = Some(ir::Extent { start: ELEMENTS, length });
+            Access::word(ELEMENTS, class)
         });
         let mut layout = Layout {
             symbols,

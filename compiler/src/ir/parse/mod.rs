@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use self::line::Line;
 use super::{
-    ClassId, Constant, Data, DataId, Effects, FuncId, Function, Global, GlobalId, Item, Linkage,
-    Module, Mutability, Range, Routine, RoutineId, Symbol, Type,
+    Access, ClassId, Constant, Data, DataId, Effects, Extent, FuncId, Function, Global, GlobalId,
+    Item, Linkage, Module, Mutability, Range, Routine, RoutineId, Symbol, Type,
 };
 
 /// Why a text is not a module.
@@ -87,7 +87,8 @@ impl Parser {
         }
     }
 
-    /// `"class" %name ("immutable" | "private" | "shared") range`
+    /// `"class" %name ("immutable" | "private" | "shared") range
+    /// [ "from" number "counted_by" %class "[" number "]" ]`
     fn class_definition(&mut self, mut line: Line) -> Result<()> {
         let name = line.name("%")?;
         let mutability = [Mutability::Immutable, Mutability::Private, Mutability::Shared]
@@ -96,6 +97,15 @@ impl Parser {
             .ok_or_else(|| line.expected("`immutable`, `private` or `shared`"))?;
         let class = self.module.add_class(&name, mutability, range(&mut line)?);
         self.classes.insert(name, class);
+        if line.keyword("from") {
+            let start = line.integer()?;
+            line.expect("counted_by")?;
+            let counter = self.class(&mut line)?;
+            line.expect("[")?;
+            let length = Access::word(line.integer()?, counter);
+            line.expect("]")?;
+            self.module[class].extent = Some(Extent { start, length });
+        }
         line.finish()
     }
 

@@ -9,7 +9,9 @@ pub use copy::Duplicates;
 pub use emit::{Appender, Emit};
 pub use replace::Replacements;
 
-use crate::ir::{Block, BlockData, Cfg, Dominators, Edge, Function, Loops, Module, Op, Terminator, Value};
+use crate::ir::{
+    Block, BlockData, Cfg, Dominators, Edge, Function, Loops, Module, Op, Terminator, Value,
+};
 
 /// Lends each function to `change`, with the rest of the module.
 pub fn each_function(module: &mut Module, mut change: impl FnMut(&mut Function, &Module)) {
@@ -37,7 +39,11 @@ pub fn size(function: &Function, block: Block) -> usize {
 }
 
 /// Keeps the instructions of `block` that `keep` accepts. It may change them.
-pub fn retain(function: &mut Function, block: Block, mut keep: impl FnMut(&mut Function, Value) -> bool) {
+pub fn retain(
+    function: &mut Function,
+    block: Block,
+    mut keep: impl FnMut(&mut Function, Value) -> bool,
+) {
     let mut insts = std::mem::take(&mut function[block].insts);
     insts.retain(|&inst| keep(function, inst));
     function[block].insts = insts;
@@ -82,11 +88,7 @@ impl Shape {
 
     /// Gives every loop of `function` a preheader, and analyses it. `None` if it has no loop.
     pub fn with_preheaders(function: &mut Function) -> Option<Shape> {
-        let cfg = Cfg::new(function);
-        if !cfg.has_cycle() {
-            return None;
-        }
-        let shape = Shape::of(cfg);
+        let shape = Some(Cfg::new(function)).filter(Cfg::has_cycle).map(Shape::of)?;
         let blocks = function.blocks.len();
         for (id, data) in shape.loops.iter() {
             if shape.loops.preheader(id, function, &shape.cfg).is_none() {
@@ -129,5 +131,6 @@ pub fn funnel(function: &mut Function, sources: impl Iterator<Item = Block>, tar
             }
         }
     }
+    function[middle].cold = function[target].cold;
     function[middle].terminator = Terminator::Jump(edge);
 }

@@ -30,11 +30,16 @@ pub fn tidy(function: &mut Function, module: &Module) {
 }
 
 fn cut_after_error(function: &mut Function, module: &Module, block: Block) {
-    let fatal = function[block].insts.iter().enumerate().find_map(|(at, &inst)| match function[inst].op {
-        Op::Check(error) if function.as_const(function[inst].args[0]) == Some(0) => Some((at, error)),
-        Op::Call(Callee::Routine(routine)) if module[routine].effects.diverges => Some((at, routine)),
-        _ => None,
-    });
+    let fatal =
+        function[block].insts.iter().enumerate().find_map(|(at, &inst)| match function[inst].op {
+            Op::Check(error) if function.as_const(function[inst].args[0]) == Some(0) => {
+                Some((at, error))
+            }
+            Op::Call(Callee::Routine(routine)) if module[routine].effects.diverges => {
+                Some((at, routine))
+            }
+            _ => None,
+        });
     let Some((at, routine)) = fatal else { return };
     let inst = function[block].insts[at];
     if let Op::Check(_) = function[inst].op {
@@ -50,7 +55,9 @@ fn passable_blocks(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> 
     let mut passable = SecondaryMap::new();
     let mut owners = SecondaryMap::<Value, Option<Block>>::new();
     for &block in cfg.order() {
-        if !cfg.is_cycle_head(block) && code(function, block).next().is_none() {
+        // A cold block's arguments would be repeated on every edge that leads to it.
+        let is_shared = function[block].cold && cfg.predecessors(block).len() > 1;
+        if !is_shared && !cfg.is_cycle_head(block) && code(function, block).next().is_none() {
             passable[block] = true;
             function[block].params.iter().for_each(|&param| owners[param] = Some(block));
         }
@@ -72,7 +79,9 @@ fn bypass(function: &mut Function, block: Block, passable: &SecondaryMap<Block, 
         }
         let mut onward = function[edge.block].terminator.clone();
         let params = &function[edge.block].params;
-        onward.map_uses(|used| params.iter().position(|&p| p == used).map_or(used, |at| edge.args[at]));
+        onward.map_uses(|used| {
+            params.iter().position(|&p| p == used).map_or(used, |at| edge.args[at])
+        });
         if let Terminator::Branch(condition, edges) = &onward
             && let Some(number) = function.as_const(*condition)
         {
@@ -84,7 +93,9 @@ fn bypass(function: &mut Function, block: Block, passable: &SecondaryMap<Block, 
         let span = function[edge.block].span;
         match (onward, &mut function[block]) {
             (Terminator::Jump(next), data) => data.terminator.edges_mut()[index] = next,
-            (branch @ Terminator::Branch(..), data) if matches!(data.terminator, Terminator::Jump(_)) => {
+            (branch @ Terminator::Branch(..), data)
+                if matches!(data.terminator, Terminator::Jump(_)) =>
+            {
                 (data.terminator, data.span) = (branch, span);
             }
             _ => {}
@@ -144,7 +155,12 @@ fn same_arguments(function: &Function, cfg: &Cfg) -> Replacements {
     replacements
 }
 
-fn absorb_successors(function: &mut Function, cfg: &Cfg, block: Block, replacements: &mut Replacements) {
+fn absorb_successors(
+    function: &mut Function,
+    cfg: &Cfg,
+    block: Block,
+    replacements: &mut Replacements,
+) {
     while let Terminator::Jump(edge) = &function[block].terminator
         && cfg.predecessors(edge.block).len() == 1
     {

@@ -24,6 +24,8 @@ const HOT: usize = 90;
 const GROWTH: usize = 1500;
 /// A callee that is called once is inlined up to this size.
 const ONLY_CALL: usize = 1000;
+/// A function is inlined into itself once, if it grows by no more than this.
+const SELF: usize = 60;
 /// Along a chain of calls, the same code is copied no more often than this.
 const MAX_DEPTH: usize = 8;
 /// A callee with more bytes of slots would make deep recursion use too much stack.
@@ -54,9 +56,20 @@ pub fn run(module: &mut Module, options: &Options) {
                 promote::promote(&mut function);
                 clean(&mut function, module);
             }
-            let size = function.blocks.keys().map(|block| size(&function, block)).sum();
-            inliner.finished[id] =
-                callees(&function).all(|callee| callee != id).then_some(Body { size, depth });
+            let size: usize = function.blocks.keys().map(|block| size(&function, block)).sum();
+            let own_calls = callees(&function).filter(|&callee| callee == id).count();
+            if options.level == Level::Speed
+                && (1..=SELF / size.max(1)).contains(&own_calls)
+                && function.slots.is_empty()
+            {
+                let body = function.clone();
+                let is_own = |function: &Function, inst: Value| {
+                    function[inst].op == Op::Call(Callee::Function(id))
+                };
+                splice_all(&mut function, |function, inst| is_own(function, inst).then_some(&body));
+                clean(&mut function, module);
+            }
+            inliner.finished[id] = (own_calls == 0).then_some(Body { size, depth });
             module[id] = function;
         }
     }
@@ -93,21 +106,7 @@ impl Inliner<'_> {
     /// Gives the depth of the inlining.
     fn inline_into(&self, function: &mut Function, module: &Module, role: Role) -> usize {
         let chosen = self.choose(function, module, role);
-        for block in function.blocks.keys() {
-            if !function[block].insts.iter().any(|&inst| chosen[inst].is_some()) {
-                continue;
-            }
-            let BlockData { params, insts, terminator, span, cold } = take(&mut function[block]);
-            (function[block].params, function[block].cold) = (params, cold);
-            let mut current = block;
-            for inst in insts {
-                match chosen[inst] {
-                    Some(callee) => current = splice(function, current, inst, &module[callee]),
-                    None => function[current].insts.push(inst),
-                }
-            }
-            (function[current].terminator, function[current].span) = (terminator, span);
-        }
+        splice_all(function, |_, inst| chosen[inst].map(|callee| &module[callee]));
         let bodies = chosen.values().flatten().filter_map(|&callee| self.finished[callee]);
         bodies.map(|body| body.depth + 1).max().unwrap_or(0)
     }
@@ -162,6 +161,28 @@ impl Inliner<'_> {
             }
         }
         chosen
+    }
+}
+
+/// Inlines each call for which `body` gives one.
+fn splice_all<'a>(
+    function: &mut Function,
+    body: impl Fn(&Function, Value) -> Option<&'a Function>,
+) {
+    for block in function.blocks.keys() {
+        if !function[block].insts.iter().any(|&inst| body(function, inst).is_some()) {
+            continue;
+        }
+        let BlockData { params, insts, terminator, span, cold } = take(&mut function[block]);
+        (function[block].params, function[block].cold) = (params, cold);
+        let mut current = block;
+        for inst in insts {
+            match body(function, inst) {
+                Some(callee) => current = splice(function, current, inst, callee),
+                None => function[current].insts.push(inst),
+            }
+        }
+        (function[current].terminator, function[current].span) = (terminator, span);
     }
 }
 

@@ -25,3 +25,4 @@ pub mod strength;
 pub mod tables;
 pub mod unroll;
 pub mod vectorize;
+pub mod version;

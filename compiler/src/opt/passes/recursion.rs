@@ -5,16 +5,19 @@
 
 use std::mem::take;
 
-use crate::ir::{BinOp, Block, Callee, Cfg, Edge, FuncId, Function, Module, Op, Terminator, Type, Value};
+use crate::ir::{
+    BinOp, Block, Callee, Cfg, Edge, FuncId, Function, Module, Op, Terminator, Type, Value,
+};
 use crate::opt::Options;
-use crate::opt::edit::code;
+use crate::opt::edit::{Appender, Emit, code};
 
 pub fn run(module: &mut Module, _: &Options) {
     // A callee may hold the address of a slot, which the next round would then reuse.
     for (id, function) in module.functions.iter_mut().filter(|(_, f)| f.slots.is_empty()) {
-        let mut calls: Vec<_> = function.blocks.keys().filter_map(|b| TailCall::find(function, id, b)).collect();
-        let op = calls.iter().find_map(|call| Some(call.pending?.0));
-        calls.retain(|call| call.pending.is_none_or(|(own, _)| Some(own) == op));
+        let mut calls: Vec<_> =
+            function.blocks.keys().filter_map(|b| TailCall::find(function, id, b)).collect();
+        let op = calls.iter().find_map(|call| call.op);
+        calls.retain(|call| call.op.is_none() || call.op == op);
         if !calls.is_empty() {
             make_loop(function, &calls, op);
         }
@@ -24,24 +27,36 @@ pub fn run(module: &mut Module, _: &Options) {
 struct TailCall {
     block: Block,
     call: Value,
-    /// The operation that the result still goes through, and its other operand.
-    pending: Option<(BinOp, Value)>,
+    /// The one kind of operation that the result still goes through.
+    op: Option<BinOp>,
+    /// Its other operands.
+    pending: Vec<Value>,
 }
 
 impl TailCall {
     fn find(function: &Function, id: FuncId, block: Block) -> Option<TailCall> {
-        let returned = returned(function, block)?;
-        let mut rest = code(function, block).rev();
-        let is_own = |inst: Value| function[inst].op == Op::Call(Callee::Function(id));
-        let last = rest.next().filter(|&last| returned.is_none_or(|value| value == last))?;
-        if is_own(last) {
-            return Some(TailCall { block, call: last, pending: None });
+        let mut result = returned(function, block)?;
+        let (mut op, mut pending) = (None, Vec::new());
+        let mut rest = code(function, block).rev().peekable();
+        loop {
+            let last = rest.next().filter(|&last| result.is_none_or(|value| value == last))?;
+            if pending.contains(&last) {
+                return None;
+            }
+            if function[last].op == Op::Call(Callee::Function(id)) {
+                return Some(TailCall { block, call: last, op, pending });
+            }
+            let (own @ (BinOp::Add | BinOp::Mul), left, right) = function.as_binary(last)? else {
+                return None;
+            };
+            if function.result != Type::Int || *op.get_or_insert(own) != own {
+                return None;
+            }
+            let (earlier, other) =
+                if rest.peek() == Some(&left) { (left, right) } else { (right, left) };
+            result = Some(earlier);
+            pending.push(other);
         }
-        let call = rest.next().filter(|&call| is_own(call) && returned.is_some())?;
-        let (op @ (BinOp::Add | BinOp::Mul), left, right) = function.as_binary(last)? else { return None };
-        let other = if left == call { right } else { left };
-        let fits = (left == call) != (right == call) && function.result == Type::Int;
-        fits.then_some(TailCall { block, call, pending: Some((op, other)) })
     }
 }
 
@@ -52,7 +67,9 @@ fn returned(function: &Function, block: Block) -> Option<Option<Value>> {
         Terminator::Jump(edge) if code(function, edge.block).next().is_none() => {
             let target = &function[edge.block];
             let Terminator::Return(value) = target.terminator else { return None };
-            let passed = |value| target.params.iter().position(|&p| p == value).map_or(value, |at| edge.args[at]);
+            let passed = |value| {
+                target.params.iter().position(|&p| p == value).map_or(value, |at| edge.args[at])
+            };
             Some(value.map(passed))
         }
         _ => None,
@@ -74,24 +91,22 @@ fn make_loop(function: &mut Function, calls: &[TailCall], op: Option<BinOp>) {
     });
     function[entry].terminator = Terminator::Jump(start);
 
-    let apply = |function: &mut Function, block: Block, value| {
+    let apply = |function: &mut Function, block: Block, operands: &[Value]| {
         let (op, total) = accumulator?;
-        let inst = function.add_value(Op::Binary(op), Type::Int, &[total, value], function[block].span);
-        function[block].insts.push(inst);
-        Some(inst)
+        let mut emit = Appender { span: function[block].span, function, block };
+        Some(operands.iter().fold(total, |total, &operand| emit.binary(op, total, operand)))
     };
-    for &TailCall { block, call, pending } in calls {
+    for &TailCall { block, call, ref pending, .. } in calls {
         let block = if block == entry { header } else { block };
         let at = function[block].insts.iter().rposition(|&inst| inst == call);
         function[block].insts.truncate(at.expect("the call is in its block"));
         let mut again = Edge::new(header, &function[call].args);
-        let total = pending.and_then(|(_, other)| apply(function, block, other));
-        again.args.extend(total.or(accumulator.map(|(_, total)| total)));
+        again.args.extend(apply(function, block, pending));
         function[block].terminator = Terminator::Jump(again);
     }
     for &block in Cfg::new(function).order() {
         if let Terminator::Return(Some(value)) = function[block].terminator
-            && let Some(total) = apply(function, block, value)
+            && let Some(total) = apply(function, block, &[value])
         {
             function[block].terminator = Terminator::Return(Some(total));
         }

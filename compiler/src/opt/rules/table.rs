@@ -3,9 +3,6 @@
 use super::{Rule, Term, Variable};
 use crate::ir::BinOp;
 
-const MIN: i32 = i32::MIN;
-const MAX: i32 = i32::MAX;
-
 /// Builds a [`Term`] from prefix notation.
 macro_rules! term {
     (x) => { Term::Variable(Variable::X) };
@@ -142,8 +139,6 @@ pub const RULES: &[Rule] = rules! {
     (Le x x) => 1;
     (Le x (-1)) => (Lt x 0);
     (Le 1 x) => (Lt 0 x);
-    (Le (Add x 1) y) => (Lt x y) if (Lt x (MAX));
-    (Le x (Add y (-1))) => (Lt x y) if (Lt (MIN) y);
     (LtU x x) => 0;
     (LtU x 1) => (Eq x 0);
     (LtU 0 x) => (Ne x 0);

@@ -141,7 +141,9 @@ impl<'a> Facts<'a> {
             && self.range(x).without_overflow(BinOp::Add, self.range(y)).is_some()
         {
             let orders = [(x, 1, y), (y, 1, x), (x, 0, y), (y, 0, x)];
-            if let Some((_, gap, limit)) = orders.into_iter().find(|&(a, g, b)| self.proves(a, g, b)) {
+            if let Some((_, gap, limit)) =
+                orders.into_iter().find(|&(a, g, b)| self.proves(a, g, b))
+            {
                 self.add_bound(half, Bound { limit, gap });
             }
         }
@@ -249,7 +251,8 @@ impl<'a> Facts<'a> {
     /// The bounds of `value`, the newest first.
     pub fn bounds(&self, value: Value) -> impl Iterator<Item = Bound> {
         let entry = |index: Option<u32>| index.map(|index| self.bounds[index as usize]);
-        let listed = std::iter::successors(entry(self.known[value].newest_bound), move |e| entry(e.1));
+        let listed =
+            std::iter::successors(entry(self.known[value].newest_bound), move |e| entry(e.1));
         let own = self.as_offset(value).map(|(limit, offset)| Bound { limit, gap: -offset });
         own.into_iter().chain(listed.map(|(bound, _)| bound))
     }
@@ -264,7 +267,7 @@ impl<'a> Facts<'a> {
     /// Whether the integers are known to satisfy `low + gap <= high`.
     pub fn proves(&self, low: Value, gap: i64, high: Value) -> bool {
         let (high, offset) = self.as_offset(high).filter(|_| low != high).unwrap_or((high, 0));
-        self.search(low, gap - offset, high, 3, &mut { PROOF_STEPS })
+        self.search(low, gap - offset, high, 4, &mut { PROOF_STEPS })
     }
 
     fn search(&self, low: Value, gap: i64, high: Value, depth: u32, steps: &mut u32) -> bool {

@@ -38,8 +38,9 @@ pub struct Subject<'a> {
     pub arguments: Option<&'a [Range]>,
 }
 
-/// After so many walks, nothing is assumed of any loop.
-const MAX_WALKS: usize = 8;
+/// After so many walks, an assumption that breaks is given up, and after so many, all are.
+const PATIENT_WALKS: usize = 6;
+const MAX_WALKS: usize = 14;
 /// The stop on the way to no limit, low enough for the sum of two such numbers not to wrap.
 const LARGE: i32 = (1 << 30) - 1;
 const MAX_BOUNDS: usize = 4;
@@ -57,16 +58,22 @@ pub fn analyse(subject: &Subject, observer: &mut impl Observer) {
         passed: SecondaryMap::new(),
         assumed: SecondaryMap::new(),
         reached: SecondaryMap::new(),
-        heads: subject.cfg.order().iter().copied().filter(|&b| subject.cfg.is_cycle_head(b)).collect(),
+        heads: subject
+            .cfg
+            .order()
+            .iter()
+            .copied()
+            .filter(|&b| subject.cfg.is_cycle_head(b))
+            .collect(),
     };
     let calls_itself = |inst: Value| function[inst].op == Op::Call(Callee::Function(subject.id));
     if subject.arguments.is_some() && super::calls::instructions(function).any(calls_itself) {
         walker.heads.push(function.entry());
     }
     if !walker.heads.is_empty() {
-        let is_stable = (0..MAX_WALKS).any(|_| {
+        let is_stable = (0..MAX_WALKS).any(|walk| {
             walker.walk(None);
-            !walker.weaken()
+            !walker.weaken(walk >= PATIENT_WALKS)
         });
         walker.settle(is_stable);
     }
@@ -135,7 +142,9 @@ impl Walker<'_> {
 
     fn enter(&mut self, block: Block, is_settled: bool) {
         let function = self.function;
-        if let [from] = *self.subject.cfg.predecessors(block)
+        // What the only way in says of older values still holds after a way round.
+        if let [from, ref others @ ..] = *self.subject.cfg.predecessors(block)
+            && others.iter().all(|&other| self.dominators.dominates(block, other))
             && let Terminator::Branch(condition, edges) = &function[from].terminator
         {
             self.facts.assume(*condition, edges[0].block == block);
@@ -174,17 +183,21 @@ impl Walker<'_> {
 
         observer.iter_mut().for_each(|observer| observer.end(&self.facts, block));
         let terminator = &function[block].terminator;
-        let condition = terminator.operand().filter(|_| matches!(terminator, Terminator::Branch(..)));
+        let condition =
+            terminator.operand().filter(|_| matches!(terminator, Terminator::Branch(..)));
         let truth = condition.filter(|_| observer.is_some()).and_then(|c| self.facts.truth(c));
         for (index, edge) in terminator.edges().iter().enumerate() {
             if truth == Some(index != 0) {
                 continue;
             }
             self.reached[edge.block] = true;
-            let is_watched = observer.is_some() && self.subject.cfg.predecessors(edge.block).len() > 1;
+            let is_watched =
+                observer.is_some() && self.subject.cfg.predecessors(edge.block).len() > 1;
             if is_watched || !edge.args.is_empty() {
                 let mark = self.facts.mark();
-                condition.into_iter().for_each(|condition| self.facts.assume(condition, index == 0));
+                condition
+                    .into_iter()
+                    .for_each(|condition| self.facts.assume(condition, index == 0));
                 self.pass(edge.block, &edge.args);
                 if let Some(observer) = observer.as_mut().filter(|_| is_watched) {
                     observer.edge(&mut self.facts, block, index);
@@ -222,7 +235,10 @@ impl Walker<'_> {
         }
         let near = self.facts.bounds(arg).take(3);
         let far = self.facts.bounds(arg).take(2).flat_map(|near| {
-            self.facts.bounds(near.limit).take(2).map(move |far| Bound { gap: near.gap + far.gap, ..far })
+            self.facts
+                .bounds(near.limit)
+                .take(2)
+                .map(move |far| Bound { gap: near.gap + far.gap, ..far })
         });
         let is_in_scope = |bound: &Bound| {
             let home = self.homes[bound.limit];
@@ -233,12 +249,17 @@ impl Walker<'_> {
     }
 
     /// Weakens the assumptions that the last walk has broken, and says whether there were any.
-    fn weaken(&mut self) -> bool {
+    fn weaken(&mut self, gives_up: bool) -> bool {
         let mut is_broken = false;
         for &param in self.heads.iter().flat_map(|&head| &self.function[head].params) {
             if let (Some(assumed), Some(passed)) = (&mut self.assumed[param], &self.passed[param]) {
-                is_broken |= assumed.widen(passed.range) | (assumed.bounds != passed.bounds);
+                let has_grown = assumed.widen(passed.range);
+                let has_fewer_bounds = assumed.bounds != passed.bounds;
                 assumed.bounds.clone_from(&passed.bounds);
+                if gives_up && (has_grown || has_fewer_bounds) {
+                    *assumed = Assumption::new(if has_grown { Range::ANY } else { assumed.range });
+                }
+                is_broken |= has_grown || has_fewer_bounds;
             }
         }
         is_broken
