@@ -375,6 +375,17 @@ impl Builder {
     }
 
     pub fn finish(mut self) -> Result<Object, Box<Diagnostic>> {
+        // A section's name stands for its start, unless a symbol has taken it.
+        for index in 0..self.object.sections.len() {
+            let section = &self.object.sections[index];
+            if let Some(id) = self
+                .find(section.name.as_bytes())
+                .filter(|&id| section.name.starts_with('.') && !self.object[id].is_defined())
+            {
+                self.object[id].definition = Definition::Label { section: index as u32, offset: 0 };
+                self.object[id].is_temporary = true;
+            }
+        }
         for (symbol, size) in std::mem::take(&mut self.sizes) {
             self.object[symbol].size = self.size_as_assembled(size).unwrap_or(0) as u32;
         }

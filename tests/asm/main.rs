@@ -129,8 +129,11 @@ impl Work {
         }
         self.assert_same("gnu", "ours")?;
         // GNU as leaves distances across code to the linker, so only the linked files agree on these.
-        let lengths = |file| self.run(READELF, &format!("-x .lengths {file}"), &[]);
-        assert_eq!(lengths("gnu")?, lengths("ours")?);
+        for section in [".lengths", ".debug_info"] {
+            let dump = |file| self.run(READELF, &format!("-x {section} {file}"), &[]);
+            let expected = dump("gnu")?;
+            assert!(expected.is_empty() || expected == dump("ours")?, "{section} differs");
+        }
         self.assert_same("gnu.o", "ours.o")?;
         self.assert_same("gnu.o", "listing.o")
     }
@@ -187,8 +190,13 @@ fn compiled(program: &str, compiler: &str, flags: &str) -> Outcome {
         work.run(linker, &format!("{words} -o actual"), &libgcc)?;
         assert_eq!(work.execute(QEMU, "actual")?, expected, "{linker} {words}");
     }
-    let read = output(&mut work.command(READELF, "-aW --debug-dump actual", &[]), b"")?;
-    assert_eq!(String::from_utf8_lossy(&read.stderr), "");
+    let complaints = |file: &str| {
+        output(&mut work.command(READELF, &format!("-aW --debug-dump {file}"), &[]), b"")
+    };
+    // readelf misreads clang's location lists, whoever links them.
+    if complaints("expected")?.stderr.is_empty() {
+        assert_eq!(String::from_utf8_lossy(&complaints("actual")?.stderr), "");
+    }
     work.round_trip("actual")
 }
 

@@ -166,7 +166,7 @@ text:   .ascii  "a\tb\\\"\101\x42\0#;", "c"
         .fill   2, 3, 0x112233
         .pushsection .rodata.other, "a", @progbits
         .word   . - table, forward * 2
-        .section .sdata
+        .section .sdata, "aw"
         .4byte  text
         .previous
         .2byte  1

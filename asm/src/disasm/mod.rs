@@ -13,8 +13,8 @@ use rvkit_isa::{Inst, Op};
 use self::listing::{Listing, Part};
 use crate::items::{Quoted, Spelled};
 
-/// The column at which a line's address starts.
-const COMMENT_COLUMN: usize = 44;
+/// The width of a line before its comment.
+const CODE_WIDTH: usize = 43;
 
 /// The loaded sections of an executable or an object file, or why `bytes` is neither.
 pub fn disassemble(bytes: &[u8]) -> Result<String, String> {
@@ -74,7 +74,7 @@ impl Listing<'_> {
                 .unwrap_or_else(|| self.data(part, offset, next_label));
             let (address, text) =
                 (part.address.wrapping_add(offset), format!("        {}", line.text));
-            writeln!(f, "{text:COMMENT_COLUMN$}# {address:08x}{}", line.remark)?;
+            writeln!(f, "{text:CODE_WIDTH$} # {address:08x}{}", line.remark)?;
             offset += line.size;
         }
     }
