@@ -48,3 +48,9 @@ fn leaves_macro_arguments_and_block_comments_alone() {
 fn a_file_with_errors_is_refused() {
     assert_eq!(formatted(b"addi a0, a0"), None);
 }
+
+#[test]
+fn a_guessed_dialect_stays_a_guess() {
+    // RARS expands `mv` otherwise, but only once the dialect is known.
+    assert_eq!(formatted(b"mv a0 s0").unwrap(), b"        mv      a0, s0\n");
+}
