@@ -8,10 +8,10 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
-use rvkit_asm::source::Span;
 use smallvec::SmallVec;
 
 use super::{Reg, RegSet};
+use crate::ir::Site;
 
 /// A function whose instructions are the target's `Op`s.
 #[derive(Clone)]
@@ -92,7 +92,7 @@ pub struct Inst<Op> {
     pub defs: SmallVec<[Reg; 2]>,
     pub uses: SmallVec<[Reg; 2]>,
     pub fixed: Option<Box<Fixed>>,
-    pub span: Option<Span>,
+    pub span: Option<Site>,
     /// Whether the operation only computes its one result from its operands, and cannot fail.
     pure: bool,
 }
@@ -182,7 +182,7 @@ impl<Op> Inst<Op> {
     }
 
     /// The instruction, as code for the source text at `span`.
-    pub fn at(self, span: Option<Span>) -> Inst<Op> {
+    pub fn at(self, span: Option<Site>) -> Inst<Op> {
         Inst { span, ..self }
     }
 

@@ -37,7 +37,7 @@ pub fn function(
     for (position, &block) in order.iter().enumerate() {
         emitter.push(Draft::Label(block));
         for inst in code[block].code() {
-            emitter.span = inst.span.or(emitter.span);
+            emitter.span = inst.span.map(|site| site.span).or(emitter.span);
             emitter.lower(inst, &code[block].exit, order.get(position + 1).copied());
         }
     }
@@ -138,7 +138,9 @@ impl Emitter {
                 return moves.into_iter().for_each(|(to, from)| self.inst(Dlx::AddI, to, from, 0));
             }
             Kind::Spill(slot) => return self.inst(Dlx::Stw, a, Reg::STACK, self.frame.spill(slot)),
-            Kind::Reload(slot) => return self.inst(Dlx::Ldw, a, Reg::STACK, self.frame.spill(slot)),
+            Kind::Reload(slot) => {
+                return self.inst(Dlx::Ldw, a, Reg::STACK, self.frame.spill(slot));
+            }
             Kind::Jump => return self.jump(exit.targets()[0], next),
         };
         match op {

@@ -57,11 +57,11 @@ struct Selector<'a> {
 impl Selector<'_> {
     fn block(&mut self, block: ir::Block) -> Selected {
         let data = &self.source[block];
-        (self.span, self.next_divisor) = (data.span, None);
+        (self.span, self.next_divisor) = (data.span.map(|site| site.span), None);
         let exit = self.terminator(&data.terminator)?;
         let mut backward: Vec<_> = self.emitted.drain(..).rev().collect();
         for &value in data.insts.iter().rev() {
-            self.span = self.source[value].span;
+            self.span = self.source[value].span.map(|site| site.span);
             self.inst(value)?;
             backward.extend(self.emitted.drain(..).rev());
         }
@@ -434,7 +434,7 @@ impl Selector<'_> {
     }
 
     fn push(&mut self, inst: Inst<Op>) {
-        self.emitted.push(inst.at(self.span));
+        self.emitted.push(inst.at(self.span.map(Into::into)));
     }
 }
 

@@ -6,8 +6,8 @@
 use rvkit_asm::source::Span;
 
 use super::{
-    Access, BinOp, Block, Callee, ClassId, Edge, FuncId, Function, GlobalId, Op, RoutineId, Slot,
-    SlotData, Symbol, Table, Terminator, Type, Value, Variable,
+    Access, BinOp, Block, Callee, ClassId, Edge, FuncId, Function, GlobalId, InlineId, Op,
+    RoutineId, Site, Slot, SlotData, Symbol, Table, Terminator, Type, Value, Variable,
 };
 
 /// Appends instructions to a function. It borrows nothing, so the module can grow meanwhile.
@@ -19,13 +19,14 @@ pub struct Builder {
     pub function: Function,
     /// The place in the source that new instructions are given.
     pub span: Option<Span>,
+    call: Option<InlineId>,
     current: Option<Block>,
 }
 
 impl Builder {
     /// Starts at the entry of `function`.
     pub fn new(function: Function) -> Builder {
-        Builder { current: Some(function.entry()), span: function.span, function }
+        Builder { current: Some(function.entry()), span: function.span, call: None, function }
     }
 
     /// The function, in which a block that was never ended counts as unreachable.
@@ -212,13 +213,13 @@ impl Builder {
     pub fn terminate(&mut self, terminator: Terminator) {
         if let Some(block) = self.current.take() {
             self.function[block].terminator = terminator;
-            self.function[block].span = self.span;
+            self.function[block].span = self.site();
         }
     }
 
     /// Appends any instruction.
     pub fn push(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let value = self.function.add_value(op, ty, args, self.span);
+        let value = self.function.add_value(op, ty, args, self.site());
         self.append(value);
         value
     }
@@ -234,5 +235,14 @@ impl Builder {
         self.function[value].op = Op::Binary(op);
         self.function[value].args = [left, right].into_iter().collect();
         self.append(value);
+    }
+
+    /// Attributes what follows to `site`, which may lie in an inlined call.
+    pub fn set_site(&mut self, site: Option<Site>) {
+        (self.span, self.call) = (site.map(|site| site.span), site.and_then(|site| site.call));
+    }
+
+    fn site(&self) -> Option<Site> {
+        self.span.map(|span| Site { span, call: self.call })
     }
 }

@@ -2,7 +2,30 @@
 
 use rvkit_asm::source::Span;
 
-use super::{DebugTypeId, Slot};
+use super::{DebugTypeId, InlineId, Slot};
+
+/// The source of some code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Site {
+    pub span: Span,
+    /// The innermost inlined call that brought the code into its function.
+    pub call: Option<InlineId>,
+}
+
+impl From<Span> for Site {
+    fn from(span: Span) -> Site {
+        Site { span, call: None }
+    }
+}
+
+/// A call that was replaced by its callee's code.
+#[derive(Clone, Debug)]
+pub struct InlinedCall {
+    /// The callee's name in the source.
+    pub name: String,
+    /// Where the call was. Any call that it lies in has a lower number.
+    pub site: Site,
+}
 
 /// A variable of the source program.
 #[derive(Clone, Debug)]
@@ -15,6 +38,8 @@ pub struct Variable {
     /// The slot, and the offset in it, where a function's variable lives throughout. Without
     /// one, it holds what the last [`Op::Bind`](super::Op::Bind) on every path agrees on.
     pub home: Option<(Slot, u32)>,
+    /// The inlined call whose variable it is.
+    pub call: Option<InlineId>,
 }
 
 /// Where a variable was declared.
@@ -68,6 +93,6 @@ pub struct Member {
 impl Variable {
     /// A variable with no home yet.
     pub fn new(name: impl Into<String>, ty: DebugTypeId, kind: VariableKind, span: Span) -> Self {
-        Variable { name: name.into(), ty, kind, span: Some(span), home: None }
+        Variable { name: name.into(), ty, kind, span: Some(span), home: None, call: None }
     }
 }

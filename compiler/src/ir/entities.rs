@@ -20,6 +20,8 @@ entities! {
     Slot "s";
     /// A source variable of a function, for the debugger.
     VariableId "var";
+    /// A call that has been inlined into a function.
+    InlineId "inlined";
     /// A natural loop in [`Loops`](super::Loops).
     Loop "loop";
     /// A function of the module.

@@ -8,7 +8,10 @@ use rustc_hash::FxHashMap;
 use rvkit_asm::source::Span;
 use smallvec::SmallVec;
 
-use super::{BinOp, Block, DebugTypeId, Op, Range, Slot, Symbol, Table, Type, Value, Variable, VariableId};
+use super::{
+    BinOp, Block, DebugTypeId, InlineId, InlinedCall, Op, Range, Site, Slot, Symbol, Table, Type,
+    Value, Variable, VariableId,
+};
 
 /// A function in SSA form, with block parameters in place of phi instructions.
 ///
@@ -33,6 +36,7 @@ pub struct Function {
     pub slots: PrimaryMap<Slot, SlotData>,
     /// The source variables, parameters first.
     pub variables: PrimaryMap<VariableId, Variable>,
+    pub inlined: PrimaryMap<InlineId, InlinedCall>,
     constants: FxHashMap<(Op, Type), Value>,
 }
 
@@ -42,7 +46,7 @@ pub struct Inst {
     pub op: Op,
     pub ty: Type,
     pub args: SmallVec<[Value; 4]>,
-    pub span: Option<Span>,
+    pub span: Option<Site>,
 }
 
 /// Instructions that run in order, unless a check or a call ends the program.
@@ -52,7 +56,7 @@ pub struct BlockData {
     pub insts: Vec<Value>,
     pub terminator: Terminator,
     /// The terminator's place in the source.
-    pub span: Option<Span>,
+    pub span: Option<Site>,
     /// Seldom run, and best placed out of line.
     pub cold: bool,
 }
@@ -109,6 +113,7 @@ impl Function {
             blocks: PrimaryMap::new(),
             slots: PrimaryMap::new(),
             variables: PrimaryMap::new(),
+            inlined: PrimaryMap::new(),
             constants: FxHashMap::default(),
         }
     }
@@ -142,7 +147,7 @@ impl Function {
     }
 
     /// Makes an instruction, which the caller then lists in a block.
-    pub fn add_value(&mut self, op: Op, ty: Type, args: &[Value], span: Option<Span>) -> Value {
+    pub fn add_value(&mut self, op: Op, ty: Type, args: &[Value], span: Option<Site>) -> Value {
         self.values.push(Inst { op, ty, args: SmallVec::from_slice(args), span })
     }
 
@@ -169,7 +174,8 @@ impl Function {
             inst.op = map(inst.op).unwrap_or(Op::Param);
         }
         let constants = std::mem::take(&mut self.constants).into_iter();
-        self.constants = constants.filter_map(|((op, ty), value)| Some(((map(op)?, ty), value))).collect();
+        self.constants =
+            constants.filter_map(|((op, ty), value)| Some(((map(op)?, ty), value))).collect();
     }
 
     /// An integer constant.
@@ -204,7 +210,9 @@ impl Function {
     pub fn row_index(&mut self, table: Table, value: Value) -> Option<Value> {
         match self[value].op {
             Op::Row(own) if own == table => Some(self[value].args[0]),
-            Op::Address(symbol, offset) => table.index_at(symbol, offset).map(|index| self.int(index)),
+            Op::Address(symbol, offset) => {
+                table.index_at(symbol, offset).map(|index| self.int(index))
+            }
             _ => None,
         }
     }

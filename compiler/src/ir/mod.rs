@@ -18,7 +18,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use cfg::Cfg;
-pub use debug::{DebugType, Member, Record, Variable, VariableKind};
+pub use debug::{DebugType, InlinedCall, Member, Record, Site, Variable, VariableKind};
 pub use dominators::Dominators;
 pub use entities::*;
 pub use function::{BlockData, Edge, Function, Inst, SlotData, Terminator};

@@ -1,6 +1,8 @@
 //! Describes a module's functions, variables and types in DWARF 4. The assembler writes the line
 //! table and the call-frame information.
 
+use std::ops::Range;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gimli::constants::*;
 use gimli::write::{
@@ -8,6 +10,7 @@ use gimli::write::{
     Location, LocationList, RelocateWriter, Relocation, RelocationTarget, Sections, UnitEntryId,
 };
 use gimli::{Encoding, Format, LineEncoding, LittleEndian, Register, SectionId};
+use rustc_hash::FxHashMap;
 use rvkit_asm::items::{Address, Item, Name, Section, SectionKind, Value, Width};
 use rvkit_asm::source::{FileId, SourceMap, Span};
 
@@ -15,7 +18,10 @@ use super::emit::Names;
 use super::frame::Frame;
 use super::op::{Base, Symbol};
 use crate::backend::Place;
-use crate::ir::{DebugType, DebugTypeId, FuncId, Module, Variable, VariableKind};
+use crate::ir::{
+    DebugType, DebugTypeId, FuncId, InlineId, InlinedCall, Module, Variable, VariableId,
+    VariableKind,
+};
 use crate::pipeline::Language;
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 4 };
@@ -35,6 +41,8 @@ pub struct Subprogram<'a> {
     pub frame: &'a Frame,
     pub end: Name,
     pub stays: Vec<Stay>,
+    /// The code of each call that was inlined.
+    pub inlined: SecondaryMap<InlineId, Vec<Range<Name>>>,
 }
 
 /// What is described.
@@ -127,15 +135,11 @@ impl Writer<'_> {
         self.set(root, DW_AT_comp_dir, text(&folder.to_string_lossy()));
         if let (Some(first), Some(last)) = (subprograms.first(), subprograms.last()) {
             // With a base of zero, location lists hold plain addresses.
-            let begin = self.address_of(Symbol::Function(first.id));
-            let end = self.address(Address::new(last.end.clone(), 0));
-            let ranges = self
-                .dwarf
-                .unit
-                .ranges
-                .add(write::RangeList(vec![write::Range::StartEnd { begin, end }]));
             self.set(root, DW_AT_low_pc, Attribute::Address(write::Address::Constant(0)));
-            self.set(root, DW_AT_ranges, Attribute::RangeListRef(ranges));
+            self.set_ranges(
+                root,
+                &[self.unit.names.of(Symbol::Function(first.id))..last.end.clone()],
+            );
         }
     }
 
@@ -207,6 +211,25 @@ impl Writer<'_> {
         }
     }
 
+    fn set_ranges(&mut self, entry: UnitEntryId, ranges: &[Range<Name>]) {
+        let range = |range: &Range<Name>| {
+            let [begin, end] = [&range.start, &range.end]
+                .map(|label| self.address(Address::new(label.clone(), 0)));
+            write::Range::StartEnd { begin, end }
+        };
+        let list = write::RangeList(ranges.iter().map(range).collect());
+        let list = self.dwarf.unit.ranges.add(list);
+        self.set(entry, DW_AT_ranges, Attribute::RangeListRef(list));
+    }
+
+    fn set_place(&mut self, entry: UnitEntryId, [file_name, line_name]: [DwAt; 2], span: Span) {
+        if let Some(file) = self.unit.files.iter().position(|&file| file == span.file) {
+            let line = self.unit.sources[span.file].line(span.start);
+            self.set(entry, file_name, Attribute::FileIndex(Some(self.files[file])));
+            self.set(entry, line_name, Attribute::Udata(line.into()));
+        }
+    }
+
     fn declare(
         &mut self,
         parent: UnitEntryId,
@@ -216,13 +239,8 @@ impl Writer<'_> {
     ) -> UnitEntryId {
         let entry = self.dwarf.unit.add(parent, tag);
         self.set(entry, DW_AT_name, text(name));
-        if let Some(span) = span
-            && let Some(file) = self.unit.files.iter().position(|&file| file == span.file)
-        {
-            let line = self.unit.sources[span.file].line(span.start);
-            self.set(entry, DW_AT_decl_file, Attribute::FileIndex(Some(self.files[file])));
-            self.set(entry, DW_AT_decl_line, Attribute::Udata(line.into()));
-        }
+        span.into_iter()
+            .for_each(|span| self.set_place(entry, [DW_AT_decl_file, DW_AT_decl_line], span));
         entry
     }
 
@@ -248,7 +266,10 @@ impl Writer<'_> {
         }
     }
 
-    fn subprogram(&mut self, &Subprogram { id, frame, ref end, ref stays }: &Subprogram) {
+    fn subprogram(
+        &mut self,
+        &Subprogram { id, frame, ref end, ref stays, ref inlined }: &Subprogram,
+    ) {
         let function = &self.unit.module[id];
         let name = function.source_name.as_ref().unwrap_or(&function.name);
         let entry = self.declare(self.dwarf.unit.root(), DW_TAG_subprogram, name, function.span);
@@ -266,9 +287,43 @@ impl Writer<'_> {
         );
         function.debug_result.iter().for_each(|&ty| self.set_type(entry, ty));
 
+        let mut stays_of = SecondaryMap::<VariableId, Vec<&Stay>>::new();
+        stays.iter().for_each(|stay| stays_of[VariableId::from_u32(stay.variable)].push(stay));
+        let mut scopes = FxHashMap::<Option<InlineId>, (Vec<VariableId>, Vec<InlineId>)>::default();
+        for (id, variable) in &function.variables {
+            scopes.entry(variable.call).or_default().0.push(id);
+        }
+        for (id, call) in function.inlined.iter().filter(|&(id, _)| !inlined[id].is_empty()) {
+            scopes.entry(call.site.call).or_default().1.push(id);
+        }
+        // In the order of the entries, in which readelf expects their location lists.
+        let mut pending = vec![(entry, None)];
+        while let Some((parent, call)) = pending.pop() {
+            let scope = call.map_or(parent, |call| {
+                self.inlined_call(parent, &function.inlined[call], &inlined[call])
+            });
+            let (variables, calls) = scopes.remove(&call).unwrap_or_default();
+            for id in variables {
+                let location = self.location(&function.variables[id], frame, &stays_of[id]);
+                self.variable(scope, &function.variables[id], location);
+            }
+            pending.extend(calls.into_iter().rev().map(|call| (scope, Some(call))));
+        }
+    }
+
+    fn location(
+        &mut self,
+        variable: &Variable,
+        frame: &Frame,
+        stays: &[&Stay],
+    ) -> Option<Attribute> {
         let in_frame = |offset: i32| expression(|it| it.op_fbreg((offset - frame.size).into()));
-        let mut lists = SecondaryMap::<crate::ir::VariableId, Vec<Location>>::new();
-        for stay in stays {
+        if let Some((slot, offset)) = variable.home {
+            return Some(Attribute::Exprloc(in_frame(
+                frame.offset(Base::Slot(slot)) + offset as i32,
+            )));
+        }
+        let location = |stay: &&Stay| {
             let data = match stay.place {
                 Place::Reg(reg) => expression(|it| it.op_reg(Register(reg.number().into()))),
                 Place::Slot(slot) => in_frame(frame.spill_offset(slot)),
@@ -276,26 +331,28 @@ impl Writer<'_> {
                     it.op_consts(number.into());
                     it.op(DW_OP_stack_value);
                 }),
-                Place::Nowhere => continue,
+                Place::Nowhere => return None,
             };
             let (begin, end) = (self.address(stay.start.clone()), self.address(stay.end.clone()));
-            lists[EntityRef::new(stay.variable as usize)].push(Location::StartEnd {
-                begin,
-                end,
-                data,
-            });
-        }
-        for (id, variable) in &function.variables {
-            let list = LocationList(std::mem::take(&mut lists[id]));
-            let location = match variable.home {
-                Some((slot, offset)) => Some(Attribute::Exprloc(in_frame(
-                    frame.offset(Base::Slot(slot)) + offset as i32,
-                ))),
-                None if list.0.is_empty() => None,
-                None => Some(Attribute::LocationListRef(self.dwarf.unit.locations.add(list))),
-            };
-            self.variable(entry, variable, location);
-        }
+            Some(Location::StartEnd { begin, end, data })
+        };
+        let list = LocationList(stays.iter().filter_map(location).collect());
+        (!list.0.is_empty())
+            .then(|| Attribute::LocationListRef(self.dwarf.unit.locations.add(list)))
+    }
+
+    fn inlined_call(
+        &mut self,
+        parent: UnitEntryId,
+        call: &InlinedCall,
+        ranges: &[Range<Name>],
+    ) -> UnitEntryId {
+        let entry = self.declare(parent, DW_TAG_inlined_subroutine, &call.name, None);
+        let column = self.unit.sources.position(call.site.span).column;
+        self.set_place(entry, [DW_AT_call_file, DW_AT_call_line], call.site.span);
+        self.set(entry, DW_AT_call_column, Attribute::Udata(column.into()));
+        self.set_ranges(entry, ranges);
+        entry
     }
 
     fn finish(mut self) -> Vec<Item> {

@@ -121,9 +121,15 @@ impl PassPage {
         for &block in Cfg::new(function).order() {
             rows.push((text.label(block).to_string(), None));
             for &inst in &function[block].insts {
-                rows.push((format!("  {}", text.inst(inst)), self.line(function[inst].span)));
+                rows.push((
+                    format!("  {}", text.inst(inst)),
+                    self.line(function[inst].span.map(|site| site.span)),
+                ));
             }
-            rows.push((format!("  {}", text.terminator(block)), self.line(function[block].span)));
+            rows.push((
+                format!("  {}", text.terminator(block)),
+                self.line(function[block].span.map(|site| site.span)),
+            ));
         }
         rows
     }

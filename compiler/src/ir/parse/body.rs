@@ -45,7 +45,11 @@ fn highest_numbers(lines: &[Line]) -> (u32, u32) {
         line.eat("(");
         while let Some(value) = line.numbered("v") {
             values = values.max(value);
-            if !(line.eat(":") && ty(&mut line).is_ok() && range(&mut line).is_ok() && line.eat(",")) {
+            if !(line.eat(":")
+                && ty(&mut line).is_ok()
+                && range(&mut line).is_ok()
+                && line.eat(","))
+            {
                 break;
             }
         }
@@ -114,7 +118,7 @@ impl Body<'_> {
         let types = &mut self.parser.module.debug_types;
         let ty = types.keys().next().unwrap_or_else(|| types.push(DebugType::Int));
         let kind = VariableKind::Local;
-        self.function.variables.push(Variable { name, ty, kind, span: None, home });
+        self.function.variables.push(Variable { name, ty, kind, span: None, home, call: None });
         Ok(())
     }
 

@@ -1,8 +1,6 @@
 //! Ways to make new arithmetic.
 
-use rvkit_asm::source::Span;
-
-use crate::ir::{BinOp, Block, Function, Op, Type, Value};
+use crate::ir::{BinOp, Block, Function, Op, Site, Type, Value};
 
 /// Makes instructions at some place in a function.
 pub trait Emit {
@@ -23,7 +21,7 @@ pub trait Emit {
 pub struct Appender<'a> {
     pub function: &'a mut Function,
     pub block: Block,
-    pub span: Option<Span>,
+    pub span: Option<Site>,
 }
 
 impl Appender<'_> {

@@ -7,8 +7,8 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::{branches, dead_code, promote, simplify};
 use crate::ir::{
-    Block, BlockData, Callee, Cfg, Edge, FuncId, Function, Module, Op, Slot, Terminator, Type,
-    Value,
+    Block, BlockData, Callee, Cfg, Edge, FuncId, Function, InlineId, InlinedCall, Module, Op, Site,
+    Slot, Terminator, Type, Value, Variable, VariableId,
 };
 use crate::opt::analysis::calls::{CallGraph, instructions};
 use crate::opt::analysis::constants::Contents;
@@ -206,6 +206,7 @@ fn splice(function: &mut Function, from: Block, call: Value, callee: &Function) 
 
     let slots: PrimaryMap<Slot, Slot> =
         callee.slots.values().map(|&slot| function.slots.push(slot)).collect();
+    let origin = Origin::add(function, callee, function[call].span, &slots);
     let mut values = SecondaryMap::<Value, Option<Value>>::with_capacity(callee.values.len());
     let translate =
         |function: &mut Function, values: &SecondaryMap<_, Option<Value>>, value: Value| {
@@ -223,10 +224,13 @@ fn splice(function: &mut Function, from: Block, call: Value, callee: &Function) 
                 .extend(callee.param_ranges.get(&param).map(|&range| (new, range)));
             values[param] = Some(new);
         }
-        for inst in code(callee, block) {
+        for &inst in &source.insts {
             let mut data = callee[inst].clone();
+            if let Op::Bind(variable) = &mut data.op {
+                *variable = origin.variable(*variable);
+            }
             data.args.iter_mut().for_each(|arg| *arg = translate(function, &values, *arg));
-            data.span = data.span.or(function[call].span);
+            data.span = origin.site(data.span);
             let new = function.values.push(data);
             function[copy].insts.push(new);
             values[inst] = Some(new);
@@ -238,7 +242,62 @@ fn splice(function: &mut Function, from: Block, call: Value, callee: &Function) 
             terminator = Terminator::Jump(Edge::new(after, result.as_slice()));
         }
         let data = &mut function[copy];
-        (data.terminator, data.span, data.cold) = (terminator, source.span, source.cold || cold);
+        (data.terminator, data.span, data.cold) =
+            (terminator, origin.site(source.span), source.cold || cold);
     }
     after
+}
+
+/// Tells a debugger which call some inlined code came from.
+struct Origin {
+    /// Where the call was.
+    site: Option<Site>,
+    /// The call that the callee's own code belongs to.
+    call: Option<InlineId>,
+    /// The new numbers of the callee's first inlined call and first variable.
+    first_call: u32,
+    first_variable: u32,
+}
+
+impl Origin {
+    /// Gives `function` a record of the call, and `callee`'s records and variables.
+    fn add(
+        function: &mut Function,
+        callee: &Function,
+        site: Option<Site>,
+        slots: &PrimaryMap<Slot, Slot>,
+    ) -> Origin {
+        let call = match callee.source_name.clone().zip(site) {
+            Some((name, site)) => Some(function.inlined.push(InlinedCall { name, site })),
+            None => site.and_then(|site| site.call),
+        };
+        let (first_call, first_variable) =
+            (function.inlined.len() as u32, function.variables.len() as u32);
+        let origin = Origin { site, call, first_call, first_variable };
+        for inner in callee.inlined.values() {
+            let site = Site { call: origin.call(inner.site.call), ..inner.site };
+            function.inlined.push(InlinedCall { site, ..inner.clone() });
+        }
+        for variable in callee.variables.values() {
+            let home = variable.home.map(|(slot, offset)| (slots[slot], offset));
+            function.variables.push(Variable {
+                home,
+                call: origin.call(variable.call),
+                ..variable.clone()
+            });
+        }
+        origin
+    }
+
+    fn call(&self, inner: Option<InlineId>) -> Option<InlineId> {
+        inner.map(|inner| InlineId::from_u32(self.first_call + inner.as_u32())).or(self.call)
+    }
+
+    fn site(&self, inner: Option<Site>) -> Option<Site> {
+        inner.map(|site| Site { call: self.call(site.call), ..site }).or(self.site)
+    }
+
+    fn variable(&self, inner: VariableId) -> VariableId {
+        VariableId::from_u32(self.first_variable + inner.as_u32())
+    }
 }

@@ -6,8 +6,8 @@
 
 use std::mem::take;
 
-use crate::opt::{Level, Options};
 use crate::ir::{BinOp, Block, Builder, Cfg, Edge, Function, Module, Op, Symbol, Value};
+use crate::opt::{Level, Options};
 
 pub fn run(module: &mut Module, options: &Options) {
     for function in module.functions.values_mut() {
@@ -29,7 +29,7 @@ fn lower_block(builder: &mut Builder, block: Block, level: Level) {
     builder.switch_to(block);
     for value in take(&mut builder.function[block].insts) {
         let inst = builder.function[value].clone();
-        builder.span = inst.span;
+        builder.set_site(inst.span);
         match inst.op {
             Op::Row(table) => {
                 let offset = builder.binary_with(BinOp::Shl, inst.args[0], table.shift.into());
@@ -48,7 +48,7 @@ fn lower_block(builder: &mut Builder, block: Block, level: Level) {
             _ => builder.append(value),
         }
     }
-    builder.span = span;
+    builder.set_site(span);
     builder.terminate(terminator);
 }
 
@@ -119,7 +119,8 @@ impl Division {
     fn with_correction(&self, b: &mut Builder, done: Block) {
         let Division { op, dividend, divisor, .. } = *self;
         let is_quotient = op == BinOp::FloorDiv;
-        let truncated = b.binary(if is_quotient { BinOp::Div } else { BinOp::Rem }, dividend, divisor);
+        let truncated =
+            b.binary(if is_quotient { BinOp::Div } else { BinOp::Rem }, dividend, divisor);
         let (correct, exact) = (b.cold_block(), Edge::new(done, &[truncated]));
         if self.has_positive_divisor(&b.function) {
             let is_negative = b.binary_with(BinOp::Lt, truncated, 0);
@@ -129,7 +130,8 @@ impl Division {
             let (differ, test) = (b.binary_with(BinOp::Lt, signs, 0), b.cold_block());
             b.branch(differ, test, exact.clone());
             b.switch_to(test);
-            let remainder = if is_quotient { b.binary(BinOp::Rem, dividend, divisor) } else { truncated };
+            let remainder =
+                if is_quotient { b.binary(BinOp::Rem, dividend, divisor) } else { truncated };
             b.branch(remainder, correct, exact);
         }
         b.switch_to(correct);

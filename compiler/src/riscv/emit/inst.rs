@@ -1,11 +1,11 @@
 //! Spells out one instruction of the machine IR.
 
 use rvkit_asm::items::{Address, Item};
-use rvkit_asm::source::Span;
 use rvkit_isa::{self as isa, Class, Reg as X};
 
 use super::Emitter;
 use crate::backend::{Kind, RegSet};
+use crate::ir::Site;
 use crate::riscv::abi::{self, SCRATCH, x};
 use crate::riscv::frame;
 use crate::riscv::op::{Base, Inst, Op, fits};
@@ -15,7 +15,7 @@ const EXIT_CALL: i32 = 93;
 
 impl Emitter<'_> {
     /// Writes any instruction but a jump or a branch between blocks.
-    pub(super) fn inst(&mut self, inst: &Inst, span: Option<Span>) {
+    pub(super) fn inst(&mut self, inst: &Inst, span: Option<Site>) {
         let rd = inst.defs.first().map_or(X::ZERO, |&reg| x(reg));
         let [rs1, rs2] = [0, 1].map(|nth| inst.uses.get(nth).map_or(X::ZERO, |&reg| x(reg)));
         let calls = matches!(inst.kind, Kind::Op(Op::Call(_)));
@@ -36,7 +36,7 @@ impl Emitter<'_> {
         self.hold(held);
     }
 
-    fn op(&mut self, op: &Op, inst: &Inst, [rd, rs1, rs2]: [X; 3], span: Option<Span>) {
+    fn op(&mut self, op: &Op, inst: &Inst, [rd, rs1, rs2]: [X; 3], span: Option<Site>) {
         let last_use = inst.uses.last().map_or(X::ZERO, |&reg| x(reg));
         match *op {
             Op::Compute(op, imm) => self.push(isa::Inst { op, rd, rs1, rs2, imm }),

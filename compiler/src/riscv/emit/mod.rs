@@ -1,5 +1,6 @@
 //! Writes compiled functions as the assembler's items, with line records and call-frame information.
 
+mod inlined;
 mod inst;
 mod locations;
 mod stubs;
@@ -8,16 +9,17 @@ use cranelift_entity::{EntityRef, EntitySet};
 use rvkit_asm::items::{
     Address, Cfi, Item, Loc, Name, Section, SectionKind, SymbolKind, Value, Width,
 };
-use rvkit_asm::source::{FileId, SourceMap, Span};
+use rvkit_asm::source::{FileId, SourceMap};
 use rvkit_isa::Reg as X;
 
+use self::inlined::Inlining;
 use self::locations::Locator;
 use self::stubs::Stub;
 use super::frame::{self, Frame};
 use super::op::{Base, Op, Symbol, inverse};
 use super::{Code, Options, abi, data, dwarf, outline};
 use crate::backend::{BlockId, Exit, Goal, Kind, Places, RegSet};
-use crate::ir::{DataId, Module};
+use crate::ir::{DataId, Module, Site};
 use crate::opt::Level;
 
 pub(super) fn module(
@@ -44,6 +46,7 @@ pub(super) fn module(
         in_prologue: false,
         stubs: Vec::new(),
         locator: Locator::default(),
+        inlining: Inlining::default(),
     };
     emitter.items.push(Item::Section(Section::text(".text")));
     let near = data::near_gp(module, &named_data(functions));
@@ -158,6 +161,7 @@ struct Emitter<'a> {
     in_prologue: bool,
     stubs: Vec<Stub>,
     locator: Locator,
+    inlining: Inlining,
 }
 
 impl<'a> Emitter<'a> {
@@ -174,17 +178,25 @@ impl<'a> Emitter<'a> {
         if !abi::returns(self.module, code.id) {
             self.cfi(Cfi::Undefined(X::RA));
         }
-        self.locate(self.module[code.id].span);
+        self.inlining = Inlining::new(&self.module[code.id]);
+        self.locate(self.module[code.id].span.map(Site::from));
         self.in_prologue = true;
         if sets_gp && self.module.entry == Some(code.id) {
             self.items.push(Item::La { rd: X::GP, address: Address::new("__global_pointer$", 0) });
         }
         self.blocks(code);
         self.write_stubs();
+        self.enter_call(None);
         self.cfi(Cfi::EndProc);
         self.items.push(Item::Size(name));
         let (end, stays) = self.finish_locations();
-        dwarf::Subprogram { id: code.id, frame: &code.frame, end, stays }
+        dwarf::Subprogram {
+            id: code.id,
+            frame: &code.frame,
+            end,
+            stays,
+            inlined: std::mem::take(&mut self.inlining).ranges(),
+        }
     }
 
     fn blocks(&mut self, code: &Code) {
@@ -292,8 +304,13 @@ impl<'a> Emitter<'a> {
     }
 
     /// Starts a row of the line table, unless the code so far is of the same line.
-    fn locate(&mut self, span: Option<Span>) {
-        let Some(span) = span.filter(|_| self.options.debug.is_some()) else { return };
+    fn locate(&mut self, site: Option<Site>) {
+        let Some(Site { span, call }) = site.filter(|_| self.options.debug.is_some()) else {
+            return;
+        };
+        if self.enter_call(call) {
+            self.line = None;
+        }
         let line = Some((span.file, self.sources[span.file].line(span.start)));
         if std::mem::replace(&mut self.line, line) == line {
             return;

@@ -1,12 +1,12 @@
 //! Checks and allocations, whose rare halves go after the function's last block.
 
 use rvkit_asm::items::{Address, Cfi, Item, Name};
-use rvkit_asm::source::Span;
 use rvkit_isa::{self as isa, Reg as X};
 
 use super::Emitter;
 use crate::backend::{Places, RegSet};
 use crate::ir::RoutineId;
+use crate::ir::Site;
 use crate::opt::Level;
 use crate::riscv::abi::{self, HEAP_POINTER, SCRATCH};
 use crate::riscv::op::Symbol;
@@ -15,7 +15,7 @@ use crate::riscv::op::Symbol;
 pub(super) struct Stub {
     label: Name,
     routine: RoutineId,
-    span: Option<Span>,
+    span: Option<Site>,
     held: RegSet,
     places: Places,
     /// Without this the routine reports an error.
@@ -35,7 +35,7 @@ impl Emitter<'_> {
         op: isa::Op,
         [rs1, rs2]: [X; 2],
         routine: RoutineId,
-        span: Option<Span>,
+        span: Option<Site>,
     ) {
         // A stub of its own gives the check's line a place in a backtrace.
         let target = match self.options.level {
@@ -50,7 +50,7 @@ impl Emitter<'_> {
         result: X,
         bytes: i32,
         routine: RoutineId,
-        span: Option<Span>,
+        span: Option<Site>,
     ) {
         let resume = self.new_label();
         let target =
@@ -71,7 +71,7 @@ impl Emitter<'_> {
         self.items.push(Item::Label(resume));
     }
 
-    fn stub(&mut self, routine: RoutineId, span: Option<Span>, refill: Option<Refill>) -> Name {
+    fn stub(&mut self, routine: RoutineId, span: Option<Site>, refill: Option<Refill>) -> Name {
         let label = self.new_label();
         let places =
             if refill.is_some() { Places::default() } else { self.locator.places().clone() };

@@ -93,7 +93,7 @@ impl Selector<'_> {
         }
         if block == self.source.entry() {
             self.parameters();
-            flush(self, self.source.span);
+            flush(self, self.source.span.map(Into::into));
         }
         reversed.reverse();
         let selected = &mut self.function[block_id(block)];

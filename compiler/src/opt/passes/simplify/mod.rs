@@ -5,11 +5,10 @@ mod references;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use rvkit_asm::source::Span;
 use smallvec::SmallVec;
 
 use crate::ir::{
-    BinOp, Block, Callee, Cfg, Dominators, Function, Module, Mutability, Op, Range, Symbol,
+    BinOp, Block, Callee, Cfg, Dominators, Function, Module, Mutability, Op, Range, Site, Symbol,
     Terminator, Type, Value, Width,
 };
 use crate::opt::Options;
@@ -78,7 +77,7 @@ struct Simplifier<'a> {
     passed: SecondaryMap<Value, Option<Value>>,
     reached: SecondaryMap<Block, bool>,
     block: Block,
-    span: Option<Span>,
+    span: Option<Site>,
     fuel: u32,
 }
 

@@ -1,8 +1,6 @@
 //! The tests before a vector loop, each of which falls back on the scalar one.
 
-use rvkit_asm::source::Span;
-
-use crate::ir::{BinOp, Block, Edge, Function, Terminator, Value};
+use crate::ir::{BinOp, Block, Edge, Function, Site, Terminator, Value};
 use crate::opt::edit::{Appender, Emit};
 use crate::opt::vector::{Affine, Distance, ELEMENT_BYTES};
 
@@ -14,7 +12,7 @@ pub struct Guards {
     pub first: Block,
     last: Block,
     pub fallback: Edge,
-    span: Option<Span>,
+    span: Option<Site>,
     /// Numbers of rounds, unsigned, that the vector loop must not exceed.
     limits: Vec<Value>,
 }
@@ -35,7 +33,7 @@ pub struct Neighbour<'a> {
 }
 
 impl Guards {
-    pub fn new(function: &mut Function, fallback: Edge, span: Option<Span>) -> Guards {
+    pub fn new(function: &mut Function, fallback: Edge, span: Option<Site>) -> Guards {
         let first = function.add_block();
         Guards { first, last: first, fallback, span, limits: Vec::new() }
     }
