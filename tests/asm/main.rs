@@ -211,8 +211,10 @@ fn archive() -> Outcome {
         work.run("rvkit", &format!("build -c member.s -o {name}.o"), &[])?;
     }
     work.run(AR, "rcs library.a leaf.o unused.o middle.o", &[])?;
+    work.run(AR, "rcS no-index.a leaf.o unused.o middle.o", &[])?;
     work.write("main.s", ".globl main\nmain: tail middle\n")?;
     assert_eq!(work.execute("rvkit", "run library.a main.s")?.1, Some(9));
+    assert_eq!(work.execute("rvkit", "run main.s no-index.a")?.1, Some(9));
     Ok(())
 }
 

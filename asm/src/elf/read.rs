@@ -38,8 +38,16 @@ impl Archive {
                 index.entry(symbol.as_bytes().to_vec()).or_insert(offset);
             }
         }
-        if index.is_empty() && !members.is_empty() {
-            return Err(refusal(name, "the archive has no index; run `ranlib` on it".to_owned()));
+        if index.is_empty() {
+            // `ar` was told to leave the index out, or no member defines anything.
+            for &(member, contents, _) in &summary {
+                let offset = contents.offset as usize;
+                for symbol in
+                    read_member(name, member, &bytes, offset, contents.size())?.defined_symbols()
+                {
+                    index.entry(symbol.as_bytes().to_vec()).or_insert(offset);
+                }
+            }
         }
         Ok(Archive { name: name.to_owned(), bytes, index, members })
     }
@@ -53,9 +61,19 @@ impl Archive {
     pub(crate) fn take(&mut self, symbol: &[u8]) -> Option<Result<Object, Vec<Diagnostic>>> {
         let offset = *self.index.get(symbol)?;
         let (member, size) = self.members.remove(&offset)?;
-        let bytes = self.bytes.get(offset..offset.saturating_add(size)).unwrap_or_default();
-        Some(Object::read(&format!("{}({member})", self.name), bytes))
+        Some(read_member(&self.name, &member, &self.bytes, offset, size))
     }
+}
+
+fn read_member(
+    archive: &str,
+    member: &str,
+    bytes: &[u8],
+    offset: usize,
+    size: usize,
+) -> Result<Object, Vec<Diagnostic>> {
+    let bytes = bytes.get(offset..offset.saturating_add(size)).unwrap_or_default();
+    Object::read(&format!("{archive}({member})"), bytes)
 }
 
 fn refusal(name: &str, why: String) -> Vec<Diagnostic> {

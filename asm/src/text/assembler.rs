@@ -110,6 +110,7 @@ impl<'a, 'f> Assembler<'a, 'f> {
         }
         self.run_file(self.file);
         if self.flow != Flow::Stop {
+            self.refuse_loaded_labels();
             if let Some(&span) = self.conditions.last() {
                 self.report(Diagnostic::error(span, "this condition has no `.endif`"));
             }

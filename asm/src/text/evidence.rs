@@ -250,14 +250,15 @@ impl Scan {
         let span = Span::new(rest.file, start..start + word.len());
         match word {
             b"addi" if self.named_immediate.is_none() => {
-                if rest.register().is_some()
-                    && rest.register() == Some(Reg::ZERO)
-                    && rest.skip_separator().is_ascii_alphabetic()
-                {
-                    self.named_immediate = Some(rest.word().to_vec()).filter(|name| {
-                        !name.starts_with(b"SCALL_") && !self.constants.contains_key(name)
-                    });
-                }
+                let adds_to_zero = rest.register().and(rest.register()) == Some(Reg::ZERO);
+                let name = if adds_to_zero && rest.skip_separator().is_ascii_alphabetic() {
+                    rest.word()
+                } else {
+                    b""
+                };
+                let is_constant =
+                    || name.starts_with(b"SCALL_") || self.constants.contains_key(name);
+                self.named_immediate = (!name.is_empty() && !is_constant()).then(|| name.to_vec());
             }
             b"seq" | b"sne" | b"sge" | b"sle" | b"sgeu" | b"sleu"
                 if !self.macros.contains(word) =>

@@ -1,13 +1,13 @@
-//! Macros, in GNU's style and in RARS's, and names that stand for text.
+//! Macros, in GNU's style and in RARS's.
 
+use super::expansion::{argument, expand_gnu, rars_arguments, rewrite_words, unquoted};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Parsed;
 use super::assembler::{Assembler, Flow};
-use super::cursor::{Cursor, is_name_byte, is_space};
-use super::literal::parse_number;
+use super::cursor::Cursor;
 use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::source::{FileId, Span};
@@ -227,53 +227,6 @@ impl Assembler<'_, '_> {
         let values: Vec<_> = values.iter().map(|(name, value)| (*name, value.as_slice())).collect();
         Ok(expand_gnu(&marked, &values, self.macros.count))
     }
-
-    /// Makes `name` stand for the rest of the statement.
-    pub fn define_text(&mut self, cursor: &mut Cursor, name: &[u8], span: Span) -> Parsed<()> {
-        let (start, mut ahead) = (cursor.at, *cursor);
-        let text = ahead.skip_statement();
-        // As a symbol, a number also works where no text is substituted, and messages can point at it.
-        if parse_number(text.strip_prefix(b"-").unwrap_or(text)).is_some()
-            && !name.starts_with(b".")
-        {
-            let value = self.expression(cursor)?;
-            self.macros.texts.remove(name);
-            return self.define(name, span, value, true);
-        }
-        *cursor = ahead;
-        let text = self.with_texts(text).unwrap_or_else(|| text.to_vec());
-        self.charge_expansion(cursor, start, text.len() as u64)?;
-        self.macros.texts.insert(name.to_vec(), text);
-        Ok(())
-    }
-
-    /// `None` if `text` names no text.
-    fn with_texts(&self, text: &[u8]) -> Option<Vec<u8>> {
-        let mut has_changed = false;
-        let text = rewrite_words(text, |word, out| {
-            let found = self.macros.texts.get(word);
-            has_changed |= found.is_some();
-            out.extend_from_slice(found.map_or(word, Vec::as_slice));
-        });
-        has_changed.then_some(text)
-    }
-
-    /// Assembles the statement with its texts put in, if it names any, and says whether it does.
-    pub fn substitute(&mut self, cursor: &mut Cursor, word: &[u8], start: usize) -> Parsed<bool> {
-        let reads_on = [&b".eqv"[..], b".macro", b".rept", b".irp", b".if", b".else"]
-            .iter()
-            .any(|prefix| word.starts_with(prefix));
-        if self.macros.texts.is_empty() || reads_on {
-            return Ok(false);
-        }
-        let mut end = Cursor { at: start, ..*cursor };
-        let Some(text) = self.with_texts(end.skip_statement()) else { return Ok(false) };
-        let mut statement = cursor.expansion(&text);
-        *cursor = end;
-        self.charge_expansion(cursor, start, text.len().saturating_sub(end.at - start) as u64)?;
-        self.statement(&mut statement, false)?;
-        self.end_of_statement(&mut statement).map(|()| true)
-    }
 }
 
 fn wrong_count(span: Span, definition: &Macro, given: usize) -> Box<Diagnostic> {
@@ -299,40 +252,6 @@ fn labels_in(mut body: Cursor) -> FxHashSet<Vec<u8>> {
         }
     }
     labels
-}
-
-/// One argument as GNU as cuts it: at a comma, or at a blank that no operator stands beside.
-pub(super) fn argument<'t>(cursor: &mut Cursor<'t>) -> &'t [u8] {
-    cursor.skip_space();
-    let (start, mut depth) = (cursor.at, 0u32);
-    loop {
-        match cursor.peek() {
-            b'"' | b'\'' => cursor.skip_literal(),
-            b',' if depth == 0 => break,
-            b'\n' | b'#' | b';' => break,
-            b'/' if matches!(cursor.peek_at(1), b'/' | b'*') && depth == 0 => break,
-            byte if is_space(byte) && depth == 0 => {
-                let is_operator = |byte: u8| b"+-*/<>=&|^!~".contains(&byte);
-                let last = cursor.text[cursor.at - 1];
-                if !is_operator(cursor.skip_space()) && !is_operator(last) {
-                    break;
-                }
-            }
-            byte => {
-                depth = match byte {
-                    b'(' | b'[' => depth + 1,
-                    b')' | b']' => depth.saturating_sub(1),
-                    _ => depth,
-                };
-                cursor.at += 1;
-            }
-        }
-    }
-    cursor.text.get(start..cursor.at).unwrap_or_default().trim_ascii_end()
-}
-
-pub(super) fn unquoted(text: &[u8]) -> &[u8] {
-    text.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(text)
 }
 
 /// Each parameter's value: by position, by `name=value`, or its default.
@@ -387,59 +306,6 @@ fn gnu_arguments<'a>(
     Ok(values)
 }
 
-/// `body` with each `\name` replaced. It stops growing at the limit, which the caller then reports.
-pub(super) fn expand_gnu(body: &[u8], arguments: &[(&[u8], &[u8])], count: usize) -> Vec<u8> {
-    let mut out = Vec::with_capacity(body.len());
-    let mut rest = body;
-    while let Some(at) =
-        memchr::memchr(b'\\', rest).filter(|_| out.len() as u64 <= limits::EXPANDED_BYTES)
-    {
-        out.extend_from_slice(&rest[..at]);
-        rest = &rest[at + 1..];
-        let name = &rest[..rest.iter().take_while(|&&byte| is_name_byte(byte)).count()];
-        // GNU as takes a dot for a part of the name, and then finds no parameter.
-        let before_dot = name.split(|&byte| byte == b'.').next().unwrap_or(name);
-        let find = |name: &[u8]| arguments.iter().find(|argument| argument.0 == name);
-        let skipped = match (find(name).or(find(before_dot).filter(|_| before_dot.len() > 1)), rest)
-        {
-            (Some((name, value)), _) => {
-                out.extend(value.iter().map(|&byte| if byte == b'\n' { b' ' } else { byte }));
-                name.len()
-            }
-            (None, [b'@', ..]) => {
-                out.extend(count.to_string().bytes());
-                1
-            }
-            (None, [b'(', b')', ..]) => 2,
-            (None, _) => {
-                out.push(b'\\');
-                0
-            }
-        };
-        rest = &rest[skipped..];
-    }
-    out.extend_from_slice(rest);
-    out
-}
-
-/// In RARS each argument is one token, and brackets round them all are optional.
-fn rars_arguments(mut cursor: Cursor<'_>) -> Vec<&[u8]> {
-    if cursor.skip_space() == b'(' && cursor.text.ends_with(b")") {
-        cursor.at += 1;
-        cursor.text = &cursor.text[..cursor.text.len() - 1];
-    }
-    let mut arguments = Vec::new();
-    while cursor.has_operand() {
-        let start = cursor.at;
-        match cursor.peek() {
-            b'"' | b'\'' => cursor.skip_literal(),
-            _ => _ = cursor.take_while(|byte| !is_space(byte) && !matches!(byte, b',' | b'\n')),
-        }
-        arguments.push(&cursor.text[start..cursor.at]);
-    }
-    arguments
-}
-
 fn expand_rars(definition: &Macro, arguments: &[&[u8]], count: usize) -> Vec<u8> {
     rewrite_words(&definition.body, |word, out| {
         let position = definition.parameters.iter().position(|parameter| parameter.name == word);
@@ -448,27 +314,4 @@ fn expand_rars(definition: &Macro, arguments: &[&[u8]], count: usize) -> Vec<u8>
             out.extend(format!("_M{count}").bytes());
         }
     })
-}
-
-/// A copy of `text` in which `write` puts each name or `%name` that is outside literals and comments.
-fn rewrite_words(text: &[u8], mut write: impl FnMut(&[u8], &mut Vec<u8>)) -> Vec<u8> {
-    let (mut out, mut cursor) =
-        (Vec::with_capacity(text.len()), Cursor::new(text, FileId::default()));
-    while !cursor.is_done() && out.len() as u64 <= limits::EXPANDED_BYTES {
-        let start = cursor.at;
-        match cursor.peek() {
-            b'"' | b'\'' => cursor.skip_literal(),
-            b'#' => _ = cursor.skip_line(),
-            byte => {
-                cursor.at += 1;
-                if is_name_byte(byte) || byte == b'%' {
-                    cursor.take_while(is_name_byte);
-                    write(&text[start..cursor.at], &mut out);
-                    continue;
-                }
-            }
-        }
-        out.extend_from_slice(&text[start..cursor.at]);
-    }
-    out
 }

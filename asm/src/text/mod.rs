@@ -1,15 +1,19 @@
 //! Source text to objects.
 
+mod address;
 mod advice;
 mod assembler;
 mod blocks;
+mod conditions;
 pub(crate) mod cursor;
 mod data;
 mod debug;
 mod directive;
 mod evidence;
+mod expansion;
 mod expression;
 mod files;
+mod hash_lines;
 mod infer;
 mod insn;
 mod instruction;
@@ -18,6 +22,8 @@ mod macros;
 pub(crate) mod mnemonic;
 mod pseudo;
 mod section;
+mod substitution;
+mod symbol;
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -9,6 +9,7 @@ use super::cursor::{Cursor, is_name_byte};
 use super::instruction::Pending;
 use super::mnemonic::{IMMEDIATE_TWINS, Pseudo};
 use crate::diagnostic::Diagnostic;
+use crate::limits;
 use crate::object::{Definition, Kind};
 use crate::value::{Term, as_word};
 
@@ -134,15 +135,37 @@ impl Assembler<'_, '_> {
         if let Some(number) = value.as_number() {
             return self.load_number(cursor, start, inst.rd, number);
         }
-        let is_label = matches!(self.out.object[value.symbol].definition, Definition::Label { .. });
-        if is_label && !matches!(self.dialect, Dialect::Riscemu | Dialect::Ripes) {
-            let error = self.error(cursor, start, "`li` loads a number, and this is an address");
-            return Err(error
-                .help("`la` loads an address, and `lw` the word that is there")
-                .into());
-        }
         self.load_later(inst.rd, value);
         Ok(())
+    }
+
+    /// Once all labels are known, refuses each `li` of one, as all but two of the tools do.
+    pub fn refuse_loaded_labels(&mut self) {
+        if matches!(self.dialect, Dialect::Riscemu | Dialect::Ripes) {
+            return;
+        }
+        let object = &self.out.object;
+        let fixups = object
+            .sections
+            .iter()
+            .flat_map(|section| section.fixups.iter().map(move |fixup| (section, fixup)));
+        let errors: Vec<Diagnostic> = fixups
+            .filter(|(_, fixup)| fixup.kind == Kind::LoadImmediate)
+            .filter(|(_, fixup)| {
+                matches!(object[fixup.symbol].definition, Definition::Label { .. })
+            })
+            .take(limits::DIAGNOSTICS)
+            .map(|(section, fixup)| {
+                object.error(
+                    section,
+                    fixup,
+                    "`li` loads a number, and this is an address".to_owned(),
+                )
+            })
+            .collect();
+        for error in errors {
+            self.report(error.help("`la` loads an address, and `lw` the word that is there"));
+        }
     }
 
     #[inline]

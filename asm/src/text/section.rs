@@ -111,8 +111,8 @@ impl Assembler<'_, '_> {
         self.enter(&name, subsection, attributes);
         if has_flags {
             let known = &mut self.out.section().attributes;
-            known.flags = known.flags
-                | attributes.flags & (elf::SHF_WRITE | elf::SHF_EXECINSTR | elf::SHF_GNU_RETAIN);
+            known.flags |=
+                attributes.flags & (elf::SHF_WRITE | elf::SHF_EXECINSTR | elf::SHF_GNU_RETAIN);
         }
         Ok(())
     }
