@@ -12,7 +12,7 @@ use super::case_file::{Case, Status};
 use super::directives::{Directives, Tool};
 use super::expectation::{Expectation, verify_checks};
 use super::fixture::Fixture;
-use super::scratch::{copy_files, mismatched_files};
+use super::scratch::{Folders, copy_files, mismatched_files};
 use super::subject::{Subject, read_regular};
 use super::{CaseResult, Comparison, Failure, Options, Verdict, text};
 use crate::build::Executable;
@@ -31,8 +31,7 @@ const MAX_LOCKSTEP_INSTRUCTIONS: u64 = 999_999;
 
 pub(super) struct Judge<'a> {
     pub options: &'a Options,
-    /// Where each case gets a folder of its own.
-    pub scratch: &'a Path,
+    pub folders: Folders,
 }
 
 /// A program and what it is given.
@@ -112,13 +111,22 @@ impl Judge<'_> {
     }
 
     pub fn run(&self, trial: &Trial, result: &mut CaseResult) -> Result<Ran, Failure> {
+        let ran = self.folders.with_one(|directory| self.run_in(directory, trial, result));
+        ran.map_err(|cause| Failure::new(format_args!("cannot make a scratch folder: {cause}")))?
+    }
+
+    fn run_in(
+        &self,
+        directory: &Path,
+        trial: &Trial,
+        result: &mut CaseResult,
+    ) -> Result<Ran, Failure> {
         let executable = trial.subject.executable().as_ref().map_err(|it| unbuilt(it))?.clone();
-        let directory = tempfile::tempdir_in(self.scratch).map_err(Failure::new)?;
         let (streams, stdout, stderr) = Streams::captured(trial.input.clone());
         let environment = Environment {
             args: trial.args(),
             streams,
-            directory: Some(directory.path().to_owned()),
+            directory: Some(directory.to_owned()),
             max_output: Some(self.options.max_output.unwrap_or(MAX_OUTPUT)),
             interrupt: self.options.interrupt.clone(),
         };
@@ -130,7 +138,7 @@ impl Judge<'_> {
             options.max_steps = case.max_instructions.or(options.max_steps);
             options.check |= case.check;
             options.hides_source = !self.options.submissions.is_empty();
-            copy_files(case, folder, directory.path())?;
+            copy_files(case, folder, directory)?;
         }
 
         let mut ran = match (trial.listed, executable) {
@@ -153,7 +161,7 @@ impl Judge<'_> {
             ran.remarks = format!("{}standard error:\n{errors}", ran.remarks);
         }
         if let Some((case, _)) = trial.listed {
-            ran.mismatches.extend(mismatched_files(case, directory.path()));
+            ran.mismatches.extend(mismatched_files(case, directory));
         }
         Ok(ran)
     }

@@ -160,8 +160,8 @@ impl Suite {
     /// Runs every case, and shows `progress` each result as it comes.
     pub fn run(self, progress: &(dyn Fn(&CaseResult) + Sync)) -> Result<Report, Error> {
         let Suite { jobs, options } = self;
-        let (started, scratch) = (Instant::now(), tempfile::tempdir()?);
-        let judge = Judge { options: &options, scratch: scratch.path() };
+        let started = Instant::now();
+        let judge = Judge { options: &options, folders: Default::default() };
         let is_interrupted =
             || options.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
         let run = |job: Job| {

@@ -1,13 +1,34 @@
-//! The files in a case's working directory: those that it is given, and those that it leaves.
+//! A case's working directory, with the files that it is given and those that it leaves.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
+use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::case_file::Case;
 use super::{Failure, text};
+
+/// Empty folders for cases to work in. Making and removing one costs more than a small case, so
+/// one that was left empty serves the next.
+#[derive(Default)]
+pub(super) struct Folders(Mutex<Vec<TempDir>>);
+
+impl Folders {
+    /// Does `work` in an empty folder that nothing else uses meanwhile.
+    pub fn with_one<T>(&self, work: impl FnOnce(&Path) -> T) -> io::Result<T> {
+        let unused = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = unused().pop();
+        let folder = spare.map_or_else(tempfile::tempdir, Ok)?;
+        let result = work(folder.path());
+        if fs::read_dir(folder.path()).is_ok_and(|mut entries| entries.next().is_none()) {
+            unused().push(folder);
+        }
+        Ok(result)
+    }
+}
 
 /// Copies the case's files and folders into `directory`, each under its last name.
 pub(super) fn copy_files(case: &Case, folder: &Path, directory: &Path) -> Result<(), Failure> {

@@ -13,6 +13,7 @@ pub fn trials() -> Vec<Trial> {
         a_program_with_no_expectation_never_passes,
         a_runaway_case_fails_alone,
         a_case_cannot_read_its_expectation_or_a_rival,
+        no_case_finds_the_files_of_another,
         blessing_makes_a_case_pass,
         shards_cover_the_suite_once,
         reports_keep_text_as_text,
@@ -135,6 +136,16 @@ fn a_case_cannot_read_its_expectation_or_a_rival() -> Result<(), Failed> {
         ["cannot read an expectation", "cannot read another", "only from its own folder"];
     let said = folder.rvkit("test t").expect(1, &refusals).expect(1, &["2 passed, 3 failed"]);
     assert!(!said.stderr.contains("secret"), "{}", said.stderr);
+    Ok(())
+}
+
+fn no_case_finds_the_files_of_another() -> Result<(), Failed> {
+    let open =
+        |flags| format!("la a0, name\nli a1, {flags}\nli a7, 1024\necall\nli a7, 1\necall\n");
+    let program =
+        format!(".data\nname: .asciz \"left\"\n.text\n{}{}# CHECK: -13\n", open(0), open(1));
+    let folder = Sandbox::with(&[("a.s", &program), ("b.s", &program)]);
+    folder.rvkit("test . -j1").expect(0, &["2 passed"]);
     Ok(())
 }
 
