@@ -53,11 +53,12 @@ pub fn format(sources: &mut SourceMap, file: FileId) -> Result<Vec<u8>, Vec<Diag
         assemble(sources, &[file], &options)
     };
     let is_clean = |assembly: &Assembly| !has_errors(&assembly.diagnostics);
-    let mut before = read(sources, file, None);
+    let (mut dialect, mut before) = (None, read(sources, file, None));
     if before.is_guess && !is_clean(&before) {
         // One file of a program may not show its dialect, and the layout is the same in all.
-        let mut attempts = Dialect::ALL.iter().map(|&dialect| read(sources, file, Some(dialect)));
-        before = attempts.find(is_clean).unwrap_or(before);
+        let mut attempts = Dialect::ALL.iter().map(|&it| (Some(it), read(sources, file, Some(it))));
+        (dialect, before) =
+            attempts.find(|(_, assembly)| is_clean(assembly)).unwrap_or((None, before));
     }
     if !is_clean(&before) {
         return Err(before.diagnostics);

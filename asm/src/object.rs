@@ -45,7 +45,7 @@ impl Object {
         &self.name
     }
 
-    /// The dialect that this was assembled in.
+    /// The dialect that this was assembled in. Source that shows none is assembled as GNU as would.
     pub fn dialect(&self) -> Dialect {
         self.dialect
     }

@@ -39,7 +39,9 @@ pub(super) fn find(objects: &[Object], dialect: Dialect) -> Option<(Entry, usize
         Dialect::Riscemu => any(Entry::Start).or_else(|| any(Entry::Main)),
         Dialect::Venus | Dialect::Venus164 => global(Entry::Main),
         Dialect::Rars | Dialect::Ripes => {
-            global(Entry::Main).filter(|_| objects.first().is_none_or(starts_with_function))
+            let is_for_rars = |object: &&Object| object.dialect.is_teaching();
+            global(Entry::Main)
+                .filter(|_| objects.first().filter(is_for_rars).is_none_or(starts_with_function))
         }
     }
 }

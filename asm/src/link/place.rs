@@ -311,15 +311,7 @@ impl Layout {
         let passes = if objects.iter().any(exports_expression) { 8 } else { 1 };
         let mut outcome = Ok(());
         for _ in 0..passes {
-            for (id, _) in linker.symbols().skip(1) {
-                let name = linker.show(id);
-                let value = if name == provided::ENTRY {
-                    self.entry(program)
-                } else {
-                    provided::value(&name, &self.outputs)
-                };
-                self.values[last][id.index()] = Value::number(value.into());
-            }
+            self.values[last] = provided::values(linker, &self.outputs, self.entry(program));
             outcome = Ok(());
             for (number, object) in objects.iter().enumerate() {
                 for (id, symbol) in object.symbols() {

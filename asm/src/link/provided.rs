@@ -1,10 +1,13 @@
 //! The symbols that the linker defines when a program uses them and no object defines them.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::place::{Output, Rank};
 use crate::object::Object;
+use crate::value::Value;
 
 pub(super) const GLOBAL_POINTER: &str = "__global_pointer$";
-pub(super) const ENTRY: &str = "__rvkit_entry";
+const ENTRY: &str = "__rvkit_entry";
 
 #[derive(Clone, Copy)]
 enum Edge {
@@ -44,28 +47,33 @@ fn bounded_section(name: &str) -> Option<&str> {
     name.strip_prefix("__start_").or(name.strip_prefix("__stop_")).filter(|name| has_bounds(name))
 }
 
-pub(super) fn is_provided(name: &[u8], objects: &[Object]) -> bool {
+/// Whether the linker defines `name` for a program with these `sections`.
+pub(super) fn is_provided(name: &[u8], sections: &FxHashSet<&str>) -> bool {
     let Ok(name) = str::from_utf8(name) else { return false };
-    let exists = |name| {
-        objects.iter().flat_map(|object| &object.sections).any(|section| section.name == name)
-    };
     name == GLOBAL_POINTER
         || name == ENTRY
         || EDGES.iter().any(|&(known, _)| known == name)
-        || bounded_section(name).is_some_and(exists)
+        || bounded_section(name).is_some_and(|section| sections.contains(section))
 }
 
-/// The value of a symbol that [`is_provided`], other than [`ENTRY`].
-pub(super) fn value(name: &str, outputs: &[Output]) -> u32 {
+/// The value of each symbol that [`is_provided`] and that `linker` holds.
+pub(super) fn values(linker: &Object, outputs: &[Output], entry: u32) -> Vec<Value> {
+    let by_name = outputs.iter().map(|output| (output.name.as_str(), output)).collect();
+    let values = linker.symbols().map(|(id, _)| match linker.show(id).as_str() {
+        ENTRY => entry,
+        name => value(name, outputs, &by_name),
+    });
+    values.map(|value| Value::number(value.into())).collect()
+}
+
+fn value(name: &str, outputs: &[Output], by_name: &FxHashMap<&str, &Output>) -> u32 {
     if name == GLOBAL_POINTER {
         // As GNU ld chooses it: the small data is in reach, and as much of the rest as can be.
         let [data, small] = [Rank::Data, Rank::SmallData].map(|rank| start(rank, outputs));
         let last = end(Rank::Zeroed, outputs).saturating_sub(0x1000);
         return small.min(data.max(last)).wrapping_add(0x800);
     }
-    if let Some(output) =
-        bounded_section(name).and_then(|name| outputs.iter().find(|output| output.name == name))
-    {
+    if let Some(output) = bounded_section(name).and_then(|name| by_name.get(name)) {
         return if name.starts_with("__start_") { output.address } else { output.end() };
     }
     match EDGES.iter().find(|&&(known, _)| known == name) {

@@ -26,11 +26,14 @@ pub(super) fn resolve(inputs: Vec<Input>, dialect: Dialect) -> Result<Program, V
 
     let mut globals = choose_definitions(&objects)?;
     let mut linker = Object::new("the linker");
+    let sections =
+        objects.iter().flat_map(|object| &object.sections).map(|section| section.name.as_str());
+    let bounded = sections.filter(|name| provided::has_bounds(name)).collect();
     let mut imports = Vec::new();
     for (index, object) in objects.iter().enumerate() {
         for (id, symbol) in object.symbols().filter(|(_, symbol)| is_shared(symbol)) {
             let name = object.name_of(symbol);
-            if !globals.contains_key(name) && provided::is_provided(name, &objects) {
+            if !globals.contains_key(name) && provided::is_provided(name, &bounded) {
                 let symbol = linker.add_symbol(name, Definition::Absolute(0));
                 linker[symbol].binding = Binding::Global;
                 globals.insert(name, Located { object: objects.len(), symbol });

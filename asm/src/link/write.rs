@@ -18,7 +18,7 @@ pub(super) fn executable(
     layout: &Layout,
     options: &LinkOptions,
 ) -> Result<Linked, Vec<Diagnostic>> {
-    let warnings = check_entry(program, layout, options.dialect)?;
+    let warnings = check_entry(program, layout)?;
     let mut outputs: Vec<&Output> =
         layout.outputs.iter().filter(|output| output.size > 0).collect();
     outputs.sort_by_key(|output| (output.rank == Rank::NotLoaded, output.address));
@@ -54,11 +54,7 @@ pub(super) fn executable(
 }
 
 /// Refuses a program that cannot start, and warns of one that its own tool would start elsewhere.
-fn check_entry(
-    program: &Program,
-    layout: &Layout,
-    dialect: Dialect,
-) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
+fn check_entry(program: &Program, layout: &Layout) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
     let address = layout.entry(program);
     let symbol = program.entry.map(|at| {
         (
@@ -78,7 +74,7 @@ fn check_entry(
             Diagnostic::error(None, "the program has no code to run")
         }
         Some((_, span))
-            if matches!(dialect, Dialect::Rars | Dialect::Ripes)
+            if matches!(program.objects[0].dialect, Dialect::Rars | Dialect::Ripes)
                 && address != provided::start(Rank::Text, &layout.outputs) =>
         {
             let warning =

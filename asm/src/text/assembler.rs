@@ -77,7 +77,7 @@ impl<'a, 'f> Assembler<'a, 'f> {
         let mut out = Builder::new(&files.sources[file].path().to_string_lossy());
         // The teaching tools shorten nothing, and their users count instructions.
         out.relax = !choice.dialect.is_teaching();
-        out.object.dialect = choice.dialect;
+        out.object.dialect = if choice.is_guess { Dialect::Gnu } else { choice.dialect };
         Assembler {
             files,
             options,

@@ -150,6 +150,7 @@ fn each_dialect_has_its_entry() {
     };
     let source = ".globl main, _start\nf: ret\nmain: j f\n_start: nop";
     assert_eq!([Gnu, Riscemu, Venus, Rars].map(|dialect| entry(dialect, source)), [8, 8, 4, 4]);
+    assert_eq!(build(".globl main\nunused: ret\nmain: ret").file().entry, 0x40_0004);
     assert_eq!(entry(Venus, "nop\nmain: nop"), 0);
     assert_eq!(entry(Riscemu, "nop\nmain: nop"), 4);
     assert_eq!(entry(Rars, ".globl main\njal main\nmain: nop"), 0);

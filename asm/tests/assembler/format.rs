@@ -45,6 +45,11 @@ fn leaves_macro_arguments_and_block_comments_alone() {
 }
 
 #[test]
+fn formats_a_file_that_shows_no_dialect() {
+    check("mv a0 a1", "        mv      a0, a1\n");
+}
+
+#[test]
 fn a_file_with_errors_is_refused() {
     assert_eq!(formatted(b"addi a0, a0"), None);
 }

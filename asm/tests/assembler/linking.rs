@@ -91,6 +91,14 @@ fn a_strong_definition_wins_over_weak_and_common_ones() {
 }
 
 #[test]
+fn a_section_that_c_can_name_has_bounds() {
+    let built = gnu(
+        "nop\n.data\n.word __stop_list - __start_list\n.section list, \"a\"\n.word 1\n--- other.s\n.section list, \"a\"\n.word 2",
+    );
+    assert_eq!(built.section(".data"), [8, 0, 0, 0]);
+}
+
+#[test]
 fn an_include_is_sought_beside_its_file_first() {
     let built = gnu(
         ".include \"sub/a.inc\"\n--- sub/a.inc\n.include \"b.inc\"\n.incbin \"c.bin\", 1, 4\n--- sub/b.inc\nret\n--- lib/b.inc\nnop\n--- lib/c.bin\n-abcde",
