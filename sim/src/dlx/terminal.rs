@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use super::Stop;
-use crate::system::console::{Amount, Channel, Console};
+use crate::system::console::{Channel, Console, Need};
 use crate::system::{Served, Streams};
 use crate::{Limit, Limits, Outcome};
 
@@ -15,6 +15,8 @@ const SLICE: u64 = 1 << 16;
 /// A running program's streams and limits. Output is flushed when it is dropped, at the latest.
 pub struct Terminal {
     console: Console,
+    /// Input that has arrived and has not been read.
+    input: std::vec::IntoIter<u8>,
     limits: Limits,
     started: Instant,
     output_left: u64,
@@ -25,6 +27,7 @@ impl Terminal {
     pub fn new(streams: Streams, limits: &Limits, max_output: Option<u64>) -> Terminal {
         Terminal {
             console: Console::new(streams),
+            input: Default::default(),
             limits: limits.clone(),
             started: Instant::now(),
             output_left: max_output.unwrap_or(u64::MAX),
@@ -98,11 +101,17 @@ impl Terminal {
     }
 
     fn read_byte(&mut self) -> Result<Option<u8>, Stop> {
+        if let Some(byte) = self.input.next() {
+            return Ok(Some(byte));
+        }
         loop {
             self.check_time()?;
-            match self.console.read(Amount::Available(1)) {
+            match self.console.read(Need::Wait) {
                 // Input that cannot be read holds no number, like input that has ended.
-                Ok(read) => return Ok(read.ok().and_then(|bytes| bytes.first().copied())),
+                Ok(chunk) => {
+                    self.input = chunk.unwrap_or_default().into_iter();
+                    return Ok(self.input.next());
+                }
                 Err(Served::Waiting) => {}
                 Err(Served::Blocked) => return Err(Stop::Outside(Outcome::Blocked)),
                 Err(other) => return Err(closed(other)),

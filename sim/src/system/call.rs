@@ -5,7 +5,6 @@ use std::ops::Range;
 use rvkit_isa::calls::{self, Linux, Rars, Venus};
 use rvkit_isa::{Dialect, Reg, RegSet};
 
-use super::console::Amount;
 use super::errno::Errno;
 use super::files::Mode;
 use super::host::Host;
@@ -226,21 +225,21 @@ impl Call<'_> {
 
     pub fn read(&mut self, descriptor: u32, address: u32, len: u32) -> Answer {
         self.memory.check(address, len, Perms::W)?;
-        let by_line = self.record.dialect == Dialect::Riscemu;
-        let amount = if by_line { Amount::Line } else { Amount::Available };
+        let (input, most) = (&mut self.state.input, len as usize);
         let bytes = match descriptor {
-            0 => self.host.read_console(amount(len as usize))?,
-            _ => self.host.read_file(descriptor, len as usize)?,
+            0 if self.record.dialect == Dialect::Riscemu => input.line(most, self.host)?,
+            0 => input.available(most, self.host)?,
+            _ => &self.host.read_file(descriptor, most)?,
         };
-        self.memory.write(address, &bytes)?;
+        self.memory.write(address, bytes)?;
         Ok(Some(bytes.len() as u32))
     }
 
     /// A line of input without its end, or `None` when there is no more.
     pub fn read_line(&mut self) -> Result<Option<Vec<u8>>, Failure> {
-        let line = self.host.read_console(Amount::Line(usize::MAX))?;
+        let line = self.state.input.line(usize::MAX, self.host)?;
         let text = line.strip_suffix(b"\n").map(|text| text.strip_suffix(b"\r").unwrap_or(text));
-        Ok((!line.is_empty()).then(|| text.unwrap_or(&line).to_vec()))
+        Ok((!line.is_empty()).then(|| text.unwrap_or(line).to_vec()))
     }
 
     #[inline]

@@ -1,13 +1,9 @@
 //! Buffering of the guest's three streams.
 
-use std::collections::VecDeque;
 use std::io::{self, ErrorKind, Read, Write};
 
 use super::Served;
 use super::streams::{BUFFER_BYTES, Streams};
-
-/// A line longer than this is delivered in parts, so that endless input cannot fill the host.
-const MAX_LINE_BYTES: usize = 1 << 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Channel {
@@ -15,20 +11,17 @@ pub(crate) enum Channel {
     Stderr,
 }
 
-/// How much input a call takes.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Amount {
-    /// Whatever is there, up to so many bytes.
-    Available(usize),
-    /// A line with its end, or so many bytes of it.
-    Line(usize),
+/// Whether a read is worth waiting for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Need {
+    Wait,
+    IfReady,
 }
 
 pub(crate) struct Console {
     streams: Streams,
-    input: VecDeque<u8>,
-    /// Whether the last read filled the buffer. Input from a file must then not come up short.
-    is_streaming: bool,
+    /// Input that was put back.
+    input: Vec<u8>,
     /// Unwritten output. It is all for one channel, which keeps the two in order.
     output: Vec<u8>,
     channel: Channel,
@@ -37,8 +30,8 @@ pub(crate) struct Console {
 
 impl Console {
     pub fn new(streams: Streams) -> Console {
-        let (input, is_streaming, output) = Default::default();
-        Console { streams, input, is_streaming, output, channel: Channel::Stdout, failure: None }
+        let (input, output) = Default::default();
+        Console { streams, input, output, channel: Channel::Stdout, failure: None }
     }
 
     #[inline]
@@ -68,57 +61,29 @@ impl Console {
         self.failure.as_ref()
     }
 
-    /// Takes input. It is empty only at the end, or if nothing was asked for.
-    pub fn read(&mut self, amount: Amount) -> Result<io::Result<Vec<u8>>, Served> {
-        let mut searched = 0;
-        let count = loop {
-            match amount {
-                Amount::Available(most) if most <= self.input.len() => break most,
-                Amount::Available(_) if !self.input.is_empty() && !self.is_streaming => {
-                    break self.input.len();
-                }
-                Amount::Available(_) => {}
-                Amount::Line(most) => {
-                    let most = most.min(MAX_LINE_BYTES);
-                    let end = most.min(self.input.len());
-                    match self.input.range(searched..end).position(|&byte| byte == b'\n') {
-                        Some(index) => break searched + index + 1,
-                        None if end == most => break most,
-                        None => searched = end,
-                    }
-                }
-            }
-            self.is_streaming = false;
-            match self.fill()? {
-                Ok(0) => break self.input.len(),
-                Ok(count) => self.is_streaming = count == BUFFER_BYTES,
-                Err(error) => return Ok(Err(error)),
-            }
+    /// The next chunk of input. It is empty at the end, or if none is ready and `need` allows.
+    pub fn read(&mut self, need: Need) -> Result<io::Result<Vec<u8>>, Served> {
+        if !self.input.is_empty() {
+            return Ok(Ok(std::mem::take(&mut self.input)));
+        }
+        // A prompt must appear before the wait for its answer.
+        self.flush()?;
+        let mut buffer = [0; BUFFER_BYTES];
+        let error = match self.streams.stdin.read(&mut buffer) {
+            Ok(count) => return Ok(Ok(buffer[..count].to_vec())),
+            Err(error) => error,
         };
-        Ok(Ok(self.input.drain(..count).collect()))
+        let pause = match error.kind() {
+            ErrorKind::WouldBlock => Served::Blocked,
+            ErrorKind::TimedOut | ErrorKind::Interrupted => Served::Waiting,
+            _ => return Ok(Err(error)),
+        };
+        if need == Need::Wait { Err(pause) } else { Ok(Ok(Vec::new())) }
     }
 
     /// Puts input back, to be read again.
     pub fn unread(&mut self, bytes: Vec<u8>) {
-        let later = std::mem::replace(&mut self.input, bytes.into());
-        self.input.extend(later);
-    }
-
-    fn fill(&mut self) -> Result<io::Result<usize>, Served> {
-        // A prompt must appear before the wait for its answer.
-        self.flush()?;
-        let mut buffer = [0; BUFFER_BYTES];
-        match self.streams.stdin.read(&mut buffer) {
-            Ok(count) => {
-                self.input.extend(&buffer[..count]);
-                Ok(Ok(count))
-            }
-            Err(error) => match error.kind() {
-                ErrorKind::WouldBlock => Err(Served::Blocked),
-                ErrorKind::TimedOut | ErrorKind::Interrupted => Err(Served::Waiting),
-                _ => Ok(Err(error)),
-            },
-        }
+        self.input.splice(..0, bytes);
     }
 }
 

@@ -4,7 +4,7 @@ use std::io::SeekFrom;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::call::Failure;
-use super::console::{Amount, Channel, Console};
+use super::console::{Channel, Console, Need};
 use super::errno::Errno;
 use super::files::{Files, Mode, OpenFile};
 use super::journal::{Journal, Origin, Reply};
@@ -83,8 +83,8 @@ impl Host {
         Ok(reply.map(drop)?)
     }
 
-    pub fn read_console(&mut self, amount: Amount) -> Result<Vec<u8>, Failure> {
-        let live = || Ok(self.console.read(amount)?.map_err(Errno::from));
+    pub fn read_console(&mut self, need: Need) -> Result<Vec<u8>, Failure> {
+        let live = || Ok(self.console.read(need)?.map_err(Errno::from));
         let bytes = self.journal.ask(Origin::Stdin, live)??;
         self.charge(bytes.len());
         Ok(bytes)

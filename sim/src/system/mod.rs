@@ -11,6 +11,7 @@ mod errno;
 mod error;
 mod files;
 mod host;
+mod input;
 mod java_random;
 mod journal;
 mod linux;
@@ -37,6 +38,7 @@ use call::{Call, Stop};
 pub use call::{CallRecord, HeapChange};
 pub use error::CallError;
 use host::Host;
+use input::Input;
 use java_random::JavaRandom;
 use journal::Position;
 use space::Space;
@@ -107,6 +109,7 @@ pub struct Snapshot {
 #[derive(Clone, Debug, Default)]
 struct State {
     space: Space,
+    input: Input,
     console_bytes: u64,
     allocator: Arc<Allocator>,
     generators: Arc<BTreeMap<u32, JavaRandom>>,
@@ -138,7 +141,8 @@ impl System {
         let dialect = if teaching { self.dialect } else { Dialect::Gnu };
         let number = cpu.reg(dialect.call_register());
         self.last_call.begin(dialect, number);
-        let before = self.host.journal.position();
+        // Only a teaching call can fail after it has consumed something.
+        let before = teaching.then(|| (self.host.journal.position(), self.state.input.clone()));
         let (host, state, record) = (&mut self.host, &mut self.state, &mut self.last_call);
         let call = &mut Call { cpu, memory, host, state, record };
         let served = match dialect {
@@ -151,7 +155,10 @@ impl System {
             Err(Stop::Served(served)) => Ok(served),
             Err(Stop::Error(error)) => {
                 // The call is not retired, so making it again must give the same error.
-                self.host.journal.seek(before);
+                if let Some((position, input)) = before {
+                    self.host.journal.seek(position);
+                    self.state.input = input;
+                }
                 Err(*error)
             }
         }

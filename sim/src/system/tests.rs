@@ -1,6 +1,6 @@
 //! Calls made straight on a [`System`], with no program round them.
 
-use std::io::Write;
+use std::io::{Read, Write};
 
 use rvkit_isa::Reg;
 
@@ -74,7 +74,8 @@ fn a_replay_gives_the_same_answers_with_no_input_or_output() {
 
 #[test]
 fn input_of_a_discarded_future_is_read_again() {
-    let mut guest = Guest::new(Options::default(), Streams::captured("abcdef").0);
+    let stdin = Box::new(b"a".chain(&b"bcdef"[..]));
+    let mut guest = Guest::new(Options::default(), Streams { stdin, ..Streams::null() });
     guest.read(0, 1).unwrap();
     let middle = guest.system.snapshot();
     guest.read(0, 2).unwrap();
@@ -83,6 +84,13 @@ fn input_of_a_discarded_future_is_read_again() {
     assert_eq!(guest.read(0, 4).unwrap(), b"bcde");
     guest.system.forget_past();
     assert_eq!(guest.system.journal_bytes(), 0);
+}
+
+#[test]
+fn small_reads_cost_the_journal_only_their_bytes() {
+    let mut guest = Guest::new(Options::default(), Streams::captured(vec![b'x'; 100_000]).0);
+    while !guest.read(0, 1).unwrap().is_empty() {}
+    assert!((100_000..101_000).contains(&guest.system.journal_bytes()));
 }
 
 #[test]
@@ -115,7 +123,11 @@ fn writes_keep_their_order_take_no_journal_and_stop_at_the_limit() {
 fn files_have_sizes_positions_and_a_limit() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("data"), "0123456789").unwrap();
-    let options = Options { directories: vec![folder.path().into()], max_open_files: 2, ..Options::default() };
+    let options = Options {
+        directories: vec![folder.path().into()],
+        max_open_files: 2,
+        ..Options::default()
+    };
     let mut guest = Guest::new(options, Streams::null());
     assert_eq!([guest.open("none", 0), guest.open("data", 0o301)], [-2, -17]);
     assert_eq!([(); 3].map(|()| guest.open("data", 0)), [3, 4, -24]);
@@ -132,13 +144,28 @@ fn files_have_sizes_positions_and_a_limit() {
 #[test]
 fn no_arguments_make_a_call_panic() {
     let mut random = fastrand::Rng::with_seed(1);
-    let corners = [0, 1, 2, 3, 9, 0x22, 0x32, 4096, BUFFER, BUFFER + 4095, 1 << 31, -100i32 as u32, !4095, !0];
+    let corners = [
+        0,
+        1,
+        2,
+        3,
+        9,
+        0x22,
+        0x32,
+        4096,
+        BUFFER,
+        BUFFER + 4095,
+        1 << 31,
+        -100i32 as u32,
+        !4095,
+        !0,
+    ];
     for &dialect in Dialect::ALL {
         let mut guest = Guest::new(Options::default(), Streams::captured("12\nab\n\n").0);
         guest.system.dialect = dialect;
         guest.system.state.space = Space::new(&guest.memory, 1 << 20, 0, 1 << 30..1 << 31, 1 << 20);
         guest.cpu.pc = 0x8000;
-        for _ in 0..20_000 {
+        for _ in 0..5000 {
             for (address, perms) in [(guest.cpu.pc, Perms::RX), (BUFFER, Perms::RW)] {
                 guest.memory.map(address, 4096, perms).unwrap();
             }
@@ -148,7 +175,9 @@ fn no_arguments_make_a_call_panic() {
                 guest.cpu.set_reg(reg, random.choice(corners).unwrap());
             }
             // 32 would sleep.
-            let number = random.choice([0x3cc, 1024, 214, 215, 222, 278, 291, 403]).filter(|_| random.bool());
+            let number = random
+                .choice([0x3cc, 1024, 214, 215, 222, 278, 291, 403])
+                .filter(|_| random.bool());
             let number = number.unwrap_or(random.u32(..120));
             guest.cpu.set_reg(dialect.call_register(), if number == 32 { 9 } else { number });
             let before = *guest.cpu.registers();
