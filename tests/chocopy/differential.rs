@@ -33,9 +33,13 @@ pub fn trials() -> Vec<Trial> {
 fn generated_programs_agree() -> Result<(), Failed> {
     let mut oracle = Oracle::start()?;
     let mut failures = Vec::new();
+    let (mut programs, mut lines, mut completed) = (0, 0, 0);
     for seed in seeds()? {
         let program = generate(seed);
         let expected = oracle.run(&program)?;
+        programs += 1;
+        lines += program.lines().count();
+        completed += usize::from(matches!(expected, Behaviour::Ran { status: 0, .. }));
         let stressed = (PLAIN[seed as usize % PLAIN.len()].0, true);
         for variant in PLAIN.into_iter().chain((seed % 4 == 0).then_some(stressed)) {
             let found = run(&program, variant);
@@ -52,6 +56,7 @@ fn generated_programs_agree() -> Result<(), Failed> {
         }
     }
     oracle.finish()?;
+    println!("{programs} programs of {lines} lines, of which {completed} ended without an error");
     if failures.is_empty() { Ok(()) } else { Err(failures.join("\n\n").into()) }
 }
 
