@@ -1,30 +1,30 @@
 //! Generated programs must do the same in every build, and on CPython.
 //!
-//! `CHOCOPY_SEEDS=FROM..TO` chooses the programs. One that fails is reduced before it is shown.
+//! One that fails is reduced before it is shown. `RVKIT` may name the binary to test.
 
-use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::ops::Range;
-use std::panic::{self, AssertUnwindSafe};
-use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use libtest_mimic::{Failed, Trial};
-use rvkit::build::{self, Build};
-use rvkit::compiler::opt::Level;
-use rvkit::run::{self, Engine, Environment};
-use rvkit::sim::system::Streams;
 
 use crate::generator::{COUNTER, INPUT, generate};
 use crate::support;
 
 const QUICK_SEEDS: Range<u64> = 0..16;
-const MAX_STEPS: u64 = 300_000_000;
 /// Reduction is slow, and further failures tend to have the same cause.
 const MAX_FAILURES: usize = 3;
 
-/// Each level, and whether it collects at every allocation.
-type Variant = (Level, bool);
-const PLAIN: [Variant; 3] = [(Level::None, false), (Level::Speed, false), (Level::Size, false)];
+/// The builds of every program.
+const LEVELS: [&str; 3] = ["-O0", "-O2", "-Os"];
+/// The builds that every second program takes turns at.
+const EXTRAS: [&str; 5] = [
+    "-O2 --gc-stress",
+    "-O2 --march rv32im_zve32x",
+    "-Os --gc-stress",
+    "-O2 --march rv32im_zve32x --gc-stress",
+    "-O0 --gc-stress",
+];
 
 pub fn trials() -> Vec<Trial> {
     vec![support::trial("generated_programs_agree", &["python3"], generated_programs_agree)]
@@ -34,20 +34,20 @@ fn generated_programs_agree() -> Result<(), Failed> {
     let mut oracle = Oracle::start()?;
     let mut failures = Vec::new();
     let (mut programs, mut lines, mut completed) = (0, 0, 0);
-    for seed in seeds()? {
+    for seed in support::seeds(QUICK_SEEDS) {
         let program = generate(seed);
         let expected = oracle.run(&program)?;
         programs += 1;
         lines += program.lines().count();
-        completed += usize::from(matches!(expected, Behaviour::Ran { status: 0, .. }));
-        let stressed = (PLAIN[seed as usize % PLAIN.len()].0, true);
-        for variant in PLAIN.into_iter().chain((seed % 4 == 0).then_some(stressed)) {
-            let found = run(&program, variant);
-            if found != expected {
-                let program = reduce(&program, variant, &found, &mut oracle)?;
-                let (found, expected) = (run(&program, variant), oracle.run(&program)?);
-                let report = format!("seed {seed}, {variant:?}:\n{program}\ngave {found:?}\nnot {expected:?}");
-                failures.push(report);
+        completed += usize::from(expected.status == Some(0));
+        let extra = (seed % 2 == 0).then(|| EXTRAS[seed as usize / 2 % EXTRAS.len()]);
+        for flags in LEVELS.into_iter().chain(extra) {
+            if run(&program, flags)? != expected {
+                let program = reduce(&program, flags, &mut oracle)?;
+                let (found, expected) = (run(&program, flags)?, oracle.run(&program)?);
+                failures.push(format!(
+                    "seed {seed}, {flags}:\n{program}\ngave {found:?}\nnot {expected:?}"
+                ));
                 break;
             }
         }
@@ -60,47 +60,41 @@ fn generated_programs_agree() -> Result<(), Failed> {
     if failures.is_empty() { Ok(()) } else { Err(failures.join("\n\n").into()) }
 }
 
-fn seeds() -> Result<Range<u64>, Failed> {
-    let Ok(range) = std::env::var("CHOCOPY_SEEDS") else { return Ok(QUICK_SEEDS) };
-    let (from, to) = range.split_once("..").ok_or("CHOCOPY_SEEDS must look like 0..100")?;
-    Ok(from.parse()?..to.parse()?)
-}
-
 #[derive(Debug, PartialEq, Eq)]
-enum Behaviour {
-    Ran { output: String, status: u8 },
-    Rejected(String),
-    Panicked,
-    Endless,
+struct Behaviour {
+    output: String,
+    status: Option<i32>,
+    /// What rvkit itself had to say.
+    report: String,
 }
 
-fn run(program: &str, (level, gc_stress): Variant) -> Behaviour {
-    let attempt = || {
-        let options = build::Options { level: Some(level), gc_stress, ..Default::default() };
-        let read = |_: &Path| Ok(program.into());
-        let mut build = Build::new(&options).reading_with(&read);
-        let Ok(executable) = build.executable(&["generated.py".into()]) else {
-            return Ok(Behaviour::Rejected(build.messages(false)));
-        };
-        let mut capture = tempfile::tempfile()?;
-        let (stdin, stdout) = (Box::new(INPUT.as_bytes()), Box::new(capture.try_clone()?));
-        let streams = Streams { stdin, stdout, ..Streams::null() };
-        let options = run::Options { engine: Engine::Interpret, max_steps: Some(MAX_STEPS), ..Default::default() };
-        let environment = Environment { streams, ..Environment::default() };
-        let stats = run::run(executable, &options, environment).map_err(io::Error::other)?.stats;
-        let mut output = Vec::new();
-        capture.rewind()?;
-        capture.read_to_end(&mut output)?;
-        io::Result::Ok(match stats.instructions {
-            MAX_STEPS => Behaviour::Endless,
-            _ => Behaviour::Ran { output: String::from_utf8_lossy(&output).into(), status: stats.status },
-        })
-    };
-    panic::catch_unwind(AssertUnwindSafe(attempt)).map_or(Behaviour::Panicked, Result::unwrap)
+impl Behaviour {
+    /// Whether the program was refused, or did not end.
+    fn is_inconclusive(&self) -> bool {
+        matches!(self.status, Some(124 | 125))
+    }
 }
 
-/// Drops each line, with the block under it, whose loss leaves the program failing in the same way.
-fn reduce(program: &str, variant: Variant, failure: &Behaviour, oracle: &mut Oracle) -> Result<String, Failed> {
+fn run(program: &str, flags: &str) -> Result<Behaviour, Failed> {
+    let file = tempfile::Builder::new().suffix(".py").tempfile()?;
+    std::fs::write(&file, program)?;
+    let binary = std::env::var_os("RVKIT").unwrap_or(env!("CARGO_BIN_EXE_rvkit").into());
+    let mut command = Command::new(binary);
+    command.args(["run", "--engine", "interpret", "--max-steps", "1000000000"]);
+    let ran = support::output(command.args(flags.split(' ')).arg(file.path()), INPUT.as_bytes())?;
+    let [output, report] =
+        [ran.stdout, ran.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
+    let status = ran.status.code();
+    // A program's own run-time error may come with a note of where it happened.
+    Ok(Behaviour {
+        output,
+        status,
+        report: if matches!(status, Some(1..=5)) { String::new() } else { report },
+    })
+}
+
+/// Drops each line, with the block under it, without which the program still fails.
+fn reduce(program: &str, flags: &str, oracle: &mut Oracle) -> Result<String, Failed> {
     let indentation = |line: &str| line.len() - line.trim_start().len();
     let mut lines: Vec<&str> = program.lines().collect();
     let mut before = usize::MAX;
@@ -114,13 +108,8 @@ fn reduce(program: &str, variant: Variant, failure: &Behaviour, oracle: &mut Ora
             let block = lines[at + 1..].iter().take_while(|line| indentation(line) > depth).count();
             let shorter = [&lines[..at], &lines[at + 1 + block..]].concat();
             let text = shorter.join("\n");
-            let found = run(&text, variant);
-            let still_fails = match (failure, &found) {
-                (Behaviour::Ran { .. }, Behaviour::Ran { .. }) => found != oracle.run(&text)?,
-                (Behaviour::Panicked, Behaviour::Panicked) => true,
-                _ => false,
-            };
-            if still_fails {
+            let found = run(&text, flags)?;
+            if !found.is_inconclusive() && found != oracle.run(&text)? {
                 lines = shorter;
             }
         }
@@ -148,7 +137,7 @@ impl Oracle {
         let mut answer = String::new();
         self.answers.read_line(&mut answer)?;
         let (output, status) = serde_json::from_str(&answer)?;
-        Ok(Behaviour::Ran { output, status })
+        Ok(Behaviour { output, status, report: String::new() })
     }
 
     fn finish(mut self) -> io::Result<()> {

@@ -10,6 +10,7 @@ mod frame;
 mod op;
 mod outline;
 pub mod patterns;
+mod roots;
 mod schedule;
 mod select;
 
@@ -20,6 +21,7 @@ use rvkit_isa::Note;
 
 use self::frame::Frame;
 use self::op::Op;
+use self::roots::Roots;
 use crate::backend::{self, BlockId, Cfg, Exit, Function, Goal, RegSet, layout};
 use crate::ir::{self, Callee, FuncId, Module};
 use crate::opt::{self, Level};
@@ -55,9 +57,10 @@ pub struct Program {
 pub fn compile(module: &Module, sources: &SourceMap, options: &Options) -> Program {
     let mut unit =
         Unit { module, options, clobbers: SecondaryMap::with_default(abi::CALLER_SAVED) };
+    let mut roots = Roots::new(module);
     let mut functions = Vec::new();
     for id in callees_first(module) {
-        let code = unit.compile(id);
+        let code = unit.compile(id, &mut roots);
         let returning = code.function.blocks.iter().filter(|block| block.exit != Exit::Stop);
         let insts = returning.flat_map(|block| &block.insts);
         let written = insts.fold(RegSet::EMPTY, |all, inst| all | inst.writes());
@@ -97,7 +100,7 @@ struct Code {
 }
 
 impl Unit<'_> {
-    fn compile(&self, id: FuncId) -> Code {
+    fn compile(&self, id: FuncId, roots: &mut Roots) -> Code {
         let goal = self.options.goal();
         let mut function = select::function(self, id);
         let returns = abi::returns(self.module, id);
@@ -106,6 +109,7 @@ impl Unit<'_> {
             schedules && schedule::before_allocation(function, cfg)
         };
         backend::allocate_scheduled(&mut function, &abi::machine(returns), goal, schedule);
+        roots.scrub(id, &mut function);
         // With a frame from the first instruction, a debugger finds every variable at every line.
         let wrapping = if self.options.level == Level::Speed { Goal::Speed } else { Goal::Size };
         let frame = frame::build(&mut function, &self.module[id], returns, wrapping);

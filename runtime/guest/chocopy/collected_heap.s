@@ -68,12 +68,13 @@ _start:
     add     t1, t1, tp
     mv      a0, t1
     ecall
-    li      t2, FIRST_HEAP
+    li      t0, FIRST_HEAP
     bgeu    a0, t1, 1f
-    li      t2, 0                       # refused: the first collection takes what there is
-1:  add     t2, t2, tp
-    sw      t2, .Lheap_end, t0
-    sw      t2, _heap_limit, t0
+    li      t0, 0                       # refused: the first collection takes what there is
+1:  add     t1, t0, tp
+    sw      t1, .Lheap_end, t0
+    sw      t1, _heap_limit, t0
+    li      a0, 0                       # so that it is no root once the heap has grown
     tail    main                        # which ends the program itself
 .size _start, . - _start
 

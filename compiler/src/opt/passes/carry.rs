@@ -6,7 +6,10 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::promote::promote;
-use crate::ir::{Access, Block, ClassId, Function, GlobalId, Loop, Module, Mutability, Op, SlotData, Type, Value, Width};
+use crate::ir::{
+    Access, Block, ClassId, Function, GlobalId, Loop, Module, Mutability, Op, SlotData, Type,
+    Value, Width,
+};
 use crate::opt::Options;
 use crate::opt::analysis::alias::{Location, object};
 use crate::opt::analysis::effects::{Footprints, Places};
@@ -26,17 +29,21 @@ pub fn run(module: &mut Module, _: &Options) {
         let slots = function.slots.len();
         for (id, data) in shape.loops.iter().rev() {
             let exits = exits(function, &shape, id);
-            let is_invariant = |value: Value| homes[value].is_none_or(|home| !shape.loops.contains(id, home));
+            let is_invariant =
+                |value: Value| homes[value].is_none_or(|home| !shape.loops.contains(id, home));
             let mut chosen = candidates(function, module, &footprints, &data.blocks);
             chosen.retain(|(location, _)| match *location {
                 Location::Global(_) => true,
-                Location::Memory(address, access) => is_invariant(address) && is_field(function, module, address, access),
+                Location::Memory(address, access) => {
+                    is_invariant(address) && is_field(function, module, address, access)
+                }
             });
             chosen.truncate(MAX_CARRIED);
             if chosen.is_empty() || exits.len() > MAX_EXITS {
                 continue;
             }
-            let exits: Vec<_> = exits.into_iter().map(|(from, index)| function.split_edge(from, index)).collect();
+            let exits: Vec<_> =
+                exits.into_iter().map(|(from, index)| function.split_edge(from, index)).collect();
             for (location, accesses) in chosen {
                 carry(function, location, &accesses, shape.preheader(data.header), &exits);
                 if let Location::Global(global) = location {
@@ -54,7 +61,9 @@ pub fn run(module: &mut Module, _: &Options) {
 fn exits(function: &Function, shape: &Shape, id: Loop) -> Vec<(Block, usize)> {
     let leaving = |&block: &Block| {
         let edges = function[block].terminator.successors().enumerate();
-        edges.filter(move |&(_, next)| !shape.loops.contains(id, next)).map(move |(index, _)| (block, index))
+        edges
+            .filter(move |&(_, next)| !shape.loops.contains(id, next))
+            .map(move |(index, _)| (block, index))
     };
     shape.loops[id].blocks.iter().flat_map(leaving).collect()
 }
@@ -69,14 +78,21 @@ fn is_field(function: &Function, module: &Module, address: Value, access: Access
 }
 
 /// The locations that `blocks` write and that nothing else in them can touch, with their accesses.
-fn candidates(function: &Function, module: &Module, footprints: &Footprints, blocks: &[Block]) -> Vec<(Location, Vec<Value>)> {
+fn candidates(
+    function: &Function,
+    module: &Module,
+    footprints: &Footprints,
+    blocks: &[Block],
+) -> Vec<(Location, Vec<Value>)> {
     let mut accesses = IndexMap::<Location, Vec<Value>, FxBuildHasher>::default();
     let (mut touched, mut contested) = (Places::default(), Places::default());
+    let mut allocates = false;
     for &inst in blocks.iter().flat_map(|&block| &function[block].insts) {
         let Some((location, _)) = Location::of(module, function, inst) else {
             let footprint = footprints.of(module, function, inst);
             contested |= footprint.reads;
             contested |= footprint.writes;
+            allocates |= footprint.allocates;
             continue;
         };
         let own = accesses.entry(location).or_default();
@@ -90,17 +106,31 @@ fn candidates(function: &Function, module: &Module, footprints: &Footprints, blo
     }
     let writes = |&inst: &Value| function[inst].ty == Type::Void;
     let is_free = |location: &Location| !contested.overlaps(location.places());
-    accesses.into_iter().filter(|(location, own)| is_free(location) && own.iter().any(writes)).collect()
+    // The reference left behind in memory would keep its object, and all that is linked to it later.
+    let would_pin = |&inst: &Value| {
+        allocates
+            && writes(&inst)
+            && function[inst].args.last().is_some_and(|&value| function[value].ty == Type::Ref)
+    };
+    let is_worthwhile = |own: &[Value]| own.iter().any(writes) && !own.iter().any(would_pin);
+    accesses.into_iter().filter(|(location, own)| is_free(location) && is_worthwhile(own)).collect()
 }
 
 /// Leads `accesses` to a new slot, which is filled in `preheader` and emptied in `exits`.
-fn carry(function: &mut Function, location: Location, accesses: &[Value], preheader: Block, exits: &[Block]) {
+fn carry(
+    function: &mut Function,
+    location: Location,
+    accesses: &[Value],
+    preheader: Block,
+    exits: &[Block],
+) {
     let (read, write, address) = match location {
         Location::Global(global) => (Op::Get(global), Op::Set(global), None),
         Location::Memory(address, access) => (Op::Load(access), Op::Store(access), Some(address)),
     };
     let slot = function.slots.push(SlotData { size: 4 });
-    let (slot, local) = (function.constant(Op::SlotAddress(slot), Type::Ref), Access::word(0, ClassId::local()));
+    let (slot, local) =
+        (function.constant(Op::SlotAddress(slot), Type::Ref), Access::word(0, ClassId::local()));
     let mut ty = Type::Int;
     for &inst in accesses {
         let stored = function[inst].args.last().copied().filter(|_| function[inst].op == write);
@@ -114,6 +144,10 @@ fn carry(function: &mut Function, location: Location, accesses: &[Value], prehea
     for &exit in exits {
         emit.block = exit;
         let last = emit.push(Op::Load(local), ty, &[slot]);
-        emit.push(write, Type::Void, &address.into_iter().chain([last]).collect::<SmallVec<[_; 2]>>());
+        emit.push(
+            write,
+            Type::Void,
+            &address.into_iter().chain([last]).collect::<SmallVec<[_; 2]>>(),
+        );
     }
 }

@@ -5,7 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Block, Constant, Data, DataId, Function, Item, Module, Op, Symbol, Type, Value, Width};
+use crate::ir::{
+    Block, Constant, Data, DataId, Function, Item, Module, Op, Symbol, Type, Value, Width,
+};
 use crate::opt::edit::{Replacements, Shape, retain};
 use crate::opt::{Level, Options};
 
@@ -14,8 +16,17 @@ const MAX_BYTES: i32 = 4096;
 
 pub fn run(module: &mut Module, options: &Options) {
     let Some(entry) = module.entry.filter(|_| options.level == Level::Size) else { return };
+    let shape = Shape::new(&module[entry]);
+    // Static data never dies, so it must not become the head of a chain that grows.
+    let runs_once = |id, block| id == entry && shape.loops.depth(block) == 0;
+    let may_build_chains = module.functions.iter().any(|(id, function)| {
+        let repeated = function.blocks.iter().filter(|&(block, _)| !runs_once(id, block));
+        repeated.flat_map(|(_, data)| &data.insts).any(|&inst| links(function, inst))
+    });
+    if may_build_chains {
+        return;
+    }
     let mut function = module[entry].take();
-    let shape = Shape::new(&function);
     let mut replacements = Replacements::default();
     for &block in shape.cfg.order().iter().filter(|&&block| shape.loops.depth(block) == 0) {
         place(module, &mut function, block, &mut replacements);
@@ -24,7 +35,18 @@ pub fn run(module: &mut Module, options: &Options) {
     module[entry] = function;
 }
 
-fn place(module: &mut Module, function: &mut Function, block: Block, replacements: &mut Replacements) {
+/// Whether `inst` may store a reference to a heap object in another.
+fn links(function: &Function, inst: Value) -> bool {
+    let stored = || &function[function[inst].args[1]];
+    matches!(function[inst].op, Op::Store(_)) && stored().ty == Type::Ref && !stored().op.floats()
+}
+
+fn place(
+    module: &mut Module,
+    function: &mut Function,
+    block: Block,
+    replacements: &mut Replacements,
+) {
     // The objects that nothing can have read yet, each with the words that code stores in it.
     let mut untouched: FxHashMap<Value, (DataId, Vec<i32>)> = FxHashMap::default();
     retain(function, block, |function, inst| {

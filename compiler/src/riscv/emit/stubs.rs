@@ -111,6 +111,8 @@ impl Emitter<'_> {
         let places = || kept.iter().map(abi::x).zip((0..).step_by(abi::WORD as usize));
         let describes_ra = !self.held.contains(abi::RA);
         self.copy(HEAP_POINTER, result);
+        // At the end of a run this points at a live object, which it must not keep.
+        self.copy(result, X::ZERO);
         self.move_sp(-size);
         self.cfi(Cfi::RememberState);
         self.cfi(Cfi::DefCfaOffset(self.depth() + size));
