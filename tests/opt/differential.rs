@@ -2,7 +2,6 @@
 //!
 //! `RVKIT_SEEDS=1000..5000` chooses the programs.
 
-use std::env;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -13,17 +12,16 @@ use rvkit::run::{self, Ending, Engine, Environment};
 use rvkit::sim::system::Streams;
 
 use crate::kernels::{RUNS, generate};
+use crate::support::seeds;
 
-const DEFAULT_SEEDS: Range<u64> = 0..20;
+const QUICK_SEEDS: Range<u64> = 0..20;
 /// A run that takes longer without optimization is not compared.
 const MAX_STEPS: u64 = 100_000;
 
 pub fn trials() -> Vec<Trial> {
-    let seeds = env::var("RVKIT_SEEDS").map_or(DEFAULT_SEEDS, |range| {
-        let (start, end) = range.split_once("..").expect("RVKIT_SEEDS looks like 0..100");
-        start.parse().unwrap()..end.parse().unwrap()
-    });
-    seeds.map(|seed| Trial::test(format!("agree::seed_{seed}"), move || agree(seed))).collect()
+    seeds(QUICK_SEEDS)
+        .map(|seed| Trial::test(format!("agree::seed_{seed}"), move || agree(seed)))
+        .collect()
 }
 
 fn agree(seed: u64) -> Result<(), Failed> {

@@ -37,7 +37,7 @@ pub struct Function {
     /// The source variables, parameters first.
     pub variables: PrimaryMap<VariableId, Variable>,
     pub inlined: PrimaryMap<InlineId, InlinedCall>,
-    constants: FxHashMap<(Op, Type), Value>,
+    pub(super) constants: FxHashMap<(Op, Type), Value>,
 }
 
 /// An operation with its operands.

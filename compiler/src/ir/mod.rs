@@ -4,6 +4,7 @@
 
 mod builder;
 mod cfg;
+mod compact;
 mod debug;
 mod dominators;
 mod entities;
@@ -18,6 +19,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use cfg::Cfg;
+pub(crate) use compact::retain;
 pub use debug::{DebugType, InlinedCall, Member, Record, Site, Variable, VariableKind};
 pub use dominators::Dominators;
 pub use entities::*;

@@ -8,9 +8,25 @@ use crate::opt::analysis::alias::object;
 use crate::opt::analysis::effects::Footprints;
 use crate::opt::edit::{clear_unreachable, each_function, retain};
 
+/// A module with more values than this outgrows the processor's caches, so its gaps are closed. In
+/// a smaller one a value keeps its number through all passes, by which the views follow it.
+const LARGE: usize = 10_000;
+
 pub fn run(module: &mut Module, _: &Options) {
     let footprints = Footprints::of_routines(module);
-    each_function(module, |function, module| remove(function, module, &footprints));
+    let is_large =
+        module.functions.values().map(|function| function.values.len()).sum::<usize>() > LARGE;
+    each_function(module, |function, module| {
+        remove(function, module, &footprints);
+        let listed =
+            || function.blocks.values().map(|block| block.params.len() + block.insts.len());
+        if is_large
+            && 3 * (listed().sum::<usize>() + function.constants().count())
+                < 2 * function.values.len()
+        {
+            function.compact(&Cfg::new(function));
+        }
+    });
 }
 
 /// Does the pass on one function.

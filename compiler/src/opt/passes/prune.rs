@@ -4,12 +4,12 @@
 //! A method is reached when its table is and some reached code loads its class: Bacon and
 //! Sweeney's rapid type analysis.
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use crate::ir::{
     Callee, Cfg, ClassId, Constant, DataId, FuncId, GlobalId, Item, Linkage, Module, Op, RoutineId,
-    Symbol, Table, Type,
+    Symbol, Table, Type, retain,
 };
 use crate::opt::Options;
 use crate::opt::analysis::calls::{instructions, symbols};
@@ -68,7 +68,8 @@ impl Reached {
                     self.scan_constant(module[global].initial);
                 }
                 Op::Load(access) if !std::mem::replace(&mut self.loaded[access.class], true) => {
-                    self.pending.extend(self.methods[access.class].iter().map(|&f| Symbol::Function(f)));
+                    self.pending
+                        .extend(self.methods[access.class].iter().map(|&f| Symbol::Function(f)));
                 }
                 _ => {}
             }
@@ -114,16 +115,12 @@ fn devirtualise(module: &mut Module, reached: &Reached) {
     }
 }
 
-/// Keeps the entries of `table` that `keep` accepts, and gives their new keys.
-fn filter<K: EntityRef, V>(table: &mut PrimaryMap<K, V>, keep: impl Fn(K) -> bool) -> PrimaryMap<K, Option<K>> {
-    std::mem::take(table).into_iter().map(|(key, entry)| keep(key).then(|| table.push(entry))).collect()
-}
-
 fn compact(module: &mut Module, reached: &Reached) {
-    let functions = filter(&mut module.functions, |id| reached.symbols.contains(&Symbol::Function(id)));
-    let data = filter(&mut module.data, |id| reached.symbols.contains(&Symbol::Data(id)));
-    let globals = filter(&mut module.globals, |id| reached.globals[id]);
-    let routines = filter(&mut module.routines, |id| reached.routines[id]);
+    let functions =
+        retain(&mut module.functions, |id| reached.symbols.contains(&Symbol::Function(id)));
+    let data = retain(&mut module.data, |id| reached.symbols.contains(&Symbol::Data(id)));
+    let globals = retain(&mut module.globals, |id| reached.globals[id]);
+    let routines = retain(&mut module.routines, |id| reached.routines[id]);
     let symbol = |symbol| match symbol {
         Symbol::Function(id) => functions[id].map(Symbol::Function),
         Symbol::Data(id) => data[id].map(Symbol::Data),

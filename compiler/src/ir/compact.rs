@@ -1,0 +1,69 @@
+//! Closes the gaps that passes leave in a function's tables.
+
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+
+use super::{Block, Cfg, Function, Value};
+
+impl Function {
+    /// Drops unreachable blocks and unlisted values. The rest are numbered anew in their old
+    /// order, so that later passes decide as they would have.
+    pub fn compact(&mut self, cfg: &Cfg) {
+        let mut is_kept = SecondaryMap::<Value, bool>::with_capacity(self.values.len());
+        for data in cfg.order().iter().map(|&block| &self[block]) {
+            let defined = data.params.iter().chain(&data.insts);
+            let operands = data.insts.iter().flat_map(|&inst| &self[inst].args);
+            defined
+                .chain(operands)
+                .copied()
+                .chain(data.terminator.uses())
+                .for_each(|v| is_kept[v] = true);
+        }
+        let values = retain(&mut self.values, |value| is_kept[value]);
+        let blocks = retain(&mut self.blocks, |block| cfg.is_reachable(block));
+        let value = |old: Value| values[old].expect("it is used");
+        let block = |old: Block| blocks[old].expect("it is reachable");
+
+        for inst in self.values.values_mut() {
+            inst.args.iter_mut().for_each(|arg| *arg = value(*arg));
+        }
+        for data in self.blocks.values_mut() {
+            data.params = data.params.iter().map(|&param| value(param)).collect();
+            data.insts = data.insts.iter().map(|&inst| value(inst)).collect();
+            data.terminator.map_uses(value);
+            data.terminator.edges_mut().iter_mut().for_each(|edge| edge.block = block(edge.block));
+        }
+        self.constants.retain(|_, constant| values[*constant].map(|new| *constant = new).is_some());
+        let ranges = self.param_ranges.iter();
+        self.param_ranges =
+            ranges.filter_map(|(&param, &range)| Some((values[param]?, range))).collect();
+    }
+}
+
+/// Keeps the entries of `table` that `keep` accepts, and gives their new keys.
+pub fn retain<K: EntityRef, V>(
+    table: &mut PrimaryMap<K, V>,
+    keep: impl Fn(K) -> bool,
+) -> PrimaryMap<K, Option<K>> {
+    let kept = PrimaryMap::with_capacity(table.keys().filter(|&key| keep(key)).count());
+    let old = std::mem::replace(table, kept);
+    old.into_iter().map(|(key, entry)| keep(key).then(|| table.push(entry))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ir::{Cfg, parse, verify};
+
+    #[test]
+    fn numbers_close_up_in_order() {
+        let function = |[first, second, sum, next]: [&str; 4]| {
+            format!(
+                "\nfunction @f -> int {{\nb0({first}: int in [0, 9]):\n    {sum} = add {first}, 5\n    \
+                 jump {next}({sum})\n{next}({second}: int):\n    return {second}\n}}\n"
+            )
+        };
+        let mut module = parse(&function(["v3", "v7", "v40", "b9"])).unwrap();
+        module.functions.values_mut().for_each(|function| function.compact(&Cfg::new(function)));
+        verify(&module).unwrap();
+        assert_eq!(module.to_string(), function(["v0", "v1", "v2", "b1"]));
+    }
+}
