@@ -1,6 +1,5 @@
 //! Taking a ChocoPy or Smpl file through the compiler.
 
-use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::time::{Duration, Instant};
 
@@ -22,18 +21,17 @@ pub(super) struct Compiled {
     pub items: Vec<Item>,
     pub note: Note,
     pub library: Library,
-    routines: BTreeSet<String>,
-}
-
-impl Compiled {
-    /// Assembly that stands alone: the program, then the routines that it uses.
-    pub fn listing(&self) -> String {
-        let wanted = self.routines.iter().map(String::as_str).chain(["_start"]);
-        items::print(&self.items) + &rvkit_runtime::source_for(self.library, wanted)
-    }
 }
 
 impl Build<'_> {
+    /// Assembly that stands alone: the program, then the routines that it uses.
+    pub(super) fn listing(&mut self, source: Source) -> Result<String, Failed> {
+        let Compiled { name, items, library, .. } = self.compile(source)?;
+        let object = self.report(items::assemble(&name, &items))?;
+        let wanted = object.undefined_symbols().chain(["_start"]);
+        Ok(items::print(&items) + &rvkit_runtime::source_for(library, wanted))
+    }
+
     pub(super) fn compile(&mut self, source: Source) -> Result<Compiled, Failed> {
         self.compile_watched(source, &mut |_, _| {})
     }
@@ -73,9 +71,7 @@ impl Build<'_> {
         }
 
         let name = self.sources[source.file].path().display().to_string();
-        let object = self.report(items::assemble(&name, &items))?;
-        let routines = object.undefined_symbols().map(str::to_owned).collect();
-        Ok(Compiled { name, items, note, library, routines })
+        Ok(Compiled { name, items, note, library })
     }
 
     pub(super) fn analyze(&mut self, Source { language, file }: Source) -> Result<Tree, Failed> {

@@ -61,7 +61,7 @@ impl Build<'_> {
             (Stage::Asm, _) if self.options.target == Target::Dlx => {
                 Ok(self.compile_for_dlx(Some(source), &mut |_, _| {})?.to_string())
             }
-            (Stage::Asm, _) => Ok(self.compile(source)?.listing()),
+            (Stage::Asm, _) => Ok(self.listing(source)?),
             (Stage::Html, _) => Ok(self.page(source)?),
         };
         self.report(text)

@@ -111,7 +111,7 @@ impl<'a> Build<'a> {
             }
             (Some(source), 1) => {
                 // With its runtime routines inside, the object links anywhere.
-                let text = self.compile(source)?.listing();
+                let text = self.listing(source)?;
                 let object = rvkit_asm::assemble_str(&paths[0].display().to_string(), &text);
                 object.map_err(|error| self.fail(error))?
             }
