@@ -1,0 +1,193 @@
+//! Times every command and every `--emit` on three sizes of input: as a whole process, through
+//! the library, and beside a peer where there is one. It prints a table of milliseconds.
+//!
+//! `cargo bench --bench commands -- [PART OF A COMMAND]`
+
+mod inputs;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+use clap::{Parser, ValueEnum};
+use rvkit::build::{self, Build, Stage};
+use rvkit::run::{self, Environment};
+use rvkit::sim::system::Streams;
+use support::{Result, fastest};
+
+const RUNS: usize = 15;
+const AS: &str = "riscv64-unknown-elf-as -march=rv32im p.s -o gnu.o";
+
+/// Each command, with a peer's way to do the same.
+const COMMANDS: &[(&str, Option<&str>)] = &[
+    ("rvkit run p.py", Some("python3 p.py")),
+    ("rvkit run p.py -O0", None),
+    ("rvkit run p.py --check", None),
+    ("rvkit run p.py --timing", None),
+    ("rvkit run p.py --profile out.svg", None),
+    ("rvkit run p.py --trace out", None),
+    ("rvkit run p.smpl", None),
+    ("rvkit run p.smpl --target dlx", None),
+    ("rvkit run p.smpl --engine ast", None),
+    ("rvkit run p.s", None),
+    ("rvkit run p.elf", Some("qemu-riscv32 p.elf")),
+    ("rvkit build p.py -o out", None),
+    ("rvkit build p.py -Os -o out", None),
+    ("rvkit build p.py --march rv32im_zve32x -o out", None),
+    ("rvkit build p.s -o out", None),
+    ("rvkit build p.s -c -o out", Some(AS)),
+    ("rvkit build p.o -o out", Some("riscv64-unknown-elf-ld -m elf32lriscv p.o -o out")),
+    ("rvkit check p.py", Some("python3 -m py_compile p.py")),
+    ("rvkit check p.py --recursion --naming", None),
+    ("rvkit check p.smpl", None),
+    ("rvkit check p.s", None),
+    ("rvkit fmt --check p.py", None),
+    ("rvkit fmt --check p.smpl", None),
+    ("rvkit fmt --check p.s", None),
+    ("rvkit disasm p.elf", Some("riscv64-unknown-elf-objdump -d p.elf")),
+    ("rvkit debug p.py --script session", None),
+    ("rvkit test p.py", None),
+    ("rvkit crosscheck p.elf --against qemu --lockstep", None),
+    ("choco-opt -p all -t riscv p.py", None),
+    ("riscv-interpreter p.s", None),
+];
+
+fn main() -> Result<()> {
+    let wanted = support::arguments().next().unwrap_or_default();
+    let scratch = tempfile::tempdir()?;
+    let folders = inputs::SIZES.map(|size| scratch.path().join(size.to_string()));
+    for (folder, size) in folders.iter().zip(inputs::SIZES) {
+        fs::create_dir(folder)?;
+        env::set_current_dir(folder)?;
+        write_inputs(size)?;
+    }
+    let stages = Stage::value_variants().iter().filter_map(Stage::to_possible_value);
+    let emits: Vec<_> =
+        stages.map(|stage| format!("rvkit build p.py --emit {}", stage.get_name())).collect();
+    let rows = COMMANDS.iter().copied().chain(emits.iter().map(|line| (line.as_str(), None)));
+
+    println!("| Command | Process | Library | Peer | Peer's process |\n|---|---|---|---|---|");
+    let each_size = |work: &dyn Fn() -> Result<()>| {
+        let time = |folder| {
+            env::set_current_dir(folder)?;
+            let milliseconds = fastest(RUNS, work)?.0 * 1e3;
+            Ok(format!(
+                "{milliseconds:.*}",
+                usize::from(milliseconds < 20.0) + usize::from(milliseconds < 0.5)
+            ))
+        };
+        folders.iter().map(time).collect::<Result<Vec<_>>>().map(|cells| cells.join(" / "))
+    };
+    for (line, peer) in rows.filter(|(line, _)| line.contains(&wanted)) {
+        let ours = each_size(&|| spawn(line).map(drop))?;
+        let job = Job::try_parse_from(line.split(' ')).ok().filter(|_| line.starts_with("rvkit"));
+        let library = job.map(|job| each_size(&|| job.call())).transpose()?.unwrap_or_default();
+        let theirs =
+            peer.map(|peer| each_size(&|| spawn(peer).map(drop))).transpose()?.unwrap_or_default();
+        let peer = peer.and_then(|peer| peer.split(' ').next()).unwrap_or_default();
+        println!(
+            "| `{line}` | {ours} | {library} | {} | {theirs} |",
+            peer.replace("riscv64-unknown-elf-", "GNU ")
+        );
+    }
+    Ok(())
+}
+
+fn write_inputs(size: usize) -> Result<()> {
+    fs::write("p.py", inputs::chocopy(size))?;
+    fs::write("p.smpl", inputs::smpl(size))?;
+    fs::write("p.s", inputs::assembly(size))?;
+    fs::write("session", "continue\nreverse-step\nbt\n")?;
+    for line in
+        ["rvkit fmt p.py p.smpl p.s", "rvkit build p.py -o p.elf", "rvkit build p.s -c -o p.o"]
+    {
+        spawn(line)?;
+    }
+    Ok(fs::write("p.out", spawn("python3 p.py")?)?)
+}
+
+fn spawn(line: &str) -> Result<Vec<u8>> {
+    let mut words = line.split(' ');
+    let program = match words.next().unwrap_or_default() {
+        "rvkit" => env!("CARGO_BIN_EXE_rvkit"),
+        "choco-opt" => env!("CARGO_BIN_EXE_choco-opt"),
+        "riscv-interpreter" => env!("CARGO_BIN_EXE_riscv-interpreter"),
+        other => other,
+    };
+    support::succeed(Command::new(program).args(words))
+}
+
+/// The commands that are one or two calls of the library.
+#[derive(Parser)]
+enum Job {
+    Run {
+        file: PathBuf,
+        #[command(flatten)]
+        build: build::Options,
+        #[command(flatten)]
+        run: Box<run::Options>,
+    },
+    Build {
+        file: PathBuf,
+        #[arg(short)]
+        output: Option<PathBuf>,
+        #[arg(short = 'c')]
+        object: bool,
+        #[arg(long)]
+        emit: Option<Stage>,
+        #[command(flatten)]
+        build: build::Options,
+    },
+    Check {
+        file: PathBuf,
+    },
+    Fmt {
+        #[arg(long)]
+        check: bool,
+        file: PathBuf,
+    },
+    Disasm {
+        file: PathBuf,
+    },
+    Test {
+        file: PathBuf,
+    },
+}
+
+impl Job {
+    fn call(&self) -> Result<()> {
+        use std::slice::from_ref;
+        match self {
+            Job::Run { file, build, run } => {
+                let executable =
+                    Build::new(build).for_engine(run.engine).executable(from_ref(file))?;
+                run::run(
+                    executable,
+                    run,
+                    Environment { streams: Streams::null(), ..Default::default() },
+                )?;
+            }
+            Job::Build { file, emit: Some(stage), build, .. } => {
+                drop(Build::new(build).emit(from_ref(file), *stage)?)
+            }
+            Job::Build { file, object: true, build, .. } => {
+                drop(Build::new(build).object(from_ref(file))?)
+            }
+            Job::Build { file, build, .. } => drop(Build::new(build).executable(from_ref(file))?),
+            Job::Check { file } => drop(Build::new(&Default::default()).check(from_ref(file))?),
+            Job::Fmt { file, .. } => {
+                let mut sources = rvkit::asm::source::SourceMap::new();
+                let file = sources.load(file)?;
+                rvkit::format::format(&mut sources, file, Default::default())
+                    .map_err(|_| "it has errors")?;
+            }
+            Job::Disasm { file } => drop(rvkit::asm::disassemble(&fs::read(file)?)?),
+            Job::Test { file } => {
+                drop(rvkit::test::Suite::find(from_ref(file), Default::default())?.run(&|_| {})?)
+            }
+        }
+        Ok(())
+    }
+}
