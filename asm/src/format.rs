@@ -68,7 +68,7 @@ pub fn format(sources: &mut SourceMap, file: FileId) -> Result<Vec<u8>, Vec<Diag
 
     let path = sources[file].path().to_owned();
     let copy = sources.add(&path, text.clone());
-    let after = read(sources, copy, (!before.is_guess).then_some(before.dialect));
+    let after = read(sources, copy, dialect);
     if !is_clean(&after) || !has_same_bytes(&before.objects[0], &after.objects[0]) {
         let message = format!(
             "{}: left as it is, since its spacing is part of what it assembles to",

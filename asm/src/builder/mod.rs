@@ -28,6 +28,8 @@ pub(crate) struct Builder {
     /// Whether the linker may shorten what comes next.
     pub relax: bool,
     names: Names,
+    /// By symbol. It saves [`Builder::fold`] a cache miss on each label of a large file.
+    was_constant: Vec<bool>,
     sections: FxHashMap<(String, u32), usize>,
     /// For each section, the offsets of the fixups that layout sizes.
     resizable: Vec<Vec<u32>>,
@@ -44,6 +46,7 @@ impl Builder {
             place: Place::default(),
             relax: true,
             names: Names::default(),
+            was_constant: Vec::new(),
             sections: FxHashMap::default(),
             resizable: Vec::new(),
             sizes: Vec::new(),

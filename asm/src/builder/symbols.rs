@@ -40,6 +40,10 @@ impl Builder {
     }
 
     pub fn set(&mut self, symbol: SymbolId, value: Term) {
+        if value.as_number().is_some() {
+            self.was_constant.resize(self.object.symbols.len(), false);
+            self.was_constant[symbol.index()] = true;
+        }
         self.object[symbol].definition = match (self.object[value.symbol].definition, value.addend)
         {
             _ if value.symbol == SymbolId::ZERO => Definition::Absolute(value.addend),
@@ -116,7 +120,11 @@ impl Builder {
     }
 
     /// `term`, as a number if its symbol is one.
+    #[inline]
     pub fn fold(&self, term: Term) -> Term {
+        if self.was_constant.get(term.symbol.index()) != Some(&true) {
+            return term;
+        }
         match self.object[term.symbol].definition {
             Definition::Absolute(value) => Term::number(value.wrapping_add(term.addend)),
             _ => term,

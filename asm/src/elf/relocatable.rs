@@ -61,7 +61,7 @@ fn lay_out(object: &Object, relax: bool) -> Result<Layout, Vec<Diagnostic>> {
     }
     let mut values = vec![Value::default(); object.symbols.len()];
     loop {
-        layout::evaluate_labels(object, &shapes, &mut values);
+        layout::evaluate_labels(object, &shapes, &mut values, |_| true);
         for (id, _) in object.symbols().filter(|(_, symbol)| is_external(symbol)) {
             values[id.index()] = Value::at(id);
         }

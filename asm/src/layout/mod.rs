@@ -138,6 +138,10 @@ impl Shape {
         let (mut shift, mut has_changed) = (0, false);
         for site in &mut self.sites {
             let fixup = &section.fixups[site.fixup as usize];
+            if site.size == 8 && matches!(fixup.kind, Kind::Branch | Kind::Call | Kind::Pair) {
+                shift = site.shift;
+                continue;
+            }
             let value = values[fixup.symbol.index()].offset_by(fixup.addend);
             let here = self.origin.offset_by(site.offset.wrapping_add_signed(shift));
             let short_if = |fits| site.size.max(if fits { 4 } else { 8 });
@@ -215,12 +219,19 @@ fn is_within(object: &Object, section: &Section, symbol: SymbolId) -> bool {
     }
 }
 
-/// Sets the values of an object's labels and constants. Other symbols keep theirs.
-pub(crate) fn evaluate_labels(object: &Object, shapes: &[Option<Shape>], values: &mut [Value]) {
+/// Sets the values of an object's constants, and of its labels in the sections that `has_moved`.
+pub(crate) fn evaluate_labels(
+    object: &Object,
+    shapes: &[Option<Shape>],
+    values: &mut [Value],
+    has_moved: impl Fn(&Section) -> bool,
+) {
     for (symbol, value) in object.symbols.iter().zip(values) {
         match symbol.definition {
             Definition::Absolute(number) => *value = Value::number(number),
-            Definition::Label { section, offset } => {
+            Definition::Label { section, offset }
+                if has_moved(&object.sections[section as usize]) =>
+            {
                 if let Some(shape) = &shapes[section as usize] {
                     *value = shape.origin.offset_by(shape.moved(offset));
                 }

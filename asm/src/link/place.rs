@@ -221,7 +221,7 @@ impl Layout {
     ) -> Result<(), Vec<Diagnostic>> {
         loop {
             self.assign_addresses(&program.objects, options)?;
-            self.evaluate(program)?;
+            self.evaluate(program, is_loaded)?;
             rules.gp = gp.map(|gp| self.value(gp));
             let mut has_grown = false;
             let outputs =
@@ -298,10 +298,12 @@ impl Layout {
             .map_or(provided::start(Rank::Text, &self.outputs), |at| self.value(at).offset as u32)
     }
 
-    fn evaluate(&mut self, program: &Program) -> Result<(), Vec<Diagnostic>> {
+    fn evaluate(&mut self, program: &Program, is_loaded: bool) -> Result<(), Vec<Diagnostic>> {
         let objects = &program.objects;
         for ((object, shapes), values) in objects.iter().zip(&self.shapes).zip(&mut self.values) {
-            layout::evaluate_labels(object, shapes, values);
+            layout::evaluate_labels(object, shapes, values, |section| {
+                section.attributes.is_loaded() == is_loaded
+            });
         }
         let (last, linker) = (objects.len() - 1, &objects[objects.len() - 1]);
         // One object's expression may use another's, so they take a few passes to agree.

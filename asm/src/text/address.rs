@@ -149,7 +149,7 @@ impl Assembler<'_, '_> {
         }
         // `.+8` says how far to go, so the instruction keeps its size.
         let here = self.out.position();
-        let is_relative = self.out.object[term.symbol].definition == here && term.addend != 0;
+        let is_relative = term.addend != 0 && self.out.object[term.symbol].definition == here;
         if is_relative && value::as_word(term.addend).is_some_and(|distance| operand.fits(distance))
         {
             inst.imm = term.addend as i32;
