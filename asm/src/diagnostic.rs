@@ -171,6 +171,25 @@ impl Diagnostic {
     }
 }
 
+/// How many errors, and how many warnings, [`render_all`] shows. Each costs the length of its line,
+/// and a generated program may be one line.
+pub const MAX_RENDERED: usize = 200;
+
+/// The messages, each followed by a blank line, and then the number of those left out.
+pub fn render_all(diagnostics: &[Diagnostic], sources: &SourceMap, color: bool) -> String {
+    let (mut text, mut counts) = (String::new(), [0; 2]);
+    for diagnostic in diagnostics {
+        counts[diagnostic.severity as usize] += 1;
+        if counts[diagnostic.severity as usize] <= MAX_RENDERED {
+            text += &(diagnostic.render(sources, color) + "\n\n");
+        }
+    }
+    match counts.iter().map(|count| count.saturating_sub(MAX_RENDERED)).sum::<usize>() {
+        0 => text,
+        more => text + &format!("... and {more} more, which `rvkit check --format json` lists\n"),
+    }
+}
+
 /// Whether any of `diagnostics` stops the build.
 pub fn has_errors(diagnostics: &[Diagnostic]) -> bool {
     diagnostics.iter().any(Diagnostic::is_error)
@@ -270,6 +289,15 @@ mod tests {
                 assert!(!text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
             }
         }
+    }
+
+    #[test]
+    fn a_flood_of_warnings_is_cut_short_and_hides_no_error() {
+        let mut all = vec![Diagnostic::warning(None, "odd"); MAX_RENDERED + 7];
+        all.push(Diagnostic::error(None, "wrong"));
+        let text = render_all(&all, &SourceMap::new(), false);
+        assert_eq!(text.matches("odd").count(), MAX_RENDERED);
+        assert!(text.contains("error: wrong\n\n... and 7 more"), "{text}");
     }
 
     #[test]

@@ -8,7 +8,7 @@ mod options;
 
 use std::path::PathBuf;
 
-use rvkit_asm::diagnostic::{Diagnostic, has_errors};
+use rvkit_asm::diagnostic::{Diagnostic, has_errors, render_all};
 use rvkit_asm::source::{FileId, SourceMap, read_limited};
 use rvkit_asm::{Input, LinkOptions, Object, ReadFile};
 use rvkit_compiler::pipeline::Tree;
@@ -140,7 +140,7 @@ impl<'a> Build<'a> {
 
     /// The diagnostics, as text that ends in a newline.
     pub fn messages(&self, color: bool) -> String {
-        self.diagnostics.iter().map(|it| it.render(&self.sources, color) + "\n\n").collect()
+        render_all(&self.diagnostics, &self.sources, color)
     }
 
     fn link(&mut self, inputs: Inputs) -> Result<Vec<u8>, Failed> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use rvkit::asm::diagnostic::render_all;
 use rvkit::asm::source::{SourceMap, read_limited};
 use rvkit::debug::text::printable;
 use rvkit::files::{self, Mode};
@@ -59,7 +60,7 @@ impl Fmt {
             Ok(formatted) => files::replace(path, &formatted, Mode::Data)
                 .map_or_else(console::fail, |()| ExitCode::SUCCESS),
             Err(errors) => {
-                errors.iter().for_each(|it| console::tell(it.render(&sources, true) + "\n\n"));
+                console::tell(render_all(&errors, &sources, true));
                 ExitCode::FAILURE
             }
         }
@@ -74,7 +75,8 @@ fn difference(path: &Path, before: &[u8], after: &[u8]) -> String {
     }
     let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after));
     let mut settings = TextDiff::configure();
-    let diff = settings.timeout(std::time::Duration::from_millis(200)).diff_lines(&*before, &*after);
+    let diff =
+        settings.timeout(std::time::Duration::from_millis(200)).diff_lines(&*before, &*after);
     let text = diff.unified_diff().header(&name, &name).to_string();
     text.replace(|it: char| it.is_control() && !matches!(it, '\n' | '\t'), "\u{fffd}")
 }
