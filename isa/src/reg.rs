@@ -157,12 +157,14 @@ impl FromIterator<Reg> for RegSet {
 
 impl BitOr for RegSet {
     type Output = RegSet;
+    #[inline]
     fn bitor(self, other: RegSet) -> RegSet {
         RegSet(self.0 | other.0)
     }
 }
 
 impl BitOrAssign for RegSet {
+    #[inline]
     fn bitor_assign(&mut self, other: RegSet) {
         self.0 |= other.0;
     }
@@ -170,6 +172,7 @@ impl BitOrAssign for RegSet {
 
 impl BitAnd for RegSet {
     type Output = RegSet;
+    #[inline]
     fn bitand(self, other: RegSet) -> RegSet {
         RegSet(self.0 & other.0)
     }
@@ -177,6 +180,7 @@ impl BitAnd for RegSet {
 
 impl Sub for RegSet {
     type Output = RegSet;
+    #[inline]
     fn sub(self, other: RegSet) -> RegSet {
         self & !other
     }
@@ -184,6 +188,7 @@ impl Sub for RegSet {
 
 impl Not for RegSet {
     type Output = RegSet;
+    #[inline]
     fn not(self) -> RegSet {
         RegSet(!self.0)
     }

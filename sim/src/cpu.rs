@@ -33,6 +33,7 @@ impl Cpu {
     }
 
     /// `x0` to `x31`.
+    #[inline]
     pub fn registers(&self) -> &[u32; 32] {
         &self.x
     }

@@ -270,9 +270,7 @@ impl Request<'_> {
     }
 
     fn change_points(&mut self, numbers: &[u32], change: impl Fn(&mut Point)) -> Answer {
-        self.debugger.points.change(|all| {
-            all.iter_mut().filter(|point| numbers.contains(&point.number)).for_each(change)
-        });
+        self.debugger.points.all.iter_mut().filter(|point| numbers.contains(&point.number)).for_each(change);
         Ok(Reply::Text(describe_points(self.debugger)))
     }
 

@@ -23,14 +23,16 @@ mod motion;
 mod points;
 mod scope;
 mod script;
+mod search;
 mod value;
 mod views;
 
+use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use rvkit_sim::system::{self, System};
 use rvkit_sim::timing::{self, Timing};
-use rvkit_sim::{Edit, History, LoadError, Machine, Vlen};
+use rvkit_sim::{Edit, History, LoadError, Machine, Observer, Step, Vlen};
 
 use crate::Program;
 use crate::frames::{self, Frame};
@@ -67,7 +69,27 @@ pub struct Launch {
 }
 
 /// What observes the run, and goes back in time with it.
-type Observers = (Tracker, Option<Timing>);
+#[derive(Clone)]
+struct Observers {
+    tracker: Tracker,
+    timing: Option<Box<Timing>>,
+}
+
+impl Observer for Observers {
+    #[inline(always)]
+    fn retired(&mut self, step: &Step) -> ControlFlow<()> {
+        if let Some(timing) = &mut self.timing {
+            time(timing, *step);
+        }
+        self.tracker.retired(step)
+    }
+}
+
+/// Out of line, so that a run with no timing keeps its steps in registers.
+#[inline(never)]
+fn time(timing: &mut Timing, step: Step) {
+    _ = timing.retired(&step);
+}
 
 /// A program under the debugger.
 pub struct Debugger {
@@ -80,7 +102,7 @@ pub struct Debugger {
     first_step: u64,
     stop: Stop,
     /// The motion that is waiting for input.
-    suspended: Option<motion::Goal>,
+    suspended: Option<search::Goal>,
     /// The frame that names are looked up in, counted from the innermost.
     selected: usize,
     /// The registers before the last motion or edit.
@@ -110,7 +132,7 @@ impl Debugger {
 
     /// Takes over a machine that has run nothing yet, and leaves it its own streams.
     pub(crate) fn attach(program: Rc<Program>, machine: Machine, launch: Launch) -> Self {
-        let observers = (Tracker::new(&program, &machine), launch.timing.map(Timing::new));
+        let observers = Observers { tracker: Tracker::new(&program, &machine), timing: launch.timing.map(|it| Timing::new(it).into()) };
         Self {
             earlier: *machine.cpu().registers(),
             history: History::new(machine, observers),
@@ -148,12 +170,12 @@ impl Debugger {
 
     /// The calls, the heap and the unset values at the present step.
     pub fn tracker(&self) -> &Tracker {
-        &self.history.tracker().0
+        &self.history.tracker().tracker
     }
 
     /// The pipeline at the present step, if cycles are counted.
     pub fn timing(&self) -> Option<&Timing> {
-        self.history.tracker().1.as_ref()
+        self.history.tracker().timing.as_deref()
     }
 
     /// How many instructions have run up to the present.
@@ -217,7 +239,7 @@ impl Debugger {
             return Err("the program has exited; go back a step to change it".to_owned());
         }
         self.earlier = *self.machine().cpu().registers();
-        let adjust = |(tracker, _): &mut Observers| match *edit {
+        let adjust = |Observers { tracker, .. }: &mut Observers| match *edit {
             Edit::Register(reg, word) => tracker.register_edited(reg, word),
             Edit::Memory(address, ref bytes) => {
                 tracker.memory_edited(address..address.saturating_add(bytes.len() as u32))

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use rvkit_sim::{Cpu, Edit, Fault, History, Limit, Limits, Memory, Outcome, Step};
+use rvkit_sim::{Edit, Fault, Limit, Limits, Outcome};
 
-use super::{Debugger, Observers, Trigger, Watched, lines};
-use crate::Program;
-use crate::info::{Language, Place};
+use super::search::{ANY_LEVEL, Goal, Hit, Level, Search, level};
+use super::{Debugger, Watched, lines};
 use crate::report::{self, Report};
 
 /// The supervisor is consulted after this many instructions.
@@ -82,159 +81,6 @@ pub trait Supervisor {
 }
 
 impl Supervisor for () {}
-
-/// How deep a function is: in calls, and then in inlined calls.
-type Level = (usize, usize);
-
-const ANY_LEVEL: Level = (usize::MAX, 0);
-
-/// A state that a motion looks for.
-#[derive(Clone, Debug)]
-pub(super) enum Goal {
-    Never,
-    /// Any state no deeper than this many calls.
-    Within(usize),
-    /// Any state shallower than this.
-    Above(Level),
-    /// A source line no deeper than `within`, other than the line `from` at its depth.
-    Line {
-        within: Level,
-        from: Option<(Place, usize)>,
-    },
-    Address(Vec<u32>),
-    /// Just after a write.
-    Write(Watched),
-    /// Just after this instruction.
-    Ran(u32),
-    Step(u64),
-}
-
-impl Goal {
-    #[inline(always)]
-    fn is_met(&self, program: &Program, depth: usize, step: &Step) -> bool {
-        !matches!(self, Self::Never | Self::Step(_)) && self.is_met_by(program, depth, *step)
-    }
-
-    #[inline(never)]
-    fn is_met_by(&self, program: &Program, depth: usize, step: Step) -> bool {
-        match self {
-            Self::Never | Self::Step(_) => false,
-            Self::Within(most) => depth <= *most,
-            Self::Above(within) | Self::Line { within, .. } if depth > within.0 => false,
-            Self::Above(bound) => level(program, depth, step.cpu.pc) < *bound,
-            Self::Line { within, from } => {
-                is_new_line(program, step.cpu, step.memory, depth, *within, *from)
-            }
-            Self::Address(addresses) => addresses.contains(&step.cpu.pc),
-            Self::Write(watched) => watched.is_written(&step),
-            Self::Ran(pc) => step.pc == *pc,
-        }
-    }
-
-    /// Whether it is about an instruction that has run, and so is shown before that instruction
-    /// when going backwards.
-    fn is_an_event(&self) -> bool {
-        matches!(self, Self::Write(_) | Self::Ran(_))
-    }
-
-    /// A search for one moment passes breakpoints and problems by.
-    fn heeds_points(&self) -> bool {
-        !self.is_an_event() && !matches!(self, Self::Step(_))
-    }
-}
-
-fn level(program: &Program, depth: usize, pc: u32) -> Level {
-    (depth, program.info.function(pc).map_or(0, |function| function.inlined_at(pc).count()))
-}
-
-fn is_new_line(
-    program: &Program,
-    cpu: &Cpu,
-    memory: &Memory,
-    depth: usize,
-    within: Level,
-    from: Option<(Place, usize)>,
-) -> bool {
-    let Some(line) = lines::stopping_line(program, memory, cpu.pc) else { return false };
-    let is_new = match program.info.language(cpu.pc) {
-        Some(Language::Assembly) => lines::starts_assembly_line(program, cpu.pc),
-        _ => from != Some((line, depth)),
-    };
-    is_new && (depth < within.0 || level(program, depth, cpu.pc) <= within)
-}
-
-/// What ended a search.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Hit {
-    Goal,
-    Breakpoint(u32),
-    Watchpoint(u32),
-    Ebreak,
-    ErrorRoutine,
-}
-
-/// Judges each instruction of a search.
-struct Search<'a> {
-    program: &'a Program,
-    points: Option<&'a super::Points>,
-    goal: &'a Goal,
-    direction: Direction,
-}
-
-impl Search<'_> {
-    /// Runs forwards to a hit, a problem, or the step `until`.
-    fn run(&self, history: &mut History<Observers>, until: u64) -> (Outcome, Option<Hit>) {
-        let mut hit = None;
-        let outcome = history.forward(
-            &Limits::steps(until),
-            #[inline(always)]
-            |observers, step| {
-                hit = self.judge(observers, step);
-                hit.is_some()
-            },
-        );
-        (outcome, hit)
-    }
-
-    #[inline(always)]
-    fn judge(&self, (tracker, _): &Observers, step: &Step) -> Option<Hit> {
-        if let Some(points) = self.points.filter(|points| points.may_stop(step))
-            && let Some(hit) = self.judge_points(points, tracker, *step)
-        {
-            return Some(hit);
-        }
-        self.goal.is_met(self.program, tracker.calls().depth(), step).then_some(Hit::Goal)
-    }
-
-    #[inline(never)]
-    fn judge_points(
-        &self,
-        points: &super::Points,
-        tracker: &crate::track::Tracker,
-        step: Step,
-    ) -> Option<Hit> {
-        if self.direction == Direction::Forward
-            && points.errors.contains(&step.cpu.pc)
-            && !self.in_error_routine(points, step.pc)
-        {
-            return Some(Hit::ErrorRoutine);
-        }
-        let hits = points.hits(self.program, tracker, &step).map(|point| match point.trigger {
-            Trigger::Arrive(_) => Hit::Breakpoint(point.number),
-            _ => Hit::Watchpoint(point.number),
-        });
-        hits.min_by_key(|hit| matches!(hit, Hit::Breakpoint(_)))
-            .or_else(|| points.ebreaks.contains(&step.cpu.pc).then_some(Hit::Ebreak))
-    }
-
-    fn in_error_routine(&self, points: &super::Points, pc: u32) -> bool {
-        self.program
-            .info
-            .symbols
-            .routine(pc)
-            .is_some_and(|routine| points.errors.contains(&routine.address))
-    }
-}
 
 impl Debugger {
     /// Moves through the run.
@@ -372,12 +218,7 @@ impl Debugger {
         let last = if let Goal::Step(step) = goal { step } else { u64::MAX };
         loop {
             let points = goal.heeds_points().then_some(&self.points);
-            let search = Search {
-                program: &self.program,
-                points,
-                goal: &goal,
-                direction: Direction::Forward,
-            };
+            let search = Search::new(&self.program, points, &goal, Direction::Forward);
             let start = self.history.step();
             let (outcome, hit) = search.run(&mut self.history, last.min(start + SLICE));
             self.console.collect();
@@ -497,12 +338,7 @@ impl Debugger {
         match self.backward(&Goal::Line { within, from }, supervisor) {
             Stop::Arrived => {
                 let goal = Goal::Line { within, from: None };
-                let search = Search {
-                    program: &self.program,
-                    points: None,
-                    goal: &goal,
-                    direction: Direction::Forward,
-                };
+                let search = Search::new(&self.program, None, &goal, Direction::Forward);
                 while let (Outcome::Stopped, None) = search.run(&mut self.history, latest) {}
                 Stop::Arrived
             }
@@ -526,22 +362,13 @@ impl Debugger {
         if now <= self.first_step && !matches!(goal, Goal::Within(_)) || now == 0 {
             return Stop::Start;
         }
-        let search = Search {
-            program: &self.program,
-            points: goal.heeds_points().then_some(&self.points),
-            goal,
-            direction: Direction::Backward,
-        };
+        let search = Search::new(&self.program, goal.heeds_points().then_some(&self.points), goal, Direction::Backward);
         let is_event =
             |hit| matches!(hit, Hit::Watchpoint(_)) || hit == Hit::Goal && goal.is_an_event();
 
         // The search below starts one instruction back, but the latest one may be the event.
         let mut found = None;
-        if goal.is_an_event()
-            || search
-                .points
-                .is_some_and(|it| it.all.iter().any(|point| point.addresses().is_empty()))
-        {
+        if search.heeds_events() {
             self.history.go_to(now - 1);
             found = search
                 .run(&mut self.history, now)
@@ -552,11 +379,11 @@ impl Debugger {
         if found.is_none() {
             let interrupt = Arc::new(AtomicBool::new(false));
             let limits = Limits { interrupt: Some(interrupt.clone()), ..Limits::default() };
-            self.history.back_until(&limits, |observers, step| {
+            self.history.back_until(&limits, #[inline(always)] |observers, step| {
                 if step.cpu.retired.is_multiple_of(SLICE) && supervisor.interrupts() {
                     interrupt.store(true, Ordering::Relaxed);
                 }
-                let hit = search.judge(observers, step);
+                let hit = search.judge(&observers.tracker, step);
                 found = hit.map(|hit| (step.cpu.retired, hit)).or(found);
                 hit.is_some()
             });

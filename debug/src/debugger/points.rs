@@ -134,9 +134,6 @@ pub(super) struct Points {
     pub errors: Vec<u32>,
     /// The `ebreak`s that the user wrote, which act as breakpoints.
     pub ebreaks: Vec<u32>,
-    /// A Bloom filter of the addresses that may stop a run.
-    filter: [u64; 16],
-    has_watches: bool,
 }
 
 impl Points {
@@ -150,31 +147,7 @@ impl Points {
         let instructions = by_hand.flat_map(|code| program.instructions(code));
         let ebreaks =
             instructions.filter(|(_, inst)| inst.op == Op::Ebreak).map(|(pc, _)| pc).collect();
-        let mut points =
-            Self { errors: report::error_routines(program), ebreaks, ..Self::default() };
-        points.index();
-        points
-    }
-
-    fn index(&mut self) {
-        (self.filter, self.has_watches) = Default::default();
-        let mut all = [&self.errors[..], &self.ebreaks].concat();
-        for point in self.all.iter().filter(|point| point.enabled) {
-            match &point.trigger {
-                Trigger::Arrive(addresses) => all.extend(addresses),
-                _ => self.has_watches = true,
-            }
-        }
-        for address in all {
-            self.filter[address as usize / 256 % 16] |= 1 << (address / 4 % 64);
-        }
-    }
-
-    /// Whether `step` needs a closer look.
-    #[inline(always)]
-    pub fn may_stop(&self, step: &Step) -> bool {
-        let pc = step.cpu.pc;
-        self.has_watches || self.filter[pc as usize / 256 % 16] >> (pc / 4 % 64) & 1 != 0
+        Self { errors: report::error_routines(program), ebreaks, ..Self::default() }
     }
 
     /// The points that `step` sets off. A condition that cannot be evaluated counts as true.
@@ -203,16 +176,10 @@ impl Points {
             .filter(move |point| point.condition.as_ref().is_none_or(holds))
     }
 
-    pub fn change<T>(&mut self, change: impl FnOnce(&mut Vec<Point>) -> T) -> T {
-        let result = change(&mut self.all);
-        self.index();
-        result
-    }
-
     fn add(&mut self, point: Point) -> &Point {
         self.last_number += 1;
         let number = self.last_number;
-        self.change(|all| all.push(Point { number, ..point }));
+        self.all.push(Point { number, ..point });
         &self.all[self.all.len() - 1]
     }
 }
@@ -251,7 +218,7 @@ impl Debugger {
 
     /// Removes the points for which `doomed` is true, and says whether there were any.
     pub fn remove_points(&mut self, doomed: impl FnMut(&mut Point) -> bool) -> bool {
-        self.points.change(|all| all.extract_if(.., doomed).count() > 0)
+        self.points.all.extract_if(.., doomed).count() > 0
     }
 
     /// Adds a breakpoint at `LOCATION [if CONDITION]`.
@@ -424,7 +391,7 @@ impl Debugger {
         let mut lost = Vec::new();
         for point in old.all {
             match self.relocate(point.clone()) {
-                Ok(point) => self.points.change(|all| all.push(point)),
+                Ok(point) => self.points.all.push(point),
                 Err(reason) => {
                     lost.push(format!("Dropped {} ({}): {reason}.", point.number, point.subject))
                 }

@@ -19,9 +19,8 @@ const MAX_PARKED: usize = 1024;
 const MAX_SEARCHED_BYTES: u32 = 1 << 16;
 
 impl Tracker {
-    #[inline(never)]
-    pub(super) fn jump(&mut self, step: Step) {
-        let step = &step;
+    #[inline]
+    pub(super) fn jump(&mut self, step: &Step) {
         let Inst { op, rd, rs1, .. } = step.inst;
         let (target, next) = (step.cpu.pc, step.pc.wrapping_add(4));
         let is_indirect = op == Op::Jalr && rd == Reg::ZERO;
@@ -59,29 +58,22 @@ impl Tracker {
             return self.calls.pop();
         }
         let (before, now) = (&call.registers, step.cpu.registers());
-        let changed = RegSet(
-            (0..32).fold(0, |set, index| set | u32::from(before[index] != now[index]) << index),
-        );
-        let changed = changed - self.code.reserved;
-        if !(changed & RegSet::CALLEE_SAVED).is_empty() {
-            self.check_restored(step, changed & RegSet::CALLEE_SAVED);
-        }
-        let (clobbered, origin) = match (self.code.author(site), self.code.author(step.pc)) {
-            (Author::Hand, _) if self.code.ignores_a1(self.calls.top().entry, step.pc) => {
-                (SCRATCH.with(Reg::A1) - self.code.reserved, Origin::MayClobber)
-            }
-            (Author::Hand, _) => (SCRATCH - self.code.reserved, Origin::MayClobber),
-            (Author::Compiler, Author::Hand | Author::Compiler) => {
-                (SCRATCH & changed, Origin::Clobber)
-            }
-            _ => (RegSet::EMPTY, Origin::Clobber),
+        let changed = differences(before, now);
+        let clobbered = match (self.code.author(site), self.code.author(step.pc)) {
+            (Author::Hand, _) if self.code.ignores_a1(call.entry, step.pc) => SCRATCH.with(Reg::A1),
+            (Author::Hand, _) => SCRATCH,
+            (Author::Compiler, Author::Hand | Author::Compiler) => changed & SCRATCH,
+            _ => RegSet::EMPTY,
         };
-        let tag = Tag::unset(origin, self.code.site(site));
-        for reg in clobbered.iter() {
-            let held = &mut self.registers[reg.index()];
-            if *held != Tag::unset(Origin::Start, 0) {
-                *held = tag;
-            }
+        let preserved = RegSet::CALLEE_SAVED - self.code.reserved;
+        if !(changed & preserved).is_empty() {
+            self.check_restored(step, changed & preserved);
+        }
+        let origin = if self.code.author(site) == Author::Hand { Origin::MayClobber } else { Origin::Clobber };
+        let (tag, clobbered) = (Tag::unset(origin, self.code.site(site)), clobbered - self.code.reserved);
+        for (held, bit) in self.registers.iter_mut().zip(BITS) {
+            let is_lost = (clobbered.0 & bit != 0) & (*held != Tag::unset(Origin::Start, 0));
+            *held = if is_lost { tag } else { *held };
         }
         self.leave_allocator(step);
         self.calls.pop();
@@ -201,4 +193,19 @@ impl Tracker {
         self.calls.pop();
         self.locate_sp(sp);
     }
+}
+
+/// Each register's bit in a [`RegSet`]. With this table, loops over the registers are vectorized.
+const BITS: [u32; 32] = {
+    let (mut bits, mut index) = ([0; 32], 0);
+    while index < 32 {
+        bits[index] = 1 << index;
+        index += 1;
+    }
+    bits
+};
+
+#[inline]
+fn differences(before: &[u32; 32], now: &[u32; 32]) -> RegSet {
+    RegSet((0..32).fold(0, |set, index| set | if before[index] == now[index] { 0 } else { BITS[index] }))
 }

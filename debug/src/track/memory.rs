@@ -17,7 +17,6 @@ impl Tracker {
     }
 
     /// Returns the tag of the loaded value.
-    #[inline(always)]
     pub(super) fn load(&mut self, step: &Step) -> Tag {
         let Some(touch) = self.access(step) else { return Tag::PLAIN };
         if step.inst.rd == Reg::RA {
@@ -33,7 +32,6 @@ impl Tracker {
         }
     }
 
-    #[inline(never)]
     fn load_unset(&self, pc: u32, Touch { address, size, .. }: Touch) -> Tag {
         let (first, second) = (self.tag_at(address), self.tag_at(address.wrapping_add(size - 1)));
         let loaded = low_bytes(size);
@@ -46,7 +44,6 @@ impl Tracker {
         tag.with_unset_bytes(if unset == loaded { ALL_BYTES } else { unset })
     }
 
-    #[inline(always)]
     pub(super) fn store(&mut self, step: &Step) {
         let Some(Touch { address, size, .. }) = self.access(step) else { return };
         let tag = self.registers[step.inst.rs2.index()];
@@ -55,14 +52,18 @@ impl Tracker {
         } else if tag.is_unset() || self.tag_at(address) != Tag::PLAIN || address % 4 + size > 4 {
             self.store_bytes(address, size, tag);
         }
+        self.note_store(step.pc, address);
+    }
+
+    #[inline(always)]
+    pub(super) fn note_store(&mut self, pc: u32, address: u32) {
         if address >= self.stack.start {
-            self.slot_writers.set(address, step.pc);
+            self.slot_writers.set(address, pc);
         } else if self.allocations.awaits(address) {
             self.commit_bump();
         }
     }
 
-    #[inline(never)]
     fn store_bytes(&mut self, address: u32, size: u32, tag: Tag) {
         let (bytes, unset) = (low_bytes(size) << (address % 4), tag.unset_bytes() << (address % 4));
         self.overwrite(address, bytes & ALL_BYTES, tag.with_unset_bytes(unset & ALL_BYTES));
@@ -109,7 +110,7 @@ impl Tracker {
         let is_release = old < new && new <= self.calls.top().register(Reg::SP);
         if is_release && old >= self.stack.start && new <= self.stack.end && self.parked.is_empty()
         {
-            self.mark(old..new, Tag::FRESH);
+            self.memory.fill(old.next_multiple_of(4)..new & !3, Tag::FRESH.0);
         }
         self.locate_sp(new);
     }
@@ -120,7 +121,6 @@ impl Tracker {
         self.below_sp = if is_only_stack { sp.saturating_sub(self.stack.start) } else { 0 };
     }
 
-    #[inline(always)]
     fn access(&mut self, step: &Step) -> Option<Touch> {
         let access = step.access?;
         let touch = Touch { address: access.address, size: access.size, store: access.store };
@@ -130,16 +130,17 @@ impl Tracker {
     }
 
     /// Checks a use of memory through a pointer with the tag `base`.
-    #[inline(always)]
     pub(super) fn check_range(&mut self, step: &Step, base: Tag, touch: Touch) {
-        let is_fine = match base.block().map(|id| self.heap.get(id)) {
-            Some(block) => block.holds(touch.address, touch.size) && block.freed.is_none(),
-            None => {
-                !self.is_below_sp(touch.address) && !self.allocations.is_past_break(touch.address)
-            }
-        };
-        if !is_fine && let Some((kind, cause)) = self.misuse(step.pc, base, touch) {
-            self.report(&{ *step }, kind, cause);
+        if !self.is_in_bounds(base, touch.address, touch.size) && let Some((kind, cause)) = self.misuse(step.pc, base, touch) {
+            self.report(step, kind, cause);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_in_bounds(&self, base: Tag, address: u32, size: u32) -> bool {
+        match base.block().map(|id| self.heap.get(id)) {
+            Some(block) => block.holds(address, size) && block.freed.is_none(),
+            None => !self.is_below_sp(address) && !self.allocations.is_past_break(address),
         }
     }
 

@@ -12,6 +12,7 @@ mod heap;
 mod memory;
 mod problem;
 mod shadow;
+mod shortcut;
 mod tag;
 
 use std::collections::BTreeMap;
@@ -179,18 +180,15 @@ impl Tracker {
         Some(self.problem_at(pc, step, kind, cause))
     }
 
-    /// The rarer cases take a copy of `step`, which lets the common ones keep it in registers.
-    #[inline(always)]
-    fn follow(&mut self, step: &Step) {
-        let Inst { op, rs1, rs2, .. } = step.inst;
+    /// Follows any instruction. It takes a copy of the step, so that the shortcuts can keep
+    /// theirs in registers.
+    #[inline(never)]
+    fn follow(&mut self, step: Step) -> ControlFlow<()> {
+        let (step, Inst { op, rs1, rs2, .. }) = (&step, step.inst);
         match op.class() {
             Class::Integer | Class::Multiply | Class::Divide => {
                 let (left, right) = (self.registers[rs1.index()], self.registers[rs2.index()]);
-                let tag = if left.0 | right.0 == 0 {
-                    Tag::PLAIN
-                } else {
-                    self.combine(step, left, right)
-                };
+                let tag = if left.is_unset() || right.is_unset() { self.combine_unset(step, left, right) } else { Tag::result(step.inst, left, right) };
                 self.write(step, tag);
             }
             Class::Load => {
@@ -202,9 +200,10 @@ impl Tracker {
                 self.depend_on(step, rs1);
                 self.depend_on(step, rs2);
             }
-            Class::Jump => self.jump(*step),
-            Class::Fence | Class::Csr | Class::System | Class::Vector(_) => self.unusual(*step),
+            Class::Jump => self.jump(step),
+            Class::Fence | Class::Csr | Class::System | Class::Vector(_) => self.unusual(step),
         }
+        if std::mem::take(&mut self.has_news) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
     #[inline(always)]
@@ -212,42 +211,25 @@ impl Tracker {
         let rd = step.inst.rd;
         self.registers[rd.index()] = tag;
         self.registers[0] = Tag::PLAIN;
-        if self.watched.contains(rd) {
-            self.write_watched(*step);
+        if self.watched.contains(rd) && let Some(write) = step.write {
+            self.write_watched(step.pc, step.inst, write.old, write.new);
         }
         self.calls.top_mut().writers[rd.index()] = step.pc;
     }
 
     #[inline(never)]
-    fn write_watched(&mut self, step: Step) {
-        let Some(write) = step.write else { return };
-        if write.reg == Reg::SP {
-            let is_far_copy = step.inst.rs1 != Reg::SP && write.old.abs_diff(write.new) >= OTHER_STACK;
-            self.calls.top_mut().took_sp |= step.inst.op == Op::Lw || is_far_copy;
-            self.move_sp(write.old, write.new);
+    fn write_watched(&mut self, pc: u32, inst: Inst, old: u32, new: u32) {
+        if inst.rd == Reg::SP {
+            let is_far_copy = inst.rs1 != Reg::SP && old.abs_diff(new) >= OTHER_STACK;
+            self.calls.top_mut().took_sp |= inst.op == Op::Lw || is_far_copy;
+            self.move_sp(old, new);
         } else {
-            self.bump(step.pc, write.old, write.new);
+            self.bump(pc, old, new);
         }
     }
 
-    /// The tag of a result, when an operand is a pointer or unset.
-    #[inline(always)]
-    fn combine(&mut self, step: &Step, left: Tag, right: Tag) -> Tag {
-        if left.is_unset() || right.is_unset() {
-            return self.combine_unset(*step, left, right);
-        }
-        match step.inst.op {
-            Op::Addi | Op::Add => left.sum(right),
-            Op::Sub => left.difference(right),
-            // Rounding a pointer down keeps it in its block.
-            Op::Andi if step.inst.imm < 0 => left,
-            _ => Tag::PLAIN,
-        }
-    }
-
-    #[inline(never)]
-    fn combine_unset(&mut self, step: Step, left: Tag, right: Tag) -> Tag {
- let step = &step;
+    /// The tag of a result that has an unset operand.
+    fn combine_unset(&mut self, step: &Step, left: Tag, right: Tag) -> Tag {
         let Inst { op, rs1, rs2, imm, .. } = step.inst;
         let has_zero = rs1 == Reg::ZERO || rs2 == Reg::ZERO;
         let unset = if left.is_unset() { left } else { right };
@@ -274,13 +256,12 @@ impl Tracker {
     #[inline(always)]
     fn depend_on(&mut self, step: &Step, reg: Reg) {
         if self.registers[reg.index()].is_unset() {
-            self.depend_on_unset(*step, reg);
+            self.depend_on_unset(step, reg);
         }
     }
 
     #[cold]
-    fn depend_on_unset(&mut self, step: Step, reg: Reg) {
- let step = &step;
+    fn depend_on_unset(&mut self, step: &Step, reg: Reg) {
         let tag = self.registers[reg.index()];
         if self.counts_as_unset(step.pc, tag) && self.is_checked(step.pc) {
             self.registers[reg.index()] = Tag::PLAIN;
@@ -302,8 +283,7 @@ impl Tracker {
     }
 
     #[inline(never)]
-    fn unusual(&mut self, step: Step) {
- let step = &step;
+    fn unusual(&mut self, step: &Step) {
         if matches!(step.inst.op, Op::Ecall | Op::TeachingEcall) {
             return self.system_call(step);
         }
@@ -351,11 +331,6 @@ impl Tracker {
 impl Observer for Tracker {
     #[inline(always)]
     fn retired(&mut self, step: &Step) -> ControlFlow<()> {
-        self.follow(step);
-        if self.has_news {
-            self.has_news = false;
-            return ControlFlow::Break(());
-        }
-        ControlFlow::Continue(())
+        if self.take_shortcut(step) { ControlFlow::Continue(()) } else { self.follow(*step) }
     }
 }

@@ -1,5 +1,7 @@
 //! What the checks know about a word in a register or in memory, beside its value.
 
+use rvkit_isa::{Inst, Op};
+
 use super::heap::BlockId;
 
 /// Says that a word is plain data, that it points into a heap block, or that some of its bytes
@@ -97,18 +99,34 @@ impl Tag {
         Some(self.0 & SITE_MASK).filter(|&site| site != SITE_MASK)
     }
 
-    /// The tag of the sum of two set words.
+    /// Whether some of it is memory that nothing has written or loaded yet.
+    #[inline(always)]
+    pub fn is_fresh(self) -> bool {
+        self.0 & !(ALL_BYTES << BYTES_SHIFT) == Tag::FRESH.0 & !(ALL_BYTES << BYTES_SHIFT)
+    }
+
+    /// The tag of what `inst` computes from two set words.
+    #[inline(always)]
+    pub fn result(inst: Inst, left: Tag, right: Tag) -> Tag {
+        match inst.op {
+            Op::Addi | Op::Add => left.sum(right),
+            Op::Sub => left.difference(right),
+            // Rounding a pointer down keeps it in its block.
+            Op::Andi if inst.imm < 0 => left,
+            _ => Tag::PLAIN,
+        }
+    }
+
     #[inline]
-    pub fn sum(self, other: Tag) -> Tag {
+    fn sum(self, other: Tag) -> Tag {
         match (self, other) {
             (only, Tag::PLAIN) | (Tag::PLAIN, only) => only,
             _ => Tag::MIXED,
         }
     }
 
-    /// The tag of the difference of two set words.
     #[inline]
-    pub fn difference(self, other: Tag) -> Tag {
+    fn difference(self, other: Tag) -> Tag {
         match other {
             Tag::PLAIN => self,
             _ if self == other && self != Tag::MIXED => Tag::PLAIN,
