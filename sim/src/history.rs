@@ -279,6 +279,8 @@ struct Watcher<'a, T, F> {
 }
 
 impl<T: Observer, F: FnMut(&T, &Step<'_>) -> bool> Observer for Watcher<'_, T, F> {
+    const IS_SPECIALIZED: bool = T::IS_SPECIALIZED;
+
     #[inline(always)]
     fn before(&mut self, state: &State<'_>, inst: Inst) -> ControlFlow<()> {
         let flow = self.tracker.before(state, inst);

@@ -71,6 +71,12 @@ impl Did {
     }
 }
 
+/// Only a closure that is an argument can bear an `inline` attribute.
+#[inline(always)]
+fn inlined<F: FnMut(Op, Did, &mut Cpu, &Memory)>(show: F) -> F {
+    show
+}
+
 /// Why the inner loop stopped.
 enum Pause {
     /// The next instruction is in another window, not decoded, or past the count.
@@ -101,10 +107,10 @@ impl Machine {
     }
 
     /// The inner loop. It runs for as long as the next instruction is decoded and in one window.
-    fn interpret_window(
+    fn interpret_window<O: Observer>(
         &mut self,
         until: u64,
-        observer: &mut impl Observer,
+        observer: &mut O,
         profiler: &mut impl Profiler,
     ) -> ControlFlow<Halt> {
         let Machine { cpu, memory, system, code, .. } = self;
@@ -129,20 +135,24 @@ impl Machine {
                 break Pause::Observer;
             }
             let (operands, old) = ([cpu.reg(inst.rs1), cpu.reg(inst.rs2)], cpu.reg(inst.rd));
-            let did = match dispatch(inst, (start, index), cpu, memory) {
+            let mut stops = false;
+            let mut show = inlined(#[inline(always)] |op, did, cpu, memory| {
+                let pc = Window::address(start, index);
+                cpu.pc = if let Did::Transfer(to) = did { to } else { pc.wrapping_add(4) };
+                cpu.retired += 1;
+                let (inst, access, call_writes) = (Inst { op, ..*inst }, did.access(), &[][..]);
+                let write = inst.writes().map(|reg| RegisterWrite { reg, old, new: cpu.reg(reg) });
+                let step = Step { pc, inst, operands, write, access, call_writes, cpu, memory, system };
+                stops = observer.retired(&step).is_break();
+            });
+            let did = match dispatch::<O>(inst, (start, index), cpu, memory, &mut show) {
                 Ok(did) => did,
                 Err(pause) => break pause,
             };
+            if is_watched && !O::IS_SPECIALIZED {
+                show(inst.op, did, cpu, memory);
+            }
             let pc = Window::address(start, index);
-            let stops = is_watched && {
-                cpu.pc = if let Did::Transfer(to) = did { to } else { pc.wrapping_add(4) };
-                cpu.retired += 1;
-                let write = inst.writes().map(|reg| RegisterWrite { reg, old, new: cpu.reg(reg) });
-                let (inst, access, call_writes) = (*inst, did.access(), &[][..]);
-                let step =
-                    Step { pc, inst, operands, write, access, call_writes, cpu, memory, system };
-                observer.retired(&step).is_break()
-            };
             index += 1;
             match did {
                 Did::Transfer(to) => {
@@ -261,16 +271,22 @@ impl Machine {
 
 /// Runs the instruction at `place` in a window, with one jump on its operation.
 #[inline(always)]
-fn dispatch(
+fn dispatch<O: Observer>(
     inst: &Inst,
     place: (u32, usize),
     cpu: &mut Cpu,
     memory: &mut Memory,
+    show: &mut impl FnMut(Op, Did, &mut Cpu, &Memory),
 ) -> Result<Did, Pause> {
     // Each operation gets its own copy of `execute`, with the choice of effect folded away.
     macro_rules! specialize {
         ($($op:ident)*) => {
             match inst.op {
+                $(Op::$op if O::IS_SPECIALIZED => {
+                    let did = execute(Op::$op, inst, place, cpu, memory)?;
+                    show(Op::$op, did, cpu, memory);
+                    Ok(did)
+                })*
                 $(Op::$op => execute(Op::$op, inst, place, cpu, memory),)*
                 _ => Err(Pause::Special),
             }

@@ -13,6 +13,10 @@ use crate::{Cpu, Memory};
 /// The interpreter is generic over its observer, so what one does not look at costs nothing.
 /// Pairs, options and references of observers are observers.
 pub trait Observer {
+    /// Whether [`retired`](Self::retired) is compiled once for each operation. That pays when it
+    /// is short, inlined, and branches on the kind of instruction.
+    const IS_SPECIALIZED: bool = false;
+
     /// Whether there is any point in calling the other methods.
     #[inline(always)]
     fn is_watching(&self) -> bool {

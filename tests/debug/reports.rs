@@ -74,7 +74,7 @@ fn names_a_run_time_error(level: &str) -> Result<(), Failed> {
     let first = report.lines().next().unwrap_or_default();
     assert_eq!(status, 3);
     assert!(first.starts_with("tests/debug/programs/shapes.py:17:") && first.ends_with("run-time error: Index out of bounds"), "{report}");
-    assert!(level != "-O0" || report.contains("total at") && report.contains("shapes.py:34:"), "{report}");
+    assert!(report.contains("total at") && report.contains("shapes.py:34:"), "{report}");
     Ok(())
 }
 

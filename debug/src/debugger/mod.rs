@@ -76,6 +76,8 @@ struct Observers {
 }
 
 impl Observer for Observers {
+    const IS_SPECIALIZED: bool = Tracker::IS_SPECIALIZED;
+
     #[inline(always)]
     fn retired(&mut self, step: &Step) -> ControlFlow<()> {
         if let Some(timing) = &mut self.timing {

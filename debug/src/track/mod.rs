@@ -329,6 +329,9 @@ impl Tracker {
 }
 
 impl Observer for Tracker {
+    // Unoptimized, the copies would only be large.
+    const IS_SPECIALIZED: bool = !cfg!(debug_assertions);
+
     #[inline(always)]
     fn retired(&mut self, step: &Step) -> ControlFlow<()> {
         if self.take_shortcut(step) { ControlFlow::Continue(()) } else { self.follow(*step) }

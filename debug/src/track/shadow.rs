@@ -36,8 +36,13 @@ impl Shadow {
     #[inline(always)]
     pub fn set(&mut self, address: u32, value: u32) {
         if self.get(address) != value {
-            Rc::make_mut(self.page(address))[split(address)[2]] = value;
+            self.change(address, value);
         }
+    }
+
+    #[inline(never)]
+    fn change(&mut self, address: u32, value: u32) {
+        Rc::make_mut(self.page(address))[split(address)[2]] = value;
     }
 
     /// Sets every word of a range whose ends are multiples of four.

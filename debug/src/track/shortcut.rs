@@ -50,7 +50,9 @@ impl Tracker {
                 held
             }
         };
-        self.write(step, tag);
+        if op.writes_rd() {
+            self.write(step, tag);
+        }
         true
     }
 
