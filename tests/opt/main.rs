@@ -5,9 +5,15 @@ mod kernels;
 mod quality;
 #[path = "../support/mod.rs"]
 mod support;
+mod variables;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    support::main(differential::trials().into_iter().chain(quality::trials()).collect())
+    support::main(
+        [differential::trials(), quality::trials(), variables::trials()]
+            .into_iter()
+            .flatten()
+            .collect(),
+    )
 }

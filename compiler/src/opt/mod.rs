@@ -33,7 +33,7 @@ pub const PASSES: &[Pass] = passes! {
     rows, ranges, unroll(speed), simplify, dead_code, branches, tables,
     promote, loads, stores, ranges, simplify, dead_code, branches,
     // Loops.
-    rotate(speed), simplify(speed), dead_code(speed), branches(speed),
+    idle, rotate(speed), simplify(speed), dead_code(speed), branches(speed),
     hoist(speed), vectorize(speed), carry(speed), version(speed), simplify(speed), loads,
     ranges, simplify, dead_code, branches, pack(speed), strength(speed),
     // Towards the machine.

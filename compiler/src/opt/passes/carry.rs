@@ -55,7 +55,7 @@ pub fn run(module: &mut Module, _: &Options) {
             promote(function);
         }
     });
-    stale.into_iter().for_each(|global| module[global].variable = None);
+    stale.into_iter().for_each(|global| module.optimize_out(global));
 }
 
 fn exits(function: &Function, shape: &Shape, id: Loop) -> Vec<(Block, usize)> {

@@ -7,6 +7,7 @@ pub mod dead_code;
 pub mod divide;
 pub mod globals;
 pub mod hoist;
+pub mod idle;
 pub mod inline;
 pub mod loads;
 pub mod lower;

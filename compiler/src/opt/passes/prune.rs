@@ -22,6 +22,7 @@ pub fn run(module: &mut Module, _: &Options) {
     }
     let reached = Reached::from(module, entry);
     devirtualise(module, &reached);
+    keep_names(module, entry, &reached);
     compact(module, &reached);
 }
 
@@ -113,6 +114,17 @@ fn devirtualise(module: &mut Module, reached: &Reached) {
         }
         replacements.apply(function);
     }
+}
+
+/// Lets the debugger say that a variable is optimized out, and not that there is none.
+fn keep_names(module: &mut Module, entry: FuncId, reached: &Reached) {
+    let globals = module.globals.iter_mut().filter(|&(id, _)| !reached.globals[id]);
+    let data =
+        module.data.iter_mut().filter(|&(id, _)| !reached.symbols.contains(&Symbol::Data(id)));
+    let variables = globals
+        .map(|(_, global)| &mut global.variable)
+        .chain(data.map(|(_, data)| &mut data.variable));
+    module.functions[entry].variables.extend(variables.filter_map(Option::take));
 }
 
 fn compact(module: &mut Module, reached: &Reached) {

@@ -15,16 +15,24 @@ pub fn run(module: &mut Module, _: &Options) {
     let footprints = Footprints::new(module);
     let mut stale = Vec::new();
     each_function(module, |function, module| remove(function, module, &footprints, &mut stale));
-    stale.into_iter().for_each(|global| module[global].variable = None);
+    stale.into_iter().for_each(|global| module.optimize_out(global));
 }
 
-fn remove(function: &mut Function, module: &Module, footprints: &Footprints, stale: &mut Vec<GlobalId>) {
+fn remove(
+    function: &mut Function,
+    module: &Module,
+    footprints: &Footprints,
+    stale: &mut Vec<GlobalId>,
+) {
     // A block that a back edge leads to has not been visited yet, and so promises nothing.
     let mut at_start = SecondaryMap::<Block, Vec<Location>>::new();
     for &block in Cfg::new(function).order().iter().rev() {
         let terminator = &function[block].terminator;
-        let mut doomed = terminator.successors().next().map_or(Vec::new(), |next| at_start[next].clone());
-        doomed.retain(|location| terminator.successors().all(|next| at_start[next].contains(location)));
+        let mut doomed =
+            terminator.successors().next().map_or(Vec::new(), |next| at_start[next].clone());
+        doomed.retain(|location| {
+            terminator.successors().all(|next| at_start[next].contains(location))
+        });
 
         function[block].insts.reverse();
         retain(function, block, |function, inst| {
@@ -34,7 +42,10 @@ fn remove(function: &mut Function, module: &Module, footprints: &Footprints, sta
                         Location::Global(global) => stale.push(global),
                         // The debugger reads variables from slots.
                         Location::Memory(address, _) => {
-                            return matches!(function[object(function, address)].op, Op::SlotAddress(_));
+                            return matches!(
+                                function[object(function, address)].op,
+                                Op::SlotAddress(_)
+                            );
                         }
                     }
                     return false;
@@ -45,7 +56,9 @@ fn remove(function: &mut Function, module: &Module, footprints: &Footprints, sta
                     }
                     doomed.push(location);
                 }
-                Some((read, None)) => doomed.retain(|location| !location.may_overlap(read, function)),
+                Some((read, None)) => {
+                    doomed.retain(|location| !location.may_overlap(read, function))
+                }
                 None if doomed.is_empty() => {}
                 None => {
                     let reads = footprints.of(module, function, inst).reads;

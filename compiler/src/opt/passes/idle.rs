@@ -1,0 +1,101 @@
+//! Removes a loop that is sure to end, has no effect, and computes nothing that is used.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::ir::{BinOp, Block, Cfg, Edge, Function, Loop, Module, Op, Terminator, Value};
+use crate::opt::Options;
+use crate::opt::analysis::effects::Footprints;
+use crate::opt::analysis::induction::counters;
+use crate::opt::edit::{Shape, clear_unreachable, code, each_function};
+
+pub fn run(module: &mut Module, _: &Options) {
+    let footprints = Footprints::of_routines(module);
+    each_function(module, |function, module| {
+        let Some(shape) = Shape::with_preheaders(function) else { return };
+        let homes = function.homes(shape.cfg.order());
+        let is_needed = needed_loops(function, &shape, &homes);
+        let mut is_gone = SecondaryMap::<Loop, bool>::new();
+        for (id, data) in
+            shape.loops.iter().filter(|&(id, data)| data.is_innermost && !is_needed[id])
+        {
+            let is_harmless = |&block: &Block| {
+                code(function, block)
+                    .all(|inst| footprints.of(module, function, inst).is_removable())
+            };
+            let is_inside =
+                |value: Value| homes[value].is_some_and(|home| shape.loops.contains(id, home));
+            if data.blocks.iter().all(is_harmless)
+                && let Some(exit) = only_exit(function, &shape, id)
+                && !exit.args.iter().any(|&arg| is_inside(arg))
+                && ends(function, &shape, id, is_inside)
+            {
+                skip(function, shape.preheader(data.header), &data.blocks, exit);
+                is_gone[id] = true;
+            }
+        }
+        let is_lost = |value: Value| {
+            homes[value].and_then(|home| shape.loops.innermost(home)).is_some_and(|id| is_gone[id])
+        };
+        if is_gone.values().any(|&is_gone| is_gone) {
+            let binds = function.values.values_mut().filter(|inst| matches!(inst.op, Op::Bind(_)));
+            binds.for_each(|bind| bind.args.retain(|arg| !is_lost(*arg)));
+            clear_unreachable(function, &Cfg::new(function));
+        }
+    });
+}
+
+/// The loops with a value that some block outside them uses.
+fn needed_loops(
+    function: &Function,
+    shape: &Shape,
+    homes: &SecondaryMap<Value, Option<Block>>,
+) -> SecondaryMap<Loop, bool> {
+    let mut is_needed = SecondaryMap::new();
+    for &block in shape.cfg.order() {
+        function.for_each_use(block, |value| {
+            if let Some(id) = homes[value].and_then(|home| shape.loops.innermost(home)) {
+                is_needed[id] |= shape.loops.innermost(block) != Some(id);
+            }
+        });
+    }
+    is_needed
+}
+
+fn only_exit(function: &Function, shape: &Shape, id: Loop) -> Option<Edge> {
+    let edges = shape.loops[id].blocks.iter().flat_map(|&block| function[block].terminator.edges());
+    let mut exits = edges.filter(|edge| !shape.loops.contains(id, edge.block));
+    exits.next().filter(|&first| exits.all(|other| other == first)).cloned()
+}
+
+/// Whether every round tests a counter that goes through all numbers against a fixed limit, in
+/// a way that at least one number fails.
+fn ends(
+    function: &mut Function,
+    shape: &Shape,
+    id: Loop,
+    is_inside: impl Fn(Value) -> bool,
+) -> bool {
+    let header = shape.loops[id].header;
+    counters(function, shape, id).iter().filter(|counter| counter.step % 2 != 0).any(|counter| {
+        let test = counter.test(function, shape, id, header).filter(|test| !is_inside(test.limit));
+        test.is_some_and(|test| match test.op {
+            BinOp::Le => function
+                .as_const(test.limit)
+                .is_some_and(|limit| i32::MIN < limit && limit < i32::MAX),
+            op => op != BinOp::LeU,
+        })
+    })
+}
+
+/// Leads `preheader` straight to `exit`. The variables that the loop set are optimized out.
+fn skip(function: &mut Function, preheader: Block, blocks: &[Block], exit: Edge) {
+    for &block in blocks {
+        for inst in std::mem::take(&mut function[block].insts) {
+            if let Op::Bind(_) = function[inst].op {
+                function[inst].args.clear();
+                function[preheader].insts.push(inst);
+            }
+        }
+    }
+    function[preheader].terminator = Terminator::Jump(exit);
+}
