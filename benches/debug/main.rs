@@ -2,6 +2,9 @@
 //!
 //! `cargo bench --bench debug [-- FILE...]` also times the given programs.
 
+#[path = "../support/mod.rs"]
+mod support;
+
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -13,7 +16,12 @@ use rvkit::sim::{Engine, Image, Limits, Machine};
 
 /// It rewrites 16 MiB of heap for ever.
 const REWRITE: &str = "benches/debug/rewrite.s";
-const OWN_PROGRAMS: [&str; 4] = [REWRITE, "benches/debug/fibonacci.s", "benches/chocopy/programs/trees.py", "benches/chocopy/programs/distance.py"];
+const OWN_PROGRAMS: [&str; 4] = [
+    REWRITE,
+    "benches/debug/fibonacci.s",
+    "benches/chocopy/programs/trees.py",
+    "benches/chocopy/programs/distance.py",
+];
 
 const TIMED_STEPS: u64 = 100_000_000;
 const ROUNDS: usize = 3;
@@ -22,26 +30,40 @@ const FAR_STEP: u64 = 1_000_000_000;
 const YARDSTICK_STEPS: u64 = 20_000_000;
 
 fn main() {
-    let given = std::env::args_os().skip(1).map(PathBuf::from).filter(|path| path.is_file());
+    let given = support::arguments().map(PathBuf::from);
     far_step_back(&image(REWRITE.as_ref()));
     println!("\n{:<20} {:>12} {:>12} {:>6}", "MIPS", "interpreter", "debugger", "ratio");
+    let mut ratios = Vec::new();
     for path in OWN_PROGRAMS.map(PathBuf::from).into_iter().chain(given) {
         let image = image(&path);
-        let best = |run: fn(&Image) -> f64| (0..ROUNDS).map(|_| run(&image)).fold(0.0, f64::max) / 1e6;
+        let best =
+            |run: fn(&Image) -> f64| (0..ROUNDS).map(|_| run(&image)).fold(0.0, f64::max) / 1e6;
         let (plain, debugged) = (best(interpreter_speed), best(debugger_speed));
-        println!("{:<20} {plain:>12.0} {debugged:>12.0} {:>6.2}", path.file_name().unwrap().display(), debugged / plain);
+        ratios.push(debugged / plain);
+        println!(
+            "{:<20} {plain:>12.0} {debugged:>12.0} {:>6.2}",
+            support::stem(&path),
+            debugged / plain
+        );
     }
+    println!("{:<46} {:>6.2}", "geometric mean", support::geometric_mean(&ratios));
 }
 
 fn image(path: &Path) -> Image {
     let options = build::Options::default();
     let mut build = Build::new(&options);
-    let Ok(Executable::RiscV(elf)) = build.executable(&[path.to_owned()]) else { panic!("{}", build.messages(false)) };
+    let Ok(Executable::RiscV(elf)) = build.executable(&[path.to_owned()]) else {
+        panic!("{}", build.messages(false))
+    };
     Image::parse(elf).unwrap()
 }
 
 fn debugger(image: &Image) -> Debugger {
-    Debugger::new(Program::new(image.clone()), Launch { input: Input::Bytes(Vec::new()), ..Launch::default() }).unwrap()
+    Debugger::new(
+        Program::new(image.clone()),
+        Launch { input: Input::Bytes(Vec::new()), ..Launch::default() },
+    )
+    .unwrap()
 }
 
 fn seconds(work: impl FnOnce()) -> f64 {
@@ -78,7 +100,8 @@ fn debugger_speed(image: &Image) -> f64 {
 }
 
 fn far_step_back(image: &Image) {
-    let yardstick = YARDSTICK_STEPS as f64 / (0..ROUNDS).map(|_| interpreter_speed(image)).fold(0.0, f64::max);
+    let yardstick =
+        YARDSTICK_STEPS as f64 / (0..ROUNDS).map(|_| interpreter_speed(image)).fold(0.0, f64::max);
     println!("interpreting {YARDSTICK_STEPS} instructions: {:.1} ms", 1e3 * yardstick);
     let mut debugger = debugger(image);
     for motion in [Motion::Instruction, Motion::Line] {
@@ -89,8 +112,16 @@ fn far_step_back(image: &Image) {
                 seconds(|| debugger.go(Direction::Backward, motion.clone(), &mut ()))
             })
             .collect();
-        let (mean, worst) = (times.iter().sum::<f64>() / times.len() as f64, times.iter().copied().fold(0.0, f64::max));
-        println!("back one {motion:?} from step {FAR_STEP}: mean {:.1} ms, worst {:.1} ms, {:.2} of that", 1e3 * mean, 1e3 * worst, worst / yardstick);
+        let (mean, worst) = (
+            times.iter().sum::<f64>() / times.len() as f64,
+            times.iter().copied().fold(0.0, f64::max),
+        );
+        println!(
+            "back one {motion:?} from step {FAR_STEP}: mean {:.1} ms, worst {:.1} ms, {:.2} of that",
+            1e3 * mean,
+            1e3 * worst,
+            worst / yardstick
+        );
     }
     println!("checkpoints and journal: {} MiB", debugger.history_bytes() >> 20);
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();

@@ -5,6 +5,7 @@ use rvkit_sim::{Cpu, Memory};
 
 use crate::Program;
 use crate::info::{Place, Registers};
+use crate::program::instruction;
 use crate::track::CallStack;
 
 /// A function that is under way. One that was inlined shares its caller's registers.
@@ -59,25 +60,18 @@ pub(crate) fn from_calls<'a>(
 /// The calls that led to `cpu.pc` by call-frame information, innermost first, and whether they
 /// reach the program's start.
 pub(crate) fn unwind(program: &Program, cpu: &Cpu, memory: &Memory) -> (Vec<u32>, bool) {
+    /// Damaged information could lead the walk through all of memory.
+    const MAX_CALLERS: usize = 1 << 20;
     let (mut pc, mut registers) = (cpu.pc, cpu.registers().map(Some));
     let mut callers = Vec::new();
-    while let Some((address, caller)) =
-        program.info.unwind(pc, &registers, |address| memory.read_u32(address).ok())
+    let is_call = |&site: &u32| instruction(memory, site).is_some_and(|it| it.rd == Reg::RA);
+    while !is_outermost(program, pc)
+        && callers.len() < MAX_CALLERS
+        && let Some((address, caller)) = program.info.unwind(pc, &registers, |it| memory.read_u32(it).ok())
+        // Only the innermost function can be without a frame.
+        && (callers.is_empty() || Some(address) > registers[Reg::SP.index()])
+        && let Some(site) = caller[Reg::RA.index()].map(|link| link.wrapping_sub(4)).filter(is_call)
     {
-        let site = caller[Reg::RA.index()].map(|link| link.wrapping_sub(4));
-        let is_call = |&site: &u32| {
-            crate::program::instruction(memory, site).is_some_and(|it| it.rd == Reg::RA)
-        };
-        // Only the innermost function can be without a frame, so the walk ends.
-        let has_advanced = callers.is_empty() || Some(address) > registers[Reg::SP.index()];
-        let Some(site) = site.filter(is_call).filter(|_| {
-            has_advanced && memory.perms_at(address.wrapping_sub(1)).is_some() || callers.is_empty()
-        }) else {
-            break;
-        };
-        if is_outermost(program, pc) {
-            break;
-        }
         callers.push(site);
         (pc, registers) = (site, caller);
     }

@@ -132,13 +132,13 @@ impl Program {
 
     /// The instructions in `range` as the file has them, with their addresses.
     pub(crate) fn instructions(&self, range: Range<u32>) -> impl Iterator<Item = (u32, Inst)> {
-        range.step_by(4).filter_map(|pc| {
-            let segment =
-                self.image.segments().iter().find(|it| pc.wrapping_sub(it.address) < it.size)?;
-            let bytes = self.image.bytes()[segment.contents.clone()]
-                .get((pc - segment.address) as usize..)?;
-            Some((pc, Inst::decode(u32::from_le_bytes(*bytes.first_chunk()?))?))
-        })
+        let segment =
+            self.image.segments().iter().find(|it| range.start.wrapping_sub(it.address) < it.size);
+        let bytes = segment.and_then(|it| {
+            self.image.bytes()[it.contents.clone()].get((range.start - it.address) as usize..)
+        });
+        let words = range.step_by(4).zip(bytes.unwrap_or_default().as_chunks().0);
+        words.filter_map(|(pc, &word)| Some((pc, Inst::decode(u32::from_le_bytes(word))?)))
     }
 
     /// Whether the instruction at `pc` is assembly whose source is at hand.

@@ -45,6 +45,7 @@ pub struct History<T> {
     /// from them.
     edited: BTreeSet<u64>,
     furthest: u64,
+    tracker_bytes: fn(&T, &T) -> usize,
 }
 
 struct Mark<T> {
@@ -59,9 +60,17 @@ impl<T: Observer + Clone> History<T> {
     pub fn new(machine: Machine, tracker: T) -> Self {
         let furthest = machine.cpu().retired;
         let (marks, edited) = Default::default();
-        let mut history = Self { machine, tracker, marks, edited, furthest };
+        let mut history =
+            Self { machine, tracker, marks, edited, furthest, tracker_bytes: |_, _| 0 };
         history.mark();
         history
+    }
+
+    /// Counts the trackers against the budget too. `bytes` gives the memory that its first argument
+    /// does not share with its second.
+    #[must_use]
+    pub fn weighing(self, bytes: fn(&T, &T) -> usize) -> Self {
+        Self { tracker_bytes: bytes, ..self }
     }
 
     /// The machine at the present step.
@@ -245,8 +254,9 @@ impl<T: Observer + Clone> History<T> {
     /// Works out the size of the first mark from `step` on.
     fn weigh(&mut self, step: u64) {
         let Some((&step, mark)) = self.marks.range(step..).next() else { return };
-        let before = self.marks.range(..step).next_back().map(|(_, mark)| &mark.checkpoint.memory);
-        let bytes = mark.checkpoint.memory.bytes_apart_from(before);
+        let before = self.marks.range(..step).next_back().map(|(_, mark)| mark);
+        let bytes = mark.checkpoint.memory.bytes_apart_from(before.map(|it| &it.checkpoint.memory))
+            + before.map_or(0, |before| (self.tracker_bytes)(&mark.tracker, &before.tracker));
         self.marks.entry(step).and_modify(|mark| mark.bytes = bytes);
     }
 

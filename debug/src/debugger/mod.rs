@@ -134,10 +134,14 @@ impl Debugger {
 
     /// Takes over a machine that has run nothing yet, and leaves it its own streams.
     pub(crate) fn attach(program: Rc<Program>, machine: Machine, launch: Launch) -> Self {
-        let observers = Observers { tracker: Tracker::new(&program, &machine), timing: launch.timing.map(|it| Timing::new(it).into()) };
+        let observers = Observers {
+            tracker: Tracker::new(&program, &machine),
+            timing: launch.timing.map(|it| Timing::new(it).into()),
+        };
         Self {
             earlier: *machine.cpu().registers(),
-            history: History::new(machine, observers),
+            history: History::new(machine, observers)
+                .weighing(|own, other| own.tracker.bytes_apart_from(&other.tracker)),
             points: Points::new(&program),
             program,
             launch,

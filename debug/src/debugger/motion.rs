@@ -82,6 +82,16 @@ pub trait Supervisor {
 
 impl Supervisor for () {}
 
+/// Gives up on start-up code that has run this many instructions and still goes on.
+struct Patience(u64);
+
+impl Supervisor for Patience {
+    fn interrupts(&mut self) -> bool {
+        self.0 += SLICE;
+        self.0 > MAX_START_UP_STEPS
+    }
+}
+
 impl Debugger {
     /// Moves through the run.
     pub fn go(&mut self, direction: Direction, motion: Motion, supervisor: &mut dyn Supervisor) {
@@ -120,23 +130,21 @@ impl Debugger {
     /// Goes to the state after so many instructions, or as near as the run allows.
     pub fn go_to_step(&mut self, step: u64, supervisor: &mut dyn Supervisor) {
         self.moving(|debugger| {
-            debugger.history.go_to(step.min(debugger.step()));
-            if step > debugger.step() {
-                debugger.forward(Goal::Step(step), supervisor)
-            } else {
-                Stop::Arrived
-            }
+            // The last instruction is run as a motion, to learn whether it ends the program.
+            debugger.history.go_to(step.saturating_sub(1).min(debugger.furthest_step()));
+            if step == 0 { Stop::Start } else { debugger.forward(Goal::Step(step), supervisor) }
         });
     }
 
     /// Goes back to the instruction that last wrote `watched`. Stays, and returns false, if none did.
     pub fn back_to_write(&mut self, watched: Watched, supervisor: &mut dyn Supervisor) -> bool {
-        self.back_to_event(&Goal::Write(watched), supervisor)
+        self.back_to_event(&Goal::Write(watched), None, supervisor)
     }
 
     /// Goes back to the instruction that the present report blames, if it blames one.
     pub fn back_to_cause(&mut self, supervisor: &mut dyn Supervisor) -> bool {
-        self.blamed().is_some_and(|pc| self.back_to_event(&Goal::Ran(pc), supervisor))
+        let latest = self.report().and_then(|report| report.caused_by_step);
+        self.blamed().is_some_and(|pc| self.back_to_event(&Goal::Ran(pc), latest, supervisor))
     }
 
     /// The earlier instruction that the present report blames: for a leak, the allocation.
@@ -168,13 +176,6 @@ impl Debugger {
         };
         if matches!(&goal, Goal::Address(addresses) if addresses[0] == pc) {
             return;
-        }
-        struct Patience(u64);
-        impl Supervisor for Patience {
-            fn interrupts(&mut self) -> bool {
-                self.0 += SLICE;
-                self.0 > MAX_START_UP_STEPS
-            }
         }
         if self.forward(goal, &mut Patience(0)) != Stop::Arrived {
             self.history.go_to(0);
@@ -346,9 +347,18 @@ impl Debugger {
         }
     }
 
-    fn back_to_event(&mut self, goal: &Goal, supervisor: &mut dyn Supervisor) -> bool {
+    /// Searches back from the present, or from the step `latest`.
+    fn back_to_event(
+        &mut self,
+        goal: &Goal,
+        latest: Option<u64>,
+        supervisor: &mut dyn Supervisor,
+    ) -> bool {
         let (now, stop, selected) = (self.step(), self.stop.clone(), self.selected);
-        self.moving(|debugger| debugger.backward(goal, supervisor));
+        self.moving(|debugger| {
+            debugger.history.go_to(latest.unwrap_or(now));
+            debugger.backward(goal, supervisor)
+        });
         if self.stop == Stop::Start {
             self.history.go_to(now);
             (self.stop, self.selected) = (stop, selected);
@@ -362,7 +372,12 @@ impl Debugger {
         if now <= self.first_step && !matches!(goal, Goal::Within(_)) || now == 0 {
             return Stop::Start;
         }
-        let search = Search::new(&self.program, goal.heeds_points().then_some(&self.points), goal, Direction::Backward);
+        let search = Search::new(
+            &self.program,
+            goal.heeds_points().then_some(&self.points),
+            goal,
+            Direction::Backward,
+        );
         let is_event =
             |hit| matches!(hit, Hit::Watchpoint(_)) || hit == Hit::Goal && goal.is_an_event();
 
@@ -376,17 +391,21 @@ impl Debugger {
                 .filter(|&hit| is_event(hit))
                 .map(|hit| (now, hit));
         }
-        if found.is_none() {
+        if found.is_none() && search.may_hit() {
             let interrupt = Arc::new(AtomicBool::new(false));
             let limits = Limits { interrupt: Some(interrupt.clone()), ..Limits::default() };
-            self.history.back_until(&limits, #[inline(always)] |observers, step| {
-                if step.cpu.retired.is_multiple_of(SLICE) && supervisor.interrupts() {
-                    interrupt.store(true, Ordering::Relaxed);
-                }
-                let hit = search.judge(&observers.tracker, step);
-                found = hit.map(|hit| (step.cpu.retired, hit)).or(found);
-                hit.is_some()
-            });
+            self.history.back_until(
+                &limits,
+                #[inline(always)]
+                |observers, step| {
+                    if step.cpu.retired.is_multiple_of(SLICE) && supervisor.interrupts() {
+                        interrupt.store(true, Ordering::Relaxed);
+                    }
+                    let hit = search.judge(&observers.tracker, step);
+                    found = hit.map(|hit| (step.cpu.retired, hit)).or(found);
+                    hit.is_some()
+                },
+            );
             if interrupt.load(Ordering::Relaxed) {
                 return Stop::Interrupted;
             }

@@ -106,15 +106,31 @@ pub(super) struct Search<'a> {
 const FILTER_SIZE: usize = 1024;
 
 impl<'a> Search<'a> {
-    pub fn new(program: &'a Program, points: Option<&'a Points>, goal: &'a Goal, direction: Direction) -> Self {
-        let enabled = points.into_iter().flat_map(|points| &points.all).filter(|point| point.enabled);
+    pub fn new(
+        program: &'a Program,
+        points: Option<&'a Points>,
+        goal: &'a Goal,
+        direction: Direction,
+    ) -> Self {
+        let enabled =
+            points.into_iter().flat_map(|points| &points.all).filter(|point| point.enabled);
         let depth_bound = match goal {
-            _ if goal.is_an_event() || enabled.clone().any(|point| point.addresses().is_empty()) => usize::MAX,
-            Goal::Within(depth) | Goal::Above((depth, _)) | Goal::Line { within: (depth, _), .. } => depth.saturating_add(1),
+            _ if goal.is_an_event()
+                || enabled.clone().any(|point| point.addresses().is_empty()) =>
+            {
+                usize::MAX
+            }
+            Goal::Within(depth)
+            | Goal::Above((depth, _))
+            | Goal::Line { within: (depth, _), .. } => depth.saturating_add(1),
             _ => 0,
         };
         let aimed = if let Goal::Address(addresses) = goal { &addresses[..] } else { &[] };
-        let built_in = points.into_iter().flat_map(|points| points.errors.iter().chain(&points.ebreaks));
+        let errors = points
+            .filter(|_| direction == Direction::Forward)
+            .into_iter()
+            .flat_map(|it| &it.errors);
+        let built_in = points.into_iter().flat_map(|it| &it.ebreaks).chain(errors);
         let mut addresses = [false; FILTER_SIZE];
         for &address in enabled.flat_map(|point| point.addresses()).chain(built_in).chain(aimed) {
             addresses[address as usize / 4 % FILTER_SIZE] = true;
@@ -122,9 +138,17 @@ impl<'a> Search<'a> {
         Self { program, points, goal, direction, depth_bound, addresses }
     }
 
+    /// Whether there is anything to look for.
+    pub fn may_hit(&self) -> bool {
+        self.depth_bound > 0 || self.addresses.contains(&true)
+    }
+
     /// Whether an instruction, and not only the state after it, may be what is looked for.
     pub fn heeds_events(&self) -> bool {
-        self.goal.is_an_event() || self.points.is_some_and(|points| points.all.iter().any(|point| point.addresses().is_empty()))
+        self.goal.is_an_event()
+            || self
+                .points
+                .is_some_and(|points| points.all.iter().any(|point| point.addresses().is_empty()))
     }
 
     /// Runs forwards to a hit, a problem, or the step `until`.
@@ -133,26 +157,35 @@ impl<'a> Search<'a> {
         let outcome = history.forward(
             &Limits::steps(until),
             #[inline(always)]
-            |observers, step| self.judge(&observers.tracker, step).map(|it| hit = Some(it)).is_some(),
+            |observers, step| {
+                self.judge(&observers.tracker, step).map(|it| hit = Some(it)).is_some()
+            },
         );
         (outcome, hit)
     }
 
     #[inline(always)]
     pub fn judge(&self, tracker: &Tracker, step: &Step) -> Option<Hit> {
-        let may_hit = tracker.calls().depth() < self.depth_bound || self.addresses[step.cpu.pc as usize / 4 % FILTER_SIZE];
+        let may_hit = tracker.calls().depth() < self.depth_bound
+            || self.addresses[step.cpu.pc as usize / 4 % FILTER_SIZE];
         if may_hit { self.judge_closely(tracker, *step) } else { None }
     }
 
     #[inline(never)]
     fn judge_closely(&self, tracker: &Tracker, step: Step) -> Option<Hit> {
         let at_point = self.points.and_then(|points| self.judge_points(points, tracker, &step));
-        at_point.or_else(|| self.goal.is_met(self.program, tracker.calls().depth(), &step).then_some(Hit::Goal))
+        at_point.or_else(|| {
+            self.goal.is_met(self.program, tracker.calls().depth(), &step).then_some(Hit::Goal)
+        })
     }
 
     fn judge_points(&self, points: &Points, tracker: &Tracker, step: &Step) -> Option<Hit> {
         let is_listed = self.addresses[step.cpu.pc as usize / 4 % FILTER_SIZE];
-        if is_listed && self.direction == Direction::Forward && points.errors.contains(&step.cpu.pc) && !self.in_error_routine(points, step.pc) {
+        if is_listed
+            && self.direction == Direction::Forward
+            && points.errors.contains(&step.cpu.pc)
+            && !self.in_error_routine(points, step.pc)
+        {
             return Some(Hit::ErrorRoutine);
         }
         let hits = points.hits(self.program, tracker, step).map(|point| match point.trigger {
@@ -160,10 +193,15 @@ impl<'a> Search<'a> {
             _ => Hit::Watchpoint(point.number),
         });
         let first = hits.min_by_key(|hit| matches!(hit, Hit::Breakpoint(_)));
-        first.or_else(|| (is_listed && points.ebreaks.contains(&step.cpu.pc)).then_some(Hit::Ebreak))
+        first
+            .or_else(|| (is_listed && points.ebreaks.contains(&step.cpu.pc)).then_some(Hit::Ebreak))
     }
 
     fn in_error_routine(&self, points: &Points, pc: u32) -> bool {
-        self.program.info.symbols.routine(pc).is_some_and(|routine| points.errors.contains(&routine.address))
+        self.program
+            .info
+            .symbols
+            .routine(pc)
+            .is_some_and(|routine| points.errors.contains(&routine.address))
     }
 }

@@ -136,13 +136,15 @@ pub(crate) fn describe_fault(
             .push(format!("`{}` at {pc:#010x}{held}", program.disassemble(machine.memory(), pc)));
     }
     if let Some(tracker) = tracker {
-        let explanation = tracker.explain_fault(machine).or_else(|| tracker.first_problem().cloned());
+        let explanation =
+            tracker.explain_fault(machine).or_else(|| tracker.first_problem().cloned());
         if let Some(problem) = explanation.map(|problem| Report::of_problem(program, &problem)) {
             match problem.focus(program) {
                 focus if focus == pc || problem.pc == pc => report.notes.push(problem.message),
                 focus => report.causes.push((focus, format!("earlier, {}", problem.message))),
             }
             report.causes.extend(problem.causes);
+            report.caused_by_step = problem.caused_by_step;
         } else if let Some(inst) =
             inst.filter(|it| it.op.reads_rs1() && it.rs1 != Reg::SP && previous.is_none())
             && program.info.language(pc) == Some(Language::Assembly)

@@ -40,6 +40,8 @@ pub struct Report {
     pub notes: Vec<String>,
     /// The earlier instructions that are to blame, with what each did.
     pub causes: Vec<(u32, String)>,
+    /// A step by which the last of those had run, where a later run of it is not to blame.
+    pub caused_by_step: Option<u64>,
     /// The calls that led to `pc`, innermost first.
     pub callers: Vec<u32>,
     /// How many more calls there are beyond those.
@@ -55,6 +57,7 @@ impl Report {
             signal: None,
             notes: Vec::new(),
             causes: Vec::new(),
+            caused_by_step: None,
             callers: Vec::new(),
             omitted: 0,
         }

@@ -18,6 +18,7 @@ impl Report {
                 .map(|pc| (pc, cause))
                 .into_iter()
                 .collect(),
+            caused_by_step: problem.kind.block().map(|block| block.step),
             callers: problem.callers.clone(),
             omitted: problem.depth.saturating_sub(problem.callers.len()),
             ..Self::new(Subject::Check, problem.pc, message)

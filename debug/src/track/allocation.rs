@@ -89,6 +89,7 @@ impl Tracker {
 
     pub(super) fn system_call(&mut self, step: &Step) {
         let record = step.system.last_call();
+        self.heap.clock = step.cpu.retired;
         record.arguments.iter().for_each(|reg| self.depend_on(step, reg));
         let by_hand = self.code.author(step.pc) == Author::Hand;
         for range in &record.reads {
@@ -246,8 +247,7 @@ impl Tracker {
         }
         let arguments = [Reg::A0, Reg::A1, Reg::A2].map(|reg| step.cpu.reg(reg));
         self.allocations.bumped = None;
-        self.allocations.request =
-            Some(Request { allocator, arguments, site: step.pc, depth });
+        self.allocations.request = Some(Request { allocator, arguments, site: step.pc, depth });
     }
 
     /// Called as the innermost call returns.
@@ -256,6 +256,7 @@ impl Tracker {
         if let Some(request) =
             self.allocations.request.take_if(|request| request.depth >= self.calls.depth())
         {
+            self.heap.clock = step.cpu.retired;
             self.grant(request, step.cpu.reg(Reg::A0));
         }
     }

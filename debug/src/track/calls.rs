@@ -53,7 +53,14 @@ pub struct CallStack {
 
 impl CallStack {
     pub(super) fn new(entry: u32, registers: &[u32; 32], depth: usize) -> Self {
-        let root = Call { site: 0, entry, registers: *registers, writers: [0; 32], ra_slot: 0, took_sp: false };
+        let root = Call {
+            site: 0,
+            entry,
+            registers: *registers,
+            writers: [0; 32],
+            ra_slot: 0,
+            took_sp: false,
+        };
         Self { recent: vec![root], frozen: VecDeque::new(), depth, forgotten: depth }
     }
 
@@ -91,7 +98,14 @@ impl CallStack {
         if self.recent.len() == 2 * GROUP {
             self.freeze();
         }
-        self.recent.push(Call { site, entry, registers: *registers, writers: [0; 32], ra_slot: 0, took_sp: false });
+        self.recent.push(Call {
+            site,
+            entry,
+            registers: *registers,
+            writers: [0; 32],
+            ra_slot: 0,
+            took_sp: false,
+        });
         self.depth += 1;
     }
 
@@ -115,6 +129,15 @@ impl CallStack {
             self.recent[0].site = 0;
             self.forgotten = self.depth;
         }
+    }
+
+    pub(super) fn bytes_apart_from(&self, other: &Self) -> usize {
+        let shared = self
+            .frozen
+            .iter()
+            .zip(&other.frozen)
+            .take_while(|(own, theirs)| Rc::ptr_eq(own, theirs));
+        (self.frozen.len() - shared.count()) * GROUP * size_of::<Call>()
     }
 
     /// Whether the outermost call that is remembered is the program's start.

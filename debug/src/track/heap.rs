@@ -34,6 +34,8 @@ pub struct Block {
     pub site: u32,
     /// The instruction that freed it.
     pub freed: Option<u32>,
+    /// How many instructions had run when it was allocated, or freed.
+    pub step: u64,
     /// How it was obtained.
     pub source: Source,
 }
@@ -68,13 +70,15 @@ pub struct Heap {
     /// The live block that starts in each word.
     starts: Shadow,
     allocations: u64,
+    /// The step that blocks are dated by.
+    pub(super) clock: u64,
     oldest_freed: u32,
     newest_freed: u32,
     freed: u32,
 }
 
 const NOTHING: Block =
-    Block { number: 0, start: 0, size: 0, site: 0, freed: Some(0), source: Source::Break };
+    Block { number: 0, start: 0, size: 0, site: 0, freed: Some(0), step: 0, source: Source::Break };
 
 impl Default for Heap {
     fn default() -> Self {
@@ -83,6 +87,7 @@ impl Default for Heap {
             entries,
             starts: Shadow::default(),
             allocations: 0,
+            clock: 0,
             oldest_freed: 0,
             newest_freed: 0,
             freed: 0,
@@ -119,6 +124,10 @@ impl Heap {
         self.allocations == 0
     }
 
+    pub(super) fn bytes_apart_from(&self, other: &Self) -> usize {
+        self.entries.bytes_apart_from(&other.entries) + self.starts.bytes_apart_from(&other.starts)
+    }
+
     #[inline]
     pub(super) fn get(&self, id: BlockId) -> &Block {
         &self.entries[id.0 as usize].block
@@ -132,7 +141,8 @@ impl Heap {
 
     /// Adds a block. An empty one gets its number when it first grows.
     pub(super) fn allocate(&mut self, start: u32, size: u32, site: u32, source: Source) -> BlockId {
-        let block = Block { number: 0, start, size: 0, site, freed: None, source };
+        let block =
+            Block { number: 0, start, size: 0, site, freed: None, step: self.clock, source };
         if source == Source::Collected {
             for address in (start..start.saturating_add(size)).step_by(4) {
                 if let Some(garbage) = self.starting_at(address) {
@@ -158,14 +168,14 @@ impl Heap {
         let block = &mut self.entries[id.0 as usize].block;
         if block.number == 0 && size > 0 {
             self.allocations += 1;
-            (block.number, block.site) = (self.allocations, site);
+            (block.number, block.site, block.step) = (self.allocations, site, self.clock);
         }
         block.size = size;
     }
 
     pub(super) fn free(&mut self, id: BlockId, site: u32) {
         let block = &mut self.entries[id.0 as usize].block;
-        block.freed = Some(site);
+        (block.freed, block.step) = (Some(site), self.clock);
         let start = block.start;
         self.starts.set(start, 0);
         if self.freed == 0 {

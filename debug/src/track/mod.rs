@@ -116,13 +116,23 @@ impl Tracker {
 
     /// The first problem that did damage, as an unset value need not, or else the first of all.
     pub fn first_problem(&self) -> Option<&Problem> {
-        let is_mild = |kind: &ProblemKind| matches!(kind, ProblemKind::Unset { .. } | ProblemKind::UnsetBuffer { .. } | ProblemKind::BelowStack { .. });
+        let is_mild = |kind: &ProblemKind| {
+            matches!(
+                kind,
+                ProblemKind::Unset { .. }
+                    | ProblemKind::UnsetBuffer { .. }
+                    | ProblemKind::BelowStack { .. }
+            )
+        };
         self.problems.values().min_by_key(|problem| (is_mild(&problem.kind), problem.step))
     }
 
     /// The block that the pointer in `reg` was made from, wherever it points now.
     pub fn block_of(&self, reg: Reg) -> Option<&Block> {
-        self.registers[reg.index()].block().map(|id| self.heap.get(id)).filter(|block| block.number > 0)
+        self.registers[reg.index()]
+            .block()
+            .map(|id| self.heap.get(id))
+            .filter(|block| block.number > 0)
     }
 
     /// Why `reg` holds no defined value, if it does not.
@@ -139,6 +149,14 @@ impl Tracker {
     /// The store that wrote the word of the stack at `address`.
     pub fn slot_writer(&self, address: u32) -> Option<u32> {
         Some(self.slot_writers.get(address)).filter(|&pc| pc != 0 && !self.is_fresh(address))
+    }
+
+    /// Roughly the memory that it does not share with `other`, a clone from another step.
+    pub(crate) fn bytes_apart_from(&self, other: &Self) -> usize {
+        self.memory.bytes_apart_from(&other.memory)
+            + self.slot_writers.bytes_apart_from(&other.slot_writers)
+            + self.heap.bytes_apart_from(&other.heap)
+            + self.calls.bytes_apart_from(&other.calls)
     }
 
     /// Takes note that the user gave `reg` the value `word`.
@@ -188,7 +206,11 @@ impl Tracker {
         match op.class() {
             Class::Integer | Class::Multiply | Class::Divide => {
                 let (left, right) = (self.registers[rs1.index()], self.registers[rs2.index()]);
-                let tag = if left.is_unset() || right.is_unset() { self.combine_unset(step, left, right) } else { Tag::result(step.inst, left, right) };
+                let tag = if left.is_unset() || right.is_unset() {
+                    self.combine_unset(step, left, right)
+                } else {
+                    Tag::result(step.inst, left, right)
+                };
                 self.write(step, tag);
             }
             Class::Load => {
@@ -203,7 +225,11 @@ impl Tracker {
             Class::Jump => self.jump(step),
             Class::Fence | Class::Csr | Class::System | Class::Vector(_) => self.unusual(step),
         }
-        if std::mem::take(&mut self.has_news) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if std::mem::take(&mut self.has_news) {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 
     #[inline(always)]
@@ -211,7 +237,9 @@ impl Tracker {
         let rd = step.inst.rd;
         self.registers[rd.index()] = tag;
         self.registers[0] = Tag::PLAIN;
-        if self.watched.contains(rd) && let Some(write) = step.write {
+        if self.watched.contains(rd)
+            && let Some(write) = step.write
+        {
             self.write_watched(step.pc, step.inst, write.old, write.new);
         }
         self.calls.top_mut().writers[rd.index()] = step.pc;

@@ -55,6 +55,19 @@ pub enum ProblemKind {
     Leak { first: Block, blocks: usize, bytes: u64 },
 }
 
+impl ProblemKind {
+    /// The heap block that it is about.
+    pub fn block(&self) -> Option<&Block> {
+        match self {
+            Self::OutsideBlock { block, .. }
+            | Self::DoubleFree { block }
+            | Self::Leak { first: block, .. } => Some(block),
+            Self::UnsetBuffer { block, .. } => block.as_ref(),
+            _ => None,
+        }
+    }
+}
+
 /// How `ra` came to be wrong. The problem's cause is the instruction that did it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RaChange {

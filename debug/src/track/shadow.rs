@@ -62,6 +62,20 @@ impl Shadow {
         }
     }
 
+    /// The memory that it does not share with `other`.
+    pub fn bytes_apart_from(&self, other: &Self) -> usize {
+        let directories =
+            self.root.iter().zip(&*other.root).filter(|(own, theirs)| !Rc::ptr_eq(own, theirs));
+        let pages = directories.flat_map(|(own, theirs)| own.iter().zip(&**theirs));
+        let mut apart: Vec<_> = pages
+            .filter(|(own, theirs)| !Rc::ptr_eq(own, theirs))
+            .map(|(own, _)| Rc::as_ptr(own))
+            .collect();
+        // A filled range is one page many times over.
+        apart.dedup();
+        apart.len() * size_of::<Page>()
+    }
+
     #[inline(always)]
     fn page(&mut self, address: u32) -> &mut Rc<Page> {
         let [directory, page, _] = split(address);
@@ -97,6 +111,13 @@ impl<T: Clone> SharedVec<T> {
         last * CHUNK + self.chunks[last].len() - 1
     }
 
+    /// The memory that it does not share with `other`.
+    pub fn bytes_apart_from(&self, other: &Self) -> usize {
+        let shared =
+            self.chunks.iter().zip(&other.chunks).filter(|(own, theirs)| Rc::ptr_eq(own, theirs));
+        (self.chunks.len() - shared.count()) * CHUNK * size_of::<T>()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &T> {
         self.chunks.iter().flat_map(|chunk| chunk.iter())
     }
@@ -127,6 +148,7 @@ mod tests {
         shadow.fill(0x3f_eff8..0x40_1008, 7);
         let copy = shadow.clone();
         shadow.set(0x3f_f000, 9);
+        assert_eq!(shadow.bytes_apart_from(&copy), 4096);
         let probes = [0x3f_eff4, 0x3f_eff8, 0x3f_f003, 0x40_0000, 0x40_1004, 0x40_1008];
         assert_eq!(probes.map(|address| shadow.get(address)), [0, 7, 9, 7, 7, 0]);
         assert_eq!(probes.map(|address| copy.get(address)), [0, 7, 7, 7, 7, 0]);
