@@ -5,7 +5,8 @@ use rvkit_sim::Edit;
 
 use super::Direction::{self, Backward, Forward};
 use super::expression::Expression;
-use super::{Debugger, Motion, Point, Stop, Supervisor, Trigger, points};
+use super::points::Condition;
+use super::{Debugger, Motion, Point, Stop, Supervisor, Trigger};
 use crate::info::Storage;
 
 /// What a command gives back.
@@ -270,16 +271,19 @@ impl Request<'_> {
     }
 
     fn change_points(&mut self, numbers: &[u32], change: impl Fn(&mut Point)) -> Answer {
-        self.debugger.points.all.iter_mut().filter(|point| numbers.contains(&point.number)).for_each(change);
+        self.debugger
+            .points
+            .all
+            .iter_mut()
+            .filter(|point| numbers.contains(&point.number))
+            .for_each(change);
         Ok(Reply::Text(describe_points(self.debugger)))
     }
 
     fn condition(&mut self) -> Answer {
         let (number, text) = self.words.split_once(' ').unwrap_or((self.words, ""));
-        let (numbers, condition) = (
-            self.points(number)?,
-            (!text.is_empty()).then(|| points::condition(text)).transpose()?,
-        );
+        let (numbers, condition) =
+            (self.points(number)?, (!text.is_empty()).then(|| Condition::parse(text)).transpose()?);
         let point = self.debugger.points().iter().find(|point| numbers.contains(&point.number));
         let pc = point
             .and_then(|point| point.addresses().first().copied())

@@ -2,19 +2,16 @@
 
 use rvkit_isa::Reg;
 
-use super::expression::Expression;
-use super::value::Value;
 use super::{Debugger, Point, Stop, Trigger, VariableView, Watched};
 use crate::frames::Frame;
-use crate::info::{Language, Storage, SymbolKind, Type};
+use crate::info::Storage;
 use crate::text::{self, count};
 use crate::track::Origin;
 
-/// A value that `print` shows is cut after about this many bytes, and one in a list sooner.
-const LONG_VALUE: usize = 2000;
+/// A value in a list is cut after about this many bytes.
 const SHORT_VALUE: usize = 100;
 /// The most lines that a listing has.
-const MAX_LINES: usize = 1000;
+pub(super) const MAX_LINES: usize = 1000;
 
 impl Debugger {
     /// Why the run has stopped, in a sentence; empty after a plain step.
@@ -57,7 +54,7 @@ impl Debugger {
     }
 
     fn condition_failure(&self, point: &Point) -> Option<String> {
-        let error = self.scope(&self.frame()).word(&point.condition.as_ref()?.1).err()?;
+        let error = self.scope(&self.frame()).word(&point.condition.as_ref()?.expression).err()?;
         Some(format!(" Its condition failed: {error}."))
     }
 
@@ -133,7 +130,7 @@ impl Debugger {
         )
     }
 
-    fn describe_address(&self, address: u32) -> String {
+    pub(super) fn describe_address(&self, address: u32) -> String {
         let label = self.program.info.symbols.label(address).map(|label| format!(" <{label}>"));
         format!("{address:#010x}{}:", label.unwrap_or_default())
     }
@@ -164,7 +161,7 @@ impl Debugger {
             }
         };
         let condition =
-            point.condition.as_ref().map(|(text, _)| format!(" if {text}")).unwrap_or_default();
+            point.condition.as_ref().map(|it| format!(" if {}", it.text)).unwrap_or_default();
         format!("{what}{condition}{}", if point.enabled { "" } else { " (disabled)" })
     }
 
@@ -255,119 +252,6 @@ impl Debugger {
             .chain([format!("{} in {}", count(bytes, "byte"), count(blocks.len() as u64, "block"))])
             .collect::<Vec<_>>()
             .join("\n")
-    }
-
-    /// `print`: an expression's value, in one of gdb's formats or by its type.
-    pub(super) fn print(&self, text: &str, format: Option<char>) -> Result<String, String> {
-        let (frame, expression) = (self.frame(), Expression::parse(text)?);
-        let value = self.scope(&frame).evaluate(&expression)?;
-        let shown = match (format, self.values().type_of(&value)) {
-            (Some(format), _) => self.format(self.scope(&frame).word_of(&value)?, 4, format)?,
-            (None, Type::Unknown) => self.show_untyped(&value, &expression)?,
-            (None, _) => self.values().show(&value, LONG_VALUE),
-        };
-        Ok(format!("{text} = {shown}"))
-    }
-
-    fn show_untyped(&self, value: &Value, expression: &Expression) -> Result<String, String> {
-        let word = self.values().bits(value)? as u32;
-        let is_label = |name: &String| {
-            self.program
-                .info
-                .symbols
-                .at(word)
-                .is_some_and(|it| it.name == *name && it.kind == SymbolKind::Data)
-        };
-        Ok(match (expression, self.show_word(word)) {
-            (Expression::Name(name), _) if is_label(name) => {
-                let label = self.data_labels(LONG_VALUE / 8).find(|label| label.name == *name);
-                format!("{word:#x} → {}", label.and_then(|label| label.value).unwrap_or_default())
-            }
-            (_, meaning) if meaning != text::number(word) => format!("{word:#x} <{meaning}>"),
-            (_, number)
-                if number.starts_with("0x")
-                    && self.program.info.language(self.frame().pc) != Some(Language::Python) =>
-            {
-                format!("{number} ({})", word as i32)
-            }
-            _ => (word as i32).to_string(),
-        })
-    }
-
-    fn format(&self, word: u32, size: u32, format: char) -> Result<String, String> {
-        let (unused, digits) = (32 - 8 * size, 2 * size as usize + 2);
-        Ok(match format {
-            'x' => format!("{word:#0digits$x}"),
-            'd' => ((word << unused) as i32 >> unused).to_string(),
-            'u' => word.to_string(),
-            't' => format!("{word:b}"),
-            'c' => format!("{} '{}'", word as u8, (word as u8).escape_ascii()),
-            'a' => self.show_word(word),
-            _ => {
-                return Err(format!(
-                    "there is no format `{format}`; the formats are x, d, u, t, c and a, and for memory also s and i"
-                ));
-            }
-        })
-    }
-
-    /// The address that an expression gives.
-    pub fn address_of(&self, text: &str) -> Result<u32, String> {
-        self.scope(&self.frame()).word(&Expression::parse(text)?)
-    }
-
-    /// `x/NFU`: memory from an address on.
-    pub(super) fn examine(&self, modifiers: &str, text: &str) -> Result<String, String> {
-        let (digits, letters) = modifiers
-            .split_at(modifiers.find(|c: char| !c.is_ascii_digit()).unwrap_or(modifiers.len()));
-        let amount = if digits.is_empty() {
-            Some(1)
-        } else {
-            digits.parse::<usize>().ok().filter(|&it| it <= MAX_LINES)
-        };
-        let amount = amount.ok_or_else(|| format!("`x` shows at most {MAX_LINES} items"))?;
-        let format = letters.chars().find(|c| !"bhw".contains(*c)).unwrap_or('x');
-        let size = if letters.contains(['b', 'c']) {
-            1
-        } else if letters.contains('h') {
-            2
-        } else {
-            4
-        };
-        let (memory, mut address) = (self.machine().memory(), self.address_of(text)?);
-        let mut lines: Vec<String> = Vec::new();
-        for index in 0..amount {
-            let mut bytes = [0; 4];
-            match memory.read(address, &mut bytes[..if format == 's' { 1 } else { size }]) {
-                Err(error) if index == 0 => return Err(error.to_string()),
-                Err(_) => break,
-                Ok(()) => {}
-            }
-            let mut used = size;
-            match format {
-                'i' => lines.push(self.describe_instruction(address)),
-                's' => {
-                    let string = memory
-                        .c_string(address, LONG_VALUE as u32)
-                        .map_err(|error| error.to_string())?;
-                    lines.push(format!(
-                        "{} {}",
-                        self.describe_address(address),
-                        text::printable(&text::quoted(&string))
-                    ));
-                    used = string.len() + 1;
-                }
-                _ => {
-                    let item = self.format(u32::from_le_bytes(bytes), size as u32, format)?;
-                    match lines.last_mut().filter(|_| index % if size == 4 { 4 } else { 8 } != 0) {
-                        Some(line) => *line += &format!(" {item}"),
-                        None => lines.push(format!("{} {item}", self.describe_address(address))),
-                    }
-                }
-            }
-            address = address.wrapping_add(used as u32);
-        }
-        Ok(lines.join("\n"))
     }
 
     /// `list`: the source around an address.

@@ -1,16 +1,15 @@
 //! Breakpoints and watchpoints.
 
 use std::ops::Range;
-use std::path::Path;
 
 use rvkit_isa::{Op, Reg};
 use rvkit_sim::Step;
 
+use super::Debugger;
 use super::expression::{Expression, Unary};
 use super::scope::Scope;
 use super::value::{Value, Values};
-use super::{Debugger, lines};
-use crate::info::{FileId, Place, Storage, Type};
+use crate::info::{Storage, Type};
 use crate::track::{CallStack, Tracker};
 use crate::{Program, frames, report};
 
@@ -99,14 +98,19 @@ pub struct Point {
     /// Whether it is in force.
     pub enabled: bool,
     pub(super) temporary: bool,
-    /// As it was given, and parsed.
-    pub(super) condition: Option<(String, Expression)>,
+    pub(super) condition: Option<Condition>,
     /// The watched value, to show it by its type.
     pub(super) value: Option<Value>,
     /// For a watchpoint on a local variable, the call whose variable it is.
     owner: Option<Owner>,
     /// For a breakpoint set by line: the file's name, the line's number and its text.
     line: Option<(String, u32, String)>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Condition {
+    pub text: String,
+    pub expression: Expression,
 }
 
 /// A call, outside of which a local's register or slot means something else.
@@ -163,10 +167,12 @@ impl Points {
             Trigger::Read(watched) => watched.is_read(step),
             Trigger::Access(watched) => watched.is_written(step) || watched.is_read(step),
         };
-        let holds = move |(_, condition): &(String, Expression)| {
+        let holds = move |condition: &Condition| {
             let values = Values { info: &program.info, memory: step.memory };
             let frame = frames::from_calls(program, tracker.calls(), step.cpu).next();
-            frame.is_none_or(|frame| Scope { values, frame: &frame }.word(condition) != Ok(0))
+            frame.is_none_or(|frame| {
+                Scope { values, frame: &frame }.word(&condition.expression) != Ok(0)
+            })
         };
         self.all
             .iter()
@@ -275,13 +281,9 @@ impl Debugger {
     }
 
     /// Refuses a condition with a name that means nothing at `pc`.
-    pub(super) fn check_names(
-        &self,
-        condition: Option<&(String, Expression)>,
-        pc: u32,
-    ) -> Result<(), String> {
+    pub(super) fn check_names(&self, condition: Option<&Condition>, pc: u32) -> Result<(), String> {
         let frames = frames::at(&self.program, pc, [Some(0); 32]);
-        condition.map_or(Ok(()), |(_, expression)| self.scope(&frames[0]).check_names(expression))
+        condition.map_or(Ok(()), |it| self.scope(&frames[0]).check_names(&it.expression))
     }
 
     /// The register or memory that an expression stands for. A plain address stands for its word.
@@ -306,83 +308,6 @@ impl Debugger {
             }
         };
         Ok((watched, value))
-    }
-
-    /// The addresses at which a breakpoint on `location` would stop.
-    pub fn addresses_of(&self, location: &str) -> Result<Vec<u32>, String> {
-        Ok(self.resolve(location)?.0)
-    }
-
-    /// The addresses of `LINE`, `FILE:LINE`, a function, a label or `*ADDRESS`, with the line if
-    /// it was given as one. Nothing means the present instruction.
-    pub(super) fn resolve(&self, location: &str) -> Result<(Vec<u32>, Option<Place>), String> {
-        let (program, memory, frame) = (&*self.program, self.machine().memory(), self.frame());
-        let (file, line) =
-            location.rsplit_once(':').map_or((None, location), |(file, line)| (Some(file), line));
-        if let Ok(line) = line.parse::<u32>() {
-            let file = match file {
-                Some(name) => self.find_file(name)?,
-                None => {
-                    self.frames()
-                        .skip(self.selected)
-                        .find_map(|it| it.place)
-                        .ok_or("there is no source file here; give FILE:LINE")?
-                        .file
-                }
-            };
-            let name = &program.info.file(file).name;
-            let line = program
-                .info
-                .lines
-                .next_with_code(file, line)
-                .ok_or_else(|| format!("{name} has no code at or after line {line}"))?;
-            return Ok((
-                lines::entries(program, memory, file, line),
-                Some(Place { file, line, column: 0 }),
-            ));
-        }
-        let is_named = |name: &str| {
-            name == location || name.rsplit_once('.').is_some_and(|(_, method)| method == location)
-        };
-        let functions = program.info.functions();
-        let entries = functions
-            .iter()
-            .filter(|it| is_named(&it.name))
-            .map(|it| lines::past_prologue(program, memory, it.entry()));
-        let inlined = functions.iter().flat_map(|it| &it.inlined).filter(|it| is_named(&it.name));
-        let mut addresses: Vec<u32> =
-            entries.chain(inlined.filter_map(|it| Some(it.ranges.first()?.start))).collect();
-        if addresses.is_empty() {
-            addresses.push(match (location, program.info.symbols.address(location)) {
-                ("", _) => frame.pc,
-                (_, Some(address)) => address,
-                _ => self
-                    .scope(&frame)
-                    .word(&Expression::parse(location.strip_prefix('*').unwrap_or(location))?)?,
-            });
-        }
-        let is_code = |&address: &u32| {
-            address.is_multiple_of(4) && memory.check(address, 4, rvkit_sim::Perms::X).is_ok()
-        };
-        if addresses.iter().all(is_code) {
-            Ok((addresses, None))
-        } else {
-            Err(format!("there is no instruction at `{location}`"))
-        }
-    }
-
-    fn find_file(&self, name: &str) -> Result<FileId, String> {
-        let lines = &self.program.info.lines;
-        let with_code = || lines.files().filter(|&(id, _)| lines.next_with_code(id, 0).is_some());
-        let exact = with_code().find(|(_, file)| file.name == name);
-        let found =
-            exact.or_else(|| with_code().find(|(_, file)| file.path.ends_with(Path::new(name))));
-        found.map(|(id, _)| id).ok_or_else(|| {
-            format!(
-                "the program has no file `{name}`{}",
-                super::suggest(name, with_code().map(|it| it.1.name.as_str()))
-            )
-        })
     }
 
     /// Finds new places for the points of an earlier build, and reports those that have none.
@@ -426,14 +351,15 @@ impl Debugger {
     }
 }
 
-/// Parses a condition, and keeps its text.
-pub(super) fn condition(text: &str) -> Result<(String, Expression), String> {
-    Ok((text.trim().to_owned(), Expression::parse(text)?))
+impl Condition {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        Ok(Self { text: text.trim().to_owned(), expression: Expression::parse(text)? })
+    }
 }
 
-fn split_condition(words: &str) -> Result<(&str, Option<(String, Expression)>), String> {
+fn split_condition(words: &str) -> Result<(&str, Option<Condition>), String> {
     match words.strip_prefix("if ").map(|rest| ("", rest)).or_else(|| words.split_once(" if ")) {
-        Some((subject, text)) => Ok((subject.trim(), Some(condition(text)?))),
+        Some((subject, text)) => Ok((subject.trim(), Some(Condition::parse(text)?))),
         None => Ok((words, None)),
     }
 }

@@ -61,7 +61,8 @@ pub(super) fn content(view: &View, width: u16, window: Range<usize>) -> Content 
             }
         }
         None => {
-            let near = (pc.saturating_sub(LISTED_BYTES) | pc % 4..pc.saturating_add(LISTED_BYTES))
+            let near = (pc.saturating_sub(LISTED_BYTES) | (pc % 4)
+                ..pc.saturating_add(LISTED_BYTES))
                 .step_by(4);
             let is_listed = |&address: &u32| {
                 address == pc

@@ -12,7 +12,7 @@ use super::{Row, Target, View, clip};
 const MAX_SLOTS: usize = 256;
 const VALUE_COLUMNS: usize = 11;
 
-pub(super) fn rows<'a>(view: &'a View) -> impl Iterator<Item = Row> {
+pub(super) fn rows(view: &View) -> impl Iterator<Item = Row> {
     view.debugger.frames().enumerate().flat_map(move |(number, frame)| {
         let slots = view.debugger.slots(&frame);
         let mut rows = vec![heading(view, number, &frame, slots.len())];

@@ -4,7 +4,7 @@ use ratatui::text::Span;
 
 use super::{Row, Target, View};
 
-pub(super) fn rows<'a>(view: &'a View, width: u16) -> impl Iterator<Item = Row> {
+pub(super) fn rows(view: &View, width: u16) -> impl Iterator<Item = Row> {
     let limit = usize::from(width);
     let variables =
         view.debugger.locals(&view.frame, limit).into_iter().chain(view.debugger.globals(limit));
