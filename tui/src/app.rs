@@ -91,6 +91,12 @@ impl<'a> App<'a> {
     pub fn handle(&mut self, event: &Event, host: &mut dyn Host) {
         match *event {
             Event::Key(key) if key.kind == KeyEventKind::Release => {}
+            // A terminal sends Esc and a quick next key just as it sends Alt with that key.
+            Event::Key(key) if key.modifiers - KeyModifiers::SHIFT == KeyModifiers::ALT => {
+                [KeyCode::Esc, key.code]
+                    .into_iter()
+                    .for_each(|code| self.handle(&Event::Key(code.into()), host));
+            }
             Event::Key(key) if self.screen.prompt.is_some() => self.type_key(key, host),
             Event::Key(key) => self.press(key, host),
             Event::Mouse(mouse) => self.point(mouse, host),
@@ -185,6 +191,11 @@ impl<'a> App<'a> {
         self.screen.prompt = Some(Prompt::new(Purpose::Command, text));
     }
 
+    fn ask_for_input(&mut self) {
+        self.screen.say("Type a line of input. Ctrl-D ends the input; Esc returns to the keys.");
+        self.screen.prompt = Some(Prompt::new(Purpose::Input, ""));
+    }
+
     fn type_key(&mut self, key: KeyEvent, host: &mut dyn Host) {
         let Some(ending) =
             self.screen.prompt.as_mut().and_then(|prompt| prompt.press(key, &self.history))
@@ -229,7 +240,7 @@ impl<'a> App<'a> {
                 self.screen.follow();
                 self.screen.answer(&title, &self.debugger.reason(), false);
                 if *self.debugger.stop() == Stop::Blocked {
-                    self.screen.prompt = Some(Prompt::new(Purpose::Input, ""));
+                    self.ask_for_input();
                 }
             }
             Ok(Reply::Reload) => self.reload(),
@@ -310,9 +321,7 @@ impl<'a> App<'a> {
                 self.execute(&format!("print {name}"), host)
             }
             _ if let Some(value) = self.cursor_value() => self.show_memory(&value),
-            _ if *self.debugger.stop() == Stop::Blocked => {
-                self.screen.prompt = Some(Prompt::new(Purpose::Input, ""))
-            }
+            _ if *self.debugger.stop() == Stop::Blocked => self.ask_for_input(),
             _ if let Some(report) = self.debugger.report().cloned() => {
                 self.execute("cause", host);
                 if let (None, Some((_, what))) = (self.debugger.report(), report.causes.last()) {

@@ -35,7 +35,7 @@ impl Prompt {
     pub fn label(&self) -> &'static str {
         match self.purpose {
             Purpose::Command => ":",
-            Purpose::Input => "input (Ctrl-D ends it)> ",
+            Purpose::Input => "input> ",
             Purpose::Address => "show memory at: ",
         }
     }
