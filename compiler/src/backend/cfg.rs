@@ -15,7 +15,7 @@ const FREQUENCIES: (f32, f32) = (1e-6, 1e12);
 
 /// Facts about a function all of whose blocks are reachable. Tables are indexed by block.
 pub struct Cfg {
-    /// Reverse postorder, but that blocks which end the program come last.
+    /// Reverse postorder, but that blocks with no successor come last.
     pub order: Vec<BlockId>,
     /// Each block's place in `order`.
     pub rank: Vec<u32>,
@@ -225,7 +225,7 @@ fn reverse_postorder<Op>(function: &Function<Op>) -> Vec<BlockId> {
         }
     }
     order.reverse();
-    // Nothing is live in most of these, so among the others they would cut every live range up.
-    order.sort_by_key(|&block| function[block].exit == Exit::Stop);
+    // Little is live in these, so among the others they would cut every live range up.
+    order.sort_by_key(|&block| function[block].exit.targets().is_empty());
     order
 }

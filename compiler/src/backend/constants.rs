@@ -9,25 +9,31 @@ use rustc_hash::FxBuildHasher;
 
 use super::{BlockId, Cfg, Function, Goal, Inst, Kind, Reg};
 
-/// Outside loops, constants are shared within stretches of this many blocks. That keeps the total
-/// length of their live ranges linear in the size of the function.
-const STRETCH: u32 = 128;
+/// Constants are shared within stretches of this many instructions, and leave only the loops that
+/// are no longer. That keeps the total length of their live ranges linear in the function's size.
+const STRETCH: u32 = 1024;
 
 /// A constant's definition, which is the only one of its register.
 #[derive(Clone, Copy)]
-struct Site {
+struct Definition {
     block: BlockId,
     reg: Reg,
 }
 
 pub fn share<Op: Clone + Eq + Hash>(function: &mut Function<Op>, cfg: &Cfg, goal: Goal) {
+    let mut loop_sizes = vec![0; function.blocks.len()];
+    for block in function.block_ids() {
+        let size = function[block].code().count() as u32;
+        cfg.loops(block).for_each(|header| loop_sizes[header.index()] += size);
+    }
     let mut sharing = Sharing {
         cfg,
+        loop_sizes,
         goal,
         renamed: (0..function.registers()).map(Reg::from_index).collect(),
         placed: Vec::new(),
     };
-    for ((op, _), sites) in groups(function, cfg) {
+    for ((op, _), sites) in groups(function, &sharing) {
         sharing.place(&op, &sites);
     }
     let Sharing { renamed, placed, .. } = sharing;
@@ -55,11 +61,11 @@ pub fn share<Op: Clone + Eq + Hash>(function: &mut Function<Op>, cfg: &Cfg, goal
     }
 }
 
-/// The definitions of each constant within one stretch or one outermost loop, in order of rank.
+/// The definitions of each constant within one stretch or one loop, in order of rank.
 fn groups<Op: Clone + Eq + Hash>(
     function: &Function<Op>,
-    cfg: &Cfg,
-) -> IndexMap<(Op, u32), Vec<Site>, FxBuildHasher> {
+    sharing: &Sharing<Op>,
+) -> IndexMap<(Op, u32), Vec<Definition>, FxBuildHasher> {
     let mut writes = vec![0u32; function.registers()];
     let mut computed_with = vec![false; function.registers()];
     for inst in function.insts() {
@@ -71,17 +77,21 @@ fn groups<Op: Clone + Eq + Hash>(
             computed_with[reg.index()] |= !is_copied;
         }
     }
-    let mut groups = IndexMap::<_, Vec<Site>, _>::default();
-    for &block in &cfg.order {
-        let stretch = cfg.rank[cfg.loops(block).last().unwrap_or(block).index()] / STRETCH;
-        for inst in &function[block].insts {
+    let mut groups = IndexMap::<_, Vec<Definition>, _>::default();
+    let (mut starts, mut position) = (vec![0; function.blocks.len()], 0);
+    for &block in &sharing.cfg.order {
+        starts[block.index()] = position;
+        let loop_start = sharing.short_loops(block).last().map(|header| starts[header.index()]);
+        for inst in function[block].code() {
+            let stretch = loop_start.unwrap_or(position) / STRETCH;
+            position += 1;
             if let Kind::Constant(op) = &inst.kind
                 && let reg = inst.defs[0]
                 && reg.is_virtual()
                 && writes[reg.index()] == 1
                 && computed_with[reg.index()]
             {
-                groups.entry((op.clone(), stretch)).or_default().push(Site { block, reg });
+                groups.entry((op.clone(), stretch)).or_default().push(Definition { block, reg });
             }
         }
     }
@@ -90,14 +100,16 @@ fn groups<Op: Clone + Eq + Hash>(
 
 struct Sharing<'a, Op> {
     cfg: &'a Cfg,
+    /// The number of instructions in the loop of each header.
+    loop_sizes: Vec<u32>,
     goal: Goal,
     renamed: Vec<Reg>,
-    placed: Vec<(Site, Op)>,
+    placed: Vec<(Definition, Op)>,
 }
 
 impl<Op: Clone> Sharing<'_, Op> {
     /// Joins each site to the one before it wherever one definition is no dearer than two.
-    fn place(&mut self, op: &Op, sites: &[Site]) {
+    fn place(&mut self, op: &Op, sites: &[Definition]) {
         let mut clusters: Vec<(BlockId, usize)> = Vec::new();
         for (index, site) in sites.iter().enumerate() {
             let (mut block, mut first) = (self.hoist(site.block), index);
@@ -115,9 +127,13 @@ impl<Op: Clone> Sharing<'_, Op> {
         for (block, first) in clusters.into_iter().rev() {
             let reg = sites[first].reg;
             sites[first..end].iter().for_each(|site| self.renamed[site.reg.index()] = reg);
-            self.placed.push((Site { block, reg }, op.clone()));
+            self.placed.push((Definition { block, reg }, op.clone()));
             end = first;
         }
+    }
+
+    fn short_loops(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        self.cfg.loops(block).take_while(|header| self.loop_sizes[header.index()] <= STRETCH)
     }
 
     fn cost(&self, block: BlockId) -> f32 {
@@ -126,7 +142,7 @@ impl<Op: Clone> Sharing<'_, Op> {
 
     /// The cheapest of `block` and the blocks before the loops that hold it.
     fn hoist(&self, block: BlockId) -> BlockId {
-        let before = self.cfg.loops(block).map(|header| self.cfg.dominator[header.index()]);
+        let before = self.short_loops(block).map(|header| self.cfg.dominator[header.index()]);
         before.fold(block, |best, other| {
             // A loop with a second way in has blocks that its header does not dominate.
             let dominates = || self.cfg.common_dominator(other, best) == other;

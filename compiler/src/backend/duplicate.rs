@@ -1,5 +1,7 @@
 //! Repeats short stretches of code in place of the jumps to them.
 
+use rustc_hash::FxHashMap;
+
 use super::{BlockId, Cfg, Exit, Function};
 
 /// The most instructions that are repeated to save a jump to a return, before allocation.
@@ -33,6 +35,26 @@ pub(super) fn returns<Op: Clone>(function: &mut Function<Op>) {
         }
     }
     function.remove_unreachable_blocks();
+    for block in function.block_ids() {
+        if function[block].exit == Exit::Return {
+            rename_results(function, block);
+        }
+    }
+}
+
+/// Gives what a returning block computes registers of its own, apart from its copies'.
+fn rename_results<Op>(function: &mut Function<Op>, block: BlockId) {
+    let mut names = FxHashMap::default();
+    let mut insts = std::mem::take(&mut function[block].insts);
+    for inst in &mut insts {
+        let written = inst.defs.clone();
+        inst.rename(|reg| *names.get(&reg).unwrap_or(&reg));
+        for (def, old) in inst.defs.iter_mut().zip(written).filter(|(_, old)| old.is_virtual()) {
+            *def = function.new_reg();
+            names.insert(old, *def);
+        }
+    }
+    function[block].insts = insts;
 }
 
 /// Replaces each jump that `order` leaves by the code up to the next branch or return, if that is

@@ -3,7 +3,7 @@
 //! Virtual registers get ranges over a numbering of the instructions, found by walking back from
 //! each read, so that the cost is the size of the answer. The machine's registers get bit sets.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use smallvec::SmallVec;
 
@@ -94,6 +94,12 @@ impl Liveness {
     /// The numbers of the instructions in the block of rank `rank`.
     pub fn span(&self, rank: u32) -> Range<u32> {
         self.starts[rank as usize]..self.starts[rank as usize + 1]
+    }
+
+    /// The ranks of the blocks that `range` touches.
+    pub fn ranks(&self, cfg: &Cfg, range: &Range<Point>) -> RangeInclusive<u32> {
+        let rank = |point: Point| cfg.rank[self.block(point / read_point(1)).index()];
+        rank(range.start)..=rank(range.end - 1)
     }
 
     /// The instruction numbered `inst`.

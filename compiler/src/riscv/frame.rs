@@ -1,7 +1,7 @@
 //! The stack frame: its layout, and the code that opens and closes it.
 //!
 //! From `sp` upwards lie the outgoing arguments, the spills, the IR's slots and the saved registers.
-//! In a frame too large for an immediate the slots come last instead, so the rest stays in reach.
+//! In a frame too large for an immediate the saved registers come second instead, to stay in reach.
 
 use cranelift_entity::SecondaryMap;
 use rvkit_isa as isa;
@@ -44,10 +44,10 @@ impl Frame {
 
     fn new(function: &Function<Op>, source: &ir::Function, saved: RegSet) -> Frame {
         let mut used = SecondaryMap::<ir::Slot, bool>::new();
-        let mut spills = 0;
+        let mut outgoing = 0;
         for inst in function.insts() {
             match base(inst) {
-                Some((Base::Outgoing, offset)) => spills = spills.max(offset + abi::WORD),
+                Some((Base::Outgoing, offset)) => outgoing = outgoing.max(offset + abi::WORD),
                 Some((Base::Slot(slot), _)) => used[slot] = true,
                 _ => {}
             }
@@ -61,15 +61,17 @@ impl Frame {
             .map(|(slot, data)| (data.size.next_multiple_of(abi::WORD as u32) as i32, slot))
             .collect();
         sizes.sort();
-        let after_spills = spills + abi::WORD * function.slots as i32;
+        let spill_bytes = abi::WORD * function.slots as i32;
         let save_bytes = abi::WORD * saved.len() as i32;
-        let bytes = after_spills + save_bytes + sizes.iter().map(|slot| slot.0).sum::<i32>();
+        let bytes =
+            outgoing + spill_bytes + save_bytes + sizes.iter().map(|slot| slot.0).sum::<i32>();
         let size = (bytes as u32).next_multiple_of(abi::STACK_ALIGNMENT) as i32;
-        let (saves, mut next) = if fits(size) {
-            (size - save_bytes, after_spills)
+        let (saves, spills) = if fits(size) {
+            (size - save_bytes, outgoing)
         } else {
-            (after_spills, after_spills + save_bytes)
+            (outgoing, outgoing + save_bytes)
         };
+        let mut next = spills + spill_bytes;
         let mut slots = SecondaryMap::new();
         for (bytes, slot) in sizes {
             slots[slot] = next;

@@ -9,13 +9,18 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::split::{self, Plan};
-use super::{Backing, Context, Stage};
+use super::plan::Plan;
+use super::{Backing, Context, Stage, split};
 use crate::backend::liveness::{Point, clobber_point, read_point};
 use crate::backend::{Kind, Machine, Reg, RegSet};
 
 /// The share of a split register's wishes that its pieces are expected to miss.
 const MISSED_WHEN_SPLIT: f32 = 0.25;
+/// A round's plans may visit each block this often, counting a function as no less than small.
+const PLANNING: usize = 16;
+const SMALL_FUNCTION: usize = 1024;
+/// Only this many of a register's reads are weighed in choosing what to split it around.
+const SAMPLE: usize = 32;
 /// How many instructions before and after a reload count as its neighbours.
 const ELBOW_ROOM: u32 = 4;
 /// A register that would evict more than this many others is split instead.
@@ -37,9 +42,11 @@ pub fn run<Op>(
             failed.push(reg);
         }
     }
-    let for_pressure: Vec<Plan> =
-        failed.into_iter().map(|reg| assigner.plan_for_pressure(reg)).collect();
-    assigner.plans.extend(for_pressure);
+    failed.sort_by(|a, b| assigner.density[b.index()].total_cmp(&assigner.density[a.index()]));
+    for reg in failed {
+        let plan = assigner.plan_for_pressure(reg);
+        assigner.plans.push(plan);
+    }
     if assigner.plans.is_empty() { Ok(assigner.homes) } else { Err(assigner.plans) }
 }
 
@@ -73,7 +80,8 @@ impl Timeline {
 struct Assigner<'a, Op> {
     context: &'a Context<'a, Op>,
     machine: &'a Machine,
-    patient: bool,
+    /// How many more blocks the plans of this round may visit. It keeps the time linear.
+    budget: usize,
     timelines: Vec<Timeline>,
     /// The points at which any register is clobbered.
     calls: Vec<Point>,
@@ -94,7 +102,7 @@ impl<'a, Op> Assigner<'a, Op> {
         let mut assigner = Assigner {
             context,
             machine,
-            patient,
+            budget: if patient { PLANNING * (context.cfg.order.len() + SMALL_FUNCTION) } else { 0 },
             timelines: vec![Timeline::default(); Reg::PHYSICAL],
             calls: Vec::new(),
             wishes: vec![SmallVec::new(); registers],
@@ -234,7 +242,7 @@ impl<'a, Op> Assigner<'a, Op> {
                 best = Some((home, gain));
             }
         }
-        if !clobbered.is_empty() && self.stage(reg) == Stage::Whole && self.patient {
+        if !clobbered.is_empty() && self.stage(reg) == Stage::Whole {
             let wished: f32 = savings.iter().sum();
             let to_beat =
                 best.map_or(f32::INFINITY, |(_, gain)| wished * (1.0 - MISSED_WHEN_SPLIT) - gain);
@@ -291,10 +299,13 @@ impl<'a, Op> Assigner<'a, Op> {
 
     /// The cost of reloading `reg` for each read that comes after a stretch that is `blocked`.
     fn estimate(&self, reg: Reg, blocked: impl Fn(&Range<Point>) -> bool) -> f32 {
-        let mut reads =
-            self.context.liveness.mentions[reg.index()].iter().filter(|m| m.reads).peekable();
+        let mut reads = self.context.liveness.mentions[reg.index()]
+            .iter()
+            .filter(|m| m.reads)
+            .take(SAMPLE)
+            .peekable();
         let mut cost = 0.0;
-        for range in self.ranges(reg) {
+        for range in self.ranges(reg).iter().take(SAMPLE) {
             let mut start = range.start;
             while let Some(read) = reads.next_if(|read| read_point(read.inst) < range.end) {
                 let end = clobber_point(read.inst);
@@ -322,7 +333,19 @@ impl<'a, Op> Assigner<'a, Op> {
         costs.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, timeline)| timeline)
     }
 
-    fn plan_around_calls(&self, reg: Reg) -> Option<Plan> {
+    /// Takes the work of planning for `reg` from the budget, and says whether it was there.
+    fn afford_plan(&mut self, reg: Reg) -> bool {
+        let blocks = self
+            .ranges(reg)
+            .iter()
+            .map(|range| self.context.liveness.ranks(self.context.cfg, range).count());
+        self.budget.checked_sub(blocks.sum()).map(|left| self.budget = left).is_some()
+    }
+
+    fn plan_around_calls(&mut self, reg: Reg) -> Option<Plan> {
+        if !self.afford_plan(reg) {
+            return None;
+        }
         let caller_saved = self.machine.allocatable() - self.machine.callee_saved;
         let free = caller_saved.iter().filter(|&home| self.is_free(home, reg)).collect::<RegSet>();
         let homes = if free.is_empty() { caller_saved } else { free };
@@ -330,14 +353,14 @@ impl<'a, Op> Assigner<'a, Op> {
         Some(split::plan(self.context, reg, Stage::Split, |range| timeline.clobbers(&range, reg)))
     }
 
-    fn plan_for_pressure(&self, reg: Reg) -> Plan {
+    fn plan_for_pressure(&mut self, reg: Reg) -> Plan {
         let stage = match self.stage(reg) {
             Stage::Shortest => {
                 unreachable!("an instruction has more operands than there are registers")
             }
-            Stage::Whole if self.patient => Stage::Split,
-            Stage::Split if self.patient => Stage::SplitTwice,
-            _ => return split::plan(self.context, reg, Stage::Shortest, |_| true),
+            Stage::Whole if self.afford_plan(reg) => Stage::Split,
+            Stage::Split if self.afford_plan(reg) => Stage::SplitTwice,
+            _ => return split::everywhere(self.context, reg),
         };
         let timeline = self.quietest(reg, self.machine.allocatable(), Timeline::blocks);
         split::plan(self.context, reg, stage, |range| {

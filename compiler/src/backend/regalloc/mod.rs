@@ -13,6 +13,7 @@ mod assign;
 mod checker;
 mod coalesce;
 mod early_exit;
+mod plan;
 mod rewrite;
 mod sink;
 mod split;
@@ -57,7 +58,7 @@ pub fn run<Op: Clone + Eq>(
         };
         match assign::run(&context, machine, round < PATIENT_ROUNDS) {
             Ok(homes) => return rewrite::run(function, &homes, &origins),
-            Err(plans) => split::apply(function, cfg, &mut origins, plans),
+            Err(plans) => plan::apply(function, cfg, &mut origins, plans),
         }
         liveness = analyse(function, cfg);
     }

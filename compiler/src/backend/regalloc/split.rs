@@ -8,33 +8,10 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Backing, Context, Origin, Sets, Stage};
+use super::plan::{Edit, Plan};
+use super::{Backing, Context, Sets, Stage};
 use crate::backend::liveness::{Mention, Point, clobber_point, read_point, write_point};
-use crate::backend::{BlockId, Cfg, Function, Inst, Kind, Place, Reg, Slot};
-
-/// How one register is split.
-pub struct Plan {
-    /// The weight of the instructions that the plan adds, less those that it removes.
-    pub cost: f32,
-    reg: Reg,
-    stage: Stage,
-    pieces: Sets,
-    /// Each with the number of its instruction, and the piece that it concerns.
-    edits: Vec<(u32, Edit, usize)>,
-}
-
-/// A change at one instruction, in the order in which several apply.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Edit {
-    SpillBefore,
-    ReloadBefore,
-    Remove,
-    Read,
-    Write,
-    Note,
-    NoteInMemory,
-    SpillAfter,
-}
+use crate::backend::{BlockId, Kind, Reg};
 
 /// A block in which the register is live or named.
 #[derive(Default)]
@@ -60,7 +37,6 @@ struct Visit {
 #[derive(Clone, Copy)]
 struct Step {
     mention: Mention,
-    /// A spill, reload or constant that the plan makes anew where it is needed.
     obsolete: bool,
     /// Whether the way from the previous read or write, or else from the start, is blocked.
     blocked: bool,
@@ -94,7 +70,7 @@ pub fn plan<Op>(
     planner.survey(blocked);
     // The second pass sees what the first found along the edges that close loops.
     (0..2).for_each(|_| planner.estimate_wants());
-    (0..2).for_each(|_| planner.choose_held(stage));
+    (0..2).for_each(|_| planner.choose_held());
     let spills = match context.origins[reg.index()].backing {
         Backing::Constant(_) => Spills::Never,
         // Other pieces may rely on the spills that are being removed.
@@ -106,12 +82,41 @@ pub fn plan<Op>(
     }
     planner.find_slot_liveness();
     let eager = planner.edits(stage, spills);
-    if stage == Stage::Shortest {
-        return eager;
-    }
     planner.find_dirty();
     let lazy = planner.edits(stage, Spills::BeforeGaps);
     if lazy.cost < eager.cost { lazy } else { eager }
+}
+
+/// Plans a reload before each read of `reg` and a spill after each write.
+pub fn everywhere<Op>(context: &Context<Op>, reg: Reg) -> Plan {
+    let mut plan =
+        Plan { cost: 0.0, reg, stage: Stage::Shortest, pieces: Sets::new(0), edits: Vec::new() };
+    for &Mention { inst, reads, writes } in &context.liveness.mentions[reg.index()] {
+        let mut edit = |edits: &[Edit]| {
+            let piece = plan.pieces.add();
+            plan.edits.extend(edits.iter().map(|&edit| (inst, edit, piece)));
+        };
+        match (reads, writes) {
+            _ if is_obsolete(context, reg, inst) => edit(&[Edit::Remove]),
+            (false, false) => edit(&[Edit::NoteInMemory]),
+            (true, false) => edit(&[Edit::ReloadBefore, Edit::Read]),
+            (false, true) => edit(&[Edit::Write, Edit::SpillAfter]),
+            (true, true) => {
+                edit(&[Edit::ReloadBefore, Edit::Read]);
+                edit(&[Edit::Write, Edit::SpillAfter]);
+            }
+        }
+    }
+    plan
+}
+
+/// Whether `inst` is a spill, a reload or a constant that a plan makes anew where it is needed.
+fn is_obsolete<Op>(context: &Context<Op>, reg: Reg, inst: u32) -> bool {
+    match context.liveness.inst(context.function, context.cfg, inst).kind {
+        Kind::Spill(_) | Kind::Reload(_) => true,
+        Kind::Constant(_) => matches!(context.origins[reg.index()].backing, Backing::Constant(_)),
+        _ => false,
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -147,13 +152,11 @@ impl<'a, Op> Planner<'a, Op> {
     }
 
     fn survey(&mut self, blocked: impl Fn(Range<Point>) -> bool) {
-        let Context { function, cfg, liveness, origins, .. } = *self.context;
+        let Context { cfg, liveness, .. } = *self.context;
         let rank = |inst: u32| cfg.rank[liveness.block(inst).index()];
         let mentions = &liveness.mentions[self.reg.index()];
         let ranges = liveness.ranges[self.reg.index()].iter();
-        let covered = |range: &Range<Point>| {
-            rank(range.start / read_point(1))..=rank((range.end - 1) / read_point(1))
-        };
+        let covered = |range| liveness.ranks(cfg, range);
         let mut ranks: Vec<u32> =
             ranges.flat_map(covered).chain(mentions.iter().map(|m| rank(m.inst))).collect();
         ranks.sort();
@@ -163,13 +166,7 @@ impl<'a, Op> Planner<'a, Op> {
             let span = liveness.span(rank);
             let (first, mut since) = (self.steps.len(), read_point(span.start));
             while let Some(mention) = mentions.next_if(|mention| mention.inst < span.end) {
-                let obsolete = match liveness.inst(function, cfg, mention.inst).kind {
-                    Kind::Spill(_) | Kind::Reload(_) => true,
-                    Kind::Constant(_) => {
-                        matches!(origins[self.reg.index()].backing, Backing::Constant(_))
-                    }
-                    _ => false,
-                };
+                let obsolete = is_obsolete(self.context, self.reg, mention.inst);
                 let mut step = Step { mention, obsolete, blocked: false, reloads: false };
                 if step.reads() || step.writes() {
                     step.blocked = step.reads() && blocked(since..clobber_point(mention.inst));
@@ -214,7 +211,7 @@ impl<'a, Op> Planner<'a, Op> {
     }
 
     /// Decides at which ends of blocks the value is in a register, and which reads reload it.
-    fn choose_held(&mut self, stage: Stage) {
+    fn choose_held(&mut self) {
         let Context { cfg, weights, .. } = *self.context;
         for at in 0..self.visits.len() {
             let block = self.block(at);
@@ -227,10 +224,7 @@ impl<'a, Op> Planner<'a, Op> {
             let worth =
                 preds.len() > 1 && missing < 0.99 * weights[block.index()] * self.visits[at].wanted;
             let visit = &mut self.visits[at];
-            visit.held_in = visit.live_in
-                && stage != Stage::Shortest
-                && !preds.is_empty()
-                && (missing == 0.0 || worth);
+            visit.held_in = visit.live_in && !preds.is_empty() && (missing == 0.0 || worth);
             let mut held = visit.held_in;
             for step in &mut self.steps[visit.steps.clone()] {
                 step.reloads = step.reads() && (step.blocked || !held);
@@ -354,76 +348,6 @@ impl<'a, Op> Planner<'a, Op> {
         } else if let Some(held) = piece.filter(|_| visit.held_out) {
             let expecting = self.successors(at).filter(|&(next, _)| self.visits[next].held_in);
             expecting.for_each(|(next, _)| plan.pieces.merge(next, held));
-        }
-    }
-}
-
-/// Carries out `plans`, all of which were made for the function as it stands.
-pub fn apply<Op: Clone>(
-    function: &mut Function<Op>,
-    cfg: &Cfg,
-    origins: &mut Vec<Origin<Op>>,
-    plans: Vec<Plan>,
-) {
-    let mut edits = Vec::new();
-    for mut plan in plans {
-        let backing = &mut origins[plan.reg.index()].backing;
-        if let Backing::None = backing {
-            *backing = Backing::Slot(Slot(function.slots));
-            function.slots += 1;
-        }
-        let origin = Origin { backing: backing.clone(), stage: plan.stage };
-        let mut names = FxHashMap::default();
-        for (inst, edit, piece) in plan.edits {
-            let name = match edit {
-                Edit::Remove | Edit::NoteInMemory => plan.reg,
-                _ => *names.entry(plan.pieces.find(piece)).or_insert_with(|| function.new_reg()),
-            };
-            edits.push((inst, edit, plan.reg, name));
-        }
-        origins.resize(function.registers(), origin);
-    }
-    edits.sort_unstable();
-
-    let mut edits = edits.into_iter().peekable();
-    let mut number = 0;
-    for &block in &cfg.order {
-        let insts = &mut function[block].insts;
-        if edits.peek().is_none_or(|edit| edit.0 >= number + insts.len() as u32) {
-            number += insts.len() as u32;
-            continue;
-        }
-        for mut inst in std::mem::take(insts) {
-            let (mut kept, mut after) = (true, Vec::new());
-            while let Some((_, edit, old, new)) = edits.next_if(|edit| edit.0 == number) {
-                let rename = |regs: &mut [Reg]| {
-                    regs.iter_mut().filter(|reg| **reg == old).for_each(|reg| *reg = new)
-                };
-                match (edit, &origins[old.index()].backing) {
-                    (Edit::Remove, _) => kept = false,
-                    (Edit::Read, _) => rename(&mut inst.uses),
-                    (Edit::Write, _) => rename(&mut inst.defs),
-                    (Edit::Note, _) => inst.rename(|_| new),
-                    (Edit::NoteInMemory, &Backing::Slot(slot)) => inst.relocate(Place::Slot(slot)),
-                    (Edit::NoteInMemory, _) => inst.relocate(Place::Nowhere),
-                    (Edit::ReloadBefore, Backing::Constant(op)) => {
-                        insts.push(Inst::constant(op.clone(), new).at(inst.span))
-                    }
-                    (Edit::ReloadBefore, &Backing::Slot(slot)) => {
-                        insts.push(Inst::new(Kind::Reload(slot), &[new], &[]).at(inst.span))
-                    }
-                    (Edit::SpillBefore, &Backing::Slot(slot)) => {
-                        insts.push(Inst::new(Kind::Spill(slot), &[], &[new]))
-                    }
-                    (Edit::SpillAfter, &Backing::Slot(slot)) => {
-                        after.push(Inst::new(Kind::Spill(slot), &[], &[new]))
-                    }
-                    _ => unreachable!("only a value with a slot is spilled"),
-                }
-            }
-            insts.extend(kept.then_some(inst));
-            insts.append(&mut after);
-            number += 1;
         }
     }
 }
