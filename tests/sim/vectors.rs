@@ -9,17 +9,16 @@ use libtest_mimic::Failed;
 use rvkit_isa::vector::Shape;
 use rvkit_isa::{Inst, Op, Operand, Reg};
 
-use crate::support::{QEMU, output, rvkit, stdout};
+use crate::support::{QEMU, output, rvkit, seeds, stdout};
 
 /// Room for every register at the widest VLEN that is tried.
 const DATA_WORDS: usize = 32 * 512 / 32;
 const SCALARS: [Reg; 6] = [Reg::ZERO, Reg::T1, Reg::T2, Reg::A3, Reg::A4, Reg::A5];
 
-/// `RVKIT_SEEDS` asks for more programs.
 pub fn agree_with_qemu() -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
     let [source, elf] = ["a.s", "a.elf"].map(|name| folder.path().join(name));
-    for seed in 0..std::env::var("RVKIT_SEEDS").map_or(Ok(24), |seeds| seeds.parse())? {
+    for seed in seeds(0..24) {
         fs::write(&source, generate(seed))?;
         stdout(rvkit(["build", "--march", "rv32im_zve32x"]).arg(&source).arg("-o").arg(&elf))?;
         let vlen = ["128", "256", "512"][seed as usize % 3];

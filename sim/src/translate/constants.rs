@@ -18,7 +18,15 @@ struct Facts {
 }
 
 impl Facts {
-    const NONE: Self = Self { known: RegSet::EMPTY.with(Reg::ZERO), values: [0; 32], target: None };
+    /// What holds wherever control comes from other code.
+    fn on_entry(global_pointer: Option<u32>) -> Self {
+        let mut facts = Self { known: RegSet::EMPTY.with(Reg::ZERO), values: [0; 32], target: None };
+        if let Some(value) = global_pointer {
+            facts.known = facts.known.with(Reg::GP);
+            facts.values[Reg::GP.index()] = value;
+        }
+        facts
+    }
 
     fn term(&self, reg: Reg) -> Term {
         if self.known.contains(reg) {
@@ -58,17 +66,18 @@ impl Facts {
 impl Region {
     pub fn propagate_constants(&mut self) {
         let order = self.search().order;
+        let on_entry = Facts::on_entry(self.assumptions.global_pointer);
         let mut entering: Vec<Option<Facts>> = vec![None; self.nodes.len()];
         let mut is_due = vec![false; self.nodes.len()];
         let mut only_edges = vec![None; self.nodes.len()];
-        (entering[0], is_due[0]) = (Some(Facts::NONE), true);
+        (entering[0], is_due[0]) = (Some(on_entry), true);
         while is_due.contains(&true) {
             for &id in &order {
                 let (true, Some(mut facts)) = (std::mem::take(&mut is_due[id]), entering[id])
                 else {
                     continue;
                 };
-                only_edges[id] = self.evaluate(id, &mut facts);
+                only_edges[id] = self.evaluate(id, &mut facts, &on_entry);
                 let next = &self.nodes[id].next;
                 for &to in only_edges[id].map_or(&next[..], |slot| &next[slot..=slot]) {
                     is_due[to] |= match &mut entering[to] {
@@ -91,9 +100,9 @@ impl Region {
 
     /// Works out a node's action, and takes `facts` past it. Returns the one edge that can be
     /// taken, if the others cannot.
-    fn evaluate(&mut self, id: NodeId, facts: &mut Facts) -> Option<usize> {
+    fn evaluate(&mut self, id: NodeId, facts: &mut Facts, on_entry: &Facts) -> Option<usize> {
         let node = &mut self.nodes[id];
-        node.constants = facts.known.without(Reg::ZERO);
+        node.constants = facts.known - on_entry.known;
         match node.kind {
             Kind::Plain(inst) | Kind::Branch(inst, _) | Kind::GuardStore(inst) => {
                 let (imm, pc) = (Term::Constant(inst.imm as u32), Term::Constant(node.pc));
@@ -110,7 +119,7 @@ impl Region {
                 let target = facts.target?;
                 return Some(cases.iter().position(|&(to, _)| to == target).unwrap_or(cases.len()));
             }
-            _ if node.hands_over() => *facts = Facts::NONE,
+            _ if node.hands_over() => *facts = *on_entry,
             _ => {}
         }
         None

@@ -28,11 +28,12 @@ mod x86;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use rvkit_isa::Reg;
 
 use crate::interpret::Halt;
 use crate::{Engine, Machine};
 use cache::{Cache, HostCode};
-use region::Region;
+use region::{Assumptions, Region};
 
 /// Setting up the translator takes as long as interpreting about this many instructions, so a run
 /// that is shorter never does.
@@ -47,8 +48,9 @@ pub(crate) struct Translator {
     is_unavailable: bool,
     /// The code in the cache no longer matches the guest's, and must go once none of it is running.
     is_stale: bool,
-    /// Whether the code in the cache checks its stores for hitting instructions.
-    guards_code: bool,
+    assumptions: Assumptions,
+    /// Whether `gp` has changed under translated code, and so is never assumed again.
+    gp_varies: bool,
     /// By entry.
     regions: FxHashMap<u32, Translated>,
     /// Where regions have ended because they could be no larger.
@@ -165,12 +167,12 @@ impl Machine {
         if self.translator.is_unavailable || is_early {
             return None;
         }
-        let guards_code = !self.memory.writable_code().is_empty();
-        let region = Region::gather(&self.code, entry, &self.translator.cuts, guards_code);
+        let assumptions = self.assumptions();
+        let region = Region::gather(&self.code, entry, &self.translator.cuts, assumptions);
         if region.size() <= known_size {
             return None;
         }
-        self.translator.guards_code = guards_code;
+        self.translator.assumptions = assumptions;
         let code = self.install(region);
         self.translator.is_unavailable |= code.is_none() && !self.translator.is_stale;
         code
@@ -208,14 +210,23 @@ impl Machine {
 
     /// Whether the cache holds code that must not run again.
     fn translations_are_stale(&self) -> bool {
-        let Translator { is_stale, guards_code, regions, .. } = &self.translator;
-        let unguarded = !guards_code && !self.memory.writable_code().is_empty();
-        *is_stale || unguarded && !regions.is_empty()
+        let Translator { is_stale, assumptions, regions, .. } = &self.translator;
+        *is_stale || !regions.is_empty() && *assumptions != self.assumptions()
+    }
+
+    /// What code translated now may take for granted.
+    fn assumptions(&self) -> Assumptions {
+        Assumptions {
+            has_writable_code: !self.memory.writable_code().is_empty(),
+            global_pointer: (!self.translator.gp_varies).then(|| self.cpu.reg(Reg::GP)),
+        }
     }
 
     /// Empties the cache. No translated code may be running.
     fn drop_translations(&mut self) {
+        let global_pointer = self.assumptions().global_pointer;
         let translator = &mut self.translator;
+        translator.gp_varies |= translator.assumptions.global_pointer != global_pointer;
         for (entry, _) in translator.regions.drain() {
             if let Some(counts) = self.code.counts(entry) {
                 counts.heat = 0;

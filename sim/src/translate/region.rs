@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_isa::semantics::{self, Concrete, Effect, Inputs, System};
-use rvkit_isa::{Inst, Op, RegSet};
+use rvkit_isa::{Inst, Op, Reg, RegSet};
 
 use smallvec::{SmallVec, smallvec};
 
@@ -36,6 +36,16 @@ pub(super) struct Region {
     pub nodes: Vec<Node>,
     /// What the nodes' actions refer to.
     pub terms: Terms,
+    pub assumptions: Assumptions,
+}
+
+/// What all of a machine's translated code takes for granted. It is dropped when that changes.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Assumptions {
+    /// Whether stores must be checked for hitting instructions.
+    pub has_writable_code: bool,
+    /// The value of `gp`, which most programs set once. A write to it is left to the interpreter.
+    pub global_pointer: Option<u32>,
 }
 
 pub(super) struct Node {
@@ -86,13 +96,12 @@ pub(super) enum Kind {
 }
 
 impl Region {
-    /// `cuts` are the frontiers of earlier regions. With `guards_code`, stores are checked for hitting instructions.
-    pub fn gather(code: &Code, entry: u32, cuts: &FxHashSet<u32>, guards_code: bool) -> Self {
+    /// `cuts` are the frontiers of earlier regions.
+    pub fn gather(code: &Code, entry: u32, cuts: &FxHashSet<u32>, assumptions: Assumptions) -> Self {
         let mut gatherer = Gatherer {
             code,
             cuts,
-            guards_code,
-            region: Region { entry, nodes: Vec::new(), terms: Terms::default() },
+            region: Region { entry, nodes: Vec::new(), terms: Terms::default(), assumptions },
             frames: vec![Frame { function: entry, link: None, depth: 0 }],
             known: FxHashMap::default(),
             pending: VecDeque::new(),
@@ -196,7 +205,6 @@ struct Callee {
 struct Gatherer<'a> {
     code: &'a Code,
     cuts: &'a FxHashSet<u32>,
-    guards_code: bool,
     region: Region,
     frames: Vec<Frame>,
     known: FxHashMap<Place, NodeId>,
@@ -232,7 +240,11 @@ impl Gatherer<'_> {
         if place.frame == 0 && (size > MAX_SIZE || size > MAX_SIZE / 8 && self.cuts.contains(&pc)) {
             return node(Kind::Jump(Target::Fixed), smallvec![]);
         }
+        let assumptions = self.region.assumptions;
         match effect_of(inst, pc, 0) {
+            _ if assumptions.global_pointer.is_some() && inst.writes() == Some(Reg::GP) => {
+                node(Kind::Interpret, smallvec![self.place(place.after())])
+            }
             Effect::Branch { target, .. } => {
                 let next = smallvec![self.place(place.at(target)), self.place(place.after())];
                 node(Kind::Branch(inst, self.code.outcomes(pc)), next)
@@ -241,7 +253,7 @@ impl Gatherer<'_> {
                 let target = (inst.op == Op::Jal).then_some(target);
                 node(Kind::Plain(inst), smallvec![self.jump(place, inst, target)])
             }
-            Effect::Store { .. } if self.guards_code => {
+            Effect::Store { .. } if assumptions.has_writable_code => {
                 let after = self.place(place.after());
                 let store = self.region.add(pc, Kind::Plain(inst), smallvec![after]);
                 let instead = self.region.add(pc, Kind::Interpret, smallvec![after]);
@@ -253,7 +265,8 @@ impl Gatherer<'_> {
             Effect::System(_) => node(Kind::Interpret, smallvec![self.place(place.after())]),
             _ => {
                 // The two halves of a far call or jump lead to a fixed address.
-                let next = match far_jump(self.code, pc, inst) {
+                let far = far_jump(self.code, pc, inst).filter(|(jalr, _)| jalr.rd != Reg::GP);
+                let next = match far {
                     Some((jalr, target)) => {
                         let next = smallvec![self.jump(place.after(), jalr, Some(target))];
                         self.region.add(place.after().pc, Kind::Plain(jalr), next)

@@ -110,6 +110,11 @@ impl Domain for Terms {
                 0 => left,
                 by => self.add(Operation::Binary(op, left, Constant(by))),
             },
+            // A select becomes a branch, so this lets a divisor stay where it is.
+            _ if let Some(Operation::Select { test, then, otherwise }) = self.operation(right) => {
+                let [then, otherwise] = [then, otherwise].map(|right| self.binary(op, left, right));
+                self.select(test, then, otherwise)
+            }
             _ => self.add(Operation::Binary(op, left, right)),
         }
     }

@@ -30,13 +30,15 @@ fn compare(seed: u64) -> (Outcome, f64) {
     (outcome, (1.0 - interpreted / fast.0.cpu().retired as f64).max(0.0))
 }
 
-/// `RVKIT_SEEDS` asks for more programs.
+/// `RVKIT_SEEDS=A..B` asks for other programs.
 #[test]
 fn the_engines_agree_on_random_programs() {
-    let seeds = std::env::var("RVKIT_SEEDS").map_or(600, |seeds| seeds.parse().unwrap());
-    let results: Vec<_> = (0..seeds).map(compare).collect();
+    let range = std::env::var("RVKIT_SEEDS").unwrap_or("0..600".into());
+    let (first, end) = range.split_once("..").expect("RVKIT_SEEDS is a range");
+    let results: Vec<_> = (first.parse().unwrap()..end.parse().unwrap()).map(compare).collect();
+    let seeds = results.len();
     let faults = results.iter().filter(|(outcome, _)| matches!(outcome, Outcome::Faulted(_)));
-    assert!((seeds / 50..seeds / 2).contains(&(faults.count() as u64)), "some, not most, fault");
+    assert!((seeds / 50..seeds / 2).contains(&faults.count()), "some, not most, fault");
     if cfg!(all(target_os = "linux", target_arch = "x86_64")) {
         let share = results.iter().map(|(_, share)| share).sum::<f64>() / seeds as f64;
         assert!(share > 0.5, "only {share} of the instructions ran translated");

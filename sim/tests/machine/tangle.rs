@@ -197,7 +197,8 @@ impl Writer {
 
     fn rarity(&mut self) {
         let (rd, tp) = (self.reg(), Reg::TP);
-        match self.random.u8(..6) {
+        match self.random.u8(..7) {
+            6 => self.code.push(Inst::i(Op::Xori, Reg::GP, Reg::GP, self.random.i32(0..2))),
             0 => self.code.push(Inst::i(Op::Csrrs, rd, Reg::ZERO, 0xc02)),
             1 => self.code.extend([
                 Inst::i(Op::Addi, Reg::A0, Reg::ZERO, 1),
