@@ -5,6 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use rvkit_isa::Inst;
 
+use crate::interpret::HandlerId;
 use crate::{FaultKind, Memory, Perms};
 
 /// Executable memory is decoded in aligned windows of at most this many bytes.
@@ -21,9 +22,25 @@ pub(crate) struct Code {
 /// A stretch of executable memory.
 pub(crate) struct Window {
     pub start: u32,
-    /// An instruction is decoded when first reached, so `None` also says that it never ran.
-    pub slots: Box<[Option<Inst>]>,
+    pub slots: Box<[Slot]>,
     pub counts: Box<[Counts]>,
+}
+
+/// An instruction is decoded when it is first reached, so an empty slot also says that it never ran.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot {
+    /// This means nothing in an empty slot.
+    pub inst: Inst,
+    pub handler: HandlerId,
+}
+
+impl Slot {
+    const EMPTY: Self = Self { inst: Inst::NOP, handler: HandlerId::UNDECODED };
+
+    #[inline(always)]
+    pub fn get(&self) -> Option<&Inst> {
+        (self.handler != HandlerId::UNDECODED).then_some(&self.inst)
+    }
 }
 
 /// What the interpreter has counted at one instruction.
@@ -56,6 +73,17 @@ impl Window {
         start.wrapping_add((index as u32).rotate_left(2))
     }
 
+    /// Fills a slot or empties it. A handler depends on the next instruction too.
+    fn set(&mut self, index: usize, inst: Option<Inst>) {
+        let op_at = |index: usize| Some(self.slots.get(index)?.get()?.op);
+        let (before, after) = (op_at(index.wrapping_sub(1)), op_at(index + 1));
+        self.slots[index] =
+            inst.map_or(Slot::EMPTY, |inst| Slot { inst, handler: HandlerId::of(inst.op, after) });
+        if let Some(before) = before {
+            self.slots[index - 1].handler = HandlerId::of(before, inst.map(|inst| inst.op));
+        }
+    }
+
     fn end(&self) -> u64 {
         u64::from(self.start) + 4 * self.slots.len() as u64
     }
@@ -76,10 +104,10 @@ impl Code {
             Err(position) => self.open_window(position, pc, memory)?,
         };
         let window = &mut self.windows[position];
-        let slot = &mut window.slots[Window::index(window.start, pc)];
-        if slot.is_none() {
+        let index = Window::index(window.start, pc);
+        if window.slots[index].get().is_none() {
             let word = memory.fetch(pc).map_err(|_| FaultKind::Fetch)?;
-            *slot = Some(Inst::decode(word).ok_or(FaultKind::Illegal { word })?);
+            window.set(index, Some(Inst::decode(word).ok_or(FaultKind::Illegal { word })?));
         }
         Ok((window, &mut self.targets))
     }
@@ -87,7 +115,7 @@ impl Code {
     /// The instruction at `pc`, if it has been reached.
     pub fn get(&self, pc: u32) -> Option<Inst> {
         let window = &self.windows[self.position(pc).ok()?];
-        *window.slots.get(Window::index(window.start, pc))?
+        window.slots.get(Window::index(window.start, pc))?.get().copied()
     }
 
     /// The counts at `pc`, if that lies in a window.
@@ -112,8 +140,10 @@ impl Code {
             let within = |address: u64| address.clamp(start, window.end()) - start;
             let slots = within(span.start) as usize / 4..within(span.end).div_ceil(4) as usize;
             let keep = slots.len() < window.slots.len();
-            any |= window.slots[slots.clone()].iter().any(Option::is_some);
-            window.slots[slots].fill(None);
+            for index in slots {
+                any |= window.slots[index].get().is_some();
+                window.set(index, None);
+            }
             keep
         });
         any
@@ -137,7 +167,7 @@ impl Code {
         let len = (end - u64::from(start)) as usize / 4;
         let window = Window {
             start,
-            slots: vec![None; len].into(),
+            slots: vec![Slot::EMPTY; len].into(),
             counts: vec![Counts::default(); len].into(),
         };
         self.windows.insert(at, window);

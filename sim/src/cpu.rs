@@ -28,8 +28,9 @@ impl Cpu {
     /// Sets a register. A write to `zero` is dropped.
     #[inline(always)]
     pub fn set_reg(&mut self, reg: Reg, value: u32) {
-        self.x[reg.index()] = value;
-        self.x[0] = 0;
+        if reg != Reg::ZERO {
+            self.x[reg.index()] = value;
+        }
     }
 
     /// `x0` to `x31`.

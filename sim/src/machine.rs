@@ -77,7 +77,7 @@ impl Checkpoint {
 /// A loaded program.
 pub struct Machine {
     pub(crate) cpu: Cpu,
-    pub(crate) memory: Memory,
+    pub(crate) memory: Box<Memory>,
     pub(crate) system: System,
     pub(crate) code: Code,
     pub(crate) dialect: Dialect,
@@ -93,7 +93,7 @@ pub struct Machine {
 impl Machine {
     /// Loads `image`, ready to run its first instruction.
     pub fn new(image: &Image, mut system: System) -> Result<Self, LoadError> {
-        let mut memory = image.load();
+        let mut memory = Box::new(image.load());
         let mut cpu = Cpu { pc: image.entry, ..Cpu::default() };
         system.start(image, &mut cpu, &mut memory).map_err(LoadError::Start)?;
         Ok(Self {
@@ -131,7 +131,9 @@ impl Machine {
 
     /// Like [`run`](Self::run), but interprets, and shows `observer` every instruction.
     pub fn run_observed(&mut self, limits: &Limits, observer: &mut impl Observer) -> Outcome {
-        self.run_in_slices(limits, |machine, limit| machine.interpret_slice(limit, observer))
+        self.run_in_slices(limits, |machine, limit| {
+            machine.observe(limit.min(machine.cpu.retired + INTERPRETED_SLICE), observer)
+        })
     }
 
     /// Runs one instruction. Returns `None` if the guest can go on.
@@ -267,13 +269,13 @@ impl Machine {
 
     fn run_slice(&mut self, limit: u64) -> Halt {
         match self.engine {
-            Engine::Interpret => self.interpret_slice(limit, &mut ()),
+            Engine::Interpret => self.interpret_slice(limit),
             Engine::Auto | Engine::Eager(_) => self.translated_slice(limit),
         }
     }
 
-    pub(crate) fn interpret_slice(&mut self, limit: u64, observer: &mut impl Observer) -> Halt {
-        self.interpret(limit.min(self.cpu.retired + INTERPRETED_SLICE), observer, &mut Unprofiled)
+    pub(crate) fn interpret_slice(&mut self, limit: u64) -> Halt {
+        self.interpret(limit.min(self.cpu.retired + INTERPRETED_SLICE), &mut Unprofiled)
     }
 
     /// Drops what was derived from instructions that have since been overwritten or unmapped.

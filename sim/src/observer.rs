@@ -17,12 +17,6 @@ pub trait Observer {
     /// is short, inlined, and branches on the kind of instruction.
     const IS_SPECIALIZED: bool = false;
 
-    /// Whether there is any point in calling the other methods.
-    #[inline(always)]
-    fn is_watching(&self) -> bool {
-        true
-    }
-
     /// Called before `inst` runs. After a break it has not run, and will be offered again.
     #[inline(always)]
     fn before(&mut self, _state: &State<'_>, _inst: Inst) -> ControlFlow<()> {
@@ -101,19 +95,9 @@ pub struct Access {
     pub value: u32,
 }
 
-impl Observer for () {
-    #[inline(always)]
-    fn is_watching(&self) -> bool {
-        false
-    }
-}
+impl Observer for () {}
 
 impl<O: Observer + ?Sized> Observer for &mut O {
-    #[inline(always)]
-    fn is_watching(&self) -> bool {
-        O::is_watching(self)
-    }
-
     #[inline(always)]
     fn before(&mut self, state: &State<'_>, inst: Inst) -> ControlFlow<()> {
         O::before(self, state, inst)

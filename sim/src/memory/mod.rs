@@ -56,9 +56,9 @@ pub struct Memory {
     /// A reservation that memory has had to leave, whose scratch page may still be in use.
     abandoned: Option<Flat>,
     /// Holds only readable pages of the current backing.
-    reads: Box<Tlb>,
+    reads: Tlb,
     /// Holds only writable pages of the current backing that no snapshot shares.
-    writes: Box<Tlb>,
+    writes: Tlb,
     /// Spans every instruction that has been decoded from a writable page.
     writable_code: Range<u64>,
     /// Spans the code that has changed since [`Self::take_changed_code`].
@@ -104,8 +104,8 @@ impl Memory {
             map: PageMap::default(),
             backing: Backing::Sparse(Pages::new()),
             abandoned: None,
-            reads: Box::new(Tlb::new()),
-            writes: Box::new(Tlb::new()),
+            reads: Tlb::new(),
+            writes: Tlb::new(),
             writable_code: 0..0,
             changed_code: 0..0,
             call_writes: Vec::new(),

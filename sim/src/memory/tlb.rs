@@ -27,8 +27,9 @@ impl Tlb {
     pub fn find(&self, address: u32, len: u32) -> Option<*mut u8> {
         // Indexing by the first byte and comparing the last makes a straddling access miss.
         let index = (address / PAGE_SIZE) as usize % ENTRIES;
-        let last_page = address.wrapping_add(len - 1) / PAGE_SIZE;
-        (self.pages[index] == last_page).then(|| self.biases[index].wrapping_add(address as usize))
+        let last_page = (address as usize).wrapping_add(len as usize - 1) / PAGE_SIZE as usize;
+        (self.pages[index] == last_page as u32)
+            .then(|| self.biases[index].wrapping_add(address as usize))
     }
 
     pub fn insert(&mut self, page: u32, host: *mut Page) {

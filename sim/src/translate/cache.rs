@@ -189,35 +189,12 @@ impl Cache {
 
     /// Compiles `region`, and directs all later arrivals at its entry to it.
     pub fn install(&mut self, mut region: Region) -> Result<HostCode, Refused> {
-        let t0 = std::time::Instant::now();
         let function = x86::compile(&mut region, self.arena.origins(), &self.table, self.stubs);
         for (target, link) in function.links {
             self.links.entry(target).or_default().push(link);
         }
         let links = self.links.get(&region.entry).map_or(&[][..], Vec::as_slice);
         let code = self.arena.add(&function.pieces, links)?;
-        if let Ok(dir) = std::env::var("RV_DUMP") {
-            let bytes = &function.pieces[0].bytes;
-            eprintln!(
-                "region {:#x} size {} bytes {} took {:?}",
-                region.entry,
-                region.size(),
-                bytes.len(),
-                t0.elapsed()
-            );
-            if !dir.is_empty() {
-                std::fs::write(format!("{dir}/{:x}-{:x}.bin", region.entry, code.address()), bytes)
-                    .unwrap();
-                use std::io::Write;
-                let mut map = std::fs::OpenOptions::new()
-                    .append(true)
-                    .create(true)
-                    .open(format!("/tmp/perf-{}.map", std::process::id()))
-                    .unwrap();
-                writeln!(map, "{:x} {:x} r_{:x}", code.address(), bytes.len(), region.entry)
-                    .unwrap();
-            }
-        }
         self.table.set(region.entry, code);
         Ok(code)
     }

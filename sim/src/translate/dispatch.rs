@@ -130,7 +130,7 @@ impl Machine {
                 Some(_) => return Next::Unwind,
                 None => {
                     let before = self.cpu.retired;
-                    let halt = self.interpret(self.translator.slice.end, &mut (), &mut heat);
+                    let halt = self.interpret(self.translator.slice.end, &mut heat);
                     self.translator.interpreted += self.cpu.retired - before;
                     self.note_halt(halt);
                 }
@@ -175,7 +175,7 @@ impl Machine {
             self.cpu.retired = until;
             return Next::Unwind;
         }
-        match self.interpret(until, &mut (), &mut Unprofiled) {
+        match self.interpret(until, &mut Unprofiled) {
             Halt::Outcome(Outcome::Faulted(_)) => self.translator.slice.has_faulted = true,
             // Any other halt is at a system call, and no register is left wrong as far as that.
             halt => self.note_halt(halt),
@@ -277,7 +277,7 @@ pub(super) unsafe extern "C" fn step(scratch: *mut Scratch) -> Option<HostCode> 
             if machine.cpu.retired >= machine.translator.slice.limit {
                 return Next::Unwind;
             }
-            let halt = machine.interpret(machine.cpu.retired + 1, &mut (), &mut Unprofiled);
+            let halt = machine.observe(machine.cpu.retired + 1, &mut ());
             machine.note_halt(halt);
             if machine.must_unwind() { Next::Unwind } else { Next::Return }
         })

@@ -135,7 +135,7 @@ impl Machine {
         };
         let end = barrier.saturating_sub(margin).min(now + length);
         if self.translator.is_unavailable || end <= now {
-            return Some(self.interpret_slice(limit, &mut ()));
+            return Some(self.interpret_slice(limit));
         }
         self.dispatch_slice(end, limit)
     }

@@ -55,7 +55,7 @@ impl Heat {
     pub fn new(engine: Engine) -> Self {
         let arrival = match engine {
             Engine::Eager(arrivals) => HOT.div_ceil(arrivals.max(1).into()),
-            _ => super::region::knob("RV_ARR", ARRIVAL.into()) as u16,
+            _ => ARRIVAL,
         };
         Self { arrival, calls: Vec::new(), has_returned: false, owed: arrival }
     }

@@ -15,13 +15,15 @@ use super::profile::JumpKind;
 use super::terms::{Action, Terms};
 use crate::code::Code;
 
-pub(super) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-
 /// Some of the work on a region grows faster than its size.
 const MAX_SIZE: usize = 2000;
 const MAX_INLINE_DEPTH: usize = 4;
+const MAX_INLINED_RECURSION: usize = 1;
+const MAX_INLINED_SIZE: usize = 120;
+/// A call costs little beside a loop, so a callee that has one must be smaller.
+const MAX_INLINED_LOOP_SIZE: usize = 32;
+/// How many instructions all of a region's inlined callees may have.
+const INLINING_BUDGET: usize = 800;
 /// A call that has run fewer times than this is not worth a copy of its callee.
 const MIN_INLINE_CALLS: u16 = 8;
 /// A computed call tests for, and inlines, the callees that take this share of it.
@@ -107,12 +109,6 @@ impl Region {
             pending: VecDeque::new(),
             callees: FxHashMap::default(),
             promised: 0,
-            limits: [
-                knob("RV_TINY", 32),
-                knob("RV_SMALL", 120),
-                knob("RV_BUDGET", 800),
-                knob("RV_REC", 1),
-            ],
         };
         gatherer.place(Place { frame: 0, pc: entry });
         while let Some((id, place)) = gatherer.pending.pop_front() {
@@ -213,7 +209,6 @@ struct Gatherer<'a> {
     callees: FxHashMap<u32, Callee>,
     /// The instructions of all the callees that have been inlined.
     promised: usize,
-    limits: [usize; 4],
 }
 
 impl Gatherer<'_> {
@@ -331,7 +326,6 @@ impl Gatherer<'_> {
 
     /// Starts a copy of `function` for the call at `place`, if that is likely to pay.
     fn inline(&mut self, place: Place, function: u32) -> Option<NodeId> {
-        let [tiny, small, budget, recursion] = self.limits;
         let frames = std::iter::successors(Some(&self.frames[place.frame]), |frame| {
             frame.link.map(|link| &self.frames[link.frame])
         });
@@ -339,14 +333,14 @@ impl Gatherer<'_> {
         let depth = self.frames[place.frame].depth + 1;
         if self.code.outcomes(place.pc)[0] < MIN_INLINE_CALLS
             || depth > MAX_INLINE_DEPTH
-            || copies > recursion
+            || copies > MAX_INLINED_RECURSION
         {
             return None;
         }
-        let room = small.min(budget - self.promised);
+        let room = MAX_INLINED_SIZE.min(INLINING_BUDGET - self.promised);
         let callee =
             *self.callees.entry(function).or_insert_with(|| survey(self.code, function, room));
-        if !(1..=if callee.loops { tiny.min(room) } else { room }).contains(&callee.size) {
+        if !(1..=if callee.loops { MAX_INLINED_LOOP_SIZE.min(room) } else { room }).contains(&callee.size) {
             return None;
         }
         self.promised += callee.size;

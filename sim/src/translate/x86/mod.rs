@@ -18,7 +18,7 @@ use rvkit_isa::{Reg, RegSet};
 
 use super::cache::Table;
 use super::flow::{Distances, Flow, Loop, Needs};
-use super::region::{Kind, NodeId, Region, Target, knob};
+use super::region::{Kind, NodeId, Region, Target};
 pub(super) use abi::{Stubs, stubs};
 use assembler::{Assembler, Condition, Host, Label};
 pub(super) use assembler::{Piece, distance};
@@ -28,6 +28,11 @@ use select::Selector;
 /// A computed jump with more targets than this goes through a table, if they lie close enough.
 const MAX_COMPARED_TARGETS: usize = 3;
 const MAX_JUMP_TABLE_SPAN: u32 = 4 * 4096;
+
+/// Code that only an edge less likely than this needs is kept apart from the function.
+const RARE_EDGE: f32 = 0.005;
+
+const LOOP_ALIGNMENT: usize = 32;
 
 /// Whether this processor has the instructions that the back end uses.
 pub(super) fn is_supported() -> bool {
@@ -76,8 +81,10 @@ pub(super) fn compile(
         frequencies,
     };
     writer.body();
+    writer.detours(|edge| !edge.is_rare);
     writer.asm.continue_at(origins[1]);
-    writer.detours();
+    writer.detours(|_| true);
+    writer.stops_in_loops();
     let links = writer.exits.finish(&mut writer.asm);
     Function { pieces: writer.asm.finish(), links }
 }
@@ -97,6 +104,7 @@ struct Edge {
     to: NodeId,
     is_back: bool,
     frequency: f32,
+    is_rare: bool,
 }
 
 /// A node with several predecessors, once its state is settled.
@@ -136,8 +144,10 @@ impl Writer<'_> {
         }
     }
 
-    fn detours(&mut self) {
-        while let Some(Edge { label, state, to, is_back, .. }) = self.detours.pop() {
+    /// Writes the detours that are `chosen`.
+    fn detours(&mut self, chosen: impl Fn(&Edge) -> bool) {
+        let edges: Vec<_> = self.detours.extract_if(.., |edge| chosen(edge)).collect();
+        for Edge { label, state, to, is_back, .. } in edges {
             self.asm.bind(label);
             if self.is_exit(to) {
                 self.node(to, state);
@@ -145,6 +155,9 @@ impl Writer<'_> {
                 self.jump(&state, to, is_back);
             }
         }
+    }
+
+    fn stops_in_loops(&mut self) {
         let mut headers: Vec<_> = self.loops.keys().copied().collect();
         headers.sort_unstable();
         for header in headers {
@@ -254,7 +267,7 @@ impl Writer<'_> {
         self.settle(id, state);
         self.arrive(state, id, false);
         if self.loops.get(&id).is_some_and(|body| body.is_innermost) {
-            self.asm.align(knob("RV_ALIGN", 32));
+            self.asm.align(LOOP_ALIGNMENT);
         }
         let edges: Vec<_> = self.waiting.extract_if(.., |edge| edge.to == id).collect();
         for edge in edges {
@@ -318,7 +331,9 @@ impl Writer<'_> {
             return self.joins[&to].label;
         }
         let frequency = self.frequencies[from] * node.probability(slot);
-        let edge = Edge { label: self.asm.label(), state: state.clone(), to, is_back, frequency };
+        let is_rare = self.is_exit(to) || node.probability(slot) < RARE_EDGE;
+        let edge =
+            Edge { label: self.asm.label(), state: state.clone(), to, is_back, frequency, is_rare };
         let label = edge.label;
         let is_detour = is_back || self.is_written(to) || self.is_exit(to);
         if is_detour { &mut self.detours } else { &mut self.waiting }.push(edge);

@@ -16,6 +16,9 @@ use crate::translate::flow::{Distances, Loop};
 /// A loop keeps no host register for what it uses less than this often in a turn.
 const RARE_USE: f32 = 0.05;
 
+/// A loop that is short of host registers leaves this many at most to its temporaries.
+const MAX_TEMPORARIES: usize = 2;
+
 /// Where the guest's registers are at one point of translated code.
 #[derive(Clone)]
 pub(super) struct Registers {
@@ -88,7 +91,7 @@ impl Registers {
         // The loop's temporaries need room too.
         let temporaries = (body.written - live).iter().filter(|&reg| is_used(reg)).count();
         let used = candidates.iter().filter(|&&reg| is_used(reg)).count();
-        let room = POOL.len() - temporaries.min(super::knob("RV_TEMPS", 2));
+        let room = POOL.len() - temporaries.min(MAX_TEMPORARIES);
         candidates.truncate(room.min(used.max(POOL.len().saturating_sub(temporaries))));
         let mut header = Self { constants, values: self.values, ..Self::EMPTY };
         // Each goes where a call would want it, or else stays where it is, or else goes anywhere.
