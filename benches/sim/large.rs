@@ -7,7 +7,8 @@ use fastrand::Rng;
 const FUNCTIONS: usize = 2048;
 /// With its call and its return, a function takes 512 bytes.
 const BODY: usize = 126;
-const REGISTERS: [&str; 12] = ["a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7", "t1", "t2", "t3", "t4"];
+const REGISTERS: [&str; 12] =
+    ["a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7", "t1", "t2", "t3", "t4"];
 
 /// Assembly that runs all of the code `rounds` times, and prints four bytes of what it computed.
 pub fn program(rounds: u32) -> String {

@@ -2,36 +2,36 @@
 //!
 //! `cargo bench --bench sim -- [PART]...`, where a part is `kernels`, `large`, `start`, `spike` or
 //! a folder. A folder holds `NAME.elf` files, each perhaps with a host build `NAME.native`. With no
-//! part, the first four run. `RVKIT` names another rvkit binary.
+//! part, the first four run.
 //!
 //! It needs qemu-riscv32, gcc for RISC-V and for the host, GNU time, and for one part Spike.
 
 mod large;
+#[path = "../support/mod.rs"]
+mod support;
 
-use std::error::Error;
-use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use support::{Result, arguments, files_in, geometric_mean, race, stem, succeed};
 
+const RVKIT: &str = env!("CARGO_BIN_EXE_rvkit");
 const QEMU: &str = "qemu-riscv32";
-const GCC: [&str; 5] = ["riscv64-unknown-elf-gcc", "-march=rv32im", "-mabi=ilp32", "-O2", "-ffreestanding"];
+const GCC: [&str; 5] =
+    ["riscv64-unknown-elf-gcc", "-march=rv32im", "-mabi=ilp32", "-O2", "-ffreestanding"];
 const SPIKE: [&str; 2] = ["spike", "--isa=rv32im_zicclsm"];
 const KERNELS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/sim/programs");
 
 fn main() -> Result<()> {
-    let mut parts: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    let mut parts: Vec<_> = arguments().collect();
     if parts.is_empty() {
         parts = ["kernels", "large", "start", "spike"].map(String::from).into();
     }
-    let rvkit = std::env::var("RVKIT").unwrap_or(env!("CARGO_BIN_EXE_rvkit").into());
     for part in parts {
         println!("\n{part}");
         let scratch = tempfile::tempdir()?;
-        let bench = Bench { rvkit: &rvkit, scratch: scratch.path() };
+        let bench = Bench { scratch: scratch.path() };
         match part.as_str() {
             "kernels" => bench.kernels()?,
             "large" => bench.large()?,
@@ -44,7 +44,6 @@ fn main() -> Result<()> {
 }
 
 struct Bench<'a> {
-    rvkit: &'a str,
     scratch: &'a Path,
 }
 
@@ -62,25 +61,36 @@ impl Bench<'_> {
     fn kernels(&self) -> Result<()> {
         for source in files_in(Path::new(KERNELS), "c")? {
             let [elf, native] = ["elf", "native"].map(|kind| self.beside(&source, kind));
-            succeed(command!(GCC, "-nostdlib", "-static", &source, "-lgcc", "-o", &elf))?;
-            succeed(command!(["gcc", "-O2"], &source, "-o", &native))?;
+            succeed(&mut command!(GCC, "-nostdlib", "-static", &source, "-lgcc", "-o", &elf))?;
+            succeed(&mut command!(["gcc", "-O2"], &source, "-o", &native))?;
         }
         self.folder(self.scratch)
     }
 
     fn folder(&self, folder: &Path) -> Result<()> {
-        println!("{:16} {:>9} {:>9} {:>9} {:>9} {:>9}", "", "rvkit", "QEMU", "native", "x QEMU", "/ native");
+        println!(
+            "{:16} {:>9} {:>9} {:>9} {:>9} {:>9}",
+            "", "rvkit", "QEMU", "native", "x QEMU", "/ native"
+        );
         let (mut speedups, mut slowdowns) = (Vec::new(), Vec::new());
         for elf in files_in(folder, "elf")? {
-            let [ours, qemu] = race(3, [command!([self.rvkit, "run"], &elf), command!([QEMU], &elf)])?;
+            let [ours, qemu] = race(3, [command!([RVKIT, "run"], &elf), command!([QEMU], &elf)])?;
             speedups.push(qemu / ours);
             let native = elf.with_extension("native");
-            let native = if native.exists() { race(3, [Command::new(native)])?[0] } else { f64::NAN };
+            let native =
+                if native.exists() { race(3, [Command::new(native)])?[0] } else { f64::NAN };
             slowdowns.extend(Some(ours / native).filter(|ratio| ratio.is_finite()));
             let (name, speedup, slowdown) = (stem(&elf), qemu / ours, ours / native);
-            println!("{name:16} {ours:7.3} s {qemu:7.3} s {native:7.3} s {speedup:9.2} {slowdown:9.2}");
+            println!(
+                "{name:16} {ours:7.3} s {qemu:7.3} s {native:7.3} s {speedup:9.2} {slowdown:9.2}"
+            );
         }
-        println!("{:46} {:9.2} {:9.2}", "geometric mean", mean(&speedups), mean(&slowdowns));
+        println!(
+            "{:46} {:9.2} {:9.2}",
+            "geometric mean",
+            geometric_mean(&speedups),
+            geometric_mean(&slowdowns)
+        );
         Ok(())
     }
 
@@ -88,19 +98,25 @@ impl Bench<'_> {
         for rounds in [50, 500, 5_000, 50_000] {
             let elf = self.build("large", &large::program(rounds))?;
             let runs = if rounds > 5_000 { 1 } else { 3 };
-            let [ours, qemu] = race(runs, [command!([self.rvkit, "run"], &elf), command!([QEMU], &elf)])?;
-            println!("a megabyte {rounds:6} times: {ours:6.3} s, QEMU {qemu:6.3} s: {:.2} times as fast", qemu / ours);
+            let [ours, qemu] =
+                race(runs, [command!([RVKIT, "run"], &elf), command!([QEMU], &elf)])?;
+            println!(
+                "a megabyte {rounds:6} times: {ours:6.3} s, QEMU {qemu:6.3} s: {:.2} times as fast",
+                qemu / ours
+            );
         }
         Ok(())
     }
 
     fn start(&self) -> Result<()> {
         let elf = self.build("empty", ".globl _start\n_start: li a0, 0\nli a7, 93\necall\n")?;
-        let [ours, qemu] = race(200, [command!([self.rvkit, "run"], &elf), command!([QEMU], &elf)])?;
-        let peak = command!(["time", "-f", "%M", self.rvkit, "run"], &elf).output()?.stderr;
+        let [ours, qemu] = race(200, [command!([RVKIT, "run"], &elf), command!([QEMU], &elf)])?;
+        let peak = command!(["time", "-f", "%M", RVKIT, "run"], &elf).output()?.stderr;
         let mebibytes = String::from_utf8(peak)?.trim().parse::<f64>()? / 1024.0;
         let (share, ours, qemu) = (ours / qemu, 1e3 * ours, 1e3 * qemu);
-        println!("an empty program: {ours:.2} ms, QEMU {qemu:.2} ms: {share:.2} of its time, in {mebibytes:.1} MiB");
+        println!(
+            "an empty program: {ours:.2} ms, QEMU {qemu:.2} ms: {share:.2} of its time, in {mebibytes:.1} MiB"
+        );
         Ok(())
     }
 
@@ -108,19 +124,28 @@ impl Bench<'_> {
     fn spike(&self) -> Result<()> {
         let mut speedups = Vec::new();
         // Spike's proxy is slow to serve a call, which would flatter rvkit.
-        for source in files_in(Path::new(KERNELS), "c")?.iter().filter(|path| stem(path) != "writes") {
+        for source in
+            files_in(Path::new(KERNELS), "c")?.iter().filter(|path| stem(path) != "writes")
+        {
             let elf = self.build_bare(source, 20)?;
-            let interpret = command!([self.rvkit, "run", "--engine", "interpret"], &elf);
+            let interpret = command!([RVKIT, "run", "--engine", "interpret"], &elf);
             let [ours, spike] = race(2, [interpret, command!(SPIKE, &elf)])?;
             speedups.push(spike / ours);
-            println!("{:16} {ours:6.3} s, Spike {spike:6.3} s: {:.2} times as fast", stem(source), spike / ours);
+            println!(
+                "{:16} {ours:6.3} s, Spike {spike:6.3} s: {:.2} times as fast",
+                stem(source),
+                spike / ours
+            );
         }
-        println!("the interpreter is {:.2} times as fast, by geometric mean", mean(&speedups));
+        println!(
+            "the interpreter is {:.2} times as fast, by geometric mean",
+            geometric_mean(&speedups)
+        );
 
         let elf = self.build_bare(&Path::new(KERNELS).join("switch.c"), 1)?;
         let log = self.scratch.join("log");
         let logged = command!(SPIKE, "--log-commits", format!("--log={}", log.display()), &elf);
-        let [ours, spike] = race(1, [command!([self.rvkit, "run", "--trace"], &log, &elf), logged])?;
+        let [ours, spike] = race(1, [command!([RVKIT, "run", "--trace"], &log, &elf), logged])?;
         println!("--trace: {ours:.3} s, Spike {spike:.3} s: {:.1} times as fast", spike / ours);
         Ok(())
     }
@@ -128,15 +153,21 @@ impl Bench<'_> {
     fn build(&self, name: &str, assembly: &str) -> Result<PathBuf> {
         let [source, elf] = ["s", "elf"].map(|kind| self.beside(Path::new(name), kind));
         fs::write(&source, assembly)?;
-        succeed(command!([self.rvkit, "build"], &source, "-o", &elf))?;
+        succeed(&mut command!([RVKIT, "build"], &source, "-o", &elf))?;
         Ok(elf)
     }
 
     fn build_bare(&self, source: &Path, percent: u32) -> Result<PathBuf> {
         let [object, elf] = ["o", "elf"].map(|kind| self.beside(source, kind));
-        succeed(command!(GCC, format!("-DPERCENT={percent}"), "-c", source, "-o", &object))?;
-        let libgcc = String::from_utf8(succeed(command!(GCC, "-print-libgcc-file-name"))?)?;
-        succeed(command!([self.rvkit, "build", "--target", "bare"], &object, libgcc.trim(), "-o", &elf))?;
+        succeed(&mut command!(GCC, format!("-DPERCENT={percent}"), "-c", source, "-o", &object))?;
+        let libgcc = String::from_utf8(succeed(&mut command!(GCC, "-print-libgcc-file-name"))?)?;
+        succeed(&mut command!(
+            [RVKIT, "build", "--target", "bare"],
+            &object,
+            libgcc.trim(),
+            "-o",
+            &elf
+        ))?;
         Ok(elf)
     }
 
@@ -144,48 +175,4 @@ impl Bench<'_> {
     fn beside(&self, source: &Path, extension: &str) -> PathBuf {
         self.scratch.join(stem(source)).with_extension(extension)
     }
-}
-
-/// Each command's best time in seconds, over `runs` turns about. All must print the same.
-fn race<const N: usize>(runs: usize, mut commands: [Command; N]) -> Result<[f64; N]> {
-    let mut best = [f64::INFINITY; N];
-    let mut expected = None;
-    for _ in 0..runs {
-        for (command, best) in commands.iter_mut().zip(&mut best) {
-            let start = Instant::now();
-            let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
-            *best = best.min(start.elapsed().as_secs_f64());
-            let result = (output.status, output.stdout);
-            if *expected.get_or_insert_with(|| result.clone()) != result {
-                return Err(format!("{command:?} gives another result than its peer").into());
-            }
-        }
-    }
-    Ok(best)
-}
-
-/// The standard output of a command that must succeed.
-fn succeed(mut command: Command) -> Result<Vec<u8>> {
-    let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
-    if !output.status.success() {
-        return Err(format!("{command:?}:\n{}", String::from_utf8_lossy(&output.stderr)).into());
-    }
-    Ok(output.stdout)
-}
-
-fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    let entries = fs::read_dir(folder).map_err(|error| format!("{}: {error}", folder.display()))?;
-    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension() == Some(OsStr::new(extension)));
-    paths.sort();
-    Ok(paths)
-}
-
-fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// The geometric mean.
-fn mean(ratios: &[f64]) -> f64 {
-    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }

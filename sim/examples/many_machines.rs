@@ -47,7 +47,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     std::thread::scope(|scope| {
         for start in [0, 6, 27, 97] {
-            let mut machine = Machine::new(&image, System::new(Options::default(), Streams::null()))?;
+            let mut machine =
+                Machine::new(&image, System::new(Options::default(), Streams::null()))?;
             machine.set_reg(Reg::A0, start);
             scope.spawn(move || println!("{start:3}: {}", examine(&mut machine)));
         }
@@ -66,5 +67,8 @@ fn examine(machine: &mut Machine) -> String {
     machine.step();
     let mut multiplications = Multiplications::default();
     machine.run_observed(&limits, &mut multiplications);
-    format!("{outcome}; {length} steps, {} of them odd, in {retired} instructions", multiplications.0)
+    format!(
+        "{outcome}; {length} steps, {} of them odd, in {retired} instructions",
+        multiplications.0
+    )
 }

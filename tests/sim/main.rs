@@ -17,7 +17,8 @@ const KERNELS: &str = "benches/sim/programs";
 
 fn main() -> ExitCode {
     let entries = fs::read_dir(KERNELS).expect("tests run in the project's root").flatten();
-    let sources = entries.map(|entry| entry.path()).filter(|path| path.extension() == Some("c".as_ref()));
+    let sources =
+        entries.map(|entry| entry.path()).filter(|path| path.extension() == Some("c".as_ref()));
     let mut trials: Vec<_> = sources
         .map(|source| {
             let name = format!("c::{}", source.file_stem().unwrap_or_default().display());
@@ -38,7 +39,8 @@ fn main() -> ExitCode {
 fn compile(source: &Path, flags: &str, folder: &Path) -> Result<PathBuf, Failed> {
     let elf = folder.join("program");
     let mut gcc = Command::new(GCC);
-    gcc.args(["-O2", "-ffreestanding", "-nostdlib", "-static", "-DPERCENT=1"]).args(flags.split(' '));
+    gcc.args(["-O2", "-ffreestanding", "-nostdlib", "-static", "-DPERCENT=1"])
+        .args(flags.split(' '));
     stdout(gcc.arg(source).args(["-lgcc", "-o"]).arg(&elf))?;
     Ok(elf)
 }
@@ -47,14 +49,21 @@ fn compile(source: &Path, flags: &str, folder: &Path) -> Result<PathBuf, Failed>
 fn agrees_with_qemu(source: &Path) -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
     // With `-N` the text is writable, and shares a page with the data.
-    for flags in ["-march=rv32im -mabi=ilp32", "-march=rv32im -mabi=ilp32 -Os -msave-restore -Wl,-N"] {
+    for flags in
+        ["-march=rv32im -mabi=ilp32", "-march=rv32im -mabi=ilp32 -Os -msave-restore -Wl,-N"]
+    {
         let elf = compile(source, flags, folder.path())?;
         let expected = output(Command::new(QEMU).arg(&elf), b"")?;
         let stats = folder.path().join("stats.json");
         let mut reports = Vec::new();
         for engine in ["auto", "interpret"] {
-            let found = output(rvkit(["run", "--engine", engine, "--stats"]).arg(&stats).arg(&elf), b"")?;
-            assert!(found == expected, "{flags}, {engine}: {}", String::from_utf8_lossy(&found.stderr));
+            let found =
+                output(rvkit(["run", "--engine", engine, "--stats"]).arg(&stats).arg(&elf), b"")?;
+            assert!(
+                found == expected,
+                "{flags}, {engine}: {}",
+                String::from_utf8_lossy(&found.stderr)
+            );
             reports.push(fs::read_to_string(&stats)?);
         }
         assert_eq!(reports[0], reports[1], "{flags}");
@@ -64,12 +73,15 @@ fn agrees_with_qemu(source: &Path) -> Result<(), Failed> {
 
 fn runs_with_little_address_space() -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
-    let elf = compile(&Path::new(KERNELS).join("switch.c"), "-march=rv32im -mabi=ilp32", folder.path())?;
+    let elf =
+        compile(&Path::new(KERNELS).join("switch.c"), "-march=rv32im -mabi=ilp32", folder.path())?;
     let expected = stdout(rvkit(["run"]).arg(&elf))?;
     // The first has no room for guest memory, and the second none for the translator's table.
     for kibibytes in [200_000, 6_000_000] {
         let script = format!("ulimit -v {kibibytes} && exec \"$0\" run \"$1\"");
-        let found = stdout(Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_rvkit")]).arg(&elf))?;
+        let found = stdout(
+            Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_rvkit")]).arg(&elf),
+        )?;
         assert_eq!(found, expected);
     }
     Ok(())
@@ -95,15 +107,20 @@ fn refusals_name_the_flags() -> Result<(), Failed> {
 /// Spike's lines for user mode are ours, but for the calls, which trap there and so are not logged.
 fn the_trace_is_spikes() -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
-    let [source, elf, ours, theirs] = ["a.s", "a.elf", "ours", "theirs"].map(|name| folder.path().join(name));
+    let [source, elf, ours, theirs] =
+        ["a.s", "a.elf", "ours", "theirs"].map(|name| folder.path().join(name));
     for seed in 0..4 {
         fs::write(&source, random_program::generate(seed))?;
         stdout(rvkit(["build", "--target", "bare"]).arg(&source).arg("-o").arg(&elf))?;
         output(rvkit(["run", "--trace"]).arg(&ours).arg(&elf), b"")?;
         let log = format!("--log={}", theirs.display());
-        output(Command::new("spike").args(["--isa=rv32im_zicclsm", "--log-commits", &log]).arg(&elf), b"")?;
+        output(
+            Command::new("spike").args(["--isa=rv32im_zicclsm", "--log-commits", &log]).arg(&elf),
+            b"",
+        )?;
         let (ours, theirs) = (fs::read_to_string(&ours)?, fs::read_to_string(&theirs)?);
-        let theirs: Vec<_> = theirs.lines().filter(|line| line.starts_with("core   0: 0 ")).collect();
+        let theirs: Vec<_> =
+            theirs.lines().filter(|line| line.starts_with("core   0: 0 ")).collect();
         let ours: Vec<_> = ours.lines().filter(|line| !line.contains("(0x00000073)")).collect();
         assert!(theirs.len() > 50 && ours.len() >= theirs.len(), "seed {seed}");
         // The two come through the boot stub by different ways.

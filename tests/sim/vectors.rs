@@ -25,7 +25,10 @@ pub fn agree_with_qemu() -> Result<(), Failed> {
         let cpu = format!("rv32,v=true,vext_spec=v1.0,vlen={vlen}");
         let expected = output(Command::new(QEMU).args(["-cpu", &cpu]).arg(&elf), b"")?;
         let found = output(rvkit(["run", "--vlen", vlen]).arg(&elf), b"")?;
-        assert!(expected.status.success() && expected.stdout.len() == 8 * DATA_WORDS, "seed {seed}");
+        assert!(
+            expected.status.success() && expected.stdout.len() == 8 * DATA_WORDS,
+            "seed {seed}"
+        );
         assert!(found == expected, "seed {seed}: {}", String::from_utf8_lossy(&found.stderr));
     }
     Ok(())
@@ -40,7 +43,8 @@ fn generate(seed: u64) -> String {
         writeln!(text, ".word {}", value(&mut random)).unwrap();
     }
     let turns = if seed.is_multiple_of(4) { 2000 } else { 1 };
-    writeln!(text, "saved: .zero {}\n.text\n.globl _start\n_start: li s1, {turns}", 4 * DATA_WORDS).unwrap();
+    writeln!(text, "saved: .zero {}\n.text\n.globl _start\n_start: li s1, {turns}", 4 * DATA_WORDS)
+        .unwrap();
     text += &move_all_registers("vle32.v", "data");
     text += "turn:\n";
     for _ in 0..8 {
@@ -48,7 +52,13 @@ fn generate(seed: u64) -> String {
         for reg in &SCALARS[1..] {
             writeln!(text, "li {reg}, {}", value(&mut random)).unwrap();
         }
-        writeln!(text, "la a1, data + {}\nli a2, {}", 4 * random.u32(..128), random.u32(..40 * group)).unwrap();
+        writeln!(
+            text,
+            "la a1, data + {}\nli a2, {}",
+            4 * random.u32(..128),
+            random.u32(..40 * group)
+        )
+        .unwrap();
         match random.u8(..4) {
             0 => writeln!(text, "vsetivli t1, {}, e32, m{group}, tu, mu", random.u8(..32)),
             1 => writeln!(text, "vsetvli t1, zero, e32, m{group}, ta, ma"),
@@ -62,12 +72,18 @@ fn generate(seed: u64) -> String {
     }
     text += "addi s1, s1, -1\nbnez s1, turn\n";
     text += &move_all_registers("vse32.v", "saved");
-    text + &format!("li a0, 1\nla a1, data\nli a2, {}\nli a7, 64\necall\nli a0, 0\nli a7, 93\necall\n", 8 * DATA_WORDS)
+    text + &format!(
+        "li a0, 1\nla a1, data\nli a2, {}\nli a7, 64\necall\nli a0, 0\nli a7, 93\necall\n",
+        8 * DATA_WORDS
+    )
 }
 
 fn move_all_registers(mnemonic: &str, label: &str) -> String {
     let groups = [0, 8, 16, 24].map(|first| format!("{mnemonic} v{first}, (a1)\nadd a1, a1, t1\n"));
-    format!("la a1, {label}\nvsetvli t1, zero, e32, m8, tu, mu\nslli t1, t1, 2\n{}", groups.concat())
+    format!(
+        "la a1, {label}\nvsetvli t1, zero, e32, m8, tu, mu\nslli t1, t1, 2\n{}",
+        groups.concat()
+    )
 }
 
 /// Any vector instruction but `vsetvli`, with registers that suit groups of `group`.
@@ -80,7 +96,8 @@ fn instruction(random: &mut Rng, group: u32) -> Inst {
         let vector = Reg::new(group * random.u32(reads_mask.into()..32 / group));
         let scalar = SCALARS[random.usize(..SCALARS.len())];
         match (operand, operand.immediates()) {
-            (Operand::Vd, _) if inst.op.vector_shape() == Some(Shape::Compare) && random.bool() => {}
+            (Operand::Vd, _) if inst.op.vector_shape() == Some(Shape::Compare) && random.bool() => {
+            }
             (Operand::Vd, _) => inst.rd = vector,
             (Operand::Vs1, _) => inst.rs1 = vector,
             (Operand::Vs2, _) => inst.rs2 = vector,

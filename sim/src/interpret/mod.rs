@@ -106,19 +106,38 @@ impl Machine {
             };
             observer.before(&State { cpu, memory, system }, *inst).map_break(stopped)?;
             let (operands, old) = ([cpu.reg(inst.rs1), cpu.reg(inst.rs2)], cpu.reg(inst.rd));
-            let shown = dispatch::<O, _>(inst, pc, cpu, memory, #[inline(always)] |op, did, cpu, memory| {
-                let (next, access) = match did {
-                    Did::Transfer(to) => (to, None),
-                    Did::Access(access) => (pc.wrapping_add(4), Some(access)),
-                    Did::Nothing | Did::FallThrough => (pc.wrapping_add(4), None),
-                };
-                (cpu.pc, cpu.retired) = (next, cpu.retired + 1);
-                let (inst, call_writes) = (Inst { op, ..*inst }, &[][..]);
-                let write = inst.writes().map(|reg| RegisterWrite { reg, old, new: cpu.reg(reg) });
-                let step = Step { pc, inst, operands, write, access, call_writes, cpu, memory, system };
-                let changes_code = access.is_some_and(|it| it.store && memory.code_has_changed());
-                (observer.retired(&step), next, changes_code)
-            });
+            let shown = dispatch::<O, _>(
+                inst,
+                pc,
+                cpu,
+                memory,
+                #[inline(always)]
+                |op, did, cpu, memory| {
+                    let (next, access) = match did {
+                        Did::Transfer(to) => (to, None),
+                        Did::Access(access) => (pc.wrapping_add(4), Some(access)),
+                        Did::Nothing | Did::FallThrough => (pc.wrapping_add(4), None),
+                    };
+                    (cpu.pc, cpu.retired) = (next, cpu.retired + 1);
+                    let (inst, call_writes) = (Inst { op, ..*inst }, &[][..]);
+                    let write =
+                        inst.writes().map(|reg| RegisterWrite { reg, old, new: cpu.reg(reg) });
+                    let step = Step {
+                        pc,
+                        inst,
+                        operands,
+                        write,
+                        access,
+                        call_writes,
+                        cpu,
+                        memory,
+                        system,
+                    };
+                    let changes_code =
+                        access.is_some_and(|it| it.store && memory.code_has_changed());
+                    (observer.retired(&step), next, changes_code)
+                },
+            );
             let (flow, next, changes_code) = match shown {
                 Ok(shown) => shown,
                 Err(undone) => break (*inst, undone),

@@ -20,7 +20,8 @@ struct Facts {
 impl Facts {
     /// What holds wherever control comes from other code.
     fn on_entry(global_pointer: Option<u32>) -> Self {
-        let mut facts = Self { known: RegSet::EMPTY.with(Reg::ZERO), values: [0; 32], target: None };
+        let mut facts =
+            Self { known: RegSet::EMPTY.with(Reg::ZERO), values: [0; 32], target: None };
         if let Some(value) = global_pointer {
             facts.known = facts.known.with(Reg::GP);
             facts.values[Reg::GP.index()] = value;

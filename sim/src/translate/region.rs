@@ -99,7 +99,12 @@ pub(super) enum Kind {
 
 impl Region {
     /// `cuts` are the frontiers of earlier regions.
-    pub fn gather(code: &Code, entry: u32, cuts: &FxHashSet<u32>, assumptions: Assumptions) -> Self {
+    pub fn gather(
+        code: &Code,
+        entry: u32,
+        cuts: &FxHashSet<u32>,
+        assumptions: Assumptions,
+    ) -> Self {
         let mut gatherer = Gatherer {
             code,
             cuts,
@@ -340,7 +345,9 @@ impl Gatherer<'_> {
         let room = MAX_INLINED_SIZE.min(INLINING_BUDGET - self.promised);
         let callee =
             *self.callees.entry(function).or_insert_with(|| survey(self.code, function, room));
-        if !(1..=if callee.loops { MAX_INLINED_LOOP_SIZE.min(room) } else { room }).contains(&callee.size) {
+        if !(1..=if callee.loops { MAX_INLINED_LOOP_SIZE.min(room) } else { room })
+            .contains(&callee.size)
+        {
             return None;
         }
         self.promised += callee.size;

@@ -83,5 +83,8 @@ fn a_plain_run_can_seek_back() {
     assert_eq!(machine.run(&Limits::default()), Outcome::Exited(0));
     machine.seek(3_000_000);
     assert_eq!(machine.cpu(), &midway);
-    assert_eq!((machine.run(&Limits::default()), output.take()), (Outcome::Exited(0), b"abc".into()));
+    assert_eq!(
+        (machine.run(&Limits::default()), output.take()),
+        (Outcome::Exited(0), b"abc".into())
+    );
 }

@@ -34,7 +34,10 @@ fn division_is_exact_by_constants_and_by_registers() {
     let values = [0, 1, -1, 2, -2, 3, 7, -7, 10, 641, 1 << 30, i32::MAX, i32::MIN, i32::MIN + 1];
     let mut text = String::from("li s1, 3\n again:\n");
     for (index, divisor) in values.iter().enumerate() {
-        text += &format!("la s2, values; la s3, end; 1: lw a1, 0(s2); li a2, {divisor}; lw a3, values + {}\n", 4 * index);
+        text += &format!(
+            "la s2, values; la s3, end; 1: lw a1, 0(s2); li a2, {divisor}; lw a3, values + {}\n",
+            4 * index
+        );
         for op in ["div", "divu", "rem", "remu"] {
             text += &format!("{op} t1, a1, a2; {op} t2, a1, a3; bne t1, t2, wrong\n");
             text += "slli t2, a0, 5; add a0, a0, t2; add a0, a0, t1\n";
@@ -42,7 +45,9 @@ fn division_is_exact_by_constants_and_by_registers() {
         text += "addi s2, s2, 4; bne s2, s3, 1b\n";
     }
     let words = values.map(|value| value.to_string()).join(", ");
-    text += &format!("addi s1, s1, -1; bnez s1, again; {EXIT}\n wrong: unimp\n.data\n values: .word {words}\n end:");
+    text += &format!(
+        "addi s1, s1, -1; bnez s1, again; {EXIT}\n wrong: unimp\n.data\n values: .word {words}\n end:"
+    );
     let mut expected = 0_i32;
     for (b, a) in (0..3).flat_map(|_| values).flat_map(|b| values.map(|a| (b, a))) {
         let (ua, ub) = (a as u32, b as u32);
@@ -139,7 +144,10 @@ fn a_late_fault_is_exact_and_repeats_no_input_or_output() {
         .data; buffer: .word 0";
     let input: Vec<u8> = (0..=255).collect();
     let (outcome, machine, output) = run_everywhere(&assemble(text), &input);
-    assert!(matches!(outcome, Outcome::Faulted(Fault { kind: FaultKind::Load { address: 0 }, .. })));
+    assert!(matches!(
+        outcome,
+        Outcome::Faulted(Fault { kind: FaultKind::Load { address: 0 }, .. })
+    ));
     assert_eq!((&output[..256], output.len(), machine.cpu().reg(Reg::T1)), (&input[..], 257, 500));
 }
 
@@ -175,7 +183,10 @@ fn a_timeout_or_an_interrupt_ends_an_endless_loop() {
     for engine in ENGINES {
         let (mut machine, _) = start(&image, engine, b"");
         let timeout = Some(Duration::from_millis(10));
-        assert_eq!(machine.run(&Limits { timeout, ..Limits::default() }), Outcome::Limit(Limit::Time));
+        assert_eq!(
+            machine.run(&Limits { timeout, ..Limits::default() }),
+            Outcome::Limit(Limit::Time)
+        );
         let interrupt = Some(Arc::new(AtomicBool::new(true)));
         assert_eq!(machine.run(&Limits { interrupt, ..Limits::default() }), Outcome::Interrupted);
     }
@@ -194,7 +205,11 @@ fn machines_fault_side_by_side_on_many_threads() {
 #[test]
 fn the_trace_has_spikes_form() {
     let mut code = Vec::from(load_constant(Reg::A0, 0x80_0abc));
-    code.extend([Inst::store(Op::Sh, Reg::A0, Reg::A0, 0), Inst::i(Op::Lb, Reg::T0, Reg::A0, 0), Inst::NOP]);
+    code.extend([
+        Inst::store(Op::Sh, Reg::A0, Reg::A0, 0),
+        Inst::i(Op::Lb, Reg::T0, Reg::A0, 0),
+        Inst::NOP,
+    ]);
     let (mut machine, _) = start(&Image::parse(elf(&code, false)).unwrap(), Engine::Auto, b"");
     let mut trace = Trace::new(Vec::new());
     machine.run_observed(&Limits::default(), &mut trace);
