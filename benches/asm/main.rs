@@ -3,25 +3,23 @@
 //! `cargo bench --bench asm [-- FILE.s...]` takes the given files, or else generated ones of a
 //! hundred to a million lines.
 
-use std::error::Error;
+#[path = "../support/mod.rs"]
+mod support;
+
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 use fastrand::Rng;
+use support::{Result, arguments, fastest, stem, succeed};
 
 const RUNS: usize = 3;
 const FUNCTION_LINES: usize = 40;
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let mut files: Vec<PathBuf> = std::env::args()
-        .skip(1)
-        .filter(|word| !word.starts_with("--"))
-        .map(PathBuf::from)
-        .collect();
+    let mut files: Vec<PathBuf> = arguments().map(PathBuf::from).collect();
     if files.is_empty() {
         for lines in [100, 10_000, 100_000, 1_000_000] {
             let path = folder.path().join(format!("{lines}-lines.s"));
@@ -31,33 +29,22 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let (object, executable) = (folder.path().join("a.o"), folder.path().join("a.out"));
     let time = |tool: &str, flags: &str, input: &Path, output: &Path| {
-        fastest(Command::new(tool).args(flags.split(' ')).arg(input).arg("-o").arg(output))
+        let mut command = Command::new(tool);
+        command.args(flags.split(' ')).arg(input).arg("-o").arg(output);
+        fastest(RUNS, || succeed(&mut command)).map(|(seconds, _)| seconds * 1000.0)
     };
-    println!("{:24}{:>12}{:>12}{:>8}", "file", "rvkit", "as + ld", "ratio");
+    println!("{:24}{:>12}{:>12}{:>8}", "file", "rvkit ms", "as + ld ms", "ratio");
     for file in &files {
         let ours = time(env!("CARGO_BIN_EXE_rvkit"), "build", file, &executable)?;
         let theirs = time("riscv64-unknown-elf-as", "-march=rv32im -mno-relax", file, &object)?
             + time("riscv64-unknown-elf-ld", "-m elf32lriscv --no-relax", &object, &executable)?;
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        println!("{name:24}{ours:>12.1?}{theirs:>12.1?}{:>8.1}", theirs.div_duration_f64(ours));
+        println!("{:24}{ours:>12.1}{theirs:>12.1}{:>8.1}", stem(file), theirs / ours);
     }
     Ok(())
 }
 
-fn fastest(command: &mut Command) -> Result<Duration, Box<dyn Error>> {
-    let mut best = Duration::MAX;
-    for _ in 0..RUNS {
-        let start = Instant::now();
-        if !command.status().map_err(|error| format!("{command:?}: {error}"))?.success() {
-            return Err(format!("{command:?} failed").into());
-        }
-        best = best.min(start.elapsed());
-    }
-    Ok(best)
-}
-
 /// About `lines` lines of functions that call each other, each with a table and a string.
-fn program(lines: usize) -> Result<String, std::fmt::Error> {
+fn program(lines: usize) -> Result<String> {
     let (mut rng, functions) = (Rng::with_seed(1), lines / FUNCTION_LINES);
     let mut text = ".globl _start\n_start: li a0, 0\n    li a7, 93\n    ecall\n".to_owned();
     for function in 0..functions {

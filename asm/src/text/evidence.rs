@@ -51,7 +51,8 @@ struct Load {
 #[derive(Default)]
 struct Scan {
     evidence: Evidence,
-    constants: FxHashMap<Vec<u8>, u64>,
+    /// Each equated name, with its value if that is a plain number.
+    constants: FxHashMap<Vec<u8>, Option<u64>>,
     macros: FxHashSet<Vec<u8>>,
     a7_loads: Vec<Load>,
     a0_loads: Vec<Load>,
@@ -75,7 +76,8 @@ pub(super) fn collect(files: &mut Files, units: &[FileId]) -> Evidence {
         }
     }
     let appears = |word: &[u8]| texts.iter().any(|text| memchr::memmem::find(text, word).is_some());
-    let label = scan.named_immediate.take().map(|name| [&name[..], b":"].concat());
+    let name = scan.named_immediate.take().filter(|name| !scan.constants.contains_key(name));
+    let label = name.map(|name| [&name[..], b":"].concat());
     if scan.semicolon_comments > 0 || label.is_some_and(|label| appears(&label)) {
         scan.evidence.hints.insert(Riscemu);
     } else if scan.semicolon_comments < 0 {
@@ -233,15 +235,13 @@ impl Scan {
         }
     }
 
-    /// Notes `name [","] number`.
+    /// Notes `name [","] value`.
     fn constant(&mut self, mut cursor: Cursor) {
         cursor.skip_space();
         let name = cursor.word();
         cursor.eat(b'=');
         cursor.skip_separator();
-        if let Some(number) = parse_number(cursor.skip_statement()) {
-            self.constants.insert(name.to_vec(), number);
-        }
+        self.constants.insert(name.to_vec(), parse_number(cursor.skip_statement()));
     }
 
     /// Says whether this is an `ecall`.
@@ -327,7 +327,7 @@ impl Scan {
     fn calls(&mut self) {
         let number = |load: &Load| {
             parse_number(&load.value)
-                .or(self.constants.get(&load.value).copied())
+                .or(self.constants.get(&load.value).copied().flatten())
                 .map(|number| number as u32)
         };
         let (mut signs, mut a0_calls) = (Vec::new(), Vec::new());

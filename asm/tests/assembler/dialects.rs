@@ -26,6 +26,7 @@ fn the_dialect_follows_the_evidence() {
         (".include \"a.inc\"\nli a7, 93\necall\n--- a.inc\n.macro m\n.endm", Gnu),
         ("li a7, 93; li a0, 0; ecall", Gnu),
         (".type f, @function\nf: li a7, 64\ncall f\nli a0, 1\necall", Gnu),
+        (".globl _start\n_start: addi a0, zero, len\nstrlen: len = 1 + 2", Gnu),
         ("li a7, SCALL_EXIT\necall", Riscemu),
         ("li a7, 93\nscall", Riscemu),
         ("addi a1, zero, text\nli a7, 93\necall\n.data\ntext: .byte 1", Riscemu),
