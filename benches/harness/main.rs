@@ -1,12 +1,16 @@
 //! Times `rvkit test` beside a shell loop over GNU as, ld, qemu-riscv32 and diff, and measures its
 //! memory on a suite ten times the size.
 //!
-//! `cargo bench --bench harness`. It needs those tools and GNU time. `RVKIT` names another binary.
+//! `cargo bench --bench harness`. It needs those tools and GNU time.
 
-use std::error::Error;
+#[path = "../support/mod.rs"]
+mod support;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+
+use support::{Result, succeed};
 
 const CASES: usize = 1000;
 
@@ -24,18 +28,24 @@ struct Cost {
     mebibytes: f64,
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
-    let rvkit = std::env::var("RVKIT").unwrap_or(env!("CARGO_BIN_EXE_rvkit").into());
+fn main() -> Result<()> {
+    let rvkit = env!("CARGO_BIN_EXE_rvkit");
     let (small, large) = (tempfile::tempdir()?, tempfile::tempdir()?);
     write_cases(small.path(), CASES)?;
     write_cases(large.path(), 10 * CASES)?;
 
     let shell = measure(small.path(), &["sh", "-c", SHELL_LOOP])?;
-    let ours = measure(small.path(), &[&rvkit, "test", "cases"])?;
-    let tenfold = measure(large.path(), &[&rvkit, "test", "cases"])?;
-    let rows = [("shell loop", CASES, &shell), ("rvkit test", CASES, &ours), ("rvkit test", 10 * CASES, &tenfold)];
+    let ours = measure(small.path(), &[rvkit, "test", "cases"])?;
+    let tenfold = measure(large.path(), &[rvkit, "test", "cases"])?;
+    let rows = [
+        ("shell loop", CASES, &shell),
+        ("rvkit test", CASES, &ours),
+        ("rvkit test", 10 * CASES, &tenfold),
+    ];
     for (name, cases, Cost { seconds, cpu_seconds, mebibytes }) in rows {
-        println!("{name} {cases:6} cases {seconds:7.2} s {cpu_seconds:7.2} s of CPU {mebibytes:6.1} MiB");
+        println!(
+            "{name} {cases:6} cases {seconds:7.2} s {cpu_seconds:7.2} s of CPU {mebibytes:6.1} MiB"
+        );
     }
     println!(
         "{:.0} times as fast, {:.0} by CPU time; ten times the cases take {:.2} times the memory",
@@ -47,7 +57,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 /// Each case prints the sum of the numbers up to its own.
-fn write_cases(root: &Path, count: usize) -> std::io::Result<()> {
+fn write_cases(root: &Path, count: usize) -> Result<()> {
     fs::create_dir(root.join("cases"))?;
     for index in 0..count {
         let last = 1 + index % 100;
@@ -58,14 +68,11 @@ fn write_cases(root: &Path, count: usize) -> std::io::Result<()> {
     Ok(())
 }
 
-fn measure(folder: &Path, words: &[&str]) -> Result<Cost, Box<dyn Error>> {
-    let output = Command::new("time").args(["-f", "%e %U %S %M"]).args(words).current_dir(folder).output()?;
-    let said = String::from_utf8_lossy(&output.stderr);
-    let figures = said.lines().last().unwrap_or_default().split(' ').map(str::parse);
-    match figures.collect::<Result<Vec<f64>, _>>().as_deref() {
-        Ok(&[seconds, user, system, kibibytes]) if output.status.success() => {
-            Ok(Cost { seconds, cpu_seconds: user + system, mebibytes: kibibytes / 1024.0 })
-        }
-        _ => Err(format!("{} failed:\n{said}", words[0]).into()),
-    }
+fn measure(folder: &Path, words: &[&str]) -> Result<Cost> {
+    let mut time = Command::new("time");
+    succeed(time.args(["-f", "%e %U %S %M", "-o", "cost"]).args(words).current_dir(folder))?;
+    let text = fs::read_to_string(folder.join("cost"))?;
+    let figures: Vec<f64> = text.split_whitespace().flat_map(str::parse).collect();
+    let [seconds, user, system, kibibytes] = figures.try_into().map_err(|_| text)?;
+    Ok(Cost { seconds, cpu_seconds: user + system, mebibytes: kibibytes / 1024.0 })
 }

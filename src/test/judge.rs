@@ -21,7 +21,7 @@ use crate::edinburgh;
 use crate::run::{self, Environment};
 
 /// The limits of a case whose flags give none.
-const MAX_STEPS: u64 = 5_000_000_000;
+const MAX_STEPS: u64 = 20_000_000_000;
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_MEMORY: u64 = 256 << 20;
 const MAX_OUTPUT: u64 = 8 << 20;

@@ -10,7 +10,7 @@ use super::expectation::Expectation;
 use super::find::{as_operand, is_program};
 use super::judge::{Judge, Ran, Trial};
 use super::report::Stake;
-use super::subject::{Access, Subject, read_regular};
+use super::subject::{Access, Subject, read_saved};
 use super::{CaseResult, Error, Failure, Options, Verdict, text};
 use crate::files::{self, Mode};
 
@@ -36,7 +36,7 @@ pub(super) struct Listed {
 impl Loaded {
     /// Reads a case file. A TOML file that is merely found may be something else.
     pub fn read(path: &Path, is_named: bool) -> Result<Option<Arc<Loaded>>, Error> {
-        let bytes = read_regular(path).map_err(Error::reading(path))?;
+        let bytes = read_saved(path).map_err(Error::reading(path))?;
         let text = String::from_utf8_lossy(&text::as_typed(&bytes)).into_owned();
         if !is_named && !text.contains("[[case]]") {
             return Ok(None);
@@ -180,7 +180,7 @@ impl Listed {
 
     pub fn run(&self, judge: &Judge, result: &mut CaseResult) -> Result<Verdict, Failure> {
         let (case, folder) = (self.case(), self.candidate.loaded.folder());
-        let read = |path: &Path| read_regular(path).map_err(|cause| Failure::in_file(path, cause));
+        let read = |path: &Path| read_saved(path).map_err(|cause| Failure::in_file(path, cause));
         let input = match &case.input_file {
             Some(name) => text::as_input(read(&folder.join(name))?),
             None => case.input.clone().unwrap_or_default().into(),

@@ -8,7 +8,7 @@ use super::case_file::Status;
 use super::directives::{self, Directives};
 use super::expectation::Expectation;
 use super::judge::{Judge, Ran, Trial};
-use super::subject::{Access, Subject, read_regular};
+use super::subject::{Access, Subject, read_regular, read_saved};
 use super::{CaseResult, Failure, Verdict, text};
 use crate::files::{self, Mode};
 
@@ -166,10 +166,7 @@ fn bless(names: &Names, ran: &Ran) -> Result<Verdict, Failure> {
 }
 
 fn read(path: &Path) -> Result<Option<Vec<u8>>, Failure> {
-    match read_regular(path) {
-        Ok(bytes) if bytes.starts_with(b"\xff\xfe") && bytes.ends_with(b"\n\0") => Err(
-            Failure::in_file(path, "it is UTF-16, as PowerShell's `>` writes: save it as UTF-8"),
-        ),
+    match read_saved(path) {
         Ok(bytes) => Ok(Some(bytes)),
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
         Err(cause) => Err(Failure::in_file(path, cause)),

@@ -118,6 +118,16 @@ pub(super) fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
     }
 }
 
+/// Reads a case's own file, and names the one encoding that would silently match nothing.
+pub(super) fn read_saved(path: &Path) -> io::Result<Vec<u8>> {
+    match read_regular(path)? {
+        bytes if matches!(bytes[..], [0xff, 0xfe, _, 0, ..]) => {
+            Err(refusal("it is UTF-16, as PowerShell's `>` writes: save it as UTF-8"))
+        }
+        bytes => Ok(bytes),
+    }
+}
+
 fn refusal(why: &str) -> io::Error {
     io::Error::new(ErrorKind::PermissionDenied, why)
 }

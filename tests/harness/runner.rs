@@ -51,6 +51,8 @@ fn sidecars_may_be_saved_on_windows() -> Result<(), Failed> {
     folder.write("a.status", "4");
     folder.write("b.s", DOUBLE);
     folder.rvkit("test .").expect(1, &["the status is 3, not 4", "should be rejected"]);
+    std::fs::write(folder.path("a.out"), b"\xff\xfe4\x002\0")?;
+    folder.rvkit("test a.s").expect(1, &["a.out: it is UTF-16"]);
     Ok(())
 }
 

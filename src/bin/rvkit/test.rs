@@ -25,7 +25,7 @@ Examples:
 
 A case is a program with a .out or .status file beside it (and perhaps .in and .flags), a program \
 with CHECK lines, or an entry of a TOML case file. Unless its flags say otherwise, it may take \
-5 billion instructions, 30 seconds, 256M of heap and 8M of output.")]
+20 billion instructions, 30 seconds, 256M of heap and 8M of output.")]
 pub struct Test {
     /// Folders to search, programs and case files
     #[arg(required = true, value_name = "PATH")]
