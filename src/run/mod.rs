@@ -121,7 +121,7 @@ pub fn resume(
     // Most runs end well, and need no debug information.
     let program = LazyCell::new(|| Program::new(image.clone()).hiding_source(options.hides_source));
     let limits = Limits { max_steps: options.max_steps, timeout: options.timeout, interrupt };
-    let mut watchers = Watchers::new(options, machine.cpu().pc, || &program.info)?;
+    let mut watchers = Watchers::new(options, || &program.info)?;
     let mut tracker = options.check.then(|| Tracker::new(&program, machine));
     let outcome = match (&mut tracker, watchers.is_empty()) {
         (None, true) => machine.run(&limits),

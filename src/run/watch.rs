@@ -26,7 +26,6 @@ impl<'a> Watchers<'a> {
     /// `info` is called only if it is needed.
     pub fn new(
         options: &'a Options,
-        entry: u32,
         info: impl FnOnce() -> &'a DebugInfo,
     ) -> Result<Watchers<'a>, WriteError> {
         let open = |path| Ok((Trace::new(File::create(path).map_err(WriteError::at(path))?), path));
@@ -34,10 +33,7 @@ impl<'a> Watchers<'a> {
         Ok(Watchers {
             trace: options.trace.as_deref().map(open).transpose()?,
             timing: options.timing.map(Timing::new),
-            profile: options
-                .profile
-                .as_deref()
-                .map(|path| (Profile::new(info(), entry, unit), path)),
+            profile: options.profile.as_deref().map(|path| (Profile::new(info(), unit), path)),
         })
     }
 

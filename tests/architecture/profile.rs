@@ -3,7 +3,7 @@
 use libtest_mimic::{Failed, Trial};
 use rvkit::run;
 
-use crate::run_assembly;
+use crate::{build_elf, run_assembly, run_elf};
 
 const PROGRAM: &str = "\
 .globl _start
@@ -34,12 +34,13 @@ countdown:
         ebreak              # never
 ";
 
-pub fn trials() -> [Trial; 4] {
+pub fn trials() -> [Trial; 5] {
     [
         Trial::test("profile::table", table),
         Trial::test("profile::cycles", cycles),
         Trial::test("profile::flame_graph", flame_graph),
         Trial::test("profile::lcov", lcov),
+        Trial::test("profile::inlined", inlined),
     ]
 }
 
@@ -86,4 +87,17 @@ fn lcov() -> Result<(), Failed> {
     let parts = ["program.s\n", "FN:18,countdown\nFNDA:3,countdown\n", "DA:14,6\n", "DA:26,0\n"];
     expect(&text, &parts)?;
     expect(&text, &["FNF:4\nFNH:4\n", "LF:24\nLH:23\nend_of_record\n"])
+}
+
+/// A function that is called once is inlined, and keeps its own row and frame.
+fn inlined() -> Result<(), Failed> {
+    let folder = tempfile::tempdir()?;
+    let [source, graph] = ["p.py", "p.svg"].map(|name| folder.path().join(name));
+    let program = "def halve(n: int) -> int:\n    while n > 1:\n        n = n // 2\n    return n\n\n\
+                   print(halve(len(input()) + 1000))\n";
+    std::fs::write(&source, program)?;
+    let options = run::Options { profile: Some(graph.clone()), ..Default::default() };
+    let report = run_elf(&build_elf(&source, &Default::default())?, &options)?.report;
+    expect(&report, &["%  halve\n", "%  <module>\n"])?;
+    expect(&std::fs::read_to_string(graph)?, &["<title>halve ("])
 }

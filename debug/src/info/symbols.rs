@@ -125,17 +125,6 @@ impl Symbols {
         symbols.zip(limits).map(|(symbol, limit)| (symbol.address..symbol.end.min(limit), symbol))
     }
 
-    /// The addresses round `pc` that belong to one routine, or that lie between two.
-    pub fn routine_extent(&self, pc: u32) -> Range<u32> {
-        let (before, after) =
-            self.routines.split_at(self.routines.partition_point(|&i| self.all[i].address <= pc));
-        let next = after.first().map_or(u32::MAX, |&i| self.all[i].address);
-        match before.last().map(|&i| &self.all[i]) {
-            Some(routine) if pc < routine.end => routine.address..routine.end.min(next),
-            routine => routine.map_or(0, |it| it.end)..next,
-        }
-    }
-
     /// An address as `name` or `name+offset`.
     pub fn label(&self, address: u32) -> Option<String> {
         let symbol = self.at(address)?;

@@ -4,16 +4,17 @@ use std::io::{self, Write};
 
 use inferno::flamegraph;
 
-use super::{Profile, Unit, function_name};
+use super::{Profile, Scope, Unit};
 use crate::text::printable;
 
 impl Profile<'_> {
     /// Writes an SVG file that a browser can zoom and search.
     pub fn write_flame_graph(&self, title: &str, out: impl Write) -> io::Result<()> {
-        // A semicolon would start another frame.
-        let name = |routine| printable(function_name(self.info, routine)).replace(';', ",");
-        let folded = |(path, cycles): (Vec<u32>, u64)| {
-            format!("{} {cycles}", path.into_iter().map(name).collect::<Vec<_>>().join(";"))
+        let folded = |(path, cycles): (Vec<Scope>, u64)| {
+            let names = path.into_iter().flat_map(|scope| self.scopes.names(scope));
+            // A semicolon would start another frame.
+            let frames: Vec<_> = names.map(|name| printable(name).replace(';', ",")).collect();
+            format!("{} {cycles}", frames.join(";"))
         };
         let lines: Vec<String> = self.stacks.paths().map(folded).collect();
         let mut options = flamegraph::Options::default();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::{Profile, function_name};
+use super::Profile;
 use crate::info::{FileId, SymbolKind};
 use crate::text::printable;
 
@@ -42,8 +42,9 @@ impl Profile<'_> {
         }
         let symbols = self.info.symbols.all().iter();
         for entry in symbols.filter(|it| it.kind == SymbolKind::Routine).map(|it| it.address) {
-            if let Some(place) = self.info.place(entry) {
-                let name = printable(function_name(self.info, entry));
+            if let Some((place, name)) = self.info.place(entry).zip(self.info.function_name(entry))
+            {
+                let name = printable(name);
                 let function = (place.line, self.at(entry).instructions);
                 files.entry(place.file).or_default().functions.entry(name).or_insert(function);
             }

@@ -2,6 +2,7 @@
 
 mod flame;
 mod lcov;
+mod scopes;
 mod stacks;
 mod table;
 
@@ -12,6 +13,7 @@ use rustc_hash::FxHashMap;
 use rvkit_isa::Class;
 use rvkit_sim::Step;
 
+use self::scopes::{Scope, Scopes};
 use self::stacks::Stacks;
 use crate::info::DebugInfo;
 
@@ -25,6 +27,7 @@ pub struct Profile<'a> {
     page_numbers: FxHashMap<u32, usize>,
     /// The number and the index of the page that ran last.
     current: Option<(u32, usize)>,
+    scopes: Scopes<'a>,
     stacks: Stacks,
 }
 
@@ -44,13 +47,20 @@ pub struct Cost {
 }
 
 const PAGE_INSTRUCTIONS: u32 = 256;
-type Page = [Cost; PAGE_INSTRUCTIONS as usize];
+type Page = [Entry; PAGE_INSTRUCTIONS as usize];
+
+/// What is known of one instruction. It gets its scope when it first runs.
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    cost: Cost,
+    scope: Option<Scope>,
+}
 
 impl<'a> Profile<'a> {
-    /// An empty profile of a run that starts at `entry`.
-    pub fn new(info: &'a DebugInfo, entry: u32, unit: Unit) -> Profile<'a> {
-        let stacks = Stacks::new(info, entry);
-        Profile { info, unit, pages: Vec::new(), page_numbers: FxHashMap::default(), current: None, stacks }
+    /// An empty profile.
+    pub fn new(info: &'a DebugInfo, unit: Unit) -> Profile<'a> {
+        let (pages, page_numbers, current, scopes, stacks) = Default::default();
+        Profile { info, unit, pages, page_numbers, current, scopes, stacks }
     }
 
     /// Counts an instruction that took one cycle and `stalls` more.
@@ -62,28 +72,32 @@ impl<'a> Profile<'a> {
             Some((current, index)) if current == number => index,
             _ => self.turn_to(number),
         };
-        self.pages[page][offset] += cost;
-        self.stacks.charge(cost.cycles);
+        let entry = &mut self.pages[page][offset];
+        entry.cost += cost;
+        let scope = *entry.scope.get_or_insert_with(|| self.scopes.at(self.info, step.pc));
+        self.stacks.charge(scope, cost.cycles, &self.scopes);
         if step.inst.op.class() == Class::Jump {
-            self.stacks.jump(self.info, step);
-        } else {
-            self.stacks.arrive(self.info, step.cpu.pc);
+            self.stacks.jump(step);
         }
     }
 
     /// What the instruction at `pc` cost.
     pub fn at(&self, pc: u32) -> Cost {
         let (number, offset) = locate(pc);
-        self.page_numbers.get(&number).map_or_else(Cost::default, |&page| self.pages[page][offset])
+        self.page_numbers
+            .get(&number)
+            .map_or_else(Cost::default, |&page| self.pages[page][offset].cost)
     }
 
     /// Every instruction that ran, with its address, in no order.
-    pub fn instructions(&self) -> impl Iterator<Item = (u32, Cost)> {
-        let all = self.page_numbers.iter().flat_map(|(&number, &page)| {
-            let addresses = (0..PAGE_INSTRUCTIONS).map(move |i| (number * PAGE_INSTRUCTIONS + i) * 4);
-            addresses.zip(self.pages[page].iter().copied())
-        });
-        all.filter(|(_, cost)| cost.instructions > 0)
+    fn instructions(&self) -> impl Iterator<Item = (u32, Scope, Cost)> {
+        self.page_numbers.iter().flat_map(|(&number, &page)| {
+            let addresses =
+                (0..PAGE_INSTRUCTIONS).map(move |i| (number * PAGE_INSTRUCTIONS + i) * 4);
+            addresses
+                .zip(self.pages[page].iter())
+                .filter_map(|(pc, it)| Some((pc, it.scope?, it.cost)))
+        })
     }
 
     /// How often the busiest instruction in `code` ran.
@@ -93,7 +107,7 @@ impl<'a> Profile<'a> {
 
     fn turn_to(&mut self, number: u32) -> usize {
         let index = *self.page_numbers.entry(number).or_insert_with(|| {
-            self.pages.push(Box::new([Cost::default(); PAGE_INSTRUCTIONS as usize]));
+            self.pages.push(Box::new([Entry::default(); PAGE_INSTRUCTIONS as usize]));
             self.pages.len() - 1
         });
         self.current = Some((number, index));
@@ -104,10 +118,6 @@ impl<'a> Profile<'a> {
 /// The page of `pc`, and its place there.
 fn locate(pc: u32) -> (u32, usize) {
     (pc / 4 / PAGE_INSTRUCTIONS, (pc / 4 % PAGE_INSTRUCTIONS) as usize)
-}
-
-fn function_name(info: &DebugInfo, pc: u32) -> &str {
-    info.function_name(pc).unwrap_or("(no symbol)")
 }
 
 impl AddAssign for Cost {

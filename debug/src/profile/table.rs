@@ -6,16 +6,16 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::{Cost, Profile, Unit, function_name};
+use super::{Cost, Profile, Scope, Unit};
 use crate::text::printable;
 
 impl Profile<'_> {
     /// The `rows` costliest functions, without their callees, then as many lines.
     pub fn table(&self, rows: usize) -> impl fmt::Display {
         fmt::from_fn(move |f| {
-            let functions = self.ranked(|pc| Some(function_name(self.info, pc)));
+            let functions = self.ranked(|_, scope| self.scopes.names(scope).last().copied());
             self.write_rows(f, "function", functions, rows)?;
-            let lines = self.ranked(|pc| Some(self.info.place(pc)?.whole_line()));
+            let lines = self.ranked(|pc, _| Some(self.info.place(pc)?.whole_line()));
             if lines.is_empty() {
                 return Ok(());
             }
@@ -25,11 +25,14 @@ impl Profile<'_> {
         })
     }
 
-    /// The costs by the `key` of each instruction's address, highest first.
-    fn ranked<K: Copy + Ord + Hash>(&self, key: impl Fn(u32) -> Option<K>) -> Vec<(K, Cost)> {
+    /// The costs by the `key` of each instruction, highest first.
+    fn ranked<K: Copy + Ord + Hash>(
+        &self,
+        key: impl Fn(u32, Scope) -> Option<K>,
+    ) -> Vec<(K, Cost)> {
         let mut sums: FxHashMap<K, Cost> = FxHashMap::default();
-        for (pc, cost) in self.instructions() {
-            if let Some(key) = key(pc) {
+        for (pc, scope, cost) in self.instructions() {
+            if let Some(key) = key(pc, scope) {
                 *sums.entry(key).or_default() += cost;
             }
         }
@@ -45,7 +48,7 @@ impl Profile<'_> {
         ranked: Vec<(impl fmt::Display, Cost)>,
         rows: usize,
     ) -> fmt::Result {
-        let total: Cost = self.instructions().map(|(_, cost)| cost).sum();
+        let total: Cost = self.instructions().map(|(.., cost)| cost).sum();
         let cycles_cell = |cycles: &dyn fmt::Display| match self.unit {
             Unit::Instructions => String::new(),
             Unit::Cycles => format!("{cycles:>14}"),
