@@ -218,6 +218,17 @@ impl Object {
     }
 }
 
+/// A line for each word: its index, and the instruction if it is one.
+impl fmt::Display for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, &word) in self.words.iter().enumerate() {
+            let text = Inst::decode(word).map_or("?".to_owned(), |inst| inst.to_string());
+            writeln!(f, "{index:>5}  {word:08x}  {text}")?;
+        }
+        Ok(())
+    }
+}
+
 /// An error that halts a DLX program, and a Smpl program on any engine.
 ///
 /// Its value is the exit status, and its text goes to standard error.

@@ -10,6 +10,7 @@ use rvkit_compiler::pipeline::Tree;
 use rvkit_compiler::{dlx, smpl};
 use rvkit_isa::dlx::Object;
 
+use super::compile::Clock;
 use super::inputs::Source;
 use super::{Build, Failed};
 
@@ -52,12 +53,24 @@ impl Build<'_> {
         source: Option<Source>,
         after: &mut dyn FnMut(&'static str, &Module),
     ) -> Result<dlx::Program, Failed> {
-        let mut module = smpl::lower(&self.smpl_alone(source, "--target dlx")?);
+        let mut clock = Clock::start();
+        let tree = self.smpl_alone(source, "--target dlx")?;
+        clock.lap("front end");
+        let mut module = smpl::lower(&tree);
+        clock.lap("to IR");
         after("to IR", &module);
-        self.optimize(&mut module, dlx::TARGET, after);
+        self.optimize(&mut module, dlx::TARGET, &mut |pass, module| {
+            clock.lap(pass);
+            after(pass, module);
+        });
         let registers = self.options.registers.unwrap_or(*dlx::REGISTER_COUNTS.end());
         let goal = if self.options.level == Some(Level::Size) { Goal::Size } else { Goal::Speed };
-        self.report(dlx::compile(&module, registers, goal).map_err(|error| vec![error]))
+        let program = dlx::compile(&module, registers, goal);
+        clock.lap("back end");
+        if self.options.time_passes {
+            self.log += &clock.table();
+        }
+        self.report(program.map_err(|error| vec![error]))
     }
 
     fn smpl_alone(

@@ -41,6 +41,7 @@ fn object_round_trip(folder: &Path) -> Result<(), Failed> {
     assert_eq!(run(folder, "run a.dlx --stats s.json")?, (0, "42  \n".into(), String::new()));
     let stats: serde_json::Value = serde_json::from_slice(&fs::read(folder.join("s.json"))?)?;
     assert_eq!((&stats["instructions"], &stats["registers"][1]), (&4.into(), &42.into()));
+    assert!(run(folder, "disasm a.dlx")?.1.contains("\n    1  cc010000  WRD  R1\n"));
     let listing = run(folder, "build a.smpl --target dlx --emit asm")?.1;
     assert!(listing.starts_with("main:\n    0          ADDI R1, R0, 42\n"), "{listing}");
     Ok(())
@@ -57,7 +58,8 @@ fn register_limit(folder: &Path) -> Result<(), Failed> {
 
 fn far_branches(folder: &Path) -> Result<(), Failed> {
     let body = "let x <- x + 1;".repeat(11_500);
-    let text = format!("main var x; {{ let x <- 0; while x < 20000 do {body} od; call OutputNum(x) }}.");
+    let text =
+        format!("main var x; {{ let x <- 0; while x < 20000 do {body} od; call OutputNum(x) }}.");
     fs::write(folder.join("a.smpl"), text)?;
     assert_eq!(run(folder, "run a.smpl -O0 --target dlx")?, (0, "23000  ".into(), String::new()));
     Ok(())

@@ -14,7 +14,7 @@ use crate::console;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  rvkit disasm hello.s")]
 pub struct Disasm {
-    /// An ELF executable or object file, or a source file to build first
+    /// An ELF executable or object file, a DLX object, or a source file to build first
     #[arg(value_name = "FILE")]
     file: PathBuf,
 
@@ -34,11 +34,10 @@ impl Disasm {
                 console::report(&build);
                 match built {
                     Ok(Executable::RiscV(bytes)) => bytes,
-                    Ok(_) => {
-                        return console::fail(
-                            "this is not RISC-V code; `rvkit build --emit asm` lists DLX",
-                        );
+                    Ok(Executable::Dlx(program)) => {
+                        return console::print(program.object.to_string());
                     }
+                    Ok(Executable::Tree(_)) => unreachable!("a tree is built only for its engine"),
                     Err(_) => return ExitCode::FAILURE,
                 }
             }
