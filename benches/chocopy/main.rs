@@ -6,25 +6,22 @@
 //! - `compile`: each program that has a `.c` twin, beside `gcc -O2 -c`.
 //! - `scale`: the time to build large programs, beside a tenth of each.
 
-use std::error::Error;
+#[path = "../support/mod.rs"]
+mod support;
+
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Instant;
+
+use support::{Result, fastest, stem, succeed};
 
 const GCC: &str = "riscv64-unknown-elf-gcc";
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
-
 fn main() -> Result<()> {
-    let words = std::env::args().skip(1).filter(|word| word != "--bench");
     let (parts, folders): (Vec<_>, Vec<_>) =
-        words.partition(|word| ["run", "compile", "scale"].contains(&word.as_str()));
+        support::arguments().partition(|word| ["run", "compile", "scale"].contains(&word.as_str()));
     let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/chocopy/programs");
-    let folder = folders.first().map_or(own, PathBuf::from);
-    let mut programs: Vec<_> = folder.read_dir()?.flatten().map(|entry| entry.path()).collect();
-    programs.retain(|path| path.extension().is_some_and(|it| it == "py"));
-    programs.sort();
+    let programs = support::files_in(&folders.first().map_or(own, PathBuf::from), "py")?;
 
     let scratch = tempfile::tempdir()?;
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|word| word == part);
@@ -96,39 +93,28 @@ fn generate(functions: usize, stanzas: usize) -> String {
         format!("def f{f}(x: int, items: [int], text: str) -> int:\n{body}    return x\n\n")
     };
     let call = |f| format!("x = f{f}(x, items, text) + f{}(x, items, text)\n", f / 2);
-    let globals = "x: int = 0\nitems: [int] = None\ntext: str = \"\"\ntext = input()\nitems = [1, 2]\n";
+    let globals =
+        "x: int = 0\nitems: [int] = None\ntext: str = \"\"\ntext = input()\nitems = [1, 2]\n";
     (0..functions).map(function).chain([globals.into()]).chain((0..functions).map(call)).collect()
 }
 
-fn build_time(runs: u32, program: &Path, output: &Path) -> Result<f64> {
+fn build_time(runs: usize, program: &Path, output: &Path) -> Result<f64> {
     let mut build = rvkit("build", program);
     build.arg("-O2").arg("-o").arg(output);
     Ok(best_of(runs, build, None)?.0)
 }
 
 fn rvkit(verb: &str, program: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_rvkit"));
-    command.arg(verb).arg(program);
-    command
+    support::rvkit([verb.as_ref(), program.as_os_str()])
 }
 
-/// The least time in seconds that `command` takes, and what it prints.
-fn best_of(runs: u32, mut command: Command, input: Option<&Path>) -> Result<(f64, Vec<u8>)> {
-    let mut best = (f64::INFINITY, Vec::new());
-    for _ in 0..runs {
-        command.stdin(input.map(File::open).transpose()?.map_or(Stdio::null(), Stdio::from));
-        let start = Instant::now();
-        let output = command.stderr(Stdio::inherit()).output()?;
-        if !output.status.success() {
-            return Err(format!("{command:?}: {}", output.status).into());
-        }
-        best = (start.elapsed().as_secs_f64().min(best.0), output.stdout);
-    }
-    Ok(best)
-}
-
-fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into()
+/// The least time in seconds that `command` takes on `input`, and what it prints.
+fn best_of(runs: usize, mut command: Command, input: Option<&Path>) -> Result<(f64, Vec<u8>)> {
+    fastest(runs, || {
+        succeed(
+            command.stdin(input.map(File::open).transpose()?.map_or(Stdio::null(), Stdio::from)),
+        )
+    })
 }
 
 /// Pairs of times, printed as they come with the second's ratio to the first.
@@ -143,14 +129,18 @@ impl Table {
     }
 
     fn row(&mut self, name: &str, first: f64, second: f64) {
-        println!("{name:<16}{:>11.1} ms{:>11.1} ms{:>8.1}", first * 1e3, second * 1e3, second / first);
+        println!(
+            "{name:<16}{:>11.1} ms{:>11.1} ms{:>8.1}",
+            first * 1e3,
+            second * 1e3,
+            second / first
+        );
         self.ratios.push(second / first);
     }
 
     fn finish(self) {
         if !self.ratios.is_empty() {
-            let logarithms: f64 = self.ratios.iter().map(|ratio| ratio.ln()).sum();
-            println!("{:<44}{:>8.1}", "geometric mean", (logarithms / self.ratios.len() as f64).exp());
+            println!("{:<44}{:>8.1}", "geometric mean", support::geometric_mean(&self.ratios));
         }
     }
 }

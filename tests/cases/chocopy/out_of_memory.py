@@ -1,4 +1,5 @@
+# Nothing reads the string, but doubling it is all that ends the loop.
 text: str = "ab"
 print("start")
-while len(text) > 0:
+while True:
     text = text + text

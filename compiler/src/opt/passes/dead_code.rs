@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Block, Cfg, Function, Module, Op, Value, VariableId};
+use crate::ir::{Block, Callee, Cfg, Function, Module, Op, Value, VariableId};
 use crate::opt::Options;
 use crate::opt::analysis::alias::object;
 use crate::opt::analysis::effects::Footprints;
@@ -90,6 +90,7 @@ fn live_values(
                     new if matches!(function[new].op, Op::Alloc(_)) => needs.add(new, inst),
                     _ => pending.push(inst),
                 },
+                _ if may_exhaust_memory(function, module, inst) => pending.push(inst),
                 _ if footprints.of(module, function, inst).is_removable() => {}
                 _ => pending.push(inst),
             }
@@ -109,6 +110,15 @@ fn live_values(
         }
     }
     live
+}
+
+/// Whether `inst` builds an object from one that may be its own last result. A loop of that can
+/// end by running out of memory, and without it might never end.
+fn may_exhaust_memory(function: &Function, module: &Module, inst: Value) -> bool {
+    let is_carried =
+        |arg: &Value| function[*arg].op == Op::Param && !function.params().contains(arg);
+    matches!(function[inst].op, Op::Call(Callee::Routine(id)) if module[id].effects.allocates)
+        && function[inst].args.iter().any(is_carried)
 }
 
 /// Lists of values, linked in one vector.
