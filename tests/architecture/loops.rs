@@ -93,7 +93,10 @@ impl Writer {
                 let op = self.pick(&["+", "-"]);
                 self.assign("s", &format!("s {op} {value}"))
             }
-            9 => self.assign("x", &value),
+            9 => {
+                let variable = self.pick(&["x", "x", "s"]);
+                self.assign(variable, &value)
+            }
             10..12 => {
                 let op = self.pick(&["<", "<=", ">", ">="]);
                 self.branch(&format!("{value} {op} m"), &self.assign("m", &value), None)

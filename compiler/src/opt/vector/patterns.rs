@@ -112,6 +112,7 @@ impl Factoring {
         }
         let is_free = |lanes: &Lanes, node| !lanes.contains(node, self.carried);
         match lanes.expr(node) {
+            _ if is_free(lanes, node) => return None,
             Expr::Select(test, then, otherwise) if is_free(lanes, test) => {
                 let (then, otherwise) =
                     (self.contribution(lanes, then)?, self.contribution(lanes, otherwise)?);
