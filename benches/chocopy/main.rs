@@ -3,7 +3,7 @@
 //! `cargo bench --bench chocopy -- [run] [compile] [scale] [FOLDER]`
 //!
 //! - `run`: each program of the folder, on its `.in` file, beside CPython.
-//! - `compile`: each program that has a `.c` twin, beside `gcc -O2 -c`.
+//! - `compile`: each program that has a `.c` twin, built to an ELF beside `gcc -O2`.
 //! - `scale`: the time to build large programs, beside a tenth of each.
 
 #[path = "../support/mod.rs"]
@@ -58,7 +58,7 @@ fn compile(programs: &[PathBuf], output: &Path) -> Result<()> {
     let mut table = Table::new("compile", "rvkit", "gcc -O2");
     for program in programs.iter().filter(|program| program.with_extension("c").exists()) {
         let mut gcc = Command::new(GCC);
-        gcc.args(["-march=rv32im", "-mabi=ilp32", "-O2", "-ffreestanding", "-c"]);
+        gcc.args(["-march=rv32im", "-mabi=ilp32", "-O2", "-ffreestanding", "-nostdlib"]);
         gcc.arg(program.with_extension("c")).arg("-o").arg(output);
         table.row(&stem(program), build_time(20, program, output)?, best_of(5, gcc, None)?.0);
     }

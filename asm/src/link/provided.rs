@@ -29,6 +29,7 @@ const EDGES: &[(&str, Edge)] = &[
     ("__fini_array_end", Edge::End(Rank::FiniArray)),
     ("__data_start", Edge::Start(Rank::Data)),
     ("__DATA_BEGIN__", Edge::Start(Rank::Data)),
+    ("__DATA_BEGIN__", Edge::Start(Rank::Data)),
     ("__SDATA_BEGIN__", Edge::Start(Rank::SmallData)),
     ("__tls_base", Edge::Start(Rank::ThreadData)),
     ("_edata", Edge::End(Rank::ThreadData)),

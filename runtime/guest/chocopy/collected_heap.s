@@ -145,24 +145,27 @@ _collect:
     beqz    s2, .Lsweep
 
 # Index: a1 walks the heap; a2 is the card that ends at a3, with starts a4; a5 is the last object.
+# a7 is the last descriptor of a fixed size, t2: a row of like objects then waits on no load.
     mv      a1, s0
     mv      a2, s1
     addi    a3, s0, 128
     li      a4, 0
     li      a5, 0
     li      a6, 1
+    li      a7, 0
     sw      zero, CARD_BEFORE(a2)
-1:  lw      t1, 0(a1)
-    andi    t0, t1, 3                   # FREE, or the SPARE of growth.s
-    sub     t1, t1, t0
-    bnez    t0, 2f
+.Lindex:
+    lw      t1, 0(a1)
+    bne     t1, a7, .Lother_kind
+    mv      t1, t2
+.Lobject:
     srli    t0, a1, 2
     sll     t0, a6, t0
     or      a4, a4, t0
     mv      a5, a1
-    object_size t1, a1
-2:  add     a1, a1, t1
-    bltu    a1, a3, 1b
+.Lnext:
+    add     a1, a1, t1
+    bltu    a1, a3, .Lindex
 3:  sw      a4, CARD_STARTS(a2)
     sw      zero, CARD_MARKS(a2)
     addi    a2, a2, CARD_SIZE
@@ -170,11 +173,26 @@ _collect:
     li      a4, 0
     addi    a3, a3, 128
     bgeu    a1, a3, 3b
-    bltu    a1, s1, 1b
-    mv      s3, a2
-    mv      s4, a2
+    bltu    a1, s1, .Lindex
+    j       .Lmark
+.Lother_kind:
+    andi    t0, t1, 3                   # FREE, or the SPARE of growth.s
+    sub     t1, t1, t0
+    bnez    t0, .Lnext
+    lw      t0, 0(t1)
+    blez    t0, 1f
+    mv      a7, t1
+    mv      t2, t0
+1:  object_size t1, a1
+    j       .Lobject
 
 # Mark: scan the words from a1 to a2 that the mask a3 selects. s9 is 1 until the data is scanned.
+# If the mark stack overflows, s10 is set, and s11 later goes over every marked object again.
+.Lmark:
+    mv      s3, a2
+    mv      s4, a2
+    li      s10, 0
+    mv      s11, s1
     mv      a1, sp
     lw      a2, .Lstack_base
     sub     s6, a2, a1
@@ -202,8 +220,7 @@ _collect:
     bnez    t0, .Lscanned
     or      t2, t2, t1
     sw      t2, CARD_MARKS(a5)
-    bgeu    s4, s5, .Lgrow_mark_stack
-.Lpush:
+    bgeu    s4, s5, .Loverflow
     sw      a4, 0(s4)
     addi    s4, s4, 4
 .Lscanned:
@@ -214,6 +231,7 @@ _collect:
     addi    s4, s4, -4
     lw      a1, 0(s4)
     andi    a1, a1, -4
+.Lvisit:
     lw      a2, 0(a1)
     lw      a3, 4(a2)
     beqz    a3, .Lpop
@@ -229,22 +247,36 @@ _collect:
     addi    a4, a4, -4
     bgez    t2, 4b
     j       .Lfind_object
-.Lgrow_mark_stack:
-    li      t0, 0x10000
-    add     s5, s5, t0
-    mv      a0, s5
-    li      a7, 214                     # brk
-    ecall
-    bgeu    a0, s5, .Lpush
-    j       _error_memory
+.Loverflow:
+    li      s10, 1
+    j       .Lscanned
 .Lstack_done:
-    beqz    s9, .Lsweep
+    beqz    s9, .Lrescan
     li      s9, 0
-    la      a1, __data_start
+    la      a1, __DATA_BEGIN__
     la      a2, _end
     andi    a1, a1, -4
     li      a3, -1
     j       .Lscan
+.Lrescan:
+    bltu    s11, s1, 1f
+    beqz    s10, .Lsweep
+    li      s10, 0
+    mv      s11, s0
+1:  mv      a1, s11
+    sub     t1, s11, s0
+    srli    t0, t1, 7
+    mul     t0, t0, s8
+    add     t0, t0, s1
+    lw      t2, CARD_MARKS(t0)
+    srli    t1, t1, 2
+    srl     t2, t2, t1
+    bnez    t2, 2f
+    ori     s11, s11, 124               # no more in this card
+2:  addi    s11, s11, 4
+    andi    t2, t2, 1
+    bnez    t2, .Lvisit
+    j       .Lrescan
 
 # Sweep: a1 is the end of the last live object; a2 is the card that starts at a3; a4 is where the
 # list of runs goes on; s9 counts the bytes in runs that are long enough.
@@ -275,8 +307,9 @@ _collect:
     addi    a3, a3, 128
     bltu    a3, s1, .Lsweep_card
 
-# Grow by t2, so that as much is free as is live. Take less if the system refuses.
+# Grow by t2, so that twice as much is free as is live. Take less if the system refuses.
 .Lgrow:
+    slli    s6, s6, 1
     li      t2, MIN_FREE
     bgeu    t2, s6, 1f
     mv      t2, s6
