@@ -252,7 +252,11 @@ fn picolibc() -> Outcome {
         .map(|folder| Path::new(folder).join("libc.a"))
         .find(|path| path.exists())
         .ok_or("picolibc is not installed")?;
-    work.run("rvkit", "build program.s -o program", &[&libc, Path::new(libgcc.trim())])?;
+    work.run(
+        "rvkit",
+        "build program.s -o program",
+        &[&libc, &libc.with_file_name("libm.a"), Path::new(libgcc.trim())],
+    )?;
     let expected = ("achilnoot 12 42949672960 1 0.667\n".to_owned(), Some(7));
     assert_eq!(work.execute(QEMU, "program")?, expected);
     assert_eq!(work.execute("rvkit", "run program")?, expected);

@@ -39,12 +39,12 @@ impl Archive {
             }
         }
         if index.is_empty() {
-            // `ar` was told to leave the index out, or no member defines anything.
+            // `ar` was told to leave the index out, or no member defines anything. Debian's `libm.a`
+            // for picolibc has one empty member, and that is for RV64.
             for &(member, contents, _) in &summary {
                 let offset = contents.offset as usize;
-                for symbol in
-                    read_member(name, member, &bytes, offset, contents.size())?.defined_symbols()
-                {
+                let object = read_member(name, member, &bytes, offset, contents.size());
+                for symbol in object.iter().flat_map(Object::defined_symbols) {
                     index.entry(symbol.as_bytes().to_vec()).or_insert(offset);
                 }
             }
