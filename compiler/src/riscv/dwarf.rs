@@ -14,8 +14,8 @@ use rustc_hash::FxHashMap;
 use rvkit_asm::items::{Address, Item, Name, Section, SectionKind, Value, Width};
 use rvkit_asm::source::{FileId, SourceMap, Span};
 
-use super::emit::Names;
 use super::frame::Frame;
+use super::names::Names;
 use super::op::{Base, Symbol};
 use crate::backend::Place;
 use crate::ir::{

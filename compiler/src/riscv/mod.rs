@@ -7,6 +7,7 @@ mod data;
 mod dwarf;
 mod emit;
 mod frame;
+mod names;
 mod op;
 mod outline;
 pub mod patterns;

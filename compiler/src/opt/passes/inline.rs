@@ -29,7 +29,9 @@ const SELF: usize = 60;
 /// Along a chain of calls, the same code is copied no more often than this.
 const MAX_DEPTH: usize = 8;
 /// A callee with more bytes of slots would make deep recursion use too much stack.
-const FRAME: u32 = 128;
+const FRAME: u64 = 128;
+/// The entry function runs once, so its callees may bring this many bytes of slots between them.
+const ENTRY_FRAME: u64 = 1 << 18;
 
 pub fn run(module: &mut Module, options: &Options) {
     let calls = CallGraph::new(module);
@@ -123,13 +125,6 @@ impl Inliner<'_> {
             for inst in code(function, block) {
                 if let Op::Call(Callee::Function(callee)) = function[inst].op
                     && let Some(body) = self.finished[callee]
-                    && (role.is_entry
-                        || module[callee]
-                            .slots
-                            .values()
-                            .map(|slot| u64::from(slot.size))
-                            .sum::<u64>()
-                            <= FRAME.into())
                 {
                     sites.push((block, inst, callee, body));
                 }
@@ -141,7 +136,7 @@ impl Inliner<'_> {
         }
         let loops = Shape::new(function).loops;
         sites.sort_by_key(|&(block, ..)| std::cmp::Reverse(loops.depth(block)));
-        let mut room = GROWTH;
+        let (mut room, mut stack) = (GROWTH, ENTRY_FRAME);
         for (block, call, callee, body) in sites {
             let args = &function[call].args;
             let growth = body.size.saturating_sub(args.len() + 2);
@@ -155,8 +150,10 @@ impl Inliner<'_> {
                 _ if args.iter().all(|&arg| function[arg].op.floats()) => 4,
                 _ => 0,
             };
-            if growth <= limit.min(room) {
-                room -= growth;
+            let frame: u64 = module[callee].slots.values().map(|slot| u64::from(slot.size)).sum();
+            let fits = frame <= FRAME || role.is_entry && frame <= stack;
+            if growth <= limit.min(room) && fits {
+                (room, stack) = (room - growth, stack.saturating_sub(frame));
                 chosen[call] = Some(callee);
             }
         }

@@ -1,26 +1,25 @@
 //! Writes compiled functions as the assembler's items, with line records and call-frame information.
 
+mod blocks;
 mod inlined;
 mod inst;
 mod locations;
+mod reach;
 mod stubs;
 
-use cranelift_entity::{EntityRef, EntitySet};
-use rvkit_asm::items::{
-    Address, Cfi, Item, Loc, Name, Section, SectionKind, SymbolKind, Value, Width,
-};
+use rvkit_asm::items::{Address, Cfi, Item, Loc, Name, Section, SectionKind, SymbolKind};
 use rvkit_asm::source::{FileId, SourceMap};
 use rvkit_isa::Reg as X;
 
 use self::inlined::Inlining;
 use self::locations::Locator;
 use self::stubs::Stub;
-use super::frame::{self, Frame};
-use super::op::{Base, Op, Symbol, inverse};
+use super::frame::Frame;
+use super::names::Names;
+use super::op::{Base, Symbol};
 use super::{Code, Options, abi, data, dwarf, outline};
-use crate::backend::{BlockId, Exit, Goal, Kind, Places, RegSet};
-use crate::ir::{DataId, Module, Site};
-use crate::opt::Level;
+use crate::backend::{Goal, RegSet};
+use crate::ir::{Module, Site};
 
 pub(super) fn module(
     module: &Module,
@@ -49,13 +48,14 @@ pub(super) fn module(
         inlining: Inlining::default(),
     };
     emitter.items.push(Item::Section(Section::text(".text")));
-    let near = data::near_gp(module, &named_data(functions));
-    let sets_gp = gp_pays(options, functions, &near);
+    let near = data::near_gp(module, functions);
+    let sets_gp = data::gp_pays(options, functions, &near);
     let write = |code| emitter.function(code, sets_gp);
     let subprograms: Vec<dwarf::Subprogram> = functions.iter().map(write).collect();
     let Emitter { mut items, tables, files, .. } = emitter;
-    if options.goal() == Goal::Size && options.runs("outline") {
-        items = outline::run(items, &tables, names.routines.as_slice());
+    let is_far = reach::lengthen(&mut items, 0, |target| !target.starts_with(".L"));
+    if options.goal() == Goal::Size && options.runs("outline") && !is_far {
+        items = outline::run(items, &tables, names.routines());
     }
     data::write(module, &names, &near, &mut items);
     if !tables.is_empty() {
@@ -70,76 +70,6 @@ pub(super) fn module(
         items.extend(unit.describe(&subprograms));
     }
     items
-}
-
-/// The symbol of everything in a module.
-pub(super) struct Names {
-    functions: Vec<Name>,
-    routines: Vec<Name>,
-    data: Vec<Name>,
-    globals: Vec<Name>,
-}
-
-impl Names {
-    fn new(module: &Module) -> Names {
-        Names {
-            functions: module.functions.values().map(|it| it.name.as_str().into()).collect(),
-            routines: module.routines.values().map(|it| it.name.as_str().into()).collect(),
-            data: module.data.values().map(|it| it.name.as_str().into()).collect(),
-            globals: module.globals.values().map(|it| it.name.as_str().into()).collect(),
-        }
-    }
-
-    pub fn of(&self, symbol: Symbol) -> Name {
-        match symbol {
-            Symbol::Function(id) => self.functions[id.index()].clone(),
-            Symbol::Routine(id) => self.routines[id.index()].clone(),
-            Symbol::Data(id) => self.data[id.index()].clone(),
-            Symbol::Global(id) => self.globals[id.index()].clone(),
-            Symbol::Table(function, block) => {
-                format!(".Ltable{}_{}", function.index(), block.index()).into()
-            }
-        }
-    }
-}
-
-/// The symbols whose addresses instructions hold.
-fn addressed(functions: &[Code]) -> impl Iterator<Item = Symbol> {
-    functions.iter().flat_map(|code| code.function.insts()).filter_map(|inst| match inst.kind {
-        Kind::Op(Op::Memory(_, Base::Symbol(symbol), ..))
-        | Kind::Constant(Op::La(Base::Symbol(symbol), _)) => Some(symbol),
-        _ => None,
-    })
-}
-
-fn named_data(functions: &[Code]) -> EntitySet<DataId> {
-    let mut named = EntitySet::new();
-    for symbol in addressed(functions) {
-        if let Symbol::Data(id) = symbol {
-            named.insert(id);
-        }
-    }
-    named
-}
-
-/// Whether setting `gp`, which takes two instructions, saves more than that.
-fn gp_pays(options: &Options, functions: &[Code], near: &EntitySet<DataId>) -> bool {
-    let own = addressed(functions).filter(|symbol| match *symbol {
-        Symbol::Data(id) => near.contains(id),
-        other => matches!(other, Symbol::Global(_)),
-    });
-    let mut called = EntitySet::new();
-    let routines =
-        functions.iter().flat_map(|code| code.function.insts()).filter(|inst| match inst.kind {
-            Kind::Op(
-                Op::Call(Some(Symbol::Routine(id)))
-                | Op::TailCall(Some(Symbol::Routine(id)))
-                | Op::Check(_, id),
-            ) => called.insert(id),
-            _ => false,
-        });
-    // A routine of the library names about one and a half small objects.
-    options.level != Level::Size || 2 * own.count() + 3 * routines.count() > 4
 }
 
 struct Emitter<'a> {
@@ -184,8 +114,10 @@ impl<'a> Emitter<'a> {
         if sets_gp && self.module.entry == Some(code.id) {
             self.items.push(Item::La { rd: X::GP, address: Address::new("__global_pointer$", 0) });
         }
+        let start = self.items.len();
         self.blocks(code);
         self.write_stubs();
+        reach::lengthen(&mut self.items, start, |_| true);
         self.enter_call(None);
         self.cfi(Cfi::EndProc);
         self.items.push(Item::Size(name));
@@ -196,80 +128,6 @@ impl<'a> Emitter<'a> {
             end,
             stays,
             inlined: std::mem::take(&mut self.inlining).ranges(),
-        }
-    }
-
-    fn blocks(&mut self, code: &Code) {
-        let function = &code.function;
-        let following = |nth: usize| code.order.get(nth + 1).copied();
-        let mut labels: Vec<Option<Name>> = vec![None; function.blocks.len()];
-        for (nth, &block) in code.order.iter().enumerate() {
-            let exit = &function[block].exit;
-            let falls_into = following(nth).filter(|_| !matches!(exit, Exit::Table(_)));
-            for target in exit.targets().iter().filter(|&&target| Some(target) != falls_into) {
-                labels[target.index()].get_or_insert_with(|| self.new_label());
-            }
-        }
-        let held = frame::held_on_entry(function);
-        let mut places = Places::on_entry(function);
-        for (nth, &id) in code.order.iter().enumerate() {
-            let block = &function[id];
-            self.items.extend(labels[id.index()].clone().map(Item::Label));
-            self.hold(held[id.index()]);
-            self.locator.enter(std::mem::take(&mut places[id.index()]));
-            if labels[id.index()].is_some() {
-                // A debugger stops here again even if the code before is of the same line.
-                self.line = None;
-            }
-            let mut span = block.code().find_map(|inst| inst.span);
-            for inst in &block.insts {
-                if inst.is_note() || inst.kind == Kind::Entry {
-                    self.locator.step(inst);
-                    continue;
-                }
-                span = inst.span.or(span);
-                let label =
-                    |target: BlockId| labels[target.index()].clone().expect("a target has a label");
-                let jump = |target: BlockId| {
-                    (Some(target) != following(nth))
-                        .then(|| Item::Jal { rd: X::ZERO, target: label(target) })
-                };
-                let items = match (&inst.kind, &block.exit) {
-                    (Kind::Jump, &Exit::Jump(target)) => [jump(target), None],
-                    (Kind::Op(Op::Branch(_)), &Exit::Branch([taken, other])) if taken == other => {
-                        [jump(taken), None]
-                    }
-                    (&Kind::Op(Op::Branch(op)), &Exit::Branch([taken, other])) => {
-                        let is_rare = block.chance < 0.5 && Some(other) != following(nth);
-                        let (op, taken, other) = if Some(taken) == following(nth) || is_rare {
-                            (inverse(op), other, taken)
-                        } else {
-                            (op, taken, other)
-                        };
-                        let (rs1, rs2) = (abi::x(inst.uses[0]), abi::x(inst.uses[1]));
-                        [Some(Item::Branch { op, rs1, rs2, target: label(taken) }), jump(other)]
-                    }
-                    (kind, exit) => {
-                        if let Kind::Op(Op::JumpThrough(table, entries)) = kind {
-                            let entry = |&nth: &u32| {
-                                Value::Address(Address::new(label(exit.targets()[nth as usize]), 0))
-                            };
-                            self.tables.push(Item::Label(self.names.of(*table)));
-                            self.tables.extend(
-                                entries.iter().map(|nth| Item::Data(Width::Word, entry(nth))),
-                            );
-                        }
-                        self.locate(span);
-                        self.inst(inst, span);
-                        continue;
-                    }
-                };
-                if items[0].is_some() {
-                    self.locate(span);
-                    self.record_locations(RegSet::EMPTY);
-                    self.items.extend(items.into_iter().flatten());
-                }
-            }
         }
     }
 
