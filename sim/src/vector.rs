@@ -159,7 +159,7 @@ impl VectorUnit {
     }
 
     fn load(&mut self, vd: Reg, address: u32, memory: &mut Memory) -> Result<(), BadAddress> {
-        memory.check(address, 4 * self.vl, Perms::R)?;
+        memory.check_quickly(address, 4 * self.vl, Perms::R)?;
         let active = self.active(vd);
         for (index, lane) in (0..).zip(&mut self.lanes[active]) {
             let at = address.wrapping_add(4 * index);
@@ -169,7 +169,7 @@ impl VectorUnit {
     }
 
     fn store(&self, vd: Reg, address: u32, memory: &mut Memory) -> Result<(), BadAddress> {
-        memory.check(address, 4 * self.vl, Perms::W)?;
+        memory.check_quickly(address, 4 * self.vl, Perms::W)?;
         for (index, &lane) in (0..).zip(&self.lanes[self.active(vd)]) {
             let at = address.wrapping_add(4 * index);
             if !memory.store_cached::<4>(at, lane) {

@@ -230,6 +230,21 @@ impl Memory {
         true
     }
 
+    /// Like [`Self::check`] for a read or a write, but asks the cache first.
+    #[inline]
+    pub(crate) fn check_quickly(
+        &self,
+        address: u32,
+        len: u32,
+        wanted: Perms,
+    ) -> Result<(), BadAddress> {
+        let cache = if wanted.allows(Perms::W) { &self.writes } else { &self.reads };
+        match cache.find(address, len.clamp(1, PAGE_SIZE + 1)) {
+            Some(_) => Ok(()),
+            None => self.check(address, len, wanted),
+        }
+    }
+
     /// A guest load of one to four bytes, zero-extended.
     #[cold]
     pub(crate) fn load(&mut self, address: u32, len: u32) -> Result<u32, BadAddress> {

@@ -6,6 +6,8 @@
 //! nothing. The frames are unwound only when a slice ends or the host's stack grows deep, and
 //! since every guest register is stored before a call, unwinding loses nothing.
 
+use rvkit_isa::Reg;
+
 use super::cache::HostCode;
 use super::profile::{HOT, Heat};
 use super::trap;
@@ -183,6 +185,25 @@ impl Machine {
         Next::Unwind
     }
 
+    /// Runs a vector instruction on the scratch page's state, which spares moving all of it. This
+    /// declines whatever might have to unwind: a fault, a write to `gp`, or a store that may hit code.
+    fn step_vector(&mut self, state: &mut Scratch) -> Option<()> {
+        let inst = self.code.get(state.pc)?;
+        if inst.op.vector_shape().is_none()
+            || inst.writes() == Some(Reg::GP)
+            || state.guarded_len > 0
+        {
+            return None;
+        }
+        self.cpu.set_reg(inst.rs1, state.x[inst.rs1.index()]);
+        self.cpu.execute_vector(inst, &mut self.memory).ok()?;
+        if let Some(rd) = inst.writes() {
+            state.x[rd.index()] = self.cpu.reg(rd);
+        }
+        (state.pc, state.fuel) = (state.pc.wrapping_add(4), state.fuel - 1);
+        Some(())
+    }
+
     fn note_halt(&mut self, halt: Halt) {
         if matches!(halt, Halt::Waiting | Halt::Outcome(_)) {
             self.translator.slice.halt = Some(halt);
@@ -271,6 +292,11 @@ pub(super) unsafe extern "C" fn resume(scratch: *mut Scratch) -> Option<HostCode
 ///
 /// Only the stubs call this, with the scratch page of the running machine.
 pub(super) unsafe extern "C" fn step(scratch: *mut Scratch) -> Option<HostCode> {
+    // SAFETY: as in `serve`, and no translated code runs before these are dropped.
+    let (machine, state) = unsafe { (&mut *(*scratch).machine, &mut *scratch) };
+    if machine.step_vector(state).is_some() {
+        return None;
+    }
     // SAFETY: the caller's promise is passed on.
     unsafe {
         serve(scratch, |machine, _| {
