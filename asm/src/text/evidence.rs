@@ -8,6 +8,7 @@ use rvkit_isa::{Class, Reg};
 use super::blocks::file_name;
 use super::cursor::{Cursor, is_name_byte, lower_case};
 use super::files::Files;
+use super::fixed_address::reads_ripes_data;
 use super::literal::parse_number;
 use super::mnemonic::{self, Form, Pseudo};
 use crate::source::{FileId, Span};
@@ -72,16 +73,25 @@ pub(super) fn collect(files: &mut Files, units: &[FileId]) -> Evidence {
             let text = files.sources[file].shared();
             scan.declarations(&text, file);
             scan.statements(files, Cursor::new(&text, file));
-            texts.push(text);
+            texts.push((file, text));
         }
     }
-    let appears = |word: &[u8]| texts.iter().any(|text| memchr::memmem::find(text, word).is_some());
+    let appears =
+        |word: &[u8]| texts.iter().any(|(_, text)| memchr::memmem::find(text, word).is_some());
     let name = scan.named_immediate.take().filter(|name| !scan.constants.contains_key(name));
     let label = name.map(|name| [&name[..], b":"].concat());
     if scan.semicolon_comments > 0 || label.is_some_and(|label| appears(&label)) {
         scan.evidence.hints.insert(Riscemu);
     } else if scan.semicolon_comments < 0 {
         scan.evidence.hints.insert(Gnu);
+    }
+    let may_be_ripes = scan.evidence.signs.iter().all(|sign| sign.dialects.contains(&Ripes));
+    if may_be_ripes
+        && appears(b".data")
+        && !appears(b".extern")
+        && texts.iter().any(|(file, text)| reads_ripes_data(Cursor::new(text, *file)))
+    {
+        scan.evidence.hints.insert(Ripes);
     }
     scan.evidence.mentions_a7 = scan.a7_loads.is_empty() && appears(b"a7");
     scan.calls();

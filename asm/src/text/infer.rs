@@ -44,7 +44,7 @@ pub(super) fn choose(files: &mut Files, units: &[FileId], options: &Options) -> 
     if !Dialect::ALL.iter().any(possible) {
         return Err(conflict(&signs));
     }
-    let hinted = [Dialect::Riscemu, Dialect::Gnu, Dialect::Venus]
+    let hinted = [Dialect::Riscemu, Dialect::Gnu, Dialect::Venus, Dialect::Ripes]
         .into_iter()
         .filter(|dialect| evidence.hints.contains(dialect));
     let hinted = hinted.into_iter().find(possible);

@@ -13,6 +13,7 @@ mod evidence;
 mod expansion;
 mod expression;
 mod files;
+mod fixed_address;
 mod hash_lines;
 mod infer;
 mod insn;
