@@ -27,7 +27,8 @@ pub fn format(
     tokens.sort_by_key(|&(_, span)| span);
     let pieces = pieces(&sources[file], tokens.into_iter());
 
-    let mut lines: Vec<_> = pieces.chunk_by(|_, next| next.indent.is_none()).map(Line::new).collect();
+    let mut lines: Vec<_> =
+        pieces.chunk_by(|_, next| next.indent.is_none()).map(Line::new).collect();
     indent_comments(&mut lines);
     attach_comments(&mut lines);
     Ok(print(&lines, style))
@@ -36,7 +37,10 @@ pub fn format(
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     /// A token inside `depth` blocks.
-    Token { kind: T, depth: usize },
+    Token {
+        kind: T,
+        depth: usize,
+    },
     Comment,
 }
 

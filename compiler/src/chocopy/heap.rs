@@ -2,7 +2,9 @@
 
 use cranelift_entity::PrimaryMap;
 
-use crate::ir::{BinOp, Block, Callee, Cfg, Dominators, Function, Item, Loop, Loops, Module, Op, Terminator};
+use crate::ir::{
+    BinOp, Block, Callee, Cfg, Dominators, Function, Item, Loop, Loops, Module, Op, Terminator,
+};
 
 /// The most that a program may allocate, in bytes, and still be linked without the collector.
 const BUDGET: u64 = 1 << 20;
@@ -60,7 +62,10 @@ impl CallGraph {
             let caller = id.as_u32() as usize;
             let cfg = Cfg::new(function);
             let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-            let turns: PrimaryMap<Loop, u64> = loops.iter().map(|(id, _)| most_turns(function, &cfg, &loops, id).unwrap_or(u64::MAX)).collect();
+            let turns: PrimaryMap<Loop, u64> = loops
+                .iter()
+                .map(|(id, _)| most_turns(function, &cfg, &loops, id).unwrap_or(u64::MAX))
+                .collect();
             for &block in cfg.order() {
                 let times = loops.around(block).map(|id| turns[id]).fold(1, u64::saturating_mul);
                 for inst in function[block].insts.iter().map(|&inst| &function[inst]) {
@@ -115,6 +120,7 @@ fn most_turns(function: &Function, cfg: &Cfg, loops: &Loops, id: Loop) -> Option
             false => function.as_const(value).is_some_and(|start| start >= 0),
         })
     };
-    let is_counted = !loops.contains(id, exit.block) && cfg.predecessors(header).iter().all(counts_up);
+    let is_counted =
+        !loops.contains(id, exit.block) && cfg.predecessors(header).iter().all(counts_up);
     is_counted.then_some(limit + 1)
 }

@@ -57,7 +57,8 @@ mod tests {
     fn numbers_close_up_in_order() {
         let function = |[first, second, sum, next]: [&str; 4]| {
             format!(
-                "\nfunction @f -> int {{\nb0({first}: int in [0, 9]):\n    {sum} = add {first}, 5\n    \
+                "\nfunction @f -> int {{\nb0({first}: int in [0, 9]):\n    \
+                 {sum} = add {first}, 5\n    \
                  jump {next}({sum})\n{next}({second}: int):\n    return {second}\n}}\n"
             )
         };

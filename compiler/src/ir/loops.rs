@@ -104,6 +104,11 @@ impl Loops {
         self.around(block).any(|around| around == id)
     }
 
+    /// Whether a value that is defined in `home`, or floats, is the same throughout the loop.
+    pub fn is_outside(&self, id: Loop, home: Option<Block>) -> bool {
+        home.is_none_or(|home| !self.contains(id, home))
+    }
+
     /// The loop that `block` heads.
     pub fn headed_by(&self, block: Block) -> Option<Loop> {
         self.innermost[block].filter(|&id| self[id].header == block)

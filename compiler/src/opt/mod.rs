@@ -17,7 +17,11 @@ macro_rules! passes {
     (@level speed) => { Level::Speed };
     (@level always) => { Level::None };
     ($($name:ident $(($level:ident))?),* $(,)?) => {
-        &[$(Pass { name: stringify!($name), run: passes::$name::run, level: passes!(@level $($level)?) }),*]
+        &[$(Pass {
+            name: stringify!($name),
+            run: passes::$name::run,
+            level: passes!(@level $($level)?),
+        }),*]
     };
 }
 
@@ -37,7 +41,8 @@ pub const PASSES: &[Pass] = passes! {
     hoist(speed), vectorize(speed), carry(speed), version(speed), simplify(speed), loads,
     ranges, simplify, dead_code, branches, pack(speed), strength(speed),
     // Towards the machine.
-    lower(always), divide(speed), simplify, dead_code, branches, sink(speed), dead_code, statics, prune,
+    lower(always), divide(speed), simplify, dead_code, branches,
+    sink(speed), dead_code, statics, prune,
 };
 
 /// A step of the optimizer.

@@ -134,13 +134,17 @@ impl Visitor<'_> for Search<'_> {
                 self.inspect(right);
             }
             ExprKind::Call { callee, args }
-                if matches!(callee.function(), Some(FunctionId::LEN | FunctionId::PRINT | FunctionId::INPUT)) =>
+                if matches!(
+                    callee.function(),
+                    Some(FunctionId::LEN | FunctionId::PRINT | FunctionId::INPUT)
+                ) =>
             {
                 args.iter().for_each(|arg| self.inspect(arg));
             }
             kind => {
                 if let Some(usage) = self.open.last_mut() {
-                    usage.calls |= matches!(kind, ExprKind::Call { .. } | ExprKind::MethodCall { .. });
+                    usage.calls |=
+                        matches!(kind, ExprKind::Call { .. } | ExprKind::MethodCall { .. });
                 }
                 walk_expr(self, expr);
             }

@@ -44,7 +44,11 @@ pub fn lower(checked: &Checked, level: Level) -> Module {
     let mut unit = Unit {
         debug: DebugTypes::new(&mut module, symbols, &layout),
         routines: Routines::default(),
-        growth: if level == Level::Speed { growth::analyze(program, symbols) } else { Growth::default() },
+        growth: if level == Level::Speed {
+            growth::analyze(program, symbols)
+        } else {
+            Growth::default()
+        },
         globals: SecondaryMap::new(),
         captured_classes: FxHashMap::default(),
         module,
@@ -228,7 +232,15 @@ enum Home {
 impl<'u, 'a> Body<'u, 'a> {
     fn new(unit: &'u mut Unit<'a>, code: ir::Function, function: Option<FunctionId>) -> Self {
         let (locals, frames, owned) = Default::default();
-        Body { symbols: unit.symbols, unit, code: Builder::new(code), function, locals, frames, owned }
+        Body {
+            symbols: unit.symbols,
+            unit,
+            code: Builder::new(code),
+            function,
+            locals,
+            frames,
+            owned,
+        }
     }
 
     /// Gives the parameters, the variables and the captures their homes and first values.

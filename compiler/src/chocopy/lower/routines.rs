@@ -69,7 +69,9 @@ impl Routine {
             Routine::ListAppend(_) => ("_list_append", &[Ref, Ref, Ref], Ref, copies),
             Routine::ListExtend(Int) => ("_list_extend_int", &[Ref, Int, Ref, Ref], Ref, grows),
             Routine::ListExtend(_) => ("_list_extend", &[Ref, Ref, Ref, Ref], Ref, grows),
-            Routine::StrExtend => ("_str_extend", &[Ref, Ref, Ref], Ref, Effects { reads: false, ..grows }),
+            Routine::StrExtend => {
+                ("_str_extend", &[Ref, Ref, Ref], Ref, Effects { reads: false, ..grows })
+            }
             Routine::Fail(failure) => (failure.routine(), &[], Void, Effects::EXITS),
         };
         let range = match result {

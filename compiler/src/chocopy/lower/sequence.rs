@@ -132,7 +132,8 @@ impl Body<'_, '_> {
         if let (Some(element), ExprKind::List(items)) = (target.ty.element(), &operands[0].kind) {
             let item = self.expr_as(&items[0], element);
             self.check(sequence, Failure::OnNone);
-            let args = [sequence, item, self.descriptor(target.ty), self.code.read(ir::Type::Ref, slot)];
+            let args =
+                [sequence, item, self.descriptor(target.ty), self.code.read(ir::Type::Ref, slot)];
             sequence = self.call_routine(Routine::ListExtend(representation(element)), &args);
         } else {
             // A later operand may look at the variable, so all come before it changes.

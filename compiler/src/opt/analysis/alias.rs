@@ -12,11 +12,19 @@ pub enum Location {
 
 impl Location {
     /// What `inst` reads or writes, and the value if it writes.
-    pub fn of(module: &Module, function: &Function, inst: Value) -> Option<(Location, Option<Value>)> {
+    pub fn of(
+        module: &Module,
+        function: &Function,
+        inst: Value,
+    ) -> Option<(Location, Option<Value>)> {
         let args = &function[inst].args;
         match function[inst].op {
-            Op::Get(global) | Op::Set(global) => Some((Location::Global(global), args.first().copied())),
-            Op::Load(access) | Op::Store(access) if module[access.class].mutability != Mutability::Immutable => {
+            Op::Get(global) | Op::Set(global) => {
+                Some((Location::Global(global), args.first().copied()))
+            }
+            Op::Load(access) | Op::Store(access)
+                if module[access.class].mutability != Mutability::Immutable =>
+            {
                 Some((Location::Memory(args[0], access), args.get(1).copied()))
             }
             _ => None,

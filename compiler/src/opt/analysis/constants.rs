@@ -21,7 +21,13 @@ pub struct Progression {
 
 impl Contents {
     /// What `access` reads at `offset` in `data`, if that never changes.
-    pub fn read(&mut self, module: &Module, data: DataId, offset: i32, access: Access) -> Option<Constant> {
+    pub fn read(
+        &mut self,
+        module: &Module,
+        data: DataId,
+        offset: i32,
+        access: Access,
+    ) -> Option<Constant> {
         if module[data].writable && module[access.class].mutability != Mutability::Immutable {
             return None;
         }

@@ -52,7 +52,13 @@ pub fn counters(function: &Function, shape: &Shape, id: Loop) -> Vec<Counter> {
 impl Counter {
     /// How the branch at the end of `block` tests this counter to leave the loop, if it does.
     /// The limit is not known to be invariant.
-    pub fn test(&self, function: &mut Function, shape: &Shape, id: Loop, block: Block) -> Option<Test> {
+    pub fn test(
+        &self,
+        function: &mut Function,
+        shape: &Shape,
+        id: Loop,
+        block: Block,
+    ) -> Option<Test> {
         let Terminator::Branch(condition, edges) = &function[block].terminator else { return None };
         let staying = match edges.each_ref().map(|edge| shape.loops.contains(id, edge.block)) {
             [true, false] => 0,
@@ -66,9 +72,11 @@ impl Counter {
         if staying == 1 {
             (op, left, right) = (op.negated()?, right, left);
         }
-        [(left, right, true), (right, left, false)].into_iter().find_map(|(own, limit, is_counter_left)| {
-            let (base, offset) = function.as_offset(own).unwrap_or((own, 0));
-            (base == self.param).then_some(Test { op, is_counter_left, offset, limit, staying })
-        })
+        [(left, right, true), (right, left, false)].into_iter().find_map(
+            |(own, limit, is_counter_left)| {
+                let (base, offset) = function.as_offset(own).unwrap_or((own, 0));
+                (base == self.param).then_some(Test { op, is_counter_left, offset, limit, staying })
+            },
+        )
     }
 }

@@ -27,9 +27,11 @@ pub fn run(module: &mut Module, _: &Options) {
     let calls = CallGraph::new(module);
     let mut signatures = SecondaryMap::<FuncId, Signature>::new();
     for (id, function) in module.functions.iter() {
-        let (count, is_fixed) = (function.params().len(), calls.is_open(id) || module.entry == Some(id));
+        let (count, is_fixed) =
+            (function.params().len(), calls.is_open(id) || module.entry == Some(id));
         let passed = vec![if is_fixed { Passed::Various } else { Passed::Nothing }; count];
-        signatures[id] = Signature { passed, is_used: vec![is_fixed; count], is_result_used: is_fixed };
+        signatures[id] =
+            Signature { passed, is_used: vec![is_fixed; count], is_result_used: is_fixed };
     }
     for (id, function) in module.functions.iter() {
         observe(id, function, &mut signatures);
@@ -72,7 +74,9 @@ fn rewrite(id: FuncId, function: &mut Function, signatures: &SecondaryMap<FuncId
     let (own, entry) = (&signatures[id], function.entry());
     for (index, param) in std::mem::take(&mut function[entry].params).into_iter().enumerate() {
         match own.passed[index] {
-            Passed::Constant(op) => replacements.insert(param, function.constant(op, function[param].ty)),
+            Passed::Constant(op) => {
+                replacements.insert(param, function.constant(op, function[param].ty))
+            }
             _ if own.is_used[index] => function[entry].params.push(param),
             _ => gone[param] = true,
         }

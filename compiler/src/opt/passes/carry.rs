@@ -29,8 +29,7 @@ pub fn run(module: &mut Module, _: &Options) {
         let slots = function.slots.len();
         for (id, data) in shape.loops.iter().rev() {
             let exits = exits(function, &shape, id);
-            let is_invariant =
-                |value: Value| homes[value].is_none_or(|home| !shape.loops.contains(id, home));
+            let is_invariant = |value: Value| shape.loops.is_outside(id, homes[value]);
             let mut chosen = candidates(function, module, &footprints, &data.blocks);
             chosen.retain(|(location, _)| match *location {
                 Location::Global(_) => true,
@@ -106,7 +105,7 @@ fn candidates(
     }
     let writes = |&inst: &Value| function[inst].ty == Type::Void;
     let is_free = |location: &Location| !contested.overlaps(location.places());
-    // The reference left behind in memory would keep its object, and all that is linked to it later.
+    // The reference left behind in memory would keep its object, and all later linked to it.
     let would_pin = |&inst: &Value| {
         allocates
             && writes(&inst)

@@ -23,12 +23,14 @@ impl Reciprocal {
     /// The multiplier is `2^(32 + shift) / divisor` rounded up, which is too much by
     /// `excess / divisor`. The quotient is exact while `x * excess < 2^(32 + shift)`.
     pub fn new(divisor: i32, max: i32) -> Option<Reciprocal> {
-        let (divisor, max) = (u64::try_from(divisor).ok().filter(|&d| d > 1)?, u64::try_from(max).ok()?);
+        let (divisor, max) =
+            (u64::try_from(divisor).ok().filter(|&d| d > 1)?, u64::try_from(max).ok()?);
         (0..32).find_map(|shift| {
             let power = 1u64 << (32 + shift);
             let multiplier = power.div_ceil(divisor);
             let excess = multiplier * divisor - power;
-            (max * excess < power).then_some(Reciprocal { multiplier: multiplier.try_into().ok()?, shift })
+            (max * excess < power)
+                .then_some(Reciprocal { multiplier: multiplier.try_into().ok()?, shift })
         })
     }
 }
@@ -38,7 +40,10 @@ pub fn run(module: &mut Module, options: &Options) {
         let function = &module[id];
         if instructions(function).any(|inst| constant_division(function, inst).is_some()) {
             let mut finder = Finder { function, found: Vec::new() };
-            analyse(&Subject { module, id, cfg: &Cfg::new(function), arguments: None }, &mut finder);
+            analyse(
+                &Subject { module, id, cfg: &Cfg::new(function), arguments: None },
+                &mut finder,
+            );
             for found in finder.found.chunk_by(|a, b| a.0 == b.0) {
                 rewrite(&mut module[id], found);
             }
@@ -62,7 +67,8 @@ impl Observer for Finder<'_> {
             && let range = facts.fresh_range(dividend)
             && range.min >= 0
         {
-            self.found.extend(Reciprocal::new(divisor, range.max).map(|found| (block, inst, found)));
+            self.found
+                .extend(Reciprocal::new(divisor, range.max).map(|found| (block, inst, found)));
         }
     }
 }
@@ -71,9 +77,14 @@ fn rewrite(function: &mut Function, found: &[(Block, Value, Reciprocal)]) {
     let block = found[0].0;
     let mut found = found.iter().peekable();
     for inst in std::mem::take(&mut function[block].insts) {
-        if let Some((.., Reciprocal { multiplier, shift })) = found.next_if(|found| found.1 == inst) {
+        if let Some((.., Reciprocal { multiplier, shift })) = found.next_if(|found| found.1 == inst)
+        {
             let (dividend, span) = (function[inst].args[0], function[inst].span);
-            let high = Appender { function, block, span }.binary_with(BinOp::MulHighU, dividend, *multiplier as i32);
+            let high = Appender { function, block, span }.binary_with(
+                BinOp::MulHighU,
+                dividend,
+                *multiplier as i32,
+            );
             let shift = function.int(*shift as i32);
             function[inst].op = Op::Binary(BinOp::Shr);
             function[inst].args.copy_from_slice(&[high, shift]);
@@ -90,7 +101,9 @@ mod tests {
     #[test]
     fn reciprocals_are_exact_where_they_come_closest_to_failing() {
         let mut random = fastrand::Rng::with_seed(1);
-        for divisor in (2..2000).chain([i32::MAX - 1, i32::MAX]).chain((0..2000).map(|_| random.i32(2..))) {
+        for divisor in
+            (2..2000).chain([i32::MAX - 1, i32::MAX]).chain((0..2000).map(|_| random.i32(2..)))
+        {
             for max in [i32::MAX, 1 << 30, 65536, 1000] {
                 let Reciprocal { multiplier, shift } = Reciprocal::new(divisor, max).unwrap();
                 let multiple = max - max % divisor;

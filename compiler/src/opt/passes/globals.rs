@@ -3,7 +3,9 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Access, ClassId, Function, Global, GlobalId, Module, Op, SlotData, Type, Value, Variable};
+use crate::ir::{
+    Access, ClassId, Function, Global, GlobalId, Module, Op, SlotData, Type, Value, Variable,
+};
 use crate::opt::Options;
 use crate::opt::analysis::calls::instructions;
 use crate::opt::edit::{Replacements, each_function, retain};
@@ -24,7 +26,9 @@ pub fn run(module: &mut Module, _: &Options) {
             usage[global].is_shared |= id != entry;
             match function[inst].args.first() {
                 None => usage[global].is_read = true,
-                Some(&new) => usage[global].is_changed |= function[new].op != module[global].initial.into(),
+                Some(&new) => {
+                    usage[global].is_changed |= function[new].op != module[global].initial.into()
+                }
             }
         }
     }

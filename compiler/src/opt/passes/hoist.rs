@@ -42,7 +42,8 @@ fn tested_values(function: &Function, shape: &Shape) -> SecondaryMap<Value, Vec<
     let mut tested = SecondaryMap::<Value, Vec<Block>>::new();
     let is_compare = |value| function.as_binary(value).is_some_and(|(op, ..)| op.compares());
     for &block in shape.cfg.order() {
-        let checks = function[block].insts.iter().filter(|&&inst| matches!(function[inst].op, Op::Check(_)));
+        let checks =
+            function[block].insts.iter().filter(|&&inst| matches!(function[inst].op, Op::Check(_)));
         for condition in checks.map(|&check| function[check].args[0]).filter(|&c| !is_compare(c)) {
             tested[condition].push(block);
         }
@@ -72,13 +73,17 @@ impl Hoister<'_> {
         let preheader = self.shape.preheader(data.header);
         let mut own_blocks = data.blocks.clone();
         own_blocks.retain(|&block| loops.innermost(block) == Some(id) && !function[block].cold);
-        let is_call = |&inst: &Value| matches!(function[inst].op, Op::Call(Callee::Function(_) | Callee::Indirect));
+        let is_call = |&inst: &Value| {
+            matches!(function[inst].op, Op::Call(Callee::Function(_) | Callee::Indirect))
+        };
         let has_calls = own_blocks.iter().any(|&block| function[block].insts.iter().any(is_call));
 
         let mut next_certain = Some(data.header);
         for block in own_blocks {
             // Registers that survive calls are too few to spend on code that may be skipped.
-            if has_calls && !data.latches.iter().take(4).any(|&latch| dominators.dominates(block, latch)) {
+            if has_calls
+                && !data.latches.iter().take(4).any(|&latch| dominators.dominates(block, latch))
+            {
                 continue;
             }
             let mut standing = Standing { id, preheader, is_certain: next_certain == Some(block) };
@@ -103,14 +108,19 @@ impl Hoister<'_> {
     }
 
     fn can_move(&self, function: &Function, inst: Value, standing: Standing) -> bool {
-        let is_invariant = |value: Value| self.homes[value].is_none_or(|home| !self.shape.loops.contains(standing.id, home));
+        let is_invariant =
+            |value: Value| self.shape.loops.is_outside(standing.id, self.homes[value]);
         let args = &function[inst].args;
-        if matches!(function[inst].op, Op::Bind(_) | Op::Store(_)) || !args.iter().all(|&arg| is_invariant(arg)) {
+        if matches!(function[inst].op, Op::Bind(_) | Op::Store(_))
+            || !args.iter().all(|&arg| is_invariant(arg))
+        {
             return false;
         }
         let written = self.written[standing.id];
         match function[inst].op {
-            Op::Binary(op) if op.divides() => standing.is_certain || self.is_nonzero(function, args[1], standing),
+            Op::Binary(op) if op.divides() => {
+                standing.is_certain || self.is_nonzero(function, args[1], standing)
+            }
             Op::Binary(_) | Op::Row(_) => true,
             Op::Get(global) => !written.overlaps(Places::global(global)),
             Op::Check(_) => standing.is_certain,
@@ -131,7 +141,8 @@ impl Hoister<'_> {
     }
 
     fn is_nonzero(&self, function: &Function, value: Value, standing: Standing) -> bool {
-        let is_tested_before = |&block: &Block| self.shape.dominators.dominates(block, standing.preheader);
+        let is_tested_before =
+            |&block: &Block| self.shape.dominators.dominates(block, standing.preheader);
         let tests = &self.tested[value];
         declared(self.module, function, value).truth() == Some(true)
             || tests.iter().take(4).chain(tests.last()).any(is_tested_before)

@@ -22,8 +22,7 @@ pub fn run(module: &mut Module, _: &Options) {
                 code(function, block)
                     .all(|inst| footprints.of(module, function, inst).is_removable())
             };
-            let is_inside =
-                |value: Value| homes[value].is_some_and(|home| shape.loops.contains(id, home));
+            let is_inside = |value: Value| !shape.loops.is_outside(id, homes[value]);
             if data.blocks.iter().all(is_harmless)
                 && let Some(exit) = only_exit(function, &shape, id)
                 && !exit.args.iter().any(|&arg| is_inside(arg))

@@ -61,20 +61,21 @@ pub fn run(module: &mut Module, options: &Options) {
             let size: usize = function.blocks.keys().map(|block| size(&function, block)).sum();
             let own_calls = callees(&function).filter(|&callee| callee == id).count();
             if options.level == Level::Speed
-                && (1..=SELF / size.max(1)).contains(&own_calls)
+                && (1..=SELF).contains(&(own_calls * size))
                 && function.slots.is_empty()
             {
-                let body = function.clone();
-                let is_own = |function: &Function, inst: Value| {
-                    function[inst].op == Op::Call(Callee::Function(id))
-                };
-                splice_all(&mut function, |function, inst| is_own(function, inst).then_some(&body));
+                inline_into_itself(&mut function, id);
                 clean(&mut function, module);
             }
             inliner.finished[id] = (own_calls == 0).then_some(Body { size, depth });
             module[id] = function;
         }
     }
+}
+
+fn inline_into_itself(function: &mut Function, id: FuncId) {
+    let (body, own_call) = (function.clone(), Op::Call(Callee::Function(id)));
+    splice_all(function, |function, inst| (function[inst].op == own_call).then_some(&body));
 }
 
 fn callees(function: &Function) -> impl Iterator<Item = FuncId> {

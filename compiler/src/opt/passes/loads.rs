@@ -97,7 +97,8 @@ impl Forwarder<'_> {
                 (Some(_), _) => contents.retain(|entry| !entry.0.may_overlap(location, function)),
                 (None, _) => {}
             }
-            let is_truncated = matches!(location, Location::Memory(_, access) if access.width == Width::Byte);
+            let is_truncated =
+                matches!(location, Location::Memory(_, access) if access.width == Width::Byte);
             if stored.is_none() || !is_truncated {
                 if contents.len() == CAPACITY {
                     contents.remove(0);

@@ -23,7 +23,9 @@ pub fn run(module: &mut Module, _: &Options) {
 
 fn tests_first(function: &Function, shape: &Shape, id: Loop) -> bool {
     let data = &shape.loops[id];
-    let exits = |block: Block| function[block].terminator.successors().any(|next| !shape.loops.contains(id, next));
+    let exits = |block: Block| {
+        function[block].terminator.successors().any(|next| !shape.loops.contains(id, next))
+    };
     matches!(function[data.header].terminator, Terminator::Branch(..))
         && exits(data.header)
         && !data.latches.contains(&data.header)

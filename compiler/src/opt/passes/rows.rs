@@ -49,7 +49,9 @@ fn places_of_rows(module: &Module, table: Table) -> FxHashSet<Place> {
                 Op::Row(own) if own == table => {}
                 Op::Address(symbol, offset) if table.index_at(symbol, offset).is_some() => {}
                 Op::Param => flows.entry((id, Some(value))).or_default().push(to),
-                Op::Call(Callee::Function(callee)) => flows.entry((callee, None)).or_default().push(to),
+                Op::Call(Callee::Function(callee)) => {
+                    flows.entry((callee, None)).or_default().push(to)
+                }
                 _ => spoilt.push(to),
             }
         };
@@ -69,7 +71,9 @@ fn places_of_rows(module: &Module, table: Table) -> FxHashSet<Place> {
             }
         }
         if calls.is_open(id) || module.entry == Some(id) {
-            spoilt.extend(function.params().iter().map(|&param| (id, Some(param))).chain([(id, None)]));
+            spoilt.extend(
+                function.params().iter().map(|&param| (id, Some(param))).chain([(id, None)]),
+            );
         }
     }
     // A place that nothing reaches will not be converted either.
@@ -91,7 +95,9 @@ struct Conversion {
 impl Conversion {
     fn apply(&self, id: FuncId, function: &mut Function) {
         let converted = self.receive_indices(id, function);
-        let index = |function: &mut Function, row| function.row_index(self.table, row).expect("only rows arrive");
+        let index = |function: &mut Function, row| {
+            function.row_index(self.table, row).expect("only rows arrive")
+        };
         for call in instructions(function).collect::<Vec<_>>() {
             let Op::Call(Callee::Function(callee)) = function[call].op else { continue };
             for (position, &param) in self.params[callee].iter().enumerate() {
@@ -116,7 +122,8 @@ impl Conversion {
             function[block].terminator = terminator;
         }
         if returns_index {
-            (function.result, function.range, function.debug_result) = (Type::Int, Range::ANY, None);
+            (function.result, function.range, function.debug_result) =
+                (Type::Int, Range::ANY, None);
         }
     }
 

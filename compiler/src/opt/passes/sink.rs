@@ -28,7 +28,8 @@ fn sink(function: &mut Function, module: &Module) {
         *last = std::cmp::max_by_key(*last, block, |&block| ranks[block]);
     };
 
-    let grows = |inst: &Inst| matches!(inst.op, Op::Call(Callee::Routine(id)) if module[id].effects.grows);
+    let grows =
+        |inst: &Inst| matches!(inst.op, Op::Call(Callee::Routine(id)) if module[id].effects.grows);
     let may_move_loads = !function.values.values().any(grows);
     let mut users = Users::new();
     let mut arrivals = SecondaryMap::<Block, Vec<Value>>::new();
@@ -38,10 +39,14 @@ fn sink(function: &mut Function, module: &Module) {
         for &inst in function[block].insts.iter().rev() {
             let can_move = match function[inst].op {
                 Op::Bind(_) => continue,
-                Op::Load(access) => may_move_loads && module[access.class].mutability == Mutability::Immutable,
+                Op::Load(access) => {
+                    may_move_loads && module[access.class].mutability == Mutability::Immutable
+                }
                 op => op.is_pure(),
             };
-            let home = users[inst].filter(|_| can_move).map_or(block, |users| lowest(function, &shape, block, users));
+            let home = users[inst]
+                .filter(|_| can_move)
+                .map_or(block, |users| lowest(function, &shape, block, users));
             if home != block {
                 arrivals[home].push(inst);
                 new_homes[inst] = Some(home);
@@ -55,7 +60,9 @@ fn sink(function: &mut Function, module: &Module) {
         let insts: Vec<_> = arrivals[block].iter().rev().chain(staying).copied().collect();
         for &inst in &insts {
             // Only a bind can be left behind by its operand.
-            function[inst].args.retain(|arg| new_homes[*arg].is_none_or(|home| shape.dominators.dominates(home, block)));
+            function[inst].args.retain(|arg| {
+                new_homes[*arg].is_none_or(|home| shape.dominators.dominates(home, block))
+            });
         }
         function[block].insts = insts;
     }

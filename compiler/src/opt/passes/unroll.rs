@@ -53,7 +53,8 @@ fn redirect(function: &mut Function, sources: &[Block], old: Block, new: Block) 
 /// How often the header runs at most, if that is seldom.
 fn rounds(function: &mut Function, shape: &Shape, id: Loop) -> Option<usize> {
     let data = &shape.loops[id];
-    let is_unavoidable = |&block: &Block| data.latches.iter().all(|&latch| shape.dominators.dominates(block, latch));
+    let is_unavoidable =
+        |&block: &Block| data.latches.iter().all(|&latch| shape.dominators.dominates(block, latch));
     let blocks: Vec<_> = data.blocks.iter().copied().filter(is_unavoidable).collect();
     counters(function, shape, id).iter().find_map(|counter| {
         blocks.iter().find_map(|&block| {
@@ -67,7 +68,9 @@ fn rounds(function: &mut Function, shape: &Shape, id: Loop) -> Option<usize> {
 fn count(function: &Function, counter: &Counter, test: Test) -> Option<usize> {
     let split = |value: Value| match function[value].op {
         Op::Const(number) => (None, number),
-        _ => function.as_offset(value).map_or((Some(value), 0), |(base, offset)| (Some(base), offset)),
+        _ => function
+            .as_offset(value)
+            .map_or((Some(value), 0), |(base, offset)| (Some(base), offset)),
     };
     let ((base, start), (limit_base, limit)) = (split(counter.start), split(test.limit));
     let fails = |&round: &usize| {

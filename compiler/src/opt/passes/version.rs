@@ -107,7 +107,7 @@ impl Site<'_> {
     }
 
     fn is_outside(&self, value: Value) -> bool {
-        self.homes[value].is_none_or(|home| !self.shape.loops.contains(self.id, home))
+        self.shape.loops.is_outside(self.id, self.homes[value])
     }
 
     fn span(&self, function: &mut Function) -> Option<Span> {

@@ -37,7 +37,7 @@ pub fn find(
     BY_ROOT[op as usize].iter().find_map(|&rule| {
         let Term::Binary(_, a, b) = rule.pattern else { return None };
         let fit = |[left, right]: [Op; 2]| may_match(a, left) && may_match(b, right);
-        if !fit(ops) && !(op.commutes() && fit([ops[1], ops[0]])) {
+        if !(fit(ops) || op.commutes() && fit([ops[1], ops[0]])) {
             return None;
         }
         let start = Match { rule, bound: [None; 5], freed: 1 };

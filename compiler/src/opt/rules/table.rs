@@ -25,7 +25,9 @@ pub(crate) use term;
 macro_rules! rules {
     (@all) => { Term::Number(1) };
     (@all $only:tt) => { term!($only) };
-    (@all $first:tt $($rest:tt)+) => { Term::Binary(BinOp::And, &term!($first), &rules!(@all $($rest)+)) };
+    (@all $first:tt $($rest:tt)+) => {
+        Term::Binary(BinOp::And, &term!($first), &rules!(@all $($rest)+))
+    };
     ($($pattern:tt => $result:tt $(if $($condition:tt)&&+)?;)*) => {
         &[$(Rule {
             pattern: term!($pattern),

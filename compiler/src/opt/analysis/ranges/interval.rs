@@ -72,7 +72,9 @@ impl Range {
             BinOp::FloorDiv if c > 0 => corners(i64::div_euclid),
             BinOp::Rem if c > 0 => Range::fitting(a.clamp(1 - d, 0), b.clamp(0, d - 1)),
             BinOp::Rem if a >= 0 => Range::fitting(0, b),
-            BinOp::FloorMod if c > 0 => Range::fitting(0, if a >= 0 { b.min(d - 1) } else { d - 1 }),
+            BinOp::FloorMod if c > 0 => {
+                Range::fitting(0, if a >= 0 { b.min(d - 1) } else { d - 1 })
+            }
             BinOp::And if a >= 0 && c >= 0 => Range::fitting(0, b.min(d)),
             BinOp::And if a >= 0 || c >= 0 => Range::fitting(0, if a >= 0 { b } else { d }),
             BinOp::Or | BinOp::Xor if a >= 0 && c >= 0 => {
@@ -131,9 +133,7 @@ pub fn declared(module: &Module, function: &Function, value: Value) -> Range {
         Op::Const(number) => return Range::exactly(number),
         Op::Address(..) | Op::SlotAddress(_) | Op::Row(_) | Op::Alloc(_) => return Range::NON_NULL,
         Op::Binary(op) if op.compares() => return Range::BOOL,
-        Op::Load(access) if access.width == Width::Byte => {
-            module[access.class].range.within(BYTE)
-        }
+        Op::Load(access) if access.width == Width::Byte => module[access.class].range.within(BYTE),
         Op::Load(access) => module[access.class].range,
         Op::Get(global) => module[global].range,
         Op::Call(Callee::Function(callee)) => module[callee].range,
@@ -166,7 +166,10 @@ mod tests {
             for &op in BinOp::ALL {
                 for (x, y) in x.into_iter().flat_map(|x| y.map(|y| (x, y))) {
                     let range = left.apply(op, right);
-                    assert!(range.contains(op.evaluate(x, y)), "{x} {op:?} {y} is not in {range:?}");
+                    assert!(
+                        range.contains(op.evaluate(x, y)),
+                        "{x} {op:?} {y} is not in {range:?}"
+                    );
                 }
             }
         }

@@ -51,7 +51,10 @@ impl<'a> Finder<'a> {
     fn constant(&self, facts: &Facts, value: Value) -> Option<i32> {
         match self.function().as_binary(value) {
             Some((op, ..)) if op.compares() => facts.truth(value).map(i32::from),
-            _ => facts.range(value).single().filter(|&n| n == 0 || self.function()[value].ty == Type::Int),
+            _ => facts
+                .range(value)
+                .single()
+                .filter(|&n| n == 0 || self.function()[value].ty == Type::Int),
         }
     }
 
@@ -59,18 +62,28 @@ impl<'a> Finder<'a> {
         let function = self.function();
         let args = &function[inst].args;
         match function[inst].op {
-            Op::Check(_) => Some(if facts.truth(args[0])? { Rewrite::Passes } else { Rewrite::Fails }),
+            Op::Check(_) => {
+                Some(if facts.truth(args[0])? { Rewrite::Passes } else { Rewrite::Fails })
+            }
             Op::Binary(op) => {
-                let found = rules::find(function, (op, args[0], args[1]), |v| facts.fresh_range(v), |_| false);
+                let found = rules::find(
+                    function,
+                    (op, args[0], args[1]),
+                    |v| facts.fresh_range(v),
+                    |_| false,
+                );
                 found.filter(|found| !found.is_unconditional()).map(Rewrite::Rule)
             }
             Op::Load(access) if access.width == Width::Byte => {
                 let (BinOp::Add, base, index) = function.as_binary(args[0])? else { return None };
                 let Op::Address(Symbol::Data(data), start) = function[base].op else { return None };
                 let (min, max) = facts.fresh_range(index).wide();
-                let offsets = (min..=max).take(SEARCHED_BYTES as usize).map(|at| start.wrapping_add(at as i32));
-                let Progression { first, step } = (max - min < SEARCHED_BYTES)
-                    .then(|| self.contents.progression(self.subject.module, data, offsets, access))??;
+                let offsets = (min..=max)
+                    .take(SEARCHED_BYTES as usize)
+                    .map(|at| start.wrapping_add(at as i32));
+                let Progression { first, step } = (max - min < SEARCHED_BYTES).then(|| {
+                    self.contents.progression(self.subject.module, data, offsets, access)
+                })??;
                 let first = first.wrapping_sub(step.wrapping_mul(min as i32));
                 Some(Rewrite::Progression(index, Progression { first, step }))
             }
@@ -102,9 +115,13 @@ impl Observer for Finder<'_> {
 
     fn end(&mut self, facts: &Facts, block: Block) {
         match self.function()[block].terminator {
-            Terminator::Return(Some(value)) => self.program.record_result(self.subject.id, facts.fresh_range(value)),
+            Terminator::Return(Some(value)) => {
+                self.program.record_result(self.subject.id, facts.fresh_range(value))
+            }
             Terminator::Branch(condition, _) => {
-                self.found.decided.extend(facts.truth(condition).map(|truth| (block, usize::from(!truth))));
+                self.found
+                    .decided
+                    .extend(facts.truth(condition).map(|truth| (block, usize::from(!truth))));
             }
             _ => {}
         }
@@ -129,7 +146,9 @@ impl Observer for Finder<'_> {
             }
         }
         code(function, edge.block).for_each(|inst| facts.step(inst));
-        self.found.threads.extend(facts.truth(condition).map(|truth| (block, index, usize::from(!truth))));
+        self.found
+            .threads
+            .extend(facts.truth(condition).map(|truth| (block, index, usize::from(!truth))));
     }
 }
 
@@ -144,10 +163,13 @@ impl Findings {
             replacements.insert(value, function.constant(Op::Const(number), function[value].ty));
         }
         replacements.apply(function);
-        function.param_ranges.extend(self.param_ranges.into_iter().filter(|known| known.1 != Range::ANY));
+        function
+            .param_ranges
+            .extend(self.param_ranges.into_iter().filter(|known| known.1 != Range::ANY));
 
         let mut duplicates = Duplicates::default();
-        let is_decided: rustc_hash::FxHashSet<Block> = self.decided.iter().map(|decided| decided.0).collect();
+        let is_decided: rustc_hash::FxHashSet<Block> =
+            self.decided.iter().map(|decided| decided.0).collect();
         for (block, index, onward) in self.threads {
             if !is_decided.contains(&function[block].terminator.edges()[index].block) {
                 let copy = duplicates.copy_for_edge(function, block, index);
@@ -159,7 +181,11 @@ impl Findings {
     }
 }
 
-fn rewrite_block(function: &mut Function, rewrites: &[(Block, Value, Rewrite)], replacements: &mut Replacements) {
+fn rewrite_block(
+    function: &mut Function,
+    rewrites: &[(Block, Value, Rewrite)],
+    replacements: &mut Replacements,
+) {
     let block = rewrites[0].0;
     let mut rewrites = rewrites.iter().peekable();
     for inst in std::mem::take(&mut function[block].insts) {

@@ -2,7 +2,10 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Block, Callee, Cfg, ClassId, Dominators, FuncId, Function, GlobalId, Module, Mutability, Op, Range, Value};
+use crate::ir::{
+    Block, Callee, Cfg, ClassId, Dominators, FuncId, Function, GlobalId, Module, Mutability, Op,
+    Range, Value,
+};
 use crate::opt::analysis::calls::CallGraph;
 use crate::opt::analysis::effects::{Footprints, Places};
 use crate::opt::analysis::ranges::Facts;
@@ -53,9 +56,15 @@ impl Program {
         let ranges = args.iter().map(|&arg| facts.fresh_range(arg));
         match function[inst].op {
             Op::Set(global) => include(&mut self.globals[global], facts.fresh_range(args[0])),
-            Op::Store(access) => include(&mut self.classes[access.class], access.stored(facts.fresh_range(args[1]))),
-            Op::Call(Callee::Function(callee)) => include_each(self.arguments[callee].get_or_insert_default(), ranges),
-            Op::Call(Callee::Indirect) => include_each(&mut self.indirect_arguments, ranges.skip(1)),
+            Op::Store(access) => {
+                include(&mut self.classes[access.class], access.stored(facts.fresh_range(args[1])))
+            }
+            Op::Call(Callee::Function(callee)) => {
+                include_each(self.arguments[callee].get_or_insert_default(), ranges)
+            }
+            Op::Call(Callee::Indirect) => {
+                include_each(&mut self.indirect_arguments, ranges.skip(1))
+            }
             _ => {}
         }
     }
@@ -70,14 +79,23 @@ impl Program {
         let narrow = |declared: &mut Range, found: Option<Range>| {
             *declared = found.map_or(*declared, |found| found.within(*declared));
         };
-        module.functions.iter_mut().for_each(|(id, function)| narrow(&mut function.range, self.results[id]));
+        module
+            .functions
+            .iter_mut()
+            .for_each(|(id, function)| narrow(&mut function.range, self.results[id]));
         if module.entry.is_none() {
             return;
         }
-        module.globals.iter_mut().for_each(|(id, global)| narrow(&mut global.range, self.globals[id]));
+        module
+            .globals
+            .iter_mut()
+            .for_each(|(id, global)| narrow(&mut global.range, self.globals[id]));
         // Passes make new locals at will, so nothing lasting can be said of their class.
         for (id, class) in module.classes.iter_mut().filter(|&(id, _)| id != ClassId::local()) {
-            narrow(&mut class.range, self.classes[id].filter(|_| class.mutability == Mutability::Private));
+            narrow(
+                &mut class.range,
+                self.classes[id].filter(|_| class.mutability == Mutability::Private),
+            );
         }
         for (id, function) in module.functions.iter_mut() {
             let mut ranges = self.arguments[id].clone().unwrap_or_default();
@@ -95,7 +113,9 @@ impl Program {
 /// writes that all later code depends on.
 fn overwritten_first(module: &Module) -> SecondaryMap<GlobalId, bool> {
     let mut is_overwritten = SecondaryMap::new();
-    let Some(entry) = module.entry.filter(|_| !module.globals.is_empty()) else { return is_overwritten };
+    let Some(entry) = module.entry.filter(|_| !module.globals.is_empty()) else {
+        return is_overwritten;
+    };
     let (main, footprints) = (&module[entry], Footprints::new(module));
     let cfg = Cfg::new(main);
     let dominators = Dominators::new(&cfg);
@@ -105,7 +125,8 @@ fn overwritten_first(module: &Module) -> SecondaryMap<GlobalId, bool> {
         for &inst in &main[block].insts {
             read |= footprints.of(module, main, inst).reads;
             if let Op::Set(global) = main[inst].op {
-                is_overwritten[global] |= is_passed[block] && !read.overlaps(Places::global(global));
+                is_overwritten[global] |=
+                    is_passed[block] && !read.overlaps(Places::global(global));
             }
         }
     }

@@ -10,7 +10,12 @@ use crate::opt::edit::Emit;
 const NEAR: i32 = 2048;
 
 impl Simplifier<'_> {
-    pub(super) fn fold_references(&mut self, op: BinOp, left: Value, right: Value) -> Option<Value> {
+    pub(super) fn fold_references(
+        &mut self,
+        op: BinOp,
+        left: Value,
+        right: Value,
+    ) -> Option<Value> {
         match op {
             BinOp::Add => self.fold_sum(left, self.function.as_const(right)?),
             BinOp::Eq | BinOp::Ne => match self.are_equal(left, right) {
@@ -30,7 +35,9 @@ impl Simplifier<'_> {
             return Some(base);
         }
         if let Op::Address(symbol, offset) = self.function[base].op {
-            return Some(self.function.constant(Op::Address(symbol, offset.wrapping_add(bytes)), Type::Ref));
+            return Some(
+                self.function.constant(Op::Address(symbol, offset.wrapping_add(bytes)), Type::Ref),
+            );
         }
         let (inner, offset) = self.function.as_offset(base)?;
         Some(self.binary_with(BinOp::Add, inner, offset.wrapping_add(bytes)))
@@ -53,20 +60,30 @@ impl Simplifier<'_> {
     }
 
     /// A routine's test for equality, where it comes down to comparing addresses.
-    pub(super) fn fold_equality(&mut self, table: DataId, left: Value, right: Value) -> Option<Value> {
+    pub(super) fn fold_equality(
+        &mut self,
+        table: DataId,
+        left: Value,
+        right: Value,
+    ) -> Option<Value> {
         let is_row = |value: Value| match self.function[value].op {
             Op::Row(Table { data, .. }) | Op::Address(Symbol::Data(data), _) => data == table,
             _ => false,
         };
-        (left == right || is_row(left) || is_row(right)).then(|| self.binary(BinOp::Eq, left, right))
+        (left == right || is_row(left) || is_row(right))
+            .then(|| self.binary(BinOp::Eq, left, right))
     }
 
     /// Moves the constant part of the address of a load or a store into its access.
     pub(super) fn fold_offset(&mut self, inst: Value) -> Option<Access> {
-        let (Op::Load(mut access) | Op::Store(mut access)) = self.function[inst].op else { return None };
+        let (Op::Load(mut access) | Op::Store(mut access)) = self.function[inst].op else {
+            return None;
+        };
         let address = self.function[inst].args[0];
         let (base, offset) = match self.function[address].op {
-            Op::Address(symbol, offset) => (self.function.constant(Op::Address(symbol, 0), Type::Ref), offset),
+            Op::Address(symbol, offset) => {
+                (self.function.constant(Op::Address(symbol, 0), Type::Ref), offset)
+            }
             _ => (self.function.as_offset(address))
                 .or_else(|| self.split_index(address, access))
                 .unwrap_or((address, 0)),
@@ -90,7 +107,8 @@ impl Simplifier<'_> {
         };
         let (index, constant) = self.function.as_offset(sum)?;
         let offset = constant.wrapping_shl(shift as u32);
-        let total = access.offset.checked_add(offset).filter(|total| (-NEAR..NEAR).contains(total))?;
+        let total =
+            access.offset.checked_add(offset).filter(|total| (-NEAR..NEAR).contains(total))?;
         let is_inside = if offset < 0 { total >= 0 } else { self.range(index).min >= 0 };
         if !is_inside && !self.function[object(self.function, base)].op.floats() {
             return None;
@@ -108,7 +126,8 @@ impl Simplifier<'_> {
                 fits.then(|| self.function.constant(op, ty))
             }
             Op::Row(table) if ty == Type::Int => {
-                let Progression { first, step } = self.contents.column(self.module, table, access)?;
+                let Progression { first, step } =
+                    self.contents.column(self.module, table, access)?;
                 let scaled = self.binary_with(BinOp::Mul, self.function[address].args[0], step);
                 Some(self.binary_with(BinOp::Add, scaled, first))
             }

@@ -1,0 +1,76 @@
+//! Ends a loop when a new counter equals its last value, so that the old counter can go.
+
+use rustc_hash::FxHashMap;
+
+use super::plan::{Linear, Plan};
+use crate::ir::{BinOp, Block, Cfg, FuncId, Module, Value};
+use crate::opt::analysis::induction::{Counter, Test};
+use crate::opt::analysis::ranges::{Facts, Observer, Subject, analyse};
+
+/// A test of a counter that goes in ones, and the reduced value that can stand in for it.
+#[derive(Clone, Copy)]
+pub struct ExitTest {
+    pub test: Test,
+    pub stand_in: Value,
+    stride: i32,
+    /// The counter in the last round, less the limit.
+    pub overshoot: i32,
+}
+
+impl ExitTest {
+    /// The replacement for `test`, which [`keep_sound`] must still approve.
+    pub fn new(counter: Counter, test: Test, reduced: &[Linear]) -> Option<ExitTest> {
+        let has_stride =
+            |linear: &Linear| Some((linear.value, linear.step.filter(|&step| step != 0)?));
+        let (stand_in, stride) = reduced.iter().find_map(has_stride)?;
+        let beyond = match test.op {
+            BinOp::Lt => 0,
+            BinOp::Le => counter.step,
+            _ => return None,
+        };
+        let nears_limit = counter.step == if test.is_counter_left { 1 } else { -1 };
+        (nears_limit && [0, counter.step].contains(&test.offset)).then(|| ExitTest {
+            test,
+            stand_in,
+            stride,
+            overshoot: beyond - test.offset,
+        })
+    }
+
+    /// Whether equality means the same: the counter starts on the near side of the limit, and
+    /// neither it nor its stand-in can wrap all the way round in between.
+    fn is_sound(&self, counter: Counter, facts: &Facts) -> bool {
+        let (start, limit) = (counter.start, self.test.limit);
+        let (low, high) = if counter.step > 0 { (start, limit) } else { (limit, start) };
+        let (min, max) = facts.fresh_range(low).union(facts.fresh_range(high)).wide();
+        let further = i64::from(self.overshoot * counter.step);
+        let travel = (max - min + further) * i64::from(self.stride).abs();
+        let has_room = i64::from(i32::MIN) < min && max < i64::from(i32::MAX);
+        has_room && travel < 1 << 32 && facts.proves(low, -further, high)
+    }
+}
+
+/// Drops the exit tests of `plans` that cannot be shown to be sound.
+pub fn keep_sound(module: &Module, id: FuncId, cfg: &Cfg, plans: &mut [Plan]) {
+    let take =
+        |(index, plan): (usize, &mut Plan)| Some((plan.preheader, (index, plan.exit.take()?)));
+    let unproved: FxHashMap<_, _> = plans.iter_mut().enumerate().filter_map(take).collect();
+    if !unproved.is_empty() {
+        analyse(&Subject { module, id, cfg, arguments: None }, &mut Prover { plans, unproved });
+    }
+}
+
+struct Prover<'a> {
+    plans: &'a mut [Plan],
+    /// By preheader, with the index of the plan.
+    unproved: FxHashMap<Block, (usize, ExitTest)>,
+}
+
+impl Observer for Prover<'_> {
+    fn end(&mut self, facts: &Facts, block: Block) {
+        if let Some((index, exit)) = self.unproved.remove(&block) {
+            let plan = &mut self.plans[index];
+            plan.exit = exit.is_sound(plan.counter, facts).then_some(exit);
+        }
+    }
+}
