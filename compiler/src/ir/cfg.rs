@@ -1,7 +1,6 @@
 //! The control-flow graph: which blocks can run, in what order, and what leads to each.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
-use smallvec::SmallVec;
+use cranelift_entity::EntityRef;
 
 use super::{Block, Function};
 
@@ -9,8 +8,11 @@ use super::{Block, Function};
 #[derive(Clone, Debug)]
 pub struct Cfg {
     order: Vec<Block>,
-    positions: SecondaryMap<Block, u32>,
-    predecessors: SecondaryMap<Block, SmallVec<[Block; 4]>>,
+    /// By the index of a block.
+    positions: Vec<u32>,
+    /// The predecessors of the block with index `i` are `sources[starts[i]..starts[i + 1]]`.
+    starts: Vec<u32>,
+    sources: Vec<Block>,
 }
 
 const UNREACHED: u32 = u32::MAX;
@@ -39,17 +41,22 @@ impl Cfg {
         }
         order.reverse();
 
-        let mut positions = SecondaryMap::with_default(UNREACHED);
-        let mut predecessors = SecondaryMap::<Block, SmallVec<_>>::new();
-        positions.resize(count);
-        predecessors.resize(count);
+        let mut positions = vec![UNREACHED; count];
+        let mut starts = vec![0; count + 1];
         for (position, &block) in (0..).zip(&order) {
-            positions[block] = position;
+            positions[block.index()] = position;
+            function[block].terminator.successors().for_each(|next| starts[next.index()] += 1);
+        }
+        // Each list is filled from its end, which leaves its start behind.
+        (1..=count).for_each(|index| starts[index] += starts[index - 1]);
+        let mut sources = vec![function.entry(); starts[count] as usize];
+        for &block in order.iter().rev() {
             for next in function[block].terminator.successors() {
-                predecessors[next].push(block);
+                starts[next.index()] -= 1;
+                sources[starts[next.index()] as usize] = block;
             }
         }
-        Cfg { order, positions, predecessors }
+        Cfg { order, positions, starts, sources }
     }
 
     /// The reachable blocks in reverse postorder: a definition comes before its uses.
@@ -59,18 +66,19 @@ impl Cfg {
 
     /// Where a reachable `block` stands in [`Cfg::order`].
     pub fn position(&self, block: Block) -> usize {
-        self.positions[block] as usize
+        self.positions[block.index()] as usize
     }
 
     /// Whether a path leads from the entry to `block`.
     pub fn is_reachable(&self, block: Block) -> bool {
-        self.positions[block] != UNREACHED
+        self.positions.get(block.index()).is_some_and(|&position| position != UNREACHED)
     }
 
     /// Whether an edge leads back to `block` from itself or a later one.
     pub fn is_cycle_head(&self, block: Block) -> bool {
-        let last = self.predecessors[block].last();
-        last.is_some_and(|&from| self.positions[from] >= self.positions[block])
+        self.predecessors(block)
+            .last()
+            .is_some_and(|&from| self.position(from) >= self.position(block))
     }
 
     /// Whether any block can run twice.
@@ -80,6 +88,9 @@ impl Cfg {
 
     /// The blocks that lead to `block`, in [`Cfg::order`] and once for each edge.
     pub fn predecessors(&self, block: Block) -> &[Block] {
-        &self.predecessors[block]
+        match self.starts.get(block.index()..block.index() + 2) {
+            Some(&[start, end]) => &self.sources[start as usize..end as usize],
+            _ => &[],
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Closes the gaps that passes leave in a function's tables.
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap};
 
 use super::{Block, Cfg, Function, Value};
 
@@ -8,7 +8,7 @@ impl Function {
     /// Drops unreachable blocks and unlisted values. The rest are numbered anew in their old
     /// order, so that later passes decide as they would have.
     pub fn compact(&mut self, cfg: &Cfg) {
-        let mut is_kept = SecondaryMap::<Value, bool>::with_capacity(self.values.len());
+        let mut is_kept = self.value_map::<bool>();
         for data in cfg.order().iter().map(|&block| &self[block]) {
             let defined = data.params.iter().chain(&data.insts);
             let operands = data.insts.iter().flat_map(|&inst| &self[inst].args);

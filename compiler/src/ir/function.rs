@@ -232,9 +232,16 @@ impl Function {
         self[block].terminator.uses().for_each(visit);
     }
 
+    /// A map with a default entry for each value, which is quicker than growing one.
+    pub fn value_map<T: Clone + Default>(&self) -> SecondaryMap<Value, T> {
+        let mut map = SecondaryMap::new();
+        map.resize(self.values.len());
+        map
+    }
+
     /// How often each value is used in `blocks`.
     pub fn use_counts(&self, blocks: &[Block]) -> SecondaryMap<Value, u32> {
-        let mut counts = SecondaryMap::with_capacity(self.values.len());
+        let mut counts = self.value_map();
         for &block in blocks {
             self.for_each_use(block, |value| counts[value] += 1);
         }
@@ -243,7 +250,7 @@ impl Function {
 
     /// Which of `blocks` defines each value.
     pub fn homes(&self, blocks: &[Block]) -> SecondaryMap<Value, Option<Block>> {
-        let mut homes = SecondaryMap::with_capacity(self.values.len());
+        let mut homes = self.value_map();
         for &block in blocks {
             for &value in self[block].params.iter().chain(&self[block].insts) {
                 homes[value] = Some(block);

@@ -16,11 +16,12 @@ pub fn run(module: &mut Module, _: &Options) {
 pub fn tidy(function: &mut Function, module: &Module) {
     let cfg = Cfg::new(function);
     let passable = passable_blocks(function, &cfg);
+    let mut has_changed = false;
     for &block in cfg.order().iter().rev() {
-        cut_after_error(function, module, block);
-        bypass(function, block, &passable);
+        has_changed |=
+            cut_after_error(function, module, block) | bypass(function, block, &passable);
     }
-    let cfg = Cfg::new(function);
+    let cfg = if has_changed { Cfg::new(function) } else { cfg };
     clear_unreachable(function, &cfg);
     let mut replacements = same_arguments(function, &cfg);
     for &block in cfg.order() {
@@ -29,7 +30,8 @@ pub fn tidy(function: &mut Function, module: &Module) {
     replacements.apply(function);
 }
 
-fn cut_after_error(function: &mut Function, module: &Module, block: Block) {
+/// Says whether there was one.
+fn cut_after_error(function: &mut Function, module: &Module, block: Block) -> bool {
     let fatal =
         function[block].insts.iter().enumerate().find_map(|(at, &inst)| match function[inst].op {
             Op::Check(error) if function.as_const(function[inst].args[0]) == Some(0) => {
@@ -40,7 +42,7 @@ fn cut_after_error(function: &mut Function, module: &Module, block: Block) {
             }
             _ => None,
         });
-    let Some((at, routine)) = fatal else { return };
+    let Some((at, routine)) = fatal else { return false };
     let inst = function[block].insts[at];
     if let Op::Check(_) = function[inst].op {
         function[inst].op = Op::Call(Callee::Routine(routine));
@@ -48,12 +50,13 @@ fn cut_after_error(function: &mut Function, module: &Module, block: Block) {
     }
     function[block].insts.truncate(at + 1);
     function[block].terminator = Terminator::Unreachable;
+    true
 }
 
 /// The blocks with no code, whose parameters no other block uses, and that head no loop.
 fn passable_blocks(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> {
-    let mut passable = SecondaryMap::new();
-    let mut owners = SecondaryMap::<Value, Option<Block>>::new();
+    let mut passable = SecondaryMap::with_capacity(function.blocks.len());
+    let mut owners = function.value_map::<Option<Block>>();
     for &block in cfg.order() {
         // A cold block's arguments would be repeated on every edge that leads to it.
         let is_shared = function[block].cold && cfg.predecessors(block).len() > 1;
@@ -71,7 +74,9 @@ fn passable_blocks(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> 
     passable
 }
 
-fn bypass(function: &mut Function, block: Block, passable: &SecondaryMap<Block, bool>) {
+/// Says whether an edge may have changed.
+fn bypass(function: &mut Function, block: Block, passable: &SecondaryMap<Block, bool>) -> bool {
+    let mut has_changed = false;
     for index in 0..function[block].terminator.edges().len() {
         let edge = &function[block].terminator.edges()[index];
         if !passable[edge.block] {
@@ -98,14 +103,18 @@ fn bypass(function: &mut Function, block: Block, passable: &SecondaryMap<Block, 
             {
                 (data.terminator, data.span) = (branch, span);
             }
-            _ => {}
+            _ => continue,
         }
+        has_changed = true;
     }
     if let [first, rest @ ..] = function[block].terminator.edges()
+        && !rest.is_empty()
         && rest.iter().all(|edge| edge == first)
     {
         take_edge(function, block, 0);
+        has_changed = true;
     }
+    has_changed
 }
 
 /// Whether the debugger loses nothing by going from before `skipped` straight along `next`.
@@ -127,7 +136,7 @@ fn binds_again(function: &Function, skipped: Block, next: &Edge) -> bool {
 fn same_arguments(function: &Function, cfg: &Cfg) -> Replacements {
     const SWEEPS: usize = 6;
     let mut replacements = Replacements::default();
-    let mut passed = SecondaryMap::<Value, Option<Value>>::new();
+    let mut passed = function.value_map::<Option<Value>>();
     let mut blocks = cfg.order().to_vec();
     blocks.retain(|&block| function[block].terminator.edges().iter().any(|e| !e.args.is_empty()));
     for _ in 0..SWEEPS {

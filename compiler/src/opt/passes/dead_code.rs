@@ -79,8 +79,7 @@ fn live_values(
     cfg: &Cfg,
 ) -> SecondaryMap<Value, bool> {
     // What else a value makes live: the arguments of a parameter, the stores into a new object.
-    let mut needs =
-        Needs { first: SecondaryMap::with_capacity(function.values.len()), links: Vec::new() };
+    let mut needs = Needs { first: function.value_map(), links: Vec::new() };
     let mut pending = function.params().to_vec();
     for &block in cfg.order() {
         for &inst in &function[block].insts {
@@ -102,7 +101,7 @@ fn live_values(
         }
     }
 
-    let mut live = SecondaryMap::with_capacity(function.values.len());
+    let mut live = function.value_map();
     while let Some(value) = pending.pop() {
         if !std::mem::replace(&mut live[value], true) {
             pending.extend_from_slice(&function[value].args);

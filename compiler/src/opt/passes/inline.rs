@@ -205,7 +205,7 @@ fn splice(function: &mut Function, from: Block, call: Value, callee: &Function) 
     let slots: PrimaryMap<Slot, Slot> =
         callee.slots.values().map(|&slot| function.slots.push(slot)).collect();
     let origin = Origin::add(function, callee, function[call].span, &slots);
-    let mut values = SecondaryMap::<Value, Option<Value>>::with_capacity(callee.values.len());
+    let mut values = callee.value_map::<Option<Value>>();
     let translate =
         |function: &mut Function, values: &SecondaryMap<_, Option<Value>>, value: Value| {
             values[value].unwrap_or_else(|| match callee[value].op {

@@ -49,7 +49,7 @@ fn word_access(function: &Function, inst: Value) -> Option<((Value, i32), Type)>
 
 /// The values that are used as more than the address of words that each have one type.
 fn escaping(function: &Function, cfg: &Cfg) -> SecondaryMap<Value, bool> {
-    let mut escapes = SecondaryMap::with_capacity(function.values.len());
+    let mut escapes = function.value_map();
     let mut types = FxHashMap::default();
     for &block in cfg.order() {
         for inst in code(function, block) {

@@ -55,8 +55,8 @@ pub fn analyse(subject: &Subject, observer: &mut impl Observer) {
         dominators: &dominators,
         homes: function.homes(subject.cfg.order()),
         facts: Facts::new(subject.module, function),
-        passed: SecondaryMap::new(),
-        assumed: SecondaryMap::new(),
+        passed: function.value_map(),
+        assumed: function.value_map(),
         reached: SecondaryMap::new(),
         heads: subject
             .cfg
@@ -109,7 +109,9 @@ impl Walker<'_> {
     /// are not yet sound. Every loop then makes progress in every walk.
     fn walk(&mut self, mut observer: Option<&mut dyn Observer>) {
         let (function, dominators) = (self.function, self.dominators);
-        self.passed.values_mut().for_each(|passed| *passed = None);
+        for &param in dominators.preorder().iter().flat_map(|&block| &function[block].params) {
+            self.passed[param] = None;
+        }
         self.reached.clear();
         self.reached[function.entry()] = true;
         for (index, &param) in function.params().iter().enumerate() {

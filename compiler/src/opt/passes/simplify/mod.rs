@@ -34,7 +34,11 @@ pub fn simplify(
 ) {
     let cfg = Cfg::new(function);
     let dominators = Dominators::new(&cfg);
+    let listed = cfg.order().iter().map(|&block| function[block].insts.len()).sum();
     let mut simplifier = Simplifier {
+        numbered: FxHashMap::with_capacity_and_hasher(listed, Default::default()),
+        passed: function.value_map(),
+        reached: SecondaryMap::with_capacity(function.blocks.len()),
         uses: function.use_counts(cfg.order()),
         block: function.entry(),
         function,
@@ -43,9 +47,7 @@ pub fn simplify(
         contents,
         dominators: &dominators,
         replacements: Replacements::default(),
-        numbered: FxHashMap::default(),
-        passed: SecondaryMap::new(),
-        reached: SecondaryMap::new(),
+
         span: None,
         fuel: 0,
     };
