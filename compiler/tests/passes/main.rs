@@ -18,13 +18,15 @@ fn main() {
     let mut folders: Vec<_> = PASSES.iter().map(|pass| pass.name).chain(["invalid"]).collect();
     folders.sort_unstable();
     folders.dedup();
+    let all: Vec<_> = folders.iter().flat_map(|folder| files(folder)).collect();
+    let damaged = Trial::test("damaged_text", move || damaged_text_never_panics(&all));
     let trials = folders.into_iter().flat_map(|folder| {
         files(folder).into_iter().map(move |path| {
             let name = format!("{folder}/{}", path.file_stem().unwrap().display());
             Trial::test(name, move || check(folder, &path))
         })
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+    libtest_mimic::run(&Arguments::from_args(), trials.chain([damaged]).collect()).exit();
 }
 
 fn files(folder: &str) -> Vec<PathBuf> {
@@ -45,6 +47,25 @@ fn check(folder: &str, path: &Path) -> Result<(), Failed> {
     } else if actual != expected {
         return Err(format!("expected:\n{expected}\nactual:\n{actual}").into());
     }
+    Ok(())
+}
+
+/// Whatever is still accepted must also print.
+fn damaged_text_never_panics(paths: &[PathBuf]) -> Result<(), Failed> {
+    let mut refused = 0;
+    for path in paths {
+        let (text, mut random) = (fs::read_to_string(path)?, fastrand::Rng::with_seed(1));
+        let whole = text.split(SEPARATOR).next().unwrap_or_default().as_bytes();
+        for _ in 0..100 {
+            let mut bytes = whole.to_vec();
+            let [to, from] = [(); 2].map(|()| random.usize(..whole.len()));
+            let [cut, pasted] = [to, from].map(|at| at..whole.len().min(at + random.usize(..4)));
+            bytes.splice(cut, whole[pasted].iter().copied());
+            let printed = read(&String::from_utf8_lossy(&bytes)).map(|module| module.to_string());
+            refused += usize::from(printed.is_err());
+        }
+    }
+    assert!(refused > 0);
     Ok(())
 }
 
