@@ -58,6 +58,8 @@ fn graphs() -> Result<(), Failed> {
 fn page() -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("a.py"), AWKWARD)?;
+    let page = run(folder.path(), "build a.py --emit html")?.1;
+    assert!(page.contains(r#""assembly":[["_start:""#), "the top level has its assembly");
     let page = run(folder.path(), "build a.py -O0 --emit html")?.1;
     fs::write(folder.path().join("a.html"), page + CLICKS)?;
 

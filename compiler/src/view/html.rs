@@ -17,6 +17,8 @@ pub struct PassPage {
     stages: Vec<String>,
     /// By symbol.
     functions: IndexMap<String, History>,
+    /// The entry function's symbol in the IR. In assembly it may be `_start`.
+    entry: String,
 }
 
 #[derive(Debug)]
@@ -36,13 +38,14 @@ type Row = (String, Option<u32>);
 impl PassPage {
     /// A page with no stages yet.
     pub fn new(source: SourceFile) -> PassPage {
-        PassPage { source, stages: Vec::new(), functions: IndexMap::new() }
+        PassPage { source, stages: Vec::new(), functions: IndexMap::new(), entry: String::new() }
     }
 
     /// Adds a column that shows `module` as `stage` has left it.
     pub fn record(&mut self, stage: &str, module: &Module) {
         let number = self.stages.len();
         self.stages.push(stage.to_owned());
+        self.entry = module.entry.map(|id| module[id].name.clone()).unwrap_or_default();
         for function in module.functions.values() {
             let (rows, line) = (self.rows(module, function), self.line(function.span));
             let history = self.functions.entry(function.name.clone()).or_insert_with(|| History {
@@ -76,9 +79,10 @@ impl PassPage {
 
     /// Adds the labels and instructions that the RISC-V back end made.
     pub fn add_items(&mut self, items: &[Item]) {
-        let (mut function, mut line) = ("", None);
+        let (entry, mut function, mut line) = (self.entry.clone(), "", None);
         for item in items {
             match item {
+                Item::Label(name) if &**name == "_start" => (function, line) = (&entry, None),
                 Item::Label(name) if self.functions.contains_key(&**name) => {
                     (function, line) = (name, None);
                 }
