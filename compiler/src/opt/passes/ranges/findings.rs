@@ -10,6 +10,9 @@ use crate::opt::rules::{self, Match};
 
 /// The largest block that is copied to save its branch.
 const THREADED_SIZE: usize = 8;
+/// The most edges of one function that a run threads. A row of related tests becomes a ladder of
+/// two chains, whose dominance frontiers are quadratic in its length.
+const MAX_THREADS: usize = 200;
 /// The longest stretch of constant bytes that is searched for a progression.
 const SEARCHED_BYTES: i64 = 256;
 
@@ -170,7 +173,7 @@ impl Findings {
         let mut duplicates = Duplicates::default();
         let is_decided: rustc_hash::FxHashSet<Block> =
             self.decided.iter().map(|decided| decided.0).collect();
-        for (block, index, onward) in self.threads {
+        for (block, index, onward) in self.threads.into_iter().take(MAX_THREADS) {
             if !is_decided.contains(&function[block].terminator.edges()[index].block) {
                 let copy = duplicates.copy_for_edge(function, block, index);
                 take_edge(function, copy, onward);
