@@ -79,14 +79,25 @@ impl Cfg {
     /// Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".
     fn find_dominators(&mut self) {
         let mut first_pass = true;
+        let (mut climbed, mut join) = (vec![0u32; self.order.len()], 0);
         loop {
             let mut changed = first_pass;
             for rank in 1..self.order.len() {
                 let block = self.order[rank];
-                // Latest first, so that a join of many blocks climbs the tree once in all.
-                let preds = self.preds[block.index()].iter().rev().copied();
+                let preds = self.preds[block.index()].iter().copied();
                 let known = preds.filter(|&pred| !first_pass || !self.is_back_edge(pred, block));
-                let found = known.reduce(|a, b| self.common_dominator(a, b)).unwrap_or(block);
+                join += 1;
+                let meet = |found: BlockId, mut pred: BlockId| {
+                    // What this join has climbed past lies below `found`, and is not climbed again.
+                    while self.rank[pred.index()] > self.rank[found.index()] {
+                        if std::mem::replace(&mut climbed[pred.index()], join) == join {
+                            return found;
+                        }
+                        pred = self.dominator[pred.index()];
+                    }
+                    self.common_dominator(found, pred)
+                };
+                let found = known.reduce(meet).unwrap_or(block);
                 changed |= std::mem::replace(&mut self.dominator[block.index()], found) != found;
             }
             first_pass = false;

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::plan::Plan;
 use super::{Backing, Context, Stage, split};
 use crate::backend::liveness::{Point, clobber_point, read_point};
-use crate::backend::{Kind, Machine, Reg, RegSet};
+use crate::backend::{Goal, Kind, Machine, Reg, RegSet};
 
 /// The share of a split register's wishes that its pieces are expected to miss.
 const MISSED_WHEN_SPLIT: f32 = 0.25;
@@ -210,7 +210,8 @@ impl<'a, Op> Assigner<'a, Op> {
     fn crowding(&self, home: Reg, reg: Reg) -> f32 {
         let start = self.ranges(reg)[0].start;
         let around = start.saturating_sub(read_point(ELBOW_ROOM))..start + read_point(ELBOW_ROOM);
-        let is_crowded = !matches!(self.context.origins[reg.index()].backing, Backing::None)
+        let is_crowded = self.context.goal == Goal::Speed
+            && !matches!(self.context.origins[reg.index()].backing, Backing::None)
             && self.timelines[home.index()].tenants(&around).next().is_some();
         if is_crowded { self.context.weight(start / read_point(1)) / 64.0 } else { 0.0 }
     }
@@ -237,9 +238,11 @@ impl<'a, Op> Assigner<'a, Op> {
         };
         let mut best: Option<(Reg, f32)> = None;
         for &home in self.machine.order.iter().filter(|&&home| !clobbered.contains(home)) {
-            let gain = savings[home.index()] - price(home) - self.crowding(home, reg);
-            if best.is_none_or(|(_, most)| gain > most) && self.is_free(home, reg) {
-                best = Some((home, gain));
+            let beats = |gain: f32| best.is_none_or(|(_, most)| gain > most);
+            let gain = savings[home.index()] - price(home);
+            if beats(gain) && self.is_free(home, reg) {
+                let gain = gain - self.crowding(home, reg);
+                best = if beats(gain) { Some((home, gain)) } else { best };
             }
         }
         if !clobbered.is_empty() && self.stage(reg) == Stage::Whole {

@@ -53,6 +53,7 @@ pub fn run<Op: Clone + Eq>(
             liveness: &liveness,
             weights: &weights,
             origins: &origins,
+            goal,
             framed: &framed,
             frame_frequency,
         };
@@ -79,6 +80,7 @@ struct Context<'a, Op> {
     /// The cost of an instruction in each block.
     weights: &'a [f32],
     origins: &'a [Origin<Op>],
+    goal: Goal,
     /// The blocks that are expected to run with a frame, and how often they are entered.
     framed: &'a [bool],
     frame_frequency: f32,
