@@ -1,7 +1,7 @@
 //! An owned range of the host's address space.
 
 use std::ops::Range;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 
 /// What the host lets this process do with part of a [`Mapping`].
 #[derive(Clone, Copy)]
@@ -19,6 +19,7 @@ pub(crate) struct Refused;
 /// Reserved address space, zero when first touched and released on drop.
 pub(crate) struct Mapping {
     start: NonNull<u8>,
+    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
     len: usize,
 }
 
@@ -29,11 +30,6 @@ impl Mapping {
     pub fn start(&self) -> *mut u8 {
         self.start.as_ptr()
     }
-
-    fn part(&self, range: &Range<usize>) -> *mut libc::c_void {
-        assert!(range.start <= range.end && range.end <= self.len);
-        self.start().wrapping_add(range.start).cast()
-    }
 }
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
@@ -42,7 +38,7 @@ impl Mapping {
     pub fn reserve(len: usize) -> Result<Self, Refused> {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: a new anonymous mapping at an address of the kernel's choice overlaps nothing.
-        let start = unsafe { libc::mmap(ptr::null_mut(), len, libc::PROT_NONE, flags, -1, 0) };
+        let start = unsafe { libc::mmap(std::ptr::null_mut(), len, libc::PROT_NONE, flags, -1, 0) };
         let start = NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED);
         Ok(Self { start: start.ok_or(Refused)?, len })
     }
@@ -70,6 +66,11 @@ impl Mapping {
     pub fn prefer_huge_pages(&mut self, range: Range<usize>) {
         // SAFETY: the range is ours, and this advice changes no contents.
         unsafe { libc::madvise(self.part(&range), range.len(), libc::MADV_HUGEPAGE) };
+    }
+
+    fn part(&self, range: &Range<usize>) -> *mut libc::c_void {
+        assert!(range.start <= range.end && range.end <= self.len);
+        self.start().wrapping_add(range.start).cast()
     }
 }
 
