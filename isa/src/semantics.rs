@@ -1,7 +1,7 @@
 //! What each instruction means, written once.
 //!
 //! [`effect`] is branch-free over a [`Domain`] of words. With [`Concrete`] words it is the
-//! interpreter, with Cranelift values the translator, and with SMT terms the prover.
+//! interpreter, with symbolic terms the translator, and with SMT terms the prover.
 
 use crate::{Inst, Op};
 

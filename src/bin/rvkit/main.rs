@@ -20,7 +20,7 @@ use clap::Parser;
 #[command(name = "rvkit", version, args_override_self = true, max_term_width = 100)]
 #[command(after_help = "Example:\n  rvkit run hello.s")]
 enum Command {
-    Run(run::Run),
+    Run(Box<run::Run>),
     Build(build::Build),
     Debug(debug::Debug),
     Test(test::Test),
