@@ -16,8 +16,8 @@
 //! Nothing here prints or exits. The parts are crates of their own, and are exported too.
 
 pub mod build;
-pub mod edinburgh;
 pub mod crosscheck;
+pub mod edinburgh;
 pub mod files;
 pub mod format;
 pub mod run;

@@ -108,7 +108,13 @@ fn first_if<D: Domain>(d: &mut D, op: Compare, first: D::Word, second: D::Word) 
 }
 
 #[inline(always)]
-fn with_product<D: Domain>(d: &mut D, op: Binary, base: D::Word, a: D::Word, b: D::Word) -> D::Word {
+fn with_product<D: Domain>(
+    d: &mut D,
+    op: Binary,
+    base: D::Word,
+    a: D::Word,
+    b: D::Word,
+) -> D::Word {
     let product = d.binary(Binary::Mul, a, b);
     d.binary(op, base, product)
 }

@@ -15,8 +15,12 @@ pub fn clobbers(routine: &str) -> Option<RegSet> {
         "_list_concat" => &[R::A2, R::A3, R::A4, R::A5, R::T0, R::T1, R::T2, R::T3],
         "_smpl_output" => &[R::A1, R::A2, R::A7, R::T0, R::T1, R::T2],
         "_smpl_new_line" => &[R::A1, R::A2, R::A7],
-        "_list_extend" | "_list_extend_int" => &[R::A2, R::A3, R::A4, R::A5, R::T0, R::T1, R::T2, R::T3],
-        "_str_concat" => &[R::A2, R::A3, R::A4, R::A5, R::A6, R::T0, R::T1, R::T2, R::T3, R::T4, R::T5],
+        "_list_extend" | "_list_extend_int" => {
+            &[R::A2, R::A3, R::A4, R::A5, R::T0, R::T1, R::T2, R::T3]
+        }
+        "_str_concat" => {
+            &[R::A2, R::A3, R::A4, R::A5, R::A6, R::T0, R::T1, R::T2, R::T3, R::T4, R::T5]
+        }
         _ => return None,
     };
     Some(changed.iter().copied().chain([R::RA, R::A0]).collect())
@@ -45,10 +49,15 @@ mod tests {
             for routine in routines.split_whitespace() {
                 let text = source_for(Library::ChocoPy(choices), [routine]);
                 // The allocator restores what it borrows, and the errors do not return.
-                let is_exempt = |piece: &&str| ["_malloc:", "_abort"].iter().any(|it| piece.contains(it));
-                let lines = text.split(".section").filter(|piece| !is_exempt(piece)).flat_map(str::lines);
+                let is_exempt =
+                    |piece: &&str| ["_malloc:", "_abort"].iter().any(|it| piece.contains(it));
+                let lines =
+                    text.split(".section").filter(|piece| !is_exempt(piece)).flat_map(str::lines);
                 for register in lines.filter_map(destination) {
-                    assert!(clobbers(routine).unwrap().contains(register), "{routine} sets {register}");
+                    assert!(
+                        clobbers(routine).unwrap().contains(register),
+                        "{routine} sets {register}"
+                    );
                 }
             }
         }

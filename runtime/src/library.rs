@@ -66,9 +66,7 @@ impl Library {
     /// Assembly that goes before the routines, to configure them.
     pub(crate) fn settings(self) -> &'static str {
         match self {
-            Library::ChocoPy(ChocoPy { heap: Heap::Stress, .. }) => {
-                ".equ GC_STRESS, 1\n"
-            }
+            Library::ChocoPy(ChocoPy { heap: Heap::Stress, .. }) => ".equ GC_STRESS, 1\n",
             _ => "",
         }
     }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::section_header::{SHN_UNDEF, SHT_SYMTAB};
-use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader, Symtab, header, program_header as ph};
+use goblin::elf::{
+    Elf, Header, ProgramHeader, SectionHeader, Symtab, header, program_header as ph,
+};
 use rvkit_isa::note::{self, NoteError};
 use rvkit_isa::{Dialect, Note};
 

@@ -141,7 +141,9 @@ impl fmt::Display for FaultKind {
             Self::Load { address } => write!(f, "cannot load from {address:#010x}"),
             Self::Store { address } => write!(f, "cannot store to {address:#010x}"),
             Self::Fetch => f.write_str("there is no code at this address"),
-            Self::MisalignedFetch => f.write_str("an instruction's address must be a multiple of 4"),
+            Self::MisalignedFetch => {
+                f.write_str("an instruction's address must be a multiple of 4")
+            }
             Self::Illegal { word } => describe_illegal(f, *word),
             Self::Breakpoint => f.write_str("the program reached an `ebreak`"),
             Self::Call(error) => error.fmt(f),

@@ -54,7 +54,8 @@ impl<W: Write> Observer for Trace<W> {
         line.hex(step.pc, 8);
         line.text(b" (0x");
         // Only a fence has bits that decoding drops.
-        let in_memory = (step.inst.op.class() == Class::Fence).then(|| step.memory.read_u32(step.pc));
+        let in_memory =
+            (step.inst.op.class() == Class::Fence).then(|| step.memory.read_u32(step.pc));
         line.hex(in_memory.and_then(Result::ok).unwrap_or(step.inst.encode()), 8);
         line.text(b")");
         if let Some(RegisterWrite { reg, new, .. }) = step.write {

@@ -10,8 +10,14 @@ const GREETER: &str = "print(\"Hi \" + input())\nprint([1][1])\n";
 
 pub fn trials() -> Vec<Trial> {
     vec![
-        Trial::test("edinburgh::assembly_runs_on_the_interpreter", assembly_runs_on_the_interpreter),
-        Trial::test("edinburgh::warnings_are_in_the_courses_words", warnings_are_in_the_courses_words),
+        Trial::test(
+            "edinburgh::assembly_runs_on_the_interpreter",
+            assembly_runs_on_the_interpreter,
+        ),
+        Trial::test(
+            "edinburgh::warnings_are_in_the_courses_words",
+            warnings_are_in_the_courses_words,
+        ),
         Trial::test("edinburgh::each_stage_prints", each_stage_prints),
         Trial::test("edinburgh::errors_fail_with_a_place", errors_fail_with_a_place),
         Trial::test("edinburgh::only_a_loop_links_the_collector", only_a_loop_links_the_collector),
@@ -38,8 +44,12 @@ fn assembly_runs_on_the_interpreter() -> Result<(), Failed> {
     std::fs::write(&file, assembly)?;
     let mut interpreter = Command::new(env!("CARGO_BIN_EXE_riscv-interpreter"));
     let output = support::output(interpreter.arg(file.path()), b"Ada\n")?;
-    let expected = "Hi Ada\nIndexError: list index out of range\nReturn code: 1\nInterpreter Errors: \n";
-    assert_eq!((String::from_utf8(output.stdout)?.as_str(), output.status.code()), (expected, Some(0)));
+    let expected =
+        "Hi Ada\nIndexError: list index out of range\nReturn code: 1\nInterpreter Errors: \n";
+    assert_eq!(
+        (String::from_utf8(output.stdout)?.as_str(), output.status.code()),
+        (expected, Some(0))
+    );
     Ok(())
 }
 
@@ -69,7 +79,8 @@ fn errors_fail_with_a_place() -> Result<(), Failed> {
 }
 
 fn only_a_loop_links_the_collector() -> Result<(), Failed> {
-    let recursive = "def f(s: str) -> str:\n  return s if s == \"\" else f(input()) + s\nprint(f(\"a\"))";
+    let recursive =
+        "def f(s: str) -> str:\n  return s if s == \"\" else f(input()) + s\nprint(f(\"a\"))";
     let looping = "while input() != \"\":\n  pass";
     for (source, collects) in [(GREETER, false), (recursive, true), (looping, true)] {
         assert_eq!(printed("-p all", source)?.contains("_collect:"), collects, "{source}");

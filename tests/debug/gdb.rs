@@ -10,7 +10,10 @@ use crate::support;
 const GDB: &str = "gdb-multiarch";
 
 pub fn trials() -> Vec<Trial> {
-    vec![support::trial("gdb::both_ways", &[GDB], both_ways), support::trial("gdb::a_fault", &[GDB], a_fault)]
+    vec![
+        support::trial("gdb::both_ways", &[GDB], both_ways),
+        support::trial("gdb::a_fault", &[GDB], a_fault),
+    ]
 }
 
 /// Gives gdb each command, and expects the words beside them in order. Returns the guest's
@@ -18,14 +21,22 @@ pub fn trials() -> Vec<Trial> {
 fn session(source: &str, dialogue: &[(&str, &str)]) -> Result<(String, Option<i32>), Failed> {
     let elf = tempfile::NamedTempFile::new()?.into_temp_path();
     support::stdout(support::rvkit(["build", source, "-o"]).arg(&elf))?;
-    let mut stub = support::rvkit(["run", "--gdb", "0"]).arg(&elf).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut stub = support::rvkit(["run", "--gdb", "0"])
+        .arg(&elf)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
     let mut notices = BufReader::new(stub.stderr.take().ok_or("no standard error")?).lines();
     let notice = notices.next().ok_or("no notice")??;
-    let connect = notice.strip_prefix("waiting for gdb: ").filter(|it| it.contains(" 127.0.0.1:")).ok_or(notice.as_str())?;
+    let connect = notice
+        .strip_prefix("waiting for gdb: ")
+        .filter(|it| it.contains(" 127.0.0.1:"))
+        .ok_or(notice.as_str())?;
 
     let mut gdb = Command::new(GDB);
     gdb.args(["-batch", "-nx", "-iex", "set debuginfod enabled off", "-ex", connect]).arg(&elf);
-    let output = support::output(gdb.args(dialogue.iter().flat_map(|(command, _)| ["-ex", command])), b"")?;
+    let output =
+        support::output(gdb.args(dialogue.iter().flat_map(|(command, _)| ["-ex", command])), b"")?;
     let transcript = String::from_utf8(output.stdout)? + &String::from_utf8(output.stderr)?;
     let mut rest = transcript.as_str();
     for (command, wanted) in dialogue {
@@ -60,7 +71,12 @@ fn both_ways() -> Result<(), Failed> {
 }
 
 fn a_fault() -> Result<(), Failed> {
-    let dialogue = [("continue", "SIGSEGV"), ("reverse-stepi", "call first"), ("reverse-continue", "No more reverse-execution history"), ("detach", "detached")];
+    let dialogue = [
+        ("continue", "SIGSEGV"),
+        ("reverse-stepi", "call first"),
+        ("reverse-continue", "No more reverse-execution history"),
+        ("detach", "detached"),
+    ];
     assert_eq!(session("tests/debug/faults/null.s", &dialogue)?.1, Some(139));
     Ok(())
 }

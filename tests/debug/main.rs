@@ -22,14 +22,22 @@ use rvkit::sim::Image;
 const PICOLIBC: &str = "/usr/lib/picolibc/riscv64-unknown-elf";
 
 fn main() -> ExitCode {
-    let areas = [reports::trials(), scripts::trials(), screens::trials(), terminal::trials(), gdb::trials()];
+    let areas = [
+        reports::trials(),
+        scripts::trials(),
+        screens::trials(),
+        terminal::trials(),
+        gdb::trials(),
+    ];
     support::main(areas.into_iter().flatten().collect())
 }
 
 /// The files in a folder of `tests/debug` that have an extension, in order.
 fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(Path::new("tests/debug").join(folder)).expect("the folder exists");
-    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.expect("it can be read").path()).collect();
+    let entries =
+        std::fs::read_dir(Path::new("tests/debug").join(folder)).expect("the folder exists");
+    let mut paths: Vec<PathBuf> =
+        entries.map(|entry| entry.expect("it can be read").path()).collect();
     paths.retain(|path| path.extension().is_some_and(|it| it == extension));
     paths.sort();
     paths
@@ -38,7 +46,9 @@ fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
 fn program(path: impl AsRef<Path>, options: &build::Options) -> Result<Program, String> {
     let mut build = Build::new(options);
     match build.executable(&[path.as_ref().to_owned()]) {
-        Ok(Executable::RiscV(elf)) => Ok(Program::new(Image::parse(elf).map_err(|error| error.to_string())?)),
+        Ok(Executable::RiscV(elf)) => {
+            Ok(Program::new(Image::parse(elf).map_err(|error| error.to_string())?))
+        }
         _ => Err(build.messages(false)),
     }
 }
@@ -52,7 +62,10 @@ fn debugger(path: impl AsRef<Path>, level: Level) -> Result<Debugger, Failed> {
 }
 
 /// A test that needs gcc and picolibc.
-fn c_trial(name: String, test: impl FnOnce() -> Result<(), Failed> + Send + 'static) -> libtest_mimic::Trial {
+fn c_trial(
+    name: String,
+    test: impl FnOnce() -> Result<(), Failed> + Send + 'static,
+) -> libtest_mimic::Trial {
     let lacks_library = !Path::new(PICOLIBC).exists();
     support::trial(name, &[if lacks_library { "picolibc" } else { support::GCC }], test)
 }
@@ -61,7 +74,14 @@ fn c_trial(name: String, test: impl FnOnce() -> Result<(), Failed> + Send + 'sta
 fn compile_c(name: &str, flags: &str) -> Result<tempfile::TempPath, Failed> {
     let elf = tempfile::NamedTempFile::new()?.into_temp_path();
     let mut gcc = Command::new(support::GCC);
-    gcc.args(["-march=rv32im", "-mabi=ilp32", "-nostdlib", "-w", "-isystem", &format!("{PICOLIBC}/include")]);
+    gcc.args([
+        "-march=rv32im",
+        "-mabi=ilp32",
+        "-nostdlib",
+        "-w",
+        "-isystem",
+        &format!("{PICOLIBC}/include"),
+    ]);
     gcc.args(flags.split(' ')).args([&format!("tests/debug/c/{name}.c"), "tests/debug/c/host.c"]);
     gcc.args([&format!("{PICOLIBC}/lib/rv32im/ilp32/libc.a"), "-lgcc", "-o"]).arg(&elf);
     support::stdout(&mut gcc)?;

@@ -23,8 +23,12 @@ pub fn trials() -> Vec<Trial> {
         }
     }
     for level in ["-O0", "-O2", "-Os"] {
-        trials.push(Trial::test(format!("errors::chocopy{level}"), move || names_a_run_time_error(level)));
-        trials.push(Trial::test(format!("checks::fine_compiled{level}"), move || our_compiler_passes(level)));
+        trials.push(Trial::test(format!("errors::chocopy{level}"), move || {
+            names_a_run_time_error(level)
+        }));
+        trials.push(Trial::test(format!("checks::fine_compiled{level}"), move || {
+            our_compiler_passes(level)
+        }));
     }
     for flags in ["-O0 -g", "-O2 -g", "-O3", "-Os -msave-restore"] {
         trials.push(c_trial(format!("checks::fine_c{flags}"), move || {
@@ -32,7 +36,9 @@ pub fn trials() -> Vec<Trial> {
             Ok(())
         }));
     }
-    trials.extend((1..=6).map(|number| c_trial(format!("checks::c_mistake_{number}"), move || finds_c_mistake(number))));
+    trials.extend((1..=6).map(|number| {
+        c_trial(format!("checks::c_mistake_{number}"), move || finds_c_mistake(number))
+    }));
     trials.push(c_trial("faults::c_backtrace".to_owned(), names_inlined_calls));
     trials.push(Trial::test("faults::after_a_long_run", after_a_long_run));
     trials.push(Trial::test("faults::damaged_debug_information", survives_damage));
@@ -40,26 +46,38 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn run(path: &Path, flags: &[&str]) -> Result<(i32, String), Failed> {
-    let output = support::output(support::rvkit([OsStr::new("run"), path.as_ref()]).args(flags), b"6\n")?;
+    let output =
+        support::output(support::rvkit([OsStr::new("run"), path.as_ref()]).args(flags), b"6\n")?;
     Ok((output.status.code().ok_or("rvkit was killed")?, String::from_utf8(output.stderr)?))
 }
 
 fn follows_its_marks(path: &Path, flags: &[&str]) -> Result<(), Failed> {
     let (source, (status, report)) = (std::fs::read_to_string(path)?, run(path, flags)?);
-    let marked = |mark| (1..).zip(source.lines()).find_map(|(number, line)| Some((number, line.split_once(mark)?.1)));
+    let marked = |mark| {
+        (1..)
+            .zip(source.lines())
+            .find_map(|(number, line)| Some((number, line.split_once(mark)?.1)))
+    };
     let Some(here) = marked("# HERE: ") else {
         assert_eq!((status, report.as_str()), (0, ""));
         return Ok(());
     };
-    assert!(if flags.is_empty() { status > 128 } else { status == FOUND_PROBLEM }, "status {status}\n{report}");
-    let says = |line: &str, (number, words): (u32, &str)| line.starts_with(&format!("{}:{number}:", path.display())) && line.contains(words);
+    assert!(
+        if flags.is_empty() { status > 128 } else { status == FOUND_PROBLEM },
+        "status {status}\n{report}"
+    );
+    let says = |line: &str, (number, words): (u32, &str)| {
+        line.starts_with(&format!("{}:{number}:", path.display())) && line.contains(words)
+    };
     assert!(says(report.lines().next().unwrap_or_default(), here), "{report}");
     let cause = marked("# CAUSE: ");
     assert!(cause.is_none_or(|cause| report.lines().any(|line| says(line, cause))), "{report}");
 
     // The debugger stops at the same line, and one more command leads to the cause.
     let mut debugger = debugger(path, Level::None)?;
-    let line_of = |debugger: &rvkit::debug::debugger::Debugger, pc| debugger.program().place(pc).map(|place| place.line);
+    let line_of = |debugger: &rvkit::debug::debugger::Debugger, pc| {
+        debugger.program().place(pc).map(|place| place.line)
+    };
     debugger.go(Direction::Forward, Motion::Continue, &mut ());
     assert_eq!(line_of(&debugger, debugger.report().ok_or("no report")?.pc), Some(here.0));
     if let Some((number, _)) = cause {
@@ -73,23 +91,38 @@ fn names_a_run_time_error(level: &str) -> Result<(), Failed> {
     let (status, report) = run("tests/debug/programs/shapes.py".as_ref(), &[level])?;
     let first = report.lines().next().unwrap_or_default();
     assert_eq!(status, 3);
-    assert!(first.starts_with("tests/debug/programs/shapes.py:17:") && first.ends_with("run-time error: Index out of bounds"), "{report}");
+    assert!(
+        first.starts_with("tests/debug/programs/shapes.py:17:")
+            && first.ends_with("run-time error: Index out of bounds"),
+        "{report}"
+    );
     assert!(report.contains("total at") && report.contains("shapes.py:34:"), "{report}");
     Ok(())
 }
 
 fn our_compiler_passes(level: &str) -> Result<(), Failed> {
-    for (path, flags) in [("examples/calculator.py", &[][..]), ("examples/queens.smpl", &[]), ("tests/debug/programs/garbage.py", &["--gc-stress"])] {
-        assert_eq!(run(path.as_ref(), &[&["--check", level], flags].concat())?, (0, String::new()), "{path}");
+    for (path, flags) in [
+        ("examples/calculator.py", &[][..]),
+        ("examples/queens.smpl", &[]),
+        ("tests/debug/programs/garbage.py", &["--gc-stress"]),
+    ] {
+        assert_eq!(
+            run(path.as_ref(), &[&["--check", level], flags].concat())?,
+            (0, String::new()),
+            "{path}"
+        );
     }
     Ok(())
 }
 
 fn finds_c_mistake(number: u32) -> Result<(), Failed> {
     let source = std::fs::read_to_string("tests/debug/c/mistakes.c")?;
-    let bears_it = |line: &str| line.rsplit_once("/*").is_some_and(|(_, numbers)| numbers.contains(&format!(" {number} ")));
+    let bears_it = |line: &str| {
+        line.rsplit_once("/*").is_some_and(|(_, numbers)| numbers.contains(&format!(" {number} ")))
+    };
     let line = source.lines().position(bears_it).ok_or("no line bears the number")? + 1;
-    let (status, report) = run(&compile_c("mistakes", &format!("-O2 -g -DMISTAKE={number}"))?, &["--check"])?;
+    let (status, report) =
+        run(&compile_c("mistakes", &format!("-O2 -g -DMISTAKE={number}"))?, &["--check"])?;
     assert_eq!(status, FOUND_PROBLEM);
     assert!(report.starts_with(&format!("tests/debug/c/mistakes.c:{line}:")), "{report}");
     Ok(())
@@ -110,13 +143,18 @@ fn names_inlined_calls() -> Result<(), Failed> {
 /// The calls were made too long ago to replay, so only call-frame information knows them.
 fn after_a_long_run() -> Result<(), Failed> {
     let (status, report) = run("tests/debug/programs/late_fault.s".as_ref(), &[])?;
-    assert_eq!((status, functions_in(&report)), (139, vec!["inner", "outer", "_start"]), "{report}");
+    assert_eq!(
+        (status, functions_in(&report)),
+        (139, vec!["inner", "outer", "_start"]),
+        "{report}"
+    );
     Ok(())
 }
 
 fn survives_damage() -> Result<(), Failed> {
     let whole = crate::program("tests/debug/programs/shapes.py", &crate::at_level(Level::None))?;
-    let first_unloaded = whole.image.segments().iter().map(|segment| segment.contents.end).max().unwrap_or(0);
+    let first_unloaded =
+        whole.image.segments().iter().map(|segment| segment.contents.end).max().unwrap_or(0);
     let (mut rng, mut noticed) = (fastrand::Rng::with_seed(5), 0);
     for _ in 0..150 {
         let mut elf = whole.image.bytes().to_vec();
@@ -128,7 +166,17 @@ fn survives_damage() -> Result<(), Failed> {
         let program = rvkit::debug::Program::new(image);
         noticed += usize::from(program.info.damage().is_some());
         let mut debugger = rvkit::debug::debugger::Debugger::new(program, Default::default())?;
-        for command in ["step 3", "continue", "bt", "info locals", "info globals", "info heap", "info frame", "list", "reverse-next"] {
+        for command in [
+            "step 3",
+            "continue",
+            "bt",
+            "info locals",
+            "info globals",
+            "info heap",
+            "info frame",
+            "list",
+            "reverse-next",
+        ] {
             debugger.execute(command, &mut ()).ok();
         }
     }

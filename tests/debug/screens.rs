@@ -58,7 +58,12 @@ fn mouse(kind: MouseEventKind, column: u16, row: u16) -> Event {
     Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE })
 }
 
-fn after(path: &str, events: &[Event], (width, height): (u16, u16), color: bool) -> Result<Terminal<TestBackend>, Failed> {
+fn after(
+    path: &str,
+    events: &[Event],
+    (width, height): (u16, u16),
+    color: bool,
+) -> Result<Terminal<TestBackend>, Failed> {
     let has_vectors = path.contains("vectors");
     let march = if has_vectors { rvkit::isa::March::Rv32imZve32x } else { Default::default() };
     let options = build::Options { march, ..crate::at_level(Level::None) };
@@ -79,14 +84,21 @@ fn after(path: &str, events: &[Event], (width, height): (u16, u16), color: bool)
 
 fn text(terminal: &Terminal<TestBackend>) -> String {
     let buffer = terminal.backend().buffer();
-    let line = |row: &[ratatui::buffer::Cell]| row.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned() + "\n";
+    let line = |row: &[ratatui::buffer::Cell]| {
+        row.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned() + "\n"
+    };
     buffer.content.chunks(buffer.area.width.into()).map(line).collect()
 }
 
 fn shows_chocopy() -> Result<(), Failed> {
     for size in [STANDARD, LARGE] {
         let screen = text(&after(SHAPES, &typed(":until 33\n"), size, true)?);
-        for wanted in ["p = Point(x=1, y=2)", "numbers = [1, 2, 3]", "33 ▶print(total", "line 31 [1, 2, 3] ←numbers"] {
+        for wanted in [
+            "p = Point(x=1, y=2)",
+            "numbers = [1, 2, 3]",
+            "33 ▶print(total",
+            "line 31 [1, 2, 3] ←numbers",
+        ] {
             assert!(screen.contains(wanted), "no `{wanted}` in\n{screen}");
         }
     }
@@ -114,7 +126,11 @@ fn has_no_colour_on_request() -> Result<(), Failed> {
 
 fn takes_any_keys_at_any_size() -> Result<(), Failed> {
     let keys = typed("sssSnNiIfFuUcCrbbwWe\n\n\t\tjjjkhl<>[]dmxz2345678\x1b\x1b\x1b\x1b?");
-    let kinds = [MouseEventKind::ScrollUp, MouseEventKind::ScrollDown, MouseEventKind::Down(MouseButton::Left)];
+    let kinds = [
+        MouseEventKind::ScrollUp,
+        MouseEventKind::ScrollDown,
+        MouseEventKind::Down(MouseButton::Left),
+    ];
     let mut rng = fastrand::Rng::with_seed(3);
     for path in [SQUARES, SHAPES, "tests/debug/programs/greet.s"] {
         let event = |_| match rng.u8(..20) {

@@ -18,7 +18,9 @@ pub fn trials() -> Vec<Trial> {
     };
     let mut trials: Vec<Trial> = files("scripts", "txt").into_iter().map(transcript).collect();
     for path in [SHAPES, "examples/squares.s", "tests/debug/programs/matrix.smpl"] {
-        trials.push(Trial::test(format!("motion::retraces {path}"), move || retraces_its_steps(path)));
+        trials.push(Trial::test(format!("motion::retraces {path}"), move || {
+            retraces_its_steps(path)
+        }));
     }
     trials.extend([
         Trial::test("motion::optimized_values_are_right", optimized_values_are_right),
@@ -32,14 +34,20 @@ pub fn trials() -> Vec<Trial> {
 
 fn matches_transcript(name: &str, path: &Path) -> Result<(), Failed> {
     let script = std::fs::read_to_string(path)?;
-    let arguments = script.lines().next().and_then(|line| line.strip_prefix("# ")).ok_or("no arguments")?;
-    let output = support::output(support::rvkit(["debug", "--script", "-"]).args(arguments.split(' ')), script.as_bytes())?;
+    let arguments =
+        script.lines().next().and_then(|line| line.strip_prefix("# ")).ok_or("no arguments")?;
+    let output = support::output(
+        support::rvkit(["debug", "--script", "-"]).args(arguments.split(' ')),
+        script.as_bytes(),
+    )?;
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let transcript = String::from_utf8(output.stdout)?;
     // A compiled program's steps, addresses and instructions change with the compiler.
     let is_compiled = !arguments.contains(".s ") && !arguments.ends_with(".s");
     let lines = transcript.lines().filter(|line| !(is_compiled && line.starts_with("=> ")));
-    let steady = lines.map(|line| line.split_once(", step ").filter(|_| is_compiled).map_or(line, |(start, _)| start));
+    let steady = lines.map(|line| {
+        line.split_once(", step ").filter(|_| is_compiled).map_or(line, |(start, _)| start)
+    });
     insta::assert_snapshot!(name, steady.collect::<Vec<_>>().join("\n"), arguments);
     Ok(())
 }
@@ -57,12 +65,16 @@ fn retraces_its_steps(path: &str) -> Result<(), Failed> {
         let mut debugger = debugger(path, Level::None)?;
         answer(&mut debugger, "checks off")?;
         let state = |debugger: &mut Debugger| {
-            let views = ["bt", "info frame", "info heap", "info registers", "info globals"].map(|it| answer(debugger, it));
+            let views = ["bt", "info frame", "info heap", "info registers", "info globals"]
+                .map(|it| answer(debugger, it));
             (debugger.step(), debugger.output().to_vec(), views)
         };
         let mut states = Vec::new();
         let depth = debugger.tracker().calls().depth();
-        while matches!(debugger.stop(), Stop::Start | Stop::Arrived) && debugger.tracker().calls().depth() >= depth && states.len() < 80 {
+        while matches!(debugger.stop(), Stop::Start | Stop::Arrived)
+            && debugger.tracker().calls().depth() >= depth
+            && states.len() < 80
+        {
             states.push(state(&mut debugger));
             debugger.go(Direction::Forward, motion.clone(), &mut ());
         }
@@ -80,13 +92,20 @@ fn retraces_its_steps(path: &str) -> Result<(), Failed> {
 fn optimized_values_are_right() -> Result<(), Failed> {
     let seen = |level| -> Result<std::collections::BTreeSet<String>, Failed> {
         let mut debugger = {
-let options = rvkit::build::Options { disable: vec!["inline".to_owned()], ..at_level(level) };
-Debugger::new(program("tests/debug/programs/digits.py", &options)?, Default::default())? };
+            let options =
+                rvkit::build::Options { disable: vec!["inline".to_owned()], ..at_level(level) };
+            Debugger::new(program("tests/debug/programs/digits.py", &options)?, Default::default())?
+        };
         let mut seen = std::collections::BTreeSet::new();
         while debugger.machine().exit_status().is_none() {
-            for frame in debugger.frames().filter(|frame| debugger.program().place(frame.pc).is_some()) {
-                let variables = debugger.locals(&frame, 100).into_iter().chain(debugger.globals(100));
-                seen.extend(variables.filter_map(|it| Some(format!("{} = {}", it.name, it.value?))));
+            for frame in
+                debugger.frames().filter(|frame| debugger.program().place(frame.pc).is_some())
+            {
+                let variables =
+                    debugger.locals(&frame, 100).into_iter().chain(debugger.globals(100));
+                seen.extend(
+                    variables.filter_map(|it| Some(format!("{} = {}", it.name, it.value?))),
+                );
             }
             debugger.go(Direction::Forward, Motion::Instruction, &mut ());
         }
@@ -102,7 +121,8 @@ fn no_side_effect_repeats() -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
     let program = std::path::absolute("tests/debug/programs/append.s")?;
     let mut command = support::rvkit(["debug", "--script", "-"]);
-    let output = support::output(command.arg(program).current_dir(&folder), b"c\nrc\nc\ngoto 3\nc\n")?;
+    let output =
+        support::output(command.arg(program).current_dir(&folder), b"c\nrc\nc\ngoto 3\nc\n")?;
     assert_eq!(String::from_utf8(output.stdout)?.matches("exited with status 0").count(), 3);
     assert_eq!(std::fs::read_to_string(folder.path().join("log"))?, "once");
     Ok(())
@@ -157,7 +177,10 @@ fn shows_c_values() -> Result<(), Failed> {
         ("grid", "{{1, 2, 3}, {4, 5, 6}}"),
         ("half", "0.5"),
     ] {
-        assert_eq!(answer(&mut debugger, &format!("print {expression}"))?, format!("{expression} = {value}"));
+        assert_eq!(
+            answer(&mut debugger, &format!("print {expression}"))?,
+            format!("{expression} = {value}")
+        );
     }
     Ok(())
 }

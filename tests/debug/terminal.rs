@@ -27,12 +27,29 @@ impl Tmux {
         let tmux = Self(tempfile::tempdir()?);
         let pid = tmux.0.path().join("pid").display().to_string();
         let rvkit = env!("CARGO_BIN_EXE_rvkit");
-        tmux.run(&["new-session", "-d", "-x80", "-y24", "sh", "-c", SESSION, "sh", rvkit, path, &pid])?;
+        tmux.run(&[
+            "new-session",
+            "-d",
+            "-x80",
+            "-y24",
+            "sh",
+            "-c",
+            SESSION,
+            "sh",
+            rvkit,
+            path,
+            &pid,
+        ])?;
         Ok(tmux)
     }
 
     fn run(&self, arguments: &[&str]) -> Result<String, Failed> {
-        support::stdout(Command::new("tmux").args(["-u", "-f", "/dev/null", "-S"]).arg(self.0.path().join("socket")).args(arguments))
+        support::stdout(
+            Command::new("tmux")
+                .args(["-u", "-f", "/dev/null", "-S"])
+                .arg(self.0.path().join("socket"))
+                .args(arguments),
+        )
     }
 
     /// Presses keys, and waits until the screen shows `wanted`.
@@ -42,7 +59,9 @@ impl Tmux {
         loop {
             match self.run(&["capture-pane", "-p"])? {
                 screen if screen.contains(wanted) => return Ok(()),
-                screen if start.elapsed() > PATIENCE => return Err(format!("no `{wanted}` in\n{screen}").into()),
+                screen if start.elapsed() > PATIENCE => {
+                    return Err(format!("no `{wanted}` in\n{screen}").into());
+                }
                 _ => std::thread::sleep(Duration::from_millis(40)),
             }
         }
@@ -50,7 +69,10 @@ impl Tmux {
 
     fn expect_restored(&self) -> Result<(), Failed> {
         self.press(&[], "restored")?;
-        assert_eq!(self.run(&["display", "-p", "#{alternate_on} #{mouse_any_flag} #{cursor_flag}"])?, "0 0 1\n");
+        assert_eq!(
+            self.run(&["display", "-p", "#{alternate_on} #{mouse_any_flag} #{cursor_flag}"])?,
+            "0 0 1\n"
+        );
         Ok(())
     }
 }

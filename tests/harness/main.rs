@@ -32,11 +32,13 @@ fn main() -> ExitCode {
     let mut trials = Vec::new();
     for area in areas.flatten() {
         for level in ["-O0", "-O2"] {
-            let (name, path) = (format!("cases::{}{level}", area.file_name().display()), area.path());
+            let (name, path) =
+                (format!("cases::{}{level}", area.file_name().display()), area.path());
             trials.push(Trial::test(name, move || run_cases(path, level)));
         }
     }
-    let groups = [runner::trials, grading::trials, streams::trials, crosscheck::trials, picolibc::trials];
+    let groups =
+        [runner::trials, grading::trials, streams::trials, crosscheck::trials, picolibc::trials];
     trials.extend(groups.iter().flat_map(|group| group()));
     support::main(trials)
 }

@@ -24,7 +24,9 @@ fn main() -> ExitCode {
         let name = page.file_name().unwrap().display().to_string();
         let text = fs::read_to_string(&page).unwrap();
         let examples = examples(&text);
-        let is_called = |tool: &&str| examples.iter().any(|it| it.command.split_whitespace().any(|word| word.ends_with(tool)));
+        let is_called = |tool: &&str| {
+            examples.iter().any(|it| it.command.split_whitespace().any(|word| word.ends_with(tool)))
+        };
         let tools: Vec<&str> = TOOLS.into_iter().filter(is_called).collect();
         if !examples.is_empty() {
             trials.push(support::trial(format!("{name} commands"), &tools, move || run(&examples)));
@@ -46,11 +48,14 @@ fn examples(page: &str) -> Vec<Example> {
     for block in page.split("```").skip(1).step_by(2) {
         let (language, body) = block.split_once('\n').unwrap_or_default();
         for line in body.replace("\\\n", "").lines() {
-            let example = |command: &str| Example { command: command.to_owned(), prints: Vec::new() };
+            let example =
+                |command: &str| Example { command: command.to_owned(), prints: Vec::new() };
             match (language, line.strip_prefix("$ ")) {
                 ("sh", _) => found.push(example(line)),
                 ("console", Some(command)) => found.push(example(command)),
-                ("console", None) => found.last_mut().expect("a command").prints.push(line.to_owned()),
+                ("console", None) => {
+                    found.last_mut().expect("a command").prints.push(line.to_owned())
+                }
                 _ => {}
             }
         }
@@ -59,7 +64,8 @@ fn examples(page: &str) -> Vec<Example> {
         example.command = example.command.replace("cargo run --release --", "rvkit");
     }
     // These need the whole repository, or a terminal.
-    let needs_screen = |command: &str| command.contains("rvkit debug") && !command.contains("--script");
+    let needs_screen =
+        |command: &str| command.contains("rvkit debug") && !command.contains("--script");
     found.retain(|it| !it.command.contains("cargo ") && !needs_screen(&it.command));
     found
 }
@@ -83,7 +89,11 @@ fn run(examples: &[Example]) -> Result<(), Failed> {
     for (Example { command, prints }, result) in examples.iter().zip(parts.chunks(2)) {
         let lines: Vec<&str> = result[0].trim_end().lines().collect();
         if if prints.is_empty() { result[1] != "0" } else { !fits(prints, &lines) } {
-            return Err(format!("`{command}` gave status {} and printed:\n{}", result[1], result[0]).into());
+            return Err(format!(
+                "`{command}` gave status {} and printed:\n{}",
+                result[1], result[0]
+            )
+            .into());
         }
     }
     Ok(())
@@ -91,16 +101,23 @@ fn run(examples: &[Example]) -> Result<(), Failed> {
 
 fn fits(expected: &[String], lines: &[&str]) -> bool {
     match (expected, lines) {
-        ([gap, rest @ ..], _) if gap.trim() == "..." => (0..=lines.len()).any(|n| fits(rest, &lines[n..])),
-        ([first, rest @ ..], [line, others @ ..]) => first.trim_end() == line.trim_end() && fits(rest, others),
+        ([gap, rest @ ..], _) if gap.trim() == "..." => {
+            (0..=lines.len()).any(|n| fits(rest, &lines[n..]))
+        }
+        ([first, rest @ ..], [line, others @ ..]) => {
+            first.trim_end() == line.trim_end() && fits(rest, others)
+        }
         _ => expected.is_empty() && lines.is_empty(),
     }
 }
 
 fn follow_links(page: &Path, text: &str) -> Result<(), Failed> {
     let prose = text.split("```").step_by(2).flat_map(|part| part.split('`').step_by(2));
-    let targets = prose.flat_map(|part| part.split("](").skip(1)).filter_map(|rest| rest.split([')', '#']).next());
-    let is_broken = |target: &&str| !target.contains("://") && !page.with_file_name("").join(target).exists();
+    let targets = prose
+        .flat_map(|part| part.split("](").skip(1))
+        .filter_map(|rest| rest.split([')', '#']).next());
+    let is_broken =
+        |target: &&str| !target.contains("://") && !page.with_file_name("").join(target).exists();
     match targets.filter(is_broken).collect::<Vec<_>>()[..] {
         [] => Ok(()),
         ref broken => Err(format!("no such files: {broken:?}").into()),

@@ -9,5 +9,10 @@ mod views;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    support::main([differential::trials(), commands::trials(), views::trials()].into_iter().flatten().collect())
+    support::main(
+        [differential::trials(), commands::trials(), views::trials()]
+            .into_iter()
+            .flatten()
+            .collect(),
+    )
 }

@@ -159,8 +159,8 @@ impl PaneState {
         if let Some(anchor) = anchor.filter(|_| std::mem::take(&mut self.follows)) {
             (self.cursor.0, margin) = (anchor, (height - 1) / 4);
             if at_top {
- (self.scroll, margin) = (anchor, 0);
- } else if !(self.scroll..=self.scroll + height).contains(&anchor) {
+                (self.scroll, margin) = (anchor, 0);
+            } else if !(self.scroll..=self.scroll + height).contains(&anchor) {
                 self.scroll = anchor.saturating_sub(height / 2);
             }
         }

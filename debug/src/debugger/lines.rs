@@ -35,9 +35,9 @@ pub(super) fn past_prologue(program: &Program, memory: &Memory, pc: u32) -> u32 
     let heading = program.info.place(code.start);
     for address in (code.start..code.end).step_by(4).take(MAX_PROLOGUE_BYTES as usize / 4) {
         let row = program.info.lines.row(address);
-        if row.is_some_and(|row| {
-            row.prologue_end || row.place.is_some_and(|it| Some(it) != heading)
-        }) {
+        if row
+            .is_some_and(|row| row.prologue_end || row.place.is_some_and(|it| Some(it) != heading))
+        {
             return pc.max(address);
         }
         // Whatever follows a branch may be skipped.

@@ -251,8 +251,9 @@ impl Printer<'_> {
             if let Some(label) = self.values.info.symbols.label(address) {
                 self.text += &format!(" <{label}>");
             }
-            let is_followed =
-                !matches!(target_type, Type::Unknown) && self.depth == 1 && self.limit >= ROOM_TO_FOLLOW;
+            let is_followed = !matches!(target_type, Type::Unknown)
+                && self.depth == 1
+                && self.limit >= ROOM_TO_FOLLOW;
             let is_text = matches!(target_type, Type::Scalar(Encoding::Character { .. }, _));
             if !(is_followed || is_text) || self.values.memory.perms_at(address).is_none() {
                 return Ok(());

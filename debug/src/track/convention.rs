@@ -69,8 +69,13 @@ impl Tracker {
         if !(changed & preserved).is_empty() {
             self.check_restored(step, changed & preserved);
         }
-        let origin = if self.code.author(site) == Author::Hand { Origin::MayClobber } else { Origin::Clobber };
-        let (tag, clobbered) = (Tag::unset(origin, self.code.site(site)), clobbered - self.code.reserved);
+        let origin = if self.code.author(site) == Author::Hand {
+            Origin::MayClobber
+        } else {
+            Origin::Clobber
+        };
+        let (tag, clobbered) =
+            (Tag::unset(origin, self.code.site(site)), clobbered - self.code.reserved);
         for (held, bit) in self.registers.iter_mut().zip(BITS) {
             let is_lost = (clobbered.0 & bit != 0) & (*held != Tag::unset(Origin::Start, 0));
             *held = if is_lost { tag } else { *held };
@@ -207,5 +212,8 @@ const BITS: [u32; 32] = {
 
 #[inline]
 fn differences(before: &[u32; 32], now: &[u32; 32]) -> RegSet {
-    RegSet((0..32).fold(0, |set, index| set | if before[index] == now[index] { 0 } else { BITS[index] }))
+    RegSet(
+        (0..32)
+            .fold(0, |set, index| set | if before[index] == now[index] { 0 } else { BITS[index] }),
+    )
 }

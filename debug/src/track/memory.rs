@@ -131,7 +131,9 @@ impl Tracker {
 
     /// Checks a use of memory through a pointer with the tag `base`.
     pub(super) fn check_range(&mut self, step: &Step, base: Tag, touch: Touch) {
-        if !self.is_in_bounds(base, touch.address, touch.size) && let Some((kind, cause)) = self.misuse(step.pc, base, touch) {
+        if !self.is_in_bounds(base, touch.address, touch.size)
+            && let Some((kind, cause)) = self.misuse(step.pc, base, touch)
+        {
             self.report(step, kind, cause);
         }
     }

@@ -13,7 +13,8 @@ const ORDINARY: u64 = {
     let (mut set, mut index) = (0, 0);
     while index < u64::BITS as usize {
         use Class::*;
-        let is_ordinary = matches!(Op::ALL[index].class(), Integer | Multiply | Divide | Branch | Load | Store);
+        let is_ordinary =
+            matches!(Op::ALL[index].class(), Integer | Multiply | Divide | Branch | Load | Store);
         set |= (is_ordinary as u64) << index;
         index += 1;
     }
@@ -36,7 +37,9 @@ impl Tracker {
             Some(access) if left.is_unset() || !self.is_harmless(left, access) => return false,
             Some(Access { address, size, store, .. }) => {
                 let held = self.tag_at(address);
-                if size != 4 && (held != Tag::PLAIN || right.is_unset()) || !store && held.is_fresh() {
+                if size != 4 && (held != Tag::PLAIN || right.is_unset())
+                    || !store && held.is_fresh()
+                {
                     return false;
                 }
                 if store {

@@ -43,8 +43,7 @@ pub struct CacheShape {
 #[error("{0}")]
 pub struct ConfigError(String);
 
-const SETTINGS: &str =
-    "load, multiply, divide, forwarding, predictor, entries, mispredict, icache, dcache, miss, lanes";
+const SETTINGS: &str = "load, multiply, divide, forwarding, predictor, entries, mispredict, icache, dcache, miss, lanes";
 const MAX_CYCLES: u32 = 10_000;
 const MAX_CACHE_BYTES: u32 = 16 << 20;
 

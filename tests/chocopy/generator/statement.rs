@@ -84,7 +84,8 @@ impl Generator {
     /// `x = x + ...`, which in a loop may grow `x` in place.
     fn append(&mut self) {
         let is_sequence = |ty: &Type| matches!(ty, Type::Str | Type::List(_));
-        let Some(Variable { name, ty, .. }) = self.variable(|v| v.is_assignable && is_sequence(&v.ty))
+        let Some(Variable { name, ty, .. }) =
+            self.variable(|v| v.is_assignable && is_sequence(&v.ty))
         else {
             return self.assignment();
         };

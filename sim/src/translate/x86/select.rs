@@ -107,7 +107,9 @@ impl Selector<'_> {
             }
             Operation::Extend { source, width, signed } => {
                 let (from, code) = (self.index(source), extension(width, signed));
-                self.define(rd, Some(from), true, |asm, to| asm.op2(code, to, part_of(from, width)));
+                self.define(rd, Some(from), true, |asm, to| {
+                    asm.op2(code, to, part_of(from, width))
+                });
             }
             Operation::Scaled { base, index, shift } => {
                 let (base, offset) = match base {
