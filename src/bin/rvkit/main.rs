@@ -19,8 +19,9 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "rvkit", version, args_override_self = true, max_term_width = 100)]
 #[command(after_help = "Example:\n  rvkit run hello.s")]
+#[expect(clippy::large_enum_variant, reason = "there is only ever one")]
 enum Command {
-    Run(Box<run::Run>),
+    Run(run::Run),
     Build(build::Build),
     Debug(debug::Debug),
     Test(test::Test),
