@@ -8,7 +8,7 @@ use rvkit_isa::semantics::{Binary, Domain};
 
 use super::guards::{Comparison, Guards};
 use crate::ir::{
-    Access, BinOp, Block, ClassId, Edge, Function, Loop, Module, Mutability, Op, Terminator, Type,
+    Access, BinOp, Block, ClassId, Edge, Function, Loop, Module, Mutability, Op, Range, Terminator, Type,
     Value, Width,
 };
 use crate::opt::analysis::induction::{counters, edge_between};
@@ -96,6 +96,14 @@ impl Round {
             .collect();
         for ((&param, &start), &next) in params.iter().zip(&entering.args).zip(&returning.args) {
             steps.extend((next == param || next == start).then_some((param, 0)));
+            // Rotation made these parameters, so nothing has given them ranges yet.
+            let range = |value| {
+                let constant = function.as_const(value).map(Range::exactly);
+                constant.or_else(|| function.param_ranges.get(&value).copied())
+            };
+            if let Some((first, later)) = range(start).zip(range(next)) {
+                function.param_ranges.entry(param).or_insert(first.union(later));
+            }
         }
 
         let guards = Guards::new(function, entering.clone(), function[latch].span);
