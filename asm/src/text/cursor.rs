@@ -112,7 +112,11 @@ impl<'t> Cursor<'t> {
     #[inline]
     pub fn eat(&mut self, byte: u8) -> bool {
         let is_there = self.skip_space() == byte;
-        self.at += usize::from(is_there);
+        // Not `+= usize::from(is_there)`: in release builds, rustc 1.95 deletes a comparison with a
+        // constant that a branch consumes, though the sum needs it too.
+        if is_there {
+            self.at += 1;
+        }
         is_there
     }
 

@@ -421,7 +421,9 @@ impl Parser<'_> {
 
     fn accept(&mut self, kind: T) -> bool {
         let found = self.peek() == kind;
-        self.next += usize::from(found);
+        if found {
+            self.next += 1;
+        }
         found
     }
 

@@ -67,7 +67,9 @@ impl HitRate {
     #[inline]
     pub(super) fn record(&mut self, is_hit: bool) -> bool {
         self.tries += 1;
-        self.hits += u64::from(is_hit);
+        if is_hit {
+            self.hits += 1;
+        }
         is_hit
     }
 }
