@@ -11,8 +11,6 @@ use crate::support;
 
 /// The work that z3 may spend on a query, in its own units, so that no clock decides a test.
 const EFFORT: u32 = 20_000_000;
-/// An attempt in the algebraic encoding succeeds early or not at all.
-const ALGEBRAIC_EFFORT: u32 = 2_000_000;
 
 const SUM_OF_MONOMIALS: &str = "(using-params simplify :som true :hoist_mul false)";
 
@@ -37,15 +35,12 @@ fn solve(claim: &Claim, encoding: Encoding) -> Result<Verdict, Failed> {
     let mut smt = Smt::new(encoding);
     let words = names.each_ref().map(|name| smt.variable(name));
     let violation = claim.violation(&mut smt, &words);
-    let (effort, tactic) = match encoding {
-        Encoding::Exact => (EFFORT, format!("{SUM_OF_MONOMIALS} qfbv")),
-        Encoding::Algebraic => {
-            (ALGEBRAIC_EFFORT, format!("simplify cofactor-term-ite {SUM_OF_MONOMIALS} qfufbv"))
-        }
+    let tactic = match encoding {
+        Encoding::Exact => format!("{SUM_OF_MONOMIALS} qfbv"),
+        Encoding::Algebraic => format!("simplify cofactor-term-ite {SUM_OF_MONOMIALS} qfufbv"),
     };
     let (query, names) = (smt.asserting(violation), names.join(" "));
-    let answer =
-        ask(&format!("{query}(check-sat-using (then {tactic}))(get-value ({names}))"), effort)?;
+    let answer = ask(&format!("{query}(check-sat-using (then {tactic}))(get-value ({names}))"))?;
     let mut values = answer.split("#x").skip(1).map(|rest| u32::from_str_radix(&rest[..8], 16));
     Ok(match answer.lines().next() {
         Some("unsat") => Verdict::Proved,
@@ -57,12 +52,12 @@ fn solve(claim: &Claim, encoding: Encoding) -> Result<Verdict, Failed> {
 
 /// Passes if the assertions in `script` cannot all hold.
 pub fn refute(script: &str) -> Result<(), Failed> {
-    let answer = ask(&format!("{script}(check-sat)"), EFFORT)?;
+    let answer = ask(&format!("{script}(check-sat)"))?;
     if answer.trim() == "unsat" { Ok(()) } else { Err(format!("z3 answered: {answer}").into()) }
 }
 
-fn ask(script: &str, effort: u32) -> Result<String, Failed> {
+fn ask(script: &str) -> Result<String, Failed> {
     let mut z3 = Command::new("z3");
-    let output = support::output(z3.args(["-in", &format!("rlimit={effort}")]), script.as_bytes())?;
+    let output = support::output(z3.args(["-in", &format!("rlimit={EFFORT}")]), script.as_bytes())?;
     Ok(String::from_utf8(output.stdout)?)
 }
