@@ -1,0 +1,5 @@
+//! ChocoPy source, through the formatter and the whole compiler.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| rvkit_fuzz::compile("f.py", bytes));
