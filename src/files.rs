@@ -1,10 +1,20 @@
-//! Writing output files without losing what is there.
+//! Telling files by name, and writing them without losing what is there.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-/// A file that could not be read or written.
+/// The extension of `path` in lower case, since Windows and macOS users may not notice its case.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// Whether `path` is named as assembly source.
+pub fn is_assembly(path: &Path) -> bool {
+    matches!(&*extension(path), "s" | "asm")
+}
+
+/// A file that could not be written.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write `{}`: {cause}", path.display())]
 pub struct WriteError {
@@ -43,8 +53,8 @@ fn try_replace(path: &Path, contents: &[u8], mode: Mode) -> io::Result<()> {
     if let Some(permissions) = new_permissions(mode) {
         builder.permissions(permissions);
     }
+    let folder = fs::canonicalize(path.parent().unwrap_or(&path))?;
     // The temporary file's name would only confuse.
-    let folder = path.parent().unwrap_or(&path);
     let mut file = builder.tempfile_in(folder).map_err(|error| io::Error::from(error.kind()))?;
     file.as_file_mut().write_all(contents)?;
     if let (Some(earlier), Mode::Data) = (earlier, mode) {

@@ -15,7 +15,7 @@ pub fn format(
     if let Some(language) = Language::of(path) {
         return language.format(sources, file, style);
     }
-    if path.extension().is_some_and(|it| ["s", "S", "asm"].iter().any(|known| it == *known)) {
+    if crate::files::is_assembly(path) {
         return rvkit_asm::format(sources, file);
     }
     let message = format!(

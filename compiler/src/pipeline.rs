@@ -22,7 +22,7 @@ pub enum Language {
 impl Language {
     /// The language of a file, by its extension.
     pub fn of(path: &Path) -> Option<Language> {
-        match path.extension()?.to_str()? {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
             "py" | "choc" => Some(Language::ChocoPy),
             "smpl" => Some(Language::Smpl),
             _ => None,

@@ -106,7 +106,7 @@ impl Build<'_> {
             false if chocopy::needs_collector(module) => Heap::Collected,
             false => Heap::Bounded,
         };
-        let is_choc = self.sources[source.file].path().extension().is_some_and(|it| it == "choc");
+        let is_choc = crate::files::extension(self.sources[source.file].path()) == "choc";
         let course = match self.options.dialect {
             Some(Dialect::ChocoPy(course)) => course,
             _ if is_choc => Course::Edinburgh,

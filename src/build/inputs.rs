@@ -10,6 +10,7 @@ use rvkit_compiler::pipeline::Language;
 use rvkit_isa::dlx;
 
 use super::{Build, Executable, Failed};
+use crate::files;
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 /// Where an ELF header says what kind of file it is, and what it says for an object.
@@ -55,7 +56,7 @@ impl Build<'_> {
         let unreadable = |error: io::Error| refuse(&format!("cannot be read: {error}"));
         let bytes = (self.read)(path).map_err(unreadable)?;
         let is_elf = bytes.starts_with(ELF_MAGIC);
-        let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
+        let extension = files::extension(path);
 
         if is_elf && bytes.get(ELF_KIND.0) != Some(&ELF_KIND.1) {
             if !is_alone {
@@ -73,7 +74,7 @@ impl Build<'_> {
             inputs.executable = Some(Executable::Dlx(object.into()));
         } else if extension == "a" {
             inputs.archives.push(Archive::read(&name, bytes)?);
-        } else if matches!(extension, "s" | "S" | "asm") {
+        } else if files::is_assembly(path) {
             inputs.assembly.push(self.sources.add_saved(path, bytes).map_err(unreadable)?);
         } else if let Some(language) = Language::of(path) {
             let file = self.sources.add_saved(path, bytes).map_err(unreadable)?;

@@ -61,12 +61,12 @@ impl<'a> Watchers<'a> {
 
 fn render(profile: &Profile<'_>, path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    match path.extension().and_then(|extension| extension.to_str()) {
-        Some("svg") => {
+    match &*files::extension(path) {
+        "svg" => {
             let title = path.file_stem().unwrap_or_default().to_string_lossy();
             profile.write_flame_graph(&title, &mut bytes)?;
         }
-        Some("txt") => bytes = profile.table(usize::MAX).to_string().into(),
+        "txt" => bytes = profile.table(usize::MAX).to_string().into(),
         _ => profile.write_lcov(&mut bytes)?,
     }
     Ok(bytes)

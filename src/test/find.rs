@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use super::listed::{Listed, Loaded};
 use super::{CaseResult, Error, Options, sidecars, text};
 
-const PROGRAM_EXTENSIONS: [&str; 8] = ["py", "choc", "smpl", "s", "S", "asm", "dlx", "elf"];
+const PROGRAM_EXTENSIONS: [&str; 7] = ["py", "choc", "smpl", "s", "asm", "dlx", "elf"];
 
 /// One case. It holds only paths, so a suite of any size takes little memory.
 pub(super) enum Job {
@@ -62,7 +62,7 @@ pub(super) fn as_operand(path: &Path) -> OsString {
 }
 
 pub(super) fn is_program(path: &Path) -> bool {
-    path.extension().and_then(OsStr::to_str).is_some_and(|it| PROGRAM_EXTENSIONS.contains(&it))
+    PROGRAM_EXTENSIONS.contains(&&*crate::files::extension(path))
 }
 
 /// An executable usually has no extension, and is known by its sidecars.

@@ -1,6 +1,7 @@
 //! The project's run-and-compare cases, and the tests of the commands that run them.
 
 mod crosscheck;
+mod files;
 mod grading;
 mod picolibc;
 #[path = "../support/random_program.rs"]
@@ -37,8 +38,14 @@ fn main() -> ExitCode {
             trials.push(Trial::test(name, move || run_cases(path, level)));
         }
     }
-    let groups =
-        [runner::trials, grading::trials, streams::trials, crosscheck::trials, picolibc::trials];
+    let groups = [
+        runner::trials,
+        files::trials,
+        grading::trials,
+        streams::trials,
+        crosscheck::trials,
+        picolibc::trials,
+    ];
     trials.extend(groups.iter().flat_map(|group| group()));
     support::main(trials)
 }

@@ -1,0 +1,44 @@
+//! How the commands name, read and replace files.
+
+use libtest_mimic::{Failed, Trial};
+
+use crate::sandbox::Sandbox;
+
+pub fn trials() -> Vec<Trial> {
+    crate::trials![
+        a_name_may_have_capitals_spaces_and_accents,
+        an_input_is_never_overwritten,
+        a_failed_build_leaves_the_earlier_output,
+    ]
+}
+
+const PRINTS_7: &str = "li a0, 7\nli a7, 1\necall\n";
+
+fn a_name_may_have_capitals_spaces_and_accents() -> Result<(), Failed> {
+    let programs = [("é x/A B.ASM", PRINTS_7), ("é x/C.PY", "print(7)")];
+    let folder = Sandbox::with(&programs);
+    for (name, _) in programs {
+        assert_eq!(folder.rvkit(&format!("run '{name}'")).expect(0, &[]).stdout.trim(), "7");
+        folder.rvkit(&format!("fmt '{name}'")).expect(0, &[]);
+    }
+    folder.write("é x/A B.out", "7");
+    folder.write("é x/C.out", "7");
+    folder.rvkit("test .").expect(0, &["2 passed"]);
+    Ok(())
+}
+
+fn an_input_is_never_overwritten() -> Result<(), Failed> {
+    let folder = Sandbox::with(&[("a.s", ".include \"b.s\"\n"), ("b.s", PRINTS_7)]);
+    folder.rvkit("build a.s -o ./b.s").expect(1, &["it is one of the inputs"]);
+    folder.rvkit("run a.s --stats b.s").expect(125, &["it is one of the inputs"]);
+    assert_eq!(folder.read("b.s"), PRINTS_7);
+    Ok(())
+}
+
+fn a_failed_build_leaves_the_earlier_output() -> Result<(), Failed> {
+    let folder = Sandbox::with(&[("bad.s", "j nowhere\n"), ("a.s", PRINTS_7), ("out", "earlier")]);
+    folder.rvkit("build bad.s -o out").expect(1, &["nowhere"]);
+    assert_eq!(folder.read("out"), "earlier");
+    folder.rvkit("build a.s -o missing/out").expect(1, &["`missing/out`: No such file"]);
+    Ok(())
+}
