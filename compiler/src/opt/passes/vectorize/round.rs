@@ -8,8 +8,8 @@ use rvkit_isa::semantics::{Binary, Domain};
 
 use super::guards::{Comparison, Guards};
 use crate::ir::{
-    Access, BinOp, Block, ClassId, Edge, Function, Loop, Module, Mutability, Op, Range, Terminator, Type,
-    Value, Width,
+    Access, BinOp, Block, ClassId, Edge, Function, Loop, Module, Mutability, Op, Range, Terminator,
+    Type, Value, Width,
 };
 use crate::opt::analysis::induction::{counters, edge_between};
 use crate::opt::edit::{Shape, code};
