@@ -80,7 +80,9 @@ fn run(program: &str, flags: &str) -> Result<Behaviour, Failed> {
     std::fs::write(&file, program)?;
     let binary = std::env::var_os("RVKIT").unwrap_or(env!("CARGO_BIN_EXE_rvkit").into());
     let mut command = Command::new(binary);
-    command.args(["run", "--engine", "interpret", "--max-steps", "1000000000"]);
+    // A collection at every allocation can cost ten thousand times the instructions.
+    let steps = if flags.contains("--gc-stress") { "20000000000" } else { "1000000000" };
+    command.args(["run", "--engine", "interpret", "--max-steps", steps]);
     let ran = support::output(command.args(flags.split(' ')).arg(file.path()), INPUT.as_bytes())?;
     let [output, report] =
         [ran.stdout, ran.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
