@@ -45,7 +45,9 @@ pub fn replace(path: &Path, contents: &[u8], mode: Mode) -> Result<(), WriteErro
 fn try_replace(path: &Path, contents: &[u8], mode: Mode) -> io::Result<()> {
     let earlier = fs::metadata(path).ok();
     // A device, a pipe or a descriptor such as /dev/stdout must be written, not replaced.
-    if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) || path.starts_with("/dev/") {
+    let is_descriptor =
+        ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|it| path.starts_with(it));
+    if is_descriptor || earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
         return fs::OpenOptions::new().append(true).open(path)?.write_all(contents);
     }
     let path = if earlier.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };

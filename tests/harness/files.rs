@@ -9,6 +9,7 @@ pub fn trials() -> Vec<Trial> {
         a_name_may_have_capitals_spaces_and_accents,
         an_input_is_never_overwritten,
         a_failed_build_leaves_the_earlier_output,
+        a_file_in_shared_memory_is_replaced_like_any_other,
     ]
 }
 
@@ -40,5 +41,18 @@ fn a_failed_build_leaves_the_earlier_output() -> Result<(), Failed> {
     folder.rvkit("build bad.s -o out").expect(1, &["nowhere"]);
     assert_eq!(folder.read("out"), "earlier");
     folder.rvkit("build a.s -o missing/out").expect(1, &["`missing/out`: No such file"]);
+    Ok(())
+}
+
+fn a_file_in_shared_memory_is_replaced_like_any_other() -> Result<(), Failed> {
+    let folder = Sandbox::with(&[("a.s", PRINTS_7)]);
+    // Only Linux has this folder.
+    let shared = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir())?;
+    let output = shared.path().join("out");
+    let build = || {
+        folder.rvkit(&format!("build a.s -o '{}'", output.display())).expect(0, &[]);
+        std::fs::read(&output)
+    };
+    assert_eq!(build()?, build()?);
     Ok(())
 }
