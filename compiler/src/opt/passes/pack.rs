@@ -27,16 +27,13 @@ pub fn run(module: &mut Module, options: &Options) {
     if !options.target.vectors {
         return;
     }
-    let mut intrinsics = Intrinsics::new(module);
-    for id in intrinsics.module.functions.keys() {
-        let mut function = intrinsics.module[id].take();
-        let cfg = Cfg::new(&function);
+    Intrinsics::each_function(module, |function, intrinsics| {
+        let cfg = Cfg::new(function);
         let uses = function.use_counts(cfg.order());
         for &block in cfg.order() {
-            pack_block(&mut function, &mut intrinsics, block, &|value| uses[value] == 1);
+            pack_block(function, intrinsics, block, &|value| uses[value] == 1);
         }
-        intrinsics.module[id] = function;
-    }
+    });
 }
 
 /// A load or a store of an element.

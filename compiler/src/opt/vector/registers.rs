@@ -8,7 +8,7 @@ use rvkit_isa::vector::{Shape, VectorType};
 use rvkit_isa::{Inst, Op, Reg};
 
 use super::kernel::{Kernel, Place, Source, Step};
-use crate::ir::{self, Callee, Effects, Module, Routine, RoutineId, Type, Value};
+use crate::ir::{self, Callee, Effects, Function, Module, Routine, RoutineId, Type, Value};
 use crate::opt::edit::Appender;
 
 /// A kernel with registers.
@@ -136,7 +136,17 @@ pub struct Intrinsics<'a> {
 }
 
 impl<'a> Intrinsics<'a> {
-    pub fn new(module: &'a mut Module) -> Intrinsics<'a> {
+    /// Lends each function to `change`, with the rest of the module.
+    pub fn each_function(module: &'a mut Module, mut change: impl FnMut(&mut Function, &mut Self)) {
+        let mut intrinsics = Intrinsics::new(module);
+        for id in intrinsics.module.functions.keys() {
+            let mut function = intrinsics.module[id].take();
+            change(&mut function, &mut intrinsics);
+            intrinsics.module[id] = function;
+        }
+    }
+
+    fn new(module: &'a mut Module) -> Intrinsics<'a> {
         let intrinsics =
             module.routines.iter().filter(|(_, routine)| routine.instruction.is_some());
         let known = intrinsics.map(|(id, routine)| (routine.name.clone(), id)).collect();

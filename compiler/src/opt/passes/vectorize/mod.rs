@@ -21,12 +21,7 @@ const MAX_INSTRUCTIONS: usize = 300;
 
 pub fn run(module: &mut Module, options: &Options) {
     if options.target.vectors {
-        let mut intrinsics = Intrinsics::new(module);
-        for id in intrinsics.module.functions.keys() {
-            let mut function = intrinsics.module[id].take();
-            vectorize_loops(&mut function, &mut intrinsics);
-            intrinsics.module[id] = function;
-        }
+        Intrinsics::each_function(module, vectorize_loops);
     }
 }
 
