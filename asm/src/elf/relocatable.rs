@@ -11,7 +11,7 @@ use super::writer::{self, Entry, Home, Writer};
 use crate::diagnostic::Diagnostic;
 use crate::dwarf;
 use crate::layout::{self, Relocation, Renderer, Rules, Shape, Target};
-use crate::object::{Attributes, Binding, Definition, Object, Symbol, SymbolId};
+use crate::object::{Binding, Definition, Object, Symbol, SymbolId};
 use crate::value::Value;
 
 impl Object {
@@ -181,14 +181,7 @@ fn entry<'a>(
     value: Value,
 ) -> Option<Entry<'a>> {
     let symbol = &object[id];
-    let mut entry = Entry {
-        name: object.name_of(symbol),
-        binding: symbol.binding,
-        kind: writer::symbol_type(symbol, Attributes::default()),
-        home: Home::Special(elf::SHN_ABS),
-        value: value.offset as u32,
-        size: symbol.size,
-    };
+    let mut entry = Entry::absolute(object, symbol, value.offset as u32);
     match (symbol.definition, object[value.plus].definition) {
         (Definition::Undefined, _) => {
             entry.home = Home::Special(elf::SHN_UNDEF);

@@ -9,7 +9,7 @@ use rvkit_isa::{Note, note};
 
 use crate::diagnostic::Diagnostic;
 use crate::items::SymbolKind;
-use crate::object::{Attributes, Binding, Symbol};
+use crate::object::{Attributes, Binding, Object, Symbol};
 
 /// An ELF file that is written front to back.
 pub(crate) struct Writer {
@@ -37,6 +37,20 @@ pub(crate) struct Entry<'a> {
     pub home: Home,
     pub value: u32,
     pub size: u32,
+}
+
+impl<'a> Entry<'a> {
+    /// `symbol` as a plain number, until the caller finds it a section.
+    pub fn absolute(object: &'a Object, symbol: &Symbol, value: u32) -> Entry<'a> {
+        Entry {
+            name: object.name_of(symbol),
+            binding: symbol.binding,
+            kind: symbol_type(symbol, Attributes::default()),
+            home: Home::Special(elf::SHN_ABS),
+            value,
+            size: symbol.size,
+        }
+    }
 }
 
 impl Writer {

@@ -10,7 +10,7 @@ use crate::builder::pad_code;
 use crate::diagnostic::Diagnostic;
 use crate::elf::writer::{self, Entry, Home, Writer};
 use crate::layout::Renderer;
-use crate::object::{Attributes, Binding, Definition, Object, Section, known};
+use crate::object::{Binding, Definition, Object, Section, known};
 use crate::value::Value;
 
 pub(super) fn executable(
@@ -221,14 +221,7 @@ impl File<'_> {
                     if symbol.is_temporary || (symbol.binding == Binding::Local) != is_local {
                         continue;
                     }
-                    let mut entry = Entry {
-                        name: object.name_of(symbol),
-                        binding: symbol.binding,
-                        kind: writer::symbol_type(symbol, Attributes::default()),
-                        home: Home::Special(elf::SHN_ABS),
-                        value: value.offset as u32,
-                        size: symbol.size,
-                    };
+                    let mut entry = Entry::absolute(object, symbol, value.offset as u32);
                     match symbol.definition {
                         Definition::Label { section, offset } => {
                             let index = section as usize;
