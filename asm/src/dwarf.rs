@@ -260,10 +260,11 @@ fn append(object: &mut Object, written: &mut Sections<Output>) {
     }
 }
 
+/// A DWARF section as gimli writes it: its bytes, and the addresses in it that are left open.
 #[derive(Clone)]
-struct Output {
-    bytes: EndianVec<LittleEndian>,
-    relocations: Vec<Relocation>,
+pub struct Output {
+    pub bytes: EndianVec<LittleEndian>,
+    pub relocations: Vec<Relocation>,
 }
 
 impl Default for Output {

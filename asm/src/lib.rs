@@ -20,6 +20,7 @@ mod text;
 mod value;
 
 pub use crate::disasm::disassemble;
+pub use crate::dwarf::Output as DwarfOutput;
 pub use crate::elf::Archive;
 pub use crate::format::format;
 pub use crate::link::{Input, LinkOptions, Linked, link};

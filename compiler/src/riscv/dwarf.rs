@@ -6,11 +6,12 @@ use std::ops::Range;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gimli::constants::*;
 use gimli::write::{
-    self, AttributeValue as Attribute, DwarfUnit, EndianVec, Expression, LineProgram, LineString,
-    Location, LocationList, RelocateWriter, Relocation, RelocationTarget, Sections, UnitEntryId,
+    self, AttributeValue as Attribute, DwarfUnit, Expression, LineProgram, LineString, Location,
+    LocationList, RelocationTarget, Sections, UnitEntryId,
 };
-use gimli::{Encoding, Format, LineEncoding, LittleEndian, Register, SectionId};
+use gimli::{Encoding, Format, LineEncoding, Register, SectionId};
 use rustc_hash::FxHashMap;
+use rvkit_asm::DwarfOutput;
 use rvkit_asm::items::{Address, Item, Name, Section, SectionKind, Value, Width};
 use rvkit_asm::source::{FileId, SourceMap, Span};
 
@@ -356,8 +357,7 @@ impl Writer<'_> {
     }
 
     fn finish(mut self) -> Vec<Item> {
-        let mut sections =
-            Sections::new(Output { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() });
+        let mut sections = Sections::new(DwarfOutput::default());
         self.dwarf.write(&mut sections).expect("the description is well-formed");
         let start = |id: SectionId| Name::from(format!(".L{}", id.name()));
         let mut items = vec![Item::Ident(PRODUCER.to_owned())];
@@ -390,28 +390,5 @@ impl Writer<'_> {
             Ok::<(), std::convert::Infallible>(())
         });
         items
-    }
-}
-
-/// A section's bytes, and the addresses in it that are left to the assembler.
-#[derive(Clone)]
-struct Output {
-    bytes: EndianVec<LittleEndian>,
-    relocations: Vec<Relocation>,
-}
-
-impl RelocateWriter for Output {
-    type Writer = EndianVec<LittleEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.bytes
-    }
-
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.bytes
-    }
-
-    fn relocate(&mut self, relocation: Relocation) {
-        self.relocations.push(relocation);
     }
 }
