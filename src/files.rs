@@ -1,4 +1,4 @@
-//! Telling files by name, and writing them without losing what is there.
+//! Telling what files are, and writing them without losing what is there.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
@@ -12,6 +12,11 @@ pub fn extension(path: &Path) -> String {
 /// Whether `path` is named as assembly source.
 pub fn is_assembly(path: &Path) -> bool {
     matches!(&*extension(path), "s" | "asm")
+}
+
+/// Whether `contents` are those of an ELF file, whatever it is named.
+pub fn is_elf(contents: &[u8]) -> bool {
+    contents.starts_with(b"\x7fELF")
 }
 
 /// A file that could not be written.

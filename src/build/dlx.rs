@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use rvkit_asm::source::{SourceMap, Span};
 use rvkit_compiler::backend::Goal;
-use rvkit_compiler::ir::Module;
 use rvkit_compiler::opt::Level;
-use rvkit_compiler::pipeline::Tree;
+use rvkit_compiler::pipeline::Language;
 use rvkit_compiler::{dlx, smpl};
 use rvkit_isa::dlx::Object;
 
-use super::compile::Clock;
+use super::compile::Watch;
 use super::inputs::Source;
 use super::{Build, Failed};
 
@@ -37,50 +36,35 @@ impl From<Object> for DlxProgram {
 
 impl Build<'_> {
     pub(super) fn tree_program(&mut self, source: Option<Source>) -> Result<TreeProgram, Failed> {
-        let tree = self.smpl_alone(source, "--engine ast")?;
+        let source = self.require_smpl(source, "--engine ast")?;
+        let (tree, warnings) = self.report(smpl::analyze(&self.sources, source.file))?;
+        self.diagnostics.extend(warnings);
         Ok(TreeProgram { tree, sources: Arc::new(self.sources.clone()) })
     }
 
     pub(super) fn dlx_program(&mut self, source: Option<Source>) -> Result<DlxProgram, Failed> {
-        let program = self.compile_for_dlx(source, &mut |_, _| {})?;
+        let program = self.compile_dlx(source, &mut |_, _| {})?;
         let spans = program.lines.iter().map(|line| line.span).collect();
         Ok(DlxProgram { object: program.object(), spans, sources: Arc::new(self.sources.clone()) })
     }
 
-    /// Calls `after` with the IR as it is built and after each pass.
-    pub(super) fn compile_for_dlx(
+    pub(super) fn compile_dlx(
         &mut self,
         source: Option<Source>,
-        after: &mut dyn FnMut(&'static str, &Module),
+        watch: Watch<'_>,
     ) -> Result<dlx::Program, Failed> {
-        let mut clock = Clock::start();
-        let tree = self.smpl_alone(source, "--target dlx")?;
-        clock.lap("front end");
-        let mut module = smpl::lower(&tree);
-        clock.lap("to IR");
-        after("to IR", &module);
-        self.optimize(&mut module, dlx::TARGET, &mut |pass, module| {
-            clock.lap(pass);
-            after(pass, module);
-        });
+        let source = self.require_smpl(source, "--target dlx")?;
         let registers = self.options.registers.unwrap_or(*dlx::REGISTER_COUNTS.end());
-        let goal = if self.options.level == Some(Level::Size) { Goal::Size } else { Goal::Speed };
-        let program = dlx::compile(&module, registers, goal);
-        clock.lap("back end");
-        if self.options.time_passes {
-            self.log += &clock.table();
-        }
+        let goal = if self.options.level() == Level::Size { Goal::Size } else { Goal::Speed };
+        let program =
+            self.compile(source, watch, |_, module| dlx::compile(&module, registers, goal))?;
         self.report(program.map_err(|error| vec![error]))
     }
 
-    fn smpl_alone(
-        &mut self,
-        source: Option<Source>,
-        option: &str,
-    ) -> Result<smpl::ast::Program, Failed> {
-        let hint = match source.map(|source| self.analyze(source)).transpose()? {
-            Some(Tree::Smpl(program)) => return Ok(program),
-            Some(Tree::ChocoPy(_)) => "; ChocoPy runs only on RISC-V",
+    fn require_smpl(&mut self, source: Option<Source>, option: &str) -> Result<Source, Failed> {
+        let hint = match source {
+            Some(source) if source.language == Language::Smpl => return Ok(source),
+            Some(_) => "; ChocoPy runs only on RISC-V",
             None => "",
         };
         Err(self.fail(format!("`{option}` takes one Smpl file{hint}")))

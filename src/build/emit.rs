@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rvkit_compiler::ir::Module;
 use rvkit_compiler::pipeline::Language;
 use rvkit_compiler::view::{self, PassPage};
-use rvkit_compiler::{chocopy, dlx, riscv, smpl};
+use rvkit_compiler::{chocopy, smpl};
 
 use super::inputs::Source;
 use super::{Build, Failed, Target};
@@ -59,7 +59,7 @@ impl Build<'_> {
             (Stage::Ir, _) => Ok(self.optimized(source)?.to_string()),
             (Stage::IrDot, _) => Ok(view::flow_graph(&self.optimized(source)?)),
             (Stage::Asm, _) if self.options.target == Target::Dlx => {
-                Ok(self.compile_for_dlx(Some(source), &mut |_, _| {})?.to_string())
+                Ok(self.compile_dlx(Some(source), &mut |_, _| {})?.to_string())
             }
             (Stage::Asm, _) => Ok(self.listing(source)?),
             (Stage::Html, _) => Ok(self.page(source)?),
@@ -68,21 +68,17 @@ impl Build<'_> {
     }
 
     fn optimized(&mut self, source: Source) -> Result<Module, Failed> {
-        let mut module = self.analyze(source)?.lower(self.options.level.unwrap_or_default());
-        let is_dlx = self.options.target == Target::Dlx;
-        let target = if is_dlx { dlx::TARGET } else { riscv::target(self.options.march) };
-        self.optimize(&mut module, target, &mut |_, _| {});
-        Ok(module)
+        self.compile(source, &mut |_, _| {}, |_, module| module)
     }
 
     fn page(&mut self, source: Source) -> Result<String, Failed> {
         let mut page = PassPage::new(self.sources[source.file].clone());
         let record = &mut |stage, module: &Module| page.record(stage, module);
         if self.options.target == Target::Dlx {
-            let program = self.compile_for_dlx(Some(source), record)?;
+            let program = self.compile_dlx(Some(source), record)?;
             page.add_listing(&program);
         } else {
-            let compiled = self.compile_watched(source, record)?;
+            let compiled = self.compile_riscv(source, record)?;
             page.add_items(&compiled.items);
         }
         Ok(page.finish())

@@ -12,9 +12,9 @@ use rvkit_isa::dlx;
 use super::{Build, Executable, Failed};
 use crate::files;
 
-const ELF_MAGIC: &[u8] = b"\x7fELF";
-/// Where an ELF header says what kind of file it is, and what it says for an object.
-const ELF_KIND: (usize, u8) = (16, 1);
+/// Where an ELF header says what kind of file it is.
+const ELF_KIND_OFFSET: usize = 16;
+const ELF_KIND_OBJECT: u8 = 1;
 
 /// The files of one program, by kind.
 #[derive(Default)]
@@ -38,6 +38,7 @@ impl Build<'_> {
     pub(super) fn read_inputs(&mut self, paths: &[PathBuf]) -> Result<Inputs, Failed> {
         let mut inputs = Inputs::default();
         let mut outcome = Ok(());
+        self.files.extend_from_slice(paths);
         for path in paths {
             let read = self.read_input(path, paths.len() == 1, &mut inputs);
             outcome = outcome.and(self.report(read));
@@ -55,10 +56,10 @@ impl Build<'_> {
         let refuse = |cause: &str| vec![Diagnostic::error(None, format!("`{name}` {cause}"))];
         let unreadable = |error: io::Error| refuse(&format!("cannot be read: {error}"));
         let bytes = (self.read)(path).map_err(unreadable)?;
-        let is_elf = bytes.starts_with(ELF_MAGIC);
+        let is_elf = files::is_elf(&bytes);
         let extension = files::extension(path);
 
-        if is_elf && bytes.get(ELF_KIND.0) != Some(&ELF_KIND.1) {
+        if is_elf && bytes.get(ELF_KIND_OFFSET) != Some(&ELF_KIND_OBJECT) {
             if !is_alone {
                 return Err(refuse("is an executable, and cannot be linked with other files"));
             }

@@ -1,12 +1,14 @@
 //! The build driver: from a command's files to an executable, an object or a listing.
 
+mod clock;
 mod compile;
 mod dlx;
 mod emit;
 mod inputs;
 mod options;
 
-use std::path::PathBuf;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 
 use rvkit_asm::diagnostic::{Diagnostic, has_errors, render_all};
 use rvkit_asm::source::{FileId, SourceMap, read_limited};
@@ -31,7 +33,9 @@ pub struct Build<'a> {
     read: ReadFile<'a>,
     is_portable: bool,
     engine: Engine,
-    /// Every source file that was read.
+    /// Every file that was read, of any kind.
+    pub files: Vec<PathBuf>,
+    /// The source files among them.
     pub sources: SourceMap,
     /// Errors and warnings.
     pub diagnostics: Vec<Diagnostic>,
@@ -61,6 +65,7 @@ impl<'a> Build<'a> {
             read: &read_limited,
             is_portable: false,
             engine: Engine::default(),
+            files: Vec::new(),
             sources: SourceMap::new(),
             diagnostics: Vec::new(),
             log: String::new(),
@@ -132,7 +137,8 @@ impl<'a> Build<'a> {
             let tree = self.analyze(source)?;
             self.diagnostics.extend(tree.lints());
             return Ok(Some(tree));
-        } else if !inputs.assembly.is_empty() {
+        }
+        if !inputs.assembly.is_empty() {
             self.link(inputs)?;
         }
         Ok(None)
@@ -152,7 +158,7 @@ impl<'a> Build<'a> {
 
         let (mut objects, mut note, mut library) = (Vec::new(), Note::default(), None);
         if let Some(source) = source {
-            let compiled = self.compile(source)?;
+            let compiled = self.compile_riscv(source, &mut |_, _| {})?;
             let object = rvkit_asm::items::assemble(&compiled.name, &compiled.items);
             objects.push(self.report(object)?);
             (note, library) = (compiled.note, Some(compiled.library));
@@ -196,15 +202,17 @@ impl<'a> Build<'a> {
         if files.is_empty() {
             return Ok((Vec::new(), dialect.unwrap_or(likely)));
         }
+        let (read, included) = (self.read, RefCell::new(Vec::new()));
         let options = rvkit_asm::Options {
             dialect,
             default_dialect: likely,
             march: self.options.march,
             line_info: true,
             include_dirs: &self.options.include_dirs,
-            read: self.read,
+            read: &|path: &Path| read(path).inspect(|_| included.borrow_mut().push(path.into())),
         };
         let assembly = rvkit_asm::assemble(&mut self.sources, files, &options);
+        self.files.extend(included.take());
         let has_failed = has_errors(&assembly.diagnostics);
         self.diagnostics.extend(assembly.diagnostics);
         if has_failed { Err(Failed) } else { Ok((assembly.objects, assembly.dialect)) }

@@ -1,12 +1,13 @@
 //! The options that every command that builds takes.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use rvkit_compiler::dlx;
 use rvkit_compiler::opt::{Level, PASSES};
+use rvkit_compiler::{dlx, riscv};
 use rvkit_isa::{self as isa, March, UnknownName};
 pub use rvkit_runtime::Course;
 
@@ -50,11 +51,11 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
 
     /// Leave out an optimization
-    #[arg(long, value_name = "PASS", value_parser = pass(false), hide_possible_values = true)]
+    #[arg(long, value_name = "PASS", value_parser = optional_step(), hide_possible_values = true)]
     pub disable: Vec<String>,
 
     /// Print the IR on standard error after a pass
-    #[arg(long, value_name = "PASS", value_parser = pass(true), hide_possible_values = true)]
+    #[arg(long, value_name = "PASS", value_parser = pass(), hide_possible_values = true)]
     pub print_after: Vec<String>,
 
     /// Print the time that each stage of the compiler takes
@@ -64,6 +65,12 @@ pub struct Options {
     /// Collect garbage at every allocation, to test the compiler
     #[arg(long)]
     pub gc_stress: bool,
+}
+
+impl Options {
+    pub(super) fn level(&self) -> Level {
+        self.level.unwrap_or_default()
+    }
 }
 
 /// The machine that a program is built for.
@@ -116,13 +123,14 @@ fn level() -> impl TypedValueParser<Value = Level> {
     })
 }
 
-fn pass(with_required: bool) -> PossibleValuesParser {
-    let passes = PASSES.iter().filter(|pass| with_required || !pass.is_required());
-    let mut names: Vec<&str> = passes.map(|pass| pass.name).collect();
-    if !with_required {
-        names.extend(rvkit_compiler::riscv::OPTIONAL_STEPS);
-    }
-    names.sort_unstable();
-    names.dedup();
-    PossibleValuesParser::new(names)
+/// A pass may stand in the table more than once.
+fn pass() -> PossibleValuesParser {
+    PossibleValuesParser::new(BTreeSet::from_iter(PASSES.iter().map(|pass| pass.name)))
+}
+
+fn optional_step() -> PossibleValuesParser {
+    let passes = PASSES.iter().filter(|pass| !pass.is_required()).map(|pass| pass.name);
+    PossibleValuesParser::new(BTreeSet::from_iter(
+        passes.chain(riscv::OPTIONAL_STEPS.iter().copied()),
+    ))
 }
