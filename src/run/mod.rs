@@ -138,6 +138,7 @@ pub fn resume(
         _ if let Some(problem) = &problem => {
             Some(Report::of_problem(&program, problem).display(&program).to_string())
         }
+        _ if options.return_address == Some(stats.pc) => None,
         Outcome::Exited(1..) if !image.note().error_routines.is_empty() => {
             report::runtime_error(&program, machine).map(|it| it.display(&program).to_string())
         }

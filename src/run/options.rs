@@ -45,6 +45,10 @@ pub struct Options {
     #[arg(skip)]
     pub hides_source: bool,
 
+    /// Where a function under test returns to. A run that ends there needs no explaining.
+    #[arg(skip)]
+    pub return_address: Option<u32>,
+
     /// Count cycles on a five-stage pipeline; settings look like load=3,dcache=4K/2/32
     #[arg(long, value_name = "SETTINGS", num_args = 0..=1, require_equals = true, default_missing_value = "")]
     pub timing: Option<timing::Config>,

@@ -79,6 +79,12 @@ impl<'a> Fixture<'a> {
         self.case.call.as_ref().map(|_| CALLER + 4 * self.overhead as u32)
     }
 
+    /// `report`, with a name for the caller, of which the program's symbols know nothing.
+    pub fn name_caller(&self, report: String) -> String {
+        let Some(address) = self.return_address() else { return report };
+        report.replace(&format!("? at {:#010x}", address - 4), "the test case")
+    }
+
     /// A line for each register and each piece of memory that is not as expected.
     pub fn mismatches(&self, machine: &Machine) -> Result<Vec<String>, String> {
         let mut lines = Vec::new();

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use rvkit_sim::system::Streams;
-use rvkit_sim::{Image, Limit, Limits, Outcome};
+use rvkit_sim::{Image, Limits, Outcome};
 
 use super::case_file::{Case, Status};
 use super::directives::{Directives, Tool};
@@ -84,12 +84,10 @@ impl Judge<'_> {
         bless: impl FnOnce(&Ran) -> Option<Result<Verdict, Failure>>,
     ) -> Result<Verdict, Failure> {
         if expectation.status == Some(Status::Reject) {
-            let built = |_| Failure::new("the program builds, and should be rejected");
-            return trial
-                .subject
-                .executable()
-                .as_ref()
-                .map_or(Ok(Verdict::Passed), |it| Err(built(it)));
+            return match trial.subject.executable() {
+                Ok(_) => Err(Failure::new("the program builds, and should be rejected")),
+                Err(_) => Ok(Verdict::Passed),
+            };
         }
         if let Some(directives @ Directives { tool: Tool::Passes(passes), .. }) =
             &expectation.directives
@@ -231,40 +229,14 @@ fn run_with_fixture(
     let machine = run::load(&image, &options.guest, environment).map_err(Failure::new)?;
     let mut machine = machine.with_engine(options.engine.into());
     let fixture = Fixture::install(case, &image, &mut machine).map_err(Failure::new)?;
-    let budget = options.max_steps.unwrap_or(MAX_STEPS).saturating_add(fixture.overhead);
-    options.max_steps = Some(budget);
-    let has_returned =
-        |machine: &rvkit_sim::Machine| Some(machine.cpu().pc) == fixture.return_address();
+    options.max_steps = options.max_steps.map(|budget| budget.saturating_add(fixture.overhead));
+    options.return_address = fixture.return_address();
 
-    // Explaining a fault means replaying the run, so a plain return goes round that.
-    let mut plain = None;
-    if !options.check {
-        let limits = Limits {
-            max_steps: Some(budget),
-            timeout: options.timeout,
-            interrupt: interrupt.clone(),
-        };
-        plain = Some(machine.run(&limits));
-        options.timeout = options
-            .timeout
-            .filter(|_| plain != Some(Outcome::Limit(Limit::Time)))
-            .or(Some(Duration::ZERO));
-    }
-    let mut ran = match plain {
-        Some(outcome) if has_returned(&machine) => Ran::new(outcome, String::new()),
-        _ => {
-            let finished =
-                run::resume(&mut machine, &image, &options, interrupt).map_err(Failure::new)?;
-            Ran::new(finished.outcome, finished.report)
-        }
-    };
-    ran.has_returned = has_returned(&machine) && ran.outcome != Outcome::Stopped;
-    if ran.has_returned {
-        ran.remarks.clear();
-    } else if let Some(address) = fixture.return_address() {
-        ran.remarks = ran.remarks.replace(&format!("? at {:#010x}", address - 4), "the test case");
-    }
-    result.instructions = machine.cpu().retired.saturating_sub(fixture.overhead);
+    let finished = run::resume(&mut machine, &image, &options, interrupt).map_err(Failure::new)?;
+    let mut ran = Ran::new(finished.outcome, fixture.name_caller(finished.report));
+    ran.has_returned =
+        options.return_address == Some(finished.stats.pc) && ran.outcome != Outcome::Stopped;
+    result.instructions = finished.stats.instructions.saturating_sub(fixture.overhead);
     ran.mismatches = fixture.mismatches(&machine).map_err(Failure::new)?;
     Ok(ran)
 }
