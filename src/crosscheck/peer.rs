@@ -1,6 +1,6 @@
 //! Starting QEMU or Spike, and ending it whatever happens.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufReader, ErrorKind};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -14,6 +14,7 @@ use rvkit_sim::{Image, Perms};
 use super::log::Log;
 use super::{Divergence, Error, Subject};
 use crate::build::{self, Target};
+use crate::files::{self, Mode};
 
 named_enum! {
     /// Another simulator.
@@ -89,7 +90,7 @@ pub(super) fn run(
     let peer = subject.options.peer;
     let [elf, output, errors] =
         ["program", "peer.out", "peer.err"].map(|name| subject.scratch.join(name));
-    write_executable(&elf, subject.image.bytes())?;
+    files::replace(&elf, subject.image.bytes(), Mode::Executable).map_err(|error| error.cause)?;
 
     let mut command = command(subject, elf);
     command.current_dir(tempfile::tempdir_in(subject.scratch)?.keep());
@@ -182,13 +183,6 @@ fn wait(child: &mut Child, give_up: impl Fn() -> bool) -> io::Result<Option<Exit
         thread::sleep(pause);
         pause = (pause * 5 / 4).min(Duration::from_millis(50));
     }
-}
-
-fn write_executable(path: &std::path::Path, bytes: &[u8]) -> io::Result<()> {
-    fs::write(path, bytes)?;
-    #[cfg(unix)]
-    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-    Ok(())
 }
 
 fn shell_status(status: ExitStatus) -> u8 {

@@ -9,14 +9,26 @@ use super::{Failure, text};
 
 /// What must hold. What is `None` is not looked at.
 pub(super) struct Expectation {
-    pub output: Option<Vec<u8>>,
+    pub output: Output,
     pub status: Option<Status>,
     pub directives: Option<Directives>,
 }
 
+/// What a program must print.
+pub(super) enum Output {
+    Any,
+    Text(Vec<u8>),
+    /// A file that `--bless` has yet to write, which nothing matches.
+    Unwritten,
+}
+
 impl Expectation {
     pub fn verify(&self, trial: &Trial, ran: &Ran) -> Result<(), Failure> {
-        let diff = self.output.as_ref().and_then(|expected| text::diff(expected, &ran.output));
+        let diff = match &self.output {
+            Output::Any => None,
+            Output::Text(expected) => text::diff(expected, &ran.output),
+            Output::Unwritten => return self.verify_ending(trial, ran).and(Err(unwritten())),
+        };
         if let Err(mut failure) = self.verify_ending(trial, ran) {
             failure.diff = diff.map(|(_, diff)| diff).unwrap_or_default();
             return Err(failure);
@@ -31,7 +43,7 @@ impl Expectation {
             return Err(Failure::new(first).with_detail(rest));
         }
         self.directives.as_ref().map_or(Ok(()), |directives| {
-            let mut output = String::from_utf8_lossy(&text::as_typed(&ran.output)).into_owned();
+            let mut output = text::decode(&ran.output);
             if directives.tool == Tool::Interpreter {
                 output +=
                     &format!("\nReturn code: {}\nInterpreter Errors: \n", ran.outcome.status());
@@ -67,6 +79,10 @@ impl Expectation {
         };
         Err(Failure::new(summary).with_detail(&ran.remarks))
     }
+}
+
+fn unwritten() -> Failure {
+    Failure::new("the expected output has not been written")
 }
 
 pub(super) fn verify_checks(

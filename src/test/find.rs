@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use walkdir::WalkDir;
 
 use super::listed::{Listed, Loaded};
 use super::{CaseResult, Error, Options, sidecars, text};
+use crate::files;
 
 const PROGRAM_EXTENSIONS: [&str; 7] = ["py", "choc", "smpl", "s", "asm", "dlx", "elf"];
 
@@ -38,6 +39,13 @@ impl Job {
         }
     }
 
+    pub fn files(&self) -> Vec<PathBuf> {
+        match self {
+            Job::Sidecars { program, .. } => sidecars::files(program),
+            Job::Listed(listed) => listed.files(),
+        }
+    }
+
     /// The words of `rvkit test` that select it.
     pub fn selection(&self) -> Vec<OsString> {
         match self {
@@ -62,7 +70,7 @@ pub(super) fn as_operand(path: &Path) -> OsString {
 }
 
 pub(super) fn is_program(path: &Path) -> bool {
-    PROGRAM_EXTENSIONS.contains(&&*crate::files::extension(path))
+    PROGRAM_EXTENSIONS.contains(&&*files::extension(path))
 }
 
 /// An executable usually has no extension, and is known by its sidecars.
@@ -82,21 +90,14 @@ pub(super) fn jobs(paths: &[PathBuf], options: &Options) -> Result<Vec<Job>, Err
         let walk = WalkDir::new(root).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name()))
         {
-            let entry = entry.map_err(|error| {
-                let path = error.path().unwrap_or(root).to_owned();
-                Error::Read {
-                    path,
-                    cause: error
-                        .into_io_error()
-                        .unwrap_or_else(|| std::io::ErrorKind::Other.into()),
-                }
-            })?;
+            let entry = entry.map_err(|error| unreadable(error, root))?;
             let is_named = entry.depth() == 0;
             let is_folder = entry.file_type().is_dir() || is_named && entry.path().is_dir();
             let path = entry.into_path();
             if is_folder {
                 continue;
-            } else if path.extension().is_some_and(|extension| extension == "toml") {
+            }
+            if files::extension(&path) == "toml" {
                 if let Some(file) = Loaded::read(&path, is_named)? {
                     listed_files.extend(file.programs());
                     jobs.extend(file.cases(options)?.into_iter().map(Job::Listed));
@@ -124,6 +125,11 @@ pub(super) fn jobs(paths: &[PathBuf], options: &Options) -> Result<Vec<Job>, Err
         ));
     }
     Ok(jobs)
+}
+
+fn unreadable(error: walkdir::Error, root: &Path) -> Error {
+    let path = error.path().unwrap_or(root).to_owned();
+    Error::Read { path, cause: error.into_io_error().unwrap_or(io::ErrorKind::Other.into()) }
 }
 
 pub(super) fn submissions(folder: &Path) -> Result<Vec<PathBuf>, Error> {

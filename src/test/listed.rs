@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::case_file::{Case, CaseFile, Status};
-use super::expectation::Expectation;
+use super::expectation::{Expectation, Output};
 use super::find::{as_operand, is_program};
 use super::judge::{Judge, Ran, Trial};
 use super::report::Stake;
@@ -37,7 +37,7 @@ impl Loaded {
     /// Reads a case file. A TOML file that is merely found may be something else.
     pub fn read(path: &Path, is_named: bool) -> Result<Option<Arc<Loaded>>, Error> {
         let bytes = read_saved(path).map_err(Error::reading(path))?;
-        let text = String::from_utf8_lossy(&text::as_typed(&bytes)).into_owned();
+        let text = text::decode(&bytes);
         if !is_named && !text.contains("[[case]]") {
             return Ok(None);
         }
@@ -161,6 +161,15 @@ impl Listed {
         self.candidate.submission.as_ref().map(|&(place, _)| place)
     }
 
+    /// The case file, and the files that this case reads.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let Candidate { loaded, subject, .. } = &*self.candidate;
+        let case = self.case();
+        let named = case.files.iter().chain(&case.input_file).chain(&case.expect.output_file);
+        let built = subject.iter().flat_map(|subject| subject.files.clone());
+        [loaded.path.clone()].into_iter().chain(loaded.beside(named)).chain(built).collect()
+    }
+
     pub fn selection(&self) -> Vec<OsString> {
         let mut words = vec![as_operand(&self.candidate.loaded.path)];
         if let Some((_, path)) = &self.candidate.submission {
@@ -174,8 +183,8 @@ impl Listed {
         let name = |(_, path): &(usize, PathBuf)| {
             path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
         };
-        let Case { name: case, points, hidden, .. } = self.case().clone();
-        Stake { submission: self.candidate.submission.as_ref().map(name), case, points, hidden }
+        let (submission, case) = (self.candidate.submission.as_ref().map(name), self.case());
+        Stake { submission, case: case.name.clone(), points: case.points, hidden: case.hidden }
     }
 
     pub fn run(&self, judge: &Judge, result: &mut CaseResult) -> Result<Verdict, Failure> {
@@ -186,11 +195,12 @@ impl Listed {
             None => case.input.clone().unwrap_or_default().into(),
         };
         let output_file = case.expect.output_file.as_ref().map(|name| folder.join(name));
+        let is_unwritten =
+            judge.options.bless && output_file.as_ref().is_some_and(|path| !path.exists());
         let output = match &output_file {
-            // No program's output is mistaken for this, so the file gets written.
-            Some(path) if judge.options.bless && !path.exists() => Some(b"\0absent".to_vec()),
-            Some(path) => Some(read(path)?),
-            None => case.expect.output.clone().map(String::into_bytes),
+            Some(_) if is_unwritten => Output::Unwritten,
+            Some(path) => Output::Text(read(path)?),
+            None => case.expect.output.clone().map_or(Output::Any, |it| Output::Text(it.into())),
         };
         let status = case.expect.status.or(case.call.is_none().then_some(Status::Exit(0)));
         let subject = self.candidate.subject.as_ref().map_err(Failure::new)?;
@@ -200,7 +210,7 @@ impl Listed {
         // Only an output file can be blessed, so all else must hold already.
         let bless = |ran: &Ran| {
             let path = output_file.as_ref()?;
-            let rest = Expectation { output: None, status, directives: None };
+            let rest = Expectation { output: Output::Any, status, directives: None };
             Some(rest.verify(&trial, ran).and_then(|()| {
                 files::replace(path, &ran.output, Mode::Data).map_err(Failure::new)?;
                 Ok(Verdict::Blessed)

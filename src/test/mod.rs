@@ -18,7 +18,9 @@ mod find;
 mod fixture;
 mod flags;
 mod grades;
+mod json;
 mod judge;
+mod junit;
 mod listed;
 mod report;
 mod scratch;
@@ -147,6 +149,11 @@ impl Suite {
     /// The submissions in `folder`: each file or folder in it, by name.
     pub fn submissions_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
         find::submissions(folder)
+    }
+
+    /// The programs, inputs and expectations of the cases. Some may not exist.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.jobs.iter().flat_map(Job::files)
     }
 
     pub fn len(&self) -> usize {

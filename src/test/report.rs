@@ -1,20 +1,13 @@
-//! The results of a suite: for a terminal, as JSON and as JUnit XML.
+//! The results of a suite, and how a terminal shows them.
 
 use std::fmt::{Display, Write};
-use std::io;
 use std::path::Path;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
-use quick_xml::Writer;
-use quick_xml::events::{BytesDecl, BytesText, Event};
 use serde::Serialize;
-use serde_json::json;
 
 use super::text;
-
-/// The version of the JSON report.
-const JSON_VERSION: u32 = 1;
 
 /// The programs without an expectation that the summary names.
 const UNTESTED_SHOWN: usize = 10;
@@ -132,9 +125,14 @@ impl Report {
         self.count(|result| result.failure().is_some())
     }
 
+    /// The number of programs that have no expectation.
+    pub fn untested(&self) -> usize {
+        self.with(&Verdict::Untested)
+    }
+
     /// Whether any program had an expectation.
     pub fn has_cases(&self) -> bool {
-        self.with(&Verdict::Untested) < self.results.len()
+        self.untested() < self.results.len()
     }
 
     /// Every failure in full, with ANSI colours.
@@ -176,7 +174,7 @@ impl Report {
         let counts = [
             (self.failed(), "failed"),
             (self.with(&Verdict::Blessed), "blessed"),
-            (self.with(&Verdict::Untested), "not tested"),
+            (self.untested(), "not tested"),
             (compared(Comparison::Lockstep), "agreed in lockstep"),
             (compared(Comparison::Results), "agreed in output and status"),
             (compared(Comparison::Impossible), "could not be cross-checked"),
@@ -188,87 +186,4 @@ impl Report {
         let (passed, seconds) = (self.passed(), self.elapsed.as_secs_f64());
         text + &format!("{style}{passed} passed{others}{style:#} in {seconds:.2} s\n")
     }
-
-    pub fn to_json(&self) -> String {
-        let case = |result: &CaseResult| {
-            let mut case = json!({
-                "name": result.name,
-                "result": match result.verdict {
-                    Verdict::Passed => "passed",
-                    Verdict::Failed(_) => "failed",
-                    Verdict::Blessed => "blessed",
-                    Verdict::Untested => "untested",
-                },
-                "instructions": result.instructions,
-                "seconds": result.elapsed.as_secs_f64(),
-            });
-            let stake = result.stake.as_deref();
-            let optional = [
-                ("failure", json!(result.failure())),
-                ("crosscheck", json!(result.comparison)),
-                ("submission", json!(stake.and_then(|stake| stake.submission.as_ref()))),
-                ("points", json!(stake.map(|stake| stake.points))),
-            ];
-            optional
-                .into_iter()
-                .filter(|(_, it)| !it.is_null())
-                .for_each(|(key, it)| case[key] = it);
-            case.to_string()
-        };
-        // A case at a time, so that a large suite never exists as one tree.
-        let cases = self.results.iter().map(case).collect::<Vec<_>>().join(",\n");
-        let (passed, failed) = (self.passed(), self.failed());
-        format!(
-            "{{\"version\":{JSON_VERSION},\"passed\":{passed},\"failed\":{failed},\"cases\":[\n{cases}\n]}}\n"
-        )
-    }
-
-    pub fn to_junit(&self) -> Vec<u8> {
-        let counts = [
-            ("name", "rvkit".to_owned()),
-            ("tests", self.results.len().to_string()),
-            ("failures", self.failed().to_string()),
-            ("skipped", self.with(&Verdict::Untested).to_string()),
-            ("time", format!("{:.3}", self.elapsed.as_secs_f64())),
-        ];
-        let counts = || counts.iter().map(|(name, value)| (*name, value.as_str()));
-        let mut writer = Writer::new_with_indent(Vec::new(), ' ', 2);
-        let written = writer
-            .write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))
-            .and_then(|()| {
-                writer
-                    .create_element("testsuites")
-                    .with_attributes(counts())
-                    .write_inner_content(|writer| {
-                        let suite = writer.create_element("testsuite").with_attributes(counts());
-                        let cases = |writer: &mut Writer<_>| {
-                            self.results.iter().try_for_each(|it| junit_case(writer, it))
-                        };
-                        suite.write_inner_content(cases).map(drop)
-                    })
-                    .map(drop)
-            });
-        written.expect("memory takes any bytes");
-        [writer.into_inner(), b"\n".into()].concat()
-    }
-}
-
-fn junit_case(writer: &mut Writer<Vec<u8>>, result: &CaseResult) -> io::Result<()> {
-    let time = format!("{:.3}", result.elapsed.as_secs_f64());
-    let attributes = [("classname", "rvkit"), ("name", &result.name), ("time", &time)];
-    let case = writer.create_element("testcase").with_attributes(attributes);
-    match &result.verdict {
-        Verdict::Passed | Verdict::Blessed => case.write_empty(),
-        Verdict::Untested => case.write_inner_content(|writer| {
-            let skipped = writer.create_element("skipped");
-            skipped.with_attribute(("message", "it has no expectation")).write_empty().map(drop)
-        }),
-        Verdict::Failed(failure) => case.write_inner_content(|writer| {
-            let text = format!("{}\nto repeat: {}", failure.plain(), failure.repeat);
-            let element =
-                writer.create_element("failure").with_attribute(("message", &*failure.summary));
-            element.write_text_content(BytesText::new(&text)).map(drop)
-        }),
-    }
-    .map(drop)
 }

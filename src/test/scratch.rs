@@ -38,9 +38,9 @@ pub(super) fn copy_files(case: &Case, folder: &Path, directory: &Path) -> Result
             let base = source.parent().unwrap_or(source);
             let copy = directory.join(entry.path().strip_prefix(base).map_err(io::Error::other)?);
             if entry.path().is_dir() {
-                fs::create_dir_all(copy)?
+                fs::create_dir_all(copy)?;
             } else {
-                _ = fs::copy(entry.path(), copy)?
+                fs::copy(entry.path(), copy)?;
             }
         }
         Ok(())

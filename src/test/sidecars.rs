@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::case_file::Status;
 use super::directives::{self, Directives};
-use super::expectation::Expectation;
+use super::expectation::{Expectation, Output};
 use super::judge::{Judge, Ran, Trial};
 use super::subject::{Access, Subject, read_regular, read_saved};
 use super::{CaseResult, Failure, Verdict, text};
@@ -19,8 +19,7 @@ const BERKELEY_ASSEMBLY: &str = ".ast.typed.s";
 const VENUS_EXIT: &str = "Exited with error code ";
 
 pub(super) fn is_sidecar(path: &Path) -> bool {
-    let extension = path.extension().and_then(|extension| extension.to_str());
-    matches!(extension, Some("in" | "out" | "status" | "flags" | "result" | "toml"))
+    matches!(&*files::extension(path), "in" | "out" | "status" | "flags" | "result" | "toml")
 }
 
 pub(super) fn has_expectation(program: &Path) -> bool {
@@ -28,6 +27,13 @@ pub(super) fn has_expectation(program: &Path) -> bool {
     let has_checks = |source: Vec<u8>| directives::are_in(&String::from_utf8_lossy(&source));
     [names.output, names.status, names.berkeley_result].iter().any(|path| path.exists())
         || read_regular(program).is_ok_and(has_checks)
+}
+
+/// `program`, and wherever its sidecars would be.
+pub(super) fn files(program: &Path) -> Vec<PathBuf> {
+    let Names { input, output, status, flags, berkeley_input, berkeley_result, .. } =
+        Names::of(program);
+    vec![program.into(), input, output, status, flags, berkeley_input, berkeley_result]
 }
 
 /// Where a program's sidecars would be.
@@ -126,7 +132,11 @@ fn expectation(program: &Path, names: &Names) -> Result<Option<Expectation>, Fai
     // Under `riscv-interpreter` the status is a part of the text that is checked.
     let checks_status = directives.as_ref().is_some_and(|it| it.tool != directives::Tool::Program);
     Ok(Some(Expectation {
-        output: output.or_else(|| directives.is_none().then(Vec::new)),
+        output: if directives.is_some() {
+            Output::Any
+        } else {
+            Output::Text(output.unwrap_or_default())
+        },
         status: status.or((!checks_status).then_some(Status::Exit(0))),
         directives,
     }))
@@ -134,7 +144,7 @@ fn expectation(program: &Path, names: &Names) -> Result<Option<Expectation>, Fai
 
 fn directives(program: &Path) -> Result<Option<Directives>, Failure> {
     let source = read_regular(program).map_err(|cause| Failure::in_file(program, cause))?;
-    Directives::parse(&String::from_utf8_lossy(&text::as_typed(&source)))
+    Directives::parse(&text::decode(&source))
         .map_err(|(line, why)| Failure::new(format!("{}:{line}: {why}", program.display())))
 }
 
@@ -174,5 +184,5 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>, Failure> {
 }
 
 fn read_text(path: &Path) -> Result<Option<String>, Failure> {
-    Ok(read(path)?.map(|bytes| String::from_utf8_lossy(&text::as_typed(&bytes)).into_owned()))
+    Ok(read(path)?.map(|bytes| text::decode(&bytes)))
 }

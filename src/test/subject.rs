@@ -121,7 +121,7 @@ pub(super) fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
 /// Reads a case's own file, and names the one encoding that would silently match nothing.
 pub(super) fn read_saved(path: &Path) -> io::Result<Vec<u8>> {
     match read_regular(path)? {
-        bytes if matches!(bytes[..], [0xff, 0xfe, _, 0, ..]) => {
+        bytes if matches!(bytes[..], [0xff, 0xfe, _, 0, ..] | [0xfe, 0xff, 0, ..]) => {
             Err(refusal("it is UTF-16, as PowerShell's `>` writes: save it as UTF-8"))
         }
         bytes => Ok(bytes),

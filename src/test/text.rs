@@ -13,13 +13,18 @@ const SHOWN_LINES: usize = 40;
 const SHOWN_COLUMNS: usize = 200;
 
 /// `bytes` without what an editor may have added: a byte-order mark, and CR before LF.
-pub(super) fn as_typed(bytes: &[u8]) -> Cow<'_, [u8]> {
+fn as_typed(bytes: &[u8]) -> Cow<'_, [u8]> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     if !bytes.contains(&b'\r') {
         return bytes.into();
     }
     let is_kept = |&(at, _): &(usize, &u8)| !bytes[at..].starts_with(b"\r\n");
     bytes.iter().enumerate().filter(is_kept).map(|(_, &byte)| byte).collect()
+}
+
+/// The text of a file, as it was typed.
+pub(super) fn decode(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(&as_typed(bytes)).into_owned()
 }
 
 /// A file of input as it would be typed. One that is not text stays as it is.

@@ -33,6 +33,15 @@ fn an_input_is_never_overwritten() -> Result<(), Failed> {
     folder.rvkit("build a.s -o ./b.s").expect(1, &["it is one of the inputs"]);
     folder.rvkit("run a.s --stats b.s").expect(125, &["it is one of the inputs"]);
     assert_eq!(folder.read("b.s"), PRINTS_7);
+
+    folder.write("c.s", "nop\n.data\n.incbin \"data\"\n");
+    folder.write("data", "kept");
+    folder.rvkit("build c.s -o data").expect(1, &["it is one of the inputs"]);
+    folder.write("b.out", "7");
+    for input in ["b.s", "b.out"] {
+        folder.rvkit(&format!("test . --json {input}")).expect(2, &["it is one of the inputs"]);
+    }
+    assert_eq!(["data", "b.s", "b.out"].map(|name| folder.read(name)), ["kept", PRINTS_7, "7"]);
     Ok(())
 }
 

@@ -52,7 +52,7 @@ impl Build {
         let stem = Path::new(self.files[0].file_name().unwrap_or_default());
         let output = self.output.or_else(|| Some(stem.with_extension(extension?)));
         let Some(output) = output.filter(|path| path != "-") else { return console::print(bytes) };
-        files::refuse_overwrite(&output, inputs(&self.files, &build))
+        files::refuse_overwrite(&output, &build.files)
             .and_then(|()| files::replace(&output, &bytes, mode))
             .map_or_else(console::fail, |()| ExitCode::SUCCESS)
     }
@@ -69,12 +69,4 @@ impl Build {
         };
         Ok(Product { bytes, mode, extension })
     }
-}
-
-/// The files on the command line, and those that they include.
-pub fn inputs<'a>(
-    files: &'a [PathBuf],
-    build: &'a build::Build<'_>,
-) -> impl Iterator<Item = &'a Path> {
-    files.iter().map(PathBuf::as_path).chain(build.sources.files().map(|(_, file)| file.path()))
 }

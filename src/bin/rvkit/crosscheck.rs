@@ -1,8 +1,6 @@
 //! `rvkit crosscheck`
 
-use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read};
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -14,6 +12,7 @@ use rvkit::sim::{Engine, Image, Limits, Vlen};
 use rvkit::values::{named, seconds};
 
 use crate::console;
+use crate::program::{Operands, catch_interrupt};
 
 /// Run one executable on rvkit and on QEMU or Spike, and compare them
 #[derive(clap::Args)]
@@ -24,13 +23,8 @@ Examples:
 
 QEMU hands the program's system calls to this computer: cross-check only programs that you trust.")]
 pub struct Crosscheck {
-    /// Source, assembly, objects and archives to link together, or one executable
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
-
-    /// The program's arguments
-    #[arg(last = true)]
-    args: Vec<OsString>,
+    #[command(flatten)]
+    operands: Operands,
 
     /// The other simulator; for Spike the program is built with `--target bare`
     #[arg(long, value_name = "PEER", value_parser = named::<Peer>(Peer::NAMES.iter().copied()))]
@@ -61,18 +55,18 @@ impl Crosscheck {
         let peer = self.against;
         let options = peer.suiting(&self.build);
         let mut build = Build::new(&options).portable();
-        let executable = build.executable(&self.files);
+        let executable = build.executable(&self.operands.files);
         console::report(&build);
         let elf = match executable {
             Ok(Executable::RiscV(elf)) => elf,
             Ok(_) => return console::fail(format!("{peer} runs RISC-V programs only")),
             Err(_) => return ExitCode::FAILURE,
         };
-        let interrupt = crate::run::catch_interrupt();
+        let interrupt = catch_interrupt();
         let options = crosscheck::Options {
             peer,
             lockstep: self.lockstep,
-            args: [self.files[0].clone().into()].into_iter().chain(self.args).collect(),
+            args: self.operands.argv(),
             limits: Limits { max_steps: self.max_steps, timeout: self.timeout, interrupt },
             engine: Engine::Auto,
             vlen: self.vlen.unwrap_or_default(),

@@ -1,11 +1,11 @@
 //! `rvkit debug`
 
-use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use rvkit::asm::source::read_limited;
 use rvkit::build::{self, Build, Executable};
 use rvkit::compiler::opt::Level;
 use rvkit::debug::Program;
@@ -14,6 +14,7 @@ use rvkit::run::GuestOptions;
 use rvkit::sim::{Image, timing};
 
 use crate::console::{self, CANNOT_START};
+use crate::program::Operands;
 
 /// Step through a program in the terminal, forwards and backwards
 #[derive(clap::Args)]
@@ -24,13 +25,8 @@ Examples:
 
 Press ? for the keys and the commands. Source is compiled at -O0 unless a level is given.")]
 pub struct Debug {
-    /// Source, assembly, objects and archives to link together, or one executable
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
-
-    /// The program's arguments
-    #[arg(last = true)]
-    args: Vec<OsString>,
+    #[command(flatten)]
+    operands: Operands,
 
     /// The program's input, which is otherwise typed when it reads
     #[arg(long, value_name = "FILE")]
@@ -57,7 +53,7 @@ impl Debug {
     pub fn run(mut self) -> ExitCode {
         self.build.level.get_or_insert(Level::None);
         let mut build = Build::new(&self.build);
-        let executable = build.executable(&self.files);
+        let executable = build.executable(&self.operands.files);
         console::report(&build);
         let Ok(executable) = executable else { return CANNOT_START.into() };
         let debugger = match self.start(executable) {
@@ -81,16 +77,14 @@ impl Debug {
 
     fn start(&self, executable: Executable) -> Result<Debugger, String> {
         let input = match (&self.stdin, &self.script) {
-            (Some(path), _) => Input::Bytes(fs::read(path).map_err(unreadable(path))?),
+            (Some(path), _) => Input::Bytes(read_limited(path).map_err(unreadable(path))?),
             (None, Some(script)) if script != STANDARD_INPUT && !io::stdin().is_terminal() => {
                 Input::Process
             }
             (None, _) => Input::Typed,
         };
-        let args =
-            [self.files[0].clone().into()].into_iter().chain(self.args.iter().cloned()).collect();
         let launch = Launch {
-            options: self.guest.system_options(args, Some(".".into())),
+            options: self.guest.system_options(self.operands.argv(), Some(".".into())),
             input,
             vlen: self.guest.vlen.unwrap_or_default(),
             timing: self.timing,
@@ -102,7 +96,7 @@ impl Debug {
 
     fn rebuild(&self) -> Result<Program, String> {
         let mut build = Build::new(&self.build);
-        program(build.executable(&self.files).map_err(|_| build.messages(false))?)
+        program(build.executable(&self.operands.files).map_err(|_| build.messages(false))?)
     }
 
     fn follow(&self, script: &Path, mut debugger: Debugger) -> Result<(), String> {

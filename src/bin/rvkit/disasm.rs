@@ -27,7 +27,7 @@ impl Disasm {
         let name = self.file.display();
         // An object is shown as it is, where a build would link it.
         let elf = match read_limited(&self.file) {
-            Ok(bytes) if bytes.starts_with(b"\x7fELF") => bytes,
+            Ok(bytes) if rvkit::files::is_elf(&bytes) => bytes,
             _ => {
                 let mut build = Build::new(&self.options);
                 let built = build.executable(slice::from_ref(&self.file));

@@ -8,6 +8,7 @@ mod debug;
 mod disasm;
 mod fmt;
 mod manual;
+mod program;
 mod run;
 mod test;
 

@@ -12,6 +12,7 @@ use rvkit::test::{self, Flags, Report, Shard, Suite};
 use rvkit::values::{bytes, named};
 
 use crate::console;
+use crate::program::catch_interrupt;
 
 const USAGE: u8 = 2;
 
@@ -123,11 +124,6 @@ impl Test {
             Some(folder) => Suite::submissions_in(folder)?,
             None => Vec::from_iter(self.submission.clone()),
         };
-        let reports = [&self.csv, &self.gradescope, &self.junit, &self.json];
-        for report in reports.into_iter().flatten() {
-            files::refuse_overwrite(report, self.paths.iter().chain(&submissions))
-                .map_err(|error| test::Error::Usage(error.to_string()))?;
-        }
         let options = test::Options {
             flags: self.flags.clone(),
             filters: self.filter.clone(),
@@ -138,9 +134,14 @@ impl Test {
             submissions,
             max_output: self.max_output,
             jobs: self.jobs.unwrap_or(0),
-            interrupt: crate::run::catch_interrupt(),
+            interrupt: catch_interrupt(),
         };
-        Suite::find(&self.paths, options)
+        let suite = Suite::find(&self.paths, options)?;
+        for report in [&self.csv, &self.gradescope, &self.junit, &self.json].into_iter().flatten() {
+            files::refuse_overwrite(report, suite.files())
+                .map_err(|error| test::Error::Usage(error.to_string()))?;
+        }
+        Ok(suite)
     }
 
     fn write_reports(&self, report: &Report) -> Result<(), WriteError> {
