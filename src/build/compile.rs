@@ -70,7 +70,11 @@ impl Build<'_> {
 
     /// Assembly that stands alone: the program, then the routines that it uses.
     pub(super) fn listing(&mut self, source: Source) -> Result<String, Failed> {
-        let Compiled { name, items, library, .. } = self.compile_riscv(source, &mut |_, _| {})?;
+        let Compiled { name, mut items, library, .. } =
+            self.compile_riscv(source, &mut |_, _| {})?;
+        if self.options.no_debug_info {
+            items.push(Item::Ident(items::RUNTIME_FOLLOWS.into()));
+        }
         let object = self.report(items::assemble(&name, &items))?;
         let wanted = object.undefined_symbols().chain(["_start"]);
         Ok(items::print(&items) + &rvkit_runtime::source_for(library, wanted))

@@ -18,6 +18,7 @@ pub fn trials() -> Vec<Trial> {
             "edinburgh::warnings_are_in_the_courses_words",
             warnings_are_in_the_courses_words,
         ),
+        Trial::test("edinburgh::assembly_passes_the_checks", assembly_passes_the_checks),
         Trial::test("edinburgh::each_stage_prints", each_stage_prints),
         Trial::test("edinburgh::errors_fail_with_a_place", errors_fail_with_a_place),
         Trial::test("edinburgh::only_a_loop_links_the_collector", only_a_loop_links_the_collector),
@@ -50,6 +51,18 @@ fn assembly_runs_on_the_interpreter() -> Result<(), Failed> {
         (String::from_utf8(output.stdout)?.as_str(), output.status.code()),
         (expected, Some(0))
     );
+    Ok(())
+}
+
+fn assembly_passes_the_checks() -> Result<(), Failed> {
+    let collected =
+        "s: str = \"a\"\nwhile len(s) < 99:\n  s = s + input() + s\nprint(s == input())";
+    for source in ["print(\"Hi \" + input())\nprint([len(input())] + [2] is None)", collected] {
+        let file = tempfile::Builder::new().suffix(".s").tempfile()?;
+        std::fs::write(&file, printed("-p all -t riscv", source)?)?;
+        let ran = support::output(support::rvkit(["run", "--check"]).arg(file.path()), b"Ada\n")?;
+        assert_eq!((String::from_utf8(ran.stderr)?.as_str(), ran.status.code()), ("", Some(0)));
+    }
     Ok(())
 }
 

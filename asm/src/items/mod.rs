@@ -28,6 +28,10 @@ pub use self::emit::assemble;
 pub use self::print::print;
 pub(crate) use self::print::{Quoted, Spelled};
 
+/// The [`Item::Ident`] that parts compiled code without debug information from its runtime routines.
+/// The checks then hold each to its own rules.
+pub const RUNTIME_FOLLOWS: &str = "rvkit compiler; its runtime follows";
+
 /// A symbol's name. One that starts with `.L` stays out of the symbol table.
 pub type Name = Arc<str>;
 

@@ -1,4 +1,4 @@
-//! `.file`, `.loc` and `.cfi_*`, and the line table of source that has none of them.
+//! `.ident`, `.file`, `.loc` and `.cfi_*`, and the line table of source that has none of them.
 
 use rustc_hash::FxHashMap;
 use rvkit_isa::Reg;
@@ -6,7 +6,7 @@ use rvkit_isa::Reg;
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::Cursor;
-use crate::items::{Cfi, Loc};
+use crate::items::{Cfi, Loc, RUNTIME_FOLLOWS};
 use crate::object::Row;
 use crate::source::{FileId, Span};
 
@@ -16,6 +16,8 @@ pub(super) struct DebugState {
     has_own_lines: bool,
     numbers: FxHashMap<FileId, u32>,
     last_file: Option<(FileId, u32)>,
+    /// Whether the rest is rvkit's runtime, which has no source lines.
+    in_runtime: bool,
     /// `is_stmt 0` holds until it is changed.
     is_not_statement: bool,
     pub open_frame: Option<Span>,
@@ -28,7 +30,7 @@ impl Assembler<'_, '_> {
     /// Gives the next instruction a row. What a macro expands to belongs to the line that uses it.
     #[inline]
     pub fn note_line(&mut self, cursor: &Cursor) {
-        if !self.options.line_info || self.debug.has_own_lines {
+        if !self.options.line_info || self.debug.has_own_lines || self.debug.in_runtime {
             return;
         }
         let (file, line) = self
@@ -55,6 +57,14 @@ impl Assembler<'_, '_> {
         });
         self.debug.last_file = Some((file, number));
         number
+    }
+
+    /// ident = string
+    pub fn ident(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        let producer = self.string(cursor)?.into_owned();
+        self.debug.in_runtime = producer == RUNTIME_FOLLOWS.as_bytes();
+        self.out.object.producer = Some(producer);
+        Ok(())
     }
 
     /// file = string | number [folder] string {word}

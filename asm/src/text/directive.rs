@@ -130,10 +130,7 @@ impl Assembler<'_, '_> {
                 self.enable_vectors_named_in(cursor.skip_statement());
                 Ok(())
             }
-            b"ident" => {
-                self.out.object.producer = Some(self.string(cursor)?.into_owned());
-                Ok(())
-            }
+            b"ident" => self.ident(cursor),
             b"file" => self.file(cursor, start),
             b"loc" => self.loc(cursor, start),
             [b'c', b'f', b'i', b'_', step @ ..] => self.cfi(cursor, start, step),
