@@ -32,7 +32,7 @@ pub const PASSES: &[Pass] = passes! {
     prune, globals, promote, simplify, dead_code, branches,
     // Functions become as small as they can, and are inlined.
     rows, recursion, unroll(speed), simplify, dead_code, branches, tables,
-    inline, prune, arguments, globals, promote, loads, simplify, dead_code, branches,
+    prune, inline, prune, arguments, globals, promote, loads, simplify, dead_code, branches,
     // Each run of `ranges` carries facts one step further through the program.
     rows, ranges, unroll(speed), simplify, dead_code, branches, tables,
     promote, loads, stores, ranges, simplify, dead_code, branches,
