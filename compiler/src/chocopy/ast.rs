@@ -282,6 +282,14 @@ impl Expr {
         if let ExprKind::Name(name) = &self.kind { name.variable() } else { None }
     }
 
+    /// The variable or the attribute that it is, if it is a checked name or member.
+    pub fn variable_or_attribute(&self) -> Option<VariableId> {
+        match &self.kind {
+            ExprKind::Name(name) | ExprKind::Member { member: name, .. } => name.variable(),
+            _ => None,
+        }
+    }
+
     /// How tightly its outermost form binds.
     pub fn precedence(&self) -> Precedence {
         match self.kind {

@@ -8,7 +8,7 @@ use rvkit_asm::source::Span;
 
 use super::ast::{BinaryOp, Expr, ExprKind, FuncDef, Literal, Stmt, StmtKind, UnaryOp};
 use super::symbols::{FunctionId, Owner, VariableId};
-use super::visit::{Visitor, walk_expr, walk_function, walk_stmt};
+use super::visit::{Visitor, any_expr, walk_expr, walk_function, walk_stmt};
 use super::{Checked, Symbols};
 
 /// A piece of dead code.
@@ -74,7 +74,7 @@ struct Uses<'a> {
 
 impl<'a> Uses<'a> {
     fn new(symbols: &'a Symbols) -> Uses<'a> {
-        let overridden = symbols.functions.values().filter_map(|method| method.overrides).collect();
+        let overridden = symbols.overridden();
         let (read, shared, parameters, imposed, called) = Default::default();
         Uses {
             symbols,
@@ -291,16 +291,7 @@ impl Visitor<'_> for Lint<'_> {
 }
 
 fn makes_call(expr: &Expr) -> bool {
-    struct Search(bool);
-    impl Visitor<'_> for Search {
-        fn visit_expr(&mut self, expr: &Expr) {
-            self.0 |= matches!(expr.kind, ExprKind::Call { .. } | ExprKind::MethodCall { .. });
-            walk_expr(self, expr);
-        }
-    }
-    let mut search = Search(false);
-    search.visit_expr(expr);
-    search.0
+    any_expr(expr, |it| matches!(it.kind, ExprKind::Call { .. } | ExprKind::MethodCall { .. }))
 }
 
 /// The value of an `int` or `bool` expression that literals decide.

@@ -4,6 +4,7 @@ use std::ops::Index;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 use rvkit_asm::source::Span;
 
 use super::types::Type;
@@ -152,6 +153,11 @@ impl Symbols {
             Binding::Function(method) => Some(method),
             _ => None,
         }
+    }
+
+    /// The methods that some subclass replaces.
+    pub fn overridden(&self) -> FxHashSet<FunctionId> {
+        self.functions.values().filter_map(|method| method.overrides).collect()
     }
 
     /// Every method that may run when `name` is called on a receiver of static class `class`.

@@ -162,3 +162,22 @@ pub fn walk_expr<'t, V: Visitor<'t> + ?Sized>(visitor: &mut V, expr: &'t Expr) {
         }
     }
 }
+
+/// Whether `expr` or any expression within it passes `test`.
+pub fn any_expr(expr: &Expr, test: impl Fn(&Expr) -> bool) -> bool {
+    struct Search<Test> {
+        test: Test,
+        found: bool,
+    }
+    impl<Test: Fn(&Expr) -> bool> Visitor<'_> for Search<Test> {
+        fn visit_expr(&mut self, expr: &Expr) {
+            self.found = self.found || (self.test)(expr);
+            if !self.found {
+                walk_expr(self, expr);
+            }
+        }
+    }
+    let mut search = Search { test, found: false };
+    search.visit_expr(expr);
+    search.found
+}

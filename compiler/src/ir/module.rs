@@ -57,7 +57,8 @@ pub struct Effects {
     /// Never returns.
     pub diverges: bool,
     /// May change the immutable parts of its first argument and return it. Nothing uses that
-    /// argument after the call, so no load from it may be moved there.
+    /// argument after the call, so no load from it may be moved there, nor past a call of a
+    /// function that leads to it.
     pub grows: bool,
 }
 

@@ -1,5 +1,5 @@
-# `x = x + ...` in a loop, where the compiler has shown that nothing else holds what these routines
-# last gave for x. That object is passed again as the `owned` argument.
+# `x = x + ...`, where that may run again and again. The argument `owned` is positive only if x
+# holds what these routines last gave for it, and nothing else holds that object.
 #
 # They leave room to spare after it: a gap in the heap whose first word is its size plus SPARE. A
 # collection takes the gap back, after which that word is no longer odd.
@@ -16,7 +16,7 @@ _list_extend_int:
     lw      t2, 4(a0)
     slli    a4, t2, 2
     addi    t2, t2, 1
-    bne     a0, a3, 1f
+    blez    a3, 1f
     add     a3, a0, a4
     lw      t0, 8(a3)
     andi    t1, t0, 1
@@ -61,7 +61,7 @@ _str_extend:
     andi    a7, a7, -4                  # the new size
     li      t0, 1
     bgeu    t0, a4, 3f
-    bne     a0, a2, 2f
+    blez    a2, 2f
     addi    t1, a4, 11
     andi    t1, t1, -4
     add     t0, a0, t1

@@ -81,14 +81,9 @@ impl Generator {
         self.line(targets + &value);
     }
 
-    /// `x = x + ...`, which in a loop may grow `x` in place.
+    /// `x = x + ...` on a variable or an attribute, which may grow `x` in place.
     fn append(&mut self) {
-        let is_sequence = |ty: &Type| matches!(ty, Type::Str | Type::List(_));
-        let Some(Variable { name, ty, .. }) =
-            self.variable(|v| v.is_assignable && is_sequence(&v.ty))
-        else {
-            return self.assignment();
-        };
+        let Some((name, ty)) = self.sequence_place() else { return self.assignment() };
         let tail = match &ty {
             Type::List(element) => format!("[{}]", self.expression(element, 1)),
             _ if self.rng.bool() => self.expression(&ty, 1),
@@ -96,6 +91,20 @@ impl Generator {
         };
         self.line(format!("if len({name}) < 60:"));
         self.line(format!("    {name} = {name} + {tail}"));
+    }
+
+    fn sequence_place(&mut self) -> Option<(String, Type)> {
+        let is_sequence = |ty: &Type| matches!(ty, Type::Str | Type::List(_));
+        if self.rng.bool()
+            && let Some(Variable { name, ty: Type::Class(class), .. }) =
+                self.variable(|variable| matches!(variable.ty, Type::Class(_)))
+            && let Some((attribute, ty)) = self.rng.choice(self.attributes(class))
+            && is_sequence(&ty)
+        {
+            return Some((format!("{name}.{attribute}"), ty));
+        }
+        let variable = self.variable(|found| found.is_assignable && is_sequence(&found.ty))?;
+        Some((variable.name, variable.ty))
     }
 
     fn target(&mut self, ty: &Type) -> Option<String> {

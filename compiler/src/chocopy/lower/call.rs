@@ -1,8 +1,9 @@
 //! Calls of functions, methods, classes and the built-in functions.
 
 use super::captures::Capture;
+use super::place::Place;
 use super::routines::{Failure, Routine};
-use super::{Body, result_representation};
+use super::{Body, representation, result_representation};
 use crate::chocopy::ast::{Expr, Name};
 use crate::chocopy::symbols::{Binding, ClassId, FunctionId, INIT};
 use crate::chocopy::types::Type;
@@ -66,7 +67,10 @@ impl Body<'_, '_> {
         }
         for capture in self.unit.captures.needed_by(callee).to_vec() {
             values.push(match capture {
-                Capture::Value(variable) => self.read(variable),
+                Capture::Value(variable) => {
+                    let place = self.variable(variable);
+                    self.copy(place, representation(self.symbols[variable].ty))
+                }
                 Capture::Frame(owner) => self.frames[&owner],
             });
         }
@@ -87,7 +91,7 @@ impl Body<'_, '_> {
         for attribute in self.unit.layout.attributes(class).to_vec() {
             let default = self.unit.layout.default(attribute);
             let value = self.initial_value(default, self.symbols[attribute].ty);
-            self.code.store(object, self.unit.layout.field(attribute), value);
+            self.assign(Place::in_memory(object, self.unit.layout.field(attribute)), value);
         }
         let init = self.symbols.method(class, INIT).expect("every class inherits one");
         self.call_directly(init, vec![object]);
@@ -95,7 +99,7 @@ impl Body<'_, '_> {
     }
 
     fn print(&mut self, arg: &Expr) -> Value {
-        let value = self.expr(arg);
+        let value = self.inspect(arg, None);
         match arg.ty {
             Type::OBJECT => self.print_object(value),
             ty if ty.is_value() => _ = self.call_routine(printer(ty), &[value]),
@@ -129,7 +133,8 @@ impl Body<'_, '_> {
     }
 
     fn len(&mut self, arg: &Expr) -> Value {
-        let value = self.object(arg, Failure::LenNone);
+        let value = self.inspect(arg, None);
+        self.check_not_none(arg, value, Failure::LenNone);
         if arg.ty == Type::OBJECT {
             let descriptor = self.code.load(ir::Type::Ref, value, self.unit.layout.descriptor);
             let is_sequence = self.describes_sequence(descriptor);

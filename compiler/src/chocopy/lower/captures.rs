@@ -8,6 +8,8 @@ use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
+use super::growth::Growth;
+use super::layout::Field;
 use crate::chocopy::Symbols;
 use crate::chocopy::ast::{Expr, ExprKind, FuncDef, Program};
 use crate::chocopy::symbols::{FunctionId, Owner, VariableId};
@@ -33,7 +35,7 @@ pub(super) struct Captures {
 }
 
 impl Captures {
-    pub fn analyze(program: &Program, symbols: &Symbols) -> Captures {
+    pub fn analyze(program: &Program, symbols: &Symbols, growth: &Growth) -> Captures {
         let mut uses = Uses { symbols, function: None, found: Found::default() };
         uses.visit_program(program);
         let Found { captured, assigned_inside, callers, receivers } = uses.found;
@@ -43,9 +45,11 @@ impl Captures {
         let mut counts: SecondaryMap<FunctionId, usize> = SecondaryMap::new();
         variables.iter().for_each(|&(owner, _)| counts[owner] += 1);
         for &(owner, variable) in &variables {
-            if counts[owner] > MAX_BY_VALUE || assigned_inside.contains(&variable) {
+            // Even a read may clear the flag of a variable that grows.
+            let grows = growth.grows(variable);
+            if counts[owner] > MAX_BY_VALUE || grows || assigned_inside.contains(&variable) {
                 captures.frame_offsets[variable] = Some(captures.frame_sizes[owner]);
-                captures.frame_sizes[owner] += 4;
+                captures.frame_sizes[owner] += Field::size(grows) as u32;
             }
         }
 
@@ -119,9 +123,7 @@ impl Visitor<'_> for Uses<'_> {
     }
 
     fn visit_target(&mut self, target: &Expr) {
-        if let ExprKind::Name(name) = &target.kind
-            && let Some(variable) = name.variable()
-        {
+        if let Some(variable) = target.variable() {
             self.found.receivers.remove(&variable);
             if self.crossing(variable).is_some() {
                 self.found.assigned_inside.insert(variable);

@@ -40,7 +40,7 @@ impl DebugTypes {
             } else {
                 let attributes = layout.attributes(class).iter().map(|&id| {
                     let held = types.of(module, symbols, symbols[id].ty);
-                    member(&symbols[id].name, layout.field(id).offset, held)
+                    member(&symbols[id].name, layout.field(id).value.offset, held)
                 });
                 let mut members: Vec<_> = attributes.collect();
                 members.extend(ty.is_scalar().then(|| member("value", PAYLOAD, types.known[&ty])));

@@ -1,7 +1,7 @@
 //! Expressions, but for calls and sequences.
 
 use super::routines::{Failure, Routine};
-use super::{Body, bound_variable, representation};
+use super::{Body, representation};
 use crate::chocopy::ast::{BinaryOp, Expr, ExprKind, Literal, UnaryOp};
 use crate::chocopy::symbols::ClassId;
 use crate::chocopy::types::Type;
@@ -13,7 +13,10 @@ impl Body<'_, '_> {
         let outer = self.code.span.replace(expr.span);
         let value = match &expr.kind {
             ExprKind::Literal(_) => self.initial_value(expr, expr.ty),
-            ExprKind::Name(name) => self.read(bound_variable(name)),
+            ExprKind::Name(_) | ExprKind::Member { .. } => {
+                let place = self.place(expr);
+                self.copy(place, representation(expr.ty))
+            }
             ExprKind::List(elements) => self.list(elements, expr.ty),
             ExprKind::Unary { op, operand } => self.unary(*op, operand),
             ExprKind::Binary { op: op @ (BinaryOp::And | BinaryOp::Or), left, right } => {
@@ -26,11 +29,6 @@ impl Body<'_, '_> {
             ExprKind::Index { sequence, index } => {
                 let (value, index) = self.checked_index(sequence, index);
                 self.element(value, sequence.ty, index)
-            }
-            ExprKind::Member { object, member } => {
-                let object = self.object(object, Failure::OnNone);
-                let field = self.unit.layout.field(bound_variable(member));
-                self.code.load(representation(expr.ty), object, field)
             }
             ExprKind::Call { callee, args } => self.call(callee, args),
             ExprKind::MethodCall { object, method, args } => self.method_call(object, method, args),
@@ -53,8 +51,7 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn check_not_none(&mut self, expr: &Expr, value: Value, failure: Failure) {
-        let is_receiver = matches!(&expr.kind, ExprKind::Name(name)
-            if self.unit.captures.is_receiver(bound_variable(name)));
+        let is_receiver = expr.variable().is_some_and(|id| self.unit.captures.is_receiver(id));
         if !expr.ty.is_value() && !is_receiver {
             self.check(value, failure);
         }
@@ -192,7 +189,7 @@ impl Body<'_, '_> {
             }
             _ => {}
         }
-        let operands = [self.expr(left), self.expr(right)];
+        let operands = self.inspect_both(left, right);
         let (op, [a, b]) = operation(op, operands).expect("`and` and `or` are control flow");
         if op.divides() {
             self.check(b, Failure::DivisionByZero);

@@ -1,153 +1,219 @@
-//! Finds where `x = x + ...` may grow a list or a string in place.
+//! Lets `x = x + ...` grow a list or a string in place.
 //!
-//! ChocoPy has no `append`, so that is how a loop builds a sequence, in quadratic time. If nothing
-//! in the loop can copy the reference in `x`, then what the loop itself last put there has no other
-//! holder, and no one can tell whether the next concatenation makes a new object.
+//! ChocoPy has no `append`, so that is how programs build a sequence, in quadratic time. A variable
+//! or attribute that grows this way has a flag beside it. An append sets the flag, and an
+//! assignment or a read that may copy the reference clears it. While it is set the object has no
+//! other holder, so no one can tell whether the next append makes a new one.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use rvkit_asm::source::Span;
+use rustc_hash::FxHashMap;
 
+use super::place::Home;
+use super::routines::{Failure, Routine};
+use super::{Body, representation};
 use crate::chocopy::Symbols;
-use crate::chocopy::ast::{BinaryOp, Expr, ExprKind, FuncDef, Program, Stmt, StmtKind};
+use crate::chocopy::ast::{BinaryOp, Expr, ExprKind, FuncDef, Literal, Program, Stmt, StmtKind};
 use crate::chocopy::symbols::{FunctionId, Owner, VariableId};
 use crate::chocopy::types::Type;
-use crate::chocopy::visit::{Visitor, walk_expr, walk_function, walk_stmt};
+use crate::chocopy::visit::{Visitor, any_expr, walk_function, walk_stmt};
+use crate::ir::{self, BinOp, Value};
 
-/// For each loop, by its span, the variables that grow in it and that it never copies.
-pub(super) type Growth = FxHashMap<Span, Vec<VariableId>>;
+/// The flag of a variable whose object may have other holders.
+pub(super) const SHARED: i32 = 0;
+/// The only positive flag, and so the only one under which the runtime grows an object in place.
+const OWNED: i32 = 1;
+/// The flag of an owned object while an append waits for a call, which must not grow it.
+const WAITING: i32 = -1;
 
-pub(super) fn analyze(program: &Program, symbols: &Symbols) -> Growth {
-    let (open, closed, copied_inside) = Default::default();
-    let mut search = Search { symbols, owner: Owner::Program, open, closed, copied_inside };
-    search.visit_program(program);
-    let Search { closed, copied_inside, .. } = search;
-    let sole = |(span, Usage { mut grown, calls, .. }): (Span, Usage)| {
-        grown.retain(|variable| !(calls && copied_inside.contains(variable)));
-        (span, grown)
-    };
-    closed.into_iter().map(sole).collect()
-}
-
-/// `x` and the operands after it, if `stmt` is `x = x + a + ...` on a string or `x = x + [a]`.
-pub(super) fn appended(stmt: &Stmt) -> Option<(&Expr, Vec<&Expr>)> {
-    let StmtKind::Assign { targets, value } = &stmt.kind else { return None };
-    let [target] = &targets[..] else { return None };
-    let (mut first, mut rest) = (value, Vec::new());
-    while let ExprKind::Binary { op: BinaryOp::Add, left, right } = &first.kind {
-        rest.push(&**right);
-        first = left;
-    }
-    rest.reverse();
-    let is_append = match rest[..] {
-        [] => false,
-        [Expr { kind: ExprKind::List(items), .. }] => items.len() == 1 && value.ty == target.ty,
-        _ => value.ty == Type::STR && target.ty == Type::STR,
-    };
-    (is_append && target.variable()? == first.variable()?).then_some((first, rest))
-}
-
-/// What a loop does.
+/// The variables and attributes that may be appended to again and again.
 #[derive(Default)]
-struct Usage {
-    grown: Vec<VariableId>,
-    copied: FxHashSet<VariableId>,
-    /// Whether it calls a function of the program's.
-    calls: bool,
+pub(super) struct Growth(FxHashMap<VariableId, Grower>);
+
+/// Who appends to a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Grower {
+    /// Only loops of the function that declares it, or of the top level. No call grows it.
+    Loops,
+    Calls,
+}
+
+impl Growth {
+    pub fn analyze(program: &Program, symbols: &Symbols) -> Growth {
+        let growth = Growth::default();
+        let mut search = Search { symbols, function: None, in_loop: false, growth };
+        search.visit_program(program);
+        search.growth
+    }
+
+    /// Whether `variable` has a flag.
+    pub fn grows(&self, variable: VariableId) -> bool {
+        self.0.contains_key(&variable)
+    }
+
+    /// Whether `variable` may grow while `expr` is evaluated.
+    fn may_grow_during(&self, variable: VariableId, expr: &Expr) -> bool {
+        self.0.get(&variable) == Some(&Grower::Calls) && calls_the_program(expr)
+    }
 }
 
 struct Search<'a> {
     symbols: &'a Symbols,
-    owner: Owner,
-    open: Vec<Usage>,
-    closed: Vec<(Span, Usage)>,
-    /// Variables that a function other than their owner may copy.
-    copied_inside: FxHashSet<VariableId>,
-}
-
-impl Search<'_> {
-    /// Visits an operand that is looked into, but not kept.
-    fn inspect(&mut self, operand: &Expr) {
-        if operand.variable().is_none() {
-            self.visit_expr(operand);
-        }
-    }
-
-    fn visit_loop(&mut self, stmt: &Stmt) {
-        self.open.push(Usage::default());
-        walk_stmt(self, stmt);
-        let mut usage = self.open.pop().unwrap_or_default();
-        usage.grown.sort_unstable();
-        usage.grown.dedup();
-        usage.grown.retain(|variable| !usage.copied.contains(variable));
-        if let Some(outer) = self.open.last_mut() {
-            outer.grown.extend(&usage.grown);
-            outer.copied.extend(usage.copied.drain());
-            outer.calls |= usage.calls;
-        }
-        self.closed.push((stmt.span, usage));
-    }
+    function: Option<FunctionId>,
+    in_loop: bool,
+    growth: Growth,
 }
 
 impl Visitor<'_> for Search<'_> {
     fn visit_function(&mut self, def: &FuncDef) {
-        let owner = def.name.function().map_or(Owner::Program, Owner::Function);
-        let outer = std::mem::replace(&mut self.owner, owner);
+        let outer = std::mem::replace(&mut self.function, def.name.function());
         walk_function(self, def);
-        self.owner = outer;
+        self.function = outer;
     }
 
     fn visit_stmt(&mut self, stmt: &Stmt) {
-        if let StmtKind::While { .. } | StmtKind::For { .. } = stmt.kind {
-            self.visit_loop(stmt);
-        } else if let Some((target, operands)) = appended(stmt) {
-            if let Some(usage) = self.open.last_mut() {
-                usage.grown.extend(target.variable());
-            }
-            operands.into_iter().for_each(|operand| self.visit_expr(operand));
-        } else {
-            walk_stmt(self, stmt);
-        }
-    }
-
-    fn visit_target(&mut self, target: &Expr) {
-        self.inspect(target);
-    }
-
-    fn visit_expr(&mut self, expr: &Expr) {
-        match &expr.kind {
-            ExprKind::Name(name) => {
-                let Some(variable) = name.variable() else { return };
-                if self.symbols[variable].owner != self.owner {
-                    self.copied_inside.insert(variable);
-                }
-                if let Some(usage) = self.open.last_mut() {
-                    usage.copied.insert(variable);
-                }
-            }
-            ExprKind::Index { sequence, index } => {
-                self.inspect(sequence);
-                self.visit_expr(index);
-            }
-            // A string plus an empty one is that very string.
-            ExprKind::Binary { left, right, .. } if expr.ty != Type::STR => {
-                self.inspect(left);
-                self.inspect(right);
-            }
-            ExprKind::Call { callee, args }
-                if matches!(
-                    callee.function(),
-                    Some(FunctionId::LEN | FunctionId::PRINT | FunctionId::INPUT)
-                ) =>
-            {
-                args.iter().for_each(|arg| self.inspect(arg));
-            }
-            kind => {
-                if let Some(usage) = self.open.last_mut() {
-                    usage.calls |=
-                        matches!(kind, ExprKind::Call { .. } | ExprKind::MethodCall { .. });
-                }
-                walk_expr(self, expr);
+        if let Some(Append { variable, .. }) = Append::of(stmt) {
+            let owner = self.symbols[variable].owner;
+            if self.function.is_some_and(|function| owner != Owner::Function(function)) {
+                self.growth.0.insert(variable, Grower::Calls);
+            } else if self.in_loop {
+                self.growth.0.entry(variable).or_insert(Grower::Loops);
             }
         }
+        let outer = self.in_loop;
+        self.in_loop |= matches!(stmt.kind, StmtKind::While { .. } | StmtKind::For { .. });
+        walk_stmt(self, stmt);
+        self.in_loop = outer;
+    }
+
+    fn visit_expr(&mut self, _: &Expr) {}
+}
+
+/// `x = x + a + ...` on a string or `x = x + [a]` on a list, where `x` may be an attribute.
+struct Append<'t> {
+    variable: VariableId,
+    /// The `x` that is read.
+    sequence: &'t Expr,
+    /// The strings, or the one element.
+    operands: Vec<&'t Expr>,
+}
+
+impl Append<'_> {
+    fn of(stmt: &Stmt) -> Option<Append<'_>> {
+        let StmtKind::Assign { targets, value } = &stmt.kind else { return None };
+        let [target] = &targets[..] else { return None };
+        let variable = target.variable_or_attribute()?;
+        let (mut sequence, mut added) = (value, Vec::new());
+        while let ExprKind::Binary { op: BinaryOp::Add, left, right } = &sequence.kind {
+            added.push(&**right);
+            sequence = left;
+        }
+        if value.ty != target.ty || !is_same_path(sequence, target) {
+            return None;
+        }
+        let operands = match added[..] {
+            [Expr { kind: ExprKind::List(items), .. }] if items.len() == 1 => vec![&items[0]],
+            [_, ..] if value.ty == Type::STR => added.into_iter().rev().collect(),
+            _ => return None,
+        };
+        Some(Append { variable, sequence, operands })
+    }
+}
+
+/// Whether both spell the same path, such as `self.nodes[i].edges`, which has no effects.
+fn is_same_path(a: &Expr, b: &Expr) -> bool {
+    use ExprKind::{Index, Member, Name};
+    match (&a.kind, &b.kind) {
+        (Name(a), Name(b)) => a.binding == b.binding,
+        (ExprKind::Literal(a @ Literal::Int(_)), ExprKind::Literal(b)) => a == b,
+        (Member { object: a, member: m }, Member { object: b, member: n }) => {
+            m.binding == n.binding && is_same_path(a, b)
+        }
+        (Index { sequence: a, index: i }, Index { sequence: b, index: j }) => {
+            is_same_path(a, b) && is_same_path(i, j)
+        }
+        _ => false,
+    }
+}
+
+fn calls_the_program(expr: &Expr) -> bool {
+    any_expr(expr, |expr| match &expr.kind {
+        ExprKind::Call { callee, .. } => !matches!(
+            callee.function(),
+            Some(FunctionId::LEN | FunctionId::PRINT | FunctionId::INPUT)
+        ),
+        kind => matches!(kind, ExprKind::MethodCall { .. }),
+    })
+}
+
+impl Body<'_, '_> {
+    /// The value of an operand that is looked into but not kept, once any `next` is evaluated too.
+    pub(super) fn inspect(&mut self, operand: &Expr, next: Option<&Expr>) -> Value {
+        let growth = &self.unit.growth;
+        let stays_owned = operand.variable_or_attribute().is_some_and(|variable| {
+            growth.grows(variable) && !next.is_some_and(|it| growth.may_grow_during(variable, it))
+        });
+        if !stays_owned {
+            return self.expr(operand);
+        }
+        let outer = self.code.span.replace(operand.span);
+        let place = self.place(operand);
+        let value = self.load(place.value, ir::Type::Ref);
+        self.code.span = outer;
+        value
+    }
+
+    /// Both operands of an operator that keeps neither.
+    pub(super) fn inspect_both(&mut self, left: &Expr, right: &Expr) -> [Value; 2] {
+        [self.inspect(left, Some(right)), self.inspect(right, None)]
+    }
+
+    /// Lowers `stmt` if it is an append that may be done in place, and says whether it did.
+    pub(super) fn try_append(&mut self, stmt: &Stmt) -> bool {
+        let append = Append::of(stmt).filter(|append| {
+            self.unit.growth.grows(append.variable) && self.keeps_its_place(append)
+        });
+        append.map(|append| self.append(&append)).is_some()
+    }
+
+    /// Whether the target is sure to be the place that was read, though it is evaluated later.
+    fn keeps_its_place(&self, append: &Append) -> bool {
+        let ExprKind::Member { object, .. } = &append.sequence.kind else { return true };
+        object.variable().is_some_and(|holder| self.locals.contains_key(&holder))
+            || !append.operands.iter().any(|operand| calls_the_program(operand))
+    }
+
+    fn append(&mut self, append: &Append) {
+        let (place, ty) = (self.place(append.sequence), append.sequence.ty);
+        let flag = place.flag.expect("what grows has a flag");
+        let mut sequence = self.load(place.value, ir::Type::Ref);
+        let (operands, mut is_owned) = self.operands_and_flag(append, flag);
+        let owned = self.code.int(OWNED);
+        for operand in operands {
+            sequence = if let Some(element) = ty.element() {
+                self.check(sequence, Failure::OnNone);
+                let args = [sequence, operand, self.descriptor(ty), is_owned];
+                self.call_routine(Routine::ListExtend(representation(element)), &args)
+            } else {
+                self.call_routine(Routine::StrExtend, &[sequence, operand, is_owned])
+            };
+            is_owned = owned;
+        }
+        self.store(place.value, sequence);
+        self.store(flag, owned);
+    }
+
+    /// Evaluates what is appended, and then the flag of the object that was read before that.
+    fn operands_and_flag(&mut self, append: &Append, flag: Home) -> (Vec<Value>, Value) {
+        let Append { variable, sequence, operands } = append;
+        let waits = operands.iter().any(|it| self.unit.growth.may_grow_during(*variable, it));
+        if waits {
+            // No other flag becomes `WAITING`, and whatever a callee leaves is another.
+            let before = self.load(flag, ir::Type::Int);
+            let meanwhile = self.code.binary_with(BinOp::Add, before, WAITING - OWNED);
+            self.store(flag, meanwhile);
+        }
+        let ty = sequence.ty.element().unwrap_or(Type::STR);
+        let values = operands.iter().map(|operand| self.expr_as(operand, ty)).collect();
+        let after = self.load(flag, ir::Type::Int);
+        (values, if waits { self.code.binary_with(BinOp::Eq, after, WAITING) } else { after })
     }
 }

@@ -3,10 +3,11 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::growth::Growth;
 use super::{bound_variable, symbol};
 use crate::chocopy::Symbols;
 use crate::chocopy::ast::{Declaration, Expr, ExprKind, Literal};
-use crate::chocopy::symbols::{Binding, ClassId, FunctionId, VariableId};
+use crate::chocopy::symbols::{Binding, Class, ClassId, FunctionId, VariableId};
 use crate::chocopy::types::Type;
 use crate::ir::{
     self, Access, Constant, Data, DataId, FuncId, Item, Linkage, Module, Mutability, Range, Symbol,
@@ -14,7 +15,7 @@ use crate::ir::{
 };
 
 pub(super) const WORD: i32 = 4;
-/// Where a sequence has its length, and a box its value.
+/// Where a sequence has its length, a box its value, and an instance its first attribute.
 pub(super) const PAYLOAD: i32 = WORD;
 /// Where a sequence's elements start.
 pub(super) const ELEMENTS: i32 = 2 * WORD;
@@ -53,6 +54,28 @@ pub(super) fn descriptor_name(symbols: &Symbols, ty: Type) -> String {
     }
 }
 
+/// An attribute within its object, or a variable within a shared frame.
+#[derive(Clone, Copy)]
+pub(super) struct Field {
+    pub value: Access,
+    /// The word after it, if it [may grow in place](super::growth).
+    pub flag: Option<Access>,
+}
+
+impl Field {
+    pub fn new(module: &mut Module, name: String, ty: Type, offset: i32, grows: bool) -> Field {
+        let mut word = |name, offset, range| {
+            Access::word(offset, module.add_class(name, Mutability::Private, range))
+        };
+        let flag = grows.then(|| word(format!("{name}.flag"), offset + WORD, Range::ANY));
+        Field { value: word(name, offset, range(ty)), flag }
+    }
+
+    pub fn size(grows: bool) -> i32 {
+        if grows { 2 * WORD } else { WORD }
+    }
+}
+
 pub(super) struct Layout<'a> {
     symbols: &'a Symbols,
     pub descriptor: Access,
@@ -66,7 +89,9 @@ pub(super) struct Layout<'a> {
     elements: [Access; 4],
     /// Each class's attributes, inherited ones first.
     attributes: SecondaryMap<ClassId, Vec<VariableId>>,
-    fields: FxHashMap<VariableId, Access>,
+    /// The bytes that each class's attributes take.
+    attribute_sizes: SecondaryMap<ClassId, i32>,
+    fields: FxHashMap<VariableId, Field>,
     defaults: FxHashMap<VariableId, &'a Expr>,
     /// The place in the descriptor of each method that overrides or is overridden.
     slots: FxHashMap<FunctionId, Access>,
@@ -83,6 +108,7 @@ impl<'a> Layout<'a> {
         module: &mut Module,
         symbols: &'a Symbols,
         functions: &SecondaryMap<FunctionId, Option<FuncId>>,
+        growth: &Growth,
     ) -> Layout<'a> {
         let mut fixed = |name: &str, range| module.add_class(name, Mutability::Immutable, range);
         let descriptor = Access::word(0, fixed("descriptor", Range::NON_NULL));
@@ -107,6 +133,7 @@ impl<'a> Layout<'a> {
             bool_payload,
             elements,
             attributes: SecondaryMap::new(),
+            attribute_sizes: SecondaryMap::new(),
             fields: FxHashMap::default(),
             defaults: FxHashMap::default(),
             slots: FxHashMap::default(),
@@ -116,59 +143,59 @@ impl<'a> Layout<'a> {
             characters: None,
             booleans: None,
         };
-        layout.lay_out_classes(module, functions);
+        layout.place_attributes(module, growth);
+        layout.describe_classes(module, functions);
         layout
     }
 
-    /// Places attributes and methods. A superclass always comes before its subclasses.
-    fn lay_out_classes(
+    /// A superclass always comes before its subclasses, whose attributes follow its own.
+    fn place_attributes(&mut self, module: &mut Module, growth: &Growth) {
+        let symbols = self.symbols;
+        for (id, class) in &symbols.classes {
+            if let Some(superclass) = class.superclass {
+                self.attributes[id] = self.attributes[superclass].clone();
+                self.attribute_sizes[id] = self.attribute_sizes[superclass];
+            }
+            for (name, &member) in &class.members {
+                let Binding::Variable(attribute) = member else { continue };
+                let (ty, grows) = (symbols[attribute].ty, growth.grows(attribute));
+                let offset = PAYLOAD + self.attribute_sizes[id];
+                let field = Field::new(module, member_name(class, name), ty, offset, grows);
+                self.fields.insert(attribute, field);
+                self.attributes[id].push(attribute);
+                self.attribute_sizes[id] += Field::size(grows);
+            }
+        }
+    }
+
+    /// Makes each class's descriptor, with a slot for each method that is overridden anywhere.
+    fn describe_classes(
         &mut self,
         module: &mut Module,
         functions: &SecondaryMap<FunctionId, Option<FuncId>>,
     ) {
         let symbols = self.symbols;
-        let mut is_overridden = SecondaryMap::new();
-        for original in symbols.functions.values().filter_map(|method| method.overrides) {
-            is_overridden[original] = true;
-        }
+        let overridden = symbols.overridden();
         let mut tables: SecondaryMap<ClassId, Vec<Item>> = SecondaryMap::new();
         for (id, class) in symbols.classes.iter().filter(|&(id, _)| id != ClassId::STR) {
-            let (mut attributes, mut table) =
-                class.superclass.map_or_else(Default::default, |up| {
-                    (self.attributes[up].clone(), tables[up].clone())
-                });
+            let mut table = class.superclass.map_or_else(Vec::new, |up| tables[up].clone());
             for (name, &member) in &class.members {
-                let name = format!("{}.{name}", symbol(&class.name));
-                match member {
-                    Binding::Variable(attribute) => {
-                        attributes.push(attribute);
-                        let range = range(symbols[attribute].ty);
-                        let class = module.add_class(name, Mutability::Private, range);
-                        let offset = attributes.len() as i32 * WORD;
-                        self.fields.insert(attribute, Access::word(offset, class));
+                let Binding::Function(method) = member else { continue };
+                let slot = match symbols[method].overrides {
+                    Some(original) => self.slots[&original],
+                    None if overridden.contains(&method) => {
+                        let (name, offset) = (member_name(class, name), table.len() as i32 * WORD);
+                        table.push(Item::Zeros(WORD as u32));
+                        let class = module.add_class(name, Mutability::Immutable, Range::ANY);
+                        Access::word(METHODS + offset, class)
                     }
-                    Binding::Function(method) => {
-                        let slot = match symbols[method].overrides {
-                            Some(original) => self.slots[&original],
-                            None if is_overridden[method] => {
-                                table.push(Item::Zeros(WORD as u32));
-                                let offset = METHODS + (table.len() as i32 - 1) * WORD;
-                                let class =
-                                    module.add_class(name, Mutability::Immutable, Range::ANY);
-                                Access::word(offset, class)
-                            }
-                            None => continue,
-                        };
-                        let code = functions[method].expect("methods are declared");
-                        table[((slot.offset - METHODS) / WORD) as usize] =
-                            Item::Method(code, slot.class);
-                        self.slots.insert(method, slot);
-                        self.overridden.extend(symbols.lineage(id).skip(1).map(|up| (up, slot)));
-                    }
-                    Binding::Class(_) => {}
-                }
+                    None => continue,
+                };
+                let code = functions[method].expect("methods are declared");
+                table[((slot.offset - METHODS) / WORD) as usize] = Item::Method(code, slot.class);
+                self.slots.insert(method, slot);
+                self.overridden.extend(symbols.lineage(id).skip(1).map(|up| (up, slot)));
             }
-            self.attributes[id] = attributes;
             let header = [self.instance_size(id), self.reference_mask(id)].map(word);
             let items = header.into_iter().chain(table.iter().cloned()).collect();
             let data = Data::constant(descriptor_name(symbols, Type::of(id)), items);
@@ -180,21 +207,21 @@ impl<'a> Layout<'a> {
     /// A bit for each word after the first that holds a reference. The top bit stands for all
     /// the words from there on, which is safe as the collector checks what it follows.
     fn reference_mask(&self, class: ClassId) -> i32 {
-        let attributes = self.attributes[class].iter().enumerate();
-        let references = attributes.filter(|&(_, &id)| !self.symbols[id].ty.is_scalar());
-        references.fold(0, |mask, (index, _)| mask | 1 << index.min(31))
+        let references =
+            self.attributes[class].iter().filter(|&&id| !self.symbols[id].ty.is_scalar());
+        let words = references.map(|id| (self.fields[id].value.offset - PAYLOAD) / WORD);
+        words.fold(0, |mask, index| mask | 1 << index.min(31))
     }
 
     pub fn instance_size(&self, class: ClassId) -> i32 {
-        let words = if Type::of(class).is_scalar() { 1 } else { self.attributes[class].len() };
-        (1 + words as i32) * WORD
+        PAYLOAD + if Type::of(class).is_scalar() { WORD } else { self.attribute_sizes[class] }
     }
 
     pub fn attributes(&self, class: ClassId) -> &[VariableId] {
         &self.attributes[class]
     }
 
-    pub fn field(&self, attribute: VariableId) -> Access {
+    pub fn field(&self, attribute: VariableId) -> Field {
         self.fields[&attribute]
     }
 
@@ -300,6 +327,10 @@ impl<'a> Layout<'a> {
     fn header(&mut self, module: &mut Module, ty: Type) -> Item {
         Item::Word(Constant::Address(Symbol::Data(self.descriptor_of(module, ty)), 0))
     }
+}
+
+fn member_name(class: &Class, name: &str) -> String {
+    format!("{}.{name}", symbol(&class.name))
 }
 
 fn word(number: i32) -> Item {

@@ -8,6 +8,7 @@ mod debug;
 mod expression;
 mod growth;
 mod layout;
+mod place;
 mod routines;
 mod sequence;
 mod statement;
@@ -17,40 +18,39 @@ use rustc_hash::FxHashMap;
 use rvkit_asm::source::Span;
 
 use super::ast::{Declaration, FuncDef, Stmt, VarDef};
-use super::symbols::{FunctionId, Owner, VariableId};
+use super::symbols::{FunctionId, VariableId};
 use super::types::Type;
 use super::{Checked, Symbols};
-use crate::ir::{self, Access, Builder, FuncId, GlobalId, Module, Value, VariableKind};
+use crate::ir::{self, Builder, FuncId, Module, Value, VariableKind};
 use crate::opt::Level;
 use captures::{Capture, Captures};
 use debug::DebugTypes;
 pub(super) use expression::operation;
 use growth::Growth;
-use layout::Layout;
+use layout::{Field, Layout};
+use place::Place;
 use routines::Routines;
 
 /// The IR of a program. Its entry is `main`, which runs the top-level statements and returns 0.
 pub fn lower(checked: &Checked, level: Level) -> Module {
     let Checked { program, symbols } = checked;
     let mut module = Module::default();
-    let captures = Captures::analyze(program, symbols);
+    let growth =
+        if level == Level::Speed { Growth::analyze(program, symbols) } else { Growth::default() };
+    let captures = Captures::analyze(program, symbols, &growth);
     let mut functions = SecondaryMap::new();
     for (id, _) in symbols.functions.iter() {
         if symbols[id].span.is_some() || id == FunctionId::OBJECT_INIT {
             functions[id] = Some(module.functions.push(declare(symbols, &captures, id)));
         }
     }
-    let layout = Layout::new(&mut module, symbols, &functions);
+    let layout = Layout::new(&mut module, symbols, &functions, &growth);
     let mut unit = Unit {
         debug: DebugTypes::new(&mut module, symbols, &layout),
         routines: Routines::default(),
-        growth: if level == Level::Speed {
-            growth::analyze(program, symbols)
-        } else {
-            Growth::default()
-        },
+        growth,
         globals: SecondaryMap::new(),
-        captured_classes: FxHashMap::default(),
+        frame_fields: FxHashMap::default(),
         module,
         symbols,
         captures,
@@ -59,7 +59,7 @@ pub fn lower(checked: &Checked, level: Level) -> Module {
     };
     for declaration in &program.declarations {
         if let Declaration::Variable(def) = declaration {
-            unit.global(def);
+            unit.define_global(def);
         }
     }
     unit.object_init();
@@ -109,24 +109,11 @@ struct Unit<'a> {
     routines: Routines,
     debug: DebugTypes,
     functions: SecondaryMap<FunctionId, Option<FuncId>>,
-    globals: SecondaryMap<VariableId, Option<GlobalId>>,
-    captured_classes: FxHashMap<VariableId, ir::ClassId>,
+    globals: SecondaryMap<VariableId, Option<Place>>,
+    frame_fields: FxHashMap<VariableId, Field>,
 }
 
 impl<'a> Unit<'a> {
-    fn global(&mut self, def: &VarDef) {
-        let id = bound_variable(&def.var.name);
-        let ty = self.symbols[id].ty;
-        let global = ir::Global {
-            name: symbol(&def.var.name.text),
-            ty: representation(ty),
-            initial: self.layout.initial_value(&mut self.module, &def.value, ty),
-            range: layout::range(ty),
-            variable: Some(self.debug_variable(id, VariableKind::Global)),
-        };
-        self.globals[id] = Some(self.module.globals.push(global));
-    }
-
     fn object_init(&mut self) {
         let id = self.function(FunctionId::OBJECT_INIT);
         let entry = self.module[id].entry();
@@ -193,16 +180,6 @@ impl<'a> Unit<'a> {
         let variable = &self.symbols[id];
         ir::Variable::new(&variable.name, self.debug_type(variable.ty), kind, variable.span)
     }
-
-    /// How a variable is reached from the address of its owner's shared frame.
-    fn frame_access(&mut self, id: VariableId, offset: u32) -> Access {
-        let class = *self.captured_classes.entry(id).or_insert_with(|| {
-            let variable = &self.symbols[id];
-            let name = format!("captured.{}.{}", id.as_u32(), variable.name);
-            self.module.add_class(name, ir::Mutability::Private, layout::range(variable.ty))
-        });
-        Access::word(offset as i32, class)
-    }
 }
 
 fn bound_variable(name: &super::ast::Name) -> VariableId {
@@ -215,32 +192,16 @@ struct Body<'u, 'a> {
     symbols: &'a Symbols,
     code: Builder,
     function: Option<FunctionId>,
-    locals: FxHashMap<VariableId, ir::Slot>,
+    /// The variables that no other function can assign.
+    locals: FxHashMap<VariableId, Place>,
     /// The address of each function's shared frame that is within reach.
     frames: FxHashMap<FunctionId, Value>,
-    /// For each variable that may grow in place here, the object that it alone is known to hold.
-    owned: FxHashMap<VariableId, ir::Slot>,
-}
-
-/// Where a variable is kept.
-enum Home {
-    Global(GlobalId),
-    Local(ir::Slot),
-    Frame(Value, Access),
 }
 
 impl<'u, 'a> Body<'u, 'a> {
     fn new(unit: &'u mut Unit<'a>, code: ir::Function, function: Option<FunctionId>) -> Self {
-        let (locals, frames, owned) = Default::default();
-        Body {
-            symbols: unit.symbols,
-            unit,
-            code: Builder::new(code),
-            function,
-            locals,
-            frames,
-            owned,
-        }
+        let (locals, frames) = Default::default();
+        Body { symbols: unit.symbols, unit, code: Builder::new(code), function, locals, frames }
     }
 
     /// Gives the parameters, the variables and the captures their homes and first values.
@@ -267,48 +228,6 @@ impl<'u, 'a> Body<'u, 'a> {
                 let value = self.initial_value(value, self.symbols[variable].ty);
                 self.define(variable, VariableKind::Local, frame, value);
             }
-        }
-    }
-
-    fn define(
-        &mut self,
-        id: VariableId,
-        kind: VariableKind,
-        frame: Option<ir::Slot>,
-        value: Value,
-    ) {
-        let variable = self.unit.debug_variable(id, kind);
-        match frame.zip(self.unit.captures.frame_offset(id)) {
-            Some((frame, offset)) => self.code.describe(frame, offset, variable),
-            None => _ = self.locals.insert(id, self.code.local(Some(variable))),
-        }
-        self.write(id, value);
-    }
-
-    fn home(&mut self, id: VariableId) -> Home {
-        match (self.symbols[id].owner, self.unit.captures.frame_offset(id), self.unit.globals[id]) {
-            (_, _, Some(global)) => Home::Global(global),
-            (Owner::Function(owner), Some(offset), _) => {
-                Home::Frame(self.frames[&owner], self.unit.frame_access(id, offset))
-            }
-            _ => Home::Local(self.locals[&id]),
-        }
-    }
-
-    fn read(&mut self, id: VariableId) -> Value {
-        let ty = representation(self.symbols[id].ty);
-        match self.home(id) {
-            Home::Global(global) => self.code.get(ty, global),
-            Home::Local(slot) => self.code.read(ty, slot),
-            Home::Frame(frame, access) => self.code.load(ty, frame, access),
-        }
-    }
-
-    fn write(&mut self, id: VariableId, value: Value) {
-        match self.home(id) {
-            Home::Global(global) => self.code.set(global, value),
-            Home::Local(slot) => self.code.write(slot, value),
-            Home::Frame(frame, access) => self.code.store(frame, access, value),
         }
     }
 }

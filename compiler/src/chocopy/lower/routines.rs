@@ -67,10 +67,10 @@ impl Routine {
             Routine::ListConcat => ("_list_concat", &[Ref, Ref, Ref], Ref, copies),
             Routine::ListAppend(Int) => ("_list_append_int", &[Ref, Int, Ref], Ref, copies),
             Routine::ListAppend(_) => ("_list_append", &[Ref, Ref, Ref], Ref, copies),
-            Routine::ListExtend(Int) => ("_list_extend_int", &[Ref, Int, Ref, Ref], Ref, grows),
-            Routine::ListExtend(_) => ("_list_extend", &[Ref, Ref, Ref, Ref], Ref, grows),
+            Routine::ListExtend(Int) => ("_list_extend_int", &[Ref, Int, Ref, Int], Ref, grows),
+            Routine::ListExtend(_) => ("_list_extend", &[Ref, Ref, Ref, Int], Ref, grows),
             Routine::StrExtend => {
-                ("_str_extend", &[Ref, Ref, Ref], Ref, Effects { reads: false, ..grows })
+                ("_str_extend", &[Ref, Ref, Int], Ref, Effects { reads: false, ..grows })
             }
             Routine::Fail(failure) => (failure.routine(), &[], Void, Effects::EXITS),
         };

@@ -3,9 +3,8 @@
 use super::expression::string_literal;
 use super::layout::{ELEMENTS, WORD};
 use super::routines::{Failure, Routine};
-use super::{Body, growth, representation};
-use crate::chocopy::ast::{Expr, ExprKind, Stmt};
-use crate::chocopy::symbols::VariableId;
+use super::{Body, representation};
+use crate::chocopy::ast::{Expr, ExprKind};
 use crate::chocopy::types::Type;
 use crate::ir::{self, BinOp, Value};
 
@@ -17,7 +16,7 @@ impl Body<'_, '_> {
 
     /// Both operands of `sequence[index]`, which are evaluated before either is checked.
     pub(super) fn checked_index(&mut self, sequence: &Expr, index: &Expr) -> (Value, Value) {
-        let (value, index) = (self.expr(sequence), self.expr(index));
+        let [value, index] = self.inspect_both(sequence, index);
         self.check_not_none(sequence, value, Failure::IndexNone);
         let length = self.length(value);
         let within = self.code.binary(BinOp::LtU, index, length);
@@ -74,7 +73,7 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn join_lists(&mut self, left: &Expr, right: &Expr, ty: Type) -> Value {
-        let first = self.expr(left);
+        let first = self.inspect(left, Some(right));
         let descriptor = self.descriptor(ty);
         if let (ExprKind::List(items), Some(element)) = (&right.kind, ty.element())
             && let [item] = &items[..]
@@ -84,7 +83,7 @@ impl Body<'_, '_> {
             let append = Routine::ListAppend(representation(element));
             return self.call_routine(append, &[first, item, descriptor]);
         }
-        let second = self.expr(right);
+        let second = self.inspect(right, None);
         let (first, second) =
             (self.operand_list(left, first, ty), self.operand_list(right, second, ty));
         self.call_routine(Routine::ListConcat, &[first, second, descriptor])
@@ -111,48 +110,11 @@ impl Body<'_, '_> {
         boxes
     }
 
-    /// Before a loop, starts to track the variables that may grow in place there, and lists them.
-    pub(super) fn begin_growth(&mut self, stmt: &Stmt) -> Vec<VariableId> {
-        let mut grown = self.unit.growth.remove(&stmt.span).unwrap_or_default();
-        grown.retain(|variable| !self.owned.contains_key(variable));
-        for &variable in &grown {
-            let (owned, nothing) = (self.code.local(None), self.code.null());
-            self.code.write(owned, nothing);
-            self.owned.insert(variable, owned);
-        }
-        grown
-    }
-
-    /// Lowers `stmt` if it appends to such a variable.
-    pub(super) fn grow_in_place(&mut self, stmt: &Stmt) -> Option<()> {
-        let (target, operands) = growth::appended(stmt)?;
-        let variable = target.variable()?;
-        let slot = *self.owned.get(&variable)?;
-        let mut sequence = self.expr(target);
-        if let (Some(element), ExprKind::List(items)) = (target.ty.element(), &operands[0].kind) {
-            let item = self.expr_as(&items[0], element);
-            self.check(sequence, Failure::OnNone);
-            let args =
-                [sequence, item, self.descriptor(target.ty), self.code.read(ir::Type::Ref, slot)];
-            sequence = self.call_routine(Routine::ListExtend(representation(element)), &args);
-        } else {
-            // A later operand may look at the variable, so all come before it changes.
-            let pieces: Vec<Value> = operands.iter().map(|operand| self.expr(operand)).collect();
-            let mut owned = self.code.read(ir::Type::Ref, slot);
-            for piece in pieces {
-                sequence = self.call_routine(Routine::StrExtend, &[sequence, piece, owned]);
-                owned = sequence;
-            }
-        }
-        self.code.write(slot, sequence);
-        self.write(variable, sequence);
-        Some(())
-    }
-
     pub(super) fn join_strings(&mut self, left: &Expr, right: &Expr) -> Value {
         if let (Some(left), Some(right)) = (string_literal(left), string_literal(right)) {
             return self.string(&[left, right].concat());
         }
+        // A string plus an empty one is that very string, so either may be kept.
         let operands = [self.expr(left), self.expr(right)];
         self.call_routine(Routine::StrConcat, &operands)
     }
@@ -163,11 +125,11 @@ impl Body<'_, '_> {
             (Some(""), _) => right,
             (_, Some("")) => left,
             _ => {
-                let operands = [self.expr(left), self.expr(right)];
+                let operands = self.inspect_both(left, right);
                 return self.call_routine(Routine::StrEq, &operands);
             }
         };
-        let text = self.expr(maybe_empty);
+        let text = self.inspect(maybe_empty, None);
         let length = self.length(text);
         self.code.binary_with(BinOp::Eq, length, 0)
     }

@@ -1,20 +1,17 @@
 //! Statements.
 
+use super::Body;
 use super::routines::Failure;
-use super::{Body, bound_variable};
-use crate::chocopy::ast::{ElseArm, Expr, ExprKind, IfArm, Stmt, StmtKind};
+use crate::chocopy::ast::{ElseArm, Expr, IfArm, Stmt, StmtKind};
 use crate::chocopy::types::Type;
-use crate::ir::Value;
 
 impl Body<'_, '_> {
     pub(super) fn block(&mut self, block: &[Stmt]) {
         for stmt in block {
             self.code.span = Some(stmt.span);
-            let grown = self.begin_growth(stmt);
-            if self.grow_in_place(stmt).is_none() {
+            if !self.try_append(stmt) {
                 self.statement(stmt);
             }
-            grown.iter().for_each(|variable| _ = self.owned.remove(variable));
         }
     }
 
@@ -50,24 +47,9 @@ impl Body<'_, '_> {
                 }
                 _ => plain,
             };
-            self.store(target, stored);
+            let place = self.place(target);
+            self.assign(place, stored);
         }
-    }
-
-    fn store(&mut self, target: &Expr, value: Value) {
-        let (address, access) = match &target.kind {
-            ExprKind::Name(name) => return self.write(bound_variable(name), value),
-            ExprKind::Member { object, member } => (
-                self.object(object, Failure::OnNone),
-                self.unit.layout.field(bound_variable(member)),
-            ),
-            ExprKind::Index { sequence, index } => {
-                let (list, index) = self.checked_index(sequence, index);
-                (self.code.element(list, index), self.unit.layout.element(target.ty))
-            }
-            _ => unreachable!("the parser admits no other target"),
-        };
-        self.code.store(address, access, value);
     }
 
     fn if_statement(&mut self, arms: &[IfArm], otherwise: Option<&ElseArm>) {
@@ -106,7 +88,8 @@ impl Body<'_, '_> {
             let element = this.element(sequence, iterable.ty, index);
             let found = iterable.ty.element().unwrap_or(Type::STR);
             let value = this.convert(element, found, variable.ty);
-            this.store(variable, value);
+            let place = this.place(variable);
+            this.assign(place, value);
             this.block(body);
         });
     }

@@ -28,8 +28,12 @@ fn sink(function: &mut Function, module: &Module) {
         *last = std::cmp::max_by_key(*last, block, |&block| ranks[block]);
     };
 
-    let grows =
-        |inst: &Inst| matches!(inst.op, Op::Call(Callee::Routine(id)) if module[id].effects.grows);
+    let any_routine_grows = module.routines.values().any(|routine| routine.effects.grows);
+    let grows = |inst: &Inst| match inst.op {
+        Op::Call(Callee::Routine(id)) => module[id].effects.grows,
+        Op::Call(_) => any_routine_grows,
+        _ => false,
+    };
     let may_move_loads = !function.values.values().any(grows);
     let mut users = Users::new();
     let mut arrivals = SecondaryMap::<Block, Vec<Value>>::new();
