@@ -22,6 +22,8 @@ mod op;
 mod operand;
 mod reg;
 pub mod semantics;
+#[doc(hidden)]
+pub mod testing;
 pub mod vector;
 
 pub use dialect::{Dialect, March, MemoryMap, Target, UnknownName};

@@ -226,12 +226,6 @@ instructions! {
 }
 
 impl Op {
-    /// The instruction with this lower-case mnemonic. It searches, so a parser indexes
-    /// [`Op::ALL`] instead.
-    pub fn parse(mnemonic: &str) -> Option<Op> {
-        Op::ALL.iter().copied().find(|op| op.mnemonic() == mnemonic)
-    }
-
     #[inline]
     pub const fn mnemonic(self) -> &'static str {
         self.row().mnemonic

@@ -4,10 +4,11 @@
 
 use std::ffi::OsStr;
 use std::io::{Seek, Write};
-use std::ops::Range;
 use std::process::{Command, ExitCode, Output};
 
 use libtest_mimic::{Arguments, Failed, Trial};
+#[allow(unused_imports)]
+pub use rvkit_isa::testing::seeds;
 
 pub const QEMU: &str = "qemu-riscv32";
 pub const GCC: &str = "riscv64-unknown-elf-gcc";
@@ -54,11 +55,4 @@ pub fn stdout(command: &mut Command) -> Result<String, Failed> {
         return Err(format!("{command:?}: {status}\n{}", String::from_utf8_lossy(&stderr)).into());
     }
     Ok(String::from_utf8_lossy(&stdout).into_owned())
-}
-
-/// The seeds for a generator: `quick`, unless `RVKIT_SEEDS` gives a range such as `0..5000`.
-pub fn seeds(quick: Range<u64>) -> Range<u64> {
-    let Ok(range) = std::env::var("RVKIT_SEEDS") else { return quick };
-    let ends = range.split_once("..").and_then(|(a, b)| Some(a.parse().ok()?..b.parse().ok()?));
-    ends.expect("RVKIT_SEEDS looks like 0..5000")
 }

@@ -1,8 +1,11 @@
 //! Damaged source and damaged objects get an answer, never a panic.
 
+use std::ops::Range;
+
 use fastrand::Rng;
 use rvkit_asm::{LinkOptions, Object, assemble_str, disassemble, link};
 use rvkit_isa::Dialect;
+use rvkit_isa::testing::seeds;
 
 use crate::build_as;
 use crate::format::formatted;
@@ -26,6 +29,10 @@ d: .word 1, a, 0:3
 .section .tdata, "awT", @progbits
 .string "a\0\x41\u0041" "b"
 .float 1.5
+.reloc ., R_RISCV_CALL, a
+.reloc 2b + 1, R_RISCV_PCREL_LO12_I, 2b
+.section .text.g, "axG", @progbits, g, comdat
+.subsection 2
 .uleb128 b - a
 .space N, 1
 .org 64
@@ -62,34 +69,13 @@ m a0, y=2
 .cfi_endproc
 ecall"#;
 
-/// `RVKIT_ROUNDS` asks for a longer search.
-fn rounds() -> u64 {
-    std::env::var("RVKIT_ROUNDS").map_or(1500, |rounds| rounds.parse().unwrap())
-}
+const QUICK: Range<u64> = 0..1500;
 
 fn damaged_source(rng: &mut Rng) -> Vec<u8> {
+    #[rustfmt::skip]
     const PIECES: &[&str] = &[
-        "'",
-        "\"",
-        "\\",
-        "(",
-        ")",
-        ",",
-        ":",
-        ";",
-        "%",
-        "/*",
-        "-",
-        ".",
-        " ",
-        "=",
-        "@",
-        "\n",
-        "0",
-        "-1",
-        "0x7fffffffffffffff",
-        "4294967295",
-        "\u{e9}",
+        "'", "\"", "\\", "(", ")", ",", ":", ";", "%", "/*", "-", ".", " ", "=", "@", "\n", "0", "-1",
+        "0x7fffffffffffffff", "4294967295", "\u{e9}",
     ];
     let lines: Vec<&str> = LINES.lines().collect();
     let chosen: Vec<&str> = (0..rng.usize(1..8)).map(|_| lines[rng.usize(..lines.len())]).collect();
@@ -104,7 +90,7 @@ fn damaged_source(rng: &mut Rng) -> Vec<u8> {
 
 #[test]
 fn source() {
-    for seed in 0..rounds() {
+    for seed in seeds(QUICK) {
         let mut rng = Rng::with_seed(seed);
         let text = damaged_source(&mut rng);
         let dialect = Dialect::ALL.get(rng.usize(..8)).copied();
@@ -132,7 +118,7 @@ fn objects() {
     let source = ".globl _start\n.comm c, 4\n_start: call f\nla a0, d\nlui a0, %hi(c)\nbeqz a0, f\n.data\nd: .word f, d - f\n.section .text.f\nf: ret";
     let whole = assemble_str("main.s", source).unwrap().write(false).unwrap();
     let mut linked = 0;
-    for seed in 0..rounds() {
+    for seed in seeds(QUICK) {
         let (mut rng, mut bytes) = (Rng::with_seed(seed), whole.clone());
         for _ in 0..rng.u32(1..4) {
             bytes[rng.usize(..whole.len())] = [0, 1, 43, 51, 0xff, rng.u8(..)][rng.usize(..6)];
@@ -143,5 +129,5 @@ fn objects() {
             object.is_ok_and(|object| link(vec![object.into()], &LinkOptions::default()).is_ok()),
         );
     }
-    assert!((1..rounds()).contains(&linked));
+    assert!((1..seeds(QUICK).count() as u64).contains(&linked));
 }

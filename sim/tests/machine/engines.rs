@@ -33,9 +33,7 @@ fn compare(seed: u64) -> (Outcome, f64) {
 /// `RVKIT_SEEDS=A..B` asks for other programs.
 #[test]
 fn the_engines_agree_on_random_programs() {
-    let range = std::env::var("RVKIT_SEEDS").unwrap_or("0..600".into());
-    let (first, end) = range.split_once("..").expect("RVKIT_SEEDS is a range");
-    let results: Vec<_> = (first.parse().unwrap()..end.parse().unwrap()).map(compare).collect();
+    let results: Vec<_> = rvkit_isa::testing::seeds(0..600).map(compare).collect();
     let seeds = results.len();
     let faults = results.iter().filter(|(outcome, _)| matches!(outcome, Outcome::Faulted(_)));
     assert!((seeds / 50..seeds / 2).contains(&faults.count()), "some, not most, fault");

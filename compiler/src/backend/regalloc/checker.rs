@@ -146,9 +146,7 @@ fn execute(function: &Function<Op>) -> Trace {
 
 #[test]
 fn allocation_preserves_behaviour() {
-    let seeds = std::env::var("RVKIT_SEEDS").unwrap_or("0..400".to_owned());
-    let (first, end) = seeds.split_once("..").expect("RVKIT_SEEDS looks like 0..5000");
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
+    for seed in rvkit_isa::testing::seeds(0..400) {
         let mut rng = Rng::with_seed(seed);
         let (registers, saved) = [(3, 0), (5, 0), (5, 2), (12, 6), (27, 12)][seed as usize % 5];
         let machine = machine(registers, saved);
