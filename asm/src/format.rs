@@ -15,33 +15,11 @@ const MNEMONIC_WIDTH: usize = 8;
 const COMMENT_COLUMN: usize = 40;
 
 /// The directives whose operands are a plain list. Others may pass their text on as it is.
+#[rustfmt::skip]
 const LISTS: &[&[u8]] = &[
-    b".byte",
-    b".half",
-    b".short",
-    b".word",
-    b".long",
-    b".dword",
-    b".quad",
-    b".float",
-    b".double",
-    b".ascii",
-    b".asciz",
-    b".asciiz",
-    b".string",
-    b".space",
-    b".zero",
-    b".fill",
-    b".globl",
-    b".global",
-    b".weak",
-    b".equ",
-    b".set",
-    b".equiv",
-    b".type",
-    b".size",
-    b".section",
-    b".comm",
+    b".byte", b".half", b".short", b".word", b".long", b".dword", b".quad", b".float", b".double",
+    b".ascii", b".asciz", b".asciiz", b".string", b".space", b".zero", b".fill", b".globl",
+    b".global", b".weak", b".equ", b".set", b".equiv", b".type", b".size", b".section", b".comm",
     b".lcomm",
 ];
 

@@ -12,6 +12,19 @@ pub const NESTING: usize = 100;
 pub const EXPRESSION_NESTING: u32 = 200;
 /// Bytes of text that a file's macros, repetitions and repeated inclusions expand to.
 pub const EXPANDED_BYTES: u64 = 64 << 20;
+
+// What counts towards `EXPANDED_BYTES` beside the text, so that it bounds time and memory too.
+/// A use of a macro.
+pub(crate) const MACRO_USE_COST: u64 = 64;
+/// The least for a round of `.rept` or `.irp`.
+pub(crate) const REPETITION_COST: u64 = 16;
+/// An operand or an operation whose value waits for the layout.
+pub(crate) const SYMBOLIC_COST: u64 = 32;
+/// A new section.
+pub(crate) const SECTION_COST: u64 = 512;
+/// Opening a file.
+pub(crate) const FILE_COST: u64 = 1024;
+
 /// Sections in an object.
 pub const SECTIONS: usize = 1 << 20;
 /// Source files in an object's line table.

@@ -9,7 +9,7 @@ use ::object::elf;
 use rvkit_isa::Dialect;
 
 use crate::diagnostic::Diagnostic;
-use crate::items::{Cfi, Loc, SectionKind, SymbolKind};
+use crate::items::{Cfi, Loc, Name, SectionKind, SymbolKind};
 use crate::source::Span;
 use crate::value::{Operator, Term};
 
@@ -58,6 +58,16 @@ impl Object {
     /// The symbols that this needs from other objects.
     pub fn undefined_symbols(&self) -> impl Iterator<Item = &str> {
         self.names_where(|symbol| !symbol.is_defined() && symbol.binding != Binding::Weak)
+    }
+
+    /// Whether this has functions that are to run before or after `main`.
+    pub fn has_constructors(&self) -> bool {
+        self.sections.iter().any(|section| section.attributes.is_function_array())
+    }
+
+    /// Whether this has thread-local variables, for which `tp` must be set.
+    pub fn has_thread_locals(&self) -> bool {
+        self.sections.iter().any(|section| section.attributes.has(elf::SHF_TLS))
     }
 
     fn names_where(&self, keep: fn(&Symbol) -> bool) -> impl Iterator<Item = &str> {
@@ -215,6 +225,10 @@ pub(crate) struct Section {
     pub alignment: u32,
     /// The address that the source asks for.
     pub address: Option<u32>,
+    /// The signature of its COMDAT group. Of the groups that have one signature, the first counts.
+    pub group: Option<Name>,
+    /// Whether an earlier object has its group, so that it is kept only if something refers to it.
+    pub is_superseded: bool,
     /// The symbol at offset 0.
     pub start: SymbolId,
     pub data: Vec<u8>,
@@ -265,6 +279,11 @@ impl Attributes {
         self.kind == elf::SHT_NOBITS
     }
 
+    /// Whether the section lists constructors or destructors.
+    pub fn is_function_array(self) -> bool {
+        matches!(self.kind, elf::SHT_PREINIT_ARRAY | elf::SHT_INIT_ARRAY | elf::SHT_FINI_ARRAY)
+    }
+
     /// What a section's name implies.
     pub fn of_name(name: &str) -> Attributes {
         let data = Attributes::from(SectionKind::Data);
@@ -282,6 +301,12 @@ impl Attributes {
             _ => SectionKind::Debug.into(),
         }
     }
+}
+
+/// Whether the linker keeps a section of this name though nothing refers to it, since hand-written
+/// code runs on from one file's into the next one's.
+pub(crate) fn is_plain_section(name: &str) -> bool {
+    matches!(name, ".text" | ".data" | ".rodata" | ".bss")
 }
 
 /// A section's name up to its second dot: `.text` for `.text.main`.

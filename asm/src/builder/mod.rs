@@ -1,12 +1,14 @@
 //! Builds an [`Object`] from first byte to last. Typed items and text both go through this, which
 //! is why they give the same bytes.
 
+mod sections;
 mod symbols;
 
 use object::elf;
 use rustc_hash::FxHashMap;
 use rvkit_isa::{Inst, Op, Reg};
 
+pub(crate) use self::sections::SectionKey;
 use crate::diagnostic::Diagnostic;
 use crate::items::{Cfi, Loc};
 use crate::limits;
@@ -30,7 +32,7 @@ pub(crate) struct Builder {
     names: Names,
     /// By symbol. It saves [`Builder::fold`] a cache miss on each label of a large file.
     was_constant: Vec<bool>,
-    sections: FxHashMap<(String, u32), usize>,
+    sections: FxHashMap<SectionKey, usize>,
     /// For each section, the offsets of the fixups that layout sizes.
     resizable: Vec<Vec<u32>>,
     sizes: Vec<(SymbolId, Term)>,
@@ -54,22 +56,10 @@ impl Builder {
             filled: 0,
         };
         for name in [".text", ".data", ".bss"] {
-            builder.switch(name, 0, Attributes::of_name(name));
+            builder.switch(SectionKey::plain(name), Attributes::of_name(name));
         }
         builder.current = 0;
         builder
-    }
-
-    pub fn section(&mut self) -> &mut Section {
-        &mut self.object.sections[self.current]
-    }
-
-    /// Goes on with a section, which is created with `attributes` if it is new.
-    pub fn switch(&mut self, name: &str, subsection: u32, attributes: Attributes) {
-        self.current = *self.sections.entry((name.to_owned(), subsection)).or_insert_with(|| {
-            self.resizable.push(Vec::new());
-            self.object.add_section(name, attributes)
-        });
     }
 
     pub fn bytes(&mut self, bytes: &[u8]) {
@@ -81,19 +71,49 @@ impl Builder {
     }
 
     /// Makes the bytes that come next depend on `value`.
-    pub fn fixup(&mut self, kind: Kind, mut value: Term) {
+    pub fn fixup(&mut self, kind: Kind, value: Term) {
+        let offset = self.section().len();
+        self.fixup_at(offset, kind, value);
+    }
+
+    #[inline]
+    fn fixup_at(&mut self, offset: u32, kind: Kind, mut value: Term) {
         if i32::try_from(value.addend).is_err() {
             let symbol = self.object.add_symbol(b"", Definition::Undefined);
             self.set(symbol, value);
             value = Term::at(symbol);
         }
-        let (offset, place) = (self.section().len(), self.place);
-        let fixup =
-            Fixup { offset, kind, symbol: value.symbol, addend: value.addend as i32, place };
+        let (symbol, addend) = (value.symbol, value.addend as i32);
+        let fixup = Fixup { offset, kind, symbol, addend, place: self.place };
         if fixup.placeholder().is_some() {
             self.resizable[self.current].push(offset);
         }
         self.section().fixups.push(fixup);
+    }
+
+    /// Makes the bytes at `place` depend on `value`. No later ones may depend on anything yet.
+    pub fn relocate_at(
+        &mut self,
+        place: Term,
+        relocation: elf::RelocationType,
+        value: Term,
+    ) -> Result<(), Refusal> {
+        let section = &self.object.sections[self.current];
+        let free = section.fixups.last().map_or(0, |it| it.offset + it.placeholder().unwrap_or(0));
+        let offset = match self.object[place.symbol].definition {
+            _ if section.attributes.is_zeroed() => None,
+            Definition::Label { section, offset } if section as usize == self.current => {
+                i32::try_from(place.addend)
+                    .ok()
+                    .and_then(|addend| offset.checked_add_signed(addend))
+            }
+            _ => None,
+        };
+        let offset = offset.filter(|offset| (free..=section.len()).contains(offset)).ok_or(
+            "rvkit takes a `.reloc` only at `.`, or at a label since the last use of a symbol",
+        )?;
+        self.fixup_at(offset, Kind::elf(relocation), value);
+        Ok(())
     }
 
     /// Something of a size that layout chooses.
@@ -286,6 +306,7 @@ impl Builder {
                     .map_err(|why| Diagnostic::error(None, why))?;
             }
         }
+        self.order_subsections();
         Ok(self.object)
     }
 }

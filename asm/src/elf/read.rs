@@ -1,82 +1,19 @@
-//! Relocatable files and archives from other tools, or from an earlier build.
+//! Relocatable files from other tools, or from an earlier build.
 
 use goblin::elf::{Elf, Reloc, SectionHeader, Sym};
+use goblin::strtab::Strtab;
 use object::elf::{self, RelocationType, SectionFlags, SectionType, SymbolSection};
-use rustc_hash::FxHashMap;
+
 use rvkit_isa::{Note, note};
 
 use crate::diagnostic::Diagnostic;
-use crate::items::SymbolKind;
+use crate::items::{Name, SymbolKind};
 use crate::limits;
 use crate::object::{
     Attributes, Binding, Definition, Fixup, Kind, Object, Place, Section, SymbolId,
 };
 
-/// A static library. The linker takes from it only the members that it needs.
-#[derive(Debug)]
-pub struct Archive {
-    name: String,
-    bytes: Vec<u8>,
-    /// For each symbol, the offset of the first member that defines it.
-    index: FxHashMap<Vec<u8>, usize>,
-    /// By offset, each member's name and size.
-    members: FxHashMap<usize, (String, usize)>,
-}
-
-impl Archive {
-    /// Reads the `ar` file called `name`.
-    pub fn read(name: &str, bytes: Vec<u8>) -> Result<Archive, Vec<Diagnostic>> {
-        let archive = goblin::archive::Archive::parse(&bytes).map_err(|error| {
-            refusal(name, format!("this is not an archive that can be read: {error}"))
-        })?;
-        let (mut index, mut members) = (FxHashMap::default(), FxHashMap::default());
-        let summary = archive.summarize();
-        for &(name, member, ref symbols) in &summary {
-            let offset = member.offset as usize;
-            members.insert(offset, (name.to_owned(), member.size()));
-            for symbol in symbols {
-                index.entry(symbol.as_bytes().to_vec()).or_insert(offset);
-            }
-        }
-        if index.is_empty() {
-            // `ar` was told to leave the index out, or no member defines anything. Debian's `libm.a`
-            // for picolibc has one empty member, and that is for RV64.
-            for &(member, contents, _) in &summary {
-                let offset = contents.offset as usize;
-                let object = read_member(name, member, &bytes, offset, contents.size());
-                for symbol in object.iter().flat_map(Object::defined_symbols) {
-                    index.entry(symbol.as_bytes().to_vec()).or_insert(offset);
-                }
-            }
-        }
-        Ok(Archive { name: name.to_owned(), bytes, index, members })
-    }
-
-    /// Whether a member defines `symbol`.
-    pub fn defines(&self, symbol: &str) -> bool {
-        self.index.contains_key(symbol.as_bytes())
-    }
-
-    /// The member that defines `symbol`, unless it has been taken already.
-    pub(crate) fn take(&mut self, symbol: &[u8]) -> Option<Result<Object, Vec<Diagnostic>>> {
-        let offset = *self.index.get(symbol)?;
-        let (member, size) = self.members.remove(&offset)?;
-        Some(read_member(&self.name, &member, &self.bytes, offset, size))
-    }
-}
-
-fn read_member(
-    archive: &str,
-    member: &str,
-    bytes: &[u8],
-    offset: usize,
-    size: usize,
-) -> Result<Object, Vec<Diagnostic>> {
-    let bytes = bytes.get(offset..offset.saturating_add(size)).unwrap_or_default();
-    Object::read(&format!("{archive}({member})"), bytes)
-}
-
-fn refusal(name: &str, why: String) -> Vec<Diagnostic> {
+pub(super) fn refusal(name: &str, why: String) -> Vec<Diagnostic> {
     vec![Diagnostic::error(None, format!("{name}: {why}"))]
 }
 
@@ -87,10 +24,29 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Elf<'_>, String> {
     }
     let file = Elf::parse(bytes).map_err(|error| format!("this ELF file is damaged: {error}"))?;
     match (elf::Machine(file.header.e_machine), file.is_64 || !file.little_endian) {
-        (elf::EM_RISCV, false) => Ok(file),
+        (elf::EM_RISCV, false) if is_in_proportion(&file, bytes.len() as u64) => Ok(file),
+        (elf::EM_RISCV, false) => Err(DAMAGED.to_owned()),
         (elf::EM_RISCV, true) => Err(format!("this is not RV32 code; {ADVICE}")),
         _ => Err("this ELF file is not for RISC-V".to_owned()),
     }
+}
+
+/// Whether reading `file` takes time and room in proportion to its `size`. It would not if many
+/// sections shared their bytes, or many names one long string.
+fn is_in_proportion(file: &Elf, size: u64) -> bool {
+    /// Tools do let a name be the tail of a few others.
+    const SHARING: u64 = 16;
+    let length = |table: &Strtab, at| table.get_at(at).map_or(0, |name| name.len() as u64);
+    let sections = file.section_headers.iter();
+    let contents = sections.clone().filter_map(SectionHeader::file_range);
+    let names = sections
+        .map(|header| {
+            let signature = signature(file, header).map_or(0, |name| name.len() as u64);
+            length(&file.shdr_strtab, header.sh_name) + signature
+        })
+        .chain(file.syms.iter().map(|symbol| length(&file.strtab, symbol.st_name)));
+    contents.map(|range| range.len() as u64).sum::<u64>() <= size
+        && names.sum::<u64>() <= SHARING * size
 }
 
 const ADVICE: &str = "build it with `-march=rv32im -mabi=ilp32`";
@@ -120,26 +76,22 @@ fn convert(name: &str, file: &Elf, bytes: &[u8]) -> Result<Object, String> {
     if let Some(found) = notes.next().and_then(Result::ok) {
         object.dialect = Note::parse(found.desc).map_err(|error| error.to_string())?.dialect;
     }
-    let mut content = 0;
+
     let mut sections = Vec::new();
     for header in &file.section_headers {
         let name = file.shdr_strtab.get_at(header.sh_name).unwrap_or_default();
         sections.push(add_section(&mut object, name, header, bytes)?);
-        content += object
-            .sections
-            .last()
-            .filter(|_| sections.last() != Some(&None))
-            .map_or(0, |section| section.data.len());
-        if content > bytes.len() {
-            return Err(DAMAGED.to_owned());
-        }
     }
     let mut symbols = Vec::new();
     for symbol in &file.syms {
         let name = file.strtab.get_at(symbol.st_name).unwrap_or_default();
         symbols.push(add_symbol(&mut object, name, &symbol, &sections)?);
-        if object.names.len() as u64 > limits::CONTENT_BYTES {
-            return Err(DAMAGED.to_owned());
+    }
+    for header in &file.section_headers {
+        let Some(group) = signature(file, header).map(Name::from) else { continue };
+        let members = comdat_members(header, bytes).into_iter().flatten();
+        for member in members.filter_map(|index| *sections.get(index)?) {
+            object.sections[member].group = Some(group.clone());
         }
     }
     for (header, table) in &file.shdr_relocs {
@@ -149,6 +101,25 @@ fn convert(name: &str, file: &Elf, bytes: &[u8]) -> Result<Object, String> {
         }
     }
     Ok(object)
+}
+
+/// The name of the group that `header` describes, if it describes one.
+fn signature<'a>(file: &Elf<'a>, header: &SectionHeader) -> Option<&'a str> {
+    let is_group = SectionType(header.sh_type) == elf::SHT_GROUP;
+    let symbol = file.syms.get(header.sh_info as usize).filter(|_| is_group)?;
+    match elf::SymbolInfo(symbol.st_info).st_type() {
+        elf::STT_SECTION => {
+            file.shdr_strtab.get_at(file.section_headers.get(symbol.st_shndx)?.sh_name)
+        }
+        _ => file.strtab.get_at(symbol.st_name),
+    }
+}
+
+/// The indices of a group's sections, if it is a COMDAT group.
+fn comdat_members(header: &SectionHeader, bytes: &[u8]) -> Option<impl Iterator<Item = usize>> {
+    let words = bytes.get(header.file_range()?)?.as_chunks().0;
+    let mut words = words.iter().map(|&word| u32::from_le_bytes(word));
+    (words.next()? == elf::GRP_COMDAT.0).then(|| words.map(|index| index as usize))
 }
 
 /// `None` for a section that no executable of ours carries.

@@ -3,34 +3,45 @@
 //! Its layout is final: it has no `R_RISCV_RELAX`, so no linker moves its bytes, and the distances
 //! within its sections need no relocations.
 
+use std::collections::BTreeMap;
+
 use object::elf;
 use object::write::elf::{Rel, SectionHeader};
 use rvkit_isa::Note;
 
 use super::writer::{self, Entry, Home, Writer};
 use crate::diagnostic::Diagnostic;
-use crate::dwarf;
+use crate::items::Name;
 use crate::layout::{self, Relocation, Renderer, Rules, Shape, Target};
 use crate::object::{Binding, Definition, Object, Symbol, SymbolId};
 use crate::value::Value;
+use crate::{dwarf, limits};
 
 impl Object {
     /// This as an ELF relocatable file. With `relax`, calls within a section are shortened.
     pub fn write(mut self, relax: bool) -> Result<Vec<u8>, Vec<Diagnostic>> {
-        let shapes = lay_out(&self, relax)?.0;
+        let shapes = lay_out(&self, relax)?.shapes;
         let version = dwarf::unit_version(std::slice::from_ref(&self));
         dwarf::add(&mut self, &shapes, version)?;
-        let (shapes, values) = lay_out(&self, relax)?;
+        let Layout { shapes, values } = lay_out(&self, relax)?;
         let shapes: Vec<Shape> = shapes.into_iter().flatten().collect();
 
         let mut file = Writer::new(0);
         let relocations = write_sections(&self, &shapes, &values, &mut file)?;
+        let mut groups = groups(&self, &mut file);
         let tables = write_symbols(&self, &shapes, &values, &relocations, &mut file);
         let symbol_table = file.symbol_table();
         for ((index, section), table) in (1..).zip(&self.sections).zip(tables) {
-            if !table.is_empty() {
-                file.relocations(&section.name, index, symbol_table, &table);
+            let group = section.group.as_ref().and_then(|name| groups.get_mut(name));
+            let table =
+                (!table.is_empty()).then(|| file.relocations(section, index, symbol_table, &table));
+            if let Some(group) = group {
+                group.sections.push(index);
+                group.sections.extend(table);
             }
+        }
+        for group in groups.values() {
+            file.comdat_group(group.signature, symbol_table, &group.sections);
         }
         if self.dialect.is_teaching() {
             file.note(&Note { dialect: self.dialect, ..Note::default() });
@@ -49,7 +60,12 @@ fn is_replaceable(symbol: &Symbol) -> bool {
     symbol.binding == Binding::Weak && matches!(symbol.definition, Definition::Label { .. })
 }
 
-type Layout = (Vec<Option<Shape>>, Vec<Value>);
+struct Layout {
+    /// By section; none is dropped.
+    shapes: Vec<Option<Shape>>,
+    /// By symbol.
+    values: Vec<Value>,
+}
 
 fn lay_out(object: &Object, relax: bool) -> Result<Layout, Vec<Diagnostic>> {
     let mut rules = Rules { relax, gp: None, round: 0 };
@@ -74,7 +90,7 @@ fn lay_out(object: &Object, relax: bool) -> Result<Layout, Vec<Diagnostic>> {
             has_grown |= shape.grow(object, section, &values, rules)?;
         }
         if !has_grown {
-            return Ok((shapes, values));
+            return Ok(Layout { shapes, values });
         }
         rules = rules.next()?;
     }
@@ -90,12 +106,19 @@ fn write_sections(
     for (section, shape) in object.sections.iter().zip(shapes) {
         for fixup in &section.fixups {
             let symbol = &object[fixup.symbol];
-            if symbol.is_temporary && !symbol.is_defined() {
+            if symbol.is_temporary && !symbol.is_defined() && errors.len() < limits::DIAGNOSTICS {
                 let message = format!("undefined label `{}`", object.show(fixup.symbol));
                 errors.push(object.error(section, fixup, message));
             }
         }
-        let sh_offset = file.align(section.alignment.min(16));
+        let sh_offset = file.align_contents(section.alignment);
+        if !section.attributes.is_zeroed()
+            && sh_offset + u64::from(shape.size) > limits::CONTENT_BYTES
+        {
+            let message =
+                format!("{}: the code and data are larger than the limit of 256 MiB", object.name);
+            return Err(vec![Diagnostic::error(None, message)]);
+        }
         let relocations = Vec::new();
         let mut renderer = Renderer {
             object,
@@ -109,12 +132,33 @@ fn write_sections(
         renderer.render(&mut file.bytes, &mut errors);
         tables.push(renderer.relocations);
         let header = writer::header(section.attributes, section.alignment);
+        let sh_flags = writer::flags_in_group(header.sh_flags, section);
         file.section(
             &section.name,
-            SectionHeader { sh_offset, sh_size: shape.size.into(), ..header },
+            SectionHeader { sh_flags, sh_offset, sh_size: shape.size.into(), ..header },
         );
     }
     if errors.is_empty() { Ok(tables) } else { Err(errors) }
+}
+
+/// A COMDAT group, as indices into the file's symbols and sections.
+struct Group {
+    signature: u32,
+    sections: Vec<u32>,
+}
+
+/// The groups, with no sections yet. Each gets a symbol of its own, as only its name counts.
+fn groups<'a>(object: &'a Object, file: &mut Writer) -> BTreeMap<&'a Name, Group> {
+    let mut groups = BTreeMap::new();
+    for (index, section) in (1..).zip(&object.sections) {
+        if let Some(name) = &section.group {
+            groups.entry(name).or_insert_with(|| Group {
+                signature: file.symbol(Entry::local_label(name.as_bytes(), index, 0)),
+                sections: Vec::new(),
+            });
+        }
+    }
+    groups
 }
 
 /// Adds the symbols that are named or used, and gives the relocations in terms of them.
@@ -135,19 +179,7 @@ fn write_symbols(
                     (0, addend)
                 }
                 Target::PreviousInstruction => {
-                    let (name, home, value) = (b".Lpcrel_hi", Home::Section(section), offset - 4);
-                    let binding = Binding::Local;
-                    (
-                        file.symbol(Entry {
-                            name,
-                            binding,
-                            kind: elf::STT_NOTYPE,
-                            home,
-                            value,
-                            size: 0,
-                        }),
-                        0,
-                    )
+                    (file.symbol(Entry::local_label(b".Lpcrel_hi", section, offset - 4)), 0)
                 }
             };
             Rel { r_offset: offset.into(), r_sym, r_type: kind, r_addend }

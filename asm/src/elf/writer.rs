@@ -9,7 +9,7 @@ use rvkit_isa::{Note, note};
 
 use crate::diagnostic::Diagnostic;
 use crate::items::SymbolKind;
-use crate::object::{Attributes, Binding, Object, Symbol};
+use crate::object::{Attributes, Binding, Object, Section, Symbol};
 
 /// An ELF file that is written front to back.
 pub(crate) struct Writer {
@@ -40,6 +40,12 @@ pub(crate) struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
+    /// A label that no other file sees, at `value` in the section with index `section`.
+    pub fn local_label(name: &'a [u8], section: u32, value: u32) -> Entry<'a> {
+        let home = Home::Section(section);
+        Entry { name, binding: Binding::Local, kind: elf::STT_NOTYPE, home, value, size: 0 }
+    }
+
     /// `symbol` as a plain number, until the caller finds it a section.
     pub fn absolute(object: &'a Object, symbol: &Symbol, value: u32) -> Entry<'a> {
         Entry {
@@ -75,6 +81,11 @@ impl Writer {
     pub fn align(&mut self, alignment: u32) -> u64 {
         self.bytes.resize(self.bytes.len().next_multiple_of(alignment as usize), 0);
         self.bytes.len() as u64
+    }
+
+    /// [`Writer::align`] for contents that are not mapped from the file, and so need only a little.
+    pub fn align_contents(&mut self, alignment: u32) -> u64 {
+        self.align(alignment.min(16))
     }
 
     /// Records a section whose bytes are written, and gives its index.
@@ -129,21 +140,31 @@ impl Writer {
         )
     }
 
-    /// Writes the relocations of the section `name`, whose index is `section`.
+    /// Writes the relocations of `section`, which has `index`, and gives their section's index.
     pub fn relocations(
         &mut self,
-        name: &str,
-        section: u32,
+        section: &Section,
+        index: u32,
         symbol_table: u32,
         relocations: &[Rel],
-    ) {
+    ) -> u32 {
         let mut bytes = Vec::new();
         for relocation in relocations {
             self.encoder.relocation(&mut bytes, true, relocation);
         }
         let header = self.encoder.relocation_section_header(true);
-        let header = SectionHeader { sh_link: symbol_table, sh_info: section, ..header };
-        self.append(&format!(".rela{name}"), header, &bytes);
+        let sh_flags = flags_in_group(header.sh_flags, section);
+        let header = SectionHeader { sh_flags, sh_link: symbol_table, sh_info: index, ..header };
+        self.append(&format!(".rela{}", section.name), header, &bytes)
+    }
+
+    /// Writes the COMDAT group of `sections`, whose name is that of the symbol `signature`.
+    pub fn comdat_group(&mut self, signature: u32, symbol_table: u32, sections: &[u32]) {
+        let words = [elf::GRP_COMDAT.0].into_iter().chain(sections.iter().copied());
+        let bytes: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
+        let header = self.encoder.comdat_section_header();
+        let header = SectionHeader { sh_link: symbol_table, sh_info: signature, ..header };
+        self.append(".group", header, &bytes);
     }
 
     pub fn note(&mut self, note: &Note) {
@@ -235,6 +256,12 @@ pub(crate) fn header(attributes: Attributes, alignment: u32) -> SectionHeader {
         sh_addralign: alignment.into(),
         sh_entsize: attributes.entry_size.into(),
     }
+}
+
+/// `flags`, saying whether `section` is in a group.
+pub(crate) fn flags_in_group(flags: elf::SectionFlags, section: &Section) -> elf::SectionFlags {
+    let others = elf::SectionFlags(flags.0 & !elf::SHF_GROUP.0);
+    if section.group.is_some() { others | elf::SHF_GROUP } else { others }
 }
 
 /// The type of a symbol in a section with `attributes`.

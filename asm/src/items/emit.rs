@@ -4,7 +4,7 @@ use object::elf;
 use rvkit_isa::{Class, Inst, Op, Reg};
 
 use super::{Address, Item, Name, Value};
-use crate::builder::{Builder, Refusal};
+use crate::builder::{Builder, Refusal, SectionKey};
 use crate::diagnostic::Diagnostic;
 use crate::object::{Binding, Object, SymbolId};
 use crate::value::{Operator, Term};
@@ -23,7 +23,9 @@ pub fn assemble(name: &str, items: &[Item]) -> Result<Object, Vec<Diagnostic>> {
 
 fn emit(out: &mut Builder, item: &Item) -> Result<(), Refusal> {
     match *item {
-        Item::Section(ref section) => out.switch(&section.name, 0, section.kind.into()),
+        Item::Section(ref section) => {
+            out.switch(SectionKey::plain(&section.name), section.kind.into())
+        }
         Item::Label(ref name) => {
             let symbol = new_symbol(out, name)?;
             out.object[symbol].definition = out.position();

@@ -8,6 +8,7 @@ mod render;
 
 use rvkit_isa::Operand;
 
+pub(crate) use self::patch::relocation_named;
 pub(crate) use self::render::{Relocation, Renderer, Target};
 use crate::diagnostic::Diagnostic;
 use crate::limits;

@@ -1,5 +1,6 @@
 //! What each relocation of the RISC-V psABI does to the bytes.
 
+use goblin::elf::reloc::r_to_str;
 use object::elf::{self, RelocationType};
 use rvkit_isa::{Inst, Operand};
 
@@ -73,6 +74,18 @@ pub(super) fn describe(relocation: RelocationType) -> Option<(Base, Field)> {
         elf::R_RISCV_SUB_ULEB128 => (Zero, Leb128 { subtracts: true }),
         _ => return None,
     })
+}
+
+/// The relocation that `.reloc` calls `name`, if [`describe`] knows it.
+pub(crate) fn relocation_named(name: &[u8]) -> Option<RelocationType> {
+    match name {
+        b"BFD_RELOC_NONE" => Some(elf::R_RISCV_NONE),
+        b"BFD_RELOC_32" => Some(elf::R_RISCV_32),
+        _ => (0..=u8::MAX.into()).map(RelocationType).find(|&relocation| {
+            describe(relocation).is_some()
+                && r_to_str(relocation.0, elf::EM_RISCV.0).as_bytes() == name
+        }),
+    }
 }
 
 impl Field {

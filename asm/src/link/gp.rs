@@ -3,14 +3,14 @@
 use rvkit_isa::{Inst, Reg};
 
 use super::live::Live;
-use super::{Located, Program};
+use super::{Located, Piece, Program, sections};
 use crate::object::{Definition, Kind};
 
 /// The global pointer, if code that is kept loads it into `gp`. What the entry does before that
 /// is made to keep its long form.
 pub(super) fn find(program: &mut Program, live: &Live) -> Option<Located> {
     let gp = program.global_pointer?;
-    let (object, section, setter) = find_setter(program, live, gp)?;
+    let (Piece { object, section }, setter) = find_setter(program, live, gp)?;
     let entry = program.start.or(program.entry).filter(|entry| entry.object == object);
     let from = match entry.map(|entry| program.objects[object][entry.symbol].definition) {
         Some(Definition::Label { section: index, offset }) if index as usize == section => offset,
@@ -24,22 +24,21 @@ pub(super) fn find(program: &mut Program, live: &Live) -> Option<Located> {
     Some(gp)
 }
 
-/// The object, section and offset of the first instruction that puts `gp`'s value in it.
-fn find_setter(program: &Program, live: &Live, gp: Located) -> Option<(usize, usize, u32)> {
+/// The section and offset of the first instruction that puts `gp`'s value in it.
+fn find_setter(program: &Program, live: &Live, gp: Located) -> Option<(Piece, u32)> {
     let imported = Definition::Imported { object: gp.object as u32, symbol: gp.symbol };
-    program.objects.iter().enumerate().find_map(|(number, object)| {
-        let mut sections = object
-            .sections
-            .iter()
-            .enumerate()
-            .filter(|&(index, section)| live[number][index] && section.attributes.is_code());
-        sections.find_map(|(index, section)| {
-            let setter = section.fixups.iter().find(|fixup| {
-                Inst::decode(section.word(fixup.offset)).and_then(Inst::writes) == Some(Reg::GP)
-                    && (object[fixup.symbol].definition == imported
-                        || gp == Located { object: number, symbol: fixup.symbol })
-            })?;
-            Some((number, index, setter.offset))
-        })
+    let mut code = sections(&program.objects).filter(|(piece, section)| {
+        live[piece.object][piece.section] && section.attributes.is_code()
+    });
+    code.find_map(|(piece, section)| {
+        let is_gp = |symbol| {
+            program.objects[piece.object][symbol].definition == imported
+                || gp == Located { object: piece.object, symbol }
+        };
+        let setter = section.fixups.iter().find(|fixup| {
+            Inst::decode(section.word(fixup.offset)).and_then(Inst::writes) == Some(Reg::GP)
+                && is_gp(fixup.symbol)
+        })?;
+        Some((piece, setter.offset))
     })
 }

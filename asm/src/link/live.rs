@@ -3,10 +3,10 @@
 use object::elf;
 use rvkit_isa::Reg;
 
-use super::{Located, Program, provided};
+use super::{Located, Program, provided, sections};
 use crate::diagnostic::{Diagnostic, nearest};
 use crate::limits;
-use crate::object::{Binding, Definition, Fixup, Kind, Object, Section, SymbolId, known};
+use crate::object::{Binding, Definition, Fixup, Kind, Object, Section, is_plain_section, known};
 
 /// By object and section, whether the executable keeps it. Those that are not loaded are not counted.
 pub(super) type Live = Vec<Vec<bool>>;
@@ -24,7 +24,8 @@ pub(super) fn find(program: &Program) -> Result<Live, Vec<Diagnostic>> {
         sections(objects).find(|(_, section)| section.attributes.is_code() && section.len() > 0);
     let text_start = first_code.filter(|_| program.entry.is_none());
     let roots = sections(objects).filter(|(_, section)| is_root(section)).chain(text_start);
-    let roots = roots.map(|(object, section)| Located { object, symbol: section.start });
+    let roots =
+        roots.map(|(piece, section)| Located { object: piece.object, symbol: section.start });
     for root in roots.chain(program.entry).chain(program.start) {
         search.reach(root, None);
     }
@@ -43,24 +44,13 @@ pub(super) fn find(program: &Program) -> Result<Live, Vec<Diagnostic>> {
     Ok(search.sections)
 }
 
-fn sections(objects: &[Object]) -> impl Iterator<Item = (usize, &Section)> {
-    (0..)
-        .zip(objects)
-        .flat_map(|(index, object)| object.sections.iter().map(move |section| (index, section)))
-}
-
-/// The plain sections stay, since hand-written code runs on from one file's into the next one's.
-/// So do those that C code finds through `__start_NAME`.
+/// Whether a section stays though nothing refers to it. C code finds some through `__start_NAME`.
 fn is_root(section: &Section) -> bool {
-    let is_array = matches!(
-        section.attributes.kind,
-        elf::SHT_PREINIT_ARRAY | elf::SHT_INIT_ARRAY | elf::SHT_FINI_ARRAY
-    );
-    let is_plain = matches!(section.name.as_str(), ".text" | ".data" | ".rodata" | ".bss");
-    is_array
-        || is_plain
-        || section.attributes.has(elf::SHF_GNU_RETAIN)
-        || provided::has_bounds(&section.name)
+    !section.is_superseded
+        && (section.attributes.is_function_array()
+            || section.attributes.has(elf::SHF_GNU_RETAIN)
+            || is_plain_section(&section.name)
+            || provided::has_bounds(&section.name))
 }
 
 type Use<'a> = (&'a Section, &'a Fixup);
@@ -132,34 +122,28 @@ fn undefined(objects: &[Object], at: Located, section: &Section, fixup: &Fixup) 
             _ => error,
         };
     }
-    let candidates = || {
+    let definitions = || {
         (0..).zip(objects).flat_map(|(index, object)| {
-            let defined = object
-                .symbols()
-                .filter(|(id, symbol)| symbol.is_defined() && *id != SymbolId::ZERO);
-            defined.filter_map(move |(_, symbol)| {
-                let is_visible = index == at.object || symbol.binding != Binding::Local;
-                Some((
-                    str::from_utf8(object.name_of(symbol)).ok()?,
-                    is_visible,
-                    object,
-                    symbol.span,
-                ))
-            })
+            let defined = object.symbols.iter().filter(|symbol| symbol.is_defined());
+            defined.map(move |symbol| (index, object, symbol))
         })
     };
-    if let Some((_, _, object, span)) = candidates().find(|&(other, ..)| other == name) {
+    let namesake =
+        definitions().find(|(_, object, symbol)| object.name_of(symbol) == name.as_bytes());
+    if let Some((_, object, symbol)) = namesake {
         let error = error
             .help(format!("{} keeps `{name}` to itself; add `.globl {name}` there", object.name));
-        return match known(span) {
+        return match known(symbol.span) {
             Some(span) => error.related(span, "defined here"),
             None => error,
         };
     }
     /// Bounds the time that a hundred errors in a huge program take.
     const SPELLINGS: usize = 10_000;
-    let visible = candidates().filter(|&(_, is_visible, ..)| is_visible).take(SPELLINGS);
-    match nearest(&name, visible.map(|(other, ..)| other)) {
+    let visible = definitions()
+        .filter(|&(index, _, symbol)| index == at.object || symbol.binding != Binding::Local)
+        .filter_map(|(_, object, symbol)| str::from_utf8(object.name_of(symbol)).ok());
+    match nearest(&name, visible.take(SPELLINGS)) {
         Some(other) => error.help(format!("did you mean `{other}`?")),
         None => error,
     }

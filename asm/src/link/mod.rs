@@ -1,11 +1,12 @@
 //! Objects and archives to a static executable.
 //!
 //! Each phase is a file: `resolve` matches names to definitions, `live` drops what nothing refers
-//! to, `place` gives addresses, and `write` makes the ELF file.
+//! to, `outputs` gathers the rest, `place` gives addresses, and `write` makes the ELF file.
 
 mod entry;
 mod gp;
 mod live;
+mod outputs;
 mod place;
 mod provided;
 mod resolve;
@@ -16,7 +17,7 @@ use rvkit_isa::{Dialect, Note};
 pub use self::entry::{Entry, entry};
 use crate::diagnostic::Diagnostic;
 use crate::elf::Archive;
-use crate::object::{Object, SymbolId};
+use crate::object::{Object, Section, SymbolId};
 
 /// Something to link.
 #[derive(Debug)]
@@ -82,6 +83,25 @@ pub fn link(inputs: Vec<Input>, options: &LinkOptions) -> Result<Linked, Vec<Dia
 struct Located {
     object: usize,
     symbol: SymbolId,
+}
+
+/// A section of the whole program.
+#[derive(Clone, Copy, Debug)]
+struct Piece {
+    object: usize,
+    section: usize,
+}
+
+impl Piece {
+    fn of(self, objects: &[Object]) -> &Section {
+        &objects[self.object].sections[self.section]
+    }
+}
+
+fn sections(objects: &[Object]) -> impl Iterator<Item = (Piece, &Section)> {
+    (0..).zip(objects).flat_map(|(object, file)| {
+        (0..).map(move |section| Piece { object, section }).zip(&file.sections)
+    })
 }
 
 /// Objects whose names are matched to their definitions.

@@ -1,78 +1,20 @@
-//! Gathers sections into those of the executable, and gives everything its address.
+//! Gives everything its address.
 
 use object::elf;
-use rustc_hash::FxHashMap;
 
 use super::live::Live;
-use super::{LinkOptions, Located, Program, provided};
+use super::outputs::{self, Output, Rank};
+use super::{LinkOptions, Located, Piece, Program, provided, sections};
 use crate::diagnostic::Diagnostic;
-use crate::items::SectionKind;
 use crate::layout::{self, Rules, Shape};
-use crate::object::{Attributes, Binding, Definition, Object, Section, family};
+use crate::object::{Binding, Definition, Object, Section};
 use crate::value::Value;
 use crate::{dwarf, limits};
 
 pub(super) const PAGE: u32 = 0x1000;
 
-/// The order of an executable's sections.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Rank {
-    Text,
-    WritableText,
-    ReadOnly,
-    Data,
-    PreinitArray,
-    InitArray,
-    FiniArray,
-    SmallData,
-    ThreadData,
-    ThreadZeroed,
-    SmallZeroed,
-    Zeroed,
-    NotLoaded,
-}
-
-const STANDARD: [(Rank, &str); 11] = [
-    (Rank::Text, ".text"),
-    (Rank::ReadOnly, ".rodata"),
-    (Rank::Data, ".data"),
-    (Rank::PreinitArray, ".preinit_array"),
-    (Rank::InitArray, ".init_array"),
-    (Rank::FiniArray, ".fini_array"),
-    (Rank::SmallData, ".sdata"),
-    (Rank::ThreadData, ".tdata"),
-    (Rank::ThreadZeroed, ".tbss"),
-    (Rank::SmallZeroed, ".sbss"),
-    (Rank::Zeroed, ".bss"),
-];
-
-/// A section of the executable.
-pub(super) struct Output {
-    pub name: String,
-    pub rank: Rank,
-    pub attributes: Attributes,
-    pub alignment: u32,
-    /// The address that the source asks for.
-    fixed: Option<u32>,
-    pub address: u32,
-    pub size: u32,
-    /// The indices of each piece's object and section.
-    pub pieces: Vec<(usize, usize)>,
-}
-
-impl Output {
-    fn new(rank: Rank, name: &str, attributes: Attributes, fixed: Option<u32>) -> Output {
-        let kept = elf::SHF_ALLOC | elf::SHF_WRITE | elf::SHF_EXECINSTR | elf::SHF_TLS;
-        let attributes = Attributes { flags: attributes.flags & kept, entry_size: 0, ..attributes };
-        let (name, pieces) = (name.to_owned(), Vec::new());
-        let alignment = if rank == Rank::NotLoaded { 1 } else { 4 };
-        Output { name, rank, attributes, alignment, fixed, address: 0, size: 0, pieces }
-    }
-
-    pub fn end(&self) -> u32 {
-        self.address + self.size
-    }
-}
+/// One object's expression may use another's, so they take a few passes to agree.
+const EXPRESSION_PASSES: usize = 8;
 
 /// Where everything is.
 pub(super) struct Layout {
@@ -91,12 +33,10 @@ pub(super) fn lay_out(
     options: &LinkOptions,
 ) -> Result<Layout, Vec<Diagnostic>> {
     let mut rules = Rules { relax: options.relax, gp: gp.map(|_| Value::default()), round: 0 };
-    let outputs = STANDARD
-        .iter()
-        .map(|&(rank, name)| Output::new(rank, name, Attributes::of_name(name), None));
-    let mut layout =
-        Layout { outputs: outputs.collect(), shapes: Vec::new(), values: Vec::new(), gp: None };
-    layout.gather(&program.objects, rules, options, |object, index, _| live[object][index])?;
+    let outputs = outputs::standard();
+    let mut layout = Layout { outputs, shapes: Vec::new(), values: Vec::new(), gp: None };
+    layout
+        .gather(&program.objects, rules, options, |piece, _| live[piece.object][piece.section])?;
     layout.settle(program, &mut rules, gp, options, true)?;
 
     // Debug information describes the final code, so it comes second.
@@ -107,47 +47,12 @@ pub(super) fn lay_out(
     let is_kept = |section: &Section| {
         section.name.starts_with(".debug_") || section.attributes.kind == elf::SHT_NOTE
     };
-    layout.gather(&program.objects, rules, options, |_, _, section| {
+    layout.gather(&program.objects, rules, options, |_, section| {
         !section.attributes.is_loaded() && is_kept(section)
     })?;
     layout.settle(program, &mut rules, gp, options, false)?;
     layout.gp = rules.gp;
     Ok(layout)
-}
-
-/// The output that a section goes to.
-fn classify<'a>(section: &'a Section, options: &LinkOptions) -> (Rank, &'a str, Attributes) {
-    let (attributes, family) = (section.attributes, family(&section.name));
-    let is_small = matches!(family, ".sdata" | ".srodata" | ".sbss");
-    // The teaching tools have one data segment, which programs write and address by number.
-    let is_writable = attributes.has(elf::SHF_WRITE)
-        || options.dialect.memory_map().data.is_some() && !attributes.is_code();
-    let rank = match (attributes.kind, attributes.is_zeroed()) {
-        _ if !attributes.is_loaded() => return (Rank::NotLoaded, &section.name, attributes),
-        (_, true) if attributes.has(elf::SHF_TLS) => Rank::ThreadZeroed,
-        (_, true) => {
-            if is_small {
-                Rank::SmallZeroed
-            } else {
-                Rank::Zeroed
-            }
-        }
-        _ if attributes.is_code() && is_writable => {
-            let attributes = Attributes::from(SectionKind::Text).with(elf::SHF_WRITE);
-            return (Rank::WritableText, ".text.writable", attributes);
-        }
-        _ if attributes.is_code() => Rank::Text,
-        _ if attributes.has(elf::SHF_TLS) => Rank::ThreadData,
-        (elf::SHT_PREINIT_ARRAY, _) => Rank::PreinitArray,
-        (elf::SHT_INIT_ARRAY, _) => Rank::InitArray,
-        (elf::SHT_FINI_ARRAY, _) => Rank::FiniArray,
-        _ if is_small => Rank::SmallData,
-        _ if is_writable => Rank::Data,
-        _ => Rank::ReadOnly,
-    };
-    let standard = STANDARD.iter().find(|&&(known, _)| known == rank).map_or("", |&(_, name)| name);
-    let has_own_output = provided::has_bounds(&section.name) && !attributes.has(elf::SHF_TLS);
-    (rank, if has_own_output { &section.name } else { standard }, Attributes::of_name(standard))
 }
 
 impl Layout {
@@ -157,56 +62,21 @@ impl Layout {
         objects: &[Object],
         rules: Rules,
         options: &LinkOptions,
-        keep: impl Fn(usize, usize, &Section) -> bool,
+        keep: impl Fn(Piece, &Section) -> bool,
     ) -> Result<(), Vec<Diagnostic>> {
-        let mut by_name: FxHashMap<(Rank, &str, Option<u32>), usize> = FxHashMap::default();
         self.shapes.resize(objects.len(), Vec::new());
         self.values.resize(objects.len(), Vec::new());
         for (number, object) in objects.iter().enumerate() {
             self.shapes[number].resize(object.sections.len(), None);
             self.values[number].resize(object.symbols.len(), Value::default());
-            for (index, section) in object
-                .sections
-                .iter()
-                .enumerate()
-                .filter(|&(index, section)| keep(number, index, section))
-            {
-                self.shapes[number][index] = Some(Shape::new(object, section, rules)?);
-                let (rank, name, attributes) = classify(section, options);
-                let fixed = section.address.filter(|_| options.base.is_none());
-                let standard = STANDARD
-                    .iter()
-                    .position(|&known| known == (rank, name))
-                    .filter(|_| fixed.is_none() && rank != Rank::NotLoaded);
-                let output = standard.unwrap_or_else(|| {
-                    *by_name.entry((rank, name, fixed)).or_insert_with(|| {
-                        self.outputs.push(Output::new(rank, name, attributes, fixed));
-                        self.outputs.len() - 1
-                    })
-                });
-                let output = &mut self.outputs[output];
-                output.alignment = output.alignment.max(section.alignment);
-                output.pieces.push((number, index));
-            }
         }
-        self.outputs.sort_by_key(|output| output.rank);
-        // Thread-local offsets count from the start of the initialized part.
-        let is_thread_local = |output: &&mut Output| output.attributes.has(elf::SHF_TLS);
-        let strictest =
-            self.outputs.iter_mut().filter(is_thread_local).map(|output| output.alignment).max();
-        self.outputs
-            .iter_mut()
-            .filter(is_thread_local)
-            .for_each(|output| output.alignment = strictest.unwrap_or(1));
-        for output in self
-            .outputs
-            .iter_mut()
-            .filter(|output| matches!(output.rank, Rank::InitArray | Rank::FiniArray))
-        {
-            output
-                .pieces
-                .sort_by_key(|&(object, index)| priority(&objects[object].sections[index].name));
+        let mut pieces = Vec::new();
+        for (piece, section) in sections(objects).filter(|&(piece, section)| keep(piece, section)) {
+            let shape = Shape::new(&objects[piece.object], section, rules)?;
+            self.shapes[piece.object][piece.section] = Some(shape);
+            pieces.push(piece);
         }
+        outputs::gather(&mut self.outputs, objects, &pieces, options);
         Ok(())
     }
 
@@ -226,15 +96,10 @@ impl Layout {
             let mut has_grown = false;
             let outputs =
                 self.outputs.iter().filter(|output| output.attributes.is_loaded() == is_loaded);
-            for &(number, index) in outputs.flat_map(|output| &output.pieces) {
-                let object = &program.objects[number];
-                if let Some(shape) = &mut self.shapes[number][index] {
-                    has_grown |= shape.grow(
-                        object,
-                        &object.sections[index],
-                        &self.values[number],
-                        *rules,
-                    )?;
+            for piece in outputs.flat_map(|output| &output.pieces) {
+                let (object, values) = (&program.objects[piece.object], &self.values[piece.object]);
+                if let Some(shape) = &mut self.shapes[piece.object][piece.section] {
+                    has_grown |= shape.grow(object, piece.of(&program.objects), values, *rules)?;
                 }
             }
             if !has_grown {
@@ -269,17 +134,16 @@ impl Layout {
                 output.fixed.unwrap_or(0).into()
             };
             let mut end = start;
-            for &(number, index) in &output.pieces {
-                if let Some(shape) = &mut self.shapes[number][index] {
-                    end = end.next_multiple_of(objects[number].sections[index].alignment.into());
+            for piece in &output.pieces {
+                if let Some(shape) = &mut self.shapes[piece.object][piece.section] {
+                    end = end.next_multiple_of(piece.of(objects).alignment.into());
                     shape.origin = Value::number(end as i64);
                     end += u64::from(shape.size);
                 }
             }
             content += if output.attributes.is_zeroed() { 0 } else { end - start };
             if content > limits::CONTENT_BYTES || end > (u32::MAX - PAGE).into() {
-                let message = "the program is larger than the limit: 256 MiB of code and data, within 4 GiB of addresses";
-                return Err(vec![Diagnostic::error(None, message)]);
+                return Err(too_large());
             }
             (output.address, output.size) = (start as u32, (end - start) as u32);
             next = if floats { end } else { next };
@@ -306,11 +170,11 @@ impl Layout {
             });
         }
         let (last, linker) = (objects.len() - 1, &objects[objects.len() - 1]);
-        // One object's expression may use another's, so they take a few passes to agree.
+
         let exports_expression = |object: &Object| {
             object.computed.iter().any(|computed| object[computed.symbol].binding != Binding::Local)
         };
-        let passes = if objects.iter().any(exports_expression) { 8 } else { 1 };
+        let passes = if objects.iter().any(exports_expression) { EXPRESSION_PASSES } else { 1 };
         let mut outcome = Ok(());
         for _ in 0..passes {
             self.values[last] = provided::values(linker, &self.outputs, self.entry(program));
@@ -329,7 +193,8 @@ impl Layout {
     }
 }
 
-/// The number in `.init_array.00101`. Constructors without one run last.
-fn priority(name: &str) -> u32 {
-    name.rsplit('.').next().and_then(|digits| digits.parse().ok()).unwrap_or(u32::MAX)
+pub(super) fn too_large() -> Vec<Diagnostic> {
+    let message = "the program is larger than the limit: \
+                   256 MiB of code and data, within 4 GiB of addresses";
+    vec![Diagnostic::error(None, message)]
 }

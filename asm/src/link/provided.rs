@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::place::{Output, Rank};
+use super::outputs::{Output, Rank};
 use crate::object::Object;
 use crate::value::Value;
 
@@ -28,7 +28,6 @@ const EDGES: &[(&str, Edge)] = &[
     ("__fini_array_start", Edge::Start(Rank::FiniArray)),
     ("__fini_array_end", Edge::End(Rank::FiniArray)),
     ("__data_start", Edge::Start(Rank::Data)),
-    ("__DATA_BEGIN__", Edge::Start(Rank::Data)),
     ("__DATA_BEGIN__", Edge::Start(Rank::Data)),
     ("__SDATA_BEGIN__", Edge::Start(Rank::SmallData)),
     ("__tls_base", Edge::Start(Rank::ThreadData)),
@@ -84,9 +83,9 @@ fn value(name: &str, outputs: &[Output], by_name: &FxHashMap<&str, &Output>) -> 
     }
 }
 
-/// Every rank has an output, even if it is empty.
+/// `outputs` are in order of rank, and every rank that has a name has one.
 pub(super) fn start(rank: Rank, outputs: &[Output]) -> u32 {
-    outputs.iter().find(|output| output.rank == rank).map_or(0, |output| output.address)
+    outputs.get(outputs.partition_point(|output| output.rank < rank)).map_or(0, |it| it.address)
 }
 
 fn end(rank: Rank, outputs: &[Output]) -> u32 {

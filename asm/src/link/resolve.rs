@@ -21,6 +21,7 @@ pub(super) fn resolve(inputs: Vec<Input>, dialect: Dialect) -> Result<Program, V
         }
     }
     take_members(&mut objects, &mut archives)?;
+    supersede_repeated_groups(&mut objects);
     let entry =
         entry::find(&objects, dialect).map(|(_, object, symbol)| Located { object, symbol });
 
@@ -74,8 +75,7 @@ fn take_members(
         let mut members = Vec::new();
         for name in object.undefined_symbols() {
             if !defined.contains(name)
-                && let Some(member) =
-                    archives.iter_mut().find_map(|archive| archive.take(name.as_bytes()))
+                && let Some(member) = archives.iter_mut().find_map(|archive| archive.take(name))
             {
                 let member = member?;
                 defined.extend(names(&member));
@@ -86,6 +86,25 @@ fn take_members(
         next += 1;
     }
     Ok(())
+}
+
+/// Makes each later copy of a COMDAT group give way to the first.
+fn supersede_repeated_groups(objects: &mut [Object]) {
+    let mut owners = FxHashMap::default();
+    for (number, object) in objects.iter_mut().enumerate() {
+        for section in &mut object.sections {
+            if let Some(group) = &section.group {
+                section.is_superseded = *owners.entry(group.clone()).or_insert(number) != number;
+            }
+        }
+        for symbol in object.symbols.iter_mut().filter(|symbol| symbol.binding == Binding::Global) {
+            if let Definition::Label { section, .. } = symbol.definition
+                && object.sections[section as usize].is_superseded
+            {
+                symbol.binding = Binding::Weak;
+            }
+        }
+    }
 }
 
 /// For each global name, its strongest definition, or the first of the strongest.

@@ -4,12 +4,14 @@ use object::elf;
 use object::write::elf::{ProgramHeader, SectionHeader};
 use rvkit_isa::{Dialect, Note};
 
-use super::place::{Layout, Output, PAGE, Rank};
-use super::{LinkOptions, Linked, Program, provided};
+use super::outputs::{Output, Rank};
+use super::place::{Layout, PAGE, too_large};
+use super::{LinkOptions, Linked, Piece, Program, provided};
 use crate::builder::pad_code;
 use crate::diagnostic::Diagnostic;
 use crate::elf::writer::{self, Entry, Home, Writer};
 use crate::layout::Renderer;
+use crate::limits;
 use crate::object::{Binding, Definition, Object, Section, known};
 use crate::value::Value;
 
@@ -41,7 +43,7 @@ pub(super) fn executable(
     segments.extend(thread_local_segment(loaded, &segments));
     segments.extend(note);
     for output in others {
-        let offset = file.writer.align(output.alignment);
+        let offset = file.writer.align_contents(output.alignment);
         file.output(output, offset);
     }
     if !file.errors.is_empty() {
@@ -78,8 +80,12 @@ fn check_entry(program: &Program, layout: &Layout) -> Result<Vec<Diagnostic>, Ve
                 && address != provided::start(Rank::Text, &layout.outputs) =>
         {
             let warning =
-                Diagnostic::warning(span, "the program starts at `main`, since that is global");
-            return Ok(vec![warning.note("RARS does so only with its option `sm`, and otherwise starts at the first instruction")]);
+                Diagnostic::warning(span, "the program starts at `main`, since that is global")
+                    .note(
+                        "RARS does so only with its option `sm`, \
+                         and otherwise starts at the first instruction",
+                    );
+            return Ok(vec![warning]);
         }
         _ => return Ok(Vec::new()),
     };
@@ -106,7 +112,16 @@ fn group_into_segments<'a>(
         permissions(a) == permissions(b)
             && (shares_page(a, b) || b.address - a.end() < PAGE && !follows_zeros)
     };
-    Ok(loaded.chunk_by(is_one).collect())
+    let groups: Vec<_> = loaded.chunk_by(is_one).collect();
+    // Zeros that have data after them in a segment take room in the file.
+    let file_size = |group: &&[&Output]| {
+        let last = group.iter().rfind(|output| !output.attributes.is_zeroed());
+        last.map_or(0, |last| u64::from(last.end() - group[0].address))
+    };
+    if groups.iter().map(file_size).sum::<u64>() > limits::CONTENT_BYTES {
+        return Err(too_large());
+    }
+    Ok(groups)
 }
 
 fn permissions(output: &Output) -> elf::ProgramFlags {
@@ -188,7 +203,7 @@ impl File<'_> {
         let thread_pointer =
             Some(Value::number(provided::start(Rank::ThreadData, &self.layout.outputs).into()));
         let bytes = &mut self.writer.bytes;
-        for &(number, index) in &output.pieces {
+        for &Piece { object: number, section: index } in &output.pieces {
             self.homes[number][index] = Some(home);
             let (object, values) = (&self.program.objects[number], &self.layout.values[number]);
             let shapes = &self.layout.shapes[number];

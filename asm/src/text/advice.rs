@@ -9,6 +9,7 @@ use super::cursor::Cursor;
 use super::directive;
 use super::mnemonic::{self, Form, IMMEDIATE_TWINS, Pseudo};
 use crate::diagnostic::{Diagnostic, nearest};
+use crate::source::Span;
 
 /// Mnemonics that people expect, from MIPS or by analogy, and what RISC-V has instead.
 const MISSING: &[(&[&str], &str)] = &[
@@ -142,26 +143,32 @@ impl Assembler<'_, '_> {
 
     #[cold]
     pub fn not_a_register(&self, cursor: &Cursor) -> Box<Diagnostic> {
+        const NAMES: &str = "`a0` to `a7`, `t0` to `t6` and `s0` to `s11`";
         let (token, error) = (cursor.token(), *self.unexpected(cursor, "a register"));
         let (span, word) =
             (self.span(cursor, token.clone()), String::from_utf8_lossy(&cursor.text[token]));
         let bare = word.trim_start_matches('$').to_lowercase();
         let numbered = format!("x{}", bare.trim_start_matches('r'));
-        let is_float = bare.starts_with('f') && bare.ends_with(|c: char| c.is_ascii_digit());
+        let is_numbered = word.ends_with(|c: char| c.is_ascii_digit());
+        let is_number = word.starts_with(|c: char| c.is_ascii_digit() || c == '-');
         Box::new(match Reg::parse(&bare) {
-            Some(_) if word.starts_with('$') => error.fix(span, bare, "RISC-V registers have no `$`"),
-            Some(_) => error.fix(span, bare, "register names are in lower case"),
-            None if word.starts_with(['$', 'r']) && Reg::parse(&numbered).is_some() => error.fix(span, numbered, "the registers are `x0` to `x31`"),
-            None if word.starts_with('$') => error.note("that looks like MIPS; RISC-V has `a0` to `a7`, `t0` to `t6` and `s0` to `s11`"),
-            None if is_float => error.note("that is a register of the floating-point (F) extension, which RV32IM lacks"),
-            None if word.starts_with(|c: char| c.is_ascii_digit() || c == '-') => error.help("load a number into a register with `li` first"),
-            None if word.starts_with(['a', 't', 's', 'x']) && word.ends_with(|c: char| c.is_ascii_digit()) => {
-                error.note("the registers are `a0` to `a7`, `t0` to `t6` and `s0` to `s11`, or `x0` to `x31`")
+            Some(_) if word.starts_with('$') => {
+                error.fix(span, bare, "RISC-V registers have no `$`")
             }
-            None => match nearest(&word, ["zero"]) {
-                Some(name) => error.fix(span, name, "a register has a similar name"),
-                None => error,
-            },
+            Some(_) => error.fix(span, bare, "register names are in lower case"),
+            None if word.starts_with(['$', 'r']) && Reg::parse(&numbered).is_some() => {
+                error.fix(span, numbered, "the registers are `x0` to `x31`")
+            }
+            None if word.starts_with('$') => {
+                error.note(format!("that looks like MIPS; RISC-V has {NAMES}"))
+            }
+            None if bare.starts_with('f') && is_numbered => error
+                .note("that is a register of the floating-point (F) extension, which RV32IM lacks"),
+            None if is_number => error.help("load a number into a register with `li` first"),
+            None if word.starts_with(['a', 't', 's', 'x']) && is_numbered => {
+                error.note(format!("the registers are {NAMES}, or `x0` to `x31`"))
+            }
+            None => with_nearest(error, span, nearest(&word, ["zero"]), "a register"),
         })
     }
 
@@ -255,10 +262,8 @@ impl Assembler<'_, '_> {
             self.span(cursor, cursor.token()),
         );
         let names: Vec<String> = Csr::named().map(|(name, _)| name).collect();
-        Box::new(match nearest(&String::from_utf8_lossy(name), names.iter().map(String::as_str)) {
-            Some(name) => error.fix(span, name, "one has a similar name"),
-            None => error,
-        })
+        let near = nearest(&String::from_utf8_lossy(name), names.iter().map(String::as_str));
+        with_nearest(error, span, near, "one").into()
     }
 
     #[cold]
@@ -309,20 +314,27 @@ impl Assembler<'_, '_> {
             self.span(cursor, start..start + word.len()),
             String::from_utf8_lossy(&word[..word.len().min(40)]),
         );
-        if matches!(&*word, ".reloc" | ".data_start" | ".struct" | ".offset") {
+        if matches!(&*word, ".data_start" | ".struct" | ".offset") {
             return Diagnostic::error(span, format!("`{word}` is not supported")).into();
         }
         let error = Diagnostic::error(span, format!("there is no directive `{word}`"));
-        Box::new(match nearest(&word, directive::COMMON.iter().copied()) {
-            Some(name) => error.fix(span, name, "one has a similar name"),
-            None => error,
-        })
+        with_nearest(error, span, nearest(&word, directive::COMMON.iter().copied()), "one").into()
+    }
+}
+
+fn with_nearest(error: Diagnostic, span: Span, near: Option<&str>, what: &str) -> Diagnostic {
+    match near {
+        Some(name) => error.fix(span, name, format!("{what} has a similar name")),
+        None => error,
     }
 }
 
 /// Text that is pasted from slides brings quotes, dashes and spaces that only look like ASCII.
 pub(super) fn lookalike(text: &str) -> Option<char> {
-    text.chars().find(|character| matches!(character, '\u{a0}' | '\u{2000}'..='\u{206f}' | '\u{2212}' | '\u{3000}' | '\u{fe00}'..='\u{ff20}'))
+    text.chars().find(|character| {
+        matches!(character, '\u{2000}'..='\u{206f}' | '\u{fe00}'..='\u{ff20}')
+            || matches!(character, '\u{a0}' | '\u{2212}' | '\u{3000}')
+    })
 }
 
 fn with_lookalike(error: Diagnostic, text: &str) -> Diagnostic {

@@ -2,12 +2,27 @@
 
 use std::io;
 
+use rustc_hash::FxHashSet;
+
 use super::Parsed;
-use super::assembler::Assembler;
+use super::assembler::{Assembler, Flow};
 use super::cursor::{Cursor, is_space};
 use super::expansion::{argument, expand_gnu, unquoted};
 use crate::diagnostic::Diagnostic;
 use crate::limits;
+use crate::source::FileId;
+
+/// What counts towards the limits.
+#[derive(Default)]
+pub(super) struct Expansion {
+    /// Macros, repetitions and included files that are open.
+    depth: usize,
+    /// In bytes of text.
+    cost: u64,
+    included: FxHashSet<FileId>,
+    /// Whether the text that is being read is a macro's or a repetition's, or is included again.
+    is_repeated: bool,
+}
 
 impl Assembler<'_, '_> {
     /// Moves past the directive that closes this block, and gives the body and that directive.
@@ -27,11 +42,8 @@ impl Assembler<'_, '_> {
             let is_among =
                 |words: &[&[u8]]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
             if is_among(closers) && depth == 0 {
-                self.charge_expansion(
-                    &header,
-                    start,
-                    if cursor.is_exact { 0 } else { (cursor.at - body.at) as u64 },
-                )?;
+                let length = if cursor.is_exact { 0 } else { cursor.at - body.at };
+                self.charge_expansion(&header, start, length as u64)?;
                 return Ok((Cursor { text: &cursor.text[..cursor.at - word.len()], ..body }, word));
             }
             depth += i32::from(is_among(openers)) - i32::from(is_among(closers));
@@ -39,13 +51,13 @@ impl Assembler<'_, '_> {
             cursor.next_statement();
         }
         let closer = closers[if self.is_rars() { closers.len() - 1 } else { 0 }];
-        Err(self.error(&header, start, format!("this has no `{}`", closer.escape_ascii())).into())
+        self.fail(&header, start, format!("this has no `{}`", closer.escape_ascii()))
     }
 
     /// Counts `bytes` towards the limit on expansion, and stops the assembly past it.
     pub fn charge_expansion(&mut self, cursor: &Cursor, start: usize, bytes: u64) -> Parsed<()> {
-        self.macros.expanded_bytes = self.macros.expanded_bytes.saturating_add(bytes);
-        if self.macros.expanded_bytes <= limits::EXPANDED_BYTES {
+        self.expansion.cost = self.expansion.cost.saturating_add(bytes);
+        if self.expansion.cost <= limits::EXPANDED_BYTES {
             return Ok(());
         }
         let error = self.error(
@@ -57,9 +69,26 @@ impl Assembler<'_, '_> {
         Err(error.into())
     }
 
+    /// Counts something that takes more room than its text, if that text is repeated.
+    #[inline]
+    pub fn charge_product(&mut self, cursor: &Cursor, start: usize, bytes: u64) -> Parsed<()> {
+        if self.expansion.is_repeated {
+            self.charge_expansion(cursor, start, bytes)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Runs `assemble` on text that may be read many times.
+    pub fn repeated(&mut self, cursor: &Cursor, start: usize, assemble: impl FnOnce(&mut Self)) {
+        let was_repeated = std::mem::replace(&mut self.expansion.is_repeated, true);
+        self.nested(cursor, start, assemble);
+        self.expansion.is_repeated = was_repeated;
+    }
+
     /// Runs `assemble` one level deeper, unless that is past the limit.
-    pub fn nested(&mut self, cursor: &Cursor, start: usize, assemble: impl FnOnce(&mut Self)) {
-        if self.macros.depth == limits::NESTING {
+    fn nested(&mut self, cursor: &Cursor, start: usize, assemble: impl FnOnce(&mut Self)) {
+        if self.expansion.depth == limits::NESTING {
             let message = format!(
                 "macros, repetitions and included files are nested deeper than the limit of {}",
                 limits::NESTING
@@ -68,22 +97,25 @@ impl Assembler<'_, '_> {
                 self.error(cursor, start, message).help("does this use itself without end?"),
             );
         }
-        self.macros.depth += 1;
+        self.expansion.depth += 1;
         assemble(self);
-        self.macros.depth -= 1;
+        self.expansion.depth -= 1;
     }
 
     /// repeat = (".rept" count | ".irp" name {value} | ".irpc" name letters) body ".endr"
     pub fn repeat(&mut self, cursor: &mut Cursor, start: usize, directive: &[u8]) -> Parsed<()> {
         let mut header = *cursor;
         let (body, _) = self.block(cursor, start, &[b".rept", b".irp", b".irpc"], &[b".endr"])?;
-        let cost = body.rest().len() as u64 + 1;
+        let cost = limits::REPETITION_COST.max(body.rest().len() as u64);
         if directive == b"rept" {
             let count = self.constant(&mut header)?.max(0) as u64;
             self.charge_expansion(&header, start, count.saturating_mul(cost))?;
-            self.nested(&header, start, |this| {
+            self.repeated(&header, start, |this| {
                 for _ in 0..count {
                     this.run(body);
+                    if this.flow != Flow::Continue {
+                        break;
+                    }
                 }
             });
             return Ok(());
@@ -104,7 +136,7 @@ impl Assembler<'_, '_> {
         for value in values {
             let text = expand_gnu(body.rest(), &[(&name, value)], 0);
             self.charge_expansion(&header, start, cost.max(text.len() as u64))?;
-            self.nested(&header, start, |this| this.run(body.expansion(&text)));
+            self.repeated(&header, start, |this| this.run(body.expansion(&text)));
         }
         Ok(())
     }
@@ -140,11 +172,13 @@ impl Assembler<'_, '_> {
                 return Ok(());
             }
         };
-        let is_repeat = !self.macros.included.insert(file);
+        let is_repeat = !self.expansion.included.insert(file);
         let size = if is_repeat && !is_import { self.files.sources[file].bytes().len() } else { 0 };
-        self.charge_expansion(cursor, start, size as u64 + 1024)?;
+        self.charge_expansion(cursor, start, size as u64 + limits::FILE_COST)?;
         if is_import {
             self.files.import(file);
+        } else if is_repeat {
+            self.repeated(cursor, start, |this| this.run_file(file));
         } else {
             self.nested(cursor, start, |this| this.run_file(file));
         }

@@ -53,13 +53,12 @@ impl Assembler<'_, '_> {
                     cursor.skip_statement().splitn(2, |&byte| byte == b',').map(<[u8]>::trim_ascii);
                 (sides.next() == sides.next()) == (test == b"c")
             }
-            _ => return Err(self.error(cursor, start, "there is no such condition").into()),
+            _ => return self.fail(cursor, start, "there is no such condition"),
         })
     }
 
     pub fn is_defined(&self, name: &[u8]) -> bool {
-        self.macros.texts.contains_key(name)
-            || self.out.find(name).is_some_and(|symbol| self.out.object[symbol].is_defined())
+        self.macros.texts.contains_key(name) || self.is_symbol(name)
     }
 
     /// The end of the branch that was chosen.

@@ -1,5 +1,6 @@
 //! The directives that write data.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use object::elf;
 use rvkit_isa::Dialect;
 
@@ -7,7 +8,10 @@ use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::{Cursor, is_name_byte};
 use super::literal::parse_number;
+use crate::builder::SectionKey;
 use crate::items::SectionKind;
+use crate::layout::relocation_named;
+use crate::limits;
 use crate::object::Kind;
 use crate::value::{Term, fits_bytes};
 
@@ -19,25 +23,29 @@ pub(super) enum List {
     Strings { unit: usize, is_terminated: bool },
 }
 
+impl List {
+    /// What the directive called `name` lists, if it lists anything.
+    pub fn named(name: &[u8]) -> Option<List> {
+        let strings = |unit| List::Strings { unit, is_terminated: true };
+        Some(match name {
+            b"byte" | b"1byte" | b"dc.b" => List::Integers { bytes: 1 },
+            b"half" | b"short" | b"hword" | b"2byte" | b"dc.w" => List::Integers { bytes: 2 },
+            b"word" | b"long" | b"int" | b"4byte" | b"dc.l" | b"dc.a" => {
+                List::Integers { bytes: 4 }
+            }
+            b"dword" | b"quad" | b"8byte" => List::Integers { bytes: 8 },
+            b"float" | b"single" => List::Floats { bytes: 4 },
+            b"double" => List::Floats { bytes: 8 },
+            b"ascii" => List::Strings { unit: 1, is_terminated: false },
+            b"string" | b"asciz" | b"asciiz" | b"string8" => strings(1),
+            b"string16" => strings(2),
+            b"string32" => strings(4),
+            _ => return None,
+        })
+    }
+}
+
 impl Assembler<'_, '_> {
-    pub fn integers(&mut self, cursor: &mut Cursor, start: usize, bytes: u8) -> Parsed<()> {
-        self.list(cursor, start, List::Integers { bytes })
-    }
-
-    pub fn floats(&mut self, cursor: &mut Cursor, start: usize, bytes: u8) -> Parsed<()> {
-        self.list(cursor, start, List::Floats { bytes })
-    }
-
-    pub fn strings(
-        &mut self,
-        cursor: &mut Cursor,
-        start: usize,
-        unit: usize,
-        is_terminated: bool,
-    ) -> Parsed<()> {
-        self.list(cursor, start, List::Strings { unit, is_terminated })
-    }
-
     /// Whether a line with values and no directive adds to the last list, as in RARS.
     pub fn continues_list(&self) -> bool {
         self.sections.open_list.is_some() && self.dialect == Dialect::Rars
@@ -58,7 +66,7 @@ impl Assembler<'_, '_> {
         }
     }
 
-    fn list(&mut self, cursor: &mut Cursor, start: usize, list: List) -> Parsed<()> {
+    pub fn list(&mut self, cursor: &mut Cursor, start: usize, list: List) -> Parsed<()> {
         self.sections.open_list = Some(list);
         self.among_data(cursor, start, |this, cursor| {
             if let List::Integers { bytes } | List::Floats { bytes } = list {
@@ -97,9 +105,9 @@ impl Assembler<'_, '_> {
             };
             let readings =
                 ["GNU as puts it among the instructions", "Venus puts it in the data segment"];
-            self.ambiguous(cursor, start, readings, surprise.map(str::to_owned))?;
+            self.ambiguous(cursor, start, readings, surprise)?;
             if self.is_venus() {
-                self.out.switch(".data", 0, SectionKind::Data.into());
+                self.out.switch(SectionKey::plain(".data"), SectionKind::Data.into());
             }
         }
         let outcome = write(self, cursor);
@@ -145,7 +153,7 @@ impl Assembler<'_, '_> {
                     &number.to_le_bytes()[..bytes.into()],
                 ),
                 None => {
-                    self.charge_expansion(cursor, start, u64::from(count) * 16)?;
+                    self.charge_expansion(cursor, start, u64::from(count) * limits::SYMBOLIC_COST)?;
                     (0..count).for_each(|_| self.out.datum(bytes, value));
                     Ok(())
                 }
@@ -154,8 +162,8 @@ impl Assembler<'_, '_> {
         self.out.datum(bytes, value);
         while cursor.eat(b',') && (cursor.at_end() || cursor.peek() == b',') {
             let is_zero = self.dialect == Dialect::Gnu;
-            let surprise = is_zero
-                .then(|| "a value is missing after this comma, so a zero is written".to_owned());
+            let surprise =
+                is_zero.then_some("a value is missing after this comma, so a zero is written");
             self.ambiguous(
                 cursor,
                 start,
@@ -259,18 +267,18 @@ impl Assembler<'_, '_> {
     pub fn space(&mut self, cursor: &mut Cursor, start: usize) -> Parsed<()> {
         self.among_data(cursor, start, |this, cursor| {
             let size = this.expression(cursor)?;
-            let fill = if cursor.has_operand() { this.constant(cursor)? as u8 } else { 0 };
+            let fill = this.constant_or_zero(cursor)? as u8;
             this.reserve(cursor, start, size, fill)
         })
     }
 
     pub fn reserve(&mut self, cursor: &Cursor, start: usize, size: Term, fill: u8) -> Parsed<()> {
         match self.out.fold(size).as_number() {
-            Some(..0) => Err(self.error(cursor, start, "this size is negative").into()),
+            Some(..0) => self.fail(cursor, start, "this size is negative"),
             Some(size) => self.repeat_bytes(cursor, start, size as u64, &[fill]),
-            None if self.out.section().attributes.is_zeroed() => Err(self
-                .error(cursor, start, "in this section a size must be defined before its use")
-                .into()),
+            None if self.out.section().attributes.is_zeroed() => {
+                self.fail(cursor, start, "in this section a size must be defined before its use")
+            }
             None => {
                 self.out.resizable(Kind::Space { fill }, size);
                 Ok(())
@@ -281,14 +289,9 @@ impl Assembler<'_, '_> {
     /// fill = count [size [value]]
     pub fn fill(&mut self, cursor: &mut Cursor, start: usize) -> Parsed<()> {
         let count = self.constant(cursor)?.max(0) as u64;
-        let size = if cursor.has_operand() { self.bounded(cursor, 8)? } else { 1 };
-        let value = if cursor.has_operand() { self.constant(cursor)? } else { 0 };
-        self.repeat_bytes(
-            cursor,
-            start,
-            count,
-            &u64::from(value as u32).to_le_bytes()[..size as usize],
-        )
+        let size = self.bounded_or(cursor, 8, 1)? as usize;
+        let pattern = u64::from(self.constant_or_zero(cursor)? as u32).to_le_bytes();
+        self.repeat_bytes(cursor, start, count, &pattern[..size])
     }
 
     /// incbin = string [skip [count]]
@@ -298,18 +301,34 @@ impl Assembler<'_, '_> {
             .files
             .binary(cursor.file, name)
             .map_err(|error| self.unreadable(cursor, start, name, &error))?;
-        self.charge_expansion(cursor, start, 1024 + bytes.len() as u64 / 8)?;
-        let skip = if cursor.has_operand() {
-            self.bounded(cursor, bytes.len() as u32)? as usize
-        } else {
-            0
+        self.charge_expansion(cursor, start, limits::FILE_COST + bytes.len() as u64 / 8)?;
+        let rest = &bytes[self.bounded_or(cursor, bytes.len() as u32, 0)? as usize..];
+        let count = self.bounded_or(cursor, rest.len() as u32, rest.len() as u32)?;
+        self.repeat_bytes(cursor, start, 1, &rest[..count as usize])
+    }
+
+    /// gcc writes binary data so, from version 15.
+    pub fn base64(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        while cursor.has_operand() {
+            let start = cursor.at;
+            let bytes = BASE64_STANDARD.decode(self.string(cursor)?);
+            let bytes = self.blame(cursor, start, bytes.map_err(|_| "this is not base64"))?;
+            self.out.bytes(&bytes);
+        }
+        Ok(())
+    }
+
+    /// reloc = place type [value]
+    pub fn reloc(&mut self, cursor: &mut Cursor, start: usize) -> Parsed<()> {
+        let place = self.expression(cursor)?;
+        cursor.skip_separator();
+        let before = *cursor;
+        let Some(relocation) = relocation_named(cursor.word()) else {
+            return Err(self.unexpected(&before, "a relocation of a static RV32IM program"));
         };
-        let rest = &bytes[skip..];
-        let count = if cursor.has_operand() {
-            self.bounded(cursor, rest.len() as u32)? as usize
-        } else {
-            rest.len()
-        };
-        self.repeat_bytes(cursor, start, 1, &rest[..count])
+        let value = if cursor.has_operand() { self.expression(cursor)? } else { Term::number(0) };
+        self.mark(cursor, start);
+        let outcome = self.out.relocate_at(place, relocation, value);
+        self.blame(cursor, start, outcome)
     }
 }

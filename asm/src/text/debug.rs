@@ -9,6 +9,7 @@ use super::cursor::Cursor;
 use crate::items::{Cfi, Loc, RUNTIME_FOLLOWS};
 use crate::object::Row;
 use crate::source::{FileId, Span};
+use crate::value::Term;
 
 #[derive(Default)]
 pub(super) struct DebugState {
@@ -37,7 +38,7 @@ impl Assembler<'_, '_> {
             .macros
             .uses
             .first()
-            .map_or((cursor.file, cursor.line), |&(span, line)| (span.file, line));
+            .map_or((cursor.file, cursor.line), |outer| (outer.span.file, outer.line));
         let file = match self.debug.last_file {
             Some((last, number)) if last == file => number,
             _ => self.number_file(file),
@@ -127,7 +128,7 @@ impl Assembler<'_, '_> {
     fn view(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         let symbol = self.expression(cursor)?.symbol;
         if !self.out.object[symbol].is_defined() {
-            self.out.set(symbol, crate::value::Term::number(0));
+            self.out.set(symbol, Term::number(0));
         }
         Ok(())
     }
@@ -169,9 +170,7 @@ impl Assembler<'_, '_> {
                 return Ok(());
             }
             _ => {
-                return Err(self
-                    .error(cursor, start, "there is no such call-frame directive")
-                    .into());
+                return self.fail(cursor, start, "there is no such call-frame directive");
             }
         };
         let outcome = self.out.cfi(step);

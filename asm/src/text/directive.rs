@@ -3,46 +3,16 @@
 use super::Parsed;
 use super::assembler::{Assembler, Flow};
 use super::cursor::{Cursor, lower_case};
+use super::data::List;
 use crate::object::Binding;
 
 /// The directives that a misspelled one is compared with.
+#[rustfmt::skip]
 pub(super) const COMMON: &[&str] = &[
-    ".text",
-    ".data",
-    ".bss",
-    ".section",
-    ".globl",
-    ".global",
-    ".byte",
-    ".half",
-    ".word",
-    ".dword",
-    ".ascii",
-    ".asciz",
-    ".asciiz",
-    ".string",
-    ".space",
-    ".zero",
-    ".align",
-    ".balign",
-    ".equ",
-    ".eqv",
-    ".set",
-    ".macro",
-    ".endm",
-    ".end_macro",
-    ".rept",
-    ".endr",
-    ".include",
-    ".import",
-    ".type",
-    ".size",
-    ".option",
-    ".endif",
-    ".else",
-    ".float",
-    ".double",
-    ".extern",
+    ".text", ".data", ".bss", ".section", ".globl", ".global", ".extern", ".type", ".size",
+    ".byte", ".half", ".word", ".dword", ".float", ".double", ".ascii", ".asciz", ".asciiz",
+    ".string", ".space", ".zero", ".align", ".balign", ".equ", ".eqv", ".set", ".macro", ".endm",
+    ".end_macro", ".rept", ".endr", ".else", ".endif", ".include", ".import", ".option",
 ];
 
 impl Assembler<'_, '_> {
@@ -51,19 +21,10 @@ impl Assembler<'_, '_> {
         let name = lower_case(&word[1..], &mut buffer);
         self.sections.open_list = None;
         match name {
-            b"byte" | b"1byte" | b"dc.b" => self.integers(cursor, start, 1),
-            b"half" | b"short" | b"hword" | b"2byte" | b"dc.w" => self.integers(cursor, start, 2),
-            b"word" | b"long" | b"int" | b"4byte" | b"dc.l" | b"dc.a" => {
-                self.integers(cursor, start, 4)
-            }
-            b"dword" | b"quad" | b"8byte" => self.integers(cursor, start, 8),
+            _ if let Some(list) = List::named(name) => self.list(cursor, start, list),
             b"octa" => self.octas(cursor),
-            b"float" | b"single" => self.floats(cursor, start, 4),
-            b"double" => self.floats(cursor, start, 8),
-            b"ascii" => self.strings(cursor, start, 1, false),
-            b"string" | b"asciz" | b"asciiz" | b"string8" => self.strings(cursor, start, 1, true),
-            b"string16" => self.strings(cursor, start, 2, true),
-            b"string32" => self.strings(cursor, start, 4, true),
+            b"base64" => self.base64(cursor),
+            b"reloc" => self.reloc(cursor, start),
             b"uleb128" | b"sleb128" => self.leb128(cursor, name == b"sleb128"),
             b"dtprelword" => self.thread_local_offset(cursor),
             b"space" | b"skip" | b"zero" => self.space(cursor, start),
@@ -77,9 +38,9 @@ impl Assembler<'_, '_> {
             b"org" => self.org(cursor, start),
 
             b"text" | b"data" | b"bss" | b"rodata" | b"sdata" | b"sbss" => {
-                self.standard_section(cursor, name)
+                self.standard_section(cursor, start, name)
             }
-            b"section" => self.section(cursor),
+            b"section" => self.section(cursor, start),
             b"pushsection" | b"popsection" | b"previous" | b"subsection" => {
                 self.section_stack(cursor, start, name)
             }
@@ -112,10 +73,8 @@ impl Assembler<'_, '_> {
             b"include" | b"import" => self.include(cursor, start, name == b"import"),
             [b'i', b'f', ..] => self.condition(cursor, start, name),
             b"else" | b"elseif" | b"endif" => self.end_branch(cursor, start, name == b"endif"),
-            b"exitm" | b"endm" | b"end_macro" => {
-                Err(self.error(cursor, start, "no `.macro` is open").into())
-            }
-            b"endr" => Err(self.error(cursor, start, "no `.rept` or `.irp` is open").into()),
+            b"exitm" | b"endm" | b"end_macro" => self.fail(cursor, start, "no `.macro` is open"),
+            b"endr" => self.fail(cursor, start, "no `.rept` or `.irp` is open"),
             b"end" if cursor.at_end() => {
                 self.flow = Flow::Stop;
                 Ok(())
@@ -139,7 +98,7 @@ impl Assembler<'_, '_> {
             b"hidden" | b"protected" | b"internal" | b"variant_cc" | b"addrsig"
             | b"addrsig_sym" | b"symver" | b"gnu_attribute" | b"func" | b"endfunc" | b"end"
             | b"list" | b"nolist" | b"title" | b"sbttl" | b"eject" | b"psize"
-            | b"register_size" => {
+            | b"register_size" | b"cg_profile" | b"loc_mark_labels" => {
                 cursor.skip_statement();
                 Ok(())
             }
@@ -155,7 +114,7 @@ impl Assembler<'_, '_> {
         };
         let text = String::from_utf8_lossy(&text).into_owned();
         if is_error {
-            return Err(self.error(cursor, start, text).into());
+            return self.fail(cursor, start, text);
         }
         self.warn(cursor, start, text);
         Ok(())
@@ -165,15 +124,10 @@ impl Assembler<'_, '_> {
         cursor.skip_space();
         let before = *cursor;
         match cursor.word() {
-            b"push" => self.saved_options.push([
-                self.out.relax,
-                self.has_vectors,
-                self.is_position_independent,
-            ]),
+            b"push" => self.saved_modes.push((self.mode, self.out.relax)),
             b"pop" => {
-                let saved = self.saved_options.pop().ok_or("no `.option push` comes before this");
-                [self.out.relax, self.has_vectors, self.is_position_independent] =
-                    self.blame(cursor, start, saved)?;
+                let saved = self.saved_modes.pop().ok_or("no `.option push` comes before this");
+                (self.mode, self.out.relax) = self.blame(cursor, start, saved)?;
             }
             b"relax" => self.out.relax = true,
             b"norelax" => self.out.relax = false,
@@ -181,8 +135,8 @@ impl Assembler<'_, '_> {
             b"rvc" => {
                 self.warn(cursor, start, "nothing is compressed, as RV32IM has no C extension")
             }
-            b"pic" => self.is_position_independent = true,
-            b"nopic" => self.is_position_independent = false,
+            b"pic" => self.mode.is_position_independent = true,
+            b"nopic" => self.mode.is_position_independent = false,
             b"norvc" | b"exact" | b"noexact" => {}
             b"csr" | b"no" => _ = cursor.skip_statement(),
             _ => {
@@ -196,6 +150,6 @@ impl Assembler<'_, '_> {
 
     fn enable_vectors_named_in(&mut self, architecture: &[u8]) {
         let names = |part: &[u8]| memchr::memmem::find(architecture, part).is_some();
-        self.has_vectors |= names(b"zve32x") || names(b"+v") || names(b"_v1p0");
+        self.mode.has_vectors |= names(b"zve32x") || names(b"+v") || names(b"_v1p0");
     }
 }

@@ -2,15 +2,15 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_isa::Dialect::{self, *};
-use rvkit_isa::calls;
-use rvkit_isa::{Class, Reg};
+use rvkit_isa::Reg;
 
 use super::blocks::file_name;
-use super::cursor::{Cursor, is_name_byte, lower_case};
+use super::call_numbers::{Calls, WINDOW, WITH_A0};
+use super::cursor::{Cursor, lower_case};
 use super::files::Files;
 use super::fixed_address::reads_ripes_data;
 use super::literal::parse_number;
-use super::mnemonic::{self, Form, Pseudo};
+use super::mnemonic::{self, Form};
 use crate::source::{FileId, Span};
 
 /// Something in the source that only some dialects have.
@@ -34,29 +34,26 @@ pub(super) struct Evidence {
     pub jupiter_start: Option<Span>,
     /// The signs from calls with their number in `a0`, if none has it in `a7`.
     pub a0_calls: Vec<Sign>,
+    /// Whether the source names `a7`, though never just before a call.
     pub mentions_a7: bool,
 }
 
-const WITH_A7: &[Dialect] = &[Gnu, Rars, Ripes, Riscemu];
-const WITH_A0: &[Dialect] = &[Venus, Venus164];
-/// How far back from an `ecall` its registers are looked for.
-const WINDOW: usize = 64;
+/// Each equated name, with its value if that is a plain number.
+pub(super) type Constants = FxHashMap<Vec<u8>, Option<u64>>;
 
-/// What a register was loaded with before an `ecall`.
-struct Load {
-    span: Span,
-    /// A number or a name. Empty if the value is computed.
-    value: Vec<u8>,
-}
+/// The directives of GNU as that no teaching tool has, beside `.if*` and `.cfi_*`.
+#[rustfmt::skip]
+const ONLY_IN_GNU: &[&[u8]] = &[
+    b"option", b"attribute", b"size", b"file", b"loc", b"insn", b"rept", b"irp", b"irpc", b"weak",
+    b"comm", b"lcomm", b"balign", b"p2align", b"incbin", b"pushsection", b"fill", b"org", b"uleb128",
+];
 
 #[derive(Default)]
 struct Scan {
     evidence: Evidence,
-    /// Each equated name, with its value if that is a plain number.
-    constants: FxHashMap<Vec<u8>, Option<u64>>,
+    constants: Constants,
     macros: FxHashSet<Vec<u8>>,
-    a7_loads: Vec<Load>,
-    a0_loads: Vec<Load>,
+    calls: Calls,
     /// The first name that `addi` adds to zero, which in riscemu may be a label.
     named_immediate: Option<Vec<u8>>,
     /// How many more `;` start a comment than a statement.
@@ -93,8 +90,8 @@ pub(super) fn collect(files: &mut Files, units: &[FileId]) -> Evidence {
     {
         scan.evidence.hints.insert(Ripes);
     }
-    scan.evidence.mentions_a7 = scan.a7_loads.is_empty() && appears(b"a7");
-    scan.calls();
+    let cursors: Vec<Cursor> = texts.iter().map(|(file, text)| Cursor::new(text, *file)).collect();
+    scan.calls.add_signs(&scan.constants, &cursors, &mut scan.evidence);
     scan.evidence
 }
 
@@ -141,7 +138,7 @@ impl Scan {
                     let earlier = (count - count.min(WINDOW)..count)
                         .rev()
                         .map(|index| Cursor { at: recent[index % WINDOW], ..cursor });
-                    self.ecall(earlier);
+                    self.calls.add(earlier);
                 }
                 recent[count % WINDOW] = start;
                 count += 1;
@@ -220,27 +217,8 @@ impl Scan {
                 }
                 self.constant(rest);
             }
-            b"option"
-            | b"attribute"
-            | b"size"
-            | b"file"
-            | b"loc"
-            | b"insn"
-            | b"rept"
-            | b"irp"
-            | b"irpc"
-            | b"weak"
-            | b"comm"
-            | b"lcomm"
-            | b"balign"
-            | b"p2align"
-            | b"incbin"
-            | b"pushsection"
-            | b"fill"
-            | b"org"
-            | b"uleb128"
-            | [b'i', b'f', ..]
-            | [b'c', b'f', b'i', b'_', ..] => _ = self.evidence.hints.insert(Gnu),
+            [b'i', b'f', ..] | [b'c', b'f', b'i', b'_', ..] => _ = self.evidence.hints.insert(Gnu),
+            name if ONLY_IN_GNU.contains(&name) => _ = self.evidence.hints.insert(Gnu),
             _ => {}
         }
     }
@@ -288,88 +266,9 @@ impl Scan {
         }
         is_ecall
     }
-
-    /// Looks through the straight-line code before an `ecall`, latest first, for the call's number.
-    fn ecall<'t>(&mut self, earlier: impl Iterator<Item = Cursor<'t>>) {
-        let (mut a7_is_read, mut a0_is_written) = (false, false);
-        for mut cursor in earlier {
-            let start = cursor.at;
-            let word = cursor.word();
-            let writes_first = match mnemonic::find(word) {
-                Some(Form::Single(inst, _))
-                    if !matches!(inst.op.class(), Class::Jump | Class::System) =>
-                {
-                    inst.op.writes_rd()
-                }
-                Some(Form::Pseudo(Pseudo::Li | Pseudo::La(_) | Pseudo::Move)) => true,
-                _ => return,
-            };
-            let operands = { cursor }.skip_statement();
-            let span = Span::new(cursor.file, start..cursor.at + operands.len());
-            let destination = if writes_first { cursor.register() } else { None };
-            let sources = { cursor }.skip_statement();
-            let is_constant = match lower_case(word, &mut [0; 24]) {
-                b"li" => true,
-                b"addi" | b"ori" | b"add" => {
-                    cursor.register() == Some(Reg::ZERO) && { cursor }.register().is_none()
-                }
-                _ => false,
-            };
-            cursor.skip_separator();
-            let load = Load {
-                span,
-                value: if is_constant { cursor.skip_statement().to_vec() } else { Vec::new() },
-            };
-            match destination {
-                Some(Reg::A7) if !a7_is_read => return self.a7_loads.push(load),
-                Some(Reg::A0) if !std::mem::replace(&mut a0_is_written, true) && is_constant => {
-                    self.a0_loads.push(load)
-                }
-                _ => {}
-            }
-            a7_is_read |= sources
-                .split(|&byte| !is_name_byte(byte))
-                .any(|word| Reg::parse(word) == Some(Reg::A7));
-        }
-    }
-
-    /// Turns the calls' numbers into signs, now that all constants are known.
-    fn calls(&mut self) {
-        let number = |load: &Load| {
-            parse_number(&load.value)
-                .or(self.constants.get(&load.value).copied().flatten())
-                .map(|number| number as u32)
-        };
-        let (mut signs, mut a0_calls) = (Vec::new(), Vec::new());
-        for load in &self.a7_loads {
-            let (dialects, what) = match number(load) {
-                None if load.value.starts_with(b"SCALL_") => {
-                    (&[Riscemu][..], "uses a `SCALL_` name".to_owned())
-                }
-                None => (WITH_A7, "puts a call's number in `a7`".to_owned()),
-                Some(number) => {
-                    (dialects_with_a7(number), format!("asks for call {number} in `a7`"))
-                }
-            };
-            add_sign(&mut signs, dialects, load.span, what);
-            if number(load) == Some(calls::Linux::OpenAt as u32) {
-                self.evidence.hints.insert(Gnu);
-            }
-        }
-        for load in self.a0_loads.iter().filter(|_| self.a7_loads.is_empty()) {
-            let dialects = match number(load) {
-                Some(8) => &[Venus164][..],
-                Some(5 | 13..=16 | 19 | 20 | 34 | 0x3cc) => &[Venus],
-                _ => WITH_A0,
-            };
-            add_sign(&mut a0_calls, dialects, load.span, "puts a call's number in `a0`");
-        }
-        self.evidence.signs.extend(signs);
-        self.evidence.a0_calls = a0_calls;
-    }
 }
 
-fn add_sign(
+pub(super) fn add_sign(
     signs: &mut Vec<Sign>,
     dialects: &'static [Dialect],
     span: Span,
@@ -377,20 +276,5 @@ fn add_sign(
 ) {
     if signs.iter().all(|sign| sign.dialects != dialects) {
         signs.push(Sign { dialects, span, what: what.into() });
-    }
-}
-
-/// The dialects in which a program would use call `number`. Those of Linux that RARS also numbers
-/// are calls that courses have no use for.
-fn dialects_with_a7(number: u32) -> &'static [Dialect] {
-    match number {
-        17 | 56 | 57 | 62 | 63 | 64 | 93 => WITH_A7,
-        1024 => &[Rars, Ripes, Riscemu],
-        1025 => &[Riscemu],
-        80 | 214 => &[Gnu, Ripes],
-        1 | 2 | 4 | 10 | 11 | 30 | 31 | 34..=36 => &[Rars, Ripes],
-        _ if calls::Rars::from_number(number).is_some() => &[Rars],
-        _ if calls::name(Gnu, number).is_some() => &[Gnu],
-        _ => WITH_A7,
     }
 }

@@ -5,7 +5,7 @@ use rvkit_isa::Dialect;
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::{Cursor, is_name_byte, is_space};
-use super::literal::parse_number;
+use super::literal::parse_digits;
 use crate::limits;
 use crate::object::Definition;
 use crate::value::{Operator, Term};
@@ -65,6 +65,7 @@ impl Assembler<'_, '_> {
         let term = self.binary(cursor, 0, context)?;
         if term.as_number().is_none() {
             self.mark(cursor, start);
+            self.charge_product(cursor, start, limits::SYMBOLIC_COST)?;
         }
         Ok(term)
     }
@@ -75,8 +76,9 @@ impl Assembler<'_, '_> {
         let start = cursor.at;
         let term = self.expression(cursor)?;
         self.out.fold(term).as_number().ok_or_else(|| {
-            let error = self.error(cursor, start, "this must be a number that is known here");
-            error.note("a symbol that is defined later is not, nor is a distance across a branch or a call").into()
+            let note = "a symbol that is defined later is not, \
+                        nor is a distance across a branch or a call";
+            self.error(cursor, start, "this must be a number that is known here").note(note).into()
         })
     }
 
@@ -85,14 +87,24 @@ impl Assembler<'_, '_> {
         cursor.skip_separator();
         let start = cursor.at;
         let number = self.constant(cursor)?;
-        u32::try_from(number).ok().filter(|&number| number <= most).ok_or_else(|| {
-            self.error(
+        match u32::try_from(number) {
+            Ok(number) if number <= most => Ok(number),
+            _ => self.fail(
                 cursor,
                 start,
                 format!("{number} is not in this operand's range, 0 to {most}"),
-            )
-            .into()
-        })
+            ),
+        }
+    }
+
+    /// [`Assembler::bounded`], or `default` at the end of the statement.
+    pub fn bounded_or(&mut self, cursor: &mut Cursor, most: u32, default: u32) -> Parsed<u32> {
+        if cursor.has_operand() { self.bounded(cursor, most) } else { Ok(default) }
+    }
+
+    /// [`Assembler::constant`], or 0 at the end of the statement.
+    pub fn constant_or_zero(&mut self, cursor: &mut Cursor) -> Parsed<i64> {
+        if cursor.has_operand() { self.constant(cursor) } else { Ok(0) }
     }
 
     /// expression = unary {operator unary}
@@ -122,8 +134,8 @@ impl Assembler<'_, '_> {
         if is_sign {
             let mut end = Cursor { at: cursor.at + 1, ..*cursor };
             end.word();
-            let surprise = (self.dialect == Dialect::Gnu)
-                .then(|| "this is one value; a list needs commas".to_owned());
+            let surprise =
+                (self.dialect == Dialect::Gnu).then_some("this is one value; a list needs commas");
             self.ambiguous(
                 &end,
                 start,
@@ -145,6 +157,7 @@ impl Assembler<'_, '_> {
         let (left, right) = (self.out.fold(left), self.out.fold(right));
         if left.as_number().and(right.as_number()).is_none() {
             self.mark(cursor, start);
+            self.charge_product(cursor, start, 2 * limits::SYMBOLIC_COST)?;
         }
         let outcome = self.out.combine(operator, left, right);
         self.blame(cursor, start, outcome)
@@ -163,7 +176,7 @@ impl Assembler<'_, '_> {
             {
                 let message =
                     format!("this expression is nested deeper than the limit of {}", context.depth);
-                Err(self.error(&Cursor { at: start + 1, ..*cursor }, start, message).into())
+                self.fail(&Cursor { at: start + 1, ..*cursor }, start, message)
             }
             b'-' | b'+' | b'~' | b'!' => {
                 cursor.at += 1;
@@ -197,8 +210,7 @@ impl Assembler<'_, '_> {
         let [ref digits @ .., direction @ (b'b' | b'f')] = *word else {
             return self.number(cursor, word).map(Term::number);
         };
-        let Some(number) = parse_number(digits).filter(|_| digits.iter().all(u8::is_ascii_digit))
-        else {
+        let Some(number) = parse_digits(digits, 10) else {
             return self.number(cursor, word).map(Term::number);
         };
         let label = self.numeric_labels.entry(number).or_default();
@@ -210,15 +222,11 @@ impl Assembler<'_, '_> {
                 symbol
             })),
         };
-        let missing = || {
-            self.error(
-                cursor,
-                cursor.at - word.len(),
-                format!("no label `{number}:` comes before this"),
-            )
-            .into()
-        };
-        symbol.map(Term::at).ok_or_else(missing)
+        let start = cursor.at - word.len();
+        match symbol {
+            Some(symbol) => Ok(Term::at(symbol)),
+            None => self.fail(cursor, start, format!("no label `{number}:` comes before this")),
+        }
     }
 
     fn symbol(&mut self, cursor: &mut Cursor) -> Parsed<Term> {

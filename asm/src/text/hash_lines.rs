@@ -5,6 +5,13 @@ use super::assembler::{Assembler, Flow};
 use super::conditions::Branch;
 use super::cursor::{Cursor, is_space};
 use super::literal::parse_number;
+use crate::value::Term;
+
+#[rustfmt::skip]
+const COMMANDS: &[&[u8]] = &[
+    b"define", b"undef", b"if", b"ifdef", b"ifndef", b"elif", b"else", b"endif", b"error",
+    b"include",
+];
 
 impl Assembler<'_, '_> {
     /// A line that starts with `#`: a comment, unless Venus or the C preprocessor would act on it.
@@ -14,20 +21,7 @@ impl Assembler<'_, '_> {
             before.iter().rfind(|&&byte| !is_space(byte)).is_none_or(|&byte| byte == b'\n');
         let mut line = Cursor { at: cursor.at + 1, ..*cursor };
         let word = line.word();
-        let is_command = matches!(
-            word,
-            b"define"
-                | b"undef"
-                | b"if"
-                | b"ifdef"
-                | b"ifndef"
-                | b"elif"
-                | b"else"
-                | b"endif"
-                | b"error"
-                | b"include"
-        );
-        if !starts_line || !is_command {
+        if !starts_line || !COMMANDS.contains(&word) {
             return Ok(());
         }
         if self.is_venus() {
@@ -95,8 +89,8 @@ impl Assembler<'_, '_> {
                     .into());
             }
             b"if" | b"ifdef" | b"ifndef" => self.venus_condition(cursor, line, word),
-            b"elif" | b"else" | b"endif" if self.macros.open_hash_conditions > 0 => {
-                self.macros.open_hash_conditions -= 1;
+            b"elif" | b"else" | b"endif" if self.open_hash_conditions > 0 => {
+                self.open_hash_conditions -= 1;
                 while word != b"endif"
                     && skip_hash_branch(cursor).is_some_and(|branch| branch != Branch::End)
                 {
@@ -126,10 +120,8 @@ impl Assembler<'_, '_> {
         loop {
             line.skip_space();
             let name = line.word();
-            let value = self
-                .out
-                .find(name)
-                .and_then(|symbol| self.out.fold(crate::value::Term::at(symbol)).as_number());
+            let value =
+                self.out.find(name).and_then(|symbol| self.out.fold(Term::at(symbol)).as_number());
             let is_zero = word == b"if" && value == Some(0);
             if parse_number(name).map_or(self.is_defined(name) && !is_zero, |number| number != 0)
                 == wanted
@@ -153,11 +145,11 @@ impl Assembler<'_, '_> {
             }
         }
         cursor.skip_line();
-        self.macros.open_hash_conditions += usize::from(self.flow == Flow::Continue);
+        self.open_hash_conditions += usize::from(self.flow == Flow::Continue);
     }
 }
 
-/// [`skip_branch`] for Venus's `#if`.
+/// Moves past the line's first word that ends this branch of an `#if`.
 fn skip_hash_branch(cursor: &mut Cursor) -> Option<Branch> {
     let mut depth = 0;
     while !cursor.is_done() {

@@ -6,7 +6,7 @@ use super::evidence::{self, Evidence, Sign};
 use super::files::Files;
 use super::{Options, Parsed};
 use crate::diagnostic::Diagnostic;
-use crate::source::FileId;
+use crate::source::{FileId, Span};
 
 pub(super) const HOW_TO_CHOOSE: &str =
     "say which with `--dialect NAME`, or with a comment such as `# rvkit: dialect venus`";
@@ -16,10 +16,12 @@ pub(super) struct Choice {
     pub dialect: Dialect,
     /// Whether nothing in the source points to any dialect.
     pub is_guess: bool,
+    /// An `ecall` of such a program. That is an error, unless a mistake elsewhere explains it.
+    pub unexplained_call: Option<Span>,
 }
 
 pub(super) fn choose(files: &mut Files, units: &[FileId], options: &Options) -> Parsed<Choice> {
-    let known = |dialect| Choice { dialect, is_guess: false };
+    let known = |dialect| Choice { dialect, is_guess: false, unexplained_call: None };
     if let Some(dialect) = options.dialect {
         return Ok(known(dialect));
     }
@@ -38,7 +40,9 @@ pub(super) fn choose(files: &mut Files, units: &[FileId], options: &Options) -> 
     if let Some(span) = evidence.jupiter_start.filter(|_| !evidence.a0_calls.is_empty()) {
         let error =
             Diagnostic::error(span, "this program is for Jupiter, whose calls rvkit does not have");
-        return Err(error.help("`--dialect venus` runs it if it starts at its first instruction and only prints and exits").into());
+        let help = "`--dialect venus` runs it \
+                    if it starts at its first instruction and only prints and exits";
+        return Err(error.help(help).into());
     }
     let possible = |dialect: &Dialect| signs.iter().all(|sign| sign.dialects.contains(dialect));
     if !Dialect::ALL.iter().any(possible) {
@@ -46,27 +50,19 @@ pub(super) fn choose(files: &mut Files, units: &[FileId], options: &Options) -> 
     }
     let hinted = [Dialect::Riscemu, Dialect::Gnu, Dialect::Venus, Dialect::Ripes]
         .into_iter()
-        .filter(|dialect| evidence.hints.contains(dialect));
-    let hinted = hinted.into_iter().find(possible);
-    if let (Some(span), true, None) = (evidence.first_ecall, signs.is_empty(), hinted)
-        && options.default_dialect != Dialect::Gnu
-    {
-        return Err(Diagnostic::error(
-            span,
-            "nothing shows which register holds the number of this call",
-        )
-        .note("Linux and RARS read `a7`, and Venus reads `a0`")
-        .help(HOW_TO_CHOOSE)
-        .into());
-    }
+        .find(|dialect| evidence.hints.contains(dialect) && possible(dialect));
     // A global `_start` is GNU's unless something else says riscemu.
     let default = Some(options.default_dialect).filter(possible);
     let dialect =
         hinted.or(default).or(Dialect::ALL.iter().copied().find(possible)).unwrap_or_default();
-    Ok(Choice {
-        dialect,
-        is_guess: signs.is_empty() && hinted.is_none() && dialect != Dialect::Gnu,
-    })
+    let is_guess = signs.is_empty() && hinted.is_none() && dialect != Dialect::Gnu;
+    Ok(Choice { dialect, is_guess, unexplained_call: evidence.first_ecall.filter(|_| is_guess) })
+}
+
+pub(super) fn unexplained_call(span: Span) -> Diagnostic {
+    Diagnostic::error(span, "nothing shows which register holds the number of this call")
+        .note("Linux and RARS read `a7`, and Venus reads `a0`")
+        .help(HOW_TO_CHOOSE)
 }
 
 fn declared(evidence: &Evidence) -> Parsed<Option<Dialect>> {

@@ -60,9 +60,7 @@ impl Assembler<'_, '_> {
             }
             Pending::Fixup(kind @ Kind::Elf(_), term) => self.out.fixup(kind, term),
             _ => {
-                return Err(self
-                    .error(cursor, start, "`.insn` needs an immediate that is known here")
-                    .into());
+                return self.fail(cursor, start, "`.insn` needs an immediate that is known here");
             }
         }
         self.out.bytes(&(inst.encode() & !0x7f | bits).to_le_bytes());
@@ -87,9 +85,11 @@ impl Assembler<'_, '_> {
             word = self.bounded(cursor, u32::MAX)?;
         }
         if word & 3 != 3 {
-            return Err(self
-                .error(cursor, start, "this is a compressed (C) instruction, which RV32IM lacks")
-                .into());
+            return self.fail(
+                cursor,
+                start,
+                "this is a compressed (C) instruction, which RV32IM lacks",
+            );
         }
         self.out.bytes(&word.to_le_bytes());
         Ok(())

@@ -9,7 +9,7 @@ use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::Cursor;
 use super::mnemonic::{self, Form, IMMEDIATE_TWINS, relocations};
-use crate::object::{Definition, Kind};
+use crate::object::Kind;
 use crate::value::{self, Term};
 
 /// What an instruction still needs once its operands are read.
@@ -66,7 +66,7 @@ impl Assembler<'_, '_> {
         operands: &[Operand],
     ) -> Parsed<()> {
         if let Class::Vector(_) = inst.op.class() {
-            if !self.has_vectors {
+            if !self.mode.has_vectors {
                 let error = self.error(
                     cursor,
                     start,
@@ -110,10 +110,8 @@ impl Assembler<'_, '_> {
             return operand;
         }
         let word = { *cursor }.word();
-        let is_constant =
-            |word| self.out.find(word).is_some_and(|symbol| self.out.object[symbol].is_defined());
         let is_number = word.first().is_none_or(|first| first.is_ascii_digit() || *first == b'@')
-            || is_constant(word);
+            || self.is_symbol(word);
         match IMMEDIATE_TWINS.iter().find(|twins| twins.0 == inst.op) {
             Some(&(_, twin)) if is_number && inst.op.operands().last() == Some(&operand) => {
                 inst.op = twin;
@@ -268,9 +266,7 @@ impl Assembler<'_, '_> {
     /// Whether the next word is a register's name that no symbol has taken.
     pub fn is_register_here(&self, cursor: &Cursor) -> bool {
         let word = { *cursor }.word();
-        let is_symbol =
-            || self.out.find(word).is_some_and(|symbol| self.out.object[symbol].is_defined());
-        Reg::parse(word).is_some() && !is_symbol()
+        Reg::parse(word).is_some() && !self.is_symbol(word)
     }
 
     fn csr(&mut self, cursor: &mut Cursor) -> Parsed<i32> {
@@ -281,11 +277,7 @@ impl Assembler<'_, '_> {
             *cursor = ahead;
             return Ok(csr.0.into());
         }
-        let is_defined = self
-            .out
-            .find(name)
-            .is_some_and(|symbol| self.out.object[symbol].definition != Definition::Undefined);
-        if first.is_ascii_alphabetic() && !is_defined {
+        if first.is_ascii_alphabetic() && !self.is_symbol(name) {
             return Err(self.unknown_csr(cursor, name));
         }
         Ok(self.bounded(cursor, 0xfff)? as i32)

@@ -20,7 +20,7 @@ pub(super) fn parse_number(word: &[u8]) -> Option<u64> {
 }
 
 #[inline]
-fn parse_digits(digits: &[u8], radix: u32) -> Option<u64> {
+pub(super) fn parse_digits(digits: &[u8], radix: u32) -> Option<u64> {
     digits.first()?;
     digits.iter().try_fold(0u64, |value, &digit| {
         value.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
@@ -66,7 +66,12 @@ impl Assembler<'_, '_> {
             let value = if is_decimal { decimal } else { octal };
             let surprise =
                 self.dialect.is_teaching().then(|| format!("with its leading 0, this is {value}"));
-            self.ambiguous(cursor, cursor.at - word.len(), [&readings[0], &readings[1]], surprise)?;
+            self.ambiguous(
+                cursor,
+                cursor.at - word.len(),
+                [&readings[0], &readings[1]],
+                surprise.as_deref(),
+            )?;
         }
         Ok(if is_decimal { decimal } else { octal })
     }
@@ -81,8 +86,8 @@ impl Assembler<'_, '_> {
         let value = match *body {
             [b'\\', b'0'] => {
                 let is_digit = self.dialect == Dialect::Gnu;
-                let surprise = is_digit
-                    .then(|| "`'\\0'` is 48 here; write `0` for the NUL character".to_owned());
+                let surprise =
+                    is_digit.then_some("`'\\0'` is 48 here; write `0` for the NUL character");
                 let readings = [
                     "GNU as reads the digit `0`, which is 48",
                     "RARS reads the NUL character, which is 0",
@@ -121,9 +126,7 @@ impl Assembler<'_, '_> {
                     return Ok(bytes);
                 }
                 (b'\n', _) | (_, b'\n') => {
-                    return Err(self
-                        .error(cursor, start, "this string has no closing quote")
-                        .into());
+                    return self.fail(cursor, start, "this string has no closing quote");
                 }
                 _ => self.escape(cursor, bytes.to_mut())?,
             }
@@ -181,7 +184,7 @@ impl Assembler<'_, '_> {
             "GNU as has `\\0`, `\\101` and `\\x41`",
             "RARS has `\\0` and `\\u0041`, and Venus keeps all of them as they are typed",
         ];
-        self.ambiguous(cursor, start, readings, surprise.map(str::to_owned))
+        self.ambiguous(cursor, start, readings, surprise)
     }
 
     /// A symbol's or a section's name, bare or in quotes.

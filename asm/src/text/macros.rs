@@ -1,6 +1,5 @@
 //! Macros, in GNU's style and in RARS's.
 
-use super::expansion::{argument, expand_gnu, rars_arguments, rewrite_words, unquoted};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,9 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Parsed;
 use super::assembler::{Assembler, Flow};
 use super::cursor::Cursor;
+use super::expansion::{argument, expand_gnu, rars_arguments, rewrite_words, unquoted};
 use crate::diagnostic::Diagnostic;
 use crate::limits;
-use crate::source::{FileId, Span};
+use crate::source::Span;
 
 #[derive(Default)]
 pub(super) struct Macros {
@@ -18,18 +18,19 @@ pub(super) struct Macros {
     defined: FxHashMap<Vec<u8>, Vec<Rc<Macro>>>,
     /// What `.eqv` and `#define` have named.
     pub texts: FxHashMap<Vec<u8>, Vec<u8>>,
-    /// The uses that are being expanded, outermost first, each with its line.
-    pub uses: Vec<(Span, u32)>,
+    /// The uses that are being expanded, outermost first.
+    pub uses: Vec<Use>,
     /// How many uses there have been, which is `\@`.
     count: usize,
     /// Whether `.altmacro` is on.
     pub is_alternate: bool,
-    pub depth: usize,
-    pub expanded_bytes: u64,
-    pub included: FxHashSet<FileId>,
-    pub repeated_errors: usize,
-    /// Venus's `#if`s whose chosen branch is being assembled.
-    pub open_hash_conditions: usize,
+}
+
+/// Where a macro is used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Use {
+    pub span: Span,
+    pub line: u32,
 }
 
 impl Macros {
@@ -167,9 +168,10 @@ impl Assembler<'_, '_> {
         let body =
             Cursor { file: definition.span.file, line: definition.line, ..cursor.expansion(&text) };
         let open_conditions = self.conditions.len();
-        self.charge_expansion(cursor, start, text.len() as u64 + 32)?;
-        self.nested(cursor, start, |this| {
-            this.macros.uses.push((span, cursor.line));
+        let length = text.len().max(definition.body.len()) + definition.parameters.len();
+        self.charge_expansion(cursor, start, length as u64 + limits::MACRO_USE_COST)?;
+        self.repeated(cursor, start, |this| {
+            this.macros.uses.push(Use { span, line: cursor.line });
             this.run(body);
             this.macros.uses.pop();
         });
@@ -190,16 +192,14 @@ impl Assembler<'_, '_> {
     ) -> Parsed<Vec<u8>> {
         let mut values = Vec::new();
         for &(name, text) in arguments {
-            values.push((
-                name,
-                match text {
-                    [b'%', expression @ ..] => {
-                        self.constant(&mut cursor.expansion(expression))?.to_string().into_bytes()
-                    }
-                    [b'<', quoted @ .., b'>'] => quoted.to_vec(),
-                    _ => text.to_vec(),
-                },
-            ));
+            let value = match text {
+                [b'%', expression @ ..] => {
+                    self.constant(&mut cursor.expansion(expression))?.to_string().into_bytes()
+                }
+                [b'<', quoted @ .., b'>'] => quoted.to_vec(),
+                _ => text.to_vec(),
+            };
+            values.push((name, value));
         }
         let mut marked = Vec::new();
         for line in body.split(|&byte| byte == b'\n') {

@@ -20,9 +20,7 @@ pub(crate) enum Form {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Pseudo {
     Li,
-    /// `la`, `lla` and `lga`, with whether the address is loaded from a table. `.option pic` decides
-    /// for the first.
-    La(Option<bool>),
+    La(Table),
     /// `la.tls.ie` and `la.tls.gd`.
     LaThreadLocal {
         is_dynamic: bool,
@@ -45,6 +43,17 @@ pub(crate) enum Pseudo {
         op: Op,
         is_swapped: bool,
     },
+}
+
+/// Whether an address is loaded from the global offset table.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Table {
+    /// `lla`
+    Never,
+    /// `la`, under `.option pic`
+    IfPositionIndependent,
+    /// `lga`
+    Always,
 }
 
 const fn with(op: Op, imm: i32) -> Inst {
@@ -113,9 +122,9 @@ const SYNONYMS: &[(&str, Inst, &[Operand])] = &[
 #[rustfmt::skip]
 const PSEUDOS: &[(&str, Pseudo)] = &[
     ("li",        Pseudo::Li),
-    ("la",        Pseudo::La(None)),
-    ("lla",       Pseudo::La(Some(false))),
-    ("lga",       Pseudo::La(Some(true))),
+    ("la",        Pseudo::La(Table::IfPositionIndependent)),
+    ("lla",       Pseudo::La(Table::Never)),
+    ("lga",       Pseudo::La(Table::Always)),
     ("la.tls.ie", Pseudo::LaThreadLocal { is_dynamic: false }),
     ("la.tls.gd", Pseudo::LaThreadLocal { is_dynamic: true }),
     ("mv",        Pseudo::Move),

@@ -4,6 +4,7 @@ mod address;
 mod advice;
 mod assembler;
 mod blocks;
+mod call_numbers;
 mod conditions;
 pub(crate) mod cursor;
 mod data;
@@ -18,10 +19,13 @@ mod hash_lines;
 mod infer;
 mod insn;
 mod instruction;
+mod label;
 mod literal;
 mod macros;
 pub(crate) mod mnemonic;
+mod position;
 mod pseudo;
+mod report;
 mod section;
 mod substitution;
 mod symbol;
@@ -102,6 +106,9 @@ pub fn assemble(sources: &mut SourceMap, files: &[FileId], options: &Options) ->
         if assembly.diagnostics.len() > limits::DIAGNOSTICS && has_errors(&assembly.diagnostics) {
             break;
         }
+    }
+    if !has_errors(&assembly.diagnostics) {
+        assembly.diagnostics.extend(choice.unexplained_call.map(infer::unexplained_call));
     }
     assembly
 }

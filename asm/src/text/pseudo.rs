@@ -7,7 +7,7 @@ use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::{Cursor, is_name_byte};
 use super::instruction::Pending;
-use super::mnemonic::{IMMEDIATE_TWINS, Pseudo};
+use super::mnemonic::{IMMEDIATE_TWINS, Pseudo, Table};
 use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::object::{Definition, Kind};
@@ -17,18 +17,7 @@ impl Assembler<'_, '_> {
     pub fn pseudo(&mut self, cursor: &mut Cursor, pseudo: Pseudo) -> Parsed<()> {
         match pseudo {
             Pseudo::Li => self.li(cursor)?,
-            Pseudo::La(uses_table) => {
-                let rd = self.register(cursor)?;
-                let start = cursor.at;
-                let address = self.label_operand(cursor)?;
-                match address.as_number() {
-                    Some(number) => self.load_number(cursor, start, rd, number)?,
-                    None if uses_table.unwrap_or(self.is_position_independent) => {
-                        self.through_table(Op::Lw, rd, elf::R_RISCV_GOT_HI20, address)
-                    }
-                    None => self.out.pair(Inst::i(Op::Addi, rd, rd, 0), address),
-                }
-            }
+            Pseudo::La(table) => self.la(cursor, table)?,
             Pseudo::LaThreadLocal { is_dynamic } => {
                 let (rd, symbol) = (self.register(cursor)?, self.expression(cursor)?);
                 match is_dynamic {
@@ -37,7 +26,7 @@ impl Assembler<'_, '_> {
                 }
             }
             Pseudo::Move => {
-                let (rd, rs) = (self.register(cursor)?, self.register(cursor)?);
+                let [rd, rs] = self.registers(cursor)?;
                 self.out.inst(if self.is_rars() {
                     Inst::r(Op::Add, rd, Reg::ZERO, rs)
                 } else {
@@ -54,11 +43,8 @@ impl Assembler<'_, '_> {
                 let link = link_register(cursor);
                 let keeps_t1 = link.is_none() && !self.is_rars() && !self.is_venus();
                 let target = self.label_operand(cursor)?;
-                self.out.call(
-                    link.unwrap_or(Reg::RA),
-                    if keeps_t1 { Reg::RA } else { Reg::T1 },
-                    target,
-                );
+                let scratch = if keeps_t1 { Reg::RA } else { Reg::T1 };
+                self.out.call(link.unwrap_or(Reg::RA), scratch, target);
             }
             Pseudo::Tail => {
                 let target = self.label_operand(cursor)?;
@@ -75,19 +61,17 @@ impl Assembler<'_, '_> {
                 }
                 self.out.inst(inst);
             }
-            Pseudo::Ecall => self.out.inst(Inst::new(if self.dialect.is_teaching() {
-                Op::TeachingEcall
-            } else {
-                Op::Ecall
-            })),
+            Pseudo::Ecall if self.dialect.is_teaching() => {
+                self.out.inst(Inst::new(Op::TeachingEcall))
+            }
+            Pseudo::Ecall => self.out.inst(Inst::new(Op::Ecall)),
             Pseudo::Extend(back, bits) => {
-                let (rd, rs) = (self.register(cursor)?, self.register(cursor)?);
+                let [rd, rs] = self.registers(cursor)?;
                 self.out.inst(Inst::i(Op::Slli, rd, rs, bits));
                 self.out.inst(Inst::i(back, rd, rd, bits));
             }
             Pseudo::SetIfEqual(is_equal) => {
-                let (rd, rs1, rs2) =
-                    (self.register(cursor)?, self.register(cursor)?, self.register(cursor)?);
+                let [rd, rs1, rs2] = self.registers(cursor)?;
                 self.out.inst(Inst::r(Op::Sub, rd, rs1, rs2));
                 self.out.inst(if is_equal {
                     Inst::i(Op::Sltiu, rd, rd, 1)
@@ -96,17 +80,38 @@ impl Assembler<'_, '_> {
                 });
             }
             Pseudo::SetUnlessLess { op, is_swapped } => {
-                let (rd, rs1, rs2) =
-                    (self.register(cursor)?, self.register(cursor)?, self.register(cursor)?);
-                self.out.inst(if is_swapped {
-                    Inst::r(op, rd, rs2, rs1)
-                } else {
-                    Inst::r(op, rd, rs1, rs2)
-                });
+                let [rd, rs1, rs2] = self.registers(cursor)?;
+                let (left, right) = if is_swapped { (rs2, rs1) } else { (rs1, rs2) };
+                self.out.inst(Inst::r(op, rd, left, right));
                 self.out.inst(Inst::i(Op::Xori, rd, rd, 1));
             }
         }
         Ok(())
+    }
+
+    fn la(&mut self, cursor: &mut Cursor, table: Table) -> Parsed<()> {
+        let rd = self.register(cursor)?;
+        let start = cursor.at;
+        let address = self.label_operand(cursor)?;
+        let uses_table = match table {
+            Table::Never => false,
+            Table::IfPositionIndependent => self.mode.is_position_independent,
+            Table::Always => true,
+        };
+        match address.as_number() {
+            Some(number) => self.load_number(cursor, start, rd, number)?,
+            None if uses_table => self.through_table(Op::Lw, rd, elf::R_RISCV_GOT_HI20, address),
+            None => self.out.pair(Inst::i(Op::Addi, rd, rd, 0), address),
+        }
+        Ok(())
+    }
+
+    fn registers<const N: usize>(&mut self, cursor: &mut Cursor) -> Parsed<[Reg; N]> {
+        let mut registers = [Reg::ZERO; N];
+        for register in &mut registers {
+            *register = self.register(cursor)?;
+        }
+        Ok(registers)
     }
 
     /// `op` on a symbol's entry in the global offset table.
@@ -144,7 +149,7 @@ impl Assembler<'_, '_> {
         if matches!(self.dialect, Dialect::Riscemu | Dialect::Ripes) {
             return;
         }
-        let object = &self.out.object;
+        let (object, message) = (&self.out.object, "`li` loads a number, and this is an address");
         let fixups = object
             .sections
             .iter()
@@ -155,13 +160,7 @@ impl Assembler<'_, '_> {
                 matches!(object[fixup.symbol].definition, Definition::Label { .. })
             })
             .take(limits::DIAGNOSTICS)
-            .map(|(section, fixup)| {
-                object.error(
-                    section,
-                    fixup,
-                    "`li` loads a number, and this is an address".to_owned(),
-                )
-            })
+            .map(|(section, fixup)| object.error(section, fixup, message.to_owned()))
             .collect();
         for error in errors {
             self.report(error.help("`la` loads an address, and `lw` the word that is there"));
@@ -173,7 +172,7 @@ impl Assembler<'_, '_> {
         if as_word(number).is_none() {
             let message = format!("{number:#x} does not fit in a register's 32 bits");
             if self.dialect == Dialect::Rars {
-                return Err(self.error(cursor, start, message).into());
+                return self.fail(cursor, start, message);
             }
             self.warn(cursor, start, format!("{message}, so it is cut to {:#x}", number as u32));
         }

@@ -7,6 +7,7 @@ use rvkit_isa::Dialect;
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::Cursor;
+use crate::builder::SectionKey;
 use crate::diagnostic::Diagnostic;
 use crate::items::{SectionKind, SymbolKind};
 use crate::limits;
@@ -70,12 +71,8 @@ impl Assembler<'_, '_> {
         let (name, span) = self.defined_name(cursor)?;
         let size = self.bounded(cursor, limits::ZEROED_BYTES as u32)?;
         let natural = size.next_power_of_two().min(if is_local { 8 } else { 16 });
-        let alignment = if cursor.has_operand() {
-            self.bounded(cursor, 1 << limits::ALIGNMENT_LOG2)?
-        } else {
-            natural
-        };
-        let alignment = alignment.next_power_of_two();
+        let alignment =
+            self.bounded_or(cursor, 1 << limits::ALIGNMENT_LOG2, natural)?.next_power_of_two();
         let is_repeat = self
             .out
             .find(&name)
@@ -83,7 +80,7 @@ impl Assembler<'_, '_> {
         let id = is_repeat.map_or_else(|| self.new_symbol(&name, span), Ok)?;
         if is_local || self.sections.declared_local.contains(&id) {
             let previous = self.out.current;
-            self.out.switch(".bss", 0, SectionKind::Zeroed.into());
+            self.out.switch(SectionKey::plain(".bss"), SectionKind::Zeroed.into());
             let aligned = self.out.align(alignment.ilog2(), None, i32::MAX);
             self.out.object[id].definition = self.out.position();
             let filled = aligned.and_then(|()| self.out.fill(size.into(), &[0]));

@@ -20,6 +20,9 @@ fn the_dialect_follows_the_evidence() {
         ("addi a0 x0 17\nli a1 0\necall", Venus),
         ("seq a0, a1, a2", Venus),
         ("li a7, 8\nmv a1, a7\nli a0, 1\necall", Venus),
+        ("li a7, 8\nli a0, 1\necall\nmv a1, a7\nli a0, 17\necall", Venus),
+        ("li a7, 1\nj next\nnext: li a0, 4\necall", Rars),
+        ("li a7, 1\nj next\nnext: li a0, 10\necall", Venus),
         (".import lib.inc\nnop\n--- lib.inc\nret", Venus),
         (".equiv @exit, 10\nli a0, @exit\necall", Venus164),
         ("li a0, 8\necall", Venus164),
@@ -45,6 +48,16 @@ fn the_dialect_follows_the_evidence() {
             built.messages
         );
     }
+}
+
+#[test]
+fn a_mistake_before_a_call_is_reported_as_itself() {
+    build("mov a7, 10\necall").assert_refused("there is no instruction `mov`");
+}
+
+#[test]
+fn gcc_writes_binary_data_in_base64() {
+    assert_eq!(build("nop\n.data\n.base64 \"AP8Q\", \"YQ==\"").section(".data"), b"\0\xff\x10a");
 }
 
 #[test]

@@ -1,6 +1,10 @@
 //! Input past a limit is refused, and input within it is not.
 
-use crate::{build, gnu};
+use goblin::elf::Elf;
+use rvkit_asm::{Object, assemble_str, disassemble};
+use rvkit_isa::Dialect;
+
+use crate::{build, build_as, gnu};
 
 #[test]
 fn runaway_input_is_refused() {
@@ -19,6 +23,7 @@ fn runaway_input_is_refused() {
         (".fill 1 << 62, 8, 1", "limit of 256 MiB"),
         (".data\n.word 1:1000000000", "limit of 256 MiB"),
         (".org 0x7fffffff", "limit of 256 MiB"),
+        (".data\n.word a:100000000\na:", "limit of 64 MiB"),
         (".align 31", "limit of 1 MiB"),
         (".set a, b\n.set b, a + 1\n.word a", "depends on itself"),
         ("a: nop\n.space b - a\nb:", "does not settle"),
@@ -49,4 +54,33 @@ fn a_long_chain_of_forward_definitions_needs_no_stack() {
 #[test]
 fn errors_stop_at_a_hundred() {
     assert_eq!(build("oops a0\n".repeat(500)).messages.matches("error:").count(), 100);
+}
+
+#[test]
+fn what_repeated_text_makes_counts_towards_the_limit() {
+    // The first takes all but a mebibyte, so that the test is quick.
+    let spend = ".macro m\n.rept 63 << 16\n.exitm\n.endr\n.endm\nm";
+    gnu(format!("{spend}\na: .rept 20000\n.word 1, 1\n.endr")).bytes();
+    gnu(format!("{spend}\na: .rept 20000\n.word a, a\n.endr")).assert_refused("limit of 64 MiB");
+    gnu(format!("{spend}\n.macro s\n.section a\\@\n.endm\n.rept 3000\ns\n.endr"))
+        .assert_refused("limit of 64 MiB");
+}
+
+#[test]
+fn a_small_source_makes_no_huge_file() {
+    let aligned = ".irpc n, 12345\n.section .debug_\\n\n.align 20\n.byte 1\n.endr";
+    assert!(gnu(format!("nop\n{aligned}")).bytes().len() < 1 << 14);
+    build_as(Some(Dialect::Rars), "nop\n.bss\n.space 0x3ffffff0\n.data 0x5000fff8\n.word 1")
+        .assert_refused("larger than the limit");
+    let late = assemble_str("late.s", "nop\n.data\n.space N\nN = 0xffffff0").unwrap();
+    assert!(late.write(true).unwrap_err()[0].message.contains("limit of 256 MiB"));
+}
+
+#[test]
+fn an_object_whose_sections_overlap_is_refused() {
+    let mut bytes = assemble_str("a.s", ".zero 4000").unwrap().write(true).unwrap();
+    const HEADER_SIZE: usize = 40;
+    let text = Elf::parse(&bytes).unwrap().header.e_shoff as usize + HEADER_SIZE;
+    bytes.copy_within(text..text + HEADER_SIZE, text + HEADER_SIZE);
+    assert!(Object::read("a.o", &bytes).is_err() && disassemble(&bytes).is_err());
 }

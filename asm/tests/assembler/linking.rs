@@ -105,3 +105,31 @@ fn an_include_is_sought_beside_its_file_first() {
     );
     assert_eq!(built.section(".text"), b"\x67\x80\0\0abcd");
 }
+
+#[test]
+fn subsections_lie_in_the_order_of_their_numbers() {
+    let built = gnu(
+        "nop\n.data 2\nc: .byte 3\n.section .data.x,\"awR\"\n.byte 4\n.data 1\n.byte 2\n.data\n.byte 1",
+    );
+    assert_eq!(built.section(".data"), [1, 2, 3, 4]);
+    assert_eq!(built.symbol("c"), Some(0x1_1002));
+}
+
+#[test]
+fn only_the_first_copy_of_a_comdat_group_counts() {
+    let copy = ".section .text.f, \"axG\", @progbits, f, comdat\n.globl f\nf: ret\n\
+                .section .init_array, \"awG\", @init_array, f, comdat\n.word f\n";
+    let built = gnu(format!("{copy}--- other.s\n{copy}.section .init_array\n.word 7\n.text\nj f"));
+    assert_eq!(built.code(), ["jalr zero, 0(ra)", "jal zero, .-4"]);
+    assert_eq!(built.section(".init_array"), [0x1_0000, 7].map(u32::to_le_bytes).concat());
+}
+
+#[test]
+fn reloc_patches_the_bytes_that_it_names() {
+    let built = gnu(
+        ".reloc ., R_RISCV_JAL, f\n.word 0x6f\n1: .word 0\n.reloc 1b, R_RISCV_32, f + 1\nf: ret",
+    );
+    assert_eq!(built.code()[..2], ["jal zero, .+8", "0x10009"]);
+    gnu("1: call 1b\n.reloc 1b, R_RISCV_NONE").assert_refused("only at `.`");
+    gnu(".reloc ., R_RISCV_ALIGN, 4").assert_refused("expected a relocation");
+}
