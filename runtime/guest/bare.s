@@ -89,8 +89,6 @@ __rvkit_machine_boot:
         li      t2, 3
         beq     t1, t2, .Lresume
         sw      t0, 0(s0)
-        .endif
-        .if TEACHING
         li      t2, 2
         bne     t1, t2, 1f
         lw      t0, 0(t0)

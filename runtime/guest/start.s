@@ -23,11 +23,37 @@ __rvkit_end:
 __rvkit_start:
         .endif
 __rvkit_main:
+        .if THREAD_LOCALS
+        la      tp, __tls_base
+        .endif
+        .if CONSTRUCTORS
+        .irp    array, preinit_array, init_array
+        la      s0, __\array\()_start
+        la      s1, __\array\()_end
+1:      beq     s0, s1, 2f
+        lw      t1, 0(s0)
+        addi    s0, s0, 4
+        jalr    t1
+        j       1b
+2:
+        .endr
+        .endif
         .if ARGUMENTS_ON_STACK
         lw      a0, 0(sp)
         addi    a1, sp, 4
         .endif
         call    __rvkit_entry
+        .if CONSTRUCTORS
+        mv      s2, a0                  # the destructors run last to first
+        la      s0, __fini_array_end
+        la      s1, __fini_array_start
+1:      beq     s0, s1, 2f
+        addi    s0, s0, -4
+        lw      t1, 0(s0)
+        jalr    t1
+        j       1b
+2:      mv      a0, s2
+        .endif
         li      a7, 93
         ecall
         .endif

@@ -14,6 +14,7 @@ use rvkit_asm::Object;
 use rvkit_asm::link::{self, Entry};
 use rvkit_isa::{Dialect, Target};
 
+use self::startup::Main;
 pub use clobbers::clobbers;
 pub use library::{ChocoPy, Course, Heap, Library};
 
@@ -47,7 +48,11 @@ pub fn support(program: &[Object], request: &Request) -> Vec<Object> {
 
     let starts = routines.iter().flat_map(Object::defined_symbols).any(|name| name == "_start");
     let calls_main = !starts && link::entry(program, request.dialect) == Entry::Main;
-    assemble(&startup::source(request, calls_main)).into_iter().chain(routines).collect()
+    let main = calls_main.then(|| Main {
+        has_constructors: program.iter().any(Object::has_constructors),
+        has_thread_locals: program.iter().any(Object::has_thread_locals),
+    });
+    assemble(&startup::source(request, main)).into_iter().chain(routines).collect()
 }
 
 /// The text of the routines called `names` and of all that they need, without comments.

@@ -7,12 +7,19 @@ use rvkit_isa::{Dialect, Inst, Op, Target};
 
 use crate::Request;
 
+/// What a `main` that the start-up code calls needs of it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Main {
+    pub has_constructors: bool,
+    pub has_thread_locals: bool,
+}
+
 /// The assembly that goes straight after the program's text. It is empty if none is needed.
-pub(crate) fn source(request: &Request, calls_main: bool) -> String {
+pub(crate) fn source(request: &Request, main: Option<Main>) -> String {
     let Request { dialect, target, .. } = *request;
     let (teaching, bare) = (dialect.is_teaching(), target == Target::Bare);
     let boots = bare || teaching && request.portable;
-    if !(teaching || boots || calls_main) {
+    if !(teaching || boots || main.is_some()) {
         return String::new();
     }
     let layout = Layout::new(dialect, target);
@@ -27,7 +34,9 @@ pub(crate) fn source(request: &Request, calls_main: bool) -> String {
         ("RARS", matches!(dialect, Dialect::Rars | Dialect::Ripes).into()),
         ("VENUS", matches!(dialect, Dialect::Venus | Dialect::Venus164).into()),
         ("HAND_WRITTEN", request.library.is_none().into()),
-        ("CALLS_MAIN", calls_main.into()),
+        ("CALLS_MAIN", main.is_some().into()),
+        ("CONSTRUCTORS", main.is_some_and(|main| main.has_constructors && !teaching).into()),
+        ("THREAD_LOCALS", main.is_some_and(|main| main.has_thread_locals).into()),
         ("BOOTS", boots.into()),
         ("ARGUMENTS_ON_STACK", (!teaching).into()),
     ]);
@@ -73,9 +82,10 @@ fn every_configuration_assembles() {
     for (&dialect, &target) in
         Dialect::ALL.iter().flat_map(|d| Target::ALL.iter().map(move |t| (d, t)))
     {
-        for (portable, calls_main) in [(false, false), (false, true), (true, false), (true, true)] {
+        let main = Some(Main { has_constructors: true, has_thread_locals: true });
+        for (portable, main) in [(false, None), (false, main), (true, None), (true, main)] {
             let request = Request { dialect, target, portable, ..Request::default() };
-            let assembled = rvkit_asm::assemble_str("startup", &source(&request, calls_main));
+            let assembled = rvkit_asm::assemble_str("startup", &source(&request, main));
             assert_eq!(assembled.err(), None, "{request:?}");
         }
     }

@@ -31,6 +31,7 @@ fn main() -> ExitCode {
         }),
         trial("any_words_disassemble_and_assemble_back", &binutils, any_words),
         trial("links_an_archive_with_only_what_is_needed", &[GNU_AS, AR], archive),
+        trial("runs_cpp_with_no_library", &[GCC, GNU_LD, LLD, READELF], cpp),
         trial("an_object_keeps_its_dialect", &[], object_dialect),
         trial("clangs_own_dialect_of_dwarf_5", &[CLANG, ADDR2LINE], clang_dwarf_5),
         trial("links_picolibc", &[GCC, QEMU], picolibc),
@@ -206,15 +207,40 @@ fn archive() -> Outcome {
         ("leaf", ".globl leaf\nleaf: li a0, 9\nret\n"),
         ("unused", ".globl unused\nunused: call nowhere\n"),
         ("middle", ".globl middle\nmiddle: tail leaf\n"),
+        ("later", ".globl leaf\nleaf: li a0, 1\nret\n"),
     ] {
         work.write("member.s", text)?;
         work.run("rvkit", &format!("build -c member.s -o {name}.o"), &[])?;
     }
-    work.run(AR, "rcs library.a leaf.o unused.o middle.o", &[])?;
-    work.run(AR, "rcS no-index.a leaf.o unused.o middle.o", &[])?;
+    work.run(AR, "rcs library.a leaf.o unused.o middle.o later.o", &[])?;
+    work.run(AR, "rcS no-index.a leaf.o unused.o middle.o later.o", &[])?;
     work.write("main.s", ".globl main\nmain: tail middle\n")?;
     assert_eq!(work.execute("rvkit", "run library.a main.s")?.1, Some(9));
     assert_eq!(work.execute("rvkit", "run main.s no-index.a")?.1, Some(9));
+    Ok(())
+}
+
+/// Two files share a template and an inline variable, and have constructors and thread-local data.
+fn cpp() -> Outcome {
+    let work = Work::new()?;
+    for (name, flag) in [("first", "-DWITH_MAIN"), ("second", "")] {
+        let flags = format!(
+            "{} -std=c++17 -fno-exceptions -fno-threadsafe-statics {flag}",
+            RV32IM.join(" ")
+        );
+        let source = fixture("c/shared.cc");
+        work.run(GCC, &format!("{flags} -S -o {name}.s"), &[&source])?;
+        work.run(GCC, &format!("{flags} -c -o {name}.gnu.o"), &[&source])?;
+        work.run("rvkit", &format!("build -c {name}.s -o {name}.o"), &[])?;
+    }
+    for extension in ["s", "gnu.o", "o"] {
+        let words = format!("run first.{extension} second.{extension}");
+        assert_eq!(work.execute("rvkit", &words)?.1, Some(56), "{extension}");
+    }
+    assert!(work.run(READELF, "-g first.o", &[])?.contains("COMDAT group"));
+    for linker in [GNU_LD, LLD] {
+        work.run(linker, "-m elf32lriscv -e main first.o second.gnu.o", &[])?;
+    }
     Ok(())
 }
 
