@@ -1,46 +1,61 @@
 //! One instruction of a listing.
 
+use std::fmt;
+
 use object::elf;
 use rvkit_isa::{Class, Inst, Op, Operand, Reg};
 
 use super::Line;
-use super::listing::{Listing, Part, Relocation};
-use crate::items::Spelled;
+use super::listing::{Label, Listing, Part, Relocation};
+use crate::items::{Address, Spelled};
 use crate::text::mnemonic::{ALIASES, relocations};
 
+const MNEMONIC_WIDTH: usize = 7;
+
 impl Listing<'_> {
-    /// The instruction at `offset`, if one lies there and ends by `end`.
-    pub fn instruction(&self, part: &Part, offset: u32, end: u32) -> Option<Line> {
+    /// Writes the instruction at `offset`, if one lies there and ends by `end`, and gives its size.
+    pub fn instruction(&self, part: &Part, offset: u32, end: u32, line: &mut Line) -> Option<u32> {
         let is_in_place = part.attributes.is_code()
             && part.address.wrapping_add(offset).is_multiple_of(4)
             && end - offset >= 4;
         let word = part.word(offset).filter(|_| is_in_place)?;
         let inst = Inst::decode(word).filter(|inst| inst.encode() == word)?;
         let relocation = part.relocations.get(&offset).and_then(|all| all.first());
-        let mut remark = format!("  {word:08x}");
         if let Some(call) = relocation
             .filter(|found| matches!(found.kind, elf::R_RISCV_CALL | elf::R_RISCV_CALL_PLT))
         {
             let jump = Inst::decode(part.word(offset + 4)?).filter(|_| end - offset >= 8)?;
-            return Some(Line { size: 8, text: call_text(jump, &call.target.to_string()), remark });
+            write_call(jump, &call.target, line);
+            line.add_remark(format_args!("{word:08x}"));
+            return Some(8);
         }
-        if let Some(name) =
-            self.address_formed(part, offset, inst).and_then(|address| self.describe(address))
-        {
-            remark = format!("{remark}  {name}");
+        line.add_remark(format_args!("{word:08x}"));
+        if let Some(address) = self.address_formed(part, offset, inst) {
+            self.remark_on_address(address, line);
         }
         let (mnemonic, operands) = match relocation {
             Some(_) if inst.target(0).is_none() => (inst.op.mnemonic(), inst.op.operands()),
             _ => self.spelling(inst),
         };
-        let mut operands: Vec<String> = operands
-            .iter()
-            .map(|&operand| operand_text(part, offset, inst, operand, relocation))
-            .collect();
-        if let Some(found) = relocation.filter(|found| found.kind == elf::R_RISCV_TPREL_ADD) {
-            operands.push(format!("%tprel_add({})", found.target));
+        line.text += mnemonic;
+        line.pad(MNEMONIC_WIDTH);
+        for (index, &operand) in operands.iter().enumerate() {
+            line.text += if index == 0 { " " } else { ", " };
+            write_operand(part, offset, inst, operand, relocation, line);
         }
-        Some(Line { size: 4, text: format!("{mnemonic:7} {}", operands.join(", ")), remark })
+        if let Some(found) = relocation.filter(|found| found.kind == elf::R_RISCV_TPREL_ADD) {
+            line.push(format_args!(", %tprel_add({})", found.target));
+        }
+        Some(4)
+    }
+
+    /// Remarks on an address as the label before it and an offset.
+    pub fn remark_on_address(&self, address: u32, line: &mut Line) {
+        match self.label_before(address) {
+            Some((name, 0)) => line.add_remark(Spelled(name)),
+            Some((name, offset)) => line.add_remark(format_args!("{}+{offset}", Spelled(name))),
+            None => {}
+        }
     }
 
     /// The shortest way to write `inst` as one instruction.
@@ -85,44 +100,43 @@ impl Listing<'_> {
     }
 }
 
-fn call_text(jump: Inst, target: &str) -> String {
+fn write_call(jump: Inst, target: &Address, line: &mut Line) {
     match (jump.rd, jump.rs1) {
-        (Reg::RA, Reg::RA) => format!("call    {target}"),
-        (Reg::ZERO, Reg::T1) => format!("tail    {target}"),
-        (Reg::ZERO, scratch) => format!("jump    {target}, {scratch}"),
-        (link, _) => format!("call    {link}, {target}"),
+        (Reg::RA, Reg::RA) => line.push(format_args!("call    {target}")),
+        (Reg::ZERO, Reg::T1) => line.push(format_args!("tail    {target}")),
+        (Reg::ZERO, scratch) => line.push(format_args!("jump    {target}, {scratch}")),
+        (link, _) => line.push(format_args!("call    {link}, {target}")),
     }
 }
 
-fn operand_text(
+fn write_operand(
     part: &Part,
     offset: u32,
     inst: Inst,
     operand: Operand,
     relocation: Option<&Relocation>,
-) -> String {
+    line: &mut Line,
+) {
     let operator = relocation.and_then(|found| {
         let (name, _) = relocations(operand).iter().find(|(_, kind)| *kind == found.kind)?;
-        Some(format!("%{name}({})", found.target))
+        Some(fmt::from_fn(move |f| write!(f, "%{name}({})", found.target)))
     });
     match (operand, operator, relocation) {
         (Operand::LoadAddress | Operand::StoreAddress, Some(low), _) => {
-            format!("{low}({})", inst.rs1)
+            line.push(format_args!("{low}({})", inst.rs1));
         }
-        (Operand::Imm12 | Operand::Upper, Some(part), _) => part,
-        (Operand::BranchTarget | Operand::JumpTarget, _, Some(found)) => found.target.to_string(),
+        (Operand::Imm12 | Operand::Upper, Some(part), _) => line.push(part),
+        (Operand::BranchTarget | Operand::JumpTarget, _, Some(found)) => line.push(&found.target),
         (Operand::BranchTarget | Operand::JumpTarget, _, None) => {
+            let labels = part.labels.get(&offset.wrapping_add_signed(inst.imm));
             // A branch to a weak label would be lengthened, as another file may define it.
-            let labels =
-                part.labels.get(&offset.wrapping_add_signed(inst.imm)).into_iter().flatten();
-            match labels
-                .into_iter()
-                .find(|label| label.binding != Some(".weak") || operand == Operand::JumpTarget)
-            {
-                Some(label) => Spelled(&label.name).to_string(),
-                None => inst.operand(operand).to_string(),
+            let is_usable =
+                |label: &&Label| label.binding != Some(".weak") || operand == Operand::JumpTarget;
+            match labels.into_iter().flatten().find(is_usable) {
+                Some(label) => line.push(Spelled(&label.name)),
+                None => line.push(inst.operand(operand)),
             }
         }
-        _ => inst.operand(operand).to_string(),
+        _ => line.push(inst.operand(operand)),
     }
 }

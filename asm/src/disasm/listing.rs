@@ -8,19 +8,24 @@ use rustc_hash::FxHashSet;
 use rvkit_isa::{Inst, Op};
 
 use crate::elf::{DAMAGED, is_mapping_symbol, parse};
-use crate::items::{Address, SectionKind, Spelled};
+use crate::items::{Address, Name, SectionKind, Spelled};
 use crate::limits;
 use crate::object::Attributes;
+
+/// A longer name is left out, as any number of lines may show it.
+const LONGEST_NAME: usize = 4096;
 
 pub(super) struct Listing<'a> {
     /// In order of address, for an executable.
     pub parts: Vec<Part<'a>>,
     pub is_linked: bool,
+    /// Whether it has the `ecall` of a teaching dialect.
     pub is_teaching: bool,
+    pub uses_vectors: bool,
     pub gp: Option<u32>,
     /// The directives for symbols that no section holds.
     pub declarations: Vec<String>,
-    names: FxHashSet<String>,
+    names: FxHashSet<Name>,
 }
 
 /// A loaded section.
@@ -38,7 +43,7 @@ pub(super) struct Part<'a> {
 }
 
 pub(super) struct Label {
-    pub name: String,
+    pub name: Name,
     /// The directive that exports it.
     pub binding: Option<&'static str>,
 }
@@ -69,34 +74,41 @@ impl<'a> Listing<'a> {
             parts,
             is_linked,
             is_teaching: false,
+            uses_vectors: false,
             gp: None,
             declarations: Vec::new(),
             names: FxHashSet::default(),
         };
-        listing.is_teaching = listing.has(|op| op == Op::TeachingEcall);
+
         let names = listing.add_symbols(&file);
-        listing.add_relocations(&file, &names);
-        if is_linked
-            && !listing.names.contains("_start")
+        if !is_linked {
+            listing.add_relocations(&file, &names);
+        } else if !listing.names.contains("_start")
             && let Some((part, offset)) = listing.locate(file.entry as u32)
         {
             listing.add_label(part, offset, "_start", Some(".globl"));
         }
         for index in 0..listing.parts.len() {
-            let part = &listing.parts[index];
-            let unrelocated =
-                part.instructions().filter(|(offset, _)| !part.relocations.contains_key(offset));
-            let targets: Vec<u32> =
-                unrelocated.filter_map(|(offset, inst)| inst.target(offset)).collect();
-            for target in targets.into_iter().filter(|target| target.is_multiple_of(4)) {
-                listing.label_at(index, target);
-            }
+            listing.survey_code(index);
         }
         Ok(listing)
     }
 
-    pub fn has(&self, wanted: impl Fn(Op) -> bool) -> bool {
-        self.parts.iter().flat_map(Part::instructions).any(|(_, inst)| wanted(inst.op))
+    /// Notes the kinds of instruction in a part, and labels the places that they go to.
+    fn survey_code(&mut self, index: usize) {
+        let (part, mut targets) = (&self.parts[index], Vec::new());
+        for (offset, inst) in part.instructions() {
+            self.is_teaching |= inst.op == Op::TeachingEcall;
+            self.uses_vectors |= inst.op.vector_shape().is_some();
+            let is_final =
+                |target: &u32| target.is_multiple_of(4) && !part.relocations.contains_key(&offset);
+            targets.extend(inst.target(offset).filter(is_final));
+        }
+        targets.sort_unstable();
+        targets.dedup();
+        for target in targets {
+            self.label_at(index, target);
+        }
     }
 
     /// The part that holds an address of an executable, and the offset in it.
@@ -106,11 +118,11 @@ impl<'a> Listing<'a> {
         (self.is_linked && offset < self.parts[index].size).then_some((index, offset))
     }
 
-    /// An address as the label before it and an offset.
-    pub fn describe(&self, address: u32) -> Option<String> {
+    /// The last label up to an address of an executable, and how far back it is.
+    pub fn label_before(&self, address: u32) -> Option<(&str, u32)> {
         let (part, offset) = self.locate(address)?;
         let (at, labels) = self.parts[part].labels.range(..=offset).next_back()?;
-        Some(Address::new(labels.first()?.name.as_str(), (offset - at) as i32).to_string())
+        Some((&labels.first()?.name, offset - at))
     }
 
     /// Adds a label under a name that no other has, and gives that name.
@@ -120,36 +132,30 @@ impl<'a> Listing<'a> {
         offset: u32,
         name: &str,
         binding: Option<&'static str>,
-    ) -> String {
-        let mut name = name.to_owned();
+    ) -> Name {
+        let mut name = Name::from(name);
         while !self.names.insert(name.clone()) {
-            name = format!("{name}.{}", self.names.len());
+            name = format!("{name}.{}", self.names.len()).into();
         }
-        self.parts[part]
-            .labels
-            .entry(offset)
-            .or_default()
-            .push(Label { name: name.clone(), binding });
+        let labels = self.parts[part].labels.entry(offset).or_insert_with(|| Vec::with_capacity(1));
+        labels.push(Label { name: name.clone(), binding });
         name
     }
 
     /// The name of a label at a place, which is made up if there is none.
-    fn label_at(&mut self, index: usize, offset: u32) -> Option<String> {
+    fn label_at(&mut self, index: usize, offset: u32) -> Option<Name> {
         let part = &self.parts[index];
-        match part.labels.get(&offset).and_then(|labels| labels.first()) {
-            Some(label) => Some(label.name.clone()),
-            None if offset > part.size => None,
-            None if self.is_linked => Some(self.add_label(
-                index,
-                offset,
-                &format!(".L{:x}", part.address.wrapping_add(offset)),
-                None,
-            )),
-            None => Some(self.add_label(index, offset, &format!(".L{index}_{offset:x}"), None)),
-        }
+        let name = match part.labels.get(&offset).and_then(|labels| labels.first()) {
+            Some(label) => return Some(label.name.clone()),
+            None if offset > part.size => return None,
+            None if self.is_linked => format!(".L{:x}", part.address.wrapping_add(offset)),
+            None => format!(".L{index}_{offset:x}"),
+        };
+        Some(self.add_label(index, offset, &name, None))
     }
 
-    fn part_numbered(&self, file: &Elf) -> Vec<Option<usize>> {
+    /// For each of the file's sections, the position of its part.
+    fn parts_by_section(&self, file: &Elf) -> Vec<Option<usize>> {
         let mut parts = vec![None; file.section_headers.len()];
         for (position, part) in self.parts.iter().enumerate() {
             if let Some(slot) = parts.get_mut(part.index) {
@@ -160,17 +166,15 @@ impl<'a> Listing<'a> {
     }
 
     /// Gives, by index, the name under which each symbol appears. Global names are kept as they are.
-    fn add_symbols(&mut self, file: &Elf) -> Vec<Option<String>> {
-        let parts = self.part_numbered(file);
+    fn add_symbols(&mut self, file: &Elf) -> Vec<Option<Name>> {
+        let parts = self.parts_by_section(file);
         let mut symbols: Vec<_> = file.syms.iter().enumerate().collect();
         symbols
             .sort_by_key(|(_, symbol)| elf::SymbolInfo(symbol.st_info).st_bind() == elf::STB_LOCAL);
         let mut names = vec![None; symbols.len()];
         for (index, symbol) in symbols {
-            let (name, info) = (
-                file.strtab.get_at(symbol.st_name).unwrap_or_default(),
-                elf::SymbolInfo(symbol.st_info),
-            );
+            let name = file.strtab.get_at(symbol.st_name).unwrap_or_default();
+            let info = elf::SymbolInfo(symbol.st_info);
             if name == "__global_pointer$" && self.is_linked {
                 self.gp = Some(symbol.st_value as u32);
             }
@@ -181,7 +185,7 @@ impl<'a> Listing<'a> {
             };
             let is_named = !name.is_empty()
                 && name != "."
-                && name.len() <= 4096
+                && name.len() <= LONGEST_NAME
                 && !is_mapping_symbol(name)
                 && !name.starts_with(".L");
             names[index] = match parts.get(symbol.st_shndx).copied().flatten() {
@@ -193,7 +197,7 @@ impl<'a> Listing<'a> {
                 }
                 None if is_named && binding.is_some() && !self.is_linked => {
                     self.declare(name, &symbol);
-                    Some(name.to_owned())
+                    Some(name.into())
                 }
                 _ => None,
             };
@@ -203,7 +207,7 @@ impl<'a> Listing<'a> {
 
     /// Notes a global of an object file that no section holds.
     fn declare(&mut self, name: &str, symbol: &goblin::elf::Sym) {
-        self.names.insert(name.to_owned());
+        self.names.insert(name.into());
         let (name, value) = (Spelled(name), symbol.st_value);
         self.declarations.extend(match elf::SymbolSection(symbol.st_shndx as u16) {
             elf::SHN_COMMON => Some(format!(".comm   {name}, {}, {value}", symbol.st_size)),
@@ -213,12 +217,10 @@ impl<'a> Listing<'a> {
         });
     }
 
-    fn add_relocations(&mut self, file: &Elf, names: &[Option<String>]) {
-        let parts = self.part_numbered(file);
+    fn add_relocations(&mut self, file: &Elf, names: &[Option<Name>]) {
+        let parts = self.parts_by_section(file);
         let part_of = |index: usize| parts.get(index).copied().flatten();
-        for (header, table) in
-            file.shdr_relocs.iter().filter(|_| !self.is_linked).collect::<Vec<_>>()
-        {
+        for (header, table) in &file.shdr_relocs {
             let Some(part) = part_of(file.section_headers[*header].sh_info as usize) else {
                 continue;
             };

@@ -3,18 +3,20 @@
 //! Each instruction is shown in a form whose size is fixed, with its address and word beside it.
 
 mod code;
+mod data;
 mod listing;
 
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display, Formatter, Write};
 
 use object::elf;
 use rvkit_isa::{Inst, Op};
 
 use self::listing::{Listing, Part};
-use crate::items::{Quoted, Spelled};
+use crate::items::{INDENT, Spelled};
+use crate::object::is_plain_section;
 
-/// The width of a line before its comment.
-const CODE_WIDTH: usize = 43;
+/// The width of an instruction or a directive, before its comment.
+const CODE_WIDTH: usize = 35;
 
 /// The loaded sections of an executable or an object file, or why `bytes` is neither.
 pub fn disassemble(bytes: &[u8]) -> Result<String, String> {
@@ -24,7 +26,7 @@ pub fn disassemble(bytes: &[u8]) -> Result<String, String> {
 impl Display for Listing<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "# rvkit: dialect gnu\n        .option norelax")?;
-        if self.has(|op| op.vector_shape().is_some()) {
+        if self.uses_vectors {
             writeln!(f, "        .option arch, +zve32x")?;
         }
         if self.is_teaching {
@@ -33,12 +35,16 @@ impl Display for Listing<'_> {
             writeln!(f, "        .macro  ecall\n        .insn   {word:#x}\n        .endm")?;
         }
         self.declarations.iter().try_for_each(|line| writeln!(f, "        {line}"))?;
-        self.parts.iter().try_for_each(|part| self.write_part(f, part))
+        for part in &self.parts {
+            self.write_heading(f, part)?;
+            self.write_contents(f, part)?;
+        }
+        Ok(())
     }
 }
 
 impl Listing<'_> {
-    fn write_part(&self, f: &mut Formatter<'_>, part: &Part) -> fmt::Result {
+    fn write_heading(&self, f: &mut Formatter<'_>, part: &Part) -> fmt::Result {
         let flags = [
             (elf::SHF_ALLOC, 'a'),
             (elf::SHF_WRITE, 'w'),
@@ -51,98 +57,62 @@ impl Listing<'_> {
             .map(|(_, letter)| letter)
             .collect();
         // Nothing refers to a section of an executable by name, so the linker must be told to keep it.
-        let is_plain = matches!(part.name, ".text" | ".data" | ".rodata" | ".bss");
-        let retain = if self.is_linked && !is_plain { "R" } else { "" };
+        let retain = if self.is_linked && !is_plain_section(part.name) { "R" } else { "" };
         let kind = if part.attributes.is_zeroed() { ", @nobits" } else { "" };
         writeln!(f, "\n        .section {}, \"{flags}{retain}\"{kind}", Spelled(part.name))?;
-        writeln!(f, "        .balign {}", part.alignment)?;
-        let mut offset = 0;
-        loop {
-            for label in part.labels.get(&offset).into_iter().flatten() {
+        writeln!(f, "        .balign {}", part.alignment)
+    }
+
+    fn write_contents(&self, f: &mut Formatter<'_>, part: &Part) -> fmt::Result {
+        let (mut offset, mut line) = (0, Line::default());
+        let labelled = part.labels.iter().map(|(&at, labels)| (at, labels.as_slice()));
+        for (end, labels) in labelled.chain([(part.size, &[][..])]) {
+            while offset < end {
+                line.text.clear();
+                line.remark.clear();
+                let size = match self.instruction(part, offset, end, &mut line) {
+                    Some(size) => size,
+                    None => self.data(part, offset, end, &mut line),
+                };
+                line.write(f, part.address.wrapping_add(offset))?;
+                offset += size;
+            }
+            for label in labels {
                 if let Some(directive) = label.binding {
-                    writeln!(f, "\n        {directive:7} {}", Spelled(&label.name))?;
+                    writeln!(f, "\n{INDENT}{directive:7} {}", Spelled(&label.name))?;
                 }
                 writeln!(f, "{}:", Spelled(&label.name))?;
             }
-            if offset == part.size {
-                return Ok(());
-            }
-            let next_label =
-                part.labels.range(offset + 1..).next().map_or(part.size, |(&at, _)| at);
-            let line = self
-                .instruction(part, offset, next_label)
-                .unwrap_or_else(|| self.data(part, offset, next_label));
-            let (address, text) =
-                (part.address.wrapping_add(offset), format!("        {}", line.text));
-            writeln!(f, "{text:CODE_WIDTH$} # {address:08x}{}", line.remark)?;
-            offset += line.size;
         }
-    }
-
-    /// As much data as reads well on one line, from `offset` and before `end`.
-    fn data(&self, part: &Part, offset: u32, end: u32) -> Line {
-        let line = |size, text| Line { size, text, remark: String::new() };
-        if let Some((size, value)) =
-            self.relocated_datum(part, offset).filter(|(size, _)| offset + size <= end)
-        {
-            return line(size, format!(".{size}byte  {value}"));
-        }
-        let end = part.relocations.range(offset + 1..end).next().map_or(end, |(&at, _)| at);
-        let Some(bytes) = part.bytes.get(offset as usize..end as usize) else {
-            return line(end - offset, format!(".zero   {}", end - offset));
-        };
-        let is_aligned = part.address.wrapping_add(offset).is_multiple_of(4);
-        let zeros = bytes.iter().take_while(|&&byte| byte == 0).count() as u32;
-        if zeros >= 8 && is_aligned {
-            return line(zeros & !3, format!(".zero   {}", zeros & !3));
-        }
-        let is_text = |byte: &&u8| matches!(byte, b' '..=b'~' | b'\n' | b'\t');
-        let text = &bytes[..bytes.iter().take(64).take_while(is_text).count()];
-        if !part.attributes.is_code() && (text.len() >= 4 || text.len() >= 2 && !is_aligned) {
-            let is_terminated = bytes.get(text.len()) == Some(&0);
-            let directive = if is_terminated { ".string" } else { ".ascii " };
-            return line(
-                text.len() as u32 + u32::from(is_terminated),
-                format!("{directive} {}", Quoted(text)),
-            );
-        }
-        if let Some(&word) = bytes.first_chunk().filter(|_| is_aligned) {
-            let word = u32::from_le_bytes(word);
-            let what = match part.attributes.is_code() {
-                true => rvkit_isa::foreign_extension(word).map(str::to_owned),
-                false => self.describe(word),
-            };
-            let remark = what.map_or(String::new(), |what| format!("  {what}"));
-            return Line { size: 4, text: format!(".word   {word:#010x}"), remark };
-        }
-        let to_alignment = 4 - part.address.wrapping_add(offset) as usize % 4;
-        let values: Vec<String> =
-            bytes.iter().take(to_alignment).map(|byte| format!("{byte:#04x}")).collect();
-        line(values.len() as u32, format!(".byte   {}", values.join(", ")))
-    }
-
-    /// The size and the expression of a datum that an object leaves to the linker.
-    fn relocated_datum(&self, part: &Part, offset: u32) -> Option<(u32, String)> {
-        match part.relocations.get(&offset)?.as_slice() {
-            [only] if only.kind == elf::R_RISCV_32 => Some((4, only.target.to_string())),
-            [plus, minus] => {
-                let size = match (plus.kind, minus.kind) {
-                    (elf::R_RISCV_ADD8, elf::R_RISCV_SUB8) => 1,
-                    (elf::R_RISCV_ADD16, elf::R_RISCV_SUB16) => 2,
-                    (elf::R_RISCV_ADD32, elf::R_RISCV_SUB32) => 4,
-                    _ => return None,
-                };
-                Some((size, format!("{}-({})", plus.target, minus.target)))
-            }
-            _ => None,
-        }
+        Ok(())
     }
 }
 
-/// One line of the listing, and the bytes that it covers.
+/// One line of the listing, which is all ASCII. Its buffers serve every line.
+#[derive(Default)]
 struct Line {
-    size: u32,
     text: String,
     /// What follows the address in the comment.
     remark: String,
+}
+
+impl Line {
+    fn push(&mut self, text: impl Display) {
+        write!(self.text, "{text}").expect("a string takes any text");
+    }
+
+    fn add_remark(&mut self, remark: impl Display) {
+        write!(self.remark, "  {remark}").expect("a string takes any text");
+    }
+
+    fn write(&mut self, f: &mut Formatter<'_>, address: u32) -> fmt::Result {
+        self.pad(CODE_WIDTH);
+        writeln!(f, "{INDENT}{} # {address:08x}{}", self.text, self.remark)
+    }
+
+    /// Several times as fast as a width in a format string, which writes a blank at a time.
+    fn pad(&mut self, width: usize) {
+        const BLANKS: &str = "                                   ";
+        self.text += &BLANKS[..width.saturating_sub(self.text.len())];
+    }
 }

@@ -26,7 +26,7 @@ use rvkit_isa::{Inst, Op, Reg};
 
 pub use self::emit::assemble;
 pub use self::print::print;
-pub(crate) use self::print::{Quoted, Spelled};
+pub(crate) use self::print::{INDENT, Quoted, Spelled};
 
 /// The [`Item::Ident`] that parts compiled code without debug information from its runtime routines.
 /// The checks then hold each to its own rules.

@@ -6,7 +6,7 @@ use rvkit_isa::{Inst, Op, Operand, Reg};
 
 use super::{Address, Cfi, Item, Section, SectionKind, SymbolKind, Value, Width};
 
-const INDENT: &str = "        ";
+pub(crate) const INDENT: &str = "        ";
 
 /// Source text that assembles to the same bytes as `items`.
 pub fn print(items: &[Item]) -> String {

@@ -1,0 +1,80 @@
+//! The lines of a listing that are not instructions.
+
+use object::elf;
+
+use super::Line;
+use super::listing::{Listing, Part};
+use crate::items::Quoted;
+
+/// The most bytes that one line shows as a string.
+const LONGEST_STRING: usize = 64;
+
+impl Listing<'_> {
+    /// Writes as much data as reads well on one line, from `offset` and before `end`, and gives
+    /// its size.
+    pub fn data(&self, part: &Part, offset: u32, end: u32, line: &mut Line) -> u32 {
+        if let Some((size, value)) =
+            relocated_datum(part, offset).filter(|&(size, _)| size <= end - offset)
+        {
+            line.push(format_args!(".{size}byte  {value}"));
+            return size;
+        }
+        let end = part.relocations.range(offset + 1..end).next().map_or(end, |(&at, _)| at);
+        let Some(bytes) = part.bytes.get(offset as usize..end as usize) else {
+            line.push(format_args!(".zero   {}", end - offset));
+            return end - offset;
+        };
+        let misalignment = part.address.wrapping_add(offset) as usize % 4;
+        let is_aligned = misalignment == 0;
+        let zeros = bytes.iter().take_while(|&&byte| byte == 0).count() as u32 & !3;
+        if zeros >= 8 && is_aligned {
+            line.push(format_args!(".zero   {zeros}"));
+            return zeros;
+        }
+        let is_text = |byte: &&u8| matches!(byte, b' '..=b'~' | b'\n' | b'\t');
+        let text = &bytes[..bytes.iter().take(LONGEST_STRING).take_while(is_text).count()];
+        if !part.attributes.is_code() && (text.len() >= 4 || text.len() >= 2 && !is_aligned) {
+            let (directive, size) = match bytes.get(text.len()) {
+                Some(0) => (".string", text.len() + 1),
+                _ => (".ascii ", text.len()),
+            };
+            line.push(format_args!("{directive} {}", Quoted(text)));
+            return size as u32;
+        }
+        if let Some(&word) = bytes.first_chunk().filter(|_| is_aligned) {
+            self.word(part, u32::from_le_bytes(word), line);
+            return 4;
+        }
+        let bytes = &bytes[..bytes.len().min(4 - misalignment)];
+        for (index, byte) in bytes.iter().enumerate() {
+            line.push(format_args!("{}{byte:#04x}", if index == 0 { ".byte   " } else { ", " }));
+        }
+        bytes.len() as u32
+    }
+
+    fn word(&self, part: &Part, word: u32, line: &mut Line) {
+        line.push(format_args!(".word   {word:#010x}"));
+        if !part.attributes.is_code() {
+            self.remark_on_address(word, line);
+        } else if let Some(extension) = rvkit_isa::foreign_extension(word) {
+            line.add_remark(extension);
+        }
+    }
+}
+
+/// The size and the expression of a datum that an object leaves to the linker.
+fn relocated_datum(part: &Part, offset: u32) -> Option<(u32, String)> {
+    match part.relocations.get(&offset)?.as_slice() {
+        [only] if only.kind == elf::R_RISCV_32 => Some((4, only.target.to_string())),
+        [plus, minus] => {
+            let size = match (plus.kind, minus.kind) {
+                (elf::R_RISCV_ADD8, elf::R_RISCV_SUB8) => 1,
+                (elf::R_RISCV_ADD16, elf::R_RISCV_SUB16) => 2,
+                (elf::R_RISCV_ADD32, elf::R_RISCV_SUB32) => 4,
+                _ => return None,
+            };
+            Some((size, format!("{}-({})", plus.target, minus.target)))
+        }
+        _ => None,
+    }
+}
