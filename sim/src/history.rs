@@ -6,11 +6,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
-use std::sync::atomic::Ordering;
 
 use rvkit_isa::{Inst, Reg};
 
-use crate::{BadAddress, Checkpoint, Limit, Limits, Machine, Observer, Outcome, State, Step};
+use crate::{
+    BadAddress, Brief, Checkpoint, Limit, Limits, Machine, Observer, Outcome, State, Step,
+};
 
 /// Steps between checkpoints.
 const INTERVAL: u64 = 1 << 21;
@@ -30,6 +31,25 @@ pub enum Edit {
     Pc(u32),
     /// Write bytes at an address, read-only or not.
     Memory(u32, Vec<u8>),
+}
+
+/// What a search through a [`History`] looks for. A closure will do.
+pub trait Lookout<T> {
+    /// Whether `step`, which `tracker` has seen, is it.
+    fn finds(&mut self, tracker: &T, step: &Step<'_>) -> bool;
+
+    /// Whether an instruction that `tracker` has yet to see is surely not, so that it may be
+    /// [skimmed](Observer::skim).
+    #[inline(always)]
+    fn ignores(&self, _tracker: &T, _brief: &Brief<'_>) -> bool {
+        false
+    }
+}
+
+impl<T, F: FnMut(&T, &Step<'_>) -> bool> Lookout<T> for F {
+    fn finds(&mut self, tracker: &T, step: &Step<'_>) -> bool {
+        self(tracker, step)
+    }
 }
 
 /// A machine together with its past.
@@ -108,75 +128,57 @@ impl<T: Observer + Clone> History<T> {
         self.checkpoint_bytes() + self.machine.system().journal_bytes()
     }
 
-    /// Runs forwards until `limits`, the tracker or `stop` says otherwise. `stop` sees each
-    /// instruction after the tracker has, and gives [`Outcome::Stopped`] by returning true. The
-    /// timeout is not used.
-    pub fn forward(
-        &mut self,
-        limits: &Limits,
-        mut stop: impl FnMut(&T, &Step<'_>) -> bool,
-    ) -> Outcome {
-        self.run(limits, true, &mut stop)
+    /// Runs forwards to the step `until`. The tracker or a find of `lookout` ends that early, with
+    /// [`Outcome::Stopped`].
+    pub fn forward(&mut self, until: u64, lookout: &mut impl Lookout<T>) -> Outcome {
+        self.run(until, Pace::Halting, lookout).0
     }
 
-    /// Goes to `step`, or as near as the run allows, whatever the tracker says. Returns why it
-    /// fell short, if it did.
-    pub fn go_to(&mut self, step: u64) -> Option<Outcome> {
-        self.go_to_within(step, &Limits::default())
-    }
-
-    /// Like [`go_to`](Self::go_to), but heeds the interrupt flag of `limits`.
-    pub fn go_to_within(&mut self, step: u64, limits: &Limits) -> Option<Outcome> {
+    /// Goes to `step`, or as near as the run allows, whatever the tracker says.
+    pub fn go_to(&mut self, step: u64) {
         let step = step.max(self.first_step());
         let nearest = self.mark_at_or_before(step);
         if step < self.step() || self.step() < nearest {
             self.restore(nearest);
             if step - nearest > 4 * NEAR {
-                let near = Limits { max_steps: Some(step - NEAR), ..limits.clone() };
-                self.run(&near, false, &mut never);
+                self.run(step - NEAR, Pace::Steady, &mut Nothing);
                 self.mark();
             }
         }
-        let limits = Limits { max_steps: Some(step), ..limits.clone() };
-        let outcome = self.run(&limits, false, &mut never);
-        (self.step() < step).then_some(outcome)
+        self.run(step, Pace::Steady, &mut Nothing);
     }
 
-    /// Goes back to the latest earlier step that follows an instruction for which `hit` is true,
-    /// and returns true. Otherwise it returns false, at the first step or where the interrupt flag
-    /// of `limits` found it.
+    /// Goes back to the latest earlier step that follows a find of `lookout`, and returns true.
+    /// Otherwise it returns false, at the first step or wherever `interrupts` stopped it.
     ///
-    /// The past is searched a stretch at a time, latest first, so `hit` should keep no state.
+    /// The past is searched a stretch at a time, latest first, and that find is the last one made.
     pub fn back_until(
         &mut self,
-        limits: &Limits,
-        mut hit: impl FnMut(&T, &Step<'_>) -> bool,
+        lookout: &mut impl Lookout<T>,
+        interrupts: &mut dyn FnMut() -> bool,
     ) -> bool {
         let first = self.first_step();
         let mut end = self.step().saturating_sub(1).max(first);
-        let interrupted = || limits.interrupt.as_ref().is_some_and(|f| f.load(Ordering::Relaxed));
-        self.go_to_within(end, limits);
-        while end > first && !interrupted() {
+        // This leaves a checkpoint close by, so that the first stretch is short.
+        self.go_to(end);
+        while end > first {
             let start = self.mark_at_or_before(end - 1);
             self.restore(start);
-            let mut last = None;
-            let stretch = Limits { max_steps: Some(end), ..limits.clone() };
-            let outcome = self.run(&stretch, false, &mut |tracker, step| {
-                if hit(tracker, step) {
-                    last = Some(step.cpu.retired);
+            let mut last_find = None;
+            for from in (start..end).step_by(INTERVAL as usize) {
+                if interrupts() {
+                    return false;
                 }
-                false
-            });
-            if outcome == Outcome::Interrupted {
-                return false;
+                let (_, find) = self.run(end.min(from + INTERVAL), Pace::Steady, lookout);
+                last_find = find.or(last_find);
             }
-            if let Some(step) = last {
+            if let Some(step) = last_find {
                 self.go_to(step);
                 return true;
             }
             end = start;
         }
-        self.go_to(end);
+        self.go_to(first);
         false
     }
 
@@ -197,22 +199,22 @@ impl<T: Observer + Clone> History<T> {
         Ok(())
     }
 
+    /// Runs to the step `limit`, and also gives the step that follows the last find.
     fn run(
         &mut self,
-        limits: &Limits,
-        heeds_tracker: bool,
-        stop: &mut impl FnMut(&T, &Step<'_>) -> bool,
-    ) -> Outcome {
-        let limit = limits.max_steps.unwrap_or(u64::MAX);
+        limit: u64,
+        pace: Pace,
+        lookout: &mut impl Lookout<T>,
+    ) -> (Outcome, Option<u64>) {
+        let mut last_find = None;
         loop {
             let start = self.step();
             let next_edit = self.edited.range(start + 1..).next().copied();
             let next_mark = (start + 1).next_multiple_of(INTERVAL);
             let until = limit.min(next_mark).min(next_edit.unwrap_or(u64::MAX));
-            let interrupt = limits.interrupt.clone();
-            let stretch = Limits { max_steps: Some(until), timeout: None, interrupt };
-            let mut watcher = Watcher { tracker: &mut self.tracker, heeds_tracker, stop };
-            let outcome = self.machine.run_observed(&stretch, &mut watcher);
+            let mut watcher = Watcher { tracker: &mut self.tracker, lookout, pace, last_find };
+            let outcome = self.machine.run_observed(&Limits::steps(until), &mut watcher);
+            last_find = watcher.last_find;
             let now = self.step();
             self.furthest = self.furthest.max(now);
             if next_edit == Some(now) {
@@ -221,7 +223,7 @@ impl<T: Observer + Clone> History<T> {
                 self.mark();
             }
             if outcome != Outcome::Limit(Limit::Steps) || now >= limit {
-                return outcome;
+                return (outcome, last_find);
             }
         }
     }
@@ -277,30 +279,66 @@ impl<T: Observer + Clone> History<T> {
     }
 }
 
-fn never<T>(_: &T, _: &Step<'_>) -> bool {
-    false
+/// The lookout of a plain replay.
+struct Nothing;
+
+impl<T> Lookout<T> for Nothing {
+    fn finds(&mut self, _: &T, _: &Step<'_>) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn ignores(&self, _: &T, _: &Brief<'_>) -> bool {
+        true
+    }
 }
 
-/// The tracker, and the caller's reason to stop.
-struct Watcher<'a, T, F> {
+/// Whether the tracker and a find stop a run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pace {
+    Halting,
+    Steady,
+}
+
+/// The tracker, and what the caller looks for.
+struct Watcher<'a, T, L> {
     tracker: &'a mut T,
-    heeds_tracker: bool,
-    stop: &'a mut F,
+    lookout: &'a mut L,
+    pace: Pace,
+    last_find: Option<u64>,
 }
 
-impl<T: Observer, F: FnMut(&T, &Step<'_>) -> bool> Observer for Watcher<'_, T, F> {
-    const IS_SPECIALIZED: bool = T::IS_SPECIALIZED;
+impl<T, L> Watcher<'_, T, L> {
+    fn flow(&self, stops: bool) -> ControlFlow<()> {
+        if stops && self.pace == Pace::Halting {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    }
+}
+
+impl<T: Observer, L: Lookout<T>> Observer for Watcher<'_, T, L> {
+    const SKIMS: bool = T::SKIMS;
+
+    #[inline(always)]
+    fn skim(&mut self, brief: &Brief<'_>) -> bool {
+        self.lookout.ignores(self.tracker, brief) && self.tracker.skim(brief)
+    }
 
     #[inline(always)]
     fn before(&mut self, state: &State<'_>, inst: Inst) -> ControlFlow<()> {
-        let flow = self.tracker.before(state, inst);
-        if self.heeds_tracker { flow } else { ControlFlow::Continue(()) }
+        let stops = self.tracker.before(state, inst).is_break();
+        self.flow(stops)
     }
 
     #[inline(always)]
     fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
-        let tracker_stops = self.tracker.retired(step).is_break() && self.heeds_tracker;
-        let stops = (self.stop)(self.tracker, step) || tracker_stops;
-        if stops { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        let stops = self.tracker.retired(step).is_break();
+        let is_found = self.lookout.finds(self.tracker, step);
+        if is_found {
+            self.last_find = Some(step.cpu.retired);
+        }
+        self.flow(stops || is_found)
     }
 }

@@ -39,11 +39,11 @@ mod translate;
 mod vector;
 
 pub use cpu::Cpu;
-pub use history::{Edit, History};
+pub use history::{Edit, History, Lookout};
 pub use image::{Image, LoadError, Segment};
 pub use machine::{Checkpoint, Engine, Limits, Machine};
 pub use memory::{BadAddress, Memory, OutOfMemory, PAGE_SIZE, Perms, Region};
-pub use observer::{Access, Observer, RegisterWrite, State, Step};
+pub use observer::{Access, Brief, Observer, RegisterWrite, State, Step};
 pub use outcome::{Fault, FaultKind, Limit, Outcome};
 pub use trace::Trace;
 pub use translate::TranslationStats;

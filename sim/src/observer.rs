@@ -13,9 +13,18 @@ use crate::{Cpu, Memory};
 /// The interpreter is generic over its observer, so what one does not look at costs nothing.
 /// Pairs, options and references of observers are observers.
 pub trait Observer {
-    /// Whether [`retired`](Self::retired) is compiled once for each operation. That pays when it
-    /// is short, inlined, and branches on the kind of instruction.
-    const IS_SPECIALIZED: bool = false;
+    /// Whether it has a [`skim`](Self::skim). Then it must not have a [`before`](Self::before).
+    const SKIMS: bool = false;
+
+    /// Offered most instructions that only compute, jump, load or store. It either does all that
+    /// [`retired`](Self::retired) would and returns true, or leaves the instruction to that.
+    ///
+    /// This is inlined into the interpreter's handler for each operation, and so is several times
+    /// as fast. It cannot stop the run.
+    #[inline(always)]
+    fn skim(&mut self, _brief: &Brief<'_>) -> bool {
+        false
+    }
 
     /// Called before `inst` runs. After a break it has not run, and will be offered again.
     #[inline(always)]
@@ -68,6 +77,39 @@ impl<'a> Step<'a> {
     /// The machine as the instruction left it.
     pub fn state(&self) -> State<'a> {
         State { cpu: self.cpu, memory: self.memory, system: self.system }
+    }
+
+    /// The part of it that [`Observer::skim`] is shown.
+    #[inline]
+    pub fn brief(&self) -> Brief<'a> {
+        let Self { pc, inst, access, cpu, .. } = *self;
+        let overwritten = self.write.map_or(0, |write| write.old);
+        Brief { pc, next: cpu.pc, inst, overwritten, access, registers: cpu.registers() }
+    }
+}
+
+/// What is at hand of a completed instruction in the interpreter's fast path.
+#[derive(Clone, Copy)]
+pub struct Brief<'a> {
+    /// The instruction's address.
+    pub pc: u32,
+    /// The address of the next.
+    pub next: u32,
+    /// The instruction.
+    pub inst: Inst,
+    /// What `rd` held before.
+    pub overwritten: u32,
+    /// The load or store.
+    pub access: Option<Access>,
+    /// `x0` to `x31`, as the instruction left them.
+    pub registers: &'a [u32; 32],
+}
+
+impl Brief<'_> {
+    /// The value of a register.
+    #[inline(always)]
+    pub fn reg(&self, reg: Reg) -> u32 {
+        self.registers[reg.index()]
     }
 }
 

@@ -9,6 +9,10 @@ use std::path::Path;
 use libtest_mimic::{Failed, Trial};
 use rvkit::compiler::opt::Level;
 use rvkit::debug::debugger::{Direction, Motion};
+use rvkit::debug::track::Tracker;
+use rvkit::isa::Reg;
+use rvkit::sim::system::{Streams, System};
+use rvkit::sim::{Limits, Machine, Outcome};
 
 use crate::{c_trial, compile_c, debugger, files, support};
 
@@ -40,6 +44,7 @@ pub fn trials() -> Vec<Trial> {
         c_trial(format!("checks::c_mistake_{number}"), move || finds_c_mistake(number))
     }));
     trials.push(c_trial("faults::c_backtrace".to_owned(), names_inlined_calls));
+    trials.push(Trial::test("checks::shortcuts_change_nothing", shortcuts_change_nothing));
     trials.push(Trial::test("faults::after_a_long_run", after_a_long_run));
     trials.push(Trial::test("faults::damaged_debug_information", survives_damage));
     trials
@@ -125,6 +130,39 @@ fn finds_c_mistake(number: u32) -> Result<(), Failed> {
         run(&compile_c("mistakes", &format!("-O2 -g -DMISTAKE={number}"))?, &["--check"])?;
     assert_eq!(status, FOUND_PROBLEM);
     assert!(report.starts_with(&format!("tests/debug/c/mistakes.c:{line}:")), "{report}");
+    Ok(())
+}
+
+/// A tracker behind a reference is shown every step in full, and must reach the same state.
+fn shortcuts_change_nothing() -> Result<(), Failed> {
+    let compiled = ["tests/debug/programs/shapes.py", "tests/debug/programs/matrix.smpl"];
+    for path in files("checks", "s").into_iter().chain(compiled.map(Into::into)) {
+        let program = crate::program(&path, &crate::at_level(Level::Speed))?;
+        let states = |run: fn(&mut Machine, &Limits, &mut Tracker) -> Outcome| {
+            let system = System::new(Default::default(), Streams::null());
+            let mut machine = Machine::new(&program.image, system).unwrap();
+            let mut tracker = Tracker::new(&program, &machine);
+            let state = |stretch: u64| {
+                let outcome = run(&mut machine, &Limits::steps(7 * stretch), &mut tracker);
+                let registers: Vec<_> = Reg::all()
+                    .map(|reg| {
+                        let writer =
+                            tracker.calls().nearest_writer(reg).filter(|_| reg != Reg::ZERO);
+                        (tracker.unset(reg), tracker.block_of(reg).copied(), writer)
+                    })
+                    .collect();
+                let calls: Vec<u32> = tracker.calls().sites().collect();
+                let tracked =
+                    (registers, calls, tracker.heap().blocks(), tracker.problem().cloned());
+                (outcome, machine.cpu().clone(), tracked)
+            };
+            (1..200).map(state).collect::<Vec<_>>()
+        };
+        let skimmed = states(|machine, limits, tracker| machine.run_observed(limits, tracker));
+        let full =
+            states(|machine, limits, mut tracker| machine.run_observed(limits, &mut tracker));
+        assert!(skimmed == full, "{}", path.display());
+    }
     Ok(())
 }
 

@@ -59,13 +59,8 @@ impl Debugger {
     }
 
     pub(super) fn watched_value(&self, point: &Point) -> Option<String> {
-        let (Trigger::Write(watched) | Trigger::Read(watched) | Trigger::Access(watched)) =
-            &point.trigger
-        else {
-            return None;
-        };
         let mut value = point.value.clone()?;
-        if let Watched::Register(reg) = watched {
+        if let Watched::Register(reg) = point.trigger.watched()? {
             value.storage = Storage::Register(reg.number() as u8, self.machine().cpu().reg(*reg));
         }
         Some(self.values().show(&value, SHORT_VALUE))

@@ -26,6 +26,7 @@ mod print;
 mod scope;
 mod script;
 mod search;
+mod sieve;
 mod value;
 mod views;
 
@@ -34,7 +35,7 @@ use std::rc::Rc;
 
 use rvkit_sim::system::{self, System};
 use rvkit_sim::timing::{self, Timing};
-use rvkit_sim::{Edit, History, LoadError, Machine, Observer, Step, Vlen};
+use rvkit_sim::{Brief, Edit, History, LoadError, Machine, Observer, Step, Vlen};
 
 use crate::Program;
 use crate::frames::{self, Frame};
@@ -78,21 +79,17 @@ struct Observers {
 }
 
 impl Observer for Observers {
-    const IS_SPECIALIZED: bool = Tracker::IS_SPECIALIZED;
+    const SKIMS: bool = true;
 
     #[inline(always)]
-    fn retired(&mut self, step: &Step) -> ControlFlow<()> {
-        if let Some(timing) = &mut self.timing {
-            time(timing, *step);
-        }
-        self.tracker.retired(step)
+    fn skim(&mut self, brief: &Brief) -> bool {
+        self.timing.is_none() && self.tracker.skim(brief)
     }
-}
 
-/// Out of line, so that a run with no timing keeps its steps in registers.
-#[inline(never)]
-fn time(timing: &mut Timing, step: Step) {
-    _ = timing.retired(&step);
+    #[inline]
+    fn retired(&mut self, step: &Step) -> ControlFlow<()> {
+        (self.timing.as_deref_mut(), &mut self.tracker).retired(step)
+    }
 }
 
 /// A program under the debugger.

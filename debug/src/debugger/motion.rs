@@ -1,9 +1,6 @@
 //! Moving through a run, forwards and backwards.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use rvkit_sim::{Edit, Fault, Limit, Limits, Outcome};
+use rvkit_sim::{Edit, Fault, Limit, Outcome};
 
 use super::search::{ANY_LEVEL, Goal, Hit, Level, Search, level};
 use super::{Debugger, Watched, lines};
@@ -219,7 +216,7 @@ impl Debugger {
         let last = if let Goal::Step(step) = goal { step } else { u64::MAX };
         loop {
             let points = goal.heeds_points().then_some(&self.points);
-            let search = Search::new(&self.program, points, &goal, Direction::Forward);
+            let mut search = Search::new(&self.program, points, &goal, Direction::Forward);
             let start = self.history.step();
             let (outcome, hit) = search.run(&mut self.history, last.min(start + SLICE));
             self.console.collect();
@@ -339,7 +336,7 @@ impl Debugger {
         match self.backward(&Goal::Line { within, from }, supervisor) {
             Stop::Arrived => {
                 let goal = Goal::Line { within, from: None };
-                let search = Search::new(&self.program, None, &goal, Direction::Forward);
+                let mut search = Search::new(&self.program, None, &goal, Direction::Forward);
                 while let (Outcome::Stopped, None) = search.run(&mut self.history, latest) {}
                 Stop::Arrived
             }
@@ -372,7 +369,7 @@ impl Debugger {
         if now <= self.first_step && !matches!(goal, Goal::Within(_)) || now == 0 {
             return Stop::Start;
         }
-        let search = Search::new(
+        let mut search = Search::new(
             &self.program,
             goal.heeds_points().then_some(&self.points),
             goal,
@@ -392,23 +389,15 @@ impl Debugger {
                 .map(|hit| (now, hit));
         }
         if found.is_none() && search.may_hit() {
-            let interrupt = Arc::new(AtomicBool::new(false));
-            let limits = Limits { interrupt: Some(interrupt.clone()), ..Limits::default() };
-            self.history.back_until(
-                &limits,
-                #[inline(always)]
-                |observers, step| {
-                    if step.cpu.retired.is_multiple_of(SLICE) && supervisor.interrupts() {
-                        interrupt.store(true, Ordering::Relaxed);
-                    }
-                    let hit = search.judge(&observers.tracker, step);
-                    found = hit.map(|hit| (step.cpu.retired, hit)).or(found);
-                    hit.is_some()
-                },
-            );
-            if interrupt.load(Ordering::Relaxed) {
+            let mut is_interrupted = false;
+            self.history.back_until(&mut search, &mut || {
+                is_interrupted = supervisor.interrupts();
+                is_interrupted
+            });
+            if is_interrupted {
                 return Stop::Interrupted;
             }
+            found = search.found;
         }
         let floor = if matches!(goal, Goal::Within(_)) { 0 } else { self.first_step };
         let landing = found

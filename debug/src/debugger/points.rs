@@ -65,11 +65,13 @@ impl Watched {
     }
 }
 
-fn is_call(step: &Step) -> bool {
+#[inline]
+pub(super) fn is_call(step: &Step) -> bool {
     matches!(step.inst.op, Op::Ecall | Op::TeachingEcall)
 }
 
-fn overlaps(range: &Range<u32>, address: u32, size: u32) -> bool {
+#[inline(always)]
+pub(super) fn overlaps(range: &Range<u32>, address: u32, size: u32) -> bool {
     size > 0 && address < range.end && range.start < address.saturating_add(size)
 }
 
@@ -84,6 +86,16 @@ pub enum Trigger {
     Read(Watched),
     /// Either.
     Access(Watched),
+}
+
+impl Trigger {
+    /// What a watchpoint watches.
+    pub fn watched(&self) -> Option<&Watched> {
+        match self {
+            Self::Arrive(_) => None,
+            Self::Write(watched) | Self::Read(watched) | Self::Access(watched) => Some(watched),
+        }
+    }
 }
 
 /// A breakpoint or a watchpoint.

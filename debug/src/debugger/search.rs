@@ -1,7 +1,10 @@
 //! What a motion looks for, and the judging of each instruction on the way.
 
-use rvkit_sim::{Cpu, History, Limits, Memory, Outcome, Step};
+use rvkit_isa::Op;
+use rvkit_sim::{Brief, Cpu, History, Lookout, Memory, Outcome, Step};
 
+use super::points::is_call;
+use super::sieve::Sieve;
 use super::{Direction, Observers, Points, Trigger, Watched, lines};
 use crate::Program;
 use crate::info::{Language, Place};
@@ -97,13 +100,28 @@ pub(super) struct Search<'a> {
     points: Option<&'a Points>,
     goal: &'a Goal,
     direction: Direction,
-    /// Nearly every step is passed over by these two: a closer look is needed only at a depth
-    /// under this, or at an address that this Bloom filter lets through.
-    depth_bound: usize,
-    addresses: [bool; FILTER_SIZE],
+    sieve: Sieve,
+    /// The latest hit, and the step that it led to.
+    pub found: Option<(u64, Hit)>,
 }
 
-const FILTER_SIZE: usize = 1024;
+impl Lookout<Observers> for Search<'_> {
+    #[inline]
+    fn finds(&mut self, Observers { tracker, .. }: &Observers, step: &Step) -> bool {
+        // A system call uses registers and memory that its operands do not name.
+        if !is_call(step) && self.sieve.passes(tracker.calls().depth(), &step.brief()) {
+            return false;
+        }
+        self.judge(tracker, step).map(|hit| self.found = Some((step.cpu.retired, hit))).is_some()
+    }
+
+    #[inline(always)]
+    fn ignores(&self, Observers { tracker, .. }: &Observers, brief: &Brief) -> bool {
+        let depth = tracker.calls().depth();
+        let may_return = brief.inst.op == Op::Jalr;
+        self.sieve.passes(if may_return { depth.saturating_sub(1) } else { depth }, brief)
+    }
+}
 
 impl<'a> Search<'a> {
     pub fn new(
@@ -112,75 +130,56 @@ impl<'a> Search<'a> {
         goal: &'a Goal,
         direction: Direction,
     ) -> Self {
-        let enabled =
-            points.into_iter().flat_map(|points| &points.all).filter(|point| point.enabled);
-        let depth_bound = match goal {
-            _ if goal.is_an_event()
-                || enabled.clone().any(|point| point.addresses().is_empty()) =>
-            {
-                usize::MAX
-            }
+        let mut sieve = Sieve::new(match goal {
             Goal::Within(depth)
             | Goal::Above((depth, _))
             | Goal::Line { within: (depth, _), .. } => depth.saturating_add(1),
             _ => 0,
-        };
-        let aimed = if let Goal::Address(addresses) = goal { &addresses[..] } else { &[] };
-        let errors = points
-            .filter(|_| direction == Direction::Forward)
-            .into_iter()
-            .flat_map(|it| &it.errors);
-        let built_in = points.into_iter().flat_map(|it| &it.ebreaks).chain(errors);
-        let mut addresses = [false; FILTER_SIZE];
-        for &address in enabled.flat_map(|point| point.addresses()).chain(built_in).chain(aimed) {
-            addresses[address as usize / 4 % FILTER_SIZE] = true;
+        });
+        match goal {
+            Goal::Address(addresses) => addresses.iter().for_each(|&it| sieve.add_address(it)),
+            Goal::Write(watched) => sieve.add_watched(watched),
+            Goal::Ran(pc) => sieve.add_instruction(*pc),
+            _ => {}
         }
-        Self { program, points, goal, direction, depth_bound, addresses }
+        if let Some(points) = points {
+            for point in points.all.iter().filter(|point| point.enabled) {
+                point.addresses().iter().for_each(|&it| sieve.add_address(it));
+                point.trigger.watched().into_iter().for_each(|it| sieve.add_watched(it));
+            }
+            let errors = points.errors.iter().filter(|_| direction == Direction::Forward);
+            points.ebreaks.iter().chain(errors).for_each(|&it| sieve.add_address(it));
+        }
+        Self { program, points, goal, direction, sieve, found: None }
     }
 
     /// Whether there is anything to look for.
     pub fn may_hit(&self) -> bool {
-        self.depth_bound > 0 || self.addresses.contains(&true)
+        !self.sieve.is_empty()
     }
 
     /// Whether an instruction, and not only the state after it, may be what is looked for.
     pub fn heeds_events(&self) -> bool {
-        self.goal.is_an_event()
-            || self
-                .points
-                .is_some_and(|points| points.all.iter().any(|point| point.addresses().is_empty()))
+        let mut points = self.points.into_iter().flat_map(|points| &points.all);
+        self.goal.is_an_event() || points.any(|point| point.trigger.watched().is_some())
     }
 
     /// Runs forwards to a hit, a problem, or the step `until`.
-    pub fn run(&self, history: &mut History<Observers>, until: u64) -> (Outcome, Option<Hit>) {
-        let mut hit = None;
-        let outcome = history.forward(
-            &Limits::steps(until),
-            #[inline(always)]
-            |observers, step| {
-                self.judge(&observers.tracker, step).map(|it| hit = Some(it)).is_some()
-            },
-        );
-        (outcome, hit)
-    }
-
-    #[inline(always)]
-    pub fn judge(&self, tracker: &Tracker, step: &Step) -> Option<Hit> {
-        let may_hit = tracker.calls().depth() < self.depth_bound
-            || self.addresses[step.cpu.pc as usize / 4 % FILTER_SIZE];
-        if may_hit { self.judge_closely(tracker, *step) } else { None }
+    pub fn run(&mut self, history: &mut History<Observers>, until: u64) -> (Outcome, Option<Hit>) {
+        let outcome = history.forward(until, self);
+        (outcome, self.found.take().map(|(_, hit)| hit))
     }
 
     #[inline(never)]
-    fn judge_closely(&self, tracker: &Tracker, step: Step) -> Option<Hit> {
-        let at_point = self.points.and_then(|points| self.judge_points(points, tracker, &step));
+    fn judge(&self, tracker: &Tracker, step: &Step) -> Option<Hit> {
+        let at_point = self.points.and_then(|points| self.judge_points(points, tracker, step));
         at_point.or_else(|| {
-            self.goal.is_met(self.program, tracker.calls().depth(), &step).then_some(Hit::Goal)
+            self.goal.is_met(self.program, tracker.calls().depth(), step).then_some(Hit::Goal)
         })
     }
 
     fn judge_points(&self, points: &Points, tracker: &Tracker, step: &Step) -> Option<Hit> {
-        let is_listed = self.addresses[step.cpu.pc as usize / 4 % FILTER_SIZE];
+        let is_listed = self.sieve.lists(step.cpu.pc);
         if is_listed
             && self.direction == Direction::Forward
             && points.errors.contains(&step.cpu.pc)

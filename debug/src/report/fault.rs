@@ -148,7 +148,7 @@ pub(crate) fn describe_fault(
         } else if let Some(inst) =
             inst.filter(|it| it.op.reads_rs1() && it.rs1 != Reg::SP && previous.is_none())
             && program.info.language(pc) == Some(Language::Assembly)
-            && let Some(writer) = tracker.calls().iter().find_map(|call| call.writer(inst.rs1))
+            && let Some(writer) = tracker.calls().nearest_writer(inst.rs1)
         {
             report.causes.push((writer, format!("this sets {}", inst.rs1)));
         }

@@ -131,7 +131,7 @@ impl Tracker {
         for reg in record.results.iter() {
             self.registers[reg.index()] =
                 block.filter(|_| reg == Reg::A0).map_or(Tag::PLAIN, Tag::pointer);
-            self.calls.top_mut().writers[reg.index()] = step.pc;
+            self.calls.note_write(reg, step.pc);
         }
     }
 

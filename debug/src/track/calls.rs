@@ -14,25 +14,33 @@ pub struct Call {
     pub entry: u32,
     /// The registers as the callee received them.
     pub registers: [u32; 32],
-    /// The callee's instruction that last wrote each register, or 0.
-    pub writers: [u32; 32],
     /// Where the callee last loaded `ra` from.
-    pub ra_slot: u32,
+    pub(super) ra_slot: u32,
     /// Whether the callee has taken `sp` from elsewhere, as `longjmp` and coroutines do.
-    pub took_sp: bool,
+    pub(super) took_sp: bool,
+    /// The caller's, set aside until the return.
+    writers: Writers,
 }
 
+/// A routine's instruction that last wrote each register, or 0.
+type Writers = [u32; 32];
+
 impl Call {
+    #[inline(always)]
+    fn new(site: u32, entry: u32, registers: &[u32; 32], writers: &Writers) -> Self {
+        Self { site, entry, registers: *registers, ra_slot: 0, took_sp: false, writers: *writers }
+    }
+
     /// The value of `reg` as the callee received it.
     #[inline]
     pub fn register(&self, reg: Reg) -> u32 {
         self.registers[reg.index()]
     }
 
-    /// The callee's instruction that last wrote `reg`.
-    #[inline]
-    pub fn writer(&self, reg: Reg) -> Option<u32> {
-        Some(self.writers[reg.index()]).filter(|&pc| pc != 0)
+    /// Whether a jump to `target` that leaves these registers is a proper return from it.
+    #[inline(always)]
+    pub(super) fn is_ended_by(&self, target: u32, registers: &[u32; 32]) -> bool {
+        target == self.register(Reg::RA) && registers[Reg::SP.index()] == self.register(Reg::SP)
     }
 }
 
@@ -44,6 +52,8 @@ const MAX_CALLS: usize = 1 << 17;
 /// The calls under way.
 #[derive(Clone, Debug)]
 pub struct CallStack {
+    /// The innermost call's.
+    writers: Writers,
     /// Never empty.
     recent: Vec<Call>,
     frozen: VecDeque<Rc<[Call]>>,
@@ -53,15 +63,9 @@ pub struct CallStack {
 
 impl CallStack {
     pub(super) fn new(entry: u32, registers: &[u32; 32], depth: usize) -> Self {
-        let root = Call {
-            site: 0,
-            entry,
-            registers: *registers,
-            writers: [0; 32],
-            ra_slot: 0,
-            took_sp: false,
-        };
-        Self { recent: vec![root], frozen: VecDeque::new(), depth, forgotten: depth }
+        let writers = [0; 32];
+        let recent = vec![Call::new(0, entry, registers, &writers)];
+        Self { writers, recent, frozen: VecDeque::new(), depth, forgotten: depth }
     }
 
     /// How many calls have not returned.
@@ -93,19 +97,32 @@ impl CallStack {
         &mut self.recent[last]
     }
 
+    /// The innermost routine's instruction that last wrote `reg`.
     #[inline]
+    pub fn writer(&self, reg: Reg) -> Option<u32> {
+        Some(self.writers[reg.index()]).filter(|&pc| pc != 0)
+    }
+
+    /// That, or else the same of its nearest caller that wrote `reg`.
+    pub fn nearest_writer(&self, reg: Reg) -> Option<u32> {
+        let of_callers = || self.iter().map(|call| call.writers[reg.index()]).find(|&pc| pc != 0);
+        self.writer(reg).or_else(of_callers)
+    }
+
+    #[inline(always)]
+    pub(super) fn note_write(&mut self, reg: Reg, pc: u32) {
+        self.writers[reg.index()] = pc;
+    }
+
+    #[inline(never)]
     pub(super) fn push(&mut self, site: u32, entry: u32, registers: &[u32; 32]) {
         if self.recent.len() == 2 * GROUP {
             self.freeze();
         }
-        self.recent.push(Call {
-            site,
-            entry,
-            registers: *registers,
-            writers: [0; 32],
-            ra_slot: 0,
-            took_sp: false,
-        });
+        // Unlike `push`, this builds the call in place.
+        self.recent
+            .extend(std::iter::once_with(|| Call::new(site, entry, registers, &self.writers)));
+        self.writers = [0; 32];
         self.depth += 1;
     }
 
@@ -118,16 +135,31 @@ impl CallStack {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn pop(&mut self) {
         self.depth = self.depth.saturating_sub(1);
+        self.writers = self.top().writers;
         if self.recent.len() > 1 {
             self.recent.truncate(self.recent.len() - 1);
-        } else if let Some(group) = self.frozen.pop_back() {
-            self.recent = group.to_vec();
         } else {
-            self.recent[0].site = 0;
-            self.forgotten = self.depth;
+            self.thaw();
+        }
+    }
+
+    #[cold]
+    fn thaw(&mut self) {
+        match self.frozen.pop_back() {
+            Some(group) => self.recent = group.to_vec(),
+            None => (self.recent[0].site, self.forgotten) = (0, self.depth),
+        }
+    }
+
+    /// Takes the innermost call for a jump, so that what it wrote counts as its caller's.
+    pub(super) fn merge_into_caller(&mut self) {
+        let inner = self.writers;
+        self.pop();
+        for (outer, inner) in self.writers.iter_mut().zip(inner) {
+            *outer = if inner == 0 { *outer } else { inner };
         }
     }
 

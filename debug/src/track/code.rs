@@ -151,6 +151,12 @@ impl Code {
         self.facts.get(self.site(pc) as usize).copied().unwrap_or(UNKNOWN)
     }
 
+    /// The registers, apart from `sp`, that a call must leave as it found them.
+    #[inline(always)]
+    pub fn preserved(&self) -> RegSet {
+        RegSet::CALLEE_SAVED - self.reserved
+    }
+
     #[inline]
     pub fn author(&self, pc: u32) -> Author {
         self.facts(pc).author
@@ -162,7 +168,7 @@ impl Code {
     }
 
     /// Whether a call that went in at `entry` and came out at `exit` gives no result in `a1`.
-    #[inline]
+    #[inline(always)]
     pub fn ignores_a1(&self, entry: u32, exit: u32) -> bool {
         self.facts(exit).ignores_a1 && self.facts(entry).ignores_a1
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rvkit_isa::{Class, Inst, Op, Reg, RegSet};
-use rvkit_sim::Step;
+use rvkit_sim::{Brief, Step};
 
 use super::code::Author;
 use super::tag::{Origin, Tag};
@@ -19,69 +19,110 @@ const MAX_PARKED: usize = 1024;
 const MAX_SEARCHED_BYTES: u32 = 1 << 16;
 
 impl Tracker {
-    #[inline]
     pub(super) fn jump(&mut self, step: &Step) {
-        let Inst { op, rd, rs1, .. } = step.inst;
-        let (target, next) = (step.cpu.pc, step.pc.wrapping_add(4));
-        let is_indirect = op == Op::Jalr && rd == Reg::ZERO;
-        if is_indirect && (rs1 == Reg::RA || self.returns_from(self.calls.top(), step)) {
+        let brief = &step.brief();
+        if self.is_return(brief) {
             return self.leave(step);
         }
-        self.depend_on(step, rs1);
-        self.write(step, Tag::PLAIN);
-        // `la ra, next` and then a jump is a call too.
-        let links_by_hand =
-            || step.cpu.reg(Reg::RA) == next && self.calls.top().writer(Reg::RA).is_some();
-        let is_call = rd == Reg::RA || rd == Reg::ZERO && links_by_hand();
-        if let Some(allocator) = self.code.allocator(target) {
-            self.enter_allocator(step, allocator, self.calls.depth() + usize::from(is_call));
+        self.depend_on(step, step.inst.rs1);
+        if let Some(allocator) = self.code.allocator(brief.next) {
+            let depth = self.calls.depth();
+            self.enter_allocator(
+                step,
+                allocator,
+                if self.is_call(brief) { depth + 1 } else { depth },
+            );
         }
-        if is_call {
-            self.calls.push(step.pc, target, step.cpu.registers());
+        self.link(brief);
+    }
+
+    /// Follows a jump, unless it may have a problem or concerns an allocator.
+    #[inline(always)]
+    pub(super) fn skim_jump(&mut self, brief: &Brief) -> bool {
+        if self.is_return(brief) {
+            return self.skim_return(brief.pc, brief.next, brief.registers);
+        }
+        let is_plain = self.code.allocator(brief.next).is_none();
+        if is_plain {
+            self.link(brief);
+        }
+        is_plain
+    }
+
+    #[inline(always)]
+    fn is_return(&self, brief: &Brief) -> bool {
+        let Inst { op, rd, rs1, .. } = brief.inst;
+        op == Op::Jalr
+            && rd == Reg::ZERO
+            && (rs1 == Reg::RA || self.calls.top().is_ended_by(brief.next, brief.registers))
+    }
+
+    /// `la ra, next` and then a jump is a call too.
+    #[inline(always)]
+    fn is_call(&self, brief: &Brief) -> bool {
+        let links_by_hand = || {
+            brief.reg(Reg::RA) == brief.pc.wrapping_add(4) && self.calls.writer(Reg::RA).is_some()
+        };
+        brief.inst.rd == Reg::RA || brief.inst.rd == Reg::ZERO && links_by_hand()
+    }
+
+    /// Follows a jump that is no return.
+    #[inline(always)]
+    fn link(&mut self, brief: &Brief) {
+        if brief.inst.rd != Reg::ZERO {
+            self.write(brief, Tag::PLAIN);
+        }
+        if self.is_call(brief) {
+            self.calls.push(brief.pc, brief.next, brief.registers);
         }
     }
 
-    /// Whether the jump that has just run is a proper return from `call`.
-    #[inline]
-    fn returns_from(&self, call: &Call, step: &Step) -> bool {
-        step.cpu.pc == call.register(Reg::RA) && step.cpu.reg(Reg::SP) == call.register(Reg::SP)
+    #[inline(never)]
+    fn skim_return(&mut self, pc: u32, target: u32, registers: &[u32; 32]) -> bool {
+        let call = self.calls.top();
+        let is_plain = call.site != 0
+            && call.is_ended_by(target, registers)
+            && agree(self.code.preserved(), &call.registers, registers)
+            && !self.allocations.is_inside_allocator();
+        if is_plain {
+            self.clobber(pc, registers);
+            self.calls.pop();
+        }
+        is_plain
     }
 
-    #[inline]
     fn leave(&mut self, step: &Step) {
-        if !self.returns_from(self.calls.top(), step) && !self.leave_irregularly(step) {
+        let registers = step.cpu.registers();
+        if !self.calls.top().is_ended_by(step.cpu.pc, registers) && !self.leave_irregularly(step) {
             return;
         }
-        let call = self.calls.top();
-        let site = call.site;
-        if site == 0 {
-            return self.calls.pop();
+        if self.calls.top().site != 0 {
+            self.check_restored(step);
+            self.clobber(step.pc, registers);
+            self.leave_allocator(step);
         }
-        let (before, now) = (&call.registers, step.cpu.registers());
-        let changed = differences(before, now);
-        let clobbered = match (self.code.author(site), self.code.author(step.pc)) {
-            (Author::Hand, _) if self.code.ignores_a1(call.entry, step.pc) => SCRATCH.with(Reg::A1),
-            (Author::Hand, _) => SCRATCH,
-            (Author::Compiler, Author::Hand | Author::Compiler) => changed & SCRATCH,
-            _ => RegSet::EMPTY,
+        self.calls.pop();
+    }
+
+    /// Unsets the registers that the caller may not rely on, after the return at `pc`.
+    #[inline(always)]
+    fn clobber(&mut self, pc: u32, now: &[u32; 32]) {
+        let Call { site, entry, registers: ref before, .. } = *self.calls.top();
+        let origin = match self.code.author(site) {
+            Author::Hand => Origin::MayClobber,
+            Author::Compiler if self.code.author(pc) != Author::Runtime => Origin::Clobber,
+            _ => return,
         };
-        let preserved = RegSet::CALLEE_SAVED - self.code.reserved;
-        if !(changed & preserved).is_empty() {
-            self.check_restored(step, changed & preserved);
-        }
-        let origin = if self.code.author(site) == Author::Hand {
-            Origin::MayClobber
-        } else {
-            Origin::Clobber
-        };
-        let (tag, clobbered) =
-            (Tag::unset(origin, self.code.site(site)), clobbered - self.code.reserved);
-        for (held, bit) in self.registers.iter_mut().zip(BITS) {
-            let is_lost = (clobbered.0 & bit != 0) & (*held != Tag::unset(Origin::Start, 0));
+        let by_hand = origin == Origin::MayClobber;
+        let loses_a1 = by_hand && self.code.ignores_a1(entry, pc);
+        let scratch = if loses_a1 { SCRATCH.with(Reg::A1) } else { SCRATCH } - self.code.reserved;
+        let tag = Tag::unset(origin, self.code.site(site));
+        for (index, held) in self.registers.iter_mut().enumerate() {
+            let is_lost = (scratch.0 & BITS[index] != 0)
+                & (by_hand | (before[index] != now[index]))
+                & (*held != Tag::NEVER_SET);
             *held = if is_lost { tag } else { *held };
         }
-        self.leave_allocator(step);
-        self.calls.pop();
     }
 
     /// Deals with a `ret` that has the wrong target or the wrong `sp`, and says whether it ends
@@ -90,7 +131,7 @@ impl Tracker {
     fn leave_irregularly(&mut self, step: &Step) -> bool {
         let (call, target, sp) = (self.calls.top(), step.cpu.pc, step.cpu.reg(Reg::SP));
         let (entry, expected, given) = (call.entry, call.register(Reg::RA), call.register(Reg::SP));
-        let sp_writer = call.writer(Reg::SP);
+        let sp_writer = self.calls.writer(Reg::SP);
         if call.took_sp && sp != given {
             self.switch_stacks(step);
             return false;
@@ -101,10 +142,13 @@ impl Tracker {
         if target != expected {
             // `jal` written for `j` leaves calls that never return.
             let outer = |call: &&Call| call.register(Reg::SP) <= sp;
-            let skipped =
-                self.calls.iter().take_while(outer).position(|call| self.returns_from(call, step));
+            let skipped = self
+                .calls
+                .iter()
+                .take_while(outer)
+                .position(|call| call.is_ended_by(target, step.cpu.registers()));
             if let Some(skipped) = skipped {
-                (0..skipped).for_each(|_| self.merge_into_caller());
+                (0..skipped).for_each(|_| self.calls.merge_into_caller());
                 return true;
             }
         }
@@ -127,17 +171,9 @@ impl Tracker {
         target == expected
     }
 
-    fn merge_into_caller(&mut self) {
-        let inner = self.calls.top().writers;
-        self.calls.pop();
-        for (outer, inner) in self.calls.top_mut().writers.iter_mut().zip(inner) {
-            *outer = if inner == 0 { *outer } else { inner };
-        }
-    }
-
     fn blame_ra(&self, step: &Step) -> (RaChange, Option<u32>) {
         let call = self.calls.top();
-        let writer = call.writer(Reg::RA);
+        let writer = self.calls.writer(Reg::RA);
         let class = writer.and_then(|pc| instruction(step.memory, pc)).map(|inst| inst.op.class());
         // The slot has been given back by now, but its last writer is still on record.
         let store = self.slot_writers.get(call.ra_slot);
@@ -151,11 +187,12 @@ impl Tracker {
         }
     }
 
-    #[cold]
-    fn check_restored(&mut self, step: &Step, changed: RegSet) {
+    fn check_restored(&mut self, step: &Step) {
         let call = self.calls.top();
+        let mut changed =
+            self.code.preserved().iter().filter(|&reg| call.register(reg) != step.cpu.reg(reg));
         // What an inner call changed has been reported there.
-        let Some((reg, writer)) = changed.iter().find_map(|reg| Some((reg, call.writer(reg)?)))
+        let Some((reg, writer)) = changed.find_map(|reg| Some((reg, self.calls.writer(reg)?)))
         else {
             return;
         };
@@ -210,10 +247,12 @@ const BITS: [u32; 32] = {
     bits
 };
 
-#[inline]
-fn differences(before: &[u32; 32], now: &[u32; 32]) -> RegSet {
-    RegSet(
-        (0..32)
-            .fold(0, |set, index| set | if before[index] == now[index] { 0 } else { BITS[index] }),
-    )
+/// Whether the registers of `set` are now as they were before.
+#[inline(always)]
+fn agree(set: RegSet, before: &[u32; 32], now: &[u32; 32]) -> bool {
+    let mut difference = 0;
+    for index in 0..32 {
+        difference |= (before[index] ^ now[index]) & if set.0 & BITS[index] == 0 { 0 } else { !0 };
+    }
+    difference == 0
 }

@@ -128,7 +128,7 @@ impl Heap {
         self.entries.bytes_apart_from(&other.entries) + self.starts.bytes_apart_from(&other.starts)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, id: BlockId) -> &Block {
         &self.entries[id.0 as usize].block
     }

@@ -46,17 +46,16 @@ impl Tracker {
 
     pub(super) fn store(&mut self, step: &Step) {
         let Some(Touch { address, size, .. }) = self.access(step) else { return };
-        let tag = self.registers[step.inst.rs2.index()];
+        self.store_tag(step.pc, address, size, self.registers[step.inst.rs2.index()]);
+    }
+
+    #[inline(always)]
+    pub(super) fn store_tag(&mut self, pc: u32, address: u32, size: u32, tag: Tag) {
         if size == 4 && address.is_multiple_of(4) {
             self.memory.set(address, tag.0);
         } else if tag.is_unset() || self.tag_at(address) != Tag::PLAIN || address % 4 + size > 4 {
             self.store_bytes(address, size, tag);
         }
-        self.note_store(step.pc, address);
-    }
-
-    #[inline(always)]
-    pub(super) fn note_store(&mut self, pc: u32, address: u32) {
         if address >= self.stack.start {
             self.slot_writers.set(address, pc);
         } else if self.allocations.awaits(address) {
@@ -64,6 +63,7 @@ impl Tracker {
         }
     }
 
+    #[inline(never)]
     fn store_bytes(&mut self, address: u32, size: u32, tag: Tag) {
         let (bytes, unset) = (low_bytes(size) << (address % 4), tag.unset_bytes() << (address % 4));
         self.overwrite(address, bytes & ALL_BYTES, tag.with_unset_bytes(unset & ALL_BYTES));
@@ -177,7 +177,7 @@ impl Tracker {
         }
         if self.is_below_sp(address) {
             let kind = ProblemKind::BelowStack { touch, sp: self.stack.start + self.below_sp };
-            return Some((kind, self.calls.top().writer(Reg::SP)));
+            return Some((kind, self.calls.writer(Reg::SP)));
         }
         let end = self.allocations.end();
         self.allocations

@@ -20,7 +20,7 @@ use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
 use rvkit_isa::{Class, Inst, Op, Reg, RegSet};
-use rvkit_sim::{Machine, Observer, Outcome, Step};
+use rvkit_sim::{Brief, Machine, Observer, Outcome, Step};
 
 use crate::Program;
 use allocation::Allocations;
@@ -51,7 +51,7 @@ pub struct Tracker {
     stack: Range<u32>,
     /// How many bytes at the bottom of the stack lie below `sp`.
     below_sp: u32,
-    /// `sp` and the heap pointer, whose changes mean something.
+    /// `sp` and the heap pointer, whose changes mean something, and `zero`, which has none.
     watched: RegSet,
     calls: CallStack,
     /// The call stacks of coroutines that are not running, by their `sp`.
@@ -72,11 +72,7 @@ impl Tracker {
             given = given.with(Reg::A0).with(Reg::A1);
         }
         let tag = |reg| {
-            if given.contains(reg) || cpu.reg(reg) != 0 {
-                Tag::PLAIN
-            } else {
-                Tag::unset(Origin::Start, 0)
-            }
+            if given.contains(reg) || cpu.reg(reg) != 0 { Tag::PLAIN } else { Tag::NEVER_SET }
         };
         let sp = cpu.reg(Reg::SP);
         let mut memory = Shadow::default();
@@ -87,7 +83,7 @@ impl Tracker {
             slot_writers: Shadow::default(),
             below_sp: sp.saturating_sub(stack.start),
             stack,
-            watched: code.heap_pointer.into_iter().chain([Reg::SP]).collect(),
+            watched: code.heap_pointer.into_iter().chain([Reg::ZERO, Reg::SP]).collect(),
             calls: CallStack::new(cpu.pc, cpu.registers(), 0),
             parked: Rc::default(),
             heap: Heap::default(),
@@ -198,11 +194,10 @@ impl Tracker {
         Some(self.problem_at(pc, step, kind, cause))
     }
 
-    /// Follows any instruction. It takes a copy of the step, so that the shortcuts can keep
-    /// theirs in registers.
+    /// Follows any instruction.
     #[inline(never)]
-    fn follow(&mut self, step: Step) -> ControlFlow<()> {
-        let (step, Inst { op, rs1, rs2, .. }) = (&step, step.inst);
+    fn follow(&mut self, step: &Step) {
+        let Inst { op, rs1, rs2, .. } = step.inst;
         match op.class() {
             Class::Integer | Class::Multiply | Class::Divide => {
                 let (left, right) = (self.registers[rs1.index()], self.registers[rs2.index()]);
@@ -211,11 +206,11 @@ impl Tracker {
                 } else {
                     Tag::result(step.inst, left, right)
                 };
-                self.write(step, tag);
+                self.write(&step.brief(), tag);
             }
             Class::Load => {
                 let tag = self.load(step);
-                self.write(step, tag);
+                self.write(&step.brief(), tag);
             }
             Class::Store => self.store(step),
             Class::Branch => {
@@ -225,29 +220,29 @@ impl Tracker {
             Class::Jump => self.jump(step),
             Class::Fence | Class::Csr | Class::System | Class::Vector(_) => self.unusual(step),
         }
-        if std::mem::take(&mut self.has_news) {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
+    }
+
+    /// Gives the instruction's result its tag.
+    #[inline(always)]
+    fn write(&mut self, brief: &Brief, tag: Tag) {
+        let rd = brief.inst.rd;
+        self.write_unwatched(brief, tag);
+        if self.watched.contains(rd) {
+            self.write_watched(brief.pc, brief.inst, brief.overwritten, brief.reg(rd));
         }
     }
 
     #[inline(always)]
-    fn write(&mut self, step: &Step, tag: Tag) {
-        let rd = step.inst.rd;
-        self.registers[rd.index()] = tag;
-        self.registers[0] = Tag::PLAIN;
-        if self.watched.contains(rd)
-            && let Some(write) = step.write
-        {
-            self.write_watched(step.pc, step.inst, write.old, write.new);
-        }
-        self.calls.top_mut().writers[rd.index()] = step.pc;
+    fn write_unwatched(&mut self, brief: &Brief, tag: Tag) {
+        self.registers[brief.inst.rd.index()] = tag;
+        self.calls.note_write(brief.inst.rd, brief.pc);
     }
 
     #[inline(never)]
     fn write_watched(&mut self, pc: u32, inst: Inst, old: u32, new: u32) {
-        if inst.rd == Reg::SP {
+        if inst.rd == Reg::ZERO {
+            self.registers[0] = Tag::PLAIN;
+        } else if inst.rd == Reg::SP {
             let is_far_copy = inst.rs1 != Reg::SP && old.abs_diff(new) >= OTHER_STACK;
             self.calls.top_mut().took_sp |= inst.op == Op::Lw || is_far_copy;
             self.move_sp(old, new);
@@ -324,7 +319,7 @@ impl Tracker {
             }
         }
         if step.inst.writes().is_some() {
-            self.write(step, Tag::PLAIN);
+            self.write(&step.brief(), Tag::PLAIN);
         }
     }
 
@@ -357,11 +352,20 @@ impl Tracker {
 }
 
 impl Observer for Tracker {
-    // Unoptimized, the copies would only be large.
-    const IS_SPECIALIZED: bool = !cfg!(debug_assertions);
+    const SKIMS: bool = true;
 
     #[inline(always)]
+    fn skim(&mut self, brief: &Brief) -> bool {
+        self.take_shortcut(brief)
+    }
+
+    #[inline]
     fn retired(&mut self, step: &Step) -> ControlFlow<()> {
-        if self.take_shortcut(step) { ControlFlow::Continue(()) } else { self.follow(*step) }
+        self.follow(step);
+        if std::mem::take(&mut self.has_news) {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 }

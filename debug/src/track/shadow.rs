@@ -46,7 +46,7 @@ impl Shadow {
     }
 
     /// Sets every word of a range whose ends are multiples of four.
-    #[inline]
+    #[inline(always)]
     pub fn fill(&mut self, range: Range<u32>, value: u32) {
         let mut uniform: Option<Rc<Page>> = None;
         let mut start = range.start;
@@ -93,22 +93,24 @@ const CHUNK: usize = 256;
 /// A vector that only grows.
 #[derive(Clone)]
 pub(super) struct SharedVec<T> {
-    chunks: Vec<Rc<Vec<T>>>,
+    chunks: Vec<Rc<[T; CHUNK]>>,
+    len: usize,
 }
 
-impl<T: Clone> SharedVec<T> {
+impl<T: Copy> SharedVec<T> {
     pub fn new(first: T) -> Self {
-        Self { chunks: vec![Rc::new(vec![first])] }
+        Self { chunks: vec![Rc::new([first; CHUNK])], len: 1 }
     }
 
     /// Returns the index of `item`.
     pub fn push(&mut self, item: T) -> usize {
-        if self.chunks.last().is_some_and(|chunk| chunk.len() == CHUNK) {
-            self.chunks.push(Rc::default());
+        let index = self.len;
+        if index.is_multiple_of(CHUNK) {
+            self.chunks.push(Rc::new([item; CHUNK]));
         }
-        let last = self.chunks.len() - 1;
-        Rc::make_mut(&mut self.chunks[last]).push(item);
-        last * CHUNK + self.chunks[last].len() - 1
+        self[index] = item;
+        self.len += 1;
+        index
     }
 
     /// The memory that it does not share with `other`.
@@ -119,7 +121,7 @@ impl<T: Clone> SharedVec<T> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &T> {
-        self.chunks.iter().flat_map(|chunk| chunk.iter())
+        self.chunks.iter().flat_map(|chunk| chunk.iter()).take(self.len)
     }
 }
 
@@ -132,7 +134,8 @@ impl<T> Index<usize> for SharedVec<T> {
     }
 }
 
-impl<T: Clone> IndexMut<usize> for SharedVec<T> {
+impl<T: Copy> IndexMut<usize> for SharedVec<T> {
+    #[inline]
     fn index_mut(&mut self, index: usize) -> &mut T {
         &mut Rc::make_mut(&mut self.chunks[index / CHUNK])[index % CHUNK]
     }

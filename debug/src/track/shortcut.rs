@@ -1,60 +1,44 @@
 //! The common instructions that have no problem, followed inside the interpreter's loop.
 //!
-//! A shortcut either does all that [`Tracker::follow`] would, or declines and changes nothing.
+//! A shortcut either does all that [`Tracker::follow`] would, or leaves the instruction to it.
 
 use rvkit_isa::{Class, Inst, Op, Reg};
-use rvkit_sim::{Access, Step};
+use rvkit_sim::{Access, Brief};
 
 use super::Tracker;
 use super::tag::Tag;
 
-/// The instructions that only compute, compare, load or store, as bits by [`Op`].
-const ORDINARY: u64 = {
-    let (mut set, mut index) = (0, 0);
-    while index < u64::BITS as usize {
-        use Class::*;
-        let is_ordinary =
-            matches!(Op::ALL[index].class(), Integer | Multiply | Divide | Branch | Load | Store);
-        set |= (is_ordinary as u64) << index;
-        index += 1;
-    }
-    set
-};
-
 impl Tracker {
-    /// Says whether it has dealt with `step`.
+    /// Says whether it has dealt with the instruction. Its operation is a constant here, so only
+    /// the arm for that is compiled.
     #[inline(always)]
-    pub(super) fn take_shortcut(&mut self, step: &Step) -> bool {
-        let Inst { op, rd, rs1, rs2, .. } = step.inst;
-        if ORDINARY.unbounded_shr(op as u32) & 1 == 0 {
-            return false;
-        }
-        let (left, right) = (self.registers[rs1.index()], self.registers[rs2.index()]);
-        let tag = match step.access {
-            None if left.0 | right.0 == 0 => Tag::PLAIN,
-            None if left.is_unset() || right.is_unset() => return false,
-            None => Tag::result(step.inst, left, right),
-            Some(access) if left.is_unset() || !self.is_harmless(left, access) => return false,
-            Some(Access { address, size, store, .. }) => {
-                let held = self.tag_at(address);
-                if size != 4 && (held != Tag::PLAIN || right.is_unset())
-                    || !store && held.is_fresh()
-                {
-                    return false;
-                }
-                if store {
-                    self.memory.set(address, if size == 4 { right.0 } else { held.0 });
-                    self.note_store(step.pc, address);
-                    return true;
-                }
-                if rd == Reg::RA {
-                    self.calls.top_mut().ra_slot = address;
-                }
-                held
+    pub(super) fn take_shortcut(&mut self, brief: &Brief) -> bool {
+        let Inst { op, rs1, rs2, .. } = brief.inst;
+        let left = if op.reads_rs1() { self.registers[rs1.index()] } else { Tag::PLAIN };
+        let right = if op.reads_rs2() { self.registers[rs2.index()] } else { Tag::PLAIN };
+        match brief.access {
+            _ if left.is_unset() => false,
+            Some(access) if !self.is_harmless(left, access) => false,
+            Some(Access { address, size, store: true, .. }) => {
+                self.store_tag(brief.pc, address, size, right);
+                true
             }
-        };
-        if op.writes_rd() {
-            self.write(step, tag);
+            Some(access) => self.skim_load(brief, access),
+            None if op.class() == Class::Jump => self.skim_jump(brief),
+            None if right.is_unset() => false,
+            None => !op.writes_rd() || self.skim_write(brief, Tag::result(brief.inst, left, right)),
+        }
+    }
+
+    #[inline(always)]
+    fn skim_write(&mut self, brief: &Brief, tag: Tag) -> bool {
+        // Seldom does any other operation move `sp`, and their handlers are faster with no call.
+        if brief.inst.op == Op::Addi {
+            self.write(brief, tag);
+        } else if self.watched.contains(brief.inst.rd) {
+            return false;
+        } else {
+            self.write_unwatched(brief, tag);
         }
         true
     }
@@ -62,5 +46,17 @@ impl Tracker {
     #[inline(always)]
     fn is_harmless(&self, base: Tag, Access { address, size, .. }: Access) -> bool {
         address & (size - 1) == 0 && self.is_in_bounds(base, address, size)
+    }
+
+    #[inline(always)]
+    fn skim_load(&mut self, brief: &Brief, Access { address, size, .. }: Access) -> bool {
+        let held = self.tag_at(address);
+        if held.is_unset() && (size < 4 || held.is_fresh()) {
+            return false;
+        }
+        if brief.inst.rd == Reg::RA {
+            self.calls.top_mut().ra_slot = address;
+        }
+        self.skim_write(brief, if size == 4 { held } else { Tag::PLAIN })
     }
 }

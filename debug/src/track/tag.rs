@@ -44,6 +44,7 @@ pub(super) const ALL_BYTES: u32 = 0b1111;
 
 impl Tag {
     pub const PLAIN: Tag = Tag(0);
+    pub const NEVER_SET: Tag = Tag::unset(Origin::Start, 0);
     pub const FRESH: Tag = Tag::unset(Origin::Fresh, 0);
     /// Made from pointers into several blocks. Compilers reach one array through its distance
     /// from another, so what is added to such a word belongs to no block either.

@@ -9,7 +9,7 @@ use rvkit_isa::{Inst, Op};
 use super::execute::{Did, execute, with_ops};
 use super::{Profiler, Transfer};
 use crate::code::{Counts, Slot, Targets, Window};
-use crate::{Cpu, Memory};
+use crate::{Brief, Cpu, Memory};
 
 const MAX_CHAIN: u64 = if cfg!(debug_assertions) { 64 } else { 1024 };
 
@@ -62,7 +62,7 @@ pub(super) enum Stop {
     /// The next instruction is in another window, not decoded, or past the count.
     Edge,
     Profiler,
-    /// The next instruction is rare, or misses the TLB.
+    /// The next instruction is rare, misses the TLB, or was not accepted.
     Undone,
 }
 
@@ -117,7 +117,12 @@ impl<'a, P: Profiler> Chain<'a, P> {
         let mut next = 0;
         macro_rules! pairs {
             ($first:ident [$($second:ident)*]) => {$(
-                handlers[next] = Self::pair::<{ Op::$first as usize }, { Op::$second as usize }>;
+                // A profiler that sees all would gain little from pairs, for many times the code.
+                handlers[next] = if P::SEES_ALL {
+                    Self::single::<{ Op::$first as usize }>
+                } else {
+                    Self::pair::<{ Op::$first as usize }, { Op::$second as usize }>
+                };
                 next += 1;
             )*};
         }
@@ -179,20 +184,32 @@ impl<'a, P: Profiler> Chain<'a, P> {
         then: impl FnOnce(&mut Self, &mut Cpu) -> Stop,
     ) -> Stop {
         let from = Window::address(self.start, index);
-        match execute::<OP, true>(inst, from, cpu, self.memory) {
-            Ok(Did::Nothing | Did::Access(_)) => {}
-            Ok(Did::FallThrough) => self.profiler.fell_through(self.counts, index),
-            Ok(Did::Transfer(to)) => {
+        let overwritten = cpu.reg(inst.rd);
+        let Ok(did) = execute::<OP, true>(inst, from, cpu, self.memory) else {
+            return self.stop(index, Stop::Undone);
+        };
+        let inst = Inst { op: const { Op::ALL[OP] }, ..*inst };
+        if P::SEES_ALL {
+            let ((next, access), registers) = (did.outcome(from), cpu.registers());
+            let brief = Brief { pc: from, next, inst, overwritten, access, registers };
+            if !self.profiler.accepts(&brief) {
+                // A store needs no undoing, as it will write the same again.
+                cpu.set_reg(inst.rd, overwritten);
+                return self.stop(index, Stop::Undone);
+            }
+        }
+        match did {
+            Did::Nothing | Did::Access(_) => {}
+            Did::FallThrough => self.profiler.fell_through(self.counts, index),
+            Did::Transfer(to) => {
                 let to_index = Window::index(self.start, to);
                 self.horizon = to_index.wrapping_add(self.horizon - (index + 1));
-                let inst = Inst { op: const { Op::ALL[OP] }, ..*inst };
                 let transfer = Transfer { inst, from, to, from_index: index, to_index };
                 if self.profiler.transfer(transfer, self.counts, self.targets).is_break() {
                     return self.stop(to_index, Stop::Profiler);
                 }
                 return self.go_on(cpu, to_index);
             }
-            Err(_) => return self.stop(index, Stop::Undone),
         }
         then(self, cpu)
     }

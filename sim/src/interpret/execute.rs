@@ -3,7 +3,7 @@
 use rvkit_isa::semantics::{self, Concrete, Effect, Inputs, Width};
 use rvkit_isa::{Inst, Op};
 
-use crate::{Access, BadAddress, Cpu, Memory, Observer};
+use crate::{Access, BadAddress, Cpu, Memory};
 
 /// What an instruction did, besides writing `rd`.
 pub(super) enum Did {
@@ -33,32 +33,35 @@ macro_rules! with_ops {
 }
 pub(super) use with_ops;
 
-/// Runs any instruction, with one jump on its operation, and then `then`. If `O` asks for it,
-/// each operation has its own copy of that.
+impl Did {
+    /// The address that follows the instruction at `pc`, and its load or store.
+    #[inline(always)]
+    pub fn outcome(&self, pc: u32) -> (u32, Option<Access>) {
+        match *self {
+            Did::Transfer(to) => (to, None),
+            Did::Access(access) => (pc.wrapping_add(4), Some(access)),
+            Did::Nothing | Did::FallThrough => (pc.wrapping_add(4), None),
+        }
+    }
+}
+
+/// Runs any instruction, with one jump on its operation.
 #[inline(always)]
-pub(super) fn dispatch<O: Observer, T>(
+pub(super) fn dispatch(
     inst: &Inst,
     pc: u32,
     cpu: &mut Cpu,
     memory: &mut Memory,
-    mut then: impl FnMut(Op, Did, &mut Cpu, &Memory) -> T,
-) -> Result<T, Undone> {
+) -> Result<Did, Undone> {
     macro_rules! specialize {
         ($([$($op:ident)*])*) => {
             match inst.op {
-                $($(Op::$op => {
-                    let did = execute::<{ Op::$op as usize }, false>(inst, pc, cpu, memory)?;
-                    if O::IS_SPECIALIZED {
-                        return Ok(then(Op::$op, did, cpu, memory));
-                    }
-                    did
-                })*)*
-                _ => return Err(Undone::Declined),
+                $($(Op::$op => execute::<{ Op::$op as usize }, false>(inst, pc, cpu, memory),)*)*
+                _ => Err(Undone::Declined),
             }
         };
     }
-    let did = with_ops!(specialize);
-    Ok(then(inst.op, did, cpu, memory))
+    with_ops!(specialize)
 }
 
 /// Runs `inst`, whose operation is `OP`, with the choice of effect folded away. With `CACHED_ONLY`

@@ -1,7 +1,7 @@
 //! The interpreter: it carries out the effects that `isa` gives for predecoded instructions.
 //!
 //! `execute` runs one instruction. This file drives it a step at a time for an observer, and sees to
-//! all that is rare. `chain` drives it as fast as it can when nobody watches.
+//! all that is rare. `chain` drives it as fast as it can when nobody watches, or the observer skims.
 
 mod chain;
 mod execute;
@@ -15,12 +15,12 @@ use rvkit_isa::semantics::{self, Concrete, Effect, Inputs, System as Special};
 use crate::code::{Counts, Slot, Targets, Window};
 use crate::system::Served;
 use crate::{
-    Access, BadAddress, Fault, FaultKind, Limit, Machine, Observer, Outcome, RegisterWrite, State,
-    Step,
+    Access, BadAddress, Brief, Fault, FaultKind, Limit, Machine, Observer, Outcome, RegisterWrite,
+    State, Step,
 };
 pub(crate) use chain::HandlerId;
 use chain::Stop;
-use execute::{Did, Undone, dispatch};
+use execute::{Undone, dispatch};
 
 /// Why an engine handed control back.
 #[derive(Debug, PartialEq, Eq)]
@@ -36,6 +36,15 @@ pub(crate) enum Halt {
 
 /// Sees the jumps and branches, to find hot code. `counts` are those of the present window.
 pub(crate) trait Profiler {
+    /// Whether it sees every instruction, through [`Self::accepts`].
+    const SEES_ALL: bool = false;
+
+    /// An instruction that is not accepted ends the chain, to be run again outside it.
+    #[inline(always)]
+    fn accepts(&mut self, _: &Brief<'_>) -> bool {
+        true
+    }
+
     #[inline(always)]
     fn fell_through(&mut self, _counts: &mut [Counts], _index: usize) {}
 
@@ -59,26 +68,60 @@ pub(crate) struct Unprofiled;
 
 impl Profiler for Unprofiled {}
 
+impl<O: Observer> Profiler for O {
+    const SEES_ALL: bool = true;
+
+    #[inline(always)]
+    fn accepts(&mut self, brief: &Brief<'_>) -> bool {
+        self.skim(brief)
+    }
+}
+
+/// An observer that declines to skim is offered the chance again within this many instructions.
+const MAX_UNSKIMMED: u64 = 1024;
+
 impl Machine {
     /// Interprets until `until` instructions have retired in all.
     pub(crate) fn interpret(&mut self, until: u64, profiler: &mut impl Profiler) -> Halt {
-        self.repeat(until, |machine| {
-            let Machine { cpu, memory, code, .. } = machine;
-            let (window, targets) = match code.reach(cpu.pc, memory) {
-                Ok(reached) => reached,
-                Err(kind) => return machine.fault(kind),
-            };
-            match chain::run(window, targets, profiler, cpu, memory, until) {
-                Stop::Edge => Continue(()),
-                Stop::Profiler => Break(Halt::Profiled),
-                Stop::Undone => machine.observe_window(machine.cpu.retired + 1, &mut ()),
-            }
+        self.repeat(until, |machine| match machine.run_chain(until, profiler)? {
+            Stop::Edge => Continue(()),
+            Stop::Profiler => Break(Halt::Profiled),
+            Stop::Undone => machine.observe_window(machine.cpu.retired + 1, &mut ()),
         })
     }
 
     /// Like [`Self::interpret`], but shows `observer` every instruction.
-    pub(crate) fn observe(&mut self, until: u64, observer: &mut impl Observer) -> Halt {
-        self.repeat(until, |machine| machine.observe_window(until, observer))
+    pub(crate) fn observe<O: Observer>(&mut self, until: u64, observer: &mut O) -> Halt {
+        if O::SKIMS {
+            self.skim(until, observer)
+        } else {
+            self.repeat(until, |machine| machine.observe_window(until, observer))
+        }
+    }
+
+    fn skim(&mut self, until: u64, observer: &mut impl Observer) -> Halt {
+        let mut unskimmed = 1;
+        self.repeat(until, |machine| {
+            let start = machine.cpu.retired;
+            if machine.run_chain(until, observer)? == Stop::Edge {
+                return Continue(());
+            }
+            // A chain that ends at once is wasted, so each makes the wait for the next longer.
+            let now = machine.cpu.retired;
+            unskimmed = if now == start { MAX_UNSKIMMED.min(2 * unskimmed) } else { 1 };
+            machine.observe_window(until.min(now + unskimmed), observer)
+        })
+    }
+
+    #[inline(always)]
+    fn run_chain(&mut self, until: u64, profiler: &mut impl Profiler) -> ControlFlow<Halt, Stop> {
+        let Machine { cpu, memory, code, .. } = self;
+        match code.reach(cpu.pc, memory) {
+            Ok((window, targets)) => {
+                Continue(chain::run(window, targets, profiler, cpu, memory, until))
+            }
+            Err(kind) => self.fault(kind).map_continue(|()| Stop::Edge),
+        }
     }
 
     fn repeat(&mut self, until: u64, mut run: impl FnMut(&mut Self) -> ControlFlow<Halt>) -> Halt {
@@ -92,7 +135,7 @@ impl Machine {
     }
 
     /// Runs one instruction, and more for as long as they are decoded and in the same window.
-    fn observe_window<O: Observer>(&mut self, until: u64, observer: &mut O) -> ControlFlow<Halt> {
+    fn observe_window(&mut self, until: u64, observer: &mut impl Observer) -> ControlFlow<Halt> {
         let Machine { cpu, memory, system, code, .. } = self;
         let (start, slots) = match code.reach(cpu.pc, memory) {
             Ok((window, _)) => (window.start, &*window.slots),
@@ -106,43 +149,16 @@ impl Machine {
             };
             observer.before(&State { cpu, memory, system }, *inst).map_break(stopped)?;
             let (operands, old) = ([cpu.reg(inst.rs1), cpu.reg(inst.rs2)], cpu.reg(inst.rd));
-            let shown = dispatch::<O, _>(
-                inst,
-                pc,
-                cpu,
-                memory,
-                #[inline(always)]
-                |op, did, cpu, memory| {
-                    let (next, access) = match did {
-                        Did::Transfer(to) => (to, None),
-                        Did::Access(access) => (pc.wrapping_add(4), Some(access)),
-                        Did::Nothing | Did::FallThrough => (pc.wrapping_add(4), None),
-                    };
-                    (cpu.pc, cpu.retired) = (next, cpu.retired + 1);
-                    let (inst, call_writes) = (Inst { op, ..*inst }, &[][..]);
-                    let write =
-                        inst.writes().map(|reg| RegisterWrite { reg, old, new: cpu.reg(reg) });
-                    let step = Step {
-                        pc,
-                        inst,
-                        operands,
-                        write,
-                        access,
-                        call_writes,
-                        cpu,
-                        memory,
-                        system,
-                    };
-                    let changes_code =
-                        access.is_some_and(|it| it.store && memory.code_has_changed());
-                    (observer.retired(&step), next, changes_code)
-                },
-            );
-            let (flow, next, changes_code) = match shown {
-                Ok(shown) => shown,
+            let (next, access) = match dispatch(inst, pc, cpu, memory) {
+                Ok(did) => did.outcome(pc),
                 Err(undone) => break (*inst, undone),
             };
-            flow.map_break(stopped)?;
+            (cpu.pc, cpu.retired) = (next, cpu.retired + 1);
+            let (inst, call_writes) = (*inst, &[][..]);
+            let write = inst.writes().map(|reg| RegisterWrite { reg, old, new: cpu.reg(reg) });
+            let step = Step { pc, inst, operands, write, access, call_writes, cpu, memory, system };
+            observer.retired(&step).map_break(stopped)?;
+            let changes_code = access.is_some_and(|it| it.store && memory.code_has_changed());
             if cpu.retired == until || changes_code {
                 return Continue(());
             }

@@ -31,10 +31,14 @@ impl Observer for Counter {
     }
 }
 
+fn never(_: &Counter, _: &Step) -> bool {
+    false
+}
+
 fn finished_echo() -> (History<Counter>, Capture) {
     let (machine, output) = start(&echo(), Engine::Auto, b"abc");
     let mut history = History::new(machine, Counter::default());
-    assert_eq!(history.forward(&Limits::default(), |_, _| false), Outcome::Exited(0));
+    assert_eq!(history.forward(u64::MAX, &mut never), Outcome::Exited(0));
     assert_eq!(output.take(), b"abc");
     (history, output)
 }
@@ -55,7 +59,8 @@ fn any_step_comes_back_with_its_tracker_and_no_output() {
 fn a_search_finds_the_latest_hits_first() {
     let (mut history, _) = finished_echo();
     let mut bytes = Vec::new();
-    while history.back_until(&Limits::default(), |_, step| !step.call_writes.is_empty()) {
+    let mut reads = |_: &Counter, step: &Step| !step.call_writes.is_empty();
+    while history.back_until(&mut reads, &mut || false) {
         let machine = history.machine();
         bytes.extend(machine.memory().read_vec(machine.cpu().reg(Reg::A1), 1).unwrap());
     }
@@ -71,7 +76,7 @@ fn an_edit_discards_the_future_and_is_replayed() {
     history.edit(&Edit::Register(Reg::S1, edited), |_| {}).unwrap();
     assert_eq!(history.furthest_step(), 100);
     history.go_to(10);
-    history.forward(&Limits::default(), |_, _| false);
+    history.forward(u64::MAX, &mut never);
     assert_eq!((history.machine().cpu().reg(Reg::S1), output.take()), (total + 5, b"bc".into()));
 }
 

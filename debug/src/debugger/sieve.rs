@@ -1,0 +1,79 @@
+//! Telling quickly that an instruction is not what a search looks for, as nearly all are not.
+
+use std::ops::Range;
+
+use rvkit_isa::{Inst, RegSet};
+use rvkit_sim::Brief;
+
+use super::Watched;
+use super::points::overlaps;
+
+/// A rough outline of what a search looks for.
+pub(super) struct Sieve {
+    /// A Bloom filter of the addresses that matter.
+    addresses: [bool; FILTER_SIZE],
+    shallow: usize,
+    /// At a depth under this, more than the next address has to be looked at.
+    wary: usize,
+    registers: RegSet,
+    /// It covers all the memory that is watched.
+    memory: Range<u32>,
+}
+
+const FILTER_SIZE: usize = 1024;
+
+impl Sieve {
+    /// Every instruction will matter at a depth under `shallow`.
+    pub fn new(shallow: usize) -> Self {
+        let addresses = [false; FILTER_SIZE];
+        Self { addresses, shallow, wary: shallow, registers: RegSet::EMPTY, memory: 0..0 }
+    }
+
+    pub fn add_address(&mut self, address: u32) {
+        self.addresses[address as usize / 4 % FILTER_SIZE] = true;
+    }
+
+    /// Makes the instruction at `pc` matter, as well as arriving at it.
+    pub fn add_instruction(&mut self, pc: u32) {
+        self.add_address(pc);
+        self.wary = usize::MAX;
+    }
+
+    pub fn add_watched(&mut self, watched: &Watched) {
+        self.wary = usize::MAX;
+        match watched {
+            Watched::Register(reg) => self.registers = self.registers.with(*reg),
+            Watched::Memory(range) if self.memory.is_empty() => self.memory = range.clone(),
+            Watched::Memory(range) => {
+                self.memory = self.memory.start.min(range.start)..self.memory.end.max(range.end);
+            }
+        }
+    }
+
+    /// Whether nothing matters.
+    pub fn is_empty(&self) -> bool {
+        self.wary == 0 && !self.addresses.contains(&true)
+    }
+
+    #[inline(always)]
+    pub fn lists(&self, address: u32) -> bool {
+        self.addresses[address as usize / 4 % FILTER_SIZE]
+    }
+
+    /// Whether an instruction that leaves the run at least `depth` deep is surely no hit.
+    #[inline(always)]
+    pub fn passes(&self, depth: usize, brief: &Brief) -> bool {
+        if depth < self.wary {
+            std::hint::cold_path();
+            let Inst { rd, rs1, rs2, .. } = brief.inst;
+            let matters = depth < self.shallow
+                || [rd, rs1, rs2].into_iter().any(|reg| self.registers.contains(reg))
+                || brief.access.is_some_and(|it| overlaps(&self.memory, it.address, it.size))
+                || self.lists(brief.pc);
+            if matters {
+                return false;
+            }
+        }
+        !self.lists(brief.next)
+    }
+}
