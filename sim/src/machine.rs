@@ -1,19 +1,15 @@
 //! A guest program with its registers, memory and system, and the loop that runs it.
 
-use std::ops::ControlFlow::Break;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
-
 use rvkit_isa::{Dialect, Reg};
 
 use crate::code::Code;
 use crate::interpret::{Halt, Unprofiled};
+use crate::limits::Alarm;
 use crate::system::{self, System};
 use crate::translate::Translator;
 use crate::{
-    BadAddress, Cpu, Image, Limit, LoadError, Memory, Observer, Outcome, State, VectorUnit, Vlen,
-    memory,
+    BadAddress, Cpu, Image, Limit, Limits, LoadError, Memory, Observer, Outcome, State, VectorUnit,
+    Vlen, memory,
 };
 
 /// How many instructions are interpreted between looks at the clock and the interrupt flag.
@@ -38,24 +34,6 @@ pub enum Engine {
     /// Translate code as soon as control has arrived at it this many times, whatever that costs.
     /// This is for testing the translator.
     Eager(u8),
-}
-
-/// When a run must stop although the guest has not. The default is never.
-#[derive(Clone, Debug, Default)]
-pub struct Limits {
-    /// Stop when [`Cpu::retired`] reaches this, exactly.
-    pub max_steps: Option<u64>,
-    /// Stop once this much time has passed in one call of `run`.
-    pub timeout: Option<Duration>,
-    /// Stop soon after this is set, as by a handler for Ctrl-C.
-    pub interrupt: Option<Arc<AtomicBool>>,
-}
-
-impl Limits {
-    /// A limit on steps alone.
-    pub fn steps(max_steps: u64) -> Self {
-        Self { max_steps: Some(max_steps), ..Self::default() }
-    }
 }
 
 /// A machine's whole state at one step. Memory pages are shared until they are written.
@@ -221,16 +199,6 @@ impl Machine {
         self.memory_mut().poke(address, bytes)
     }
 
-    /// The system, to flush or to feed.
-    pub fn system_mut(&mut self) -> &mut System {
-        &mut self.system
-    }
-
-    /// Gives the system back.
-    pub fn into_system(self) -> System {
-        self.system
-    }
-
     fn discard_future(&mut self) {
         self.system.discard_future();
         self.translator.forget_caution();
@@ -242,28 +210,24 @@ impl Machine {
         limits: &Limits,
         mut slice: impl FnMut(&mut Self, u64) -> Halt,
     ) -> Outcome {
-        let deadline = limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let mut alarm = Alarm::start(limits);
         let limit = limits.max_steps.unwrap_or(u64::MAX);
         loop {
-            if let Some(status) = self.exit_status {
-                return Outcome::Exited(status);
-            }
-            self.renew_anchor();
-            let halt = slice(self, limit);
-            let flushed = self.system.flush().map_err(|served| self.heed(served));
-            match (halt, flushed) {
-                (Halt::Outcome(outcome), _) | (_, Err(Break(Halt::Outcome(outcome)))) => {
-                    return outcome;
+            let halt = match self.exit_status {
+                Some(status) => Halt::Outcome(Outcome::Exited(status)),
+                None => {
+                    self.renew_anchor();
+                    slice(self, limit)
                 }
-                _ if self.cpu.retired >= limit => return Outcome::Limit(Limit::Steps),
-                _ => {}
-            }
-            if limits.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
-                return Outcome::Interrupted;
-            }
-            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-                return Outcome::Limit(Limit::Time);
-            }
+            };
+            return match (halt, self.system.drain(&mut alarm)) {
+                // A guest that has ended keeps its status, even if nobody reads its last output.
+                (Halt::Outcome(outcome), Ok(()) | Err(Outcome::ClosedPipe)) => outcome,
+                (_, Err(outcome)) => outcome,
+                _ if self.cpu.retired >= limit => Outcome::Limit(Limit::Steps),
+                _ if let Err(outcome) = alarm.check() => outcome,
+                _ => continue,
+            };
         }
     }
 

@@ -8,7 +8,7 @@ mod vectors;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Stdio};
 
 use libtest_mimic::Failed;
 use support::{GCC, QEMU, output, rvkit, stdout, trial};
@@ -28,6 +28,7 @@ fn main() -> ExitCode {
     trials.extend([
         trial("runs_with_little_address_space", &[GCC, "sh"], runs_with_little_address_space),
         trial("refusals_name_the_flags", &[GCC], refusals_name_the_flags),
+        trial("a_timeout_ends_a_wait_on_a_pipe", &[], a_timeout_ends_a_wait_on_a_pipe),
         trial("vectors_agree_with_qemu", &[QEMU], vectors::agree_with_qemu),
         // No distribution packages Spike, so CI may lack it.
         libtest_mimic::Trial::test("the_trace_is_spikes", the_trace_is_spikes)
@@ -83,6 +84,32 @@ fn runs_with_little_address_space() -> Result<(), Failed> {
             Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_rvkit")]).arg(&elf),
         )?;
         assert_eq!(found, expected);
+    }
+    Ok(())
+}
+
+/// The pipes stay open, and nobody reads or writes their other ends.
+fn a_timeout_ends_a_wait_on_a_pipe() -> Result<(), Failed> {
+    let folder = tempfile::tempdir()?;
+    let calls = |call| format!("_start: la a1, _start; li a2, 8; {call}; ecall; j _start");
+    let programs = [
+        ("reads.s", calls("li a0, 0; li a7, 63")),
+        ("writes.s", calls("li a0, 1; li a7, 64")),
+        ("complains.s", calls("li a0, 2; li a7, 64")),
+        ("writes.smpl", "main { while 0 < 1 do call OutputNum(7) od }.".to_owned()),
+    ];
+    let mut children = Vec::new();
+    for (name, text) in programs {
+        let source = folder.path().join(name);
+        fs::write(&source, text)?;
+        let target = if name.ends_with(".smpl") { "dlx" } else { "linux" };
+        let mut command = rvkit(["run", "--timeout", "0.3", "--target", target]);
+        command.arg(source).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        children.push((name, command.spawn()?));
+    }
+    for (name, mut child) in children {
+        let _open_input = child.stdin.take();
+        assert_eq!(child.wait()?.code(), Some(124), "{name}");
     }
     Ok(())
 }

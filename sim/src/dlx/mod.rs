@@ -35,6 +35,12 @@ pub enum Stop {
     Outside(Outcome),
 }
 
+impl From<Outcome> for Stop {
+    fn from(outcome: Outcome) -> Stop {
+        Stop::Outside(outcome)
+    }
+}
+
 impl Stop {
     /// The like outcome of a RISC-V run that stops at `pc`, which gives the exit status.
     pub fn outcome(&self, pc: u32) -> Outcome {

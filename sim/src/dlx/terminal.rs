@@ -1,10 +1,9 @@
 //! The numbers that a DLX or Smpl program reads and writes, and the limits on its run.
 
 use std::io;
-use std::sync::atomic::Ordering;
-use std::time::Instant;
 
 use super::Stop;
+use crate::limits::Alarm;
 use crate::system::console::{Channel, Console, Need};
 use crate::system::{Served, Streams};
 use crate::{Limit, Limits, Outcome};
@@ -17,8 +16,8 @@ pub struct Terminal {
     console: Console,
     /// Input that has arrived and has not been read.
     input: std::vec::IntoIter<u8>,
-    limits: Limits,
-    started: Instant,
+    max_steps: Option<u64>,
+    alarm: Alarm,
     output_left: u64,
 }
 
@@ -28,8 +27,8 @@ impl Terminal {
         Terminal {
             console: Console::new(streams),
             input: Default::default(),
-            limits: limits.clone(),
-            started: Instant::now(),
+            max_steps: limits.max_steps,
+            alarm: Alarm::start(limits),
             output_left: max_output.unwrap_or(u64::MAX),
         }
     }
@@ -37,8 +36,8 @@ impl Terminal {
     /// How many steps may follow the first `steps` before this is asked again. Never 0.
     pub fn allowance(&mut self, steps: u64) -> Result<u64, Stop> {
         self.flush()?;
-        self.check_time()?;
-        match self.limits.max_steps.map_or(SLICE, |most| most.saturating_sub(steps)) {
+        self.alarm.check()?;
+        match self.max_steps.map_or(SLICE, |most| most.saturating_sub(steps)) {
             0 => Err(Stop::Outside(Outcome::Limit(Limit::Steps))),
             left => Ok(left.min(SLICE)),
         }
@@ -76,7 +75,7 @@ impl Terminal {
     pub fn write(&mut self, text: &[u8]) -> Result<(), Stop> {
         let allowed = &text[..self.output_left.min(text.len() as u64) as usize];
         self.output_left -= allowed.len() as u64;
-        self.console.write(Channel::Stdout, allowed).map_err(closed)?;
+        self.send(Channel::Stdout, allowed)?;
         if allowed.len() < text.len() {
             return Err(Stop::Outside(Outcome::Limit(Limit::Output)));
         }
@@ -86,7 +85,7 @@ impl Terminal {
     /// Ends a run that gave `result`: a run-time error's text goes to standard error.
     pub fn finish(&mut self, result: Result<(), Stop>) -> Result<(), Stop> {
         if let Err(Stop::Error(error)) = &result {
-            self.console.write(Channel::Stderr, format!("{error}\n").as_bytes()).map_err(closed)?;
+            self.send(Channel::Stderr, format!("{error}\n").as_bytes())?;
         }
         self.flush().and(result)
     }
@@ -96,8 +95,15 @@ impl Terminal {
         self.console.failure()
     }
 
+    fn send(&mut self, channel: Channel, bytes: &[u8]) -> Result<(), Stop> {
+        while self.console.write(channel, bytes).is_err() {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
     fn flush(&mut self) -> Result<(), Stop> {
-        self.console.flush().map_err(closed)
+        Ok(self.console.drain(&mut self.alarm)?)
     }
 
     fn read_byte(&mut self) -> Result<Option<u8>, Stop> {
@@ -105,7 +111,7 @@ impl Terminal {
             return Ok(Some(byte));
         }
         loop {
-            self.check_time()?;
+            self.alarm.check()?;
             match self.console.read(Need::Wait) {
                 // Input that cannot be read holds no number, like input that has ended.
                 Ok(chunk) => {
@@ -114,22 +120,8 @@ impl Terminal {
                 }
                 Err(Served::Waiting) => {}
                 Err(Served::Blocked) => return Err(Stop::Outside(Outcome::Blocked)),
-                Err(other) => return Err(closed(other)),
+                Err(_) => return Err(Stop::Outside(Outcome::ClosedPipe)),
             }
         }
     }
-
-    fn check_time(&self) -> Result<(), Stop> {
-        if self.limits.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
-            Err(Stop::Outside(Outcome::Interrupted))
-        } else if self.limits.timeout.is_some_and(|timeout| self.started.elapsed() >= timeout) {
-            Err(Stop::Outside(Outcome::Limit(Limit::Time)))
-        } else {
-            Ok(())
-        }
-    }
-}
-
-fn closed(_: Served) -> Stop {
-    Stop::Outside(Outcome::ClosedPipe)
 }

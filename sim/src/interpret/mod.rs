@@ -230,8 +230,8 @@ impl Machine {
         }
     }
 
-    /// Acts on what the system said after a call or a flush.
-    pub(crate) fn heed(&mut self, served: Served) -> ControlFlow<Halt> {
+    /// Acts on what the system said after a call.
+    fn heed(&mut self, served: Served) -> ControlFlow<Halt> {
         match served {
             Served::Continue => Continue(()),
             Served::Exit(status) => {

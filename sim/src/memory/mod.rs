@@ -189,11 +189,6 @@ impl Memory {
         Ok(())
     }
 
-    /// Writes a little-endian word.
-    pub fn write_u32(&mut self, address: u32, value: u32) -> Result<(), BadAddress> {
-        self.write(address, &value.to_le_bytes())
-    }
-
     /// Writes to any mapped memory, read-only or not, as a loader or a debugger does.
     pub fn poke(&mut self, address: u32, bytes: &[u8]) -> Result<(), BadAddress> {
         let len = len_of(address, bytes)?;

@@ -1,9 +1,12 @@
 //! Buffering of the guest's three streams.
 
 use std::io::{self, ErrorKind, Read, Write};
+use std::time::Instant;
 
 use super::Served;
-use super::streams::{BUFFER_BYTES, Streams};
+use super::streams::{BUFFER_BYTES, PATIENCE, Streams};
+use crate::Outcome;
+use crate::limits::Alarm;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Channel {
@@ -22,8 +25,10 @@ pub(crate) struct Console {
     streams: Streams,
     /// Input that was put back.
     input: Vec<u8>,
-    /// Unwritten output. It is all for one channel, which keeps the two in order.
+    /// Buffered output. It is all for one channel, which keeps the two in order.
     output: Vec<u8>,
+    /// How much of it has been written.
+    written: usize,
     channel: Channel,
     failure: Option<io::Error>,
 }
@@ -31,9 +36,10 @@ pub(crate) struct Console {
 impl Console {
     pub fn new(streams: Streams) -> Console {
         let (input, output) = Default::default();
-        Console { streams, input, output, channel: Channel::Stdout, failure: None }
+        Console { streams, input, output, written: 0, channel: Channel::Stdout, failure: None }
     }
 
+    /// Takes all of `bytes`, or none if what came before cannot be flushed.
     #[inline]
     pub fn write(&mut self, channel: Channel, bytes: &[u8]) -> Result<(), Served> {
         if channel != self.channel || self.output.len() >= BUFFER_BYTES {
@@ -44,16 +50,45 @@ impl Console {
         Ok(())
     }
 
+    /// Writes out the buffer, or gives [`Served::Waiting`] if that is taking long.
     pub fn flush(&mut self) -> Result<(), Served> {
         if !self.output.is_empty() && self.failure.is_none() {
-            let stream = match self.channel {
-                Channel::Stdout => &mut self.streams.stdout,
-                Channel::Stderr => &mut self.streams.stderr,
-            };
-            self.failure = stream.write_all(&self.output).and_then(|()| stream.flush()).err();
+            match self.write_out() {
+                Err(error) if is_transient(&error) => return Err(Served::Waiting),
+                result => self.failure = result.err(),
+            }
         }
         self.output.clear();
+        self.written = 0;
         if self.failure.is_some() { Err(Served::ClosedPipe) } else { Ok(()) }
+    }
+
+    /// Writes out the buffer, waiting for its reader as long as `alarm` allows.
+    pub fn drain(&mut self, alarm: &mut Alarm) -> Result<(), Outcome> {
+        loop {
+            match self.flush() {
+                Err(Served::Waiting) => alarm.check_with_grace()?,
+                flushed => return flushed.map_err(|_| Outcome::ClosedPipe),
+            }
+        }
+    }
+
+    fn write_out(&mut self) -> io::Result<()> {
+        let stream = match self.channel {
+            Channel::Stdout => &mut self.streams.stdout,
+            Channel::Stderr => &mut self.streams.stderr,
+        };
+        let started = Instant::now();
+        while self.written < self.output.len() {
+            match stream.write(&self.output[self.written..])? {
+                0 => return Err(ErrorKind::WriteZero.into()),
+                count => self.written += count,
+            }
+            if self.written < self.output.len() && started.elapsed() > PATIENCE {
+                return Err(ErrorKind::TimedOut.into());
+            }
+        }
+        stream.flush()
     }
 
     /// Why output could not be written.
@@ -75,7 +110,7 @@ impl Console {
         };
         let pause = match error.kind() {
             ErrorKind::WouldBlock => Served::Blocked,
-            ErrorKind::TimedOut | ErrorKind::Interrupted => Served::Waiting,
+            _ if is_transient(&error) => Served::Waiting,
             _ => return Ok(Err(error)),
         };
         if need == Need::Wait { Err(pause) } else { Ok(Ok(Vec::new())) }
@@ -85,6 +120,10 @@ impl Console {
     pub fn unread(&mut self, bytes: Vec<u8>) {
         self.input.splice(..0, bytes);
     }
+}
+
+fn is_transient(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::TimedOut | ErrorKind::Interrupted)
 }
 
 impl Drop for Console {

@@ -1,7 +1,7 @@
 //! The guest's outside world: how it starts, and the calls that it makes.
 //!
 //! Each convention (`linux`, `rars`, `venus`) reads a call's arguments and words its result. What
-//! follows from the guest's own doings, such as the break, is [`Snapshot`] state. Everything else
+//! follows from the guest's own doings, such as the break, is part of a snapshot. Everything else
 //! is a request to the `host`, whose answers are journalled, so that a replay performs no I/O.
 
 mod allocator;
@@ -15,6 +15,7 @@ mod input;
 mod java_random;
 mod journal;
 mod linux;
+mod process;
 mod rars;
 mod space;
 mod start;
@@ -32,7 +33,8 @@ use std::sync::Arc;
 
 use rvkit_isa::{Dialect, Inst, Op};
 
-use crate::{Cpu, Memory};
+use crate::limits::Alarm;
+use crate::{Cpu, Memory, Outcome};
 use allocator::Allocator;
 use call::{Call, Stop};
 pub use call::{CallRecord, HeapChange};
@@ -77,7 +79,7 @@ impl Default for Options {
 /// How a call ended. Only after `Continue` and `Exit` has it been made; otherwise it may be made
 /// again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Served {
+pub(crate) enum Served {
     Continue,
     Exit(u8),
     /// The call needs input that the caller has yet to supply.
@@ -100,7 +102,7 @@ pub struct System {
 
 /// A [`System`] at one moment. It is cheap to take and to clone.
 #[derive(Clone, Debug)]
-pub struct Snapshot {
+pub(crate) struct Snapshot {
     state: State,
     position: Position,
 }
@@ -132,7 +134,7 @@ impl System {
     ///
     /// Only the reserved teaching word follows the program's dialect. A true `ecall` is Linux's,
     /// as it is on any other host.
-    pub fn call(&mut self, cpu: &mut Cpu, memory: &mut Memory) -> Result<Served, CallError> {
+    pub(crate) fn call(&mut self, cpu: &mut Cpu, memory: &mut Memory) -> Result<Served, CallError> {
         if self.host.is_due_a_pause() {
             return Ok(Served::Waiting);
         }
@@ -164,9 +166,9 @@ impl System {
         }
     }
 
-    /// Writes out buffered output.
-    pub fn flush(&mut self) -> Result<(), Served> {
-        self.host.console.flush()
+    /// Writes out buffered output, unless its reader has gone or outlasts `alarm`.
+    pub(crate) fn drain(&mut self, alarm: &mut Alarm) -> Result<(), Outcome> {
+        self.host.console.drain(alarm)
     }
 
     /// Why output could not be written, such as a closed pipe or a full disk.
@@ -194,24 +196,24 @@ impl System {
         self.state.console_bytes
     }
 
-    pub fn snapshot(&self) -> Snapshot {
+    pub(crate) fn snapshot(&self) -> Snapshot {
         Snapshot { state: self.state.clone(), position: self.host.journal.position() }
     }
 
     /// Moves to `snapshot`. Calls that have been made before are then answered from the journal.
-    pub fn restore(&mut self, snapshot: &Snapshot) {
+    pub(crate) fn restore(&mut self, snapshot: &Snapshot) {
         self.state = snapshot.state.clone();
         self.host.journal.seek(snapshot.position);
     }
 
     /// Makes every call from here on a live one. Input that the lost future read is read again.
-    pub fn discard_future(&mut self) {
+    pub(crate) fn discard_future(&mut self) {
         let unread = self.host.journal.discard_future();
         self.host.console.unread(unread);
     }
 
     /// Drops the journal before this point. Earlier snapshots must not be restored afterwards.
-    pub fn forget_past(&mut self) {
+    pub(crate) fn forget_past(&mut self) {
         self.host.journal.forget_past();
     }
 

@@ -19,7 +19,7 @@ const ALWAYS_LOADABLE: u64 = 16 << 20;
 
 impl System {
     /// Prepares a machine whose segments are loaded and whose pc is at the ELF entry.
-    pub fn start(
+    pub(crate) fn start(
         &mut self,
         image: &Image,
         cpu: &mut Cpu,
@@ -38,7 +38,7 @@ impl System {
             ));
         }
 
-        let size = self.options.stack_size.next_multiple_of(PAGE_SIZE).min(layout.stack_top / 2);
+        let size = self.options.stack_size.min(layout.stack_top / 2).next_multiple_of(PAGE_SIZE);
         let stack = layout.stack_top - size..layout.stack_top;
         if !memory.is_free(stack.start, size) {
             return Err(format!("a segment lies where the stack goes, at {stack:#010x?}"));

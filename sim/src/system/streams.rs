@@ -2,21 +2,22 @@
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, Read, Write};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread;
 use std::time::Duration;
 
-/// The longest that one call waits, for input or in a sleep, before the run's limits are checked.
+use super::process::{ProcessInput, ProcessOutput};
+
+/// The longest that one call waits, on a stream or in a sleep, before the run's limits are checked.
 pub(super) const PATIENCE: Duration = Duration::from_millis(20);
 
 /// The size of the console's buffers.
 pub(super) const BUFFER_BYTES: usize = 64 << 10;
 
 /// A guest's standard input, output and error. The system buffers them.
+///
+/// After [`ErrorKind::TimedOut`] from any of them, the run checks its limits and tries again.
 pub struct Streams {
     /// [`ErrorKind::WouldBlock`] ends the run as blocked, to be continued when there is input.
-    /// After [`ErrorKind::TimedOut`] the run checks its limits and reads again.
     pub stdin: Box<dyn Read + Send>,
     pub stdout: Box<dyn Write + Send>,
     pub stderr: Box<dyn Write + Send>,
@@ -26,9 +27,9 @@ impl Streams {
     /// The streams of this process.
     pub fn inherit() -> Streams {
         Streams {
-            stdin: Box::new(ProcessInput::default()),
-            stdout: Box::new(io::stdout()),
-            stderr: Box::new(io::stderr()),
+            stdin: Box::new(ProcessInput::new()),
+            stdout: Box::new(ProcessOutput::stdout()),
+            stderr: Box::new(ProcessOutput::stderr()),
         }
     }
 
@@ -109,49 +110,4 @@ impl Read for Feed {
 /// Bytes stay whole when a holder of the lock panics, so poisoning means nothing here.
 fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The process's standard input, read on a thread so that a limit or Ctrl-C can end the wait.
-/// The thread starts at the first read, and reads only when asked.
-#[derive(Default)]
-struct ProcessInput {
-    reader: Option<Reader>,
-    asked: bool,
-    received: VecDeque<u8>,
-}
-
-impl Read for ProcessInput {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.received.is_empty() {
-            let (ask, answers) = match &self.reader {
-                Some(reader) => reader,
-                None => self.reader.insert(spawn_reader()?),
-            };
-            if !std::mem::replace(&mut self.asked, true) {
-                ask.send(()).map_err(io::Error::other)?;
-            }
-            let answer = answers.recv_timeout(PATIENCE).map_err(|error| match error {
-                RecvTimeoutError::Timeout => ErrorKind::TimedOut,
-                RecvTimeoutError::Disconnected => ErrorKind::BrokenPipe,
-            })?;
-            self.asked = false;
-            self.received = answer?.into();
-        }
-        self.received.read(buffer)
-    }
-}
-
-/// Where to ask the thread for input, and where it answers.
-type Reader = (Sender<()>, Receiver<io::Result<Vec<u8>>>);
-
-fn spawn_reader() -> io::Result<Reader> {
-    let (ask, requests) = mpsc::channel();
-    let (answer, answers) = mpsc::channel();
-    thread::Builder::new().name("stdin".into()).spawn(move || {
-        let mut buffer = vec![0; BUFFER_BYTES];
-        requests.iter().try_for_each(|()| {
-            answer.send(io::stdin().read(&mut buffer).map(|count| buffer[..count].to_vec()))
-        })
-    })?;
-    Ok((ask, answers))
 }

@@ -67,7 +67,7 @@ fn a_replay_gives_the_same_answers_with_no_input_or_output() {
     guest.system.restore(&start);
     assert_eq!(session(&mut guest), live);
     assert_eq!(guest.read(0, 99).unwrap(), b" second");
-    guest.system.flush().unwrap();
+    guest.system.host.console.flush().unwrap();
     assert_eq!(stdout.take(), b"out");
     assert_eq!(std::fs::read(folder.path().join("log")).unwrap(), b"once");
 }

@@ -3,6 +3,9 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use rvkit::build::Build;
 
@@ -23,6 +26,19 @@ pub fn print(bytes: impl AsRef<[u8]>) -> ExitCode {
 /// Writes to standard error, in colour only where that suits.
 pub fn tell(text: impl Display) {
     let _ = anstream::stderr().write_all(text.to_string().as_bytes());
+}
+
+/// Like [`tell`], but gives up after `patience`, as standard error may be a pipe that is full.
+pub fn tell_within(patience: Duration, text: &str) {
+    let ((done, wait), copy) = (mpsc::channel::<()>(), text.to_owned());
+    let spawned = thread::Builder::new().spawn(move || {
+        tell(copy);
+        drop(done);
+    });
+    match spawned {
+        Ok(_) => _ = wait.recv_timeout(patience),
+        Err(_) => tell(text),
+    }
 }
 
 /// Reports an error that has no place in a source file.

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use rvkit::build::{self, Build, Executable};
 use rvkit::files;
 use rvkit::run::{self, Environment, Finished};
+use rvkit::sim::{Limit, Limits, Outcome};
 
 use crate::console::{self, CANNOT_START};
 use crate::program::{Operands, catch_interrupt};
@@ -38,7 +39,12 @@ impl Run {
 
         match self.start(executable, &build) {
             Ok(finished) => {
-                console::tell(finished.report);
+                match finished.outcome {
+                    Outcome::Limit(Limit::Time) | Outcome::Interrupted => {
+                        console::tell_within(Limits::GRACE, &finished.report)
+                    }
+                    _ => console::tell(finished.report),
+                }
                 finished.stats.status.into()
             }
             Err(error) => {
