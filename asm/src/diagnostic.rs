@@ -110,12 +110,16 @@ impl Diagnostic {
         let mut fixes = Vec::new();
         for detail in &self.details {
             match detail {
-                Detail::Note(text) => main = main.element(Level::NOTE.message(printable(text))),
-                Detail::Help(text) => main = main.element(Level::HELP.message(printable(text))),
+                Detail::Note(text) => {
+                    main = main.element(Level::NOTE.message(printable_lines(text)))
+                }
+                Detail::Help(text) => {
+                    main = main.element(Level::HELP.message(printable_lines(text)))
+                }
                 Detail::Fix { span, replacement, help } => {
                     let excerpt = Excerpt::new(sources, *span);
                     let patch = Patch::new(excerpt.range_of(*span), replacement);
-                    let title = Level::HELP.secondary_title(printable(help));
+                    let title = Level::HELP.secondary_title(printable_lines(help));
                     fixes.push(title.element(excerpt.snippet().patch(patch)));
                 }
                 Detail::Label(_) | Detail::Related(..) => {}
@@ -165,7 +169,7 @@ impl Diagnostic {
         clusters.into_iter().map(|(extent, marks)| {
             let excerpt = Excerpt::new(sources, extent);
             excerpt.snippet().annotations(marks.into_iter().map(|(kind, span, text)| {
-                kind.span(excerpt.range_of(span)).label(text.map(|text| printable(text)))
+                kind.span(excerpt.range_of(span)).label(text.map(|text| printable_lines(text)))
             }))
         })
     }
@@ -215,9 +219,9 @@ fn are_close(a: Span, b: Span) -> bool {
     a.file == b.file && a.start.abs_diff(b.start) < 4096
 }
 
-/// `text` without the control characters that a terminal would obey.
-fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+/// `text`, with each of its lines made [`printable`].
+fn printable_lines(text: &str) -> String {
+    text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
 }
 
 /// The whole lines round a span.

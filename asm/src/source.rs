@@ -185,6 +185,28 @@ pub fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// One line of text with its tabs expanded and its control characters made visible, so that it
+/// cannot send a terminal an escape sequence.
+pub fn printable(line: &str) -> String {
+    const TAB_STOP: usize = 8;
+    let mut shown = String::with_capacity(line.len());
+    let mut column = 0;
+    for c in line.chars() {
+        let width = if c == '\t' { TAB_STOP - column % TAB_STOP } else { 1 };
+        column += width;
+        match c {
+            '\t' => shown.extend(std::iter::repeat_n(' ', width)),
+            '\0'..' ' => shown.extend(char::from_u32('␀' as u32 + c as u32)),
+            // The last two ranges reorder the text around them.
+            '\x7f'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                shown.push(char::REPLACEMENT_CHARACTER)
+            }
+            _ => shown.push(c),
+        }
+    }
+    shown
+}
+
 fn normalize(mut bytes: Vec<u8>) -> Vec<u8> {
     const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
     if bytes.starts_with(BYTE_ORDER_MARK) {
