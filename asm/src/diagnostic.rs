@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
 
-use crate::source::{SourceMap, Span};
+use crate::source::{SourceMap, Span, printable};
 
 /// Whether a diagnostic stops the build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -201,6 +201,11 @@ pub fn has_errors(diagnostics: &[Diagnostic]) -> bool {
 
 /// The candidate that `name` is most likely a misspelling of.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    /// A comparison costs the square of the length.
+    const MAX_BYTES: usize = 100;
+    if name.len() > MAX_BYTES {
+        return None;
+    }
     let tolerance = name.len().div_ceil(3).min(3);
     let name = name.to_lowercase();
     candidates

@@ -1,17 +1,20 @@
 //! An executable with its debug information and its source text.
 
 use std::cell::OnceCell;
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
 use std::ops::Range;
+use std::path::Path;
 
 use rustc_hash::FxHashMap;
+use rvkit_asm::source::SourceMap;
 use rvkit_isa::{Inst, Operand};
 use rvkit_sim::{Image, Memory};
 
 use crate::info::{DebugInfo, FileId, Language, Place, Toolchain};
 use crate::text;
 
-/// Larger source files are not shown.
+/// No more of a source file is shown.
 const MAX_SOURCE_BYTES: u64 = 64 << 20;
 
 /// What is known about a program before it runs.
@@ -41,10 +44,9 @@ impl Program {
     /// debug information may name any file.
     #[must_use]
     pub fn hiding_source(mut self, hides: bool) -> Self {
-        self.sources
-            .values_mut()
-            .filter(|_| hides)
-            .for_each(|source| source.lines = Vec::new().into());
+        if hides {
+            self.sources.values_mut().for_each(|source| source.lines = Vec::new().into());
+        }
         self
     }
 
@@ -65,15 +67,8 @@ impl Program {
 
     /// The lines of a source file, fit to print; none if it cannot be read.
     pub fn source(&self, file: FileId) -> &[String] {
-        let read = || {
-            let mut bytes = Vec::new();
-            let opened = std::fs::File::open(&self.info.file(file).path).ok()?;
-            opened.take(MAX_SOURCE_BYTES).read_to_end(&mut bytes).ok()?;
-            Some(split(&String::from_utf8_lossy(&bytes)))
-        };
-        self.sources[&file]
-            .lines
-            .get_or_init(|| self.has_source(file).then(read).flatten().unwrap_or_default())
+        let read = || self.has_source(file).then(|| read_lines(&self.info.file(file).path).ok())?;
+        self.sources[&file].lines.get_or_init(|| read().unwrap_or_default())
     }
 
     /// The text of the line that `place` is on.
@@ -157,6 +152,11 @@ pub(crate) fn instruction(memory: &Memory, pc: u32) -> Option<Inst> {
     Inst::decode(memory.read_u32(pc).ok()?)
 }
 
-fn split(source: &str) -> Vec<String> {
-    source.trim_start_matches('\u{feff}').lines().map(text::printable).collect()
+/// The lines of a file, numbered as the assembler and the compilers number them.
+fn read_lines(path: &Path) -> io::Result<Vec<String>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_SOURCE_BYTES).read_to_end(&mut bytes)?;
+    let mut sources = SourceMap::new();
+    let file = sources.add_saved(path, bytes)?;
+    Ok(String::from_utf8_lossy(sources[file].bytes()).lines().map(text::printable).collect())
 }

@@ -131,7 +131,7 @@ fn no_side_effect_repeats() -> Result<(), Failed> {
 fn reload_follows_a_moved_line() -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("a b é.py");
-    std::fs::write(&path, "\u{feff}x: int = 1\r\nx = x + 1\r\nprint(x)")?;
+    std::fs::write(&path, "\u{feff}x: int = 1\r\nx = x + 1\rprint(x)")?;
     let mut debugger = debugger(&path, Level::None)?;
     answer(&mut debugger, "break 3 if x > 0")?;
     std::fs::write(&path, "x: int = 1\nx = x + 1\nx = x * 5\nprint(x)\n")?;

@@ -269,13 +269,6 @@ impl Debugger {
 
 /// `; did you mean ...?`, if one of `names` is near `wrong`.
 fn suggest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> String {
-    let near = names
-        .filter(|name| name.len().abs_diff(wrong.len()) <= 2)
-        .map(|name| (strsim::damerau_levenshtein(wrong, name), name));
-    let best = near
-        .filter(|&(distance, _)| {
-            distance <= wrong.len().div_ceil(4).min(2) && distance < wrong.len()
-        })
-        .min();
-    best.map(|(_, name)| format!("; did you mean `{name}`?")).unwrap_or_default()
+    let nearest = rvkit_asm::diagnostic::nearest(wrong, names);
+    nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
