@@ -41,7 +41,7 @@ pub struct Function {
 }
 
 /// An operation with its operands.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
@@ -50,7 +50,7 @@ pub struct Inst {
 }
 
 /// Instructions that run in order, unless a check or a call ends the program.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct BlockData {
     pub params: Vec<Value>,
     pub insts: Vec<Value>,

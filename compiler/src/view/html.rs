@@ -1,14 +1,20 @@
 //! One self-contained page that follows each function from source through the passes to assembly.
 //!
-//! The page carries its contents as JSON, which its script puts on the screen as text only.
+//! The page carries its contents as JSON, which its script puts on the screen as text only. Most
+//! passes leave most rows alone, so a function's rows are listed once and then given by number.
 
-use indexmap::IndexMap;
-use rvkit_asm::items::{self, Item};
+use std::borrow::Cow;
+use std::fmt::{Display, Write};
+
+use cranelift_entity::PrimaryMap;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use rvkit_asm::items::Item;
 use rvkit_asm::source::{SourceFile, Span};
-use serde_json::{Value, json};
+use serde::{Serialize, Serializer};
 
 use crate::dlx;
-use crate::ir::{Cfg, Function, Module};
+use crate::ir::{Block, BlockData, Cfg, Function, Inst, Module, Range, Site, Value};
 
 /// The stages of one file's compilation, recorded as they happen.
 #[derive(Debug)]
@@ -16,29 +22,64 @@ pub struct PassPage {
     source: SourceFile,
     stages: Vec<String>,
     /// By symbol.
-    functions: IndexMap<String, History>,
+    functions: IndexMap<String, History, FxBuildHasher>,
     /// The entry function's symbol in the IR. In assembly it may be `_start`.
     entry: String,
 }
 
-#[derive(Debug)]
+/// What the page's script reads.
+#[derive(Serialize)]
+struct Contents<'a> {
+    path: Cow<'a, str>,
+    source: Cow<'a, str>,
+    stages: Vec<String>,
+    functions: Vec<History>,
+}
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 struct History {
     name: String,
     line: Option<u32>,
-    /// The function after each stage that changed it, by the stage's number.
-    versions: Vec<(usize, Vec<Row>)>,
+    /// Every row of every version.
+    #[serde(serialize_with = "as_list")]
+    rows: IndexSet<Row, FxBuildHasher>,
+    /// The function after each stage that changed it.
+    versions: Vec<Version>,
     /// The last stage after which the function existed.
     last_stage: usize,
     assembly: Vec<Row>,
+    #[serde(skip)]
+    latest: Snapshot,
+}
+
+#[derive(Debug, Serialize)]
+struct Version {
+    stage: usize,
+    /// Indices into [`History::rows`].
+    rows: Vec<usize>,
 }
 
 /// A line of text, and the source line that it comes from.
 type Row = (String, Option<u32>);
 
+/// All that a function's rows are made from, which is quicker to compare than they are to write.
+#[derive(Debug, Default)]
+struct Snapshot {
+    values: PrimaryMap<Value, Inst>,
+    blocks: PrimaryMap<Block, BlockData>,
+    param_ranges: FxHashMap<Value, Range>,
+}
+
 impl PassPage {
     /// A page with no stages yet.
     pub fn new(source: SourceFile) -> PassPage {
-        PassPage { source, stages: Vec::new(), functions: IndexMap::new(), entry: String::new() }
+        PassPage {
+            source,
+            stages: Vec::new(),
+            functions: IndexMap::default(),
+            entry: String::new(),
+        }
     }
 
     /// Adds a column that shows `module` as `stage` has left it.
@@ -47,17 +88,17 @@ impl PassPage {
         self.stages.push(stage.to_owned());
         self.entry = module.entry.map(|id| module[id].name.clone()).unwrap_or_default();
         for function in module.functions.values() {
-            let (rows, line) = (self.rows(module, function), self.line(function.span));
             let history = self.functions.entry(function.name.clone()).or_insert_with(|| History {
                 name: function.source_name.as_ref().unwrap_or(&function.name).clone(),
-                line,
-                versions: Vec::new(),
-                last_stage: number,
-                assembly: Vec::new(),
+                line: line(&self.source, function.span),
+                ..History::default()
             });
             history.last_stage = number;
-            if history.versions.last().is_none_or(|(_, last)| *last != rows) {
-                history.versions.push((number, rows));
+            if history.latest.update(function) {
+                let rows = history.number_rows(&self.source, module, function);
+                if history.versions.last().is_none_or(|last| last.rows != rows) {
+                    history.versions.push(Version { stage: number, rows });
+                }
             }
         }
     }
@@ -65,15 +106,9 @@ impl PassPage {
     /// Adds the instructions that the DLX back end made.
     pub fn add_listing(&mut self, program: &dlx::Program) {
         let mut function = "";
-        for (index, line) in program.lines.iter().enumerate() {
-            function = line.function.as_deref().unwrap_or(function);
-            self.add_assembly(function, program.row(index), self.line(line.span));
-        }
-    }
-
-    fn add_assembly(&mut self, function: &str, text: String, line: Option<u32>) {
-        if let Some(history) = self.functions.get_mut(function) {
-            history.assembly.push((text, line));
+        for (index, word) in program.lines.iter().enumerate() {
+            function = word.function.as_deref().unwrap_or(function);
+            self.add_assembly(function, (program.row(index), line(&self.source, word.span)));
         }
     }
 
@@ -91,54 +126,80 @@ impl PassPage {
                 _ => {}
             }
             if !function.is_empty() && !matches!(item, Item::Loc(_) | Item::Cfi(_)) {
-                let text = items::print(std::slice::from_ref(item)).trim_end().to_owned();
-                self.add_assembly(function, text, line.filter(|_| !matches!(item, Item::Label(_))));
+                let line = line.filter(|_| !matches!(item, Item::Label(_)));
+                self.add_assembly(function, (item.to_string(), line));
             }
+        }
+    }
+
+    fn add_assembly(&mut self, function: &str, row: Row) {
+        if let Some(history) = self.functions.get_mut(function) {
+            history.assembly.push(row);
         }
     }
 
     /// The page.
-    pub fn finish(mut self) -> String {
-        self.functions.sort_by_cached_key(|_, history| history.line.unwrap_or(u32::MAX));
-        let function = |History { name, line, versions, last_stage, assembly }| {
-            json!({
-                "name": name,
-                "line": line,
-                "versions": versions,
-                "lastStage": last_stage,
-                "assembly": assembly,
-            })
+    pub fn finish(self) -> String {
+        let mut functions: Vec<History> = self.functions.into_values().collect();
+        functions.sort_by_key(|history| history.line.unwrap_or(u32::MAX));
+        let contents = Contents {
+            path: self.source.path().to_string_lossy(),
+            source: String::from_utf8_lossy(self.source.bytes()),
+            stages: self.stages,
+            functions,
         };
-        let contents = json!({
-            "path": self.source.path().to_string_lossy(),
-            "source": String::from_utf8_lossy(self.source.bytes()),
-            "stages": self.stages,
-            "functions": self.functions.into_values().map(function).collect::<Value>(),
-        });
+        let contents = serde_json::to_string(&contents).expect("no map is among the contents");
         // Inside a script, only a `<` can start markup.
-        let contents = contents.to_string().replace('<', "\\u003c");
-        include_str!("page.html").replacen("CONTENTS", &contents, 1)
+        include_str!("page.html").replacen("CONTENTS", &contents.replace('<', "\\u003c"), 1)
     }
+}
 
-    fn rows(&self, module: &Module, function: &Function) -> Vec<Row> {
-        let (text, mut rows) = (module.display(function), Vec::new());
+impl History {
+    /// The numbers of the rows that show `function`.
+    fn number_rows(
+        &mut self,
+        source: &SourceFile,
+        module: &Module,
+        function: &Function,
+    ) -> Vec<usize> {
+        let (mut numbers, mut row) = (Vec::new(), Row::default());
+        let mut add = |indent: &str, text: &dyn Display, site: Option<Site>| {
+            row.0.clear();
+            _ = write!(row.0, "{indent}{text}");
+            row.1 = line(source, site.map(|site| site.span));
+            let known = self.rows.get_index_of(&row);
+            numbers.push(known.unwrap_or_else(|| self.rows.insert_full(row.clone()).0));
+        };
+        let text = module.display(function);
         for &block in Cfg::new(function).order() {
-            rows.push((text.label(block).to_string(), None));
+            add("", &text.label(block), None);
             for &inst in &function[block].insts {
-                rows.push((
-                    format!("  {}", text.inst(inst)),
-                    self.line(function[inst].span.map(|site| site.span)),
-                ));
+                add("  ", &text.inst(inst), function[inst].span);
             }
-            rows.push((
-                format!("  {}", text.terminator(block)),
-                self.line(function[block].span.map(|site| site.span)),
-            ));
+            add("  ", &text.terminator(block), function[block].span);
         }
-        rows
+        numbers
     }
+}
 
-    fn line(&self, span: Option<Span>) -> Option<u32> {
-        span.map(|span| self.source.line(span.start))
+impl Snapshot {
+    /// Becomes that of `function`, and says whether that is a change.
+    fn update(&mut self, Function { values, blocks, param_ranges, .. }: &Function) -> bool {
+        let is_same =
+            (&self.values, &self.blocks, &self.param_ranges) == (values, blocks, param_ranges);
+        if !is_same {
+            self.values.clone_from(values);
+            self.blocks.clone_from(blocks);
+            self.param_ranges.clone_from(param_ranges);
+        }
+        !is_same
     }
+}
+
+fn line(source: &SourceFile, span: Option<Span>) -> Option<u32> {
+    span.map(|span| source.line(span.start))
+}
+
+fn as_list<S: Serializer>(rows: &IndexSet<Row, FxBuildHasher>, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(rows)
 }
