@@ -3,6 +3,7 @@
 pub mod backend;
 pub mod chocopy;
 pub mod dlx;
+mod frontend;
 pub mod ir;
 pub mod opt;
 pub mod pipeline;

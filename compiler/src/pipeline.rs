@@ -10,7 +10,7 @@ use crate::ir::Module;
 use crate::opt::Level;
 use crate::view::Viewable;
 use crate::view::layout::CallStyle;
-use crate::{chocopy, smpl};
+use crate::{chocopy, smpl, view};
 
 /// A language that has a front end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +40,19 @@ impl Language {
             Language::ChocoPy => chocopy::format(sources, file, style),
             Language::Smpl => smpl::format(sources, file, style),
         }
+    }
+
+    /// The tokens of `file`, one a line with its place and category, or its lexical errors.
+    pub fn token_listing(
+        self,
+        sources: &SourceMap,
+        file: FileId,
+    ) -> Result<String, Vec<Diagnostic>> {
+        let tokens = match self {
+            Language::ChocoPy => chocopy::categorized_tokens(sources, file)?,
+            Language::Smpl => smpl::categorized_tokens(sources, file)?,
+        };
+        Ok(view::token_listing(&sources[file], &tokens))
     }
 
     /// Parses and checks `file`. Gives the tree with its warnings, or the errors.

@@ -45,7 +45,7 @@ fn messages_match_their_snapshots() {
 }
 
 #[test]
-fn excessive_nesting_is_one_error() {
+fn excessive_nesting_or_size_is_one_error() {
     let staircase: String = (0..300).map(|depth| " ".repeat(depth) + "if True:\n").collect();
     let classes = (1..300).map(|n| format!("class C{n}(C{}):\n pass\n", n - 1));
     let cases = [
@@ -53,6 +53,7 @@ fn excessive_nesting_is_one_error() {
         ("-".repeat(100_000) + "1", "nested more than 200 deep"),
         (format!("x: {}", "[".repeat(100_000)), "nested more than 200 deep"),
         (staircase + &" ".repeat(300) + "pass", "nested more than 200 deep"),
+        (" ".repeat(17 << 20), "limit of 16 MiB"),
         ("1+".repeat(100_000) + "1", "more than 1000 operators"),
         (format!("a{}", ".b".repeat(100_000)), "more than 1000 operators"),
         ("class C0(object):\n pass\n".to_owned() + &classes.collect::<String>(), "at most 200"),

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use rvkit_compiler::chocopy;
 use rvkit_compiler::ir::Module;
 use rvkit_compiler::pipeline::Language;
 use rvkit_compiler::view::{self, PassPage};
-use rvkit_compiler::{chocopy, smpl};
 
 use super::inputs::Source;
 use super::{Build, Failed, Target};
@@ -44,8 +44,7 @@ impl Build<'_> {
         let Source { language, file } = source;
         let sources = &self.sources;
         let text = match (stage, language) {
-            (Stage::Tokens, Language::ChocoPy) => chocopy::token_listing(sources, file),
-            (Stage::Tokens, Language::Smpl) => smpl::lex::token_listing(sources, file),
+            (Stage::Tokens, _) => language.token_listing(sources, file),
             (Stage::Ast, _) => Ok(self.analyze(source)?.view().outline().text(&self.sources)),
             (Stage::AstDot, _) => Ok(self.analyze(source)?.view().outline().dot(&self.sources)),
             (Stage::AstJson, Language::ChocoPy) => chocopy::parse(sources, file)

@@ -1,6 +1,6 @@
 //! The syntax tree. The parser builds it; the checker fills in [`Expr::ty`] and [`Name::binding`].
 //!
-//! Parentheses leave no node: [`Expr::precedence`] says where a printer needs them.
+//! Parentheses leave no node.
 
 use rvkit_asm::source::Span;
 
@@ -272,8 +272,6 @@ pub enum Precedence {
     Sum,
     Product,
     Negation,
-    /// Literals, names, lists, calls, members and indices.
-    Atom,
 }
 
 impl Expr {
@@ -287,17 +285,6 @@ impl Expr {
         match &self.kind {
             ExprKind::Name(name) | ExprKind::Member { member: name, .. } => name.variable(),
             _ => None,
-        }
-    }
-
-    /// How tightly its outermost form binds.
-    pub fn precedence(&self) -> Precedence {
-        match self.kind {
-            ExprKind::Conditional { .. } => Precedence::Conditional,
-            ExprKind::Binary { op, .. } => op.precedence(),
-            ExprKind::Unary { op: UnaryOp::Not, .. } => Precedence::Not,
-            ExprKind::Unary { op: UnaryOp::Negate, .. } => Precedence::Negation,
-            _ => Precedence::Atom,
         }
     }
 }

@@ -16,7 +16,7 @@ pub fn format(
     let comments = super::parse(sources, file)?.comments;
     let mut depth = 0;
     let mut tokens: Vec<_> = comments.into_iter().map(|span| (Kind::Comment, span)).collect();
-    for token in super::tokens(sources, file)? {
+    for token in super::lexer::lex(sources, file)?.tokens {
         match token.kind {
             T::Indent => depth += 1,
             T::Dedent => depth -= 1,

@@ -3,7 +3,7 @@
 //! The text is written as the tree is walked, on one line: an `elif` chain nests a level an arm,
 //! so neither a tree of values nor indentation would stay in proportion to the source.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 use rvkit_asm::source::{SourceMap, Span};
 
@@ -13,6 +13,7 @@ use super::ast::{
 };
 use super::symbols::Symbols;
 use super::types::Type;
+use crate::frontend::token_position;
 
 /// A program as JSON; with `symbols`, every expression has its `inferredType`.
 pub fn to_json(sources: &SourceMap, program: &Program, symbols: Option<&Symbols>) -> String {
@@ -142,7 +143,8 @@ impl Json<'_> {
                 self.open("IntegerLiteral", span).field("value").text += &value.to_string();
             }
             ExprKind::Literal(Literal::Str(value)) => {
-                self.open("StringLiteral", span).field("value").string(value);
+                let escaped = serde_json::Value::from(value.as_str()).to_string();
+                self.open("StringLiteral", span).field("value").text += &escaped;
             }
             ExprKind::Name(name) => self.open("Identifier", span).field("name").string(&name.text),
             ExprKind::List(elements) => {
@@ -207,7 +209,7 @@ impl Json<'_> {
             self.field("elementType").value_type(symbols, element);
         } else {
             self.text += r#"{"kind":"ClassValueType""#;
-            self.field("className").string(&symbols.type_name(ty));
+            self.field("className").string(symbols.type_name(ty));
         }
         self.close();
     }
@@ -220,19 +222,15 @@ impl Json<'_> {
     /// Starts a node. Its location is the line and column of its first and last characters.
     fn open(&mut self, kind: &str, span: Span) -> &mut Self {
         let file = &self.sources[span.file];
-        // Only comments hold anything but ASCII, so in code a byte is a column.
-        let [(line, column), (last_line, last_column)] = [span.start, span.end.saturating_sub(1)]
-            .map(|offset| {
-                let line = file.line(offset);
-                (line, offset as usize - file.line_range(line).start + 1)
-            });
-        let location = format_args!("[{line},{column},{last_line},{last_column}]");
-        _ = write!(self.text, r#"{{"kind":"{kind}","location":{location}"#);
+        let first = token_position(file, span.start);
+        let last = token_position(file, span.end.saturating_sub(1));
+        self.text.extend([r#"{"kind":""#, kind, r#"","location":"#]);
+        _ = write!(self.text, "[{},{},{},{}]", first.line, first.column, last.line, last.column);
         self
     }
 
     fn field(&mut self, name: &str) -> &mut Self {
-        _ = write!(self.text, r#","{name}":"#);
+        self.text.extend([",\"", name, "\":"]);
         self
     }
 
@@ -240,8 +238,9 @@ impl Json<'_> {
         self.text.push('}');
     }
 
-    fn string(&mut self, text: &str) {
-        _ = write!(self.text, "{}", serde_json::Value::from(text));
+    /// A name or an operator, in which nothing needs an escape.
+    fn string(&mut self, text: impl Display) {
+        _ = write!(self.text, "\"{text}\"");
     }
 
     fn list<T>(&mut self, items: impl IntoIterator<Item = T>, each: impl Fn(&mut Self, T)) {

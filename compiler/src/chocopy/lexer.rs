@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::{FileId, Span};
+use rvkit_asm::source::{FileId, SourceMap, Span};
 
 use super::token::{Token, TokenKind};
-
-const TAB_STOP: usize = 8;
+use crate::frontend::{indentation, text_of};
 
 /// All that the lexer finds in a file.
 #[derive(Debug, Default)]
@@ -18,7 +17,9 @@ pub(super) struct Lexed {
     pub errors: Vec<Diagnostic>,
 }
 
-pub(super) fn lex(text: &[u8], file: FileId) -> Lexed {
+/// Fails only for a file that is too large; other errors are among what is found.
+pub(super) fn lex(sources: &SourceMap, file: FileId) -> Result<Lexed, Vec<Diagnostic>> {
+    let text = text_of(&sources[file])?;
     let margin = 0..1;
     let mut lexer = Lexer { text, file, at: 0, levels: vec![margin], out: Lexed::default() };
     while lexer.at < text.len() {
@@ -29,7 +30,7 @@ pub(super) fn lex(text: &[u8], file: FileId) -> Lexed {
         lexer.push(TokenKind::Dedent, lexer.at);
     }
     lexer.push(TokenKind::End, lexer.at);
-    lexer.out
+    Ok(lexer.out)
 }
 
 /// The characters that a valid string token stands for.
@@ -90,11 +91,7 @@ impl Lexer<'_> {
     }
 
     fn indentation(&mut self, start: usize) {
-        let column = self.text[start..self.at].iter().fold(0, |column, byte| match byte {
-            b'\t' => (column / TAB_STOP + 1) * TAB_STOP,
-            b' ' => column + 1,
-            _ => 0,
-        });
+        let column = indentation(&self.text[start..self.at]);
         if self.levels.last().is_some_and(|level| column >= level.end) {
             self.levels.push(column..column + 1);
             return self.push(TokenKind::Indent, start);
@@ -207,6 +204,12 @@ impl Lexer<'_> {
             [b'!', ..] => error.fix(span(1), "not ", "use `not`"),
             [b'/', ..] => error.fix(span(1), "//", "integer division is `//`"),
             [b'\'', ..] => error.help("strings go in double quotes"),
+            [b'{', ..] => {
+                error.note("ChocoPy has no dictionaries or sets, and blocks are indented")
+            }
+            _ if matches!(valid, Some('“' | '”' | '‘' | '’')) => {
+                error.help("strings go in straight double quotes")
+            }
             [b';', ..] => error.help("put each statement on a line of its own"),
             _ => error,
         }

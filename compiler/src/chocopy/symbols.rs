@@ -1,5 +1,6 @@
 //! The classes, functions and variables of a checked program, and how types relate.
 
+use std::fmt;
 use std::ops::Index;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -184,16 +185,22 @@ impl Symbols {
     }
 
     /// A type as the manual writes it: `[int]`, `<None>`.
-    pub fn type_name(&self, ty: Type) -> String {
-        let layers: Vec<Type> = std::iter::successors(Some(ty), |ty| ty.element()).collect();
-        let depth = layers.len() - 1;
-        let base = match (layers[depth], layers[depth].class()) {
-            (_, Some(class)) => &self[class].name,
-            (Type::NONE, _) => "<None>",
-            (Type::EMPTY, _) => "<Empty>",
-            _ => "<Unknown>",
-        };
-        format!("{}{base}{}", "[".repeat(depth), "]".repeat(depth))
+    pub fn type_name(&self, ty: Type) -> impl fmt::Display {
+        fmt::from_fn(move |f| self.write_type(f, ty))
+    }
+
+    fn write_type(&self, f: &mut fmt::Formatter, ty: Type) -> fmt::Result {
+        match (ty, ty.element(), ty.class()) {
+            (_, Some(element), _) => {
+                f.write_str("[")?;
+                self.write_type(f, element)?;
+                f.write_str("]")
+            }
+            (.., Some(class)) => f.write_str(&self[class].name),
+            (Type::NONE, ..) => f.write_str("<None>"),
+            (Type::EMPTY, ..) => f.write_str("<Empty>"),
+            _ => f.write_str("<Unknown>"),
+        }
     }
 
     /// Whether a value of type `from` may be stored where a `to` is declared (manual, 2.4).

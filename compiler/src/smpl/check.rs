@@ -3,22 +3,20 @@
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
-use rvkit_asm::diagnostic::{Diagnostic, nearest};
+use rvkit_asm::diagnostic::Diagnostic;
 use rvkit_asm::source::Span;
 
 use super::ast::{
     Builtin, Call, Callee, Condition, Expression, ExpressionKind, Name, Place, Program, Statement,
     StatementKind, Variable, VariableId,
 };
+use crate::frontend::{declared_twice, point_at, suggest, wrong_argument_count};
 
 /// The most integers that the global variables may hold together.
-pub const MAX_GLOBAL_WORDS: u32 = 1 << 25;
+const MAX_GLOBAL_WORDS: u32 = 1 << 25;
 
 /// The most integers that one routine's variables may hold together.
-pub const MAX_LOCAL_WORDS: u32 = 1 << 20;
-
-/// Each suggestion searches every name, so only the first errors get one.
-const MAX_SUGGESTIONS: usize = 50;
+const MAX_LOCAL_WORDS: u32 = 1 << 20;
 
 /// Resolves every name in `program`, and returns the errors found.
 pub fn check(program: &mut Program) -> Vec<Diagnostic> {
@@ -35,7 +33,6 @@ pub fn check(program: &mut Program) -> Vec<Diagnostic> {
         check_body(&routine.variables, void, &mut routine.body);
     }
     check_body(&[], None, &mut program.body);
-    errors.sort_by_key(|error| error.span);
     errors
 }
 
@@ -62,7 +59,7 @@ fn signatures(program: &Program, errors: &mut Vec<Diagnostic>) -> FxHashMap<Stri
     }
     for (index, routine) in program.routines.iter().enumerate() {
         if let Some(first) = signatures.get(&routine.name.text).and_then(|it| it.declared) {
-            errors.push(declared_twice(&routine.name, first));
+            errors.push(declared_twice(&routine.name.text, routine.name.span, Some(first)));
             continue;
         }
         let signature = Signature {
@@ -88,7 +85,7 @@ impl<'a> Scope<'a> {
             match scope.entry(text.as_str()) {
                 Entry::Vacant(entry) => _ = entry.insert((index, variable)),
                 Entry::Occupied(first) => {
-                    errors.push(declared_twice(&variable.name, first.get().1.name.span));
+                    errors.push(declared_twice(text, *span, Some(first.get().1.name.span)));
                 }
             }
             let fitted = words <= max_words;
@@ -103,11 +100,6 @@ impl<'a> Scope<'a> {
         }
         Scope(scope)
     }
-}
-
-fn declared_twice(name: &Name, first: Span) -> Diagnostic {
-    Diagnostic::error(name.span, format!("`{}` is declared twice", name.text))
-        .related(first, "first declared here")
 }
 
 /// Checks one body.
@@ -166,7 +158,7 @@ impl<'a> Checker<'a> {
                     && !signature.returns_value
                 {
                     let message = format!("`{}` returns no value", call.name.text);
-                    self.misuse(call.span, message, signature.declared);
+                    self.misuse(Diagnostic::error(call.span, message), signature.declared);
                 }
             }
             ExpressionKind::Chain { first, rest } => {
@@ -196,10 +188,10 @@ impl<'a> Checker<'a> {
         if wanted != given {
             let message = match wanted {
                 0 => format!("`{name}` is not an array"),
-                1 => format!("`{name}` takes 1 index, but has {given} here"),
-                _ => format!("`{name}` takes {wanted} indices, but has {given} here"),
+                1 => format!("`{name}` takes 1 index, but is given {given}"),
+                _ => format!("`{name}` takes {wanted} indices, but is given {given}"),
             };
-            self.misuse(place.span, message, Some(variable.name.span));
+            self.misuse(Diagnostic::error(place.span, message), Some(variable.name.span));
         }
     }
 
@@ -214,32 +206,22 @@ impl<'a> Checker<'a> {
         call.resolved = Some(signature.callee);
         let (wanted, given) = (signature.parameter_count, call.arguments.len());
         if wanted != given {
-            let plural = if wanted == 1 { "" } else { "s" };
-            let message = format!("`{name}` takes {wanted} argument{plural}, but has {given} here");
-            self.misuse(call.span, message, signature.declared);
+            self.misuse(wrong_argument_count(name, call.span, wanted, given), signature.declared);
         }
         Some(signature)
     }
 
-    fn misuse(&mut self, span: Span, message: String, declared: Option<Span>) {
-        let error = Diagnostic::error(span, message);
-        self.errors.push(match declared {
-            Some(declared) => error.related(declared, "declared here"),
-            None => error,
-        });
+    fn misuse(&mut self, error: Diagnostic, declared: Option<Span>) {
+        self.errors.push(point_at(error, declared, "declared here"));
     }
 
     fn undeclared<'n>(
         &self,
         kind: &str,
-        name: &Name,
+        Name { text, span }: &Name,
         known: impl Iterator<Item = &'n str>,
     ) -> Diagnostic {
-        let error = Diagnostic::error(name.span, format!("undeclared {kind} `{}`", name.text));
-        let suggests = self.errors.len() < MAX_SUGGESTIONS;
-        match suggests.then(|| nearest(&name.text, known)).flatten() {
-            Some(similar) => error.fix(name.span, similar, format!("a {kind} has a similar name")),
-            None => error,
-        }
+        let error = Diagnostic::error(*span, format!("there is no {kind} `{text}`"));
+        suggest(error, text, known, self.errors)
     }
 }

@@ -3,7 +3,7 @@
 use rvkit_asm::diagnostic::Diagnostic;
 use rvkit_asm::source::{FileId, SourceMap};
 
-use super::lex::{TokenKind as T, tokenize};
+use super::lexer::{TokenKind as T, lex};
 use crate::view::layout::{CallStyle, Page, Piece, pieces};
 
 /// The text of `file` in the one layout, or its syntax errors.
@@ -13,7 +13,7 @@ pub fn format(
     style: CallStyle,
 ) -> Result<Vec<u8>, Vec<Diagnostic>> {
     super::parse(sources, file)?;
-    let (tokens, _) = tokenize(sources, file);
+    let tokens = lex(sources, file)?.tokens;
     let pieces = pieces(&sources[file], tokens.iter().map(|token| (token.kind, token.span)));
     let mut printer =
         Printer { page: Page::default(), style, previous: T::End, depth: 0, in_routine: false };
@@ -47,7 +47,7 @@ impl Printer {
         }
 
         // A blank line sets off each routine and the main block, and none opens or closes a block.
-        let starts_part = starts_routine(kind) && self.previous != T::Void
+        let starts_part = kind.starts_routine() && self.previous != T::Void
             || kind == T::OpenBrace && !self.in_routine;
         let first = comments.first().unwrap_or(token);
         let mut blank = starts_part || first.after_blank && !opens_block(self.previous);
@@ -69,7 +69,7 @@ impl Printer {
         self.page.write(token.text);
 
         self.depth += usize::from(opens_block(kind));
-        self.in_routine = starts_routine(kind) || self.in_routine && kind != T::CloseBrace;
+        self.in_routine = kind.starts_routine() || self.in_routine && kind != T::CloseBrace;
         self.previous = kind;
     }
 
@@ -89,10 +89,6 @@ fn opens_block(kind: T) -> bool {
 
 fn closes_block(kind: T) -> bool {
     matches!(kind, T::CloseBrace | T::Else | T::Fi | T::Od)
-}
-
-fn starts_routine(kind: T) -> bool {
-    matches!(kind, T::Void | T::Function | T::Procedure)
 }
 
 fn starts_line(kind: T) -> bool {

@@ -5,9 +5,9 @@ mod check;
 mod format;
 mod generate;
 mod interpret;
-pub mod lex;
+mod lexer;
 mod lower;
-mod parse;
+mod parser;
 #[cfg(test)]
 mod tests;
 mod uninitialized;
@@ -16,12 +16,14 @@ pub mod visit;
 use rvkit_asm::diagnostic::Diagnostic;
 use rvkit_asm::source::{FileId, SourceMap};
 
-pub use check::{MAX_GLOBAL_WORDS, MAX_LOCAL_WORDS};
 pub use format::format;
 pub use generate::generate;
 pub use interpret::{Halt, Host, interpret};
+pub(crate) use lexer::categorized_tokens;
 pub use lower::{Primitive, lower};
-pub use parse::{MAX_DIMENSIONS, MAX_NESTING, parse};
+pub use parser::parse;
+
+use crate::frontend::unless_errors;
 
 /// Parses and checks `file`. Gives the tree with its warnings, or the errors.
 pub fn analyze(
@@ -30,9 +32,7 @@ pub fn analyze(
 ) -> Result<(ast::Program, Vec<Diagnostic>), Vec<Diagnostic>> {
     let mut program = parse(sources, file)?;
     let errors = check::check(&mut program);
-    if !errors.is_empty() {
-        return Err(errors);
-    }
+    let program = unless_errors(program, errors)?;
     let warnings = uninitialized::uninitialized_reads(&program);
     Ok((program, warnings))
 }

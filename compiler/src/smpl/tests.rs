@@ -40,6 +40,26 @@ function f(x; { return -x };
 }
 
 #[test]
+fn habits_of_other_languages_get_advice() {
+    for (statement, advice) in [
+        ("let a <- a % 2", "no remainder"),
+        ("let a <- -1", "no unary minus"),
+        ("let a <- f(1)", "starts with `call`"),
+        ("if a = 1 then return fi", "compare with `==`"),
+        ("if (a < 1) then return fi", "no parentheses"),
+        ("if a < 1 && a > 0 then return fi", "no Boolean operators"),
+        ("while a < 1 do return; end", "with `od`"),
+        ("/* why */ return", "a comment runs"),
+        ("call OutputNum(\"a\")", "no strings"),
+    ] {
+        let mut sources = SourceMap::new();
+        let file = sources.add("t.smpl", format!("main var a; {{ {statement} }}."));
+        let first = parse(&sources, file).unwrap_err()[0].render(&sources, false);
+        assert!(first.contains(advice), "{first}");
+    }
+}
+
+#[test]
 fn each_misuse_of_a_name_is_reported() {
     let text = "main
 var a, a; array[2][0] z; array[9999][9999] big;
@@ -53,11 +73,11 @@ function p; { };
         "3:21 `x` is declared twice",
         "3:33 `p` cannot return a value",
         "4:10 `p` is declared twice",
-        "5:7 undeclared variable `b`",
+        "5:7 there is no variable `b`",
         "5:12 `a` is not an array",
-        "5:19 `big` takes 2 indices, but has 1 here",
-        "5:27 `p` takes 1 argument, but has 0 here",
-        "5:40 undeclared routine `q`",
+        "5:19 `big` takes 2 indices, but is given 1",
+        "5:27 `p` takes 1 argument, but is given 0",
+        "5:40 there is no routine `q`",
         "5:52 `p` returns no value",
     ];
     assert_eq!(diagnostics(text), expected);

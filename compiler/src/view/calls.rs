@@ -57,7 +57,7 @@ impl CallGraph {
         for (index, Function { name, is_builtin, callees }) in self.functions.iter().enumerate() {
             if !is_builtin || called.contains(&index) {
                 let style = if *is_builtin { ", style=dashed" } else { "" };
-                graph += &format!("  f{index} [label={}{style}];\n", dot::label(&[name]));
+                graph += &format!("  f{index} [label=\"{}\"{style}];\n", dot::escape(name));
             }
             for &callee in callees {
                 let color = if group_of[callee] == group_of[index] { " [color=red]" } else { "" };

@@ -1,5 +1,7 @@
 //! ChocoPy's tree, as the views see it.
 
+use std::fmt::{self, Display};
+
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 use rvkit_asm::diagnostic::Diagnostic;
@@ -46,7 +48,13 @@ struct Outliner<'t> {
 }
 
 impl Outliner<'_> {
-    fn node(&mut self, label: &str, ty: Option<Type>, span: Span, walk: impl FnOnce(&mut Self)) {
+    fn node(
+        &mut self,
+        label: impl Display,
+        ty: Option<Type>,
+        span: Span,
+        walk: impl FnOnce(&mut Self),
+    ) {
         self.outline.open(label, ty.map(|ty| self.symbols.type_name(ty)), span);
         walk(self);
         self.outline.close();
@@ -65,22 +73,24 @@ impl Outliner<'_> {
 impl Visitor<'_> for Outliner<'_> {
     fn visit_declaration(&mut self, declaration: &Declaration) {
         let name = declaration.name();
-        let label = match declaration {
-            Declaration::Variable(_) => format!("Variable {}", name.text),
-            Declaration::Function(_) => format!("Function {}", name.text),
-            Declaration::Class(class) => format!("Class {}({})", name.text, class.superclass.text),
-            Declaration::Global(_) => format!("Global {}", name.text),
-            Declaration::Nonlocal(_) => format!("Nonlocal {}", name.text),
-        };
-        self.node(&label, self.declared_type(name), declaration.span(), |it| match declaration {
+        let label = fmt::from_fn(|f| match declaration {
+            Declaration::Variable(_) => write!(f, "Variable {}", name.text),
+            Declaration::Function(_) => write!(f, "Function {}", name.text),
+            Declaration::Class(class) => {
+                write!(f, "Class {}({})", name.text, class.superclass.text)
+            }
+            Declaration::Global(_) => write!(f, "Global {}", name.text),
+            Declaration::Nonlocal(_) => write!(f, "Nonlocal {}", name.text),
+        });
+        self.node(label, self.declared_type(name), declaration.span(), |it| match declaration {
             Declaration::Variable(definition) => it.visit_expr(&definition.value),
             _ => visit::walk_declaration(it, declaration),
         });
     }
 
     fn visit_typed_var(&mut self, var: &TypedVar) {
-        let label = format!("Parameter {}", var.name.text);
-        self.node(&label, self.declared_type(&var.name), var.span(), |_| ());
+        let label = format_args!("Parameter {}", var.name.text);
+        self.node(label, self.declared_type(&var.name), var.span(), |_| ());
     }
 
     fn visit_block(&mut self, block: &[Stmt]) {
@@ -103,23 +113,23 @@ impl Visitor<'_> for Outliner<'_> {
     }
 
     fn visit_expr(&mut self, expr: &Expr) {
-        let label = match &expr.kind {
-            ExprKind::Literal(Literal::None) => "Literal None".to_owned(),
-            ExprKind::Literal(Literal::Bool(true)) => "Literal True".to_owned(),
-            ExprKind::Literal(Literal::Bool(false)) => "Literal False".to_owned(),
-            ExprKind::Literal(Literal::Int(number)) => format!("Literal {number}"),
-            ExprKind::Literal(Literal::Str(text)) => format!("Literal {text:?}"),
-            ExprKind::Name(name) => format!("Name {}", name.text),
-            ExprKind::List(_) => "List".to_owned(),
-            ExprKind::Unary { op, .. } => format!("Unary {}", op.symbol()),
-            ExprKind::Binary { op, .. } => format!("Binary {}", op.symbol()),
-            ExprKind::Conditional { .. } => "Conditional".to_owned(),
-            ExprKind::Index { .. } => "Index".to_owned(),
-            ExprKind::Member { member, .. } => format!("Member {}", member.text),
-            ExprKind::Call { callee, .. } => format!("Call {}", callee.text),
-            ExprKind::MethodCall { method, .. } => format!("MethodCall {}", method.text),
-        };
-        self.node(&label, Some(expr.ty), expr.span, |it| visit::walk_expr(it, expr));
+        let label = fmt::from_fn(|f| match &expr.kind {
+            ExprKind::Literal(Literal::None) => f.write_str("Literal None"),
+            ExprKind::Literal(Literal::Bool(true)) => f.write_str("Literal True"),
+            ExprKind::Literal(Literal::Bool(false)) => f.write_str("Literal False"),
+            ExprKind::Literal(Literal::Int(number)) => write!(f, "Literal {number}"),
+            ExprKind::Literal(Literal::Str(text)) => write!(f, "Literal {text:?}"),
+            ExprKind::Name(name) => write!(f, "Name {}", name.text),
+            ExprKind::List(_) => f.write_str("List"),
+            ExprKind::Unary { op, .. } => write!(f, "Unary {}", op.symbol()),
+            ExprKind::Binary { op, .. } => write!(f, "Binary {}", op.symbol()),
+            ExprKind::Conditional { .. } => f.write_str("Conditional"),
+            ExprKind::Index { .. } => f.write_str("Index"),
+            ExprKind::Member { member, .. } => write!(f, "Member {}", member.text),
+            ExprKind::Call { callee, .. } => write!(f, "Call {}", callee.text),
+            ExprKind::MethodCall { method, .. } => write!(f, "MethodCall {}", method.text),
+        });
+        self.node(label, Some(expr.ty), expr.span, |it| visit::walk_expr(it, expr));
     }
 }
 

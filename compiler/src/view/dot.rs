@@ -1,5 +1,7 @@
 //! Writing for Graphviz.
 
+use std::borrow::Cow;
+
 /// The opening of a graph, with the look that all of ours share.
 pub(super) fn open(name: &str) -> String {
     format!(
@@ -7,12 +9,6 @@ pub(super) fn open(name: &str) -> String {
          node [shape=box, fontname=monospace, fontsize=11];\n  \
          edge [fontname=monospace, fontsize=10];\n"
     )
-}
-
-/// A label of centred lines.
-pub(super) fn label(lines: &[&str]) -> String {
-    let lines: Vec<_> = lines.iter().map(|line| escape(line)).collect();
-    format!("\"{}\"", lines.join("\\n"))
 }
 
 /// A label of lines that are set flush left.
@@ -23,16 +19,19 @@ pub(super) fn listing(lines: &[String]) -> String {
 }
 
 /// One line of a label, in which Graphviz finds no escape and no entity. A long one is cut short.
-fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> Cow<'_, str> {
     const MAX_CHARACTERS: usize = 200;
+    if text.len() <= MAX_CHARACTERS && !text.contains(['"', '\\', '&']) {
+        return text.into();
+    }
     let mut escaped = String::new();
     for (index, character) in text.chars().enumerate() {
         match character {
-            _ if index == MAX_CHARACTERS => return escaped + "…",
+            _ if index == MAX_CHARACTERS => return (escaped + "…").into(),
             '"' | '\\' => escaped.extend(['\\', character]),
             '&' => escaped.push_str("&amp;"),
             _ => escaped.push(character),
         }
     }
-    escaped
+    escaped.into()
 }

@@ -13,8 +13,8 @@ fn cluster(module: &Module, id: FuncId) -> String {
     let function = &module[id];
     let (cfg, text) = (Cfg::new(function), module.display(function));
     let dominators = Dominators::new(&cfg);
-    let name = dot::label(&[function.source_name.as_ref().unwrap_or(&function.name)]);
-    let mut graph = format!("  subgraph cluster_{id} {{\n    label={name};\n");
+    let name = dot::escape(function.source_name.as_ref().unwrap_or(&function.name));
+    let mut graph = format!("  subgraph cluster_{id} {{\n    label=\"{name}\";\n");
     for &block in cfg.order() {
         let mut lines = vec![text.label(block).to_string()];
         lines.extend(function[block].insts.iter().map(|&inst| format!("  {}", text.inst(inst))));

@@ -2,6 +2,8 @@
 
 use rvkit_asm::source::{SourceFile, Span};
 
+use crate::frontend::indentation;
+
 rvkit_isa::named_enum! {
     /// How a name and its parenthesized list are joined.
     #[derive(Default)]
@@ -34,8 +36,7 @@ pub(crate) fn pieces<Kind>(
         let gap = &file.bytes()[end..span.start as usize];
         let line_ends = gap.iter().filter(|&&byte| byte == b'\n').count();
         let margin = gap.rsplit(|&byte| byte == b'\n').next().unwrap_or(gap);
-        let advance = |column, &byte| if byte == b'\t' { column / 8 * 8 + 8 } else { column + 1 };
-        let indent = (line_ends > 0 || end == 0).then(|| margin.iter().fold(0, advance));
+        let indent = (line_ends > 0 || end == 0).then(|| indentation(margin));
         end = span.end as usize;
         Piece { kind, text: &file.bytes()[span.range()], indent, after_blank: line_ends > 1 }
     };

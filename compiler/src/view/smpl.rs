@@ -1,5 +1,7 @@
 //! Smpl's tree, as the views see it.
 
+use std::fmt::{self, Display};
+
 use rvkit_asm::diagnostic::Diagnostic;
 use rvkit_asm::source::Span;
 
@@ -43,15 +45,21 @@ struct Outliner<'t> {
 }
 
 impl Outliner<'_> {
-    fn node(&mut self, label: &str, ty: Option<&str>, span: Span, walk: impl FnOnce(&mut Self)) {
-        self.outline.open(label, ty.map(str::to_owned), span);
+    fn node(
+        &mut self,
+        label: impl Display,
+        ty: Option<&str>,
+        span: Span,
+        walk: impl FnOnce(&mut Self),
+    ) {
+        self.outline.open(label, ty, span);
         walk(self);
         self.outline.close();
     }
 
     fn declaration(&mut self, role: &str, variable: &Variable) {
         let Name { text, span } = &variable.name;
-        self.outline.leaf(format!("{role} {text}"), Some(variable.type_name()), *span);
+        self.node(format_args!("{role} {text}"), Some(&variable.type_name()), *span, |_| ());
     }
 }
 
@@ -61,8 +69,8 @@ impl Visitor<'_> for Outliner<'_> {
     }
 
     fn visit_routine(&mut self, routine: &Routine) {
-        let label = format!("Function {}", routine.name.text);
-        self.node(&label, Some(result(routine.returns_value)), routine.span, |it| {
+        let label = format_args!("Function {}", routine.name.text);
+        self.node(label, Some(result(routine.returns_value)), routine.span, |it| {
             routine.parameters().iter().for_each(|each| it.declaration("Parameter", each));
             routine.locals().iter().for_each(|local| it.visit_variable(local));
             it.visit_block(&routine.body);
@@ -87,27 +95,30 @@ impl Visitor<'_> for Outliner<'_> {
     }
 
     fn visit_condition(&mut self, condition: &Condition) {
-        let label = format!("Compare {}", condition.relation);
-        self.node(&label, None, condition.span(), |it| visit::walk_condition(it, condition));
+        let label = format_args!("Compare {}", condition.relation);
+        self.node(label, None, condition.span(), |it| visit::walk_condition(it, condition));
     }
 
     fn visit_expression(&mut self, expression: &Expression) {
         let walk = |it: &mut Self| visit::walk_expression(it, expression);
-        let label = match &expression.kind {
-            ExpressionKind::Place(_) | ExpressionKind::Call(_) => return walk(self),
-            ExpressionKind::Number(number) => format!("Number {number}"),
-            ExpressionKind::Chain { rest, .. } => {
-                let operators: String = rest.iter().map(|(it, _)| format!(" {it}")).collect();
-                format!("Arithmetic{operators}")
+        let (int, span) = (Some("int"), expression.span);
+        match &expression.kind {
+            ExpressionKind::Place(_) | ExpressionKind::Call(_) => walk(self),
+            ExpressionKind::Number(number) => {
+                self.node(format_args!("Number {number}"), int, span, walk)
             }
-        };
-        self.node(&label, Some("int"), expression.span, walk);
+            ExpressionKind::Chain { rest, .. } => {
+                let operators =
+                    fmt::from_fn(|f| rest.iter().try_for_each(|(it, _)| write!(f, " {it}")));
+                self.node(format_args!("Arithmetic{operators}"), int, span, walk);
+            }
+        }
     }
 
     fn visit_place(&mut self, place: &Place) {
         let kind = if place.indices.is_empty() { "Name" } else { "Element" };
-        let label = format!("{kind} {}", place.name.text);
-        self.node(&label, Some("int"), place.span, |it| visit::walk_place(it, place));
+        let label = format_args!("{kind} {}", place.name.text);
+        self.node(label, Some("int"), place.span, |it| visit::walk_place(it, place));
     }
 
     fn visit_call(&mut self, call: &Call) {
@@ -115,8 +126,8 @@ impl Visitor<'_> for Outliner<'_> {
             Callee::Routine(index) => self.program.routines[index].returns_value,
             Callee::Builtin(builtin) => builtin.returns_value(),
         });
-        let label = format!("Call {}", call.name.text);
-        self.node(&label, Some(ty), call.span, |it| visit::walk_call(it, call));
+        let label = format_args!("Call {}", call.name.text);
+        self.node(label, Some(ty), call.span, |it| visit::walk_call(it, call));
     }
 }
 

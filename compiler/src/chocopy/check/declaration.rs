@@ -2,9 +2,10 @@
 
 use indexmap::IndexMap;
 use rvkit_asm::diagnostic::Diagnostic;
+use rvkit_asm::source::Span;
 
 use super::statement::always_returns;
-use super::{Checker, Scope};
+use super::{Checker, Scope, advice};
 use crate::chocopy::ast::{
     Annotation, AnnotationKind, ClassDef, Declaration, FuncDef, Name, Program, TypedVar, VarDef,
 };
@@ -12,6 +13,7 @@ use crate::chocopy::symbols::{
     Binding, Class, ClassId, Function, FunctionId, INIT, Owner, Variable,
 };
 use crate::chocopy::types::Type;
+use crate::frontend::{declared_twice, suggest};
 
 /// How many superclasses a class may have, `object` included.
 const MAX_ANCESTORS: usize = 200;
@@ -62,11 +64,9 @@ impl Checker {
             _ => self.scopes.last().and_then(|scope| scope.get(text).copied()),
         };
         if let Some(earlier) = earlier {
-            let error = Diagnostic::error(*span, format!("`{text}` is declared twice"));
             self.errors.push(match earlier.map(|earlier| self.symbols.definition(earlier)) {
-                Some(Some(first)) => error.related(first, "first declared here"),
                 Some(None) => Diagnostic::error(*span, format!("`{text}` is predefined")),
-                None => error,
+                first => declared_twice(text, *span, first.flatten()),
             });
         } else if let (Owner::Class(class), Some(member)) = (owner, *binding) {
             self.inherit(name, member, class);
@@ -189,7 +189,7 @@ impl Checker {
                 let message = format!("there is no global variable `{}`", name.text);
                 let error = Diagnostic::error(name.span, message);
                 let globals = self.scopes[0].keys().filter(|global| **global != name.text);
-                let error = self.suggest(error, &name.text, name.span, globals.map(String::as_str));
+                let error = suggest(error, &name.text, globals.map(String::as_str), &self.errors);
                 self.errors.push(error);
             }
         }
@@ -219,11 +219,14 @@ impl Checker {
                 if let Some(&ty) = self.class_names.get(name) {
                     return ty;
                 }
-                let mut span = annotation.span;
-                (span.start, span.end) = (span.start + *quoted as u32, span.end - *quoted as u32);
+                let (Span { file, start, end }, quote) = (annotation.span, u32::from(*quoted));
+                let span = Span { file, start: start + quote, end: end - quote };
                 let error = Diagnostic::error(span, format!("there is no class `{name}`"));
                 let classes = self.class_names.keys().map(String::as_str);
-                self.errors.push(self.suggest(error, name, span, classes));
+                self.errors.push(match advice::for_class(name) {
+                    Some(advice) => error.help(advice),
+                    None => suggest(error, name, classes, &self.errors),
+                });
                 Type::UNKNOWN
             }
         }

@@ -3,10 +3,11 @@
 use rvkit_asm::diagnostic::Diagnostic;
 use rvkit_asm::source::Span;
 
-use super::Checker;
+use super::{Checker, advice};
 use crate::chocopy::ast::{BinaryOp, Expr, ExprKind, Name, UnaryOp};
 use crate::chocopy::symbols::{Binding, ClassId, FunctionId};
 use crate::chocopy::types::Type;
+use crate::frontend::{suggest, wrong_argument_count};
 
 impl Checker {
     /// Finds and records the type of `expr`.
@@ -102,16 +103,7 @@ impl Checker {
         if valid || left == Type::UNKNOWN || right == Type::UNKNOWN {
             return result;
         }
-        let rule = match op {
-            Add if left == Type::EMPTY || right == Type::EMPTY => {
-                "`[]` has no element type, so it cannot be concatenated"
-            }
-            Add => "`+` takes two integers, two strings or two lists",
-            And | Or => "both sides must be `bool`",
-            Eq | Ne => "both sides must be `int`, `bool` or `str`; compare other values with `is`",
-            Is => "compare an `int`, `bool` or `str` with `==`",
-            _ => "both sides must be `int`",
-        };
+        let rule = advice::for_operator(op, left, right);
         let (left, right) = (self.show(left), self.show(right));
         let message = format!("cannot apply `{}` to {left} and {right}", op.symbol());
         self.errors.push(Diagnostic::error(span, message).note(rule));
@@ -134,18 +126,21 @@ impl Checker {
                 error = error.note("a list has only `len(a)`, `a[i]` and `a + b`");
             }
             let names = |class: ClassId| self.symbols[class].members.keys().map(String::as_str);
-            let error = self.suggest(error, &member.text, member.span, lineage().flat_map(names));
+            let error = suggest(error, &member.text, lineage().flat_map(names), &self.errors);
             self.errors.push(error);
         }
         member.binding
     }
 
     fn call(&mut self, callee: &mut Name, args: &mut [Expr]) -> Type {
-        self.list(args);
+        args.iter_mut().for_each(|arg| _ = self.expr(arg));
         match self.resolve(callee, "function") {
             Some(Binding::Function(function)) => self.arguments(callee, function, 0, args),
             Some(Binding::Class(class)) => {
-                self.arguments(callee, FunctionId::OBJECT_INIT, 1, args);
+                if !args.is_empty() {
+                    let error = wrong_argument_count(&callee.text, callee.span, 0, args.len());
+                    self.errors.push(error.help(advice::for_construction(class)));
+                }
                 Type::of(class)
             }
             Some(other) => {
@@ -157,7 +152,7 @@ impl Checker {
     }
 
     fn method_call(&mut self, object: &mut Expr, method: &mut Name, args: &mut [Expr]) -> Type {
-        self.list(args);
+        args.iter_mut().for_each(|arg| _ = self.expr(arg));
         match self.member(object, method, "method") {
             Some(Binding::Function(function)) => return self.arguments(method, function, 1, args),
             Some(other) => self.wrong_kind(method, other, "a method"),
@@ -174,10 +169,7 @@ impl Checker {
             let mismatch = |(arg, &ty): (&Expr, _)| self.mismatch(arg.span, arg.ty, ty);
             args.iter().zip(params).filter_map(mismatch).collect()
         } else {
-            let (wanted, given) = (params.len(), args.len());
-            let noun = if wanted == 1 { "argument" } else { "arguments" };
-            let message = format!("`{}` takes {wanted} {noun}, but is given {given}", name.text);
-            vec![Diagnostic::error(name.span, message)]
+            vec![wrong_argument_count(&name.text, name.span, params.len(), args.len())]
         };
         for error in errors {
             self.errors.push(self.defined_here(error, Binding::Function(id), "defined here"));

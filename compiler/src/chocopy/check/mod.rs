@@ -2,20 +2,19 @@
 //!
 //! What is in error gets [`Type::UNKNOWN`], or no binding, and causes no further message.
 
+mod advice;
 mod declaration;
 mod expression;
 mod statement;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use rvkit_asm::diagnostic::{Diagnostic, nearest};
+use rvkit_asm::diagnostic::Diagnostic;
 use rvkit_asm::source::Span;
 
 use super::ast::{Name, Program};
 use super::symbols::{Binding, ClassId, FunctionId, Owner, Symbols};
 use super::types::Type;
-
-/// Each suggestion searches every name in scope, so only the first errors get one.
-const MAX_SUGGESTIONS: usize = 50;
+use crate::frontend::{point_at, suggest, unless_errors};
 
 /// A program with no errors, every name bound and every expression typed.
 #[derive(Clone, Debug)]
@@ -40,12 +39,7 @@ pub fn check(mut program: Program) -> Result<Checked, Vec<Diagnostic>> {
         errors: Vec::new(),
     };
     checker.program(&mut program);
-    if checker.errors.is_empty() {
-        Ok(Checked { program, symbols: checker.symbols })
-    } else {
-        checker.errors.sort_by_key(|error| error.span);
-        Err(checker.errors)
-    }
+    unless_errors(Checked { program, symbols: checker.symbols }, checker.errors)
 }
 
 /// The names that one function, or the program, declares. A faulty declaration binds `None`.
@@ -66,37 +60,42 @@ struct Checker {
 impl Checker {
     /// What `name` means here, after reporting it if it means nothing.
     fn resolve(&mut self, name: &mut Name, sought: &str) -> Option<Binding> {
-        if let Some(&binding) = self.scopes.iter().rev().find_map(|scope| scope.get(&name.text)) {
+        if let Some(binding) = self.lookup(&name.text) {
             name.binding = binding;
             return binding;
         }
-        let error = Diagnostic::error(name.span, format!("there is no {sought} `{}`", name.text));
-        let visible = self.scopes.iter().flat_map(|scope| scope.keys().map(String::as_str));
-        let error =
-            self.suggest(error, &name.text, name.span, visible.chain(["True", "False", "None"]));
-        self.errors.push(error);
+        self.errors.push(self.unknown_name(name, sought));
         None
     }
 
-    fn suggest<'a>(
-        &self,
-        error: Diagnostic,
-        name: &str,
-        span: Span,
-        candidates: impl Iterator<Item = &'a str>,
-    ) -> Diagnostic {
-        match (self.errors.len() < MAX_SUGGESTIONS).then(|| nearest(name, candidates)).flatten() {
-            Some(meant) => error.fix(span, meant, format!("did you mean `{meant}`?")),
-            None => error,
+    /// The innermost entry for `name`, if there is one.
+    fn lookup(&self, name: &str) -> Option<Option<Binding>> {
+        self.scopes.iter().rev().find_map(|scope| scope.get(name)).copied()
+    }
+
+    fn unknown_name(&self, Name { text, span, .. }: &Name, sought: &str) -> Diagnostic {
+        let error = Diagnostic::error(*span, format!("there is no {sought} `{text}`"));
+        if self.enclosing_class().is_some_and(|class| self.symbols.member(class, text).is_some()) {
+            return error.fix(*span, format!("self.{text}"), "reach a member through its object");
+        }
+        if let Some(advice) = advice::for_name(text) {
+            return error.help(advice);
+        }
+        let visible = self.scopes.iter().flat_map(|scope| scope.keys().map(String::as_str));
+        suggest(error, text, visible.chain(["True", "False", "None"]), &self.errors)
+    }
+
+    /// The class whose method is being checked.
+    fn enclosing_class(&self) -> Option<ClassId> {
+        match self.symbols[self.function?].owner {
+            Owner::Class(class) => Some(class),
+            _ => None,
         }
     }
 
     /// Points `error` at the definition of `binding`, if the program has one.
     fn defined_here(&self, error: Diagnostic, binding: Binding, text: &str) -> Diagnostic {
-        match self.symbols.definition(binding) {
-            Some(span) => error.related(span, text),
-            None => error,
-        }
+        point_at(error, self.symbols.definition(binding), text)
     }
 
     /// The error, if a `found` at `span` does not fit an `expected`.

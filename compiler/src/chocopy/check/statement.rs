@@ -7,9 +7,10 @@ use super::Checker;
 use crate::chocopy::ast::{Expr, ExprKind, Name, Stmt, StmtKind};
 use crate::chocopy::symbols::{Binding, Owner};
 use crate::chocopy::types::Type;
+use crate::frontend::point_at;
 
 /// Whether every path through `block` ends in `return`. As in the manual, no loop counts.
-pub(in crate::chocopy) fn always_returns(block: &[Stmt]) -> bool {
+pub(super) fn always_returns(block: &[Stmt]) -> bool {
     block.iter().any(|stmt| match &stmt.kind {
         StmtKind::Return(_) => true,
         StmtKind::If { arms, otherwise: Some(otherwise) } => {
@@ -86,6 +87,13 @@ impl Checker {
 
     /// The type that may be stored in `target`.
     fn target(&mut self, target: &mut Expr) -> Type {
+        if let ExprKind::Name(name) = &target.kind
+            && self.lookup(&name.text).is_none()
+        {
+            let note = format!("assigning declares nothing; `{}: int = 0` would", name.text);
+            self.errors.push(self.unknown_name(name, "variable").note(note));
+            return Type::UNKNOWN;
+        }
         let ty = self.expr(target);
         match &target.kind {
             ExprKind::Name(name) => self.require_declared_here(name),
@@ -115,12 +123,7 @@ impl Checker {
     }
 
     fn declared_here(&self, error: Diagnostic, target: &Expr) -> Diagnostic {
-        match &target.kind {
-            ExprKind::Name(name) | ExprKind::Member { member: name, .. } => match name.binding {
-                Some(binding) => self.defined_here(error, binding, "declared here"),
-                None => error,
-            },
-            _ => error,
-        }
+        let declaration = target.variable_or_attribute().map(|id| self.symbols[id].span);
+        point_at(error, declaration, "declared here")
     }
 }

@@ -78,7 +78,7 @@ impl DebugTypes {
 
     fn record(&self, symbols: &Symbols, ty: Type, size: i32, members: Vec<Member>) -> DebugType {
         DebugType::Record(Record {
-            name: symbols.type_name(ty),
+            name: symbols.type_name(ty).to_string(),
             size: size as u32,
             descriptor: Some(descriptor_name(symbols, ty)),
             members: [self.header.clone()].into_iter().chain(members).collect(),

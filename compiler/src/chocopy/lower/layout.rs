@@ -49,8 +49,8 @@ pub(super) fn runtime_type(ty: Type) -> Type {
 pub(super) fn descriptor_name(symbols: &Symbols, ty: Type) -> String {
     match ty {
         Type::STR => STR_DESCRIPTOR.into(),
-        _ if ty.class().is_some() => symbol(&symbols.type_name(ty)),
-        _ => symbols.type_name(ty).replace('[', "list.").replace(']', ""),
+        _ if ty.class().is_some() => symbol(&symbols.type_name(ty).to_string()),
+        _ => symbols.type_name(ty).to_string().replace('[', "list.").replace(']', ""),
     }
 }
 

@@ -191,6 +191,10 @@ impl Parser<'_> {
     fn annotation(&mut self) -> Parsed<Annotation> {
         let start = self.token().span;
         let kind = match self.peek() {
+            TokenKind::Identifier if self.peek_second() == TokenKind::OpenBracket => {
+                let error = Diagnostic::error(start, "a list type is only its brackets");
+                return Err(self.report(error.fix(start, "", "remove the name")));
+            }
             TokenKind::Identifier => {
                 AnnotationKind::Class { name: self.name("a type")?.text, quoted: false }
             }

@@ -4,7 +4,7 @@ use rvkit_asm::diagnostic::Diagnostic;
 use rvkit_asm::source::{FileId, SourceMap, Span};
 
 use super::ast::{Operator, Relation};
-use crate::view;
+use crate::frontend::{text_of, unless_errors};
 
 /// A token and its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,8 +106,13 @@ impl TokenKind {
         KEYWORDS.iter().any(|(_, kind)| *kind == self)
     }
 
+    /// Whether a routine's heading starts with this.
+    pub fn starts_routine(self) -> bool {
+        matches!(self, TokenKind::Function | TokenKind::Void | TokenKind::Procedure)
+    }
+
     /// The word for this kind in a listing of tokens.
-    pub fn class(self) -> &'static str {
+    pub fn category(self) -> &'static str {
         match self {
             TokenKind::Name => "name",
             TokenKind::Number => "number",
@@ -120,18 +125,24 @@ impl TokenKind {
     }
 }
 
-/// The tokens of `file`, comments included, with [`TokenKind::End`] last.
-///
-/// The parser reports [`TokenKind::Stray`], as it knows what was expected there.
-pub fn tokenize(sources: &SourceMap, file: FileId) -> (Vec<Token>, Vec<Diagnostic>) {
-    let bytes = sources[file].bytes();
+/// All that the lexer finds in a file.
+pub struct Lexed {
+    /// Comments included, with [`TokenKind::End`] last.
+    pub tokens: Vec<Token>,
+    /// None is for a [`TokenKind::Stray`]: the parser knows what was expected there.
+    pub errors: Vec<Diagnostic>,
+}
+
+/// Fails only for a file that is too large; other errors are among what is found.
+pub fn lex(sources: &SourceMap, file: FileId) -> Result<Lexed, Vec<Diagnostic>> {
+    let bytes = text_of(&sources[file])?;
     let (mut tokens, mut errors) = (Vec::new(), Vec::new());
     let mut end = 0;
     loop {
         let start = end + run(&bytes[end..], |byte| byte.is_ascii_whitespace());
         if start == bytes.len() {
             tokens.push(Token { kind: TokenKind::End, span: Span::new(file, end..end) });
-            return (tokens, errors);
+            return Ok(Lexed { tokens, errors });
         }
         let (kind, length) = first_token(&bytes[start..]);
         end = start + length;
@@ -167,12 +178,14 @@ fn run(text: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
     text.iter().take_while(|&&byte| belongs(byte)).count()
 }
 
-/// A file's tokens as text, one a line: place, category and spelling.
-pub fn token_listing(sources: &SourceMap, file: FileId) -> Result<String, Vec<Diagnostic>> {
-    let (tokens, mut errors) = tokenize(sources, file);
+/// Each token of a file under the name of its category, or the file's lexical errors.
+pub(crate) fn categorized_tokens(
+    sources: &SourceMap,
+    file: FileId,
+) -> Result<Vec<(&'static str, Span)>, Vec<Diagnostic>> {
+    let Lexed { tokens, mut errors } = lex(sources, file)?;
     let strays = tokens.iter().filter(|token| token.kind == TokenKind::Stray);
     errors.extend(strays.map(|token| Diagnostic::error(token.span, "this starts no token")));
     let code = tokens.iter().filter(|token| token.kind != TokenKind::Comment);
-    let rows = code.map(|token| (token.kind.class(), token.span));
-    if errors.is_empty() { Ok(view::token_listing(sources, rows)) } else { Err(errors) }
+    unless_errors(code.map(|token| (token.kind.category(), token.span)).collect(), errors)
 }
