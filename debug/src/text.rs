@@ -4,9 +4,13 @@ pub use rvkit_asm::source::printable;
 
 use crate::info::DebugInfo;
 
-/// Bytes as a string literal.
+/// Bytes as a string literal that is fit to print.
 pub fn quoted(bytes: &[u8]) -> String {
-    format!("{:?}", String::from_utf8_lossy(bytes))
+    let chunks = bytes.utf8_chunks().map(|chunk| {
+        let valid = format!("{:?}", chunk.valid());
+        format!("{}{}", &valid[1..valid.len() - 1], chunk.invalid().escape_ascii())
+    });
+    format!("\"{}\"", chunks.collect::<String>())
 }
 
 /// A word as a signed number when it is small, and in hexadecimal otherwise.
@@ -38,6 +42,6 @@ mod tests {
     #[test]
     fn no_control_character_survives() {
         assert_eq!(printable("a\tb\x1b[2J\u{9b}\u{202e}é\r"), "a       b␛[2J��é␍");
-        assert_eq!(quoted(b"\x1b\n\xff"), r#""\u{1b}\n�""#);
+        assert_eq!(quoted(b"\x1b\n\xff\xe2\x80\xae"), r#""\u{1b}\n\xff\u{202e}""#);
     }
 }

@@ -146,7 +146,7 @@ pub fn resume(
         Outcome::Faulted(fault) => {
             Some(report::fault(&program, machine, fault).display(&program).to_string())
         }
-        _ => Some(format!("{}: {outcome}\n", program.info.locate(stats.pc))),
+        _ => Some(report::stopped(&program, machine, &outcome).display(&program).to_string()),
     };
     Ok(Finished { outcome, stats, report: explanation.unwrap_or_default() + &tables })
 }

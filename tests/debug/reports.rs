@@ -45,6 +45,8 @@ pub fn trials() -> Vec<Trial> {
     }));
     trials.push(c_trial("faults::c_backtrace".to_owned(), names_inlined_calls));
     trials.push(Trial::test("checks::shortcuts_change_nothing", shortcuts_change_nothing));
+    trials.push(Trial::test("checks::a_missing_exit_is_suggested", suggests_a_missing_exit));
+    trials.push(Trial::test("limits::name_the_users_line", a_limit_names_the_users_line));
     trials.push(Trial::test("faults::after_a_long_run", after_a_long_run));
     trials.push(Trial::test("faults::damaged_debug_information", survives_damage));
     trials
@@ -163,6 +165,27 @@ fn shortcuts_change_nothing() -> Result<(), Failed> {
             states(|machine, limits, mut tracker| machine.run_observed(limits, &mut tracker));
         assert!(skimmed == full, "{}", path.display());
     }
+    Ok(())
+}
+
+fn suggests_a_missing_exit() -> Result<(), Failed> {
+    let report = |name: &str| run(&Path::new("tests/debug/checks").join(name), &["--check"]);
+    let hint = "main may have run on into twice, for want of an exit call or a `ret` after line 3";
+    assert!(report("runs_on.s")?.1.contains(hint));
+    assert!(!report("ra_not_saved.s")?.1.contains("run on"));
+    Ok(())
+}
+
+fn a_limit_names_the_users_line() -> Result<(), Failed> {
+    const PATH: &str = "tests/debug/programs/forever.py";
+    let limits = (5000..5400).step_by(57).map(|steps| format!("--max-steps={steps}"));
+    let mut reports = String::new();
+    for limit in limits.chain(["--timeout=0.05".to_owned()]) {
+        let (status, report) = run(PATH.as_ref(), &[&limit])?;
+        assert!(status == 124 && report.starts_with(PATH), "{limit}: {report}");
+        reports += &report;
+    }
+    assert!(reports.contains("\nbacktrace:\n    _"), "none ended in the runtime:\n{reports}");
     Ok(())
 }
 

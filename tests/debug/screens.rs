@@ -36,6 +36,7 @@ pub fn trials() -> Vec<Trial> {
     let mut trials: Vec<Trial> = SNAPSHOTS.iter().map(snapshot).collect();
     trials.extend([
         Trial::test("screens::chocopy", shows_chocopy),
+        Trial::test("screens::a_long_effect_shows", shows_a_long_effect),
         Trial::test("screens::mouse", obeys_the_mouse),
         Trial::test("screens::no_color", has_no_colour_on_request),
         Trial::test("screens::any_keys_at_any_size", takes_any_keys_at_any_size),
@@ -102,6 +103,12 @@ fn shows_chocopy() -> Result<(), Failed> {
             assert!(screen.contains(wanted), "no `{wanted}` in\n{screen}");
         }
     }
+    Ok(())
+}
+
+fn shows_a_long_effect() -> Result<(), Failed> {
+    let screen = text(&after(SQUARES, &typed("c"), (60, 20), true)?);
+    assert!(screen.contains("next sw  [0x10040010] ← 16"), "{screen}");
     Ok(())
 }
 

@@ -27,6 +27,7 @@ pub fn trials() -> Vec<Trial> {
         Trial::test("motion::no_side_effect_repeats", no_side_effect_repeats),
         Trial::test("commands::reload_follows_a_moved_line", reload_follows_a_moved_line),
         Trial::test("commands::a_mistake_is_named", a_mistake_is_named),
+        c_trial("commands::wide_c_values".to_owned(), shows_wide_c_values),
         c_trial("commands::c_values".to_owned(), shows_c_values),
     ]);
     trials
@@ -154,6 +155,8 @@ fn a_mistake_is_named() -> Result<(), Failed> {
         ("break other.py:3", "the program has no file `other.py`"),
         ("break total if q > 1", "there is no `q` here"),
         ("break *4", "there is no instruction at `*4`"),
+        ("clear total", "there is no breakpoint there"),
+        ("info registers x5 a9", "`info registers` lists no `a9`"),
         ("delete 7", "there is no point 7"),
         ("x/4w 0", "address 0x00000000 cannot be accessed"),
         ("set zero = 1", "zero is always 0"),
@@ -182,5 +185,16 @@ fn shows_c_values() -> Result<(), Failed> {
             format!("{expression} = {value}")
         );
     }
+    Ok(())
+}
+
+fn shows_wide_c_values() -> Result<(), Failed> {
+    let mut debugger = debugger(compile_c("wide", "-O0 -g")?, Level::None)?;
+    assert_eq!(answer(&mut debugger, "print big")?, "big = <not set>");
+    answer(&mut debugger, "next 2")?;
+    assert_eq!(answer(&mut debugger, "print/x big")?, "big = 0x0000010000000000");
+    assert_eq!(answer(&mut debugger, "print bytes")?, r#"bytes = "\0a\xc0""#);
+    assert!(answer(&mut debugger, "print big + 1").is_err());
+    assert_eq!(answer(&mut debugger, "set big = -1")?, "big = -1");
     Ok(())
 }

@@ -9,11 +9,12 @@ use ratatui::Frame;
 use ratatui::layout::Position;
 use rvkit_debug::Program;
 use rvkit_debug::debugger::{COMMANDS, Debugger, Reply, Stop, Supervisor};
-use rvkit_isa::{Inst, Reg};
+use rvkit_isa::Reg;
 
 use crate::keys::{self, Action};
 use crate::panes::{Pane, Target};
 use crate::prompt::{Ending, Prompt, Purpose};
+use crate::screen::Cursor;
 use crate::{Screen, Theme};
 
 const WHEEL_ROWS: isize = 3;
@@ -68,10 +69,9 @@ impl<'a> App<'a> {
     pub fn new(debugger: Debugger, rebuild: Rebuild<'a>, theme: Theme) -> Self {
         let mut screen = Screen::new(theme);
         if let Some(damage) = debugger.program().info.damage() {
-            screen.answer(
+            screen.complain(
                 "Warning",
                 &format!("Part of the debug information is damaged: {damage}"),
-                true,
             );
         }
         Self { debugger, screen, rebuild, history: Vec::new(), has_quit: false }
@@ -99,7 +99,7 @@ impl<'a> App<'a> {
             }
             Event::Key(key) if self.screen.prompt.is_some() => self.type_key(key, host),
             Event::Key(key) => self.press(key, host),
-            Event::Mouse(mouse) => self.point(mouse, host),
+            Event::Mouse(mouse) => self.use_mouse(mouse, host),
             _ => {}
         }
     }
@@ -171,9 +171,9 @@ impl<'a> App<'a> {
             }
             Action::File(direction) => self.turn_file(direction),
             Action::Dismiss => {
-                self.screen.pane_mut(Pane::Memory).shown = (focus != Pane::Memory)
-                    .then_some(self.screen.pane(Pane::Memory).shown)
-                    .flatten();
+                if focus == Pane::Memory {
+                    self.screen.pane_mut(Pane::Memory).shown = None;
+                }
                 (self.screen.zoomed, self.screen.focus, self.screen.source_shift) =
                     (false, Pane::Source, 0);
                 self.screen.follow();
@@ -182,7 +182,7 @@ impl<'a> App<'a> {
                 let keys = keys::key_help().map(|(keys, help)| format!("{keys:<14} {help}"));
                 let commands = COMMANDS.iter().map(|command| format!(":{}", command.summary()));
                 let lines: Vec<String> = keys.chain([String::new()]).chain(commands).collect();
-                self.screen.answer("Keys and commands", &lines.join("\n"), false);
+                self.screen.answer("Keys and commands", &lines.join("\n"));
             }
         }
     }
@@ -212,6 +212,7 @@ impl<'a> App<'a> {
                 }
             }
             (Some(Purpose::Input), Ending::Entered(line)) => {
+                self.screen.say("");
                 let typed = self.debugger.type_input(Some(&line));
                 self.debugger.resume(&mut Waiting { host, screen: &mut self.screen });
                 self.show("input", typed.map(|()| Reply::Moved(String::new())));
@@ -219,6 +220,9 @@ impl<'a> App<'a> {
             (Some(Purpose::Input), Ending::EndOfInput) => self.execute("eof", host),
             (Some(Purpose::Address), Ending::Entered(text)) => {
                 self.show_memory(if text.is_empty() { "sp" } else { &text })
+            }
+            (Some(Purpose::Input), Ending::Cancelled) => {
+                self.screen.say("The program is waiting for input. Enter lets you type it.");
             }
             _ => {}
         }
@@ -235,17 +239,17 @@ impl<'a> App<'a> {
         self.screen.heap.take();
         let title = rvkit_debug::text::printable(command);
         match reply {
-            Ok(Reply::Text(text)) => self.screen.answer(&title, &text, false),
+            Ok(Reply::Text(text)) => self.screen.answer(&title, &text),
             Ok(Reply::Moved(_)) => {
                 self.screen.follow();
-                self.screen.answer(&title, &self.debugger.reason(), false);
+                self.screen.answer(&title, &self.debugger.reason());
                 if *self.debugger.stop() == Stop::Blocked {
                     self.ask_for_input();
                 }
             }
             Ok(Reply::Reload) => self.reload(),
             Ok(Reply::Quit) => self.has_quit = true,
-            Err(error) => self.screen.answer(&title, &error, true),
+            Err(error) => self.screen.complain(&title, &error),
         }
     }
 
@@ -255,14 +259,11 @@ impl<'a> App<'a> {
         {
             Ok(lost) => {
                 self.screen.follow();
-                self.screen.answer(
-                    "Rebuilt",
-                    &format!("Rebuilt and restarted.\n{}", lost.join("\n")),
-                    false,
-                );
+                self.screen
+                    .answer("Rebuilt", &format!("Rebuilt and restarted.\n{}", lost.join("\n")));
             }
             Err(errors) => {
-                self.screen.answer("The build failed, so the old program stays", &errors, true)
+                self.screen.complain("The build failed, so the old program stays", &errors)
             }
         }
     }
@@ -288,14 +289,9 @@ impl<'a> App<'a> {
 
     /// The register that the next line of assembly most depends on.
     fn likely_value(&self) -> String {
-        let (machine, program) = (self.debugger.machine(), self.debugger.program());
-        let pc = machine.cpu().pc;
-        let inst = machine
-            .memory()
-            .read_u32(pc)
-            .ok()
-            .and_then(Inst::decode)
-            .filter(|_| program.info.function(pc).is_none());
+        let is_compiled =
+            self.debugger.program().info.function(self.debugger.machine().cpu().pc).is_some();
+        let inst = self.debugger.next_instruction().filter(|_| !is_compiled);
         inst.filter(|inst| inst.op.reads_rs1() && inst.rs1 != Reg::ZERO)
             .map(|inst| inst.rs1.to_string())
             .unwrap_or_default()
@@ -303,10 +299,7 @@ impl<'a> App<'a> {
 
     fn toggle_breakpoint(&mut self, host: &mut dyn Host) {
         let place = self.cursor_place();
-        let addresses = self.debugger.addresses_of(&place).unwrap_or_default();
-        if self.debugger.remove_points(|point| {
-            point.addresses().iter().any(|address| addresses.contains(address))
-        }) {
+        if self.debugger.clear(&place) == Ok(true) {
             self.screen.say("Breakpoint removed.");
         } else {
             self.execute(&format!("break {place}"), host);
@@ -324,8 +317,8 @@ impl<'a> App<'a> {
             _ if *self.debugger.stop() == Stop::Blocked => self.ask_for_input(),
             _ if let Some(report) = self.debugger.report().cloned() => {
                 self.execute("cause", host);
-                if let (None, Some((_, what))) = (self.debugger.report(), report.causes.last()) {
-                    self.screen.say(format!("The cause: {what}."));
+                if let (None, Some(cause)) = (self.debugger.report(), report.causes.last()) {
+                    self.screen.say(format!("The cause: {}.", cause.deed));
                 }
             }
             _ => {}
@@ -333,16 +326,16 @@ impl<'a> App<'a> {
     }
 
     fn show_memory(&mut self, expression: &str) {
-        match self.debugger.address_of(expression) {
+        match self.debugger.word_of(expression) {
             Ok(address) if self.debugger.machine().memory().perms_at(address).is_some() => {
                 (self.screen.memory_address, self.screen.focus) = (address, Pane::Memory);
                 let state = self.screen.pane_mut(Pane::Memory);
-                (state.shown, state.follows, state.cursor.1) = (Some(true), true, 0);
+                (state.shown, state.follows, state.cursor.cell) = (Some(true), true, 0);
             }
             Ok(address) => {
-                self.screen.answer("Memory", &format!("there is no memory at {address:#x}"), true)
+                self.screen.complain("Memory", &format!("there is no memory at {address:#x}"))
             }
-            Err(error) => self.screen.answer("Memory", &error, true),
+            Err(error) => self.screen.complain("Memory", &error),
         }
     }
 
@@ -380,7 +373,7 @@ impl<'a> App<'a> {
         self.screen.pane_mut(Pane::Source).follows = true;
     }
 
-    fn point(&mut self, mouse: MouseEvent, host: &mut dyn Host) {
+    fn use_mouse(&mut self, mouse: MouseEvent, host: &mut dyn Host) {
         let position = Position::new(mouse.column, mouse.row);
         let pane =
             Pane::ALL.iter().copied().find(|&pane| self.screen.pane(pane).area.contains(position));
@@ -400,10 +393,8 @@ impl<'a> App<'a> {
                     (usize::from(position.y - state.area.y), position.x - state.area.x);
                 let Some(cells) = state.cells.get(row) else { return };
                 let is_on_cell = cells.iter().any(|cell| cell.columns.contains(&column));
-                state.cursor = (
-                    state.scroll + row,
-                    cells.iter().rposition(|cell| cell.columns.start <= column).unwrap_or(0),
-                );
+                let cell = cells.iter().rposition(|cell| cell.columns.start <= column).unwrap_or(0);
+                state.cursor = Cursor { row: state.scroll + row, cell };
                 if pane == Pane::Source && is_on_cell {
                     self.toggle_breakpoint(host);
                 }

@@ -55,9 +55,7 @@ impl Screen {
         if let Some(report) = report {
             self.draw_problem(report, debugger, problem, problem_area, buffer);
         }
-        let (status, is_error) = &self.status;
-        let style = if *is_error { self.theme.trouble } else { self.theme.strong };
-        inscribe(buffer, body, body.bottom() - 1, Span::styled(status, style), false);
+        inscribe(buffer, body, body.bottom() - 1, self.status.clone(), End::Left);
         self.draw_popup(body, buffer);
         self.draw_footer(footer, frame);
     }
@@ -110,13 +108,13 @@ impl Screen {
     fn draw_pane(&mut self, debugger: &Debugger, pane: Pane, outer: Rect, buffer: &mut Buffer) {
         let mut area = outer.inner(Margin::new(1, 1));
         let view = View::new(debugger, self);
-        let notes = pane.notes(&view);
+        let notes = pane.notes(&view, area.width);
         area.height = area.height.saturating_sub(notes.len() as u16);
         for (y, note) in (area.bottom()..outer.bottom() - 1).zip(notes) {
-            note.render(Rect { y, height: 1, ..area }, buffer);
+            self.draw_line(&note, Rect { y, height: 1, ..area }, buffer);
         }
         let (title, height) = (pane.title(&view), usize::from(area.height));
-        let reach = self.pane(pane).scroll.max(self.pane(pane).cursor.0) + 2 * height;
+        let reach = self.pane(pane).scroll.max(self.pane(pane).cursor.row) + 2 * height;
         let extent = pane.content(&view, area, reach..reach);
         let state = self.pane_mut(pane);
         (state.area, state.total) = (area, extent.total);
@@ -127,25 +125,26 @@ impl Screen {
         let is_focused = pane == self.focus;
         let style =
             if is_focused { self.theme.strong.patch(self.theme.name) } else { Default::default() };
-        inscribe(buffer, outer, outer.y, Span::styled(title, style), false);
+        inscribe(buffer, outer, outer.y, Span::styled(title, style), End::Left);
         let more = [(scroll > 0, "↑"), (scroll + height < extent.total, "↓")]
             .map(|(is_more, arrow)| if is_more { arrow } else { "" });
         if !matches!(pane, Pane::Source | Pane::Memory) {
-            inscribe(buffer, outer, outer.y, Span::styled(more.concat(), self.theme.faint), true);
+            inscribe(
+                buffer,
+                outer,
+                outer.y,
+                Span::styled(more.concat(), self.theme.faint),
+                End::Right,
+            );
         }
         let mut cells = Vec::new();
         for ((y, index), row) in (area.y..area.bottom()).zip(scroll..).zip(rows) {
             let line = Rect { y, height: 1, ..area };
-            if row.line.width() > area.width.into() {
-                (&row.line).render(Rect { width: line.width - 1, ..line }, buffer);
-                buffer.set_string(line.right() - 1, y, "…", self.theme.faint);
-            } else {
-                (&row.line).render(line, buffer);
-            }
-            if is_focused && index == cursor.0 {
+            self.draw_line(&row.line, line, buffer);
+            if is_focused && index == cursor.row {
                 let columns = row
                     .cells
-                    .get(cursor.1)
+                    .get(cursor.cell)
                     .or(row.cells.last())
                     .map_or(0..1, |cell| cell.columns.clone());
                 let marked = Rect {
@@ -160,6 +159,16 @@ impl Screen {
         self.pane_mut(pane).cells = cells;
     }
 
+    /// A line that does not fit ends in an ellipsis.
+    fn draw_line(&self, line: &Line, area: Rect, buffer: &mut Buffer) {
+        if line.width() > area.width.into() {
+            line.render(Rect { width: area.width - 1, ..area }, buffer);
+            buffer.set_string(area.right() - 1, area.y, "…", self.theme.faint);
+        } else {
+            line.render(area, buffer);
+        }
+    }
+
     fn problem_lines(
         &self,
         debugger: &Debugger,
@@ -170,7 +179,7 @@ impl Screen {
         let causes = report
             .causes
             .iter()
-            .map(|(pc, what)| format!("{}: {what}.", program.mention(*pc, focus)));
+            .map(|cause| format!("{}: {}.", program.mention(cause.pc, focus), cause.deed));
         let details = report.notes.iter().cloned().chain(causes);
         let place = if let Stop::Exited(..) = debugger.stop() {
             format!("{}: ", program.mention(focus, focus))
@@ -197,20 +206,27 @@ impl Screen {
             Subject::Fault => "Fault",
             Subject::Error => "Run-time error",
             Subject::Check => "Problem",
+            Subject::Stop => "Stopped",
         };
-        inscribe(buffer, area, area.y, Span::styled(title, self.theme.trouble), false);
+        inscribe(buffer, area, area.y, Span::styled(title, self.theme.trouble), End::Left);
         lines
             .into_iter()
             .zip(area.inner(Margin::new(2, 1)).rows())
             .for_each(|(line, row)| line.render(row, buffer));
-        if self.status.0.is_empty()
+        if self.status.content.is_empty()
             && let Some(pc) = debugger.blamed()
         {
             let hint = format!(
                 "Enter: go back to {}",
                 debugger.program().mention(pc, report.focus(debugger.program()))
             );
-            inscribe(buffer, area, area.bottom() - 1, Span::styled(hint, self.theme.present), true);
+            inscribe(
+                buffer,
+                area,
+                area.bottom() - 1,
+                Span::styled(hint, self.theme.present),
+                End::Right,
+            );
         }
     }
 
@@ -223,10 +239,10 @@ impl Screen {
         let area = Rect { y: body.bottom() - height as u16 - 2, height: height as u16 + 2, ..body };
         Clear.render(area, buffer);
         Block::bordered().render(area, buffer);
-        inscribe(buffer, area, area.y, Span::styled(&popup.title, self.theme.strong), false);
+        inscribe(buffer, area, area.y, Span::styled(&popup.title, self.theme.strong), End::Left);
         let hint =
             if lines.len() > height { "↑ ↓ Space: scroll   Esc: close" } else { "Esc: close" };
-        inscribe(buffer, area, area.bottom() - 1, Span::styled(hint, self.theme.faint), true);
+        inscribe(buffer, area, area.bottom() - 1, Span::styled(hint, self.theme.faint), End::Right);
         lines[popup.scroll..]
             .iter()
             .zip(area.inner(Margin::new(2, 1)).rows())
@@ -256,12 +272,22 @@ impl Screen {
     }
 }
 
-/// Writes on a horizontal border of `area`, at its left or its right end.
-fn inscribe(buffer: &mut Buffer, area: Rect, y: u16, text: Span, at_right: bool) {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum End {
+    Left,
+    Right,
+}
+
+/// Writes at one end of a horizontal border of `area`.
+fn inscribe(buffer: &mut Buffer, area: Rect, y: u16, text: Span, end: End) {
     if !text.content.is_empty() {
         let width = (text.width() + 2).min(usize::from(area.width) - 2) as u16;
-        let place =
-            Rect::new(if at_right { area.right() - 1 - width } else { area.x + 1 }, y, width, 1);
+        let place = Rect::new(
+            if end == End::Right { area.right() - 1 - width } else { area.x + 1 },
+            y,
+            width,
+            1,
+        );
         Clear.render(place, buffer);
         text.render(place.inner(Margin::new(1, 0)), buffer);
     }

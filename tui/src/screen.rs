@@ -4,6 +4,8 @@
 use std::cell::OnceCell;
 
 use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::Span;
 use rvkit_debug::debugger::BlockView;
 use rvkit_debug::info::FileId;
 
@@ -25,8 +27,8 @@ pub struct Screen {
     pub(crate) memory_address: u32,
     pub(crate) memory_format: MemoryFormat,
     pub(crate) prompt: Option<Prompt>,
-    /// A sentence on the bottom border, and whether it is an error.
-    pub(crate) status: (String, bool),
+    /// A sentence on the bottom border.
+    pub(crate) status: Span<'static>,
     pub(crate) popup: Option<Popup>,
     pub(crate) running: bool,
     /// Finding what points at each block is slow, so it is done once for each stop.
@@ -45,8 +47,7 @@ pub(crate) struct PaneState {
     /// The user's choice to show or hide it.
     pub shown: Option<bool>,
     pub scroll: usize,
-    /// The row, and the cell within it.
-    pub cursor: (usize, usize),
+    pub cursor: Cursor,
     /// Whether the cursor must go to the pane's anchor when it is next drawn.
     pub follows: bool,
     /// Where its rows were last drawn; empty if it was hidden.
@@ -55,6 +56,12 @@ pub(crate) struct PaneState {
     pub cells: Vec<Vec<Cell>>,
     /// How many rows it is known to have.
     pub total: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cursor {
+    pub row: usize,
+    pub cell: usize,
 }
 
 impl Screen {
@@ -99,21 +106,31 @@ impl Screen {
     /// What the cursor of `pane` is on.
     pub(crate) fn target(&self, pane: Pane) -> Option<&Target> {
         let state = self.pane(pane);
-        let cells = state.cells.get(state.cursor.0.checked_sub(state.scroll)?)?;
-        cells.get(state.cursor.1).or(cells.last()).map(|cell| &cell.target)
+        let cells = state.cursor_row()?;
+        cells.get(state.cursor.cell).or(cells.last()).map(|cell| &cell.target)
     }
 
     pub(crate) fn say(&mut self, sentence: impl Into<String>) {
-        self.status = (sentence.into(), false);
+        self.status = Span::styled(sentence.into(), self.theme.strong);
     }
 
-    /// Shows a command's answer or error: one line on the border, and more in a popup.
-    pub(crate) fn answer(&mut self, title: &str, text: &str, is_error: bool) {
+    /// Shows a command's answer.
+    pub(crate) fn answer(&mut self, title: &str, text: &str) {
+        self.tell(title, text, self.theme.strong);
+    }
+
+    /// Shows why a command failed.
+    pub(crate) fn complain(&mut self, title: &str, text: &str) {
+        self.tell(title, text, self.theme.trouble);
+    }
+
+    /// One line goes on the border, and more in a popup.
+    fn tell(&mut self, title: &str, text: &str, style: Style) {
         let lines: Vec<String> = text.lines().map(rvkit_debug::text::printable).collect();
         match &lines[..] {
             [] => {}
             [line] if line.chars().count() <= crate::layout::STATUS_COLUMNS => {
-                self.status = (line.clone(), is_error)
+                self.status = Span::styled(line.clone(), style)
             }
             _ => self.popup = Some(Popup { title: title.to_owned(), lines, scroll: 0 }),
         }
@@ -125,19 +142,19 @@ impl PaneState {
         usize::from(self.area.height).max(1)
     }
 
+    /// The cells of the cursor's row, if that was drawn.
+    fn cursor_row(&self) -> Option<&[Cell]> {
+        self.cells.get(self.cursor.row.checked_sub(self.scroll)?).map(Vec::as_slice)
+    }
+
     pub fn move_cursor(&mut self, rows: isize, cells: isize) {
-        let in_row = self
-            .cursor
-            .0
-            .checked_sub(self.scroll)
-            .and_then(|row| self.cells.get(row))
-            .map_or(0, Vec::len);
-        let cell =
-            if cells == 0 { self.cursor.1 } else { self.cursor.1.min(in_row.saturating_sub(1)) };
-        self.cursor = (
-            self.cursor.0.saturating_add_signed(rows).min(self.total.saturating_sub(1)),
-            cell.saturating_add_signed(cells),
-        );
+        let Cursor { row, mut cell } = self.cursor;
+        if cells != 0 {
+            let last = self.cursor_row().map_or(0, <[Cell]>::len).saturating_sub(1);
+            cell = cell.min(last).saturating_add_signed(cells);
+        }
+        let row = row.saturating_add_signed(rows).min(self.total.saturating_sub(1));
+        self.cursor = Cursor { row, cell };
     }
 
     /// Moves the view, and the cursor with it.
@@ -145,7 +162,7 @@ impl PaneState {
         self.scroll =
             self.scroll.saturating_add_signed(rows).min(self.total.saturating_sub(self.height()));
         self.move_cursor(rows, 0);
-        self.cursor.0 = self.cursor.0.clamp(self.scroll, self.scroll + self.height() - 1);
+        self.cursor.row = self.cursor.row.clamp(self.scroll, self.scroll + self.height() - 1);
     }
 
     pub fn page(&mut self, direction: isize) {
@@ -157,18 +174,18 @@ impl PaneState {
     pub fn settle(&mut self, anchor: Option<usize>, at_top: bool) {
         let (height, mut margin) = (self.height(), 0);
         if let Some(anchor) = anchor.filter(|_| std::mem::take(&mut self.follows)) {
-            (self.cursor.0, margin) = (anchor, (height - 1) / 4);
+            (self.cursor.row, margin) = (anchor, (height - 1) / 4);
             if at_top {
                 (self.scroll, margin) = (anchor, 0);
             } else if !(self.scroll..=self.scroll + height).contains(&anchor) {
                 self.scroll = anchor.saturating_sub(height / 2);
             }
         }
-        self.cursor.0 = self.cursor.0.min(self.total.saturating_sub(1));
+        self.cursor.row = self.cursor.row.min(self.total.saturating_sub(1));
         self.scroll = self
             .scroll
-            .min(self.cursor.0.saturating_sub(margin))
-            .max((self.cursor.0 + margin + 1).saturating_sub(height));
+            .min(self.cursor.row.saturating_sub(margin))
+            .max((self.cursor.row + margin + 1).saturating_sub(height));
         self.scroll = self.scroll.min(self.total.saturating_sub(height));
     }
 }

@@ -1,13 +1,10 @@
 //! The command line: gdb's words, in one table that also gives the help.
 
 use rvkit_isa::Reg;
-use rvkit_sim::Edit;
 
 use super::Direction::{self, Backward, Forward};
-use super::expression::Expression;
 use super::points::Condition;
 use super::{Debugger, Motion, Point, Stop, Supervisor, Trigger};
-use crate::info::Storage;
 
 /// What a command gives back.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,6 +69,7 @@ pub const COMMANDS: &[Command] = &[
     command(&["reverse-continue", "rc"], "[N]", "run backwards", |it| it.go(Backward, Motion::Continue)),
     command(&["goto"], "N", "go to step N, or to `start` or `end`", |it| it.goto()),
     command(&["run", "r"], "", "run from the start", |it| it.run()),
+    command(&["start"], "", "go to the start", |it| it.go_to_step(it.debugger.first_step)),
     command(&["who"], "EXPR", "go back to what last wrote a register or memory", |it| it.who()),
     command(&["cause"], "", "go back to the cause of the problem", |it| it.cause()),
     command(&["break", "b"], "[PLACE] [if EXPR]", "stop at LINE, FILE:LINE, a name or *ADDRESS", |it| it.add_breakpoint(false)),
@@ -81,6 +79,7 @@ pub const COMMANDS: &[Command] = &[
     command(&["awatch"], "EXPR [if EXPR]", "stop when it is read or written", |it| it.watch(Trigger::Access)),
     command(&["condition"], "N [EXPR]", "set or remove a point's condition", |it| it.condition()),
     command(&["delete", "d"], "[N...]", "remove points, or all of them", |it| it.delete()),
+    command(&["clear"], "[PLACE]", "remove the breakpoints there", |it| it.clear()),
     command(&["disable"], "[N...]", "switch points off", |it| it.enable(false)),
     command(&["enable"], "[N...]", "switch points on", |it| it.enable(true)),
     command(&["print", "p"], "[/F] EXPR", "show a value; F is x, d, u, t, c or a", |it| it.print()),
@@ -213,6 +212,10 @@ impl Request<'_> {
             "end" => self.debugger.furthest_step(),
             other => number(other)?,
         };
+        self.go_to_step(step)
+    }
+
+    fn go_to_step(&mut self, step: u64) -> Answer {
         self.debugger.go_to_step(step, self.supervisor);
         self.moved()
     }
@@ -298,6 +301,13 @@ impl Request<'_> {
         Ok(Reply::Text(format!("Deleted {}.", crate::text::count(numbers.len() as u64, "point"))))
     }
 
+    fn clear(&mut self) -> Answer {
+        if !self.debugger.clear(self.words)? {
+            return Err("there is no breakpoint there".to_owned());
+        }
+        Ok(Reply::Text(describe_points(self.debugger)))
+    }
+
     fn enable(&mut self, enabled: bool) -> Answer {
         self.change_points(&self.points(self.words)?, |point| point.enabled = enabled)
     }
@@ -320,33 +330,7 @@ impl Request<'_> {
             .split_once('=')
             .map(|(left, right)| (left.trim(), right))
             .ok_or("usage: set EXPR = EXPR")?;
-        let (debugger, frame) = (&*self.debugger, self.debugger.frame());
-        let word = debugger.address_of(source)?;
-        let value = debugger.scope(&frame).evaluate(&Expression::parse(target)?)?;
-        let edit = match value.storage {
-            _ if matches!(target, "pc" | "$pc") => Edit::Pc(word),
-            Storage::Register(0, _) => return Err("zero is always 0".to_owned()),
-            Storage::Register(..) if frame.depth < debugger.tracker().calls().depth() => {
-                return Err(format!(
-                    "`{target}` is in a register, which can be set only in the innermost frame"
-                ));
-            }
-            Storage::Register(number, _) => Edit::Register(Reg::new(number.into()), word),
-            Storage::Memory(address) => {
-                debugger.scope(&frame).word_of(&value)?;
-                let bytes = i64::from(word as i32).to_le_bytes();
-                Edit::Memory(
-                    address,
-                    bytes[..debugger.values().size(&value).min(8) as usize].to_vec(),
-                )
-            }
-            Storage::Computed(_) => {
-                return Err(format!(
-                    "`{target}` cannot be set; for the word at an address, write `*{target}`"
-                ));
-            }
-        };
-        self.debugger.edit(&edit)?;
+        self.debugger.assign(target, source)?;
         self.debugger.print(target, None).map(Reply::Text)
     }
 
@@ -379,13 +363,16 @@ impl Request<'_> {
         ];
         let (topic, only) = self.words.split_once(' ').unwrap_or((self.words, ""));
         let text = choose("topic", topic, TOPICS.iter().copied())?(self.debugger);
-        let is_wanted = |line: &&str| {
-            only.is_empty()
-                || only
-                    .split_whitespace()
-                    .any(|name| line.split(' ').next() == Some(name.trim_start_matches('$')))
-        };
-        Ok(Reply::Text(text.lines().filter(is_wanted).collect::<Vec<_>>().join("\n")))
+        if only.is_empty() {
+            return Ok(Reply::Text(text));
+        }
+        let named = |name: &str| text.lines().find(|line| line.split(' ').next() == Some(name));
+        let lines = only.split_whitespace().map(|name| {
+            let bare = name.trim_start_matches('$');
+            let line = named(bare).or_else(|| named(Reg::parse(bare)?.name()));
+            line.ok_or_else(|| format!("`info {topic}` lists no `{name}`"))
+        });
+        Ok(Reply::Text(lines.collect::<Result<Vec<_>, _>>()?.join("\n")))
     }
 
     fn input(&mut self, line: Option<&str>) -> Answer {

@@ -13,6 +13,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod assign;
 mod commands;
 mod console;
 mod describe;
@@ -23,16 +24,20 @@ mod motion;
 mod places;
 mod points;
 mod print;
+mod printer;
+mod rewind;
 mod scope;
 mod script;
 mod search;
 mod sieve;
 mod value;
 mod views;
+mod watched;
 
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
+use rvkit_isa::Inst;
 use rvkit_sim::system::{self, System};
 use rvkit_sim::timing::{self, Timing};
 use rvkit_sim::{Brief, Edit, History, LoadError, Machine, Observer, Step, Vlen};
@@ -47,11 +52,12 @@ pub use console::Input;
 pub use heap_view::BlockView;
 pub use motion::{Direction, Motion, Stop, Supervisor};
 use points::Points;
-pub use points::{Point, Trigger, Watched};
+pub use points::{Point, Trigger};
 use scope::Scope;
 pub use script::{ScriptError, run_script};
 use value::Values;
 pub use views::{Slot, VariableView};
+pub use watched::Watched;
 
 /// The debugger keeps the guest's output, so it ends a run that writes more than this.
 const MAX_OUTPUT: u64 = 256 << 20;
@@ -171,6 +177,11 @@ impl Debugger {
     /// The machine at the present step.
     pub fn machine(&self) -> &Machine {
         self.history.machine()
+    }
+
+    /// The instruction that is about to run, if there is one.
+    pub fn next_instruction(&self) -> Option<Inst> {
+        crate::program::instruction(self.machine().memory(), self.machine().cpu().pc)
     }
 
     /// The calls, the heap and the unset values at the present step.

@@ -1,9 +1,9 @@
-//! Moving through a run, forwards and backwards.
+//! Moving through a run, and why it stops.
 
 use rvkit_sim::{Edit, Fault, Limit, Outcome};
 
-use super::search::{ANY_LEVEL, Goal, Hit, Level, Search, level};
-use super::{Debugger, Watched, lines};
+use super::search::{Goal, Hit, Level, Search};
+use super::{Debugger, lines};
 use crate::report::{self, Report};
 
 /// The supervisor is consulted after this many instructions.
@@ -96,12 +96,12 @@ impl Debugger {
             (self.frame(), self.machine().cpu().pc, self.tracker().calls().depth());
         let outer_calls =
             self.frames().skip(self.selected + 1).take_while(|it| it.depth == frame.depth).count();
-        let selected = (frame.depth, outer_calls);
+        let selected = Level { calls: frame.depth, inlined: outer_calls };
         let from = self.program.place(pc).map(|place| (place.whole_line(), depth));
         // Without source, a line is an instruction.
         let has_source = self.program.has_any_source();
         let goal = match motion {
-            Motion::Line if has_source => Goal::Line { within: ANY_LEVEL, from },
+            Motion::Line if has_source => Goal::Line { within: Level::ANY, from },
             Motion::LineOver if has_source => Goal::Line {
                 within: selected,
                 from: frame.place.map(|it| (it.whole_line(), frame.depth)),
@@ -133,25 +133,6 @@ impl Debugger {
         });
     }
 
-    /// Goes back to the instruction that last wrote `watched`. Stays, and returns false, if none did.
-    pub fn back_to_write(&mut self, watched: Watched, supervisor: &mut dyn Supervisor) -> bool {
-        self.back_to_event(&Goal::Write(watched), None, supervisor)
-    }
-
-    /// Goes back to the instruction that the present report blames, if it blames one.
-    pub fn back_to_cause(&mut self, supervisor: &mut dyn Supervisor) -> bool {
-        let latest = self.report().and_then(|report| report.caused_by_step);
-        self.blamed().is_some_and(|pc| self.back_to_event(&Goal::Ran(pc), latest, supervisor))
-    }
-
-    /// The earlier instruction that the present report blames: for a leak, the allocation.
-    pub fn blamed(&self) -> Option<u32> {
-        match &self.stop {
-            Stop::Exited(_, leak) => leak.as_ref().map(|leak| leak.pc),
-            _ => self.report()?.causes.last().map(|&(pc, _)| pc),
-        }
-    }
-
     /// Carries on with the motion that was waiting for input, if there is one.
     pub fn resume(&mut self, supervisor: &mut dyn Supervisor) {
         if let Some(goal) = self.suspended.take() {
@@ -168,7 +149,7 @@ impl Debugger {
                 Goal::Address(vec![lines::past_prologue(program, machine.memory(), main)])
             }
             None if lines::stopping_line(program, machine.memory(), pc).is_some() => return,
-            None if program.has_any_source() => Goal::Line { within: ANY_LEVEL, from: None },
+            None if program.has_any_source() => Goal::Line { within: Level::ANY, from: None },
             None => return,
         };
         if matches!(&goal, Goal::Address(addresses) if addresses[0] == pc) {
@@ -182,7 +163,7 @@ impl Debugger {
     }
 
     /// What every motion does before and after.
-    fn moving(&mut self, motion: impl FnOnce(&mut Self) -> Stop) {
+    pub(super) fn moving(&mut self, motion: impl FnOnce(&mut Self) -> Stop) {
         self.earlier = *self.machine().cpu().registers();
         let watched: Vec<_> = self
             .points
@@ -310,107 +291,6 @@ impl Debugger {
     }
 
     fn trouble(&self, report: Report) -> Stop {
-        let callers: Vec<u32> = self.tracker().calls().sites().collect();
-        Stop::Trouble(
-            Report { omitted: self.tracker().calls().depth() - callers.len(), callers, ..report }
-                .into(),
-        )
-    }
-
-    fn back_one(&mut self) -> Stop {
-        let Some(step) = self.step().checked_sub(1) else { return Stop::Start };
-        self.history.go_to(step);
-        Stop::Arrived
-    }
-
-    /// Goes to the start of the line that ran last, which may be the present one.
-    fn back_a_line(&mut self, within: Level, supervisor: &mut dyn Supervisor) -> Stop {
-        let stop = self.backward(&Goal::Line { within, from: None }, supervisor);
-        let (pc, depth) = (self.machine().cpu().pc, self.tracker().calls().depth());
-        if stop != Stop::Arrived || lines::starts_assembly_line(&self.program, pc) {
-            return stop;
-        }
-        let latest = self.step();
-        let within = if within == ANY_LEVEL { within } else { level(&self.program, depth, pc) };
-        let from = self.program.place(pc).map(|place| (place.whole_line(), depth));
-        match self.backward(&Goal::Line { within, from }, supervisor) {
-            Stop::Arrived => {
-                let goal = Goal::Line { within, from: None };
-                let mut search = Search::new(&self.program, None, &goal, Direction::Forward);
-                while let (Outcome::Stopped, None) = search.run(&mut self.history, latest) {}
-                Stop::Arrived
-            }
-            other => other,
-        }
-    }
-
-    /// Searches back from the present, or from the step `latest`.
-    fn back_to_event(
-        &mut self,
-        goal: &Goal,
-        latest: Option<u64>,
-        supervisor: &mut dyn Supervisor,
-    ) -> bool {
-        let (now, stop, selected) = (self.step(), self.stop.clone(), self.selected);
-        self.moving(|debugger| {
-            debugger.history.go_to(latest.unwrap_or(now));
-            debugger.backward(goal, supervisor)
-        });
-        if self.stop == Stop::Start {
-            self.history.go_to(now);
-            (self.stop, self.selected) = (stop, selected);
-            return false;
-        }
-        true
-    }
-
-    fn backward(&mut self, goal: &Goal, supervisor: &mut dyn Supervisor) -> Stop {
-        let now = self.step();
-        if now <= self.first_step && !matches!(goal, Goal::Within(_)) || now == 0 {
-            return Stop::Start;
-        }
-        let mut search = Search::new(
-            &self.program,
-            goal.heeds_points().then_some(&self.points),
-            goal,
-            Direction::Backward,
-        );
-        let is_event =
-            |hit| matches!(hit, Hit::Watchpoint(_)) || hit == Hit::Goal && goal.is_an_event();
-
-        // The search below starts one instruction back, but the latest one may be the event.
-        let mut found = None;
-        if search.heeds_events() {
-            self.history.go_to(now - 1);
-            found = search
-                .run(&mut self.history, now)
-                .1
-                .filter(|&hit| is_event(hit))
-                .map(|hit| (now, hit));
-        }
-        if found.is_none() && search.may_hit() {
-            let mut is_interrupted = false;
-            self.history.back_until(&mut search, &mut || {
-                is_interrupted = supervisor.interrupts();
-                is_interrupted
-            });
-            if is_interrupted {
-                return Stop::Interrupted;
-            }
-            found = search.found;
-        }
-        let floor = if matches!(goal, Goal::Within(_)) { 0 } else { self.first_step };
-        let landing = found
-            .map(|(step, hit)| (step - u64::from(is_event(hit)), hit))
-            .filter(|&(step, _)| step >= floor);
-        self.history.go_to(landing.map_or(floor, |(step, _)| step));
-        match landing {
-            None => Stop::Start,
-            Some((_, Hit::Breakpoint(number) | Hit::Watchpoint(number))) => {
-                Stop::Point(number, None)
-            }
-            Some((_, Hit::Ebreak)) => Stop::Ebreak,
-            Some(_) => Stop::Arrived,
-        }
+        Stop::Trouble(report.called_from(self.tracker().calls().backtrace()).into())
     }
 }

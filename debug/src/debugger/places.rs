@@ -7,11 +7,6 @@ use super::{Debugger, lines};
 use crate::info::{FileId, Place};
 
 impl Debugger {
-    /// The addresses at which a breakpoint on `location` would stop.
-    pub fn addresses_of(&self, location: &str) -> Result<Vec<u32>, String> {
-        Ok(self.resolve(location)?.0)
-    }
-
     /// The addresses of `LINE`, `FILE:LINE`, a function, a label or `*ADDRESS`, with the line if
     /// it was given as one. Nothing means the present instruction.
     pub(super) fn resolve(&self, location: &str) -> Result<(Vec<u32>, Option<Place>), String> {

@@ -1,79 +1,15 @@
 //! Breakpoints and watchpoints.
 
-use std::ops::Range;
-
 use rvkit_isa::{Op, Reg};
 use rvkit_sim::Step;
 
-use super::Debugger;
 use super::expression::{Expression, Unary};
 use super::scope::Scope;
 use super::value::{Value, Values};
+use super::{Debugger, Watched};
 use crate::info::{Storage, Type};
 use crate::track::{CallStack, Tracker};
 use crate::{Program, frames, report};
-
-/// A register or some memory, to be watched.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Watched {
-    /// A register.
-    Register(Reg),
-    /// These bytes.
-    Memory(Range<u32>),
-}
-
-impl Watched {
-    /// Whether `step` wrote it.
-    #[inline]
-    pub(super) fn is_written(&self, step: &Step) -> bool {
-        match self {
-            Self::Register(reg) => {
-                step.write.is_some_and(|it| it.reg == *reg)
-                    || is_call(step) && step.system.last_call().results.contains(*reg)
-            }
-            Self::Memory(range) => {
-                let stored =
-                    step.access.is_some_and(|it| it.store && overlaps(range, it.address, it.size));
-                stored
-                    || step
-                        .call_writes
-                        .iter()
-                        .any(|it| overlaps(range, it.start as u32, (it.end - it.start) as u32))
-            }
-        }
-    }
-
-    fn is_read(&self, step: &Step) -> bool {
-        match self {
-            Self::Register(reg) => {
-                step.inst.reads().contains(*reg)
-                    || is_call(step) && step.system.last_call().arguments.contains(*reg)
-            }
-            Self::Memory(range) => {
-                let loaded =
-                    step.access.is_some_and(|it| !it.store && overlaps(range, it.address, it.size));
-                loaded
-                    || is_call(step)
-                        && step
-                            .system
-                            .last_call()
-                            .reads
-                            .iter()
-                            .any(|it| overlaps(range, it.start, it.len() as u32))
-            }
-        }
-    }
-}
-
-#[inline]
-pub(super) fn is_call(step: &Step) -> bool {
-    matches!(step.inst.op, Op::Ecall | Op::TeachingEcall)
-}
-
-#[inline(always)]
-pub(super) fn overlaps(range: &Range<u32>, address: u32, size: u32) -> bool {
-    size > 0 && address < range.end && range.start < address.saturating_add(size)
-}
 
 /// What makes a [`Point`] stop the run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -115,8 +51,16 @@ pub struct Point {
     pub(super) value: Option<Value>,
     /// For a watchpoint on a local variable, the call whose variable it is.
     owner: Option<Owner>,
-    /// For a breakpoint set by line: the file's name, the line's number and its text.
-    line: Option<(String, u32, String)>,
+    /// For a breakpoint that was set by line.
+    line: Option<SourceLine>,
+}
+
+/// A line, in terms that outlast a rebuild.
+#[derive(Clone, Debug)]
+struct SourceLine {
+    file: String,
+    number: u32,
+    text: String,
 }
 
 #[derive(Clone, Debug)]
@@ -239,6 +183,12 @@ impl Debugger {
         self.points.all.extract_if(.., doomed).count() > 0
     }
 
+    /// Removes the breakpoints at `location`, and says whether there were any.
+    pub fn clear(&mut self, location: &str) -> Result<bool, String> {
+        let (addresses, _) = self.resolve(location)?;
+        Ok(self.remove_points(|point| point.addresses().iter().any(|it| addresses.contains(it))))
+    }
+
     /// Adds a breakpoint at `LOCATION [if CONDITION]`.
     pub(super) fn add_breakpoint(
         &mut self,
@@ -248,12 +198,10 @@ impl Debugger {
         let (subject, condition) = split_condition(words)?;
         let (addresses, place) = self.resolve(subject)?;
         self.check_names(condition.as_ref(), addresses[0])?;
-        let line = place.map(|it| {
-            (
-                self.program.info.file(it.file).name.clone(),
-                it.line,
-                self.program.line(it).unwrap_or_default().to_owned(),
-            )
+        let line = place.map(|place| SourceLine {
+            file: self.program.info.file(place.file).name.clone(),
+            number: place.line,
+            text: self.program.line(place).unwrap_or_default().to_owned(),
         });
         Ok(self.points.add(Point {
             temporary,
@@ -341,15 +289,11 @@ impl Debugger {
         match &mut point.trigger {
             Trigger::Arrive(addresses) => {
                 // A line that has moved is found again by its text.
-                if let Some((name, line, text)) = &mut point.line {
-                    let same = (1..)
-                        .zip(self.program.source(self.find_file(name)?))
-                        .filter(|(_, it)| *it == text);
-                    *line = same
-                        .map(|(number, _)| number)
-                        .min_by_key(|number: &u32| number.abs_diff(*line))
-                        .unwrap_or(*line);
-                    point.subject = format!("{name}:{line}");
+                if let Some(SourceLine { file, number, text }) = &mut point.line {
+                    let lines = (1..).zip(self.program.source(self.find_file(file)?));
+                    let alike = lines.filter(|(_, it)| *it == text).map(|(line, _)| line);
+                    *number = alike.min_by_key(|line| number.abs_diff(*line)).unwrap_or(*number);
+                    point.subject = format!("{file}:{number}");
                 }
                 *addresses = self.resolve(&point.subject)?.0;
             }

@@ -3,7 +3,7 @@
 use super::Debugger;
 use super::describe::MAX_LINES;
 use super::expression::Expression;
-use super::value::Value;
+use super::value::{Value, extend};
 use crate::info::{Language, SymbolKind, Type};
 use crate::text;
 
@@ -16,9 +16,14 @@ impl Debugger {
         let (frame, expression) = (self.frame(), Expression::parse(text)?);
         let value = self.scope(&frame).evaluate(&expression)?;
         let shown = match (format, self.values().type_of(&value)) {
-            (Some(format), _) => self.format(self.scope(&frame).word_of(&value)?, 4, format)?,
+            (Some(format), Type::Scalar(_, 8)) => {
+                self.format(self.values().integer(&value)? as u64, 8, format)?
+            }
+            (Some(format), _) => {
+                self.format(self.scope(&frame).word_of(&value)?.into(), 4, format)?
+            }
             (None, Type::Unknown) => self.show_untyped(&value, &expression)?,
-            (None, _) => self.values().show(&value, LONG_VALUE),
+            (None, _) => self.show_variable(&value, LONG_VALUE),
         };
         Ok(format!("{text} = {shown}"))
     }
@@ -48,15 +53,15 @@ impl Debugger {
         })
     }
 
-    fn format(&self, word: u32, size: u32, format: char) -> Result<String, String> {
-        let (unused, digits) = (32 - 8 * size, 2 * size as usize + 2);
+    fn format(&self, bits: u64, size: u32, format: char) -> Result<String, String> {
+        let digits = "0x".len() + 2 * size as usize;
         Ok(match format {
-            'x' => format!("{word:#0digits$x}"),
-            'd' => ((word << unused) as i32 >> unused).to_string(),
-            'u' => word.to_string(),
-            't' => format!("{word:b}"),
-            'c' => format!("{} '{}'", word as u8, (word as u8).escape_ascii()),
-            'a' => self.show_word(word),
+            'x' => format!("{bits:#0digits$x}"),
+            'd' => extend(bits, 8 * size, true).to_string(),
+            'u' => bits.to_string(),
+            't' => format!("{bits:b}"),
+            'c' => format!("{} '{}'", bits as u8, (bits as u8).escape_ascii()),
+            'a' => self.show_word(bits as u32),
             _ => {
                 return Err(format!(
                     "there is no format `{format}`; the formats are x, d, u, t, c and a, and for memory also s and i"
@@ -65,8 +70,8 @@ impl Debugger {
         })
     }
 
-    /// The address that an expression gives.
-    pub fn address_of(&self, text: &str) -> Result<u32, String> {
+    /// The value of an expression, as a machine word.
+    pub fn word_of(&self, text: &str) -> Result<u32, String> {
         self.scope(&self.frame()).word(&Expression::parse(text)?)
     }
 
@@ -88,7 +93,7 @@ impl Debugger {
         } else {
             4
         };
-        let (memory, mut address) = (self.machine().memory(), self.address_of(text)?);
+        let (memory, mut address) = (self.machine().memory(), self.word_of(text)?);
         let mut lines: Vec<String> = Vec::new();
         for index in 0..amount {
             let mut bytes = [0; 4];
@@ -107,12 +112,13 @@ impl Debugger {
                     lines.push(format!(
                         "{} {}",
                         self.describe_address(address),
-                        text::printable(&text::quoted(&string))
+                        text::quoted(&string)
                     ));
                     used = string.len() + 1;
                 }
                 _ => {
-                    let item = self.format(u32::from_le_bytes(bytes), size as u32, format)?;
+                    let item =
+                        self.format(u32::from_le_bytes(bytes).into(), size as u32, format)?;
                     match lines.last_mut().filter(|_| index % if size == 4 { 4 } else { 8 } != 0) {
                         Some(line) => *line += &format!(" {item}"),
                         None => lines.push(format!("{} {item}", self.describe_address(address))),

@@ -71,13 +71,16 @@ impl<'a> Scope<'a> {
     }
 
     pub fn word_of(&self, value: &Value) -> Result<u32, String> {
-        match (self.values.type_of(value), &value.storage) {
-            (Type::Array(..), Storage::Memory(address)) => Ok(*address),
-            (Type::Scalar(Encoding::Float, _), _) => {
-                Err("expressions take only integers".to_owned())
-            }
-            _ => Ok(self.values.bits(value)? as u32),
+        if let (Type::Array(..), Storage::Memory(address)) =
+            (self.values.type_of(value), &value.storage)
+        {
+            return Ok(*address);
         }
+        let integer = self.values.integer(value)?;
+        if self.values.size(value) > 4 && i32::try_from(integer).is_err() {
+            return Err("expressions take only integers that fit in 32 bits".to_owned());
+        }
+        Ok(integer as u32)
     }
 
     /// Checks that every name in `expression` means something here, whatever its value.

@@ -3,17 +3,28 @@
 use rvkit_isa::Op;
 use rvkit_sim::{Brief, Cpu, History, Lookout, Memory, Outcome, Step};
 
-use super::points::is_call;
 use super::sieve::Sieve;
+use super::watched::is_call;
 use super::{Direction, Observers, Points, Trigger, Watched, lines};
 use crate::Program;
 use crate::info::{Language, Place};
 use crate::track::Tracker;
 
-/// How deep a function is: in calls, and then in inlined calls.
-pub(super) type Level = (usize, usize);
+/// How deep a function is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Level {
+    pub calls: usize,
+    /// The inlined calls within the innermost of those.
+    pub inlined: usize,
+}
 
-pub(super) const ANY_LEVEL: Level = (usize::MAX, 0);
+impl Level {
+    pub const ANY: Self = Self { calls: usize::MAX, inlined: 0 };
+
+    pub fn at(program: &Program, calls: usize, pc: u32) -> Self {
+        Self { calls, inlined: program.info.function(pc).map_or(0, |it| it.inlined_at(pc).count()) }
+    }
+}
 
 /// A state that a motion looks for.
 #[derive(Clone, Debug)]
@@ -41,8 +52,8 @@ impl Goal {
         match self {
             Self::Never | Self::Step(_) => false,
             Self::Within(most) => depth <= *most,
-            Self::Above(within) | Self::Line { within, .. } if depth > within.0 => false,
-            Self::Above(bound) => level(program, depth, step.cpu.pc) < *bound,
+            Self::Above(within) | Self::Line { within, .. } if depth > within.calls => false,
+            Self::Above(bound) => Level::at(program, depth, step.cpu.pc) < *bound,
             Self::Line { within, from } => {
                 is_new_line(program, step.cpu, step.memory, depth, *within, *from)
             }
@@ -64,10 +75,6 @@ impl Goal {
     }
 }
 
-pub(super) fn level(program: &Program, depth: usize, pc: u32) -> Level {
-    (depth, program.info.function(pc).map_or(0, |function| function.inlined_at(pc).count()))
-}
-
 fn is_new_line(
     program: &Program,
     cpu: &Cpu,
@@ -81,7 +88,7 @@ fn is_new_line(
         Some(Language::Assembly) => lines::starts_assembly_line(program, cpu.pc),
         _ => from != Some((line, depth)),
     };
-    is_new && (depth < within.0 || level(program, depth, cpu.pc) <= within)
+    is_new && (depth < within.calls || Level::at(program, depth, cpu.pc) <= within)
 }
 
 /// What ended a search.
@@ -131,9 +138,8 @@ impl<'a> Search<'a> {
         direction: Direction,
     ) -> Self {
         let mut sieve = Sieve::new(match goal {
-            Goal::Within(depth)
-            | Goal::Above((depth, _))
-            | Goal::Line { within: (depth, _), .. } => depth.saturating_add(1),
+            Goal::Within(depth) => depth.saturating_add(1),
+            Goal::Above(level) | Goal::Line { within: level, .. } => level.calls.saturating_add(1),
             _ => 0,
         });
         match goal {

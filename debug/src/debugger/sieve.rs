@@ -5,8 +5,7 @@ use std::ops::Range;
 use rvkit_isa::{Inst, RegSet};
 use rvkit_sim::Brief;
 
-use super::Watched;
-use super::points::overlaps;
+use super::watched::{Watched, overlaps};
 
 /// A rough outline of what a search looks for.
 pub(super) struct Sieve {

@@ -5,6 +5,7 @@ use rvkit_isa::semantics::{Concrete, Effect, Inputs, System, effect};
 use rvkit_isa::{Reg, calls};
 
 use super::Debugger;
+use super::value::{Value, extend};
 use crate::frames::Frame;
 use crate::info::{Language, Storage, Variable};
 use crate::program::instruction;
@@ -13,6 +14,8 @@ use crate::track::Block;
 
 /// An address this near to `sp` or to a block is shown by its distance.
 const NEAR: u32 = 10_000;
+/// A variable is judged unwritten by this much of it.
+const MAX_INSPECTED_BYTES: u32 = 1 << 16;
 
 /// A word of a stack frame.
 #[derive(Clone, Debug)]
@@ -95,9 +98,9 @@ impl Debugger {
             .collect();
         (0..words).rev().map(move |index| {
             let address = sp + 4 * index;
-            let home = homes
-                .iter()
-                .find(|&&(start, size, _)| (address + 3).wrapping_sub(start) < size + 3);
+            let home = homes.iter().find(|&&(start, size, _)| {
+                address.wrapping_add(3).wrapping_sub(start) < size.saturating_add(3)
+            });
             let label = match home {
                 Some(&(start, _, name)) if start >= address => name.to_owned(),
                 Some(&(start, _, name)) => format!("{name}+{}", address - start),
@@ -153,15 +156,19 @@ impl Debugger {
     }
 
     fn view(&self, frame: &Frame, variable: &Variable, global: bool, limit: usize) -> VariableView {
-        let value = self.scope(frame).read(variable).map(|value| match value.storage {
-            Storage::Memory(address)
-                if self.values().size(&value) <= 4 && self.tracker().is_fresh(address) =>
-            {
+        let value = self.scope(frame).read(variable).map(|it| self.show_variable(&it, limit));
+        VariableView { name: variable.name.clone(), value, parameter: variable.parameter, global }
+    }
+
+    /// A typed value, unless it lies in memory that nothing has written.
+    pub(super) fn show_variable(&self, value: &Value, limit: usize) -> String {
+        let size = self.values().size(value).min(MAX_INSPECTED_BYTES);
+        match value.storage {
+            Storage::Memory(address) if self.tracker().is_all_fresh(address, size) => {
                 "<not set>".to_owned()
             }
-            _ => self.values().show(&value, limit),
-        });
-        VariableView { name: variable.name.clone(), value, parameter: variable.parameter, global }
+            _ => self.values().show(value, limit),
+        }
     }
 
     pub(super) fn data_labels(&self, limit: usize) -> impl Iterator<Item = VariableView> {
@@ -193,15 +200,14 @@ impl Debugger {
             .is_ok_and(|it| it.chars().all(|c| !c.is_control() || c.is_ascii_whitespace()));
         let is_one_word = text.len() < 3 && size.is_multiple_of(4) && start.is_multiple_of(4);
         if is_text && !text.is_empty() && !is_one_word && padding.iter().all(|&byte| byte == 0) {
-            return text::printable(&text::quoted(text))
-                + if padding.is_empty() { more } else { "" };
+            return text::quoted(text) + if padding.is_empty() { more } else { "" };
         }
         let (words, rest) = if start.is_multiple_of(4) || size.is_multiple_of(4) {
             bytes.as_chunks()
         } else {
             (&[][..], &bytes[..])
         };
-        let words = (start..).step_by(4).zip(words).map(|(address, &word)| {
+        let words = (start..=u32::MAX).step_by(4).zip(words).map(|(address, &word)| {
             if self.tracker().is_fresh(address) {
                 "·".to_owned()
             } else {
@@ -216,7 +222,7 @@ impl Debugger {
     /// What the next instruction will do, as `a0 ← 16`.
     pub fn next_effect(&self) -> String {
         let (cpu, memory) = (self.machine().cpu(), self.machine().memory());
-        let Some(inst) = instruction(memory, cpu.pc) else { return String::new() };
+        let Some(inst) = self.next_instruction() else { return String::new() };
         let inputs = Inputs {
             rs1: cpu.reg(inst.rs1),
             rs2: cpu.reg(inst.rs2),
@@ -231,13 +237,12 @@ impl Debugger {
             Effect::Write(_) if inst.rd == Reg::ZERO => "nothing".to_owned(),
             Effect::Write(value) => format!("{} ← {}", inst.rd, self.show_word(value)),
             Effect::Load { address: from, width, signed } => {
-                let unused = 32 - 8 * width.bytes();
                 let mut bytes = [0; 4];
                 if memory.read(from, &mut bytes[..width.bytes() as usize]).is_err() {
                     return format!("cannot load from {from:#x}");
                 }
-                let word = u32::from_le_bytes(bytes);
-                let value = if signed { ((word << unused) as i32 >> unused) as u32 } else { word };
+                let value =
+                    extend(u32::from_le_bytes(bytes).into(), 8 * width.bytes(), signed) as u32;
                 format!("{} ← [{}] = {}", inst.rd, address(from), self.show_word(value))
             }
             Effect::Store { address: to, width, value } => {

@@ -1,10 +1,10 @@
-//! Reports of faults and of a language's run-time errors.
+//! Reports of faults.
 
-use rvkit_isa::{Op, Reg};
+use rvkit_isa::{Inst, Op, Reg};
 use rvkit_sim::system::CallError;
-use rvkit_sim::{Fault, FaultKind, Limits, Machine, PAGE_SIZE, Perms};
+use rvkit_sim::{Fault, FaultKind, Machine, PAGE_SIZE, Perms};
 
-use super::{Report, Subject, replay};
+use super::{Cause, Report, Subject, replay};
 use crate::info::Language;
 use crate::program::instruction;
 use crate::track::Tracker;
@@ -24,51 +24,16 @@ pub fn fault(program: &Program, machine: &mut Machine, fault: &Fault) -> Report 
         machine.seek(now);
     }
     let tracker = replay::track_whole(program, machine);
-    let mut report = describe_fault(program, machine, fault, previous, tracker.as_ref());
-    (report.callers, report.omitted) = match &tracker {
-        Some(tracker) => replay::callers_of(tracker),
-        None => replay::callers(program, machine),
-    };
+    let report = describe_fault(program, machine, fault, previous, tracker.as_ref());
+    let mut report = report.called_from(match &tracker {
+        Some(tracker) => tracker.calls().backtrace(),
+        None => replay::backtrace(program, machine),
+    });
     // A call that leads nowhere is where the fault is shown, and not its own caller.
-    if previous.is_some() && report.callers.first() == previous.as_ref() {
-        report.callers.remove(0);
+    if previous.is_some() && report.backtrace.sites.first() == previous.as_ref() {
+        report.backtrace.sites.remove(0);
     }
     report
-}
-
-/// If `machine` has exited through one of its language's error routines, says from where. It
-/// replays the end of the run to do so, and leaves the machine as it found it.
-pub fn runtime_error(program: &Program, machine: &mut Machine) -> Option<Report> {
-    let entries = error_routines(program);
-    if entries.is_empty() || machine.exit_status()? == 0 {
-        return None;
-    }
-    let end = Limits::steps(machine.cpu().retired);
-    replay::rewind_to_jump(machine, &entries)?;
-    let pc = machine.cpu().pc;
-    let (callers, omitted) = replay::callers(program, machine);
-    let mut transcript = replay::Transcript::default();
-    machine.run_observed(&end, &mut transcript);
-    Some(Report { callers, omitted, ..Report::of_error(pc, &transcript.0) })
-}
-
-pub(crate) fn error_routines(program: &Program) -> Vec<u32> {
-    program
-        .image
-        .note()
-        .error_routines
-        .iter()
-        .filter_map(|name| program.info.symbols.address(name))
-        .collect()
-}
-
-impl Report {
-    /// The instruction at `pc` entered an error routine, which printed `output`.
-    pub(crate) fn of_error(pc: u32, output: &[u8]) -> Self {
-        let output = String::from_utf8_lossy(output);
-        let message = output.lines().find(|line| !line.is_empty()).unwrap_or("the program stopped");
-        Self::new(Subject::Error, pc, text::printable(message))
-    }
 }
 
 /// Whether the fault is that control arrived somewhere wrong, so that the instruction before is
@@ -96,64 +61,89 @@ pub(crate) fn describe_fault(
     let previous = previous.filter(|_| has_no_instruction(program, fault));
     let pc = previous.unwrap_or(fault.pc);
     let inst = instruction(machine.memory(), pc);
-    let what = |address| whereabouts(program, machine, address);
-    let message = match fault.kind {
-        FaultKind::Load { address } => format!("a load from {address:#010x}, {}", what(address)),
-        FaultKind::Store { address } => format!("a store to {address:#010x}, {}", what(address)),
-        FaultKind::Call(CallError::BadAddress { name, address }) => {
-            format!("the `{name}` call was given {address:#010x}, {}", what(address))
-        }
-        _ if previous == Some(fault.pc.wrapping_sub(4))
-            && inst.is_none_or(|it| it.op != Op::Jalr) =>
-        {
-            "the program ran past its last instruction; end it with an exit call".to_owned()
-        }
-        _ if let (Some(_), Some(inst)) = (previous, inst) => {
-            let verb = if inst == rvkit_isa::Inst::RET { "return" } else { "jump" };
-            let why = if fault.kind == FaultKind::MisalignedFetch {
-                "which is not a multiple of 4".to_owned()
-            } else {
-                what(fault.pc)
-            };
-            format!("a {verb} to {:#010x}, {why}", fault.pc)
-        }
-        FaultKind::Fetch => format!("the pc is {pc:#010x}, {}", what(pc)),
-        ref other => other.to_string(),
+    let message = match (previous, inst) {
+        (Some(previous), Some(inst)) => stray_control(program, machine, fault, previous, inst),
+        _ => bad_use(program, machine, fault),
     };
     let mut report = Report::new(Subject::Fault, pc, text::printable(&message));
     report.signal = Some(fault.signal());
-    if let Some(inst) = inst {
-        let base = inst
-            .op
-            .reads_rs1()
-            .then_some(inst.rs1)
-            .filter(|&reg| reg != Reg::ZERO && (previous.is_none() || reg != inst.rd));
-        let held = base
-            .map(|reg| format!(", with {reg} = {:#x}", machine.cpu().reg(reg)))
-            .unwrap_or_default();
-        report
-            .notes
-            .push(format!("`{}` at {pc:#010x}{held}", program.disassemble(machine.memory(), pc)));
+    // A jump may have overwritten the register that misled it.
+    let suspect = inst.and_then(|inst| {
+        suspect(machine, fault, inst).filter(|&it| previous.is_none() || it != inst.rd)
+    });
+    if inst.is_some() {
+        let held = suspect.map(|reg| format!(", with {reg} = {:#x}", machine.cpu().reg(reg)));
+        let inst = program.disassemble(machine.memory(), pc);
+        report.notes.push(format!("`{inst}` at {pc:#010x}{}", held.unwrap_or_default()));
     }
-    if let Some(tracker) = tracker {
-        let explanation =
-            tracker.explain_fault(machine).or_else(|| tracker.first_problem().cloned());
-        if let Some(problem) = explanation.map(|problem| Report::of_problem(program, &problem)) {
-            match problem.focus(program) {
-                focus if focus == pc || problem.pc == pc => report.notes.push(problem.message),
-                focus => report.causes.push((focus, format!("earlier, {}", problem.message))),
-            }
-            report.causes.extend(problem.causes);
-            report.caused_by_step = problem.caused_by_step;
-        } else if let Some(inst) =
-            inst.filter(|it| it.op.reads_rs1() && it.rs1 != Reg::SP && previous.is_none())
-            && program.info.language(pc) == Some(Language::Assembly)
-            && let Some(writer) = tracker.calls().nearest_writer(inst.rs1)
-        {
-            report.causes.push((writer, format!("this sets {}", inst.rs1)));
-        }
+    let Some(tracker) = tracker else { return report };
+    if let Some(problem) = tracker.explain_fault(machine).or(tracker.first_problem().cloned()) {
+        report.blame(program, Report::of_problem(program, &problem));
+    } else if let Some(reg) = suspect.filter(|&reg| reg != Reg::SP && previous.is_none())
+        && program.info.language(pc) == Some(Language::Assembly)
+        && let Some(writer) = tracker.calls().nearest_writer(reg)
+    {
+        report.causes.push(Cause { pc: writer, deed: format!("this sets {reg}") });
     }
     report
+}
+
+impl Report {
+    /// Adds a problem that explains the fault.
+    fn blame(&mut self, program: &Program, problem: Report) {
+        let focus = problem.focus(program);
+        if focus == self.pc || problem.pc == self.pc {
+            self.notes.push(problem.message);
+        } else {
+            self.causes.push(Cause { pc: focus, deed: format!("earlier, {}", problem.message) });
+        }
+        self.causes.extend(problem.causes);
+        self.caused_by_step = problem.caused_by_step;
+    }
+}
+
+/// The register that gave `inst` its bad address.
+fn suspect(machine: &Machine, fault: &Fault, inst: Inst) -> Option<Reg> {
+    match fault.kind {
+        FaultKind::Call(CallError::BadAddress { address, .. }) => {
+            let arguments = machine.system().last_call().arguments;
+            arguments.iter().filter(|&reg| machine.cpu().reg(reg) == address).last()
+        }
+        _ => Some(inst.rs1).filter(|&reg| inst.reads().contains(reg)),
+    }
+}
+
+/// How `inst`, which is at `pc`, led to where there is no instruction.
+fn stray_control(
+    program: &Program,
+    machine: &Machine,
+    fault: &Fault,
+    pc: u32,
+    inst: Inst,
+) -> String {
+    if pc.wrapping_add(4) == fault.pc && inst.op != Op::Jalr {
+        return "the program ran past its last instruction; end it with an exit call".to_owned();
+    }
+    let verb = if inst == Inst::RET { "return" } else { "jump" };
+    let why = match fault.kind {
+        FaultKind::MisalignedFetch => "which is not a multiple of 4".to_owned(),
+        _ => whereabouts(program, machine, fault.pc),
+    };
+    format!("a {verb} to {:#010x}, {why}", fault.pc)
+}
+
+/// What the faulting instruction tried to do.
+fn bad_use(program: &Program, machine: &Machine, fault: &Fault) -> String {
+    let at = |address| format!("{address:#010x}, {}", whereabouts(program, machine, address));
+    match fault.kind {
+        FaultKind::Load { address } => format!("a load from {}", at(address)),
+        FaultKind::Store { address } => format!("a store to {}", at(address)),
+        FaultKind::Call(CallError::BadAddress { name, address }) => {
+            format!("the `{name}` call was given {}", at(address))
+        }
+        FaultKind::Fetch => format!("the pc is {}", at(fault.pc)),
+        ref other => other.to_string(),
+    }
 }
 
 /// What lies at an address that could not be used.

@@ -1,14 +1,18 @@
 //! Telling the user what went wrong in a run: faults, run-time errors, and what the checks find.
 
+mod ending;
 mod fault;
 mod problem;
 mod replay;
 
 use std::fmt;
 
-pub(crate) use fault::{describe_fault, error_routines};
-pub use fault::{fault, runtime_error};
+pub(crate) use ending::error_routines;
+pub use ending::{runtime_error, stopped};
+pub(crate) use fault::describe_fault;
+pub use fault::fault;
 
+use crate::track::Backtrace;
 use crate::{Program, frames, text};
 
 /// A backtrace shows this many lines from each of its ends.
@@ -23,6 +27,17 @@ pub enum Subject {
     Error,
     /// A check found a problem.
     Check,
+    /// A limit or an interruption ended the run.
+    Stop,
+}
+
+/// An earlier instruction that is to blame.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cause {
+    /// Its address.
+    pub pc: u32,
+    /// What it did.
+    pub deed: String,
 }
 
 /// Something that went wrong, in the user's terms.
@@ -38,14 +53,12 @@ pub struct Report {
     pub signal: Option<u8>,
     /// Further facts.
     pub notes: Vec<String>,
-    /// The earlier instructions that are to blame, with what each did.
-    pub causes: Vec<(u32, String)>,
+    /// What is to blame, the root of it last.
+    pub causes: Vec<Cause>,
     /// A step by which the last of those had run, where a later run of it is not to blame.
     pub caused_by_step: Option<u64>,
-    /// The calls that led to `pc`, innermost first.
-    pub callers: Vec<u32>,
-    /// How many more calls there are beyond those.
-    pub omitted: usize,
+    /// The calls that led to `pc`.
+    pub backtrace: Backtrace,
 }
 
 impl Report {
@@ -58,9 +71,12 @@ impl Report {
             notes: Vec::new(),
             causes: Vec::new(),
             caused_by_step: None,
-            callers: Vec::new(),
-            omitted: 0,
+            backtrace: Backtrace::default(),
         }
+    }
+
+    pub(crate) fn called_from(self, backtrace: Backtrace) -> Self {
+        Self { backtrace, ..self }
     }
 
     /// The instruction to point the user at: `pc`, or if that is in a library, the call of it.
@@ -75,21 +91,22 @@ impl Report {
                 Subject::Fault => "fault",
                 Subject::Error => "run-time error",
                 Subject::Check => "check",
+                Subject::Stop => "stopped",
             };
             excerpt(f, program, self.focus(program), subject, &self.message)?;
             self.notes.iter().try_for_each(|note| writeln!(f, "      = {note}"))?;
             self.causes
                 .iter()
-                .try_for_each(|(pc, what)| excerpt(f, program, *pc, "cause", what))?;
-            self.backtrace(f, program)
+                .try_for_each(|cause| excerpt(f, program, cause.pc, "cause", &cause.deed))?;
+            self.write_backtrace(f, program)
         })
     }
 
     fn trace(&self) -> impl Iterator<Item = u32> {
-        std::iter::once(self.pc).chain(self.callers.iter().copied())
+        std::iter::once(self.pc).chain(self.backtrace.sites.iter().copied())
     }
 
-    fn backtrace(&self, f: &mut fmt::Formatter, program: &Program) -> fmt::Result {
+    fn write_backtrace(&self, f: &mut fmt::Formatter, program: &Program) -> fmt::Result {
         let mut trace: Vec<u32> = self.trace().collect();
         while trace.pop_if(|pc| program.is_runtime(*pc)).is_some() {}
         let runs: Vec<&[u32]> = trace.chunk_by(|a, b| a == b).collect();
@@ -117,8 +134,8 @@ impl Report {
                 writeln!(f, "    {} at {place}{repeats}", frame.name)?;
             }
         }
-        if self.omitted > 0 {
-            writeln!(f, "    ... {}", text::count(self.omitted as u64, "more call"))?;
+        if self.backtrace.omitted > 0 {
+            writeln!(f, "    ... {}", text::count(self.backtrace.omitted as u64, "more call"))?;
         }
         Ok(())
     }

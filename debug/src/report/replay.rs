@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use rvkit_sim::{Limits, Machine, Observer, Outcome, Step};
 
-use crate::track::Tracker;
+use crate::track::{Backtrace, Tracker};
 use crate::{Program, frames};
 
 /// The most instructions that a report replays under an observer: a fraction of a second.
@@ -24,24 +24,20 @@ fn track_recent(program: &Program, machine: &mut Machine) -> Tracker {
     tracker
 }
 
-/// The calls that led to the present step, innermost first, and how many more there are.
-pub(super) fn callers(program: &Program, machine: &mut Machine) -> (Vec<u32>, usize) {
-    let (unwound, is_complete) = frames::unwind(program, machine.cpu(), machine.memory());
+/// The calls that led to the present step.
+pub(super) fn backtrace(program: &Program, machine: &mut Machine) -> Backtrace {
+    let (sites, is_complete) = frames::unwind(program, machine.cpu(), machine.memory());
+    let unwound = Backtrace { sites, omitted: 0 };
     if is_complete && program.info.function(machine.cpu().pc).is_some() {
-        return (unwound, 0);
+        return unwound;
     }
-    let tracked = callers_of(&track_recent(program, machine));
-    if unwound.len() > tracked.0.len() { (unwound, 0) } else { tracked }
+    let tracked = track_recent(program, machine).calls().backtrace();
+    if unwound.sites.len() > tracked.sites.len() { unwound } else { tracked }
 }
 
-pub(super) fn callers_of(tracker: &Tracker) -> (Vec<u32>, usize) {
-    let sites: Vec<u32> = tracker.calls().sites().collect();
-    let omitted = tracker.calls().depth() - sites.len();
-    (sites, omitted)
-}
-
-/// Goes back to the instruction that jumped to one of `entries` shortly before the run's end.
-pub(super) fn rewind_to_jump(machine: &mut Machine, entries: &[u32]) -> Option<u32> {
+/// Goes back to the instruction that jumped to one of `entries` shortly before the run's end, and
+/// says whether there is one.
+pub(super) fn rewind_to_jump(machine: &mut Machine, entries: &[u32]) -> bool {
     /// An error routine prints a line and exits.
     const MAX_ROUTINE_STEPS: u64 = 100_000;
     struct Arrival<'a>(&'a [u32]);
@@ -56,13 +52,12 @@ pub(super) fn rewind_to_jump(machine: &mut Machine, entries: &[u32]) -> Option<u
     }
     let end = machine.cpu().retired;
     machine.seek(end.saturating_sub(MAX_ROUTINE_STEPS));
-    (machine.run_observed(&Limits::steps(end), &mut Arrival(entries)) == Outcome::Stopped).then(
-        || {
-            let entry = machine.cpu().pc;
-            machine.seek(machine.cpu().retired - 1);
-            entry
-        },
-    )
+    let arrives =
+        machine.run_observed(&Limits::steps(end), &mut Arrival(entries)) == Outcome::Stopped;
+    if arrives {
+        machine.seek(machine.cpu().retired - 1);
+    }
+    arrives
 }
 
 /// Keeps what a guest writes.

@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
+use rvkit_isa::Reg;
 use rvkit_isa::calls::Linux;
-use rvkit_isa::{Reg, RegSet};
 use rvkit_sim::system::HeapChange;
 use rvkit_sim::{Machine, PAGE_SIZE, Step};
 
 use super::code::{Allocator, Author};
 use super::heap::BlockId;
 use super::tag::Tag;
-use super::{Problem, ProblemKind, Source, Touch, Tracker};
+use super::{Backtrace, Block, Problem, ProblemKind, Source, Touch, Tracker};
 
 /// The allocation that is under way.
 #[derive(Clone, Default)]
@@ -82,8 +82,7 @@ impl Tracker {
             pc: first.site,
             step: machine.cpu().retired,
             cause: Some(first.site),
-            callers: Vec::new(),
-            depth: 0,
+            backtrace: Backtrace::default(),
         })
     }
 
@@ -91,43 +90,8 @@ impl Tracker {
         let record = step.system.last_call();
         self.heap.clock = step.cpu.retired;
         record.arguments.iter().for_each(|reg| self.depend_on(step, reg));
-        let by_hand = self.code.author(step.pc) == Author::Hand;
-        for range in &record.reads {
-            let base = self.check_buffer(step, record.arguments, range, false);
-            // Compiled code writes structures with their padding.
-            if by_hand && let Some(address) = self.first_unset(range.clone()) {
-                let block = base.block().map(|id| *self.heap.get(id));
-                self.report(
-                    step,
-                    ProblemKind::UnsetBuffer { call: record.name(), address, block },
-                    block.map(|it| it.site),
-                );
-            }
-        }
-        for range in step.call_writes {
-            let range = range.start as u32..range.end as u32;
-            if record.heap.is_none() {
-                self.check_buffer(step, record.arguments, &range, true);
-            }
-            self.mark(range, Tag::PLAIN);
-        }
-
-        let is_brk =
-            record.number == Linux::Brk as u32 && record.dialect.call_register() == Reg::A7;
-        if self.allocations.margin > 0 || by_hand && (is_brk || record.heap.is_some()) {
-            (self.allocations.heap, self.allocations.margin) = (step.system.heap(), PAGE_SIZE);
-        }
-        let block = match record.heap {
-            Some(HeapChange::Grown { start, end }) if by_hand && is_brk => {
-                self.raise_break(step.pc, start..end)
-            }
-            Some(HeapChange::Grown { start, end }) if by_hand => {
-                Some(self.allocate(step.pc, start, end - start, Source::Allocator, Tag::FRESH))
-            }
-            None if by_hand && is_brk => Some(self.block_at_break(step.pc)),
-            Some(change) => self.change_heap(step.pc, change),
-            None => None,
-        };
+        self.use_buffers(step);
+        let block = self.follow_heap(step);
         for reg in record.results.iter() {
             self.registers[reg.index()] =
                 block.filter(|_| reg == Reg::A0).map_or(Tag::PLAIN, Tag::pointer);
@@ -135,21 +99,60 @@ impl Tracker {
         }
     }
 
+    /// Checks the memory that a call has read and written.
+    fn use_buffers(&mut self, step: &Step) {
+        let record = step.system.last_call();
+        for range in &record.reads {
+            let touch = Touch { address: range.start, size: range.len() as u32, store: false };
+            let base = self.check_buffer(step, touch);
+            // Compiled code writes structures with their padding.
+            if self.code.author(step.pc) == Author::Hand
+                && let Some(address) = self.first_unset(range.clone())
+            {
+                let block = base.block().map(|id| *self.heap.get(id));
+                let kind = ProblemKind::UnsetBuffer { call: record.name(), address, block };
+                self.report(step, kind, block.map(|it| it.site));
+            }
+        }
+        for range in step.call_writes {
+            let range = range.start as u32..range.end as u32;
+            if record.heap.is_none() {
+                let touch = Touch { address: range.start, size: range.len() as u32, store: true };
+                self.check_buffer(step, touch);
+            }
+            self.mark(range, Tag::PLAIN);
+        }
+    }
+
+    /// Follows what a call has done to the heap, and gives the block that its result points at.
+    fn follow_heap(&mut self, step: &Step) -> Option<BlockId> {
+        let record = step.system.last_call();
+        let by_hand = self.code.author(step.pc) == Author::Hand;
+        let is_brk =
+            record.number == Linux::Brk as u32 && record.dialect.call_register() == Reg::A7;
+        if self.allocations.margin > 0 || by_hand && (is_brk || record.heap.is_some()) {
+            (self.allocations.heap, self.allocations.margin) = (step.system.heap(), PAGE_SIZE);
+        }
+        match record.heap {
+            Some(HeapChange::Grown { start, end }) if by_hand && is_brk => {
+                self.raise_break(step.pc, start..end);
+                None
+            }
+            Some(HeapChange::Grown { start, end }) if by_hand => {
+                Some(self.allocate(step.pc, start, end - start, Source::Allocator, Tag::FRESH))
+            }
+            None if by_hand && is_brk => Some(self.block_at_break(step.pc)),
+            Some(change) => self.change_heap(step.pc, change),
+            None => None,
+        }
+    }
+
     /// Checks memory that a call used, and returns the tag of the argument that pointed at it.
-    fn check_buffer(
-        &mut self,
-        step: &Step,
-        arguments: RegSet,
-        range: &Range<u32>,
-        store: bool,
-    ) -> Tag {
-        let pointer = arguments.iter().find(|&reg| step.cpu.reg(reg) == range.start);
+    fn check_buffer(&mut self, step: &Step, touch: Touch) -> Tag {
+        let arguments = step.system.last_call().arguments;
+        let pointer = arguments.iter().find(|&reg| step.cpu.reg(reg) == touch.address);
         let base = pointer.map_or(Tag::PLAIN, |reg| self.registers[reg.index()]);
-        self.check_range(
-            step,
-            base,
-            Touch { address: range.start, size: range.len() as u32, store },
-        );
+        self.check_range(step, base, touch);
         base
     }
 
@@ -161,8 +164,8 @@ impl Tracker {
         *self.allocations.last.insert(id)
     }
 
-    /// Grows the block that the new break was computed from. The result points at no block.
-    fn raise_break(&mut self, pc: u32, added: Range<u32>) -> Option<BlockId> {
+    /// Grows the block that the new break was computed from.
+    fn raise_break(&mut self, pc: u32, added: Range<u32>) {
         let mut candidates =
             self.registers[Reg::A0.index()].block().into_iter().chain(self.allocations.last);
         let adjoining = candidates.find(|&id| self.heap.get(id).range().end == added.start);
@@ -170,7 +173,6 @@ impl Tracker {
         self.heap.resize(id, added.end - self.heap.get(id).start, self.credit(pc));
         self.allocations.last = Some(id);
         self.mark(added, Tag::FRESH);
-        None
     }
 
     fn change_heap(&mut self, pc: u32, change: HeapChange) -> Option<BlockId> {
@@ -241,7 +243,7 @@ impl Tracker {
         }
         if let Allocator::Free { old } | Allocator::Realloc { old } = allocator
             && let Some(id) = self.registers[Reg::ARGUMENTS[usize::from(old)].index()].block()
-            && let block @ super::Block { freed: Some(cause), .. } = *self.heap.get(id)
+            && let block @ Block { freed: Some(cause), .. } = *self.heap.get(id)
         {
             self.report(step, ProblemKind::DoubleFree { block }, Some(cause));
         }

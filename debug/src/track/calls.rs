@@ -44,6 +44,15 @@ impl Call {
     }
 }
 
+/// The calls that led to an instruction.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Backtrace {
+    /// The instructions that made them, innermost first.
+    pub sites: Vec<u32>,
+    /// How many more there are beyond those.
+    pub omitted: usize,
+}
+
 /// Older calls are frozen in groups of this many, which checkpoints share.
 const GROUP: usize = 64;
 /// Calls further out than this many are forgotten, and their returns go unchecked.
@@ -83,6 +92,16 @@ impl CallStack {
     /// The instructions that made those calls.
     pub fn sites(&self) -> impl Iterator<Item = u32> {
         self.iter().map(|call| call.site).take_while(|&site| site != 0)
+    }
+
+    /// All the calls that are remembered.
+    pub fn backtrace(&self) -> Backtrace {
+        self.innermost(usize::MAX)
+    }
+
+    pub(super) fn innermost(&self, most: usize) -> Backtrace {
+        let sites: Vec<u32> = self.sites().take(most).collect();
+        Backtrace { omitted: self.depth.saturating_sub(sites.len()), sites }
     }
 
     /// The innermost call.

@@ -122,8 +122,7 @@ impl Tracker {
     }
 
     fn access(&mut self, step: &Step) -> Option<Touch> {
-        let access = step.access?;
-        let touch = Touch { address: access.address, size: access.size, store: access.store };
+        let touch = step.access?.into();
         self.depend_on(step, step.inst.rs1);
         self.check_range(step, self.registers[step.inst.rs1.index()], touch);
         Some(touch)

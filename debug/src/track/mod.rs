@@ -8,6 +8,7 @@ mod allocation;
 mod calls;
 mod code;
 mod convention;
+mod flow;
 mod heap;
 mod memory;
 mod problem;
@@ -19,23 +20,21 @@ use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
-use rvkit_isa::{Class, Inst, Op, Reg, RegSet};
+use rvkit_isa::{Reg, RegSet};
 use rvkit_sim::{Brief, Machine, Observer, Outcome, Step};
 
 use crate::Program;
 use allocation::Allocations;
-pub use calls::{Call, CallStack};
+pub use calls::{Backtrace, Call, CallStack};
 use code::{Author, Code};
 pub use heap::{Block, Heap, Source};
 pub use problem::{Problem, ProblemKind, RaChange, Touch};
 use shadow::Shadow;
 pub use tag::Origin;
-use tag::{ALL_BYTES, Tag};
+use tag::Tag;
 
 /// The callers that a [`Problem`] keeps.
 const MAX_CALLERS: usize = 256;
-/// An `sp` that is copied in from this far away belongs to another stack.
-const OTHER_STACK: u32 = 1024;
 /// Problems after this many go unrecorded.
 const MAX_PROBLEMS: usize = 1000;
 
@@ -142,6 +141,15 @@ impl Tracker {
         self.tag_at(address) == Tag::FRESH
     }
 
+    /// Whether nothing has written any of the `size` bytes at `address`.
+    pub fn is_all_fresh(&self, address: u32, size: u32) -> bool {
+        let is_fresh = |byte: u32| {
+            let tag = self.tag_at(byte);
+            tag.is_fresh() && tag.unset_bytes() >> (byte % 4) & 1 != 0
+        };
+        size > 0 && (address..address.saturating_add(size)).all(is_fresh)
+    }
+
     /// The store that wrote the word of the stack at `address`.
     pub fn slot_writer(&self, address: u32) -> Option<u32> {
         Some(self.slot_writers.get(address)).filter(|&pc| pc != 0 && !self.is_fresh(address))
@@ -194,135 +202,6 @@ impl Tracker {
         Some(self.problem_at(pc, step, kind, cause))
     }
 
-    /// Follows any instruction.
-    #[inline(never)]
-    fn follow(&mut self, step: &Step) {
-        let Inst { op, rs1, rs2, .. } = step.inst;
-        match op.class() {
-            Class::Integer | Class::Multiply | Class::Divide => {
-                let (left, right) = (self.registers[rs1.index()], self.registers[rs2.index()]);
-                let tag = if left.is_unset() || right.is_unset() {
-                    self.combine_unset(step, left, right)
-                } else {
-                    Tag::result(step.inst, left, right)
-                };
-                self.write(&step.brief(), tag);
-            }
-            Class::Load => {
-                let tag = self.load(step);
-                self.write(&step.brief(), tag);
-            }
-            Class::Store => self.store(step),
-            Class::Branch => {
-                self.depend_on(step, rs1);
-                self.depend_on(step, rs2);
-            }
-            Class::Jump => self.jump(step),
-            Class::Fence | Class::Csr | Class::System | Class::Vector(_) => self.unusual(step),
-        }
-    }
-
-    /// Gives the instruction's result its tag.
-    #[inline(always)]
-    fn write(&mut self, brief: &Brief, tag: Tag) {
-        let rd = brief.inst.rd;
-        self.write_unwatched(brief, tag);
-        if self.watched.contains(rd) {
-            self.write_watched(brief.pc, brief.inst, brief.overwritten, brief.reg(rd));
-        }
-    }
-
-    #[inline(always)]
-    fn write_unwatched(&mut self, brief: &Brief, tag: Tag) {
-        self.registers[brief.inst.rd.index()] = tag;
-        self.calls.note_write(brief.inst.rd, brief.pc);
-    }
-
-    #[inline(never)]
-    fn write_watched(&mut self, pc: u32, inst: Inst, old: u32, new: u32) {
-        if inst.rd == Reg::ZERO {
-            self.registers[0] = Tag::PLAIN;
-        } else if inst.rd == Reg::SP {
-            let is_far_copy = inst.rs1 != Reg::SP && old.abs_diff(new) >= OTHER_STACK;
-            self.calls.top_mut().took_sp |= inst.op == Op::Lw || is_far_copy;
-            self.move_sp(old, new);
-        } else {
-            self.bump(pc, old, new);
-        }
-    }
-
-    /// The tag of a result that has an unset operand.
-    fn combine_unset(&mut self, step: &Step, left: Tag, right: Tag) -> Tag {
-        let Inst { op, rs1, rs2, imm, .. } = step.inst;
-        let has_zero = rs1 == Reg::ZERO || rs2 == Reg::ZERO;
-        let unset = if left.is_unset() { left } else { right };
-        match op {
-            Op::Addi | Op::Ori if imm == 0 => return unset,
-            Op::Add | Op::Or if has_zero => return unset,
-            // These give zero whatever the register holds.
-            Op::Xor | Op::Sub if rs1 == rs2 => return Tag::PLAIN,
-            Op::And | Op::Mul if has_zero => return Tag::PLAIN,
-            Op::Andi if imm == 0 => return Tag::PLAIN,
-            _ => {}
-        }
-        if self.code.author(step.pc) == Author::Hand {
-            self.depend_on(step, rs1);
-            self.depend_on(step, rs2);
-            return Tag::PLAIN;
-        }
-        // Compiled code fills a bit field by masking a word that is partly or wholly unset.
-        let is_masking = matches!(op, Op::And | Op::Andi | Op::Or | Op::Ori | Op::Xor);
-        if is_masking || unset.unset_bytes() != ALL_BYTES { Tag::PLAIN } else { unset }
-    }
-
-    /// Checks that `reg`, on which the course of the run depends, is set.
-    #[inline(always)]
-    fn depend_on(&mut self, step: &Step, reg: Reg) {
-        if self.registers[reg.index()].is_unset() {
-            self.depend_on_unset(step, reg);
-        }
-    }
-
-    #[cold]
-    fn depend_on_unset(&mut self, step: &Step, reg: Reg) {
-        let tag = self.registers[reg.index()];
-        if self.counts_as_unset(step.pc, tag) && self.is_checked(step.pc) {
-            self.registers[reg.index()] = Tag::PLAIN;
-            self.report(
-                step,
-                ProblemKind::Unset { reg, origin: tag.origin() },
-                self.source_of(tag),
-            );
-        }
-    }
-
-    /// Libraries read strings a word at a time, past their ends.
-    fn counts_as_unset(&self, pc: u32, tag: Tag) -> bool {
-        tag.unset_bytes() == ALL_BYTES || tag.is_unset() && self.code.author(pc) == Author::Hand
-    }
-
-    fn source_of(&self, tag: Tag) -> Option<u32> {
-        tag.site().filter(|_| tag.origin() != Origin::Start).map(|site| self.code.pc(site))
-    }
-
-    #[inline(never)]
-    fn unusual(&mut self, step: &Step) {
-        if matches!(step.inst.op, Op::Ecall | Op::TeachingEcall) {
-            return self.system_call(step);
-        }
-        step.inst.reads().iter().for_each(|reg| self.depend_on(step, reg));
-        if let Some(access) = step.access {
-            let touch = Touch { address: access.address, size: access.size, store: access.store };
-            self.check_range(step, self.registers[step.inst.rs1.index()], touch);
-            if touch.store {
-                self.mark(touch.address..touch.address.saturating_add(touch.size), Tag::PLAIN);
-            }
-        }
-        if step.inst.writes().is_some() {
-            self.write(&step.brief(), Tag::PLAIN);
-        }
-    }
-
     fn is_checked(&self, pc: u32) -> bool {
         self.code.author(pc) != Author::Runtime && !self.allocations.is_inside_allocator()
     }
@@ -340,14 +219,7 @@ impl Tracker {
     }
 
     fn problem_at(&self, pc: u32, step: u64, kind: ProblemKind, cause: Option<u32>) -> Problem {
-        Problem {
-            kind,
-            pc,
-            step,
-            cause,
-            callers: self.calls.sites().take(MAX_CALLERS).collect(),
-            depth: self.calls.depth(),
-        }
+        Problem { kind, pc, step, cause, backtrace: self.calls.innermost(MAX_CALLERS) }
     }
 }
 

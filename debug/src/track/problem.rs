@@ -1,8 +1,9 @@
 //! What the checks find.
 
 use rvkit_isa::Reg;
+use rvkit_sim::Access;
 
-use super::{Block, Origin};
+use super::{Backtrace, Block, Origin};
 
 /// A mistake in a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,10 +16,8 @@ pub struct Problem {
     pub step: u64,
     /// The earlier instruction that is to blame, if one is.
     pub cause: Option<u32>,
-    /// The calls that led to `pc`, innermost first, up to a limit.
-    pub callers: Vec<u32>,
-    /// How many calls there were in all.
-    pub depth: usize,
+    /// The calls that led to `pc`.
+    pub backtrace: Backtrace,
 }
 
 /// A use of memory.
@@ -30,6 +29,12 @@ pub struct Touch {
     pub size: u32,
     /// Whether it wrote.
     pub store: bool,
+}
+
+impl From<Access> for Touch {
+    fn from(Access { address, size, store, .. }: Access) -> Self {
+        Self { address, size, store }
+    }
 }
 
 /// The kinds of [`Problem`].

@@ -198,8 +198,8 @@ impl Pane {
     }
 
     /// Lines that stay at the pane's foot while it scrolls.
-    pub fn notes(self, view: &View) -> Vec<Line<'static>> {
-        if self == Self::Source { source::notes(view) } else { Vec::new() }
+    pub fn notes(self, view: &View, width: u16) -> Vec<Line<'static>> {
+        if self == Self::Source { source::notes(view, width) } else { Vec::new() }
     }
 }
 

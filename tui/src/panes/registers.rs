@@ -9,6 +9,8 @@ use super::{Row, Target, View, clip};
 
 /// Room for `s11*7fffffe0` and a space.
 const NARROWEST: u16 = 13;
+/// With fewer rows, registers that were never set share an entry.
+const SPACIOUS_ROWS: u16 = 12;
 
 /// One register, or a run of them that were never set.
 struct Entry {
@@ -19,19 +21,26 @@ struct Entry {
     starts_group: bool,
 }
 
+/// How tightly the entries are laid out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Spacing {
+    /// Each group starts a row, and a long value takes two cells.
+    Grouped,
+    /// A long value takes two cells.
+    Flowing,
+    /// A long value is cut.
+    Packed,
+}
+
 /// The first arrangement that fits, from the most spacious to the most packed.
 pub(super) fn rows(view: &View, area: Rect) -> Vec<Row> {
     let fits = |rows: &Vec<Row>| rows.len() <= area.height.into();
     let (listed, collapsed) = (entries(view, false), entries(view, true));
-    let spacious = (area.height >= 12).then(|| arrange(view, &listed, area.width, true, true));
-    let tighter = [(true, true), (false, true)]
-        .into_iter()
-        .map(|(grouped, whole)| arrange(view, &collapsed, area.width, grouped, whole));
-    spacious
-        .into_iter()
-        .chain(tighter)
-        .find(fits)
-        .unwrap_or_else(|| arrange(view, &collapsed, area.width, false, false))
+    let arranged = |entries, spacing| arrange(view, entries, area.width, spacing);
+    let spacious = (area.height >= SPACIOUS_ROWS).then(|| arranged(&listed, Spacing::Grouped));
+    let tighter = [Spacing::Grouped, Spacing::Flowing].map(|it| arranged(&collapsed, it));
+    let fitting = spacious.into_iter().chain(tighter).find(fits);
+    fitting.unwrap_or_else(|| arranged(&collapsed, Spacing::Packed))
 }
 
 fn entries(view: &View, collapses: bool) -> Vec<Entry> {
@@ -72,16 +81,17 @@ fn entries(view: &View, collapses: bool) -> Vec<Entry> {
     entries
 }
 
-/// Lays entries on a grid. A group may start a row, and a `whole` value may take a second cell.
-fn arrange(view: &View, entries: &[Entry], width: u16, grouped: bool, whole: bool) -> Vec<Row> {
+/// Lays entries on a grid.
+fn arrange(view: &View, entries: &[Entry], width: u16, spacing: Spacing) -> Vec<Row> {
     let columns = ((width + 1) / NARROWEST).clamp(1, 4);
     let pitch = (width + 1) / columns;
     let (mut rows, mut row, mut used) = (Vec::new(), Row::default(), 0);
     for entry in entries {
         let label = format!("{}{}", entry.name, entry.mark);
         let needed = label.len() + entry.value.chars().count() + 1;
-        let cells = if whole && needed > pitch.into() { columns.min(2) } else { 1 };
-        if used + cells > columns || grouped && entry.starts_group && used > 0 {
+        let cells =
+            if spacing != Spacing::Packed && needed > pitch.into() { columns.min(2) } else { 1 };
+        if used + cells > columns || spacing == Spacing::Grouped && entry.starts_group && used > 0 {
             rows.push(std::mem::take(&mut row));
             used = 0;
         }

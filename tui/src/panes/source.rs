@@ -142,7 +142,7 @@ fn marks(
     let breakpoint =
         debugger.points().iter().find(|point| point.addresses().iter().any(|&pc| is_here(pc)));
     let is_cause =
-        debugger.report().is_some_and(|report| report.causes.iter().any(|&(pc, _)| is_here(pc)));
+        debugger.report().is_some_and(|report| report.causes.iter().any(|cause| is_here(cause.pc)));
     let (arrow, style) = match debugger.stop() {
         Stop::Exited(_, None) => (" ", Style::new()),
         _ if is_present
@@ -173,17 +173,18 @@ fn comment_start(line: &str, language: Language) -> usize {
 }
 
 /// The next instruction with its effect, and what the last one cost.
-pub(super) fn notes(view: &View) -> Vec<Line<'static>> {
+pub(super) fn notes(view: &View, width: u16) -> Vec<Line<'static>> {
     let (debugger, theme) = (view.debugger, view.theme);
     let (machine, mut notes) = (debugger.machine(), Vec::new());
     if machine.exit_status().is_none() {
         let inst =
             debugger.program().disassemble(machine.memory(), machine.cpu().pc).replace(", ", ",");
-        notes.push(Line::from(vec![
-            Span::styled("next ", theme.faint),
-            Span::raw(inst),
-            Span::styled(format!("  {}", debugger.next_effect()), theme.name),
-        ]));
+        let effect = Span::styled(format!("  {}", debugger.next_effect()), theme.name);
+        let label = Span::styled("next ", theme.faint);
+        // The effect is the news, so the operands give way first.
+        let fits = label.width() + inst.len() + effect.width() <= width.into();
+        let inst = if fits { &inst } else { inst.split(' ').next().unwrap_or_default() };
+        notes.push(Line::from(vec![label, Span::raw(inst.to_owned()), effect]));
     }
     if let Some(timing) = debugger.timing() {
         let (cycles, cpi) = (timing.cycles(), timing.report().cycles_per_instruction());

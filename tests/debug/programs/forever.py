@@ -1,0 +1,4 @@
+def shout(word: str):
+    while True:
+        print(word + word)
+shout("abcdefghijklmnopqrstuvwxyz")
