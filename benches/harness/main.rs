@@ -10,7 +10,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use support::{Result, succeed};
+use support::{Result, fastest, succeed};
 
 const CASES: usize = 1000;
 
@@ -44,7 +44,7 @@ fn main() -> Result<()> {
     ];
     for (name, cases, Cost { seconds, cpu_seconds, mebibytes }) in rows {
         println!(
-            "{name} {cases:6} cases {seconds:7.2} s {cpu_seconds:7.2} s of CPU {mebibytes:6.1} MiB"
+            "{name} {cases:6} cases {seconds:7.3} s {cpu_seconds:7.2} s of CPU {mebibytes:6.1} MiB"
         );
     }
     println!(
@@ -70,9 +70,10 @@ fn write_cases(root: &Path, count: usize) -> Result<()> {
 
 fn measure(folder: &Path, words: &[&str]) -> Result<Cost> {
     let mut time = Command::new("time");
-    succeed(time.args(["-f", "%e %U %S %M", "-o", "cost"]).args(words).current_dir(folder))?;
+    time.args(["-f", "%U %S %M", "-o", "cost"]).args(words).current_dir(folder);
+    let (seconds, _) = fastest(1, || succeed(&mut time))?;
     let text = fs::read_to_string(folder.join("cost"))?;
     let figures: Vec<f64> = text.split_whitespace().flat_map(str::parse).collect();
-    let [seconds, user, system, kibibytes] = figures.try_into().map_err(|_| text)?;
+    let [user, system, kibibytes] = figures.try_into().map_err(|_| text)?;
     Ok(Cost { seconds, cpu_seconds: user + system, mebibytes: kibibytes / 1024.0 })
 }

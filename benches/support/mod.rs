@@ -24,15 +24,15 @@ pub fn rvkit(args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
 /// The least time in seconds that `work` takes in so many `runs`, with its last result.
 pub fn fastest<T>(runs: usize, mut work: impl FnMut() -> Result<T>) -> Result<(f64, T)> {
     let mut least = f64::INFINITY;
-    for run in 1.. {
+    let mut timed = || {
         let start = Instant::now();
-        let result = work()?;
+        let result = work();
         least = least.min(start.elapsed().as_secs_f64());
-        if run >= runs {
-            return Ok((least, result));
-        }
-    }
-    unreachable!("the last run returns")
+        result
+    };
+    (1..runs).try_for_each(|_| timed().map(drop))?;
+    let result = timed()?;
+    Ok((least, result))
 }
 
 /// Each command's least time in seconds, over `runs` turns about. All must print the same.

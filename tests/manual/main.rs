@@ -86,14 +86,11 @@ fn run(examples: &[Example]) -> Result<(), Failed> {
     let parts: Vec<&str> = transcript.split('\0').collect();
     assert_eq!(parts.len(), 2 * examples.len() + 1, "{transcript}");
 
-    for (Example { command, prints }, result) in examples.iter().zip(parts.chunks(2)) {
-        let lines: Vec<&str> = result[0].trim_end().lines().collect();
-        if if prints.is_empty() { result[1] != "0" } else { !fits(prints, &lines) } {
-            return Err(format!(
-                "`{command}` gave status {} and printed:\n{}",
-                result[1], result[0]
-            )
-            .into());
+    for (Example { command, prints }, [output, status]) in examples.iter().zip(parts.as_chunks().0) {
+        let lines: Vec<&str> = output.trim_end().lines().collect();
+        let is_as_shown = if prints.is_empty() { *status == "0" } else { fits(prints, &lines) };
+        if !is_as_shown {
+            return Err(format!("`{command}` gave status {status} and printed:\n{output}").into());
         }
     }
     Ok(())
