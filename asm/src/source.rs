@@ -207,7 +207,8 @@ pub fn printable(line: &str) -> String {
     shown
 }
 
-fn normalize(mut bytes: Vec<u8>) -> Vec<u8> {
+/// `bytes` with no byte-order mark, and with LF for every line end.
+pub fn normalize(mut bytes: Vec<u8>) -> Vec<u8> {
     const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
     if bytes.starts_with(BYTE_ORDER_MARK) {
         bytes.drain(..BYTE_ORDER_MARK.len());

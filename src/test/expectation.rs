@@ -43,7 +43,7 @@ impl Expectation {
             return Err(Failure::new(first).with_detail(rest));
         }
         self.directives.as_ref().map_or(Ok(()), |directives| {
-            let mut output = text::decode(&ran.output);
+            let mut output = text::of_output(&ran.output);
             if directives.tool == Tool::Interpreter {
                 output +=
                     &format!("\nReturn code: {}\nInterpreter Errors: \n", ran.outcome.status());

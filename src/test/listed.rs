@@ -36,8 +36,7 @@ pub(super) struct Listed {
 impl Loaded {
     /// Reads a case file. A TOML file that is merely found may be something else.
     pub fn read(path: &Path, is_named: bool) -> Result<Option<Arc<Loaded>>, Error> {
-        let bytes = read_saved(path).map_err(Error::reading(path))?;
-        let text = text::decode(&bytes);
+        let text = text::of_source(read_saved(path).map_err(Error::reading(path))?);
         if !is_named && !text.contains("[[case]]") {
             return Ok(None);
         }

@@ -24,7 +24,7 @@ pub(super) fn is_sidecar(path: &Path) -> bool {
 
 pub(super) fn has_expectation(program: &Path) -> bool {
     let names = Names::of(program);
-    let has_checks = |source: Vec<u8>| directives::are_in(&String::from_utf8_lossy(&source));
+    let has_checks = |source: Vec<u8>| directives::are_in(&text::of_source(source));
     [names.output, names.status, names.berkeley_result].iter().any(|path| path.exists())
         || read_regular(program).is_ok_and(has_checks)
 }
@@ -118,7 +118,7 @@ fn expectation(program: &Path, names: &Names) -> Result<Option<Expectation>, Fai
     let mut status = status.transpose().map_err(|why| Failure::in_file(&names.status, why))?;
     let mut output = read(&names.output)?;
     if output.is_none()
-        && let Some(result) = read_text(&names.berkeley_result)?
+        && let Some(result) = read(&names.berkeley_result)?.map(|it| text::of_output(&it))
     {
         let (printed, exit) = split_venus_exit(&result);
         output = Some(if names.runs_on_venus { &result } else { printed }.into());
@@ -144,7 +144,7 @@ fn expectation(program: &Path, names: &Names) -> Result<Option<Expectation>, Fai
 
 fn directives(program: &Path) -> Result<Option<Directives>, Failure> {
     let source = read_regular(program).map_err(|cause| Failure::in_file(program, cause))?;
-    Directives::parse(&text::decode(&source))
+    Directives::parse(&text::of_source(source))
         .map_err(|(line, why)| Failure::new(format!("{}:{line}: {why}", program.display())))
 }
 
@@ -184,5 +184,5 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>, Failure> {
 }
 
 fn read_text(path: &Path) -> Result<Option<String>, Failure> {
-    Ok(read(path)?.map(|bytes| text::decode(&bytes)))
+    Ok(read(path)?.map(text::of_source))
 }

@@ -22,9 +22,14 @@ fn as_typed(bytes: &[u8]) -> Cow<'_, [u8]> {
     bytes.iter().enumerate().filter(is_kept).map(|(_, &byte)| byte).collect()
 }
 
-/// The text of a file, as it was typed.
-pub(super) fn decode(bytes: &[u8]) -> String {
+/// Output as text. Unlike in a source file, a CR alone is no line end there.
+pub(super) fn of_output(bytes: &[u8]) -> String {
     String::from_utf8_lossy(&as_typed(bytes)).into_owned()
+}
+
+/// The text of a program, a case file or a file of flags.
+pub(super) fn of_source(bytes: Vec<u8>) -> String {
+    String::from_utf8_lossy(&rvkit_asm::source::normalize(bytes)).into_owned()
 }
 
 /// A file of input as it would be typed. One that is not text stays as it is.

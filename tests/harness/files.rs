@@ -7,6 +7,7 @@ use crate::sandbox::Sandbox;
 pub fn trials() -> Vec<Trial> {
     crate::trials![
         a_name_may_have_capitals_spaces_and_accents,
+        a_case_reads_the_same_however_it_was_saved,
         an_input_is_never_overwritten,
         a_failed_build_leaves_the_earlier_output,
         a_file_in_shared_memory_is_replaced_like_any_other,
@@ -25,6 +26,32 @@ fn a_name_may_have_capitals_spaces_and_accents() -> Result<(), Failed> {
     folder.write("é x/A B.out", "7");
     folder.write("é x/C.out", "7");
     folder.rvkit("test .").expect(0, &["2 passed"]);
+    Ok(())
+}
+
+fn a_case_reads_the_same_however_it_was_saved() -> Result<(), Failed> {
+    let echo = "print(input() + input())\n";
+    let case = "version = 1\nprogram = 'a.py'\n[[case]]\nname = 'é'\ninput = '''\nx\ny\n'''\n\
+                expect.output = '''\nx\ny\n'''\n";
+    let files = [
+        ("a.py", echo),
+        ("a.in", "x\ny\n"),
+        ("a.out", "x\ny\n"),
+        ("a.status", "0\n"),
+        ("a.flags", "-O0\n--check\n"),
+        ("b.py", "print(1)\nprint(2)\n# CHECK: 1\n# CHECK-NEXT: 2\n"),
+        ("c.TOML", case),
+    ];
+    let folder = Sandbox::with(&[]);
+    for (name, text) in files {
+        folder.write(name, &format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    }
+    folder.rvkit("test .").expect(0, &["3 passed"]);
+    for (name, text) in files {
+        let is_data = name.ends_with(".in") || name.ends_with(".out");
+        folder.write(name, &text.trim_end().replace('\n', if is_data { "\n" } else { "\r" }));
+    }
+    folder.rvkit("test .").expect(0, &["3 passed"]);
     Ok(())
 }
 
