@@ -6,6 +6,7 @@ pub mod dlx;
 mod frontend;
 pub mod ir;
 pub mod opt;
+mod parallel;
 pub mod pipeline;
 pub mod riscv;
 pub mod smpl;

@@ -14,7 +14,7 @@ use super::inputs::Source;
 use super::{Build, Course, Dialect, Failed, Target};
 
 /// Sees the IR as it is built and after each pass, with the name of that stage.
-pub(super) type Watch<'a> = &'a mut dyn FnMut(&'static str, &Module);
+pub(super) type Watch<'a> = Option<&'a mut dyn FnMut(&'static str, &Module)>;
 
 /// A program as RISC-V code, with what it needs of the runtime.
 pub(super) struct Compiled {
@@ -29,7 +29,7 @@ impl Build<'_> {
     pub(super) fn compile<T>(
         &mut self,
         source: Source,
-        watch: Watch<'_>,
+        mut watch: Watch<'_>,
         back_end: impl FnOnce(&Self, Module) -> T,
     ) -> Result<T, Failed> {
         let level = self.options.level();
@@ -38,17 +38,22 @@ impl Build<'_> {
         clock.lap("front end");
 
         let mut module = tree.lower(level);
+        drop(tree);
         clock.lap("to IR");
-        watch("to IR", &module);
+        watch.iter_mut().for_each(|watch| watch("to IR", &module));
 
         let target = match self.options.target {
             Target::Dlx => dlx::TARGET,
             Target::Linux | Target::Bare => riscv::target(self.options.march),
         };
         let options = opt::Options { level, target, disabled: self.options.disable.clone() };
-        opt::optimize(&mut module, &options, &mut |pass, module| {
+        if watch.is_none() && !self.options.time_passes && self.options.print_after.is_empty() {
+            opt::optimize(&mut module, &options);
+            return Ok(back_end(self, module));
+        }
+        opt::optimize_watched(&mut module, &options, &mut |pass, module| {
             clock.lap(pass.name);
-            watch(pass.name, module);
+            watch.iter_mut().for_each(|watch| watch(pass.name, module));
             if self.options.print_after.iter().any(|name| name == pass.name) {
                 let _ = writeln!(self.log, "; after {}\n{module}", pass.name);
             }
@@ -71,7 +76,7 @@ impl Build<'_> {
     /// Assembly that stands alone: the program, then the routines that it uses.
     pub(super) fn listing(&mut self, source: Source) -> Result<String, Failed> {
         let Compiled { name, mut items, library, .. } =
-            self.compile_riscv(source, &mut |_, _| {})?;
+            self.compile_riscv(source, None)?;
         if self.options.no_debug_info {
             items.push(Item::Ident(items::RUNTIME_FOLLOWS.into()));
         }

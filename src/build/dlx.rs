@@ -43,7 +43,7 @@ impl Build<'_> {
     }
 
     pub(super) fn dlx_program(&mut self, source: Option<Source>) -> Result<DlxProgram, Failed> {
-        let program = self.compile_dlx(source, &mut |_, _| {})?;
+        let program = self.compile_dlx(source, None)?;
         let spans = program.lines.iter().map(|line| line.span).collect();
         Ok(DlxProgram { object: program.object(), spans, sources: Arc::new(self.sources.clone()) })
     }

@@ -58,7 +58,7 @@ impl Build<'_> {
             (Stage::Ir, _) => Ok(self.optimized(source)?.to_string()),
             (Stage::IrDot, _) => Ok(view::flow_graph(&self.optimized(source)?)),
             (Stage::Asm, _) if self.options.target == Target::Dlx => {
-                Ok(self.compile_dlx(Some(source), &mut |_, _| {})?.to_string())
+                Ok(self.compile_dlx(Some(source), None)?.to_string())
             }
             (Stage::Asm, _) => Ok(self.listing(source)?),
             (Stage::Html, _) => Ok(self.page(source)?),
@@ -67,17 +67,17 @@ impl Build<'_> {
     }
 
     fn optimized(&mut self, source: Source) -> Result<Module, Failed> {
-        self.compile(source, &mut |_, _| {}, |_, module| module)
+        self.compile(source, None, |_, module| module)
     }
 
     fn page(&mut self, source: Source) -> Result<String, Failed> {
         let mut page = PassPage::new(self.sources[source.file].clone());
         let record = &mut |stage, module: &Module| page.record(stage, module);
         if self.options.target == Target::Dlx {
-            let program = self.compile_dlx(Some(source), record)?;
+            let program = self.compile_dlx(Some(source), Some(record))?;
             page.add_listing(&program);
         } else {
-            let compiled = self.compile_riscv(source, record)?;
+            let compiled = self.compile_riscv(source, Some(record))?;
             page.add_items(&compiled.items);
         }
         Ok(page.finish())

@@ -158,7 +158,7 @@ impl<'a> Build<'a> {
 
         let (mut objects, mut note, mut library) = (Vec::new(), Note::default(), None);
         if let Some(source) = source {
-            let compiled = self.compile_riscv(source, &mut |_, _| {})?;
+            let compiled = self.compile_riscv(source, None)?;
             let object = rvkit_asm::items::assemble(&compiled.name, &compiled.items);
             objects.push(self.report(object)?);
             (note, library) = (compiled.note, Some(compiled.library));

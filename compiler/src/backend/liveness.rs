@@ -5,7 +5,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{BlockId, Cfg, Function, Inst, Kind, Place, Reg, RegSet};
 
@@ -46,32 +46,58 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn new<Op>(function: &Function<Op>, cfg: &Cfg) -> Liveness {
+    /// Analyses `function`, and makes each note whose register is dead say so.
+    pub fn new<Op>(function: &mut Function<Op>, cfg: &Cfg) -> Liveness {
+        Liveness::of_some(function, cfg, |_| true)
+    }
+
+    /// As [`Liveness::new`], for the registers that are `wanted` alone.
+    pub fn of_some<Op>(
+        function: &mut Function<Op>,
+        cfg: &Cfg,
+        wanted: impl Fn(Reg) -> bool,
+    ) -> Liveness {
+        let registers = 0..function.registers();
         let mut liveness = Liveness {
             starts: Vec::with_capacity(cfg.order.len() + 1),
-            block: Vec::new(),
-            mentions: vec![SmallVec::new(); function.registers()],
-            ranges: vec![Ranges::new(); function.registers()],
+            block: Vec::with_capacity(function.blocks.iter().map(|it| it.insts.len()).sum()),
+            mentions: registers.clone().map(|_| SmallVec::new()).collect(),
+            ranges: registers.map(|_| Ranges::new()).collect(),
         };
         for &block in &cfg.order {
             liveness.starts.push(liveness.block.len() as u32);
             for inst in &function[block].insts {
-                liveness.record(inst);
+                liveness.record(inst, |reg| reg.is_virtual() && wanted(reg));
                 liveness.block.push(block);
             }
         }
         liveness.starts.push(liveness.block.len() as u32);
         let mut walk = Walk { marks: vec![Marks::default(); cfg.order.len()], ..Walk::default() };
         for reg in Reg::PHYSICAL..function.registers() {
-            liveness.ranges[reg] = walk.ranges(reg as u32, &liveness, cfg);
+            if !liveness.mentions[reg].is_empty() {
+                liveness.ranges[reg] = (liveness.single_range(reg))
+                    .unwrap_or_else(|| walk.ranges(reg as u32, &liveness, cfg));
+                liveness.forget_dead_notes(reg, function, cfg);
+            }
         }
         liveness
     }
 
-    fn record<Op>(&mut self, inst: &Inst<Op>) {
+    /// The range of a register that is written once, and then only read in the same block. Most are.
+    fn single_range(&self, reg: usize) -> Option<Ranges> {
+        let (first, later) = self.mentions[reg].split_first()?;
+        let last = later.iter().rfind(|mention| mention.reads)?;
+        let is_single = first.writes
+            && !first.reads
+            && self.block(first.inst) == self.block(last.inst)
+            && !later.iter().any(|mention| mention.writes);
+        is_single.then(|| smallvec![write_point(first.inst)..clobber_point(last.inst)])
+    }
+
+    fn record<Op>(&mut self, inst: &Inst<Op>, wanted: impl Fn(Reg) -> bool) {
         let number = self.block.len() as u32;
         let mut mention = |reg: Reg, reads: bool, writes: bool| {
-            if reg.is_virtual() {
+            if wanted(reg) {
                 let mentions = &mut self.mentions[reg.index()];
                 match mentions.last_mut() {
                     Some(last) if last.inst == number => last.writes |= writes,
@@ -109,33 +135,27 @@ impl Liveness {
     }
 
     pub fn is_live(&self, reg: Reg, point: Point) -> bool {
-        overlaps(&self.ranges[reg.index()], &(point..point + 1))
+        covers(&self.ranges[reg.index()], point)
     }
 
-    /// Makes each note whose register is dead say that its variable is nowhere.
-    pub fn forget_dead_notes<Op>(&mut self, function: &mut Function<Op>, cfg: &Cfg) {
-        for (&block, &start) in cfg.order.iter().zip(&self.starts) {
-            for (number, inst) in (start..).zip(&mut function[block].insts) {
-                if let Kind::Variable(_, place) = &mut inst.kind
-                    && let Place::Reg(reg) = *place
-                    && reg.is_virtual()
-                    && !self.is_live(reg, read_point(number))
-                {
-                    *place = Place::Nowhere;
-                }
+    /// Makes each note that names `reg` where it is dead say that its variable is nowhere.
+    fn forget_dead_notes<Op>(&mut self, reg: usize, function: &mut Function<Op>, cfg: &Cfg) {
+        let Liveness { starts, block, mentions, ranges } = self;
+        mentions[reg].retain(|&mut Mention { inst, reads, writes }| {
+            let is_kept = reads || writes || covers(&ranges[reg], read_point(inst));
+            if !is_kept {
+                let block = block[inst as usize];
+                let index = inst - starts[cfg.rank[block.index()] as usize];
+                function[block].insts[index as usize].relocate(Place::Nowhere);
             }
-        }
-        for (mentions, ranges) in self.mentions.iter_mut().zip(&self.ranges) {
-            let is_live = |point: Point| overlaps(ranges, &(point..point + 1));
-            mentions.retain(|m| m.reads || m.writes || is_live(read_point(m.inst)));
-        }
+            is_kept
+        });
     }
 }
 
-/// Whether any of the sorted `ranges` shares a point with `range`.
-pub fn overlaps(ranges: &[Range<Point>], range: &Range<Point>) -> bool {
-    let after = ranges.partition_point(|held| held.end <= range.start);
-    ranges.get(after).is_some_and(|held| held.start < range.end)
+fn covers(ranges: &[Range<Point>], point: Point) -> bool {
+    let after = ranges.partition_point(|held| held.end <= point);
+    ranges.get(after).is_some_and(|held| held.start <= point)
 }
 
 /// For one block, the last register that was found to be written, live on entry, and live on exit.

@@ -151,7 +151,8 @@ pub enum Source<Op> {
 
 impl<Op> Inst<Op> {
     pub fn new(kind: Kind<Op>, defs: &[Reg], uses: &[Reg]) -> Inst<Op> {
-        Inst { kind, defs: defs.into(), uses: uses.into(), fixed: None, span: None, pure: false }
+        let (defs, uses) = (SmallVec::from_slice(defs), SmallVec::from_slice(uses));
+        Inst { kind, defs, uses, fixed: None, span: None, pure: false }
     }
 
     pub fn op(op: Op, defs: &[Reg], uses: &[Reg]) -> Inst<Op> {
@@ -355,6 +356,9 @@ impl<Op> Function<Op> {
 /// left are cycles, in which each register receives the next one's value.
 pub(super) fn order_copies(copies: &[(Reg, Reg)]) -> (Vec<(Reg, Reg)>, Vec<Vec<Reg>>) {
     let copies = || copies.iter().copied().filter(|(to, from)| to != from);
+    if copies().nth(1).is_none() {
+        return (copies().collect(), Vec::new());
+    }
     let mut source: FxHashMap<Reg, Reg> = copies().collect();
     let mut readers = FxHashMap::<Reg, u32>::default();
     for (_, from) in copies() {

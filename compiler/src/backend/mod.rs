@@ -43,16 +43,16 @@ pub enum Goal {
 /// Afterwards the operands of an instruction with [`Fixed`] registers are those registers, and
 /// [`Function::slots`] counts the spill slots. Blocks are renumbered; the entry stays the first.
 pub fn allocate<Op: Clone + Eq + Hash>(function: &mut Function<Op>, machine: &Machine, goal: Goal) {
-    allocate_scheduled(function, machine, goal, |_, _| false);
+    allocate_scheduled(function, machine, goal, |_, _| {});
 }
 
-/// As [`allocate`], but `schedule` may move instructions once copies have been
-/// coalesced, when that can bring none back. It says whether it changed anything.
+/// As [`allocate`], but `schedule` may move instructions once copies have been coalesced, when
+/// that can bring none back.
 pub fn allocate_scheduled<Op: Clone + Eq + Hash>(
     function: &mut Function<Op>,
     machine: &Machine,
     goal: Goal,
-    schedule: impl FnOnce(&mut Function<Op>, &Cfg) -> bool,
+    schedule: impl FnOnce(&mut Function<Op>, &Cfg),
 ) {
     function.remove_unreachable_blocks();
     if goal == Goal::Speed {

@@ -10,7 +10,7 @@ use rvkit_isa::dlx::{self, Op as Dlx, RunError};
 
 use super::{Area, Context, Op, fits_field, unsupported};
 use crate::backend::{BlockId, Exit, Fixed, Function, Inst, Kind, Reg, Source};
-use crate::ir::{self, Access, BinOp, Callee, Cfg, Edge, FuncId, Symbol, Terminator, Value, Width};
+use crate::ir::{self, Access, BinOp, Callee, Edge, FuncId, Symbol, Terminator, Value, Width};
 use crate::smpl::Primitive;
 use crate::smpl::ast::Builtin;
 
@@ -21,7 +21,7 @@ type Selected<T = ()> = Result<T, Diagnostic>;
 /// The machine IR for one function.
 pub fn function(context: &Context, id: FuncId) -> Selected<Function<Op>> {
     let source = &context.module[id];
-    let cfg = Cfg::new(source);
+    let cfg = source.cfg();
     let mut code = Function::default();
     source.blocks.keys().for_each(|_| _ = code.new_block());
     let mut selector = Selector {

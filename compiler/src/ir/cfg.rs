@@ -1,8 +1,10 @@
 //! The control-flow graph: which blocks can run, in what order, and what leads to each.
 
+use std::sync::{Arc, Mutex, OnceLock};
+
 use cranelift_entity::EntityRef;
 
-use super::{Block, Function};
+use super::{Block, Dominators, Function, Loops};
 
 /// The edges between the reachable blocks of a function.
 #[derive(Clone, Debug)]
@@ -13,6 +15,30 @@ pub struct Cfg {
     /// The predecessors of the block with index `i` are `sources[starts[i]..starts[i + 1]]`.
     starts: Vec<u32>,
     sources: Vec<Block>,
+    /// For each block of the order, the number of its edges and then where they lead.
+    outline: Vec<u32>,
+    dominators: OnceLock<Arc<Dominators>>,
+    loops: OnceLock<Arc<Loops>>,
+}
+
+/// The graph that a function had when it was last asked for.
+#[derive(Debug, Default)]
+pub(super) struct LastCfg(Mutex<Option<Arc<Cfg>>>);
+
+impl Clone for LastCfg {
+    fn clone(&self) -> LastCfg {
+        LastCfg::default()
+    }
+}
+
+impl Function {
+    /// The graph as it is now. It is analysed again only if an edge has changed, which is found by
+    /// looking, so no pass has to say so.
+    pub fn cfg(&self) -> Arc<Cfg> {
+        let mut last = self.last_cfg.0.lock().expect("the analysis does not panic");
+        last.take_if(|cfg| !cfg.describes(self));
+        Arc::clone(last.get_or_insert_with(|| Arc::new(Cfg::new(self))))
+    }
 }
 
 const UNREACHED: u32 = u32::MAX;
@@ -24,7 +50,8 @@ impl Cfg {
         let mut order = Vec::with_capacity(count);
         let mut seen = vec![false; count];
         let edge_count = |block: Block| function[block].terminator.edges().len();
-        let mut stack = vec![(function.entry(), edge_count(function.entry()))];
+        let mut stack = Vec::with_capacity(count);
+        stack.push((function.entry(), edge_count(function.entry())));
         seen[function.entry().index()] = true;
         // Last edges are followed first, so that first edges come first in the reversed order.
         while let Some((block, left)) = stack.last_mut() {
@@ -43,9 +70,14 @@ impl Cfg {
 
         let mut positions = vec![UNREACHED; count];
         let mut starts = vec![0; count + 1];
+        let mut outline = Vec::with_capacity(3 * order.len());
         for (position, &block) in (0..).zip(&order) {
             positions[block.index()] = position;
-            function[block].terminator.successors().for_each(|next| starts[next.index()] += 1);
+            outline.push(edge_count(block) as u32);
+            for next in function[block].terminator.successors() {
+                starts[next.index()] += 1;
+                outline.push(next.as_u32());
+            }
         }
         // Each list is filled from its end, which leaves its start behind.
         (1..=count).for_each(|index| starts[index] += starts[index - 1]);
@@ -56,7 +88,27 @@ impl Cfg {
                 sources[starts[next.index()] as usize] = block;
             }
         }
-        Cfg { order, positions, starts, sources }
+        let (dominators, loops) = Default::default();
+        Cfg { order, positions, starts, sources, outline, dominators, loops }
+    }
+
+    fn describes(&self, function: &Function) -> bool {
+        let mut outline = self.outline.iter().copied();
+        self.order.iter().all(|&block| {
+            let edges = function[block].terminator.edges();
+            outline.next() == Some(edges.len() as u32)
+                && edges.iter().all(|edge| outline.next() == Some(edge.block.as_u32()))
+        })
+    }
+
+    /// The dominator tree.
+    pub fn dominators(&self) -> &Arc<Dominators> {
+        self.dominators.get_or_init(|| Arc::new(Dominators::new(self)))
+    }
+
+    /// The forest of loops.
+    pub fn loops(&self) -> &Arc<Loops> {
+        self.loops.get_or_init(|| Arc::new(Loops::new(self, self.dominators())))
     }
 
     /// The reachable blocks in reverse postorder: a definition comes before its uses.

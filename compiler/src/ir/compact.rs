@@ -2,12 +2,21 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 
-use super::{Block, Cfg, Function, Value};
+use super::{Block, Function, Value};
 
 impl Function {
+    /// Compacts the function if a third of its values are no longer used.
+    pub fn compact_if_sparse(&mut self) {
+        let listed = self.blocks.values().map(|block| block.params.len() + block.insts.len());
+        if 3 * (listed.sum::<usize>() + self.constants.len()) < 2 * self.values.len() {
+            self.compact();
+        }
+    }
+
     /// Drops unreachable blocks and unlisted values. The rest are numbered anew in their old
     /// order, so that later passes decide as they would have.
-    pub fn compact(&mut self, cfg: &Cfg) {
+    fn compact(&mut self) {
+        let cfg = self.cfg();
         let mut is_kept = self.value_map::<bool>();
         for data in cfg.order().iter().map(|&block| &self[block]) {
             let defined = data.params.iter().chain(&data.insts);
@@ -27,8 +36,7 @@ impl Function {
             inst.args.iter_mut().for_each(|arg| *arg = value(*arg));
         }
         for data in self.blocks.values_mut() {
-            data.params = data.params.iter().map(|&param| value(param)).collect();
-            data.insts = data.insts.iter().map(|&inst| value(inst)).collect();
+            data.params.iter_mut().chain(&mut data.insts).for_each(|old| *old = value(*old));
             data.terminator.map_uses(value);
             data.terminator.edges_mut().iter_mut().for_each(|edge| edge.block = block(edge.block));
         }
@@ -51,7 +59,7 @@ pub fn retain<K: EntityRef, V>(
 
 #[cfg(test)]
 mod tests {
-    use crate::ir::{Cfg, parse, verify};
+    use crate::ir::{Function, parse, verify};
 
     #[test]
     fn numbers_close_up_in_order() {
@@ -63,7 +71,7 @@ mod tests {
             )
         };
         let mut module = parse(&function(["v3", "v7", "v40", "b9"])).unwrap();
-        module.functions.values_mut().for_each(|function| function.compact(&Cfg::new(function)));
+        module.functions.values_mut().for_each(Function::compact);
         verify(&module).unwrap();
         assert_eq!(module.to_string(), function(["v0", "v1", "v2", "b1"]));
     }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use rvkit_asm::source::Span;
 use smallvec::SmallVec;
 
+use super::cfg::LastCfg;
 use super::{
     BinOp, Block, DebugTypeId, InlineId, InlinedCall, Op, Range, Site, Slot, Symbol, Table, Type,
     Value, Variable, VariableId,
@@ -37,6 +38,10 @@ pub struct Function {
     /// The source variables, parameters first.
     pub variables: PrimaryMap<VariableId, Variable>,
     pub inlined: PrimaryMap<InlineId, InlinedCall>,
+    /// Whether the clean-up passes have run since it last changed, and so may skip it. Adding a
+    /// value or a block resets this.
+    pub is_tidy: bool,
+    pub(super) last_cfg: LastCfg,
     pub(super) constants: FxHashMap<(Op, Type), Value>,
 }
 
@@ -114,6 +119,8 @@ impl Function {
             slots: PrimaryMap::new(),
             variables: PrimaryMap::new(),
             inlined: PrimaryMap::new(),
+            is_tidy: false,
+            last_cfg: LastCfg::default(),
             constants: FxHashMap::default(),
         }
     }
@@ -136,6 +143,7 @@ impl Function {
 
     /// Adds an empty block.
     pub fn add_block(&mut self) -> Block {
+        self.is_tidy = false;
         self.blocks.push(BlockData::default())
     }
 
@@ -148,6 +156,7 @@ impl Function {
 
     /// Makes an instruction, which the caller then lists in a block.
     pub fn add_value(&mut self, op: Op, ty: Type, args: &[Value], span: Option<Site>) -> Value {
+        self.is_tidy = false;
         self.values.push(Inst { op, ty, args: SmallVec::from_slice(args), span })
     }
 
@@ -220,6 +229,26 @@ impl Function {
     /// The type of `op` applied to a left operand `left`.
     pub fn binary_type(&self, op: BinOp, left: Value) -> Type {
         if op == BinOp::Add { self[left].ty } else { Type::Int }
+    }
+
+    /// What is returned right after `block`, if no code runs in between. The inner `None` is a
+    /// return without a value.
+    pub fn returned_after(&self, block: Block) -> Option<Option<Value>> {
+        let is_bind = |&inst: &Value| matches!(self[inst].op, Op::Bind(_));
+        match &self[block].terminator {
+            Terminator::Return(value) => Some(*value),
+            Terminator::Jump(edge) if self[edge.block].insts.iter().all(is_bind) => {
+                let Terminator::Return(value) = self[edge.block].terminator else { return None };
+                Some(value.map(|value| self.across(edge, value)))
+            }
+            _ => None,
+        }
+    }
+
+    /// What `value`, as the target of `edge` sees it, is before that edge.
+    pub fn across(&self, edge: &Edge, value: Value) -> Value {
+        let position = self[edge.block].params.iter().position(|&param| param == value);
+        position.map_or(value, |position| edge.args[position])
     }
 
     /// Visits every value that `block` uses, but for those that it only binds to variables.

@@ -185,13 +185,6 @@ impl Module {
         self.classes.push(AliasClass { name: name.into(), mutability, range, extent: None })
     }
 
-    /// Tells the debugger that `global` may no longer hold the value of its source variable.
-    pub fn optimize_out(&mut self, global: GlobalId) {
-        if let (Some(variable), Some(entry)) = (self[global].variable.take(), self.entry) {
-            self[entry].variables.push(variable);
-        }
-    }
-
     /// The name of `symbol`.
     pub fn symbol_name(&self, symbol: Symbol) -> &str {
         match symbol {

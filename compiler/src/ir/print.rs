@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter, from_fn};
 
 use super::{
-    Access, Block, Callee, Cfg, Constant, Data, Edge, Effects, Extent, Function, Item, Linkage,
+    Access, Block, Callee, Constant, Data, Edge, Effects, Extent, Function, Item, Linkage,
     Module, Mutability, Op, Range, Routine, Symbol, Terminator, Type, Value, Width,
 };
 
@@ -112,7 +112,7 @@ impl Display for FunctionText<'_> {
             }
             writeln!(f)?;
         }
-        for &block in Cfg::new(function).order() {
+        for &block in function.cfg().order() {
             writeln!(f, "{}", self.label(block))?;
             for &inst in &function[block].insts {
                 writeln!(f, "    {}", self.inst(inst))?;

@@ -11,7 +11,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use super::{
-    BinOp, Block, Callee, Cfg, Dominators, Function, Module, Op, Terminator, Type, Value, Width,
+    BinOp, Block, Callee, Function, Module, Op, Terminator, Type, Value, Width,
 };
 
 /// What is wrong with a module.
@@ -40,8 +40,8 @@ fn distinct<'a>(mut names: impl Iterator<Item = &'a String>) -> Result<(), Verif
 }
 
 fn verify_function(module: &Module, function: &Function) -> Result<(), String> {
-    let cfg = Cfg::new(function);
-    let dominators = Dominators::new(&cfg);
+    let cfg = function.cfg();
+    let dominators = cfg.dominators();
     let text = module.display(function);
     let mut homes = SecondaryMap::<Value, Option<Block>>::new();
     for &block in cfg.order() {

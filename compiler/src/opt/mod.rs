@@ -6,52 +6,70 @@ mod analysis;
 mod edit;
 mod passes;
 pub mod rules;
+mod stage;
 mod vector;
 
 pub(crate) use self::analysis::calls;
 pub use self::passes::divide::Reciprocal;
+use self::stage::{Context, FunctionPass, Stage};
 use crate::ir::{Module, verify};
 
 macro_rules! passes {
-    (@level) => { Level::Size };
-    (@level speed) => { Level::Speed };
-    (@level always) => { Level::None };
-    ($($name:ident $(($level:ident))?),* $(,)?) => {
+    (@when) => { When::Optimizing };
+    (@when $when:ident) => { When::$when };
+    ($($name:ident $(($when:ident))?),* $(,)?) => {
         &[$(Pass {
             name: stringify!($name),
-            run: passes::$name::run,
-            level: passes!(@level $($level)?),
+            scope: passes::$name::PASS,
+            when: passes!(@when $($when)?),
         }),*]
     };
 }
 
-/// Every step, in order. A pass runs at `-O2` and `-Os`, unless it is marked for `speed` alone or
-/// to run `always`.
+/// Every step, in order. A pass runs at `-O2` and `-Os`, unless it is marked otherwise.
 pub const PASSES: &[Pass] = passes! {
     // Into SSA form, and down to the program that is really used.
     prune, globals, promote, simplify, dead_code, branches,
     // Functions become as small as they can, and are inlined.
-    rows, recursion, unroll(speed), simplify, dead_code, branches, tables,
+    rows, recursion, unroll(Speed), simplify, dead_code, branches, tables,
     prune, inline, prune, arguments, globals, promote, loads, simplify, dead_code, branches,
     // Each run of `ranges` carries facts one step further through the program.
-    rows, ranges, unroll(speed), simplify, dead_code, branches, tables,
+    rows, ranges, unroll(Speed), simplify, dead_code, branches, tables,
     promote, loads, stores, ranges, simplify, dead_code, branches,
     // Loops.
-    idle, rotate(speed), simplify(speed), dead_code(speed), branches(speed),
-    hoist(speed), vectorize(speed), carry(speed), version(speed), simplify(speed), loads,
-    ranges, simplify, dead_code, branches, pack(speed), strength(speed),
+    idle, rotate(Speed), simplify(Speed), dead_code(Speed), branches(Speed),
+    hoist(Speed), vectorize(Vectors), carry(Speed), version(Speed), simplify(Speed), loads,
+    ranges, simplify, dead_code, branches, pack(Vectors), strength(Speed),
     // Towards the machine.
-    lower(always), divide(speed), simplify, dead_code, branches,
-    sink(speed), dead_code, statics, prune,
+    lower(Always), divide(Speed), simplify, dead_code, branches,
+    sink(Speed), dead_code, statics(Size), prune,
 };
 
 /// A step of the optimizer.
 #[derive(Clone, Copy, Debug)]
 pub struct Pass {
     pub name: &'static str,
-    pub run: fn(&mut Module, &Options),
-    /// The lowest level at which it runs. A pass of [`Level::None`] cannot be disabled.
-    pub level: Level,
+    scope: Scope,
+    when: When,
+}
+
+/// What a pass works on.
+#[derive(Clone, Copy, Debug)]
+enum Scope {
+    Module(fn(&mut Module, &Options)),
+    Function(FunctionPass),
+}
+
+/// When a pass runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum When {
+    /// A back end depends on it.
+    Always,
+    Optimizing,
+    Size,
+    Speed,
+    /// For speed, on a target with vectors.
+    Vectors,
 }
 
 /// What to optimize for.
@@ -86,15 +104,52 @@ pub struct Options {
     pub disabled: Vec<String>,
 }
 
-/// Runs the passes that `options` select, and calls `after` when each has run.
+/// Runs the passes that `options` select.
 ///
 /// A build with debug assertions verifies the module at every step.
-pub fn optimize(module: &mut Module, options: &Options, after: &mut dyn FnMut(&Pass, &Module)) {
+pub fn optimize(module: &mut Module, options: &Options) {
+    if cfg!(debug_assertions) {
+        optimize_watched(module, options, &mut |_, _| {});
+    } else {
+        run(module, &selected(options), options, None);
+    }
+}
+
+/// As [`optimize`], with the same result, but one pass at a time: calls `after` when each has run.
+pub fn optimize_watched(module: &mut Module, options: &Options, after: Watcher<'_>) {
     assert_valid(module, "the front end");
-    for pass in PASSES.iter().filter(|pass| pass.is_selected(options)) {
-        (pass.run)(module, options);
+    let mut after = |pass: &Pass, module: &Module| {
         assert_valid(module, pass.name);
         after(pass, module);
+    };
+    run(module, &selected(options), options, Some(&mut after));
+}
+
+type Watcher<'a> = &'a mut dyn FnMut(&Pass, &Module);
+
+fn selected(options: &Options) -> Vec<Pass> {
+    PASSES.iter().copied().filter(|pass| pass.is_selected(options)).collect()
+}
+
+fn run(module: &mut Module, passes: &[Pass], options: &Options, mut after: Option<Watcher<'_>>) {
+    for group in passes.chunk_by(|a, b| a.on_function().and(b.on_function()).is_some()) {
+        if let Scope::Module(run) = group[0].scope {
+            run(module, options);
+            after.iter_mut().for_each(|after| after(&group[0], module));
+            continue;
+        }
+        let stage = Stage::new(module, options);
+        let steps: Vec<FunctionPass> = group.iter().filter_map(Pass::on_function).collect();
+        match &mut after {
+            None => stage.run(module, &steps),
+            Some(after) => {
+                for (pass, step) in group.iter().zip(steps) {
+                    stage.run(module, &[step]);
+                    after(pass, module);
+                }
+            }
+        }
+        stage.finish(module);
     }
 }
 
@@ -106,12 +161,30 @@ impl Pass {
 
     /// Whether a back end depends on it.
     pub fn is_required(&self) -> bool {
-        self.level == Level::None
+        self.when == When::Always
+    }
+
+    /// Runs this pass alone, whatever the level.
+    pub fn run(&self, module: &mut Module, options: &Options) {
+        run(module, &[*self], options, None);
+    }
+
+    fn on_function(&self) -> Option<FunctionPass> {
+        match self.scope {
+            Scope::Function(run) => Some(run),
+            Scope::Module(_) => None,
+        }
     }
 
     fn is_selected(&self, options: &Options) -> bool {
-        let is_disabled = options.disabled.iter().any(|name| name == self.name);
-        self.is_required() || (self.level <= options.level && !is_disabled)
+        let is_wanted = match self.when {
+            When::Always => return true,
+            When::Optimizing => options.level != Level::None,
+            When::Size => options.level == Level::Size,
+            When::Speed => options.level == Level::Speed,
+            When::Vectors => options.level == Level::Speed && options.target.vectors,
+        };
+        is_wanted && !options.disabled.iter().any(|name| name == self.name)
     }
 }
 

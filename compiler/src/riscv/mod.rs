@@ -15,7 +15,7 @@ mod roots;
 mod schedule;
 mod select;
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use rvkit_asm::items::Item;
 use rvkit_asm::source::SourceMap;
 use rvkit_isa::Note;
@@ -24,8 +24,10 @@ use self::frame::Frame;
 use self::op::Op;
 use self::roots::Roots;
 use crate::backend::{self, BlockId, Cfg, Exit, Function, Goal, RegSet, layout};
-use crate::ir::{self, Callee, FuncId, Module};
+use crate::ir::{FuncId, Module};
+use crate::opt::calls::CallGraph;
 use crate::opt::{self, Level};
+use crate::parallel;
 use crate::pipeline::Language;
 
 /// The optional operations that this back end has.
@@ -56,17 +58,15 @@ pub struct Program {
 
 /// Compiles `module`, which [`opt::optimize`] has lowered for [`target`].
 pub fn compile(module: &Module, sources: &SourceMap, options: &Options) -> Program {
-    let mut unit =
-        Unit { module, options, clobbers: SecondaryMap::with_default(abi::CALLER_SAVED) };
-    let mut roots = Roots::new(module);
+    let clobbers = SecondaryMap::with_default(abi::CALLER_SAVED);
+    let mut unit = Unit { module, options, clobbers, roots: Roots::new(module) };
     let mut functions = Vec::new();
-    for id in callees_first(module) {
-        let code = unit.compile(id, &mut roots);
-        let returning = code.function.blocks.iter().filter(|block| block.exit != Exit::Stop);
-        let insts = returning.flat_map(|block| &block.insts);
-        let written = insts.fold(RegSet::EMPTY, |all, inst| all | inst.writes());
-        unit.clobbers[id] = written & abi::CALLER_SAVED;
-        functions.push(code);
+    for layer in CallGraph::new(module).layers() {
+        for code in parallel::map(layer, |&id| module[id].values.len(), |id| unit.compile(id)) {
+            unit.clobbers[code.id] = code.clobbers;
+            unit.roots.record(code.id, &code.function);
+            functions.push(code);
+        }
     }
     functions.sort_by_key(|code| (Some(code.id) != module.entry, code.id));
     Program { items: emit::module(module, sources, options, &functions), note: note(module) }
@@ -90,6 +90,7 @@ struct Unit<'a> {
     options: &'a Options,
     /// What each function overwrites: all that it may, until it has been compiled.
     clobbers: SecondaryMap<FuncId, RegSet>,
+    roots: Roots<'a>,
 }
 
 /// A function whose registers are allocated and whose frame is built.
@@ -98,19 +99,23 @@ struct Code {
     function: Function<Op>,
     frame: Frame,
     order: Vec<BlockId>,
+    /// What a call of it overwrites.
+    clobbers: RegSet,
 }
 
 impl Unit<'_> {
-    fn compile(&self, id: FuncId, roots: &mut Roots) -> Code {
+    fn compile(&self, id: FuncId) -> Code {
         let goal = self.options.goal();
         let mut function = select::function(self, id);
         let returns = abi::returns(self.module, id);
         let schedules = goal == Goal::Speed && self.options.runs("schedule");
         let schedule = |function: &mut Function<Op>, cfg: &Cfg| {
-            schedules && schedule::before_allocation(function, cfg)
+            if schedules {
+schedule::before_allocation(function, cfg);
+}
         };
         backend::allocate_scheduled(&mut function, &abi::machine(returns), goal, schedule);
-        roots.scrub(id, &mut function);
+        self.roots.scrub(id, &mut function);
         // With a frame from the first instruction, a debugger finds every variable at every line.
         let wrapping = if self.options.level == Level::Speed { Goal::Speed } else { Goal::Size };
         let frame = frame::build(&mut function, &self.module[id], returns, wrapping);
@@ -121,36 +126,11 @@ impl Unit<'_> {
             backend::tails::merge(&mut function);
         }
         let order = layout::order(&mut function, goal);
-        Code { id, function, frame, order }
+        let returning = function.blocks.iter().filter(|block| block.exit != Exit::Stop);
+        let insts = returning.flat_map(|block| &block.insts);
+        let written = insts.fold(RegSet::EMPTY, |all, inst| all | inst.writes());
+        Code { id, function, frame, order, clobbers: written & abi::CALLER_SAVED }
     }
-}
-
-/// Every function, each after those that it calls unless they are in a cycle.
-fn callees_first(module: &Module) -> Vec<FuncId> {
-    let callees = |id: FuncId| {
-        let function = &module[id];
-        let insts = function.blocks.values().flat_map(|block| &block.insts);
-        insts.filter_map(|&inst| match function[inst].op {
-            ir::Op::Call(Callee::Function(callee)) => Some(callee),
-            _ => None,
-        })
-    };
-    let (mut order, mut seen, mut path) = (Vec::new(), EntitySet::new(), Vec::new());
-    for root in module.functions.keys() {
-        if seen.insert(root) {
-            path.push((root, callees(root)));
-        }
-        while let Some((id, rest)) = path.last_mut() {
-            match rest.find(|&callee| seen.insert(callee)) {
-                Some(callee) => path.push((callee, callees(callee))),
-                None => {
-                    order.push(*id);
-                    path.pop();
-                }
-            }
-        }
-    }
-    order
 }
 
 fn note(module: &Module) -> Note {

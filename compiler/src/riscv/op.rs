@@ -1,7 +1,7 @@
 //! RISC-V operations in the machine IR. Registers are the instruction's `defs` and `uses`, in the
 //! order `rd`; `rs1`, `rs2`.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rvkit_isa as isa;
 
@@ -34,7 +34,7 @@ pub enum Op {
     // These end a block, as may a call that does not return.
     Branch(isa::Op),
     /// Jumps to the address stored at its operand. The table lists the block's targets by number.
-    JumpThrough(Symbol, Rc<[u32]>),
+    JumpThrough(Symbol, Arc<[u32]>),
     TailCall(Option<Symbol>),
     Return,
     /// Ends the program, with the status in `a0`.

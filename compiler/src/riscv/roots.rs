@@ -36,12 +36,9 @@ impl<'a> Roots<'a> {
         Roots { module, has_chains, quiet: EntitySet::new() }
     }
 
-    /// Scrubs a function whose registers are allocated. Its callees should come before it.
-    pub fn scrub(&mut self, id: FuncId, function: &mut Function<Op>) {
-        if !self.has_chains {
-            return;
-        }
-        let allocates = |inst: &Inst| match &inst.kind {
+    /// Whether `inst`, of the function `id`, may allocate.
+    fn allocates(&self, id: FuncId, inst: &Inst) -> bool {
+        match &inst.kind {
             Kind::Op(Op::Allocate(..)) => true,
             Kind::Op(Op::Call(callee) | Op::TailCall(callee)) => match *callee {
                 Some(Symbol::Routine(routine)) => self.module[routine].effects.allocates,
@@ -49,9 +46,20 @@ impl<'a> Roots<'a> {
                 _ => true,
             },
             _ => false,
-        };
-        if !function.insts().any(allocates) {
+        }
+    }
+
+    /// Learns of a compiled function, for the sake of its callers.
+    pub fn record(&mut self, id: FuncId, function: &Function<Op>) {
+        if self.has_chains && !function.insts().any(|inst| self.allocates(id, inst)) {
             self.quiet.insert(id);
+        }
+    }
+
+    /// Scrubs a function whose registers are allocated.
+    pub fn scrub(&self, id: FuncId, function: &mut Function<Op>) {
+        let allocates = |inst: &Inst| self.allocates(id, inst);
+        if !self.has_chains || !function.insts().any(allocates) {
             return;
         }
         // Only the entry runs seldom enough to pay for this at every call.

@@ -86,7 +86,7 @@ fn optimized(first: &str, input: &str, mut module: Module) -> Result<String, Fai
         .flat_map(str::split_whitespace);
     for name in [first].into_iter().chain(later) {
         let pass = Pass::named(name).ok_or(format!("there is no pass `{name}`"))?;
-        (pass.run)(&mut module, &options);
+        pass.run(&mut module, &options);
         verify(&module)?;
     }
     let text = module.to_string();

@@ -1,16 +1,60 @@
 //! Merges the two registers of a copy when their live ranges do not meet, dearest copies first.
 
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
 use super::Sets;
-use crate::backend::liveness::{Ranges, overlaps};
+use crate::backend::liveness::{Liveness, Point};
 use crate::backend::{Cfg, Exit, Function, Kind, Reg};
 
-/// Says whether anything was merged, in which case `ranges` are out of date.
-pub fn run<Op>(
-    function: &mut Function<Op>,
-    cfg: &Cfg,
-    weights: &[f32],
-    ranges: &mut [Ranges],
-) -> bool {
+/// The end of each of a register's live ranges, by its start.
+type Lifetime = BTreeMap<Point, Point>;
+
+pub fn run<Op>(function: &mut Function<Op>, cfg: &Cfg, weights: &[f32]) {
+    let copies = copies(function, cfg, weights);
+    if copies.is_empty() {
+        return;
+    }
+    let mut is_copied = vec![false; function.registers()];
+    copies.iter().flatten().for_each(|reg| is_copied[reg.index()] = true);
+    let liveness = Liveness::of_some(function, cfg, |reg| is_copied[reg.index()]);
+
+    let mut sets = Sets::new(function.registers());
+    let mut lifetimes = FxHashMap::<usize, Lifetime>::default();
+    for copy in copies {
+        let [to, from] = copy.map(|reg| sets.find(reg.index()));
+        if to == from {
+            continue;
+        }
+        let own = |reg: usize| liveness.ranges[reg].iter().map(|it| (it.start, it.end)).collect();
+        let mut pair =
+            [to, from].map(|reg| (reg, lifetimes.remove(&reg).unwrap_or_else(|| own(reg))));
+        pair.sort_by_key(|(_, lifetime)| lifetime.len());
+        let [(small, few), (large, mut many)] = pair;
+        if meet(&few, &many) {
+            lifetimes.insert(small, few);
+        } else {
+            many.extend(few);
+            sets.merge(small, large);
+        }
+        lifetimes.insert(large, many);
+    }
+    for block in &mut function.blocks {
+        block.insts.retain_mut(|inst| {
+            inst.rename(|reg| Reg::from_index(sets.find(reg.index())));
+            !matches!(inst.kind, Kind::Copy) || inst.defs[0] != inst.uses[0]
+        });
+    }
+}
+
+fn meet(few: &Lifetime, many: &Lifetime) -> bool {
+    let last_before = |end: Point| many.range(..end).next_back();
+    few.iter().any(|(&start, &end)| last_before(end).is_some_and(|(_, &held)| held > start))
+}
+
+/// The destination and the source of each copy between virtual registers, the dearest first.
+fn copies<Op>(function: &Function<Op>, cfg: &Cfg, weights: &[f32]) -> Vec<[Reg; 2]> {
     let mut copies = Vec::new();
     for &id in &cfg.order {
         let block = &function[id];
@@ -21,41 +65,10 @@ pub fn run<Op>(
         let weight = weights[id.index()] * if bare { 1.5 } else { 1.0 };
         for inst in block.insts.iter().filter(|inst| is_copy(&inst.kind)) {
             if inst.defs[0].is_virtual() && inst.uses[0].is_virtual() {
-                copies.push((weight, inst.defs[0], inst.uses[0]));
+                copies.push((weight, [inst.defs[0], inst.uses[0]]));
             }
         }
     }
     copies.sort_by(|a, b| b.0.total_cmp(&a.0));
-
-    let mut sets = Sets::new(function.registers());
-    let mut merged = false;
-    for (_, to, from) in copies {
-        let mut pair = [sets.find(to.index()), sets.find(from.index())];
-        pair.sort_by_key(|&reg| ranges[reg].len());
-        let [small, large] = pair;
-        if small == large || ranges[small].iter().any(|range| overlaps(&ranges[large], range)) {
-            continue;
-        }
-        let moved = std::mem::take(&mut ranges[small]);
-        absorb(&mut ranges[large], moved);
-        sets.merge(small, large);
-        merged = true;
-    }
-    if merged {
-        for block in &mut function.blocks {
-            block.insts.retain_mut(|inst| {
-                inst.rename(|reg| Reg::from_index(sets.find(reg.index())));
-                !matches!(inst.kind, Kind::Copy) || inst.defs != inst.uses
-            });
-        }
-    }
-    merged
-}
-
-/// Adds `moved` to `ranges`, touching only those that come after its start.
-fn absorb(ranges: &mut Ranges, moved: Ranges) {
-    let start = moved.first().map_or(0, |first| first.start);
-    let untouched = ranges.partition_point(|range| range.start < start);
-    ranges.extend(moved);
-    ranges[untouched..].sort_by_key(|range| range.start);
+    copies.into_iter().map(|(_, copy)| copy).collect()
 }

@@ -29,20 +29,19 @@ pub fn run<Op: Clone + Eq>(
     cfg: &Cfg,
     machine: &Machine,
     goal: Goal,
-    schedule: impl FnOnce(&mut Function<Op>, &Cfg) -> bool,
+    schedule: impl FnOnce(&mut Function<Op>, &Cfg),
 ) {
     let weights = match goal {
         Goal::Speed => cfg.frequency.clone(),
         Goal::Size => vec![1.0; cfg.order.len()],
     };
-    let mut liveness = analyse(function, cfg);
-    let coalesced = coalesce::run(function, cfg, &weights, &mut liveness.ranges);
-    if coalesced | sink::run(function, cfg) | schedule(function, cfg) {
-        liveness = analyse(function, cfg);
-    }
+    coalesce::run(function, cfg, &weights);
+    sink::run(function, cfg);
+    schedule(function, cfg);
+    let mut liveness = Liveness::new(function, cfg);
     let framed = early_exit::framed_blocks(function, cfg, machine, goal);
     if early_exit::rename(function, cfg, &liveness, &framed) {
-        liveness = analyse(function, cfg);
+        liveness = Liveness::new(function, cfg);
     }
     let frame_frequency = early_exit::frame_frequency(function, cfg, &framed);
     let mut origins = origins(function);
@@ -61,15 +60,8 @@ pub fn run<Op: Clone + Eq>(
             Ok(homes) => return rewrite::run(function, &homes, &origins),
             Err(plans) => plan::apply(function, cfg, &mut origins, plans),
         }
-        liveness = analyse(function, cfg);
+        liveness = Liveness::new(function, cfg);
     }
-}
-
-/// Finds the live ranges, and makes the notes on dead registers say so.
-fn analyse<Op>(function: &mut Function<Op>, cfg: &Cfg) -> Liveness {
-    let mut liveness = Liveness::new(function, cfg);
-    liveness.forget_dead_notes(function, cfg);
-    liveness
 }
 
 /// What one round of allocation reads.

@@ -7,8 +7,7 @@ use crate::backend::{BlockId, Cfg, Function, Inst, Kind, Place};
 /// How many instructions back from a copy its source's definition is looked for.
 const REACH: usize = 48;
 
-/// Says whether anything moved.
-pub fn run<Op>(function: &mut Function<Op>, cfg: &Cfg) -> bool {
+pub fn run<Op>(function: &mut Function<Op>, cfg: &Cfg) {
     let mut mentions = vec![0u32; function.registers()];
     for reg in function.insts().flat_map(|inst| inst.defs.iter().chain(&inst.uses)) {
         mentions[reg.index()] += 1;
@@ -32,7 +31,7 @@ pub fn run<Op>(function: &mut Function<Op>, cfg: &Cfg) -> bool {
         }
     }
     if !sunk.contains(&true) {
-        return false;
+        return;
     }
     for block in &mut function.blocks {
         block.insts.retain_mut(|inst| {
@@ -42,7 +41,6 @@ pub fn run<Op>(function: &mut Function<Op>, cfg: &Cfg) -> bool {
             !inst.defs.iter().any(|reg| sunk[reg.index()])
         });
     }
-    true
 }
 
 /// Where the source of the copy at `index` is computed, if its operands are the same at the copy.

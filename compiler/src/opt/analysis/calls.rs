@@ -88,6 +88,21 @@ impl CallGraph {
         self.nodes[function].call_sites
     }
 
+    /// Every function, in a later layer than those that it calls directly, unless they call it too.
+    /// The functions of one layer can be worked on at once.
+    pub fn layers(&self) -> Vec<Vec<FuncId>> {
+        let mut layers: Vec<Vec<FuncId>> = Vec::new();
+        let mut next_layer = SecondaryMap::<FuncId, usize>::new();
+        for id in self.direct_groups().into_iter().flat_map(|group| group.members) {
+            let callees = self.nodes[id].callees.iter();
+            let layer = callees.map(|&callee| next_layer[callee]).max().unwrap_or(0);
+            layers.resize_with(layers.len().max(layer + 1), Vec::new);
+            layers[layer].push(id);
+            next_layer[id] = layer + 1;
+        }
+        layers
+    }
+
     /// The groups that direct calls form, callees before their callers.
     pub fn direct_groups(&self) -> Vec<Group> {
         self.groups(false)

@@ -1,15 +1,17 @@
 //! Reads constant data at compile time.
 
+use std::sync::{Mutex, OnceLock};
+
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Access, Constant, DataId, Item, Module, Mutability, Symbol, Table, Width};
 
-/// The contents of a module's data.
-#[derive(Default)]
+/// The contents of a module's data, indexed as they are asked for.
 pub struct Contents {
     /// Where each item of some data starts, and then where the last one ends.
-    starts: FxHashMap<DataId, Vec<u32>>,
-    columns: FxHashMap<(Table, Access), Option<Progression>>,
+    starts: PrimaryMap<DataId, OnceLock<Vec<u32>>>,
+    columns: Mutex<FxHashMap<(Table, Access), Option<Progression>>>,
 }
 
 /// The numbers `first + step * index`.
@@ -20,9 +22,14 @@ pub struct Progression {
 }
 
 impl Contents {
+    pub fn new(module: &Module) -> Contents {
+        let starts = module.data.keys().map(|_| OnceLock::new()).collect();
+        Contents { starts, columns: Mutex::default() }
+    }
+
     /// What `access` reads at `offset` in `data`, if that never changes.
     pub fn read(
-        &mut self,
+        &self,
         module: &Module,
         data: DataId,
         offset: i32,
@@ -48,20 +55,18 @@ impl Contents {
     }
 
     /// What `access` reads in each row of `table`, if that makes a progression.
-    pub fn column(&mut self, module: &Module, table: Table, access: Access) -> Option<Progression> {
-        if let Some(&known) = self.columns.get(&(table, access)) {
-            return known;
-        }
-        let rows = self.starts(module, table.data).last()? >> table.shift;
-        let offsets = (0..rows).map(|row| (row << table.shift) as i32);
-        let found = self.progression(module, table.data, offsets, access);
-        self.columns.insert((table, access), found);
-        found
+    pub fn column(&self, module: &Module, table: Table, access: Access) -> Option<Progression> {
+        let mut columns = self.columns.lock().expect("reading data does not panic");
+        *columns.entry((table, access)).or_insert_with(|| {
+            let rows = self.starts(module, table.data).last()? >> table.shift;
+            let offsets = (0..rows).map(|row| (row << table.shift) as i32);
+            self.progression(module, table.data, offsets, access)
+        })
     }
 
     /// What `access` reads at `offsets` in `data`, if that makes a progression.
     pub fn progression(
-        &mut self,
+        &self,
         module: &Module,
         data: DataId,
         offsets: impl Iterator<Item = i32>,
@@ -80,8 +85,8 @@ impl Contents {
         is_regular.then_some(Progression { first, step })
     }
 
-    fn starts(&mut self, module: &Module, data: DataId) -> &[u32] {
-        self.starts.entry(data).or_insert_with(|| {
+    fn starts(&self, module: &Module, data: DataId) -> &[u32] {
+        self.starts[data].get_or_init(|| {
             let ends = module[data].items.iter().scan(0, |end, item| {
                 *end += item.size();
                 Some(*end)

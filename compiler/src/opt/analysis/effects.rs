@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::alias::object;
 use super::calls::{CallGraph, instructions};
 use crate::ir::{
-    Callee, Cfg, ClassId, FuncId, Function, GlobalId, Loop, Loops, Module, Mutability, Op,
+    Callee, ClassId, FuncId, Function, GlobalId, Loop, Loops, Module, Mutability, Op,
     RoutineId, Value,
 };
 
@@ -21,8 +21,6 @@ pub struct Places {
 }
 
 impl Places {
-    const ALL: Places = Places { classes: u128::MAX, globals: u128::MAX };
-
     /// The memory of one class.
     pub fn class(class: ClassId) -> Places {
         Places { classes: 1 << (class.index() % 128), globals: 0 }
@@ -65,14 +63,6 @@ pub struct Footprint {
 }
 
 impl Footprint {
-    const WORST: Footprint = Footprint {
-        reads: Places::ALL,
-        writes: Places::ALL,
-        allocates: true,
-        is_observable: true,
-        may_stop: true,
-    };
-
     /// Whether it can be dropped when its result is unused.
     pub fn is_removable(&self) -> bool {
         self.writes.is_empty() && !self.is_observable && !self.may_stop
@@ -102,33 +92,27 @@ pub struct Footprints {
 }
 
 impl Footprints {
-    /// Takes no time, but assumes the worst of every function.
-    pub fn of_routines(module: &Module) -> Footprints {
+    /// Analyses `module`.
+    pub fn new(module: &Module) -> Footprints {
         let mut shared = Places::default();
         for (id, class) in module.classes.iter() {
             if class.mutability == Mutability::Shared {
                 shared |= Places::class(id);
             }
         }
-        Footprints {
-            functions: SecondaryMap::with_default(Footprint::WORST),
-            indirect: Footprint::WORST,
-            shared,
-        }
-    }
-
-    /// Analyses `module`.
-    pub fn new(module: &Module) -> Footprints {
-        let (functions, indirect) = (SecondaryMap::new(), Footprint::default());
-        let mut all = Footprints { functions, indirect, ..Footprints::of_routines(module) };
+        let (functions, indirect) = Default::default();
+        let mut all = Footprints { functions, indirect, shared };
         let calls = CallGraph::new(module);
         for group in calls.all_groups() {
             let mut total = Footprint { may_stop: group.is_recursive, ..Footprint::default() };
             for function in group.members.iter().map(|&id| &module[id]) {
-                for inst in instructions(function).filter(|&inst| !is_private(function, inst)) {
-                    total |= all.of(module, function, inst);
+                for inst in instructions(function) {
+                    let is_idle = matches!(function[inst].op, Op::Binary(_) | Op::Bind(_));
+                    if !is_idle && !is_private(function, inst) {
+                        total |= all.of(module, function, inst);
+                    }
                 }
-                total.may_stop = total.may_stop || Cfg::new(function).has_cycle();
+                total.may_stop = total.may_stop || function.cfg().has_cycle();
             }
             for &id in &group.members {
                 all.functions[id] = total;

@@ -83,7 +83,7 @@ impl Duplicates {
         if self.originals.is_empty() {
             return;
         }
-        let cfg = Cfg::new(function);
+        let cfg = function.cfg();
         let (variables, variable_of) = self.variables(function, &cfg);
         ssa::construct(function, &cfg, &variables, |function, block, _, scope| {
             let variable = |value| variable_of[value];

@@ -9,18 +9,11 @@ pub use copy::Duplicates;
 pub use emit::{Appender, Emit};
 pub use replace::Replacements;
 
-use crate::ir::{
-    Block, BlockData, Cfg, Dominators, Edge, Function, Loops, Module, Op, Terminator, Value,
-};
+use std::sync::Arc;
 
-/// Lends each function to `change`, with the rest of the module.
-pub fn each_function(module: &mut Module, mut change: impl FnMut(&mut Function, &Module)) {
-    for id in module.functions.keys() {
-        let mut function = module[id].take();
-        change(&mut function, module);
-        module[id] = function;
-    }
-}
+use crate::ir::{
+    Block, BlockData, Cfg, Dominators, Edge, Function, Loops, Op, Terminator, Value,
+};
 
 /// The instructions of `block` that yield code.
 pub fn code(function: &Function, block: Block) -> impl DoubleEndedIterator<Item = Value> {
@@ -45,7 +38,9 @@ pub fn retain(
     mut keep: impl FnMut(&mut Function, Value) -> bool,
 ) {
     let mut insts = std::mem::take(&mut function[block].insts);
+    let before = insts.len();
     insts.retain(|&inst| keep(function, inst));
+    function.is_tidy &= insts.len() == before;
     function[block].insts = insts;
 }
 
@@ -66,29 +61,29 @@ pub fn clear_unreachable(function: &mut Function, cfg: &Cfg) {
 pub fn take_edge(function: &mut Function, block: Block, index: usize) {
     let edge = function[block].terminator.edges()[index].clone();
     function[block].terminator = Terminator::Jump(edge);
+    function.is_tidy = false;
 }
 
 /// The graph of a function, with its dominators and loops.
 pub struct Shape {
-    pub cfg: Cfg,
-    pub dominators: Dominators,
-    pub loops: Loops,
+    pub cfg: Arc<Cfg>,
+    pub dominators: Arc<Dominators>,
+    pub loops: Arc<Loops>,
 }
 
 impl Shape {
     /// Analyses `function`.
     pub fn new(function: &Function) -> Shape {
-        Shape::of(Cfg::new(function))
+        Shape::of(function.cfg())
     }
 
-    fn of(cfg: Cfg) -> Shape {
-        let dominators = Dominators::new(&cfg);
-        Shape { loops: Loops::new(&cfg, &dominators), cfg, dominators }
+    fn of(cfg: Arc<Cfg>) -> Shape {
+        Shape { dominators: cfg.dominators().clone(), loops: cfg.loops().clone(), cfg }
     }
 
     /// Gives every loop of `function` a preheader, and analyses it. `None` if it has no loop.
     pub fn with_preheaders(function: &mut Function) -> Option<Shape> {
-        let shape = Some(Cfg::new(function)).filter(Cfg::has_cycle).map(Shape::of)?;
+        let shape = Some(function.cfg()).filter(|cfg| cfg.has_cycle()).map(Shape::of)?;
         let blocks = function.blocks.len();
         for (id, data) in shape.loops.iter() {
             if shape.loops.preheader(id, function, &shape.cfg).is_none() {

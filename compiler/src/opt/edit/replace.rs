@@ -48,6 +48,7 @@ impl Replacements {
     /// Replaces every use in `function`.
     pub fn apply(mut self, function: &mut Function) {
         if self.any {
+            function.is_tidy = false;
             for block in function.blocks.keys() {
                 for index in 0..function[block].insts.len() {
                     self.apply_to(function, function[block].insts[index]);

@@ -44,8 +44,8 @@ pub fn construct(
     variables: &[Variable],
     mut rewrite: impl FnMut(&mut Function, Block, &[usize], &mut Scope),
 ) {
-    let dominators = Dominators::new(cfg);
-    let merged = merge_points(cfg, &dominators, variables);
+    let dominators = cfg.dominators();
+    let merged = merge_points(cfg, dominators, variables);
     let mut scope = Scope { variables, current: vec![None; variables.len()], undo: Vec::new() };
     let mut marks = Vec::new();
     for &block in dominators.preorder() {

@@ -4,7 +4,7 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Callee, FuncId, Function, Module, Op, Range, Terminator, Type, Value};
-use crate::opt::Options;
+use crate::opt::{Options, Scope};
 use crate::opt::analysis::calls::{CallGraph, instructions};
 use crate::opt::edit::{Replacements, retain_marked};
 
@@ -23,7 +23,9 @@ struct Signature {
     is_result_used: bool,
 }
 
-pub fn run(module: &mut Module, _: &Options) {
+pub const PASS: Scope = Scope::Module(run);
+
+fn run(module: &mut Module, _: &Options) {
     let calls = CallGraph::new(module);
     let mut signatures = SecondaryMap::<FuncId, Signature>::new();
     for (id, function) in module.functions.iter() {
@@ -87,6 +89,7 @@ fn rewrite(id: FuncId, function: &mut Function, signatures: &SecondaryMap<FuncId
     for &inst in &insts {
         if let Op::Call(Callee::Function(callee)) = function[inst].op {
             retain_marked(&mut function[inst].args, &signatures[callee].is_used);
+            function.is_tidy &= !signatures[callee].is_used.contains(&false);
             if !signatures[callee].is_result_used {
                 (function[inst].ty, gone[inst]) = (Type::Void, true);
             }
@@ -94,7 +97,8 @@ fn rewrite(id: FuncId, function: &mut Function, signatures: &SecondaryMap<FuncId
     }
     // Only binds can still name these.
     insts.into_iter().for_each(|inst| function[inst].args.retain(|arg| !gone[*arg]));
-    if !own.is_result_used {
+    if !own.is_result_used && function.result != Type::Void {
+        function.is_tidy = false;
         (function.result, function.range, function.debug_result) = (Type::Void, Range::ANY, None);
         for block in function.blocks.values_mut() {
             if let Terminator::Return(value) = &mut block.terminator {

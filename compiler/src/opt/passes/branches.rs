@@ -5,23 +5,26 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use crate::ir::{Block, Callee, Cfg, Edge, Function, Module, Op, Terminator, Value, VariableId};
-use crate::opt::Options;
-use crate::opt::edit::{Replacements, clear_unreachable, code, each_function, take_edge};
+use crate::opt::{Context, Scope};
+use crate::opt::edit::{Replacements, clear_unreachable, code, take_edge};
 
-pub fn run(module: &mut Module, _: &Options) {
-    each_function(module, tidy);
-}
+pub const PASS: Scope = Scope::Function(run);
 
-/// Does the pass on one function.
-pub fn tidy(function: &mut Function, module: &Module) {
-    let cfg = Cfg::new(function);
+/// It is the last of the clean-up passes, which have more to do only if it changes something.
+pub fn run(function: &mut Function, context: &Context) {
+    if std::mem::replace(&mut function.is_tidy, true) {
+        return;
+    }
+    let module = context.module;
+    let cfg = function.cfg();
     let passable = passable_blocks(function, &cfg);
     let mut has_changed = false;
     for &block in cfg.order().iter().rev() {
         has_changed |=
             cut_after_error(function, module, block) | bypass(function, block, &passable);
     }
-    let cfg = if has_changed { Cfg::new(function) } else { cfg };
+    function.is_tidy &= !has_changed;
+    let cfg = if has_changed { function.cfg() } else { cfg };
     clear_unreachable(function, &cfg);
     let mut replacements = same_arguments(function, &cfg);
     for &block in cfg.order() {
@@ -83,10 +86,7 @@ fn bypass(function: &mut Function, block: Block, passable: &SecondaryMap<Block, 
             continue;
         }
         let mut onward = function[edge.block].terminator.clone();
-        let params = &function[edge.block].params;
-        onward.map_uses(|used| {
-            params.iter().position(|&p| p == used).map_or(used, |at| edge.args[at])
-        });
+        onward.map_uses(|used| function.across(edge, used));
         if let Terminator::Branch(condition, edges) = &onward
             && let Some(number) = function.as_const(*condition)
         {
@@ -178,6 +178,7 @@ fn absorb_successors(
         for (&param, &arg) in next.params.iter().zip(&edge.args) {
             replacements.insert(param, arg);
         }
+        function.is_tidy = false;
         let data = &mut function[block];
         data.insts.extend(next.insts);
         (data.terminator, data.span) = (next.terminator, next.span);

@@ -7,30 +7,30 @@ use smallvec::SmallVec;
 
 use super::promote::promote;
 use crate::ir::{
-    Access, Block, ClassId, Function, GlobalId, Loop, Module, Mutability, Op, SlotData, Type,
+    Access, Block, ClassId, Function, Loop, Module, Mutability, Op, SlotData, Type,
     Value, Width,
 };
-use crate::opt::Options;
+use crate::opt::{Context, Scope};
 use crate::opt::analysis::alias::{Location, object};
 use crate::opt::analysis::effects::{Footprints, Places};
 use crate::opt::analysis::ranges::declared;
-use crate::opt::edit::{Appender, Shape, each_function};
+use crate::opt::edit::{Appender, Shape};
 
 /// More would not fit in registers, and each is stored on every way out.
 const MAX_CARRIED: usize = 12;
 const MAX_EXITS: usize = 16;
 
-pub fn run(module: &mut Module, _: &Options) {
-    let footprints = Footprints::new(module);
-    let mut stale: Vec<GlobalId> = Vec::new();
-    each_function(module, |function, module| {
+pub const PASS: Scope = Scope::Function(run);
+
+fn run(function: &mut Function, context: &Context) {
+let Context { module, footprints, .. } = *context;
         let Some(shape) = Shape::with_preheaders(function) else { return };
         let homes = function.homes(shape.cfg.order());
         let slots = function.slots.len();
         for (id, data) in shape.loops.iter().rev() {
             let exits = exits(function, &shape, id);
             let is_invariant = |value: Value| shape.loops.is_outside(id, homes[value]);
-            let mut chosen = candidates(function, module, &footprints, &data.blocks);
+            let mut chosen = candidates(function, module, footprints, &data.blocks);
             chosen.retain(|(location, _)| match *location {
                 Location::Global(_) => true,
                 Location::Memory(address, access) => {
@@ -46,15 +46,13 @@ pub fn run(module: &mut Module, _: &Options) {
             for (location, accesses) in chosen {
                 carry(function, location, &accesses, shape.preheader(data.header), &exits);
                 if let Location::Global(global) = location {
-                    stale.push(global);
+                    context.optimize_out(global);
                 }
             }
         }
         if function.slots.len() > slots {
             promote(function);
         }
-    });
-    stale.into_iter().for_each(|global| module.optimize_out(global));
 }
 
 fn exits(function: &Function, shape: &Shape, id: Loop) -> Vec<(Block, usize)> {

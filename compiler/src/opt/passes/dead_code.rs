@@ -3,35 +3,19 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Block, Callee, Cfg, Function, Module, Op, Value, VariableId};
-use crate::opt::Options;
+use crate::opt::{Context, Scope};
 use crate::opt::analysis::alias::object;
 use crate::opt::analysis::effects::Footprints;
-use crate::opt::edit::{clear_unreachable, each_function, retain};
+use crate::opt::edit::{clear_unreachable, retain};
 
-/// A module with more values than this outgrows the processor's caches, so its gaps are closed. In
-/// a smaller one a value keeps its number through all passes, by which the views follow it.
-const LARGE: usize = 10_000;
+pub const PASS: Scope = Scope::Function(run);
 
-pub fn run(module: &mut Module, _: &Options) {
-    let footprints = Footprints::of_routines(module);
-    let is_large =
-        module.functions.values().map(|function| function.values.len()).sum::<usize>() > LARGE;
-    each_function(module, |function, module| {
-        remove(function, module, &footprints);
-        let listed =
-            || function.blocks.values().map(|block| block.params.len() + block.insts.len());
-        if is_large
-            && 3 * (listed().sum::<usize>() + function.constants().count())
-                < 2 * function.values.len()
-        {
-            function.compact(&Cfg::new(function));
-        }
-    });
-}
-
-/// Does the pass on one function.
-pub fn remove(function: &mut Function, module: &Module, footprints: &Footprints) {
-    let cfg = Cfg::new(function);
+pub fn run(function: &mut Function, context: &Context) {
+    if function.is_tidy {
+        return;
+    }
+let Context { module, footprints, .. } = *context;
+    let cfg = function.cfg();
     clear_unreachable(function, &cfg);
     let live = live_values(function, module, footprints, &cfg);
     for &block in cfg.order() {
@@ -48,6 +32,9 @@ pub fn remove(function: &mut Function, module: &Module, footprints: &Footprints)
         function[block].insts.reverse();
         sweep_backwards(function, block, &live, &mut last_binds);
         function[block].insts.reverse();
+    }
+    if context.is_large {
+        function.compact_if_sparse();
     }
 }
 

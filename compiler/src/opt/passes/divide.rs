@@ -4,10 +4,10 @@
 //! Only a quotient whose dividend is not negative is rewritten, which takes two instructions at
 //! most. A remainder or a sign would take five or six in place of one.
 
-use crate::ir::{BinOp, Block, Cfg, Function, Module, Op, Value};
-use crate::opt::Options;
+use crate::ir::{BinOp, Block, Function, Op, Value};
+use crate::opt::{Context, Scope};
 use crate::opt::analysis::calls::instructions;
-use crate::opt::analysis::ranges::{Facts, Observer, Subject, analyse};
+use crate::opt::analysis::ranges::{Facts, Observer, Subject, recall};
 use crate::opt::edit::{Appender, Emit};
 
 /// `x / divisor` as `x * multiplier >> (32 + shift)`.
@@ -35,18 +35,16 @@ impl Reciprocal {
     }
 }
 
-pub fn run(module: &mut Module, options: &Options) {
-    for id in module.functions.keys().filter(|_| options.target.multiply_high) {
-        let function = &module[id];
-        if instructions(function).any(|inst| constant_division(function, inst).is_some()) {
-            let mut finder = Finder { function, found: Vec::new() };
-            analyse(
-                &Subject { module, id, cfg: &Cfg::new(function), arguments: None },
-                &mut finder,
-            );
-            for found in finder.found.chunk_by(|a, b| a.0 == b.0) {
-                rewrite(&mut module[id], found);
-            }
+pub const PASS: Scope = Scope::Function(run);
+
+fn run(function: &mut Function, context: &Context) {
+    let Context { module, id, options, .. } = *context;
+    let is_candidate = |inst| constant_division(function, inst).is_some();
+    if options.target.multiply_high && instructions(function).any(is_candidate) {
+        let mut finder = Finder { function, found: Vec::new() };
+        recall(&Subject { module, id, function, arguments: None }, &mut finder);
+        for found in finder.found.chunk_by(|a, b| a.0 == b.0) {
+            rewrite(function, found);
         }
     }
 }

@@ -1,14 +1,14 @@
 //! Gets rid of globals: one that is never written is a constant, one that is never read needs no
 //! stores, and one that only the entry function uses is a local variable of it.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use crate::ir::{
     Access, ClassId, Function, Global, GlobalId, Module, Op, SlotData, Type, Value, Variable,
 };
-use crate::opt::Options;
+use crate::opt::{Options, Scope};
 use crate::opt::analysis::calls::instructions;
-use crate::opt::edit::{Replacements, each_function, retain};
+use crate::opt::edit::{Replacements, retain};
 
 #[derive(Clone, Copy, Default)]
 struct Usage {
@@ -17,7 +17,9 @@ struct Usage {
     is_shared: bool,
 }
 
-pub fn run(module: &mut Module, _: &Options) {
+pub const PASS: Scope = Scope::Module(run);
+
+fn run(module: &mut Module, _: &Options) {
     let Some(entry) = module.entry else { return };
     let mut usage = SecondaryMap::<GlobalId, Usage>::new();
     for (id, function) in module.functions.iter() {
@@ -59,7 +61,7 @@ pub fn run(module: &mut Module, _: &Options) {
         }
     }
     module[entry] = main;
-    each_function(module, |function, module| fold(function, module, &usage));
+    module.functions.values_mut().for_each(|function| fold(function, &module.globals, &usage));
 }
 
 /// Makes a slot for `global`, and adds the store of its first value to `start`.
@@ -75,12 +77,12 @@ fn make_local(main: &mut Function, global: &mut Global, start: &mut Vec<Value>) 
     address
 }
 
-fn fold(function: &mut Function, module: &Module, usage: &SecondaryMap<GlobalId, Usage>) {
+fn fold(function: &mut Function, globals: &PrimaryMap<GlobalId, Global>, usage: &SecondaryMap<GlobalId, Usage>) {
     let mut replacements = Replacements::default();
     for block in function.blocks.keys() {
         retain(function, block, |function, inst| match function[inst].op {
             Op::Get(global) if !usage[global].is_changed => {
-                let Global { initial, ty, .. } = module[global];
+                let Global { initial, ty, .. } = globals[global];
                 replacements.insert(inst, function.constant(initial.into(), ty));
                 false
             }

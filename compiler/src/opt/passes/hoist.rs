@@ -6,26 +6,26 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Block, Callee, Function, Loop, Module, Mutability, Op, Terminator, Value, Width};
-use crate::opt::Options;
+use crate::opt::{Context, Scope};
 use crate::opt::analysis::alias::object;
 use crate::opt::analysis::effects::{Footprints, Places};
 use crate::opt::analysis::ranges::declared;
-use crate::opt::edit::{Shape, each_function, retain};
+use crate::opt::edit::{Shape, retain};
 
-pub fn run(module: &mut Module, _: &Options) {
-    let footprints = Footprints::new(module);
-    each_function(module, |function, module| {
+pub const PASS: Scope = Scope::Function(run);
+
+fn run(function: &mut Function, context: &Context) {
+let Context { module, footprints, .. } = *context;
         let Some(shape) = Shape::with_preheaders(function) else { return };
         let mut hoister = Hoister {
             module,
-            footprints: &footprints,
+            footprints,
             shape: &shape,
             homes: function.homes(shape.cfg.order()),
             written: footprints.written_in_loops(module, function, &shape.loops),
             tested: tested_values(function, &shape),
         };
         shape.loops.iter().for_each(|(id, _)| hoister.hoist(function, id));
-    });
 }
 
 struct Hoister<'a> {

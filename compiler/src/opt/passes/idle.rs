@@ -2,15 +2,15 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{BinOp, Block, Cfg, Edge, Function, Loop, Module, Op, Terminator, Value};
-use crate::opt::Options;
-use crate::opt::analysis::effects::Footprints;
+use crate::ir::{BinOp, Block, Edge, Function, Loop, Op, Terminator, Value};
+use crate::opt::{Context, Scope};
 use crate::opt::analysis::induction::counters;
-use crate::opt::edit::{Shape, clear_unreachable, code, each_function};
+use crate::opt::edit::{Shape, clear_unreachable, code};
 
-pub fn run(module: &mut Module, _: &Options) {
-    let footprints = Footprints::of_routines(module);
-    each_function(module, |function, module| {
+pub const PASS: Scope = Scope::Function(run);
+
+fn run(function: &mut Function, context: &Context) {
+let Context { module, footprints, .. } = *context;
         let Some(shape) = Shape::with_preheaders(function) else { return };
         let homes = function.homes(shape.cfg.order());
         let is_needed = needed_loops(function, &shape, &homes);
@@ -38,9 +38,8 @@ pub fn run(module: &mut Module, _: &Options) {
         if is_gone.values().any(|&is_gone| is_gone) {
             let binds = function.values.values_mut().filter(|inst| matches!(inst.op, Op::Bind(_)));
             binds.for_each(|bind| bind.args.retain(|arg| !is_lost(*arg)));
-            clear_unreachable(function, &Cfg::new(function));
+            clear_unreachable(function, &function.cfg());
         }
-    });
 }
 
 /// The loops with a value that some block outside them uses.
@@ -97,4 +96,5 @@ fn skip(function: &mut Function, preheader: Block, blocks: &[Block], exit: Edge)
         }
     }
     function[preheader].terminator = Terminator::Jump(exit);
+    function.is_tidy = false;
 }

@@ -7,14 +7,12 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::{branches, dead_code, promote, simplify};
 use crate::ir::{
-    Block, BlockData, Callee, Cfg, Edge, FuncId, Function, InlineId, InlinedCall, Module, Op, Site,
+    Block, BlockData, Callee, Edge, FuncId, Function, InlineId, InlinedCall, Module, Op, Site,
     Slot, Terminator, Type, Value, Variable, VariableId,
 };
 use crate::opt::analysis::calls::{CallGraph, instructions};
-use crate::opt::analysis::constants::Contents;
-use crate::opt::analysis::effects::Footprints;
-use crate::opt::edit::{Shape, code, size};
-use crate::opt::{Level, Options};
+use crate::opt::edit::{code, size};
+use crate::opt::{Context, Level, Options, Scope, Stage};
 
 /// For speed, a callee up to this size is inlined anywhere, and a larger one into a loop or a
 /// recursive function.
@@ -33,30 +31,28 @@ const FRAME: u64 = 128;
 /// The entry function runs once, so its callees may bring this many bytes of slots between them.
 const ENTRY_FRAME: u64 = 1 << 18;
 
-pub fn run(module: &mut Module, options: &Options) {
+pub const PASS: Scope = Scope::Module(run);
+
+fn run(module: &mut Module, options: &Options) {
     let calls = CallGraph::new(module);
-    let (footprints, mut contents) = (Footprints::new(module), Contents::default());
-    let mut clean = |function: &mut Function, module: &Module| {
-        simplify::simplify(function, module, &footprints, &mut contents);
-        dead_code::remove(function, module, &footprints);
-        branches::tidy(function, module);
-    };
+    let stage = Stage::new(module, options);
     let mut inliner =
         Inliner { calls: &calls, level: options.level, finished: SecondaryMap::new() };
     for group in calls.direct_groups() {
         for &id in &group.members {
             let mut function = module[id].take();
+            let context = stage.context(module, id);
             // Calls that are repeated or needless can be seen only while they are calls.
-            if callees(&function).any(|callee| footprints.is_pure(callee)) {
-                clean(&mut function, module);
+            if callees(&function).any(|callee| context.footprints.is_pure(callee)) {
+                clean(&mut function, &context);
             }
             let role =
                 Role { is_recursive: group.is_recursive, is_entry: module.entry == Some(id) };
             let depth = inliner.inline_into(&mut function, module, role);
             if depth > 0 {
-                branches::tidy(&mut function, module);
+                branches::run(&mut function, &context);
                 promote::promote(&mut function);
-                clean(&mut function, module);
+                clean(&mut function, &context);
             }
             let size: usize = function.blocks.keys().map(|block| size(&function, block)).sum();
             let own_calls = callees(&function).filter(|&callee| callee == id).count();
@@ -65,12 +61,19 @@ pub fn run(module: &mut Module, options: &Options) {
                 && function.slots.is_empty()
             {
                 inline_into_itself(&mut function, id);
-                clean(&mut function, module);
+                clean(&mut function, &context);
             }
             inliner.finished[id] = (own_calls == 0).then_some(Body { size, depth });
             module[id] = function;
         }
     }
+}
+
+fn clean(function: &mut Function, context: &Context) {
+    function.is_tidy = false;
+    simplify::run(function, context);
+    dead_code::run(function, context);
+    branches::run(function, context);
 }
 
 fn inline_into_itself(function: &mut Function, id: FuncId) {
@@ -135,7 +138,7 @@ impl Inliner<'_> {
         if sites.is_empty() {
             return chosen;
         }
-        let loops = Shape::new(function).loops;
+        let loops = function.cfg().loops().clone();
         sites.sort_by_key(|&(block, ..)| std::cmp::Reverse(loops.depth(block)));
         let (mut room, mut stack) = (GROWTH, ENTRY_FRAME);
         for (block, call, callee, body) in sites {
@@ -187,7 +190,7 @@ fn splice_all<'a>(
 /// Ends `from` with a jump to a copy of `callee`, and gives the block that the copy returns to.
 /// The value of `call` becomes that block's parameter.
 fn splice(function: &mut Function, from: Block, call: Value, callee: &Function) -> Block {
-    let cfg = Cfg::new(callee);
+    let cfg = callee.cfg();
     let cold = function[from].cold;
     let mut blocks = SecondaryMap::<Block, Option<Block>>::new();
     cfg.order().iter().for_each(|&block| blocks[block] = Some(function.add_block()));

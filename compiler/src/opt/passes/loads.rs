@@ -6,23 +6,24 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Block, Function, Loop, Module, Value, Width};
-use crate::opt::Options;
+use crate::opt::{Context, Scope};
 use crate::opt::analysis::alias::Location;
 use crate::opt::analysis::effects::{Footprints, Places};
-use crate::opt::edit::{Replacements, Shape, each_function, retain};
+use crate::opt::edit::{Replacements, Shape, retain};
 
 /// How many locations are remembered, which keeps the pass linear.
 const CAPACITY: usize = 24;
 
 type Contents = Vec<(Location, Value)>;
 
-pub fn run(module: &mut Module, _: &Options) {
-    let footprints = Footprints::new(module);
-    each_function(module, |function, module| {
+pub const PASS: Scope = Scope::Function(run);
+
+fn run(function: &mut Function, context: &Context) {
+let Context { module, footprints, .. } = *context;
         let shape = Shape::new(function);
         let mut forwarder = Forwarder {
             module,
-            footprints: &footprints,
+            footprints,
             written: footprints.written_in_loops(module, function, &shape.loops),
             shape: &shape,
             at_end: SecondaryMap::new(),
@@ -32,7 +33,6 @@ pub fn run(module: &mut Module, _: &Options) {
             let contents = forwarder.at_start(function, block);
             forwarder.visit(function, block, contents);
         }
-    });
 }
 
 struct Forwarder<'a> {

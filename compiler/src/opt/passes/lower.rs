@@ -6,21 +6,21 @@
 
 use std::mem::take;
 
-use crate::ir::{BinOp, Block, Builder, Cfg, Edge, Function, Module, Op, Symbol, Value};
-use crate::opt::{Level, Options};
+use crate::ir::{BinOp, Block, Builder, Edge, Function, Op, Symbol, Value};
+use crate::opt::{Context, Level, Scope};
 
-pub fn run(module: &mut Module, options: &Options) {
-    for function in module.functions.values_mut() {
+pub const PASS: Scope = Scope::Function(run);
+
+fn run(function: &mut Function, context: &Context) {
         let is_lowered =
             |op| matches!(op, Op::Row(_) | Op::Binary(BinOp::FloorDiv | BinOp::FloorMod));
-        let mut blocks = Cfg::new(function).order().to_vec();
+        let mut blocks = function.cfg().order().to_vec();
         blocks.retain(|&block| function[block].insts.iter().any(|&v| is_lowered(function[v].op)));
         Builder::edit(function, |builder| {
             for block in blocks {
-                lower_block(builder, block, options.level);
+                lower_block(builder, block, context.options.level);
             }
         });
-    }
 }
 
 fn lower_block(builder: &mut Builder, block: Block, level: Level) {

@@ -1,4 +1,4 @@
-//! The passes, one in each file. Each has a `run` for the table in the parent module.
+//! The passes, one in each file. Each has a `PASS` for the table in the parent module.
 
 pub mod arguments;
 pub mod branches;

@@ -10,8 +10,8 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_isa::semantics::{Binary, Domain};
 
-use crate::ir::{BinOp, Block, Cfg, ClassId, Function, Module, Op, Type, Value};
-use crate::opt::Options;
+use crate::ir::{BinOp, Block, ClassId, Function, Module, Op, Type, Value};
+use crate::opt::{Options, Scope};
 use crate::opt::edit::Appender;
 use crate::opt::vector::{
     Affine, Distance, ELEMENT_BYTES, Expr, Intrinsics, Kernel, Lanes, Node, Registers, is_element,
@@ -23,12 +23,11 @@ const PACK_SIZES: std::ops::RangeInclusive<usize> = 3..=8;
 const MAX_SPREAD: usize = 400;
 const MAX_DEPTH: usize = 8;
 
-pub fn run(module: &mut Module, options: &Options) {
-    if !options.target.vectors {
-        return;
-    }
+pub const PASS: Scope = Scope::Module(run);
+
+fn run(module: &mut Module, _: &Options) {
     Intrinsics::each_function(module, |function, intrinsics| {
-        let cfg = Cfg::new(function);
+        let cfg = function.cfg();
         let uses = function.use_counts(cfg.order());
         for &block in cfg.order() {
             pack_block(function, intrinsics, block, &|value| uses[value] == 1);

@@ -10,27 +10,25 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::ir::{Block, Cfg, Function, Module, Op, Slot, Type, Value, VariableId, Width};
-use crate::opt::Options;
+use crate::ir::{Block, Cfg, Function, Op, Slot, Type, Value, VariableId, Width};
+use crate::opt::Scope;
 use crate::opt::analysis::calls::instructions;
 use crate::opt::edit::{Replacements, Shape, clear_unreachable, code, ssa};
 
-pub fn run(module: &mut Module, _: &Options) {
-    module.functions.values_mut().for_each(promote);
-}
+pub const PASS: Scope = Scope::Function(|function, _| promote(function));
 
-/// Does the pass on one function.
 pub fn promote(function: &mut Function) {
     let allocates = |inst: Value| matches!(function[inst].op, Op::Alloc(_));
     if function.slots.is_empty() && !instructions(function).any(allocates) {
         return;
     }
-    let cfg = Cfg::new(function);
+    let cfg = function.cfg();
     let mut escapes = escaping(function, &cfg);
     ration(function, &cfg, &mut escapes);
     let words = Words::find(function, &cfg, &escapes);
     if !words.variables.is_empty() {
         rename(function, &cfg, &words);
+        function.is_tidy = false;
     }
     drop_slots(function, &cfg, &escapes);
 }

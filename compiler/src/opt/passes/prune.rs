@@ -8,17 +8,19 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use crate::ir::{
-    Callee, Cfg, ClassId, Constant, DataId, FuncId, GlobalId, Item, Linkage, Module, Op, RoutineId,
+    Callee, ClassId, Constant, DataId, FuncId, GlobalId, Item, Linkage, Module, Op, RoutineId,
     Symbol, Table, Type, retain,
 };
-use crate::opt::Options;
+use crate::opt::{Options, Scope};
 use crate::opt::analysis::calls::{instructions, symbols};
 use crate::opt::edit::{Replacements, clear_unreachable};
 
-pub fn run(module: &mut Module, _: &Options) {
+pub const PASS: Scope = Scope::Module(run);
+
+fn run(module: &mut Module, _: &Options) {
     let Some(entry) = module.entry else { return };
     for function in module.functions.values_mut() {
-        clear_unreachable(function, &Cfg::new(function));
+        clear_unreachable(function, &function.cfg());
     }
     let reached = Reached::from(module, entry);
     devirtualise(module, &reached);

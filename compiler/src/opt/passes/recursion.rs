@@ -6,21 +6,24 @@
 use std::mem::take;
 
 use crate::ir::{
-    BinOp, Block, Callee, Cfg, Edge, FuncId, Function, Module, Op, Terminator, Type, Value,
+    BinOp, Block, Callee, Edge, FuncId, Function, Op, Terminator, Type, Value,
 };
-use crate::opt::Options;
+use crate::opt::{Context, Scope};
 use crate::opt::edit::{Appender, Emit, code};
 
-pub fn run(module: &mut Module, _: &Options) {
+pub const PASS: Scope = Scope::Function(run);
+
+fn run(function: &mut Function, context: &Context) {
     // A callee may hold the address of a slot, which the next round would then reuse.
-    for (id, function) in module.functions.iter_mut().filter(|(_, f)| f.slots.is_empty()) {
-        let mut calls: Vec<_> =
-            function.blocks.keys().filter_map(|b| TailCall::find(function, id, b)).collect();
-        let op = calls.iter().find_map(|call| call.op);
-        calls.retain(|call| call.op.is_none() || call.op == op);
-        if !calls.is_empty() {
-            make_loop(function, &calls, op);
-        }
+    if !function.slots.is_empty() {
+        return;
+    }
+    let find = |block| TailCall::find(function, context.id, block);
+    let mut calls: Vec<_> = function.blocks.keys().filter_map(find).collect();
+    let op = calls.iter().find_map(|call| call.op);
+    calls.retain(|call| call.op.is_none() || call.op == op);
+    if !calls.is_empty() {
+        make_loop(function, &calls, op);
     }
 }
 
@@ -35,7 +38,7 @@ struct TailCall {
 
 impl TailCall {
     fn find(function: &Function, id: FuncId, block: Block) -> Option<TailCall> {
-        let mut result = returned(function, block)?;
+        let mut result = function.returned_after(block)?;
         let (mut op, mut pending) = (None, Vec::new());
         let mut rest = code(function, block).rev().peekable();
         loop {
@@ -57,22 +60,6 @@ impl TailCall {
             result = Some(earlier);
             pending.push(other);
         }
-    }
-}
-
-/// What the function returns right after `block`, if it does return.
-fn returned(function: &Function, block: Block) -> Option<Option<Value>> {
-    match &function[block].terminator {
-        Terminator::Return(value) => Some(*value),
-        Terminator::Jump(edge) if code(function, edge.block).next().is_none() => {
-            let target = &function[edge.block];
-            let Terminator::Return(value) = target.terminator else { return None };
-            let passed = |value| {
-                target.params.iter().position(|&p| p == value).map_or(value, |at| edge.args[at])
-            };
-            Some(value.map(passed))
-        }
-        _ => None,
     }
 }
 
@@ -104,7 +91,7 @@ fn make_loop(function: &mut Function, calls: &[TailCall], op: Option<BinOp>) {
         again.args.extend(apply(function, block, pending));
         function[block].terminator = Terminator::Jump(again);
     }
-    for &block in Cfg::new(function).order() {
+    for &block in function.cfg().order() {
         if let Terminator::Return(Some(value)) = function[block].terminator
             && let Some(total) = apply(function, block, &[value])
         {

@@ -1,16 +1,17 @@
 //! Moves a loop's test to its end, with a copy to guard the way in. A round then takes one
 //! branch, and the start of the body is sure to run, so that code can be hoisted from it.
 
-use crate::ir::{Block, Function, Loop, Module, Terminator};
-use crate::opt::Options;
+use crate::ir::{Block, Function, Loop, Terminator};
+use crate::opt::{Context, Scope};
 use crate::opt::edit::{Duplicates, Shape, size};
 
 /// The largest test that is copied.
 const MAX_SIZE: usize = 20;
 
-pub fn run(module: &mut Module, _: &Options) {
-    for function in module.functions.values_mut() {
-        let Some(shape) = Shape::with_preheaders(function) else { continue };
+pub const PASS: Scope = Scope::Function(run);
+
+fn run(function: &mut Function, _: &Context) {
+        let Some(shape) = Shape::with_preheaders(function) else { return };
         let chosen = shape.loops.iter().filter(|&(id, _)| tests_first(function, &shape, id));
         let preheaders: Vec<_> = chosen.map(|(_, data)| shape.preheader(data.header)).collect();
         let mut duplicates = Duplicates::default();
@@ -18,7 +19,6 @@ pub fn run(module: &mut Module, _: &Options) {
             duplicates.copy_for_edge(function, preheader, 0);
         }
         duplicates.repair(function);
-    }
 }
 
 fn tests_first(function: &Function, shape: &Shape, id: Loop) -> bool {

@@ -1,18 +1,20 @@
 //! Passes the index of a table's row in place of its address, to every parameter and from every
 //! function that only ever gets such addresses. One-character strings then travel as integers.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
-use crate::ir::{Callee, FuncId, Function, Module, Op, Range, Table, Terminator, Type, Value};
-use crate::opt::Options;
+use crate::ir::{Callee, FuncId, Function, Inst, Module, Op, Range, Table, Terminator, Type, Value};
+use crate::opt::{Options, Scope};
 use crate::opt::analysis::calls::{CallGraph, instructions};
 
 /// A parameter of a block, or with `None` a function's result.
 type Place = (FuncId, Option<Value>);
 
-pub fn run(module: &mut Module, _: &Options) {
+pub const PASS: Scope = Scope::Module(run);
+
+fn run(module: &mut Module, _: &Options) {
     let mut tables = Vec::new();
     for function in module.functions.values() {
         for inst in instructions(function) {
@@ -89,13 +91,14 @@ struct Conversion {
     table: Table,
     places: FxHashSet<Place>,
     /// Each function's parameters before the conversion.
-    params: cranelift_entity::PrimaryMap<FuncId, Vec<Value>>,
+    params: PrimaryMap<FuncId, Vec<Value>>,
 }
 
 impl Conversion {
     fn apply(&self, id: FuncId, function: &mut Function) {
         let converted = self.receive_indices(id, function);
         let index = |function: &mut Function, row| {
+            function.is_tidy = false;
             function.row_index(self.table, row).expect("only rows arrive")
         };
         for call in instructions(function).collect::<Vec<_>>() {
@@ -132,8 +135,9 @@ impl Conversion {
     fn receive_indices(&self, id: FuncId, function: &mut Function) -> SecondaryMap<Value, bool> {
         let mut is_index = SecondaryMap::new();
         let mut split = |function: &mut Function, row: Value| {
-            let index = function.values.push(function[row].clone());
-            (function[index].ty, is_index[index]) = (Type::Int, true);
+            let Inst { op, args, span, .. } = function[row].clone();
+            let index = function.add_value(op, Type::Int, &args, span);
+            is_index[index] = true;
             (function[row].op, function[row].args) = (Op::Row(self.table), smallvec![index]);
             index
         };

@@ -2,22 +2,21 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Block, Callee, Function, Inst, Module, Mutability, Op, Value};
-use crate::opt::Options;
-use crate::opt::edit::{Shape, each_function};
+use crate::ir::{Block, Callee, Function, Inst, Mutability, Op, Value};
+use crate::opt::{Context, Scope};
+use crate::opt::edit::Shape;
 
 /// How many branches an instruction passes at most.
 const MAX_STEPS: usize = 8;
 
-pub fn run(module: &mut Module, _: &Options) {
-    each_function(module, sink);
-}
+pub const PASS: Scope = Scope::Function(run);
 
 /// For each value, the first and the last block that uses it in the dominator tree's preorder.
 /// A block that dominates both dominates every use.
 type Users = SecondaryMap<Value, Option<(Block, Block)>>;
 
-fn sink(function: &mut Function, module: &Module) {
+fn run(function: &mut Function, context: &Context) {
+    let module = context.module;
     let shape = Shape::new(function);
     let preorder = shape.dominators.preorder();
     let mut ranks = SecondaryMap::<Block, usize>::new();
@@ -35,7 +34,7 @@ fn sink(function: &mut Function, module: &Module) {
         _ => false,
     };
     let may_move_loads = !function.values.values().any(grows);
-    let mut users = Users::new();
+    let mut users = function.value_map();
     let mut arrivals = SecondaryMap::<Block, Vec<Value>>::new();
     let mut new_homes = SecondaryMap::<Value, Option<Block>>::new();
     for &block in preorder.iter().rev() {
@@ -59,6 +58,10 @@ fn sink(function: &mut Function, module: &Module) {
         }
     }
 
+    if arrivals.is_empty() {
+        return;
+    }
+    function.is_tidy = false;
     for &block in preorder {
         let staying = function[block].insts.iter().filter(|&&inst| new_homes[inst].is_none());
         let insts: Vec<_> = arrivals[block].iter().rev().chain(staying).copied().collect();

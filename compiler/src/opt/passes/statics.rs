@@ -9,13 +9,15 @@ use crate::ir::{
     Block, Constant, Data, DataId, Function, Item, Module, Op, Symbol, Type, Value, Width,
 };
 use crate::opt::edit::{Replacements, Shape, retain};
-use crate::opt::{Level, Options};
+use crate::opt::{Options, Scope};
 
 /// The size of the largest object that is made static.
 const MAX_BYTES: i32 = 4096;
 
-pub fn run(module: &mut Module, options: &Options) {
-    let Some(entry) = module.entry.filter(|_| options.level == Level::Size) else { return };
+pub const PASS: Scope = Scope::Module(run);
+
+fn run(module: &mut Module, _: &Options) {
+    let Some(entry) = module.entry else { return };
     let shape = Shape::new(&module[entry]);
     // Static data never dies, so it must not become the head of a chain that grows.
     let runs_once = |id, block| id == entry && shape.loops.depth(block) == 0;

@@ -2,31 +2,21 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Block, Cfg, Function, GlobalId, Module, Op};
-use crate::opt::Options;
+use crate::ir::{Block, Function, Op};
+use crate::opt::{Context, Scope};
 use crate::opt::analysis::alias::{Location, object};
-use crate::opt::analysis::effects::Footprints;
-use crate::opt::edit::{each_function, retain};
+use crate::opt::edit::retain;
 
 /// How many locations are remembered, which keeps the pass linear.
 const CAPACITY: usize = 24;
 
-pub fn run(module: &mut Module, _: &Options) {
-    let footprints = Footprints::new(module);
-    let mut stale = Vec::new();
-    each_function(module, |function, module| remove(function, module, &footprints, &mut stale));
-    stale.into_iter().for_each(|global| module.optimize_out(global));
-}
+pub const PASS: Scope = Scope::Function(run);
 
-fn remove(
-    function: &mut Function,
-    module: &Module,
-    footprints: &Footprints,
-    stale: &mut Vec<GlobalId>,
-) {
+fn run(function: &mut Function, context: &Context) {
+let Context { module, footprints, .. } = *context;
     // A block that a back edge leads to has not been visited yet, and so promises nothing.
     let mut at_start = SecondaryMap::<Block, Vec<Location>>::new();
-    for &block in Cfg::new(function).order().iter().rev() {
+    for &block in function.cfg().order().iter().rev() {
         let terminator = &function[block].terminator;
         let mut doomed =
             terminator.successors().next().map_or(Vec::new(), |next| at_start[next].clone());
@@ -39,7 +29,7 @@ fn remove(
             match Location::of(module, function, inst) {
                 Some((location, Some(_))) if doomed.contains(&location) => {
                     match location {
-                        Location::Global(global) => stale.push(global),
+                        Location::Global(global) => context.optimize_out(global),
                         // The debugger reads variables from slots.
                         Location::Memory(address, _) => {
                             return matches!(

@@ -10,7 +10,7 @@ use crate::ir::{
     Access, BinOp, Block, Cfg, Constant, Data, Edge, Function, Item, Module, Mutability, Op, Range,
     Symbol, Terminator, Type, Value,
 };
-use crate::opt::Options;
+use crate::opt::{Options, Scope};
 use crate::opt::edit::{Appender, Emit, code};
 
 /// The fewest cases for which a lookup, and a jump table, take fewer instructions on average.
@@ -22,10 +22,12 @@ const MAX_RETRIED: usize = 32;
 /// How many entries a jump table may have for each case.
 const SPARSENESS: usize = 4;
 
-pub fn run(module: &mut Module, options: &Options) {
+pub const PASS: Scope = Scope::Module(run);
+
+fn run(module: &mut Module, options: &Options) {
     for id in module.functions.keys() {
         let mut function = module[id].take();
-        let cfg = Cfg::new(&function);
+        let cfg = function.cfg();
         let mut is_taken = SecondaryMap::<Block, bool>::new();
         for &block in cfg.order() {
             let Some(mut chain) =

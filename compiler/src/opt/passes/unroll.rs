@@ -3,8 +3,8 @@
 //! The copies keep their tests and are put before the loop, so the result is right whatever the
 //! count. Simplification then decides the tests and finds the loop itself unreachable.
 
-use crate::ir::{Block, Function, Loop, Module, Op, Value};
-use crate::opt::Options;
+use crate::ir::{Block, Function, Loop, Op, Value};
+use crate::opt::{Context, Scope};
 use crate::opt::analysis::induction::{Counter, Test, counters};
 use crate::opt::edit::{Duplicates, Shape, size};
 
@@ -13,17 +13,18 @@ const MAX_ROUNDS: usize = 17;
 const LOOP_GROWTH: usize = 120;
 const FUNCTION_GROWTH: usize = 600;
 
-pub fn run(module: &mut Module, _: &Options) {
-    for (id, function) in module.functions.iter_mut() {
-        let Some(shape) = Shape::with_preheaders(function) else { continue };
+pub const PASS: Scope = Scope::Function(run);
+
+fn run(function: &mut Function, context: &Context) {
+        let Some(shape) = Shape::with_preheaders(function) else { return };
         let mut room = FUNCTION_GROWTH;
         let mut chosen = Vec::new();
-        for (loop_id, data) in shape.loops.iter().filter(|(_, data)| data.is_innermost) {
-            let runs_once = module.entry == Some(id) && data.depth == 1;
+        for (id, data) in shape.loops.iter().filter(|(_, data)| data.is_innermost) {
+            let runs_once = context.module.entry == Some(context.id) && data.depth == 1;
             let body: usize = data.blocks.iter().map(|&block| size(function, block)).sum();
             if !runs_once
                 && body <= LOOP_GROWTH
-                && let Some(rounds) = rounds(function, &shape, loop_id)
+                && let Some(rounds) = rounds(function, &shape, id)
                 && (rounds - 1) * body <= LOOP_GROWTH.min(room)
             {
                 room -= (rounds - 1) * body;
@@ -40,7 +41,6 @@ pub fn run(module: &mut Module, _: &Options) {
             }
         }
         duplicates.repair(function);
-    }
 }
 
 fn redirect(function: &mut Function, sources: &[Block], old: Block, new: Block) {

@@ -11,12 +11,12 @@ use crate::ir::{
     Access, BinOp, Block, Callee, Function, Loop, Module, Mutability, Op, Terminator, Type, Value,
     Width,
 };
-use crate::opt::Options;
+use crate::opt::{Context, Scope};
 use crate::opt::analysis::alias::object;
-use crate::opt::analysis::effects::{Footprints, Places};
+use crate::opt::analysis::effects::Places;
 use crate::opt::analysis::induction::{Counter, counters};
 use crate::opt::analysis::ranges::declared;
-use crate::opt::edit::{Appender, Duplicates, Emit, Shape, code, each_function, size};
+use crate::opt::edit::{Appender, Duplicates, Emit, Shape, code, size};
 
 /// The largest loop that is copied, and how much one function may grow.
 const MAX_SIZE: usize = 100;
@@ -24,9 +24,10 @@ const FUNCTION_GROWTH: usize = 500;
 /// A round must lose one in so many of its instructions.
 const WORTHWHILE: usize = 12;
 
-pub fn run(module: &mut Module, _: &Options) {
-    let footprints = Footprints::new(module);
-    each_function(module, |function, module| {
+pub const PASS: Scope = Scope::Function(run);
+
+fn run(function: &mut Function, context: &Context) {
+let Context { module, footprints, .. } = *context;
         let Some(shape) = Shape::with_preheaders(function) else { return };
         let homes = function.homes(shape.cfg.order());
         let written = footprints.written_in_loops(module, function, &shape.loops);
@@ -48,7 +49,6 @@ pub fn run(module: &mut Module, _: &Options) {
         let mut duplicates = Duplicates::default();
         plans.iter().for_each(|plan| plan.apply(function, &mut duplicates));
         duplicates.repair(function);
-    });
 }
 
 /// A loop.

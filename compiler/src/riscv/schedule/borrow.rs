@@ -2,7 +2,7 @@
 //!
 //! A filler comes from the blocks that most likely follow, or from either side of an even branch.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Effect, block as schedule_block, depends, effect, is_load, stalls, waits_for};
 use crate::backend::{BlockId, Cfg, Exit, Function};
@@ -15,8 +15,8 @@ const EVEN: f32 = 0.45;
 /// The most instructions that one may move past.
 const REACH: usize = 48;
 
-/// Says whether any instruction moved. Registers are still virtual.
-pub fn run(function: &mut Function<Op>, cfg: &Cfg) -> bool {
+/// Registers are still virtual.
+pub fn run(function: &mut Function<Op>, cfg: &Cfg) {
     let mut writes = vec![0u32; function.registers()];
     function.insts().flat_map(|inst| &inst.defs).for_each(|reg| writes[reg.index()] += 1);
     let mut heirs: Vec<Option<BlockId>> = vec![None; function.blocks.len()];
@@ -28,7 +28,6 @@ pub fn run(function: &mut Function<Op>, cfg: &Cfg) -> bool {
         }
     }
     let borrower = Borrower { cfg, writes, heirs };
-    let mut changed = false;
     for &block in &cfg.order {
         let successors = function[block]
             .exit
@@ -46,10 +45,8 @@ pub fn run(function: &mut Function<Op>, cfg: &Cfg) -> bool {
             insts.insert(insts.len() - 1, inst);
             schedule_block(insts);
             schedule_block(&mut function[lender].insts);
-            changed = true;
         }
     }
-    changed
 }
 
 struct Borrower<'a> {
@@ -74,7 +71,7 @@ impl Borrower<'_> {
             own.iter().rposition(|inst| effect(inst) == Effect::Barrier).map_or(0, |at| at + 1);
         let tail = &function[block].insts[after_barrier.max(own.len().saturating_sub(REACH))..];
         let before = stalls(tail);
-        let mut passed: Vec<&Inst> = vec![end];
+        let mut passed: SmallVec<[&Inst; 64]> = smallvec![end];
         let (mut last, mut is_certain) = (block, true);
         for lender in std::iter::successors(Some(first), |lender| self.heirs[lender.index()]) {
             let share = self.cfg.frequency[lender.index()] / self.cfg.frequency[block.index()];

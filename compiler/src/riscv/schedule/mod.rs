@@ -7,7 +7,6 @@
 mod borrow;
 
 use rvkit_isa::{self as isa, Class, Latencies};
-
 use smallvec::SmallVec;
 
 use super::op::{Alias, Base, Inst, Op};
@@ -18,20 +17,21 @@ const WINDOW: usize = 64;
 /// Filling all of a division's latency would hold too many registers.
 const LONGEST_WAIT: u32 = 4;
 
-/// Schedules a function whose registers are virtual, and says whether any instruction moved.
-pub fn before_allocation(function: &mut Function<Op>, cfg: &Cfg) -> bool {
-    within_blocks(function) | borrow::run(function, cfg)
+/// Schedules a function whose registers are virtual.
+pub fn before_allocation(function: &mut Function<Op>, cfg: &Cfg) {
+    within_blocks(function);
+    borrow::run(function, cfg);
 }
 
-/// Says whether any instruction moved.
-pub fn within_blocks(function: &mut Function<Op>) -> bool {
-    function.blocks.iter_mut().fold(false, |changed, it| block(&mut it.insts) | changed)
+/// Schedules each block by itself.
+pub fn within_blocks(function: &mut Function<Op>) {
+    function.blocks.iter_mut().for_each(|it| block(&mut it.insts));
 }
 
-fn block(insts: &mut [Inst]) -> bool {
+fn block(insts: &mut [Inst]) {
     let regions = insts.split_inclusive_mut(|inst| effect(inst) == Effect::Barrier);
     let windows = regions.flat_map(|region| region.chunks_mut(WINDOW));
-    windows.fold(false, |changed, window| (stalls(&*window).all > 0 && schedule(window)) | changed)
+    windows.filter(|window| stalls(&**window).all > 0).for_each(schedule);
 }
 
 /// What orders an instruction, besides its registers.
@@ -113,9 +113,12 @@ fn stalls<'a>(insts: impl IntoIterator<Item = &'a Inst>) -> Stalls {
             stalls.after_loads += if is_load(earlier) { ready - cycle } else { 0 };
             cycle = ready;
         }
-        pending.push((inst, cycle + latency(inst)));
+        let ready = cycle + latency(inst);
         cycle += 1;
         pending.retain(|&mut (_, ready)| ready > cycle);
+        if ready > cycle {
+            pending.push((inst, ready));
+        }
     }
     stalls
 }
@@ -160,10 +163,12 @@ struct Node {
     linked: u64,
 }
 
-fn schedule(window: &mut [Inst]) -> bool {
-    let effects: Vec<Effect> = window.iter().map(effect).collect();
-    let mut forward = vec![Node::default(); window.len()];
-    let mut backward = forward.clone();
+/// Positions in a window.
+type Order = SmallVec<[usize; WINDOW]>;
+
+fn schedule(window: &mut [Inst]) {
+    let effects: SmallVec<[Effect; WINDOW]> = window.iter().map(effect).collect();
+    let (mut forward, mut backward) = ([Node::default(); WINDOW], [Node::default(); WINDOW]);
     for later in 0..window.len() {
         for earlier in 0..later {
             if depends((&window[later], effects[later]), (&window[earlier], effects[earlier])) {
@@ -175,34 +180,34 @@ fn schedule(window: &mut [Inst]) -> bool {
             }
         }
     }
-    let unchanged: Vec<usize> = (0..window.len()).collect();
+    let unchanged: Order = (0..window.len()).collect();
     let once = list(window, &forward, unchanged.clone());
     let mut twice = list(window, &backward, once.iter().rev().copied().collect());
     twice.reverse();
-    let cost = |order: &Vec<usize>| stalls(order.iter().map(|&index| &window[index]));
-    let order = [unchanged, once, twice].into_iter().min_by_key(cost).unwrap_or_default();
-    if order.is_sorted() {
-        return false;
+    if once.is_sorted() && twice.is_sorted() {
+        return;
     }
-    let scheduled: Vec<Inst> = order.iter().map(|&index| window[index].clone()).collect();
-    window.clone_from_slice(&scheduled);
-    true
+    let cost = |order: &&Order| stalls(order.iter().map(|&index| &window[index]));
+    let best = [&unchanged, &once, &twice].into_iter().min_by_key(cost).unwrap_or(&unchanged);
+    for (place, mut source) in best.iter().copied().enumerate() {
+        // What stood at an earlier place has been swapped with what belongs there.
+        while source < place {
+            source = best[source];
+        }
+        window.swap(place, source);
+    }
 }
 
 /// Places next, each time, the first of `waiting` that can issue at once, or else the first.
-fn list(window: &[Inst], nodes: &[Node], mut waiting: Vec<usize>) -> Vec<usize> {
-    let mut order = Vec::with_capacity(waiting.len());
+fn list(window: &[Inst], nodes: &[Node], mut waiting: Order) -> Order {
+    let mut order = Order::new();
     let mut issued = [0; WINDOW];
     let (mut placed, mut cycle) = (0u64, 0);
     while !waiting.is_empty() {
         let ready_at = |node: usize| {
-            let linked =
-                order.iter().rev().filter(|&&other: &&usize| nodes[node].linked >> other & 1 == 1);
             // Whichever way the pass runs, the result comes from the earlier of the two.
-            linked
-                .map(|&other| issued[other] + latency(&window[other.min(node)]))
-                .max()
-                .unwrap_or(0)
+            let ready = |other: usize| issued[other] + latency(&window[other.min(node)]);
+            members(nodes[node].linked & placed).map(ready).max().unwrap_or(0)
         };
         let can_issue = |&node: &usize| nodes[node].after & !placed == 0 && ready_at(node) <= cycle;
         let node = waiting.remove(waiting.iter().position(can_issue).unwrap_or(0));
@@ -212,4 +217,10 @@ fn list(window: &[Inst], nodes: &[Node], mut waiting: Vec<usize>) -> Vec<usize> 
         order.push(node);
     }
     order
+}
+
+fn members(set: u64) -> impl Iterator<Item = usize> {
+    let nonempty = |set: u64| (set != 0).then_some(set);
+    let rests = std::iter::successors(nonempty(set), move |set| nonempty(set & (set - 1)));
+    rests.map(|rest| rest.trailing_zeros() as usize)
 }

@@ -86,22 +86,10 @@ impl Selector<'_> {
         if self.instruction(callee).is_some() {
             return None;
         }
-        let returned = match &block.terminator {
-            Terminator::Unreachable => return Some((index, Ending::NoReturn)),
-            Terminator::Return(result) => *result,
-            Terminator::Jump(edge) if !self.source[edge.block].insts.iter().any(is_code) => {
-                let next = &self.source[edge.block];
-                let Terminator::Return(result) = next.terminator else { return None };
-                let passed = |result| {
-                    next.params
-                        .iter()
-                        .position(|&param| param == result)
-                        .map_or(result, |nth| edge.args[nth])
-                };
-                result.map(passed)
-            }
-            _ => return None,
-        };
+        if block.terminator == Terminator::Unreachable {
+            return Some((index, Ending::NoReturn));
+        }
+        let returned = self.source.returned_after(self.block)?;
         let arguments = self.source[call].args.len() - usize::from(callee == Callee::Indirect);
         let allowed = self.returns
             && self.unit.options.runs("tail-calls")

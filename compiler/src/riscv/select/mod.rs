@@ -18,7 +18,7 @@ use crate::opt::Level;
 
 pub(super) fn function(unit: &Unit, id: FuncId) -> Function<Op> {
     let source = &unit.module[id];
-    let cfg = ir::Cfg::new(source);
+    let cfg = source.cfg();
     let mut selector = Selector {
         unit,
         id,

@@ -33,7 +33,7 @@ pub trait Observer {
 pub struct Subject<'a> {
     pub module: &'a Module,
     pub id: FuncId,
-    pub cfg: &'a Cfg,
+    pub function: &'a Function,
     /// What all callers but the function itself pass, if that is known.
     pub arguments: Option<&'a [Range]>,
 }
@@ -47,25 +47,8 @@ const MAX_BOUNDS: usize = 4;
 
 /// Analyses a function for `observer`.
 pub fn analyse(subject: &Subject, observer: &mut impl Observer) {
-    let function = &subject.module[subject.id];
-    let dominators = Dominators::new(subject.cfg);
-    let mut walker = Walker {
-        subject,
-        function,
-        dominators: &dominators,
-        homes: function.homes(subject.cfg.order()),
-        facts: Facts::new(subject.module, function),
-        passed: function.value_map(),
-        assumed: function.value_map(),
-        reached: SecondaryMap::new(),
-        heads: subject
-            .cfg
-            .order()
-            .iter()
-            .copied()
-            .filter(|&b| subject.cfg.is_cycle_head(b))
-            .collect(),
-    };
+    let (function, cfg) = (subject.function, subject.function.cfg());
+    let mut walker = Walker::new(subject, &cfg);
     let calls_itself = |inst: Value| function[inst].op == Op::Call(Callee::Function(subject.id));
     if subject.arguments.is_some() && super::calls::instructions(function).any(calls_itself) {
         walker.heads.push(function.entry());
@@ -80,6 +63,11 @@ pub fn analyse(subject: &Subject, observer: &mut impl Observer) {
     walker.walk(Some(observer));
 }
 
+/// As [`analyse`], in one walk: of the parameters of loops it knows only the recorded ranges.
+pub fn recall(subject: &Subject, observer: &mut impl Observer) {
+    Walker::new(subject, &subject.function.cfg()).walk(Some(observer));
+}
+
 /// What holds of a block parameter.
 #[derive(Clone)]
 struct Assumption {
@@ -92,6 +80,7 @@ struct Assumption {
 struct Walker<'a> {
     subject: &'a Subject<'a>,
     function: &'a Function,
+    cfg: &'a Cfg,
     dominators: &'a Dominators,
     homes: SecondaryMap<Value, Option<Block>>,
     facts: Facts<'a>,
@@ -104,7 +93,23 @@ struct Walker<'a> {
     heads: Vec<Block>,
 }
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
+    fn new(subject: &'a Subject<'a>, cfg: &'a Cfg) -> Walker<'a> {
+        let function = subject.function;
+        Walker {
+            subject,
+            function,
+            cfg,
+            dominators: cfg.dominators(),
+            homes: function.homes(cfg.order()),
+            facts: Facts::new(subject.module, function),
+            passed: function.value_map(),
+            assumed: function.value_map(),
+            reached: SecondaryMap::new(),
+            heads: cfg.order().iter().copied().filter(|&block| cfg.is_cycle_head(block)).collect(),
+        }
+    }
+
     /// Without an observer, it follows even edges that seem impossible, since the assumptions
     /// are not yet sound. Every loop then makes progress in every walk.
     fn walk(&mut self, mut observer: Option<&mut dyn Observer>) {
@@ -136,7 +141,7 @@ impl Walker<'_> {
 
     /// Whether `block` heads a cycle that has a second way in, which the walk meets later.
     fn is_entered_sideways(&self, block: Block) -> bool {
-        let cfg = self.subject.cfg;
+        let cfg = self.cfg;
         cfg.predecessors(block).iter().any(|&from| {
             cfg.position(from) > cfg.position(block) && !self.dominators.dominates(block, from)
         })
@@ -145,13 +150,13 @@ impl Walker<'_> {
     fn enter(&mut self, block: Block, is_settled: bool) {
         let function = self.function;
         // What the only way in says of older values still holds after a way round.
-        if let [from, ref others @ ..] = *self.subject.cfg.predecessors(block)
+        if let [from, ref others @ ..] = *self.cfg.predecessors(block)
             && others.iter().all(|&other| self.dominators.dominates(block, other))
             && let Terminator::Branch(condition, edges) = &function[from].terminator
         {
             self.facts.assume(*condition, edges[0].block == block);
         }
-        let is_head = self.subject.cfg.is_cycle_head(block) || self.heads.last() == Some(&block);
+        let is_head = self.cfg.is_cycle_head(block) || self.heads.last() == Some(&block);
         for &param in &function[block].params {
             if is_head && !is_settled {
                 let passed = self.passed[param].clone().unwrap_or(Assumption::new(Range::ANY));
@@ -194,7 +199,7 @@ impl Walker<'_> {
             }
             self.reached[edge.block] = true;
             let is_watched =
-                observer.is_some() && self.subject.cfg.predecessors(edge.block).len() > 1;
+                observer.is_some() && self.cfg.predecessors(edge.block).len() > 1;
             if is_watched || !edge.args.is_empty() {
                 let mark = self.facts.mark();
                 condition

@@ -1,10 +1,12 @@
 //! The changes that the facts about one function allow.
 
-use super::program::Program;
-use crate::ir::{BinOp, Block, Function, Op, Range, Symbol, Terminator, Type, Value, Width};
+use rustc_hash::FxHashSet;
+
+use super::program::Flows;
+use crate::ir::{BinOp, Block, Cfg, Function, Op, Range, Symbol, Terminator, Type, Value, Width};
 use crate::opt::Level;
 use crate::opt::analysis::constants::{Contents, Progression};
-use crate::opt::analysis::ranges::{Facts, Observer, Subject};
+use crate::opt::analysis::ranges::{Facts, Observer, Subject, analyse};
 use crate::opt::edit::{Appender, Duplicates, Emit, Replacements, code, size, take_edge};
 use crate::opt::rules::{self, Match};
 
@@ -37,18 +39,26 @@ enum Rewrite {
     Fails,
 }
 
-/// Collects the findings.
-pub struct Finder<'a> {
-    pub subject: &'a Subject<'a>,
-    pub level: Level,
-    pub program: &'a mut Program,
-    pub contents: &'a mut Contents,
-    pub found: Findings,
+/// What to change in a function, and what it hands to the rest of the program.
+pub fn find(subject: &Subject, level: Level, contents: &Contents) -> (Findings, Flows) {
+    let (found, flows, cfg) = (Findings::default(), Flows::default(), &subject.function.cfg());
+    let mut finder = Finder { subject, cfg, level, contents, found, flows };
+    analyse(subject, &mut finder);
+    (finder.found, finder.flows)
+}
+
+struct Finder<'a> {
+    subject: &'a Subject<'a>,
+    cfg: &'a Cfg,
+    level: Level,
+    contents: &'a Contents,
+    found: Findings,
+    flows: Flows,
 }
 
 impl<'a> Finder<'a> {
     fn function(&self) -> &'a Function {
-        &self.subject.module[self.subject.id]
+        self.subject.function
     }
 
     fn constant(&self, facts: &Facts, value: Value) -> Option<i32> {
@@ -61,7 +71,7 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn rewrite(&mut self, facts: &Facts, inst: Value) -> Option<Rewrite> {
+    fn rewrite(&self, facts: &Facts, inst: Value) -> Option<Rewrite> {
         let function = self.function();
         let args = &function[inst].args;
         match function[inst].op {
@@ -106,7 +116,7 @@ impl Observer for Finder<'_> {
     }
 
     fn inst(&mut self, facts: &Facts, block: Block, inst: Value) {
-        self.program.record(self.function(), facts, inst);
+        self.flows.record(self.function(), facts, inst);
         if self.function()[inst].ty != Type::Void
             && let Some(number) = self.constant(facts, inst)
         {
@@ -119,7 +129,7 @@ impl Observer for Finder<'_> {
     fn end(&mut self, facts: &Facts, block: Block) {
         match self.function()[block].terminator {
             Terminator::Return(Some(value)) => {
-                self.program.record_result(self.subject.id, facts.fresh_range(value))
+                self.flows.record_result(self.subject.id, facts.fresh_range(value))
             }
             Terminator::Branch(condition, _) => {
                 self.found
@@ -136,7 +146,7 @@ impl Observer for Finder<'_> {
         let Terminator::Branch(condition, _) = function[edge.block].terminator else { return };
         let limit = if self.level == Level::Speed { THREADED_SIZE } else { 1 };
         // A copy of a header would give its loop a second way in.
-        if self.subject.cfg.is_cycle_head(edge.block)
+        if self.cfg.is_cycle_head(edge.block)
             || function[edge.block].insts.len() > 4 * THREADED_SIZE
             || size(function, edge.block) > limit
         {
@@ -161,6 +171,7 @@ impl Findings {
         let mut replacements = Replacements::default();
         for rewrites in self.rewrites.chunk_by(|a, b| a.0 == b.0) {
             rewrite_block(function, rewrites, &mut replacements);
+            function.is_tidy = false;
         }
         for (value, number) in self.constants {
             replacements.insert(value, function.constant(Op::Const(number), function[value].ty));
@@ -171,7 +182,7 @@ impl Findings {
             .extend(self.param_ranges.into_iter().filter(|known| known.1 != Range::ANY));
 
         let mut duplicates = Duplicates::default();
-        let is_decided: rustc_hash::FxHashSet<Block> =
+        let is_decided: FxHashSet<Block> =
             self.decided.iter().map(|decided| decided.0).collect();
         for (block, index, onward) in self.threads.into_iter().take(MAX_THREADS) {
             if !is_decided.contains(&function[block].terminator.edges()[index].block) {

@@ -8,34 +8,41 @@
 mod findings;
 mod program;
 
-use self::findings::Findings;
+use cranelift_entity::SecondaryMap;
+
 use self::program::Program;
-use crate::ir::{Cfg, Module};
-use crate::opt::Options;
+use crate::ir::{FuncId, Function, Module};
+use crate::opt::{Options, Scope};
 use crate::opt::analysis::calls::CallGraph;
 use crate::opt::analysis::constants::Contents;
-use crate::opt::analysis::ranges::{Subject, analyse};
+use crate::opt::analysis::ranges::Subject;
+use crate::parallel;
 
-pub fn run(module: &mut Module, options: &Options) {
+pub const PASS: Scope = Scope::Module(run);
+
+fn run(module: &mut Module, options: &Options) {
     let calls = CallGraph::new(module);
     let mut program = Program::new(module);
-    let mut contents = Contents::default();
-    for group in calls.direct_groups().iter().rev() {
-        for &id in &group.members {
-            let cfg = Cfg::new(&module[id]);
-            let has_all_callers = group.members.len() == 1 && !calls.is_open(id);
-            let arguments = program.arguments(id).filter(|_| has_all_callers).map(<[_]>::to_vec);
-            let subject = Subject { module, id, cfg: &cfg, arguments: arguments.as_deref() };
-            let mut finder = findings::Finder {
-                subject: &subject,
-                level: options.level,
-                program: &mut program,
-                contents: &mut contents,
-                found: Findings::default(),
-            };
-            analyse(&subject, &mut finder);
-            finder.found.apply(&mut module[id]);
+    let contents = Contents::new(module);
+    let mut has_all_callers = SecondaryMap::<FuncId, bool>::new();
+    for group in calls.direct_groups() {
+        if let [id] = group.members[..] {
+            has_all_callers[id] = !calls.is_open(id);
         }
+    }
+    for layer in calls.layers().into_iter().rev() {
+        let mut functions: Vec<Function> = layer.iter().map(|&id| module[id].take()).collect();
+        let improve = |(id, function): (FuncId, &mut Function)| {
+            let arguments = program.arguments(id).filter(|_| has_all_callers[id]);
+            let subject = Subject { module, id, function, arguments };
+            let (findings, flows) = findings::find(&subject, options.level, &contents);
+            findings.apply(function);
+            flows
+        };
+        let jobs = layer.iter().copied().zip(&mut functions);
+        let flows = parallel::map(jobs, |(_, function)| function.values.len(), improve);
+        flows.into_iter().for_each(|flows| program.include(flows));
+        layer.into_iter().zip(functions).for_each(|(id, function)| module[id] = function);
     }
     program.declare(module, &calls);
 }

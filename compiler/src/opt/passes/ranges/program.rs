@@ -21,16 +21,57 @@ pub struct Program {
     classes: SecondaryMap<ClassId, Option<Range>>,
 }
 
+/// What one function passes, returns and stores.
+#[derive(Default)]
+pub struct Flows(Vec<(Destination, Range)>);
+
+#[derive(Clone, Copy)]
+enum Destination {
+    /// By position. Those of a call come in order.
+    Argument(FuncId, usize),
+    IndirectArgument(usize),
+    Result(FuncId),
+    Global(GlobalId),
+    Class(ClassId),
+}
+
+impl Flows {
+    /// Notes what `inst` passes or stores.
+    pub fn record(&mut self, function: &Function, facts: &Facts, inst: Value) {
+        let args = &function[inst].args;
+        let ranges = args.iter().map(|&arg| facts.fresh_range(arg));
+        match function[inst].op {
+            Op::Set(global) => {
+                self.0.push((Destination::Global(global), facts.fresh_range(args[0])));
+            }
+            Op::Store(access) => {
+                let stored = access.stored(facts.fresh_range(args[1]));
+                self.0.push((Destination::Class(access.class), stored));
+            }
+            Op::Call(Callee::Function(callee)) => {
+                self.0.extend((0..).map(|nth| Destination::Argument(callee, nth)).zip(ranges));
+            }
+            Op::Call(Callee::Indirect) => {
+                self.0.extend((0..).map(Destination::IndirectArgument).zip(ranges.skip(1)));
+            }
+            _ => {}
+        }
+    }
+
+    /// Notes what `function` returns.
+    pub fn record_result(&mut self, function: FuncId, range: Range) {
+        self.0.push((Destination::Result(function), range));
+    }
+}
+
 fn include(union: &mut Option<Range>, range: Range) {
     *union = Some(union.map_or(range, |old| old.union(range)));
 }
 
-fn include_each(unions: &mut Vec<Range>, ranges: impl Iterator<Item = Range>) {
-    for (index, range) in ranges.enumerate() {
-        match unions.get_mut(index) {
-            Some(union) => *union = union.union(range),
-            None => unions.push(range),
-        }
+fn include_nth(unions: &mut Vec<Range>, nth: usize, range: Range) {
+    match unions.get_mut(nth) {
+        Some(union) => *union = union.union(range),
+        None => unions.push(range),
     }
 }
 
@@ -50,28 +91,21 @@ impl Program {
         self.arguments[function].as_deref()
     }
 
-    /// Notes what `inst` passes or stores.
-    pub fn record(&mut self, function: &Function, facts: &Facts, inst: Value) {
-        let args = &function[inst].args;
-        let ranges = args.iter().map(|&arg| facts.fresh_range(arg));
-        match function[inst].op {
-            Op::Set(global) => include(&mut self.globals[global], facts.fresh_range(args[0])),
-            Op::Store(access) => {
-                include(&mut self.classes[access.class], access.stored(facts.fresh_range(args[1])))
+    /// Adds what a function has been found to do.
+    pub fn include(&mut self, flows: Flows) {
+        for (destination, range) in flows.0 {
+            match destination {
+                Destination::Argument(callee, nth) => {
+                    include_nth(self.arguments[callee].get_or_insert_default(), nth, range);
+                }
+                Destination::IndirectArgument(nth) => {
+                    include_nth(&mut self.indirect_arguments, nth, range);
+                }
+                Destination::Result(function) => include(&mut self.results[function], range),
+                Destination::Global(global) => include(&mut self.globals[global], range),
+                Destination::Class(class) => include(&mut self.classes[class], range),
             }
-            Op::Call(Callee::Function(callee)) => {
-                include_each(self.arguments[callee].get_or_insert_default(), ranges)
-            }
-            Op::Call(Callee::Indirect) => {
-                include_each(&mut self.indirect_arguments, ranges.skip(1))
-            }
-            _ => {}
         }
-    }
-
-    /// Notes what `function` returns.
-    pub fn record_result(&mut self, function: FuncId, range: Range) {
-        include(&mut self.results[function], range);
     }
 
     /// Narrows the declared ranges, once every function has been analysed.
@@ -100,7 +134,9 @@ impl Program {
         for (id, function) in module.functions.iter_mut() {
             let mut ranges = self.arguments[id].clone().unwrap_or_default();
             if calls.is_open(id) {
-                include_each(&mut ranges, self.indirect_arguments.iter().copied());
+                for (nth, &range) in self.indirect_arguments.iter().enumerate() {
+                    include_nth(&mut ranges, nth, range);
+                }
             }
             for (param, range) in function.params().to_vec().into_iter().zip(ranges) {
                 narrow(function.param_ranges.entry(param).or_insert(Range::ANY), Some(range));
@@ -117,9 +153,9 @@ fn overwritten_first(module: &Module) -> SecondaryMap<GlobalId, bool> {
         return is_overwritten;
     };
     let (main, footprints) = (&module[entry], Footprints::new(module));
-    let cfg = Cfg::new(main);
-    let dominators = Dominators::new(&cfg);
-    let is_passed = bottlenecks(&cfg, &dominators);
+    let cfg = main.cfg();
+    let dominators = cfg.dominators();
+    let is_passed = bottlenecks(&cfg, dominators);
     let mut read = Places::default();
     for &block in cfg.order() {
         for &inst in &main[block].insts {

@@ -1,42 +1,34 @@
 //! Folds constants, applies the rewrite rules, and numbers values, in one walk down the dominator
 //! tree. A branch that folds is not followed, so constants also pass through joins.
 
+mod numbering;
 mod references;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
+use self::numbering::Numbering;
 use crate::ir::{
-    BinOp, Block, Callee, Cfg, Dominators, Function, Module, Mutability, Op, Range, Site, Symbol,
+    BinOp, Block, Callee, Dominators, Function, Module, Mutability, Op, Range, Site, Symbol,
     Terminator, Type, Value, Width,
 };
-use crate::opt::Options;
+use crate::opt::{Context, Scope};
 use crate::opt::analysis::constants::Contents;
 use crate::opt::analysis::effects::Footprints;
 use crate::opt::analysis::ranges::declared;
-use crate::opt::edit::{Emit, Replacements, each_function, take_edge};
+use crate::opt::edit::{Emit, Replacements, take_edge};
 use crate::opt::rules;
 
-pub fn run(module: &mut Module, _: &Options) {
-    let (footprints, mut contents) = (Footprints::of_routines(module), Contents::default());
-    each_function(module, |function, module| {
-        simplify(function, module, &footprints, &mut contents)
-    });
-}
+pub const PASS: Scope = Scope::Function(run);
 
-/// Does the pass on one function.
-pub fn simplify(
-    function: &mut Function,
-    module: &Module,
-    footprints: &Footprints,
-    contents: &mut Contents,
-) {
-    let cfg = Cfg::new(function);
-    let dominators = Dominators::new(&cfg);
-    let listed = cfg.order().iter().map(|&block| function[block].insts.len()).sum();
+pub fn run(function: &mut Function, context: &Context) {
+    if function.is_tidy {
+        return;
+    }
+    let Context { module, footprints, contents, .. } = *context;
+    let cfg = function.cfg();
+    let dominators = cfg.dominators();
     let mut simplifier = Simplifier {
-        numbered: FxHashMap::with_capacity_and_hasher(listed, Default::default()),
+        numbering: Numbering::new(function),
         passed: function.value_map(),
         reached: SecondaryMap::with_capacity(function.blocks.len()),
         uses: function.use_counts(cfg.order()),
@@ -45,9 +37,8 @@ pub fn simplify(
         module,
         footprints,
         contents,
-        dominators: &dominators,
+        dominators,
         replacements: Replacements::default(),
-
         span: None,
         fuel: 0,
     };
@@ -62,19 +53,15 @@ pub fn simplify(
 /// How many rules may be applied on behalf of one instruction.
 const REWRITES: u32 = 24;
 
-type Key = (Op, SmallVec<[Value; 4]>);
-
 struct Simplifier<'a> {
     function: &'a mut Function,
     module: &'a Module,
     footprints: &'a Footprints,
-    contents: &'a mut Contents,
+    contents: &'a Contents,
     dominators: &'a Dominators,
     uses: SecondaryMap<Value, u32>,
     replacements: Replacements,
-    /// The last instruction to compute each thing, and its block. One that does not dominate the
-    /// current block dominates no later one.
-    numbered: FxHashMap<Key, (Value, Block)>,
+    numbering: Numbering,
     /// The value that all edges so far pass to a parameter, or the parameter if they differ.
     passed: SecondaryMap<Value, Option<Value>>,
     reached: SecondaryMap<Block, bool>,
@@ -205,13 +192,13 @@ impl Simplifier<'_> {
                 data.op
             }
             Op::Store(access) if is_immutable(access.class) && access.width == Width::Word => {
-                let key = (Op::Load(access), SmallVec::from_slice(&data.args[..1]));
-                self.numbered.insert(key, (data.args[1], self.block));
+                let stored = (data.args[1], self.block);
+                *self.numbering.entry(Op::Load(access), &data.args[..1], stored) = stored;
                 return None;
             }
             _ => return None,
         };
-        let entry = self.numbered.entry((op, data.args.clone())).or_insert((inst, self.block));
+        let entry = self.numbering.entry(op, &data.args, (inst, self.block));
         let is_usable =
             self.dominators.dominates(entry.1, self.block) && self.function[entry.0].ty == data.ty;
         if !is_usable {

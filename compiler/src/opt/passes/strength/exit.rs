@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::plan::{Linear, Plan};
-use crate::ir::{BinOp, Block, Cfg, FuncId, Module, Value};
+use crate::ir::{BinOp, Block, Value};
 use crate::opt::analysis::induction::{Counter, Test};
 use crate::opt::analysis::ranges::{Facts, Observer, Subject, analyse};
 
@@ -51,12 +51,12 @@ impl ExitTest {
 }
 
 /// Drops the exit tests of `plans` that cannot be shown to be sound.
-pub fn keep_sound(module: &Module, id: FuncId, cfg: &Cfg, plans: &mut [Plan]) {
+pub fn keep_sound(subject: &Subject, plans: &mut [Plan]) {
     let take =
         |(index, plan): (usize, &mut Plan)| Some((plan.preheader, (index, plan.exit.take()?)));
     let unproved: FxHashMap<_, _> = plans.iter_mut().enumerate().filter_map(take).collect();
     if !unproved.is_empty() {
-        analyse(&Subject { module, id, cfg, arguments: None }, &mut Prover { plans, unproved });
+        analyse(subject, &mut Prover { plans, unproved });
     }
 }
 

@@ -10,30 +10,29 @@ use rustc_hash::FxHashMap;
 use self::exit::ExitTest;
 use self::plan::{Linear, Plan, Planner};
 use crate::ir::{BinOp, Function, Module, Terminator, Value};
-use crate::opt::Options;
+use crate::opt::{Context, Scope};
 use crate::opt::analysis::effects::Footprints;
 use crate::opt::analysis::induction::counters;
+use crate::opt::analysis::ranges::Subject;
 use crate::opt::edit::{Appender, Emit, Replacements, Shape, code};
 
 /// A loop with more instructions, or more counters, gains little for the time it would take.
 const MAX_SIZE: usize = 400;
 const MAX_COUNTERS: usize = 4;
 
-pub fn run(module: &mut Module, _: &Options) {
-    let footprints = Footprints::new(module);
-    for id in module.functions.keys() {
-        let Some(shape) = Shape::with_preheaders(&mut module[id]) else { continue };
-        let mut function = module[id].take();
-        let mut plans = plan_all(&mut function, module, &footprints, &shape);
-        module[id] = function;
-        exit::keep_sound(module, id, &shape.cfg, &mut plans);
+pub const PASS: Scope = Scope::Function(run);
 
-        let mut replacements = Replacements::default();
-        for plan in plans.iter().filter(|plan| plan.pays || plan.exit.is_some()) {
-            plan.apply(&mut module[id], &mut replacements);
-        }
-        replacements.apply(&mut module[id]);
+fn run(function: &mut Function, context: &Context) {
+    let Context { module, id, footprints, .. } = *context;
+    let Some(shape) = Shape::with_preheaders(function) else { return };
+    let mut plans = plan_all(function, module, footprints, &shape);
+    exit::keep_sound(&Subject { module, id, function, arguments: None }, &mut plans);
+
+    let mut replacements = Replacements::default();
+    for plan in plans.iter().filter(|plan| plan.pays || plan.exit.is_some()) {
+        plan.apply(function, &mut replacements);
     }
+    replacements.apply(function);
 }
 
 fn plan_all(

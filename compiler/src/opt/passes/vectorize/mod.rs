@@ -11,7 +11,7 @@ mod strips;
 
 use self::round::Round;
 use crate::ir::{BlockData, Function, Module};
-use crate::opt::Options;
+use crate::opt::{Options, Scope};
 use crate::opt::edit::{Shape, code};
 use crate::opt::vector::Intrinsics;
 
@@ -19,10 +19,10 @@ use crate::opt::vector::Intrinsics;
 const MAX_BLOCKS: usize = 16;
 const MAX_INSTRUCTIONS: usize = 300;
 
-pub fn run(module: &mut Module, options: &Options) {
-    if options.target.vectors {
-        Intrinsics::each_function(module, vectorize_loops);
-    }
+pub const PASS: Scope = Scope::Module(run);
+
+fn run(module: &mut Module, _: &Options) {
+    Intrinsics::each_function(module, vectorize_loops);
 }
 
 fn vectorize_loops(function: &mut Function, intrinsics: &mut Intrinsics<'_>) {

@@ -1,0 +1,90 @@
+//! Runs neighbouring passes that each work on one function.
+//!
+//! A function goes through all of them while it is in the processor's cache, and a large module's
+//! functions do so on several threads. None sees another's body, so the order makes no difference.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
+use super::analysis::constants::Contents;
+use super::analysis::effects::Footprints;
+use super::Options;
+use crate::ir::{FuncId, Function, GlobalId, Module};
+use crate::parallel;
+
+/// A pass that needs no other function than its own.
+pub(super) type FunctionPass = fn(&mut Function, &Context);
+
+/// What such a pass knows besides its function.
+pub(super) struct Context<'a> {
+    pub id: FuncId,
+    /// Of its functions, only the results are described.
+    pub module: &'a Module,
+    pub options: &'a Options,
+    pub footprints: &'a Footprints,
+    pub contents: &'a Contents,
+    /// Whether the module outgrows the processor's caches.
+    pub is_large: bool,
+    lagging: &'a Mutex<BTreeSet<GlobalId>>,
+}
+
+impl Context<'_> {
+    /// Tells the debugger that `global` may no longer hold the value of its source variable.
+    pub fn optimize_out(&self, global: GlobalId) {
+        self.lagging.lock().expect("inserting does not panic").insert(global);
+    }
+}
+
+/// What the passes between two changes to the whole module share.
+pub(super) struct Stage<'a> {
+    options: &'a Options,
+    footprints: Footprints,
+    contents: Contents,
+    lagging: Mutex<BTreeSet<GlobalId>>,
+    is_large: bool,
+}
+
+/// A module with more values than this has the gaps in its tables closed. In a smaller one a value
+/// keeps its number through all passes, by which the views follow it.
+const LARGE: usize = 10_000;
+
+impl<'a> Stage<'a> {
+    pub fn new(module: &Module, options: &'a Options) -> Stage<'a> {
+        let values: usize = module.functions.values().map(|function| function.values.len()).sum();
+        Stage {
+            options,
+            footprints: Footprints::new(module),
+            contents: Contents::new(module),
+            lagging: Mutex::default(),
+            is_large: values > LARGE,
+        }
+    }
+
+    pub fn context<'b>(&'b self, module: &'b Module, id: FuncId) -> Context<'b> {
+        let Stage { options, footprints, contents, lagging, is_large } = self;
+        Context { id, module, options, footprints, contents, lagging, is_large: *is_large }
+    }
+
+    /// Takes each function through `passes`.
+    pub fn run(&self, module: &mut Module, passes: &[FunctionPass]) {
+        let mut functions: Vec<Function> =
+            module.functions.values_mut().map(Function::take).collect();
+        parallel::map(
+            module.functions.keys().zip(&mut functions),
+            |(_, function)| function.values.len(),
+            |(id, function)| {
+                let context = self.context(module, id);
+                passes.iter().for_each(|pass| pass(function, &context));
+            },
+        );
+        module.functions = functions.into_iter().collect();
+    }
+
+    pub fn finish(self, module: &mut Module) {
+        for global in self.lagging.into_inner().expect("inserting does not panic") {
+            if let (Some(variable), Some(entry)) = (module[global].variable.take(), module.entry) {
+                module[entry].variables.push(variable);
+            }
+        }
+    }
+}
