@@ -219,10 +219,12 @@ impl Cfg {
     }
 }
 
-fn reverse_postorder<Op>(function: &Function<Op>) -> Vec<BlockId> {
+/// See [`Cfg::order`].
+pub(super) fn reverse_postorder<Op>(function: &Function<Op>) -> Vec<BlockId> {
     let mut order = Vec::with_capacity(function.blocks.len());
     let mut seen = vec![false; function.blocks.len()];
-    let mut path = vec![(BlockId::ENTRY, function[BlockId::ENTRY].exit.targets().iter())];
+    let mut path = Vec::with_capacity(function.blocks.len());
+    path.push((BlockId::ENTRY, function[BlockId::ENTRY].exit.targets().iter()));
     while let Some((block, targets)) = path.last_mut() {
         match targets.next_back() {
             Some(&target) if !std::mem::replace(&mut seen[target.index()], true) => {

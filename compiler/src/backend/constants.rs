@@ -44,20 +44,14 @@ pub fn share<Op: Clone + Eq + Hash>(function: &mut Function<Op>, cfg: &Cfg, goal
         arrivals[site.block.index()].push((site.reg, op));
     }
     for (block, arrivals) in function.blocks.iter_mut().zip(arrivals) {
+        let is_moved = |inst: &Inst<Op>| {
+            matches!(inst.kind, Kind::Constant(_)) && moved[inst.defs[0].index()]
+        };
+        block.insts.iter_mut().for_each(|inst| inst.rename(|reg| renamed[reg.index()]));
+        // One that is in its new block already stays where it is.
         let mut arrivals: IndexMap<Reg, Op, FxBuildHasher> = arrivals.into_iter().collect();
-        let old = std::mem::take(&mut block.insts);
-        let last = old.len() - 1;
-        block.insts.reserve(old.len());
-        for (index, mut inst) in old.into_iter().enumerate() {
-            inst.rename(|reg| renamed[reg.index()]);
-            if index == last {
-                block.insts.extend(arrivals.drain(..).map(|(reg, op)| Inst::constant(op, reg)));
-            }
-            let repeats = |reg: Reg| moved[reg.index()] && arrivals.swap_remove(&reg).is_none();
-            if !(matches!(inst.kind, Kind::Constant(_)) && { repeats }(inst.defs[0])) {
-                block.insts.push(inst);
-            }
-        }
+        block.insts.retain(|inst| !is_moved(inst) || arrivals.swap_remove(&inst.defs[0]).is_some());
+        block.insert_before_end(arrivals.into_iter().map(|(reg, op)| Inst::constant(op, reg)));
     }
 }
 

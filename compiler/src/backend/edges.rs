@@ -1,5 +1,7 @@
 //! Empties the blocks that allocation leaves on edges, each of which may cost a jump.
 
+use smallvec::SmallVec;
+
 use super::liveness::live_in;
 use super::{BlockId, Cfg, Exit, Function, Goal, Inst, Kind, Machine, Place, RegSet};
 
@@ -40,7 +42,7 @@ pub fn hoist<Op: Clone + Eq>(
                 let moved: Vec<_> = insts.extract_if(..last, |inst| !inst.is_note()).collect();
                 insts.iter_mut().for_each(|note| note.relocate(Place::Nowhere));
                 needed[nth] = moved.iter().fold(needed[nth], |needed, inst| needed | inst.writes());
-                insert_before_end(function, block, moved);
+                function[block].insert_before_end(moved);
             }
         }
     }
@@ -55,7 +57,7 @@ pub fn hoist_common<Op: Eq>(function: &mut Function<Op>, movable: RegSet) {
         {
             let tested = function[block].insts.last().map_or(RegSet::EMPTY, Inst::reads);
             while let Some(common) = take_common(function, targets, movable - tested) {
-                insert_before_end(function, block, vec![common]);
+                function[block].insert_before_end([common]);
             }
         }
     }
@@ -64,12 +66,6 @@ pub fn hoist_common<Op: Eq>(function: &mut Function<Op>, movable: RegSet) {
 /// Whether `inst` can run early, given that nothing needs the registers `free`.
 fn can_move<Op>(inst: &Inst<Op>, free: RegSet) -> bool {
     inst.is_pure() && (inst.writes() - free).is_empty()
-}
-
-fn insert_before_end<Op>(function: &mut Function<Op>, block: BlockId, moved: Vec<Inst<Op>>) {
-    let insts = &mut function[block].insts;
-    let last = insts.len() - 1;
-    insts.splice(last..last, moved);
 }
 
 /// Removes an instruction with which both `blocks` could start.
@@ -89,9 +85,9 @@ fn take_common<Op: Eq>(
 }
 
 /// The indices of the instructions that could go first.
-fn leading<Op>(insts: &[Inst<Op>], mut free: RegSet) -> Vec<usize> {
+fn leading<Op>(insts: &[Inst<Op>], mut free: RegSet) -> SmallVec<[usize; REACH]> {
     let mut written = RegSet::EMPTY;
-    let mut found = Vec::new();
+    let mut found = SmallVec::new();
     for (index, inst) in insts.iter().enumerate().take(REACH) {
         if can_move(inst, free) && (inst.reads() & written).is_empty() {
             found.push(index);

@@ -7,9 +7,9 @@
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::copies::{Copies, order_copies};
 use super::{Reg, RegSet};
 use crate::ir::Site;
 
@@ -238,6 +238,12 @@ impl<Op> Block<Op> {
         self.exit = exit;
     }
 
+    /// Puts `insts` before the instruction that ends the block.
+    pub fn insert_before_end(&mut self, insts: impl IntoIterator<Item = Inst<Op>>) {
+        let last = self.insts.len() - 1;
+        self.insts.splice(last..last, insts);
+    }
+
     /// The instructions without the notes for a debugger.
     pub fn code(&self) -> impl DoubleEndedIterator<Item = &Inst<Op>> {
         self.insts.iter().filter(|inst| !inst.is_note())
@@ -283,14 +289,12 @@ impl<Op> Function<Op> {
     /// Appends to `block` code that gives all the registers their sources at once, as a jump does
     /// for the parameters of an SSA block.
     pub fn parallel_copy(&mut self, block: BlockId, moves: Vec<(Reg, Source<Op>)>) {
-        let mut copies = Vec::new();
-        let mut constants = Vec::new();
-        for (to, source) in moves {
-            match source {
-                Source::Reg(from) => copies.push((to, from)),
-                Source::Constant(op) => constants.push(Inst::constant(op, to)),
-            }
-        }
+        let copy = |(to, source): &(Reg, Source<Op>)| match *source {
+            Source::Reg(from) => Some((*to, from)),
+            Source::Constant(_) => None,
+        };
+        let copies: Copies = moves.iter().filter_map(copy).collect();
+        self[block].insts.reserve(moves.len() + 1);
         let (ordered, cycles) = order_copies(&copies);
         self[block].insts.extend(ordered.into_iter().map(|(to, from)| Inst::copy(to, from)));
         for cycle in cycles {
@@ -298,7 +302,11 @@ impl<Op> Function<Op> {
             let chain = [&[spare], cycle.as_slice(), &[spare]].concat();
             self[block].insts.extend(chain.windows(2).map(|pair| Inst::copy(pair[0], pair[1])));
         }
-        self[block].insts.extend(constants);
+        for (to, source) in moves {
+            if let Source::Constant(op) = source {
+                self[block].insts.push(Inst::constant(op, to));
+            }
+        }
     }
 
     /// Puts a new block on the edge from `block` to its `nth` target.
@@ -350,41 +358,6 @@ impl<Op> Function<Op> {
             *target = BlockId(numbers[target.index()]);
         }
     }
-}
-
-/// Orders simultaneous `(to, from)` copies so that none overwrites what a later one reads. What is
-/// left are cycles, in which each register receives the next one's value.
-pub(super) fn order_copies(copies: &[(Reg, Reg)]) -> (Vec<(Reg, Reg)>, Vec<Vec<Reg>>) {
-    let copies = || copies.iter().copied().filter(|(to, from)| to != from);
-    if copies().nth(1).is_none() {
-        return (copies().collect(), Vec::new());
-    }
-    let mut source: FxHashMap<Reg, Reg> = copies().collect();
-    let mut readers = FxHashMap::<Reg, u32>::default();
-    for (_, from) in copies() {
-        *readers.entry(from).or_default() += 1;
-    }
-    let mut ordered = Vec::new();
-    for (mut to, _) in copies() {
-        while readers.get(&to).is_none_or(|&count| count == 0)
-            && let Some(from) = source.remove(&to)
-        {
-            ordered.push((to, from));
-            readers.entry(from).and_modify(|count| *count -= 1);
-            to = from;
-        }
-    }
-    let mut cycles = Vec::new();
-    for (mut to, _) in copies() {
-        let mut cycle = Vec::new();
-        while let Some(from) = source.remove(&to) {
-            cycle.push(std::mem::replace(&mut to, from));
-        }
-        if !cycle.is_empty() {
-            cycles.push(cycle);
-        }
-    }
-    (ordered, cycles)
 }
 
 impl<Op> Index<BlockId> for Function<Op> {

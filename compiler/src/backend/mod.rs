@@ -7,6 +7,7 @@
 mod cfg;
 mod cleanup;
 mod constants;
+mod copies;
 mod duplicate;
 mod edges;
 pub mod layout;

@@ -3,7 +3,10 @@
 //! A note gives a variable one place. Copies, spills and reloads give it more, and writes take them
 //! away, so every place that is reported holds the right value on every path.
 
-use super::{BlockId, Cfg, Function, Inst, Kind, Place, RegSet};
+use smallvec::SmallVec;
+
+use super::cfg::reverse_postorder;
+use super::{BlockId, Function, Inst, Kind, Place, RegSet};
 
 /// Past this many places the oldest are forgotten, which bounds the work for each instruction.
 const MOST_PLACES: usize = 96;
@@ -18,14 +21,16 @@ impl Places {
         let mut on_entry: Vec<Option<Places>> = vec![None; function.blocks.len()];
         if function.insts().any(Inst::is_note) {
             on_entry[BlockId::ENTRY.index()] = Some(Places::default());
-            let order = Cfg::new(function).order;
+            let order = reverse_postorder(function);
             let mut stale = vec![true; function.blocks.len()];
+            let mut places = Places::default();
             while stale.contains(&true) {
                 for &block in &order {
                     if !std::mem::take(&mut stale[block.index()]) {
                         continue;
                     }
-                    let mut places = on_entry[block.index()].clone().unwrap_or_default();
+                    places.0.clear();
+                    places.0.extend(on_entry[block.index()].iter().flat_map(Places::all));
                     function[block].insts.iter().for_each(|inst| _ = places.step(inst));
                     for target in function[block].exit.targets() {
                         match &mut on_entry[target.index()] {
@@ -59,7 +64,7 @@ impl Places {
             Kind::Reload(slot) => (Place::Slot(slot), Place::Reg(inst.defs[0])),
             _ => return self.overwrite(inst.writes()),
         };
-        let moved: Vec<_> = self.0.iter().filter(|it| it.1 == from).map(|it| (it.0, to)).collect();
+        let moved: SmallVec<[_; 4]> = self.0.iter().filter(|it| it.1 == from).map(|it| (it.0, to)).collect();
         let changed = self.retain(|it| it.1 != to) || !moved.is_empty();
         self.add(moved);
         changed

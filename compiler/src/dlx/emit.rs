@@ -61,7 +61,7 @@ fn place_frame(code: &mut Function<Op>, goal: Goal) {
             block.insts.insert(0, Inst::op(Op::OpenFrame, &[], &[]));
         }
         if !region.is_empty() && block.exit == Exit::Return {
-            block.insts.insert(block.insts.len() - 1, Inst::op(Op::CloseFrame, &[], &[]));
+            block.insert_before_end([Inst::op(Op::CloseFrame, &[], &[])]);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::{Block, Dominators, Function, Loops};
 
@@ -99,6 +99,13 @@ impl Cfg {
             outline.next() == Some(edges.len() as u32)
                 && edges.iter().all(|edge| outline.next() == Some(edge.block.as_u32()))
         })
+    }
+
+    /// A map with a default entry for each block, which is quicker than growing one.
+    pub fn block_map<T: Clone + Default>(&self) -> SecondaryMap<Block, T> {
+        let mut map = SecondaryMap::new();
+        map.resize(self.positions.len());
+        map
     }
 
     /// The dominator tree.

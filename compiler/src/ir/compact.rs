@@ -52,9 +52,14 @@ pub fn retain<K: EntityRef, V>(
     table: &mut PrimaryMap<K, V>,
     keep: impl Fn(K) -> bool,
 ) -> PrimaryMap<K, Option<K>> {
-    let kept = PrimaryMap::with_capacity(table.keys().filter(|&key| keep(key)).count());
-    let old = std::mem::replace(table, kept);
-    old.into_iter().map(|(key, entry)| keep(key).then(|| table.push(entry))).collect()
+    let mut new_keys = (0..).map(K::new);
+    let keys = table.keys().map(|key| keep(key).then(|| new_keys.next())?);
+    let keys: PrimaryMap<K, Option<K>> = keys.collect();
+    let mut entries: Vec<V> = std::mem::take(table).into();
+    let mut is_kept = keys.values().map(Option::is_some);
+    entries.retain(|_| is_kept.next() == Some(true));
+    *table = entries.into();
+    keys
 }
 
 #[cfg(test)]

@@ -30,8 +30,7 @@ impl Dominators {
             sizes[parents[position]] += sizes[position];
         }
 
-        let mut nodes = SecondaryMap::<Block, Node>::new();
-        nodes.resize(order.iter().map(|block| block.as_u32() as usize + 1).max().unwrap_or(0));
+        let mut nodes = cfg.block_map::<Node>();
         let mut preorder = order.to_vec();
         let mut next_free = vec![1; order.len()];
         nodes[order[0]].size = sizes[0];

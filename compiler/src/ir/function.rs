@@ -182,6 +182,9 @@ impl Function {
         for inst in self.values.values_mut() {
             inst.op = map(inst.op).unwrap_or(Op::Param);
         }
+        if self.constants.keys().all(|&(op, _)| map(op) == Some(op)) {
+            return;
+        }
         let constants = std::mem::take(&mut self.constants).into_iter();
         self.constants =
             constants.filter_map(|((op, ty), value)| Some(((map(op)?, ty), value))).collect();

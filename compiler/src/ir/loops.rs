@@ -3,6 +3,7 @@
 use std::ops::Index;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
+use smallvec::SmallVec;
 
 use super::{Block, Cfg, Dominators, Function, Loop};
 
@@ -18,9 +19,9 @@ pub struct Loops {
 pub struct LoopData {
     pub header: Block,
     /// The blocks with an edge back to the header.
-    pub latches: Vec<Block>,
+    pub latches: SmallVec<[Block; 2]>,
     /// The blocks in [`Cfg::order`], those of inner loops included.
-    pub blocks: Vec<Block>,
+    pub blocks: SmallVec<[Block; 8]>,
     pub parent: Option<Loop>,
     /// 1 for an outermost loop.
     pub depth: u32,
@@ -30,10 +31,10 @@ pub struct LoopData {
 impl Loops {
     /// Analyses the graph.
     pub fn new(cfg: &Cfg, dominators: &Dominators) -> Loops {
-        let mut forest = Loops { loops: PrimaryMap::new(), innermost: SecondaryMap::new() };
-        for &header in cfg.order().iter().rev() {
+        let mut forest = Loops { loops: PrimaryMap::new(), innermost: cfg.block_map() };
+        for &header in cfg.order().iter().rev().filter(|&&block| cfg.is_cycle_head(block)) {
             let sources = cfg.predecessors(header).iter().copied();
-            let latches: Vec<_> = sources.filter(|&b| dominators.dominates(header, b)).collect();
+            let latches: SmallVec<_> = sources.filter(|&b| dominators.dominates(header, b)).collect();
             if !latches.is_empty() {
                 forest.discover(cfg, header, latches);
             }
@@ -52,9 +53,9 @@ impl Loops {
     }
 
     /// Adds a loop, after all those inside it, by walking back from its latches.
-    fn discover(&mut self, cfg: &Cfg, header: Block, latches: Vec<Block>) {
-        let mut pending = latches.clone();
-        let blocks = Vec::new();
+    fn discover(&mut self, cfg: &Cfg, header: Block, latches: SmallVec<[Block; 2]>) {
+        let mut pending = SmallVec::<[Block; 16]>::from_slice(&latches);
+        let blocks = SmallVec::new();
         let data = LoopData { header, latches, blocks, parent: None, depth: 0, is_innermost: true };
         let id = self.loops.push(data);
         self.innermost[header] = Some(id);
@@ -62,12 +63,12 @@ impl Loops {
             match self.around(block).last() {
                 None => {
                     self.innermost[block] = Some(id);
-                    pending.extend(cfg.predecessors(block));
+                    pending.extend_from_slice(cfg.predecessors(block));
                 }
                 Some(inner) if inner != id => {
                     self.loops[inner].parent = Some(id);
                     self.loops[id].is_innermost = false;
-                    pending.extend(cfg.predecessors(self[inner].header));
+                    pending.extend_from_slice(cfg.predecessors(self[inner].header));
                 }
                 Some(_) => {}
             }

@@ -5,17 +5,67 @@ use rvkit_asm::items::{Address, Item, Name, Section, SectionKind, SymbolKind, Va
 
 use super::names::Names;
 use super::op::{Base, Op, Symbol};
-use super::{Code, Options, abi};
-use crate::backend::Kind;
-use crate::ir::{self, Constant, Data, DataId, Linkage, Module};
-use crate::opt::Level;
+use super::abi;
+use crate::backend::{Function, Kind};
+use crate::ir::{self, Constant, Data, DataId, Linkage, Module, RoutineId};
 
 /// How much of the 4 KiB round `gp` is filled. The rest is left to the runtime library.
 const NEAR_BYTES: u32 = 3584;
 
+/// The symbols that instructions name.
+#[derive(Default)]
+pub(super) struct References {
+    /// Once for each instruction that holds an address.
+    addressed: Vec<Symbol>,
+    called: Vec<RoutineId>,
+}
+
+impl References {
+    pub fn of(function: &Function<Op>) -> References {
+        let mut references = References::default();
+        for inst in function.insts() {
+            match inst.kind {
+                Kind::Op(Op::Memory(_, Base::Symbol(symbol), ..))
+                | Kind::Constant(Op::La(Base::Symbol(symbol), _)) => {
+                    references.addressed.push(symbol);
+                }
+                Kind::Op(
+                    Op::Call(Some(Symbol::Routine(id)))
+                    | Op::TailCall(Some(Symbol::Routine(id)))
+                    | Op::Check(_, id),
+                ) => references.called.push(id),
+                _ => {}
+            }
+        }
+        references
+    }
+
+    pub fn append(&mut self, mut other: References) {
+        self.addressed.append(&mut other.addressed);
+        self.called.append(&mut other.called);
+    }
+
+    /// Whether setting `gp`, which takes two instructions, saves more than that.
+    pub fn repay_gp(&self, near: &EntitySet<DataId>) -> bool {
+        let own = self.addressed.iter().filter(|symbol| match **symbol {
+            Symbol::Data(id) => near.contains(id),
+            other => matches!(other, Symbol::Global(_)),
+        });
+        let mut seen = EntitySet::new();
+        let routines = self.called.iter().filter(|&&id| seen.insert(id));
+        // A routine of the library names about one and a half small objects.
+        2 * own.count() + 3 * routines.count() > 4
+    }
+}
+
 /// The data that goes near `gp`: the smallest of those that are named by an instruction.
-pub(super) fn near_gp(module: &Module, functions: &[Code]) -> EntitySet<DataId> {
-    let named = named_data(functions);
+pub(super) fn near_gp(module: &Module, references: &References) -> EntitySet<DataId> {
+    let mut named = EntitySet::new();
+    for symbol in &references.addressed {
+        if let Symbol::Data(id) = *symbol {
+            named.insert(id);
+        }
+    }
     let defined = module
         .data
         .iter()
@@ -106,43 +156,4 @@ impl Writer<'_> {
         self.items.extend(contents);
         self.items.push(Item::Size(name));
     }
-}
-
-/// The symbols whose addresses instructions hold.
-fn addressed(functions: &[Code]) -> impl Iterator<Item = Symbol> {
-    functions.iter().flat_map(|code| code.function.insts()).filter_map(|inst| match inst.kind {
-        Kind::Op(Op::Memory(_, Base::Symbol(symbol), ..))
-        | Kind::Constant(Op::La(Base::Symbol(symbol), _)) => Some(symbol),
-        _ => None,
-    })
-}
-
-fn named_data(functions: &[Code]) -> EntitySet<DataId> {
-    let mut named = EntitySet::new();
-    for symbol in addressed(functions) {
-        if let Symbol::Data(id) = symbol {
-            named.insert(id);
-        }
-    }
-    named
-}
-
-/// Whether setting `gp`, which takes two instructions, saves more than that.
-pub(super) fn gp_pays(options: &Options, functions: &[Code], near: &EntitySet<DataId>) -> bool {
-    let own = addressed(functions).filter(|symbol| match *symbol {
-        Symbol::Data(id) => near.contains(id),
-        other => matches!(other, Symbol::Global(_)),
-    });
-    let mut called = EntitySet::new();
-    let routines =
-        functions.iter().flat_map(|code| code.function.insts()).filter(|inst| match inst.kind {
-            Kind::Op(
-                Op::Call(Some(Symbol::Routine(id)))
-                | Op::TailCall(Some(Symbol::Routine(id)))
-                | Op::Check(_, id),
-            ) => called.insert(id),
-            _ => false,
-        });
-    // A routine of the library names about one and a half small objects.
-    options.level != Level::Size || 2 * own.count() + 3 * routines.count() > 4
 }

@@ -37,9 +37,9 @@ pub struct Stay {
 }
 
 /// A function as it was written out.
-pub struct Subprogram<'a> {
+pub struct Subprogram {
     pub id: FuncId,
-    pub frame: &'a Frame,
+    pub frame: Frame,
     pub end: Name,
     pub stays: Vec<Stay>,
     /// The code of each call that was inlined.
@@ -57,8 +57,8 @@ pub struct Unit<'a> {
 }
 
 impl Unit<'_> {
-    /// The debug sections for `subprograms`, which lie in order in one section.
-    pub fn describe(&self, subprograms: &[Subprogram]) -> Vec<Item> {
+    /// Appends the debug sections for `subprograms`, which lie in order in one section.
+    pub fn describe(&self, subprograms: &[Subprogram], items: &mut Vec<Item>) {
         let mut writer = Writer {
             unit: self,
             dwarf: DwarfUnit::new(ENCODING),
@@ -70,7 +70,7 @@ impl Unit<'_> {
         writer.types();
         writer.globals();
         subprograms.iter().for_each(|subprogram| writer.subprogram(subprogram));
-        writer.finish()
+        writer.finish(items);
     }
 }
 
@@ -175,7 +175,9 @@ impl Writer<'_> {
             DebugType::Char => base("char", DW_ATE_unsigned_char, 1),
             DebugType::Pointer(target) => {
                 self.set(entry, DW_AT_byte_size, Attribute::Udata(4));
-                target.iter().for_each(|&target| self.set_type(entry, target));
+                if let Some(target) = *target {
+self.set_type(entry, target);
+}
             }
             DebugType::Named(name, ty) => {
                 self.set(entry, DW_AT_name, text(name));
@@ -184,17 +186,16 @@ impl Writer<'_> {
             DebugType::Array(element, count) => {
                 self.set_type(entry, *element);
                 let range = self.dwarf.unit.add(entry, DW_TAG_subrange_type);
-                count.iter().for_each(|&count| {
-                    self.set(range, DW_AT_count, Attribute::Udata(count.into()))
-                });
+if let Some(count) = *count {
+self.set(range, DW_AT_count, Attribute::Udata(count.into()));
+}
             }
             DebugType::Record(record) => {
                 self.set(entry, DW_AT_name, text(&record.name));
                 self.set(entry, DW_AT_byte_size, Attribute::Udata(record.size.into()));
-                record
-                    .descriptor
-                    .iter()
-                    .for_each(|name| self.set(entry, DW_AT_linkage_name, text(name)));
+if let Some(descriptor) = &record.descriptor {
+self.set(entry, DW_AT_linkage_name, text(descriptor));
+}
                 for member in &record.members {
                     let field = self.dwarf.unit.add(entry, DW_TAG_member);
                     self.set(field, DW_AT_name, text(&member.name));
@@ -240,8 +241,9 @@ impl Writer<'_> {
     ) -> UnitEntryId {
         let entry = self.dwarf.unit.add(parent, tag);
         self.set(entry, DW_AT_name, text(name));
-        span.into_iter()
-            .for_each(|span| self.set_place(entry, [DW_AT_decl_file, DW_AT_decl_line], span));
+if let Some(span) = span {
+self.set_place(entry, [DW_AT_decl_file, DW_AT_decl_line], span);
+}
         entry
     }
 
@@ -250,7 +252,9 @@ impl Writer<'_> {
         let tag = if is_parameter { DW_TAG_formal_parameter } else { DW_TAG_variable };
         let entry = self.declare(parent, tag, &variable.name, variable.span);
         self.set_type(entry, variable.ty);
-        location.into_iter().for_each(|location| self.set(entry, DW_AT_location, location));
+        if let Some(location) = location {
+self.set(entry, DW_AT_location, location);
+}
     }
 
     fn globals(&mut self) {
@@ -267,10 +271,8 @@ impl Writer<'_> {
         }
     }
 
-    fn subprogram(
-        &mut self,
-        &Subprogram { id, frame, ref end, ref stays, ref inlined }: &Subprogram,
-    ) {
+    fn subprogram(&mut self, subprogram: &Subprogram) {
+        let Subprogram { id, ref frame, ref end, ref stays, ref inlined } = *subprogram;
         let function = &self.unit.module[id];
         let name = function.source_name.as_ref().unwrap_or(&function.name);
         let entry = self.declare(self.dwarf.unit.root(), DW_TAG_subprogram, name, function.span);
@@ -286,7 +288,9 @@ impl Writer<'_> {
             DW_AT_frame_base,
             Attribute::Exprloc(expression(|it| it.op(DW_OP_call_frame_cfa))),
         );
-        function.debug_result.iter().for_each(|&ty| self.set_type(entry, ty));
+        if let Some(ty) = function.debug_result {
+self.set_type(entry, ty);
+}
 
         let mut stays_of = SecondaryMap::<VariableId, Vec<&Stay>>::new();
         stays.iter().for_each(|stay| stays_of[VariableId::from_u32(stay.variable)].push(stay));
@@ -356,11 +360,12 @@ impl Writer<'_> {
         entry
     }
 
-    fn finish(mut self) -> Vec<Item> {
+    fn finish(mut self, items: &mut Vec<Item>) {
         let mut sections = Sections::new(DwarfOutput::default());
         self.dwarf.write(&mut sections).expect("the description is well-formed");
         let start = |id: SectionId| Name::from(format!(".L{}", id.name()));
-        let mut items = vec![Item::Ident(PRODUCER.to_owned())];
+        items.reserve(2 * self.symbols.len());
+        items.push(Item::Ident(PRODUCER.to_owned()));
         let Ok(()) = sections.for_each_mut(|id, output| {
             let bytes = output.bytes.slice();
             if !bytes.is_empty() {
@@ -389,6 +394,5 @@ impl Writer<'_> {
             }
             Ok::<(), std::convert::Infallible>(())
         });
-        items
     }
 }

@@ -9,7 +9,7 @@ use rvkit_isa as isa;
 use super::abi;
 use super::op::{Alias, Base, Inst, Op, fits};
 use crate::backend::{
-    Block, Cfg, Exit, Function, Goal, Kind, Reg, RegSet, Slot, hoist_common, wrap,
+    Block, BlockId, Cfg, Exit, Function, Goal, Kind, Reg, RegSet, Slot, hoist_common, wrap,
 };
 use crate::ir;
 
@@ -110,9 +110,8 @@ pub fn build(
                 .iter()
                 .map(|reg| Inst::pure(access(isa::Op::Lw, reg), reg, &[]));
             let close = region.contains(abi::SP).then(|| Inst::op(Op::CloseFrame, &[], &[]));
-            let last = block.insts.len() - 1;
-            let span = block.insts[last].span;
-            block.insts.splice(last..last, restores.chain(close).map(|inst| inst.at(span)));
+            let span = block.insts.last().and_then(|last| last.span);
+            block.insert_before_end(restores.chain(close).map(|inst| inst.at(span)));
         }
     }
     hoist_common(function, frame.saved);
@@ -163,7 +162,7 @@ pub fn track(held: &mut RegSet, inst: &Inst) {
 /// What has been saved on entry to each block.
 pub fn held_on_entry(function: &Function<Op>) -> Vec<RegSet> {
     let mut on_entry = vec![None; function.blocks.len()];
-    let mut pending = vec![(crate::backend::BlockId::ENTRY, RegSet::EMPTY)];
+    let mut pending = vec![(BlockId::ENTRY, RegSet::EMPTY)];
     while let Some((block, mut held)) = pending.pop() {
         if on_entry[block.index()].replace(held).is_none() {
             function[block].insts.iter().for_each(|inst| track(&mut held, inst));

@@ -1,6 +1,7 @@
 //! The RISC-V back end: from the optimizer's IR to the assembler's items.
 //!
 //! Callees are compiled before their callers, so that a caller knows which registers a call spares.
+//! Functions that do not wait for each other are compiled at once.
 
 mod abi;
 mod data;
@@ -11,20 +12,25 @@ mod names;
 mod op;
 mod outline;
 pub mod patterns;
+mod reach;
 mod roots;
 mod schedule;
 mod select;
 
 use cranelift_entity::SecondaryMap;
-use rvkit_asm::items::Item;
-use rvkit_asm::source::SourceMap;
+use indexmap::IndexSet;
+use rvkit_asm::items::{Address, Item, Section, SectionKind};
+use rvkit_asm::source::{FileId, SourceMap};
 use rvkit_isa::Note;
 
+use self::data::References;
+use self::emit::Text;
 use self::frame::Frame;
+use self::names::Names;
 use self::op::Op;
 use self::roots::Roots;
 use crate::backend::{self, BlockId, Cfg, Exit, Function, Goal, RegSet, layout};
-use crate::ir::{FuncId, Module};
+use crate::ir::{self, FuncId, Module};
 use crate::opt::calls::CallGraph;
 use crate::opt::{self, Level};
 use crate::parallel;
@@ -58,18 +64,28 @@ pub struct Program {
 
 /// Compiles `module`, which [`opt::optimize`] has lowered for [`target`].
 pub fn compile(module: &Module, sources: &SourceMap, options: &Options) -> Program {
-    let clobbers = SecondaryMap::with_default(abi::CALLER_SAVED);
-    let mut unit = Unit { module, options, clobbers, roots: Roots::new(module) };
-    let mut functions = Vec::new();
+    let mut unit = Unit {
+        module,
+        sources,
+        options,
+        names: Names::new(module),
+        files: if options.debug.is_some() { source_files(module) } else { Vec::new() },
+        clobbers: SecondaryMap::with_default(abi::CALLER_SAVED),
+        roots: Roots::new(module),
+    };
+    let (mut texts, mut references) = (Vec::new(), References::default());
     for layer in CallGraph::new(module).layers() {
-        for code in parallel::map(layer, |&id| module[id].values.len(), |id| unit.compile(id)) {
-            unit.clobbers[code.id] = code.clobbers;
-            unit.roots.record(code.id, &code.function);
-            functions.push(code);
+        for done in parallel::map(layer, |&id| module[id].values.len(), |id| unit.compile(id)) {
+            let id = done.text.subprogram.id;
+            unit.clobbers[id] = done.clobbers;
+            if done.is_quiet {
+                unit.roots.set_quiet(id);
+            }
+            references.append(done.references);
+            texts.push(done.text);
         }
     }
-    functions.sort_by_key(|code| (Some(code.id) != module.entry, code.id));
-    Program { items: emit::module(module, sources, options, &functions), note: note(module) }
+    Program { items: unit.join(texts, &references), note: note(module) }
 }
 
 impl Options {
@@ -87,7 +103,11 @@ impl Options {
 /// The module, and what is known of it so far.
 struct Unit<'a> {
     module: &'a Module,
+    sources: &'a SourceMap,
     options: &'a Options,
+    names: Names,
+    /// The files of the line table, in order.
+    files: Vec<FileId>,
     /// What each function overwrites: all that it may, until it has been compiled.
     clobbers: SecondaryMap<FuncId, RegSet>,
     roots: Roots<'a>,
@@ -99,12 +119,19 @@ struct Code {
     function: Function<Op>,
     frame: Frame,
     order: Vec<BlockId>,
+}
+
+/// A function's text, and what the rest of the module needs to know of it.
+struct Compiled {
+    text: Text,
+    references: References,
     /// What a call of it overwrites.
     clobbers: RegSet,
+    is_quiet: bool,
 }
 
 impl Unit<'_> {
-    fn compile(&self, id: FuncId) -> Code {
+    fn compile(&self, id: FuncId) -> Compiled {
         let goal = self.options.goal();
         let mut function = select::function(self, id);
         let returns = abi::returns(self.module, id);
@@ -115,7 +142,10 @@ schedule::before_allocation(function, cfg);
 }
         };
         backend::allocate_scheduled(&mut function, &abi::machine(returns), goal, schedule);
-        self.roots.scrub(id, &mut function);
+        let is_quiet = self.roots.is_quiet(id, &function);
+        if !is_quiet {
+            self.roots.scrub(id, &mut function);
+        }
         // With a frame from the first instruction, a debugger finds every variable at every line.
         let wrapping = if self.options.level == Level::Speed { Goal::Speed } else { Goal::Size };
         let frame = frame::build(&mut function, &self.module[id], returns, wrapping);
@@ -129,8 +159,61 @@ schedule::before_allocation(function, cfg);
         let returning = function.blocks.iter().filter(|block| block.exit != Exit::Stop);
         let insts = returning.flat_map(|block| &block.insts);
         let written = insts.fold(RegSet::EMPTY, |all, inst| all | inst.writes());
-        Code { id, function, frame, order, clobbers: written & abi::CALLER_SAVED }
+        let references = References::of(&function);
+        let text = emit::function(self, Code { id, function, frame, order });
+        Compiled { text, references, clobbers: written & abi::CALLER_SAVED, is_quiet }
     }
+
+    /// The whole program: the functions, the entry first, and then data and debug information.
+    fn join(&self, mut texts: Vec<Text>, references: &References) -> Vec<Item> {
+        let Unit { module, sources, options, ref names, ref files, .. } = *self;
+        let is_entry = |text: &Text| Some(text.subprogram.id) == module.entry;
+        texts.sort_by_key(|text| (!is_entry(text), text.subprogram.id));
+        let near = data::near_gp(module, references);
+        if let Some(entry) = texts.first_mut().filter(|text| is_entry(text))
+            && (options.level != Level::Size || references.repay_gp(&near))
+        {
+            let address = Address::new("__global_pointer$", 0);
+            entry.items.insert(entry.start, Item::La { rd: rvkit_isa::Reg::GP, address });
+        }
+
+        let mut items = Vec::with_capacity(texts.iter().map(|text| 2 * text.items.len()).sum());
+        items.push(Item::Section(Section::text(".text")));
+        for (number, &file) in (1..).zip(files) {
+            items.push(Item::File { number, path: sources[file].path().to_string_lossy().into() });
+        }
+        let (mut tables, mut subprograms) = (Vec::new(), Vec::new());
+        for mut text in texts {
+            items.append(&mut text.items);
+            tables.append(&mut text.tables);
+            subprograms.push(text.subprogram);
+        }
+        let is_far = reach::lengthen(&mut items, "program", |target| !target.starts_with(".L"));
+        if options.goal() == Goal::Size && options.runs("outline") && !is_far {
+            items = outline::run(items, &tables, names.routines());
+        }
+
+        data::write(module, names, &near, &mut items);
+        if !tables.is_empty() {
+            items.push(Item::Section(Section::new(".rodata", SectionKind::ReadOnly)));
+            items.push(Item::Align(abi::WORD as u32));
+            items.append(&mut tables);
+        }
+        if let Some(language) = options.debug.filter(|_| !files.is_empty()) {
+            let unit = dwarf::Unit { module, sources, language, names, files };
+            unit.describe(&subprograms, &mut items);
+        }
+        items
+    }
+}
+
+/// The files in which the functions are written.
+fn source_files(module: &Module) -> Vec<FileId> {
+    let file = |function: &ir::Function| {
+        let first_site = || function.values.values().find_map(|inst| Some(inst.span?.span));
+        Some(function.span.or_else(first_site)?.file)
+    };
+    IndexSet::<FileId>::from_iter(module.functions.values().filter_map(file)).into_iter().collect()
 }
 
 fn note(module: &Module) -> Note {

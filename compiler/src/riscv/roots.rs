@@ -49,19 +49,19 @@ impl<'a> Roots<'a> {
         }
     }
 
-    /// Learns of a compiled function, for the sake of its callers.
-    pub fn record(&mut self, id: FuncId, function: &Function<Op>) {
-        if self.has_chains && !function.insts().any(|inst| self.allocates(id, inst)) {
-            self.quiet.insert(id);
-        }
+    /// Learns, for the sake of its callers, that a function has nothing to scrub for.
+    pub fn set_quiet(&mut self, id: FuncId) {
+        self.quiet.insert(id);
+    }
+
+    /// Whether `function` leaves no stale reference that could matter.
+    pub fn is_quiet(&self, id: FuncId, function: &Function<Op>) -> bool {
+        !self.has_chains || !function.insts().any(|inst| self.allocates(id, inst))
     }
 
     /// Scrubs a function whose registers are allocated.
     pub fn scrub(&self, id: FuncId, function: &mut Function<Op>) {
         let allocates = |inst: &Inst| self.allocates(id, inst);
-        if !self.has_chains || !function.insts().any(allocates) {
-            return;
-        }
         // Only the entry runs seldom enough to pay for this at every call.
         let runs_long = |inst: &Inst| {
             let calls_function =

@@ -1,22 +1,26 @@
 //! Puts the machine's registers in place of the virtual ones, with the copies that calls need.
 
 use super::{Backing, Origin};
-use crate::backend::mir::order_copies;
+use crate::backend::copies::{Copies, order_copies};
 use crate::backend::{Function, Inst, Kind, Reg};
 
 pub fn run<Op: Clone>(function: &mut Function<Op>, homes: &[Option<Reg>], origins: &[Origin<Op>]) {
     let home = |reg: Reg| homes[reg.index()].unwrap_or(reg);
     for block in &mut function.blocks {
+        if block.insts.iter().all(|inst| inst.fixed.is_none()) {
+            block.insts.iter_mut().for_each(|inst| inst.rename(home));
+            continue;
+        }
         let old = std::mem::take(&mut block.insts);
         let insts = &mut block.insts;
-        insts.reserve(old.len());
+        insts.reserve(old.len() + old.len() / 2);
         for mut inst in old {
             let Some(fixed) = inst.fixed.as_deref() else {
                 inst.rename(home);
                 insts.push(inst);
                 continue;
             };
-            let (mut arguments, mut constants) = (Vec::new(), Vec::new());
+            let (mut arguments, mut constants) = (Copies::new(), Vec::new());
             for (&to, &from) in fixed.uses.iter().zip(&inst.uses) {
                 match &origins[from.index()].backing {
                     // Making it again costs no more than a copy, and may leave the first one dead.
@@ -26,7 +30,7 @@ pub fn run<Op: Clone>(function: &mut Function<Op>, homes: &[Option<Reg>], origin
                     _ => arguments.push((to, home(from))),
                 }
             }
-            let results: Vec<_> =
+            let results: Copies =
                 inst.defs.iter().map(|&to| home(to)).zip(fixed.defs.iter().copied()).collect();
             let span = inst.span;
             (inst.uses, inst.defs) = (fixed.uses.as_slice().into(), fixed.defs.as_slice().into());

@@ -17,6 +17,8 @@ impl Copier {
     /// Copies `blocks`, which are in [`Cfg::order`]. Edges to the first stay as they are.
     pub fn copy(function: &mut Function, blocks: &[Block]) -> Copier {
         let mut copier = Copier::default();
+        let sizes = blocks.iter().map(|&it| function[it].params.len() + function[it].insts.len());
+        copier.values.reserve(sizes.sum());
         for &block in blocks {
             copier.blocks.insert(block, function.add_block());
         }
@@ -113,7 +115,7 @@ impl Duplicates {
     ) -> (Vec<ssa::Variable>, SecondaryMap<Value, Option<usize>>) {
         let homes = function.homes(cfg.order());
         let mut variables = Vec::new();
-        let mut variable_of = SecondaryMap::<Value, Option<usize>>::new();
+        let mut variable_of = function.value_map::<Option<usize>>();
         for &block in cfg.order() {
             let operands = function[block].insts.iter().flat_map(|&inst| &function[inst].args);
             for used in operands.copied().chain(function[block].terminator.uses()) {
@@ -121,12 +123,7 @@ impl Duplicates {
                     && let Some(&original) = self.originals.get(&used)
                 {
                     let index = *variable_of[original].get_or_insert_with(|| {
-                        let ty = function[used].ty;
-                        variables.push(ssa::Variable {
-                            ty,
-                            assigned_in: Vec::new(),
-                            read_in: None,
-                        });
+variables.push(ssa::Variable::new(function[used].ty));
                         variables.len() - 1
                     });
                     variables[index].read_in.get_or_insert_default().push(block);

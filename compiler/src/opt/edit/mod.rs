@@ -44,6 +44,17 @@ pub fn retain(
     function[block].insts = insts;
 }
 
+/// As [`retain`], from the last instruction to the first.
+pub fn retain_backwards(
+    function: &mut Function,
+    block: Block,
+    keep: impl FnMut(&mut Function, Value) -> bool,
+) {
+    function[block].insts.reverse();
+    retain(function, block, keep);
+    function[block].insts.reverse();
+}
+
 /// Keeps the elements of `items` whose entry in `keep` is true.
 pub fn retain_marked<A: smallvec::Array>(items: &mut smallvec::SmallVec<A>, keep: &[bool]) {
     let mut marks = keep.iter();

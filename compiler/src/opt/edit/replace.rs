@@ -1,7 +1,7 @@
 //! Replaces values by others. Values have no lists of uses, so a pass collects its replacements
 //! and applies them in one sweep.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use cranelift_entity::packed_option::PackedOption;
 
 use crate::ir::{Block, Function, Value};
@@ -10,7 +10,6 @@ use crate::ir::{Block, Function, Value};
 #[derive(Default)]
 pub struct Replacements {
     next: SecondaryMap<Value, PackedOption<Value>>,
-    any: bool,
 }
 
 impl Replacements {
@@ -18,8 +17,10 @@ impl Replacements {
     pub fn insert(&mut self, old: Value, new: Value) {
         let new = self.resolve(new);
         if old != new {
+            if self.next.get(old).is_none() {
+                self.next.resize(2 * old.index() + 1);
+            }
             self.next[old] = new.into();
-            self.any = true;
         }
     }
 
@@ -47,7 +48,7 @@ impl Replacements {
 
     /// Replaces every use in `function`.
     pub fn apply(mut self, function: &mut Function) {
-        if self.any {
+        if !self.next.is_empty() {
             function.is_tidy = false;
             for block in function.blocks.keys() {
                 for index in 0..function[block].insts.len() {

@@ -23,6 +23,13 @@ pub struct Scope<'a> {
     undo: Vec<(usize, Option<Value>)>,
 }
 
+impl Variable {
+    /// One that nothing assigns yet.
+    pub fn new(ty: Type) -> Variable {
+        Variable { ty, assigned_in: Vec::new(), read_in: None }
+    }
+}
+
 impl Scope<'_> {
     /// The value of a variable. One that has not been assigned is 0.
     pub fn get(&self, function: &mut Function, variable: usize) -> Value {
@@ -61,6 +68,9 @@ pub fn construct(
             scope.set(variable, function.add_param(block, variables[variable].ty));
         }
         rewrite(function, block, &merged[block], &mut scope);
+        if function[block].terminator.successors().all(|next| merged[next].is_empty()) {
+            continue;
+        }
         let mut terminator = std::mem::take(&mut function[block].terminator);
         for edge in terminator.edges_mut() {
             let passed = merged[edge.block].iter().map(|&variable| scope.get(function, variable));
@@ -75,9 +85,9 @@ fn merge_points(
     cfg: &Cfg,
     dominators: &Dominators,
     variables: &[Variable],
-) -> SecondaryMap<Block, Vec<usize>> {
-    let mut frontiers = SecondaryMap::<Block, SmallVec<[Block; 4]>>::new();
-    for &join in cfg.order() {
+) -> SecondaryMap<Block, SmallVec<[usize; 4]>> {
+    let mut frontiers = cfg.block_map::<SmallVec<[Block; 4]>>();
+    for &join in cfg.order().iter().filter(|&&block| cfg.predecessors(block).len() > 1) {
         for &source in cfg.predecessors(join) {
             let mut runner = Some(source);
             while let Some(block) = runner.filter(|_| runner != dominators.parent(join)) {
@@ -90,9 +100,9 @@ fn merge_points(
         }
     }
 
-    let mut merged = SecondaryMap::<Block, Vec<usize>>::new();
+    let mut merged = cfg.block_map::<SmallVec<[usize; 4]>>();
     // The last variable that each block assigned, and that was live at its start.
-    let mut assigns = SecondaryMap::<Block, Option<usize>>::new();
+    let mut assigns = cfg.block_map::<Option<usize>>();
     let mut live = assigns.clone();
     let mut pending = Vec::new();
     for (index, variable) in variables.iter().enumerate() {

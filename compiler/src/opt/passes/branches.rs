@@ -58,7 +58,7 @@ fn cut_after_error(function: &mut Function, module: &Module, block: Block) -> bo
 
 /// The blocks with no code, whose parameters no other block uses, and that head no loop.
 fn passable_blocks(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> {
-    let mut passable = SecondaryMap::with_capacity(function.blocks.len());
+    let mut passable = cfg.block_map();
     let mut owners = function.value_map::<Option<Block>>();
     for &block in cfg.order() {
         // A cold block's arguments would be repeated on every edge that leads to it.

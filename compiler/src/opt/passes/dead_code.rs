@@ -6,7 +6,7 @@ use crate::ir::{Block, Callee, Cfg, Function, Module, Op, Value, VariableId};
 use crate::opt::{Context, Scope};
 use crate::opt::analysis::alias::object;
 use crate::opt::analysis::effects::Footprints;
-use crate::opt::edit::{clear_unreachable, retain};
+use crate::opt::edit::{clear_unreachable, retain_backwards};
 
 pub const PASS: Scope = Scope::Function(run);
 
@@ -19,6 +19,9 @@ let Context { module, footprints, .. } = *context;
     clear_unreachable(function, &cfg);
     let live = live_values(function, module, footprints, &cfg);
     for &block in cfg.order() {
+        if function[block].terminator.edges().iter().all(|edge| edge.args.is_empty()) {
+            continue;
+        }
         let mut terminator = std::mem::take(&mut function[block].terminator);
         for edge in terminator.edges_mut() {
             let mut params = function[edge.block].params.iter();
@@ -26,12 +29,10 @@ let Context { module, footprints, .. } = *context;
         }
         function[block].terminator = terminator;
     }
-    let mut last_binds = SecondaryMap::new();
+    let mut last_binds = SecondaryMap::with_capacity(function.variables.len());
     for &block in cfg.order() {
         function[block].params.retain(|&param| live[param]);
-        function[block].insts.reverse();
         sweep_backwards(function, block, &live, &mut last_binds);
-        function[block].insts.reverse();
     }
     if context.is_large {
         function.compact_if_sparse();
@@ -47,7 +48,7 @@ fn sweep_backwards(
     later_binds: &mut SecondaryMap<VariableId, Option<(Block, Option<Value>)>>,
 ) {
     let mut next = None;
-    retain(function, block, |function, inst| {
+    retain_backwards(function, block, |function, inst| {
         let Op::Bind(variable) = function[inst].op else {
             next = live[inst].then_some(inst).or(next);
             return live[inst];
@@ -65,9 +66,11 @@ fn live_values(
     footprints: &Footprints,
     cfg: &Cfg,
 ) -> SecondaryMap<Value, bool> {
+    let room = function.values.len() / 2;
     // What else a value makes live: the arguments of a parameter, the stores into a new object.
-    let mut needs = Needs { first: function.value_map(), links: Vec::new() };
-    let mut pending = function.params().to_vec();
+    let mut needs = Needs { first: function.value_map(), links: Vec::with_capacity(room) };
+    let mut pending = Vec::with_capacity(room);
+    pending.extend_from_slice(function.params());
     for &block in cfg.order() {
         for &inst in &function[block].insts {
             match function[inst].op {

@@ -38,6 +38,9 @@ struct Hoister<'a> {
     tested: SecondaryMap<Value, Vec<Block>>,
 }
 
+/// How many latches of a loop, and how many tests of a value, are looked at.
+const SAMPLE: usize = 4;
+
 fn tested_values(function: &Function, shape: &Shape) -> SecondaryMap<Value, Vec<Block>> {
     let mut tested = SecondaryMap::<Value, Vec<Block>>::new();
     let is_compare = |value| function.as_binary(value).is_some_and(|(op, ..)| op.compares());
@@ -72,7 +75,7 @@ impl Hoister<'_> {
         let data = &loops[id];
         let preheader = self.shape.preheader(data.header);
         let mut own_blocks = data.blocks.clone();
-        own_blocks.retain(|&block| loops.innermost(block) == Some(id) && !function[block].cold);
+        own_blocks.retain(|&mut block| loops.innermost(block) == Some(id) && !function[block].cold);
         let is_call = |&inst: &Value| {
             matches!(function[inst].op, Op::Call(Callee::Function(_) | Callee::Indirect))
         };
@@ -82,7 +85,7 @@ impl Hoister<'_> {
         for block in own_blocks {
             // Registers that survive calls are too few to spend on code that may be skipped.
             if has_calls
-                && !data.latches.iter().take(4).any(|&latch| dominators.dominates(block, latch))
+                && !data.latches.iter().take(SAMPLE).any(|&latch| dominators.dominates(block, latch))
             {
                 continue;
             }
@@ -145,6 +148,6 @@ impl Hoister<'_> {
             |&block: &Block| self.shape.dominators.dominates(block, standing.preheader);
         let tests = &self.tested[value];
         declared(self.module, function, value).truth() == Some(true)
-            || tests.iter().take(4).chain(tests.last()).any(is_tested_before)
+            || tests.iter().take(SAMPLE).chain(tests.last()).any(is_tested_before)
     }
 }

@@ -4,6 +4,7 @@
 //! know a location by different values, the block gets a parameter for it.
 
 use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
 use crate::ir::{Block, Function, Loop, Module, Value, Width};
 use crate::opt::{Context, Scope};
@@ -26,7 +27,7 @@ let Context { module, footprints, .. } = *context;
             footprints,
             written: footprints.written_in_loops(module, function, &shape.loops),
             shape: &shape,
-            at_end: SecondaryMap::new(),
+            at_end: SecondaryMap::with_capacity(function.blocks.len()),
             replacements: Replacements::default(),
         };
         for &block in shape.cfg.order() {
@@ -51,8 +52,8 @@ fn lookup(contents: &Contents, location: Location) -> Option<Value> {
 impl Forwarder<'_> {
     fn at_start(&self, function: &mut Function, block: Block) -> Contents {
         let Shape { cfg, dominators, loops } = self.shape;
-        let mut sources = cfg.predecessors(block).to_vec();
-        sources.retain(|&from| !dominators.dominates(block, from));
+        let mut sources = SmallVec::<[Block; 4]>::from_slice(cfg.predecessors(block));
+        sources.retain(|&mut from| !dominators.dominates(block, from));
         sources.dedup();
         let Some((&first, others)) = sources.split_first() else { return Vec::new() };
         let mut contents = self.at_end[first].clone();

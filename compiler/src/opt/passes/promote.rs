@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use crate::ir::{Block, Cfg, Function, Op, Slot, Type, Value, VariableId, Width};
 use crate::opt::Scope;
 use crate::opt::analysis::calls::instructions;
-use crate::opt::edit::{Replacements, Shape, clear_unreachable, code, ssa};
+use crate::opt::edit::{Replacements, clear_unreachable, code, ssa};
 
 pub const PASS: Scope = Scope::Function(|function, _| promote(function));
 
@@ -70,7 +70,7 @@ fn ration(function: &Function, cfg: &Cfg, escapes: &mut SecondaryMap<Value, bool
     if function.slots.len() * cfg.order().len() <= MAX_SLOTS_TIMES_BLOCKS {
         return;
     }
-    let loops = Shape::new(function).loops;
+    let loops = cfg.loops();
     let mut weights = SecondaryMap::<Value, u64>::new();
     for &block in cfg.order() {
         function
@@ -98,7 +98,7 @@ impl Words {
         let homes =
             function.variables.iter().filter_map(|(id, variable)| Some((variable.home?, id)));
         let names: FxHashMap<_, _> = homes.collect();
-        let mut words = Words::default();
+        let mut words = Words { touched: function.value_map(), ..Words::default() };
         let mut indices = FxHashMap::default();
         for &block in cfg.order() {
             for &inst in &function[block].insts {
@@ -108,11 +108,7 @@ impl Words {
                     continue;
                 };
                 let index = *indices.entry(word).or_insert_with(|| {
-                    words.variables.push(ssa::Variable {
-                        ty,
-                        assigned_in: Vec::new(),
-                        read_in: None,
-                    });
+                    words.variables.push(ssa::Variable::new(ty));
                     words.names.push(match function[word.0].op {
                         Op::SlotAddress(slot) => names.get(&(slot, word.1 as u32)).copied(),
                         _ => None,

@@ -4,7 +4,7 @@
 //! A method is reached when its table is and some reached code loads its class: Bacon and
 //! Sweeney's rapid type analysis.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashSet;
 
 use crate::ir::{
@@ -104,6 +104,9 @@ fn devirtualise(module: &mut Module, reached: &Reached) {
     for (class, methods) in reached.methods.iter() {
         only[class] = methods.first().copied().filter(|&first| methods.iter().all(|&m| m == first));
     }
+    if only.values().all(Option::is_none) {
+        return;
+    }
     for function in module.functions.values_mut() {
         let known = instructions(function).filter_map(|inst| match function[inst].op {
             Op::Load(access) => Some((inst, only[access.class]?)),
@@ -160,6 +163,9 @@ fn compact(module: &mut Module, reached: &Reached) {
             Item::Bytes(_) | Item::Zeros(_) => {}
         }
     }
+    if is_whole(&functions) && is_whole(&data) && is_whole(&globals) && is_whole(&routines) {
+        return;
+    }
     for function in module.functions.values_mut() {
         function.map_ops(|op| {
             Some(match op {
@@ -175,4 +181,8 @@ fn compact(module: &mut Module, reached: &Reached) {
             })
         });
     }
+}
+
+fn is_whole<K: EntityRef>(new_keys: &PrimaryMap<K, Option<K>>) -> bool {
+    new_keys.values().all(Option::is_some)
 }

@@ -19,7 +19,7 @@ fn run(function: &mut Function, context: &Context) {
     let module = context.module;
     let shape = Shape::new(function);
     let preorder = shape.dominators.preorder();
-    let mut ranks = SecondaryMap::<Block, usize>::new();
+    let mut ranks = shape.cfg.block_map::<usize>();
     preorder.iter().enumerate().for_each(|(rank, &block)| ranks[block] = rank);
     let note = |users: &mut Users, value: Value, block: Block| {
         let (first, last) = users[value].get_or_insert((block, block));

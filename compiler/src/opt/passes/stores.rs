@@ -5,7 +5,7 @@ use cranelift_entity::SecondaryMap;
 use crate::ir::{Block, Function, Op};
 use crate::opt::{Context, Scope};
 use crate::opt::analysis::alias::{Location, object};
-use crate::opt::edit::retain;
+use crate::opt::edit::retain_backwards;
 
 /// How many locations are remembered, which keeps the pass linear.
 const CAPACITY: usize = 24;
@@ -24,8 +24,7 @@ let Context { module, footprints, .. } = *context;
             terminator.successors().all(|next| at_start[next].contains(location))
         });
 
-        function[block].insts.reverse();
-        retain(function, block, |function, inst| {
+        retain_backwards(function, block, |function, inst| {
             match Location::of(module, function, inst) {
                 Some((location, Some(_))) if doomed.contains(&location) => {
                     match location {
@@ -57,7 +56,6 @@ let Context { module, footprints, .. } = *context;
             }
             true
         });
-        function[block].insts.reverse();
         at_start[block] = doomed;
     }
 }

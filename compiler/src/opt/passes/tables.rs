@@ -210,7 +210,7 @@ fn look_up(emit: &mut Appender, module: &mut Module, index: Value, column: &[Val
         _ => Constant::Int(function.as_const(value).expect("the cases pass constants")),
     };
     let range = column.iter().map(|value| constant(value).range()).reduce(Range::union);
-    let name = format!("{}.table.{}", function.name, function.values.len());
+    let name = format!("{}.table.{}", function.name, module.classes.len());
     let class = module.add_class(&name, Mutability::Immutable, range.unwrap_or(Range::ANY));
     let data = module
         .data

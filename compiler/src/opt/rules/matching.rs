@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{RULES, Rule, Term};
+use super::{RULES, Rule, Term, Variable};
 use crate::ir::{BinOp, Function, Op, Range, Type, Value};
 use crate::opt::edit::Emit;
 
@@ -10,7 +10,7 @@ use crate::opt::edit::Emit;
 #[derive(Clone, Copy)]
 pub struct Match {
     rule: &'static Rule,
-    bound: [Option<Value>; 5],
+    bound: [Option<Value>; Variable::ALL.len()],
     /// How many matched instructions nothing else uses.
     freed: usize,
 }
@@ -40,13 +40,13 @@ pub fn find(
         if !(fit(ops) || op.commutes() && fit([ops[1], ops[0]])) {
             return None;
         }
-        let start = Match { rule, bound: [None; 5], freed: 1 };
+        let start = Match { rule, bound: [None; _], freed: 1 };
         let accept = |found: Match| {
             let range = |value: Value| {
                 if function[value].ty == Type::Int { range(value) } else { Range::ANY }
             };
-            let holds = found.range(&rule.condition, &range).truth() == Some(true);
-            (holds && cost(&rule.result) <= found.freed).then_some(found)
+            let is_cheaper = cost(&rule.result) <= found.freed;
+            (is_cheaper && found.holds(&rule.condition, &range)).then_some(found)
         };
         matcher.operands(op, [a, b], [left, right], start, &accept)
     })
@@ -152,6 +152,14 @@ impl Match {
                 let number = emit.function().as_const(of).expect("only constants have logarithms");
                 emit.function().int((number as u32).checked_ilog2().unwrap_or(0) as i32)
             }
+        }
+    }
+
+    fn holds(&self, condition: &Term, of: &impl Fn(Value) -> Range) -> bool {
+        match *condition {
+            // Conditions are joined from tests, each of which is 0 or 1.
+            Term::Binary(BinOp::And, a, b) => self.holds(a, of) && self.holds(b, of),
+            _ => self.range(condition, of).truth() == Some(true),
         }
     }
 

@@ -63,7 +63,7 @@ impl Emitter<'_> {
                         let address = |&nth: &u32| {
                             Address::new(labels.of(block.exit.targets()[nth as usize]), 0)
                         };
-                        self.tables.push(Item::Label(self.names.of(*table)));
+                        self.tables.push(Item::Label(self.unit.names.of(*table)));
                         self.tables.extend(
                             entries
                                 .iter()

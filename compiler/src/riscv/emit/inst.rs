@@ -43,7 +43,7 @@ impl Emitter<'_> {
             Op::Li(value) => self.items.push(Item::Li { rd, value }),
             Op::La(Base::Symbol(symbol), offset) => {
                 self.items
-                    .push(Item::La { rd, address: Address::new(self.names.of(symbol), offset) });
+                    .push(Item::La { rd, address: Address::new(self.unit.names.of(symbol), offset) });
             }
             Op::La(base, offset) => {
                 self.on_stack(isa::Op::Addi, rd, self.stack_offset(base) + offset)
@@ -54,7 +54,7 @@ impl Emitter<'_> {
                 match base {
                     Base::Register => self.push(access(op, value, rs1, offset)),
                     Base::Symbol(symbol) => {
-                        let address = Address::new(self.names.of(symbol), offset);
+                        let address = Address::new(self.unit.names.of(symbol), offset);
                         self.items.push(match is_store {
                             true => Item::Store { op, source: value, address, scratch: SCRATCH },
                             false => Item::Load { op, rd, address },
@@ -70,9 +70,9 @@ impl Emitter<'_> {
             }
             Op::Check(op, routine) => self.check(op, [rs1, rs2], routine, span),
             Op::Allocate(bytes, routine) => self.allocate(rd, bytes, routine, span),
-            Op::Call(Some(symbol)) => self.items.push(Item::Call(self.names.of(symbol))),
+            Op::Call(Some(symbol)) => self.items.push(Item::Call(self.unit.names.of(symbol))),
             Op::Call(None) => self.push(isa::Inst::i(isa::Op::Jalr, X::RA, last_use, 0)),
-            Op::TailCall(Some(symbol)) => self.items.push(Item::Tail(self.names.of(symbol))),
+            Op::TailCall(Some(symbol)) => self.items.push(Item::Tail(self.unit.names.of(symbol))),
             Op::TailCall(None) => self.push(isa::Inst::i(isa::Op::Jalr, X::ZERO, last_use, 0)),
             Op::OpenFrame => self.move_sp(-self.frame.size),
             Op::CloseFrame => self.move_sp(self.frame.size),

@@ -72,7 +72,7 @@ impl Emitter<'_> {
     /// Marks the end of a function, and gives that label with all the function's stays.
     pub(super) fn finish_locations(&mut self) -> (Name, Vec<Stay>) {
         let end = self.new_label();
-        if self.options.debug.is_some() {
+        if self.unit.options.debug.is_some() {
             self.items.push(Item::Label(end.clone()));
         }
         self.locator.enter(Places::default());

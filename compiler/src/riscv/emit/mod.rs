@@ -1,90 +1,79 @@
-//! Writes compiled functions as the assembler's items, with line records and call-frame information.
+//! Writes a compiled function as the assembler's items, with line records and call-frame information.
 
 mod blocks;
 mod inlined;
 mod inst;
 mod locations;
-mod reach;
 mod stubs;
 
-use rvkit_asm::items::{Address, Cfi, Item, Loc, Name, Section, SectionKind, SymbolKind};
-use rvkit_asm::source::{FileId, SourceMap};
+use std::fmt::Write;
+
+use rvkit_asm::items::{Cfi, Item, Loc, Name, SymbolKind};
+use rvkit_asm::source::{FileId};
 use rvkit_isa::Reg as X;
 
 use self::inlined::Inlining;
 use self::locations::Locator;
 use self::stubs::Stub;
 use super::frame::Frame;
-use super::names::Names;
 use super::op::{Base, Symbol};
-use super::{Code, Options, abi, data, dwarf, outline};
-use crate::backend::{Goal, RegSet};
-use crate::ir::{Module, Site};
+use super::{Code, Unit, abi, dwarf, reach};
+use crate::backend::RegSet;
+use crate::ir::{FuncId, Site};
 
-pub(super) fn module(
-    module: &Module,
-    sources: &SourceMap,
-    options: &Options,
-    functions: &[Code],
-) -> Vec<Item> {
-    let names = Names::new(module);
+/// A function as it is written out.
+pub(super) struct Text {
+    pub items: Vec<Item>,
+    /// The index of the item with which its instructions start.
+    pub start: usize,
+    /// The contents of its jump tables.
+    pub tables: Vec<Item>,
+    pub subprogram: dwarf::Subprogram,
+}
+
+pub(super) fn function(unit: &Unit, code: Code) -> Text {
+    let Code { id, ref function, ref frame, .. } = code;
+    let size: usize = function.blocks.iter().map(|block| block.insts.len()).sum();
     let mut emitter = Emitter {
-        module,
-        sources,
-        options,
-        names: &names,
-        items: Vec::with_capacity(
-            functions.iter().map(|code| 2 * code.function.insts().count()).sum(),
-        ),
+        unit,
+        id,
+        frame,
+        items: Vec::with_capacity(2 * size + 8),
         tables: Vec::new(),
         labels: 0,
-        files: Vec::new(),
-        frame: &Frame::default(),
+        spelling: String::new(),
         held: RegSet::EMPTY,
         line: None,
         in_prologue: false,
         stubs: Vec::new(),
         locator: Locator::default(),
-        inlining: Inlining::default(),
+        inlining: Inlining::new(&unit.module[id]),
     };
-    emitter.items.push(Item::Section(Section::text(".text")));
-    let near = data::near_gp(module, functions);
-    let sets_gp = data::gp_pays(options, functions, &near);
-    let write = |code| emitter.function(code, sets_gp);
-    let subprograms: Vec<dwarf::Subprogram> = functions.iter().map(write).collect();
-    let Emitter { mut items, tables, files, .. } = emitter;
-    let is_far = reach::lengthen(&mut items, 0, |target| !target.starts_with(".L"));
-    if options.goal() == Goal::Size && options.runs("outline") && !is_far {
-        items = outline::run(items, &tables, names.routines());
-    }
-    data::write(module, &names, &near, &mut items);
-    if !tables.is_empty() {
-        items.extend([
-            Item::Section(Section::new(".rodata", SectionKind::ReadOnly)),
-            Item::Align(abi::WORD as u32),
-        ]);
-        items.extend(tables);
-    }
-    if let Some(language) = options.debug.filter(|_| !files.is_empty()) {
-        let unit = dwarf::Unit { module, sources, language, names: &names, files: &files };
-        items.extend(unit.describe(&subprograms));
-    }
-    items
+    emitter.head();
+    let start = emitter.items.len();
+    emitter.blocks(&code);
+    emitter.write_stubs();
+    let name = unit.names.of(Symbol::Function(id));
+    reach::lengthen(&mut emitter.items, &id.to_string(), |_| true);
+    emitter.enter_call(None);
+    emitter.cfi(Cfi::EndProc);
+    emitter.items.push(Item::Size(name));
+    let (end, stays) = emitter.finish_locations();
+    let Emitter { items, tables, inlining, .. } = emitter;
+    let inlined = inlining.ranges();
+    let subprogram = dwarf::Subprogram { id, frame: code.frame, end, stays, inlined };
+    Text { items, start, tables, subprogram }
 }
 
 struct Emitter<'a> {
-    module: &'a Module,
-    sources: &'a SourceMap,
-    options: &'a Options,
-    names: &'a Names,
+    unit: &'a Unit<'a>,
+    id: FuncId,
+    frame: &'a Frame,
     items: Vec<Item>,
-    /// The contents of the jump tables.
     tables: Vec<Item>,
     labels: u32,
-    /// The source files, in the order of their numbers.
-    files: Vec<FileId>,
-
-    frame: &'a Frame,
+    /// A buffer for the names of labels.
+    spelling: String,
     /// What is saved at this point of the code, with `sp` for an open frame.
     held: RegSet,
     line: Option<(FileId, u32)>,
@@ -94,50 +83,32 @@ struct Emitter<'a> {
     inlining: Inlining,
 }
 
-impl<'a> Emitter<'a> {
-    fn function(&mut self, code: &'a Code, sets_gp: bool) -> dwarf::Subprogram<'a> {
-        let name = self.names.of(Symbol::Function(code.id));
-        if self.module.entry == Some(code.id) {
+impl Emitter<'_> {
+    /// Writes what comes before the first instruction.
+    fn head(&mut self) {
+        let name = self.unit.names.of(Symbol::Function(self.id));
+        let is_entry = !abi::returns(self.unit.module, self.id);
+        if is_entry {
             self.items.push(Item::Global(name.clone()));
         }
-        self.items
-            .extend([Item::Type(name.clone(), SymbolKind::Function), Item::Label(name.clone())]);
-        (self.frame, self.held, self.line, self.in_prologue) =
-            (&code.frame, RegSet::EMPTY, None, false);
+        self.items.extend([Item::Type(name.clone(), SymbolKind::Function), Item::Label(name)]);
         self.cfi(Cfi::StartProc);
-        if !abi::returns(self.module, code.id) {
+        if is_entry {
             self.cfi(Cfi::Undefined(X::RA));
         }
-        self.inlining = Inlining::new(&self.module[code.id]);
-        self.locate(self.module[code.id].span.map(Site::from));
+        self.locate(self.unit.module[self.id].span.map(Site::from));
         self.in_prologue = true;
-        if sets_gp && self.module.entry == Some(code.id) {
-            self.items.push(Item::La { rd: X::GP, address: Address::new("__global_pointer$", 0) });
-        }
-        let start = self.items.len();
-        self.blocks(code);
-        self.write_stubs();
-        reach::lengthen(&mut self.items, start, |_| true);
-        self.enter_call(None);
-        self.cfi(Cfi::EndProc);
-        self.items.push(Item::Size(name));
-        let (end, stays) = self.finish_locations();
-        dwarf::Subprogram {
-            id: code.id,
-            frame: &code.frame,
-            end,
-            stays,
-            inlined: std::mem::take(&mut self.inlining).ranges(),
-        }
     }
 
     fn new_label(&mut self) -> Name {
         self.labels += 1;
-        format!(".L{}", self.labels).into()
+        self.spelling.clear();
+        let _ = write!(self.spelling, ".L{}_{}", self.id.as_u32(), self.labels);
+        self.spelling.as_str().into()
     }
 
     fn cfi(&mut self, step: Cfi) {
-        if self.options.debug.is_some() {
+        if self.unit.options.debug.is_some() {
             self.items.push(Item::Cfi(step));
         }
     }
@@ -163,35 +134,25 @@ impl<'a> Emitter<'a> {
 
     /// Starts a row of the line table, unless the code so far is of the same line.
     fn locate(&mut self, site: Option<Site>) {
-        let Some(Site { span, call }) = site.filter(|_| self.options.debug.is_some()) else {
+        let Some(Site { span, call }) = site.filter(|_| self.unit.options.debug.is_some()) else {
             return;
         };
         if self.enter_call(call) {
             self.line = None;
         }
-        let line = Some((span.file, self.sources[span.file].line(span.start)));
+        let line = Some((span.file, self.unit.sources[span.file].line(span.start)));
         if std::mem::replace(&mut self.line, line) == line {
             return;
         }
-        let file = self.file_number(span.file);
-        let position = self.sources.position(span);
+        let Some(index) = self.unit.files.iter().position(|&file| file == span.file) else { return };
+        let position = self.unit.sources.position(span);
         let prologue_end = std::mem::take(&mut self.in_prologue);
         self.items.push(Item::Loc(Loc {
-            file,
+            file: index as u32 + 1,
             line: position.line,
             column: position.column,
             is_statement: true,
             prologue_end,
         }));
-    }
-
-    fn file_number(&mut self, file: FileId) -> u32 {
-        let index = self.files.iter().position(|&known| known == file).unwrap_or_else(|| {
-            self.files.push(file);
-            let path = self.sources[file].path().to_string_lossy().into_owned();
-            self.items.push(Item::File { number: self.files.len() as u32, path });
-            self.files.len() - 1
-        });
-        index as u32 + 1
     }
 }

@@ -5,8 +5,7 @@ use rvkit_isa::{self as isa, Reg as X};
 
 use super::Emitter;
 use crate::backend::{Places, RegSet};
-use crate::ir::RoutineId;
-use crate::ir::Site;
+use crate::ir::{RoutineId, Site};
 use crate::opt::Level;
 use crate::riscv::abi::{self, HEAP_POINTER, SCRATCH};
 use crate::riscv::op::Symbol;
@@ -38,8 +37,8 @@ impl Emitter<'_> {
         span: Option<Site>,
     ) {
         // A stub of its own gives the check's line a place in a backtrace.
-        let target = match self.options.level {
-            Level::Size => self.names.of(Symbol::Routine(routine)),
+        let target = match self.unit.options.level {
+            Level::Size => self.unit.names.of(Symbol::Routine(routine)),
             _ => self.stub(routine, span, None),
         };
         self.items.push(Item::Branch { op, rs1, rs2, target });
@@ -96,7 +95,7 @@ impl Emitter<'_> {
             self.record_locations(abi::CALLER_SAVED);
             match stub.refill {
                 Some(refill) => self.refill(stub.routine, refill),
-                None => self.items.push(Item::Call(self.names.of(Symbol::Routine(stub.routine)))),
+                None => self.items.push(Item::Call(self.unit.names.of(Symbol::Routine(stub.routine)))),
             }
         }
     }
@@ -104,7 +103,7 @@ impl Emitter<'_> {
     /// Calls the allocator and keeps every register, so that the function needs no frame for it.
     fn refill(&mut self, routine: RoutineId, Refill { result, bytes, resume }: Refill) {
         let mut kept =
-            abi::clobbers(&self.module[routine]) | [abi::RA, abi::RESULT].into_iter().collect();
+            abi::clobbers(&self.unit.module[routine]) | [abi::RA, abi::RESULT].into_iter().collect();
         kept.remove(abi::reg(result));
         let size =
             (abi::WORD as u32 * kept.len() as u32).next_multiple_of(abi::STACK_ALIGNMENT) as i32;
@@ -123,7 +122,7 @@ impl Emitter<'_> {
             }
         }
         self.items.push(Item::Li { rd: X::A0, value: bytes });
-        self.items.push(Item::Call(self.names.of(Symbol::Routine(routine))));
+        self.items.push(Item::Call(self.unit.names.of(Symbol::Routine(routine))));
         if result != X::A0 {
             self.copy(result, X::A0);
         }

@@ -9,11 +9,12 @@ mod matcher;
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use rvkit_isa as isa;
+use smallvec::SmallVec;
 
 use super::op::{Alias, Base, Inst, Op, Symbol, fits, inverse};
 use super::{Unit, abi, patterns};
 use crate::backend::{BlockId, Function, Kind, Place, Reg};
-use crate::ir::{self, Access, BinOp, Block, FuncId, Value, Width};
+use crate::ir::{self, Access, BinOp, Block, FuncId, Site, Value, Width};
 use crate::opt::Level;
 
 pub(super) fn function(unit: &Unit, id: FuncId) -> Function<Op> {
@@ -25,12 +26,13 @@ pub(super) fn function(unit: &Unit, id: FuncId) -> Function<Op> {
         source,
         returns: abi::returns(unit.module, id),
         use_counts: source.use_counts(cfg.order()),
-        address_counts: SecondaryMap::new(),
+        address_counts: source.value_map(),
         homes: source.homes(cfg.order()),
-        regs: SecondaryMap::with_capacity(source.values.len()),
-        needed: EntitySet::new(),
+        regs: source.value_map(),
+        needed: EntitySet::with_capacity(source.values.len()),
         block: source.entry(),
         sequence: Vec::new(),
+        reversed: Vec::new(),
         function: Function::default(),
     };
     for &inst in cfg.order().iter().flat_map(|&block| &source[block].insts) {
@@ -58,6 +60,8 @@ struct Selector<'a> {
     block: Block,
     /// The code for the IR instruction at hand, in order.
     sequence: Vec<Inst>,
+    /// The code for the rest of the block, last first.
+    reversed: Vec<Inst>,
     function: Function<Op>,
 }
 
@@ -70,34 +74,34 @@ impl Selector<'_> {
     fn block(&mut self, block: Block) {
         self.block = block;
         let data = &self.source[block];
-        let mut reversed = Vec::with_capacity(2 * data.insts.len() + 2);
-        let mut flush = |selector: &mut Self, span| {
-            reversed.extend(selector.sequence.drain(..).rev().map(|inst| inst.at(span)));
-        };
         let last_call = self.last_call();
         let insts = match last_call {
             Some((index, ending)) => {
                 self.end_with_call(data.insts[index], ending);
-                flush(self, self.source[data.insts[index]].span);
+                self.flush(self.source[data.insts[index]].span);
                 &data.insts[..index]
             }
             None => {
                 self.terminator();
-                flush(self, data.span);
+                self.flush(data.span);
                 &data.insts
             }
         };
         for &value in insts.iter().rev() {
             self.inst(value);
-            flush(self, self.source[value].span);
+            self.flush(self.source[value].span);
         }
         if block == self.source.entry() {
             self.parameters();
-            flush(self, self.source.span.map(Into::into));
+            self.flush(self.source.span.map(Into::into));
         }
-        reversed.reverse();
         let selected = &mut self.function[block_id(block)];
-        (selected.insts, selected.cold) = (reversed, data.cold);
+        (selected.insts, selected.cold) = (self.reversed.drain(..).rev().collect(), data.cold);
+    }
+
+    /// Puts the sequence, as code for `span`, before the rest of the block.
+    fn flush(&mut self, span: Option<Site>) {
+        self.reversed.extend(self.sequence.drain(..).rev().map(|inst| inst.at(span)));
     }
 
     fn inst(&mut self, value: Value) {
@@ -120,7 +124,8 @@ impl Selector<'_> {
             ir::Op::Store(access) => {
                 let op = if access.width == Width::Word { isa::Op::Sw } else { isa::Op::Sb };
                 let (op, base) = self.access(op, args[0], access);
-                let uses = [base.as_slice(), &[self.operand(args[1])]].concat();
+                let stored = self.operand(args[1]);
+                let uses: SmallVec<[Reg; 2]> = base.into_iter().chain([stored]).collect();
                 self.push(op, &[], &uses);
             }
             ir::Op::Get(global) => {

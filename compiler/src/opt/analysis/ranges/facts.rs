@@ -32,35 +32,47 @@ struct Known {
     newest_bound: Option<u32>,
 }
 
+impl Known {
+    fn new(range: Range) -> Known {
+        Known { range, is_nonzero: false, newest_bound: None }
+    }
+}
+
 /// A state to go back to.
 #[derive(Clone, Copy)]
-pub struct Mark(usize, usize);
+pub struct Mark {
+    undo: usize,
+    bounds: usize,
+}
 
-/// How many bounds one proof may look at.
+/// How many bounds one proof may look at: in all, in a chain, and of one value.
 const PROOF_STEPS: u32 = 16;
+const PROOF_DEPTH: u32 = 4;
+const PROOF_BREADTH: usize = 6;
 
 impl<'a> Facts<'a> {
     pub(super) fn new(module: &'a Module, function: &'a Function) -> Facts<'a> {
-        let nothing = Known { range: Range::ANY, is_nonzero: false, newest_bound: None };
+        let nothing = Known::new(Range::ANY);
         let mut known = SecondaryMap::with_default(nothing);
         known.resize(function.values.len());
         for constant in function.constants() {
             known[constant].range = declared(module, function, constant);
         }
-        Facts { module, function, known, undo: Vec::new(), bounds: Vec::new() }
+        let (undo, bounds) = (Vec::with_capacity(32), Vec::with_capacity(16));
+        Facts { module, function, known, undo, bounds }
     }
 
     /// The state now.
     pub fn mark(&self) -> Mark {
-        Mark(self.undo.len(), self.bounds.len())
+        Mark { undo: self.undo.len(), bounds: self.bounds.len() }
     }
 
     /// Forgets all that has been learnt since `mark`.
     pub fn restore(&mut self, mark: Mark) {
-        for (value, old) in self.undo.drain(mark.0..).rev() {
+        for (value, old) in self.undo.drain(mark.undo..).rev() {
             self.known[value] = old;
         }
-        self.bounds.truncate(mark.1);
+        self.bounds.truncate(mark.bounds);
     }
 
     /// What `value` can be.
@@ -88,7 +100,7 @@ impl<'a> Facts<'a> {
     /// Enters a parameter.
     pub fn define_param(&mut self, param: Value, range: Range) {
         let range = range.within(declared(self.module, self.function, param));
-        *self.change(param) = Known { range, is_nonzero: false, newest_bound: None };
+        *self.change(param) = Known::new(range);
     }
 
     /// Goes past an instruction.
@@ -103,14 +115,14 @@ impl<'a> Facts<'a> {
             }
             _ => declared(self.module, self.function, inst),
         };
-        self.known[inst] = Known { range, is_nonzero: false, newest_bound: None };
+        self.known[inst] = Known::new(range);
     }
 
     fn step_arithmetic(&mut self, value: Value, op: BinOp, left: Value, right: Value) {
         let (a, b) = (self.fresh_range(left), self.fresh_range(right));
         let exact = a.without_overflow(op, b);
         let range = exact.unwrap_or(Range::ANY);
-        self.known[value] = Known { range, is_nonzero: false, newest_bound: None };
+        self.known[value] = Known::new(range);
         if exact.is_none() {
             return;
         }
@@ -267,14 +279,14 @@ impl<'a> Facts<'a> {
     /// Whether the integers are known to satisfy `low + gap <= high`.
     pub fn proves(&self, low: Value, gap: i64, high: Value) -> bool {
         let (high, offset) = self.as_offset(high).filter(|_| low != high).unwrap_or((high, 0));
-        self.search(low, gap - offset, high, 4, &mut { PROOF_STEPS })
+        self.search(low, gap - offset, high, PROOF_DEPTH, &mut { PROOF_STEPS })
     }
 
     fn search(&self, low: Value, gap: i64, high: Value, depth: u32, steps: &mut u32) -> bool {
         if low == high || i64::from(self.range(low).max) + gap <= self.range(high).min.into() {
             return low != high || gap <= 0;
         }
-        for bound in self.bounds(low).take(if depth == 0 { 0 } else { 6 }) {
+        for bound in self.bounds(low).take(if depth == 0 { 0 } else { PROOF_BREADTH }) {
             if *steps == 0 {
                 break;
             }

@@ -4,12 +4,13 @@
 //! parameters of loop headers start with what their first edge passes, and are weakened from
 //! walk to walk until every edge agrees. A last walk then shows the facts to an [`Observer`].
 
+mod assumption;
 mod facts;
 mod interval;
 
 use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
 
+use self::assumption::{Assumption, Bounds, MAX_BOUNDS, Params};
 use self::facts::Bound;
 pub use self::facts::Facts;
 pub use self::interval::declared;
@@ -41,9 +42,6 @@ pub struct Subject<'a> {
 /// After so many walks, an assumption that breaks is given up, and after so many, all are.
 const PATIENT_WALKS: usize = 6;
 const MAX_WALKS: usize = 14;
-/// The stop on the way to no limit, low enough for the sum of two such numbers not to wrap.
-const LARGE: i32 = (1 << 30) - 1;
-const MAX_BOUNDS: usize = 4;
 
 /// Analyses a function for `observer`.
 pub fn analyse(subject: &Subject, observer: &mut impl Observer) {
@@ -52,6 +50,7 @@ pub fn analyse(subject: &Subject, observer: &mut impl Observer) {
     let calls_itself = |inst: Value| function[inst].op == Op::Call(Callee::Function(subject.id));
     if subject.arguments.is_some() && super::calls::instructions(function).any(calls_itself) {
         walker.heads.push(function.entry());
+        walker.last_latch = usize::MAX;
     }
     if !walker.heads.is_empty() {
         let is_stable = (0..MAX_WALKS).any(|walk| {
@@ -68,15 +67,6 @@ pub fn recall(subject: &Subject, observer: &mut impl Observer) {
     Walker::new(subject, &subject.function.cfg()).walk(Some(observer));
 }
 
-/// What holds of a block parameter.
-#[derive(Clone)]
-struct Assumption {
-    range: Range,
-    bounds: SmallVec<[Bound; MAX_BOUNDS]>,
-    /// How often the range has had to grow.
-    widenings: u8,
-}
-
 struct Walker<'a> {
     subject: &'a Subject<'a>,
     function: &'a Function,
@@ -84,18 +74,20 @@ struct Walker<'a> {
     dominators: &'a Dominators,
     homes: SecondaryMap<Value, Option<Block>>,
     facts: Facts<'a>,
-    /// What the edges seen in this walk have passed to each parameter.
-    passed: SecondaryMap<Value, Option<Box<Assumption>>>,
-    /// What the walk takes for granted of the parameters of `heads`.
-    assumed: SecondaryMap<Value, Option<Box<Assumption>>>,
+    params: Params,
     reached: SecondaryMap<Block, bool>,
     /// The blocks that a later one leads to.
     heads: Vec<Block>,
+    /// The position of the last block that leads to one. What follows cannot break an assumption.
+    last_latch: usize,
 }
 
 impl<'a> Walker<'a> {
     fn new(subject: &'a Subject<'a>, cfg: &'a Cfg) -> Walker<'a> {
         let function = subject.function;
+        let heads: Vec<Block> =
+            cfg.order().iter().copied().filter(|&block| cfg.is_cycle_head(block)).collect();
+        let latches = heads.iter().flat_map(|&head| cfg.predecessors(head));
         Walker {
             subject,
             function,
@@ -103,10 +95,10 @@ impl<'a> Walker<'a> {
             dominators: cfg.dominators(),
             homes: function.homes(cfg.order()),
             facts: Facts::new(subject.module, function),
-            passed: function.value_map(),
-            assumed: function.value_map(),
-            reached: SecondaryMap::new(),
-            heads: cfg.order().iter().copied().filter(|&block| cfg.is_cycle_head(block)).collect(),
+            params: Params::new(function, cfg),
+            reached: SecondaryMap::with_capacity(function.blocks.len()),
+            last_latch: latches.map(|&latch| cfg.position(latch)).max().unwrap_or(0),
+            heads,
         }
     }
 
@@ -114,24 +106,24 @@ impl<'a> Walker<'a> {
     /// are not yet sound. Every loop then makes progress in every walk.
     fn walk(&mut self, mut observer: Option<&mut dyn Observer>) {
         let (function, dominators) = (self.function, self.dominators);
-        for &param in dominators.preorder().iter().flat_map(|&block| &function[block].params) {
-            self.passed[param] = None;
-        }
+        self.params.forget_passed();
         self.reached.clear();
+        self.reached.resize(function.blocks.len());
         self.reached[function.entry()] = true;
         for (index, &param) in function.params().iter().enumerate() {
             let range = self.subject.arguments.map_or(Range::ANY, |ranges| ranges[index]);
-            self.passed[param] = Some(Assumption::new(range));
+            self.params[param].passed = Some(Assumption::new(range));
         }
 
-        let mut marks = Vec::new();
+        let mut marks = Vec::with_capacity(dominators.preorder().len());
         for &block in dominators.preorder() {
             if let Some(&mark) = marks.get(dominators.depth(block)) {
                 marks.truncate(dominators.depth(block));
                 self.facts.restore(mark);
             }
             marks.push(self.facts.mark());
-            if self.reached[block] || self.is_entered_sideways(block) {
+            let matters = observer.is_some() || self.cfg.position(block) <= self.last_latch;
+            if matters && (self.reached[block] || self.is_entered_sideways(block)) {
                 self.enter(block, observer.is_some());
                 self.visit(block, &mut observer);
             }
@@ -158,12 +150,11 @@ impl<'a> Walker<'a> {
         }
         let is_head = self.cfg.is_cycle_head(block) || self.heads.last() == Some(&block);
         for &param in &function[block].params {
+            let state = &mut self.params[param];
             if is_head && !is_settled {
-                let passed = self.passed[param].clone().unwrap_or(Assumption::new(Range::ANY));
-                let assumed = self.assumed[param].get_or_insert_with(|| passed.clone());
-                assumed.range = assumed.range.union(passed.range);
+                state.assume_passed();
             }
-            let known = if is_head { &self.assumed[param] } else { &self.passed[param] };
+            let known = if is_head { &state.assumed } else { &state.passed };
             self.facts.define_param(param, known.as_ref().map_or(Range::ANY, |known| known.range));
             for &bound in known.iter().flat_map(|known| &known.bounds) {
                 self.facts.add_bound(param, bound);
@@ -202,9 +193,9 @@ impl<'a> Walker<'a> {
                 observer.is_some() && self.cfg.predecessors(edge.block).len() > 1;
             if is_watched || !edge.args.is_empty() {
                 let mark = self.facts.mark();
-                condition
-                    .into_iter()
-                    .for_each(|condition| self.facts.assume(condition, index == 0));
+                if let Some(condition) = condition {
+                    self.facts.assume(condition, index == 0);
+                }
                 self.pass(edge.block, &edge.args);
                 if let Some(observer) = observer.as_mut().filter(|_| is_watched) {
                     observer.edge(&mut self.facts, block, index);
@@ -218,15 +209,15 @@ impl<'a> Walker<'a> {
     fn pass(&mut self, target: Block, args: &[Value]) {
         for (&param, &arg) in self.function[target].params.iter().zip(args) {
             let range = self.facts.fresh_range(arg);
-            if self.passed[param].is_none() {
+            if self.params[param].passed.is_none() {
                 let mut first = Assumption::new(range);
-                first.bounds = match &self.assumed[param] {
+                first.bounds = match &self.params[param].assumed {
                     Some(assumed) => assumed.bounds.clone(),
                     None => self.candidates(target, arg),
                 };
-                self.passed[param] = Some(first);
+                self.params[param].passed = Some(first);
             }
-            let (facts, passed) = (&self.facts, self.passed[param].as_mut().expect("just set"));
+            let (facts, passed) = (&self.facts, self.params[param].passed.as_mut().expect("it is set"));
             passed.range = passed.range.union(range);
             passed.bounds.retain(|bound| {
                 facts.proves(arg, bound.gap, bound.limit)
@@ -236,9 +227,9 @@ impl<'a> Walker<'a> {
     }
 
     /// The bounds of `arg` that the parameter which receives it may keep.
-    fn candidates(&self, target: Block, arg: Value) -> SmallVec<[Bound; MAX_BOUNDS]> {
+    fn candidates(&self, target: Block, arg: Value) -> Bounds {
         if self.function[arg].ty != Type::Int || self.function[arg].op.floats() {
-            return SmallVec::new();
+            return Bounds::new();
         }
         let near = self.facts.bounds(arg).take(3);
         let far = self.facts.bounds(arg).take(2).flat_map(|near| {
@@ -259,15 +250,7 @@ impl<'a> Walker<'a> {
     fn weaken(&mut self, gives_up: bool) -> bool {
         let mut is_broken = false;
         for &param in self.heads.iter().flat_map(|&head| &self.function[head].params) {
-            if let (Some(assumed), Some(passed)) = (&mut self.assumed[param], &self.passed[param]) {
-                let has_grown = assumed.widen(passed.range);
-                let has_fewer_bounds = assumed.bounds != passed.bounds;
-                assumed.bounds.clone_from(&passed.bounds);
-                if gives_up && (has_grown || has_fewer_bounds) {
-                    *assumed = Assumption::new(if has_grown { Range::ANY } else { assumed.range });
-                }
-                is_broken |= has_grown || has_fewer_bounds;
-            }
+            is_broken |= self.params[param].weaken(gives_up);
         }
         is_broken
     }
@@ -275,31 +258,8 @@ impl<'a> Walker<'a> {
     /// Takes what was really passed under sound assumptions, which is often less.
     fn settle(&mut self, is_stable: bool) {
         for &param in self.heads.iter().flat_map(|&head| &self.function[head].params) {
-            self.assumed[param] = self.passed[param].take().filter(|_| is_stable);
+            let state = &mut self.params[param];
+            state.assumed = state.passed.take().filter(|_| is_stable);
         }
-    }
-}
-
-impl Assumption {
-    fn new(range: Range) -> Box<Assumption> {
-        Box::new(Assumption { range, bounds: SmallVec::new(), widenings: 0 })
-    }
-
-    /// Grows to hold `range`, by more each time, and says whether it had to.
-    fn widen(&mut self, range: Range) -> bool {
-        let old = self.range;
-        self.range = old.union(range);
-        if self.range == old {
-            return false;
-        }
-        self.widenings += 1;
-        if self.widenings > 1 && range.min < old.min {
-            let stops = [0, -1, -LARGE];
-            self.range.min = stops.into_iter().find(|&stop| stop <= range.min).unwrap_or(i32::MIN);
-        }
-        if self.widenings > 1 && range.max > old.max {
-            self.range.max = if range.max <= LARGE { LARGE } else { i32::MAX };
-        }
-        true
     }
 }

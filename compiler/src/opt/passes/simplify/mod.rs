@@ -33,6 +33,7 @@ pub fn run(function: &mut Function, context: &Context) {
         reached: SecondaryMap::with_capacity(function.blocks.len()),
         uses: function.use_counts(cfg.order()),
         block: function.entry(),
+        original: Vec::new(),
         function,
         module,
         footprints,
@@ -66,6 +67,8 @@ struct Simplifier<'a> {
     passed: SecondaryMap<Value, Option<Value>>,
     reached: SecondaryMap<Block, bool>,
     block: Block,
+    /// The instructions that the block had.
+    original: Vec<Value>,
     span: Option<Site>,
     fuel: u32,
 }
@@ -79,9 +82,10 @@ impl Simplifier<'_> {
                 self.replace(param, value);
             }
         }
-        let old = std::mem::take(&mut self.function[block].insts);
-        self.function[block].insts.reserve(old.len());
-        for inst in old {
+        self.original.clear();
+        self.original.append(&mut self.function[block].insts);
+        for index in 0..self.original.len() {
+            let inst = self.original[index];
             self.replacements.apply_to(self.function, inst);
             (self.span, self.fuel) = (self.function[inst].span, REWRITES);
             match self.fold(inst).or_else(|| self.number(inst)) {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::plan::{Linear, Plan};
 use crate::ir::{BinOp, Block, Value};
 use crate::opt::analysis::induction::{Counter, Test};
-use crate::opt::analysis::ranges::{Facts, Observer, Subject, analyse};
+use crate::opt::analysis::ranges::{Facts, Observer, Subject, analyse, recall};
 
 /// A test of a counter that goes in ones, and the reduced value that can stand in for it.
 #[derive(Clone, Copy)]
@@ -55,8 +55,12 @@ pub fn keep_sound(subject: &Subject, plans: &mut [Plan]) {
     let take =
         |(index, plan): (usize, &mut Plan)| Some((plan.preheader, (index, plan.exit.take()?)));
     let unproved: FxHashMap<_, _> = plans.iter_mut().enumerate().filter_map(take).collect();
-    if !unproved.is_empty() {
-        analyse(subject, &mut Prover { plans, unproved });
+    let mut prover = Prover { plans, unproved };
+    // The quick look is enough for most loops.
+    for look in [recall, analyse] {
+        if !prover.unproved.is_empty() {
+            look(subject, &mut prover);
+        }
     }
 }
 
@@ -68,9 +72,11 @@ struct Prover<'a> {
 
 impl Observer for Prover<'_> {
     fn end(&mut self, facts: &Facts, block: Block) {
-        if let Some((index, exit)) = self.unproved.remove(&block) {
-            let plan = &mut self.plans[index];
-            plan.exit = exit.is_sound(plan.counter, facts).then_some(exit);
+        if let Some(&(index, exit)) = self.unproved.get(&block)
+            && exit.is_sound(self.plans[index].counter, facts)
+        {
+            self.plans[index].exit = Some(exit);
+            self.unproved.remove(&block);
         }
     }
 }

@@ -159,7 +159,7 @@ impl Round {
             stores.extend(place.first_store.map(|_| (pointer, held)));
         }
         let Walk { guards, lanes, moving, places, .. } = walk;
-        let blocks = data.blocks.clone();
+        let blocks = data.blocks.to_vec();
         Some(Round {
             preheader,
             blocks,

@@ -2,23 +2,23 @@
 
 use rvkit_asm::items::{Item, Name};
 
-use crate::riscv::op::inverse;
+use super::op::inverse;
 
 /// Code of this many items, each of up to two words, leaves room for the runtime library after it.
 const NEAR_ITEMS: usize = 120_000;
 
-/// If the items from `start` on are too many, lets those whose targets are `chosen` reach any
-/// distance. Says whether they were too many.
-pub fn lengthen(items: &mut Vec<Item>, start: usize, chosen: impl Fn(&str) -> bool) -> bool {
+/// If `items` are too many, lets those whose targets are `chosen` reach any distance. Says whether
+/// they were too many. `scope` keeps the new labels apart from those of other calls.
+pub fn lengthen(items: &mut Vec<Item>, scope: &str, chosen: impl Fn(&str) -> bool) -> bool {
     let takes_room = |item: &&Item| !matches!(item, Item::Label(_) | Item::Loc(_) | Item::Cfi(_));
-    if items[start..].iter().filter(takes_room).count() <= NEAR_ITEMS {
+    if items.iter().filter(takes_room).count() <= NEAR_ITEMS {
         return false;
     }
-    for item in items.split_off(start) {
+    for item in std::mem::take(items) {
         match item {
             Item::Jal { target, .. } if chosen(&target) => items.push(Item::Tail(target)),
             Item::Branch { op, rs1, rs2, target } if chosen(&target) => {
-                let past = Name::from(format!(".Lpast{}_{}", start, items.len()));
+                let past = Name::from(format!(".Lpast_{scope}_{}", items.len()));
                 let skip = Item::Branch { op: inverse(op), rs1, rs2, target: past.clone() };
                 items.extend([skip, Item::Tail(target), Item::Label(past)]);
             }
@@ -43,5 +43,5 @@ fn code_beyond_the_reach_of_jal_links() {
         object.and_then(|it| link(vec![Input::Object(it.into())], &LinkOptions::default())).is_ok()
     };
     assert!(!links(&code));
-    assert!(lengthen(&mut code, 0, |_| true) && links(&code));
+    assert!(lengthen(&mut code, "far", |_| true) && links(&code));
 }
