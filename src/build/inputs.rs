@@ -82,6 +82,11 @@ impl Build<'_> {
             if inputs.source.replace(Source { language, file }).is_some() {
                 return Err(refuse("is a second ChocoPy or Smpl file, and a program has only one"));
             }
+        } else if extension == "c" {
+            return Err(refuse(
+                "is C: compile it with `riscv64-unknown-elf-gcc -march=rv32im -mabi=ilp32 -c`, \
+                 and give rvkit the object",
+            ));
         } else {
             return Err(refuse(
                 "is not an ELF file, and its name does not end in \

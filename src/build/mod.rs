@@ -164,6 +164,17 @@ impl<'a> Build<'a> {
             (note, library) = (compiled.note, Some(compiled.library));
         }
         let (assembled, dialect) = self.assemble(&assembly, likely)?;
+        let dialect = match (library, dialect.is_teaching()) {
+            // `--dialect` may be meant for the other programs of a suite.
+            (Some(_), true) if assembly.is_empty() && recorded.is_none() => isa::Dialect::Gnu,
+            (Some(_), true) => {
+                return Err(self.fail(format!(
+                    "compiled code makes Linux's system calls, so it cannot be linked with \
+                     {dialect} assembly: write that for GNU as"
+                )));
+            }
+            _ => dialect,
+        };
         objects.extend(assembled.into_iter().chain(foreign));
 
         let target = self.options.target.host();

@@ -69,6 +69,8 @@ pub enum Error {
     Load(#[from] LoadError),
     #[error("cannot write the program's output: {0}")]
     Output(String),
+    #[error("`--allow-dir` takes a folder, and `{}` is none", .0.display())]
+    NoDirectory(PathBuf),
     #[error("`{0}` needs a RISC-V program")]
     NeedsRiscV(&'static str),
     #[error("cannot talk to gdb: {0}")]
@@ -102,10 +104,10 @@ pub fn load(
     image: &Image,
     options: &GuestOptions,
     environment: Environment,
-) -> Result<Machine, LoadError> {
+) -> Result<Machine, Error> {
     let system_options = system::Options {
         max_output: environment.max_output,
-        ..options.system_options(environment.args, environment.directory)
+        ..options.system_options(environment.args, environment.directory)?
     };
     let machine = Machine::new(image, System::new(system_options, environment.streams))?;
     Ok(machine.with_vlen(options.vlen.unwrap_or_default()))

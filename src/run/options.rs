@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rvkit_sim::{Vlen, system, timing};
 
+use super::Error;
 use crate::values::{bytes, seconds};
 
 /// How to run a program, and what to record of it.
@@ -100,15 +101,18 @@ impl GuestOptions {
         &self,
         args: Vec<OsString>,
         directory: Option<PathBuf>,
-    ) -> system::Options {
+    ) -> Result<system::Options, Error> {
+        if let Some(missing) = self.allow_dir.iter().find(|path| !path.is_dir()) {
+            return Err(Error::NoDirectory(missing.clone()));
+        }
         let defaults = system::Options::default();
-        system::Options {
+        Ok(system::Options {
             args,
             directories: directory.into_iter().chain(self.allow_dir.iter().cloned()).collect(),
             max_memory: self.max_memory.unwrap_or(defaults.max_memory),
             stack_size: self.stack_size.unwrap_or(defaults.stack_size),
             ..defaults
-        }
+        })
     }
 }
 

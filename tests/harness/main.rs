@@ -3,6 +3,7 @@
 mod crosscheck;
 mod files;
 mod grading;
+mod options;
 mod picolibc;
 #[path = "../support/random_program.rs"]
 mod random_program;
@@ -41,6 +42,7 @@ fn main() -> ExitCode {
     let groups = [
         runner::trials,
         files::trials,
+        options::trials,
         grading::trials,
         streams::trials,
         crosscheck::trials,

@@ -83,8 +83,9 @@ impl Debug {
             }
             (None, _) => Input::Typed,
         };
+        let options = self.guest.system_options(self.operands.argv(), Some(".".into()));
         let launch = Launch {
-            options: self.guest.system_options(self.operands.argv(), Some(".".into())),
+            options: options.map_err(|error| error.to_string())?,
             input,
             vlen: self.guest.vlen.unwrap_or_default(),
             timing: self.timing,

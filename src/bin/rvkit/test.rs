@@ -16,6 +16,9 @@ use crate::program::catch_interrupt;
 
 const USAGE: u8 = 2;
 
+/// Idle workers spin, so that thousands of them stall a computer.
+const MAX_JOBS: i64 = 512;
+
 /// Run programs and compare what they do with what is expected
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -45,8 +48,8 @@ pub struct Test {
     bless: bool,
 
     /// Cases to run at once [default: one a core]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<usize>,
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_JOBS))]
+    jobs: Option<u16>,
 
     /// The output past which a case fails [default: 8M]
     #[arg(long, value_name = "SIZE", value_parser = bytes::<u64>)]
@@ -133,7 +136,7 @@ impl Test {
             lockstep: self.lockstep,
             submissions,
             max_output: self.max_output,
-            jobs: self.jobs.unwrap_or(0),
+            jobs: self.jobs.map_or(0, usize::from),
             interrupt: catch_interrupt(),
         };
         let suite = Suite::find(&self.paths, options)?;

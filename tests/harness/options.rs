@@ -1,0 +1,42 @@
+//! Options and inputs that do not go together.
+
+use libtest_mimic::{Failed, Trial};
+
+use crate::sandbox::{Sandbox, printing};
+
+pub fn trials() -> Vec<Trial> {
+    crate::trials![
+        an_assembly_dialect_does_not_reach_compiled_code,
+        compiled_code_links_only_with_gnu_assembly,
+        a_mistaken_value_is_refused,
+    ]
+}
+
+const ALLOCATES: &str = "print(len([1, 2] + [len(input())]))\n";
+
+fn an_assembly_dialect_does_not_reach_compiled_code() -> Result<(), Failed> {
+    let folder = Sandbox::with(&[("a.py", ALLOCATES), ("b.smpl", "main { call OutputNum(3) }.")]);
+    for words in ["a.py --dialect rars", "a.py --dialect venus", "b.smpl --dialect venus"] {
+        assert_eq!(folder.rvkit(&format!("run {words}")).expect(0, &[]).stdout.trim(), "3");
+    }
+    Ok(())
+}
+
+fn compiled_code_links_only_with_gnu_assembly() -> Result<(), Failed> {
+    let folder = Sandbox::with(&[("a.py", ALLOCATES), ("any.s", "f: ret\n")]);
+    folder.write("rars.s", &printing("a"));
+    assert_eq!(folder.rvkit("run a.py any.s").expect(0, &[]).stdout, "3\n");
+    folder.rvkit("build rars.s -c").expect(0, &[]);
+    for words in ["rars.s", "rars.o", "any.s --dialect rars"] {
+        folder.rvkit(&format!("run a.py {words}")).expect(125, &["cannot be linked with rars"]);
+    }
+    Ok(())
+}
+
+fn a_mistaken_value_is_refused() -> Result<(), Failed> {
+    let folder = Sandbox::with(&[("a.py", ALLOCATES), ("a.c", "int main() {}")]);
+    folder.rvkit("run a.py --allow-dir missing").expect(125, &["`missing` is none"]);
+    folder.rvkit("test . --jobs 513").expect(2, &["1..=512"]);
+    folder.rvkit("run a.c").expect(125, &["is C: compile it"]);
+    Ok(())
+}
