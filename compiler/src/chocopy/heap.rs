@@ -1,10 +1,11 @@
 //! Whether a program needs the garbage collector.
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntityRef, PrimaryMap};
 
 use crate::ir::{
     BinOp, Block, Callee, Cfg, Dominators, Function, Item, Loop, Loops, Module, Op, Terminator,
 };
+use crate::opt::calls::components;
 
 /// The most that a program may allocate, in bytes, and still be linked without the collector.
 const BUDGET: u64 = 1 << 20;
@@ -14,96 +15,76 @@ const UNKNOWN_SIZE: u64 = BUDGET / 32;
 /// Whether an optimized program may allocate without a known bound, or beyond a small one.
 pub fn needs_collector(module: &Module) -> bool {
     let Some(entry) = module.entry else { return false };
-    let graph = CallGraph::new(module);
+    let nodes = call_graph(module);
+    let callees = |node: &Node| node.calls.iter().map(|call| call.callee).collect();
+    let edges: Vec<Vec<usize>> = nodes.iter().map(callees).collect();
 
-    // What one call of each function can allocate, callees first. A function that is never
-    // reached in that order is on a cycle, or calls into one.
-    let mut bytes: Vec<u64> = graph.nodes.iter().map(|node| node.bytes).collect();
-    let mut waiting: Vec<usize> = graph.nodes.iter().map(|node| node.callees).collect();
-    let mut ready: Vec<usize> = (0..waiting.len()).filter(|&node| waiting[node] == 0).collect();
-    while let Some(callee) = ready.pop() {
-        for &(caller, times) in &graph.nodes[callee].callers {
-            bytes[caller] = bytes[caller].saturating_add(bytes[callee].saturating_mul(times));
-            waiting[caller] -= 1;
-            if waiting[caller] == 0 {
-                ready.push(caller);
-            }
-        }
+    // What one call of each function can allocate, callees first.
+    let mut totals = vec![0; nodes.len()];
+    for group in components(&edges) {
+        let total = |&member: &usize| {
+            let Node { bytes, calls } = &nodes[member];
+            let called = calls.iter().map(|call| call.times.saturating_mul(totals[call.callee]));
+            called.fold(*bytes, u64::saturating_add)
+        };
+        let most = group.iter().map(total).max().unwrap_or(0);
+        let is_recursive = group.len() > 1 || edges[group[0]].contains(&group[0]);
+        let bytes = if is_recursive && most > 0 { u64::MAX } else { most };
+        group.iter().for_each(|&member| totals[member] = bytes);
     }
-    let entry = entry.as_u32() as usize;
-    waiting[entry] > 0 || bytes[entry] > BUDGET
+    totals[entry.index()] > BUDGET
 }
 
-/// The calls that lead to an allocation. The last node stands for every indirect call.
-struct CallGraph {
-    nodes: Vec<Node>,
-}
-
-#[derive(Clone, Default)]
+/// What one run of a function does at most.
+#[derive(Default)]
 struct Node {
     /// What it allocates itself.
     bytes: u64,
-    /// Each caller, and how often one run of that may make the call.
-    callers: Vec<(usize, u64)>,
-    /// How many of its calls may allocate.
-    callees: usize,
+    calls: Vec<Call>,
 }
 
-impl CallGraph {
-    fn new(module: &Module) -> CallGraph {
-        let indirect = module.functions.len();
-        let mut nodes = vec![Node::default(); indirect + 1];
-        for item in module.data.values().flat_map(|data| &data.items) {
-            if let Item::Method(method, _) = item {
-                nodes[method.as_u32() as usize].callers.push((indirect, 1));
-            }
-        }
-        for (id, function) in module.functions.iter() {
-            let caller = id.as_u32() as usize;
-            let cfg = Cfg::new(function);
-            let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-            let turns: PrimaryMap<Loop, u64> = loops
-                .iter()
-                .map(|(id, _)| most_turns(function, &cfg, &loops, id).unwrap_or(u64::MAX))
-                .collect();
-            for &block in cfg.order() {
-                let times = loops.around(block).map(|id| turns[id]).fold(1, u64::saturating_mul);
-                for inst in function[block].insts.iter().map(|&inst| &function[inst]) {
-                    let mut size = 0;
-                    match inst.op {
-                        Op::Alloc(_) => {
-                            size =
-                                function.as_const(inst.args[0]).map_or(UNKNOWN_SIZE, |n| n as u64);
-                        }
-                        Op::Call(Callee::Routine(id)) if module[id].effects.allocates => {
-                            size = UNKNOWN_SIZE;
-                        }
-                        Op::Call(Callee::Function(callee)) => {
-                            nodes[callee.as_u32() as usize].callers.push((caller, times));
-                        }
-                        Op::Call(Callee::Indirect) => nodes[indirect].callers.push((caller, times)),
-                        _ => {}
-                    }
-                    let own = &mut nodes[caller].bytes;
-                    *own = own.saturating_add(size.saturating_mul(times));
-                }
-            }
-        }
+struct Call {
+    callee: usize,
+    times: u64,
+}
 
-        let mut pending: Vec<usize> = (0..nodes.len()).filter(|&id| nodes[id].bytes > 0).collect();
-        while let Some(callee) = pending.pop() {
-            for (caller, _) in nodes[callee].callers.clone() {
-                if nodes[caller].bytes == 0 && nodes[caller].callees == 0 {
-                    pending.push(caller);
-                }
-                nodes[caller].callees += 1;
-            }
+/// A node for each function, and a last one that stands for every indirect call.
+fn call_graph(module: &Module) -> Vec<Node> {
+    let items = module.data.values().flat_map(|data| &data.items);
+    let methods = items.filter_map(|item| match item {
+        Item::Method(method, _) => Some(Call { callee: method.index(), times: 1 }),
+        _ => None,
+    });
+    let indirect = Node { bytes: 0, calls: methods.collect() };
+    module.functions.values().map(|function| node(module, function)).chain([indirect]).collect()
+}
+
+fn node(module: &Module, function: &Function) -> Node {
+    let cfg = Cfg::new(function);
+    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    let turns: PrimaryMap<Loop, u64> = loops
+        .iter()
+        .map(|(id, _)| most_turns(function, &cfg, &loops, id).unwrap_or(u64::MAX))
+        .collect();
+    let mut node = Node::default();
+    for &block in cfg.order() {
+        let times = loops.around(block).map(|id| turns[id]).fold(1, u64::saturating_mul);
+        for inst in function[block].insts.iter().map(|&inst| &function[inst]) {
+            let size = match inst.op {
+                Op::Alloc(_) => function.as_const(inst.args[0]).map_or(UNKNOWN_SIZE, |n| n as u64),
+                Op::Call(Callee::Routine(id)) if module[id].effects.allocates => UNKNOWN_SIZE,
+                _ => 0,
+            };
+            let callee = match inst.op {
+                Op::Call(Callee::Function(callee)) => Some(callee.index()),
+                Op::Call(Callee::Indirect) => Some(module.functions.len()),
+                _ => None,
+            };
+            node.bytes = node.bytes.saturating_add(size.saturating_mul(times));
+            node.calls.extend(callee.map(|callee| Call { callee, times }));
         }
-        for node in nodes.iter_mut().filter(|node| node.bytes == 0 && node.callees == 0) {
-            node.callers.clear();
-        }
-        CallGraph { nodes }
     }
+    node
 }
 
 /// How often the header of a loop can run, if the loop counts up from one constant to another.
