@@ -59,19 +59,18 @@ impl FromStr for Passes {
 
     fn from_str(list: &str) -> Result<Passes, String> {
         let known = || SHORT_FORMS.iter().chain(&PASSES);
-        let step = |name: &str| {
-            known().find(|(known, _)| *known == name.trim()).map(|&(_, step)| step).ok_or_else(
-                || {
-                    let names: Vec<_> = known().map(|&(name, _)| name).collect();
-                    format!("there is no pass `{name}`; the passes are {}", names.join(", "))
-                },
-            )
-        };
-        list.split(',')
-            .filter(|name| !name.is_empty())
-            .map(step)
-            .collect::<Result<_, _>>()
-            .map(Passes)
+        let mut steps = BTreeSet::new();
+        for name in list.split(',').map(str::trim).filter(|name| !name.is_empty()) {
+            let Some(&(_, step)) = known().find(|&&(known, _)| known == name) else {
+                let names: Vec<_> = known().map(|&(name, _)| name).collect();
+                return Err(format!(
+                    "there is no pass `{name}`; the passes are {}",
+                    names.join(", ")
+                ));
+            };
+            steps.insert(step);
+        }
+        Ok(Passes(steps))
     }
 }
 

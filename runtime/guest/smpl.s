@@ -13,7 +13,7 @@ _smpl_output:
     .cfi_startproc
     addi    sp, sp, -16
     .cfi_def_cfa_offset 16
-    li      t0, 0x2020
+    li      t0, 0x2020              # two spaces
     sh      t0, 14(sp)
     addi    a1, sp, 14              # the text grows downward from the spaces
     srai    t2, a0, 31
@@ -22,11 +22,11 @@ _smpl_output:
     li      t1, 10
 1:  remu    t0, a0, t1
     divu    a0, a0, t1
-    addi    t0, t0, 48
+    addi    t0, t0, '0'
     addi    a1, a1, -1
     sb      t0, 0(a1)
     bnez    a0, 1b
-    li      t0, 45                  # a minus sign, kept only if the number is negative
+    li      t0, '-'                 # kept only if the number is negative
     sb      t0, -1(a1)
     add     a1, a1, t2
     addi    a2, sp, 16
@@ -82,7 +82,7 @@ _smpl_input:
     sw      t1, 0(t5)
     add     t0, t0, t5
     lbu     t0, 8(t0)
-    addi    t1, t0, -48
+    addi    t1, t0, -'0'
     li      t6, 10
     bgeu    t1, t6, .Lnot_a_digit
     li      t0, 0x80000000 / 10
@@ -92,14 +92,14 @@ _smpl_input:
     li      t4, 2
     j       .Lnext_byte
 .Lnot_a_digit:
-    li      t6, 32
+    li      t6, ' '
     bleu    t0, t6, .Lwhite_space
     bnez    t4, .Lbad_input
     li      t4, 1
-    li      t6, 43                  # a plus sign
+    li      t6, '+'
     beq     t0, t6, .Lnext_byte
     li      t3, 1
-    li      t6, 45
+    li      t6, '-'
     beq     t0, t6, .Lnext_byte
     j       .Lbad_input
 .Lwhite_space:
