@@ -86,7 +86,8 @@ fn run(examples: &[Example]) -> Result<(), Failed> {
     let parts: Vec<&str> = transcript.split('\0').collect();
     assert_eq!(parts.len(), 2 * examples.len() + 1, "{transcript}");
 
-    for (Example { command, prints }, [output, status]) in examples.iter().zip(parts.as_chunks().0) {
+    for (Example { command, prints }, [output, status]) in examples.iter().zip(parts.as_chunks().0)
+    {
         let lines: Vec<&str> = output.trim_end().lines().collect();
         let is_as_shown = if prints.is_empty() { *status == "0" } else { fits(prints, &lines) };
         if !is_as_shown {

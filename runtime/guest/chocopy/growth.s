@@ -57,11 +57,19 @@ _str_extend:
     lw      a4, 4(a0)
     lw      a5, 4(a1)
     add     t2, a4, a5
-    addi    a7, t2, 11
-    andi    a7, a7, -4                  # the new size
     li      t0, 1
     bgeu    t0, a4, 3f
     blez    a2, 2f
+    andi    t1, a4, 3
+    beqz    t1, 5f
+    bne     a5, t0, 5f
+    lbu     t0, 8(a1)                   # one character, which fits in the last word
+    add     t1, a0, a4
+    sb      t0, 8(t1)
+    sw      t2, 4(a0)
+    ret
+5:  addi    a7, t2, 11
+    andi    a7, a7, -4                  # the new size
     addi    t1, a4, 11
     andi    t1, t1, -4
     add     t0, a0, t1
@@ -86,6 +94,8 @@ _str_extend:
 4:  ret
 2:  mv      t3, ra
     addi    a3, a0, 8
+    addi    a7, t2, 11
+    andi    a7, a7, -4
     srli    a6, a7, 3                   # half as much again, and a little
     slli    a6, a6, 2
     addi    a6, a6, 32

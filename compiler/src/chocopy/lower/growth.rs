@@ -7,7 +7,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::place::Home;
+use super::place::{Home, Place};
 use super::routines::{Failure, Routine};
 use super::{Body, representation};
 use crate::chocopy::Symbols;
@@ -90,6 +90,7 @@ impl Visitor<'_> for Search<'_> {
 /// `x = x + a + ...` on a string or `x = x + [a]` on a list, where `x` may be an attribute.
 struct Append<'t> {
     variable: VariableId,
+    target: &'t Expr,
     /// The `x` that is read.
     sequence: &'t Expr,
     /// The strings, or the one element.
@@ -114,7 +115,7 @@ impl Append<'_> {
             [_, ..] if value.ty == Type::STR => added.into_iter().rev().collect(),
             _ => return None,
         };
-        Some(Append { variable, sequence, operands })
+        Some(Append { variable, target, sequence, operands })
     }
 }
 
@@ -168,28 +169,29 @@ impl Body<'_, '_> {
 
     /// Lowers `stmt` if it is an append that may be done in place, and says whether it did.
     pub(super) fn try_append(&mut self, stmt: &Stmt) -> bool {
-        let append = Append::of(stmt).filter(|append| {
-            self.unit.growth.grows(append.variable) && self.keeps_its_place(append)
-        });
+        let append = Append::of(stmt).filter(|append| self.unit.growth.grows(append.variable));
         append.map(|append| self.append(&append)).is_some()
     }
 
-    /// Whether the target is sure to be the place that was read, though it is evaluated later.
-    fn keeps_its_place(&self, append: &Append) -> bool {
-        let ExprKind::Member { object, .. } = &append.sequence.kind else { return true };
-        object.variable().is_some_and(|holder| self.locals.contains_key(&holder))
-            || !append.operands.iter().any(|operand| calls_the_program(operand))
-    }
-
     fn append(&mut self, append: &Append) {
-        let (place, ty) = (self.place(append.sequence), append.sequence.ty);
-        let flag = place.flag.expect("what grows has a flag");
+        let (mut place, ty) = (self.place(append.sequence), append.sequence.ty);
         let mut sequence = self.load(place.value, ir::Type::Ref);
-        let (operands, mut is_owned) = self.operands_and_flag(append, flag);
+        let (operands, mut is_owned) = self.operands_and_flag(append, flag_of(place));
+        self.check_not_none(append.sequence, sequence, Failure::OnNone);
+        // After a call, the target's path may lead to another object than it did.
+        if let Home::Memory(source, _) = place.value
+            && append.operands.iter().any(|operand| calls_the_program(operand))
+        {
+            self.clear_flag(place);
+            place = self.place(append.target);
+            if let Home::Memory(target, _) = place.value {
+                let is_same = self.code.binary(BinOp::Eq, source, target);
+                is_owned = self.code.binary(BinOp::Mul, is_owned, is_same);
+            }
+        }
         let owned = self.code.int(OWNED);
         for operand in operands {
             sequence = if let Some(element) = ty.element() {
-                self.check(sequence, Failure::OnNone);
                 let args = [sequence, operand, self.descriptor(ty), is_owned];
                 self.call_routine(Routine::ListExtend(representation(element)), &args)
             } else {
@@ -198,12 +200,12 @@ impl Body<'_, '_> {
             is_owned = owned;
         }
         self.store(place.value, sequence);
-        self.store(flag, owned);
+        self.store(flag_of(place), owned);
     }
 
     /// Evaluates what is appended, and then the flag of the object that was read before that.
     fn operands_and_flag(&mut self, append: &Append, flag: Home) -> (Vec<Value>, Value) {
-        let Append { variable, sequence, operands } = append;
+        let Append { variable, sequence, operands, .. } = append;
         let waits = operands.iter().any(|it| self.unit.growth.may_grow_during(*variable, it));
         if waits {
             // No other flag becomes `WAITING`, and whatever a callee leaves is another.
@@ -216,4 +218,8 @@ impl Body<'_, '_> {
         let after = self.load(flag, ir::Type::Int);
         (values, if waits { self.code.binary_with(BinOp::Eq, after, WAITING) } else { after })
     }
+}
+
+fn flag_of(place: Place) -> Home {
+    place.flag.expect("what grows has a flag")
 }

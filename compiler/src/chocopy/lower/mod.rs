@@ -192,7 +192,6 @@ struct Body<'u, 'a> {
     symbols: &'a Symbols,
     code: Builder,
     function: Option<FunctionId>,
-    /// The variables that no other function can assign.
     locals: FxHashMap<VariableId, Place>,
     /// The address of each function's shared frame that is within reach.
     frames: FxHashMap<FunctionId, Value>,

@@ -122,7 +122,7 @@ impl Body<'_, '_> {
         self.clear_flag(place);
     }
 
-    fn clear_flag(&mut self, place: Place) {
+    pub(super) fn clear_flag(&mut self, place: Place) {
         if let Some(flag) = place.flag {
             let shared = self.code.int(SHARED);
             self.store(flag, shared);
