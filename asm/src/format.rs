@@ -154,7 +154,8 @@ fn statement(cursor: &mut Cursor, line: &mut Vec<u8>) {
     }
 }
 
-/// Appends operands with one blank after each comma, and a comma after each register that lacks one.
+/// Appends operands with one blank after each comma, and a comma after each register that lacks
+/// one.
 fn list(mut text: Cursor, has_registers: bool, line: &mut Vec<u8>) {
     let mut follows_register = false;
     while !text.is_done() {

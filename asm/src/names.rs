@@ -33,7 +33,8 @@ impl Key {
         Key([bits as u32, (bits >> 32) as u32, (bits >> 64) as u32])
     }
 
-    /// Names that differ only in their last byte, as labels in a row do, hash to neighbouring slots.
+    /// Names that differ only in their last byte, as labels in a row do, hash to neighbouring
+    /// slots.
     #[inline]
     fn hash(self) -> u64 {
         let [low, middle, high] = self.0.map(u64::from);

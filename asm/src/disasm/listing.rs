@@ -165,7 +165,8 @@ impl<'a> Listing<'a> {
         parts
     }
 
-    /// Gives, by index, the name under which each symbol appears. Global names are kept as they are.
+    /// Gives, by index, the name under which each symbol appears. Global names are kept as they
+    /// are.
     fn add_symbols(&mut self, file: &Elf) -> Vec<Option<Name>> {
         let parts = self.parts_by_section(file);
         let mut symbols: Vec<_> = file.syms.iter().enumerate().collect();

@@ -56,7 +56,8 @@ impl Listing<'_> {
             .filter(|(flag, _)| part.attributes.has(*flag))
             .map(|(_, letter)| letter)
             .collect();
-        // Nothing refers to a section of an executable by name, so the linker must be told to keep it.
+        // Nothing refers to a section of an executable by name, so the linker must be told to keep
+        // it.
         let retain = if self.is_linked && !is_plain_section(part.name) { "R" } else { "" };
         let kind = if part.attributes.is_zeroed() { ", @nobits" } else { "" };
         writeln!(f, "\n        .section {}, \"{flags}{retain}\"{kind}", Spelled(part.name))?;

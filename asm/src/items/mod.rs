@@ -28,8 +28,8 @@ pub use self::emit::assemble;
 pub use self::print::print;
 pub(crate) use self::print::{INDENT, Quoted, Spelled};
 
-/// The [`Item::Ident`] that parts compiled code without debug information from its runtime routines.
-/// The checks then hold each to its own rules.
+/// The [`Item::Ident`] that parts compiled code without debug information from its runtime
+/// routines. The checks then hold each to its own rules.
 pub const RUNTIME_FOLLOWS: &str = "rvkit compiler; its runtime follows";
 
 /// A symbol's name. One that starts with `.L` stays out of the symbol table.

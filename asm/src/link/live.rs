@@ -8,7 +8,8 @@ use crate::diagnostic::{Diagnostic, nearest};
 use crate::limits;
 use crate::object::{Binding, Definition, Fixup, Kind, Object, Section, is_plain_section, known};
 
-/// By object and section, whether the executable keeps it. Those that are not loaded are not counted.
+/// By object and section, whether the executable keeps it. Those that are not loaded are not
+/// counted.
 pub(super) type Live = Vec<Vec<bool>>;
 
 pub(super) fn find(program: &Program) -> Result<Live, Vec<Diagnostic>> {

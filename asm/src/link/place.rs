@@ -80,7 +80,8 @@ impl Layout {
         Ok(())
     }
 
-    /// Lengthens what is too short until everything reaches, in the loaded sections or in the others.
+    /// Lengthens what is too short until everything reaches, in the loaded sections or in the
+    /// others.
     fn settle(
         &mut self,
         program: &Program,

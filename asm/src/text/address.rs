@@ -12,7 +12,8 @@ use crate::object::Kind;
 use crate::value::{self, Term};
 
 impl Assembler<'_, '_> {
-    /// address = [immediate] "(" register ")" | label [register] | number register | register number
+    /// address = [immediate] "(" register ")" | label [register]
+    ///         | number register | register number
     #[inline]
     pub fn address(
         &mut self,

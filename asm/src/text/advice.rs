@@ -9,6 +9,7 @@ use super::cursor::Cursor;
 use super::directive;
 use super::mnemonic::{self, Form, IMMEDIATE_TWINS, Pseudo};
 use crate::diagnostic::{Diagnostic, nearest};
+use crate::object::family;
 use crate::source::Span;
 
 /// Mnemonics that people expect, from MIPS or by analogy, and what RISC-V has instead.
@@ -282,30 +283,28 @@ impl Assembler<'_, '_> {
         }
         let error = Diagnostic::error(span, format!("there is no instruction `{word}`"));
         let dotted = format!(".{name}");
-        let is_alone = Cursor { at: cursor.token().end, ..*cursor }.at_end();
+        let mut rest = Cursor { at: cursor.token().end, ..*cursor };
+        let (is_alone, is_before_directive) = (rest.at_end(), directive::is_next(rest));
         let mut known: Vec<&str> = mnemonic::all().map(|(name, _)| name).collect();
         known.extend(self.macros.names());
-        Box::new(
-            if let Some((_, advice)) =
-                MISSING.iter().find(|(names, _)| names.contains(&name.as_str()))
-            {
-                error.help(*advice)
-            } else if !word.is_ascii() {
-                with_lookalike(error, &word)
-            } else if directive::COMMON.contains(&dotted.as_str()) {
-                error.fix(span, dotted, "a directive starts with a dot")
-            } else if word.starts_with(|c: char| c.is_ascii_digit()) {
-                error.help("data needs a directive on each line, such as `.word`")
-            } else if let Some(near) = nearest(&name, known)
-                .filter(|near| !is_alone || ["ecall", "ebreak", "ret", "nop"].contains(near))
-            {
-                error.fix(span, near, "one has a similar name")
-            } else if is_alone {
-                error.fix(span, format!("{word}:"), "a label ends with a colon")
-            } else {
-                error
-            },
-        )
+        let near = nearest(&name, known)
+            .filter(|near| !is_alone || ["ecall", "ebreak", "ret", "nop"].contains(near));
+        let missing = MISSING.iter().find(|(names, _)| names.contains(&name.as_str()));
+        Box::new(if is_before_directive {
+            error.fix(span, format!("{word}:"), "a label ends with a colon")
+        } else if let Some((_, advice)) = missing {
+            error.help(*advice)
+        } else if !word.is_ascii() {
+            with_lookalike(error, &word)
+        } else if directive::COMMON.contains(&dotted.as_str()) {
+            error.fix(span, dotted, "a directive starts with a dot")
+        } else if word.starts_with(|c: char| c.is_ascii_digit()) {
+            error.help("data needs a directive on each line, such as `.word`")
+        } else if is_alone && near.is_none() {
+            error.fix(span, format!("{word}:"), "a label ends with a colon")
+        } else {
+            with_nearest(error, span, near, "one")
+        })
     }
 
     #[cold]
@@ -314,7 +313,8 @@ impl Assembler<'_, '_> {
             self.span(cursor, start..start + word.len()),
             String::from_utf8_lossy(&word[..word.len().min(40)]),
         );
-        if matches!(&*word, ".data_start" | ".struct" | ".offset") {
+        if matches!(family(&word), ".data_start" | ".struct" | ".offset" | ".nops" | ".ds" | ".dcb")
+        {
             return Diagnostic::error(span, format!("`{word}` is not supported")).into();
         }
         let error = Diagnostic::error(span, format!("there is no directive `{word}`"));

@@ -7,6 +7,7 @@ use rvkit_isa::Dialect;
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::{Cursor, is_name_byte};
+use super::directive;
 use super::literal::parse_number;
 use crate::builder::SectionKey;
 use crate::items::SectionKind;
@@ -51,12 +52,18 @@ impl Assembler<'_, '_> {
         self.sections.open_list.is_some() && self.dialect == Dialect::Rars
     }
 
-    /// Whether a line that starts with no mnemonic holds values, and not a misspelled instruction.
+    /// Whether a line that starts with no mnemonic holds values, and not a misspelled instruction,
+    /// a label without its colon or a directive without its dot.
     pub fn is_value(&self, mut cursor: Cursor) -> bool {
-        let is_number = cursor.word().first().is_some_and(u8::is_ascii_digit);
-        is_number
-            || !self.out.object.sections[self.out.current].attributes.is_code()
-                && cursor.register().is_none()
+        let word = cursor.word();
+        if word.first().is_some_and(u8::is_ascii_digit) {
+            return true;
+        }
+        !self.out.object.sections[self.out.current].attributes.is_code()
+            && !matches!(self.sections.open_list, Some(List::Strings { .. }))
+            && (List::named(word).is_none() || self.is_symbol(word))
+            && { cursor }.register().is_none()
+            && !directive::is_next(cursor)
     }
 
     pub fn bare_values(&mut self, cursor: &mut Cursor) -> Parsed<()> {

@@ -15,6 +15,13 @@ pub(super) const COMMON: &[&str] = &[
     ".end_macro", ".rept", ".endr", ".else", ".endif", ".include", ".import", ".option",
 ];
 
+/// Whether the next word is one of the [`COMMON`] directives.
+pub(super) fn is_next(mut cursor: Cursor) -> bool {
+    cursor.skip_space();
+    let word = cursor.word();
+    COMMON.iter().any(|name| name.as_bytes() == word)
+}
+
 impl Assembler<'_, '_> {
     pub fn directive(&mut self, cursor: &mut Cursor, word: &[u8], start: usize) -> Parsed<()> {
         let mut buffer = [0; 24];

@@ -45,7 +45,8 @@ pub(super) type Constants = FxHashMap<Vec<u8>, Option<u64>>;
 #[rustfmt::skip]
 const ONLY_IN_GNU: &[&[u8]] = &[
     b"option", b"attribute", b"size", b"file", b"loc", b"insn", b"rept", b"irp", b"irpc", b"weak",
-    b"comm", b"lcomm", b"balign", b"p2align", b"incbin", b"pushsection", b"fill", b"org", b"uleb128",
+    b"comm", b"lcomm", b"balign", b"p2align", b"incbin", b"pushsection", b"fill", b"org",
+    b"uleb128",
 ];
 
 #[derive(Default)]

@@ -91,7 +91,8 @@ pub(super) fn expand_gnu(body: &[u8], arguments: &[(&[u8], &[u8])], count: usize
     out
 }
 
-/// A copy of `text` in which `write` puts each name or `%name` that is outside literals and comments.
+/// A copy of `text` in which `write` puts each name or `%name` that is outside literals and
+/// comments.
 pub(super) fn rewrite_words(text: &[u8], mut write: impl FnMut(&[u8], &mut Vec<u8>)) -> Vec<u8> {
     let (mut out, mut cursor) =
         (Vec::with_capacity(text.len()), Cursor::new(text, FileId::default()));

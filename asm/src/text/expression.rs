@@ -198,6 +198,13 @@ impl Assembler<'_, '_> {
                 let (closer, expected) = if first == b'(' { (b')', "`)`") } else { (b']', "`]`") };
                 if cursor.eat(closer) { Ok(term) } else { Err(self.unexpected(cursor, expected)) }
             }
+            // Only GNU as has names in quotes.
+            b'"' if self.dialect.is_teaching() && !self.is_guess => {
+                let error = self.unexpected(cursor, "a number or a label");
+                Err(error
+                    .help("a character has single quotes, and a string needs `.string`")
+                    .into())
+            }
             b'"' | b'@' => self.symbol(cursor),
             _ if is_name_byte(first) => self.symbol(cursor),
             _ => Err(self.unexpected(cursor, "a number or a label")),

@@ -64,7 +64,8 @@ const fn counter(csr: Csr) -> Inst {
     with(Op::Csrrs, csr.0 as i32)
 }
 
-/// Instructions with some operands left out or reordered. The disassembler uses the first that fits.
+/// Instructions with some operands left out or reordered. The disassembler uses the first that
+/// fits.
 #[rustfmt::skip]
 pub(crate) const ALIASES: &[(&str, Inst, &[Operand])] = &[
     ("nop",        Inst::NOP,             &[]),

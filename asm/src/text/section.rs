@@ -92,7 +92,8 @@ impl Assembler<'_, '_> {
         Ok(())
     }
 
-    /// section = name [subsection] [flags ["@" type [entry size] [symbol] [group ["comdat"]] {word}]]
+    /// section = name [subsection] [flags ["@" type [entry size] [symbol]
+    ///           [group ["comdat"]] {word}]]
     pub fn section(&mut self, cursor: &mut Cursor, start: usize) -> Parsed<()> {
         let mut key = SectionKey::plain(&self.section_name(cursor)?);
         let mut attributes = Attributes::of_name(&key.name);

@@ -12,7 +12,8 @@ impl Assembler<'_, '_> {
     pub fn define_text(&mut self, cursor: &mut Cursor, name: &[u8], span: Span) -> Parsed<()> {
         let (start, mut ahead) = (cursor.at, *cursor);
         let text = ahead.skip_statement();
-        // As a symbol, a number also works where no text is substituted, and messages can point at it.
+        // As a symbol, a number also works where no text is substituted, and messages can point at
+        // it.
         if parse_number(text.strip_prefix(b"-").unwrap_or(text)).is_some()
             && !name.starts_with(b".")
         {

@@ -165,7 +165,8 @@ impl Assembler<'_, '_> {
                 self.report(warning.related(self.out.object[old].span, "first defined here"));
                 old
             }
-            // A constant is folded into each use, so only a use from before its definition needs it kept.
+            // A constant is folded into each use, so only a use from before its definition needs it
+            // kept.
             Some(old) if self.is_folded(old) => old,
             Some(old) => self.out.rebind(old),
             None => {

@@ -56,6 +56,17 @@ fn a_mistake_before_a_call_is_reported_as_itself() {
 }
 
 #[test]
+fn a_mistake_after_a_list_is_not_taken_for_more_of_it() {
+    for (line, words) in [
+        ("text .asciz \"x\"", "a label ends with a colon"),
+        ("m: word 4", "a directive starts with a dot"),
+        (".byte \"a\"", "a character has single quotes"),
+    ] {
+        build_as(Some(Rars), format!("nop\n.data\n.word 1\n{line}")).assert_refused(words);
+    }
+}
+
+#[test]
 fn gcc_writes_binary_data_in_base64() {
     assert_eq!(build("nop\n.data\n.base64 \"AP8Q\", \"YQ==\"").section(".data"), b"\0\xff\x10a");
 }
