@@ -4,6 +4,7 @@ mod build;
 mod check;
 mod console;
 mod crosscheck;
+mod cursor;
 mod debug;
 mod disasm;
 mod fmt;

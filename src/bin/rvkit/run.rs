@@ -1,5 +1,6 @@
 //! `rvkit run`
 
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use rvkit::build::{self, Build, Executable};
@@ -8,6 +9,7 @@ use rvkit::run::{self, Environment, Finished};
 use rvkit::sim::{Limit, Limits, Outcome};
 
 use crate::console::{self, CANNOT_START};
+use crate::cursor::Cursor;
 use crate::program::{Operands, catch_interrupt};
 
 /// Build a program in memory and run it
@@ -58,12 +60,17 @@ impl Run {
         for output in self.run.outputs() {
             files::refuse_overwrite(output, &build.files)?;
         }
-        let environment = Environment {
+        let mut environment = Environment {
             args: self.operands.argv(),
             directory: Some(".".into()),
             interrupt: self.run.gdb.is_none().then(catch_interrupt).flatten(),
             ..Environment::default()
         };
-        run::run(executable, &self.run, environment)
+        let cursor = Cursor::default();
+        if io::stdout().is_terminal() && io::stderr().is_terminal() {
+            environment.streams.stdout = Box::new(cursor.follow(environment.streams.stdout));
+        }
+        let finished = run::run(executable, &self.run, environment)?;
+        Ok(Finished { report: cursor.on_fresh_line(&finished.report), ..finished })
     }
 }
