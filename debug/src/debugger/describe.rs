@@ -293,7 +293,7 @@ impl Debugger {
     }
 
     pub(super) fn describe_globals(&self) -> String {
-        describe_variables(&self.globals(SHORT_VALUE))
+        describe_variables(&self.globals(SHORT_VALUE).collect::<Vec<_>>())
     }
 }
 

@@ -129,22 +129,17 @@ impl Debugger {
 
     /// The variables of `frame`, each value in about `limit` bytes of text.
     pub fn locals(&self, frame: &Frame, limit: usize) -> Vec<VariableView> {
-        self.scope(frame)
-            .locals()
-            .map(|variable| self.view(frame, variable, false, limit))
-            .collect()
+        self.scope(frame).locals().map(|variable| self.view(frame, variable, limit)).collect()
     }
 
     /// The globals of the program's own source, each value in about `limit` bytes of text. In
     /// assembly, those are its data labels.
-    pub fn globals(&self, limit: usize) -> Vec<VariableView> {
+    pub fn globals(&self, limit: usize) -> impl Iterator<Item = VariableView> {
         let frame = self.frame();
-        let mut views: Vec<_> =
-            self.own_globals().map(|variable| self.view(&frame, variable, true, limit)).collect();
-        if self.program.info.language(frame.pc) == Some(Language::Assembly) {
-            views.extend(self.data_labels(limit));
-        }
-        views
+        let is_assembly = self.program.info.language(frame.pc) == Some(Language::Assembly);
+        let labels = is_assembly.then(|| self.data_labels(limit));
+        let variables = self.own_globals().map(move |it| self.view(&frame, it, limit));
+        variables.map(|it| VariableView { global: true, ..it }).chain(labels.into_iter().flatten())
     }
 
     pub(super) fn own_globals(&self) -> impl Iterator<Item = &Variable> {
@@ -155,9 +150,14 @@ impl Debugger {
             .filter(|it| it.file.is_none_or(|file| self.program.has_source(file)))
     }
 
-    fn view(&self, frame: &Frame, variable: &Variable, global: bool, limit: usize) -> VariableView {
+    fn view(&self, frame: &Frame, variable: &Variable, limit: usize) -> VariableView {
         let value = self.scope(frame).read(variable).map(|it| self.show_variable(&it, limit));
-        VariableView { name: variable.name.clone(), value, parameter: variable.parameter, global }
+        VariableView {
+            name: variable.name.clone(),
+            value,
+            parameter: variable.parameter,
+            global: false,
+        }
     }
 
     /// A typed value, unless it lies in memory that nothing has written.

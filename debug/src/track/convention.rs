@@ -196,6 +196,9 @@ impl Tracker {
         else {
             return;
         };
+        if !self.would_report(step.pc) {
+            return;
+        }
         let given = call.register(reg);
         let top = call.register(Reg::SP);
         let was_saved = (top.saturating_sub(MAX_SEARCHED_BYTES)..top).step_by(4).any(|slot| {

@@ -206,12 +206,16 @@ impl Tracker {
         self.code.author(pc) != Author::Runtime && !self.allocations.is_inside_allocator()
     }
 
+    /// Whether a problem at `pc` would be recorded, as only its first is.
+    fn would_report(&self, pc: u32) -> bool {
+        self.is_checked(pc)
+            && self.problems.len() < MAX_PROBLEMS
+            && !self.problems.contains_key(&pc)
+    }
+
     #[cold]
     fn report(&mut self, step: &Step, kind: ProblemKind, cause: Option<u32>) {
-        if self.is_checked(step.pc)
-            && self.problems.len() < MAX_PROBLEMS
-            && !self.problems.contains_key(&step.pc)
-        {
+        if self.would_report(step.pc) {
             let problem = self.problem_at(step.pc, step.cpu.retired - 1, kind, cause);
             Rc::make_mut(&mut self.problems).insert(step.pc, problem);
             (self.latest, self.has_news) = (Some(step.pc), true);

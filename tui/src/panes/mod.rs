@@ -158,7 +158,7 @@ impl Pane {
                     .functions()
                     .iter()
                     .any(|it| debugger.program().place(it.entry()).is_some())
-                    || !debugger.globals(1).is_empty()
+                    || debugger.globals(1).next().is_some()
             }
             Self::Heap => !debugger.tracker().heap().is_unused(),
             Self::Memory => false,
