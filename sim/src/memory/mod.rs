@@ -266,17 +266,17 @@ impl Memory {
         Ok(())
     }
 
-    /// Reads an instruction word, and from now on watches it for changes.
+    /// Reads an aligned instruction word, and from now on watches it for changes.
     pub(crate) fn fetch(&mut self, address: u32) -> Result<u32, BadAddress> {
-        self.check(address, 4, Perms::X)?;
-        if self.check(address, 4, Perms::W).is_ok() {
+        let perms = self.perms_at(address).filter(|perms| perms.allows(Perms::X));
+        if perms.ok_or(BadAddress { address })?.allows(Perms::W) {
             let before = self.writable_code.clone();
             widen(&mut self.writable_code, u64::from(address)..u64::from(address) + 4);
             if self.writable_code != before {
                 self.writes.clear();
             }
         }
-        self.read_u32(address)
+        self.load_cached::<4>(address).map_or_else(|| self.load(address, 4), Ok)
     }
 
     /// A span of all instructions fetched from writable pages. It is usually empty.

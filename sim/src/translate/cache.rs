@@ -161,7 +161,7 @@ impl Cache {
             return Err(Refused);
         }
         let mut arena = Arena::new()?;
-        let (pieces, stubs) = x86::stubs(arena.origins()[0]);
+        let (pieces, stubs) = x86::stubs(arena.origins());
         arena.add(&pieces, &[])?;
         let table = Table::new(stubs.resume)?;
         trap::install_handler();

@@ -2,6 +2,9 @@
 //! in, and cuts the edges that those rule out. This is Wegman and Zadeck's conditional constant
 //! propagation. A constant needs no host register, and an inlined call's return becomes a plain edge.
 
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 use rvkit_isa::semantics::{self, Effect, Inputs};
 use rvkit_isa::{Inst, Reg, RegSet};
 
@@ -66,32 +69,44 @@ impl Facts {
 
 impl Region {
     pub fn propagate_constants(&mut self) {
-        let order = self.search().order;
+        let flow = self.search();
         let on_entry = Facts::on_entry(self.assumptions.global_pointer);
-        let mut entering: Vec<Option<Facts>> = vec![None; self.nodes.len()];
-        let mut is_due = vec![false; self.nodes.len()];
+        let mut at_joins = FxHashMap::from_iter([(0, on_entry)]);
+        // The joins whose facts have changed, by rank.
+        let mut due = BTreeSet::from([0]);
         let mut only_edges = vec![None; self.nodes.len()];
-        (entering[0], is_due[0]) = (Some(on_entry), true);
-        while is_due.contains(&true) {
-            for &id in &order {
-                let (true, Some(mut facts)) = (std::mem::take(&mut is_due[id]), entering[id])
-                else {
+        // A node with one way in needs no facts of its own.
+        let mut paths = Vec::new();
+        while let Some(rank) = due.pop_first() {
+            paths.push((flow.order[rank], at_joins[&flow.order[rank]]));
+            while let Some((id, facts)) = paths.last_mut() {
+                let only_edge = self.evaluate(*id, facts, &on_entry);
+                only_edges[*id] = only_edge;
+                let next = &self.nodes[*id].next;
+                let next = only_edge.map_or(&next[..], |slot| &next[slot..=slot]);
+                if let [to] = *next
+                    && flow.predecessors[to] == 1
+                {
+                    *id = to;
                     continue;
-                };
-                only_edges[id] = self.evaluate(id, &mut facts, &on_entry);
-                let next = &self.nodes[id].next;
-                for &to in only_edges[id].map_or(&next[..], |slot| &next[slot..=slot]) {
-                    is_due[to] |= match &mut entering[to] {
-                        Some(old) => old.meet(&facts),
-                        unreached => unreached.replace(facts).is_none(),
-                    };
+                }
+                let facts = *facts;
+                paths.pop();
+                for &to in next {
+                    if flow.predecessors[to] == 1 {
+                        paths.push((to, facts));
+                    } else if at_joins.get_mut(&to).is_none_or(|old| old.meet(&facts)) {
+                        at_joins.entry(to).or_insert(facts);
+                        due.insert(flow.rank[to]);
+                    }
                 }
             }
         }
-        for (node, only_edge) in self.nodes.iter_mut().zip(only_edges) {
+        for (id, only_edge) in only_edges.into_iter().enumerate() {
             let Some(slot) = only_edge else { continue };
+            self.set_action(id, None);
+            let node = &mut self.nodes[id];
             node.next = smallvec::smallvec![node.next[slot]];
-            node.action = None;
             node.kind = match node.kind {
                 Kind::Branch(inst, _) => Kind::Plain(inst),
                 _ => Kind::Nothing,
@@ -104,25 +119,30 @@ impl Region {
     fn evaluate(&mut self, id: NodeId, facts: &mut Facts, on_entry: &Facts) -> Option<usize> {
         let node = &mut self.nodes[id];
         node.constants = facts.known - on_entry.known;
-        match node.kind {
+        let action = match node.kind {
             Kind::Plain(inst) | Kind::Branch(inst, _) | Kind::GuardStore(inst) => {
                 let (imm, pc) = (Term::Constant(inst.imm as u32), Term::Constant(node.pc));
                 let inputs =
                     Inputs { rs1: facts.term(inst.rs1), rs2: facts.term(inst.rs2), imm, pc };
                 let action = semantics::effect(&mut self.terms, inst.op, inputs);
-                node.action = Some(action);
                 facts.apply(inst, action);
-                if let Effect::Branch { taken: Term::Constant(taken), .. } = action {
-                    return Some(usize::from(taken == 0));
-                }
+                action
             }
+            Kind::Guard(guard) => guard.action(&mut self.terms, |reg| facts.term(reg)),
+            Kind::Batch(batch) => batch.action(&mut self.terms, |reg| facts.term(reg)),
             Kind::Switch(ref cases) => {
                 let target = facts.target?;
                 return Some(cases.iter().position(|&(to, _)| to == target).unwrap_or(cases.len()));
             }
-            _ if node.hands_over() => *facts = *on_entry,
-            _ => {}
-        }
-        None
+            _ => {
+                if node.hands_over() {
+                    *facts = *on_entry;
+                }
+                return None;
+            }
+        };
+        self.set_action(id, Some(action));
+        let Effect::Branch { taken: Term::Constant(taken), .. } = action else { return None };
+        Some(usize::from(taken == 0))
     }
 }

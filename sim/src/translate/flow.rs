@@ -1,6 +1,5 @@
-//! The shape of a region: its loops, how often each part runs, and when registers are needed.
+//! The shape of a region: its order, how often each part runs, and when registers are needed.
 
-use rustc_hash::FxHashMap;
 use rvkit_isa::semantics::Effect;
 use rvkit_isa::{Reg, RegSet};
 
@@ -44,15 +43,6 @@ impl Needs {
     const ALL: Self = Self { registers: ALL, steps: 0 };
 }
 
-/// How a loop uses registers.
-pub(super) struct Loop {
-    /// Reads and writes in a turn.
-    pub uses: [f32; 32],
-    pub written: RegSet,
-    /// Whether no loop lies inside it.
-    pub is_innermost: bool,
-}
-
 impl Node {
     /// How likely control is to leave by an edge, going by the interpreter's counts.
     pub fn probability(&self, slot: usize) -> f32 {
@@ -65,14 +55,10 @@ impl Node {
                 let listed = cases.iter().map(|&(_, share)| share);
                 cases.get(slot).map_or_else(|| 1.0 - listed.sum::<f32>(), |case| case.1).max(0.001)
             }
+            Kind::Guard(_) => [0.8, 0.2][slot],
             Kind::GuardStore(_) => [0.999, 0.001][slot],
             _ => 1.0,
         }
-    }
-
-    /// The register that the node's action writes.
-    pub fn writes(&self) -> RegSet {
-        self.action.and(self.inst()).and_then(|inst| inst.writes()).into_iter().collect()
     }
 }
 
@@ -129,49 +115,6 @@ impl Region {
         frequencies
     }
 
-    /// The loop of each header. A call counts as a use of the `passed` registers.
-    pub fn loops(
-        &self,
-        flow: &Flow,
-        frequencies: &[f32],
-        passed: RegSet,
-    ) -> FxHashMap<NodeId, Loop> {
-        let mut loops = FxHashMap::default();
-        if !flow.is_header.contains(&true) {
-            return loops;
-        }
-        let mut sources = vec![smallvec::SmallVec::<[NodeId; 2]>::new(); self.nodes.len()];
-        for &id in &flow.order {
-            self.nodes[id].next.iter().for_each(|&to| sources[to].push(id));
-        }
-        let mut last_seen_from = vec![None; self.nodes.len()];
-        for &header in flow.order.iter().filter(|&&id| flow.is_header[id]) {
-            let mut found = Loop { uses: [0.0; 32], written: RegSet::EMPTY, is_innermost: true };
-            let mut pending = vec![header];
-            while let Some(id) = pending.pop() {
-                if flow.rank[id] < flow.rank[header]
-                    || last_seen_from[id].replace(header) == Some(header)
-                {
-                    continue;
-                }
-                pending.extend(&sources[id]);
-                let node = &self.nodes[id];
-                let (reads, writes) = if node.hands_over() {
-                    (passed, passed)
-                } else {
-                    (self.reads(node), node.writes())
-                };
-                for reg in reads.iter().chain(writes.iter()) {
-                    found.uses[reg.index()] += frequencies[id] / frequencies[header];
-                }
-                found.written |= writes;
-                found.is_innermost &= id == header || !flow.is_header[id];
-            }
-            loops.insert(header, found);
-        }
-        loops
-    }
-
     /// What each node needs if translated code stops there and the interpreter goes on.
     pub fn needs(&self, flow: &Flow) -> Vec<Needs> {
         let mut needs = vec![Needs::ALL; self.nodes.len()];
@@ -193,14 +136,14 @@ impl Region {
     pub fn remove_dead_code(&mut self, flow: &Flow, needs: &[Needs]) -> Vec<RegSet> {
         let mut live: Vec<_> = needs.iter().map(|needs| needs.registers).collect();
         for &id in flow.order.iter().rev() {
-            let node = &mut self.nodes[id];
+            let node = &self.nodes[id];
             let after = node.next.iter().fold(RegSet::EMPTY, |all, &to| all | live[to]);
-            if matches!(node.action, Some(Effect::Write(_))) && (node.writes() & after).is_empty() {
-                node.action = None;
+            if matches!(node.action, Some(Effect::Write(_))) && (node.writes & after).is_empty() {
+                self.set_action(id, None);
             }
             let node = &self.nodes[id];
             if !node.hands_over() && !flow.is_header[id] {
-                live[id] = (after - node.writes()) | self.reads(node);
+                live[id] = (after - node.writes) | node.reads;
             }
         }
         live
@@ -217,7 +160,10 @@ impl Region {
                 let node = &self.nodes[id];
                 let mut distances = NEVER;
                 for (slot, &to) in node.next.iter().enumerate() {
-                    let length = (4.0 / node.probability(slot) - 3.0).min(1000.0) as u16;
+                    let length = match node.next.len() {
+                        1 => 1,
+                        _ => (4.0 / node.probability(slot) - 3.0).min(1000.0) as u16,
+                    };
                     for (distance, beyond) in distances.iter_mut().zip(&entering[to]) {
                         *distance = beyond.saturating_add(length).min(*distance);
                     }
@@ -229,18 +175,13 @@ impl Region {
                         distances = NEVER;
                         passed
                     }
-                    _ => self.reads(node),
+                    _ => node.reads,
                 };
-                node.writes().iter().for_each(|reg| distances[reg.index()] = DISTANCE_OF_A_WRITE);
+                node.writes.iter().for_each(|reg| distances[reg.index()] = DISTANCE_OF_A_WRITE);
                 reads.iter().for_each(|reg| distances[reg.index()] = 0);
                 entering[id] = distances;
             }
         }
         leaving
-    }
-
-    /// The registers that a node's action reads.
-    pub fn reads(&self, node: &Node) -> RegSet {
-        node.action.map_or(RegSet::EMPTY, |action| self.terms.reads(action))
     }
 }

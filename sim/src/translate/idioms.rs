@@ -21,7 +21,9 @@ struct Shift {
 /// What is known in a run of instructions with no way in or out.
 #[derive(Default)]
 struct Run {
+    /// The last shift into each register, which counts only if that is among `shifted`.
     shifts: [Option<Shift>; 32],
+    shifted: RegSet,
     versions: [u32; 32],
     /// The registers that have been read since they were last written.
     read: RegSet,
@@ -34,7 +36,7 @@ impl Region {
         let mut follows = None;
         for &id in &flow.order {
             if follows != Some(id) || flow.predecessors[id] > 1 {
-                run = Run::default();
+                run.shifted = RegSet::EMPTY;
             }
             let Kind::Plain(inst) = self.nodes[id].kind else {
                 follows = None;
@@ -44,10 +46,10 @@ impl Region {
             follows = Some(next);
             // A shift may be changed if this instruction is the only one to see its result.
             self.combine(id, &run, !run.read & (!live[next]).with(inst.rd));
-            let Some(action) = self.nodes[id].action else { continue };
-            run.read |= self.terms.reads(action);
-            if let Some(rd) = inst.writes() {
+            run.read |= self.nodes[id].reads;
+            for rd in self.nodes[id].writes.iter() {
                 run.shifts[rd.index()] = self.shift_at(id, &run);
+                run.shifted = run.shifted.with(rd);
                 run.versions[rd.index()] += 1;
                 run.read = run.read.without(rd);
             }
@@ -76,8 +78,10 @@ impl Region {
         else {
             return;
         };
-        let shift_in =
-            |term| if let Term::Reg(reg) = term { run.shifts[reg.index()] } else { None };
+        let shift_in = |term| match term {
+            Term::Reg(reg) if run.shifted.contains(reg) => run.shifts[reg.index()],
+            _ => None,
+        };
         for (term, other) in [(left, right), (right, left)] {
             let (Term::Reg(reg), Some(shift)) = (term, shift_in(term)) else { continue };
             if !private.contains(reg) {
@@ -102,16 +106,18 @@ impl Region {
                 _ => None,
             };
             if let Some(whole) = whole {
-                self.nodes[node].action = Some(Effect::Write(self.terms.add(whole)));
-                self.nodes[id].action = Some(Effect::Write(term));
+                let whole = self.terms.add(whole);
+                self.set_action(node, Some(Effect::Write(whole)));
+                self.set_action(id, Some(Effect::Write(term)));
                 return;
             }
             // With the shift gone, a register that was shifted in place has its old value.
             let is_intact = source == reg || run.versions[source.index()] == version;
             if op == Add && is_left && by <= 3 && is_intact {
                 let scaled = Operation::Scaled { base: other, index: source, shift: by };
-                self.nodes[node].action = None;
-                self.nodes[id].action = Some(Effect::Write(self.terms.add(scaled)));
+                self.set_action(node, None);
+                let scaled = self.terms.add(scaled);
+                self.set_action(id, Some(Effect::Write(scaled)));
                 return;
             }
         }

@@ -2,8 +2,9 @@
 //!
 //! - `profile` counts jumps in the interpreter, to find hot code.
 //! - `region` gathers the code that has run from a hot entry into a graph, inlining small callees.
+//! - `loops` unrolls short loops, and `batch` widens those that fill or copy memory.
 //! - `terms` is the domain in which `isa`'s semantics give each instruction an action.
-//! - `constants` and `idioms` simplify the actions, and `flow` finds loops and the uses of registers.
+//! - `constants` and `idioms` simplify the actions, and `flow` finds where registers are needed.
 //! - `x86` writes the region as one host function.
 //! - `cache` keeps the functions, and `trap` enters them and catches their faults.
 //! - `dispatch` moves between the interpreter and translated code.
@@ -14,11 +15,13 @@
 
 #![allow(unsafe_code, reason = "running generated code is this module's job")]
 
+mod batch;
 mod cache;
 mod constants;
 mod dispatch;
 mod flow;
 mod idioms;
+mod loops;
 mod profile;
 mod region;
 mod terms;

@@ -12,8 +12,9 @@ use crate::interpret::{Profiler, Transfer};
 /// stops there.
 pub(super) const HOT: u16 = 2048;
 
-/// What a call or a turn of a loop adds to the heat of its target.
-const ARRIVAL: u16 = 16;
+/// What a call or a turn of a loop adds to the heat of its target. Code is hot when interpreting
+/// it has cost about as much as translating it will.
+const ARRIVAL: u16 = 32;
 
 /// Calls that never return must not pile up.
 const MAX_CALLS: usize = 1 << 12;

@@ -5,18 +5,20 @@
 
 use std::collections::VecDeque;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use rvkit_isa::semantics::{self, Concrete, Effect, Inputs, System};
 use rvkit_isa::{Inst, Op, Reg, RegSet};
-
 use smallvec::{SmallVec, smallvec};
 
+use super::batch::{Batch, Guard};
 use super::profile::JumpKind;
 use super::terms::{Action, Terms};
 use crate::code::Code;
 
 /// Some of the work on a region grows faster than its size.
 const MAX_SIZE: usize = 2000;
+/// Room for this many nodes is made at once.
+const USUAL_SIZE: usize = 200;
 const MAX_INLINE_DEPTH: usize = 4;
 const MAX_INLINED_RECURSION: usize = 1;
 const MAX_INLINED_SIZE: usize = 120;
@@ -50,6 +52,7 @@ pub(super) struct Assumptions {
     pub global_pointer: Option<u32>,
 }
 
+#[derive(Clone)]
 pub(super) struct Node {
     /// The guest address of what this node does or leads to, where that is known.
     pub pc: u32,
@@ -57,6 +60,9 @@ pub(super) struct Node {
     pub next: Successors,
     /// What the instruction does, once constants have been propagated, unless that is nothing.
     pub action: Option<Action>,
+    /// The registers that the action reads, and the one that it writes.
+    pub reads: RegSet,
+    pub writes: RegSet,
     /// The registers that are constant on entering the node.
     pub constants: RegSet,
 }
@@ -72,6 +78,7 @@ pub(super) enum Target {
     Computed,
 }
 
+#[derive(Clone)]
 pub(super) enum Kind {
     /// An instruction with one successor, which may be a jump.
     Plain(Inst),
@@ -87,6 +94,10 @@ pub(super) enum Kind {
     Interpret,
     /// Goes to `next[1]` if this store would hit code, and otherwise to `next[0]`.
     GuardStore(Inst),
+    /// Goes to `next[0]` if this holds, and otherwise to `next[1]`.
+    Guard(Guard),
+    /// Stores what several turns of a loop would.
+    Batch(Batch),
     /// Returns to wherever the last `jalr` led.
     Return,
     /// Goes on in other translated code, if there is any.
@@ -108,9 +119,14 @@ impl Region {
         let mut gatherer = Gatherer {
             code,
             cuts,
-            region: Region { entry, nodes: Vec::new(), terms: Terms::default(), assumptions },
+            region: Region {
+                entry,
+                nodes: Vec::with_capacity(USUAL_SIZE),
+                terms: Terms::default(),
+                assumptions,
+            },
             frames: vec![Frame { function: entry, link: None, depth: 0 }],
-            known: FxHashMap::default(),
+            known: FxHashMap::with_capacity_and_hasher(USUAL_SIZE, FxBuildHasher),
             pending: VecDeque::new(),
             callees: FxHashMap::default(),
             promised: 0,
@@ -146,6 +162,14 @@ impl Region {
         }
     }
 
+    /// Sets what a node does.
+    pub fn set_action(&mut self, id: NodeId, action: Option<Action>) {
+        let node = &mut self.nodes[id];
+        node.action = action;
+        node.reads = action.map_or(RegSet::EMPTY, |action| self.terms.reads(action));
+        node.writes = action.and(node.inst()).and_then(Inst::writes).into_iter().collect();
+    }
+
     fn add(&mut self, pc: u32, kind: Kind, next: Successors) -> NodeId {
         self.nodes.push(Node::new(pc, kind, next));
         self.nodes.len() - 1
@@ -153,8 +177,9 @@ impl Region {
 }
 
 impl Node {
-    fn new(pc: u32, kind: Kind, next: Successors) -> Self {
-        Self { pc, kind, next, action: None, constants: RegSet::EMPTY }
+    pub fn new(pc: u32, kind: Kind, next: Successors) -> Self {
+        let [reads, writes, constants] = [RegSet::EMPTY; 3];
+        Self { pc, kind, next, action: None, reads, writes, constants }
     }
 
     /// Whether all registers are handed over here, to other code or for good.
@@ -359,7 +384,7 @@ impl Gatherer<'_> {
 /// Measures a function, and gives up past `max_size`.
 fn survey(code: &Code, function: u32, max_size: usize) -> Callee {
     let mut callee = Callee::default();
-    let mut seen = FxHashSet::with_capacity_and_hasher(max_size + 1, Default::default());
+    let mut seen = FxHashSet::with_capacity_and_hasher(max_size + 1, FxBuildHasher);
     let mut pending = vec![function];
     while let Some(pc) = pending.pop().filter(|_| callee.size <= max_size) {
         let Some(inst) = code.get(pc).filter(|_| seen.insert(pc)) else { continue };

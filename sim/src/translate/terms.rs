@@ -13,6 +13,12 @@ pub(super) enum Term {
     Computed(u32),
 }
 
+impl Term {
+    pub fn is_leaf(self) -> bool {
+        !matches!(self, Self::Computed(_))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Operation {
     Binary(Binary, Term, Term),

@@ -3,13 +3,13 @@
 use rvkit_sim::{Engine, Image, Limits, Outcome};
 
 use crate::guest::{DATA, DATA_SIZE, start};
-use crate::tangle;
+use crate::{sweeps, tangle};
 
 /// Stops both engines at several steps, and compares all that can be seen. Returns how the program
 /// ended, and the share of it that ran translated.
-fn compare(seed: u64) -> (Outcome, f64) {
+fn compare(generate: fn(u64) -> Vec<u8>, seed: u64) -> (Outcome, f64) {
     let mut random = fastrand::Rng::with_seed(!seed);
-    let image = Image::parse(tangle::generate(seed)).unwrap();
+    let image = Image::parse(generate(seed)).unwrap();
     let eager = Engine::Eager([1, 2, 3, 10, 40][random.usize(..5)]);
     let [mut exact, mut fast] = [Engine::Interpret, eager].map(|engine| start(&image, engine, b""));
     let mut limit = 0;
@@ -31,9 +31,9 @@ fn compare(seed: u64) -> (Outcome, f64) {
 }
 
 /// `RVKIT_SEEDS=A..B` asks for other programs.
-#[test]
-fn the_engines_agree_on_random_programs() {
-    let results: Vec<_> = rvkit_isa::testing::seeds(0..600).map(compare).collect();
+fn check(generate: fn(u64) -> Vec<u8>) {
+    let results: Vec<_> =
+        rvkit_isa::testing::seeds(0..600).map(|seed| compare(generate, seed)).collect();
     let seeds = results.len();
     let faults = results.iter().filter(|(outcome, _)| matches!(outcome, Outcome::Faulted(_)));
     assert!((seeds / 50..seeds / 2).contains(&faults.count()), "some, not most, fault");
@@ -41,4 +41,14 @@ fn the_engines_agree_on_random_programs() {
         let share = results.iter().map(|(_, share)| share).sum::<f64>() / seeds as f64;
         assert!(share > 0.5, "only {share} of the instructions ran translated");
     }
+}
+
+#[test]
+fn the_engines_agree_on_random_programs() {
+    check(tangle::generate);
+}
+
+#[test]
+fn the_engines_agree_on_fills_and_copies() {
+    check(sweeps::generate);
 }

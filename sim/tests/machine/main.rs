@@ -5,4 +5,5 @@ mod guest;
 mod history;
 mod loading;
 mod programs;
+mod sweeps;
 mod tangle;

@@ -75,9 +75,9 @@ pub(in crate::translate) struct Stubs {
     pub step: HostCode,
 }
 
-/// Writes the stubs, to run at `origin`.
-pub(in crate::translate) fn stubs(origin: usize) -> (Vec<Piece>, Stubs) {
-    let mut asm = Assembler::new(origin);
+/// Writes the stubs, to run at the first of `origins`.
+pub(in crate::translate) fn stubs(origins: [usize; 2]) -> ([Piece; 2], Stubs) {
+    let mut asm = Assembler::new(origins);
     let enter = HostCode::at(asm.here());
     asm.op2(Code::Mov_r64_rm64, BASE.wide(), Host::RDI.wide());
     asm.op2(Code::Mov_r64_rm64, Host::RDX.wide(), Host::RSI.wide());

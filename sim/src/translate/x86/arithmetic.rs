@@ -15,6 +15,11 @@ const RDX: Host = Host::RDX;
 /// An instruction's forms for a register or memory source, a short constant and a long one.
 type Forms = [Code; 3];
 
+const ADD: Forms = [Add_r32_rm32, Add_rm32_imm8, Add_rm32_imm32];
+const SUB: Forms = [Sub_r32_rm32, Sub_rm32_imm8, Sub_rm32_imm32];
+const AND: Forms = [And_r32_rm32, And_rm32_imm8, And_rm32_imm32];
+const OR: Forms = [Or_r32_rm32, Or_rm32_imm8, Or_rm32_imm32];
+const XOR: Forms = [Xor_r32_rm32, Xor_rm32_imm8, Xor_rm32_imm32];
 const COMPARE: Forms = [Cmp_r32_rm32, Cmp_rm32_imm8, Cmp_rm32_imm32];
 
 impl Operand {
@@ -71,23 +76,15 @@ impl Assembler {
                 self.op1(Neg_rm32, to);
             }
             (Sub, ..) if right == to.into() && left != right => {
-                self.copy(RAX, left);
-                self.op2(Sub_r32_rm32, RAX, right);
-                self.copy(to, RAX);
+                self.op1(Neg_rm32, to);
+                self.in_place(ADD, to, right, left);
             }
-            (Add, ..) => {
-                self.in_place([Add_r32_rm32, Add_rm32_imm8, Add_rm32_imm32], to, left, right)
-            }
-            (Sub, ..) => {
-                self.in_place([Sub_r32_rm32, Sub_rm32_imm8, Sub_rm32_imm32], to, left, right)
-            }
-            (And, ..) => {
-                self.in_place([And_r32_rm32, And_rm32_imm8, And_rm32_imm32], to, left, right)
-            }
-            (Or, ..) => self.in_place([Or_r32_rm32, Or_rm32_imm8, Or_rm32_imm32], to, left, right),
-            (Xor, ..) => {
-                self.in_place([Xor_r32_rm32, Xor_rm32_imm8, Xor_rm32_imm32], to, left, right)
-            }
+            (Add, ..) => self.in_place(ADD, to, left, right),
+            (Sub, ..) => self.in_place(SUB, to, left, right),
+            (And, ..) => self.in_place(AND, to, left, right),
+            (Or, ..) => self.in_place(OR, to, left, right),
+            (Xor, ..) => self.in_place(XOR, to, left, right),
+
             (Mul, _, Immediate(_)) => {
                 let left = self.fetch(left);
                 self.op3(Imul_r32_rm32_imm32, to.word(), left, right);

@@ -118,12 +118,24 @@ pub(in crate::translate) struct Piece {
     pub bytes: Vec<u8>,
 }
 
-pub(super) struct Assembler {
+/// Code is written in two places at once, so that what runs lies close together.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Section {
+    Body,
+    Rare,
+}
+
+/// A section that is being written.
+struct Buffer {
     encoder: Encoder,
-    /// The last has its bytes in the encoder.
-    pieces: Vec<Piece>,
+    origin: usize,
     /// The host address of the next instruction.
     here: usize,
+}
+
+pub(super) struct Assembler {
+    buffers: [Buffer; 2],
+    section: Section,
     /// The host address of each label that is bound.
     labels: Vec<Option<usize>>,
     /// The end of each instruction whose last four bytes are the distance to a label.
@@ -133,22 +145,36 @@ pub(super) struct Assembler {
 }
 
 impl Assembler {
-    pub fn new(origin: usize) -> Self {
+    /// `origins` are where the body and the rare code are to run. The second is the higher.
+    pub fn new(origins: [usize; 2]) -> Self {
         let (labels, relative, absolute) = Default::default();
-        let pieces = vec![Piece { origin, bytes: Vec::new() }];
-        Self { encoder: Encoder::new(64), pieces, here: origin, labels, relative, absolute }
+        let buffers =
+            origins.map(|origin| Buffer { encoder: Encoder::new(64), origin, here: origin });
+        Self { buffers, section: Section::Body, labels, relative, absolute }
     }
 
-    /// Goes on in a new piece, at a higher address.
-    pub fn continue_at(&mut self, origin: usize) {
-        self.end_piece();
-        self.pieces.push(Piece { origin, bytes: Vec::new() });
-        self.here = origin;
+    /// Goes on in `section`.
+    pub fn switch_to(&mut self, section: Section) {
+        self.section = section;
+    }
+
+    /// Has `write` write rare code, which ends with a jump, and gives its label.
+    pub fn aside(&mut self, write: impl FnOnce(&mut Self)) -> Label {
+        let [start, past] = [(); 2].map(|()| self.label());
+        let section = std::mem::replace(&mut self.section, Section::Rare);
+        if section == Section::Rare {
+            self.jump(past);
+        }
+        self.bind(start);
+        write(self);
+        self.bind(past);
+        self.section = section;
+        start
     }
 
     /// The host address of the next instruction.
     pub fn here(&self) -> usize {
-        self.here
+        self.buffers[self.section as usize].here
     }
 
     pub fn label(&mut self) -> Label {
@@ -221,7 +247,7 @@ impl Assembler {
     pub fn load_address(&mut self, to: Host, label: Label) {
         let here = MemoryOperand::with_base_displ(Register::RIP, self.here() as i64);
         self.op2(Code::Lea_r64_m, to.wide(), here);
-        self.relative.push((self.here, label));
+        self.relative.push((self.here(), label));
     }
 
     pub fn jump(&mut self, to: Label) {
@@ -236,18 +262,18 @@ impl Assembler {
     /// A jump or a call that ends with the distance to `to`, in four bytes.
     pub fn far(&mut self, code: Code, to: Label) {
         self.emit(Instruction::with_branch(code, self.here() as u64));
-        self.relative.push((self.here, to));
+        self.relative.push((self.here(), to));
     }
 
     /// Eight bytes that hold the label's address.
     pub fn pointer(&mut self, to: Label) {
-        self.absolute.push((self.here, to));
+        self.absolute.push((self.here(), to));
         self.bytes(&[0; 8]);
     }
 
     /// Pads to a multiple of `alignment`, with the no-ops that the processors' manuals recommend.
     pub fn align(&mut self, alignment: usize) {
-        const NO_OPS: [&[u8]; 8] = [
+        const NO_OPS: [&[u8]; 11] = [
             &[0x90],
             &[0x66, 0x90],
             &[0x0f, 0x1f, 0x00],
@@ -256,6 +282,9 @@ impl Assembler {
             &[0x66, 0x0f, 0x1f, 0x44, 0x00, 0x00],
             &[0x0f, 0x1f, 0x80, 0x00, 0x00, 0x00, 0x00],
             &[0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
+            &[0x66, 0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
+            &[0x66, 0x66, 0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
+            &[0x66, 0x66, 0x66, 0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
         ];
         while let gap @ 1.. = self.here().next_multiple_of(alignment) - self.here() {
             self.bytes(NO_OPS[gap.min(NO_OPS.len()) - 1]);
@@ -263,12 +292,15 @@ impl Assembler {
     }
 
     /// The code. Every label that was used must be bound.
-    pub fn finish(mut self) -> Vec<Piece> {
-        self.end_piece();
+    pub fn finish(self) -> [Piece; 2] {
+        let mut pieces = self.buffers.map(|Buffer { mut encoder, origin, .. }| Piece {
+            origin,
+            bytes: encoder.take_buffer(),
+        });
         let address = |label: Label| self.labels[label.0].expect("the label is bound");
         let mut patch = |at: usize, bytes: &[u8]| {
             let piece =
-                self.pieces.iter_mut().rfind(|piece| piece.origin <= at).expect("it was written");
+                pieces.iter_mut().rfind(|piece| piece.origin <= at).expect("it was written");
             piece.bytes[at - piece.origin..][..bytes.len()].copy_from_slice(bytes);
         };
         for &(end, label) in &self.relative {
@@ -277,11 +309,7 @@ impl Assembler {
         for &(start, label) in &self.absolute {
             patch(start, &(address(label) as u64).to_le_bytes());
         }
-        self.pieces
-    }
-
-    fn end_piece(&mut self) {
-        self.pieces.last_mut().expect("there is always one").bytes = self.encoder.take_buffer();
+        pieces
     }
 
     fn branch(&mut self, short: Code, near: Code, to: Label) {
@@ -294,14 +322,16 @@ impl Assembler {
     }
 
     fn bytes(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.encoder.write_u8(byte));
-        self.here += bytes.len();
+        let Buffer { encoder, here, .. } = &mut self.buffers[self.section as usize];
+        bytes.iter().for_each(|&byte| encoder.write_u8(byte));
+        *here += bytes.len();
     }
 
     fn emit(&mut self, instruction: Result<Instruction, IcedError>) {
-        let here = self.here() as u64;
-        let encoded = instruction.and_then(|instruction| self.encoder.encode(&instruction, here));
-        self.here += encoded.expect("the operands suit the instruction");
+        let Buffer { encoder, here, .. } = &mut self.buffers[self.section as usize];
+        let encoded =
+            instruction.and_then(|instruction| encoder.encode(&instruction, *here as u64));
+        *here += encoded.expect("the operands suit the instruction");
     }
 }
 

@@ -24,8 +24,6 @@ pub(super) struct Exits<'a> {
     step: Label,
     /// A `ret`, for passing on a return that went elsewhere than to its link address.
     unwind: Label,
-    /// Labels that lead to the `resume` stub with a guest address.
-    resumptions: Vec<(Label, u32)>,
     jump_tables: Vec<(Label, Vec<Label>)>,
     links: Vec<(u32, usize)>,
 }
@@ -57,7 +55,6 @@ impl<'a> Exits<'a> {
             resume: asm.label_at(stubs.resume.address()),
             step: asm.label_at(stubs.step.address()),
             unwind: asm.label(),
-            resumptions: Vec::new(),
             jump_tables: Vec::new(),
             links: Vec::new(),
         }
@@ -144,11 +141,6 @@ impl<'a> Exits<'a> {
     pub fn finish(self, asm: &mut Assembler) -> Vec<(u32, usize)> {
         asm.bind(self.unwind);
         asm.op0(Code::Retnq);
-        for (label, pc) in self.resumptions {
-            asm.bind(label);
-            asm.copy(RAX, pc as i32);
-            asm.jump(self.resume);
-        }
         for (table, slots) in self.jump_tables {
             asm.align(8);
             asm.bind(table);
@@ -188,9 +180,8 @@ impl<'a> Exits<'a> {
         asm.jump_if(elsewhere, self.unwind);
     }
 
+    /// A label that leads to the `resume` stub with `pc`.
     fn resumption(&mut self, asm: &mut Assembler, pc: u32) -> Label {
-        let label = asm.label();
-        self.resumptions.push((label, pc));
-        label
+        asm.aside(|asm| self.resume_at(asm, pc))
     }
 }

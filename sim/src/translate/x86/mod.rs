@@ -17,10 +17,11 @@ use rvkit_isa::semantics::{Compare, Effect};
 use rvkit_isa::{Reg, RegSet};
 
 use super::cache::Table;
-use super::flow::{Distances, Flow, Loop, Needs};
+use super::flow::{Distances, Flow, Needs};
+use super::loops::Usage;
 use super::region::{Kind, NodeId, Region, Target};
 pub(super) use abi::{Stubs, stubs};
-use assembler::{Assembler, Condition, Host, Label};
+use assembler::{Assembler, Condition, Host, Label, Section};
 pub(super) use assembler::{Piece, distance};
 use registers::Registers;
 use select::Selector;
@@ -32,7 +33,10 @@ const MAX_JUMP_TABLE_SPAN: u32 = 4 * 4096;
 /// Code that only an edge less likely than this needs is kept apart from the function.
 const RARE_EDGE: f32 = 0.005;
 
-const LOOP_ALIGNMENT: usize = 32;
+/// An edge that brings this share of a join's arrivals is worth sparing a detour.
+const COMMON_EDGE: f32 = 0.2;
+
+const LOOP_ALIGNMENT: usize = 16;
 
 /// Whether this processor has the instructions that the back end uses.
 pub(super) fn is_supported() -> bool {
@@ -45,7 +49,7 @@ pub(super) fn is_supported() -> bool {
 /// A region as host code.
 pub(super) struct Function {
     /// The body, and then what rarely runs.
-    pub pieces: Vec<Piece>,
+    pub pieces: [Piece; 2],
     /// Each jump or call to a fixed guest address, with the host address at which it ends. It is
     /// pointed at that address's translation whenever there is a new one.
     pub links: Vec<(u32, usize)>,
@@ -58,6 +62,7 @@ pub(super) fn compile(
     table: &Table,
     stubs: Stubs,
 ) -> Function {
+    region.transform_loops();
     region.propagate_constants();
     let flow = region.search();
     let needs = region.needs(&flow);
@@ -65,9 +70,9 @@ pub(super) fn compile(
     region.combine_idioms(&flow, &live);
     let live = region.remove_dead_code(&flow, &needs);
     let frequencies = region.frequencies(&flow);
-    let mut asm = Assembler::new(origins[0]);
+    let mut asm = Assembler::new(origins);
     let mut writer = Writer {
-        loops: region.loops(&flow, &frequencies, abi::passed()),
+        loops: region.usages(&flow, &frequencies, abi::passed()),
         distances: region.distances(&flow, abi::passed()),
         exits: exits::Exits::new(&mut asm, table, stubs),
         joins: FxHashMap::default(),
@@ -82,7 +87,7 @@ pub(super) fn compile(
     };
     writer.body();
     writer.detours(|edge| !edge.is_rare);
-    writer.asm.continue_at(origins[1]);
+    writer.asm.switch_to(Section::Rare);
     writer.detours(|_| true);
     writer.stops_in_loops();
     let links = writer.exits.finish(&mut writer.asm);
@@ -123,7 +128,7 @@ struct Writer<'a> {
     live: Vec<RegSet>,
     needs: Vec<Needs>,
     frequencies: Vec<f32>,
-    loops: FxHashMap<NodeId, Loop>,
+    loops: FxHashMap<NodeId, Usage>,
     distances: Vec<Distances>,
     exits: exits::Exits<'a>,
     joins: FxHashMap<NodeId, Join>,
@@ -147,10 +152,10 @@ impl Writer<'_> {
     /// Writes the detours that are `chosen`.
     fn detours(&mut self, chosen: impl Fn(&Edge) -> bool) {
         let edges: Vec<_> = self.detours.extract_if(.., |edge| chosen(edge)).collect();
-        for Edge { label, state, to, is_back, .. } in edges {
+        for Edge { label, mut state, to, is_back, .. } in edges {
             self.asm.bind(label);
             if self.is_exit(to) {
-                self.node(to, state);
+                self.node(to, &mut state);
             } else {
                 self.jump(&state, to, is_back);
             }
@@ -188,13 +193,13 @@ impl Writer<'_> {
             if self.flow.predecessors[id] > 1 {
                 state = self.begin_join(id, &state);
             }
-            let Some((slot, after)) = self.node(id, state) else { return };
+            let Some(slot) = self.node(id, &mut state) else { return };
             let node = &self.region.nodes[id];
             let to = node.next[slot];
-            if self.flow.predecessors[to] > 1 && !self.falls_into(id, slot, &after) {
+            if self.flow.predecessors[to] > 1 && !self.falls_into(id, slot, &state) {
                 return;
             }
-            (id, state) = (to, after);
+            id = to;
         }
     }
 
@@ -252,15 +257,26 @@ impl Writer<'_> {
 
     /// Fixes a join's state, if that has not been done, to suit an edge that brings `state`.
     fn settle(&mut self, id: NodeId, state: &State) {
-        self.joins.entry(id).or_insert_with(|| {
-            let constants = self.region.nodes[id].constants & self.live[id];
-            let registers = match self.loops.get(&id) {
-                Some(body) => state.registers.for_loop(constants, self.live[id], body),
-                None => state.registers.for_join(constants, self.live[id]),
-            };
-            let state = State { registers, uncounted: state.uncounted };
-            Join { label: self.asm.label(), state, is_written: false, out_of_fuel: None }
+        if self.joins.contains_key(&id) {
+            return;
+        }
+        let live = self.live[id];
+        let constants = self.region.nodes[id].constants & live;
+        let registers = match self.loops.get(&id) {
+            Some(usage) => state.registers.for_loop(constants, live, usage),
+            None => state.registers.for_join(constants, live),
+        };
+        // A jump that had to adjust the fuel would need a second one, so this edge does it instead.
+        let jumps = self.waiting.iter().filter(|edge| {
+            edge.to == id
+                && edge.frequency >= COMMON_EDGE * self.frequencies[id]
+                && edge.state.registers.moves_to(&registers, live).is_empty()
         });
+        let commonest = jumps.max_by(|a, b| a.frequency.total_cmp(&b.frequency));
+        let uncounted = commonest.map_or(state.uncounted, |edge| edge.state.uncounted);
+        let state = State { registers, uncounted };
+        let join = Join { label: self.asm.label(), state, is_written: false, out_of_fuel: None };
+        self.joins.insert(id, join);
     }
 
     fn begin_join(&mut self, id: NodeId, state: &State) -> State {
@@ -340,35 +356,40 @@ impl Writer<'_> {
         label
     }
 
-    /// Writes one node. If control can fall out of it, this gives the edge and the state.
-    fn node(&mut self, id: NodeId, mut state: State) -> Option<(usize, State)> {
+    /// Writes one node. If control can fall out of it, this gives the edge.
+    fn node(&mut self, id: NodeId, state: &mut State) -> Option<usize> {
         let node = &self.region.nodes[id];
         state.uncounted += i32::from(node.inst().is_some());
         let slot = match (&node.kind, node.action) {
             (Kind::Plain(inst), Some(action)) => {
                 let needs_target = self.region.needs_target(node.next[0]);
                 let rd = inst.writes().unwrap_or(Reg::ZERO);
-                self.selector(id, &mut state).action(action, rd, needs_target);
+                self.selector(id, state).action(action, rd, needs_target);
                 0
             }
-            (Kind::Branch(..), Some(Effect::Branch { taken, .. })) => {
-                let condition = self.selector(id, &mut state).test(taken);
-                self.branch(id, [condition, condition.negated()], &state)
+            (Kind::Branch(..) | Kind::Guard(_), Some(Effect::Branch { taken, .. })) => {
+                let condition = self.selector(id, state).test(taken);
+                self.branch(id, [condition, condition.negated()], state)
             }
             (Kind::GuardStore(_), Some(Effect::Store { address, .. })) => {
-                let condition = self.selector(id, &mut state).hits_code(address);
-                self.branch(id, [condition.negated(), condition], &state)
+                let condition = self.selector(id, state).hits_code(address);
+                self.branch(id, [condition.negated(), condition], state)
+            }
+            (Kind::Batch(batch), Some(Effect::Store { address, width, value })) => {
+                state.uncounted += batch.retires;
+                self.selector(id, state).batch(batch.source, address, width, value);
+                0
             }
             (Kind::Switch(cases), _) => return self.switch(id, cases, state),
             _ if node.hands_over() => {
-                exits::hand_over(&mut self.asm, &state);
+                exits::hand_over(&mut self.asm, state);
                 self.exits.leave(&mut self.asm, node, self.region.entry);
-                state = State { registers: Registers::conventional(), uncounted: 0 };
-                return (!node.next.is_empty()).then_some((0, state));
+                *state = State { registers: Registers::conventional(), uncounted: 0 };
+                return (!node.next.is_empty()).then_some(0);
             }
             _ => 0,
         };
-        Some((slot, state))
+        Some(slot)
     }
 
     /// Jumps along one of two edges under its condition, and gives the other.
@@ -393,12 +414,7 @@ impl Writer<'_> {
     }
 
     /// Goes by the target in `eax`, which is still there if it is none of the `cases`.
-    fn switch(
-        &mut self,
-        id: NodeId,
-        cases: &[(u32, f32)],
-        mut state: State,
-    ) -> Option<(usize, State)> {
+    fn switch(&mut self, id: NodeId, cases: &[(u32, f32)], state: &mut State) -> Option<usize> {
         let addresses = || cases.iter().map(|&(address, _)| address);
         let low = addresses().min().unwrap_or(0);
         let span = addresses().max().unwrap_or(0) - low;
@@ -408,16 +424,16 @@ impl Writer<'_> {
                 let equal =
                     self.asm.compare(Compare::Eq, Host::RAX.into(), (address as i32).into());
                 let is_last = slot + 1 == cases.len();
-                let label = self.edge(id, slot + usize::from(is_last), &state);
+                let label = self.edge(id, slot + usize::from(is_last), state);
                 self.asm.jump_if(if is_last { equal.negated() } else { equal }, label);
             }
-            return Some((cases.len() - 1, state));
+            return Some(cases.len() - 1);
         }
-        let spare = self.selector(id, &mut state).spare();
-        let otherwise = self.edge(id, cases.len(), &state);
+        let spare = self.selector(id, state).spare();
+        let otherwise = self.edge(id, cases.len(), state);
         let mut slots = vec![otherwise; span as usize / 4 + 1];
         for (slot, address) in addresses().enumerate() {
-            slots[(address - low) as usize / 4] = self.edge(id, slot, &state);
+            slots[(address - low) as usize / 4] = self.edge(id, slot, state);
         }
         self.exits.jump_table(&mut self.asm, spare, low, slots, otherwise);
         None
@@ -429,7 +445,7 @@ impl Writer<'_> {
             asm: &mut self.asm,
             registers: &mut state.registers,
             terms: &self.region.terms,
-            reads: self.region.reads(node),
+            reads: node.reads,
             live: node.next.iter().fold(RegSet::EMPTY, |all, &to| all | self.live[to]),
             distances: &self.distances[id],
         }

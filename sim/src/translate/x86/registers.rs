@@ -11,7 +11,8 @@ use smallvec::SmallVec;
 
 use super::abi::{PASSED, POOL, home, passed};
 use super::assembler::{Assembler, Host, Operand};
-use crate::translate::flow::{Distances, Loop};
+use crate::translate::flow::Distances;
+use crate::translate::loops::Usage;
 
 /// A loop keeps no host register for what it uses less than this often in a turn.
 const RARE_USE: f32 = 0.05;
@@ -25,8 +26,12 @@ pub(super) struct Registers {
     hosts: [Option<Host>; 32],
     /// The inverse of `hosts`.
     guests: [Option<Reg>; 16],
+    /// Those that are in host registers.
+    held: RegSet,
     /// What the enclosing loop, or else the convention, wants in each host register.
     wanted: [Option<Reg>; 16],
+    /// The inverse of `wanted`.
+    wanted_in: [Option<Host>; 32],
     /// Those whose values are in `values`, and in no host register.
     constants: RegSet,
     values: [u32; 32],
@@ -54,7 +59,9 @@ impl Registers {
     const EMPTY: Self = Self {
         hosts: [None; 32],
         guests: [None; 16],
+        held: RegSet::EMPTY,
         wanted: [None; 16],
+        wanted_in: [None; 32],
         constants: RegSet::EMPTY,
         values: [0; 32],
         dirty: RegSet::EMPTY,
@@ -64,7 +71,7 @@ impl Registers {
     pub fn conventional() -> Self {
         let mut registers = Self { dirty: passed(), ..Self::EMPTY };
         PASSED.iter().zip(POOL).for_each(|(&reg, host)| registers.assign(reg, host));
-        Self { wanted: registers.guests, ..registers }
+        Self { wanted: registers.guests, wanted_in: registers.hosts, ..registers }
     }
 
     /// The arrangement for a join that this one arrives at, where only `constants` are constant.
@@ -82,7 +89,7 @@ impl Registers {
     }
 
     /// The arrangement for the header of a loop that this one arrives at.
-    pub fn for_loop(&self, constants: RegSet, live: RegSet, body: &Loop) -> Self {
+    pub fn for_loop(&self, constants: RegSet, live: RegSet, body: &Usage) -> Self {
         let is_used = |reg: Reg| body.uses[reg.index()] >= RARE_USE;
         let mut candidates: SmallVec<[Reg; 32]> = ((live - constants).iter())
             .filter(|&reg| is_used(reg) || self.host(reg).is_some())
@@ -97,7 +104,7 @@ impl Registers {
         // Each goes where a call would want it, or else stays where it is, or else goes anywhere.
         for round in 0..3 {
             for &reg in &candidates {
-                let is_free = |host: &Host| header.guests[host.index()].is_none();
+                let is_free = |&host: &Host| header.is_free(host);
                 let host = match round {
                     0 => PASSED.iter().position(|&passed| passed == reg).map(|at| POOL[at]),
                     1 => self.host(reg),
@@ -108,8 +115,12 @@ impl Registers {
                 }
             }
         }
-        let held = candidates.into_iter().collect::<RegSet>() | constants;
-        Self { dirty: held & (self.dirty | body.written), wanted: header.guests, ..header }
+        Self {
+            dirty: (header.held | constants) & (self.dirty | body.written),
+            wanted: header.guests,
+            wanted_in: header.hosts,
+            ..header
+        }
     }
 
     /// The moves that turn this arrangement into `goal`, for the `live` registers.
@@ -117,10 +128,7 @@ impl Registers {
         let stores = ((self.dirty & live) - goal.dirty).iter();
         let mut moves: SmallVec<_> =
             stores.map(|reg| Move::Copy(home(reg).into(), self.place(reg))).collect();
-        let arrivals = || {
-            let held = POOL.into_iter().filter_map(|to| Some((to, goal.guests[to.index()]?)));
-            held.filter(|&(_, reg)| live.contains(reg))
-        };
+        let arrivals = || (goal.held & live).iter().filter_map(|reg| Some((goal.host(reg)?, reg)));
         let mut copies: SmallVec<[(Host, Host); 12]> = arrivals()
             .filter_map(|(to, reg)| Some((to, self.host(reg).filter(|&from| from != to)?)))
             .collect();
@@ -146,8 +154,9 @@ impl Registers {
         self.hosts[reg.index()]
     }
 
+    /// Whether `host`, which is of the pool or `rax`, can take a guest register.
     pub fn is_free(&self, host: Host) -> bool {
-        self.guests[host.index()].is_none()
+        host != Host::RAX && self.guests[host.index()].is_none()
     }
 
     /// Where a register's value is now.
@@ -163,17 +172,11 @@ impl Registers {
     pub fn retain(&mut self, live: RegSet) {
         self.constants = self.constants & live;
         self.dirty = self.dirty & live;
-        for host in POOL {
-            if self.guests[host.index()].is_some_and(|reg| !live.contains(reg)) {
-                self.release(host);
-            }
-        }
+        (self.held - live).iter().for_each(|reg| self.release(reg));
     }
 
     pub fn set_constant(&mut self, reg: Reg, value: u32) {
-        if let Some(host) = self.host(reg) {
-            self.release(host);
-        }
+        self.release(reg);
         self.values[reg.index()] = value;
         self.constants = self.constants.with(reg);
         self.dirty = self.dirty.with(reg);
@@ -194,13 +197,11 @@ impl Registers {
     /// A free host register for `reg`: the one that it is wanted in, or else `second_choice`, or
     /// else one that nothing is wanted in.
     pub fn free_host(&self, reg: Reg, second_choice: Option<Host>) -> Option<Host> {
-        let free = POOL.into_iter().filter(|host| self.guests[host.index()].is_none());
-        free.min_by_key(|&host| match self.wanted[host.index()] {
-            Some(wanted) if wanted == reg => 0,
-            _ if Some(host) == second_choice => 1,
-            None => 2,
-            Some(_) => 3,
-        })
+        let free = || POOL.iter().copied().filter(|&host| self.is_free(host));
+        (self.wanted_in[reg.index()].filter(|&host| self.is_free(host)))
+            .or(second_choice.filter(|&host| self.is_free(host)))
+            .or_else(|| free().find(|host| self.wanted[host.index()].is_none()))
+            .or_else(|| free().next())
     }
 
     /// Frees the host register whose guest is wanted furthest ahead, and is not among `kept`, if
@@ -212,9 +213,9 @@ impl Registers {
         kept: RegSet,
         distance: Option<u16>,
     ) -> Option<Host> {
-        let held = POOL.into_iter().filter_map(|host| Some((host, self.guests[host.index()]?)));
-        let (host, reg) = (held.filter(|&(_, reg)| !kept.contains(reg)))
-            .max_by_key(|&(_, reg)| (distances[reg.index()], !self.dirty.contains(reg)))?;
+        let reg = ((self.held - kept).iter())
+            .max_by_key(|&reg| (distances[reg.index()], !self.dirty.contains(reg)))?;
+        let host = self.host(reg)?;
         (Some(distances[reg.index()]) > distance).then(|| {
             self.spill(asm, host, reg);
             host
@@ -227,7 +228,7 @@ impl Registers {
         match self.free_host(reg, None) {
             Some(other) => {
                 asm.copy(other, host);
-                self.release(host);
+                self.release(reg);
                 self.assign(reg, other);
             }
             None => self.spill(asm, host, reg),
@@ -239,17 +240,19 @@ impl Registers {
             asm.copy(home(reg), host);
             self.dirty = self.dirty.without(reg);
         }
-        self.release(host);
+        self.release(reg);
     }
 
     fn assign(&mut self, reg: Reg, host: Host) {
         self.hosts[reg.index()] = Some(host);
         self.guests[host.index()] = Some(reg);
+        self.held = self.held.with(reg);
     }
 
-    fn release(&mut self, host: Host) {
-        if let Some(reg) = self.guests[host.index()].take() {
-            self.hosts[reg.index()] = None;
+    fn release(&mut self, reg: Reg) {
+        if let Some(host) = self.hosts[reg.index()].take() {
+            self.guests[host.index()] = None;
+            self.held = self.held.without(reg);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use iced_x86::Code::*;
-use iced_x86::MemoryOperand;
+use iced_x86::{MemoryOperand, Register};
 use rvkit_isa::semantics::{Binary, Compare, Effect, Width};
 use rvkit_isa::{Reg, RegSet};
 
@@ -11,6 +11,7 @@ use super::abi::{BASE, home, scratch};
 use super::arithmetic::{divides, spares_rax};
 use super::assembler::{Assembler, Condition, Host, Operand, address};
 use super::registers::Registers;
+use crate::translate::batch::Source;
 use crate::translate::dispatch::Scratch;
 use crate::translate::flow::Distances;
 use crate::translate::terms::{Action, Operation, Term, Terms};
@@ -58,7 +59,12 @@ impl Selector<'_> {
         let Some(Operation::Compare(op, left, right)) = self.terms.operation(test) else {
             unreachable!("a branch that is not constant compares two words")
         };
-        let (left, right) = (self.source(left), self.source(right));
+        let (left, right) = if left.is_leaf() && right.is_leaf() {
+            (self.source(left), self.source(right))
+        } else {
+            self.registers.vacate(self.asm, RDX);
+            self.operands(left, right, 0, None)
+        };
         self.asm.compare(op, left, right)
     }
 
@@ -68,6 +74,27 @@ impl Selector<'_> {
         self.asm.op2(Sub_r32_rm32, RAX, scratch(offset_of!(Scratch, guarded_start)));
         let len = scratch(offset_of!(Scratch, guarded_len));
         self.asm.compare(Compare::LtUnsigned, RAX.into(), len.into())
+    }
+
+    /// Stores a batch at `address`. `value` is what to fill it with, or where to copy it from.
+    pub fn batch(&mut self, source: Source, address: Term, width: Width, value: Term) {
+        const VECTOR: Register = Register::XMM0;
+        match source {
+            Source::Copy(_) => {
+                let from = self.guest_memory(value);
+                self.asm.op2(Movups_xmm_xmmm128, VECTOR, from);
+            }
+            Source::Fill(_) => {
+                let ones = u32::MAX / (u32::MAX >> (32 - 8 * width.bytes()));
+                self.asm.copy(RAX, self.place(value));
+                self.asm.op2(extension(width, false), RAX, part_of(RAX, width));
+                self.asm.binary(Binary::Mul, RAX, RAX.into(), (ones as i32).into());
+                self.asm.op2(Movd_xmm_rm32, VECTOR, RAX);
+                self.asm.op3(Pshufd_xmm_xmmm128_imm8, VECTOR, VECTOR.into(), 0);
+            }
+        }
+        let to = self.guest_memory(address);
+        self.asm.op2(Movups_xmmm128_xmm, to, VECTOR);
     }
 
     /// A host register that holds nothing.
@@ -86,16 +113,15 @@ impl Selector<'_> {
             }
             Term::Computed(_) => self.terms.operation(term).expect("it is computed"),
         };
-        let is_leaf = |term| !matches!(term, Term::Computed(_));
         match operation {
             Operation::Binary(op, left, right)
-                if is_leaf(left) && is_leaf(right) && !divides(op) =>
+                if left.is_leaf() && right.is_leaf() && !divides(op) =>
             {
                 let (left, right) = (self.source(left), self.source(right));
                 let may_bypass = spares_rax(op, right);
                 self.define(rd, left.host(), may_bypass, |asm, to| asm.binary(op, to, left, right));
             }
-            Operation::Compare(op, left, right) if is_leaf(left) && is_leaf(right) => {
+            Operation::Compare(op, left, right) if left.is_leaf() && right.is_leaf() => {
                 let (left, right) = (self.source(left), self.source(right));
                 self.define(rd, None, true, |asm, to| asm.set_if(op, to, left, right));
             }
@@ -148,11 +174,16 @@ impl Selector<'_> {
                 };
                 let (left, right) = self.operands(left, right, depth, decided);
                 let condition = self.asm.compare(op, left, right);
-                let [skip, done] = [(); 2].map(|()| self.asm.label());
-                self.asm.jump_if(condition.negated(), skip);
-                self.evaluate(then, depth, Some((test, true)));
-                self.asm.jump(done);
-                self.asm.bind(skip);
+                let done = self.asm.label();
+                // The semantics select only for corner cases.
+                let Self { registers, terms, reads, live, distances, .. } = self;
+                let corner = self.asm.aside(|asm| {
+                    let (reads, live) = (*reads, *live);
+                    let mut selector = Selector { asm, registers, terms, reads, live, distances };
+                    selector.evaluate(then, depth, Some((test, true)));
+                    asm.jump(done);
+                });
+                self.asm.jump_if(condition, corner);
                 self.evaluate(otherwise, depth, Some((test, false)));
                 self.asm.bind(done);
             }
@@ -188,14 +219,13 @@ impl Selector<'_> {
 
     fn resolve(&self, term: Term, decided: Option<(Term, bool)>) -> Term {
         match (self.terms.operation(term), decided) {
-            (Some(Operation::Select { test, then, otherwise }), Some((known, holds)))
+            (Some(Operation::Select { test, then, .. }), Some((known, true))) if test == known => {
+                then
+            }
+            (Some(Operation::Select { test, otherwise, .. }), Some((known, false)))
                 if test == known =>
             {
-                if holds {
-                    then
-                } else {
-                    otherwise
-                }
+                otherwise
             }
             _ => term,
         }
