@@ -44,16 +44,21 @@ fn scheduling(folder: &Path) -> Result<()> {
 }
 
 fn vectors(folder: &Path) -> Result<()> {
-    println!("{:<16}{:>13}{:>13}{:>8}", "vectors", "scalar", "VLEN 128", "ratio");
+    let cases = |flags: &[&str]| -> Result<Vec<Value>> {
+        let mut command = rvkit(["test", ".", "--json", "/dev/stdout"]);
+        let mut report: Value = serde_json::from_slice(&succeed(command.args(flags).current_dir(folder))?)?;
+        Ok(serde_json::from_value(report["cases"].take())?)
+    };
+    println!("{:<28}{:>13}{:>13}{:>8}", "vectors", "scalar", "VLEN 128", "ratio");
     let mut ratios = Vec::new();
-    for program in [files_in(folder, "py")?, files_in(folder, "smpl")?].concat() {
-        let scalar = count(&stats(&program, &[])?["instructions"]);
-        let vector = count(&stats(&program, &["--march", "rv32im_zve32x"])?["instructions"]);
+    for (scalar, vector) in cases(&[])?.iter().zip(&cases(&["--march", "rv32im_zve32x"])?) {
+        let name = scalar["name"].as_str().unwrap_or_default();
+        let [scalar, vector] = [scalar, vector].map(|case| count(&case["instructions"]));
         let ratio = scalar as f64 / vector as f64;
-        println!("{:<16}{scalar:>13}{vector:>13}{ratio:>8.1}", stem(&program));
+        println!("{name:<28}{scalar:>13}{vector:>13}{ratio:>8.1}");
         ratios.push(ratio);
     }
-    println!("{:<42}{:>8.1}", "geometric mean", geometric_mean(&ratios));
+    println!("{:<54}{:>8.1}", "geometric mean", geometric_mean(&ratios));
     Ok(())
 }
 

@@ -7,9 +7,11 @@ use std::process::Command;
 use libtest_mimic::{Failed, Trial};
 use rvkit::compiler::opt::Level;
 use rvkit::compiler::pipeline::Language;
+use rvkit::crosscheck::Peer;
 use rvkit::files::{self, Mode};
 use rvkit::isa::March;
 use rvkit::sim::Vlen;
+use rvkit::test::{self, CaseResult, Comparison, Flags, Suite};
 use rvkit::{build, run};
 
 use crate::{Ran, build_elf, loops, run_elf, support};
@@ -18,14 +20,7 @@ use crate::{Ran, build_elf, loops, run_elf, support};
 const SEEDS: Range<u64> = 0..12;
 
 pub fn trials() -> Vec<Trial> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/vector");
-    let mut trials = Vec::new();
-    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
-        if Language::of(&path).is_some() {
-            let name = format!("vectors::kernel {}", path.file_name().unwrap().display());
-            trials.push(support::trial(name, &[support::QEMU], move || kernel(&path)));
-        }
-    }
+    let mut trials = vec![support::trial("vectors::kernels", &[support::QEMU], kernels)];
     for seed in support::seeds(SEEDS) {
         for (language, extension) in [(Language::ChocoPy, "py"), (Language::Smpl, "smpl")] {
             let name = format!("vectors::seed_{seed}.{extension}");
@@ -34,25 +29,36 @@ pub fn trials() -> Vec<Trial> {
                 let path = folder.path().join("loops").with_extension(extension);
                 std::fs::write(&path, &source)?;
                 let failed = |error: Failed| format!("{source}\n{}", error.message().unwrap_or(""));
-                Ok(agrees(&path, Level::None).map(drop).map_err(failed)?)
+                Ok(agrees(&path).map_err(failed)?)
             }));
         }
     }
     trials
 }
 
-fn kernel(path: &Path) -> Result<(), Failed> {
-    let [scalar, vector] = agrees(path, Level::Speed)?;
-    if 2 * vector > scalar {
-        return Err(format!("{vector} instructions with vectors, and {scalar} without").into());
+/// Each kernel gives its expected output at several widths and on QEMU, in half the instructions.
+fn kernels() -> Result<(), Failed> {
+    let run = |flags: &str, against| -> Result<Vec<CaseResult>, Failed> {
+        let flags = Flags::parse(flags.split(' '))?;
+        let options = test::Options { flags, against, ..Default::default() };
+        let report = Suite::find(&["tests/cases/vector".into()], options)?.run(&|_| {})?;
+        assert_eq!(report.passed(), report.results.len(), "{}", report.failures());
+        Ok(report.results)
+    };
+    let vector = |bits, against| run(&format!("--march rv32im_zve32x --vlen {bits}"), against);
+    for (bits, against) in [(32, None), (256, Some(Peer::Qemu)), (1024, None)] {
+        vector(bits, against)?;
+    }
+    for (scalar, vector) in run("-O2", None)?.iter().zip(vector(128, Some(Peer::Qemu))?) {
+        assert_eq!(vector.comparison, Some(Comparison::Results));
+        assert!(2 * vector.instructions <= scalar.instructions, "{vector:?}\n{scalar:?}");
     }
     Ok(())
 }
 
-/// Holds the vector build, at several widths and on QEMU, to a scalar one at `level`. Gives the
-/// instructions that the two execute.
-fn agrees(path: &Path, level: Level) -> Result<[u64; 2], Failed> {
-    let scalar = build_elf(path, &build::Options { level: Some(level), ..Default::default() })?;
+/// Holds the vector build, at several widths and on QEMU, to an unoptimized scalar one.
+fn agrees(path: &Path) -> Result<(), Failed> {
+    let scalar = build_elf(path, &build::Options { level: Some(Level::None), ..Default::default() })?;
     let vector =
         build_elf(path, &build::Options { march: March::Rv32imZve32x, ..Default::default() })?;
     let expected = run_elf(&scalar, &run::Options::default())?;
@@ -63,13 +69,11 @@ fn agrees(path: &Path, level: Level) -> Result<[u64; 2], Failed> {
         Err(format!("{host}: status {status:?} and\n{output}\nin place of\n{}", expected.output))
     };
 
-    let mut executed = 0;
-    for bits in [32, 1024, 128] {
+    for bits in [32, 128, 1024] {
         let mut options = run::Options::default();
         options.guest.vlen = Vlen::new(bits);
         let Ran { stats, output, .. } = run_elf(&vector, &options)?;
         compare(format!("VLEN {bits}"), Some(stats.status.into()), &output)?;
-        executed = stats.instructions;
     }
     let folder = tempfile::tempdir()?;
     let elf = folder.path().join("vector");
@@ -79,5 +83,5 @@ fn agrees(path: &Path, level: Level) -> Result<[u64; 2], Failed> {
         let ran = support::output(Command::new(support::QEMU).args(["-cpu", &cpu]).arg(&elf), b"")?;
         compare(format!("QEMU at {bits}"), ran.status.code(), &String::from_utf8(ran.stdout)?)?;
     }
-    Ok([expected.stats.instructions, executed])
+    Ok(())
 }
