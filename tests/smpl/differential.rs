@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use libtest_mimic::{Failed, Trial};
 use rvkit::build::{self, Build, Target};
 use rvkit::compiler::opt::Level;
-use rvkit::compiler::smpl::generate;
 use rvkit::isa::March;
 use rvkit::run::{self, Ending, Engine, Environment};
 use rvkit::sim::system::Streams;
 
+use crate::generator::generate;
 use crate::support::seeds;
 
 /// A way to run a program.

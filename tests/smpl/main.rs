@@ -2,6 +2,8 @@
 
 mod commands;
 mod differential;
+mod format;
+mod generator;
 #[path = "../support/mod.rs"]
 mod support;
 mod views;
@@ -10,7 +12,7 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     support::main(
-        [differential::trials(), commands::trials(), views::trials()]
+        [differential::trials(), commands::trials(), format::trials(), views::trials()]
             .into_iter()
             .flatten()
             .collect(),

@@ -3,7 +3,6 @@
 pub mod ast;
 mod check;
 mod format;
-mod generate;
 mod interpret;
 mod lexer;
 mod lower;
@@ -17,7 +16,6 @@ use rvkit_asm::diagnostic::Diagnostic;
 use rvkit_asm::source::{FileId, SourceMap};
 
 pub use format::format;
-pub use generate::generate;
 pub use interpret::{Halt, Host, interpret};
 pub(crate) use lexer::categorized_tokens;
 pub use lower::{Primitive, lower};

@@ -178,18 +178,3 @@ void function f(x);
     let spaced = "main\n\n{\n    call foo (call bar (k), 1)\n}.\n";
     check_format("main{call foo(call bar(k),1)}.", CallStyle::Spaced, spaced);
 }
-
-#[test]
-fn comments_anywhere_in_smpl_are_kept_and_settle_at_once() {
-    for seed in 0..20 {
-        let mut rng = fastrand::Rng::with_seed(seed);
-        let gaps = [" ", " ", " ", " ", "\n\n", " #c\n", "\n//c\n", "\n\n#c\n\n#c\n"];
-        let (program, _) = smpl::generate(seed);
-        let words = program.split_whitespace();
-        let text: String = words.flat_map(|word| [word, gaps[rng.usize(..gaps.len())]]).collect();
-        let once = formatted(&text, CallStyle::Tight);
-        assert_eq!(formatted(&once, CallStyle::Tight), once);
-        let visible = |text: &str| String::from_iter(text.split_whitespace());
-        assert_eq!(visible(&once), visible(&text));
-    }
-}
