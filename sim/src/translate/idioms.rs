@@ -1,7 +1,8 @@
-//! Finds the rotations, extensions and scaled additions that RV32IM spells with shifts.
+//! Finds the rotations, extensions and scaled additions that RV32IM spells with shifts, and the
+//! remainders that follow their quotients.
 
 use rvkit_isa::semantics::{Binary, Effect, Width};
-use rvkit_isa::{Reg, RegSet};
+use rvkit_isa::{Inst, Op, Reg, RegSet};
 
 use super::flow::Flow;
 use super::region::{Kind, NodeId, Region};
@@ -27,6 +28,8 @@ struct Run {
     versions: [u32; 32],
     /// The registers that have been read since they were last written.
     read: RegSet,
+    /// The last division, if its result and its operands are still in their registers.
+    division: Option<Inst>,
 }
 
 impl Region {
@@ -36,7 +39,7 @@ impl Region {
         let mut follows = None;
         for &id in &flow.order {
             if follows != Some(id) || flow.predecessors[id] > 1 {
-                run.shifted = RegSet::EMPTY;
+                (run.shifted, run.division) = (RegSet::EMPTY, None);
             }
             let Kind::Plain(inst) = self.nodes[id].kind else {
                 follows = None;
@@ -46,13 +49,32 @@ impl Region {
             follows = Some(next);
             // A shift may be changed if this instruction is the only one to see its result.
             self.combine(id, &run, !run.read & (!live[next]).with(inst.rd));
+            if let Some(division) = run.division {
+                self.reuse_quotient(id, inst, division);
+            }
             run.read |= self.nodes[id].reads;
             for rd in self.nodes[id].writes.iter() {
                 run.shifts[rd.index()] = self.shift_at(id, &run);
                 run.shifted = run.shifted.with(rd);
                 run.versions[rd.index()] += 1;
                 run.read = run.read.without(rd);
+                let kept = run.division.filter(|division| division.rd != rd);
+                let last = if matches!(inst.op, Op::Div | Op::Divu) { Some(inst) } else { kept };
+                run.division = last.filter(|division| !division.reads().contains(rd));
             }
+        }
+    }
+
+    /// A remainder is the dividend less the quotient times the divisor, in the corner cases too.
+    fn reuse_quotient(&mut self, id: NodeId, inst: Inst, division: Inst) {
+        let is_pair = matches!((division.op, inst.op), (Op::Div, Op::Rem) | (Op::Divu, Op::Remu))
+            && (division.rs1, division.rs2) == (inst.rs1, inst.rs2);
+        // An operand that is constant is in no register, and makes the division cheap.
+        if is_pair && self.nodes[id].reads.len() == 2 {
+            let [quotient, dividend, divisor] = [division.rd, inst.rs1, inst.rs2].map(Term::Reg);
+            let product = self.terms.add(Operation::Binary(Binary::Mul, quotient, divisor));
+            let remainder = self.terms.add(Operation::Binary(Binary::Sub, dividend, product));
+            self.set_action(id, Some(Effect::Write(remainder)));
         }
     }
 

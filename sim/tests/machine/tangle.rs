@@ -100,7 +100,7 @@ impl Writer {
         }
     }
 
-    /// A rotation, an extension or a scaled addition, perhaps spoilt by what comes between.
+    /// A rotation, extension, scaled addition or division, perhaps spoilt by what comes between.
     fn idiom(&mut self) {
         let [rd, source, first, second] = [(); 4].map(|()| self.reg());
         let first = if self.random.bool() { source } else { first };
@@ -108,13 +108,17 @@ impl Writer {
         let right = [Op::Srli, Op::Srai][usize::from(self.random.u8(..3) == 0)];
         let join = [Op::Or, Op::Xor, Op::Add][self.random.usize(..3)];
         let shift = Inst::i(Op::Slli, first, source, by);
-        let steps = match self.random.u8(..3) {
+        let steps = match self.random.u8(..4) {
             0 => vec![
                 Inst::i(right, second, source, 32 - by),
                 shift,
                 Inst::r(join, rd, first, second),
             ],
             1 => vec![shift, Inst::i(right, rd, first, by)],
+            2 => vec![
+                Inst::r([Op::Div, Op::Divu][self.random.usize(..2)], first, source, second),
+                Inst::r([Op::Rem, Op::Remu][self.random.usize(..2)], rd, source, second),
+            ],
             _ => vec![shift, Inst::r(Op::Add, rd, second, first)],
         };
         for step in steps {
@@ -156,7 +160,11 @@ impl Writer {
         }
         if self.random.bool() {
             let at = self.code.len();
-            self.compute();
+            if self.random.u8(..4) == 0 {
+                self.idiom()
+            } else {
+                self.compute()
+            }
             let over = 4 * (self.code.len() - at + 1) as i32;
             self.code.insert(at, Inst::branch(op, rs1, rs2, over));
         } else {

@@ -103,6 +103,16 @@ impl Condition {
         self.variant(Code::Seto_rm8, 1)
     }
 
+    /// The `cmovcc` instruction for 32 bits.
+    pub fn move_word(self) -> Code {
+        self.variant(Code::Cmovo_r32_rm32, 3)
+    }
+
+    /// The `cmovcc` instruction for 64 bits.
+    pub fn move_wide(self) -> Code {
+        self.variant(Code::Cmovo_r64_rm64, 3)
+    }
+
     /// `iced-x86` lists the conditional forms of an instruction in this order, `stride` apart.
     fn variant(self, first: Code, stride: u32) -> Code {
         Code::try_from(first as usize + (self.0 * stride) as usize).expect("there are sixteen")

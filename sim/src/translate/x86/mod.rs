@@ -11,6 +11,7 @@ mod assembler;
 mod exits;
 mod registers;
 mod select;
+mod skip;
 
 use rustc_hash::FxHashMap;
 use rvkit_isa::semantics::{Compare, Effect};
@@ -25,6 +26,7 @@ use assembler::{Assembler, Condition, Host, Label, Section};
 pub(super) use assembler::{Piece, distance};
 use registers::Registers;
 use select::Selector;
+use skip::Skipped;
 
 /// A computed jump with more targets than this goes through a table, if they lie close enough.
 const MAX_COMPARED_TARGETS: usize = 3;
@@ -365,6 +367,14 @@ impl Writer<'_> {
                 let needs_target = self.region.needs_target(node.next[0]);
                 let rd = inst.writes().unwrap_or(Reg::ZERO);
                 self.selector(id, state).action(action, rd, needs_target);
+                0
+            }
+            (_, Some(Effect::Branch { taken, .. }))
+                if let Some(skipped) = Skipped::by(node, self.region, &self.flow) =>
+            {
+                // The other edge is never written.
+                self.flow.predecessors[node.next[0]] -= 1;
+                self.selector(id, state).skip(taken, &skipped);
                 0
             }
             (Kind::Branch(..) | Kind::Guard(_), Some(Effect::Branch { taken, .. })) => {

@@ -182,15 +182,16 @@ impl Registers {
         self.dirty = self.dirty.with(reg);
     }
 
-    /// Notes that `reg`, which has been forgotten, has a new value in `host`.
+    /// Notes that `reg`, which is in no other host register, has a new value in `host`.
     pub fn define(&mut self, reg: Reg, host: Host) {
         self.assign(reg, host);
         self.dirty = self.dirty.with(reg);
     }
 
-    /// Brings `reg` from its home into `host`, which is free.
+    /// Brings `reg`, which is in no host register, into `host`, which is free.
     pub fn load(&mut self, asm: &mut Assembler, reg: Reg, host: Host) {
-        asm.copy(host, home(reg));
+        asm.copy(host, self.place(reg));
+        self.constants = self.constants.without(reg);
         self.assign(reg, host);
     }
 

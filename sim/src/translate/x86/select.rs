@@ -7,10 +7,11 @@ use iced_x86::{MemoryOperand, Register};
 use rvkit_isa::semantics::{Binary, Compare, Effect, Width};
 use rvkit_isa::{Reg, RegSet};
 
-use super::abi::{BASE, home, scratch};
+use super::abi::{BASE, FUEL, home, scratch};
 use super::arithmetic::{divides, spares_rax};
 use super::assembler::{Assembler, Condition, Host, Operand, address};
 use super::registers::Registers;
+use super::skip::Skipped;
 use crate::translate::batch::Source;
 use crate::translate::dispatch::Scratch;
 use crate::translate::flow::Distances;
@@ -56,9 +57,7 @@ impl Selector<'_> {
 
     /// Sets the flags for a branch, and gives the condition under which it is taken.
     pub fn test(&mut self, test: Term) -> Condition {
-        let Some(Operation::Compare(op, left, right)) = self.terms.operation(test) else {
-            unreachable!("a branch that is not constant compares two words")
-        };
+        let (op, left, right) = self.comparison(test);
         let (left, right) = if left.is_leaf() && right.is_leaf() {
             (self.source(left), self.source(right))
         } else {
@@ -66,6 +65,28 @@ impl Selector<'_> {
             self.operands(left, right, 0, None)
         };
         self.asm.compare(op, left, right)
+    }
+
+    /// Does and counts what is `skipped`, unless the branch is `taken`, with no jump.
+    pub fn skip(&mut self, taken: Term, &Skipped { instructions, rd, value }: &Skipped) {
+        let (op, left, right) = self.comparison(taken);
+        self.reads = (self.reads | self.terms.reads(Effect::Write(value))).with(rd);
+        let to = self.resident(rd);
+        let [left, right] = [left, right].map(|leaf| match leaf {
+            Term::Reg(reg) => self.resident(reg).into(),
+            constant => self.place(constant),
+        });
+        if value.is_leaf() {
+            self.asm.copy(RAX, self.place(value));
+        } else {
+            // A result that nothing wants goes to `rax`.
+            self.write(Reg::ZERO, value);
+        }
+        let runs = self.asm.compare(op, left, right).negated();
+        self.asm.op2(runs.move_word(), to, RAX);
+        self.registers.define(rd, to);
+        self.asm.op2(Lea_r64_m, RAX.wide(), address(Some(FUEL), None, -instructions));
+        self.asm.op2(runs.move_wide(), FUEL.wide(), RAX.wide());
     }
 
     /// Sets the flags, and gives the condition under which a store to `address` may hit code.
@@ -169,9 +190,7 @@ impl Selector<'_> {
                 self.asm.set_if(op, RDX, left, right);
             }
             Some(Operation::Select { test, then, otherwise }) => {
-                let Some(Operation::Compare(op, left, right)) = self.terms.operation(test) else {
-                    unreachable!("only a comparison gives a truth value")
-                };
+                let (op, left, right) = self.comparison(test);
                 let (left, right) = self.operands(left, right, depth, decided);
                 let condition = self.asm.compare(op, left, right);
                 let done = self.asm.label();
@@ -276,6 +295,14 @@ impl Selector<'_> {
             (Some(reg), offset) => {
                 self.asm.binary(Binary::Add, RAX, self.registers.place(reg), offset.into());
             }
+        }
+    }
+
+    /// Takes apart a truth value that is not constant.
+    fn comparison(&self, test: Term) -> (Compare, Term, Term) {
+        match self.terms.operation(test) {
+            Some(Operation::Compare(op, left, right)) => (op, left, right),
+            other => unreachable!("{other:?} gives no truth value"),
         }
     }
 
