@@ -77,7 +77,8 @@ impl SourceMap {
     /// Adds text that is already in memory, under the name `path`.
     pub fn add(&mut self, path: impl Into<PathBuf>, text: impl Into<Vec<u8>>) -> FileId {
         let bytes = Arc::new(normalize(text.into()));
-        self.files.push(SourceFile { path: path.into(), bytes, line_starts: OnceLock::new() });
+        let (line_starts, continuations) = Default::default();
+        self.files.push(SourceFile { path: path.into(), bytes, line_starts, continuations });
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -124,6 +125,8 @@ pub struct SourceFile {
     path: PathBuf,
     bytes: Arc<Vec<u8>>,
     line_starts: OnceLock<Vec<u32>>,
+    /// The offsets of the bytes that start no character. With them, a long line costs no more.
+    continuations: OnceLock<Vec<u32>>,
 }
 
 impl SourceFile {
@@ -150,9 +153,11 @@ impl SourceFile {
     /// The line and column of the byte at `offset`.
     pub fn position(&self, offset: u32) -> Position {
         let line = self.line(offset);
-        let end = self.bytes.len().min(offset as usize);
-        let before = &self.bytes[self.line_range(line).start..end];
-        Position { line, column: String::from_utf8_lossy(before).chars().count() as u32 + 1 }
+        let characters_before = |offset: usize| {
+            offset - self.continuations().partition_point(|&at| (at as usize) < offset)
+        };
+        let (start, end) = (self.line_range(line).start, self.bytes.len().min(offset as usize));
+        Position { line, column: (characters_before(end) - characters_before(start)) as u32 + 1 }
     }
 
     /// The bytes of a line, counted from 1, without its line end.
@@ -160,6 +165,23 @@ impl SourceFile {
         let start_of = |index: u32| self.line_starts().get(index as usize).map(|&at| at as usize);
         let end = start_of(line).map_or(self.bytes.len(), |next| next.saturating_sub(1));
         start_of(line.saturating_sub(1)).unwrap_or(end)..end
+    }
+
+    fn continuations(&self) -> &[u32] {
+        self.continuations.get_or_init(|| {
+            let (mut found, mut start) = (Vec::new(), 0);
+            if self.bytes.is_ascii() {
+                return found;
+            }
+            for chunk in self.bytes.utf8_chunks() {
+                let characters = chunk.valid().chars().map(char::len_utf8);
+                for length in characters.chain([chunk.invalid().len()]) {
+                    found.extend(start + 1..start + length as u32);
+                    start += length as u32;
+                }
+            }
+            found
+        })
     }
 
     fn line_starts(&self) -> &[u32] {
