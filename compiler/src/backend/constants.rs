@@ -44,14 +44,15 @@ pub fn share<Op: Clone + Eq + Hash>(function: &mut Function<Op>, cfg: &Cfg, goal
         arrivals[site.block.index()].push((site.reg, op));
     }
     for (block, arrivals) in function.blocks.iter_mut().zip(arrivals) {
-        let is_moved = |inst: &Inst<Op>| {
-            matches!(inst.kind, Kind::Constant(_)) && moved[inst.defs[0].index()]
-        };
+        let is_moved =
+            |inst: &Inst<Op>| matches!(inst.kind, Kind::Constant(_)) && moved[inst.defs[0].index()];
         block.insts.iter_mut().for_each(|inst| inst.rename(|reg| renamed[reg.index()]));
         // One that is in its new block already stays where it is.
         let mut arrivals: IndexMap<Reg, Op, FxBuildHasher> = arrivals.into_iter().collect();
         block.insts.retain(|inst| !is_moved(inst) || arrivals.swap_remove(&inst.defs[0]).is_some());
-        block.insert_before_end(arrivals.into_iter().map(|(reg, op)| Inst::constant(op, reg)));
+        if !arrivals.is_empty() {
+            block.insert_before_end(arrivals.into_iter().map(|(reg, op)| Inst::constant(op, reg)));
+        }
     }
 }
 

@@ -24,6 +24,11 @@ pub const fn write_point(inst: u32) -> Point {
     inst * 4 + 2
 }
 
+/// The number of the instruction that `point` belongs to.
+pub const fn inst_at(point: Point) -> u32 {
+    point / read_point(1)
+}
+
 /// Sorted, disjoint ranges of points.
 pub type Ranges = SmallVec<[Range<Point>; 2]>;
 
@@ -124,7 +129,7 @@ impl Liveness {
 
     /// The ranks of the blocks that `range` touches.
     pub fn ranks(&self, cfg: &Cfg, range: &Range<Point>) -> RangeInclusive<u32> {
-        let rank = |point: Point| cfg.rank[self.block(point / read_point(1)).index()];
+        let rank = |point: Point| cfg.rank[self.block(inst_at(point)).index()];
         rank(range.start)..=rank(range.end - 1)
     }
 

@@ -282,10 +282,6 @@ impl<Op> Function<Op> {
         self.blocks.iter().flat_map(|block| &block.insts)
     }
 
-    pub fn insts_mut(&mut self) -> impl Iterator<Item = &mut Inst<Op>> {
-        self.blocks.iter_mut().flat_map(|block| &mut block.insts)
-    }
-
     /// Appends to `block` code that gives all the registers their sources at once, as a jump does
     /// for the parameters of an SSA block.
     pub fn parallel_copy(&mut self, block: BlockId, moves: Vec<(Reg, Source<Op>)>) {
@@ -343,11 +339,15 @@ impl<Op> Function<Op> {
     /// Drops the blocks that the entry does not lead to. The others keep their order.
     pub fn remove_unreachable_blocks(&mut self) {
         let mut reached = vec![false; self.blocks.len()];
-        let mut pending = vec![BlockId::ENTRY];
+        let mut pending = Vec::with_capacity(self.blocks.len());
+        pending.push(BlockId::ENTRY);
         while let Some(block) = pending.pop() {
             if !std::mem::replace(&mut reached[block.index()], true) {
                 pending.extend(self[block].exit.targets());
             }
+        }
+        if !reached.contains(&false) {
+            return;
         }
         let number =
             |next: &mut u32, &kept: &bool| Some(std::mem::replace(next, *next + kept as u32));

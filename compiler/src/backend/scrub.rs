@@ -21,37 +21,36 @@ pub struct Scrubber<'a, Op> {
     pub runs_long: &'a dyn Fn(&Inst<Op>) -> bool,
 }
 
+#[derive(Default)]
+struct Survey {
+    /// The outermost loops, by their headers.
+    loops: FxHashMap<BlockId, Loop>,
+    /// The rank of the last block that reads each slot.
+    last_reload: FxHashMap<Slot, usize>,
+}
+
+#[derive(Default)]
+struct Loop {
+    allocates: bool,
+    written: RegSet,
+}
+
 impl<Op: Clone> Scrubber<'_, Op> {
     /// Scrubs allocated code before each outermost loop that allocates, and each long call.
     pub fn run(&self, function: &mut Function<Op>) {
         let cfg = Cfg::new(function);
-        let outermost = |block| cfg.loops(block).last();
-        let mut loops: FxHashMap<BlockId, (bool, RegSet)> = FxHashMap::default();
-        let mut last_reload: FxHashMap<Slot, usize> = FxHashMap::default();
-        for (rank, &block) in cfg.order.iter().enumerate() {
-            for inst in &function[block].insts {
-                if let Some(header) = outermost(block) {
-                    let (allocates, written) = loops.entry(header).or_default();
-                    *allocates |= (self.allocates)(inst);
-                    *written |= inst.writes();
-                }
-                if let Kind::Reload(slot) = inst.kind {
-                    last_reload.insert(slot, rank);
-                }
-            }
-        }
-
+        let Survey { loops, last_reload } = self.survey(function, &cfg);
         let live_in = live_in(function, &cfg);
         let mut dirty_in = vec![RegSet::EMPTY; function.blocks.len()];
         // The slots that have been written, by the rank of the last block that reads them.
         let mut dirty_slots: BTreeSet<(usize, Slot)> = BTreeSet::new();
         for (rank, &block) in cfg.order.iter().enumerate() {
-            let around = outermost(block);
+            let around = cfg.loops(block).last();
             let mut dirty = dirty_in[block.index()];
-            dirty |= around.map_or(RegSet::EMPTY, |header| loops[&header].1);
+            dirty |= around.map_or(RegSet::EMPTY, |header| loops[&header].written);
             let enters_loop = function[block].exit.targets().iter().any(|&target| {
                 around != Some(target)
-                    && loops.get(&target).is_some_and(|&(allocates, _)| allocates)
+                    && loops.get(&target).is_some_and(|entered| entered.allocates)
             });
             let mut live =
                 live_before_each(&function[block].insts, live_out(function, &live_in, block));
@@ -77,12 +76,28 @@ impl<Op: Clone> Scrubber<'_, Op> {
                 }
                 function[block].insts.push(inst);
             }
-            function[block]
-                .exit
-                .targets()
-                .iter()
-                .for_each(|target| dirty_in[target.index()] |= dirty);
+            for target in function[block].exit.targets() {
+                dirty_in[target.index()] |= dirty;
+            }
         }
+    }
+
+    fn survey(&self, function: &Function<Op>, cfg: &Cfg) -> Survey {
+        let mut survey = Survey::default();
+        for (rank, &block) in cfg.order.iter().enumerate() {
+            let outermost = cfg.loops(block).last();
+            for inst in &function[block].insts {
+                if let Some(header) = outermost {
+                    let around = survey.loops.entry(header).or_default();
+                    around.allocates |= (self.allocates)(inst);
+                    around.written |= inst.writes();
+                }
+                if let Kind::Reload(slot) = inst.kind {
+                    survey.last_reload.insert(slot, rank);
+                }
+            }
+        }
+        survey
     }
 }
 

@@ -70,11 +70,6 @@ impl Builder {
         self.current = Some(block);
     }
 
-    /// Whether the last block has been ended.
-    pub fn is_terminated(&self) -> bool {
-        self.current.is_none()
-    }
-
     /// A slot of `size` bytes: an array, or variables that other functions reach by address.
     pub fn slot(&mut self, size: u32) -> Slot {
         self.function.slots.push(SlotData { size })

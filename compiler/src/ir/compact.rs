@@ -58,6 +58,7 @@ pub fn retain<K: EntityRef, V>(
     let mut entries: Vec<V> = std::mem::take(table).into();
     let mut is_kept = keys.values().map(Option::is_some);
     entries.retain(|_| is_kept.next() == Some(true));
+    entries.shrink_to(entries.len() * 5 / 4);
     *table = entries.into();
     keys
 }

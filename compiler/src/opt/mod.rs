@@ -10,6 +10,7 @@ mod stage;
 mod vector;
 
 pub(crate) use self::analysis::calls;
+use self::analysis::effects::Footprints;
 pub use self::passes::divide::Reciprocal;
 use self::stage::{Context, FunctionPass, Stage};
 use crate::ir::{Module, verify};
@@ -58,6 +59,8 @@ pub struct Pass {
 enum Scope {
     Module(fn(&mut Module, &Options)),
     Function(FunctionPass),
+    /// One function, knowing what each of its callees may do.
+    FunctionAndEffects(FunctionPass),
 }
 
 /// When a pass runs.
@@ -138,7 +141,12 @@ fn run(module: &mut Module, passes: &[Pass], options: &Options, mut after: Optio
             after.iter_mut().for_each(|after| after(&group[0], module));
             continue;
         }
-        let stage = Stage::new(module, options);
+        let needs_effects = |pass: &Pass| matches!(pass.scope, Scope::FunctionAndEffects(_));
+        let footprints = match group.iter().any(needs_effects) {
+            true => Footprints::new(module),
+            false => Footprints::of_routines(module),
+        };
+        let stage = Stage::new(module, options, footprints);
         let steps: Vec<FunctionPass> = group.iter().filter_map(Pass::on_function).collect();
         match &mut after {
             None => stage.run(module, &steps),
@@ -171,7 +179,7 @@ impl Pass {
 
     fn on_function(&self) -> Option<FunctionPass> {
         match self.scope {
-            Scope::Function(run) => Some(run),
+            Scope::Function(run) | Scope::FunctionAndEffects(run) => Some(run),
             Scope::Module(_) => None,
         }
     }
@@ -193,5 +201,52 @@ fn assert_valid(module: &Module, culprit: &str) {
         && let Err(fault) = verify(module)
     {
         panic!("invalid IR after {culprit}: {fault}");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fmt::Write;
+
+    use super::*;
+    use crate::ir::parse;
+
+    /// Large enough to be shared among threads.
+    fn many_functions() -> Module {
+        let mut text = String::from("global @total: int = 0\n");
+        for n in 0..300 {
+            let callee = n / 2;
+            let _ = writeln!(
+                text,
+                "function @f{n} -> int {{
+                b0(v0: int):
+                    jump b1(0)
+                b1(v1: int):
+                    v2 = lt v1, v0
+                    branch v2, b2, b3
+                b2:
+                    v3 = get @total
+                    v4 = floordiv v3, {n}1
+                    v5 = add v4, v1
+                    set @total, v5
+                    v6 = add v1, 1
+                    jump b1(v6)
+                b3:
+                    v7 = call @f{callee}(v1)
+                    v8 = xor v7, {n}
+                    return v8
+                }}"
+            );
+        }
+        parse(&text).unwrap()
+    }
+
+    #[test]
+    fn watching_changes_nothing() {
+        let (options, mut watched) = (Options::default(), many_functions());
+        let mut unwatched = watched.clone();
+        optimize_watched(&mut watched, &options, &mut |_, _| {});
+        run(&mut unwatched, &selected(&options), &options, None);
+        assert_eq!(watched.to_string(), unwatched.to_string());
     }
 }

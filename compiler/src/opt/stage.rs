@@ -6,9 +6,9 @@
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
+use super::Options;
 use super::analysis::constants::Contents;
 use super::analysis::effects::Footprints;
-use super::Options;
 use crate::ir::{FuncId, Function, GlobalId, Module};
 use crate::parallel;
 
@@ -49,11 +49,11 @@ pub(super) struct Stage<'a> {
 const LARGE: usize = 10_000;
 
 impl<'a> Stage<'a> {
-    pub fn new(module: &Module, options: &'a Options) -> Stage<'a> {
+    pub fn new(module: &Module, options: &'a Options, footprints: Footprints) -> Stage<'a> {
         let values: usize = module.functions.values().map(|function| function.values.len()).sum();
         Stage {
             options,
-            footprints: Footprints::new(module),
+            footprints,
             contents: Contents::new(module),
             lagging: Mutex::default(),
             is_large: values > LARGE,

@@ -3,9 +3,9 @@
 use cranelift_entity::EntitySet;
 use rvkit_asm::items::{Address, Item, Name, Section, SectionKind, SymbolKind, Value, Width};
 
+use super::abi;
 use super::names::Names;
 use super::op::{Base, Op, Symbol};
-use super::abi;
 use crate::backend::{Function, Kind};
 use crate::ir::{self, Constant, Data, DataId, Linkage, Module, RoutineId};
 
@@ -96,7 +96,7 @@ pub fn write(module: &Module, names: &Names, near: &EntitySet<DataId>, items: &m
     let mut writer = Writer { items, section: None };
     for (id, global) in &module.globals {
         writer.object(
-            (".sdata", SectionKind::Data),
+            Section::new(".sdata", SectionKind::Data),
             names.of(Symbol::Global(id)),
             [word(global.initial)],
         );
@@ -104,11 +104,12 @@ pub fn write(module: &Module, names: &Names, near: &EntitySet<DataId>, items: &m
     let defined = module.data.iter().filter(|(_, data)| data.linkage != Linkage::Imported);
     let mut placed: Vec<_> =
         defined.map(|(id, data)| (section(data, near.contains(id)), id)).collect();
-    placed.sort_by_key(|&((name, _), _)| std::cmp::Reverse(name));
+    placed.sort_by(|(a, _), (b, _)| b.name.cmp(&a.name));
     for (section, id) in placed {
         let name = names.of(Symbol::Data(id));
+        let is_zeroed = section.kind == SectionKind::Zeroed;
         let contents = module[id].items.iter().map(|item| match *item {
-            _ if section.1 == SectionKind::Zeroed => Item::Zero(item.size()),
+            _ if is_zeroed => Item::Zero(item.size()),
             ir::Item::Word(constant) => word(constant),
             ir::Item::Method(method, _) => word(Constant::Address(ir::Symbol::Function(method), 0)),
             ir::Item::Bytes(ref bytes) => Item::Bytes(bytes.clone()),
@@ -121,32 +122,28 @@ pub fn write(module: &Module, names: &Names, near: &EntitySet<DataId>, items: &m
     }
 }
 
-fn section(data: &Data, near: bool) -> (&'static str, SectionKind) {
+fn section(data: &Data, near: bool) -> Section {
     let is_zero =
         |item: &ir::Item| matches!(item, ir::Item::Zeros(_) | ir::Item::Word(Constant::Int(0)));
-    match (data.writable, near) {
+    let (name, kind) = match (data.writable, near) {
         (false, true) => (".srodata", SectionKind::ReadOnly),
         (false, false) => (".rodata", SectionKind::ReadOnly),
         (true, true) => (".sdata", SectionKind::Data),
         (true, false) if data.items.iter().all(is_zero) => (".bss", SectionKind::Zeroed),
         (true, false) => (".data", SectionKind::Data),
-    }
+    };
+    Section::new(name, kind)
 }
 
 struct Writer<'a> {
     items: &'a mut Vec<Item>,
-    section: Option<&'static str>,
+    section: Option<Section>,
 }
 
 impl Writer<'_> {
-    fn object(
-        &mut self,
-        (section, kind): (&'static str, SectionKind),
-        name: Name,
-        contents: impl IntoIterator<Item = Item>,
-    ) {
-        if self.section.replace(section) != Some(section) {
-            self.items.push(Item::Section(Section::new(section, kind)));
+    fn object(&mut self, section: Section, name: Name, contents: impl IntoIterator<Item = Item>) {
+        if self.section.as_ref() != Some(&section) {
+            self.items.push(Item::Section(self.section.insert(section).clone()));
         }
         self.items.extend([
             Item::Align(abi::WORD as u32),

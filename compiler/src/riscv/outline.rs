@@ -159,7 +159,10 @@ fn tokens(items: &[Item], tables: &[Item], routines: &[Name]) -> Vec<Token> {
             Item::Call(_) => (Role::Call, RegSet::EMPTY, RegSet::EMPTY),
             _ => continue,
         };
-        let is_long = matches!(*item, Item::Li { value, .. } if !matches!(Inst::split(value as u32), (0, _) | (_, 0)));
+        let is_long = match *item {
+            Item::Li { value, .. } => !matches!(Inst::split(value as u32), (0, _) | (_, 0)),
+            _ => false,
+        };
         let next_id = ids.len() as u32;
         tokens.push(Token {
             id: *ids.entry(item).or_insert(next_id),

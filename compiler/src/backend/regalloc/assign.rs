@@ -4,14 +4,16 @@
 //! takes the free register that saves the most copies, or else evicts lighter ones, much as in
 //! LLVM's greedy allocator. A value that is live across calls is split if memory is the cheaper.
 
-use std::collections::{BTreeMap, BinaryHeap};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
 use super::plan::Plan;
+use super::timeline::Timeline;
 use super::{Backing, Context, Stage, split};
-use crate::backend::liveness::{Point, clobber_point, read_point};
+use crate::backend::liveness::{Point, clobber_point, inst_at, read_point};
 use crate::backend::{Goal, Kind, Machine, Reg, RegSet};
 
 /// The share of a split register's wishes that its pieces are expected to miss.
@@ -23,6 +25,12 @@ const SMALL_FUNCTION: usize = 1024;
 const SAMPLE: usize = 32;
 /// How many instructions before and after a reload count as its neighbours.
 const ELBOW_ROOM: u32 = 4;
+/// The share of an instruction's cost at which sharing a register with them is put.
+const CROWDING: f32 = 1.0 / 64.0;
+/// Instructions that count towards every register's length, so that the shortest are not all dense.
+const PADDING: u32 = 8;
+/// How many of a partner's wishes are heeded.
+const PARTNERS: usize = 4;
 /// A register that would evict more than this many others is split instead.
 const MOST_EVICTIONS: usize = 16;
 
@@ -37,7 +45,7 @@ pub fn run<Op>(
         (0..context.function.registers()).filter(|&reg| !context.liveness.ranges[reg].is_empty());
     live.for_each(|reg| assigner.enqueue(Reg::from_index(reg)));
     let mut failed = Vec::new();
-    while let Some((.., std::cmp::Reverse(reg))) = assigner.queue.pop() {
+    while let Some(Priority { reg: Reverse(reg), .. }) = assigner.queue.pop() {
         if !assigner.place(reg) {
             failed.push(reg);
         }
@@ -50,31 +58,14 @@ pub fn run<Op>(
     if assigner.plans.is_empty() { Ok(assigner.homes) } else { Err(assigner.plans) }
 }
 
-/// What one of the machine's registers is busy with.
-#[derive(Clone, Default)]
-struct Timeline {
-    /// By start: the end of a live range, and whose it is.
-    tenants: BTreeMap<Point, (Point, Reg)>,
-    /// The calls that overwrite it. One that only passes an argument in it spares that argument.
-    clobbers: Vec<(Point, Option<Reg>)>,
-}
-
-impl Timeline {
-    fn tenants(&self, range: &Range<Point>) -> impl Iterator<Item = Reg> {
-        let start = range.start;
-        let before_end = self.tenants.range(..range.end).rev();
-        before_end.take_while(move |(_, (end, _))| *end > start).map(|(_, &(_, reg))| reg)
-    }
-
-    fn clobbers(&self, range: &Range<Point>, reg: Reg) -> bool {
-        let first = self.clobbers.partition_point(|&(point, _)| point < range.start);
-        let mut within = self.clobbers[first..].iter().take_while(|(point, _)| *point < range.end);
-        within.any(|&(_, spared)| spared != Some(reg))
-    }
-
-    fn blocks(&self, range: &Range<Point>, reg: Reg) -> bool {
-        self.clobbers(range, reg) || self.tenants(range).next().is_some()
-    }
+/// A register's place in the queue: the greatest goes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Priority {
+    /// The bits of the cost of missing the registers that conventions want it in. Those of floats
+    /// that are not negative sort as the floats do.
+    urgency: u32,
+    length: u32,
+    reg: Reverse<Reg>,
 }
 
 struct Assigner<'a, Op> {
@@ -92,7 +83,7 @@ struct Assigner<'a, Op> {
     homes: Vec<Option<Reg>>,
     /// The callee-saved registers that nothing uses yet.
     unsaved: RegSet,
-    queue: BinaryHeap<(u32, u32, std::cmp::Reverse<Reg>)>,
+    queue: BinaryHeap<Priority>,
     plans: Vec<Plan>,
 }
 
@@ -109,7 +100,7 @@ impl<'a, Op> Assigner<'a, Op> {
             density: vec![0.0; registers],
             homes: vec![None; registers],
             unsaved: machine.callee_saved,
-            queue: BinaryHeap::new(),
+            queue: BinaryHeap::with_capacity(registers - Reg::PHYSICAL),
             plans: Vec::new(),
         };
         machine.order.iter().for_each(|&reg| assigner.homes[reg.index()] = Some(reg));
@@ -133,11 +124,11 @@ impl<'a, Op> Assigner<'a, Op> {
             let point = clobber_point(number);
             let overwritten = fixed.clobbers | fixed.defs.iter().copied().collect();
             for home in overwritten.iter() {
-                self.timelines[home.index()].clobbers.push((point, None));
+                self.timelines[home.index()].clobber(point, None);
             }
             for (&reg, home) in inst.uses.iter().zip(&fixed.uses) {
                 if !overwritten.contains(*home) {
-                    self.timelines[home.index()].clobbers.push((point, Some(reg)));
+                    self.timelines[home.index()].clobber(point, Some(reg));
                 }
             }
             self.calls.push(point);
@@ -159,12 +150,11 @@ impl<'a, Op> Assigner<'a, Op> {
         let used: f32 = mentions.map(|mention| self.context.weight(mention.inst)).sum();
         self.density[reg.index()] = match self.stage(reg) {
             Stage::Shortest => f32::INFINITY,
-            _ => used / (length + read_point(8)) as f32,
+            _ => used / (length + read_point(PADDING)) as f32,
         };
         let fixed = self.wishes[reg.index()].iter().filter(|(other, _)| !other.is_virtual());
         let urgency = fixed.fold(0.0, |sum, wish| sum + wish.1);
-        // The bits of floats that are not negative sort as the floats do.
-        self.queue.push((urgency.to_bits(), length, std::cmp::Reverse(reg)));
+        self.queue.push(Priority { urgency: urgency.to_bits(), length, reg: Reverse(reg) });
     }
 
     /// The machine's registers that some call overwrites while `reg` is live.
@@ -196,7 +186,7 @@ impl<'a, Op> Assigner<'a, Op> {
                 continue;
             }
             // A partner that has no home yet may follow, if this is where it wants to be.
-            for &(next, second) in self.wishes[other.index()].iter().take(4) {
+            for &(next, second) in self.wishes[other.index()].iter().take(PARTNERS) {
                 if let Some(home) = self.homes[next.index()] {
                     savings[home.index()] += weight.min(second) / 2.0;
                 }
@@ -213,14 +203,14 @@ impl<'a, Op> Assigner<'a, Op> {
         let is_crowded = self.context.goal == Goal::Speed
             && !matches!(self.context.origins[reg.index()].backing, Backing::None)
             && self.timelines[home.index()].tenants(&around).next().is_some();
-        if is_crowded { self.context.weight(start / read_point(1)) / 64.0 } else { 0.0 }
+        if is_crowded { self.context.weight(inst_at(start)) * CROWDING } else { 0.0 }
     }
 
     /// What it costs to save and restore a register where the frame starts, and what more it costs
     /// if `reg` needs that done earlier.
     fn save_costs(&self, reg: Reg) -> (f32, f32) {
         let Context { liveness, cfg, framed, frame_frequency, .. } = *self.context;
-        let block = liveness.block(self.ranges(reg)[0].start / read_point(1)).index();
+        let block = liveness.block(inst_at(self.ranges(reg)[0].start)).index();
         let earlier =
             if framed[block] { 0.0 } else { cfg.frequency[block].min(1.0) - frame_frequency };
         (2.0 * frame_frequency, 2.0 * earlier.max(0.0))
@@ -262,8 +252,8 @@ impl<'a, Op> Assigner<'a, Op> {
         else {
             return false;
         };
-        let tenancies = self.ranges(reg).iter().map(|range| (range.start, (range.end, reg)));
-        self.timelines[home.index()].tenants.extend(tenancies);
+        let ranges = self.ranges(reg);
+        self.timelines[home.index()].admit(reg, ranges);
         self.homes[reg.index()] = Some(home);
         self.unsaved.remove(home);
         true
@@ -291,9 +281,8 @@ impl<'a, Op> Assigner<'a, Op> {
         }
         let (home, victims) = best?;
         for victim in victims {
-            for range in self.ranges(victim) {
-                self.timelines[home.index()].tenants.remove(&range.start);
-            }
+            let ranges = self.ranges(victim);
+            self.timelines[home.index()].evict(ranges);
             self.homes[victim.index()] = None;
             self.enqueue(victim);
         }
@@ -317,7 +306,7 @@ impl<'a, Op> Assigner<'a, Op> {
                 }
             }
             if start < range.end && blocked(&(start..range.end)) {
-                cost += self.context.weight(start / read_point(1));
+                cost += self.context.weight(inst_at(start));
             }
         }
         cost

@@ -17,6 +17,7 @@ mod plan;
 mod rewrite;
 mod sink;
 mod split;
+mod timeline;
 
 use super::liveness::Liveness;
 use super::{Cfg, Function, Goal, Kind, Machine, Reg, Slot};

@@ -43,7 +43,13 @@ pub fn symbols(function: &Function) -> impl Iterator<Item = Symbol> {
 impl CallGraph {
     /// Analyses `module`.
     pub fn new(module: &Module) -> CallGraph {
+        CallGraph::visiting(module, |_, _| {})
+    }
+
+    /// As [`CallGraph::new`], and shows `visit` each instruction but the calls of functions.
+    pub fn visiting(module: &Module, mut visit: impl FnMut(FuncId, Value)) -> CallGraph {
         let mut nodes = SecondaryMap::<FuncId, Node>::new();
+        nodes.resize(module.functions.len());
         let mut taken = Vec::new();
         for (id, function) in module.functions.iter() {
             nodes[id].is_open = module.entry.is_none();
@@ -54,7 +60,7 @@ impl CallGraph {
                         nodes[callee].call_sites += 1;
                     }
                     Op::Call(Callee::Indirect) => nodes[id].calls_indirectly = true,
-                    _ => {}
+                    _ => visit(id, inst),
                 }
             }
             if function.has_function_address() {
@@ -81,6 +87,16 @@ impl CallGraph {
     /// Whether an indirect call can reach `function`. In a module with no entry, anything can.
     pub fn is_open(&self, function: FuncId) -> bool {
         self.nodes[function].is_open
+    }
+
+    /// The functions that `function` calls directly, once for each call.
+    pub fn callees(&self, function: FuncId) -> &[FuncId] {
+        &self.nodes[function].callees
+    }
+
+    /// Whether `function` calls through an address.
+    pub fn calls_indirectly(&self, function: FuncId) -> bool {
+        self.nodes[function].calls_indirectly
     }
 
     /// The number of direct calls of `function`.

@@ -6,10 +6,10 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::alias::object;
-use super::calls::{CallGraph, instructions};
+use super::calls::CallGraph;
 use crate::ir::{
-    Callee, ClassId, FuncId, Function, GlobalId, Loop, Loops, Module, Mutability, Op,
-    RoutineId, Value,
+    Callee, ClassId, FuncId, Function, GlobalId, Loop, Loops, Module, Mutability, Op, RoutineId,
+    Value,
 };
 
 /// A set of alias classes and globals. In a large module several share a bit, which only makes
@@ -21,14 +21,16 @@ pub struct Places {
 }
 
 impl Places {
+    const ALL: Places = Places { classes: u128::MAX, globals: u128::MAX };
+
     /// The memory of one class.
     pub fn class(class: ClassId) -> Places {
-        Places { classes: 1 << (class.index() % 128), globals: 0 }
+        Places { classes: 1 << (class.index() % u128::BITS as usize), globals: 0 }
     }
 
     /// One global.
     pub fn global(global: GlobalId) -> Places {
-        Places { classes: 0, globals: 1 << (global.index() % 128) }
+        Places { classes: 0, globals: 1 << (global.index() % u128::BITS as usize) }
     }
 
     /// Whether the sets have anything in common.
@@ -63,6 +65,14 @@ pub struct Footprint {
 }
 
 impl Footprint {
+    const WORST: Footprint = Footprint {
+        reads: Places::ALL,
+        writes: Places::ALL,
+        allocates: true,
+        is_observable: true,
+        may_stop: true,
+    };
+
     /// Whether it can be dropped when its result is unused.
     pub fn is_removable(&self) -> bool {
         self.writes.is_empty() && !self.is_observable && !self.may_stop
@@ -92,27 +102,39 @@ pub struct Footprints {
 }
 
 impl Footprints {
-    /// Analyses `module`.
-    pub fn new(module: &Module) -> Footprints {
+    /// Takes no time, but assumes the worst of every function.
+    pub fn of_routines(module: &Module) -> Footprints {
         let mut shared = Places::default();
         for (id, class) in module.classes.iter() {
             if class.mutability == Mutability::Shared {
                 shared |= Places::class(id);
             }
         }
+        let functions = SecondaryMap::with_default(Footprint::WORST);
+        Footprints { functions, indirect: Footprint::WORST, shared }
+    }
+
+    /// Analyses `module`.
+    pub fn new(module: &Module) -> Footprints {
         let (functions, indirect) = Default::default();
-        let mut all = Footprints { functions, indirect, shared };
-        let calls = CallGraph::new(module);
+        let mut all = Footprints { functions, indirect, ..Footprints::of_routines(module) };
+        let calls = CallGraph::visiting(module, |id, inst| {
+            let function = &module[id];
+            let is_idle = matches!(function[inst].op, Op::Binary(_) | Op::Bind(_));
+            if !is_idle && !is_private(function, inst) {
+                let footprint = all.of(module, function, inst);
+                all.functions[id] |= footprint;
+            }
+        });
         for group in calls.all_groups() {
             let mut total = Footprint { may_stop: group.is_recursive, ..Footprint::default() };
-            for function in group.members.iter().map(|&id| &module[id]) {
-                for inst in instructions(function) {
-                    let is_idle = matches!(function[inst].op, Op::Binary(_) | Op::Bind(_));
-                    if !is_idle && !is_private(function, inst) {
-                        total |= all.of(module, function, inst);
-                    }
+            for &id in &group.members {
+                total |= all.functions[id];
+                calls.callees(id).iter().for_each(|&callee| total |= all.functions[callee]);
+                if calls.calls_indirectly(id) {
+                    total |= all.indirect;
                 }
-                total.may_stop = total.may_stop || function.cfg().has_cycle();
+                total.may_stop = total.may_stop || module[id].cfg().has_cycle();
             }
             for &id in &group.members {
                 all.functions[id] = total;

@@ -3,17 +3,17 @@
 mod copy;
 mod emit;
 mod replace;
+mod splice;
 pub mod ssa;
 
 pub use copy::Duplicates;
 pub use emit::{Appender, Emit};
 pub use replace::Replacements;
+pub use splice::splice_all;
 
 use std::sync::Arc;
 
-use crate::ir::{
-    Block, BlockData, Cfg, Dominators, Edge, Function, Loops, Op, Terminator, Value,
-};
+use crate::ir::{Block, BlockData, Cfg, Dominators, Edge, Function, Loops, Op, Terminator, Value};
 
 /// The instructions of `block` that yield code.
 pub fn code(function: &Function, block: Block) -> impl DoubleEndedIterator<Item = Value> {

@@ -7,52 +7,51 @@ use smallvec::SmallVec;
 
 use super::promote::promote;
 use crate::ir::{
-    Access, Block, ClassId, Function, Loop, Module, Mutability, Op, SlotData, Type,
-    Value, Width,
+    Access, Block, ClassId, Function, Loop, Module, Mutability, Op, SlotData, Type, Value, Width,
 };
-use crate::opt::{Context, Scope};
 use crate::opt::analysis::alias::{Location, object};
 use crate::opt::analysis::effects::{Footprints, Places};
 use crate::opt::analysis::ranges::declared;
 use crate::opt::edit::{Appender, Shape};
+use crate::opt::{Context, Scope};
 
 /// More would not fit in registers, and each is stored on every way out.
 const MAX_CARRIED: usize = 12;
 const MAX_EXITS: usize = 16;
 
-pub const PASS: Scope = Scope::Function(run);
+pub const PASS: Scope = Scope::FunctionAndEffects(run);
 
 fn run(function: &mut Function, context: &Context) {
-let Context { module, footprints, .. } = *context;
-        let Some(shape) = Shape::with_preheaders(function) else { return };
-        let homes = function.homes(shape.cfg.order());
-        let slots = function.slots.len();
-        for (id, data) in shape.loops.iter().rev() {
-            let exits = exits(function, &shape, id);
-            let is_invariant = |value: Value| shape.loops.is_outside(id, homes[value]);
-            let mut chosen = candidates(function, module, footprints, &data.blocks);
-            chosen.retain(|(location, _)| match *location {
-                Location::Global(_) => true,
-                Location::Memory(address, access) => {
-                    is_invariant(address) && is_field(function, module, address, access)
-                }
-            });
-            chosen.truncate(MAX_CARRIED);
-            if chosen.is_empty() || exits.len() > MAX_EXITS {
-                continue;
+    let Context { module, footprints, .. } = *context;
+    let Some(shape) = Shape::with_preheaders(function) else { return };
+    let homes = function.homes(shape.cfg.order());
+    let slots = function.slots.len();
+    for (id, data) in shape.loops.iter().rev() {
+        let exits = exits(function, &shape, id);
+        let is_invariant = |value: Value| shape.loops.is_outside(id, homes[value]);
+        let mut chosen = candidates(function, module, footprints, &data.blocks);
+        chosen.retain(|(location, _)| match *location {
+            Location::Global(_) => true,
+            Location::Memory(address, access) => {
+                is_invariant(address) && is_field(function, module, address, access)
             }
-            let exits: Vec<_> =
-                exits.into_iter().map(|(from, index)| function.split_edge(from, index)).collect();
-            for (location, accesses) in chosen {
-                carry(function, location, &accesses, shape.preheader(data.header), &exits);
-                if let Location::Global(global) = location {
-                    context.optimize_out(global);
-                }
+        });
+        chosen.truncate(MAX_CARRIED);
+        if chosen.is_empty() || exits.len() > MAX_EXITS {
+            continue;
+        }
+        let exits: Vec<_> =
+            exits.into_iter().map(|(from, index)| function.split_edge(from, index)).collect();
+        for (location, accesses) in chosen {
+            carry(function, location, &accesses, shape.preheader(data.header), &exits);
+            if let Location::Global(global) = location {
+                context.optimize_out(global);
             }
         }
-        if function.slots.len() > slots {
-            promote(function);
-        }
+    }
+    if function.slots.len() > slots {
+        promote(function);
+    }
 }
 
 fn exits(function: &Function, shape: &Shape, id: Loop) -> Vec<(Block, usize)> {

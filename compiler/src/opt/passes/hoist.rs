@@ -6,26 +6,26 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Block, Callee, Function, Loop, Module, Mutability, Op, Terminator, Value, Width};
-use crate::opt::{Context, Scope};
 use crate::opt::analysis::alias::object;
 use crate::opt::analysis::effects::{Footprints, Places};
 use crate::opt::analysis::ranges::declared;
 use crate::opt::edit::{Shape, retain};
+use crate::opt::{Context, Scope};
 
-pub const PASS: Scope = Scope::Function(run);
+pub const PASS: Scope = Scope::FunctionAndEffects(run);
 
 fn run(function: &mut Function, context: &Context) {
-let Context { module, footprints, .. } = *context;
-        let Some(shape) = Shape::with_preheaders(function) else { return };
-        let mut hoister = Hoister {
-            module,
-            footprints,
-            shape: &shape,
-            homes: function.homes(shape.cfg.order()),
-            written: footprints.written_in_loops(module, function, &shape.loops),
-            tested: tested_values(function, &shape),
-        };
-        shape.loops.iter().for_each(|(id, _)| hoister.hoist(function, id));
+    let Context { module, footprints, .. } = *context;
+    let Some(shape) = Shape::with_preheaders(function) else { return };
+    let mut hoister = Hoister {
+        module,
+        footprints,
+        shape: &shape,
+        homes: function.homes(shape.cfg.order()),
+        written: footprints.written_in_loops(module, function, &shape.loops),
+        tested: tested_values(function, &shape),
+    };
+    shape.loops.iter().for_each(|(id, _)| hoister.hoist(function, id));
 }
 
 struct Hoister<'a> {
@@ -85,7 +85,11 @@ impl Hoister<'_> {
         for block in own_blocks {
             // Registers that survive calls are too few to spend on code that may be skipped.
             if has_calls
-                && !data.latches.iter().take(SAMPLE).any(|&latch| dominators.dominates(block, latch))
+                && !data
+                    .latches
+                    .iter()
+                    .take(SAMPLE)
+                    .any(|&latch| dominators.dominates(block, latch))
             {
                 continue;
             }

@@ -1,23 +1,21 @@
 //! Replaces calls by the bodies of their callees, from the leaves of the call graph upwards, so
 //! that a callee is judged by its size after its own inlining and cleaning.
 
-use std::mem::take;
-
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 
 use super::{branches, dead_code, promote, simplify};
-use crate::ir::{
-    Block, BlockData, Callee, Edge, FuncId, Function, InlineId, InlinedCall, Module, Op, Site,
-    Slot, Terminator, Type, Value, Variable, VariableId,
-};
+use crate::ir::{Callee, FuncId, Function, Module, Op, Value};
 use crate::opt::analysis::calls::{CallGraph, instructions};
-use crate::opt::edit::{code, size};
+use crate::opt::analysis::effects::Footprints;
+use crate::opt::edit::{code, size, splice_all};
 use crate::opt::{Context, Level, Options, Scope, Stage};
 
 /// For speed, a callee up to this size is inlined anywhere, and a larger one into a loop or a
 /// recursive function.
 const SMALL: usize = 24;
 const HOT: usize = 90;
+/// For size, a callee this short is likely to fold away if all its arguments are constants.
+const FOLDING: usize = 4;
 /// A caller stops taking callees that are larger than their calls once it has grown by this much.
 const GROWTH: usize = 1500;
 /// A callee that is called once is inlined up to this size.
@@ -35,7 +33,7 @@ pub const PASS: Scope = Scope::Module(run);
 
 fn run(module: &mut Module, options: &Options) {
     let calls = CallGraph::new(module);
-    let stage = Stage::new(module, options);
+    let stage = Stage::new(module, options, Footprints::new(module));
     let mut inliner =
         Inliner { calls: &calls, level: options.level, finished: SecondaryMap::new() };
     for group in calls.direct_groups() {
@@ -150,8 +148,7 @@ impl Inliner<'_> {
                 Level::Speed if function[block].cold => 0,
                 Level::Speed if role.is_recursive || loops.depth(block) > 0 => HOT,
                 Level::Speed => SMALL,
-                // With constant arguments, a short body is likely to fold away.
-                _ if args.iter().all(|&arg| function[arg].op.floats()) => 4,
+                _ if args.iter().all(|&arg| function[arg].op.floats()) => FOLDING,
                 _ => 0,
             };
             let frame: u64 = module[callee].slots.values().map(|slot| u64::from(slot.size)).sum();
@@ -162,143 +159,5 @@ impl Inliner<'_> {
             }
         }
         chosen
-    }
-}
-
-/// Inlines each call for which `body` gives one.
-fn splice_all<'a>(
-    function: &mut Function,
-    body: impl Fn(&Function, Value) -> Option<&'a Function>,
-) {
-    for block in function.blocks.keys() {
-        if !function[block].insts.iter().any(|&inst| body(function, inst).is_some()) {
-            continue;
-        }
-        let BlockData { params, insts, terminator, span, cold } = take(&mut function[block]);
-        (function[block].params, function[block].cold) = (params, cold);
-        let mut current = block;
-        for inst in insts {
-            match body(function, inst) {
-                Some(callee) => current = splice(function, current, inst, callee),
-                None => function[current].insts.push(inst),
-            }
-        }
-        (function[current].terminator, function[current].span) = (terminator, span);
-    }
-}
-
-/// Ends `from` with a jump to a copy of `callee`, and gives the block that the copy returns to.
-/// The value of `call` becomes that block's parameter.
-fn splice(function: &mut Function, from: Block, call: Value, callee: &Function) -> Block {
-    let cfg = callee.cfg();
-    let cold = function[from].cold;
-    let mut blocks = SecondaryMap::<Block, Option<Block>>::new();
-    cfg.order().iter().for_each(|&block| blocks[block] = Some(function.add_block()));
-    let copy_of = |block: Block| blocks[block].expect("a successor is reachable");
-    let after = function.add_block();
-    function[after].cold = cold;
-    let args = take(&mut function[call].args);
-    function[from].terminator = Terminator::Jump(Edge { block: copy_of(callee.entry()), args });
-    if function[call].ty != Type::Void {
-        function[call].op = Op::Param;
-        function[after].params.push(call);
-        function.param_ranges.insert(call, callee.range);
-    }
-
-    let slots: PrimaryMap<Slot, Slot> =
-        callee.slots.values().map(|&slot| function.slots.push(slot)).collect();
-    let origin = Origin::add(function, callee, function[call].span, &slots);
-    let mut values = callee.value_map::<Option<Value>>();
-    let translate =
-        |function: &mut Function, values: &SecondaryMap<_, Option<Value>>, value: Value| {
-            values[value].unwrap_or_else(|| match callee[value].op {
-                Op::SlotAddress(slot) => function.constant(Op::SlotAddress(slots[slot]), Type::Ref),
-                op => function.constant(op, callee[value].ty),
-            })
-        };
-    for &block in cfg.order() {
-        let (source, copy) = (&callee[block], copy_of(block));
-        for &param in &source.params {
-            let new = function.add_param(copy, callee[param].ty);
-            function
-                .param_ranges
-                .extend(callee.param_ranges.get(&param).map(|&range| (new, range)));
-            values[param] = Some(new);
-        }
-        for &inst in &source.insts {
-            let mut data = callee[inst].clone();
-            if let Op::Bind(variable) = &mut data.op {
-                *variable = origin.variable(*variable);
-            }
-            data.args.iter_mut().for_each(|arg| *arg = translate(function, &values, *arg));
-            data.span = origin.site(data.span);
-            let new = function.values.push(data);
-            function[copy].insts.push(new);
-            values[inst] = Some(new);
-        }
-        let mut terminator = source.terminator.clone();
-        terminator.map_uses(|value| translate(function, &values, value));
-        terminator.edges_mut().iter_mut().for_each(|edge| edge.block = copy_of(edge.block));
-        if let Terminator::Return(result) = terminator {
-            terminator = Terminator::Jump(Edge::new(after, result.as_slice()));
-        }
-        let data = &mut function[copy];
-        (data.terminator, data.span, data.cold) =
-            (terminator, origin.site(source.span), source.cold || cold);
-    }
-    after
-}
-
-/// Tells a debugger which call some inlined code came from.
-struct Origin {
-    /// Where the call was.
-    site: Option<Site>,
-    /// The call that the callee's own code belongs to.
-    call: Option<InlineId>,
-    /// The new numbers of the callee's first inlined call and first variable.
-    first_call: u32,
-    first_variable: u32,
-}
-
-impl Origin {
-    /// Gives `function` a record of the call, and `callee`'s records and variables.
-    fn add(
-        function: &mut Function,
-        callee: &Function,
-        site: Option<Site>,
-        slots: &PrimaryMap<Slot, Slot>,
-    ) -> Origin {
-        let call = match callee.source_name.clone().zip(site) {
-            Some((name, site)) => Some(function.inlined.push(InlinedCall { name, site })),
-            None => site.and_then(|site| site.call),
-        };
-        let (first_call, first_variable) =
-            (function.inlined.len() as u32, function.variables.len() as u32);
-        let origin = Origin { site, call, first_call, first_variable };
-        for inner in callee.inlined.values() {
-            let site = Site { call: origin.call(inner.site.call), ..inner.site };
-            function.inlined.push(InlinedCall { site, ..inner.clone() });
-        }
-        for variable in callee.variables.values() {
-            let home = variable.home.map(|(slot, offset)| (slots[slot], offset));
-            function.variables.push(Variable {
-                home,
-                call: origin.call(variable.call),
-                ..variable.clone()
-            });
-        }
-        origin
-    }
-
-    fn call(&self, inner: Option<InlineId>) -> Option<InlineId> {
-        inner.map(|inner| InlineId::from_u32(self.first_call + inner.as_u32())).or(self.call)
-    }
-
-    fn site(&self, inner: Option<Site>) -> Option<Site> {
-        inner.map(|site| Site { call: self.call(site.call), ..site }).or(self.site)
-    }
-
-    fn variable(&self, inner: VariableId) -> VariableId {
-        VariableId::from_u32(self.first_variable + inner.as_u32())
     }
 }

@@ -7,33 +7,33 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use crate::ir::{Block, Function, Loop, Module, Value, Width};
-use crate::opt::{Context, Scope};
 use crate::opt::analysis::alias::Location;
 use crate::opt::analysis::effects::{Footprints, Places};
 use crate::opt::edit::{Replacements, Shape, retain};
+use crate::opt::{Context, Scope};
 
 /// How many locations are remembered, which keeps the pass linear.
 const CAPACITY: usize = 24;
 
 type Contents = Vec<(Location, Value)>;
 
-pub const PASS: Scope = Scope::Function(run);
+pub const PASS: Scope = Scope::FunctionAndEffects(run);
 
 fn run(function: &mut Function, context: &Context) {
-let Context { module, footprints, .. } = *context;
-        let shape = Shape::new(function);
-        let mut forwarder = Forwarder {
-            module,
-            footprints,
-            written: footprints.written_in_loops(module, function, &shape.loops),
-            shape: &shape,
-            at_end: SecondaryMap::with_capacity(function.blocks.len()),
-            replacements: Replacements::default(),
-        };
-        for &block in shape.cfg.order() {
-            let contents = forwarder.at_start(function, block);
-            forwarder.visit(function, block, contents);
-        }
+    let Context { module, footprints, .. } = *context;
+    let shape = Shape::new(function);
+    let mut forwarder = Forwarder {
+        module,
+        footprints,
+        written: footprints.written_in_loops(module, function, &shape.loops),
+        shape: &shape,
+        at_end: SecondaryMap::with_capacity(function.blocks.len()),
+        replacements: Replacements::default(),
+    };
+    for &block in shape.cfg.order() {
+        let contents = forwarder.at_start(function, block);
+        forwarder.visit(function, block, contents);
+    }
 }
 
 struct Forwarder<'a> {

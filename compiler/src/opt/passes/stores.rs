@@ -3,17 +3,17 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Block, Function, Op};
-use crate::opt::{Context, Scope};
 use crate::opt::analysis::alias::{Location, object};
 use crate::opt::edit::retain_backwards;
+use crate::opt::{Context, Scope};
 
 /// How many locations are remembered, which keeps the pass linear.
 const CAPACITY: usize = 24;
 
-pub const PASS: Scope = Scope::Function(run);
+pub const PASS: Scope = Scope::FunctionAndEffects(run);
 
 fn run(function: &mut Function, context: &Context) {
-let Context { module, footprints, .. } = *context;
+    let Context { module, footprints, .. } = *context;
     // A block that a back edge leads to has not been visited yet, and so promises nothing.
     let mut at_start = SecondaryMap::<Block, Vec<Location>>::new();
     for &block in function.cfg().order().iter().rev() {

@@ -11,12 +11,12 @@ use crate::ir::{
     Access, BinOp, Block, Callee, Function, Loop, Module, Mutability, Op, Terminator, Type, Value,
     Width,
 };
-use crate::opt::{Context, Scope};
 use crate::opt::analysis::alias::object;
 use crate::opt::analysis::effects::Places;
 use crate::opt::analysis::induction::{Counter, counters};
 use crate::opt::analysis::ranges::declared;
 use crate::opt::edit::{Appender, Duplicates, Emit, Shape, code, size};
+use crate::opt::{Context, Scope};
 
 /// The largest loop that is copied, and how much one function may grow.
 const MAX_SIZE: usize = 100;
@@ -24,36 +24,37 @@ const FUNCTION_GROWTH: usize = 500;
 /// A round must lose one in so many of its instructions.
 const WORTHWHILE: usize = 12;
 
-pub const PASS: Scope = Scope::Function(run);
+pub const PASS: Scope = Scope::FunctionAndEffects(run);
 
 fn run(function: &mut Function, context: &Context) {
-let Context { module, footprints, .. } = *context;
-        let Some(shape) = Shape::with_preheaders(function) else { return };
-        let homes = function.homes(shape.cfg.order());
-        let written = footprints.written_in_loops(module, function, &shape.loops);
-        let mut loops: Vec<_> = shape.loops.iter().filter(|(_, data)| data.is_innermost).collect();
-        loops.sort_by_key(|(_, data)| std::cmp::Reverse(data.depth));
+    let Context { module, footprints, .. } = *context;
+    let Some(shape) = Shape::with_preheaders(function) else { return };
+    let homes = function.homes(shape.cfg.order());
+    let written = footprints.written_in_loops(module, function, &shape.loops);
+    let mut loops: Vec<_> = shape.loops.iter().filter(|(_, data)| data.is_innermost).collect();
+    loops.sort_by_key(|(_, data)| std::cmp::Reverse(data.depth));
 
-        let (mut room, mut plans) = (FUNCTION_GROWTH, Vec::new());
-        for (id, data) in loops {
-            let total: usize = data.blocks.iter().map(|&block| size(function, block)).sum();
-            let site = Site { module, shape: &shape, homes: &homes, id, written: written[id] };
-            if total <= MAX_SIZE.min(room) && site.is_suitable(function) {
-                let plan = Plan::new(function, site);
-                if plan.steps.len() * WORTHWHILE >= total && !plan.steps.is_empty() {
-                    room -= total;
-                    plans.push(plan);
-                }
+    let (mut room, mut plans) = (FUNCTION_GROWTH, Vec::new());
+    for (id, data) in loops {
+        let total: usize = data.blocks.iter().map(|&block| size(function, block)).sum();
+        let candidate =
+            Candidate { module, shape: &shape, homes: &homes, id, written: written[id] };
+        if total <= MAX_SIZE.min(room) && candidate.is_suitable(function) {
+            let plan = Plan::new(function, candidate);
+            if plan.steps.len() * WORTHWHILE >= total && !plan.steps.is_empty() {
+                room -= total;
+                plans.push(plan);
             }
         }
-        let mut duplicates = Duplicates::default();
-        plans.iter().for_each(|plan| plan.apply(function, &mut duplicates));
-        duplicates.repair(function);
+    }
+    let mut duplicates = Duplicates::default();
+    plans.iter().for_each(|plan| plan.apply(function, &mut duplicates));
+    duplicates.repair(function);
 }
 
-/// A loop.
+/// A loop that may be worth copying.
 #[derive(Clone, Copy)]
-struct Site<'a> {
+struct Candidate<'a> {
     module: &'a Module,
     shape: &'a Shape,
     homes: &'a SecondaryMap<Value, Option<Block>>,
@@ -78,15 +79,15 @@ enum Step {
 
 /// A counter that stays between its start and `limit + adjustment`.
 #[derive(Clone, Copy)]
-struct Span {
+struct Sweep {
     counter: Counter,
     limit: Value,
     adjustment: i32,
 }
 
 struct Plan<'a> {
-    site: Site<'a>,
-    span: Option<Span>,
+    candidate: Candidate<'a>,
+    sweep: Option<Sweep>,
     steps: Vec<(Value, Step)>,
     /// What the steps make invariant.
     moved: FxHashSet<Value>,
@@ -95,7 +96,7 @@ struct Plan<'a> {
     moving: FxHashMap<Value, bool>,
 }
 
-impl Site<'_> {
+impl Candidate<'_> {
     /// A call would dwarf what is saved.
     fn is_suitable(&self, function: &Function) -> bool {
         let data = &self.shape.loops[self.id];
@@ -110,7 +111,7 @@ impl Site<'_> {
         self.shape.loops.is_outside(self.id, self.homes[value])
     }
 
-    fn span(&self, function: &mut Function) -> Option<Span> {
+    fn sweep(&self, function: &mut Function) -> Option<Sweep> {
         let &[latch] = &self.shape.loops[self.id].latches[..] else { return None };
         counters(function, self.shape, self.id).into_iter().find_map(|counter| {
             let test = counter.test(function, self.shape, self.id, latch)?;
@@ -120,7 +121,7 @@ impl Site<'_> {
                 _ => return None,
             };
             let fits = test.offset == counter.step && test.is_counter_left == (counter.step > 0);
-            (fits && self.is_outside(test.limit)).then_some(Span {
+            (fits && self.is_outside(test.limit)).then_some(Sweep {
                 counter,
                 limit: test.limit,
                 adjustment,
@@ -130,27 +131,27 @@ impl Site<'_> {
 }
 
 impl<'a> Plan<'a> {
-    fn new(function: &mut Function, site: Site<'a>) -> Plan<'a> {
-        let span = site.span(function);
-        let moving = span.iter().map(|span| (span.counter.param, span.counter.step > 0)).collect();
-        let mut plan = Plan { site, span, steps: Vec::new(), moved: FxHashSet::default(), moving };
+    fn new(function: &mut Function, candidate: Candidate<'a>) -> Plan<'a> {
+        let sweep = candidate.sweep(function);
+        let moving =
+            sweep.iter().map(|sweep| (sweep.counter.param, sweep.counter.step > 0)).collect();
+        let mut plan =
+            Plan { candidate, sweep, steps: Vec::new(), moved: FxHashSet::default(), moving };
         // A block behind a test of the counter may well be there to keep an index in bounds.
-        let mut is_screened = FxHashSet::default();
-        for &block in site.shape.loops[site.id].blocks.iter().filter(|&&b| !function[b].cold) {
-            let sees_every_index = !site.shape.dominators.parent(block).is_some_and(|up| {
-                let tested = function[up].terminator.operand().and_then(|c| function.as_binary(c));
-                let tests_counter = tested.is_some_and(|(_, a, b)| {
-                    plan.moving.contains_key(&a) || plan.moving.contains_key(&b)
-                });
-                is_screened.contains(&up)
-                    || tests_counter && site.shape.cfg.predecessors(block).len() == 1
-            });
-            if !sees_every_index {
-                is_screened.insert(block);
+        let mut screened = FxHashSet::default();
+        for &block in
+            candidate.shape.loops[candidate.id].blocks.iter().filter(|&&b| !function[b].cold)
+        {
+            let parent = candidate.shape.dominators.parent(block);
+            let is_arm = candidate.shape.cfg.predecessors(block).len() == 1;
+            if parent.is_some_and(|parent| {
+                screened.contains(&parent) || is_arm && plan.tests_counter(function, parent)
+            }) {
+                screened.insert(block);
             }
             for inst in code(function, block) {
                 match plan.step(function, inst) {
-                    Some(Step::Bounds { .. }) if !sees_every_index => {}
+                    Some(Step::Bounds { .. }) if screened.contains(&block) => {}
                     Some(step) => {
                         plan.moved.insert(inst);
                         plan.steps.push((inst, step));
@@ -168,8 +169,14 @@ impl<'a> Plan<'a> {
         plan
     }
 
+    /// Whether the branch that ends `block` compares a value that moves with the counter.
+    fn tests_counter(&self, function: &Function, block: Block) -> bool {
+        let test = function[block].terminator.operand().and_then(|it| function.as_binary(it));
+        test.is_some_and(|(_, a, b)| self.moving.contains_key(&a) || self.moving.contains_key(&b))
+    }
+
     fn is_invariant(&self, value: Value) -> bool {
-        self.site.is_outside(value) || self.moved.contains(&value)
+        self.candidate.is_outside(value) || self.moved.contains(&value)
     }
 
     fn direction(&self, function: &Function, inst: Value) -> Option<bool> {
@@ -187,7 +194,7 @@ impl<'a> Plan<'a> {
     fn step(&self, function: &Function, inst: Value) -> Option<Step> {
         let args = &function[inst].args;
         let is_invariant = args.iter().all(|&arg| self.is_invariant(arg));
-        let is_steady = |places| is_invariant && !self.site.written.overlaps(places);
+        let is_steady = |places| is_invariant && !self.candidate.written.overlaps(places);
         match function[inst].op {
             Op::Binary(op) if is_invariant && !op.divides() => Some(Step::Compute),
             Op::Get(global) if is_steady(Places::global(global)) => Some(Step::Compute),
@@ -198,7 +205,7 @@ impl<'a> Plan<'a> {
             Op::Check(_) => {
                 let (BinOp::LtU, index, limit) = function.as_binary(args[0])? else { return None };
                 let is_length = self.is_invariant(limit)
-                    && declared(self.site.module, function, limit).min >= 0;
+                    && declared(self.candidate.module, function, limit).min >= 0;
                 (is_length && self.moving.contains_key(&index))
                     .then_some(Step::Bounds { index, limit })
             }
@@ -207,7 +214,7 @@ impl<'a> Plan<'a> {
     }
 
     fn load(&self, function: &Function, address: Value, access: Access) -> Option<Step> {
-        let class = &self.site.module[access.class];
+        let class = &self.candidate.module[access.class];
         let Some(extent) = class.extent else {
             let is_field = access.width == Width::Word && class.mutability != Mutability::Shared;
             return (is_field && object(function, address) == address)
@@ -223,8 +230,8 @@ impl<'a> Plan<'a> {
     }
 
     fn apply(&self, function: &mut Function, duplicates: &mut Duplicates) {
-        let data = &self.site.shape.loops[self.site.id];
-        let preheader = self.site.shape.preheader(data.header);
+        let data = &self.candidate.shape.loops[self.candidate.id];
+        let preheader = self.candidate.shape.preheader(data.header);
         let copy = duplicates.copy(function, &data.blocks);
         let slow_header = copy.block(data.header);
         for &block in &data.blocks {
@@ -244,7 +251,7 @@ impl<'a> Plan<'a> {
         let mut guards =
             Guards { emit: Appender { function, block: preheader, span: None }, fallback };
         let has_bounds = self.steps.iter().any(|(_, step)| matches!(step, Step::Bounds { .. }));
-        let ends = self.span.filter(|_| has_bounds).map(|span| guards.ends(span));
+        let ends = self.sweep.filter(|_| has_bounds).map(|sweep| guards.ends(sweep));
         for (inst, step) in &self.steps {
             guards.emit.span = guards.emit.function[*inst].span;
             self.guard(&mut guards, *inst, step, ends);
@@ -261,7 +268,8 @@ impl<'a> Plan<'a> {
                 let Op::Load(access) = guards.emit.function[inst].op else {
                     unreachable!("it is a load")
                 };
-                let extent = self.site.module[access.class].extent.expect("its class has bounds");
+                let extent =
+                    self.candidate.module[access.class].extent.expect("its class has bounds");
                 guards.require(base);
                 let length = guards.emit.push(Op::Load(extent.length), Type::Int, &[base]);
                 let index = guards.emit.binary_with(BinOp::Add, index, offset);
@@ -313,7 +321,7 @@ impl Guards<'_> {
 
     /// The counter's first value and its furthest, guarded so that it moves from one toward the
     /// other and cannot step past by wrapping.
-    fn ends(&mut self, Span { counter, limit, adjustment }: Span) -> [Value; 2] {
+    fn ends(&mut self, Sweep { counter, limit, adjustment }: Sweep) -> [Value; 2] {
         let last = self.emit.binary_with(BinOp::Add, limit, adjustment);
         let extreme = if counter.step > 0 { i32::MAX } else { i32::MIN };
         let mut ascending =

@@ -21,7 +21,7 @@ use crate::ir::BinOp;
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
     pub pattern: Term,
-    /// The optimizer must prove it from the ranges of the variables.
+    /// Comparisons joined by `And`, which the optimizer must prove from the ranges of the variables.
     pub condition: Term,
     pub result: Term,
 }
@@ -107,6 +107,19 @@ mod tests {
     use rvkit_isa::semantics::Concrete;
 
     use super::*;
+
+    /// The matcher proves each part of a condition by itself, which is right only for 0 and 1.
+    #[test]
+    fn conditions_are_joined_from_comparisons() {
+        fn is_test(term: &Term) -> bool {
+            match *term {
+                Term::Binary(BinOp::And, left, right) => is_test(left) && is_test(right),
+                Term::Binary(op, ..) => op.compares(),
+                _ => *term == Term::Number(1),
+            }
+        }
+        RULES.iter().for_each(|rule| assert!(is_test(&rule.condition), "{rule}"));
+    }
 
     /// The proofs need z3. This catches most slips without it.
     #[test]

@@ -1,9 +1,11 @@
 //! Describes a module's functions, variables and types in DWARF 4. The assembler writes the line
 //! table and the call-frame information.
 
+mod types;
+
 use std::ops::Range;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use gimli::constants::*;
 use gimli::write::{
     self, AttributeValue as Attribute, DwarfUnit, Expression, LineProgram, LineString, Location,
@@ -19,10 +21,7 @@ use super::frame::Frame;
 use super::names::Names;
 use super::op::{Base, Symbol};
 use crate::backend::Place;
-use crate::ir::{
-    DebugType, DebugTypeId, FuncId, InlineId, InlinedCall, Module, Variable, VariableId,
-    VariableKind,
-};
+use crate::ir::{FuncId, InlineId, InlinedCall, Module, Variable, VariableId, VariableKind};
 use crate::pipeline::Language;
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 4 };
@@ -81,6 +80,13 @@ struct Writer<'a> {
     types: Vec<UnitEntryId>,
     /// What the numbers in gimli's addresses stand for.
     symbols: Vec<Name>,
+}
+
+/// What a function, or a call that was inlined into it, holds directly.
+#[derive(Default)]
+struct Scope {
+    variables: Vec<VariableId>,
+    calls: Vec<InlineId>,
 }
 
 fn text(string: &str) -> Attribute {
@@ -144,75 +150,6 @@ impl Writer<'_> {
         }
     }
 
-    fn set_type(&mut self, entry: UnitEntryId, ty: DebugTypeId) {
-        self.set(entry, DW_AT_type, Attribute::UnitRef(self.types[ty.index()]));
-    }
-
-    fn types(&mut self) {
-        let (root, types) = (self.dwarf.unit.root(), &self.unit.module.debug_types);
-        let tag = |ty: &DebugType| match ty {
-            DebugType::Int | DebugType::Bool | DebugType::Char => DW_TAG_base_type,
-            DebugType::Pointer(_) => DW_TAG_pointer_type,
-            DebugType::Named(..) => DW_TAG_typedef,
-            DebugType::Array(..) => DW_TAG_array_type,
-            DebugType::Record(_) => DW_TAG_structure_type,
-        };
-        self.types = types.values().map(|ty| self.dwarf.unit.add(root, tag(ty))).collect();
-        for (id, ty) in types {
-            self.fill_type(self.types[id.index()], ty);
-        }
-    }
-
-    fn fill_type(&mut self, entry: UnitEntryId, ty: &DebugType) {
-        let mut base = |name: &str, encoding: DwAte, size: u64| {
-            self.set(entry, DW_AT_name, text(name));
-            self.set(entry, DW_AT_encoding, Attribute::Encoding(encoding));
-            self.set(entry, DW_AT_byte_size, Attribute::Udata(size));
-        };
-        match ty {
-            DebugType::Int => base("int", DW_ATE_signed, 4),
-            DebugType::Bool => base("bool", DW_ATE_boolean, 4),
-            DebugType::Char => base("char", DW_ATE_unsigned_char, 1),
-            DebugType::Pointer(target) => {
-                self.set(entry, DW_AT_byte_size, Attribute::Udata(4));
-                if let Some(target) = *target {
-self.set_type(entry, target);
-}
-            }
-            DebugType::Named(name, ty) => {
-                self.set(entry, DW_AT_name, text(name));
-                self.set_type(entry, *ty);
-            }
-            DebugType::Array(element, count) => {
-                self.set_type(entry, *element);
-                let range = self.dwarf.unit.add(entry, DW_TAG_subrange_type);
-if let Some(count) = *count {
-self.set(range, DW_AT_count, Attribute::Udata(count.into()));
-}
-            }
-            DebugType::Record(record) => {
-                self.set(entry, DW_AT_name, text(&record.name));
-                self.set(entry, DW_AT_byte_size, Attribute::Udata(record.size.into()));
-if let Some(descriptor) = &record.descriptor {
-self.set(entry, DW_AT_linkage_name, text(descriptor));
-}
-                for member in &record.members {
-                    let field = self.dwarf.unit.add(entry, DW_TAG_member);
-                    self.set(field, DW_AT_name, text(&member.name));
-                    self.set_type(field, member.ty);
-                    self.set(
-                        field,
-                        DW_AT_data_member_location,
-                        Attribute::Udata(member.offset.into()),
-                    );
-                    if member.artificial {
-                        self.set(field, DW_AT_artificial, Attribute::FlagPresent);
-                    }
-                }
-            }
-        }
-    }
-
     fn set_ranges(&mut self, entry: UnitEntryId, ranges: &[Range<Name>]) {
         let range = |range: &Range<Name>| {
             let [begin, end] = [&range.start, &range.end]
@@ -241,9 +178,9 @@ self.set(entry, DW_AT_linkage_name, text(descriptor));
     ) -> UnitEntryId {
         let entry = self.dwarf.unit.add(parent, tag);
         self.set(entry, DW_AT_name, text(name));
-if let Some(span) = span {
-self.set_place(entry, [DW_AT_decl_file, DW_AT_decl_line], span);
-}
+        if let Some(span) = span {
+            self.set_place(entry, [DW_AT_decl_file, DW_AT_decl_line], span);
+        }
         entry
     }
 
@@ -253,8 +190,8 @@ self.set_place(entry, [DW_AT_decl_file, DW_AT_decl_line], span);
         let entry = self.declare(parent, tag, &variable.name, variable.span);
         self.set_type(entry, variable.ty);
         if let Some(location) = location {
-self.set(entry, DW_AT_location, location);
-}
+            self.set(entry, DW_AT_location, location);
+        }
     }
 
     fn globals(&mut self) {
@@ -289,17 +226,17 @@ self.set(entry, DW_AT_location, location);
             Attribute::Exprloc(expression(|it| it.op(DW_OP_call_frame_cfa))),
         );
         if let Some(ty) = function.debug_result {
-self.set_type(entry, ty);
-}
+            self.set_type(entry, ty);
+        }
 
         let mut stays_of = SecondaryMap::<VariableId, Vec<&Stay>>::new();
         stays.iter().for_each(|stay| stays_of[VariableId::from_u32(stay.variable)].push(stay));
-        let mut scopes = FxHashMap::<Option<InlineId>, (Vec<VariableId>, Vec<InlineId>)>::default();
+        let mut scopes = FxHashMap::<Option<InlineId>, Scope>::default();
         for (id, variable) in &function.variables {
-            scopes.entry(variable.call).or_default().0.push(id);
+            scopes.entry(variable.call).or_default().variables.push(id);
         }
         for (id, call) in function.inlined.iter().filter(|&(id, _)| !inlined[id].is_empty()) {
-            scopes.entry(call.site.call).or_default().1.push(id);
+            scopes.entry(call.site.call).or_default().calls.push(id);
         }
         // In the order of the entries, in which readelf expects their location lists.
         let mut pending = vec![(entry, None)];
@@ -307,7 +244,7 @@ self.set_type(entry, ty);
             let scope = call.map_or(parent, |call| {
                 self.inlined_call(parent, &function.inlined[call], &inlined[call])
             });
-            let (variables, calls) = scopes.remove(&call).unwrap_or_default();
+            let Scope { variables, calls } = scopes.remove(&call).unwrap_or_default();
             for id in variables {
                 let location = self.location(&function.variables[id], frame, &stays_of[id]);
                 self.variable(scope, &function.variables[id], location);

@@ -27,8 +27,15 @@ pub struct Findings {
     param_ranges: Vec<(Value, Range)>,
     /// Blocks whose branch always takes the same edge.
     decided: Vec<(Block, usize)>,
-    /// Edges after which the next branch always takes the same edge.
-    threads: Vec<(Block, usize, usize)>,
+    threads: Vec<Thread>,
+}
+
+/// An edge after which the next branch always goes the same way.
+struct Thread {
+    from: Block,
+    /// The numbers of the edge, and of the one that follows it.
+    edge: usize,
+    onward: usize,
 }
 
 enum Rewrite {
@@ -91,12 +98,12 @@ impl<'a> Finder<'a> {
                 let (BinOp::Add, base, index) = function.as_binary(args[0])? else { return None };
                 let Op::Address(Symbol::Data(data), start) = function[base].op else { return None };
                 let (min, max) = facts.fresh_range(index).wide();
-                let offsets = (min..=max)
-                    .take(SEARCHED_BYTES as usize)
-                    .map(|at| start.wrapping_add(at as i32));
-                let Progression { first, step } = (max - min < SEARCHED_BYTES).then(|| {
-                    self.contents.progression(self.subject.module, data, offsets, access)
-                })??;
+                if max - min >= SEARCHED_BYTES {
+                    return None;
+                }
+                let offsets = (min..=max).map(|at| start.wrapping_add(at as i32));
+                let Progression { first, step } =
+                    self.contents.progression(self.subject.module, data, offsets, access)?;
                 let first = first.wrapping_sub(step.wrapping_mul(min as i32));
                 Some(Rewrite::Progression(index, Progression { first, step }))
             }
@@ -159,9 +166,9 @@ impl Observer for Finder<'_> {
             }
         }
         code(function, edge.block).for_each(|inst| facts.step(inst));
-        self.found
-            .threads
-            .extend(facts.truth(condition).map(|truth| (block, index, usize::from(!truth))));
+        if let Some(truth) = facts.truth(condition) {
+            self.found.threads.push(Thread { from: block, edge: index, onward: (!truth).into() });
+        }
     }
 }
 
@@ -182,11 +189,10 @@ impl Findings {
             .extend(self.param_ranges.into_iter().filter(|known| known.1 != Range::ANY));
 
         let mut duplicates = Duplicates::default();
-        let is_decided: FxHashSet<Block> =
-            self.decided.iter().map(|decided| decided.0).collect();
-        for (block, index, onward) in self.threads.into_iter().take(MAX_THREADS) {
-            if !is_decided.contains(&function[block].terminator.edges()[index].block) {
-                let copy = duplicates.copy_for_edge(function, block, index);
+        let is_decided: FxHashSet<Block> = self.decided.iter().map(|decided| decided.0).collect();
+        for Thread { from, edge, onward } in self.threads.into_iter().take(MAX_THREADS) {
+            if !is_decided.contains(&function[from].terminator.edges()[edge].block) {
+                let copy = duplicates.copy_for_edge(function, from, edge);
                 take_edge(function, copy, onward);
             }
         }

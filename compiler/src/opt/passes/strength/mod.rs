@@ -10,17 +10,17 @@ use rustc_hash::FxHashMap;
 use self::exit::ExitTest;
 use self::plan::{Linear, Plan, Planner};
 use crate::ir::{BinOp, Function, Module, Terminator, Value};
-use crate::opt::{Context, Scope};
 use crate::opt::analysis::effects::Footprints;
 use crate::opt::analysis::induction::counters;
 use crate::opt::analysis::ranges::Subject;
 use crate::opt::edit::{Appender, Emit, Replacements, Shape, code};
+use crate::opt::{Context, Scope};
 
 /// A loop with more instructions, or more counters, gains little for the time it would take.
 const MAX_SIZE: usize = 400;
 const MAX_COUNTERS: usize = 4;
 
-pub const PASS: Scope = Scope::Function(run);
+pub const PASS: Scope = Scope::FunctionAndEffects(run);
 
 fn run(function: &mut Function, context: &Context) {
     let Context { module, id, footprints, .. } = *context;

@@ -1,6 +1,8 @@
 //! Follows one round of a loop, and describes it as what a lane computes.
 //!
-//! Branches become selections. What is the same in every round moves to the guards.
+//! What is the same in every round moves to the guards.
+
+mod joins;
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -96,14 +98,7 @@ impl Round {
             .collect();
         for ((&param, &start), &next) in params.iter().zip(&entering.args).zip(&returning.args) {
             steps.extend((next == param || next == start).then_some((param, 0)));
-            // Rotation made these parameters, so nothing has given them ranges yet.
-            let range = |value| {
-                let constant = function.as_const(value).map(Range::exactly);
-                constant.or_else(|| function.param_ranges.get(&value).copied())
-            };
-            if let Some((first, later)) = range(start).zip(range(next)) {
-                function.param_ranges.entry(param).or_insert(first.union(later));
-            }
+            record_range(function, param, [start, next]);
         }
 
         let guards = Guards::new(function, entering.clone(), function[latch].span);
@@ -173,6 +168,17 @@ impl Round {
             stores,
             updates,
         })
+    }
+}
+
+/// Rotation made the loop's parameters, so nothing has given them ranges yet.
+fn record_range(function: &mut Function, param: Value, arguments: [Value; 2]) {
+    let range = |value| {
+        let constant = function.as_const(value).map(Range::exactly);
+        constant.or_else(|| function.param_ranges.get(&value).copied())
+    };
+    if let [Some(first), Some(later)] = arguments.map(range) {
+        function.param_ranges.entry(param).or_insert(first.union(later));
     }
 }
 
@@ -352,65 +358,5 @@ impl Walk<'_> {
 
     fn stays(&self, edge: &Edge) -> bool {
         self.shape.loops.contains(self.id, edge.block)
-    }
-
-    /// Gives the parameters of `block` their lanes, and says what memory holds there.
-    fn join(&mut self, block: Block) -> Option<Memory> {
-        let fork = self.shape.dominators.parent(block)?;
-        for (index, param) in self.function[block].params.clone().into_iter().enumerate() {
-            let node = self.merge(fork, block, &|walk, _, edge| walk.node(edge.args[index]))??;
-            self.sums.insert(param, None);
-            self.nodes.insert(param, node);
-        }
-        let sources = self.shape.cfg.predecessors(block);
-        let mut memory = self.memories.get(&sources[0])?.clone();
-        let is_held =
-            |source, pointer: &Value| self.memories.get(source).map(|it| it.contains_key(pointer));
-        // A store on some paths only must not be forgotten, even if all of them load later.
-        for source in sources {
-            for (pointer, &held) in self.memories.get(source)? {
-                let is_partial = sources.iter().any(|other| is_held(other, pointer) != Some(true));
-                if is_partial && self.lanes.expr(held) != Expr::Load(*pointer) {
-                    return None;
-                }
-                if is_partial {
-                    memory.shift_remove(pointer);
-                }
-            }
-        }
-        for (pointer, held) in &mut memory {
-            *held =
-                self.merge(fork, block, &|walk, from, _| Some(walk.memories[&from][pointer]))??;
-        }
-        Some(memory)
-    }
-
-    /// Selects among what `pick` gives for each edge into `join`, by the branches from `from` on.
-    /// The inner `None` says that no path leads there.
-    fn merge(
-        &mut self,
-        from: Block,
-        join: Block,
-        pick: &dyn Fn(&mut Self, Block, &Edge) -> Option<Node>,
-    ) -> Option<Option<Node>> {
-        let terminator = self.function[from].terminator.clone();
-        let position = |block| self.shape.cfg.position(block);
-        let between = position(from) + 1..position(join);
-        let mut arms = Vec::new();
-        for edge in terminator.edges() {
-            if edge.block == join {
-                arms.push(pick(self, from, edge)?);
-            } else if self.stays(edge) && between.contains(&self.shape.cfg.position(edge.block)) {
-                arms.extend(self.merge(edge.block, join, pick)?);
-            }
-        }
-        let [then, otherwise] = arms[..] else { return Some(arms.pop()) };
-        if then == otherwise {
-            return Some(Some(then));
-        }
-        let condition = self.node(terminator.operand()?)?;
-        let test = self.lanes.is_set(condition);
-        let choice = self.lanes.select(test, then, otherwise);
-        Some(Some(self.lanes.without_idle_test(self.function, choice)))
     }
 }
