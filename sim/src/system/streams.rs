@@ -24,13 +24,21 @@ pub struct Streams {
 }
 
 impl Streams {
-    /// The streams of this process.
+    /// The streams of this process. A timeout or an interrupt ends a wait for input, but not one on
+    /// a full pipe.
     pub fn inherit() -> Streams {
         Streams {
             stdin: Box::new(ProcessInput::new()),
-            stdout: Box::new(ProcessOutput::stdout()),
-            stderr: Box::new(ProcessOutput::stderr()),
+            stdout: Box::new(io::stdout()),
+            stderr: Box::new(io::stderr()),
         }
+    }
+
+    /// Like [`inherit`](Self::inherit), but a wait on a full pipe can be ended too. That costs each
+    /// flush a trip to another thread.
+    pub fn inherit_interruptibly() -> Streams {
+        let (stdout, stderr) = (ProcessOutput::stdout(), ProcessOutput::stderr());
+        Streams { stdout: Box::new(stdout), stderr: Box::new(stderr), ..Streams::inherit() }
     }
 
     /// No input, and output that goes nowhere.

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use rvkit::build::{self, Build, Executable};
 use rvkit::files;
 use rvkit::run::{self, Environment, Finished};
+use rvkit::sim::system::Streams;
 use rvkit::sim::{Limit, Limits, Outcome};
 
 use crate::console::{self, CANNOT_START};
@@ -66,6 +67,9 @@ impl Run {
             interrupt: self.run.gdb.is_none().then(catch_interrupt).flatten(),
             ..Environment::default()
         };
+        if self.run.timeout.is_some() {
+            environment.streams = Streams::inherit_interruptibly();
+        }
         let cursor = Cursor::default();
         if io::stdout().is_terminal() && io::stderr().is_terminal() {
             environment.streams.stdout = Box::new(cursor.follow(environment.streams.stdout));
