@@ -63,6 +63,13 @@ impl Reg {
         (self.0 & 31) as usize
     }
 
+    /// Whether a jump that writes it is a call, and one that reads it a return, by the
+    /// specification's hints.
+    #[inline]
+    pub const fn is_link(self) -> bool {
+        matches!(self, Reg::RA | Reg::T0)
+    }
+
     /// `x0` to `x31`.
     pub fn all() -> impl DoubleEndedIterator<Item = Reg> + ExactSizeIterator + Clone {
         (0..32).map(Reg)

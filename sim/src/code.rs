@@ -175,6 +175,14 @@ impl Code {
     }
 }
 
+/// One place that a computed jump has gone to.
+#[derive(Clone, Copy)]
+pub(crate) struct Case {
+    pub address: u32,
+    /// The part of the jumps that went there.
+    pub share: f32,
+}
+
 /// Where each computed jump or call has gone, and how often.
 #[derive(Default)]
 pub(crate) struct Targets {
@@ -197,12 +205,14 @@ impl Targets {
         }
     }
 
-    /// The targets of the jump at `site`, each with its share of the jumps, the commonest first.
-    pub fn of(&self, site: u32) -> Vec<(u32, f32)> {
+    /// Where the jump at `site` has gone, the commonest first.
+    pub fn of(&self, site: u32) -> Vec<Case> {
         let known = self.by_site.get(&site).into_iter().flatten();
-        let mut targets: Vec<_> = known.map(|&to| (to, self.counts[&(site, to)] as f32)).collect();
-        targets.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let total: f32 = targets.iter().map(|&(_, count)| count).sum();
-        targets.into_iter().map(|(to, count)| (to, count / total)).collect()
+        let count = |address| self.counts[&(site, address)] as f32;
+        let total: f32 = known.clone().map(|&address| count(address)).sum();
+        let mut cases: Vec<_> =
+            known.map(|&address| Case { address, share: count(address) / total }).collect();
+        cases.sort_by(|a, b| b.share.total_cmp(&a.share));
+        cases
     }
 }

@@ -25,16 +25,11 @@ impl Limits {
     pub fn steps(max_steps: u64) -> Self {
         Self { max_steps: Some(max_steps), ..Self::default() }
     }
-
-    /// Whether the interrupt flag is set.
-    pub fn is_interrupted(&self) -> bool {
-        self.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
-    }
 }
 
 /// The timeout and the interrupt flag of a run that has begun.
 pub(crate) struct Alarm {
-    limits: Limits,
+    interrupt: Option<Arc<AtomicBool>>,
     deadline: Option<Instant>,
     /// When output was first found waiting after the alarm.
     late_since: Option<Instant>,
@@ -43,12 +38,12 @@ pub(crate) struct Alarm {
 impl Alarm {
     pub fn start(limits: &Limits) -> Self {
         let deadline = limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        Self { limits: limits.clone(), deadline, late_since: None }
+        Self { interrupt: limits.interrupt.clone(), deadline, late_since: None }
     }
 
     /// Fails if the run must stop.
     pub fn check(&self) -> Result<(), Outcome> {
-        if self.limits.is_interrupted() {
+        if self.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
             Err(Outcome::Interrupted)
         } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             Err(Outcome::Limit(Limit::Time))

@@ -156,6 +156,16 @@ impl Call<'_> {
         std::array::from_fn(|index| self.arg(first + index))
     }
 
+    /// Has `service` answer a call whose one argument is in `a<index>`.
+    pub fn with_arg(
+        &mut self,
+        index: usize,
+        service: impl FnOnce(&mut Self, u32) -> Answer,
+    ) -> Answer {
+        let value = self.arg(index);
+        service(self, value)
+    }
+
     pub fn set(&mut self, reg: Reg, value: u32) {
         self.record.results = self.record.results.with(reg);
         self.cpu.set_reg(reg, value);

@@ -18,11 +18,6 @@ const IOV_MAX: u32 = 1024;
 /// `getrandom` may return fewer bytes than were asked for, but not below 256.
 const MAX_RANDOM_BYTES: u32 = 1 << 20;
 
-pub(super) fn serve(call: &mut Call) -> Result<(), Stop> {
-    let answer = answer(call);
-    call.finish(answer)
-}
-
 #[inline]
 pub(super) fn answer(call: &mut Call) -> Answer {
     match Linux::from_number(call.record.number).ok_or_else(|| call.unknown())? {

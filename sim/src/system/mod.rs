@@ -115,8 +115,7 @@ struct State {
     console_bytes: u64,
     allocator: Arc<Allocator>,
     generators: Arc<BTreeMap<u32, JavaRandom>>,
-    /// Venus164's line buffer, and how much of it has been copied out.
-    line: (Arc<[u8]>, usize),
+    line: venus::LineBuffer,
 }
 
 impl System {
@@ -147,12 +146,12 @@ impl System {
         let before = teaching.then(|| (self.host.journal.position(), self.state.input.clone()));
         let (host, state, record) = (&mut self.host, &mut self.state, &mut self.last_call);
         let call = &mut Call { cpu, memory, host, state, record };
-        let served = match dialect {
-            Dialect::Gnu | Dialect::Riscemu => linux::serve(call),
-            Dialect::Rars | Dialect::Ripes => rars::serve(call),
-            Dialect::Venus | Dialect::Venus164 => venus::serve(call),
+        let answer = match dialect {
+            Dialect::Gnu | Dialect::Riscemu => linux::answer(call),
+            Dialect::Rars | Dialect::Ripes => rars::answer(call),
+            Dialect::Venus | Dialect::Venus164 => venus::answer(call),
         };
-        match served {
+        match call.finish(answer) {
             Ok(()) => Ok(Served::Continue),
             Err(Stop::Served(served)) => Ok(served),
             Err(Stop::Error(error)) => {

@@ -17,28 +17,21 @@ use crate::Perms;
 /// The most random generators that a program may use.
 const MAX_GENERATORS: usize = 1 << 16;
 
-pub(super) fn serve(call: &mut Call) -> Result<(), Stop> {
-    let answer = match Rars::from_number(call.record.number) {
-        Some(service) => answer(call, service),
-        None => linux::answer(call),
-    };
-    call.finish(answer)
-}
-
-fn answer(call: &mut Call, service: Rars) -> Answer {
+pub(super) fn answer(call: &mut Call) -> Answer {
     use Rars::*;
+    let Some(service) = Rars::from_number(call.record.number) else { return linux::answer(call) };
     match service {
-        PrintInt => with_a0(call, |call, value| call.print_int(value as i32)),
-        PrintUnsigned => with_a0(call, |call, value| call.print_int(value)),
-        PrintHex => with_a0(call, |call, value| call.print(format!("{value:#010x}"))),
-        PrintBinary => with_a0(call, |call, value| call.print(format!("{value:032b}"))),
-        PrintChar => with_a0(call, |call, value| call.print([value as u8])),
-        PrintString => with_a0(call, |call, address| call.print_string(address)),
+        PrintInt => call.with_arg(0, |call, value| call.print_int(value as i32)),
+        PrintUnsigned => call.with_arg(0, |call, value| call.print_int(value)),
+        PrintHex => call.with_arg(0, |call, value| call.print(format!("{value:#010x}"))),
+        PrintBinary => call.with_arg(0, |call, value| call.print(format!("{value:032b}"))),
+        PrintChar => call.with_arg(0, |call, value| call.print([value as u8])),
+        PrintString => call.with_arg(0, |call, address| call.print_string(address)),
         ReadInt => read_int(call),
         ReadString => read_string(call),
         // RARS takes a whole line for one character.
         ReadChar => Ok(Some(required_line(call)?.first().copied().unwrap_or(b'\n').into())),
-        Sbrk => with_a0(call, sbrk),
+        Sbrk => call.with_arg(0, sbrk),
         Exit => Err(Stop::exit(0).into()),
         ExitWithStatus => Err(Stop::exit(call.arg(0)).into()),
         WorkingDirectory => working_directory(call),
@@ -47,7 +40,7 @@ fn answer(call: &mut Call, service: Rars) -> Answer {
             pair(call, time.as_millis() as u64)
         }
         Midi if call.record.dialect == Dialect::Ripes => pair(call, call.cpu.retired),
-        Sleep => with_a0(call, |call, milliseconds| {
+        Sleep => call.with_arg(0, |call, milliseconds| {
             let duration = Duration::from_millis((milliseconds as i32).max(0) as u64);
             call.host.sleep(duration).map(|()| None)
         }),
@@ -62,7 +55,7 @@ fn answer(call: &mut Call, service: Rars) -> Answer {
             bound => Err(call.failed(format!("the bound in a1 is {bound}, and must be positive"))),
         },
         Open => open(call),
-        Close => with_a0(call, |call, descriptor| match call.host.close(descriptor) {
+        Close => call.with_arg(0, |call, descriptor| match call.host.close(descriptor) {
             Ok(()) | Err(Failure::Errno(_)) => Ok(None),
             Err(failure) => Err(failure),
         }),
@@ -80,11 +73,6 @@ fn answer(call: &mut Call, service: Rars) -> Answer {
             Err(unsupported(service, "rvkit shows no dialogs; use the console calls 1, 4, 5 and 8"))
         }
     }
-}
-
-fn with_a0(call: &mut Call, service: impl FnOnce(&mut Call, u32) -> Answer) -> Answer {
-    let value = call.arg(0);
-    service(call, value)
 }
 
 /// Returns the low half in `a0` and the high half in `a1`.

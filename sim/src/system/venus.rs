@@ -8,15 +8,18 @@ use rvkit_isa::calls::Venus;
 use super::allocator::{ALIGNMENT, Allocator};
 use super::call::{Answer, Call, Failure, Stop};
 use super::errno::Errno;
-use super::files::Mode;
+use super::files::{Mode, OpenFile};
 use super::{CallError, HeapChange};
 
-pub(super) fn serve(call: &mut Call) -> Result<(), Stop> {
-    let answer = answer(call);
-    call.finish(answer)
+/// The line that Venus164 has read.
+#[derive(Clone, Debug, Default)]
+pub(super) struct LineBuffer {
+    line: Arc<[u8]>,
+    /// How much of it has been copied out.
+    copied: usize,
 }
 
-fn answer(call: &mut Call) -> Answer {
+pub(super) fn answer(call: &mut Call) -> Answer {
     let is_164 = call.record.dialect == Dialect::Venus164;
     match Venus::from_number(call.record.number).ok_or_else(|| call.unknown())? {
         Venus::Exit => Err(Stop::exit(0).into()),
@@ -28,19 +31,19 @@ fn answer(call: &mut Call) -> Answer {
         }
         Venus::FlushOrFillLine if is_164 => fill_line(call),
         Venus::Allocator => allocate(call),
-        Venus::PrintInt => with_a1(call, |call, value| call.print_int(value as i32)),
-        Venus::PrintHex => with_a1(call, |call, value| call.print(format!("{value:#010X}"))),
-        Venus::PrintChar => with_a1(call, |call, value| call.print([value as u8])),
-        Venus::PrintString => with_a1(call, |call, address| call.print_string(address)),
-        Venus::Atoi => with_a1(call, |call, address| {
+        Venus::PrintInt => call.with_arg(1, |call, value| call.print_int(value as i32)),
+        Venus::PrintHex => call.with_arg(1, |call, value| call.print(format!("{value:#010X}"))),
+        Venus::PrintChar => call.with_arg(1, |call, value| call.print([value as u8])),
+        Venus::PrintString => call.with_arg(1, |call, address| call.print_string(address)),
+        Venus::Atoi => call.with_arg(1, |call, address| {
             let text = call.string(address, u32::MAX)?;
             Ok(Some(String::from_utf8_lossy(&text).parse::<i32>().unwrap_or(0) as u32))
         }),
-        Venus::Sbrk => with_a1(call, |call, size| match size as i32 {
+        Venus::Sbrk => call.with_arg(1, |call, size| match size as i32 {
             0.. => call.sbrk(size, 1),
             _ => Ok(None),
         }),
-        Venus::ExitWithStatus => with_a1(call, |call, status| {
+        Venus::ExitWithStatus => call.with_arg(1, |call, status| {
             let gap = if is_164 { "" } else { "\n" };
             call.print(format!("{gap}Exited with error code {}\n", status as i32))?;
             Err(Stop::exit(status).into())
@@ -59,7 +62,7 @@ fn answer(call: &mut Call) -> Answer {
             call.write(descriptor, address, items.checked_mul(item_size).ok_or(Errno::Invalid)?)?;
             Ok(Some(items))
         }
-        Venus::Close => with_a1(call, |call, file| call.host.close(file).map(|()| Some(0))),
+        Venus::Close => call.with_arg(1, |call, file| call.host.close(file).map(|()| Some(0))),
         // Files are not buffered, so there is nothing to flush.
         Venus::FlushOrFillLine => indicator(call, |_| false),
         Venus::EndOfFile => indicator(call, |file| file.at_end),
@@ -67,12 +70,7 @@ fn answer(call: &mut Call) -> Answer {
     }
 }
 
-fn with_a1(call: &mut Call, service: impl FnOnce(&mut Call, u32) -> Answer) -> Answer {
-    let value = call.arg(1);
-    service(call, value)
-}
-
-fn indicator(call: &mut Call, is_set: fn(&super::files::OpenFile) -> bool) -> Answer {
+fn indicator(call: &mut Call, is_set: fn(&OpenFile) -> bool) -> Answer {
     let descriptor = call.arg(1);
     Ok(Some(call.host.of_file(descriptor, |file| Ok(is_set(file).into()))? as u32))
 }
@@ -80,18 +78,18 @@ fn indicator(call: &mut Call, is_set: fn(&super::files::OpenFile) -> bool) -> An
 /// Reads a line, ends it with a newline, and returns its length.
 fn fill_line(call: &mut Call) -> Answer {
     let Some(mut line) = call.read_line()? else {
-        call.state.line = Default::default();
+        call.state.line = LineBuffer::default();
         return Ok(Some(u32::MAX));
     };
     line.push(b'\n');
     let len = line.len() as u32;
-    call.state.line = (line.into(), 0);
+    call.state.line = LineBuffer { line: line.into(), copied: 0 };
     Ok(Some(len))
 }
 
 fn copy_line(call: &mut Call) -> Answer {
     let [address, most] = call.args(1);
-    let (line, copied) = &mut call.state.line;
+    let LineBuffer { line, copied } = &mut call.state.line;
     let count = (line.len() - *copied).min(most as usize);
     call.memory.write(address, &line[*copied..][..count])?;
     *copied += count;
@@ -101,7 +99,7 @@ fn copy_line(call: &mut Call) -> Answer {
 /// The allocator, whose function is chosen by `a6`. A request that cannot be met gives null.
 fn allocate(call: &mut Call) -> Answer {
     match call.arg(6) {
-        1 => with_a1(call, |call, size| malloc(call, size, false)),
+        1 => call.with_arg(1, |call, size| malloc(call, size, false)),
         2 => {
             let [count, size] = call.args(1);
             malloc(call, count.saturating_mul(size), true)
@@ -110,7 +108,7 @@ fn allocate(call: &mut Call) -> Answer {
             let [old, size] = call.args(1);
             realloc(call, old, size)
         }
-        4 => with_a1(call, |call, start| free(call, start).map(|()| None)),
+        4 => call.with_arg(1, |call, start| free(call, start).map(|()| None)),
         5 => Ok(Some(call.state.allocator.live_blocks() as u32)),
         other => Err(call.failed(format!("a6 holds {}, and must be 1 to 5", other as i32))),
     }

@@ -1,6 +1,6 @@
 //! Guessing where a branch or jump leads, at the time that it is fetched.
 
-use rvkit_isa::{Inst, Op, Reg, named_enum};
+use rvkit_isa::{Inst, Op, named_enum};
 
 named_enum! {
     /// How branches are guessed. All but `not-taken` and `perfect` know the target of a `jal`,
@@ -72,17 +72,16 @@ impl Predictor {
     }
 
     fn foresees_jump(&mut self, pc: u32, inst: Inst, next: u32) -> bool {
-        let is_link = |reg| reg == Reg::RA || reg == Reg::T0;
         let guess = if inst.op == Op::Jal {
             next
-        } else if is_link(inst.rs1) && !is_link(inst.rd) {
+        } else if inst.rs1.is_link() && !inst.rd.is_link() {
             self.top = (self.top + RETURN_STACK_DEPTH - 1) % RETURN_STACK_DEPTH;
             self.returns[self.top]
         } else {
             let index = pc as usize >> 2 & (self.last_targets.len() - 1);
             std::mem::replace(&mut self.last_targets[index], next)
         };
-        if is_link(inst.rd) {
+        if inst.rd.is_link() {
             self.returns[self.top] = pc.wrapping_add(4);
             self.top = (self.top + 1) % RETURN_STACK_DEPTH;
         }

@@ -23,11 +23,10 @@ const BATCH_BYTES: i32 = 16;
 #[derive(Clone, Copy)]
 pub(super) enum Guard {
     Holds(Compare, Reg, Reg),
-    /// `high + offset - low`, taken as unsigned, is at least `gap`.
+    /// `high - low`, taken as unsigned, is at least `gap`.
     Apart {
         low: Reg,
-        high: Reg,
-        offset: i32,
+        high: Address,
         gap: i32,
     },
 }
@@ -62,8 +61,8 @@ impl Guard {
     pub fn action(self, terms: &mut Terms, value: impl Fn(Reg) -> Term) -> Action {
         let taken = match self {
             Self::Holds(op, left, right) => terms.compare(op, value(left), value(right)),
-            Self::Apart { low, high, offset, gap } => {
-                let high = Address { base: high, offset }.term(terms, &value);
+            Self::Apart { low, high, gap } => {
+                let high = high.term(terms, &value);
                 let distance = terms.binary(Binary::Sub, high, value(low));
                 terms.compare(Compare::GeUnsigned, distance, Term::Constant(gap as u32))
             }
@@ -179,7 +178,9 @@ impl Turn {
                 // No turn may load what an earlier one of the batch stores.
                 let (from, to) = (load.address, store.address);
                 let (low, high) = if stride > 0 { (from, to) } else { (to, from) };
-                kinds.push(Kind::Guard(apart(low, high, BATCH_BYTES)));
+                let high = high.plus(-low.offset);
+                kinds.push(Kind::Guard(Guard::Apart { low: low.base, high, gap: BATCH_BYTES }));
+                // The last turn's load leaves its value in the register.
                 kinds.push(Kind::Plain(Inst { imm: from.offset + to_last, ..load.inst }));
                 Source::Copy(lowest(load))
             }
@@ -212,13 +213,9 @@ impl Turn {
         };
         let (low, high) = if gain > 0 { (left, right) } else { (right, left) };
         let gap = low.offset - high.offset + (turns - 1) * gain.abs() + 1;
-        let far_enough = Guard::Apart { low: low.base, high: high.base, offset: 0, gap };
+        let far_enough = Guard::Apart { low: low.base, high: Address { offset: 0, ..high }, gap };
         Some(in_order.into_iter().chain([far_enough]))
     }
-}
-
-fn apart(low: Address, high: Address, gap: i32) -> Guard {
-    Guard::Apart { low: low.base, high: high.base, offset: high.offset - low.offset, gap }
 }
 
 fn negated(op: Compare) -> Compare {

@@ -69,6 +69,20 @@ impl Facts {
 
 impl Region {
     pub fn propagate_constants(&mut self) {
+        for (id, only_edge) in self.evaluate_all().into_iter().enumerate() {
+            let Some(slot) = only_edge else { continue };
+            self.set_action(id, None);
+            let node = &mut self.nodes[id];
+            node.next = smallvec::smallvec![node.next[slot]];
+            node.kind = match node.kind {
+                Kind::Branch(inst, _) => Kind::Plain(inst),
+                _ => Kind::Nothing,
+            };
+        }
+    }
+
+    /// Evaluates nodes until the facts settle, and gives what [`Self::evaluate`] last did for each.
+    fn evaluate_all(&mut self) -> Vec<Option<usize>> {
         let flow = self.search();
         let on_entry = Facts::on_entry(self.assumptions.global_pointer);
         let mut at_joins = FxHashMap::from_iter([(0, on_entry)]);
@@ -102,16 +116,7 @@ impl Region {
                 }
             }
         }
-        for (id, only_edge) in only_edges.into_iter().enumerate() {
-            let Some(slot) = only_edge else { continue };
-            self.set_action(id, None);
-            let node = &mut self.nodes[id];
-            node.next = smallvec::smallvec![node.next[slot]];
-            node.kind = match node.kind {
-                Kind::Branch(inst, _) => Kind::Plain(inst),
-                _ => Kind::Nothing,
-            };
-        }
+        only_edges
     }
 
     /// Works out a node's action, and takes `facts` past it. Returns the one edge that can be
@@ -132,7 +137,9 @@ impl Region {
             Kind::Batch(batch) => batch.action(&mut self.terms, |reg| facts.term(reg)),
             Kind::Switch(ref cases) => {
                 let target = facts.target?;
-                return Some(cases.iter().position(|&(to, _)| to == target).unwrap_or(cases.len()));
+                return Some(
+                    cases.iter().position(|case| case.address == target).unwrap_or(cases.len()),
+                );
             }
             _ => {
                 if node.hands_over() {

@@ -8,6 +8,9 @@ use super::region::{Kind, Node, NodeId, Region};
 /// How many turns a loop is taken to make each time it is entered.
 const TURNS_PER_LOOP: f32 = 8.0;
 
+/// How often a batch's guard is taken to hold.
+const GUARD_HOLDS: f32 = 0.8;
+
 const ALL: RegSet = RegSet(!0).without(Reg::ZERO);
 
 /// For each register, roughly how many instructions will run before it is next wanted.
@@ -52,10 +55,13 @@ impl Node {
                     / (f32::from(counts[0]) + f32::from(counts[1]) + 0.5)
             }
             Kind::Switch(ref cases) => {
-                let listed = cases.iter().map(|&(_, share)| share);
-                cases.get(slot).map_or_else(|| 1.0 - listed.sum::<f32>(), |case| case.1).max(0.001)
+                let listed = cases.iter().map(|case| case.share);
+                cases
+                    .get(slot)
+                    .map_or_else(|| 1.0 - listed.sum::<f32>(), |case| case.share)
+                    .max(0.001)
             }
-            Kind::Guard(_) => [0.8, 0.2][slot],
+            Kind::Guard(_) => [GUARD_HOLDS, 1.0 - GUARD_HOLDS][slot],
             Kind::GuardStore(_) => [0.999, 0.001][slot],
             _ => 1.0,
         }

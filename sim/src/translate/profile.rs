@@ -31,10 +31,9 @@ pub(super) enum JumpKind {
 impl JumpKind {
     #[inline(always)]
     pub fn of(inst: Inst) -> Self {
-        let is_link = |reg| reg == Reg::RA || reg == Reg::T0;
         match inst.op {
-            Op::Jal | Op::Jalr if is_link(inst.rd) => Self::Call,
-            Op::Jalr if inst.rd == Reg::ZERO && is_link(inst.rs1) => Self::Return,
+            Op::Jal | Op::Jalr if inst.rd.is_link() => Self::Call,
+            Op::Jalr if inst.rd == Reg::ZERO && inst.rs1.is_link() => Self::Return,
             _ => Self::Other,
         }
     }

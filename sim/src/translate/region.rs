@@ -13,7 +13,7 @@ use smallvec::{SmallVec, smallvec};
 use super::batch::{Batch, Guard};
 use super::profile::JumpKind;
 use super::terms::{Action, Terms};
-use crate::code::Code;
+use crate::code::{Case, Code};
 
 /// Some of the work on a region grows faster than its size.
 const MAX_SIZE: usize = 2000;
@@ -85,9 +85,8 @@ pub(super) enum Kind {
     /// A conditional branch: `next` is the target, then the fall-through. The counts are how often
     /// the interpreter went each way.
     Branch(Inst, [u16; 2]),
-    /// Goes to `next[i]` if the last `jalr` led to the `i`th address, and otherwise to the last.
-    /// Each address has the share of the jumps that went there.
-    Switch(Vec<(u32, f32)>),
+    /// Goes to `next[i]` if the last `jalr` led to the `i`th case, and otherwise to the last.
+    Switch(Vec<Case>),
     /// Calls a function, and goes on if it returns to `link`.
     Call { target: Target, link: u32 },
     /// Has the interpreter run one instruction.
@@ -311,8 +310,8 @@ impl Gatherer<'_> {
                 .unwrap_or_else(|| self.call(place, target, Target::Fixed)),
             (JumpKind::Call, None) => {
                 let targets = self.code.targets.of(place.pc).into_iter();
-                let inlined = (targets.filter(|&(_, share)| share >= MIN_INLINED_SHARE))
-                    .filter_map(|case| Some((case, self.inline(place, case.0)?)))
+                let inlined = (targets.filter(|case| case.share >= MIN_INLINED_SHARE))
+                    .filter_map(|case| Some((case, self.inline(place, case.address)?)))
                     .collect();
                 let otherwise = self.call(place, place.pc, Target::Computed);
                 self.switch(place, inlined, otherwise)
@@ -321,14 +320,15 @@ impl Gatherer<'_> {
             (JumpKind::Return, None) => match self.frames[place.frame].link {
                 None => self.leaf(place.pc, Kind::Return),
                 Some(link) => {
-                    let expected = vec![((link.pc, 1.0), self.place(link))];
+                    let expected = vec![(Case { address: link.pc, share: 1.0 }, self.place(link))];
                     let otherwise = self.leaf(place.pc, Kind::Miss(Target::Computed));
                     self.switch(place, expected, otherwise)
                 }
             },
             (JumpKind::Other, None) => {
                 let targets = self.code.targets.of(place.pc).into_iter();
-                let cases = targets.map(|case| (case, self.place(place.at(case.0)))).collect();
+                let cases =
+                    targets.map(|case| (case, self.place(place.at(case.address)))).collect();
                 let otherwise = self.leaf(place.pc, Kind::Miss(Target::Computed));
                 self.switch(place, cases, otherwise)
             }
@@ -340,18 +340,13 @@ impl Gatherer<'_> {
         self.region.add(pc, Kind::Call { target, link: place.after().pc }, next)
     }
 
-    fn switch(
-        &mut self,
-        place: Place,
-        cases: Vec<((u32, f32), NodeId)>,
-        otherwise: NodeId,
-    ) -> NodeId {
+    fn switch(&mut self, place: Place, cases: Vec<(Case, NodeId)>, otherwise: NodeId) -> NodeId {
         if cases.is_empty() {
             return otherwise;
         }
-        let (addresses, mut next): (_, Successors) = cases.into_iter().unzip();
+        let (cases, mut next): (_, Successors) = cases.into_iter().unzip();
         next.push(otherwise);
-        self.region.add(place.pc, Kind::Switch(addresses), next)
+        self.region.add(place.pc, Kind::Switch(cases), next)
     }
 
     /// Starts a copy of `function` for the call at `place`, if that is likely to pay.
@@ -401,7 +396,7 @@ fn survey(code: &Code, function: u32, max_size: usize) -> Callee {
         match inst.op {
             _ if is_call => pending.push(after),
             Op::Jal => {}
-            Op::Jalr => pending.extend(code.targets.of(pc).into_iter().map(|(to, _)| to)),
+            Op::Jalr => pending.extend(code.targets.of(pc).into_iter().map(|case| case.address)),
             _ => pending.push(after),
         }
     }

@@ -22,15 +22,6 @@ const OR: Forms = [Or_r32_rm32, Or_rm32_imm8, Or_rm32_imm32];
 const XOR: Forms = [Xor_r32_rm32, Xor_rm32_imm8, Xor_rm32_imm32];
 const COMPARE: Forms = [Cmp_r32_rm32, Cmp_rm32_imm8, Cmp_rm32_imm32];
 
-impl Operand {
-    pub fn host(self) -> Option<Host> {
-        match self {
-            Self::Register(register) => Some(Host((register as usize - RAX.word() as usize) as u8)),
-            _ => None,
-        }
-    }
-}
-
 /// Whether [`Assembler::binary`] can put this operation's result in `rax`.
 pub(super) fn spares_rax(op: Binary, right: Operand) -> bool {
     use Binary::*;

@@ -44,6 +44,18 @@ pub(super) enum Operand {
     Immediate(i32),
 }
 
+impl Operand {
+    /// The register, if this is the low 32 bits of one.
+    pub fn host(self) -> Option<Host> {
+        match self {
+            Self::Register(register) => {
+                Some(Host((register as usize - Register::EAX as usize) as u8))
+            }
+            _ => None,
+        }
+    }
+}
+
 /// The low 32 bits of the register.
 impl From<Host> for Operand {
     fn from(host: Host) -> Self {

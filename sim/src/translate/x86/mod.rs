@@ -21,6 +21,7 @@ use super::cache::Table;
 use super::flow::{Distances, Flow, Needs};
 use super::loops::Usage;
 use super::region::{Kind, NodeId, Region, Target};
+use crate::code::Case;
 pub(super) use abi::{Stubs, stubs};
 use assembler::{Assembler, Condition, Host, Label, Section};
 pub(super) use assembler::{Piece, distance};
@@ -424,8 +425,8 @@ impl Writer<'_> {
     }
 
     /// Goes by the target in `eax`, which is still there if it is none of the `cases`.
-    fn switch(&mut self, id: NodeId, cases: &[(u32, f32)], state: &mut State) -> Option<usize> {
-        let addresses = || cases.iter().map(|&(address, _)| address);
+    fn switch(&mut self, id: NodeId, cases: &[Case], state: &mut State) -> Option<usize> {
+        let addresses = || cases.iter().map(|case| case.address);
         let low = addresses().min().unwrap_or(0);
         let span = addresses().max().unwrap_or(0) - low;
         let fits_table = span < MAX_JUMP_TABLE_SPAN && addresses().all(|to| to.is_multiple_of(4));
