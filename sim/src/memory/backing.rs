@@ -82,7 +82,7 @@ impl Memory {
     pub(crate) fn snapshot_cost(&self) -> u64 {
         match &self.backing {
             Backing::Sparse(pages) => pages.len() as u64 * u64::from(PAGE_SIZE),
-            Backing::Flat(_) => self.regions().map(|r| r.end - u64::from(r.start)).sum(),
+            Backing::Flat(_) => self.mapped_bytes(),
         }
     }
 

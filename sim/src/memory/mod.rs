@@ -101,7 +101,7 @@ impl Memory {
 
     /// Whether no page that holds `len` bytes from `start` is mapped.
     pub fn is_free(&self, start: u32, len: u32) -> bool {
-        self.map.overlapping(pages_of(start, len)).next().is_none()
+        self.regions_within(start, len).next().is_none()
     }
 
     /// The permissions at `address`, if it is mapped.
@@ -117,6 +117,20 @@ impl Memory {
     /// The mapped regions, in ascending order.
     pub fn regions(&self) -> impl Iterator<Item = Region> {
         self.map.runs().map(Region::from)
+    }
+
+    /// The regions that share a page with `len` bytes from `start`, in ascending order.
+    pub(crate) fn regions_within(
+        &self,
+        start: u32,
+        len: u32,
+    ) -> impl DoubleEndedIterator<Item = Region> {
+        self.map.overlapping(pages_of(start, len)).map(Region::from)
+    }
+
+    /// How many bytes are mapped.
+    pub(crate) fn mapped_bytes(&self) -> u64 {
+        self.map.mapped() as u64 * u64::from(PAGE_SIZE)
     }
 
     /// Checks that `len` bytes from `address` allow `wanted`. Addresses wrap at 4 GiB.

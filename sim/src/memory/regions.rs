@@ -87,50 +87,60 @@ impl From<&Run> for Region {
     }
 }
 
-/// Disjoint runs, keyed by their first page. Neighbours with equal permissions are merged.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct PageMap(BTreeMap<u32, Run>);
+pub(super) struct PageMap {
+    /// Disjoint, and keyed by their first page. Neighbours with equal permissions are merged.
+    runs: BTreeMap<u32, Run>,
+    /// How many pages they hold.
+    mapped: usize,
+}
 
 impl PageMap {
     pub fn runs(&self) -> impl Iterator<Item = &Run> {
-        self.0.values()
+        self.runs.values()
+    }
+
+    pub fn mapped(&self) -> usize {
+        self.mapped
     }
 
     pub fn find(&self, page: u32) -> Option<&Run> {
-        self.0.range(..=page).next_back().map(|(_, run)| run).filter(|run| page < run.pages.end)
+        self.runs.range(..=page).next_back().map(|(_, run)| run).filter(|run| page < run.pages.end)
     }
 
     /// The runs that share a page with `pages`, in ascending order.
-    pub fn overlapping(&self, pages: Range<u32>) -> impl Iterator<Item = &Run> {
+    pub fn overlapping(&self, pages: Range<u32>) -> impl DoubleEndedIterator<Item = &Run> {
         let first = self.find(pages.start).filter(|_| !pages.is_empty());
         let start = first.map_or(pages.start, |run| run.pages.start);
-        self.0.range(start..pages.end).map(|(_, run)| run)
+        self.runs.range(start..pages.end).map(|(_, run)| run)
     }
 
     /// Maps `pages` with `perms`, or with `None` unmaps them.
     pub fn set(&mut self, mut pages: Range<u32>, perms: Option<Perms>) {
         self.split_at(pages.start);
         self.split_at(pages.end);
-        self.0.extract_if(pages.clone(), |_, _| true).for_each(drop);
+        let replaced = self.runs.extract_if(pages.clone(), |_, _| true);
+        self.mapped -= replaced.map(|(_, run)| run.pages.len()).sum::<usize>();
         let Some(perms) = perms else { return };
+        self.mapped += pages.len();
         let before = pages.start.checked_sub(1).and_then(|page| self.find(page));
         if let Some(before) = before.filter(|run| run.perms == perms) {
             pages.start = before.pages.start;
         }
         if let Some(after) = self.find(pages.end).filter(|run| run.perms == perms).cloned() {
-            self.0.remove(&after.pages.start);
+            self.runs.remove(&after.pages.start);
             pages.end = after.pages.end;
         }
-        self.0.insert(pages.start, Run { pages, perms });
+        self.runs.insert(pages.start, Run { pages, perms });
     }
 
     fn split_at(&mut self, page: u32) {
-        if let Some((_, run)) = self.0.range_mut(..page).next_back()
+        if let Some((_, run)) = self.runs.range_mut(..page).next_back()
             && page < run.pages.end
         {
             let upper = Run { pages: page..run.pages.end, perms: run.perms };
             run.pages.end = page;
-            self.0.insert(page, upper);
+            self.runs.insert(page, upper);
         }
     }
 }
@@ -154,6 +164,7 @@ mod tests {
                 assert_eq!(map.find(page).map(|run| run.perms), expected);
             }
             let runs = model.chunk_by(|a, b| a == b).filter(|run| run[0].is_some()).count();
+            assert_eq!(map.mapped(), model.iter().flatten().count());
             assert_eq!(map.runs().count(), runs, "neighbours must merge");
         }
     }

@@ -7,7 +7,6 @@ use super::call::{Answer, Call, Failure, Stop};
 use super::errno::Errno;
 use super::files::Mode;
 use super::host::Clock;
-use super::space::whole_pages;
 use crate::{PAGE_SIZE, Perms};
 
 const AT_FDCWD: u32 = -100i32 as u32;
@@ -56,8 +55,7 @@ pub(super) fn answer(call: &mut Call) -> Answer {
         Linux::Mmap => mmap(call),
         Linux::Munmap => {
             let [start, len] = call.args(0);
-            let pages = whole_pages(start, len)?;
-            call.memory.unmap(start, pages.end - start);
+            let pages = call.state.space.unmap(call.memory, start, len)?;
             call.host.charge(len as usize);
             call.record.heap = Some(HeapChange::Unmapped { start, end: pages.end });
             Ok(Some(0))

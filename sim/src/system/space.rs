@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::errno::Errno;
-use crate::{Memory, PAGE_SIZE, Perms};
+use crate::{Memory, PAGE_SIZE, Perms, Region};
 
 /// The unmapped room kept below the stack, so that an overflow faults.
 const STACK_GUARD: u32 = 1 << 20;
@@ -17,6 +17,8 @@ pub(super) struct Space {
     /// The heap's pages are mapped up to here whatever the break is.
     always_mapped: u32,
     stack: Range<u32>,
+    /// The search for room starts here, below mappings that an earlier search has passed.
+    search_from: u32,
     /// The most bytes that may be mapped in all.
     budget: u64,
 }
@@ -30,8 +32,8 @@ impl Space {
         stack: Range<u32>,
         max_memory: u64,
     ) -> Space {
-        let budget = mapped_within(memory, 0..1 << 32).saturating_add(max_memory);
-        Space { heap: heap_start..heap_start, always_mapped, stack, budget }
+        let budget = memory.mapped_bytes().saturating_add(max_memory);
+        Space { heap: heap_start..heap_start, always_mapped, stack, search_from: u32::MAX, budget }
     }
 
     pub fn heap(&self) -> Range<u32> {
@@ -65,9 +67,9 @@ impl Space {
         Ok(())
     }
 
-    /// Maps zeroed pages at `fixed`, or else as high as possible below the stack.
+    /// Maps zeroed pages at `fixed`, or else in a high gap below the stack.
     pub fn map(
-        &self,
+        &mut self,
         memory: &mut Memory,
         fixed: Option<u32>,
         len: u32,
@@ -77,16 +79,35 @@ impl Space {
         let start = match fixed {
             Some(..LOWEST_MAPPING) => return Err(Errno::Denied),
             Some(start) => start,
-            None => self.highest_gap(memory, len).ok_or(Errno::NoMemory)?,
+            None => {
+                let gap = |top| self.highest_gap(memory, top, len);
+                self.search_from =
+                    gap(self.search_from).or_else(|| gap(u32::MAX)).ok_or(Errno::NoMemory)?;
+                self.search_from
+            }
         };
         let pages = whole_pages(start, len)?;
         self.claim(memory, start, len, perms)?;
         Ok(pages)
     }
 
+    pub fn unmap(
+        &mut self,
+        memory: &mut Memory,
+        start: u32,
+        len: u32,
+    ) -> Result<Range<u32>, Errno> {
+        let pages = whole_pages(start, len)?;
+        memory.unmap(start, pages.end - start);
+        self.search_from = self.search_from.max(pages.end);
+        Ok(pages)
+    }
+
     fn claim(&self, memory: &mut Memory, start: u32, len: u32, perms: Perms) -> Result<(), Errno> {
-        let replaced = mapped_within(memory, start.into()..u64::from(start) + u64::from(len));
-        if mapped_within(memory, 0..1 << 32) - replaced + u64::from(len) > self.budget {
+        let end = u64::from(start) + u64::from(len);
+        let overlap = |region: Region| region.end.min(end) - u64::from(region.start.max(start));
+        let replaced: u64 = memory.regions_within(start, len).map(overlap).sum();
+        if memory.mapped_bytes() - replaced + u64::from(len) > self.budget {
             return Err(Errno::NoMemory);
         }
         if replaced > 0 {
@@ -95,31 +116,25 @@ impl Space {
         memory.map(start, len, perms).map_err(|_| Errno::NoMemory)
     }
 
-    fn highest_gap(&self, memory: &Memory, len: u32) -> Option<u32> {
-        let ceiling = self.stack.start.checked_sub(STACK_GUARD)?;
-        let (mut floor, mut best) = (u64::from(LOWEST_MAPPING), None);
-        for region in memory.regions() {
-            let start = region.start.min(ceiling).checked_sub(len);
-            best = start.filter(|&start| u64::from(start) >= floor).or(best);
-            floor = floor.max(region.end);
+    /// The highest address at which `len` bytes are free, and end by `top`.
+    fn highest_gap(&self, memory: &Memory, top: u32, len: u32) -> Option<u32> {
+        let mut end = top.min(self.stack.start.checked_sub(STACK_GUARD)?);
+        for region in memory.regions_within(0, end).rev() {
+            if region.end + u64::from(len) <= end.into() {
+                break;
+            }
+            end = region.start;
         }
-        best
+        end.checked_sub(len).filter(|&start| start >= LOWEST_MAPPING)
     }
 }
 
 /// The pages that `mmap` or `munmap` means by `start` and `len`.
-pub(super) fn whole_pages(start: u32, len: u32) -> Result<Range<u32>, Errno> {
+fn whole_pages(start: u32, len: u32) -> Result<Range<u32>, Errno> {
     let end = start.checked_add(page_up(len)?).filter(|_| len > 0);
     end.filter(|_| start.is_multiple_of(PAGE_SIZE)).map(|end| start..end).ok_or(Errno::Invalid)
 }
 
 fn page_up(address: u32) -> Result<u32, Errno> {
     address.checked_next_multiple_of(PAGE_SIZE).ok_or(Errno::NoMemory)
-}
-
-fn mapped_within(memory: &Memory, range: Range<u64>) -> u64 {
-    let overlap = |region: crate::Region| {
-        region.end.min(range.end).saturating_sub(range.start.max(region.start.into()))
-    };
-    memory.regions().map(overlap).sum()
 }

@@ -142,6 +142,17 @@ fn files_have_sizes_positions_and_a_limit() {
 }
 
 #[test]
+fn mappings_go_down_from_the_stack_and_fill_its_gaps() {
+    const MIB: u32 = 1 << 20;
+    let mut guest = Guest::new(Options::default(), Streams::null());
+    guest.system.state.space = Space::new(&guest.memory, MIB, 0, 9 * MIB..10 * MIB, 1 << 30);
+    let map = |guest: &mut Guest, size| guest.call(222, &[0, size * MIB, 3, 0x22]).unwrap() >> 20;
+    assert_eq!([1, 1, 1].map(|size| map(&mut guest, size)), [7, 6, 5]);
+    guest.call(215, &[6 * MIB, MIB]).unwrap();
+    assert_eq!([2, 2, 1, 1].map(|size| map(&mut guest, size)), [3, 1, 6, -1]);
+}
+
+#[test]
 fn no_arguments_make_a_call_panic() {
     let mut random = fastrand::Rng::with_seed(1);
     let corners = [
