@@ -34,8 +34,14 @@ fn compare(seed: u64) -> Result<(), Failed> {
     }
 
     let plain = stops(&program, "-O0")?;
+    // If an error is sure to come first, an optimized build has no routine to stop in.
+    if plain.is_empty() {
+        return Ok(());
+    }
     for level in ["-O2", "-Os"] {
-        for (number, (expected, found)) in plain.iter().zip(stops(&program, level)?).enumerate() {
+        let optimized = stops(&program, level)?;
+        assert_eq!(optimized.len(), plain.len(), "{text}\nthe number of stops at {level}");
+        for (number, (expected, found)) in plain.iter().zip(optimized).enumerate() {
             if let Some((name, value)) =
                 found.iter().find(|&(name, value)| expected.get(name).is_some_and(|it| it != value))
             {
