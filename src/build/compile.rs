@@ -75,8 +75,7 @@ impl Build<'_> {
 
     /// Assembly that stands alone: the program, then the routines that it uses.
     pub(super) fn listing(&mut self, source: Source) -> Result<String, Failed> {
-        let Compiled { name, mut items, library, .. } =
-            self.compile_riscv(source, None)?;
+        let Compiled { name, mut items, library, .. } = self.compile_riscv(source, None)?;
         if self.options.no_debug_info {
             items.push(Item::Ident(items::RUNTIME_FOLLOWS.into()));
         }

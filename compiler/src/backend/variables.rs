@@ -64,7 +64,8 @@ impl Places {
             Kind::Reload(slot) => (Place::Slot(slot), Place::Reg(inst.defs[0])),
             _ => return self.overwrite(inst.writes()),
         };
-        let moved: SmallVec<[_; 4]> = self.0.iter().filter(|it| it.1 == from).map(|it| (it.0, to)).collect();
+        let moved: SmallVec<[_; 4]> =
+            self.0.iter().filter(|it| it.1 == from).map(|it| (it.0, to)).collect();
         let changed = self.retain(|it| it.1 != to) || !moved.is_empty();
         self.add(moved);
         changed

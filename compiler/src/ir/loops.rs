@@ -34,7 +34,8 @@ impl Loops {
         let mut forest = Loops { loops: PrimaryMap::new(), innermost: cfg.block_map() };
         for &header in cfg.order().iter().rev().filter(|&&block| cfg.is_cycle_head(block)) {
             let sources = cfg.predecessors(header).iter().copied();
-            let latches: SmallVec<_> = sources.filter(|&b| dominators.dominates(header, b)).collect();
+            let latches: SmallVec<_> =
+                sources.filter(|&b| dominators.dominates(header, b)).collect();
             if !latches.is_empty() {
                 forest.discover(cfg, header, latches);
             }

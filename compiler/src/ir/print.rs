@@ -3,8 +3,8 @@
 use std::fmt::{self, Display, Formatter, from_fn};
 
 use super::{
-    Access, Block, Callee, Constant, Data, Edge, Effects, Extent, Function, Item, Linkage,
-    Module, Mutability, Op, Range, Routine, Symbol, Terminator, Type, Value, Width,
+    Access, Block, Callee, Constant, Data, Edge, Effects, Extent, Function, Item, Linkage, Module,
+    Mutability, Op, Range, Routine, Symbol, Terminator, Type, Value, Width,
 };
 
 impl Display for Module {

@@ -10,9 +10,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
-use super::{
-    BinOp, Block, Callee, Function, Module, Op, Terminator, Type, Value, Width,
-};
+use super::{BinOp, Block, Callee, Function, Module, Op, Terminator, Type, Value, Width};
 
 /// What is wrong with a module.
 #[derive(Debug, thiserror::Error)]

@@ -138,8 +138,8 @@ impl Unit<'_> {
         let schedules = goal == Goal::Speed && self.options.runs("schedule");
         let schedule = |function: &mut Function<Op>, cfg: &Cfg| {
             if schedules {
-schedule::before_allocation(function, cfg);
-}
+                schedule::before_allocation(function, cfg);
+            }
         };
         backend::allocate_scheduled(&mut function, &abi::machine(returns), goal, schedule);
         let is_quiet = self.roots.is_quiet(id, &function);

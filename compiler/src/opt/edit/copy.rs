@@ -123,7 +123,7 @@ impl Duplicates {
                     && let Some(&original) = self.originals.get(&used)
                 {
                     let index = *variable_of[original].get_or_insert_with(|| {
-variables.push(ssa::Variable::new(function[used].ty));
+                        variables.push(ssa::Variable::new(function[used].ty));
                         variables.len() - 1
                     });
                     variables[index].read_in.get_or_insert_default().push(block);

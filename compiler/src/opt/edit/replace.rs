@@ -1,8 +1,8 @@
 //! Replaces values by others. Values have no lists of uses, so a pass collects its replacements
 //! and applies them in one sweep.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
 use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::ir::{Block, Function, Value};
 

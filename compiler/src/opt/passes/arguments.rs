@@ -4,9 +4,9 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Callee, FuncId, Function, Module, Op, Range, Terminator, Type, Value};
-use crate::opt::{Options, Scope};
 use crate::opt::analysis::calls::{CallGraph, instructions};
 use crate::opt::edit::{Replacements, retain_marked};
+use crate::opt::{Options, Scope};
 
 /// What the callers pass for a parameter.
 #[derive(Clone, Copy, PartialEq)]

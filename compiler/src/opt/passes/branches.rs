@@ -5,8 +5,8 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use crate::ir::{Block, Callee, Cfg, Edge, Function, Module, Op, Terminator, Value, VariableId};
-use crate::opt::{Context, Scope};
 use crate::opt::edit::{Replacements, clear_unreachable, code, take_edge};
+use crate::opt::{Context, Scope};
 
 pub const PASS: Scope = Scope::Function(run);
 

@@ -3,10 +3,10 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Block, Callee, Cfg, Function, Module, Op, Value, VariableId};
-use crate::opt::{Context, Scope};
 use crate::opt::analysis::alias::object;
 use crate::opt::analysis::effects::Footprints;
 use crate::opt::edit::{clear_unreachable, retain_backwards};
+use crate::opt::{Context, Scope};
 
 pub const PASS: Scope = Scope::Function(run);
 
@@ -14,7 +14,7 @@ pub fn run(function: &mut Function, context: &Context) {
     if function.is_tidy {
         return;
     }
-let Context { module, footprints, .. } = *context;
+    let Context { module, footprints, .. } = *context;
     let cfg = function.cfg();
     clear_unreachable(function, &cfg);
     let live = live_values(function, module, footprints, &cfg);

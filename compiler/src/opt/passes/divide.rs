@@ -5,10 +5,10 @@
 //! most. A remainder or a sign would take five or six in place of one.
 
 use crate::ir::{BinOp, Block, Function, Op, Value};
-use crate::opt::{Context, Scope};
 use crate::opt::analysis::calls::instructions;
 use crate::opt::analysis::ranges::{Facts, Observer, Subject, recall};
 use crate::opt::edit::{Appender, Emit};
+use crate::opt::{Context, Scope};
 
 /// `x / divisor` as `x * multiplier >> (32 + shift)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

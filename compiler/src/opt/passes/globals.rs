@@ -6,9 +6,9 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use crate::ir::{
     Access, ClassId, Function, Global, GlobalId, Module, Op, SlotData, Type, Value, Variable,
 };
-use crate::opt::{Options, Scope};
 use crate::opt::analysis::calls::instructions;
 use crate::opt::edit::{Replacements, retain};
+use crate::opt::{Options, Scope};
 
 #[derive(Clone, Copy, Default)]
 struct Usage {
@@ -77,7 +77,11 @@ fn make_local(main: &mut Function, global: &mut Global, start: &mut Vec<Value>) 
     address
 }
 
-fn fold(function: &mut Function, globals: &PrimaryMap<GlobalId, Global>, usage: &SecondaryMap<GlobalId, Usage>) {
+fn fold(
+    function: &mut Function,
+    globals: &PrimaryMap<GlobalId, Global>,
+    usage: &SecondaryMap<GlobalId, Usage>,
+) {
     let mut replacements = Replacements::default();
     for block in function.blocks.keys() {
         retain(function, block, |function, inst| match function[inst].op {

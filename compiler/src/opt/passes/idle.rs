@@ -3,43 +3,40 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{BinOp, Block, Edge, Function, Loop, Op, Terminator, Value};
-use crate::opt::{Context, Scope};
 use crate::opt::analysis::induction::counters;
 use crate::opt::edit::{Shape, clear_unreachable, code};
+use crate::opt::{Context, Scope};
 
 pub const PASS: Scope = Scope::Function(run);
 
 fn run(function: &mut Function, context: &Context) {
-let Context { module, footprints, .. } = *context;
-        let Some(shape) = Shape::with_preheaders(function) else { return };
-        let homes = function.homes(shape.cfg.order());
-        let is_needed = needed_loops(function, &shape, &homes);
-        let mut is_gone = SecondaryMap::<Loop, bool>::new();
-        for (id, data) in
-            shape.loops.iter().filter(|&(id, data)| data.is_innermost && !is_needed[id])
-        {
-            let is_harmless = |&block: &Block| {
-                code(function, block)
-                    .all(|inst| footprints.of(module, function, inst).is_removable())
-            };
-            let is_inside = |value: Value| !shape.loops.is_outside(id, homes[value]);
-            if data.blocks.iter().all(is_harmless)
-                && let Some(exit) = only_exit(function, &shape, id)
-                && !exit.args.iter().any(|&arg| is_inside(arg))
-                && ends(function, &shape, id, is_inside)
-            {
-                skip(function, shape.preheader(data.header), &data.blocks, exit);
-                is_gone[id] = true;
-            }
-        }
-        let is_lost = |value: Value| {
-            homes[value].and_then(|home| shape.loops.innermost(home)).is_some_and(|id| is_gone[id])
+    let Context { module, footprints, .. } = *context;
+    let Some(shape) = Shape::with_preheaders(function) else { return };
+    let homes = function.homes(shape.cfg.order());
+    let is_needed = needed_loops(function, &shape, &homes);
+    let mut is_gone = SecondaryMap::<Loop, bool>::new();
+    for (id, data) in shape.loops.iter().filter(|&(id, data)| data.is_innermost && !is_needed[id]) {
+        let is_harmless = |&block: &Block| {
+            code(function, block).all(|inst| footprints.of(module, function, inst).is_removable())
         };
-        if is_gone.values().any(|&is_gone| is_gone) {
-            let binds = function.values.values_mut().filter(|inst| matches!(inst.op, Op::Bind(_)));
-            binds.for_each(|bind| bind.args.retain(|arg| !is_lost(*arg)));
-            clear_unreachable(function, &function.cfg());
+        let is_inside = |value: Value| !shape.loops.is_outside(id, homes[value]);
+        if data.blocks.iter().all(is_harmless)
+            && let Some(exit) = only_exit(function, &shape, id)
+            && !exit.args.iter().any(|&arg| is_inside(arg))
+            && ends(function, &shape, id, is_inside)
+        {
+            skip(function, shape.preheader(data.header), &data.blocks, exit);
+            is_gone[id] = true;
         }
+    }
+    let is_lost = |value: Value| {
+        homes[value].and_then(|home| shape.loops.innermost(home)).is_some_and(|id| is_gone[id])
+    };
+    if is_gone.values().any(|&is_gone| is_gone) {
+        let binds = function.values.values_mut().filter(|inst| matches!(inst.op, Op::Bind(_)));
+        binds.for_each(|bind| bind.args.retain(|arg| !is_lost(*arg)));
+        clear_unreachable(function, &function.cfg());
+    }
 }
 
 /// The loops with a value that some block outside them uses.

@@ -12,15 +12,14 @@ use crate::opt::{Context, Level, Scope};
 pub const PASS: Scope = Scope::Function(run);
 
 fn run(function: &mut Function, context: &Context) {
-        let is_lowered =
-            |op| matches!(op, Op::Row(_) | Op::Binary(BinOp::FloorDiv | BinOp::FloorMod));
-        let mut blocks = function.cfg().order().to_vec();
-        blocks.retain(|&block| function[block].insts.iter().any(|&v| is_lowered(function[v].op)));
-        Builder::edit(function, |builder| {
-            for block in blocks {
-                lower_block(builder, block, context.options.level);
-            }
-        });
+    let is_lowered = |op| matches!(op, Op::Row(_) | Op::Binary(BinOp::FloorDiv | BinOp::FloorMod));
+    let mut blocks = function.cfg().order().to_vec();
+    blocks.retain(|&block| function[block].insts.iter().any(|&v| is_lowered(function[v].op)));
+    Builder::edit(function, |builder| {
+        for block in blocks {
+            lower_block(builder, block, context.options.level);
+        }
+    });
 }
 
 fn lower_block(builder: &mut Builder, block: Block, level: Level) {

@@ -11,11 +11,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_isa::semantics::{Binary, Domain};
 
 use crate::ir::{BinOp, Block, ClassId, Function, Module, Op, Type, Value};
-use crate::opt::{Options, Scope};
 use crate::opt::edit::Appender;
 use crate::opt::vector::{
     Affine, Distance, ELEMENT_BYTES, Expr, Intrinsics, Kernel, Lanes, Node, Registers, is_element,
 };
+use crate::opt::{Options, Scope};
 
 /// The sizes of pack to try. The largest group of registers has 8 lanes on every machine.
 const PACK_SIZES: std::ops::RangeInclusive<usize> = 3..=8;

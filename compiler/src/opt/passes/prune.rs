@@ -11,9 +11,9 @@ use crate::ir::{
     Callee, ClassId, Constant, DataId, FuncId, GlobalId, Item, Linkage, Module, Op, RoutineId,
     Symbol, Table, Type, retain,
 };
-use crate::opt::{Options, Scope};
 use crate::opt::analysis::calls::{instructions, symbols};
 use crate::opt::edit::{Replacements, clear_unreachable};
+use crate::opt::{Options, Scope};
 
 pub const PASS: Scope = Scope::Module(run);
 

@@ -5,11 +5,9 @@
 
 use std::mem::take;
 
-use crate::ir::{
-    BinOp, Block, Callee, Edge, FuncId, Function, Op, Terminator, Type, Value,
-};
-use crate::opt::{Context, Scope};
+use crate::ir::{BinOp, Block, Callee, Edge, FuncId, Function, Op, Terminator, Type, Value};
 use crate::opt::edit::{Appender, Emit, code};
+use crate::opt::{Context, Scope};
 
 pub const PASS: Scope = Scope::Function(run);
 

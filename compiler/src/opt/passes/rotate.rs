@@ -2,8 +2,8 @@
 //! branch, and the start of the body is sure to run, so that code can be hoisted from it.
 
 use crate::ir::{Block, Function, Loop, Terminator};
-use crate::opt::{Context, Scope};
 use crate::opt::edit::{Duplicates, Shape, size};
+use crate::opt::{Context, Scope};
 
 /// The largest test that is copied.
 const MAX_SIZE: usize = 20;
@@ -11,14 +11,14 @@ const MAX_SIZE: usize = 20;
 pub const PASS: Scope = Scope::Function(run);
 
 fn run(function: &mut Function, _: &Context) {
-        let Some(shape) = Shape::with_preheaders(function) else { return };
-        let chosen = shape.loops.iter().filter(|&(id, _)| tests_first(function, &shape, id));
-        let preheaders: Vec<_> = chosen.map(|(_, data)| shape.preheader(data.header)).collect();
-        let mut duplicates = Duplicates::default();
-        for preheader in preheaders {
-            duplicates.copy_for_edge(function, preheader, 0);
-        }
-        duplicates.repair(function);
+    let Some(shape) = Shape::with_preheaders(function) else { return };
+    let chosen = shape.loops.iter().filter(|&(id, _)| tests_first(function, &shape, id));
+    let preheaders: Vec<_> = chosen.map(|(_, data)| shape.preheader(data.header)).collect();
+    let mut duplicates = Duplicates::default();
+    for preheader in preheaders {
+        duplicates.copy_for_edge(function, preheader, 0);
+    }
+    duplicates.repair(function);
 }
 
 fn tests_first(function: &Function, shape: &Shape, id: Loop) -> bool {

@@ -5,9 +5,11 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
-use crate::ir::{Callee, FuncId, Function, Inst, Module, Op, Range, Table, Terminator, Type, Value};
-use crate::opt::{Options, Scope};
+use crate::ir::{
+    Callee, FuncId, Function, Inst, Module, Op, Range, Table, Terminator, Type, Value,
+};
 use crate::opt::analysis::calls::{CallGraph, instructions};
+use crate::opt::{Options, Scope};
 
 /// A parameter of a block, or with `None` a function's result.
 type Place = (FuncId, Option<Value>);

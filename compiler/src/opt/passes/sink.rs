@@ -3,8 +3,8 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Block, Callee, Function, Inst, Mutability, Op, Value};
-use crate::opt::{Context, Scope};
 use crate::opt::edit::Shape;
+use crate::opt::{Context, Scope};
 
 /// How many branches an instruction passes at most.
 const MAX_STEPS: usize = 8;

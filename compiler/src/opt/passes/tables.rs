@@ -10,8 +10,8 @@ use crate::ir::{
     Access, BinOp, Block, Cfg, Constant, Data, Edge, Function, Item, Module, Mutability, Op, Range,
     Symbol, Terminator, Type, Value,
 };
-use crate::opt::{Options, Scope};
 use crate::opt::edit::{Appender, Emit, code};
+use crate::opt::{Options, Scope};
 
 /// The fewest cases for which a lookup, and a jump table, take fewer instructions on average.
 const MIN_LOOKUP: usize = 4;

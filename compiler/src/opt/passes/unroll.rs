@@ -4,9 +4,9 @@
 //! count. Simplification then decides the tests and finds the loop itself unreachable.
 
 use crate::ir::{Block, Function, Loop, Op, Value};
-use crate::opt::{Context, Scope};
 use crate::opt::analysis::induction::{Counter, Test, counters};
 use crate::opt::edit::{Duplicates, Shape, size};
+use crate::opt::{Context, Scope};
 
 const MAX_ROUNDS: usize = 17;
 /// The size that the copies of one loop may have, and those in one function.
@@ -16,31 +16,31 @@ const FUNCTION_GROWTH: usize = 600;
 pub const PASS: Scope = Scope::Function(run);
 
 fn run(function: &mut Function, context: &Context) {
-        let Some(shape) = Shape::with_preheaders(function) else { return };
-        let mut room = FUNCTION_GROWTH;
-        let mut chosen = Vec::new();
-        for (id, data) in shape.loops.iter().filter(|(_, data)| data.is_innermost) {
-            let runs_once = context.module.entry == Some(context.id) && data.depth == 1;
-            let body: usize = data.blocks.iter().map(|&block| size(function, block)).sum();
-            if !runs_once
-                && body <= LOOP_GROWTH
-                && let Some(rounds) = rounds(function, &shape, id)
-                && (rounds - 1) * body <= LOOP_GROWTH.min(room)
-            {
-                room -= (rounds - 1) * body;
-                chosen.push((data, rounds));
-            }
+    let Some(shape) = Shape::with_preheaders(function) else { return };
+    let mut room = FUNCTION_GROWTH;
+    let mut chosen = Vec::new();
+    for (id, data) in shape.loops.iter().filter(|(_, data)| data.is_innermost) {
+        let runs_once = context.module.entry == Some(context.id) && data.depth == 1;
+        let body: usize = data.blocks.iter().map(|&block| size(function, block)).sum();
+        if !runs_once
+            && body <= LOOP_GROWTH
+            && let Some(rounds) = rounds(function, &shape, id)
+            && (rounds - 1) * body <= LOOP_GROWTH.min(room)
+        {
+            room -= (rounds - 1) * body;
+            chosen.push((data, rounds));
         }
-        let mut duplicates = Duplicates::default();
-        for (data, rounds) in chosen {
-            let mut sources = vec![shape.preheader(data.header)];
-            for _ in 0..rounds {
-                let copy = duplicates.copy(function, &data.blocks);
-                redirect(function, &sources, data.header, copy.block(data.header));
-                sources = data.latches.iter().map(|&latch| copy.block(latch)).collect();
-            }
+    }
+    let mut duplicates = Duplicates::default();
+    for (data, rounds) in chosen {
+        let mut sources = vec![shape.preheader(data.header)];
+        for _ in 0..rounds {
+            let copy = duplicates.copy(function, &data.blocks);
+            redirect(function, &sources, data.header, copy.block(data.header));
+            sources = data.latches.iter().map(|&latch| copy.block(latch)).collect();
         }
-        duplicates.repair(function);
+    }
+    duplicates.repair(function);
 }
 
 fn redirect(function: &mut Function, sources: &[Block], old: Block, new: Block) {

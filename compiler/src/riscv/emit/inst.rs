@@ -42,8 +42,10 @@ impl Emitter<'_> {
             Op::Compute(op, imm) => self.push(isa::Inst { op, rd, rs1, rs2, imm }),
             Op::Li(value) => self.items.push(Item::Li { rd, value }),
             Op::La(Base::Symbol(symbol), offset) => {
-                self.items
-                    .push(Item::La { rd, address: Address::new(self.unit.names.of(symbol), offset) });
+                self.items.push(Item::La {
+                    rd,
+                    address: Address::new(self.unit.names.of(symbol), offset),
+                });
             }
             Op::La(base, offset) => {
                 self.on_stack(isa::Op::Addi, rd, self.stack_offset(base) + offset)

@@ -9,7 +9,7 @@ mod stubs;
 use std::fmt::Write;
 
 use rvkit_asm::items::{Cfi, Item, Loc, Name, SymbolKind};
-use rvkit_asm::source::{FileId};
+use rvkit_asm::source::FileId;
 use rvkit_isa::Reg as X;
 
 use self::inlined::Inlining;
@@ -144,7 +144,9 @@ impl Emitter<'_> {
         if std::mem::replace(&mut self.line, line) == line {
             return;
         }
-        let Some(index) = self.unit.files.iter().position(|&file| file == span.file) else { return };
+        let Some(index) = self.unit.files.iter().position(|&file| file == span.file) else {
+            return;
+        };
         let position = self.unit.sources.position(span);
         let prologue_end = std::mem::take(&mut self.in_prologue);
         self.items.push(Item::Loc(Loc {

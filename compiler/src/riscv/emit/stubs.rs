@@ -95,15 +95,17 @@ impl Emitter<'_> {
             self.record_locations(abi::CALLER_SAVED);
             match stub.refill {
                 Some(refill) => self.refill(stub.routine, refill),
-                None => self.items.push(Item::Call(self.unit.names.of(Symbol::Routine(stub.routine)))),
+                None => {
+                    self.items.push(Item::Call(self.unit.names.of(Symbol::Routine(stub.routine))))
+                }
             }
         }
     }
 
     /// Calls the allocator and keeps every register, so that the function needs no frame for it.
     fn refill(&mut self, routine: RoutineId, Refill { result, bytes, resume }: Refill) {
-        let mut kept =
-            abi::clobbers(&self.unit.module[routine]) | [abi::RA, abi::RESULT].into_iter().collect();
+        let mut kept = abi::clobbers(&self.unit.module[routine])
+            | [abi::RA, abi::RESULT].into_iter().collect();
         kept.remove(abi::reg(result));
         let size =
             (abi::WORD as u32 * kept.len() as u32).next_multiple_of(abi::STACK_ALIGNMENT) as i32;

@@ -189,8 +189,7 @@ impl<'a> Walker<'a> {
                 continue;
             }
             self.reached[edge.block] = true;
-            let is_watched =
-                observer.is_some() && self.cfg.predecessors(edge.block).len() > 1;
+            let is_watched = observer.is_some() && self.cfg.predecessors(edge.block).len() > 1;
             if is_watched || !edge.args.is_empty() {
                 let mark = self.facts.mark();
                 if let Some(condition) = condition {
@@ -217,7 +216,8 @@ impl<'a> Walker<'a> {
                 };
                 self.params[param].passed = Some(first);
             }
-            let (facts, passed) = (&self.facts, self.params[param].passed.as_mut().expect("it is set"));
+            let (facts, passed) =
+                (&self.facts, self.params[param].passed.as_mut().expect("it is set"));
             passed.range = passed.range.union(range);
             passed.bounds.retain(|bound| {
                 facts.proves(arg, bound.gap, bound.limit)

@@ -12,10 +12,10 @@ use cranelift_entity::SecondaryMap;
 
 use self::program::Program;
 use crate::ir::{FuncId, Function, Module};
-use crate::opt::{Options, Scope};
 use crate::opt::analysis::calls::CallGraph;
 use crate::opt::analysis::constants::Contents;
 use crate::opt::analysis::ranges::Subject;
+use crate::opt::{Options, Scope};
 use crate::parallel;
 
 pub const PASS: Scope = Scope::Module(run);

@@ -11,12 +11,12 @@ use crate::ir::{
     BinOp, Block, Callee, Dominators, Function, Module, Mutability, Op, Range, Site, Symbol,
     Terminator, Type, Value, Width,
 };
-use crate::opt::{Context, Scope};
 use crate::opt::analysis::constants::Contents;
 use crate::opt::analysis::effects::Footprints;
 use crate::opt::analysis::ranges::declared;
 use crate::opt::edit::{Emit, Replacements, take_edge};
 use crate::opt::rules;
+use crate::opt::{Context, Scope};
 
 pub const PASS: Scope = Scope::Function(run);
 

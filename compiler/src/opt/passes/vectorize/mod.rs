@@ -11,9 +11,9 @@ mod strips;
 
 use self::round::Round;
 use crate::ir::{BlockData, Function, Module};
-use crate::opt::{Options, Scope};
 use crate::opt::edit::{Shape, code};
 use crate::opt::vector::Intrinsics;
+use crate::opt::{Options, Scope};
 
 /// The paths through a loop are followed one by one, so it must be small.
 const MAX_BLOCKS: usize = 16;
