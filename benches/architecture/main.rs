@@ -46,7 +46,8 @@ fn scheduling(folder: &Path) -> Result<()> {
 fn vectors(folder: &Path) -> Result<()> {
     let cases = |flags: &[&str]| -> Result<Vec<Value>> {
         let mut command = rvkit(["test", ".", "--json", "/dev/stdout"]);
-        let mut report: Value = serde_json::from_slice(&succeed(command.args(flags).current_dir(folder))?)?;
+        let mut report: Value =
+            serde_json::from_slice(&succeed(command.args(flags).current_dir(folder))?)?;
         Ok(serde_json::from_value(report["cases"].take())?)
     };
     println!("{:<28}{:>13}{:>13}{:>8}", "vectors", "scalar", "VLEN 128", "ratio");

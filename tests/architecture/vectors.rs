@@ -58,7 +58,8 @@ fn kernels() -> Result<(), Failed> {
 
 /// Holds the vector build, at several widths and on QEMU, to an unoptimized scalar one.
 fn agrees(path: &Path) -> Result<(), Failed> {
-    let scalar = build_elf(path, &build::Options { level: Some(Level::None), ..Default::default() })?;
+    let scalar =
+        build_elf(path, &build::Options { level: Some(Level::None), ..Default::default() })?;
     let vector =
         build_elf(path, &build::Options { march: March::Rv32imZve32x, ..Default::default() })?;
     let expected = run_elf(&scalar, &run::Options::default())?;

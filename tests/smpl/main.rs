@@ -4,6 +4,7 @@ mod commands;
 mod differential;
 mod format;
 mod generator;
+mod recovery;
 #[path = "../support/mod.rs"]
 mod support;
 mod views;
@@ -12,9 +13,15 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     support::main(
-        [differential::trials(), commands::trials(), format::trials(), views::trials()]
-            .into_iter()
-            .flatten()
-            .collect(),
+        [
+            differential::trials(),
+            commands::trials(),
+            format::trials(),
+            recovery::trials(),
+            views::trials(),
+        ]
+        .into_iter()
+        .flatten()
+        .collect(),
     )
 }

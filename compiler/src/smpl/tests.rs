@@ -110,14 +110,3 @@ fn deep_nesting_is_refused_and_long_sums_are_not() {
     assert_eq!(diagnostics(&format!("main {{ {}", "if 1 < 2 then ".repeat(100_000))).len(), 1);
     assert!(diagnostics(&format!("main {{ return 0{} }}.", " + 1".repeat(100_000))).is_empty());
 }
-
-#[test]
-fn a_program_with_any_token_left_out_is_analyzed_or_refused_briefly() {
-    let (text, _) = generate(3);
-    let words: Vec<_> = text.split_inclusive([' ', '(', '[']).take(400).collect();
-    for missing in 0..words.len() {
-        let damaged = [&words[..missing], &words[missing + 1..]].concat().concat();
-        let found = diagnostics(&damaged);
-        assert!((1..=4).contains(&found.len()), "{found:?} in\n{damaged}");
-    }
-}
