@@ -116,6 +116,17 @@ impl Object {
         index
     }
 
+    /// For an object that outlives its source map, where a span would point into some other file.
+    pub(crate) fn without_spans(mut self) -> Object {
+        for symbol in &mut self.symbols {
+            symbol.span = Span::default();
+        }
+        for fixup in self.sections.iter_mut().flat_map(|section| &mut section.fixups) {
+            fixup.place = Place::default();
+        }
+        self
+    }
+
     /// An error about a fixup, at its source or else at its offset in the object.
     pub(crate) fn error(&self, section: &Section, fixup: &Fixup, message: String) -> Diagnostic {
         let Some(span) = known(fixup.place.span) else {

@@ -9,6 +9,7 @@ pub fn trials() -> Vec<Trial> {
         an_assembly_dialect_does_not_reach_compiled_code,
         compiled_code_links_only_with_gnu_assembly,
         a_mistaken_value_is_refused,
+        an_error_in_the_runtime_quotes_no_other_file,
     ]
 }
 
@@ -30,6 +31,16 @@ fn compiled_code_links_only_with_gnu_assembly() -> Result<(), Failed> {
     for words in ["rars.s", "rars.o", "any.s --dialect rars"] {
         folder.rvkit(&format!("run a.py {words}")).expect(125, &["cannot be linked with rars"]);
     }
+    Ok(())
+}
+
+fn an_error_in_the_runtime_quotes_no_other_file() -> Result<(), Failed> {
+    let folder = Sandbox::with(&[("a.s", ".globl _start, tohost\n_start:\ntohost: nop\n")]);
+    folder.rvkit("build a.s -c").expect(0, &[]);
+    let clash = |name| format!("`tohost` is defined in both {name} and <runtime>");
+    folder.rvkit("build a.o --target bare").expect(1, &[&clash("a.o")]);
+    let said = folder.rvkit("build a.s --target bare").expect(1, &[&clash("a.s"), "a.s:3:1"]);
+    assert_eq!(said.stderr.matches("a.s:").count(), 1, "{}", said.stderr);
     Ok(())
 }
 

@@ -124,6 +124,6 @@ pub fn assemble_str(name: &str, text: &str) -> Result<Object, String> {
     let mut assembly = assemble(&mut sources, &[file], &options);
     match assembly.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
         Some(error) => Err(error.render(&sources, false)),
-        None => Ok(assembly.objects.swap_remove(0)),
+        None => Ok(assembly.objects.swap_remove(0).without_spans()),
     }
 }
