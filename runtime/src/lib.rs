@@ -8,8 +8,7 @@ mod library;
 mod pieces;
 mod startup;
 
-use std::collections::HashSet;
-
+use rustc_hash::FxHashSet;
 use rvkit_asm::Object;
 use rvkit_asm::link::{self, Entry};
 use rvkit_isa::{Dialect, Target};
@@ -37,7 +36,7 @@ pub struct Request {
 pub fn support(program: &[Object], request: &Request) -> Vec<Object> {
     let mut routines = Vec::new();
     if let Some(library) = request.library {
-        let defined: HashSet<&str> = program.iter().flat_map(Object::defined_symbols).collect();
+        let defined: FxHashSet<&str> = program.iter().flat_map(Object::defined_symbols).collect();
         let wanted = program.iter().flat_map(Object::undefined_symbols).chain(["_start"]);
         routines.push(pieces::select(library, wanted, &defined));
     }
@@ -57,7 +56,7 @@ pub fn support(program: &[Object], request: &Request) -> Vec<Object> {
 
 /// The text of the routines called `names` and of all that they need, without comments.
 pub fn source_for<'a>(library: Library, names: impl IntoIterator<Item = &'a str>) -> String {
-    let text = pieces::select(library, names, &HashSet::new());
+    let text = pieces::select(library, names, &FxHashSet::default());
     let lines = text.lines().map(|line| pieces::without_comment(line).trim_end());
     lines.filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect()
 }

@@ -5,19 +5,21 @@
 //! constants and macros. A piece defines the labels that start its lines, and needs every piece
 //! whose label it mentions.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Library;
 
 pub(crate) struct File {
     preamble: &'static str,
     pieces: Vec<&'static str>,
-    piece_of: HashMap<&'static str, usize>,
+    piece_of: FxHashMap<&'static str, usize>,
 }
 
 impl File {
     pub fn new(text: &'static str) -> File {
-        let (mut cuts, mut piece_of, mut offset) = (Vec::new(), HashMap::new(), 0);
+        let (mut cuts, mut piece_of, mut offset) = (Vec::new(), FxHashMap::default(), 0);
         for line in text.split_inclusive('\n') {
             if line.trim_ascii_start().starts_with(".section") {
                 cuts.push(offset);
@@ -36,13 +38,13 @@ impl File {
 pub(crate) fn select<'a>(
     library: Library,
     wanted: impl IntoIterator<Item = &'a str>,
-    defined: &HashSet<&str>,
+    defined: &FxHashSet<&str>,
 ) -> String {
     let text = select_from(&library.files(), wanted.into_iter().collect(), defined);
     if text.is_empty() { text } else { library.settings().to_owned() + &text }
 }
 
-fn select_from(files: &[&File], mut wanted: Vec<&str>, defined: &HashSet<&str>) -> String {
+fn select_from(files: &[&File], mut wanted: Vec<&str>, defined: &FxHashSet<&str>) -> String {
     let mut chosen = BTreeSet::new();
     while let Some(name) = wanted.pop() {
         let mut places = files.iter().enumerate();
@@ -89,7 +91,7 @@ pub(crate) fn without_comment(line: &str) -> &str {
 fn only_what_is_needed_is_selected() {
     let first = File::new(".equ N, 1\n.section a\na: call b # not c\n.section c\nc: ret\n");
     let second = File::new(".section a2\na: nop\n.section b\nb: j d\n.section d\nd: ret\n");
-    let text = select_from(&[&first, &second], vec!["a"], &HashSet::from(["d"]));
+    let text = select_from(&[&first, &second], vec!["a"], &FxHashSet::from_iter(["d"]));
     assert_eq!(text, ".equ N, 1\n.section a\na: call b # not c\n.section b\nb: j d\n");
-    assert_eq!(select_from(&[&first], vec!["unknown"], &HashSet::new()), "");
+    assert_eq!(select_from(&[&first], vec!["unknown"], &FxHashSet::default()), "");
 }
