@@ -143,9 +143,16 @@ impl Bench<'_> {
         );
 
         let elf = self.build_bare(&Path::new(KERNELS).join("switch.c"), 1)?;
-        let log = self.scratch.join("log");
-        let logged = command!(SPIKE, "--log-commits", format!("--log={}", log.display()), &elf);
-        let [ours, spike] = race(1, [command!([RVKIT, "run", "--trace"], &log, &elf), logged])?;
+        let (mut ours, mut spike) = (f64::INFINITY, f64::INFINITY);
+        for _ in 0..3 {
+            // New files each time, or the race would also time emptying the last ones.
+            let logs = tempfile::tempdir()?;
+            let [trace, log] = ["trace", "log"].map(|name| logs.path().join(name));
+            let traced = command!([RVKIT, "run", "--trace"], &trace, &elf);
+            let logged = command!(SPIKE, "--log-commits", format!("--log={}", log.display()), &elf);
+            let times = race(1, [traced, logged])?;
+            (ours, spike) = (ours.min(times[0]), spike.min(times[1]));
+        }
         println!("--trace: {ours:.3} s, Spike {spike:.3} s: {:.1} times as fast", spike / ours);
         Ok(())
     }
