@@ -134,14 +134,16 @@ impl Test {
             bless: self.bless,
             against: self.against,
             lockstep: self.lockstep,
-            submissions,
+            submissions: submissions.clone(),
             max_output: self.max_output,
             jobs: self.jobs.map_or(0, usize::from),
             interrupt: catch_interrupt(),
         };
         let suite = Suite::find(&self.paths, options)?;
         for report in [&self.csv, &self.gradescope, &self.junit, &self.json].into_iter().flatten() {
-            files::refuse_overwrite(report, suite.files())
+            // A filter or a shard may have left a named file out of the suite.
+            let named = self.paths.iter().chain(&submissions).cloned();
+            files::refuse_overwrite(report, named.chain(suite.files()))
                 .map_err(|error| test::Error::Usage(error.to_string()))?;
         }
         Ok(suite)
