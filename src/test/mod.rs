@@ -46,6 +46,7 @@ pub use self::grades::Grade;
 use self::judge::Judge;
 pub use self::report::{CaseResult, Comparison, Failure, Report, Verdict};
 use crate::crosscheck::{self, Peer};
+use crate::files;
 
 /// The compiler recurses as deeply on a worker as on the main thread.
 const WORKER_STACK_BYTES: usize = 64 << 20;
@@ -65,6 +66,8 @@ pub struct Options {
     pub lockstep: bool,
     /// The files or folders to grade with the case files, in place of their own programs.
     pub submissions: Vec<PathBuf>,
+    /// Files that the caller means to write, which no case may read, selected or not.
+    pub reports: Vec<PathBuf>,
     pub max_output: Option<u64>,
     /// The number of threads, or 0 for one a core.
     pub jobs: usize,
@@ -131,6 +134,11 @@ impl Suite {
         }
         options.against.map(Peer::require).transpose()?;
         let mut jobs = find::jobs(paths, &options)?;
+        for report in &options.reports {
+            let named = paths.iter().chain(&options.submissions).cloned();
+            files::refuse_overwrite(report, named.chain(jobs.iter().flat_map(Job::files)))
+                .map_err(|error| Error::Usage(error.to_string()))?;
+        }
         let is_wanted = |name: &str| options.filters.iter().any(|text| name.contains(text));
         jobs.retain(|job| options.filters.is_empty() || is_wanted(&job.name()));
         if jobs.is_empty() {
@@ -149,11 +157,6 @@ impl Suite {
     /// The submissions in `folder`: each file or folder in it, by name.
     pub fn submissions_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
         find::submissions(folder)
-    }
-
-    /// The programs, inputs and expectations of the cases. Some may not exist.
-    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.jobs.iter().flat_map(Job::files)
     }
 
     pub fn len(&self) -> usize {

@@ -69,6 +69,7 @@ fn an_input_is_never_overwritten() -> Result<(), Failed> {
         folder.rvkit(&format!("test . --json {input}")).expect(2, &["it is one of the inputs"]);
     }
     folder.rvkit("test a.s b.s --shard 1/2 --json b.s").expect(2, &["it is one of the inputs"]);
+    folder.rvkit("test . --filter a.s --json b.out").expect(2, &["it is one of the inputs"]);
     assert_eq!(["data", "b.s", "b.out"].map(|name| folder.read(name)), ["kept", PRINTS_7, "7"]);
     Ok(())
 }

@@ -127,6 +127,7 @@ impl Test {
             Some(folder) => Suite::submissions_in(folder)?,
             None => Vec::from_iter(self.submission.clone()),
         };
+        let reports = [&self.csv, &self.gradescope, &self.junit, &self.json];
         let options = test::Options {
             flags: self.flags.clone(),
             filters: self.filter.clone(),
@@ -134,19 +135,13 @@ impl Test {
             bless: self.bless,
             against: self.against,
             lockstep: self.lockstep,
-            submissions: submissions.clone(),
+            submissions,
+            reports: reports.into_iter().flatten().cloned().collect(),
             max_output: self.max_output,
             jobs: self.jobs.map_or(0, usize::from),
             interrupt: catch_interrupt(),
         };
-        let suite = Suite::find(&self.paths, options)?;
-        for report in [&self.csv, &self.gradescope, &self.junit, &self.json].into_iter().flatten() {
-            // A filter or a shard may have left a named file out of the suite.
-            let named = self.paths.iter().chain(&submissions).cloned();
-            files::refuse_overwrite(report, named.chain(suite.files()))
-                .map_err(|error| test::Error::Usage(error.to_string()))?;
-        }
-        Ok(suite)
+        Suite::find(&self.paths, options)
     }
 
     fn write_reports(&self, report: &Report) -> Result<(), WriteError> {
