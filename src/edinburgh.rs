@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use rvkit_asm::source::SourceMap;
 use rvkit_compiler::chocopy;
 use rvkit_compiler::chocopy::lint::{self, DeadCode, DeadKind};
 use rvkit_compiler::opt::Level;
 use rvkit_compiler::pipeline::Language;
+use rvkit_source::SourceMap;
 
 use crate::build::{self, Build, Course, Dialect, Stage};
 use crate::run::{self, Environment};
@@ -169,13 +169,13 @@ pub fn interpret(path: PathBuf) -> String {
 
 fn build_and_run(path: PathBuf) -> Result<run::Finished, String> {
     // Under lit the file is a temporary one, whose name does not say that it is assembly.
-    let text = rvkit_asm::source::read_limited(&path)
+    let text = rvkit_source::read_limited(&path)
         .map_err(|error| format!("`{}` cannot be read: {error}", path.display()))?;
     let is_named_assembly = path.extension().is_some_and(|it| it == "s");
     let named = if is_named_assembly { path } else { path.with_added_extension("s") };
     let read = |wanted: &Path| match wanted == named {
         true => Ok(text.clone()),
-        false => rvkit_asm::source::read_limited(wanted),
+        false => rvkit_source::read_limited(wanted),
     };
     let dialect = Some(Dialect::Assembly(rvkit_isa::Dialect::Riscemu));
     let options = build::Options { dialect, ..Default::default() };

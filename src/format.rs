@@ -1,9 +1,8 @@
 //! Formatting a source file in whichever language it is.
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::{FileId, SourceMap};
 use rvkit_compiler::pipeline::Language;
 pub use rvkit_compiler::view::layout::CallStyle;
+use rvkit_source::{Diagnostic, FileId, SourceMap};
 
 /// The text of `file` in the one layout, or the errors that keep it from being formatted.
 pub fn format(

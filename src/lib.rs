@@ -26,5 +26,5 @@ pub mod values;
 
 pub use {
     rvkit_asm as asm, rvkit_compiler as compiler, rvkit_debug as debug, rvkit_isa as isa,
-    rvkit_sim as sim,
+    rvkit_sim as sim, rvkit_source as source,
 };

@@ -9,8 +9,8 @@ use gimli::write::{
 use gimli::{Encoding, Format, LineEncoding, LittleEndian, Register, SectionId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_isa::Reg;
+use rvkit_source::Diagnostic;
 
-use crate::diagnostic::Diagnostic;
 use crate::items::{Cfi, SectionKind};
 use crate::layout::Shape;
 use crate::object::{Attributes, Definition, Fixup, Kind, Object, Place, Section, SymbolId};

@@ -3,10 +3,9 @@
 //! Every statement stays on its line, so a formatted program builds to the same file.
 
 use rvkit_isa::{Dialect, March, Reg};
+use rvkit_source::{Diagnostic, FileId, SourceMap, has_errors};
 
-use crate::diagnostic::{Diagnostic, has_errors};
 use crate::object::Object;
-use crate::source::{FileId, SourceMap};
 use crate::text::cursor::{Cursor, is_name_byte, is_space};
 use crate::text::{Assembly, Options, assemble, mnemonic};
 

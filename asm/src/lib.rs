@@ -4,7 +4,6 @@
 //! typed items. [`link()`] makes an ELF executable of them.
 
 mod builder;
-pub mod diagnostic;
 mod disasm;
 mod dwarf;
 mod elf;
@@ -15,7 +14,6 @@ pub mod limits;
 pub mod link;
 mod names;
 mod object;
-pub mod source;
 mod text;
 mod value;
 

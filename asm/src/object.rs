@@ -7,10 +7,9 @@ use std::ops::Range;
 
 use ::object::elf;
 use rvkit_isa::Dialect;
+use rvkit_source::{Diagnostic, Span};
 
-use crate::diagnostic::Diagnostic;
 use crate::items::{Cfi, Loc, Name, SectionKind, SymbolKind};
-use crate::source::Span;
 use crate::value::{Operator, Term};
 
 /// One file's sections and symbols, ready to link.

@@ -178,7 +178,7 @@ impl Job {
             Job::Build { file, build, .. } => drop(Build::new(build).executable(from_ref(file))?),
             Job::Check { file } => drop(Build::new(&Default::default()).check(from_ref(file))?),
             Job::Fmt { file, .. } => {
-                let mut sources = rvkit::asm::source::SourceMap::new();
+                let mut sources = rvkit::source::SourceMap::new();
                 let file = sources.load(file)?;
                 rvkit::format::format(&mut sources, file, Default::default())
                     .map_err(|_| "it has errors")?;

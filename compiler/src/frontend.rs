@@ -1,7 +1,6 @@
 //! What the front ends share: their limits, and the words for the mistakes that both can meet.
 
-use rvkit_asm::diagnostic::{Diagnostic, nearest};
-use rvkit_asm::source::{Position, SourceFile, Span};
+use rvkit_source::{Diagnostic, Position, SourceFile, Span, nearest};
 
 /// How deep blocks and brackets may nest, so that no walk of a tree overflows the stack.
 pub const MAX_NESTING: usize = 200;

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::{FileId, SourceMap};
+use rvkit_source::{Diagnostic, FileId, SourceMap};
 
 use crate::chocopy::lint::{DeadCode, dead_code};
 use crate::ir::Module;

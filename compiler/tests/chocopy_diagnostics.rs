@@ -4,9 +4,8 @@
 
 use std::path::Path;
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::SourceMap;
 use rvkit_compiler::chocopy::{self, lint};
+use rvkit_source::{Diagnostic, SourceMap};
 
 /// The errors in `text`, or else its lints.
 fn diagnose(name: &str, text: impl Into<Vec<u8>>) -> (SourceMap, Vec<Diagnostic>) {

@@ -7,9 +7,9 @@ use std::ops::Range;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
-use rvkit_asm::source::SourceMap;
 use rvkit_isa::{Inst, Operand};
 use rvkit_sim::{Image, Memory};
+use rvkit_source::SourceMap;
 
 use crate::info::{DebugInfo, FileId, Language, Place, Toolchain};
 use crate::text;

@@ -1,6 +1,6 @@
 //! Turning the guest's words and bytes into text that is safe on a terminal.
 
-pub use rvkit_asm::source::printable;
+pub use rvkit_source::printable;
 
 use crate::info::DebugInfo;
 

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use rvkit::asm::source::SourceMap;
+use rvkit::source::SourceMap;
 use rvkit::build::{self, Build, Executable};
 use rvkit::compiler::opt::Level;
 use rvkit::format::{CallStyle, format};

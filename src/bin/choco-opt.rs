@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use rvkit::asm::source::{MAX_SOURCE_BYTES, read_limited};
 use rvkit::edinburgh::{self, Passes, Request};
 use rvkit::files::{self, Mode};
+use rvkit::source::{MAX_SOURCE_BYTES, read_limited};
 
 /// Compile ChocoPy for size, as far as the passes say
 #[derive(Parser)]

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use rvkit_asm::source::{SourceMap, Span};
 use rvkit_compiler::backend::Goal;
 use rvkit_compiler::opt::Level;
 use rvkit_compiler::pipeline::Language;
 use rvkit_compiler::{dlx, smpl};
 use rvkit_isa::dlx::Object;
+use rvkit_source::{SourceMap, Span};
 
 use super::compile::Watch;
 use super::inputs::Source;

@@ -3,11 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::FileId;
 use rvkit_asm::{Archive, Object};
 use rvkit_compiler::pipeline::Language;
 use rvkit_isa::dlx;
+use rvkit_source::{Diagnostic, FileId};
 
 use super::{Build, Executable, Failed};
 use crate::files;

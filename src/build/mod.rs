@@ -10,12 +10,11 @@ mod options;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
-use rvkit_asm::diagnostic::{Diagnostic, has_errors, render_all};
-use rvkit_asm::source::{FileId, SourceMap, read_limited};
 use rvkit_asm::{Input, LinkOptions, Object, ReadFile};
 use rvkit_compiler::pipeline::Tree;
 use rvkit_isa::{self as isa, Note};
 use rvkit_runtime::{Library, Request};
+use rvkit_source::{Diagnostic, FileId, SourceMap, has_errors, read_limited, render_all};
 
 pub use self::dlx::{DlxProgram, TreeProgram};
 pub use self::emit::Stage;

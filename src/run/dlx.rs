@@ -1,10 +1,10 @@
 //! Running a DLX object, or a Smpl tree, which reads and writes as DLX does.
 
-use rvkit_asm::source::{SourceMap, Span};
 use rvkit_compiler::smpl::{self, Halt, Host};
 use rvkit_debug::text::printable;
 use rvkit_sim::dlx::{Machine, Stop, Terminal};
 use rvkit_sim::{Limits, Outcome};
+use rvkit_source::{SourceMap, Span};
 
 use super::{Environment, Error, Finished, Options, Stats};
 use crate::build::{DlxProgram, TreeProgram};

@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use rvkit_asm::source::read_limited;
+use rvkit_source::read_limited;
 
 use super::flags::Invocation;
 use super::{find, sidecars};

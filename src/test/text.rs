@@ -29,7 +29,7 @@ pub(super) fn of_output(bytes: &[u8]) -> String {
 
 /// The text of a program, a case file or a file of flags.
 pub(super) fn of_source(bytes: Vec<u8>) -> String {
-    String::from_utf8_lossy(&rvkit_asm::source::normalize(bytes)).into_owned()
+    String::from_utf8_lossy(&rvkit_source::normalize(bytes)).into_owned()
 }
 
 /// A file of input as it would be typed. One that is not text stays as it is.

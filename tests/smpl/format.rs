@@ -1,8 +1,8 @@
 //! The formatter on generated programs, with comments and blank lines strewn anywhere.
 
 use libtest_mimic::{Failed, Trial};
-use rvkit::asm::source::SourceMap;
 use rvkit::format::{CallStyle, format};
+use rvkit::source::SourceMap;
 
 use crate::generator::generate;
 use crate::support::seeds;

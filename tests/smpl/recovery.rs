@@ -1,8 +1,8 @@
 //! One mistake in a program gives few errors.
 
 use libtest_mimic::{Failed, Trial};
-use rvkit::asm::source::SourceMap;
 use rvkit::compiler::smpl::analyze;
+use rvkit::source::SourceMap;
 
 use crate::generator::generate;
 

@@ -7,9 +7,9 @@ mod symbols;
 use object::elf;
 use rustc_hash::FxHashMap;
 use rvkit_isa::{Inst, Op, Reg};
+use rvkit_source::Diagnostic;
 
 pub(crate) use self::sections::SectionKey;
-use crate::diagnostic::Diagnostic;
 use crate::items::{Cfi, Loc};
 use crate::limits;
 use crate::names::Names;

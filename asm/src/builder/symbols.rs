@@ -1,7 +1,8 @@
 //! Symbols, and the expressions over them that must wait for later definitions or for layout.
 
+use rvkit_source::Diagnostic;
+
 use super::{Builder, Refusal};
-use crate::diagnostic::Diagnostic;
 use crate::object::{Binding, Computed, Definition, SymbolId, known};
 use crate::value::{Operator, Term};
 

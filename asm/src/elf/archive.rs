@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use goblin::archive::{Index, Member, SIZEOF_MAGIC};
 use rustc_hash::FxHashMap;
+use rvkit_source::Diagnostic;
 
 use super::read::refusal;
-use crate::diagnostic::Diagnostic;
 use crate::object::Object;
 
 /// A static library. The linker takes from it only the members that it needs.

@@ -5,8 +5,8 @@ use goblin::strtab::Strtab;
 use object::elf::{self, RelocationType, SectionFlags, SectionType, SymbolSection};
 
 use rvkit_isa::{Note, note};
+use rvkit_source::Diagnostic;
 
-use crate::diagnostic::Diagnostic;
 use crate::items::{Name, SymbolKind};
 use crate::limits;
 use crate::object::{

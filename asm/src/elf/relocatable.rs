@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 use object::elf;
 use object::write::elf::{Rel, SectionHeader};
 use rvkit_isa::Note;
+use rvkit_source::Diagnostic;
 
 use super::writer::{self, Entry, Home, Writer};
-use crate::diagnostic::Diagnostic;
 use crate::items::Name;
 use crate::layout::{self, Relocation, Renderer, Rules, Shape, Target};
 use crate::object::{Binding, Definition, Object, Symbol, SymbolId};

@@ -6,8 +6,8 @@ use object::write::elf::{
     AttributesWriter, Encoder, FileHeader, FileHeaderLayout, ProgramHeader, Rel, SectionHeader, Sym,
 };
 use rvkit_isa::{Note, note};
+use rvkit_source::Diagnostic;
 
-use crate::diagnostic::Diagnostic;
 use crate::items::SymbolKind;
 use crate::object::{Attributes, Binding, Object, Section, Symbol};
 

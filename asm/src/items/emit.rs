@@ -2,10 +2,10 @@
 
 use object::elf;
 use rvkit_isa::{Class, Inst, Op, Reg};
+use rvkit_source::Diagnostic;
 
 use super::{Address, Item, Name, Value};
 use crate::builder::{Builder, Refusal, SectionKey};
-use crate::diagnostic::Diagnostic;
 use crate::object::{Binding, Object, SymbolId};
 use crate::value::{Operator, Term};
 

@@ -7,10 +7,10 @@ mod patch;
 mod render;
 
 use rvkit_isa::Operand;
+use rvkit_source::Diagnostic;
 
 pub(crate) use self::patch::relocation_named;
 pub(crate) use self::render::{Relocation, Renderer, Target};
-use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::object::{Definition, Fixup, Kind, Object, Section, SymbolId, known};
 use crate::value::{Term, Value, push_leb128};

@@ -2,11 +2,11 @@
 
 use object::elf::{self, RelocationType};
 use rvkit_isa::{Class, Inst, Op, Operand, Reg};
+use rvkit_source::Diagnostic;
 
 use super::Shape;
 use super::patch::{self, Base, Field};
 use crate::builder::pad_code;
-use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::object::{Definition, Fixup, Kind, Object, Section, SymbolId};
 use crate::value::{Value, fits_bytes, push_leb128};

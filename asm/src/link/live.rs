@@ -2,9 +2,9 @@
 
 use object::elf;
 use rvkit_isa::Reg;
+use rvkit_source::{Diagnostic, nearest};
 
 use super::{Located, Program, provided, sections};
-use crate::diagnostic::{Diagnostic, nearest};
 use crate::limits;
 use crate::object::{Binding, Definition, Fixup, Kind, Object, Section, is_plain_section, known};
 

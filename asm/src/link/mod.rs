@@ -13,9 +13,9 @@ mod resolve;
 mod write;
 
 use rvkit_isa::{Dialect, Note};
+use rvkit_source::Diagnostic;
 
 pub use self::entry::{Entry, entry};
-use crate::diagnostic::Diagnostic;
 use crate::elf::Archive;
 use crate::object::{Object, Section, SymbolId};
 

@@ -1,11 +1,11 @@
 //! Gives everything its address.
 
 use object::elf;
+use rvkit_source::Diagnostic;
 
 use super::live::Live;
 use super::outputs::{self, Output, Rank};
 use super::{LinkOptions, Located, Piece, Program, provided, sections};
-use crate::diagnostic::Diagnostic;
 use crate::layout::{self, Rules, Shape};
 use crate::object::{Binding, Definition, Object, Section};
 use crate::value::Value;

@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_isa::Dialect;
+use rvkit_source::Diagnostic;
 
 use super::{Input, Located, Program, entry, provided};
-use crate::diagnostic::Diagnostic;
 use crate::elf::Archive;
 use crate::items::SectionKind;
 use crate::limits;

@@ -3,12 +3,12 @@
 use object::elf;
 use object::write::elf::{ProgramHeader, SectionHeader};
 use rvkit_isa::{Dialect, Note};
+use rvkit_source::Diagnostic;
 
 use super::outputs::{Output, Rank};
 use super::place::{Layout, PAGE, too_large};
 use super::{LinkOptions, Linked, Piece, Program, provided};
 use crate::builder::pad_code;
-use crate::diagnostic::Diagnostic;
 use crate::elf::writer::{self, Entry, Home, Writer};
 use crate::layout::Renderer;
 use crate::limits;

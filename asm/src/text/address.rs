@@ -2,12 +2,12 @@
 
 use object::elf;
 use rvkit_isa::{Dialect, Inst, Op, Operand, Reg};
+use rvkit_source::Diagnostic;
 
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::{Cursor, is_name_byte};
 use super::instruction::Pending;
-use crate::diagnostic::Diagnostic;
 use crate::object::Kind;
 use crate::value::{self, Term};
 

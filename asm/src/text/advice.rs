@@ -2,15 +2,14 @@
 
 use rvkit_isa::csr::Csr;
 use rvkit_isa::{Op, Operand, Reg};
+use rvkit_source::{Diagnostic, Span, nearest};
 
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::Cursor;
 use super::directive;
 use super::mnemonic::{self, Form, IMMEDIATE_TWINS, Pseudo};
-use crate::diagnostic::{Diagnostic, nearest};
 use crate::object::family;
-use crate::source::Span;
 
 /// Mnemonics that people expect, from MIPS or by analogy, and what RISC-V has instead.
 const MISSING: &[(&[&str], &str)] = &[

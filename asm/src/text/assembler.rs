@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_isa::{Dialect, Reg};
+use rvkit_source::{Diagnostic, FileId, Span};
 
 use super::blocks::Expansion;
 use super::cursor::Cursor;
@@ -14,9 +15,7 @@ use super::report::Reports;
 use super::section::SectionState;
 use super::{Options, Parsed};
 use crate::builder::Builder;
-use crate::diagnostic::Diagnostic;
 use crate::object::{Object, SymbolId};
-use crate::source::{FileId, Span};
 use crate::value::Term;
 
 pub(super) struct Assembler<'a, 'f> {

@@ -3,14 +3,13 @@
 use std::io;
 
 use rustc_hash::FxHashSet;
+use rvkit_source::{Diagnostic, FileId};
 
 use super::Parsed;
 use super::assembler::{Assembler, Flow};
 use super::cursor::{Cursor, is_space};
 use super::expansion::{argument, expand_gnu, unquoted};
-use crate::diagnostic::Diagnostic;
 use crate::limits;
-use crate::source::FileId;
 
 /// What counts towards the limits.
 #[derive(Default)]

@@ -3,12 +3,12 @@
 
 use rvkit_isa::Dialect::{self, *};
 use rvkit_isa::{Class, Reg, calls};
+use rvkit_source::Span;
 
 use super::cursor::{Cursor, is_name_byte, lower_case};
 use super::evidence::{Constants, Evidence, add_sign};
 use super::literal::parse_number;
 use super::mnemonic::{self, Form, Pseudo};
-use crate::source::Span;
 
 const WITH_A7: &[Dialect] = &[Gnu, Rars, Ripes, Riscemu];
 pub(super) const WITH_A0: &[Dialect] = &[Venus, Venus164];

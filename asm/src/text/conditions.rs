@@ -1,9 +1,10 @@
 //! `.if` and its like.
 
+use rvkit_source::Diagnostic;
+
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::{Cursor, lower_case};
-use crate::diagnostic::Diagnostic;
 
 impl Assembler<'_, '_> {
     /// Goes on with the first branch whose condition holds.

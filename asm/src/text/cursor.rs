@@ -4,8 +4,7 @@
 use std::ops::Range;
 
 use rvkit_isa::Reg;
-
-use crate::source::FileId;
+use rvkit_source::FileId;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cursor<'t> {

@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashMap;
 use rvkit_isa::Reg;
+use rvkit_source::{FileId, Span};
 
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::Cursor;
 use crate::items::{Cfi, Loc, RUNTIME_FOLLOWS};
 use crate::object::Row;
-use crate::source::{FileId, Span};
 use crate::value::Term;
 
 #[derive(Default)]

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_isa::Dialect::{self, *};
 use rvkit_isa::Reg;
+use rvkit_source::{FileId, Span};
 
 use super::blocks::file_name;
 use super::call_numbers::{Calls, WINDOW, WITH_A0};
@@ -11,7 +12,6 @@ use super::files::Files;
 use super::fixed_address::reads_ripes_data;
 use super::literal::parse_number;
 use super::mnemonic::{self, Form};
-use crate::source::{FileId, Span};
 
 /// Something in the source that only some dialects have.
 #[derive(Clone, Debug)]

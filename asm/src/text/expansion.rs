@@ -1,8 +1,9 @@
 //! Cutting a macro's arguments apart, and putting them into its body.
 
+use rvkit_source::FileId;
+
 use super::cursor::{Cursor, is_name_byte, is_space};
 use crate::limits;
-use crate::source::FileId;
 
 /// One argument as GNU as cuts it: at a comma, or at a blank that no operator stands beside.
 pub(super) fn argument<'t>(cursor: &mut Cursor<'t>) -> &'t [u8] {

@@ -5,9 +5,9 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use rvkit_source::{FileId, SourceMap};
 
 use super::Options;
-use crate::source::{FileId, SourceMap};
 
 pub(super) struct Files<'a> {
     pub sources: &'a mut SourceMap,

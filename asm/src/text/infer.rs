@@ -1,12 +1,11 @@
 //! Chooses one dialect for a whole program, from the evidence in its source.
 
 use rvkit_isa::Dialect;
+use rvkit_source::{Diagnostic, FileId, Span};
 
 use super::evidence::{self, Evidence, Sign};
 use super::files::Files;
 use super::{Options, Parsed};
-use crate::diagnostic::Diagnostic;
-use crate::source::{FileId, Span};
 
 pub(super) const HOW_TO_CHOOSE: &str =
     "say which with `--dialect NAME`, or with a comment such as `# rvkit: dialect venus`";

@@ -1,11 +1,11 @@
 //! Labels, where they are defined.
 
+use rvkit_source::{Diagnostic, Span};
+
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::{Cursor, is_name_byte};
-use crate::diagnostic::Diagnostic;
 use crate::object::{Definition, SymbolId, known};
-use crate::source::Span;
 
 /// What `1b` and `1f` stand for.
 #[derive(Clone, Copy, Debug, Default)]

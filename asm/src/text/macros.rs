@@ -3,14 +3,13 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use rvkit_source::{Diagnostic, Span};
 
 use super::Parsed;
 use super::assembler::{Assembler, Flow};
 use super::cursor::Cursor;
 use super::expansion::{argument, expand_gnu, rars_arguments, rewrite_words, unquoted};
-use crate::diagnostic::Diagnostic;
 use crate::limits;
-use crate::source::Span;
 
 #[derive(Default)]
 pub(super) struct Macros {

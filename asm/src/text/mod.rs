@@ -34,13 +34,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rvkit_isa::{Dialect, March};
+use rvkit_source::{Diagnostic, FileId, SourceMap, has_errors, read_limited};
 
 use self::assembler::Assembler;
 use self::files::Files;
-use crate::diagnostic::{Diagnostic, has_errors};
 use crate::limits;
 use crate::object::Object;
-use crate::source::{FileId, SourceMap, read_limited};
 
 /// Reads a file that the source names. A grader passes one that refuses to leave a folder.
 pub type ReadFile<'a> = &'a dyn Fn(&Path) -> io::Result<Vec<u8>>;

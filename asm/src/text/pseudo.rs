@@ -2,13 +2,13 @@
 
 use object::elf;
 use rvkit_isa::{Class, Dialect, Inst, Op, Operand, Reg, RegSet};
+use rvkit_source::Diagnostic;
 
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::{Cursor, is_name_byte};
 use super::instruction::Pending;
 use super::mnemonic::{IMMEDIATE_TWINS, Pseudo, Table};
-use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::object::{Definition, Kind};
 use crate::value::{Term, as_word};

@@ -3,16 +3,15 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
+use rvkit_source::{Diagnostic, Span};
 
 use super::Parsed;
 use super::assembler::{Assembler, Flow};
 use super::cursor::Cursor;
 use super::macros::Use;
 use crate::builder::Refusal;
-use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::object::Place;
-use crate::source::Span;
 
 #[derive(Default)]
 pub(super) struct Reports {

@@ -3,13 +3,13 @@
 use object::elf;
 use rustc_hash::FxHashSet;
 use rvkit_isa::Dialect;
+use rvkit_source::Diagnostic;
 
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::{Cursor, is_name_byte};
 use super::data::List;
 use crate::builder::SectionKey;
-use crate::diagnostic::Diagnostic;
 use crate::items::SectionKind;
 use crate::limits;
 use crate::object::{Attributes, Section, SymbolId};

@@ -1,11 +1,12 @@
 //! Names that stand for text: RARS's `.eqv` and Venus's `#define`.
 
+use rvkit_source::Span;
+
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::Cursor;
 use super::expansion::rewrite_words;
 use super::literal::parse_number;
-use crate::source::Span;
 
 impl Assembler<'_, '_> {
     /// Makes `name` stand for the rest of the statement.

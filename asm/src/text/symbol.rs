@@ -3,16 +3,15 @@
 use std::ops::Range;
 
 use rvkit_isa::Dialect;
+use rvkit_source::{Diagnostic, Span};
 
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::Cursor;
 use crate::builder::SectionKey;
-use crate::diagnostic::Diagnostic;
 use crate::items::{SectionKind, SymbolKind};
 use crate::limits;
 use crate::object::{Binding, Definition, SymbolId};
-use crate::source::Span;
 use crate::value::Term;
 
 impl Assembler<'_, '_> {

@@ -1,6 +1,6 @@
 //! The formatter.
 
-use rvkit_asm::source::SourceMap;
+use rvkit_source::SourceMap;
 
 use crate::build;
 

@@ -12,10 +12,9 @@ use std::io;
 use std::path::Path;
 
 use goblin::elf::Elf;
-use rvkit_asm::diagnostic::{Diagnostic, has_errors};
-use rvkit_asm::source::SourceMap;
 use rvkit_asm::{Input, LinkOptions, Options, assemble, link};
 use rvkit_isa::{Dialect, Inst};
+use rvkit_source::{Diagnostic, SourceMap, has_errors};
 
 /// What came of building some source.
 struct Built {

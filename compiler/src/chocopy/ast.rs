@@ -2,7 +2,7 @@
 //!
 //! Parentheses leave no node.
 
-use rvkit_asm::source::Span;
+use rvkit_source::Span;
 
 use super::symbols::{Binding, ClassId, FunctionId, VariableId};
 use super::types::Type;

@@ -1,7 +1,6 @@
 //! Lays out ChocoPy source after PEP 8. Only white space changes.
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::{FileId, SourceMap};
+use rvkit_source::{Diagnostic, FileId, SourceMap};
 
 use super::ast::BinaryOp;
 use super::token::TokenKind as T;

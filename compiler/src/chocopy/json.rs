@@ -5,7 +5,7 @@
 
 use std::fmt::{Display, Write};
 
-use rvkit_asm::source::{SourceMap, Span};
+use rvkit_source::{SourceMap, Span};
 
 use super::ast::{
     Annotation, AnnotationKind, Declaration, ElseArm, Expr, ExprKind, IfArm, Literal, Name,

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::{FileId, SourceMap, Span};
+use rvkit_source::{Diagnostic, FileId, SourceMap, Span};
 
 use super::token::{Token, TokenKind};
 use crate::frontend::{indentation, text_of};

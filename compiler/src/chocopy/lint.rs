@@ -3,8 +3,7 @@
 //! A name that starts with `_` is taken to be unused on purpose.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::Span;
+use rvkit_source::{Diagnostic, Span};
 
 use super::ast::{BinaryOp, Expr, ExprKind, FuncDef, Literal, Stmt, StmtKind, UnaryOp};
 use super::symbols::{FunctionId, Owner, VariableId};

@@ -14,8 +14,7 @@ mod token;
 pub mod types;
 pub mod visit;
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::{FileId, SourceMap, Span};
+use rvkit_source::{Diagnostic, FileId, SourceMap, Span};
 
 pub use check::{Checked, check};
 pub use format::format;

@@ -6,7 +6,7 @@ use std::ops::Index;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
-use rvkit_asm::source::Span;
+use rvkit_source::Span;
 
 use super::types::Type;
 

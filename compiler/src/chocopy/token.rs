@@ -1,6 +1,6 @@
 //! The tokens of ChocoPy.
 
-use rvkit_asm::source::Span;
+use rvkit_source::Span;
 
 use super::ast::BinaryOp;
 

@@ -4,7 +4,7 @@
 //! on into their children. This lint finds comparisons with `True`:
 //!
 //! ```
-//! use rvkit_asm::{diagnostic::Diagnostic, source::SourceMap};
+//! use rvkit_source::{Diagnostic, SourceMap};
 //! use rvkit_compiler::chocopy::ast::{BinaryOp, Expr, ExprKind, Literal};
 //! use rvkit_compiler::chocopy::visit::{Visitor, walk_expr};
 //!

@@ -1,7 +1,7 @@
 //! Places the globals below R30, scalars nearest so that one instruction reaches each.
 
 use cranelift_entity::SecondaryMap;
-use rvkit_asm::diagnostic::Diagnostic;
+use rvkit_source::Diagnostic;
 
 use super::unsupported;
 use crate::ir::{Constant, DataId, GlobalId, Item, Module};

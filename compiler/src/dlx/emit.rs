@@ -2,9 +2,8 @@
 //! sequences for what no single instruction can do.
 
 use cranelift_entity::SecondaryMap;
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::Span;
 use rvkit_isa::dlx::{self, Format, Op as Dlx, Reg};
+use rvkit_source::{Diagnostic, Span};
 
 use super::program::{Draft, SCRATCH};
 use super::{Area, Context, Op, fits_field};

@@ -17,9 +17,8 @@ mod select;
 use std::ops::RangeInclusive;
 
 use cranelift_entity::SecondaryMap;
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::Span;
 use rvkit_isa::dlx;
+use rvkit_source::{Diagnostic, Span};
 
 use crate::backend::{self, Goal, Machine, Reg, RegSet};
 use crate::ir::{self, FuncId, Module};

@@ -4,9 +4,8 @@ use std::fmt;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::Span;
 use rvkit_isa::dlx::{Inst, MAX_CODE_BYTES, Object, Op, Reg};
+use rvkit_source::{Diagnostic, Span};
 
 use super::fits_field;
 use crate::backend::BlockId;

@@ -4,9 +4,8 @@
 //! into its own instruction is never asked for and yields no code.
 
 use cranelift_entity::SecondaryMap;
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::Span;
 use rvkit_isa::dlx::{self, Op as Dlx, RunError};
+use rvkit_source::{Diagnostic, Span};
 
 use super::{Area, Context, Op, fits_field, unsupported};
 use crate::backend::{BlockId, Exit, Fixed, Function, Inst, Kind, Reg, Source};

@@ -3,7 +3,7 @@
 //! A local variable is a stack slot, where an unoptimized build leaves it for the debugger. The
 //! optimizer's first pass turns such slots into SSA values.
 
-use rvkit_asm::source::Span;
+use rvkit_source::Span;
 
 use super::{
     Access, BinOp, Block, Callee, ClassId, Edge, FuncId, Function, GlobalId, InlineId, Op,

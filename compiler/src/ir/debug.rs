@@ -1,6 +1,6 @@
 //! Source variables and types, from which a back end writes debug information.
 
-use rvkit_asm::source::Span;
+use rvkit_source::Span;
 
 use super::{DebugTypeId, InlineId, Slot};
 

@@ -5,7 +5,7 @@ use std::slice;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
-use rvkit_asm::source::Span;
+use rvkit_source::Span;
 use smallvec::SmallVec;
 
 use super::cfg::LastCfg;

@@ -20,8 +20,8 @@ mod select;
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 use rvkit_asm::items::{Address, Item, Section, SectionKind};
-use rvkit_asm::source::{FileId, SourceMap};
 use rvkit_isa::Note;
+use rvkit_source::{FileId, SourceMap};
 
 use self::data::References;
 use self::emit::Text;

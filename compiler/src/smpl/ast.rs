@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rvkit_asm::source::Span;
+use rvkit_source::Span;
 
 /// A whole source file.
 #[derive(Clone, Debug)]

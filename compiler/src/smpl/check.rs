@@ -3,8 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::Span;
+use rvkit_source::{Diagnostic, Span};
 
 use super::ast::{
     Builtin, Call, Callee, Condition, Expression, ExpressionKind, Name, Place, Program, Statement,

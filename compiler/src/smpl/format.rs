@@ -1,7 +1,6 @@
 //! Lays out Smpl source. Only the white space between tokens changes.
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::{FileId, SourceMap};
+use rvkit_source::{Diagnostic, FileId, SourceMap};
 
 use super::lexer::{TokenKind as T, lex};
 use crate::view::layout::{CallStyle, Page, Piece, pieces};

@@ -3,8 +3,8 @@
 //! What remains to be done is a stack of tasks and not the host's own stack, so a guest can
 //! recurse deeply and its memory is counted exactly.
 
-use rvkit_asm::source::Span;
 use rvkit_isa::dlx::RunError;
+use rvkit_source::Span;
 
 use super::ast::{
     Builtin, Call, Callee, Condition, Expression, ExpressionKind, Operator, Place, Program,

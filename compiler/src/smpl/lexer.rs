@@ -1,7 +1,6 @@
 //! Splits Smpl source into tokens.
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::{FileId, SourceMap, Span};
+use rvkit_source::{Diagnostic, FileId, SourceMap, Span};
 
 use super::ast::{Operator, Relation};
 use crate::frontend::{text_of, unless_errors};

@@ -1,7 +1,7 @@
 //! Lowers a checked tree to the IR.
 
-use rvkit_asm::source::Span;
 use rvkit_isa::dlx::RunError;
+use rvkit_source::Span;
 
 use super::ast::{
     self, Builtin, Call, Callee, Condition, Expression, ExpressionKind, Operator, Place, Program,

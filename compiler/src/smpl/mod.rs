@@ -12,8 +12,7 @@ mod tests;
 mod uninitialized;
 pub mod visit;
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::{FileId, SourceMap};
+use rvkit_source::{Diagnostic, FileId, SourceMap};
 
 pub use format::format;
 pub use interpret::{Halt, Host, interpret};

@@ -1,6 +1,6 @@
 //! Diagnostics and limits. What programs compute is tested from the command line, in `tests/smpl`.
 
-use rvkit_asm::source::SourceMap;
+use rvkit_source::SourceMap;
 
 use super::*;
 

@@ -5,7 +5,7 @@
 //! a global counts as assigned if any statement of the program assigns it.
 
 use rustc_hash::FxHashSet;
-use rvkit_asm::diagnostic::Diagnostic;
+use rvkit_source::Diagnostic;
 
 use super::ast::{Call, Callee, Place, Program, Statement, StatementKind, VariableId};
 use super::visit::{Visitor, walk_call, walk_place, walk_statement};

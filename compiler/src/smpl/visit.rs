@@ -4,7 +4,7 @@
 //! below them. Children are visited in source order. This lint finds divisions by a literal zero:
 //!
 //! ```
-//! use rvkit_asm::{diagnostic::Diagnostic, source::SourceMap};
+//! use rvkit_source::{Diagnostic, SourceMap};
 //! use rvkit_compiler::smpl::ast::{Expression, ExpressionKind, Operator};
 //! use rvkit_compiler::smpl::visit::{Visitor, walk_expression};
 //!

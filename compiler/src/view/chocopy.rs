@@ -4,8 +4,7 @@ use std::fmt::{self, Display};
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::Span;
+use rvkit_source::{Diagnostic, Span};
 
 use super::naming::{self, Case};
 use super::{CallGraph, Outline, Viewable};

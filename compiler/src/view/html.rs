@@ -10,7 +10,7 @@ use cranelift_entity::PrimaryMap;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use rvkit_asm::items::Item;
-use rvkit_asm::source::{SourceFile, Span};
+use rvkit_source::{SourceFile, Span};
 use serde::{Serialize, Serializer};
 
 use crate::dlx;

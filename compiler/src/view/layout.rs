@@ -1,6 +1,6 @@
 //! What the ChocoPy and Smpl formatters share: tokens with their surroundings, and the page.
 
-use rvkit_asm::source::{SourceFile, Span};
+use rvkit_source::{SourceFile, Span};
 
 use crate::frontend::indentation;
 

@@ -14,7 +14,7 @@ mod smpl;
 #[cfg(test)]
 mod tests;
 
-use rvkit_asm::diagnostic::Diagnostic;
+use rvkit_source::Diagnostic;
 
 pub use calls::CallGraph;
 pub use flow::flow_graph;

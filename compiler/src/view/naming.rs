@@ -1,8 +1,7 @@
 //! The lint for naming conventions.
 
 use heck::{ToLowerCamelCase, ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::Span;
+use rvkit_source::{Diagnostic, Span};
 
 /// A way to join the words of a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

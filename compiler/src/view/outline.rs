@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Write};
 use std::iter::repeat_n;
 use std::ops::Range;
 
-use rvkit_asm::source::{SourceFile, SourceMap, Span};
+use rvkit_source::{SourceFile, SourceMap, Span};
 
 use super::dot;
 use crate::frontend::token_position;

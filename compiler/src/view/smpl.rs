@@ -2,8 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::Span;
+use rvkit_source::{Diagnostic, Span};
 
 use super::naming::{self, Case};
 use super::{CallGraph, Outline, Viewable};

@@ -1,6 +1,6 @@
 //! The views and the formatters, on both languages.
 
-use rvkit_asm::source::{FileId, SourceMap};
+use rvkit_source::{FileId, SourceMap};
 
 use super::Viewable;
 use super::layout::CallStyle;

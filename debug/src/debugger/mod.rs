@@ -280,6 +280,6 @@ impl Debugger {
 
 /// `; did you mean ...?`, if one of `names` is near `wrong`.
 fn suggest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> String {
-    let nearest = rvkit_asm::diagnostic::nearest(wrong, names);
+    let nearest = rvkit_source::nearest(wrong, names);
     nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }

@@ -5,13 +5,13 @@ use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use rvkit::asm::source::read_limited;
 use rvkit::build::{self, Build, Executable};
 use rvkit::compiler::opt::Level;
 use rvkit::debug::Program;
 use rvkit::debug::debugger::{Debugger, Input, Launch, ScriptError, run_script};
 use rvkit::run::GuestOptions;
 use rvkit::sim::{Image, timing};
+use rvkit::source::read_limited;
 
 use crate::console::{self, CANNOT_START};
 use crate::program::Operands;

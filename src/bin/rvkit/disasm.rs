@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use std::slice;
 
 use rvkit::asm::disassemble;
-use rvkit::asm::source::read_limited;
 use rvkit::build::{self, Build, Executable};
+use rvkit::source::read_limited;
 
 use crate::console;
 

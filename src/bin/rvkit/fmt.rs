@@ -4,11 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use rvkit::asm::diagnostic::render_all;
-use rvkit::asm::source::{SourceMap, read_limited};
 use rvkit::debug::text::printable;
 use rvkit::files::{self, Mode};
 use rvkit::format::{CallStyle, format};
+use rvkit::source::{SourceMap, read_limited, render_all};
 use similar::TextDiff;
 
 use crate::console;

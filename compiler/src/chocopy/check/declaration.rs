@@ -1,8 +1,7 @@
 //! Declarations. A scope's names are all entered before any body in it is checked.
 
 use indexmap::IndexMap;
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::Span;
+use rvkit_source::{Diagnostic, Span};
 
 use super::statement::always_returns;
 use super::{Checker, Scope, advice};

@@ -1,7 +1,6 @@
 //! Expressions.
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::Span;
+use rvkit_source::{Diagnostic, Span};
 
 use super::{Checker, advice};
 use crate::chocopy::ast::{BinaryOp, Expr, ExprKind, Name, UnaryOp};

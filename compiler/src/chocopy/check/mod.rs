@@ -8,8 +8,7 @@ mod expression;
 mod statement;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::Span;
+use rvkit_source::{Diagnostic, Span};
 
 use super::ast::{Name, Program};
 use super::symbols::{Binding, ClassId, FunctionId, Owner, Symbols};

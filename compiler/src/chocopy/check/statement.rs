@@ -1,7 +1,6 @@
 //! Statements.
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::Span;
+use rvkit_source::{Diagnostic, Span};
 
 use super::Checker;
 use crate::chocopy::ast::{Expr, ExprKind, Name, Stmt, StmtKind};

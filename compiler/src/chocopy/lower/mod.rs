@@ -15,7 +15,7 @@ mod statement;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use rvkit_asm::source::Span;
+use rvkit_source::Span;
 
 use super::ast::{Declaration, FuncDef, Stmt, VarDef};
 use super::symbols::{FunctionId, VariableId};

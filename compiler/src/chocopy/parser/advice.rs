@@ -1,6 +1,6 @@
 //! What to tell someone who has written Python that ChocoPy lacks.
 
-use rvkit_asm::diagnostic::Diagnostic;
+use rvkit_source::Diagnostic;
 
 use super::Parser;
 use crate::chocopy::ast::BinaryOp;

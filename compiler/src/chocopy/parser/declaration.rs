@@ -1,7 +1,6 @@
 //! Bodies, and the declarations that open them.
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::Span;
+use rvkit_source::{Diagnostic, Span};
 
 use super::{Parsed, Parser, Reported};
 use crate::chocopy::ast::{

@@ -1,7 +1,6 @@
 //! Expressions, by precedence climbing.
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::Span;
+use rvkit_source::{Diagnostic, Span};
 
 use super::{MAX_HEIGHT, Parsed, Parser};
 use crate::chocopy::ast::{BinaryOp, Expr, ExprKind, Literal, Precedence, UnaryOp};

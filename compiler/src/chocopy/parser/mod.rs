@@ -8,8 +8,7 @@ mod expression;
 mod recovery;
 mod statement;
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::{FileId, SourceMap, Span};
+use rvkit_source::{Diagnostic, FileId, SourceMap, Span};
 
 use super::ast::{Name, Program};
 use super::lexer::lex;

@@ -1,6 +1,6 @@
 //! Statements.
 
-use rvkit_asm::diagnostic::Diagnostic;
+use rvkit_source::Diagnostic;
 
 use super::declaration::Context;
 use super::{Parsed, Parser};

@@ -15,7 +15,7 @@ use gimli::{Encoding, Format, LineEncoding, Register, SectionId};
 use rustc_hash::FxHashMap;
 use rvkit_asm::DwarfOutput;
 use rvkit_asm::items::{Address, Item, Name, Section, SectionKind, Value, Width};
-use rvkit_asm::source::{FileId, SourceMap, Span};
+use rvkit_source::{FileId, SourceMap, Span};
 
 use super::frame::Frame;
 use super::names::Names;

@@ -9,8 +9,8 @@ mod stubs;
 use std::fmt::Write;
 
 use rvkit_asm::items::{Cfi, Item, Loc, Name, SymbolKind};
-use rvkit_asm::source::FileId;
 use rvkit_isa::Reg as X;
+use rvkit_source::FileId;
 
 use self::inlined::Inlining;
 use self::locations::Locator;

@@ -1,6 +1,6 @@
 //! The program, its variables and its routines.
 
-use rvkit_asm::diagnostic::Diagnostic;
+use rvkit_source::Diagnostic;
 
 use super::{Parsed, Parser, T, starts_declaration, starts_statement, starts_variables};
 use crate::smpl::ast::{Name, Program, Routine, Statement, Variable};

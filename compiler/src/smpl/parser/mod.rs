@@ -7,8 +7,7 @@ mod declaration;
 mod expression;
 mod statement;
 
-use rvkit_asm::diagnostic::Diagnostic;
-use rvkit_asm::source::{FileId, SourceMap, Span};
+use rvkit_source::{Diagnostic, FileId, SourceMap, Span};
 
 use super::ast::{Name, Program};
 use super::lexer::{Lexed, Token, TokenKind as T, lex};

@@ -1,6 +1,6 @@
 //! Statements and their conditions.
 
-use rvkit_asm::source::Span;
+use rvkit_source::Span;
 
 use super::{Parsed, Parser, RELATIONS, Reported, T, ends_statements, quoted, starts_statement};
 use crate::smpl::ast::{Condition, Statement, StatementKind};

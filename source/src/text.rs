@@ -141,7 +141,7 @@ impl SourceFile {
     }
 
     /// The text, for a reader that adds files to the map as it goes.
-    pub(crate) fn shared(&self) -> Arc<Vec<u8>> {
+    pub fn shared(&self) -> Arc<Vec<u8>> {
         Arc::clone(&self.bytes)
     }
 

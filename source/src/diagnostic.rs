@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
 
-use crate::source::{SourceMap, Span, printable};
+use crate::{SourceMap, Span, printable};
 
 /// Whether a diagnostic stops the build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +26,7 @@ impl Severity {
 /// Something to tell the user about their program.
 ///
 /// ```
-/// # use rvkit_asm::{diagnostic::Diagnostic, source::{SourceMap, Span}};
+/// # use rvkit_source::{Diagnostic, SourceMap, Span};
 /// let mut sources = SourceMap::new();
 /// let span = Span::new(sources.add("a.s", "li $t0, 1"), 3..6);
 /// let error = Diagnostic::error(span, "unknown register").fix(span, "t0", "drop the `$`");
