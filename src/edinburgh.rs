@@ -86,6 +86,13 @@ pub struct Request {
     pub color: bool,
 }
 
+impl Request {
+    /// Whether it goes all the way to assembly.
+    pub fn gives_assembly(&self) -> bool {
+        self.to_assembly || self.passes.0.contains(&Step::Assembly)
+    }
+}
+
 /// What `choco-opt` prints for the program `source` from `path`, or its error messages.
 pub fn choco_opt(path: &Path, source: &[u8], request: &Request) -> Result<String, String> {
     let Passes(steps) = &request.passes;

@@ -15,15 +15,14 @@
 //!
 //! Nothing here prints or exits. The parts are crates of their own, and are exported too.
 
-pub mod build;
 pub mod crosscheck;
 pub mod edinburgh;
 pub mod files;
-pub mod format;
-pub mod run;
+pub mod options;
 pub mod test;
 pub mod values;
 
+pub use rvkit_driver::{build, format, run};
 pub use {
     rvkit_asm as asm, rvkit_compiler as compiler, rvkit_debug as debug, rvkit_isa as isa,
     rvkit_sim as sim, rvkit_source as source,

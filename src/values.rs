@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 /// One of `names`, which `--help` and the shell completions list.
 pub fn named<T>(names: impl IntoIterator<Item = &'static str>) -> impl TypedValueParser<Value = T>
@@ -11,6 +11,22 @@ where
     T: FromStr<Err: std::error::Error + Send + Sync> + Clone + Send + Sync + 'static,
 {
     PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
+
+/// A name, what it stands for, and perhaps a line of help.
+pub type Choice<T> = (&'static str, T, &'static str);
+
+/// One of `choices`, which `--help` and the shell completions list.
+pub fn choice<T: Copy + Send + Sync>(
+    choices: &'static [Choice<T>],
+) -> impl TypedValueParser<Value = T> {
+    let names = choices.iter().map(|&(name, _, help)| match help {
+        "" => PossibleValue::new(name),
+        help => PossibleValue::new(name).help(help),
+    });
+    PossibleValuesParser::new(names).map(|name| {
+        choices.iter().find(|(known, ..)| *known == name).expect("clap has checked the name").1
+    })
 }
 
 /// A number of bytes, such as `4096`, `64M` or `1G`.

@@ -12,7 +12,8 @@ use std::process::Command;
 use std::{env, fs};
 
 use clap::{Parser, ValueEnum};
-use rvkit::build::{self, Build, Stage};
+use rvkit::build::{Build, Stage};
+use rvkit::options::{self, Building, Running};
 use rvkit::run::{self, Environment};
 use rvkit::sim::system::Streams;
 use support::{Result, fastest};
@@ -125,9 +126,9 @@ enum Job {
     Run {
         file: PathBuf,
         #[command(flatten)]
-        build: build::Options,
+        build: Building,
         #[command(flatten)]
-        run: Box<run::Options>,
+        run: Box<Running>,
     },
     Build {
         file: PathBuf,
@@ -135,10 +136,10 @@ enum Job {
         output: Option<PathBuf>,
         #[arg(short = 'c')]
         object: bool,
-        #[arg(long)]
+        #[arg(long, value_parser = options::stage())]
         emit: Option<Stage>,
         #[command(flatten)]
-        build: build::Options,
+        build: Building,
     },
     Check {
         file: PathBuf,
@@ -161,21 +162,24 @@ impl Job {
         use std::slice::from_ref;
         match self {
             Job::Run { file, build, run } => {
-                let executable =
-                    Build::new(build).for_engine(run.engine).executable(from_ref(file))?;
-                run::run(
-                    executable,
-                    run,
-                    Environment { streams: Streams::null(), ..Default::default() },
-                )?;
+                let executable = Build::new(&build.options())
+                    .for_engine(run.engine)
+                    .executable(from_ref(file))?;
+                let trace = run.trace.as_deref().map(rvkit::files::create).transpose()?;
+                let trace = trace.map(|file| Box::new(file) as _);
+                let streams = Streams::null();
+                let environment = Environment { streams, trace, ..Default::default() };
+                run::run(executable, &run.options()?, environment)?;
             }
             Job::Build { file, emit: Some(stage), build, .. } => {
-                drop(Build::new(build).emit(from_ref(file), *stage)?)
+                drop(Build::new(&build.options()).emit(from_ref(file), *stage)?)
             }
             Job::Build { file, object: true, build, .. } => {
-                drop(Build::new(build).object(from_ref(file))?)
+                drop(Build::new(&build.options()).object(from_ref(file))?)
             }
-            Job::Build { file, build, .. } => drop(Build::new(build).executable(from_ref(file))?),
+            Job::Build { file, build, .. } => {
+                drop(Build::new(&build.options()).executable(from_ref(file))?)
+            }
             Job::Check { file } => drop(Build::new(&Default::default()).check(from_ref(file))?),
             Job::Fmt { file, .. } => {
                 let mut sources = rvkit::source::SourceMap::new();

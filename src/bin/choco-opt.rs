@@ -1,12 +1,14 @@
 //! The `choco-opt` command of Edinburgh's Compiling Techniques course.
 
-use std::io::{self, IsTerminal, Read, Write};
+mod common;
+
+use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
 use rvkit::edinburgh::{self, Passes, Request};
-use rvkit::files::{self, Mode};
+use rvkit::files::{self, Mode, Product};
 use rvkit::source::{MAX_SOURCE_BYTES, read_limited};
 
 /// Compile ChocoPy for size, as far as the passes say
@@ -35,17 +37,16 @@ struct Command {
 }
 
 fn main() -> ExitCode {
-    match Command::parse().run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(messages) => {
-            _ = writeln!(anstream::stderr(), "{}", messages.trim_end());
+    common::main(|command: Command| {
+        command.run().unwrap_or_else(|messages| {
+            common::tell(format_args!("{}\n", messages.trim_end()));
             ExitCode::FAILURE
-        }
-    }
+        })
+    })
 }
 
 impl Command {
-    fn run(self) -> Result<(), String> {
+    fn run(self) -> Result<ExitCode, String> {
         let source = self.file.as_deref().map_or_else(read_standard_input, read_limited);
         let path = self.file.unwrap_or("<stdin>".into());
         let source =
@@ -57,17 +58,11 @@ impl Command {
             color: io::stderr().is_terminal(),
         };
         let text = edinburgh::choco_opt(&path, &source, &request)?;
-        match self.output_file {
-            Some(output) => files::refuse_overwrite(&output, [path.as_path()])
-                .and_then(|()| files::replace(&output, text.as_bytes(), Mode::Data))
-                .map_err(|error| format!("error: {error}")),
-            None => match io::stdout().write_all(text.as_bytes()) {
-                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                    Err(format!("error: cannot write the output: {error}"))
-                }
-                _ => Ok(()),
-            },
-        }
+        let Some(output) = self.output_file else { return Ok(common::print(text)) };
+        let product = if request.gives_assembly() { Product::Assembly } else { Product::Listing };
+        let written = files::refuse_overwrite(&output, product, [path])
+            .and_then(|()| files::replace(&output, text.as_bytes(), Mode::Data));
+        Ok(written.map_or_else(common::fail, |()| ExitCode::SUCCESS))
     }
 }
 

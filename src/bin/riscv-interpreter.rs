@@ -1,6 +1,7 @@
 //! The `riscv-interpreter` command of Edinburgh's Compiling Techniques course.
 
-use std::io::{self, Write};
+mod common;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -15,9 +16,5 @@ struct Command {
 }
 
 fn main() -> ExitCode {
-    let summary = rvkit::edinburgh::interpret(Command::parse().file);
-    match io::stdout().write_all(summary.as_bytes()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(_) => ExitCode::FAILURE,
-    }
+    common::main(|command: Command| common::print(rvkit::edinburgh::interpret(command.file)))
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, Parser};
 
-use crate::{build, run};
+use crate::options::{Building, Running};
 
 /// The options of a run that make sense for many runs at once.
 const SHARED_RUN_OPTIONS: [&str; 8] =
@@ -28,9 +28,9 @@ pub(super) struct Invocation {
     #[arg(last = true)]
     pub args: Vec<OsString>,
     #[command(flatten)]
-    pub build: build::Options,
+    pub build: Building,
     #[command(flatten)]
-    pub run: run::Options,
+    pub run: Running,
 }
 
 impl Flags {
@@ -68,8 +68,8 @@ impl Flags {
 }
 
 fn shared_options() -> Vec<Arg> {
-    let building = build::Options::augment_args(Command::new("build"));
-    let running = run::Options::augment_args(Command::new("run"));
+    let building = Building::augment_args(Command::new("build"));
+    let running = Running::augment_args(Command::new("run"));
     let is_shared = |arg: &&Arg| SHARED_RUN_OPTIONS.contains(&arg.get_id().as_str());
     building.get_arguments().chain(running.get_arguments().filter(is_shared)).cloned().collect()
 }

@@ -127,8 +127,9 @@ impl Judge<'_> {
             directory: Some(directory.to_owned()),
             max_output: Some(self.options.max_output.unwrap_or(MAX_OUTPUT)),
             interrupt: self.options.interrupt.clone(),
+            trace: None,
         };
-        let mut options = trial.subject.invocation.run.clone();
+        let mut options = trial.subject.invocation.run.options().map_err(Failure::new)?;
         options.max_steps.get_or_insert(MAX_STEPS);
         options.timeout.get_or_insert(TIMEOUT);
         options.guest.max_memory.get_or_insert(MAX_MEMORY);
@@ -221,23 +222,22 @@ fn run_with_fixture(
     case: &Case,
     elf: Vec<u8>,
     mut options: run::Options,
-    mut environment: Environment,
+    environment: Environment,
     result: &mut CaseResult,
 ) -> Result<Ran, Failure> {
     let image = Image::parse(elf).map_err(Failure::new)?;
-    let interrupt = environment.interrupt.take();
-    let machine = run::load(&image, &options.guest, environment).map_err(Failure::new)?;
-    let mut machine = machine.with_engine(options.engine.into());
-    let fixture = Fixture::install(case, &image, &mut machine).map_err(Failure::new)?;
+    let mut loaded =
+        run::Loaded::new(image.clone(), &options, environment).map_err(Failure::new)?;
+    let fixture = Fixture::install(case, &image, &mut loaded.machine).map_err(Failure::new)?;
     options.max_steps = options.max_steps.map(|budget| budget.saturating_add(fixture.overhead));
     options.return_address = fixture.return_address();
 
-    let finished = run::resume(&mut machine, &image, &options, interrupt).map_err(Failure::new)?;
+    let finished = loaded.run(&options).map_err(Failure::new)?;
     let mut ran = Ran::new(finished.outcome, fixture.name_caller(finished.report));
     ran.has_returned =
         options.return_address == Some(finished.stats.pc) && ran.outcome != Outcome::Stopped;
     result.instructions = finished.stats.instructions.saturating_sub(fixture.overhead);
-    ran.mismatches = fixture.mismatches(&machine).map_err(Failure::new)?;
+    ran.mismatches = fixture.mismatches(&loaded.machine).map_err(Failure::new)?;
     Ok(ran)
 }
 

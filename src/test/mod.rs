@@ -67,7 +67,7 @@ pub struct Options {
     /// The files or folders to grade with the case files, in place of their own programs.
     pub submissions: Vec<PathBuf>,
     /// Files that the caller means to write, which no case may read, selected or not.
-    pub reports: Vec<PathBuf>,
+    pub reports: Vec<(PathBuf, files::Product)>,
     pub max_output: Option<u64>,
     /// The number of threads, or 0 for one a core.
     pub jobs: usize,
@@ -134,10 +134,14 @@ impl Suite {
         }
         options.against.map(Peer::require).transpose()?;
         let mut jobs = find::jobs(paths, &options)?;
-        for report in &options.reports {
+        for (report, product) in &options.reports {
             let named = paths.iter().chain(&options.submissions).cloned();
-            files::refuse_overwrite(report, named.chain(jobs.iter().flat_map(Job::files)))
-                .map_err(|error| Error::Usage(error.to_string()))?;
+            files::refuse_overwrite(
+                report,
+                *product,
+                named.chain(jobs.iter().flat_map(Job::files)),
+            )
+            .map_err(|error| Error::Usage(error.to_string()))?;
         }
         let is_wanted = |name: &str| options.filters.iter().any(|text| name.contains(text));
         jobs.retain(|job| options.filters.is_empty() || is_wanted(&job.name()));

@@ -19,7 +19,7 @@ const BERKELEY_ASSEMBLY: &str = ".ast.typed.s";
 const VENUS_EXIT: &str = "Exited with error code ";
 
 pub(super) fn is_sidecar(path: &Path) -> bool {
-    matches!(&*files::extension(path), "in" | "out" | "status" | "flags" | "result" | "toml")
+    files::is_sidecar(path) || files::extension(path) == "toml"
 }
 
 pub(super) fn has_expectation(program: &Path) -> bool {

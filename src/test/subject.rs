@@ -68,11 +68,9 @@ impl Subject {
                 None => self.access.read_included(path),
             }
         };
-        let options = match peer {
-            Some(peer) => &peer.suiting(&self.invocation.build),
-            None => &self.invocation.build,
-        };
-        let build = Build::new(options).for_engine(self.invocation.run.engine).reading_with(&read);
+        let options = self.invocation.build.options();
+        let options = peer.map(|peer| peer.suiting(&options)).unwrap_or(options);
+        let build = Build::new(&options).for_engine(self.invocation.run.engine).reading_with(&read);
         let mut build = if peer.is_some() { build.portable() } else { build };
         build.executable(&self.files).map_err(|_| build.messages(false))
     }

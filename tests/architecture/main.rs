@@ -24,6 +24,7 @@ struct Ran {
     stats: Stats,
     output: String,
     report: String,
+    profile: String,
 }
 
 fn build_elf(path: &Path, options: &build::Options) -> Result<Vec<u8>, Failed> {
@@ -37,9 +38,10 @@ fn build_elf(path: &Path, options: &build::Options) -> Result<Vec<u8>, Failed> {
 fn run_elf(elf: &[u8], options: &run::Options) -> Result<Ran, Failed> {
     let (streams, stdout, _) = Streams::captured([]);
     let environment = Environment { streams, ..Environment::default() };
-    let Finished { stats, report, .. } =
+    let Finished { stats, report, profile, .. } =
         run::run(Executable::RiscV(elf.to_vec()), options, environment)?;
-    Ok(Ran { stats, report, output: String::from_utf8(stdout.take())? })
+    let profile = String::from_utf8(profile.unwrap_or_default())?;
+    Ok(Ran { stats, report, profile, output: String::from_utf8(stdout.take())? })
 }
 
 fn run_assembly(source: &str, options: &run::Options) -> Result<Ran, Failed> {

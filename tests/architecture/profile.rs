@@ -1,7 +1,7 @@
 //! Profiles of a program whose counts are worked out in its comments.
 
 use libtest_mimic::{Failed, Trial};
-use rvkit::run;
+use rvkit::run::{self, ProfileFormat};
 
 use crate::{build_elf, run_assembly, run_elf};
 
@@ -46,13 +46,15 @@ pub fn trials() -> [Trial; 5] {
 
 /// The report on standard error and the file, with each run of spaces as one.
 fn profile(name: &str, timing: Option<&str>) -> Result<[String; 2], Failed> {
-    let folder = tempfile::tempdir()?;
-    let path = folder.path().join(name);
     let timing = timing.map(str::parse).transpose()?;
-    let options = run::Options { profile: Some(path.clone()), timing, ..Default::default() };
-    let report = run_assembly(PROGRAM, &options)?.report;
+    let options = run::Options {
+        profile: Some(ProfileFormat::of(name.as_ref())),
+        timing,
+        ..Default::default()
+    };
+    let ran = run_assembly(PROGRAM, &options)?;
     let squeeze = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n";
-    Ok([report, std::fs::read_to_string(path)?].map(|text| text.lines().map(squeeze).collect()))
+    Ok([ran.report, ran.profile].map(|text| text.lines().map(squeeze).collect()))
 }
 
 fn expect(text: &str, parts: &[&str]) -> Result<(), Failed> {
@@ -92,12 +94,13 @@ fn lcov() -> Result<(), Failed> {
 /// A function that is called once is inlined, and keeps its own row and frame.
 fn inlined() -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
-    let [source, graph] = ["p.py", "p.svg"].map(|name| folder.path().join(name));
+    let source = folder.path().join("p.py");
     let program = "def halve(n: int) -> int:\n    while n > 1:\n        n = n // 2\n    return n\n\n\
                    print(halve(len(input()) + 1000))\n";
     std::fs::write(&source, program)?;
-    let options = run::Options { profile: Some(graph.clone()), ..Default::default() };
-    let report = run_elf(&build_elf(&source, &Default::default())?, &options)?.report;
-    expect(&report, &["%  halve\n", "%  <module>\n"])?;
-    expect(&std::fs::read_to_string(graph)?, &["<title>halve ("])
+    let options =
+        run::Options { profile: Some(ProfileFormat::of("p.svg".as_ref())), ..Default::default() };
+    let ran = run_elf(&build_elf(&source, &Default::default())?, &options)?;
+    expect(&ran.report, &["%  halve\n", "%  <module>\n"])?;
+    expect(&ran.profile, &["<title>halve ("])
 }

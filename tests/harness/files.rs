@@ -2,13 +2,16 @@
 
 use libtest_mimic::{Failed, Trial};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Said, Sandbox};
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![
         a_name_may_have_capitals_spaces_and_accents,
         a_case_reads_the_same_however_it_was_saved,
         an_input_is_never_overwritten,
+        no_output_replaces_a_file_of_another_kind,
+        an_output_replaces_its_own_kind,
+        lost_output_is_a_failure,
         a_failed_build_leaves_the_earlier_output,
         a_file_in_shared_memory_is_replaced_like_any_other,
     ]
@@ -71,6 +74,85 @@ fn an_input_is_never_overwritten() -> Result<(), Failed> {
     folder.rvkit("test a.s b.s --shard 1/2 --json b.s").expect(2, &["it is one of the inputs"]);
     folder.rvkit("test . --filter a.s --json b.out").expect(2, &["it is one of the inputs"]);
     assert_eq!(["data", "b.s", "b.out"].map(|name| folder.read(name)), ["kept", PRINTS_7, "7"]);
+    Ok(())
+}
+
+fn no_output_replaces_a_file_of_another_kind() -> Result<(), Failed> {
+    let kept = ["main.s", "B.ASM", "c.py", "d.c", "cases.toml", "main.out", "main.in", "lib.a"];
+    let folder = Sandbox::with(&[("a.s", PRINTS_7), ("a.out", "7"), ("p.py", "pass")]);
+    kept.iter().for_each(|name| folder.write(name, "kept"));
+    let commands = [
+        ("run a.s --trace", 125),
+        ("run a.s --stats", 125),
+        ("run a.s --profile", 125),
+        ("build p.py --emit ast -o", 1),
+        ("test a.s --json", 2),
+        ("test a.s --junit", 2),
+        ("test a.s --csv", 2),
+        ("test a.s --gradescope", 2),
+    ];
+    for name in kept {
+        for (command, status) in commands {
+            folder.rvkit(&format!("{command} {name}")).expect(status, &["would be lost"]);
+        }
+    }
+    for words in ["a.s -o main.s", "a.s -c -o main.out", "p.py --emit asm -o c.py"] {
+        folder.rvkit(&format!("build {words}")).expect(1, &["would be lost"]);
+    }
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("main.s", folder.path("link"))?;
+        folder.rvkit("run a.s --trace link").expect(125, &["would be lost"]);
+    }
+    std::fs::hard_link(folder.path("main.s"), folder.path("twin"))?;
+    folder.rvkit("run a.s --trace twin").expect(0, &[]);
+    assert_eq!(kept.map(|name| folder.read(name)), kept.map(|_| "kept"));
+    Ok(())
+}
+
+fn an_output_replaces_its_own_kind() -> Result<(), Failed> {
+    let folder = Sandbox::with(&[("a.s", PRINTS_7), ("t.s", PRINTS_7), ("t.out", "7")]);
+    folder.write("p.smpl", "main { call OutputNum(3) }.");
+    let commands = [
+        "build a.s -o a.out",
+        "build a.s -c",
+        "build p.smpl --target dlx -o p.out",
+        "build p.smpl --emit asm -o x.s",
+        "build p.smpl --emit ast -o tree.out",
+        "run a.s --trace trace.out --stats stats.out --profile lcov.out",
+        "test t.s --json json.out --junit junit.out --csv csv.out",
+    ];
+    for command in commands.repeat(2) {
+        folder.rvkit(command).expect(0, &[]);
+    }
+    Ok(())
+}
+
+fn lost_output_is_a_failure() -> Result<(), Failed> {
+    let folder = Sandbox::with(&[("a.s", PRINTS_7), ("script", "continue\n")]);
+    folder.write("p.py", "def f():\n    f()\n\n\nf()\n");
+    let rvkit = env!("CARGO_BIN_EXE_rvkit");
+    let commands = [
+        (rvkit, "--help"),
+        (rvkit, "--version"),
+        (rvkit, "run a.s"),
+        (rvkit, "build p.py --emit asm"),
+        (rvkit, "check --recursion p.py"),
+        (rvkit, "disasm a.s"),
+        (rvkit, "debug a.s --script script"),
+        (rvkit, "completions bash"),
+        (env!("CARGO_BIN_EXE_choco-opt"), "--help"),
+        (env!("CARGO_BIN_EXE_choco-opt"), "-p all p.py"),
+        (env!("CARGO_BIN_EXE_riscv-interpreter"), "--version"),
+        (env!("CARGO_BIN_EXE_riscv-interpreter"), "a.s"),
+    ];
+    // Only Linux has a device that is always full.
+    for (program, words) in commands.into_iter().filter(|_| cfg!(target_os = "linux")) {
+        let mut command = std::process::Command::new(program);
+        command.args(words.split(' ')).current_dir(folder.path(""));
+        let said = Said::by(command.stdout(std::fs::File::create("/dev/full")?), "");
+        assert!(said.status > 0 && said.stderr.contains("No space"), "{words}: {said:?}");
+    }
     Ok(())
 }
 

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use rvkit::build::{self, Executable, Failed, Stage};
-use rvkit::files::{self, Mode};
+use rvkit::files::{self, Mode, Product};
+use rvkit::options::{self, Building};
 
 use crate::console;
 
@@ -28,45 +29,51 @@ pub struct Build {
     object: bool,
 
     /// Write a stage of the compiler
-    #[arg(long, value_name = "STAGE")]
+    #[arg(long, value_name = "STAGE", value_parser = options::stage())]
     emit: Option<Stage>,
 
     #[command(flatten)]
-    options: build::Options,
+    options: Building,
 }
 
-struct Product {
+struct Built {
     bytes: Vec<u8>,
-    mode: Mode,
+    product: Product,
     /// Of the default file. Without one, the default is standard output.
     extension: Option<&'static str>,
 }
 
 impl Build {
     pub fn run(self) -> ExitCode {
-        let mut build = build::Build::new(&self.options).portable();
-        let product = self.make(&mut build);
+        let options = self.options.options();
+        let mut build = build::Build::new(&options).portable();
+        let built = self.make(&mut build);
         console::report(&build);
-        let Ok(Product { bytes, mode, extension }) = product else { return ExitCode::FAILURE };
+        let Ok(Built { bytes, product, extension }) = built else { return ExitCode::FAILURE };
 
         let stem = Path::new(self.files[0].file_name().unwrap_or_default());
         let output = self.output.or_else(|| Some(stem.with_extension(extension?)));
         let Some(output) = output.filter(|path| path != "-") else { return console::print(bytes) };
-        files::refuse_overwrite(&output, &build.files)
+        let mode = if extension == Some("elf") { Mode::Executable } else { Mode::Data };
+        files::refuse_overwrite(&output, product, &build.files)
             .and_then(|()| files::replace(&output, &bytes, mode))
             .map_or_else(console::fail, |()| ExitCode::SUCCESS)
     }
 
-    fn make(&self, build: &mut build::Build<'_>) -> Result<Product, Failed> {
-        let (bytes, mode, extension) = match self.emit {
-            Some(stage) => (build.emit(&self.files, stage)?.into(), Mode::Data, None),
-            None if self.object => (build.object(&self.files)?, Mode::Data, Some("o")),
+    fn make(&self, build: &mut build::Build<'_>) -> Result<Built, Failed> {
+        let (bytes, product, extension) = match self.emit {
+            Some(stage) => {
+                let product =
+                    if stage == Stage::Asm { Product::Assembly } else { Product::Listing };
+                (build.emit(&self.files, stage)?.into(), product, None)
+            }
+            None if self.object => (build.object(&self.files)?, Product::Elf, Some("o")),
             None => match build.executable(&self.files)? {
-                Executable::RiscV(elf) => (elf, Mode::Executable, Some("elf")),
-                Executable::Dlx(program) => (program.object.write(), Mode::Data, Some("dlx")),
+                Executable::RiscV(elf) => (elf, Product::Elf, Some("elf")),
+                Executable::Dlx(program) => (program.object.write(), Product::Image, Some("dlx")),
                 Executable::Tree(_) => unreachable!("a tree is built only for its engine"),
             },
         };
-        Ok(Product { bytes, mode, extension })
+        Ok(Built { bytes, product, extension })
     }
 }

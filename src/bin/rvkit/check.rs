@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::slice;
 
-use rvkit::build::{self, Build};
+use rvkit::build::Build;
 use rvkit::compiler::pipeline::Language;
 use rvkit::debug::text::printable;
+use rvkit::options::Building;
 
 use crate::console;
 
@@ -35,7 +36,7 @@ pub struct Check {
     naming: bool,
 
     #[command(flatten)]
-    options: build::Options,
+    options: Building,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -51,9 +52,10 @@ impl Check {
     pub fn run(self) -> ExitCode {
         let (sources, others): (Vec<_>, Vec<_>) =
             self.files.into_iter().partition(|path| Language::of(path).is_some());
-        let mut status = ExitCode::SUCCESS;
+        let options = self.options.options();
+        let (mut status, mut output) = (ExitCode::SUCCESS, String::new());
         for program in sources.iter().map(slice::from_ref).chain([&others[..]]) {
-            let mut build = Build::new(&self.options);
+            let mut build = Build::new(&options);
             let checked = build.check(program);
             if let Ok(Some(tree)) = &checked {
                 if self.naming {
@@ -61,9 +63,9 @@ impl Check {
                 }
                 if self.recursion {
                     if sources.len() > 1 {
-                        console::print(printable(&program[0].to_string_lossy()) + ":\n");
+                        output += &(printable(&program[0].to_string_lossy()) + ":\n");
                     }
-                    console::print(tree.view().call_graph().recursion());
+                    output += &tree.view().call_graph().recursion();
                 }
             }
             if checked.is_ok() && build.diagnostics.is_empty() {
@@ -75,10 +77,11 @@ impl Check {
                 Format::Json => {
                     let lines =
                         build.diagnostics.iter().map(|it| it.to_json(&build.sources) + "\n");
-                    console::print(lines.collect::<String>());
+                    output.extend(lines);
                 }
             }
         }
-        status
+        let printed = console::print(output);
+        if status == ExitCode::SUCCESS { printed } else { status }
     }
 }

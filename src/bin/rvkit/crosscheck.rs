@@ -4,9 +4,10 @@ use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use rvkit::build::{self, Build, Executable};
+use rvkit::build::{Build, Executable};
 use rvkit::crosscheck::{self, Peer, Verdict};
 use rvkit::debug::text::count;
+use rvkit::options::Building;
 use rvkit::sim::system::Streams;
 use rvkit::sim::{Engine, Image, Limits, Vlen};
 use rvkit::values::{named, seconds};
@@ -47,13 +48,13 @@ pub struct Crosscheck {
     vlen: Option<Vlen>,
 
     #[command(flatten)]
-    build: build::Options,
+    build: Building,
 }
 
 impl Crosscheck {
     pub fn run(self) -> ExitCode {
         let peer = self.against;
-        let options = peer.suiting(&self.build);
+        let options = peer.suiting(&self.build.options());
         let mut build = Build::new(&options).portable();
         let executable = build.executable(&self.operands.files);
         console::report(&build);

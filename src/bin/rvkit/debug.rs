@@ -5,11 +5,11 @@ use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use rvkit::build::{self, Build, Executable};
+use rvkit::build::{Build, Executable};
 use rvkit::compiler::opt::Level;
 use rvkit::debug::Program;
 use rvkit::debug::debugger::{Debugger, Input, Launch, ScriptError, run_script};
-use rvkit::run::GuestOptions;
+use rvkit::options::{Building, Guest};
 use rvkit::sim::{Image, timing};
 use rvkit::source::read_limited;
 
@@ -41,10 +41,10 @@ pub struct Debug {
     timing: Option<timing::Config>,
 
     #[command(flatten)]
-    build: build::Options,
+    build: Building,
 
     #[command(flatten)]
-    guest: GuestOptions,
+    guest: Guest,
 }
 
 const STANDARD_INPUT: &str = "-";
@@ -52,16 +52,14 @@ const STANDARD_INPUT: &str = "-";
 impl Debug {
     pub fn run(mut self) -> ExitCode {
         self.build.level.get_or_insert(Level::None);
-        let mut build = Build::new(&self.build);
+        let options = self.build.options();
+        let mut build = Build::new(&options);
         let executable = build.executable(&self.operands.files);
         console::report(&build);
         let Ok(executable) = executable else { return CANNOT_START.into() };
         let debugger = match self.start(executable) {
             Ok(debugger) => debugger,
-            Err(error) => {
-                console::fail(error);
-                return CANNOT_START.into();
-            }
+            Err(error) => return console::cannot_start(error),
         };
         let session = match &self.script {
             Some(script) => self.follow(script, debugger),
@@ -70,9 +68,10 @@ impl Debug {
                     .to_owned(),
             ),
             None => rvkit_tui::run(debugger, &mut || self.rebuild())
+                .map(|()| ExitCode::SUCCESS)
                 .map_err(|error| format!("the terminal failed: {error}")),
         };
-        session.map_or_else(console::fail, |()| ExitCode::SUCCESS)
+        session.unwrap_or_else(console::fail)
     }
 
     fn start(&self, executable: Executable) -> Result<Debugger, String> {
@@ -83,9 +82,9 @@ impl Debug {
             }
             (None, _) => Input::Typed,
         };
-        let options = self.guest.system_options(self.operands.argv(), Some(".".into()));
+        let options = self.guest.options()?.system_options(self.operands.argv(), Some(".".into()));
         let launch = Launch {
-            options: options.map_err(|error| error.to_string())?,
+            options,
             input,
             vlen: self.guest.vlen.unwrap_or_default(),
             timing: self.timing,
@@ -96,20 +95,24 @@ impl Debug {
     }
 
     fn rebuild(&self) -> Result<Program, String> {
-        let mut build = Build::new(&self.build);
+        let options = self.build.options();
+        let mut build = Build::new(&options);
         program(build.executable(&self.operands.files).map_err(|_| build.messages(false))?)
     }
 
-    fn follow(&self, script: &Path, mut debugger: Debugger) -> Result<(), String> {
+    fn follow(&self, script: &Path, mut debugger: Debugger) -> Result<ExitCode, String> {
         let commands: Box<dyn BufRead> = match script == STANDARD_INPUT {
             true => Box::new(io::stdin().lock()),
             false => Box::new(BufReader::new(File::open(script).map_err(unreadable(script))?)),
         };
         match run_script(&mut debugger, commands, &mut || self.rebuild(), &mut io::stdout().lock())
         {
-            Err(ScriptError::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            Ok(()) => Ok(ExitCode::SUCCESS),
+            Err(ScriptError::Io(error)) if is_of_writing(&error) => {
+                Ok(console::status_of_writing(Err(error)))
+            }
             Err(ScriptError::Io(error)) => Err(format!("{}: {error}", script.display())),
-            other => other.map_err(|error| format!("{}:{error}", script.display())),
+            Err(error) => Err(format!("{}:{error}", script.display())),
         }
     }
 }
@@ -121,6 +124,10 @@ fn program(executable: Executable) -> Result<Program, String> {
     Ok(Program::new(
         Image::parse(elf).map_err(|error| format!("cannot load the program: {error}"))?,
     ))
+}
+
+fn is_of_writing(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::BrokenPipe | io::ErrorKind::StorageFull)
 }
 
 fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> String {

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use std::slice;
 
 use rvkit::asm::disassemble;
-use rvkit::build::{self, Build, Executable};
+use rvkit::build::{Build, Executable};
+use rvkit::options::Building;
 use rvkit::source::read_limited;
 
 use crate::console;
@@ -19,7 +20,7 @@ pub struct Disasm {
     file: PathBuf,
 
     #[command(flatten)]
-    options: build::Options,
+    options: Building,
 }
 
 impl Disasm {
@@ -29,7 +30,8 @@ impl Disasm {
         let elf = match read_limited(&self.file) {
             Ok(bytes) if rvkit::files::is_elf(&bytes) => bytes,
             _ => {
-                let mut build = Build::new(&self.options);
+                let options = self.options.options();
+                let mut build = Build::new(&options);
                 let built = build.executable(slice::from_ref(&self.file));
                 console::report(&build);
                 match built {

@@ -53,7 +53,8 @@ impl Fmt {
         match format(&mut sources, file, self.call_style) {
             Ok(formatted) if formatted == saved => ExitCode::SUCCESS,
             Ok(formatted) if self.check => {
-                console::print(difference(path, sources[file].bytes(), &formatted));
+                // The status is a failing one already.
+                _ = console::print(difference(path, sources[file].bytes(), &formatted));
                 ExitCode::FAILURE
             }
             Ok(formatted) => files::replace(path, &formatted, Mode::Data)

@@ -2,12 +2,15 @@
 
 mod build;
 mod check;
+#[path = "../common/mod.rs"]
+mod common;
 mod console;
 mod crosscheck;
 mod cursor;
 mod debug;
 mod disasm;
 mod fmt;
+mod gdb;
 mod manual;
 mod program;
 mod run;
@@ -36,7 +39,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match Command::parse() {
+    common::main(|command| match command {
         Command::Run(command) => command.run(),
         Command::Build(command) => command.run(),
         Command::Debug(command) => command.run(),
@@ -47,5 +50,5 @@ fn main() -> ExitCode {
         Command::Disasm(command) => command.run(),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
-    }
+    })
 }

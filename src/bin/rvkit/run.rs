@@ -1,16 +1,19 @@
 //! `rvkit run`
 
+use std::error::Error;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
-use rvkit::build::{self, Build, Executable};
-use rvkit::files;
+use rvkit::build::{Build, Executable};
+use rvkit::files::{self, Mode};
+use rvkit::options::{Building, Running};
 use rvkit::run::{self, Environment, Finished};
 use rvkit::sim::system::Streams;
 use rvkit::sim::{Limit, Limits, Outcome};
 
 use crate::console::{self, CANNOT_START};
 use crate::cursor::Cursor;
+use crate::gdb;
 use crate::program::{Operands, catch_interrupt};
 
 /// Build a program in memory and run it
@@ -27,15 +30,16 @@ pub struct Run {
     operands: Operands,
 
     #[command(flatten)]
-    build: build::Options,
+    build: Building,
 
     #[command(flatten)]
-    run: run::Options,
+    run: Running,
 }
 
 impl Run {
     pub fn run(self) -> ExitCode {
-        let mut build = Build::new(&self.build).for_engine(self.run.engine);
+        let options = self.build.options();
+        let mut build = Build::new(&options).for_engine(self.run.engine);
         let executable = build.executable(&self.operands.files);
         console::report(&build);
         let Ok(executable) = executable else { return CANNOT_START.into() };
@@ -50,21 +54,21 @@ impl Run {
                 }
                 finished.stats.status.into()
             }
-            Err(error) => {
-                console::fail(error);
-                CANNOT_START.into()
-            }
+            Err(error) => console::cannot_start(error),
         }
     }
 
-    fn start(&self, executable: Executable, build: &Build<'_>) -> Result<Finished, run::Error> {
-        for output in self.run.outputs() {
-            files::refuse_overwrite(output, &build.files)?;
+    fn start(&self, executable: Executable, build: &Build<'_>) -> Result<Finished, Box<dyn Error>> {
+        let options = self.run.options()?;
+        for (output, product) in self.run.outputs() {
+            files::refuse_overwrite(output, product, &build.files)?;
         }
+        let trace = self.run.trace.as_deref().map(files::create).transpose()?;
         let mut environment = Environment {
             args: self.operands.argv(),
             directory: Some(".".into()),
             interrupt: self.run.gdb.is_none().then(catch_interrupt).flatten(),
+            trace: trace.map(|file| Box::new(file) as _),
             ..Environment::default()
         };
         if self.run.timeout.is_some() {
@@ -74,7 +78,17 @@ impl Run {
         if io::stdout().is_terminal() && io::stderr().is_terminal() {
             environment.streams.stdout = Box::new(cursor.follow(environment.streams.stdout));
         }
-        let finished = run::run(executable, &self.run, environment)?;
+        let finished = match self.run.gdb {
+            Some(port) => gdb::run(executable, port, &options, environment)?,
+            None => run::run(executable, &options, environment)?,
+        };
+        if let Some(path) = &self.run.stats {
+            let json = serde_json::to_string(&finished.stats)? + "\n";
+            files::replace(path, json.as_bytes(), Mode::Data)?;
+        }
+        if let Some((path, profile)) = self.run.profile.as_ref().zip(finished.profile.as_ref()) {
+            files::replace(path, profile, Mode::Data)?;
+        }
         Ok(Finished { report: cursor.on_fresh_line(&finished.report), ..finished })
     }
 }

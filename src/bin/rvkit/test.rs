@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rvkit::crosscheck::Peer;
-use rvkit::files::{self, Mode, WriteError};
+use rvkit::files::{self, Mode, Product, WriteError};
 use rvkit::test::{self, Flags, Report, Shard, Suite};
 use rvkit::values::{bytes, named};
 
@@ -127,7 +127,15 @@ impl Test {
             Some(folder) => Suite::submissions_in(folder)?,
             None => Vec::from_iter(self.submission.clone()),
         };
-        let reports = [&self.csv, &self.gradescope, &self.junit, &self.json];
+        let reports = [
+            (&self.csv, "submission,score,"),
+            (&self.gradescope, "{\n  \""),
+            (&self.junit, "<?xml "),
+            (&self.json, "{\"version\":"),
+        ];
+        let report = |(path, opening): (&Option<PathBuf>, _)| {
+            Some((path.clone()?, Product::Record { opening }))
+        };
         let options = test::Options {
             flags: self.flags.clone(),
             filters: self.filter.clone(),
@@ -136,7 +144,7 @@ impl Test {
             against: self.against,
             lockstep: self.lockstep,
             submissions,
-            reports: reports.into_iter().flatten().cloned().collect(),
+            reports: reports.into_iter().filter_map(report).collect(),
             max_output: self.max_output,
             jobs: self.jobs.map_or(0, usize::from),
             interrupt: catch_interrupt(),

@@ -1,23 +1,14 @@
-//! Telling what files are, and writing them without losing what is there.
+//! Writing files without losing what is there.
 
-use std::fs::{self, Permissions};
+mod guard;
+
+use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-/// The extension of `path` in lower case, since Windows and macOS users may not notice its case.
-pub fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
-}
+pub use rvkit_driver::file_kind::{extension, is_assembly, is_elf};
 
-/// Whether `path` is named as assembly source.
-pub fn is_assembly(path: &Path) -> bool {
-    matches!(&*extension(path), "s" | "asm")
-}
-
-/// Whether `contents` are those of an ELF file, whatever it is named.
-pub fn is_elf(contents: &[u8]) -> bool {
-    contents.starts_with(b"\x7fELF")
-}
+pub use self::guard::{Product, is_sidecar, refuse_overwrite};
 
 /// A file that could not be written.
 #[derive(Debug, thiserror::Error)]
@@ -44,16 +35,25 @@ pub enum Mode {
 
 /// Replaces the file at `path` all at once, so that a failure leaves the earlier one whole.
 pub fn replace(path: &Path, contents: &[u8], mode: Mode) -> Result<(), WriteError> {
-    try_replace(path, contents, mode).map_err(WriteError::at(path))
+    try_replace(path, contents, mode).map(drop).map_err(WriteError::at(path))
 }
 
-fn try_replace(path: &Path, contents: &[u8], mode: Mode) -> io::Result<()> {
+/// Replaces the file at `path` with an empty one, for output that is too long to hold in memory.
+pub fn create(path: &Path) -> Result<File, WriteError> {
+    try_replace(path, &[], Mode::Data).map_err(WriteError::at(path))
+}
+
+/// Whether `path` names a stream that this process already has open.
+fn is_descriptor(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|it| path.starts_with(it))
+}
+
+fn try_replace(path: &Path, contents: &[u8], mode: Mode) -> io::Result<File> {
     let earlier = fs::metadata(path).ok();
     // A device, a pipe or a descriptor such as /dev/stdout must be written, not replaced.
-    let is_descriptor =
-        ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|it| path.starts_with(it));
-    if is_descriptor || earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
-        return fs::OpenOptions::new().append(true).open(path)?.write_all(contents);
+    if is_descriptor(path) || earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
+        let mut file = fs::OpenOptions::new().append(true).open(path)?;
+        return file.write_all(contents).map(|()| file);
     }
     let path = if earlier.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
     let mut builder = tempfile::Builder::new();
@@ -67,8 +67,7 @@ fn try_replace(path: &Path, contents: &[u8], mode: Mode) -> io::Result<()> {
     if let (Some(earlier), Mode::Data) = (earlier, mode) {
         file.as_file().set_permissions(earlier.permissions())?;
     }
-    file.persist(&path)?;
-    Ok(())
+    Ok(file.persist(&path)?)
 }
 
 /// The permissions of a new file, before the umask.
@@ -81,16 +80,4 @@ fn new_permissions(mode: Mode) -> Option<Permissions> {
 #[cfg(not(unix))]
 fn new_permissions(_: Mode) -> Option<Permissions> {
     None
-}
-
-/// Refuses an `output` that is one of `inputs`, under any name.
-pub fn refuse_overwrite(
-    output: &Path,
-    inputs: impl IntoIterator<Item: AsRef<Path>>,
-) -> Result<(), WriteError> {
-    let is_output = |input: &Path| same_file::is_same_file(input, output).unwrap_or(false);
-    if output.is_file() && inputs.into_iter().any(|input| is_output(input.as_ref())) {
-        return Err(WriteError::at(output)(io::Error::other("it is one of the inputs")));
-    }
-    Ok(())
 }

@@ -9,7 +9,7 @@ use rvkit_isa::dlx;
 use rvkit_source::{Diagnostic, FileId};
 
 use super::{Build, Executable, Failed};
-use crate::files;
+use crate::file_kind;
 
 /// Where an ELF header says what kind of file it is.
 const ELF_KIND_OFFSET: usize = 16;
@@ -55,8 +55,8 @@ impl Build<'_> {
         let refuse = |cause: &str| vec![Diagnostic::error(None, format!("`{name}` {cause}"))];
         let unreadable = |error: io::Error| refuse(&format!("cannot be read: {error}"));
         let bytes = (self.read)(path).map_err(unreadable)?;
-        let is_elf = files::is_elf(&bytes);
-        let extension = files::extension(path);
+        let is_elf = file_kind::is_elf(&bytes);
+        let extension = file_kind::extension(path);
 
         if is_elf && bytes.get(ELF_KIND_OFFSET) != Some(&ELF_KIND_OBJECT) {
             if !is_alone {
@@ -74,7 +74,7 @@ impl Build<'_> {
             inputs.executable = Some(Executable::Dlx(object.into()));
         } else if extension == "a" {
             inputs.archives.push(Archive::read(&name, bytes)?);
-        } else if files::is_assembly(path) {
+        } else if file_kind::is_assembly(path) {
             inputs.assembly.push(self.sources.add_saved(path, bytes).map_err(unreadable)?);
         } else if let Some(language) = Language::of(path) {
             let file = self.sources.add_saved(path, bytes).map_err(unreadable)?;

@@ -2,24 +2,47 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::str::FromStr;
 
-use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rvkit_compiler::opt::{Level, PASSES};
 use rvkit_compiler::{dlx, riscv};
-use rvkit_isa::{self as isa, March, UnknownName};
-pub use rvkit_runtime::Course;
+use rvkit_isa::March;
 
-use crate::values::named;
+use crate::build::{self, Dialect, Stage, Target};
+use crate::values::{Choice, choice, named};
 
-/// How to build.
+const LEVELS: &[Choice<Level>] =
+    &[("0", Level::None, ""), ("2", Level::Speed, ""), ("s", Level::Size, "")];
+
+const TARGETS: &[Choice<Target>] = &[
+    ("linux", Target::Linux, ""),
+    ("bare", Target::Bare, ""),
+    ("dlx", Target::Dlx, "The machine of UC Irvine's CS 241, for Smpl"),
+];
+
+const STAGES: &[Choice<Stage>] = &[
+    ("tokens", Stage::Tokens, "The tokens, one a line"),
+    ("ast", Stage::Ast, "The syntax tree, indented, with source ranges and types"),
+    ("ast-dot", Stage::AstDot, "The same, for Graphviz"),
+    ("ast-json", Stage::AstJson, "ChocoPy's syntax tree, in Berkeley's JSON schema"),
+    ("typed-json", Stage::TypedJson, "The same, with types"),
+    ("call-dot", Stage::CallDot, "The call graph, for Graphviz"),
+    ("ir", Stage::Ir, "The optimized IR"),
+    ("ir-dot", Stage::IrDot, "The same, for Graphviz, with dominators"),
+    ("asm", Stage::Asm, "Assembly, with the runtime routines that it uses; for DLX, a listing"),
+    (
+        "html",
+        Stage::Html,
+        "A page that follows each function from source through every pass to assembly",
+    ),
+];
+
+// How to build.
 #[derive(Clone, Debug, Default, clap::Args)]
-#[group(id = "build")]
 #[command(next_help_heading = "Building")]
-pub struct Options {
+pub struct Building {
     /// Optimize not at all, for speed, or for size [default: 2; under `debug`, 0]
-    #[arg(short = 'O', value_name = "LEVEL", value_parser = level())]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = choice(LEVELS))]
     pub level: Option<Level>,
 
     /// The tool or course that the source was written for [default: inferred]
@@ -27,7 +50,7 @@ pub struct Options {
     pub dialect: Option<Dialect>,
 
     /// Where the program is to run; `bare` gives one ELF for rvkit, QEMU and Spike
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "linux", value_parser = choice(TARGETS))]
     pub target: Target,
 
     /// How many registers the DLX back end may use for values [default: 26]
@@ -67,60 +90,34 @@ pub struct Options {
     pub gc_stress: bool,
 }
 
-impl Options {
-    pub(super) fn level(&self) -> Level {
-        self.level.unwrap_or_default()
+impl Building {
+    /// The driver's options.
+    pub fn options(&self) -> build::Options {
+        build::Options {
+            level: self.level,
+            dialect: self.dialect,
+            target: self.target,
+            registers: self.registers,
+            march: self.march,
+            no_debug_info: self.no_debug_info,
+            no_relax: self.no_relax,
+            include_dirs: self.include_dirs.clone(),
+            disable: self.disable.clone(),
+            print_after: self.print_after.clone(),
+            time_passes: self.time_passes,
+            gc_stress: self.gc_stress,
+        }
     }
 }
 
-/// The machine that a program is built for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-pub enum Target {
-    #[default]
-    Linux,
-    Bare,
-    /// The machine of UC Irvine's CS 241, for Smpl
-    Dlx,
-}
-
-impl Target {
-    pub(super) fn host(self) -> isa::Target {
-        if self == Target::Bare { isa::Target::Bare } else { isa::Target::Linux }
-    }
-}
-
-/// What `--dialect` can name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
-    Assembly(isa::Dialect),
-    ChocoPy(Course),
-}
-
-impl Dialect {
-    fn names() -> impl Iterator<Item = &'static str> {
-        isa::Dialect::NAMES.iter().chain(Course::NAMES).copied()
-    }
-}
-
-impl FromStr for Dialect {
-    type Err = UnknownName;
-
-    fn from_str(name: &str) -> Result<Dialect, UnknownName> {
-        name.parse().map(Dialect::ChocoPy).or_else(|_| name.parse().map(Dialect::Assembly))
-    }
+/// Reads the value of `--emit`.
+pub fn stage() -> impl TypedValueParser<Value = Stage> {
+    choice(STAGES)
 }
 
 fn register_count() -> impl TypedValueParser<Value = u8> {
     let (least, most) = dlx::REGISTER_COUNTS.into_inner();
     clap::value_parser!(u8).range(i64::from(least)..=i64::from(most))
-}
-
-fn level() -> impl TypedValueParser<Value = Level> {
-    PossibleValuesParser::new(["0", "2", "s"]).map(|name| match name.as_str() {
-        "0" => Level::None,
-        "s" => Level::Size,
-        _ => Level::Speed,
-    })
 }
 
 /// A pass may stand in the table more than once.

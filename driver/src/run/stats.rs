@@ -41,7 +41,8 @@ pub struct TimingStats {
 }
 
 impl Stats {
-    pub(super) fn new(outcome: &Outcome, cpu: &Cpu, timing: Option<timing::Report>) -> Stats {
+    /// The record of a run that ended with `outcome`, and left `cpu` so.
+    pub fn new(outcome: &Outcome, cpu: &Cpu, timing: Option<timing::Report>) -> Stats {
         Stats {
             outcome: outcome.into(),
             status: outcome.status(),

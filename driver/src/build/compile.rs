@@ -33,7 +33,7 @@ impl Build<'_> {
         back_end: impl FnOnce(&Self, Module) -> T,
     ) -> Result<T, Failed> {
         let level = self.options.level();
-        let mut clock = Clock::start();
+        let mut clock = Clock::start(self.options.time_passes);
         let tree = self.analyze(source)?;
         clock.lap("front end");
 
@@ -119,7 +119,7 @@ impl Build<'_> {
             false if chocopy::needs_collector(module) => Heap::Collected,
             false => Heap::Bounded,
         };
-        let is_choc = crate::files::extension(self.sources[source.file].path()) == "choc";
+        let is_choc = crate::file_kind::extension(self.sources[source.file].path()) == "choc";
         let course = match self.options.dialect {
             Some(Dialect::ChocoPy(course)) => course,
             _ if is_choc => Course::Edinburgh,

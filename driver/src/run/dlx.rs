@@ -26,7 +26,7 @@ pub(super) fn emulate(
         _ => format!("word {word}"),
     };
     let registers = machine.registers.map(i32::cast_unsigned);
-    finish(terminal, result, &place, options, (machine.retired, machine.pc, registers))
+    finish(terminal, result, &place, (machine.retired, machine.pc, registers))
 }
 
 pub(super) fn interpret(
@@ -45,11 +45,17 @@ pub(super) fn interpret(
             Halt::Host(stop) => stop,
         })
     });
-    finish(host.terminal, result, &place, options, (host.steps, 0, [0; 32]))
+    finish(host.terminal, result, &place, (host.steps, 0, [0; 32]))
 }
 
 fn terminal(options: &Options, environment: Environment) -> Result<Terminal, Error> {
-    if let Some(option) = options.for_risc_v_only() {
+    let for_risc_v_only = [
+        ("--check", options.check),
+        ("--trace", environment.trace.is_some()),
+        ("--timing", options.timing.is_some()),
+        ("--profile", options.profile.is_some()),
+    ];
+    if let Some((option, _)) = for_risc_v_only.into_iter().find(|&(_, is_given)| is_given) {
         return Err(Error::NeedsRiscV(option));
     }
     let Environment { streams, max_output, interrupt, .. } = environment;
@@ -61,21 +67,20 @@ fn finish(
     mut terminal: Terminal,
     result: Result<(), Stop>,
     place: &str,
-    options: &Options,
     (instructions, pc, registers): (u64, u32, [u32; 32]),
 ) -> Result<Finished, Error> {
     let stop = terminal.finish(result).err();
     let outcome = stop.as_ref().map_or(Outcome::Exited(0), |stop| stop.outcome(pc));
     let (ending, status) = ((&outcome).into(), outcome.status());
     let stats = Stats { outcome: ending, status, instructions, pc, registers, timing: None };
-    super::conclude(&stats, options, terminal.output_failure())?;
+    super::require_written(terminal.output_failure())?;
     let report = match stop {
         None | Some(Stop::Outside(Outcome::ClosedPipe)) => String::new(),
         // The program has said what is wrong, as it does on RISC-V.
         Some(Stop::Error(_)) => format!("  --> {place}\n"),
         Some(stop) => format!("error: {stop}\n  --> {place}\n"),
     };
-    Ok(Finished { outcome, stats, report })
+    Ok(Finished { outcome, stats, report, profile: None })
 }
 
 fn place(sources: &SourceMap, span: Span) -> String {

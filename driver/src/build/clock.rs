@@ -4,18 +4,20 @@ use std::time::{Duration, Instant};
 
 /// The time that each stage has taken, in the order of their first runs.
 pub(super) struct Clock {
-    last: Instant,
+    /// `None` if nothing is timed. A browser has no `Instant`, so the clock is not even read.
+    last: Option<Instant>,
     stages: Vec<(&'static str, Duration)>,
 }
 
 impl Clock {
-    pub fn start() -> Clock {
-        Clock { last: Instant::now(), stages: Vec::new() }
+    pub fn start(is_timing: bool) -> Clock {
+        Clock { last: is_timing.then(Instant::now), stages: Vec::new() }
     }
 
     /// Charges the time since the last call to `stage`.
     pub fn lap(&mut self, stage: &'static str) {
-        let elapsed = std::mem::replace(&mut self.last, Instant::now()).elapsed();
+        let Some(last) = &mut self.last else { return };
+        let elapsed = std::mem::replace(last, Instant::now()).elapsed();
         match self.stages.iter_mut().find(|(name, _)| *name == stage) {
             Some((_, time)) => *time += elapsed,
             None => self.stages.push((stage, elapsed)),

@@ -14,7 +14,7 @@ pub fn format(
     if let Some(language) = Language::of(path) {
         return language.format(sources, file, style);
     }
-    if crate::files::is_assembly(path) {
+    if crate::file_kind::is_assembly(path) {
         return rvkit_asm::format(sources, file);
     }
     let message = format!(

@@ -11,7 +11,7 @@ use super::inputs::Source;
 use super::{Build, Failed, Target};
 
 /// What `--emit` can show.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
     /// The tokens, one a line
     Tokens,

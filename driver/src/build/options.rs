@@ -1,0 +1,81 @@
+//! The options of a build.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use rvkit_compiler::opt::Level;
+use rvkit_isa::{self as isa, March, UnknownName};
+pub use rvkit_runtime::Course;
+
+/// How to build.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// `None` optimizes for speed.
+    pub level: Option<Level>,
+    /// `None` infers it from the source.
+    pub dialect: Option<Dialect>,
+    pub target: Target,
+    /// How many registers the DLX back end may use for values. `None` is all of them.
+    pub registers: Option<u8>,
+    /// The instructions that may be used.
+    pub march: March,
+    /// Whether compiled code goes without lines, variables and call-frame information.
+    pub no_debug_info: bool,
+    /// Whether calls and addresses stay at their full length.
+    pub no_relax: bool,
+    /// Where `.include` and `.incbin` look, after the folder of the file that names them.
+    pub include_dirs: Vec<PathBuf>,
+    /// The names of optimizations to leave out.
+    pub disable: Vec<String>,
+    /// The names of passes after which the IR is added to the build's log.
+    pub print_after: Vec<String>,
+    /// Whether the time that each stage of the compiler takes is added to the log.
+    pub time_passes: bool,
+    /// Whether the program collects garbage at every allocation, to test the compiler.
+    pub gc_stress: bool,
+}
+
+impl Options {
+    pub(super) fn level(&self) -> Level {
+        self.level.unwrap_or_default()
+    }
+}
+
+/// The machine that a program is built for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Target {
+    #[default]
+    Linux,
+    /// No kernel: one ELF for rvkit, QEMU and Spike.
+    Bare,
+    /// The machine of UC Irvine's CS 241, for Smpl.
+    Dlx,
+}
+
+impl Target {
+    pub(super) fn host(self) -> isa::Target {
+        if self == Target::Bare { isa::Target::Bare } else { isa::Target::Linux }
+    }
+}
+
+/// The tool or the course that a source file was written for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Assembly(isa::Dialect),
+    ChocoPy(Course),
+}
+
+impl Dialect {
+    /// Every name that parses.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        isa::Dialect::NAMES.iter().chain(Course::NAMES).copied()
+    }
+}
+
+impl FromStr for Dialect {
+    type Err = UnknownName;
+
+    fn from_str(name: &str) -> Result<Dialect, UnknownName> {
+        name.parse().map(Dialect::ChocoPy).or_else(|_| name.parse().map(Dialect::Assembly))
+    }
+}

@@ -1,0 +1,161 @@
+//! Running a program, and saying how that went.
+
+mod dlx;
+mod options;
+mod stats;
+mod watch;
+
+use std::cell::LazyCell;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use rvkit_debug::Program;
+use rvkit_debug::report::{self, Report};
+use rvkit_debug::track::Tracker;
+use rvkit_sim::system::{self, Streams, System};
+use rvkit_sim::timing::Timing;
+use rvkit_sim::{Image, Limits, LoadError, Machine, Outcome};
+
+pub use self::options::{Engine, GuestOptions, Options, ProfileFormat};
+pub use self::stats::{Ending, Stats, TimingStats};
+use self::watch::{Records, Watchers};
+use crate::build::Executable;
+
+/// What surrounds a guest, beyond what its options say.
+pub struct Environment {
+    /// The program's name, then its arguments.
+    pub args: Vec<OsString>,
+    pub streams: Streams,
+    /// The guest's working directory. With `None` it has only those of `--allow-dir`.
+    pub directory: Option<PathBuf>,
+    /// The bytes of output past which the run ends.
+    pub max_output: Option<u64>,
+    /// Ends the run when it is set.
+    pub interrupt: Option<Arc<AtomicBool>>,
+    /// Takes a line for every instruction, in the format of Spike's commit log.
+    pub trace: Option<Box<dyn Write + Send>>,
+}
+
+impl Default for Environment {
+    /// This process's streams, with no arguments and no files.
+    fn default() -> Environment {
+        Environment {
+            args: Vec::new(),
+            streams: Streams::inherit(),
+            directory: None,
+            max_output: None,
+            interrupt: None,
+            trace: None,
+        }
+    }
+}
+
+/// A run that has ended, in whatever way.
+#[derive(Clone, Debug)]
+pub struct Finished {
+    pub outcome: Outcome,
+    pub stats: Stats,
+    /// What to tell the user, in whole lines. It is empty after a plain exit.
+    pub report: String,
+    /// The file that [`Options::profile`] asks for.
+    pub profile: Option<Vec<u8>>,
+}
+
+/// Why a program could not be run, or its results kept.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot load the program: {0}")]
+    Load(#[from] LoadError),
+    #[error("cannot write the program's output: {0}")]
+    Output(String),
+    #[error("cannot write the trace: {0}")]
+    Trace(io::Error),
+    #[error("cannot make the profile: {0}")]
+    Profile(io::Error),
+    #[error("`{0}` needs a RISC-V program")]
+    NeedsRiscV(&'static str),
+}
+
+/// Runs `executable` to its end.
+pub fn run(
+    executable: Executable,
+    options: &Options,
+    environment: Environment,
+) -> Result<Finished, Error> {
+    match executable {
+        Executable::RiscV(elf) => {
+            Loaded::new(Image::parse(elf)?, options, environment)?.run(options)
+        }
+        Executable::Dlx(program) => dlx::emulate(&program, options, environment),
+        Executable::Tree(program) => dlx::interpret(&program, options, environment),
+    }
+}
+
+/// A RISC-V program in its machine, for a caller that sets the machine up or inspects it after.
+pub struct Loaded {
+    pub image: Image,
+    pub machine: Machine,
+    interrupt: Option<Arc<AtomicBool>>,
+    trace: Option<Box<dyn Write + Send>>,
+}
+
+impl Loaded {
+    /// A machine that is about to run the first instruction of `image`.
+    pub fn new(image: Image, options: &Options, environment: Environment) -> Result<Loaded, Error> {
+        let Environment { args, streams, directory, max_output, interrupt, trace } = environment;
+        let system =
+            system::Options { max_output, ..options.guest.system_options(args, directory) };
+        let machine = Machine::new(&image, System::new(system, streams))?
+            .with_vlen(options.guest.vlen.unwrap_or_default())
+            .with_engine(options.engine.into());
+        Ok(Loaded { image, machine, interrupt, trace })
+    }
+
+    /// Runs from where the machine stands to the program's end.
+    pub fn run(&mut self, options: &Options) -> Result<Finished, Error> {
+        let Loaded { image, machine, interrupt, trace } = self;
+        // Most runs end well, and need no debug information.
+        let program =
+            LazyCell::new(|| Program::new(image.clone()).hiding_source(options.hides_source));
+        let interrupt = interrupt.clone();
+        let limits = Limits { max_steps: options.max_steps, timeout: options.timeout, interrupt };
+        let mut watchers = Watchers::new(options, trace.take(), || &program.info);
+        let mut tracker = options.check.then(|| Tracker::new(&program, machine));
+        let outcome = match (&mut tracker, watchers.is_empty()) {
+            (None, true) => machine.run(&limits),
+            (Some(tracker), true) => machine.run_observed(&limits, tracker),
+            (_, false) => machine.run_observed(&limits, &mut (&mut tracker, &mut watchers)),
+        };
+        let problem = tracker.and_then(|tracker| tracker.verdict(machine, &outcome));
+        let outcome = if problem.is_some() { Outcome::Stopped } else { outcome };
+
+        let timing = watchers.timing.as_ref().map(Timing::report);
+        let stats = Stats::new(&outcome, machine.cpu(), timing);
+        let Records { tables, profile } = watchers.finish()?;
+        require_written(machine.system().output_failure())?;
+        let explanation = match &outcome {
+            _ if let Some(problem) = &problem => {
+                Some(Report::of_problem(&program, problem).display(&program).to_string())
+            }
+            _ if options.return_address == Some(stats.pc) => None,
+            Outcome::Exited(1..) if !image.note().error_routines.is_empty() => {
+                report::runtime_error(&program, machine).map(|it| it.display(&program).to_string())
+            }
+            Outcome::Exited(_) | Outcome::ClosedPipe => None,
+            Outcome::Faulted(fault) => {
+                Some(report::fault(&program, machine, fault).display(&program).to_string())
+            }
+            _ => Some(report::stopped(&program, machine, &outcome).display(&program).to_string()),
+        };
+        Ok(Finished { outcome, stats, report: explanation.unwrap_or_default() + &tables, profile })
+    }
+}
+
+/// Fails if the program's output was lost. A closed pipe is not an error but an [`Outcome`].
+fn require_written(failure: Option<&io::Error>) -> Result<(), Error> {
+    let lost = failure.filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
+    lost.map_or(Ok(()), |error| Err(Error::Output(error.to_string())))
+}

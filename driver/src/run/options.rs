@@ -1,0 +1,95 @@
+//! The options of a run.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rvkit_sim::{Vlen, system, timing};
+
+use crate::file_kind;
+
+/// How to run a program, and what to record of it.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub engine: Engine,
+    pub max_steps: Option<u64>,
+    pub timeout: Option<Duration>,
+    /// Whether to stop at the first broken calling convention, unset value or heap misuse.
+    pub check: bool,
+    /// Whether reports quote no source. A program can name any file as its source.
+    pub hides_source: bool,
+    /// Where a function under test returns to. A run that ends there gets no fault report.
+    pub return_address: Option<u32>,
+    /// The pipeline to count cycles on.
+    pub timing: Option<timing::Config>,
+    pub profile: Option<ProfileFormat>,
+    pub guest: GuestOptions,
+}
+
+/// What the guest is given. `None` stands for the simulator's default.
+#[derive(Clone, Debug, Default)]
+pub struct GuestOptions {
+    /// The most heap, in bytes.
+    pub max_memory: Option<u64>,
+    pub stack_size: Option<u32>,
+    /// Folders in which it may open files, apart from its working directory.
+    pub allow_dir: Vec<PathBuf>,
+    pub vlen: Option<Vlen>,
+}
+
+/// What carries a program out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Engine {
+    /// Interpret, and translate hot code to the host's.
+    #[default]
+    Auto,
+    /// Only interpret.
+    Interpret,
+    /// Interpret a Smpl program's syntax tree.
+    Ast,
+}
+
+/// How a profile is written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ProfileFormat {
+    FlameGraph { title: String },
+    Table,
+    Lcov,
+}
+
+impl ProfileFormat {
+    /// The format that a file's name asks for.
+    pub fn of(path: &Path) -> ProfileFormat {
+        match &*file_kind::extension(path) {
+            "svg" => ProfileFormat::FlameGraph {
+                title: path.file_stem().unwrap_or_default().to_string_lossy().into(),
+            },
+            "txt" => ProfileFormat::Table,
+            _ => ProfileFormat::Lcov,
+        }
+    }
+}
+
+impl GuestOptions {
+    /// What a guest with `args`, working in `directory`, is given.
+    pub fn system_options(
+        &self,
+        args: Vec<OsString>,
+        directory: Option<PathBuf>,
+    ) -> system::Options {
+        let defaults = system::Options::default();
+        system::Options {
+            args,
+            directories: directory.into_iter().chain(self.allow_dir.iter().cloned()).collect(),
+            max_memory: self.max_memory.unwrap_or(defaults.max_memory),
+            stack_size: self.stack_size.unwrap_or(defaults.stack_size),
+            ..defaults
+        }
+    }
+}
+
+impl From<Engine> for rvkit_sim::Engine {
+    fn from(engine: Engine) -> rvkit_sim::Engine {
+        if engine == Engine::Interpret { Self::Interpret } else { Self::Auto }
+    }
+}

@@ -1,0 +1,49 @@
+//! `rvkit run --gdb`
+
+use std::error::Error;
+use std::io;
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::rc::Rc;
+
+use rvkit::build::Executable;
+use rvkit::debug::Program;
+use rvkit::debug::gdb::{Parting, serve};
+use rvkit::run::{self, Environment, Finished, Loaded, Options, Stats};
+use rvkit::sim::{Image, Outcome};
+
+use crate::console;
+
+/// Waits for gdb on `port`, and obeys it. When gdb detaches, the program runs on to its end.
+pub fn run(
+    executable: Executable,
+    port: u16,
+    options: &Options,
+    environment: Environment,
+) -> Result<Finished, Box<dyn Error>> {
+    let Executable::RiscV(elf) = executable else {
+        return Err(run::Error::NeedsRiscV("--gdb").into());
+    };
+    let image = Image::parse(elf).map_err(run::Error::Load)?;
+    let program = Rc::new(Program::new(image.clone()));
+    let mut loaded = Loaded::new(image, options, environment)?;
+    let session = accept(port)
+        .and_then(|connection| serve(program, loaded.machine, options.check, connection));
+    let (machine, parting) = session.map_err(|error| format!("cannot talk to gdb: {error}"))?;
+    loaded.machine = machine;
+    match parting {
+        Parting::Released => Ok(loaded.run(&Options { check: false, ..options.clone() })?),
+        Parting::Killed => Ok(Finished {
+            outcome: Outcome::Interrupted,
+            stats: Stats::new(&Outcome::Interrupted, loaded.machine.cpu(), None),
+            report: "gdb ended the program\n".to_owned(),
+            profile: None,
+        }),
+    }
+}
+
+/// Whoever connects controls the guest and its files, so only this machine may.
+fn accept(port: u16) -> io::Result<TcpStream> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+    console::tell(format_args!("waiting for gdb: target remote {}\n", listener.local_addr()?));
+    Ok(listener.accept()?.0)
+}

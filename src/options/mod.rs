@@ -1,0 +1,10 @@
+//! The groups of options that several commands take, as clap reads them.
+//!
+//! Each group gives the plain options of the driver, which knows nothing of command lines. A new
+//! option is a field here, a field there, and a line in the function that joins them.
+
+mod build;
+mod run;
+
+pub use self::build::{Building, stage};
+pub use self::run::{Guest, Running};

@@ -1,0 +1,118 @@
+//! The options of the commands that run a program.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rvkit_sim::{Vlen, timing};
+
+use crate::files::Product;
+use crate::run::{self, Engine, ProfileFormat};
+use crate::values::{Choice, bytes, choice, seconds};
+
+const ENGINES: &[Choice<Engine>] = &[
+    ("auto", Engine::Auto, "Interpret, and translate hot code to the host's"),
+    ("interpret", Engine::Interpret, "Only interpret"),
+    ("ast", Engine::Ast, "Interpret a Smpl program's syntax tree"),
+];
+
+// How to run a program, and what to record of it.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Running")]
+pub struct Running {
+    /// What runs the program
+    #[arg(long, default_value = "auto", value_parser = choice(ENGINES))]
+    pub engine: Engine,
+
+    /// Stop after this many instructions, with status 124
+    #[arg(long, value_name = "N")]
+    pub max_steps: Option<u64>,
+
+    /// Stop after this long, with status 124
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+
+    /// Write the outcome, instruction count and registers as JSON
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+
+    /// Write every instruction, in the format of Spike's commit log
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+
+    /// Stop at the first broken calling convention, unset value or heap misuse, with status 123
+    #[arg(long)]
+    pub check: bool,
+
+    /// Wait for gdb on this port of 127.0.0.1; 0 takes a free one
+    #[arg(long, value_name = "PORT", conflicts_with_all = ["max_steps", "timeout", "trace", "timing", "profile"])]
+    pub gdb: Option<u16>,
+
+    /// Count cycles on a five-stage pipeline; settings look like load=3,dcache=4K/2/32
+    #[arg(long, value_name = "SETTINGS", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    pub timing: Option<timing::Config>,
+
+    /// Write a flame graph (.svg), a table (.txt) or lcov coverage (any other name)
+    #[arg(long, value_name = "FILE")]
+    pub profile: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub guest: Guest,
+}
+
+// What the guest is given.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "The guest")]
+pub struct Guest {
+    /// Refuse the guest more heap than this [default: 1G]
+    #[arg(long, value_name = "SIZE", value_parser = bytes::<u64>)]
+    pub max_memory: Option<u64>,
+
+    /// The size of the guest's stack [default: 8M]
+    #[arg(long, value_name = "SIZE", value_parser = bytes::<u32>)]
+    pub stack_size: Option<u32>,
+
+    /// Let the guest open files beneath DIR, as it may beneath the working directory
+    #[arg(long, value_name = "DIR")]
+    pub allow_dir: Vec<PathBuf>,
+
+    /// The width of a vector register [default: 128]
+    #[arg(long, value_name = "BITS")]
+    pub vlen: Option<Vlen>,
+}
+
+impl Running {
+    /// The driver's options, or what is wrong with these.
+    pub fn options(&self) -> Result<run::Options, String> {
+        Ok(run::Options {
+            engine: self.engine,
+            max_steps: self.max_steps,
+            timeout: self.timeout,
+            check: self.check,
+            timing: self.timing,
+            profile: self.profile.as_deref().map(ProfileFormat::of),
+            guest: self.guest.options()?,
+            ..run::Options::default()
+        })
+    }
+
+    /// The files that a run writes.
+    pub fn outputs(&self) -> impl Iterator<Item = (&Path, Product)> {
+        let outputs = [
+            (&self.stats, Product::Record { opening: "{\"outcome\":" }),
+            (&self.trace, Product::Record { opening: "core   0: " }),
+            (&self.profile, Product::Record { opening: "SF:" }),
+        ];
+        outputs.into_iter().filter_map(|(path, product)| Some((path.as_deref()?, product)))
+    }
+}
+
+impl Guest {
+    /// The driver's options, or what is wrong with these.
+    pub fn options(&self) -> Result<run::GuestOptions, String> {
+        let Guest { max_memory, stack_size, allow_dir, vlen } = self.clone();
+        if let Some(path) = allow_dir.iter().find(|path| !path.is_dir()) {
+            return Err(format!("`--allow-dir` takes a folder, and `{}` is none", path.display()));
+        }
+        Ok(run::GuestOptions { max_memory, stack_size, allow_dir, vlen })
+    }
+}
