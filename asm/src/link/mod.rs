@@ -12,6 +12,8 @@ mod provided;
 mod resolve;
 mod write;
 
+use std::ops::Range;
+
 use rvkit_isa::{Dialect, Note};
 use rvkit_source::Diagnostic;
 
@@ -55,6 +57,8 @@ impl Default for LinkOptions {
 pub struct Linked {
     pub elf: Vec<u8>,
     pub warnings: Vec<Diagnostic>,
+    /// Where each object's code lies: the objects given, in order, then the members of archives.
+    pub code: Vec<Vec<Range<u32>>>,
 }
 
 /// Links `inputs`. Sections of one kind lie in the order of their objects.

@@ -1,5 +1,7 @@
 //! Gives everything its address.
 
+use std::ops::Range;
+
 use object::elf;
 use rvkit_source::Diagnostic;
 
@@ -150,6 +152,19 @@ impl Layout {
             next = if floats { end } else { next };
         }
         Ok(())
+    }
+
+    /// The addresses of each object's code.
+    pub fn code(&self, objects: &[Object]) -> Vec<Vec<Range<u32>>> {
+        let range = |(section, shape): (&Section, &Option<Shape>)| {
+            let shape = shape.as_ref().filter(|it| section.attributes.is_code() && it.size > 0)?;
+            let start = shape.origin.offset as u32;
+            Some(start..start.saturating_add(shape.size))
+        };
+        let of_object = |(object, shapes): (&Object, &Vec<Option<Shape>>)| {
+            object.sections.iter().zip(shapes).filter_map(range).collect()
+        };
+        objects.iter().zip(&self.shapes).map(of_object).collect()
     }
 
     pub fn value(&self, at: Located) -> Value {

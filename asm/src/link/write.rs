@@ -52,7 +52,8 @@ pub(super) fn executable(
     file.writer.architecture(program.objects.iter().any(|object| object.uses_vectors));
     file.symbols();
     let start = program.start.map_or(layout.entry(program), |at| layout.value(at).offset as u32);
-    Ok(Linked { elf: file.writer.finish(elf::ET_EXEC, start, &segments)?, warnings })
+    let elf = file.writer.finish(elf::ET_EXEC, start, &segments)?;
+    Ok(Linked { elf, warnings, code: layout.code(&program.objects) })
 }
 
 /// Refuses a program that cannot start, and warns of one that its own tool would start elsewhere.

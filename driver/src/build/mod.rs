@@ -8,6 +8,7 @@ mod inputs;
 mod options;
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rvkit_asm::{Input, LinkOptions, Object, ReadFile};
@@ -40,6 +41,27 @@ pub struct Build<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// What `--print-after` and `--time-passes` asked for.
     pub log: String,
+    /// The objects that were linked.
+    pub parts: Vec<Part>,
+}
+
+/// One object of an executable.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub origin: Origin,
+    /// The addresses of its instructions.
+    pub code: Vec<Range<u32>>,
+}
+
+/// Where an object came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The assembly or object file of this name.
+    File(String),
+    /// A compiler that this build ran.
+    Compiler,
+    /// The runtime, or an archive.
+    Library,
 }
 
 /// A build went wrong. Its [`diagnostics`](Build::diagnostics) say how.
@@ -68,6 +90,7 @@ impl<'a> Build<'a> {
             sources: SourceMap::new(),
             diagnostics: Vec::new(),
             log: String::new(),
+            parts: Vec::new(),
         }
     }
 
@@ -174,7 +197,9 @@ impl<'a> Build<'a> {
             }
             _ => dialect,
         };
+        let mut origins = vec![Origin::Compiler; objects.len()];
         objects.extend(assembled.into_iter().chain(foreign));
+        origins.extend(objects.iter().skip(origins.len()).map(|it| Origin::File(it.name().into())));
 
         let target = self.options.target.host();
         let picolibc = archives.iter().any(|archive| archive.defines("exit"));
@@ -196,6 +221,8 @@ impl<'a> Build<'a> {
             objects.into_iter().map(Input::from).chain(archives.into_iter().map(Input::Archive));
         let linked = self.report(rvkit_asm::link(inputs.collect(), &options))?;
         self.diagnostics.extend(linked.warnings);
+        let origins = origins.into_iter().chain(std::iter::repeat(Origin::Library));
+        self.parts = origins.zip(linked.code).map(|(origin, code)| Part { origin, code }).collect();
         Ok(linked.elf)
     }
 
