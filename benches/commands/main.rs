@@ -11,7 +11,8 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
-use clap::{Parser, ValueEnum};
+use clap::Parser;
+use clap::builder::TypedValueParser;
 use rvkit::build::{Build, Stage};
 use rvkit::options::{self, Building, Running};
 use rvkit::run::{self, Environment};
@@ -64,7 +65,8 @@ fn main() -> Result<()> {
         env::set_current_dir(folder)?;
         write_inputs(size)?;
     }
-    let stages = Stage::value_variants().iter().filter_map(Stage::to_possible_value);
+    let stage = options::stage();
+    let stages = stage.possible_values().into_iter().flatten();
     let emits: Vec<_> =
         stages.map(|stage| format!("rvkit build p.py --emit {}", stage.get_name())).collect();
     let rows = COMMANDS.iter().copied().chain(emits.iter().map(|line| (line.as_str(), None)));
