@@ -60,7 +60,7 @@ fn image(path: &Path) -> Image {
 
 fn debugger(image: &Image) -> Debugger {
     Debugger::new(
-        Program::new(image.clone()),
+        Program::new(image.clone(), rvkit::run::Disk),
         Launch { input: Input::Bytes(Vec::new()), ..Launch::default() },
     )
     .unwrap()
@@ -88,7 +88,7 @@ fn debugger_speed(image: &Image) -> f64 {
             self.0
         }
 
-        fn glimpse(&mut self, debugger: &Debugger) {
+        fn progress(&mut self, debugger: &Debugger) {
             self.0 = debugger.step() >= TIMED_STEPS;
         }
     }

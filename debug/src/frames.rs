@@ -4,7 +4,7 @@ use rvkit_isa::{Reg, RegSet};
 use rvkit_sim::{Cpu, Memory};
 
 use crate::Program;
-use crate::info::{Place, Registers};
+use crate::info::{Registers, SourcePosition};
 use crate::program::instruction;
 use crate::track::CallStack;
 
@@ -16,7 +16,7 @@ pub struct Frame {
     /// Its next instruction, or in a caller, its call.
     pub pc: u32,
     /// Where that is in its source.
-    pub place: Option<Place>,
+    pub place: Option<SourcePosition>,
     /// Its registers, where they are known.
     pub registers: Registers,
     /// What `sp` was when it was entered.

@@ -1,7 +1,7 @@
 //! A stub for gdb's remote protocol, over the same debugger as the terminal's.
 
 use std::io;
-use std::net::TcpStream;
+
 use std::rc::Rc;
 
 use gdbstub::arch::{Arch, Registers};
@@ -33,30 +33,32 @@ use crate::debugger::{
 
 /// How a session with gdb ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Parting {
+pub enum Disconnect {
     /// The guest has exited, or gdb has left it to run on.
     Released,
     /// gdb has killed it.
     Killed,
 }
 
-/// Lets the gdb at the other end of `connection` drive `machine`, which has run nothing yet. With
-/// `checked`, a problem that the checks find stops it with `SIGABRT`.
+/// A link to gdb, such as a `TcpStream`.
+pub type Connection = Box<dyn ConnectionExt<Error = io::Error>>;
+
+/// Lets the gdb at the other end of `connection` drive `machine`, which has run nothing yet.
+/// A problem that the checks find stops it with `SIGABRT`, unless `launch` says otherwise.
 pub fn serve(
     program: Rc<Program>,
     machine: Machine,
-    checked: bool,
-    connection: TcpStream,
-) -> io::Result<(Machine, Parting)> {
-    let debugger =
-        Debugger::attach(program, machine, Launch { unchecked: !checked, ..Launch::default() });
+    launch: Launch,
+    connection: Connection,
+) -> io::Result<(Machine, Disconnect)> {
+    let debugger = Debugger::attach(program, machine, launch);
     let mut stub = Stub { debugger, order: (Direction::Forward, Motion::Continue) };
-    let parting = match GdbStub::new(connection).run_blocking::<Stub>(&mut stub) {
-        Ok(DisconnectReason::Kill) => Parting::Killed,
-        Ok(_) => Parting::Released,
+    let disconnect = match GdbStub::new(connection).run_blocking::<Stub>(&mut stub) {
+        Ok(DisconnectReason::Kill) => Disconnect::Killed,
+        Ok(_) => Disconnect::Released,
         Err(error) => return Err(io::Error::other(error.to_string())),
     };
-    Ok((stub.debugger.into_machine(), parting))
+    Ok((stub.debugger.into_machine(), disconnect))
 }
 
 struct Stub {
@@ -68,8 +70,8 @@ struct Stub {
 type StopReason = SingleThreadStopReason<u32>;
 
 impl Stub {
-    fn obey(&mut self, connection: &mut TcpStream) -> Option<StopReason> {
-        struct Listener<'a>(&'a mut TcpStream);
+    fn obey(&mut self, connection: &mut Connection) -> Option<StopReason> {
+        struct Listener<'a>(&'a mut Connection);
         impl Supervisor for Listener<'_> {
             fn interrupts(&mut self) -> bool {
                 !matches!(ConnectionExt::peek(self.0), Ok(None))
@@ -83,7 +85,7 @@ impl Stub {
             Stop::Arrived | Stop::Returned | Stop::Blocked => StopReason::DoneStep,
             Stop::Ebreak => StopReason::Signal(Signal::SIGTRAP),
             Stop::Point(number, _) => self.point_reason(number, direction),
-            Stop::Trouble(report) => {
+            Stop::Problem(report) => {
                 StopReason::Signal(report.signal.map_or(Signal::SIGABRT, gdb_signal))
             }
             Stop::Exited(status, _) => StopReason::Exited(status),
@@ -142,12 +144,12 @@ fn watch_trigger(address: u32, size: u32, kind: WatchKind) -> Trigger {
 
 impl BlockingEventLoop for Stub {
     type Target = Self;
-    type Connection = TcpStream;
+    type Connection = Connection;
     type StopReason = StopReason;
 
     fn wait_for_stop_reason(
         stub: &mut Self,
-        connection: &mut TcpStream,
+        connection: &mut Connection,
     ) -> Result<Event<StopReason>, WaitForStopReasonError<io::Error, io::Error>> {
         match stub.obey(connection) {
             Some(reason) => Ok(Event::TargetStopped(reason)),

@@ -1,7 +1,7 @@
 //! A RISC-V run in source terms: fault reports, checks, profiles and a reversible debugger.
 //!
 //! This crate knows a source language only through symbols, DWARF and rvkit's ELF note, and knows
-//! nothing of terminals.
+//! nothing of terminals. It reads no file and no clock: its host hands it what it needs.
 
 pub mod debugger;
 mod frames;
@@ -14,4 +14,4 @@ pub mod text;
 pub mod track;
 
 pub use frames::Frame;
-pub use program::Program;
+pub use program::{Program, SourceFiles};

@@ -1,21 +1,48 @@
 //! An executable with its debug information and its source text.
 
 use std::cell::OnceCell;
-use std::fs::File;
-use std::io::{self, Read};
+
 use std::ops::Range;
 use std::path::Path;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use rvkit_isa::{Inst, Operand};
 use rvkit_sim::{Image, Memory};
 use rvkit_source::SourceMap;
 
-use crate::info::{DebugInfo, FileId, Language, Place, Toolchain};
+use crate::info::{DebugInfo, FileId, Language, SourcePosition, Toolchain};
 use crate::text;
 
-/// No more of a source file is shown.
-const MAX_SOURCE_BYTES: u64 = 64 << 20;
+/// Gives access to the source files that a program's debug information names.
+pub trait SourceFiles {
+    /// Whether there is such a file.
+    fn exists(&self, path: &Path) -> bool;
+
+    /// Its contents, if it can be read.
+    fn read(&self, path: &Path) -> Option<Vec<u8>>;
+}
+
+impl<T: SourceFiles + ?Sized> SourceFiles for Rc<T> {
+    fn exists(&self, path: &Path) -> bool {
+        T::exists(self, path)
+    }
+
+    fn read(&self, path: &Path) -> Option<Vec<u8>> {
+        T::read(self, path)
+    }
+}
+
+/// No files at all.
+impl SourceFiles for () {
+    fn exists(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn read(&self, _: &Path) -> Option<Vec<u8>> {
+        None
+    }
+}
 
 /// What is known about a program before it runs.
 pub struct Program {
@@ -23,6 +50,7 @@ pub struct Program {
     pub image: Image,
     /// Its symbols and DWARF.
     pub info: DebugInfo,
+    files: Box<dyn SourceFiles>,
     sources: FxHashMap<FileId, Source>,
 }
 
@@ -33,11 +61,11 @@ struct Source {
 }
 
 impl Program {
-    /// Reads the debug information of `image`. Source files are read when first shown.
-    pub fn new(image: Image) -> Self {
+    /// Reads the debug information of `image`. A source file is read when it is first shown.
+    pub fn new(image: Image, files: impl SourceFiles + 'static) -> Self {
         let info = DebugInfo::parse(image.bytes());
         let sources = info.lines.files().map(|(id, _)| (id, Source::default())).collect();
-        Self { image, info, sources }
+        Self { image, info, files: Box::new(files), sources }
     }
 
     /// If `hides`, no source file will be read. That is for a program that is not trusted, whose
@@ -52,7 +80,7 @@ impl Program {
 
     /// Whether a source file is at hand. That tells the user's code from a library's.
     pub fn has_source(&self, file: FileId) -> bool {
-        *self.sources[&file].exists.get_or_init(|| self.info.file(file).path.is_file())
+        *self.sources[&file].exists.get_or_init(|| self.files.exists(&self.info.file(file).path))
     }
 
     /// The files that are at hand and have code.
@@ -67,17 +95,18 @@ impl Program {
 
     /// The lines of a source file, fit to print; none if it cannot be read.
     pub fn source(&self, file: FileId) -> &[String] {
-        let read = || self.has_source(file).then(|| read_lines(&self.info.file(file).path).ok())?;
+        let path = &self.info.file(file).path;
+        let read = || split_lines(path, self.has_source(file).then(|| self.files.read(path))??);
         self.sources[&file].lines.get_or_init(|| read().unwrap_or_default())
     }
 
     /// The text of the line that `place` is on.
-    pub fn line(&self, place: Place) -> Option<&str> {
+    pub fn line(&self, place: SourcePosition) -> Option<&str> {
         self.source(place.file).get(place.line.checked_sub(1)? as usize).map(String::as_str)
     }
 
     /// Where the instruction at `pc` was written, if its source is at hand.
-    pub fn place(&self, pc: u32) -> Option<Place> {
+    pub fn place(&self, pc: u32) -> Option<SourcePosition> {
         self.info.place(pc).filter(|place| self.has_source(place.file))
     }
 
@@ -86,6 +115,11 @@ impl Program {
         self.info.toolchain() == Toolchain::Rvkit
             && self.info.language(pc).is_none()
             && self.info.symbols.is_code(pc)
+    }
+
+    /// Whether the runtime of a compiled language is linked in.
+    pub(crate) fn has_language_runtime(&self) -> bool {
+        self.info.is_compiled_by_rvkit() || !self.image.note().error_routines.is_empty()
     }
 
     /// A file's name without its directory, unless another file has the same.
@@ -132,8 +166,8 @@ impl Program {
         let bytes = segment.and_then(|it| {
             self.image.bytes()[it.contents.clone()].get((range.start - it.address) as usize..)
         });
-        let words = range.step_by(4).zip(bytes.unwrap_or_default().as_chunks().0);
-        words.filter_map(|(pc, &word)| Some((pc, Inst::decode(u32::from_le_bytes(word))?)))
+        let bytes = bytes.unwrap_or_default();
+        decode_all(range.start, &bytes[..range.len().min(bytes.len())])
     }
 
     /// Whether the instruction at `pc` is assembly whose source is at hand.
@@ -152,11 +186,15 @@ pub(crate) fn instruction(memory: &Memory, pc: u32) -> Option<Inst> {
     Inst::decode(memory.read_u32(pc).ok()?)
 }
 
+/// The instructions in `code`, which lies at `start`, with their addresses.
+pub(crate) fn decode_all(start: u32, code: &[u8]) -> impl Iterator<Item = (u32, Inst)> {
+    let words = (start..=u32::MAX).step_by(4).zip(code.as_chunks().0);
+    words.filter_map(|(pc, &word)| Some((pc, Inst::decode(u32::from_le_bytes(word))?)))
+}
+
 /// The lines of a file, numbered as the assembler and the compilers number them.
-fn read_lines(path: &Path) -> io::Result<Vec<String>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_SOURCE_BYTES).read_to_end(&mut bytes)?;
+fn split_lines(path: &Path, bytes: Vec<u8>) -> Option<Vec<String>> {
     let mut sources = SourceMap::new();
-    let file = sources.add_saved(path, bytes)?;
-    Ok(String::from_utf8_lossy(sources[file].bytes()).lines().map(text::printable).collect())
+    let file = sources.add_saved(path, bytes).ok()?;
+    Some(String::from_utf8_lossy(sources[file].bytes()).lines().map(text::printable).collect())
 }

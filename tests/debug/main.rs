@@ -4,6 +4,7 @@ mod gdb;
 mod reports;
 mod screens;
 mod scripts;
+mod settings;
 #[path = "../support/mod.rs"]
 mod support;
 mod terminal;
@@ -24,6 +25,7 @@ const PICOLIBC: &str = "/usr/lib/picolibc/riscv64-unknown-elf";
 fn main() -> ExitCode {
     let areas = [
         reports::trials(),
+        settings::trials(),
         scripts::trials(),
         screens::trials(),
         terminal::trials(),
@@ -46,9 +48,10 @@ fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
 fn program(path: impl AsRef<Path>, options: &build::Options) -> Result<Program, String> {
     let mut build = Build::new(options);
     match build.executable(&[path.as_ref().to_owned()]) {
-        Ok(Executable::RiscV(elf)) => {
-            Ok(Program::new(Image::parse(elf).map_err(|error| error.to_string())?))
-        }
+        Ok(Executable::RiscV(elf)) => Ok(Program::new(
+            Image::parse(elf).map_err(|error| error.to_string())?,
+            rvkit::run::Disk,
+        )),
         _ => Err(build.messages(false)),
     }
 }

@@ -1,7 +1,8 @@
 //! What `rvkit run` says about faults, run-time errors, and under `--check`.
 //!
 //! A program in `checks/` or `faults/` marks the line to be reported with `# HERE: words`, and the
-//! line to be blamed with `# CAUSE: words`. One with no mark must pass in silence.
+//! line to be blamed with `# CAUSE: words`. `# ALSO: words` marks another line that is named. One
+//! with no mark must pass in silence.
 
 use std::ffi::OsStr;
 use std::path::Path;
@@ -44,7 +45,8 @@ pub fn trials() -> Vec<Trial> {
         c_trial(format!("checks::c_mistake_{number}"), move || finds_c_mistake(number))
     }));
     trials.push(c_trial("faults::c_backtrace".to_owned(), names_inlined_calls));
-    trials.push(Trial::test("checks::shortcuts_change_nothing", shortcuts_change_nothing));
+    trials
+        .push(Trial::test("checks::the_fast_path_changes_nothing", the_fast_path_changes_nothing));
     trials.push(Trial::test("checks::a_missing_exit_is_suggested", suggests_a_missing_exit));
     trials.push(Trial::test("limits::name_the_users_line", a_limit_names_the_users_line));
     trials.push(Trial::test("faults::after_a_long_run", after_a_long_run));
@@ -78,7 +80,9 @@ fn follows_its_marks(path: &Path, flags: &[&str]) -> Result<(), Failed> {
     };
     assert!(says(report.lines().next().unwrap_or_default(), here), "{report}");
     let cause = marked("# CAUSE: ");
-    assert!(cause.is_none_or(|cause| report.lines().any(|line| says(line, cause))), "{report}");
+    for named in cause.into_iter().chain(marked("# ALSO: ")) {
+        assert!(report.lines().any(|line| says(line, named)), "{report}");
+    }
 
     // The debugger stops at the same line, and one more command leads to the cause.
     let mut debugger = debugger(path, Level::None)?;
@@ -136,14 +140,14 @@ fn finds_c_mistake(number: u32) -> Result<(), Failed> {
 }
 
 /// A tracker behind a reference is shown every step in full, and must reach the same state.
-fn shortcuts_change_nothing() -> Result<(), Failed> {
+fn the_fast_path_changes_nothing() -> Result<(), Failed> {
     let compiled = ["tests/debug/programs/shapes.py", "tests/debug/programs/matrix.smpl"];
     for path in files("checks", "s").into_iter().chain(compiled.map(Into::into)) {
         let program = crate::program(&path, &crate::at_level(Level::Speed))?;
         let states = |run: fn(&mut Machine, &Limits, &mut Tracker) -> Outcome| {
             let system = System::new(Default::default(), Streams::null());
             let mut machine = Machine::new(&program.image, system).unwrap();
-            let mut tracker = Tracker::new(&program, &machine);
+            let mut tracker = Tracker::new(&program, &machine, &Default::default());
             let state = |stretch: u64| {
                 let outcome = run(&mut machine, &Limits::steps(7 * stretch), &mut tracker);
                 let registers: Vec<_> = Reg::all()
@@ -224,7 +228,7 @@ fn survives_damage() -> Result<(), Failed> {
             elf[index] = rng.u8(..);
         }
         let Ok(image) = rvkit::sim::Image::parse(elf) else { continue };
-        let program = rvkit::debug::Program::new(image);
+        let program = rvkit::debug::Program::new(image, rvkit::run::Disk);
         noticed += usize::from(program.info.damage().is_some());
         let mut debugger = rvkit::debug::debugger::Debugger::new(program, Default::default())?;
         for command in [

@@ -32,7 +32,7 @@ pub trait Host {
     }
 
     /// Offers a run in progress, to be drawn now and then.
-    fn glimpse(&mut self, _screen: &mut Screen, _debugger: &Debugger) {}
+    fn progress(&mut self, _screen: &mut Screen, _debugger: &Debugger) {}
 }
 
 impl Host for () {}
@@ -47,10 +47,10 @@ impl Supervisor for Waiting<'_> {
         self.host.interrupts()
     }
 
-    fn glimpse(&mut self, debugger: &Debugger) {
+    fn progress(&mut self, debugger: &Debugger) {
         self.screen.running = true;
         self.screen.follow();
-        self.host.glimpse(self.screen, debugger);
+        self.host.progress(self.screen, debugger);
     }
 }
 
@@ -318,7 +318,7 @@ impl<'a> App<'a> {
             _ if let Some(report) = self.debugger.report().cloned() => {
                 self.execute("cause", host);
                 if let (None, Some(cause)) = (self.debugger.report(), report.causes.last()) {
-                    self.screen.say(format!("The cause: {}.", cause.deed));
+                    self.screen.say(format!("The cause: {}.", cause.action));
                 }
             }
             _ => {}

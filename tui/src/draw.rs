@@ -179,7 +179,7 @@ impl Screen {
         let causes = report
             .causes
             .iter()
-            .map(|cause| format!("{}: {}.", program.mention(cause.pc, focus), cause.deed));
+            .map(|cause| format!("{}: {}.", program.mention(cause.pc, focus), cause.action));
         let details = report.notes.iter().cloned().chain(causes);
         let place = if let Stop::Exited(..) = debugger.stop() {
             format!("{}: ", program.mention(focus, focus))

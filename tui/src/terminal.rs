@@ -89,7 +89,7 @@ impl Host for Session {
             || self.started.elapsed() > TICK && key_is_pressed().unwrap_or(true)
     }
 
-    fn glimpse(&mut self, screen: &mut Screen, debugger: &Debugger) {
+    fn progress(&mut self, screen: &mut Screen, debugger: &Debugger) {
         if self.drawn.elapsed() > TICK {
             // A terminal that has gone shows in the next draw of the main loop.
             self.terminal.draw(|frame| screen.draw(frame, debugger)).ok();

@@ -15,8 +15,8 @@ pub enum Input {
     Typed,
     /// These bytes.
     Bytes(Vec<u8>),
-    /// The standard input of this process.
-    Process,
+    /// From what this opens, at the start and after each reload.
+    Reader(fn() -> Box<dyn std::io::Read + Send>),
 }
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl Console {
         let stdin: Box<dyn std::io::Read + Send> = match input {
             Input::Typed => Box::new(console.feed.insert(Feed::default()).clone()),
             Input::Bytes(bytes) => Box::new(Cursor::new(bytes.clone())),
-            Input::Process => Streams::inherit().stdin,
+            Input::Reader(open) => open(),
         };
         let streams = Streams {
             stdin,

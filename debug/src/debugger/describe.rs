@@ -17,7 +17,7 @@ impl Debugger {
     /// Why the run has stopped, in a sentence; empty after a plain step.
     pub fn reason(&self) -> String {
         match &self.stop {
-            Stop::Arrived | Stop::Trouble(_) => String::new(),
+            Stop::Arrived | Stop::Problem(_) => String::new(),
             Stop::Start => "At the start of the run.".to_owned(),
             Stop::Returned => format!(
                 "Returned, with a0 = {}.",

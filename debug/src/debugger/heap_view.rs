@@ -6,7 +6,7 @@ use rvkit_sim::Perms;
 use super::Debugger;
 use super::value::Value;
 use crate::info::{Language, Storage, Type};
-use crate::track::{Block, Source};
+use crate::track::{Block, BlockKind};
 
 /// The search for pointers gives up after this many words, and then calls nothing unreachable.
 const MAX_SCANNED_WORDS: usize = 1 << 20;
@@ -91,7 +91,7 @@ impl Debugger {
         if scan.budget == 0 {
             views.iter_mut().for_each(|view| view.unreachable = false);
         }
-        views.retain(|view| !(view.unreachable && view.block.source == Source::Collected));
+        views.retain(|view| !(view.unreachable && view.block.kind == BlockKind::Collected));
         views.sort_unstable_by_key(|view| view.block.number);
         views
     }
@@ -103,7 +103,7 @@ impl Debugger {
             .memory()
             .read_u32(block.start)
             .ok()
-            .filter(|_| block.source == Source::Collected);
+            .filter(|_| block.kind == BlockKind::Collected);
         match header.and_then(|word| self.program.info.types.class(word)) {
             Some(ty) => self.values().show(
                 &Value { ty, language: Language::Python, storage: Storage::Memory(block.start) },
@@ -137,7 +137,7 @@ impl Debugger {
         for reg in Reg::all()
             .filter(|&reg| Some(reg) != heap_pointer && self.tracker().unset(reg).is_none())
         {
-            scan.root(cpu.reg(reg), || reg.to_string());
+            scan.root(referent(cpu.reg(reg), self.tracker().block_of(reg)), || reg.to_string());
         }
         let sp = cpu.reg(Reg::SP).clamp(stack.start, stack.end);
         for (address, word) in self.words(sp..stack.end, &mut scan.budget) {
@@ -158,7 +158,7 @@ impl Debugger {
         }
     }
 
-    /// The aligned words of `range` that have been written, with their addresses.
+    /// The aligned words of `range` that have been written: each one's address and [`referent`].
     fn words(
         &self,
         range: std::ops::Range<u32>,
@@ -171,7 +171,16 @@ impl Debugger {
             .step_by(4)
             .take(count)
             .filter(|&address| !self.tracker().is_fresh(address));
-        written
-            .filter_map(|address| Some((address, self.machine().memory().read_u32(address).ok()?)))
+        written.filter_map(|address| {
+            let word = self.machine().memory().read_u32(address).ok()?;
+            Some((address, referent(word, self.tracker().block_at(address))))
+        })
     }
+}
+
+/// An address in the block that `word` leads to. A pointer that has strayed from the block that it
+/// was made from can come back, so it still counts for that block.
+fn referent(word: u32, made_from: Option<&Block>) -> u32 {
+    let is_live = |block: &&Block| block.freed.is_none() && block.kind != BlockKind::Break;
+    made_from.filter(is_live).map_or(word, |block| block.start)
 }

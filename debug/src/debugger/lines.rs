@@ -4,7 +4,7 @@ use rvkit_isa::Class;
 use rvkit_sim::Memory;
 
 use crate::Program;
-use crate::info::{FileId, Language, Place};
+use crate::info::{FileId, Language, SourcePosition};
 use crate::program::instruction;
 
 /// A prologue is no longer than this.
@@ -12,7 +12,7 @@ const MAX_PROLOGUE_BYTES: u32 = 256;
 
 /// The line that a step may stop on at `pc`: one whose source is at hand, past any prologue.
 #[inline]
-pub(super) fn stopping_line(program: &Program, memory: &Memory, pc: u32) -> Option<Place> {
+pub(super) fn stopping_line(program: &Program, memory: &Memory, pc: u32) -> Option<SourcePosition> {
     let row = program.info.lines.row(pc).filter(|row| row.statement)?;
     let place = row.place.filter(|place| program.has_source(place.file))?;
     (past_prologue(program, memory, pc) == pc).then_some(place.whole_line())
@@ -52,12 +52,12 @@ pub(super) fn past_prologue(program: &Program, memory: &Memory, pc: u32) -> u32 
 
 /// Every address at which control enters a line.
 pub(super) fn entries(program: &Program, memory: &Memory, file: FileId, line: u32) -> Vec<u32> {
-    let (lines, place) = (&program.info.lines, Place { file, line, column: 0 });
+    let (lines, place) = (&program.info.lines, SourcePosition { file, line, column: 0 });
     let continues_line = |start: u32| {
         let rows = lines.rows();
         let before = rows[..rows.partition_point(|row| row.address < start)].iter().rev();
         let previous = before.filter(|row| row.statement).find_map(|row| row.place);
-        previous.map(Place::whole_line) == Some(place)
+        previous.map(SourcePosition::whole_line) == Some(place)
             && program.info.function(start).is_none_or(|it| it.entry() != start)
     };
     let starts: Vec<u32> = lines.code_of(file, line).map(|code| code.start).collect();

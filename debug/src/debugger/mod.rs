@@ -6,7 +6,7 @@
 //! use rvkit_debug::debugger::{Debugger, Launch};
 //!
 //! let image = rvkit_sim::Image::parse(std::fs::read("a.out")?)?;
-//! let mut debugger = Debugger::new(Program::new(image), Launch::default())?;
+//! let mut debugger = Debugger::new(Program::new(image, ()), Launch::default())?;
 //! for command in ["break square", "continue", "reverse-step", "print a0"] {
 //!     println!("{:?}", debugger.execute(command, &mut ())?);
 //! }
@@ -20,16 +20,16 @@ mod describe;
 mod expression;
 mod heap_view;
 mod lines;
+mod locations;
 mod motion;
-mod places;
 mod points;
+mod prefilter;
 mod print;
 mod printer;
 mod rewind;
 mod scope;
 mod script;
 mod search;
-mod sieve;
 mod value;
 mod views;
 mod watched;
@@ -45,7 +45,7 @@ use rvkit_sim::{Brief, Edit, History, LoadError, Machine, Observer, Step, Vlen};
 use crate::Program;
 use crate::frames::{self, Frame};
 use crate::report::Report;
-use crate::track::Tracker;
+use crate::track::{Settings, Tracker};
 pub use commands::{COMMANDS, Command, Reply};
 use console::Console;
 pub use console::Input;
@@ -75,6 +75,8 @@ pub struct Launch {
     pub timing: Option<timing::Config>,
     /// Whether a problem that the checks find does not stop it.
     pub unchecked: bool,
+    /// How it is checked.
+    pub checks: Settings,
 }
 
 /// What observes the run, and goes back in time with it.
@@ -140,7 +142,7 @@ impl Debugger {
     /// Takes over a machine that has run nothing yet, and leaves it its own streams.
     pub(crate) fn attach(program: Rc<Program>, machine: Machine, launch: Launch) -> Self {
         let observers = Observers {
-            tracker: Tracker::new(&program, &machine),
+            tracker: Tracker::new(&program, &machine, &launch.checks),
             timing: launch.timing.map(|it| Timing::new(it).into()),
         };
         Self {
@@ -217,7 +219,7 @@ impl Debugger {
     /// What has gone wrong here, if anything.
     pub fn report(&self) -> Option<&Report> {
         match &self.stop {
-            Stop::Trouble(report) | Stop::Exited(_, Some(report)) => Some(report),
+            Stop::Problem(report) | Stop::Exited(_, Some(report)) => Some(report),
             _ => None,
         }
     }

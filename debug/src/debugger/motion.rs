@@ -53,7 +53,7 @@ pub enum Stop {
     /// The point of this number stopped it. A watchpoint has the value from before the motion.
     Point(u32, Option<String>),
     /// The next instruction faults, fails a check or raises a run-time error.
-    Trouble(Box<Report>),
+    Problem(Box<Report>),
     /// It has exited with this status, and perhaps leaked.
     Exited(u8, Option<Box<Report>>),
     /// The next instruction is an `ebreak` in the user's assembly.
@@ -74,15 +74,15 @@ pub trait Supervisor {
     }
 
     /// Shown the run now and then while it goes forwards.
-    fn glimpse(&mut self, _debugger: &Debugger) {}
+    fn progress(&mut self, _debugger: &Debugger) {}
 }
 
 impl Supervisor for () {}
 
 /// Gives up on start-up code that has run this many instructions and still goes on.
-struct Patience(u64);
+struct StepBudget(u64);
 
-impl Supervisor for Patience {
+impl Supervisor for StepBudget {
     fn interrupts(&mut self) -> bool {
         self.0 += SLICE;
         self.0 > MAX_START_UP_STEPS
@@ -155,7 +155,7 @@ impl Debugger {
         if matches!(&goal, Goal::Address(addresses) if addresses[0] == pc) {
             return;
         }
-        if self.forward(goal, &mut Patience(0)) != Stop::Arrived {
+        if self.forward(goal, &mut StepBudget(0)) != Stop::Arrived {
             self.history.go_to(0);
         }
         (self.first_step, self.suspended, self.earlier) =
@@ -182,7 +182,7 @@ impl Debugger {
         // A stop that the user did not aim at may be inside a library, and is shown at its call.
         let is_unaimed = matches!(
             self.stop,
-            Stop::Trouble(_) | Stop::Exited(..) | Stop::Blocked | Stop::Interrupted
+            Stop::Problem(_) | Stop::Exited(..) | Stop::Blocked | Stop::Interrupted
         );
         let in_source = self
             .frames()
@@ -196,21 +196,21 @@ impl Debugger {
         let shown = self.report().map(|_| self.step());
         let last = if let Goal::Step(step) = goal { step } else { u64::MAX };
         loop {
-            let points = goal.heeds_points().then_some(&self.points);
+            let points = goal.stops_at_points().then_some(&self.points);
             let mut search = Search::new(&self.program, points, &goal, Direction::Forward);
             let start = self.history.step();
             let (outcome, hit) = search.run(&mut self.history, last.min(start + SLICE));
             self.console.collect();
             let now = self.step();
-            let is_news = now > start && goal.heeds_points() && shown != Some(now - 1);
+            let is_new = now > start && goal.stops_at_points() && shown != Some(now - 1);
             if let Some(problem) = self
                 .tracker()
                 .problem()
-                .filter(|it| is_news && it.step == now - 1 && !self.launch.unchecked)
+                .filter(|it| is_new && it.step == now - 1 && !self.launch.unchecked)
             {
                 let report = Report::of_problem(&self.program, problem);
                 self.history.go_to(now - 1);
-                return Stop::Trouble(report.into());
+                return Stop::Problem(report.into());
             }
             match (outcome, hit) {
                 (Outcome::Exited(status), _) => {
@@ -238,7 +238,7 @@ impl Debugger {
                 (Outcome::ClosedPipe | Outcome::Limit(Limit::Output), _) => {
                     return Stop::OutputEnded;
                 }
-                (_, Some(Hit::ErrorRoutine)) if is_news && !self.launch.unchecked => {
+                (_, Some(Hit::ErrorRoutine)) if is_new && !self.launch.unchecked => {
                     return self.explain_error();
                 }
                 (_, Some(Hit::Breakpoint(number) | Hit::Watchpoint(number))) => {
@@ -252,7 +252,7 @@ impl Debugger {
                 }
                 _ if now >= last => return Stop::Arrived,
                 _ if supervisor.interrupts() => return Stop::Interrupted,
-                _ => supervisor.glimpse(self),
+                _ => supervisor.progress(self),
             }
         }
     }
@@ -291,6 +291,6 @@ impl Debugger {
     }
 
     fn trouble(&self, report: Report) -> Stop {
-        Stop::Trouble(report.called_from(self.tracker().calls().backtrace()).into())
+        Stop::Problem(report.called_from(self.tracker().calls().backtrace()).into())
     }
 }

@@ -80,7 +80,7 @@ impl Debugger {
         }
         let mut search = Search::new(
             &self.program,
-            goal.heeds_points().then_some(&self.points),
+            goal.stops_at_points().then_some(&self.points),
             goal,
             Direction::Backward,
         );
@@ -89,7 +89,7 @@ impl Debugger {
 
         // The search below starts one instruction back, but the latest one may be the event.
         let mut found = None;
-        if search.heeds_events() {
+        if search.looks_for_events() {
             self.history.go_to(now - 1);
             found = search
                 .run(&mut self.history, now)

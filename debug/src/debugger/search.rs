@@ -3,11 +3,11 @@
 use rvkit_isa::Op;
 use rvkit_sim::{Brief, Cpu, History, Lookout, Memory, Outcome, Step};
 
-use super::sieve::Sieve;
+use super::prefilter::Prefilter;
 use super::watched::is_call;
 use super::{Direction, Observers, Points, Trigger, Watched, lines};
 use crate::Program;
-use crate::info::{Language, Place};
+use crate::info::{Language, SourcePosition};
 use crate::track::Tracker;
 
 /// How deep a function is.
@@ -37,7 +37,7 @@ pub(super) enum Goal {
     /// A source line no deeper than `within`, other than the line `from` at its depth.
     Line {
         within: Level,
-        from: Option<(Place, usize)>,
+        from: Option<(SourcePosition, usize)>,
     },
     Address(Vec<u32>),
     /// Just after a write.
@@ -70,7 +70,7 @@ impl Goal {
     }
 
     /// A search for one moment passes breakpoints and problems by.
-    pub fn heeds_points(&self) -> bool {
+    pub fn stops_at_points(&self) -> bool {
         !self.is_an_event() && !matches!(self, Self::Step(_))
     }
 }
@@ -81,7 +81,7 @@ fn is_new_line(
     memory: &Memory,
     depth: usize,
     within: Level,
-    from: Option<(Place, usize)>,
+    from: Option<(SourcePosition, usize)>,
 ) -> bool {
     let Some(line) = lines::stopping_line(program, memory, cpu.pc) else { return false };
     let is_new = match program.info.language(cpu.pc) {
@@ -107,7 +107,7 @@ pub(super) struct Search<'a> {
     points: Option<&'a Points>,
     goal: &'a Goal,
     direction: Direction,
-    sieve: Sieve,
+    prefilter: Prefilter,
     /// The latest hit, and the step that it led to.
     pub found: Option<(u64, Hit)>,
 }
@@ -116,7 +116,7 @@ impl Lookout<Observers> for Search<'_> {
     #[inline]
     fn finds(&mut self, Observers { tracker, .. }: &Observers, step: &Step) -> bool {
         // A system call uses registers and memory that its operands do not name.
-        if !is_call(step) && self.sieve.passes(tracker.calls().depth(), &step.brief()) {
+        if !is_call(step) && self.prefilter.rules_out(tracker.calls().depth(), &step.brief()) {
             return false;
         }
         self.judge(tracker, step).map(|hit| self.found = Some((step.cpu.retired, hit))).is_some()
@@ -126,7 +126,7 @@ impl Lookout<Observers> for Search<'_> {
     fn ignores(&self, Observers { tracker, .. }: &Observers, brief: &Brief) -> bool {
         let depth = tracker.calls().depth();
         let may_return = brief.inst.op == Op::Jalr;
-        self.sieve.passes(if may_return { depth.saturating_sub(1) } else { depth }, brief)
+        self.prefilter.rules_out(if may_return { depth.saturating_sub(1) } else { depth }, brief)
     }
 }
 
@@ -137,35 +137,35 @@ impl<'a> Search<'a> {
         goal: &'a Goal,
         direction: Direction,
     ) -> Self {
-        let mut sieve = Sieve::new(match goal {
+        let mut prefilter = Prefilter::new(match goal {
             Goal::Within(depth) => depth.saturating_add(1),
             Goal::Above(level) | Goal::Line { within: level, .. } => level.calls.saturating_add(1),
             _ => 0,
         });
         match goal {
-            Goal::Address(addresses) => addresses.iter().for_each(|&it| sieve.add_address(it)),
-            Goal::Write(watched) => sieve.add_watched(watched),
-            Goal::Ran(pc) => sieve.add_instruction(*pc),
+            Goal::Address(addresses) => addresses.iter().for_each(|&it| prefilter.add_address(it)),
+            Goal::Write(watched) => prefilter.add_watched(watched),
+            Goal::Ran(pc) => prefilter.add_instruction(*pc),
             _ => {}
         }
         if let Some(points) = points {
             for point in points.all.iter().filter(|point| point.enabled) {
-                point.addresses().iter().for_each(|&it| sieve.add_address(it));
-                point.trigger.watched().into_iter().for_each(|it| sieve.add_watched(it));
+                point.addresses().iter().for_each(|&it| prefilter.add_address(it));
+                point.trigger.watched().into_iter().for_each(|it| prefilter.add_watched(it));
             }
             let errors = points.errors.iter().filter(|_| direction == Direction::Forward);
-            points.ebreaks.iter().chain(errors).for_each(|&it| sieve.add_address(it));
+            points.ebreaks.iter().chain(errors).for_each(|&it| prefilter.add_address(it));
         }
-        Self { program, points, goal, direction, sieve, found: None }
+        Self { program, points, goal, direction, prefilter, found: None }
     }
 
     /// Whether there is anything to look for.
     pub fn may_hit(&self) -> bool {
-        !self.sieve.is_empty()
+        !self.prefilter.is_empty()
     }
 
     /// Whether an instruction, and not only the state after it, may be what is looked for.
-    pub fn heeds_events(&self) -> bool {
+    pub fn looks_for_events(&self) -> bool {
         let mut points = self.points.into_iter().flat_map(|points| &points.all);
         self.goal.is_an_event() || points.any(|point| point.trigger.watched().is_some())
     }
@@ -185,7 +185,7 @@ impl<'a> Search<'a> {
     }
 
     fn judge_points(&self, points: &Points, tracker: &Tracker, step: &Step) -> Option<Hit> {
-        let is_listed = self.sieve.lists(step.cpu.pc);
+        let is_listed = self.prefilter.may_contain(step.cpu.pc);
         if is_listed
             && self.direction == Direction::Forward
             && points.errors.contains(&step.cpu.pc)

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::lines::UnitFiles;
 use super::location::{Context, Location, Storage};
 use super::{
-    Entry, FileId, Place, Symbols, TypeId, Types, Unit, covers, flag, number, position, reference,
-    text,
+    Entry, FileId, SourcePosition, Symbols, TypeId, Types, Unit, covers, flag, number, position,
+    reference, text,
 };
 
 /// A source language, as far as the debugger tells them apart.
@@ -61,7 +61,7 @@ pub struct Inlined {
     /// Its code.
     pub ranges: Vec<Range<u32>>,
     /// Where the call was written.
-    pub call: Option<Place>,
+    pub call: Option<SourcePosition>,
 }
 
 /// A parameter, local or global.
@@ -312,8 +312,8 @@ impl<'dwarf> UnitReader<'_, 'dwarf> {
         *self.files.get(file as usize)?
     }
 
-    fn call_place(&self, entry: &Entry) -> Option<Place> {
-        Some(Place {
+    fn call_place(&self, entry: &Entry) -> Option<SourcePosition> {
+        Some(SourcePosition {
             file: self.file(entry, dw::DW_AT_call_file)?,
             line: number(entry, dw::DW_AT_call_line)?,
             column: number(entry, dw::DW_AT_call_column).unwrap_or(0),

@@ -27,7 +27,7 @@ pub struct SourceFile {
 
 /// A position in a source file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Place {
+pub struct SourcePosition {
     /// The file.
     pub file: FileId,
     /// The line, from 1.
@@ -36,7 +36,7 @@ pub struct Place {
     pub column: u32,
 }
 
-impl Place {
+impl SourcePosition {
     /// The whole line that this place is on.
     pub fn whole_line(self) -> Self {
         Self { column: 0, ..self }
@@ -49,7 +49,7 @@ pub struct Row {
     /// The first instruction.
     pub address: u32,
     /// Absent in a gap, and for code that belongs to no line.
-    pub place: Option<Place>,
+    pub place: Option<SourcePosition>,
     /// Whether the producer recommends stopping here.
     pub statement: bool,
     /// Whether the function's frame is complete here.
@@ -74,9 +74,7 @@ impl Lines {
         let Some(program) = unit.line_program.clone() else { return Ok(Vec::new()) };
         let header = program.header();
         let language = Language::of(unit);
-        let producer =
-            super::text(unit, &unit.entry(unit.header.root_offset())?, gimli::DW_AT_producer);
-        let generated = producer.is_some_and(|it| super::names_a_compiler(&it));
+        let generated = super::producer(unit).is_some_and(|it| super::names_a_compiler(&it));
         let string = |value| unit.attr_string(value).map(|it| it.to_string_lossy().into_owned());
         let root = unit.comp_dir.map(|it| it.to_string_lossy().into_owned()).unwrap_or_default();
         let mut files = Vec::new();
@@ -106,7 +104,7 @@ impl Lines {
                             gimli::ColumnType::Column(column) => column.get() as u32,
                             gimli::ColumnType::LeftEdge => 0,
                         };
-                        Place { file, line: line.get() as u32, column }
+                        SourcePosition { file, line: line.get() as u32, column }
                     });
                 let mut row = Row {
                     address,
@@ -142,7 +140,7 @@ impl Lines {
         self.rows.sort_by_key(|row| (row.address, row.place.is_none()));
         self.rows.dedup_by_key(|row| row.address);
         self.by_line = (0..self.rows.len()).filter(|&i| self.rows[i].place.is_some()).collect();
-        self.by_line.sort_by_key(|&i| self.rows[i].place.map(Place::whole_line));
+        self.by_line.sort_by_key(|&i| self.rows[i].place.map(SourcePosition::whole_line));
     }
 
     /// The file that `id` names.
@@ -166,7 +164,7 @@ impl Lines {
     }
 
     /// Every run of instructions that has a place, by address.
-    pub fn ranges(&self) -> impl Iterator<Item = (Range<u32>, Place)> {
+    pub fn ranges(&self) -> impl Iterator<Item = (Range<u32>, SourcePosition)> {
         self.rows
             .windows(2)
             .filter_map(|pair| Some((pair[0].address..pair[1].address, pair[0].place?)))
@@ -174,11 +172,11 @@ impl Lines {
 
     /// The instructions of one source line, by address.
     pub fn code_of(&self, file: FileId, line: u32) -> impl Iterator<Item = Range<u32>> {
-        let wanted = Some(Place { file, line, column: 0 });
+        let wanted = Some(SourcePosition { file, line, column: 0 });
         let on_line = self
             .from(file, line)
             .iter()
-            .take_while(move |&&i| self.rows[i].place.map(Place::whole_line) == wanted);
+            .take_while(move |&&i| self.rows[i].place.map(SourcePosition::whole_line) == wanted);
         on_line.filter_map(|&i| Some(self.rows[i].address..self.rows.get(i + 1)?.address))
     }
 
@@ -189,9 +187,9 @@ impl Lines {
     }
 
     fn from(&self, file: FileId, line: u32) -> &[usize] {
-        let wanted = Some(Place { file, line, column: 0 });
+        let wanted = Some(SourcePosition { file, line, column: 0 });
         &self.by_line[self
             .by_line
-            .partition_point(|&i| self.rows[i].place.map(Place::whole_line) < wanted)..]
+            .partition_point(|&i| self.rows[i].place.map(SourcePosition::whole_line) < wanted)..]
     }
 }

@@ -17,9 +17,10 @@ use gimli::{EndianSlice, LittleEndian};
 use goblin::elf::Elf;
 
 pub use functions::{Function, Inlined, Language, Variable};
-pub use lines::{FileId, Lines, Place, Row, SourceFile};
+pub use lines::{FileId, Lines, Row, SourceFile, SourcePosition};
 pub use location::{Context, Storage};
-pub use symbols::{Symbol, SymbolKind, Symbols};
+pub(crate) use symbols::START_UP_PREFIX;
+pub use symbols::{DirectCall, Symbol, SymbolKind, Symbols};
 pub use types::{Encoding, Member, Record, Type, TypeId, Types};
 pub use unwind::Registers;
 
@@ -51,6 +52,7 @@ pub struct DebugInfo {
     functions: functions::Functions,
     frames: unwind::CallFrames,
     toolchain: Toolchain,
+    compiled_by_rvkit: bool,
     damage: Option<String>,
 }
 
@@ -91,6 +93,10 @@ impl DebugInfo {
         let units: Vec<_> =
             dwarf.units().map(|header| dwarf.unit(header?)).collect::<Result<_, _>>()?;
         let units: Vec<Unit> = units.iter().map(|unit| unit.unit_ref(&dwarf)).collect();
+        self.compiled_by_rvkit = units.iter().any(|&unit| {
+            Language::of(unit) != Language::Assembly
+                && producer(unit).is_some_and(|name| name.starts_with("rvkit"))
+        });
         let files: Vec<_> = units
             .iter()
             .map(|&unit| self.lines.read(unit, &self.symbols))
@@ -111,12 +117,17 @@ impl DebugInfo {
         self.toolchain
     }
 
+    /// Whether one of rvkit's compilers wrote some of the code.
+    pub fn is_compiled_by_rvkit(&self) -> bool {
+        self.compiled_by_rvkit
+    }
+
     /// The source position of the instruction at `pc`.
-    pub fn place(&self, pc: u32) -> Option<Place> {
+    pub fn place(&self, pc: u32) -> Option<SourcePosition> {
         self.lines.row(pc)?.place
     }
 
-    /// The source file that a [`Place`] names.
+    /// The source file that a [`SourcePosition`] names.
     pub fn file(&self, id: FileId) -> &SourceFile {
         self.lines.file(id)
     }
@@ -131,7 +142,7 @@ impl DebugInfo {
     }
 
     /// Shows a place as `file:line:column`, without the column where there is none.
-    pub fn display(&self, place: Place) -> impl fmt::Display {
+    pub fn display(&self, place: SourcePosition) -> impl fmt::Display {
         fmt::from_fn(move |f| {
             write!(f, "{}:{}", self.file(place.file).name, place.line)?;
             if place.column == 0 { Ok(()) } else { write!(f, ":{}", place.column) }
@@ -185,6 +196,10 @@ impl DebugInfo {
     ) -> Option<(u32, Registers)> {
         self.frames.unwind(pc, registers, read_word)
     }
+}
+
+fn producer(unit: Unit) -> Option<String> {
+    text(unit, &unit.entry(unit.header.root_offset()).ok()?, gimli::DW_AT_producer)
 }
 
 fn names_a_compiler(identification: &str) -> bool {

@@ -28,6 +28,19 @@ pub struct Symbol {
     pub end: u32,
     /// What it names.
     pub kind: SymbolKind,
+    /// Whether it is global, or typed as a function.
+    pub declared: bool,
+}
+
+/// A `call` or `jal ra` in the code.
+#[derive(Clone, Copy, Debug)]
+pub struct DirectCall {
+    /// The instruction that jumps.
+    pub site: u32,
+    /// The instruction after it.
+    pub next: u32,
+    /// Where it leads.
+    pub target: u32,
 }
 
 /// The symbols that name something in memory.
@@ -38,6 +51,7 @@ pub struct Symbols {
     routines: Vec<usize>,
     by_name: FxHashMap<String, u32>,
     code: Vec<Range<u32>>,
+    calls: Vec<DirectCall>,
 }
 
 impl Symbols {
@@ -50,7 +64,11 @@ impl Symbols {
         for segment in segments.take(MAX_CODE_SEGMENTS) {
             symbols.code.push(extent(segment.p_vaddr, segment.p_memsz));
             let code = bytes.get(segment.file_range()).unwrap_or_default();
-            called.extend(call_targets(segment.p_vaddr as u32, code));
+            for (site, inst, target) in code_references(segment.p_vaddr as u32, code) {
+                called.insert(target);
+                let call = DirectCall { site, next: site.wrapping_add(4), target };
+                symbols.calls.extend((inst.op != Op::Addi).then_some(call));
+            }
         }
         for symbol in &elf.syms {
             let name = elf.strtab.get_at(symbol.st_name).unwrap_or_default();
@@ -75,16 +93,18 @@ impl Symbols {
             if !section_range.contains(&address) || name.starts_with(".L") {
                 continue;
             }
+            let declared = symbol.is_function() || global;
             let kind = if !section.is_executable() || symbol.st_type() == sym::STT_OBJECT {
                 SymbolKind::Data
-            } else if symbol.is_function() || global || called.contains(&address) {
+            } else if declared || called.contains(&address) || name.starts_with(START_UP_PREFIX) {
                 SymbolKind::Routine
             } else {
                 SymbolKind::Label
             };
             let sized = extent(symbol.st_value, symbol.st_size);
             let end = if sized.is_empty() { section_range.end } else { sized.end };
-            symbols.all.push(Symbol { name: crate::text::printable(name), address, end, kind });
+            let name = crate::text::printable(name);
+            symbols.all.push(Symbol { name, address, end, kind, declared });
         }
         // The linker's own markers, such as `__bss_start`, share addresses with the user's names.
         symbols.all.sort_by_key(|it| (it.address, it.kind, !it.name.starts_with('_')));
@@ -134,6 +154,11 @@ impl Symbols {
         })
     }
 
+    /// The calls whose targets can be read from the code.
+    pub fn calls(&self) -> &[DirectCall] {
+        &self.calls
+    }
+
     /// The executable segments.
     pub fn code(&self) -> &[Range<u32>] {
         &self.code
@@ -145,27 +170,27 @@ impl Symbols {
     }
 }
 
+/// The routines of rvkit's start-up code have names that begin with this.
+pub(crate) const START_UP_PREFIX: &str = "__rvkit";
+
 /// Real executables have one or two.
 const MAX_CODE_SEGMENTS: usize = 16;
 
-/// The addresses that `call` and `jal ra` lead to, and those that `la` takes.
-fn call_targets(start: u32, code: &[u8]) -> impl Iterator<Item = u32> {
+/// Each `call`, `jal ra` and `la`: its last instruction with that one's address, and its target.
+fn code_references(start: u32, code: &[u8]) -> impl Iterator<Item = (u32, Inst, u32)> {
     let mut upper = None;
-    code.as_chunks().0.iter().enumerate().filter_map(move |(index, &word)| {
-        let pc = start.wrapping_add(4 * index as u32);
-        let previous = upper.take();
-        let inst = Inst::decode(u32::from_le_bytes(word))?;
-        match inst.op {
-            Op::Auipc => upper = Some((inst.rd, pc.wrapping_add_signed(inst.imm))),
-            Op::Jal if inst.rd == Reg::RA => return Some(pc.wrapping_add_signed(inst.imm)),
-            Op::Jalr | Op::Addi
-                if (inst.rd == Reg::RA) == (inst.op == Op::Jalr) && inst.rd != Reg::ZERO =>
-            {
-                let (_, base) = previous.filter(|&(reg, _)| reg == inst.rs1)?;
-                return Some(base.wrapping_add_signed(inst.imm));
+    crate::program::decode_all(start, code).filter_map(move |(pc, inst)| {
+        let previous = upper.take().filter(|&(reg, _)| reg == inst.rs1);
+        let base: u32 = match (inst.op, inst.rd) {
+            (Op::Auipc, _) => {
+                upper = Some((inst.rd, pc.wrapping_add_signed(inst.imm)));
+                return None;
             }
-            _ => {}
-        }
-        None
+            (Op::Jal, Reg::RA) => pc,
+            (Op::Jalr, Reg::RA) => previous?.1,
+            (Op::Addi, rd) if rd != Reg::RA && rd != Reg::ZERO => previous?.1,
+            _ => return None,
+        };
+        Some((pc, inst, base.wrapping_add_signed(inst.imm)))
     })
 }

@@ -83,7 +83,7 @@ pub(crate) fn describe_fault(
         && program.info.language(pc) == Some(Language::Assembly)
         && let Some(writer) = tracker.calls().nearest_writer(reg)
     {
-        report.causes.push(Cause { pc: writer, deed: format!("this sets {reg}") });
+        report.causes.push(Cause { pc: writer, action: format!("this sets {reg}") });
     }
     report
 }
@@ -95,7 +95,7 @@ impl Report {
         if focus == self.pc || problem.pc == self.pc {
             self.notes.push(problem.message);
         } else {
-            self.causes.push(Cause { pc: focus, deed: format!("earlier, {}", problem.message) });
+            self.causes.push(Cause { pc: focus, action: format!("earlier, {}", problem.message) });
         }
         self.causes.extend(problem.causes);
         self.caused_by_step = problem.caused_by_step;

@@ -37,7 +37,7 @@ pub struct Cause {
     /// Its address.
     pub pc: u32,
     /// What it did.
-    pub deed: String,
+    pub action: String,
 }
 
 /// Something that went wrong, in the user's terms.
@@ -97,7 +97,7 @@ impl Report {
             self.notes.iter().try_for_each(|note| writeln!(f, "      = {note}"))?;
             self.causes
                 .iter()
-                .try_for_each(|cause| excerpt(f, program, cause.pc, "cause", &cause.deed))?;
+                .try_for_each(|cause| excerpt(f, program, cause.pc, "cause", &cause.action))?;
             self.write_backtrace(f, program)
         })
     }

@@ -5,17 +5,30 @@ use rvkit_isa::{Class, Reg};
 use super::{Cause, Report, Subject};
 use crate::Program;
 use crate::text::{self, count};
-use crate::track::{Block, Origin, Problem, ProblemKind, RaChange, Touch};
+use crate::track::{Block, Handling, MemoryUse, Origin, Problem, ProblemKind, RaChange};
 
 impl Report {
     /// Describes a problem that the checks found.
     pub fn of_problem(program: &Program, problem: &Problem) -> Self {
-        let (message, deed) = wording(program, problem);
-        let cause = problem.cause.filter(|_| !deed.is_empty()).map(|pc| Cause { pc, deed });
+        let (message, action) = wording(program, problem);
+        let cause = problem.cause.filter(|_| !action.is_empty()).map(|pc| Cause { pc, action });
+        let mut caused_by_step = problem.kind.block().map(|block| block.step);
+        let causes = match problem.kind {
+            ProblemKind::Unset { copy: Some(Handling { pc, reg }), .. } => {
+                [Some(Cause { pc, action: format!("this copies {reg}") }), cause]
+            }
+            ProblemKind::OutsideBlock { moved: Some(Handling { pc, reg }), block, .. }
+                if block.freed.is_none() =>
+            {
+                caused_by_step = None;
+                [cause, Some(Cause { pc, action: format!("this moves {reg} there") })]
+            }
+            _ => [cause, None],
+        };
         Self {
             notes: missing_end(program, problem).into_iter().collect(),
-            causes: cause.into_iter().collect(),
-            caused_by_step: problem.kind.block().map(|block| block.step),
+            causes: causes.into_iter().flatten().collect(),
+            caused_by_step,
             backtrace: problem.backtrace.clone(),
             ..Self::new(Subject::Check, problem.pc, message)
         }
@@ -51,7 +64,7 @@ fn wording(program: &Program, problem: &Problem) -> (String, String) {
         ProblemKind::NotRestored { entry, reg, given, returned, was_saved } => {
             let routine = routine(program, entry);
             let [given, returned] = [given, returned].map(|word| text::word(&program.info, word));
-            let deed = if was_saved {
+            let action = if was_saved {
                 format!("{reg} was saved, but this last write does not restore it")
             } else {
                 format!("this changes {reg}, which was never saved")
@@ -60,7 +73,7 @@ fn wording(program: &Program, problem: &Problem) -> (String, String) {
                 format!(
                     "{routine} returns with {reg} = {returned}, but its caller left {given} there"
                 ),
-                deed,
+                action,
             )
         }
         ProblemKind::WrongReturn { entry, target, expected, how } => {
@@ -71,21 +84,53 @@ fn wording(program: &Program, problem: &Problem) -> (String, String) {
             };
             (format!("{routine} returns to {target}, {rightly}"), ra_change(how).to_owned())
         }
-        ProblemKind::Unset { reg, origin } => {
-            let (why, deed) = unset_origin(origin);
-            (format!("{reg} is used, but {why}"), deed.to_owned())
+        ProblemKind::FallThrough { entry, next } => {
+            let beyond = match program.info.symbols.routine(next) {
+                Some(routine) if !program.is_runtime(next) => {
+                    format!(", and on into {}", routine.name)
+                }
+                _ => String::new(),
+            };
+            (
+                format!("{} runs off its end with no `ret`{beyond}", routine(program, entry)),
+                "this call is its last instruction".to_owned(),
+            )
         }
+        ProblemKind::Unset { reg, origin, copy } => {
+            let (why, action) = unset_origin(origin);
+            let used = match copy {
+                Some(copy) => format!("{} is used, through a copy in {reg},", copy.reg),
+                None => format!("{reg} is used,"),
+            };
+            (format!("{used} but {why}"), action.to_owned())
+        }
+        ProblemKind::Misaligned { access, alignment, base } => (
+            format!(
+                "{} {:#x}, which is misaligned: it is no multiple of {alignment}",
+                directed(access),
+                access.address
+            ),
+            format!("this sets {base}"),
+        ),
+        ProblemKind::TooManyBlocks { blocks } => (
+            format!(
+                "the checks cannot follow more than {blocks} heap blocks within the memory limit"
+            ),
+            String::new(),
+        ),
         ProblemKind::UnsetBuffer { call, address, block } => (
             format!("the `{call}` call reads the byte at {address:#x}, which nothing has written"),
             block.as_ref().map(allocates).unwrap_or_default(),
         ),
-        ProblemKind::OutsideBlock { touch, block } => outside(program, problem.pc, touch, &block),
-        ProblemKind::PastBreak { touch, end } => (
-            format!("{} {:#x}, but the heap ends at {end:#x}", directed(touch), touch.address),
+        ProblemKind::OutsideBlock { access, block, .. } => {
+            outside(program, problem.pc, access, &block)
+        }
+        ProblemKind::PastBreak { access, end } => (
+            format!("{} {:#x}, but the heap ends at {end:#x}", directed(access), access.address),
             String::new(),
         ),
-        ProblemKind::BelowStack { touch, sp } => (
-            format!("{} sp-{}, below the stack pointer", directed(touch), sp - touch.address),
+        ProblemKind::BelowStack { access, sp } => (
+            format!("{} sp-{}, below the stack pointer", directed(access), sp - access.address),
             "this is the routine's last change of sp".to_owned(),
         ),
         ProblemKind::DoubleFree { block } => (
@@ -119,7 +164,7 @@ fn ra_change(how: RaChange) -> &'static str {
 
 fn unset_origin(origin: Origin) -> (&'static str, &'static str) {
     match origin {
-        Origin::Start | Origin::Fresh => ("its value was never set", ""),
+        Origin::Start | Origin::Fresh | Origin::Copy => ("its value was never set", ""),
         Origin::MayClobber => (
             "a call may have overwritten its value",
             "this call need not preserve t and a registers",
@@ -136,33 +181,33 @@ fn unset_origin(origin: Origin) -> (&'static str, &'static str) {
     }
 }
 
-fn outside(program: &Program, pc: u32, touch: Touch, block: &Block) -> (String, String) {
+fn outside(program: &Program, pc: u32, access: MemoryUse, block: &Block) -> (String, String) {
     let number = block.number;
     if block.freed.is_some() {
         let site = program.mention(block.site, pc);
         return (
-            format!("{} block #{number}, which was freed", directed(touch)),
+            format!("{} block #{number}, which was freed", directed(access)),
             format!("this frees block #{number}, allocated at {site}"),
         );
     }
     if number == 0 {
-        let message = format!("{} an empty block", directed(touch));
+        let message = format!("{} an empty block", directed(access));
         return (message, "this gave the pointer, but no room".to_owned());
     }
-    let side = if touch.address < block.start { "before the start" } else { "past the end" };
-    let offset = touch.address.wrapping_sub(block.start) as i32;
-    let (touch, size) = (named(touch), count(block.size, "byte"));
-    (format!("{touch} at offset {offset}, {side} of block #{number} ({size})"), allocates(block))
+    let side = if access.address < block.start { "before the start" } else { "past the end" };
+    let offset = access.address.wrapping_sub(block.start) as i32;
+    let (access, size) = (named(access), count(block.size, "byte"));
+    (format!("{access} at offset {offset}, {side} of block #{number} ({size})"), allocates(block))
 }
 
 /// `a load of 4 bytes`
-fn named(touch: Touch) -> String {
-    format!("a {} of {}", if touch.store { "store" } else { "load" }, count(touch.size, "byte"))
+fn named(access: MemoryUse) -> String {
+    format!("a {} of {}", if access.store { "store" } else { "load" }, count(access.size, "byte"))
 }
 
 /// `a load of 4 bytes from`
-fn directed(touch: Touch) -> String {
-    format!("{} {}", named(touch), if touch.store { "to" } else { "from" })
+fn directed(access: MemoryUse) -> String {
+    format!("{} {}", named(access), if access.store { "to" } else { "from" })
 }
 
 fn allocates(block: &Block) -> String {

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use rvkit_sim::{Limits, Machine, Observer, Outcome, Step};
 
-use crate::track::{Backtrace, Tracker};
+use crate::track::{Backtrace, Settings, Tracker};
 use crate::{Program, frames};
 
 /// The most instructions that a report replays under an observer: a fraction of a second.
@@ -19,7 +19,7 @@ pub(super) fn track_whole(program: &Program, machine: &mut Machine) -> Option<Tr
 fn track_recent(program: &Program, machine: &mut Machine) -> Tracker {
     let now = machine.cpu().retired;
     machine.seek(now.saturating_sub(MAX_TRACKED_STEPS));
-    let mut tracker = Tracker::new(program, machine);
+    let mut tracker = Tracker::new(program, machine, &Settings::default());
     while machine.run_observed(&Limits::steps(now), &mut tracker) == Outcome::Stopped {}
     tracker
 }

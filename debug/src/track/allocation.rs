@@ -9,8 +9,9 @@ use rvkit_sim::{Machine, PAGE_SIZE, Step};
 
 use super::code::{Allocator, Author};
 use super::heap::BlockId;
+use super::memory::Pointer;
 use super::tag::Tag;
-use super::{Backtrace, Block, Problem, ProblemKind, Source, Touch, Tracker};
+use super::{Backtrace, Block, BlockKind, MemoryUse, Problem, ProblemKind, Rule, Tracker};
 
 /// The allocation that is under way.
 #[derive(Clone, Default)]
@@ -24,6 +25,8 @@ pub(super) struct Allocations {
     heap: Range<u32>,
     /// How many bytes past its end are watched.
     margin: u32,
+    /// Whether it has been reported that the record of blocks is full.
+    has_overflowed: bool,
 }
 
 /// A call of an allocator that has not returned.
@@ -73,7 +76,7 @@ impl Tracker {
             return None;
         }
         let mut leaked = self.heap.blocks();
-        leaked.retain(|block| block.source == Source::Venus);
+        leaked.retain(|it| it.kind == BlockKind::Venus && !self.code.waives(Rule::Leak, it.site));
         let first = *leaked.iter().min_by_key(|block| block.number)?;
         let bytes = leaked.iter().map(|block| u64::from(block.size)).sum();
         let kind = ProblemKind::Leak { first, blocks: leaked.len(), bytes };
@@ -97,14 +100,15 @@ impl Tracker {
                 block.filter(|_| reg == Reg::A0).map_or(Tag::PLAIN, Tag::pointer);
             self.calls.note_write(reg, step.pc);
         }
+        self.check_room(step);
     }
 
     /// Checks the memory that a call has read and written.
     fn use_buffers(&mut self, step: &Step) {
         let record = step.system.last_call();
         for range in &record.reads {
-            let touch = Touch { address: range.start, size: range.len() as u32, store: false };
-            let base = self.check_buffer(step, touch);
+            let access = MemoryUse { address: range.start, size: range.len() as u32, store: false };
+            let base = self.check_buffer(step, access);
             // Compiled code writes structures with their padding.
             if self.code.author(step.pc) == Author::Hand
                 && let Some(address) = self.first_unset(range.clone())
@@ -117,8 +121,9 @@ impl Tracker {
         for range in step.call_writes {
             let range = range.start as u32..range.end as u32;
             if record.heap.is_none() {
-                let touch = Touch { address: range.start, size: range.len() as u32, store: true };
-                self.check_buffer(step, touch);
+                let access =
+                    MemoryUse { address: range.start, size: range.len() as u32, store: true };
+                self.check_buffer(step, access);
             }
             self.mark(range, Tag::PLAIN);
         }
@@ -139,7 +144,7 @@ impl Tracker {
                 None
             }
             Some(HeapChange::Grown { start, end }) if by_hand => {
-                Some(self.allocate(step.pc, start, end - start, Source::Allocator, Tag::FRESH))
+                Some(self.allocate(step.pc, start, end - start, BlockKind::Allocator, Tag::FRESH))
             }
             None if by_hand && is_brk => Some(self.block_at_break(step.pc)),
             Some(change) => self.change_heap(step.pc, change),
@@ -148,19 +153,19 @@ impl Tracker {
     }
 
     /// Checks memory that a call used, and returns the tag of the argument that pointed at it.
-    fn check_buffer(&mut self, step: &Step, touch: Touch) -> Tag {
+    fn check_buffer(&mut self, step: &Step, access: MemoryUse) -> Tag {
         let arguments = step.system.last_call().arguments;
-        let pointer = arguments.iter().find(|&reg| step.cpu.reg(reg) == touch.address);
-        let base = pointer.map_or(Tag::PLAIN, |reg| self.registers[reg.index()]);
-        self.check_range(step, base, touch);
-        base
+        let reg = arguments.iter().find(|&reg| step.cpu.reg(reg) == access.address);
+        let pointer = reg.map(|reg| Pointer { reg, value: access.address });
+        self.check_range(step, pointer, access);
+        self.tag_of(pointer)
     }
 
     /// The empty block that a program will get if it raises the break that it has just read.
     fn block_at_break(&mut self, pc: u32) -> BlockId {
         let end = self.allocations.end();
         let waiting = self.allocations.last.filter(|&id| self.heap.get(id).range() == (end..end));
-        let id = waiting.unwrap_or_else(|| self.heap.allocate(end, 0, pc, Source::Break));
+        let id = waiting.unwrap_or_else(|| self.heap.allocate(end, 0, pc, BlockKind::Break));
         *self.allocations.last.insert(id)
     }
 
@@ -169,8 +174,9 @@ impl Tracker {
         let mut candidates =
             self.registers[Reg::A0.index()].block().into_iter().chain(self.allocations.last);
         let adjoining = candidates.find(|&id| self.heap.get(id).range().end == added.start);
-        let id = adjoining.unwrap_or_else(|| self.heap.allocate(added.start, 0, pc, Source::Break));
-        self.heap.resize(id, added.end - self.heap.get(id).start, self.credit(pc));
+        let id =
+            adjoining.unwrap_or_else(|| self.heap.allocate(added.start, 0, pc, BlockKind::Break));
+        self.heap.resize(id, added.end - self.heap.get(id).start, self.allocation_site(pc));
         self.allocations.last = Some(id);
         self.mark(added, Tag::FRESH);
     }
@@ -192,12 +198,12 @@ impl Tracker {
                     pc,
                     start,
                     size,
-                    Source::Venus,
+                    BlockKind::Venus,
                     if zeroed { Tag::PLAIN } else { Tag::FRESH },
                 ));
             }
             HeapChange::Reallocated { old, start, size } => {
-                let id = self.allocate(pc, start, size, Source::Venus, Tag::FRESH);
+                let id = self.allocate(pc, start, size, BlockKind::Venus, Tag::FRESH);
                 let kept = self.free(pc, old).min(size);
                 self.copy_tags(old, start, kept);
                 return Some(id);
@@ -212,22 +218,22 @@ impl Tracker {
         pc: u32,
         start: u32,
         size: u32,
-        source: Source,
+        kind: BlockKind,
         contents: Tag,
     ) -> BlockId {
         self.mark(start..start.saturating_add(size), contents);
-        self.heap.allocate(start, size, self.credit(pc), source)
+        self.heap.allocate(start, size, self.allocation_site(pc), kind)
     }
 
     /// Frees the block at `start`, and returns its size.
     fn free(&mut self, pc: u32, start: u32) -> u32 {
         let Some(id) = self.heap.starting_at(start) else { return 0 };
-        self.heap.free(id, self.credit(pc));
+        self.heap.free(id, self.allocation_site(pc));
         self.heap.get(id).size
     }
 
     /// The instruction to name for an allocation at `pc`: the call of `malloc`, not its inside.
-    fn credit(&self, pc: u32) -> u32 {
+    fn allocation_site(&self, pc: u32) -> u32 {
         /// Wrappers seldom nest deeper.
         const MAX_WRAPPERS: usize = 4;
         let callers = self.calls.sites().take(MAX_WRAPPERS);
@@ -259,11 +265,24 @@ impl Tracker {
             self.allocations.request.take_if(|request| request.depth >= self.calls.depth())
         {
             self.heap.clock = step.cpu.retired;
-            self.grant(request, step.cpu.reg(Reg::A0));
+            self.finish_allocation(request, step.cpu.reg(Reg::A0));
+            self.check_room(step);
         }
     }
 
-    fn grant(&mut self, Request { allocator, arguments, site, .. }: Request, start: u32) {
+    /// Reports, once, that the heap has more blocks than can be recorded.
+    fn check_room(&mut self, step: &Step) {
+        if self.heap.is_full() && !std::mem::replace(&mut self.allocations.has_overflowed, true) {
+            let kind = ProblemKind::TooManyBlocks { blocks: self.heap.capacity() };
+            self.record(step, kind, None);
+        }
+    }
+
+    fn finish_allocation(
+        &mut self,
+        Request { allocator, arguments, site, .. }: Request,
+        start: u32,
+    ) {
         let argument = |index: u8| arguments[usize::from(index)];
         let block = match allocator {
             Allocator::Free { old } => {
@@ -277,15 +296,20 @@ impl Tracker {
             Allocator::Inspect => return,
             _ if start == 0 => return,
             Allocator::Collected => {
-                self.heap.allocate(start, argument(0), self.credit(site), Source::Collected);
+                self.heap.allocate(
+                    start,
+                    argument(0),
+                    self.allocation_site(site),
+                    BlockKind::Collected,
+                );
                 return;
             }
             Allocator::Malloc { size } => {
-                self.allocate(site, start, argument(size), Source::Allocator, Tag::FRESH)
+                self.allocate(site, start, argument(size), BlockKind::Allocator, Tag::FRESH)
             }
             Allocator::Calloc { count } => {
                 let size = argument(count).wrapping_mul(argument(count + 1));
-                self.allocate(site, start, size, Source::Allocator, Tag::PLAIN)
+                self.allocate(site, start, size, BlockKind::Allocator, Tag::PLAIN)
             }
             // A program may go on using a block that did not move.
             Allocator::Realloc { old } => {
@@ -301,7 +325,12 @@ impl Tracker {
                     }
                     None => {
                         self.free(site, argument(old));
-                        self.heap.allocate(start, size, self.credit(site), Source::Allocator)
+                        self.heap.allocate(
+                            start,
+                            size,
+                            self.allocation_site(site),
+                            BlockKind::Allocator,
+                        )
                     }
                 }
             }
@@ -320,14 +349,14 @@ impl Tracker {
         self.allocations.bumped = (new > old && old != 0).then(|| Bump {
             start: old,
             size: new - old,
-            site: self.credit(pc),
+            site: self.allocation_site(pc),
         });
     }
 
     #[inline(never)]
     pub(super) fn commit_bump(&mut self) {
         if let Some(Bump { start, size, site }) = self.allocations.bumped.take() {
-            self.heap.allocate(start, size, site, Source::Collected);
+            self.heap.allocate(start, size, site, BlockKind::Collected);
         }
     }
 }

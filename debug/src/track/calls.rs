@@ -56,7 +56,7 @@ pub struct Backtrace {
 /// Older calls are frozen in groups of this many, which checkpoints share.
 const GROUP: usize = 64;
 /// Calls further out than this many are forgotten, and their returns go unchecked.
-const MAX_CALLS: usize = 1 << 17;
+pub(super) const MAX_CALLS: usize = 1 << 17;
 
 /// The calls under way.
 #[derive(Clone, Debug)]
@@ -173,10 +173,24 @@ impl CallStack {
         }
     }
 
+    /// How many calls it keeps in memory.
+    pub(super) fn remembered(&self) -> usize {
+        self.recent.len() + self.frozen.len() * GROUP
+    }
+
+    /// Counts what the innermost routine of `other` wrote as written by this one's.
+    pub(super) fn adopt_writes(&mut self, other: &Self) {
+        self.overlay_writers(other.writers);
+    }
+
     /// Takes the innermost call for a jump, so that what it wrote counts as its caller's.
     pub(super) fn merge_into_caller(&mut self) {
         let inner = self.writers;
         self.pop();
+        self.overlay_writers(inner);
+    }
+
+    fn overlay_writers(&mut self, inner: Writers) {
         for (outer, inner) in self.writers.iter_mut().zip(inner) {
             *outer = if inner == 0 { *outer } else { inner };
         }

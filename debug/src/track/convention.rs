@@ -5,16 +5,17 @@ use std::rc::Rc;
 use rvkit_isa::{Class, Inst, Op, Reg, RegSet};
 use rvkit_sim::{Brief, Step};
 
+use super::calls::MAX_CALLS;
 use super::code::Author;
 use super::tag::{Origin, Tag};
-use super::{Call, CallStack, ProblemKind, RaChange, Tracker};
+use super::{Call, CallStack, ProblemKind, RaChange, Rule, Tracker};
 use crate::program::instruction;
 
 /// What a call may overwrite, apart from `ra` and its results.
 const SCRATCH: RegSet = RegSet::CALLER_SAVED.without(Reg::RA).without(Reg::A0).without(Reg::A1);
 
 /// Coroutines beyond this many lose their call stacks.
-const MAX_PARKED: usize = 1024;
+const MAX_SUSPENDED: usize = 1024;
 /// How much of a frame is searched for a saved register.
 const MAX_SEARCHED_BYTES: u32 = 1 << 16;
 
@@ -38,9 +39,9 @@ impl Tracker {
 
     /// Follows a jump, unless it may have a problem or concerns an allocator.
     #[inline(always)]
-    pub(super) fn skim_jump(&mut self, brief: &Brief) -> bool {
+    pub(super) fn fast_jump(&mut self, brief: &Brief) -> bool {
         if self.is_return(brief) {
-            return self.skim_return(brief.pc, brief.next, brief.registers);
+            return self.fast_return(brief.pc, brief.next, brief.registers);
         }
         let is_plain = self.code.allocator(brief.next).is_none();
         if is_plain {
@@ -51,10 +52,18 @@ impl Tracker {
 
     #[inline(always)]
     fn is_return(&self, brief: &Brief) -> bool {
-        let Inst { op, rd, rs1, .. } = brief.inst;
-        op == Op::Jalr
-            && rd == Reg::ZERO
-            && (rs1 == Reg::RA || self.calls.top().is_ended_by(brief.next, brief.registers))
+        let (Inst { op, rd, rs1, .. }, call) = (brief.inst, self.calls.top());
+        if op != Op::Jalr {
+            return false;
+        }
+        if rd == Reg::ZERO && (rs1 == Reg::RA || call.is_ended_by(brief.next, brief.registers)) {
+            return true;
+        }
+        // Hand-written code may return through any register, with a wrong `sp` or a stray link.
+        brief.next == call.register(Reg::RA)
+            && call.site != 0
+            && self.code.author(brief.pc) == Author::Hand
+            && (rd != Reg::RA || !self.code.starts_routine(brief.next))
     }
 
     /// `la ra, next` and then a jump is a call too.
@@ -78,12 +87,13 @@ impl Tracker {
     }
 
     #[inline(never)]
-    fn skim_return(&mut self, pc: u32, target: u32, registers: &[u32; 32]) -> bool {
+    fn fast_return(&mut self, pc: u32, target: u32, registers: &[u32; 32]) -> bool {
         let call = self.calls.top();
         let is_plain = call.site != 0
             && call.is_ended_by(target, registers)
             && agree(self.code.preserved(), &call.registers, registers)
-            && !self.allocations.is_inside_allocator();
+            && !self.allocations.is_inside_allocator()
+            && !self.code.ends_routine(call.site);
         if is_plain {
             self.clobber(pc, registers);
             self.calls.pop();
@@ -96,12 +106,26 @@ impl Tracker {
         if !self.calls.top().is_ended_by(step.cpu.pc, registers) && !self.leave_irregularly(step) {
             return;
         }
-        if self.calls.top().site != 0 {
+        let site = self.calls.top().site;
+        if site != 0 {
             self.check_restored(step);
             self.clobber(step.pc, registers);
             self.leave_allocator(step);
         }
         self.calls.pop();
+        if step.inst.rd != Reg::ZERO {
+            self.write(&step.brief(), Tag::PLAIN);
+        }
+        self.check_fall_through(step, site);
+    }
+
+    /// Checks that `last`, whose successor is about to run, is not the end of a called routine.
+    pub(super) fn check_fall_through(&mut self, step: &Step, last: u32) {
+        let Call { site, entry, .. } = *self.calls.top();
+        if self.code.ends_routine(last) && site != 0 && !self.code.may_be_jump(site) {
+            let kind = ProblemKind::FallThrough { entry, next: step.cpu.pc };
+            self.report(step, kind, Some(last).filter(|&last| last != step.pc));
+        }
     }
 
     /// Unsets the registers that the caller may not rely on, after the return at `pc`.
@@ -132,25 +156,20 @@ impl Tracker {
         let (call, target, sp) = (self.calls.top(), step.cpu.pc, step.cpu.reg(Reg::SP));
         let (entry, expected, given) = (call.entry, call.register(Reg::RA), call.register(Reg::SP));
         let sp_writer = self.calls.writer(Reg::SP);
-        if call.took_sp && sp != given {
+        // `jal` written for `j` leaves calls that never return.
+        let outer = |call: &&Call| call.register(Reg::SP) <= sp;
+        let ends = |call: &Call| call.is_ended_by(target, step.cpu.registers());
+        let skipped = self.calls.iter().take_while(outer).position(ends);
+        if let Some(skipped) = skipped.filter(|_| target != expected || call.took_sp) {
+            (0..skipped).for_each(|_| self.calls.merge_into_caller());
+            return true;
+        }
+        if call.took_sp && sp != given && self.is_stack_switch(target, sp) {
             self.switch_stacks(step);
             return false;
         }
         if call.site == 0 && (target == expected || !self.calls.is_complete()) {
             return true;
-        }
-        if target != expected {
-            // `jal` written for `j` leaves calls that never return.
-            let outer = |call: &&Call| call.register(Reg::SP) <= sp;
-            let skipped = self
-                .calls
-                .iter()
-                .take_while(outer)
-                .position(|call| call.is_ended_by(target, step.cpu.registers()));
-            if let Some(skipped) = skipped {
-                (0..skipped).for_each(|_| self.calls.merge_into_caller());
-                return true;
-            }
         }
         if sp != given && sp_writer.is_some() && call.site != 0 {
             self.report(
@@ -196,7 +215,7 @@ impl Tracker {
         else {
             return;
         };
-        if !self.would_report(step.pc) {
+        if !self.is_first_at(step.pc) || self.code.waives(Rule::SavedRegister, call.entry) {
             return;
         }
         let given = call.register(reg);
@@ -216,6 +235,15 @@ impl Tracker {
         self.report(step, kind, Some(writer));
     }
 
+    /// Whether a return to `target` with another `sp` may be `longjmp` or a switch of coroutines.
+    /// One that leads back to a caller, on a stack that no coroutine has, has only lost `sp`.
+    fn is_stack_switch(&self, target: u32, sp: u32) -> bool {
+        let stacks = std::iter::once(&self.calls).chain(self.suspended.values());
+        let mut calls = stacks.flat_map(CallStack::iter);
+        self.suspended.contains_key(&sp)
+            || !calls.any(|call| call.site != 0 && call.register(Reg::RA) == target)
+    }
+
     /// Follows `longjmp` to the call that it resumes, or a coroutine switch to the other stack.
     fn switch_stacks(&mut self, step: &Step) {
         let sp = step.cpu.reg(Reg::SP);
@@ -227,13 +255,18 @@ impl Tracker {
             (0..=abandoned.0).for_each(|_| self.calls.pop());
             return;
         }
-        let parked = Rc::make_mut(&mut self.parked);
-        let resumed = parked
+        let stacks = Rc::make_mut(&mut self.suspended);
+        let resumed = stacks
             .remove(&sp)
             .unwrap_or_else(|| CallStack::new(step.cpu.pc, step.cpu.registers(), 2));
-        let suspended = std::mem::replace(&mut self.calls, resumed);
-        if parked.len() < MAX_PARKED {
-            parked.insert(suspended.top().register(Reg::SP), suspended);
+        let left = std::mem::replace(&mut self.calls, resumed);
+        self.calls.adopt_writes(&left);
+        let kept: usize = stacks.values().map(CallStack::remembered).sum();
+        if stacks.len() < MAX_SUSPENDED && kept < MAX_CALLS {
+            stacks.insert(left.top().register(Reg::SP), left);
+        }
+        if self.code.is_graded && self.calls.top().site != 0 {
+            self.check_restored(step);
         }
         self.calls.pop();
         self.locate_sp(sp);

@@ -1,11 +1,11 @@
-//! How tags flow through an instruction into its result, and which uses of an unset one count.
+//! How tags flow through an instruction into its result.
 
 use rvkit_isa::{Class, Inst, Op, Reg};
 use rvkit_sim::{Brief, Step};
 
 use super::code::Author;
-use super::tag::{ALL_BYTES, Origin, Tag};
-use super::{ProblemKind, Touch, Tracker};
+use super::tag::{ALL_BYTES, Tag};
+use super::{MemoryUse, Tracker};
 
 /// An `sp` that is copied in from this far away belongs to another stack.
 const OTHER_STACK: u32 = 1024;
@@ -35,7 +35,10 @@ impl Tracker {
                 self.depend_on(step, rs2);
             }
             Class::Jump => self.jump(step),
-            Class::Fence | Class::Csr | Class::System | Class::Vector(_) => self.unusual(step),
+            Class::Fence | Class::Csr | Class::System | Class::Vector(_) => self.follow_other(step),
+        }
+        if op.class() != Class::Jump && step.cpu.pc == step.pc.wrapping_add(4) {
+            self.check_fall_through(step, step.pc);
         }
     }
 
@@ -74,8 +77,10 @@ impl Tracker {
         let has_zero = rs1 == Reg::ZERO || rs2 == Reg::ZERO;
         let unset = if left.is_unset() { left } else { right };
         match op {
-            Op::Addi | Op::Ori if imm == 0 => return unset,
-            Op::Add | Op::Or if has_zero => return unset,
+            Op::Addi | Op::Ori if imm == 0 => return self.move_unset(step, rs1),
+            Op::Add | Op::Or if has_zero => {
+                return self.move_unset(step, if rs1 == Reg::ZERO { rs2 } else { rs1 });
+            }
             // These give zero whatever the register holds.
             Op::Xor | Op::Sub if rs1 == rs2 => return Tag::PLAIN,
             Op::And | Op::Mul if has_zero => return Tag::PLAIN,
@@ -92,47 +97,17 @@ impl Tracker {
         if is_masking || unset.unset_bytes() != ALL_BYTES { Tag::PLAIN } else { unset }
     }
 
-    /// Checks that `reg`, on which the course of the run depends, is set.
-    #[inline(always)]
-    pub(super) fn depend_on(&mut self, step: &Step, reg: Reg) {
-        if self.registers[reg.index()].is_unset() {
-            self.depend_on_unset(step, reg);
-        }
-    }
-
-    #[cold]
-    fn depend_on_unset(&mut self, step: &Step, reg: Reg) {
-        let tag = self.registers[reg.index()];
-        if self.counts_as_unset(step.pc, tag) && self.is_checked(step.pc) {
-            self.registers[reg.index()] = Tag::PLAIN;
-            self.report(
-                step,
-                ProblemKind::Unset { reg, origin: tag.origin() },
-                self.source_of(tag),
-            );
-        }
-    }
-
-    /// Libraries read strings a word at a time, past their ends.
-    pub(super) fn counts_as_unset(&self, pc: u32, tag: Tag) -> bool {
-        tag.unset_bytes() == ALL_BYTES || tag.is_unset() && self.code.author(pc) == Author::Hand
-    }
-
-    pub(super) fn source_of(&self, tag: Tag) -> Option<u32> {
-        tag.site().filter(|_| tag.origin() != Origin::Start).map(|site| self.code.pc(site))
-    }
-
     /// Follows a system call, or an instruction for a counter or for vectors.
     #[inline(never)]
-    fn unusual(&mut self, step: &Step) {
+    fn follow_other(&mut self, step: &Step) {
         if matches!(step.inst.op, Op::Ecall | Op::TeachingEcall) {
             return self.system_call(step);
         }
         step.inst.reads().iter().for_each(|reg| self.depend_on(step, reg));
-        if let Some(touch) = step.access.map(Touch::from) {
-            self.check_range(step, self.registers[step.inst.rs1.index()], touch);
-            if touch.store {
-                self.mark(touch.address..touch.address.saturating_add(touch.size), Tag::PLAIN);
+        if let Some(access) = step.access.map(MemoryUse::from) {
+            self.check_access(step, access);
+            if access.store {
+                self.mark(access.address..access.address.saturating_add(access.size), Tag::PLAIN);
             }
         }
         if step.inst.writes().is_some() {

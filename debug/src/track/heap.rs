@@ -8,9 +8,14 @@ use super::shadow::{Shadow, SharedVec};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct BlockId(pub u32);
 
+impl BlockId {
+    /// A block that there was no room to record. As a tag, it is plain data.
+    const UNRECORDED: Self = Self(0);
+}
+
 /// How a block was obtained.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum BlockKind {
     /// By moving the break, from a pointer that was read off it earlier.
     Break,
     /// From `sbrk`, or a C library's `malloc`.
@@ -37,7 +42,7 @@ pub struct Block {
     /// How many instructions had run when it was allocated, or freed.
     pub step: u64,
     /// How it was obtained.
-    pub source: Source,
+    pub kind: BlockKind,
 }
 
 impl Block {
@@ -69,6 +74,8 @@ pub struct Heap {
     entries: SharedVec<Entry>,
     /// The live block that starts in each word.
     starts: Shadow,
+    /// The most entries that there may be.
+    capacity: usize,
     allocations: u64,
     /// The step that blocks are dated by.
     pub(super) clock: u64,
@@ -77,15 +84,25 @@ pub struct Heap {
     freed: u32,
 }
 
-const NOTHING: Block =
-    Block { number: 0, start: 0, size: 0, site: 0, freed: Some(0), step: 0, source: Source::Break };
+const NOTHING: Block = Block {
+    number: 0,
+    start: 0,
+    size: 0,
+    site: 0,
+    freed: Some(0),
+    step: 0,
+    kind: BlockKind::Break,
+};
 
-impl Default for Heap {
-    fn default() -> Self {
+impl Heap {
+    /// An empty heap, whose entries will take at most `max_bytes`.
+    pub(super) fn new(max_bytes: u64) -> Self {
+        let capacity = (max_bytes / size_of::<Entry>() as u64).min(i32::MAX as u64 / 2) as usize;
         let entries = SharedVec::new(Entry { block: NOTHING, next_freed: 0 });
         Self {
             entries,
             starts: Shadow::default(),
+            capacity: capacity.max(2 * QUARANTINE as usize),
             allocations: 0,
             clock: 0,
             oldest_freed: 0,
@@ -93,9 +110,7 @@ impl Default for Heap {
             freed: 0,
         }
     }
-}
 
-impl Heap {
     /// The live blocks, by address.
     pub fn blocks(&self) -> Vec<Block> {
         let all = self.entries.iter().map(|entry| entry.block);
@@ -124,6 +139,15 @@ impl Heap {
         self.allocations == 0
     }
 
+    /// Whether a new block would go unrecorded.
+    pub(super) fn is_full(&self) -> bool {
+        self.entries.len() >= self.capacity && self.freed <= QUARANTINE
+    }
+
+    pub(super) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
     pub(super) fn bytes_apart_from(&self, other: &Self) -> usize {
         self.entries.bytes_apart_from(&other.entries) + self.starts.bytes_apart_from(&other.starts)
     }
@@ -140,15 +164,23 @@ impl Heap {
     }
 
     /// Adds a block. An empty one gets its number when it first grows.
-    pub(super) fn allocate(&mut self, start: u32, size: u32, site: u32, source: Source) -> BlockId {
-        let block =
-            Block { number: 0, start, size: 0, site, freed: None, step: self.clock, source };
-        if source == Source::Collected {
+    pub(super) fn allocate(
+        &mut self,
+        start: u32,
+        size: u32,
+        site: u32,
+        kind: BlockKind,
+    ) -> BlockId {
+        let block = Block { number: 0, start, size: 0, site, freed: None, step: self.clock, kind };
+        if kind == BlockKind::Collected {
             for address in (start..start.saturating_add(size)).step_by(4) {
                 if let Some(garbage) = self.starting_at(address) {
                     self.free(garbage, 0);
                 }
             }
+        }
+        if self.is_full() {
+            return BlockId::UNRECORDED;
         }
         let entry = Entry { block, next_freed: 0 };
         let id = if self.freed > QUARANTINE {
@@ -165,6 +197,9 @@ impl Heap {
     }
 
     pub(super) fn resize(&mut self, id: BlockId, size: u32, site: u32) {
+        if id == BlockId::UNRECORDED {
+            return;
+        }
         let block = &mut self.entries[id.0 as usize].block;
         if block.number == 0 && size > 0 {
             self.allocations += 1;
@@ -194,9 +229,9 @@ mod tests {
 
     #[test]
     fn endless_garbage_takes_bounded_room() {
-        let mut heap = Heap::default();
+        let mut heap = Heap::new(u64::MAX);
         for round in 0..3 * QUARANTINE {
-            heap.allocate(0x1000 + round % 4 * 16, 16, 4, Source::Collected);
+            heap.allocate(0x1000 + round % 4 * 16, 16, 4, BlockKind::Collected);
         }
         assert_eq!(heap.blocks().len(), 4);
         assert!(heap.entries.iter().count() < QUARANTINE as usize + 8);
@@ -204,9 +239,9 @@ mod tests {
 
     #[test]
     fn a_block_whose_tail_was_reused_is_shortened() {
-        let mut heap = Heap::default();
-        heap.allocate(0x1000, 32, 4, Source::Collected);
-        heap.allocate(0x1010, 16, 8, Source::Collected);
+        let mut heap = Heap::new(u64::MAX);
+        heap.allocate(0x1000, 32, 4, BlockKind::Collected);
+        heap.allocate(0x1010, 16, 8, BlockKind::Collected);
         assert_eq!(heap.blocks().iter().map(|block| block.size).collect::<Vec<_>>(), [16, 16]);
     }
 }

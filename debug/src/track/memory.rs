@@ -8,7 +8,14 @@ use rvkit_sim::Step;
 
 use super::code::Author;
 use super::tag::{ALL_BYTES, Origin, Tag};
-use super::{ProblemKind, Source, Touch, Tracker};
+use super::{BlockKind, Handling, MemoryUse, ProblemKind, Tracker};
+
+/// The register through which memory is used, and the address that it held.
+#[derive(Clone, Copy)]
+pub(super) struct Pointer {
+    pub reg: Reg,
+    pub value: u32,
+}
 
 impl Tracker {
     #[inline(always)]
@@ -18,21 +25,21 @@ impl Tracker {
 
     /// Returns the tag of the loaded value.
     pub(super) fn load(&mut self, step: &Step) -> Tag {
-        let Some(touch) = self.access(step) else { return Tag::PLAIN };
+        let Some(access) = self.access(step) else { return Tag::PLAIN };
         if step.inst.rd == Reg::RA {
-            self.calls.top_mut().ra_slot = touch.address;
+            self.calls.top_mut().ra_slot = access.address;
         }
-        let tag = self.tag_at(touch.address);
-        if tag.is_unset() || touch.address % 4 + touch.size > 4 {
-            self.load_unset(step.pc, touch)
-        } else if touch.size == 4 {
+        let tag = self.tag_at(access.address);
+        if tag.is_unset() || access.address % 4 + access.size > 4 {
+            self.load_unset(step.pc, access)
+        } else if access.size == 4 {
             tag
         } else {
             Tag::PLAIN
         }
     }
 
-    fn load_unset(&self, pc: u32, Touch { address, size, .. }: Touch) -> Tag {
+    fn load_unset(&self, pc: u32, MemoryUse { address, size, .. }: MemoryUse) -> Tag {
         let (first, second) = (self.tag_at(address), self.tag_at(address.wrapping_add(size - 1)));
         let loaded = low_bytes(size);
         let unset = (first.unset_bytes() | second.unset_bytes() << 4) >> (address % 4) & loaded;
@@ -45,12 +52,13 @@ impl Tracker {
     }
 
     pub(super) fn store(&mut self, step: &Step) {
-        let Some(Touch { address, size, .. }) = self.access(step) else { return };
+        let Some(MemoryUse { address, size, .. }) = self.access(step) else { return };
         self.store_tag(step.pc, address, size, self.registers[step.inst.rs2.index()]);
     }
 
     #[inline(always)]
     pub(super) fn store_tag(&mut self, pc: u32, address: u32, size: u32, tag: Tag) {
+        let tag = if tag.is_unset() { self.copy_unset(pc, tag) } else { tag };
         if size == 4 && address.is_multiple_of(4) {
             self.memory.set(address, tag.0);
         } else if tag.is_unset() || self.tag_at(address) != Tag::PLAIN || address % 4 + size > 4 {
@@ -108,7 +116,10 @@ impl Tracker {
     pub(super) fn move_sp(&mut self, old: u32, new: u32) {
         // Going past the routine's own frame may be a move to another stack, which is live.
         let is_release = old < new && new <= self.calls.top().register(Reg::SP);
-        if is_release && old >= self.stack.start && new <= self.stack.end && self.parked.is_empty()
+        if is_release
+            && old >= self.stack.start
+            && new <= self.stack.end
+            && self.suspended.is_empty()
         {
             self.memory.fill(old.next_multiple_of(4)..new & !3, Tag::FRESH.0);
         }
@@ -117,24 +128,56 @@ impl Tracker {
 
     #[inline]
     pub(super) fn locate_sp(&mut self, sp: u32) {
-        let is_only_stack = sp <= self.stack.end && self.parked.is_empty();
+        let is_only_stack = sp <= self.stack.end && self.suspended.is_empty();
         self.below_sp = if is_only_stack { sp.saturating_sub(self.stack.start) } else { 0 };
     }
 
-    fn access(&mut self, step: &Step) -> Option<Touch> {
-        let touch = step.access?.into();
+    fn access(&mut self, step: &Step) -> Option<MemoryUse> {
+        let access = step.access?.into();
         self.depend_on(step, step.inst.rs1);
-        self.check_range(step, self.registers[step.inst.rs1.index()], touch);
-        Some(touch)
+        self.check_access(step, access);
+        Some(access)
     }
 
-    /// Checks a use of memory through a pointer with the tag `base`.
-    pub(super) fn check_range(&mut self, step: &Step, base: Tag, touch: Touch) {
-        if !self.is_in_bounds(base, touch.address, touch.size)
-            && let Some((kind, cause)) = self.misuse(step.pc, base, touch)
+    /// Checks an instruction's own use of memory, through `rs1`.
+    pub(super) fn check_access(&mut self, step: &Step, access: MemoryUse) {
+        let pointer = Pointer { reg: step.inst.rs1, value: step.operands[0] };
+        self.check_range(step, Some(pointer), access);
+        if let Some((kind, cause)) = self.misalignment(step.pc, step.inst, access) {
+            self.report(step, kind, cause);
+        }
+    }
+
+    /// The problem with hand-written `inst`, if it uses an address that does not suit its size.
+    pub(super) fn misalignment(
+        &self,
+        pc: u32,
+        inst: Inst,
+        access: MemoryUse,
+    ) -> Option<(ProblemKind, Option<u32>)> {
+        let element = if inst.op.vector_shape().is_some() { 4 } else { access.size };
+        let alignment = element.clamp(1, self.max_alignment);
+        let is_wrong =
+            !access.address.is_multiple_of(alignment) && self.code.author(pc) == Author::Hand;
+        is_wrong.then(|| {
+            // If the offset is to blame, the base is not.
+            let is_base_wrong = (inst.imm as u32).is_multiple_of(alignment);
+            let writer = self.calls.nearest_writer(inst.rs1).filter(|_| is_base_wrong);
+            (ProblemKind::Misaligned { access, alignment, base: inst.rs1 }, writer)
+        })
+    }
+
+    /// Checks a use of memory through `pointer`.
+    pub(super) fn check_range(&mut self, step: &Step, pointer: Option<Pointer>, access: MemoryUse) {
+        if !self.is_in_bounds(self.tag_of(pointer), access.address, access.size)
+            && let Some((kind, cause)) = self.misuse(step.pc, pointer, access)
         {
             self.report(step, kind, cause);
         }
+    }
+
+    pub(super) fn tag_of(&self, pointer: Option<Pointer>) -> Tag {
+        pointer.map_or(Tag::PLAIN, |pointer| self.registers[pointer.reg.index()])
     }
 
     #[inline(always)]
@@ -155,45 +198,51 @@ impl Tracker {
     pub(super) fn misuse(
         &self,
         pc: u32,
-        base: Tag,
-        touch: Touch,
+        pointer: Option<Pointer>,
+        access: MemoryUse,
     ) -> Option<(ProblemKind, Option<u32>)> {
-        let Touch { address, size, store } = touch;
+        let MemoryUse { address, size, store } = access;
         if size == 0 {
             return None;
         }
-        if let Some(&block) = base.block().map(|id| self.heap.get(id)) {
+        if let Some(&block) = self.tag_of(pointer).block().map(|id| self.heap.get(id)) {
             let is_word_wise_read =
                 !store && self.code.author(pc) != Author::Hand && address.is_multiple_of(size);
             let is_inside = block.holds(address, if is_word_wise_read { 1 } else { size });
             // The break is the end of one block as much as the start of the next.
             let looks_back =
-                block.source == Source::Break && (address < block.start || block.size == 0);
+                block.kind == BlockKind::Break && (address < block.start || block.size == 0);
             let is_fine = is_inside || looks_back && self.allocations.is_below_break(address);
-            let kind = ProblemKind::OutsideBlock { touch, block };
+            let has_moved = |pointer: &Pointer| {
+                pointer.value != block.start && self.code.author(pc) == Author::Hand
+            };
+            let moved = pointer.filter(has_moved).and_then(|Pointer { reg, .. }| {
+                Some(Handling { pc: self.calls.nearest_writer(reg)?, reg })
+            });
+            let kind = ProblemKind::OutsideBlock { access, block, moved };
             return (block.freed.is_some() || !is_fine)
                 .then_some((kind, block.freed.or(Some(block.site))));
         }
         if self.is_below_sp(address) {
-            let kind = ProblemKind::BelowStack { touch, sp: self.stack.start + self.below_sp };
+            let kind = ProblemKind::BelowStack { access, sp: self.stack.start + self.below_sp };
             return Some((kind, self.calls.writer(Reg::SP)));
         }
         let end = self.allocations.end();
         self.allocations
             .is_past_break(address)
-            .then_some((ProblemKind::PastBreak { touch, end }, None))
+            .then_some((ProblemKind::PastBreak { access, end }, None))
     }
 }
 
 /// The memory that `inst` would use, given the value of its base register.
-pub(super) fn touch_of(inst: Inst, base: u32) -> Option<Touch> {
+pub(super) fn memory_use_of(inst: Inst, base: u32) -> Option<MemoryUse> {
     match effect(&mut Concrete, inst.op, Inputs { rs1: base, rs2: 0, imm: inst.imm as u32, pc: 0 })
     {
         Effect::Load { address, width, .. } => {
-            Some(Touch { address, size: width.bytes(), store: false })
+            Some(MemoryUse { address, size: width.bytes(), store: false })
         }
         Effect::Store { address, width, .. } => {
-            Some(Touch { address, size: width.bytes(), store: true })
+            Some(MemoryUse { address, size: width.bytes(), store: true })
         }
         _ => None,
     }

@@ -8,27 +8,32 @@ mod allocation;
 mod calls;
 mod code;
 mod convention;
+mod fast_path;
 mod flow;
 mod heap;
 mod memory;
 mod problem;
+mod routines;
+mod settings;
 mod shadow;
-mod shortcut;
 mod tag;
+mod unset;
 
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
-use rvkit_isa::{Reg, RegSet};
+use rvkit_isa::{Dialect, Reg, RegSet};
 use rvkit_sim::{Brief, Machine, Observer, Outcome, Step};
 
 use crate::Program;
 use allocation::Allocations;
 pub use calls::{Backtrace, Call, CallStack};
 use code::{Author, Code};
-pub use heap::{Block, Heap, Source};
-pub use problem::{Problem, ProblemKind, RaChange, Touch};
+pub use heap::{Block, BlockKind, Heap};
+use memory::Pointer;
+pub use problem::{Handling, MemoryUse, Problem, ProblemKind, RaChange};
+pub use settings::{Rule, Settings, Waiver};
 use shadow::Shadow;
 pub use tag::Origin;
 use tag::Tag;
@@ -37,6 +42,7 @@ use tag::Tag;
 const MAX_CALLERS: usize = 256;
 /// Problems after this many go unrecorded.
 const MAX_PROBLEMS: usize = 1000;
+const DEFAULT_MAX_BYTES: u64 = 1 << 30;
 
 /// The observer behind `--check` and the debugger. It stops a run just after an instruction that
 /// has a problem, the first time that it has one. A clone shares nearly everything.
@@ -47,28 +53,37 @@ pub struct Tracker {
     memory: Shadow,
     /// The store that last wrote each word of the stack.
     slot_writers: Shadow,
+    /// For each instruction that has copied an unset register, the tag that it read last.
+    copied: Shadow,
     stack: Range<u32>,
+    /// No access needs more alignment than the stack starts with, which in RARS is 4.
+    max_alignment: u32,
     /// How many bytes at the bottom of the stack lie below `sp`.
     below_sp: u32,
     /// `sp` and the heap pointer, whose changes mean something, and `zero`, which has none.
     watched: RegSet,
     calls: CallStack,
     /// The call stacks of coroutines that are not running, by their `sp`.
-    parked: Rc<BTreeMap<u32, CallStack>>,
+    suspended: Rc<BTreeMap<u32, CallStack>>,
     heap: Heap,
     allocations: Allocations,
     problems: Rc<BTreeMap<u32, Problem>>,
     latest: Option<u32>,
-    has_news: bool,
+    must_stop: bool,
 }
 
 impl Tracker {
     /// Starts to follow `machine`, which has run nothing yet.
-    pub fn new(program: &Program, machine: &Machine) -> Self {
-        let (code, cpu, stack) = (Code::new(program), machine.cpu(), machine.system().stack());
+    pub fn new(program: &Program, machine: &Machine, settings: &Settings) -> Self {
+        let (code, cpu, stack) =
+            (Code::new(program, settings), machine.cpu(), machine.system().stack());
         let mut given = code.reserved.with(Reg::ZERO);
         if program.image.dialect().is_teaching() {
             given = given.with(Reg::A0).with(Reg::A1);
+        }
+        // Berkeley's start-up code adds to `s11` before anything sets it.
+        if program.image.dialect() == Dialect::Venus164 {
+            given = given.with(Reg::S11);
         }
         let tag = |reg| {
             if given.contains(reg) || cpu.reg(reg) != 0 { Tag::PLAIN } else { Tag::NEVER_SET }
@@ -80,16 +95,19 @@ impl Tracker {
             registers: std::array::from_fn(|number| tag(Reg::new(number as u32))),
             memory,
             slot_writers: Shadow::default(),
+            copied: Shadow::default(),
+            max_alignment: if sp.is_multiple_of(8) { 8 } else { 4 },
             below_sp: sp.saturating_sub(stack.start),
             stack,
             watched: code.heap_pointer.into_iter().chain([Reg::ZERO, Reg::SP]).collect(),
             calls: CallStack::new(cpu.pc, cpu.registers(), 0),
-            parked: Rc::default(),
-            heap: Heap::default(),
+            suspended: Rc::default(),
+            // The other half is left for the tags, and for a sorted list of the blocks.
+            heap: Heap::new(settings.max_bytes.unwrap_or(DEFAULT_MAX_BYTES) / 2),
             allocations: Allocations::default(),
             problems: Rc::default(),
             latest: None,
-            has_news: false,
+            must_stop: false,
             code: Rc::new(code),
         }
     }
@@ -117,6 +135,8 @@ impl Tracker {
                 ProblemKind::Unset { .. }
                     | ProblemKind::UnsetBuffer { .. }
                     | ProblemKind::BelowStack { .. }
+                    | ProblemKind::Misaligned { .. }
+                    | ProblemKind::TooManyBlocks { .. }
             )
         };
         self.problems.values().min_by_key(|problem| (is_mild(&problem.kind), problem.step))
@@ -124,16 +144,22 @@ impl Tracker {
 
     /// The block that the pointer in `reg` was made from, wherever it points now.
     pub fn block_of(&self, reg: Reg) -> Option<&Block> {
-        self.registers[reg.index()]
-            .block()
-            .map(|id| self.heap.get(id))
-            .filter(|block| block.number > 0)
+        self.block_with(self.registers[reg.index()])
+    }
+
+    /// The block that the pointer at `address` was made from, wherever it points now.
+    pub fn block_at(&self, address: u32) -> Option<&Block> {
+        self.block_with(self.tag_at(address))
+    }
+
+    fn block_with(&self, tag: Tag) -> Option<&Block> {
+        tag.block().map(|id| self.heap.get(id)).filter(|block| block.number > 0)
     }
 
     /// Why `reg` holds no defined value, if it does not.
     pub fn unset(&self, reg: Reg) -> Option<Origin> {
         let tag = self.registers[reg.index()];
-        tag.is_unset().then(|| tag.origin())
+        tag.is_unset().then(|| self.original(tag).origin())
     }
 
     /// Whether the word at `address` is stack or heap that nothing has written.
@@ -189,16 +215,17 @@ impl Tracker {
     pub fn explain_fault(&self, machine: &Machine) -> Option<Problem> {
         let (pc, step) = (machine.cpu().pc, machine.cpu().retired);
         let inst = crate::program::instruction(machine.memory(), pc)?;
-        let tag = self.registers[inst.rs1.index()];
-        if !inst.op.reads_rs1() || !self.is_checked(pc) {
+        if !inst.op.reads_rs1() {
             return None;
         }
-        if self.counts_as_unset(pc, tag) {
-            let kind = ProblemKind::Unset { reg: inst.rs1, origin: tag.origin() };
-            return Some(self.problem_at(pc, step, kind, self.source_of(tag)));
-        }
-        let touch = memory::touch_of(inst, machine.cpu().reg(inst.rs1))?;
-        let (kind, cause) = self.misuse(pc, tag, touch)?;
+        let pointer = Pointer { reg: inst.rs1, value: machine.cpu().reg(inst.rs1) };
+        let access = memory::memory_use_of(inst, pointer.value);
+        let findings = [
+            self.use_of_unset(machine.memory(), pc, inst.rs1),
+            access.and_then(|access| self.misuse(pc, Some(pointer), access)),
+            access.and_then(|access| self.misalignment(pc, inst, access)),
+        ];
+        let (kind, cause) = findings.into_iter().flatten().find(|it| self.applies(&it.0, pc))?;
         Some(self.problem_at(pc, step, kind, cause))
     }
 
@@ -206,20 +233,31 @@ impl Tracker {
         self.code.author(pc) != Author::Runtime && !self.allocations.is_inside_allocator()
     }
 
+    /// Whether the instruction at `pc` is held to the rule that it has broken.
+    fn applies(&self, kind: &ProblemKind, pc: u32) -> bool {
+        // A routine that ends in a jump to the library answers for how that returns.
+        let ends_own_routine = kind.entry().is_some_and(|it| self.code.author(it) == Author::Hand);
+        let is_waived =
+            |rule| [pc, self.calls.top().entry].into_iter().any(|it| self.code.waives(rule, it));
+        (ends_own_routine || self.is_checked(pc)) && !kind.rule().is_some_and(is_waived)
+    }
+
     /// Whether a problem at `pc` would be recorded, as only its first is.
-    fn would_report(&self, pc: u32) -> bool {
-        self.is_checked(pc)
-            && self.problems.len() < MAX_PROBLEMS
-            && !self.problems.contains_key(&pc)
+    fn is_first_at(&self, pc: u32) -> bool {
+        self.problems.len() < MAX_PROBLEMS && !self.problems.contains_key(&pc)
     }
 
     #[cold]
     fn report(&mut self, step: &Step, kind: ProblemKind, cause: Option<u32>) {
-        if self.would_report(step.pc) {
-            let problem = self.problem_at(step.pc, step.cpu.retired - 1, kind, cause);
-            Rc::make_mut(&mut self.problems).insert(step.pc, problem);
-            (self.latest, self.has_news) = (Some(step.pc), true);
+        if self.is_first_at(step.pc) && self.applies(&kind, step.pc) {
+            self.record(step, kind, cause);
         }
+    }
+
+    fn record(&mut self, step: &Step, kind: ProblemKind, cause: Option<u32>) {
+        let problem = self.problem_at(step.pc, step.cpu.retired - 1, kind, cause);
+        Rc::make_mut(&mut self.problems).insert(step.pc, problem);
+        (self.latest, self.must_stop) = (Some(step.pc), true);
     }
 
     fn problem_at(&self, pc: u32, step: u64, kind: ProblemKind, cause: Option<u32>) -> Problem {
@@ -232,13 +270,13 @@ impl Observer for Tracker {
 
     #[inline(always)]
     fn skim(&mut self, brief: &Brief) -> bool {
-        self.take_shortcut(brief)
+        self.follow_fast(brief)
     }
 
     #[inline]
     fn retired(&mut self, step: &Step) -> ControlFlow<()> {
         self.follow(step);
-        if std::mem::take(&mut self.has_news) {
+        if std::mem::take(&mut self.must_stop) {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())

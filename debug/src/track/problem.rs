@@ -3,7 +3,7 @@
 use rvkit_isa::Reg;
 use rvkit_sim::Access;
 
-use super::{Backtrace, Block, Origin};
+use super::{Backtrace, Block, Origin, Rule};
 
 /// A mistake in a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,7 +22,7 @@ pub struct Problem {
 
 /// A use of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Touch {
+pub struct MemoryUse {
     /// The first byte.
     pub address: u32,
     /// In bytes.
@@ -31,10 +31,19 @@ pub struct Touch {
     pub store: bool,
 }
 
-impl From<Access> for Touch {
+impl From<Access> for MemoryUse {
     fn from(Access { address, size, store, .. }: Access) -> Self {
         Self { address, size, store }
     }
+}
+
+/// An earlier instruction that handled a bad value, and the register that held the value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handling {
+    /// The instruction.
+    pub pc: u32,
+    /// The register.
+    pub reg: Reg,
 }
 
 /// The kinds of [`Problem`].
@@ -44,23 +53,59 @@ pub enum ProblemKind {
     NotRestored { entry: u32, reg: Reg, given: u32, returned: u32, was_saved: bool },
     /// The routine at `entry` returned to `target`, and not to `expected`.
     WrongReturn { entry: u32, target: u32, expected: u32, how: RaChange },
-    /// An instruction depended on `reg`, which held no defined value.
-    Unset { reg: Reg, origin: Origin },
+    /// An instruction depended on `reg`, which held no defined value, perhaps as a `copy` of
+    /// another register.
+    Unset { reg: Reg, origin: Origin, copy: Option<Handling> },
+    /// The routine at `entry` ran on past its last instruction, to `next`.
+    FallThrough { entry: u32, next: u32 },
+    /// An address that was made from `base` was no multiple of `alignment`.
+    Misaligned { access: MemoryUse, alignment: u32, base: Reg },
     /// A system call read memory that nothing had written.
     UnsetBuffer { call: &'static str, address: u32, block: Option<Block> },
     /// A pointer into `block` reached outside it, or into it after it was freed.
-    OutsideBlock { touch: Touch, block: Block },
+    /// It was last `moved` by that instruction, if it no longer pointed at the start.
+    OutsideBlock { access: MemoryUse, block: Block, moved: Option<Handling> },
     /// Memory past the break was used.
-    PastBreak { touch: Touch, end: u32 },
+    PastBreak { access: MemoryUse, end: u32 },
     /// Stack below `sp` was used.
-    BelowStack { touch: Touch, sp: u32 },
+    BelowStack { access: MemoryUse, sp: u32 },
     /// `block` was freed a second time.
     DoubleFree { block: Block },
     /// The program ended with blocks of Venus's `malloc` still allocated.
     Leak { first: Block, blocks: usize, bytes: u64 },
+    /// The checks can record no more than this many blocks, so they miss what follows.
+    TooManyBlocks { blocks: usize },
 }
 
 impl ProblemKind {
+    /// The rule that was broken, if it is one that can be waived.
+    pub fn rule(&self) -> Option<Rule> {
+        Some(match self {
+            Self::NotRestored { reg: Reg::SP, .. } => Rule::StackPointer,
+            Self::NotRestored { .. } => Rule::SavedRegister,
+            Self::WrongReturn { .. } => Rule::ReturnAddress,
+            Self::FallThrough { .. } => Rule::FallThrough,
+            Self::Unset { origin: Origin::MayClobber | Origin::Clobber, .. } => Rule::Clobbered,
+            Self::Unset { .. } | Self::UnsetBuffer { .. } => Rule::Unset,
+            Self::Misaligned { .. } => Rule::Misaligned,
+            Self::OutsideBlock { block: Block { freed: Some(_), .. }, .. }
+            | Self::DoubleFree { .. } => Rule::Freed,
+            Self::OutsideBlock { .. } | Self::PastBreak { .. } => Rule::HeapBounds,
+            Self::BelowStack { .. } => Rule::BelowSp,
+            Self::Leak { .. } => Rule::Leak,
+            Self::TooManyBlocks { .. } => return None,
+        })
+    }
+
+    /// For a problem with how a routine ends, where that routine was entered.
+    pub(super) fn entry(&self) -> Option<u32> {
+        match *self {
+            Self::NotRestored { entry, .. }
+            | Self::WrongReturn { entry, .. }
+            | Self::FallThrough { entry, .. } => Some(entry),
+            _ => None,
+        }
+    }
     /// The heap block that it is about.
     pub fn block(&self) -> Option<&Block> {
         match self {

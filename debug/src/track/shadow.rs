@@ -102,6 +102,10 @@ impl<T: Copy> SharedVec<T> {
         Self { chunks: vec![Rc::new([first; CHUNK])], len: 1 }
     }
 
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
     /// Returns the index of `item`.
     pub fn push(&mut self, item: T) -> usize {
         let index = self.len;

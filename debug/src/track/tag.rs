@@ -14,7 +14,7 @@ use super::heap::BlockId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Tag(pub u32);
 
-/// An instruction, by its distance in words from the start of the code.
+/// An instruction, by its distance in halfwords from the start of the code.
 pub(super) type Site = u32;
 
 /// Why a value is unset.
@@ -32,6 +32,8 @@ pub enum Origin {
     Heap,
     /// It is memory that nothing has written or loaded yet.
     Fresh,
+    /// It was copied from a register that was unset. The tracker knows why that one was.
+    Copy,
 }
 
 const UNSET: u32 = 1 << 31;
@@ -91,9 +93,11 @@ impl Tag {
         source.with_unset_bytes(self.unset_bytes() & !bytes | incoming)
     }
 
+    #[inline]
     pub fn origin(self) -> Origin {
         use Origin::*;
-        [Start, MayClobber, Clobber, Stack, Heap, Fresh][(self.0 >> ORIGIN_SHIFT & 7) as usize]
+        const BY_NUMBER: [Origin; 8] = [Start, MayClobber, Clobber, Stack, Heap, Fresh, Copy, Copy];
+        BY_NUMBER[(self.0 >> ORIGIN_SHIFT & 7) as usize]
     }
 
     pub fn site(self) -> Option<Site> {

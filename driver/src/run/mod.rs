@@ -8,13 +8,14 @@ mod watch;
 use std::cell::LazyCell;
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use rvkit_debug::Program;
 use rvkit_debug::report::{self, Report};
 use rvkit_debug::track::Tracker;
+use rvkit_debug::{Program, SourceFiles};
 use rvkit_sim::system::{self, Streams, System};
 use rvkit_sim::timing::Timing;
 use rvkit_sim::{Image, Limits, LoadError, Machine, Outcome};
@@ -23,6 +24,20 @@ pub use self::options::{Engine, GuestOptions, Options, ProfileFormat};
 pub use self::stats::{Ending, Stats, TimingStats};
 use self::watch::{Records, Watchers};
 use crate::build::Executable;
+
+/// The source files on this machine's disk.
+#[derive(Clone, Copy, Debug)]
+pub struct Disk;
+
+impl SourceFiles for Disk {
+    fn exists(&self, path: &Path) -> bool {
+        path.is_file()
+    }
+
+    fn read(&self, path: &Path) -> Option<Vec<u8>> {
+        rvkit_source::read_limited(path).ok()
+    }
+}
 
 /// What surrounds a guest, beyond what its options say.
 pub struct Environment {
@@ -98,6 +113,8 @@ pub fn run(
 pub struct Loaded {
     pub image: Image,
     pub machine: Machine,
+    /// Where reports find the source that they quote; at first, the [`Disk`].
+    pub sources: Rc<dyn SourceFiles>,
     interrupt: Option<Arc<AtomicBool>>,
     trace: Option<Box<dyn Write + Send>>,
 }
@@ -111,19 +128,21 @@ impl Loaded {
         let machine = Machine::new(&image, System::new(system, streams))?
             .with_vlen(options.guest.vlen.unwrap_or_default())
             .with_engine(options.engine.into());
-        Ok(Loaded { image, machine, interrupt, trace })
+        Ok(Loaded { image, machine, sources: Rc::new(Disk), interrupt, trace })
     }
 
     /// Runs from where the machine stands to the program's end.
     pub fn run(&mut self, options: &Options) -> Result<Finished, Error> {
-        let Loaded { image, machine, interrupt, trace } = self;
+        let Loaded { image, machine, sources, interrupt, trace } = self;
         // Most runs end well, and need no debug information.
-        let program =
-            LazyCell::new(|| Program::new(image.clone()).hiding_source(options.hides_source));
+        let program = LazyCell::new(|| {
+            Program::new(image.clone(), sources.clone()).hiding_source(options.hides_source)
+        });
         let interrupt = interrupt.clone();
         let limits = Limits { max_steps: options.max_steps, timeout: options.timeout, interrupt };
         let mut watchers = Watchers::new(options, trace.take(), || &program.info);
-        let mut tracker = options.check.then(|| Tracker::new(&program, machine));
+        let mut tracker =
+            options.check.then(|| Tracker::new(&program, machine, &Default::default()));
         let outcome = match (&mut tracker, watchers.is_empty()) {
             (None, true) => machine.run(&limits),
             (Some(tracker), true) => machine.run_observed(&limits, tracker),

@@ -10,6 +10,7 @@ use rvkit::compiler::opt::Level;
 use rvkit::debug::Program;
 use rvkit::debug::debugger::{Debugger, Input, Launch, ScriptError, run_script};
 use rvkit::options::{Building, Guest};
+use rvkit::sim::system::Streams;
 use rvkit::sim::{Image, timing};
 use rvkit::source::read_limited;
 
@@ -78,7 +79,7 @@ impl Debug {
         let input = match (&self.stdin, &self.script) {
             (Some(path), _) => Input::Bytes(read_limited(path).map_err(unreadable(path))?),
             (None, Some(script)) if script != STANDARD_INPUT && !io::stdin().is_terminal() => {
-                Input::Process
+                Input::Reader(|| Streams::inherit().stdin)
             }
             (None, _) => Input::Typed,
         };
@@ -88,7 +89,7 @@ impl Debug {
             input,
             vlen: self.guest.vlen.unwrap_or_default(),
             timing: self.timing,
-            unchecked: false,
+            ..Launch::default()
         };
         Debugger::new(program(executable)?, launch)
             .map_err(|error| format!("cannot load the program: {error}"))
@@ -123,6 +124,7 @@ fn program(executable: Executable) -> Result<Program, String> {
     };
     Ok(Program::new(
         Image::parse(elf).map_err(|error| format!("cannot load the program: {error}"))?,
+        rvkit::run::Disk,
     ))
 }
 

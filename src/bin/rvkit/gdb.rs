@@ -7,7 +7,8 @@ use std::rc::Rc;
 
 use rvkit::build::Executable;
 use rvkit::debug::Program;
-use rvkit::debug::gdb::{Parting, serve};
+use rvkit::debug::debugger::Launch;
+use rvkit::debug::gdb::{Disconnect, serve};
 use rvkit::run::{self, Environment, Finished, Loaded, Options, Stats};
 use rvkit::sim::{Image, Outcome};
 
@@ -24,15 +25,16 @@ pub fn run(
         return Err(run::Error::NeedsRiscV("--gdb").into());
     };
     let image = Image::parse(elf).map_err(run::Error::Load)?;
-    let program = Rc::new(Program::new(image.clone()));
+    let program = Rc::new(Program::new(image.clone(), run::Disk));
     let mut loaded = Loaded::new(image, options, environment)?;
+    let launch = Launch { unchecked: !options.check, ..Launch::default() };
     let session = accept(port)
-        .and_then(|connection| serve(program, loaded.machine, options.check, connection));
-    let (machine, parting) = session.map_err(|error| format!("cannot talk to gdb: {error}"))?;
+        .and_then(|connection| serve(program, loaded.machine, launch, Box::new(connection)));
+    let (machine, disconnect) = session.map_err(|error| format!("cannot talk to gdb: {error}"))?;
     loaded.machine = machine;
-    match parting {
-        Parting::Released => Ok(loaded.run(&Options { check: false, ..options.clone() })?),
-        Parting::Killed => Ok(Finished {
+    match disconnect {
+        Disconnect::Released => Ok(loaded.run(&Options { check: false, ..options.clone() })?),
+        Disconnect::Killed => Ok(Finished {
             outcome: Outcome::Interrupted,
             stats: Stats::new(&Outcome::Interrupted, loaded.machine.cpu(), None),
             report: "gdb ended the program\n".to_owned(),

@@ -1,6 +1,6 @@
 //! The common instructions that have no problem, followed inside the interpreter's loop.
 //!
-//! A shortcut either does all that [`Tracker::follow`] would, or leaves the instruction to it.
+//! The fast path either does all that [`Tracker::follow`] would, or leaves the instruction to it.
 
 use rvkit_isa::{Class, Inst, Op, Reg};
 use rvkit_sim::{Access, Brief};
@@ -12,26 +12,27 @@ impl Tracker {
     /// Says whether it has dealt with the instruction. Its operation is a constant here, so only
     /// the arm for that is compiled.
     #[inline(always)]
-    pub(super) fn take_shortcut(&mut self, brief: &Brief) -> bool {
+    pub(super) fn follow_fast(&mut self, brief: &Brief) -> bool {
         let Inst { op, rs1, rs2, .. } = brief.inst;
         let left = if op.reads_rs1() { self.registers[rs1.index()] } else { Tag::PLAIN };
         let right = if op.reads_rs2() { self.registers[rs2.index()] } else { Tag::PLAIN };
         match brief.access {
             _ if left.is_unset() => false,
+            _ if op.class() != Class::Jump && self.code.ends_routine(brief.pc) => false,
             Some(access) if !self.is_harmless(left, access) => false,
             Some(Access { address, size, store: true, .. }) => {
                 self.store_tag(brief.pc, address, size, right);
                 true
             }
-            Some(access) => self.skim_load(brief, access),
-            None if op.class() == Class::Jump => self.skim_jump(brief),
+            Some(access) => self.fast_load(brief, access),
+            None if op.class() == Class::Jump => self.fast_jump(brief),
             None if right.is_unset() => false,
-            None => !op.writes_rd() || self.skim_write(brief, Tag::result(brief.inst, left, right)),
+            None => !op.writes_rd() || self.fast_write(brief, Tag::result(brief.inst, left, right)),
         }
     }
 
     #[inline(always)]
-    fn skim_write(&mut self, brief: &Brief, tag: Tag) -> bool {
+    fn fast_write(&mut self, brief: &Brief, tag: Tag) -> bool {
         // Seldom does any other operation move `sp`, and their handlers are faster with no call.
         if brief.inst.op == Op::Addi {
             self.write(brief, tag);
@@ -49,7 +50,7 @@ impl Tracker {
     }
 
     #[inline(always)]
-    fn skim_load(&mut self, brief: &Brief, Access { address, size, .. }: Access) -> bool {
+    fn fast_load(&mut self, brief: &Brief, Access { address, size, .. }: Access) -> bool {
         let held = self.tag_at(address);
         if held.is_unset() && (size < 4 || held.is_fresh()) {
             return false;
@@ -57,6 +58,6 @@ impl Tracker {
         if brief.inst.rd == Reg::RA {
             self.calls.top_mut().ra_slot = address;
         }
-        self.skim_write(brief, if size == 4 { held } else { Tag::PLAIN })
+        self.fast_write(brief, if size == 4 { held } else { Tag::PLAIN })
     }
 }

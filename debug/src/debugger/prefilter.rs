@@ -8,12 +8,12 @@ use rvkit_sim::Brief;
 use super::watched::{Watched, overlaps};
 
 /// A rough outline of what a search looks for.
-pub(super) struct Sieve {
+pub(super) struct Prefilter {
     /// A Bloom filter of the addresses that matter.
     addresses: [bool; FILTER_SIZE],
-    shallow: usize,
+    match_below: usize,
     /// At a depth under this, more than the next address has to be looked at.
-    wary: usize,
+    inspect_below: usize,
     registers: RegSet,
     /// It covers all the memory that is watched.
     memory: Range<u32>,
@@ -21,11 +21,17 @@ pub(super) struct Sieve {
 
 const FILTER_SIZE: usize = 1024;
 
-impl Sieve {
-    /// Every instruction will matter at a depth under `shallow`.
-    pub fn new(shallow: usize) -> Self {
+impl Prefilter {
+    /// Every instruction will matter at a depth under `match_below`.
+    pub fn new(match_below: usize) -> Self {
         let addresses = [false; FILTER_SIZE];
-        Self { addresses, shallow, wary: shallow, registers: RegSet::EMPTY, memory: 0..0 }
+        Self {
+            addresses,
+            match_below,
+            inspect_below: match_below,
+            registers: RegSet::EMPTY,
+            memory: 0..0,
+        }
     }
 
     pub fn add_address(&mut self, address: u32) {
@@ -35,11 +41,11 @@ impl Sieve {
     /// Makes the instruction at `pc` matter, as well as arriving at it.
     pub fn add_instruction(&mut self, pc: u32) {
         self.add_address(pc);
-        self.wary = usize::MAX;
+        self.inspect_below = usize::MAX;
     }
 
     pub fn add_watched(&mut self, watched: &Watched) {
-        self.wary = usize::MAX;
+        self.inspect_below = usize::MAX;
         match watched {
             Watched::Register(reg) => self.registers = self.registers.with(*reg),
             Watched::Memory(range) if self.memory.is_empty() => self.memory = range.clone(),
@@ -51,28 +57,28 @@ impl Sieve {
 
     /// Whether nothing matters.
     pub fn is_empty(&self) -> bool {
-        self.wary == 0 && !self.addresses.contains(&true)
+        self.inspect_below == 0 && !self.addresses.contains(&true)
     }
 
     #[inline(always)]
-    pub fn lists(&self, address: u32) -> bool {
+    pub fn may_contain(&self, address: u32) -> bool {
         self.addresses[address as usize / 4 % FILTER_SIZE]
     }
 
     /// Whether an instruction that leaves the run at least `depth` deep is surely no hit.
     #[inline(always)]
-    pub fn passes(&self, depth: usize, brief: &Brief) -> bool {
-        if depth < self.wary {
+    pub fn rules_out(&self, depth: usize, brief: &Brief) -> bool {
+        if depth < self.inspect_below {
             std::hint::cold_path();
             let Inst { rd, rs1, rs2, .. } = brief.inst;
-            let matters = depth < self.shallow
+            let matters = depth < self.match_below
                 || [rd, rs1, rs2].into_iter().any(|reg| self.registers.contains(reg))
                 || brief.access.is_some_and(|it| overlaps(&self.memory, it.address, it.size))
-                || self.lists(brief.pc);
+                || self.may_contain(brief.pc);
             if matters {
                 return false;
             }
         }
-        !self.lists(brief.next)
+        !self.may_contain(brief.next)
     }
 }

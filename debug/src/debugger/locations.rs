@@ -4,12 +4,15 @@ use std::path::Path;
 
 use super::expression::Expression;
 use super::{Debugger, lines};
-use crate::info::{FileId, Place};
+use crate::info::{FileId, SourcePosition};
 
 impl Debugger {
     /// The addresses of `LINE`, `FILE:LINE`, a function, a label or `*ADDRESS`, with the line if
     /// it was given as one. Nothing means the present instruction.
-    pub(super) fn resolve(&self, location: &str) -> Result<(Vec<u32>, Option<Place>), String> {
+    pub(super) fn resolve(
+        &self,
+        location: &str,
+    ) -> Result<(Vec<u32>, Option<SourcePosition>), String> {
         let (program, memory, frame) = (&*self.program, self.machine().memory(), self.frame());
         let (file, line) =
             location.rsplit_once(':').map_or((None, location), |(file, line)| (Some(file), line));
@@ -32,7 +35,7 @@ impl Debugger {
                 .ok_or_else(|| format!("{name} has no code at or after line {line}"))?;
             return Ok((
                 lines::entries(program, memory, file, line),
-                Some(Place { file, line, column: 0 }),
+                Some(SourcePosition { file, line, column: 0 }),
             ));
         }
         let is_named = |name: &str| {
