@@ -7,6 +7,7 @@ mod options;
 mod picolibc;
 #[path = "../support/random_program.rs"]
 mod random_program;
+mod released;
 mod runner;
 mod sandbox;
 mod streams;
@@ -47,6 +48,7 @@ fn main() -> ExitCode {
         streams::trials,
         crosscheck::trials,
         picolibc::trials,
+        released::trials,
     ];
     trials.extend(groups.iter().flat_map(|group| group()));
     support::main(trials)
