@@ -2,6 +2,7 @@
 //!
 //! Every statement stays on its line, so a formatted program builds to the same file.
 
+use rvkit_isa::dialect::Semicolon;
 use rvkit_isa::{Dialect, March, Reg};
 use rvkit_source::{Diagnostic, FileId, SourceMap, has_errors};
 
@@ -40,7 +41,7 @@ pub fn format(sources: &mut SourceMap, file: FileId) -> Result<Vec<u8>, Vec<Diag
     if !is_clean(&before) {
         return Err(before.diagnostics);
     }
-    let semicolon_comments = before.dialect == Dialect::Riscemu;
+    let semicolon_comments = before.dialect.syntax().semicolon == Semicolon::StartsComment;
     let text = lay_out(Cursor { semicolon_comments, ..Cursor::new(sources[file].bytes(), file) });
 
     let path = sources[file].path().to_owned();

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+pub use crate::dialect::Arguments;
 use crate::{Dialect, Target};
 
 /// Boot code has this word eight bytes before its entry, and then the address of the program's
@@ -14,17 +15,6 @@ pub const STACK_SIZE: u32 = 8 << 20;
 
 /// Where boot code keeps its own state, far from anything that a program overruns.
 pub const SCRATCH: Range<u32> = 0xf010_0000..0xf030_0000;
-
-/// How a program receives its arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Arguments {
-    /// There are none: `sp` points at zeros.
-    None,
-    /// As on Linux.
-    OnStack,
-    /// argc in `a0` and argv in `a1`. RARS skips one, the program's name.
-    InRegisters { skipped: usize },
-}
 
 /// The memory and registers that a program starts with.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,36 +33,20 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(dialect: Dialect, target: Target) -> Layout {
+        if target == Target::Bare {
+            let hosted = Layout::new(Dialect::default(), Target::Linux);
+            let stack_top = 0xf000_0000;
+            return Layout { stack_top, sp: stack_top - 32, arguments: Arguments::None, ..hosted };
+        }
         let map = dialect.memory_map();
-        let linux = Layout {
+        Layout {
             stack_top: 0x8000_0000,
             sp: map.stack,
             gp: map.gp,
-            arguments: Arguments::OnStack,
-            always_mapped: 0..0,
-            lowest_heap: 0,
-            heap_alignment: 4096,
-        };
-        let teaching = |skipped, always_mapped| Layout {
-            arguments: Arguments::InRegisters { skipped },
-            always_mapped,
+            arguments: dialect.start().arguments,
+            always_mapped: map.always_mapped.clone(),
             lowest_heap: map.heap.unwrap_or(0),
-            heap_alignment: 8,
-            ..linux.clone()
-        };
-        match (target, dialect) {
-            (Target::Bare, _) => Layout {
-                stack_top: 0xf000_0000,
-                sp: 0xf000_0000 - 32,
-                gp: 0,
-                arguments: Arguments::None,
-                ..linux
-            },
-            (_, Dialect::Gnu) => linux,
-            (_, Dialect::Riscemu) => Layout { arguments: Arguments::None, ..linux },
-            // These two let a program use its whole data segment with no sbrk.
-            (_, Dialect::Rars | Dialect::Ripes) => teaching(1, 0x1000_0000..0x1040_0000),
-            (_, Dialect::Venus | Dialect::Venus164) => teaching(0, 0x1000_0000..0x1000_8000),
+            heap_alignment: if map.heap.is_some() { 8 } else { 4096 },
         }
     }
 }

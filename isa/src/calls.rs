@@ -1,6 +1,39 @@
 //! The numbers of system calls and environment calls.
 
-use crate::Dialect;
+use crate::{Dialect, Reg};
+
+/// A set of calls: their numbers, their registers and what they do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallTable {
+    Linux,
+    Rars,
+    Ripes,
+    Venus,
+    Venus164,
+    Riscemu,
+}
+
+impl CallTable {
+    /// The register that holds a call's number.
+    pub const fn register(self) -> Reg {
+        match self {
+            CallTable::Venus | CallTable::Venus164 => Reg::A0,
+            CallTable::Linux | CallTable::Rars | CallTable::Ripes | CallTable::Riscemu => Reg::A7,
+        }
+    }
+
+    /// What `number` means to the tool, whether or not rvkit serves it.
+    pub fn name(self, number: u32) -> Option<&'static str> {
+        match self {
+            CallTable::Linux => linux_name(number),
+            CallTable::Rars => Rars::from_number(number).map(Rars::name),
+            CallTable::Ripes => Ripes::from_number(number).map(Ripes::name),
+            CallTable::Venus => Venus::from_number(number).map(Venus::name),
+            CallTable::Venus164 => Venus164::from_number(number).map(Venus164::name),
+            CallTable::Riscemu => Riscemu::from_number(number).map(Riscemu::name),
+        }
+    }
+}
 
 macro_rules! calls {
     ($(#[$meta:meta])* $type:ident { $($number:literal $variant:ident $name:literal,)* }) => {
@@ -31,6 +64,7 @@ macro_rules! calls {
 calls! {
     /// The Linux calls that rvkit serves. The number is in `a7`.
     Linux {
+        17 GetCwd "getcwd",
         56 OpenAt "openat",
         57 Close "close",
         62 Seek "llseek",
@@ -51,7 +85,7 @@ calls! {
 }
 
 calls! {
-    /// RARS's services, which Ripes shares in part. The number is in `a7`.
+    /// RARS's services. The number is in `a7`.
     Rars {
         1 PrintInt "print integer",
         2 PrintFloat "print float",
@@ -98,12 +132,12 @@ calls! {
 }
 
 calls! {
-    /// Venus's services. The number is in `a0`. Venus164 has 8, and its own meaning for 18.
+    /// Venus's services. The number is in `a0`.
     Venus {
         1 PrintInt "print integer",
         4 PrintString "print string",
         5 Atoi "atoi",
-        8 CopyLine "copy from the line buffer",
+
         9 Sbrk "sbrk",
         10 Exit "exit",
         11 PrintChar "print character",
@@ -120,14 +154,59 @@ calls! {
     }
 }
 
+calls! {
+    /// Ripes's services. The number is in `a7`.
+    Ripes {
+        1 PrintInt "print integer",
+        2 PrintFloat "print float",
+        4 PrintString "print string",
+        10 Exit "exit",
+        11 PrintChar "print character",
+        17 WorkingDirectory "working directory",
+        30 Time "time",
+        31 Cycles "cycle count",
+        34 PrintHex "print hex",
+        35 PrintBinary "print binary",
+        36 PrintUnsigned "print unsigned",
+        57 Close "close",
+        62 Seek "seek",
+        63 Read "read",
+        64 Write "write",
+        80 Fstat "fstat",
+        93 ExitWithStatus "exit with a status",
+        214 Brk "brk",
+        1024 Open "open",
+    }
+}
+
+calls! {
+    /// Venus164's services. The number is in `a0`.
+    Venus164 {
+        1 PrintInt "print integer",
+        4 PrintString "print string",
+        8 ReadString "read string",
+        9 Sbrk "sbrk",
+        10 Exit "exit",
+        11 PrintChar "print character",
+        17 ExitWithStatus "exit with a status",
+        18 FillLine "fill the line buffer",
+    }
+}
+
+calls! {
+    /// riscemu's services. The number is in `a7`.
+    Riscemu {
+        63 Read "read",
+        64 Write "write",
+        93 Exit "exit",
+        1024 Open "open",
+        1025 Close "close",
+    }
+}
+
 /// What `number` means in `dialect`, whether or not rvkit serves it.
 pub fn name(dialect: Dialect, number: u32) -> Option<&'static str> {
-    match (dialect, number) {
-        (Dialect::Ripes, 31) => Some("cycle count"),
-        (Dialect::Gnu | Dialect::Riscemu, _) | (Dialect::Ripes, 80 | 214) => linux_name(number),
-        (Dialect::Rars | Dialect::Ripes, _) => Rars::from_number(number).map(Rars::name),
-        (Dialect::Venus | Dialect::Venus164, _) => Venus::from_number(number).map(Venus::name),
-    }
+    dialect.calls().name(number)
 }
 
 fn linux_name(number: u32) -> Option<&'static str> {

@@ -1,6 +1,15 @@
 //! The worlds that a program may be written for: dialects, hosts and instruction sets.
 
+mod environment;
+mod rows;
+mod syntax;
+
+pub use self::environment::{Arguments, EntryLabel, MemoryMap, PastTheEnd, Quirks, Start};
+pub use self::syntax::{
+    DataInText, Escapes, Expansions, RegisterAsAddress, SectionNumber, Semicolon, Syntax,
+};
 use crate::Reg;
+use crate::calls::CallTable;
 
 /// A name that is not one of an option's choices.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -102,54 +111,39 @@ impl March {
     }
 }
 
-/// Where a dialect puts things.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct MemoryMap {
-    pub text: u32,
-    /// `None` for the page after the text.
-    pub data: Option<u32>,
-    /// The lowest start of the heap, which otherwise follows the data.
-    pub heap: Option<u32>,
-    /// `sp` at entry, before any arguments are pushed.
-    pub stack: u32,
-    /// `gp` at entry.
-    pub gp: u32,
-}
-
 impl Dialect {
-    pub const fn memory_map(self) -> MemoryMap {
-        match self {
-            Dialect::Gnu | Dialect::Riscemu => {
-                MemoryMap { text: 0x1_0000, data: None, heap: None, stack: 0x7fff_fff0, gp: 0 }
-            }
-            Dialect::Rars => MemoryMap {
-                text: 0x40_0000,
-                data: Some(0x1001_0000),
-                heap: Some(0x1004_0000),
-                stack: 0x7fff_effc,
-                gp: 0x1000_8000,
-            },
-            // These tools put text at 0. Higher up, a null pointer faults and QEMU loads the file.
-            Dialect::Ripes | Dialect::Venus | Dialect::Venus164 => MemoryMap {
-                text: 0x1_0000,
-                data: Some(0x1000_0000),
-                heap: Some(0x1000_8000),
-                stack: 0x7fff_fff0,
-                gp: 0x1000_0000,
-            },
-        }
+    /// The tool's name, for messages.
+    pub const fn tool(self) -> &'static str {
+        rows::of(self).tool
     }
 
-    /// Whether the dialect's call numbers must be kept from Linux.
+    pub const fn syntax(self) -> &'static Syntax {
+        &rows::of(self).syntax
+    }
+
+    pub const fn memory_map(self) -> &'static MemoryMap {
+        &rows::of(self).memory
+    }
+
+    pub const fn start(self) -> &'static Start {
+        &rows::of(self).start
+    }
+
+    pub const fn quirks(self) -> Quirks {
+        rows::of(self).quirks
+    }
+
+    pub const fn calls(self) -> CallTable {
+        rows::of(self).calls
+    }
+
+    /// Whether this is a teaching tool, whose call numbers must be kept from Linux.
     pub const fn is_teaching(self) -> bool {
-        !matches!(self, Dialect::Gnu)
+        !matches!(self.calls(), CallTable::Linux)
     }
 
     /// The register that holds an environment call's number.
     pub const fn call_register(self) -> Reg {
-        match self {
-            Dialect::Venus | Dialect::Venus164 => Reg::A0,
-            _ => Reg::A7,
-        }
+        self.calls().register()
     }
 }

@@ -13,7 +13,7 @@
 pub mod boot;
 pub mod calls;
 pub mod csr;
-mod dialect;
+pub mod dialect;
 pub mod dlx;
 mod inst;
 mod latency;

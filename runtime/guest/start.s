@@ -4,10 +4,10 @@
 # A program that runs past its last instruction arrives here.
         .section .text.__rvkit_end, "axR"
 __rvkit_end:
-        .if RARS
+        .if ENDS_WITH_ZERO
         li      a0, 0
         .endif
-        .if RARS | VENUS
+        .if !ENDS_WITH_FAULT
         li      a7, 93
         ecall
         .else

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use rvkit_isa::boot::{self, Arguments, Layout};
+use rvkit_isa::dialect::PastTheEnd;
 use rvkit_isa::{Dialect, Inst, Op, Target};
 
 use crate::Request;
@@ -31,6 +32,8 @@ pub(crate) fn source(request: &Request, main: Option<Main>) -> String {
         }
     };
     define(&[
+        ("ENDS_WITH_ZERO", (dialect.start().past_the_end == PastTheEnd::ExitWithZero).into()),
+        ("ENDS_WITH_FAULT", (dialect.start().past_the_end == PastTheEnd::Fault).into()),
         ("RARS", matches!(dialect, Dialect::Rars | Dialect::Ripes).into()),
         ("VENUS", matches!(dialect, Dialect::Venus | Dialect::Venus164).into()),
         ("HAND_WRITTEN", request.library.is_none().into()),

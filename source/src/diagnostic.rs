@@ -92,6 +92,26 @@ impl Diagnostic {
         self.with(Detail::Fix { span, replacement: replacement.into(), help: help.into() })
     }
 
+    /// The suggested fixes, each a place and what to put there.
+    pub fn fixes(&self) -> impl Iterator<Item = (Span, &str)> {
+        self.details.iter().filter_map(|detail| match detail {
+            Detail::Fix { span, replacement, .. } => Some((*span, replacement.as_str())),
+            _ => None,
+        })
+    }
+
+    /// Turns each fix that is not `enough` to mend its line into plain advice.
+    pub fn demote_fixes(mut self, mut enough: impl FnMut(Span, &str) -> bool) -> Diagnostic {
+        for detail in &mut self.details {
+            if let Detail::Fix { span, replacement, help } = detail
+                && !enough(*span, replacement)
+            {
+                *detail = Detail::Help(format!("{help}: `{replacement}`"));
+            }
+        }
+        self
+    }
+
     fn with(mut self, detail: Detail) -> Diagnostic {
         self.details.push(detail);
         self

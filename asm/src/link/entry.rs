@@ -1,6 +1,7 @@
 //! Where a program starts.
 
 use rvkit_isa::Dialect;
+use rvkit_isa::dialect::EntryLabel;
 
 use crate::object::{Binding, Definition, Object, Symbol, SymbolId};
 
@@ -34,16 +35,15 @@ pub(super) fn find(objects: &[Object], dialect: Dialect) -> Option<(Entry, usize
     };
     let global = |entry| label(entry, Binding::Weak);
     let any = |entry| global(entry).or_else(|| label(entry, Binding::Local));
-    match dialect {
-        Dialect::Gnu => any(Entry::Start).or_else(|| global(Entry::Main)),
-        Dialect::Riscemu => any(Entry::Start).or_else(|| any(Entry::Main)),
-        Dialect::Venus | Dialect::Venus164 => global(Entry::Main),
-        Dialect::Rars | Dialect::Ripes => {
-            let is_for_rars = |object: &&Object| object.dialect.is_teaching();
-            global(Entry::Main)
-                .filter(|_| objects.first().filter(is_for_rars).is_none_or(starts_with_function))
+    let first_teaching = objects.first().filter(|object| object.dialect.is_teaching());
+    dialect.start().entries.iter().find_map(|label| match label {
+        EntryLabel::Start => any(Entry::Start),
+        EntryLabel::Main => any(Entry::Main),
+        EntryLabel::GlobalMain => global(Entry::Main),
+        EntryLabel::OptionalMain => {
+            global(Entry::Main).filter(|_| first_teaching.is_none_or(starts_with_function))
         }
-    }
+    })
 }
 
 /// Whether the first instruction belongs to a function. If not, only the start of the program can

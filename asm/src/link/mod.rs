@@ -4,6 +4,7 @@
 //! to, `outputs` gathers the rest, `place` gives addresses, and `write` makes the ELF file.
 
 mod entry;
+mod externs;
 mod gp;
 mod live;
 mod outputs;

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_isa::Dialect;
 use rvkit_source::Diagnostic;
 
-use super::{Input, Located, Program, entry, provided};
+use super::{Input, Located, Program, entry, externs, provided};
 use crate::elf::Archive;
 use crate::items::SectionKind;
 use crate::limits;
@@ -52,6 +52,7 @@ pub(super) fn resolve(inputs: Vec<Input>, dialect: Dialect) -> Result<Program, V
     for (user, found) in imports {
         import(&mut objects, user, found);
     }
+    externs::place(&mut objects, dialect);
     objects.iter_mut().try_for_each(allocate_commons)?;
     Ok(Program { objects, entry, start, global_pointer })
 }

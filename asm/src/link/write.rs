@@ -2,7 +2,8 @@
 
 use object::elf;
 use object::write::elf::{ProgramHeader, SectionHeader};
-use rvkit_isa::{Dialect, Note};
+use rvkit_isa::Note;
+use rvkit_isa::dialect::EntryLabel;
 use rvkit_source::Diagnostic;
 
 use super::outputs::{Output, Rank};
@@ -77,7 +78,7 @@ fn check_entry(program: &Program, layout: &Layout) -> Result<Vec<Diagnostic>, Ve
             Diagnostic::error(None, "the program has no code to run")
         }
         Some((_, span))
-            if matches!(program.objects[0].dialect, Dialect::Rars | Dialect::Ripes)
+            if program.objects[0].dialect.start().entries.contains(&EntryLabel::OptionalMain)
                 && address != provided::start(Rank::Text, &layout.outputs) =>
         {
             let warning =

@@ -1,7 +1,10 @@
 //! Operands that name a place: the addresses of loads and stores, and the targets of jumps.
 
+use std::ops::Range;
+
 use object::elf;
-use rvkit_isa::{Dialect, Inst, Op, Operand, Reg};
+use rvkit_isa::dialect::RegisterAsAddress;
+use rvkit_isa::{Inst, Op, Operand, Reg};
 use rvkit_source::Diagnostic;
 
 use super::Parsed;
@@ -34,26 +37,31 @@ impl Assembler<'_, '_> {
                 inst.rs1 = self.base(cursor)?;
                 return Ok(pending);
             }
-            // A C program may call a variable `t1`, so in GNU source this is a symbol.
-            b'a'..=b'z' if self.dialect != Dialect::Gnu && self.is_register_here(cursor) => {
-                if self.dialect != Dialect::Riscemu {
-                    return Err(self.missing_brackets(cursor));
+            b'a'..=b'z' if self.is_register_here(cursor) => match self.syntax.register_as_address {
+                RegisterAsAddress::Base => {
+                    inst.rs1 = self.register(cursor)?;
+                    return self.immediate(cursor, operand, inst);
                 }
-                inst.rs1 = self.register(cursor)?;
-                return self.immediate(cursor, operand, inst);
-            }
+                RegisterAsAddress::Symbol if offset_after_base(*cursor).is_none() => {}
+                _ => return Err(self.missing_brackets(cursor, offset_after_base(*cursor))),
+            },
             _ => {}
         }
         let term = self.expression(cursor)?;
         let end = *cursor;
         if cursor.skip_separator() == b'(' {
             inst.rs1 = self.base(cursor)?;
+            if self.syntax.store_ignores_scratch && operand == Operand::StoreAddress {
+                cursor.register();
+            }
             return self.fit(&end, start, term, operand, inst);
         }
         let (second, number) = (cursor.register(), self.out.fold(term).as_number());
         let is_store = operand == Operand::StoreAddress;
         match (number, second) {
-            (Some(_), Some(base)) if !self.is_rars() || !is_store => {
+            (Some(_), Some(base))
+                if !(is_store && self.syntax.expansions.store_number_is_address) =>
+            {
                 inst.rs1 = base;
                 self.fit(&end, start, term, operand, inst)
             }
@@ -89,8 +97,7 @@ impl Assembler<'_, '_> {
         scratch: Option<Reg>,
         inst: &mut Inst,
     ) -> Parsed<Pending> {
-        let Some(address) = value::as_word(address)
-            .filter(|_| matches!(self.dialect, Dialect::Rars | Dialect::Ripes))
+        let Some(address) = value::as_word(address).filter(|_| self.syntax.number_is_address)
         else {
             let error = self.error(cursor, start, "a number alone is not an address");
             return Err(error
@@ -119,7 +126,7 @@ impl Assembler<'_, '_> {
     /// A label that is jumped to, or whose address is taken.
     #[inline]
     pub fn label_operand(&mut self, cursor: &mut Cursor) -> Parsed<Term> {
-        if self.is_venus() && cursor.skip_separator().is_ascii_alphabetic() {
+        if self.syntax.has_loose_labels && cursor.skip_separator().is_ascii_alphabetic() {
             let (start, mut ahead) = (cursor.at, *cursor);
             let name = ahead.take_while(|byte| is_name_byte(byte) || byte == b'-');
             if name.windows(2).any(|pair| pair[0] == b'-' && pair[1].is_ascii_alphabetic()) {
@@ -172,7 +179,7 @@ impl Assembler<'_, '_> {
         operand: Operand,
     ) -> Parsed<i32> {
         let span = self.span(cursor, cursor.since(start));
-        if matches!(self.dialect, Dialect::Gnu | Dialect::Rars) {
+        if !self.syntax.number_is_distance {
             return Err(Diagnostic::error(span, "a bare number as a target has two meanings")
                 .note(format!("GNU as goes to address {number}"))
                 .note(format!("LLVM and Venus go {number} bytes from this instruction"))
@@ -187,4 +194,14 @@ impl Assembler<'_, '_> {
         value::immediate(operand, number)
             .map_err(|message| Diagnostic::error(span, message).note("it must also be even").into())
     }
+}
+
+/// Where the `8` is in `sp, 8`, if the register at `cursor` has a number after it.
+fn offset_after_base(mut cursor: Cursor) -> Option<Range<usize>> {
+    cursor.register();
+    let is_number = matches!(cursor.skip_separator(), b'0'..=b'9' | b'-');
+    let start = cursor.at;
+    // `sp-8` has no separator, and is an expression.
+    let is_apart = matches!(cursor.text[start - 1], b',' | b' ' | b'\t');
+    (is_number && is_apart).then(|| start..start + cursor.skip_statement().len())
 }

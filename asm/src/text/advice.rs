@@ -1,5 +1,7 @@
 //! The messages for common mistakes: what is wrong, and what to write instead.
 
+use std::ops::Range;
+
 use rvkit_isa::csr::Csr;
 use rvkit_isa::{Op, Operand, Reg};
 use rvkit_source::{Diagnostic, Span, nearest};
@@ -7,8 +9,8 @@ use rvkit_source::{Diagnostic, Span, nearest};
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::Cursor;
-use super::directive;
 use super::mnemonic::{self, Form, IMMEDIATE_TWINS, Pseudo};
+use super::{directive, lookalike};
 use crate::object::family;
 
 /// Mnemonics that people expect, from MIPS or by analogy, and what RISC-V has instead.
@@ -185,12 +187,20 @@ impl Assembler<'_, '_> {
     }
 
     #[cold]
-    pub fn missing_brackets(&self, cursor: &Cursor) -> Box<Diagnostic> {
+    pub fn missing_brackets(
+        &self,
+        cursor: &Cursor,
+        offset: Option<Range<usize>>,
+    ) -> Box<Diagnostic> {
         let token = cursor.token();
-        let (span, register) =
-            (self.span(cursor, token.clone()), cursor.text[token].escape_ascii());
+        let span = self.span(cursor, token.start..offset.as_ref().unwrap_or(&token).end);
+        let register = cursor.text[token].escape_ascii();
+        let (offset, help) = match offset {
+            Some(offset) => (&cursor.text[offset], "the offset comes first"),
+            None => (&b"0"[..], "for the address that the register holds"),
+        };
         let error = Diagnostic::error(span, "an address is an offset and a register in brackets");
-        error.fix(span, format!("0({register})"), "for the address that the register holds").into()
+        error.fix(span, format!("{}({register})", String::from_utf8_lossy(offset)), help).into()
     }
 
     #[cold]
@@ -328,16 +338,8 @@ fn with_nearest(error: Diagnostic, span: Span, near: Option<&str>, what: &str) -
     }
 }
 
-/// Text that is pasted from slides brings quotes, dashes and spaces that only look like ASCII.
-pub(super) fn lookalike(text: &str) -> Option<char> {
-    text.chars().find(|character| {
-        matches!(character, '\u{2000}'..='\u{206f}' | '\u{fe00}'..='\u{ff20}')
-            || matches!(character, '\u{a0}' | '\u{2212}' | '\u{3000}')
-    })
-}
-
 fn with_lookalike(error: Diagnostic, text: &str) -> Diagnostic {
-    match lookalike(text).map(u32::from) {
+    match lookalike::find(text).map(u32::from) {
         Some(code) => error
             .note(format!("this has the character U+{code:04X}, which is not ASCII; type it anew")),
         None => error,

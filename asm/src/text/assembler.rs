@@ -1,6 +1,7 @@
 //! The state of one file's assembly, and its loop over statements.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use rvkit_isa::dialect::{Semicolon, Syntax};
 use rvkit_isa::{Dialect, Reg};
 use rvkit_source::{Diagnostic, FileId, Span};
 
@@ -22,6 +23,7 @@ pub(super) struct Assembler<'a, 'f> {
     pub files: &'a mut Files<'f>,
     pub options: &'a Options<'a>,
     pub dialect: Dialect,
+    pub syntax: Syntax,
     /// Whether nothing in the source shows its dialect, so that text with two readings is refused.
     pub is_guess: bool,
     pub out: Builder,
@@ -74,13 +76,14 @@ impl<'a, 'f> Assembler<'a, 'f> {
         file: FileId,
     ) -> Self {
         let mut out = Builder::new(&files.sources[file].path().to_string_lossy());
-        // The teaching tools shorten nothing, and their users count instructions.
-        out.relax = !choice.dialect.is_teaching();
-        out.object.dialect = if choice.is_guess { Dialect::Gnu } else { choice.dialect };
+        let syntax = choice.syntax();
+        out.relax = syntax.expansions.may_relax;
+        out.object.dialect = if choice.is_guess { Dialect::default() } else { choice.dialect };
         Assembler {
             files,
             options,
             dialect: choice.dialect,
+            syntax,
             is_guess: choice.is_guess,
             out,
             macros: Macros::default(),
@@ -103,9 +106,7 @@ impl<'a, 'f> Assembler<'a, 'f> {
     }
 
     pub fn assemble(mut self) -> (Object, Vec<Diagnostic>) {
-        if self.dialect == Dialect::Riscemu {
-            self.define_riscemu_calls();
-        }
+        self.predefine();
         self.run_file(self.file);
         if self.flow != Flow::Stop {
             self.refuse_loaded_labels();
@@ -123,12 +124,10 @@ impl<'a, 'f> Assembler<'a, 'f> {
         (object, self.reports.diagnostics)
     }
 
-    fn define_riscemu_calls(&mut self) {
-        for (name, number) in
-            [("READ", 63), ("WRITE", 64), ("EXIT", 93), ("OPEN", 1024), ("CLOSE", 1025)]
-        {
-            let symbol = self.out.symbol(format!("SCALL_{name}").as_bytes());
-            self.out.set(symbol, Term::number(number));
+    fn predefine(&mut self) {
+        for &(name, number) in self.syntax.predefined {
+            let symbol = self.out.symbol(name.as_bytes());
+            self.out.set(symbol, Term::number(number.into()));
             self.out.object[symbol].is_temporary = true;
             self.variables.insert(symbol);
         }
@@ -136,8 +135,16 @@ impl<'a, 'f> Assembler<'a, 'f> {
 
     pub fn run_file(&mut self, file: FileId) {
         let text = self.files.sources[file].shared();
-        let semicolon_comments = self.dialect == Dialect::Riscemu;
-        self.run(Cursor { semicolon_comments, ..Cursor::new(&text, file) });
+        for error in super::lookalike::spaces(&text, file) {
+            self.report(error);
+        }
+        self.run(self.start_of(&text, file));
+    }
+
+    /// A cursor that reads `text` as the dialect does.
+    pub fn start_of<'t>(&self, text: &'t [u8], file: FileId) -> Cursor<'t> {
+        let semicolon_comments = self.syntax.semicolon == Semicolon::StartsComment;
+        Cursor { semicolon_comments, ..Cursor::new(text, file) }
     }
 
     /// Assembles statements to the end of the text.
@@ -172,9 +179,10 @@ impl<'a, 'f> Assembler<'a, 'f> {
             match cursor.skip_space() {
                 b':' if !(first.is_ascii_digit() && self.continues_list()) => {
                     cursor.at += 1;
+                    while self.syntax.has_loose_labels && cursor.eat(b':') {}
                     self.label(word, self.span(cursor, name))?;
                 }
-                b'-' if self.is_venus() && self.hyphenated_label(cursor, start)? => {}
+                b'-' if self.hyphenated_label(cursor, start)? => {}
                 b'=' => return self.assignment(cursor, word, name),
                 _ => return self.operation(cursor, word, start, may_substitute),
             }
@@ -206,7 +214,7 @@ impl<'a, 'f> Assembler<'a, 'f> {
         if cursor.has_operand() {
             return Err(self.unexpected(cursor, "the end of the line"));
         }
-        if cursor.peek() == b';' && !matches!(self.dialect, Dialect::Gnu | Dialect::Riscemu) {
+        if cursor.peek() == b';' && self.syntax.semicolon == Semicolon::Refused {
             let span = self.span(cursor, cursor.token());
             let error = Diagnostic::error(
                 span,
@@ -215,15 +223,6 @@ impl<'a, 'f> Assembler<'a, 'f> {
             return Err(error.fix(span, "#", "comments start with `#`").into());
         }
         Ok(())
-    }
-
-    pub fn is_venus(&self) -> bool {
-        matches!(self.dialect, Dialect::Venus | Dialect::Venus164)
-    }
-
-    /// Whether RARS's readings and expansions apply, and not only its environment.
-    pub fn is_rars(&self) -> bool {
-        self.dialect == Dialect::Rars && !self.is_guess
     }
 
     /// Whether `name` is a symbol that has its value by now.

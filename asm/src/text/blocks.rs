@@ -49,7 +49,7 @@ impl Assembler<'_, '_> {
             cursor.skip_statement();
             cursor.next_statement();
         }
-        let closer = closers[if self.is_rars() { closers.len() - 1 } else { 0 }];
+        let closer = closers[if self.syntax.suggests_end_macro { closers.len() - 1 } else { 0 }];
         self.fail(&header, start, format!("this has no `{}`", closer.escape_ascii()))
     }
 

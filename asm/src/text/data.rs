@@ -2,15 +2,14 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use object::elf;
-use rvkit_isa::Dialect;
+use rvkit_isa::dialect::DataInText;
 
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::{Cursor, is_name_byte};
 use super::directive;
 use super::literal::parse_number;
-use crate::builder::SectionKey;
-use crate::items::SectionKind;
+
 use crate::layout::relocation_named;
 use crate::limits;
 use crate::object::Kind;
@@ -49,7 +48,7 @@ impl List {
 impl Assembler<'_, '_> {
     /// Whether a line with values and no directive adds to the last list, as in RARS.
     pub fn continues_list(&self) -> bool {
-        self.sections.open_list.is_some() && self.dialect == Dialect::Rars
+        self.sections.open_list.is_some() && self.syntax.lists_continue
     }
 
     /// Whether a line that starts with no mnemonic holds values, and not a misspelled instruction,
@@ -76,8 +75,8 @@ impl Assembler<'_, '_> {
     pub fn list(&mut self, cursor: &mut Cursor, start: usize, list: List) -> Parsed<()> {
         self.sections.open_list = Some(list);
         self.among_data(cursor, start, |this, cursor| {
-            if let List::Integers { bytes } | List::Floats { bytes } = list {
-                this.align_datum(cursor, start, bytes)?;
+            if this.syntax.aligns_data && !this.sections.is_packed && cursor.has_operand() {
+                this.align_list(cursor, start, list)?;
             }
             while cursor.has_operand() {
                 match list {
@@ -92,7 +91,7 @@ impl Assembler<'_, '_> {
         })
     }
 
-    /// Runs `write`, in `.data` if this is Venus's text.
+    /// Runs `write`, in `.data` if this is the text and the dialect moves data out of it.
     fn among_data(
         &mut self,
         cursor: &mut Cursor,
@@ -100,21 +99,19 @@ impl Assembler<'_, '_> {
         write: impl FnOnce(&mut Self, &mut Cursor) -> Parsed<()>,
     ) -> Parsed<()> {
         let section = self.out.current;
-        if self.dialect.is_teaching() && self.out.section().attributes.is_code() {
-            let surprise = match self.dialect {
-                Dialect::Venus | Dialect::Venus164 => Some(
-                    "Venus moves this to the data, and leaves its label behind; add a `.data` line",
-                ),
-                Dialect::Rars => {
-                    Some("this is among the instructions; add a `.data` line if it is not one")
+        let rule = self.syntax.data_in_text;
+        if rule != DataInText::Stays && self.out.section().attributes.is_code() {
+            let surprise = Some(match rule {
+                DataInText::MovesToData => {
+                    "Venus moves this to the data, and leaves its label behind; add a `.data` line"
                 }
-                _ => None,
-            };
+                _ => "this is among the instructions; add a `.data` line if it is not one",
+            });
             let readings =
                 ["GNU as puts it among the instructions", "Venus puts it in the data segment"];
             self.ambiguous(cursor, start, readings, surprise)?;
-            if self.is_venus() {
-                self.out.switch(SectionKey::plain(".data"), SectionKind::Data.into());
+            if rule == DataInText::MovesToData {
+                self.switch_to_data();
             }
         }
         let outcome = write(self, cursor);
@@ -122,11 +119,14 @@ impl Assembler<'_, '_> {
         outcome
     }
 
-    /// RARS aligns each datum, and takes its label along.
-    fn align_datum(&mut self, cursor: &Cursor, start: usize, bytes: u8) -> Parsed<()> {
-        if self.dialect != Dialect::Rars || self.sections.is_packed {
-            return Ok(());
-        }
+    /// Pads to the size of a list's values, and moves its label past the padding.
+    fn align_list(&mut self, cursor: &Cursor, start: usize, list: List) -> Parsed<()> {
+        let bytes = match list {
+            // RARS writes a `.dword` as two words, except in `value:count`.
+            List::Integers { bytes: 8 } if !{ *cursor }.skip_statement().contains(&b':') => 4,
+            List::Integers { bytes } | List::Floats { bytes } => bytes,
+            List::Strings { .. } => return Ok(()),
+        };
         let before = self.out.position();
         let outcome = self.out.align(bytes.ilog2(), Some(0), i32::MAX);
         self.blame(cursor, start, outcome)?;
@@ -168,7 +168,7 @@ impl Assembler<'_, '_> {
         }
         self.out.datum(bytes, value);
         while cursor.eat(b',') && (cursor.at_end() || cursor.peek() == b',') {
-            let is_zero = self.dialect == Dialect::Gnu;
+            let is_zero = !self.syntax.commas_are_blanks;
             let surprise =
                 is_zero.then_some("a value is missing after this comma, so a zero is written");
             self.ambiguous(
@@ -226,7 +226,7 @@ impl Assembler<'_, '_> {
                 ],
                 None,
             )?;
-            is_ended = self.dialect != Dialect::Gnu;
+            is_ended = self.syntax.commas_are_blanks;
         }
         match unit {
             1 => self.out.bytes(&bytes),

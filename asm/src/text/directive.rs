@@ -37,7 +37,8 @@ impl Assembler<'_, '_> {
             b"space" | b"skip" | b"zero" => self.space(cursor, start),
             b"fill" => self.fill(cursor, start),
             b"incbin" => self.include_binary(cursor, start),
-            b"align" | b"p2align" => self.align(cursor, start, true),
+            b"align" => self.dialect_align(cursor, start),
+            b"p2align" => self.align(cursor, start, true),
             b"balign" => self.align(cursor, start, false),
             b"balignw" | b"balignl" | b"p2alignw" | b"p2alignl" => {
                 self.align_with_pattern(cursor, start, name)

@@ -1,7 +1,5 @@
 //! Expressions, with GNU as's operators and their precedence.
 
-use rvkit_isa::Dialect;
-
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::{Cursor, is_name_byte, is_space};
@@ -124,6 +122,26 @@ impl Assembler<'_, '_> {
             cursor.at += length;
             let right = self.binary(cursor, precedence, context)?;
             left = self.apply(cursor, start, operator, left, right)?;
+            let is_next_item = context.is_in_list && is_space(cursor.text[cursor.at - 1]);
+            if self.syntax.operators_group_from_right && !is_next_item {
+                self.refuse_regrouping(cursor, start, operator)?;
+            }
+        }
+    }
+
+    /// Refuses an operator after `applied`, if grouping from the right could change the value.
+    fn refuse_regrouping(&self, cursor: &Cursor, start: usize, applied: Operator) -> Parsed<()> {
+        use Operator::*;
+        match (applied, operator(cursor)) {
+            (_, None) | (Add, Some((Add | Subtract, ..))) | (Multiply, Some((Multiply, ..))) => {
+                Ok(())
+            }
+            _ => {
+                let tool = self.dialect.tool();
+                let message = format!("{tool} groups operators from the right, with no precedence");
+                let error = self.error(cursor, start, message);
+                Err(error.help("put brackets round what is to be worked out first").into())
+            }
         }
     }
 
@@ -134,8 +152,8 @@ impl Assembler<'_, '_> {
         if is_sign {
             let mut end = Cursor { at: cursor.at + 1, ..*cursor };
             end.word();
-            let surprise =
-                (self.dialect == Dialect::Gnu).then_some("this is one value; a list needs commas");
+            let surprise = (!self.syntax.commas_are_blanks)
+                .then_some("this is one value; a list needs commas");
             self.ambiguous(
                 &end,
                 start,
@@ -143,7 +161,7 @@ impl Assembler<'_, '_> {
                 surprise,
             )?;
         }
-        Ok(is_sign && self.dialect != Dialect::Gnu)
+        Ok(is_sign && self.syntax.commas_are_blanks)
     }
 
     fn apply(
@@ -199,7 +217,7 @@ impl Assembler<'_, '_> {
                 if cursor.eat(closer) { Ok(term) } else { Err(self.unexpected(cursor, expected)) }
             }
             // Only GNU as has names in quotes.
-            b'"' if self.dialect.is_teaching() && !self.is_guess => {
+            b'"' if !self.syntax.has_quoted_names => {
                 let error = self.unexpected(cursor, "a number or a label");
                 Err(error
                     .help("a character has single quotes, and a string needs `.string`")
@@ -246,7 +264,7 @@ impl Assembler<'_, '_> {
         }
         let term = Term::at(self.out.symbol(&name));
         // In Venus the last definition of a constant holds for the whole file.
-        Ok(if self.is_venus() && self.variables.contains(&term.symbol) {
+        Ok(if self.syntax.last_definition_wins && self.variables.contains(&term.symbol) {
             term
         } else {
             self.out.fold(term)

@@ -24,7 +24,7 @@ impl Assembler<'_, '_> {
         if !starts_line || !COMMANDS.contains(&word) {
             return Ok(());
         }
-        if self.is_venus() {
+        if self.syntax.has_preprocessor {
             return self.venus_command(cursor, line, word);
         }
         let is_include = word == b"include" && matches!({ line }.skip_space(), b'<' | b'"');

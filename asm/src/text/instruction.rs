@@ -3,7 +3,7 @@
 use object::elf;
 use rvkit_isa::csr::Csr;
 use rvkit_isa::vector::VectorType;
-use rvkit_isa::{Class, Dialect, Inst, Op, Operand, Reg};
+use rvkit_isa::{Class, Inst, Op, Operand, Reg};
 
 use super::Parsed;
 use super::assembler::Assembler;
@@ -203,7 +203,7 @@ impl Assembler<'_, '_> {
         operand: Operand,
         inst: &mut Inst,
     ) -> Parsed<Pending> {
-        let may_be_wide = self.dialect == Dialect::Riscemu
+        let may_be_wide = self.syntax.has_wide_immediates
             && matches!(operand, Operand::Imm12 | Operand::LoadAddress | Operand::StoreAddress);
         let Some(mut number) = term.as_number() else {
             return Ok(if may_be_wide {
@@ -213,10 +213,13 @@ impl Assembler<'_, '_> {
             });
         };
         if operand == Operand::Upper
-            && self.dialect.is_teaching()
+            && self.syntax.has_negative_upper
             && (-0x8_0000..0).contains(&number)
         {
             number &= 0xf_ffff;
+        }
+        if self.syntax.hex_immediates_wrap {
+            number = self.wrap_bit_pattern(cursor, start, number, operand);
         }
         match value::immediate(operand, number) {
             Ok(imm) => inst.imm = imm,

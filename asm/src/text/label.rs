@@ -26,13 +26,17 @@ impl Assembler<'_, '_> {
         }
     }
 
-    /// Venus takes `my-end:` for a label.
+    /// Defines a label such as `my-end:`, if there is one at `start`, and says whether there is.
     pub fn hyphenated_label(&mut self, cursor: &mut Cursor, start: usize) -> Parsed<bool> {
         let mut ahead = Cursor { at: start, ..*cursor };
         let name = ahead.take_while(|byte| is_name_byte(byte) || byte == b'-');
         let span = self.span(cursor, start..ahead.at);
         if !ahead.eat(b':') {
             return Ok(false);
+        }
+        if !self.syntax.has_loose_labels {
+            let error = Diagnostic::error(span, "a label cannot hold `-`, which subtracts");
+            return Err(error.help("use `_`, here and wherever the label is used").into());
         }
         *cursor = ahead;
         self.label(name, span).map(|()| true)

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
-use rvkit_isa::Dialect;
+use rvkit_isa::Operand;
+use rvkit_isa::dialect::Escapes;
 
 use super::Parsed;
-use super::advice::lookalike;
 use super::assembler::Assembler;
 use super::cursor::Cursor;
+use super::lookalike;
 
 /// The value of digits with any `0x` or `0b` prefix. A leading 0 is left to the caller.
 #[inline]
@@ -27,7 +28,7 @@ pub(super) fn parse_digits(digits: &[u8], radix: u32) -> Option<u64> {
     })
 }
 
-/// The escapes that every tool shares.
+/// The escapes that C and Java share.
 fn common_escape(letter: u8) -> Option<u8> {
     Some(match letter {
         b'n' => b'\n',
@@ -55,13 +56,13 @@ impl Assembler<'_, '_> {
     #[cold]
     fn number_after_zero(&mut self, cursor: &Cursor, word: &[u8]) -> Parsed<Option<u64>> {
         let (octal, decimal) = (parse_digits(word, 8), parse_digits(word, 10));
-        let is_decimal = self.is_venus() || self.dialect == Dialect::Riscemu;
+        let is_decimal = !self.syntax.leading_zero_is_octal;
         if let (Some(octal), Some(decimal)) = (octal, decimal)
             && octal != decimal
         {
             let readings = [
                 format!("GNU as and RARS read octal: {octal}"),
-                format!("Venus reads decimal: {decimal}"),
+                format!("Venus and Ripes read decimal: {decimal}"),
             ];
             let value = if is_decimal { decimal } else { octal };
             let surprise =
@@ -76,6 +77,25 @@ impl Assembler<'_, '_> {
         Ok(if is_decimal { decimal } else { octal })
     }
 
+    /// `number`, or if it is written as a pattern of 12 bits with the highest set, what that means.
+    pub fn wrap_bit_pattern(
+        &mut self,
+        cursor: &Cursor,
+        start: usize,
+        number: i64,
+        operand: Operand,
+    ) -> i64 {
+        let text = cursor.text[start..].trim_ascii_start();
+        let is_pattern = matches!(text, [b'0', b'x' | b'X' | b'b' | b'B', ..])
+            && matches!(operand, Operand::Imm12 | Operand::LoadAddress | Operand::StoreAddress);
+        if !is_pattern || !(0x800..=0xfff).contains(&number) {
+            return number;
+        }
+        let signed = number - 0x1000;
+        self.warn(cursor, start, format!("the 12 bits are signed, so this is {signed}"));
+        signed
+    }
+
     /// character = "'" (byte | escape) ["'"]
     pub fn character(&mut self, cursor: &mut Cursor) -> Parsed<i64> {
         let start = cursor.at;
@@ -85,7 +105,7 @@ impl Assembler<'_, '_> {
             body.strip_suffix(b"'").filter(|&body| !matches!(body, b"" | b"\\")).unwrap_or(body);
         let value = match *body {
             [b'\\', b'0'] => {
-                let is_digit = self.dialect == Dialect::Gnu;
+                let is_digit = self.syntax.escaped_zero_is_digit;
                 let surprise =
                     is_digit.then_some("`'\\0'` is 48 here; write `0` for the NUL character");
                 let readings = [
@@ -137,7 +157,9 @@ impl Assembler<'_, '_> {
     fn escape(&mut self, cursor: &mut Cursor, bytes: &mut Vec<u8>) -> Parsed<()> {
         let (start, letter) = (cursor.at, cursor.peek_at(1));
         cursor.at += 2;
-        if let Some(byte) = common_escape(letter) {
+        let escapes = self.syntax.escapes;
+        let stays = matches!(escapes, Escapes::Only(letters) if !letters.contains(&letter));
+        if let Some(byte) = common_escape(letter).filter(|_| !stays) {
             bytes.push(byte);
             return Ok(());
         }
@@ -147,14 +169,17 @@ impl Assembler<'_, '_> {
         };
         let code_point =
             after.get(..4).and_then(|digits| char::from_u32(parse_digits(digits, 16)? as u32));
-        let is_like_c = !self.is_venus() && self.dialect != Dialect::Rars;
+        let is_like_c = escapes == Escapes::C;
+        let kept;
         let mut surprise = None;
         match (letter, code_point) {
-            _ if self.is_venus() => {
+            _ if stays => {
                 bytes.extend([b'\\', letter]);
-                surprise = Some("Venus has no such escape, so the backslash stays in the string");
+                let tool = self.dialect.tool();
+                kept = format!("{tool} has no such escape, so the backslash stays in the string");
+                surprise = Some(kept.as_str());
             }
-            (b'u', Some(character)) if self.dialect != Dialect::Gnu => {
+            (b'u', Some(character)) if escapes == Escapes::Java => {
                 bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
                 cursor.at += 4;
             }
@@ -195,7 +220,7 @@ impl Assembler<'_, '_> {
             b'0'..=b'9' => return Err(self.unexpected(cursor, "a name")),
             _ => {
                 let (before, word) = (*cursor, cursor.word());
-                if !word.is_ascii() && lookalike(&String::from_utf8_lossy(word)).is_some() {
+                if !word.is_ascii() && lookalike::find(&String::from_utf8_lossy(word)).is_some() {
                     return Err(self.unexpected(&before, "a name or a number"));
                 }
                 Cow::Borrowed(word)

@@ -11,7 +11,7 @@ use super::cursor::Cursor;
 use super::expansion::{argument, expand_gnu, rars_arguments, rewrite_words, unquoted};
 use crate::limits;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Macros {
     /// By name in lower case. RARS tells those of one name apart by their number of parameters.
     defined: FxHashMap<Vec<u8>, Vec<Rc<Macro>>>,

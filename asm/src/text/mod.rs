@@ -4,23 +4,25 @@ mod address;
 mod advice;
 mod assembler;
 mod blocks;
-mod call_numbers;
+
 mod conditions;
 pub(crate) mod cursor;
 mod data;
 mod debug;
 mod directive;
-mod evidence;
+
 mod expansion;
 mod expression;
 mod files;
-mod fixed_address;
+mod fixes;
+
 mod hash_lines;
 mod infer;
 mod insn;
 mod instruction;
 mod label;
 mod literal;
+mod lookalike;
 mod macros;
 pub(crate) mod mnemonic;
 mod position;
@@ -92,7 +94,14 @@ pub fn assemble(sources: &mut SourceMap, files: &[FileId], options: &Options) ->
         is_guess: true,
         diagnostics: Vec::new(),
     };
-    let choice = match infer::choose(&mut loader, files, options) {
+    // Such a space can hide the evidence of the dialect, so it is looked for first.
+    assembly.diagnostics.extend(
+        files.iter().flat_map(|&file| lookalike::spaces(loader.sources[file].bytes(), file)),
+    );
+    if !assembly.diagnostics.is_empty() {
+        return assembly;
+    }
+    let choice = match infer::choose(&mut loader, files, options, &mut assembly.diagnostics) {
         Ok(choice) => choice,
         Err(error) => return Assembly { diagnostics: vec![*error], ..assembly },
     };

@@ -8,6 +8,17 @@ use crate::object::{Definition, Kind};
 use crate::value::{Operator, Term};
 
 impl Assembler<'_, '_> {
+    /// `.align`, which is not the same in all tools.
+    pub fn dialect_align(&mut self, cursor: &mut Cursor, start: usize) -> Parsed<()> {
+        let section = self.out.current;
+        if self.syntax.align_pads_only_data && self.out.section().attributes.is_code() {
+            self.switch_to_data();
+        }
+        let outcome = self.align(cursor, start, !self.syntax.align_counts_bytes);
+        self.out.current = section;
+        outcome
+    }
+
     /// align = amount [[fill] [most]]
     pub fn align(&mut self, cursor: &mut Cursor, start: usize, is_exponent: bool) -> Parsed<()> {
         let log2 = self.alignment(cursor, start, is_exponent)?;
@@ -38,7 +49,11 @@ impl Assembler<'_, '_> {
         match is_exponent {
             true => Ok(amount),
             false if amount.count_ones() <= 1 => Ok(amount.max(1).ilog2()),
-            false => self.fail(cursor, start, format!("{amount} is not a power of two")),
+            false => self.fail(
+                cursor,
+                start,
+                format!("this counts bytes, and {amount} is not a power of two"),
+            ),
         }
     }
 
@@ -80,7 +95,7 @@ impl Assembler<'_, '_> {
 
     /// In RARS, brings the labels that stood at `before` to the next byte.
     pub fn move_labels(&mut self, before: Definition) {
-        if self.is_rars() && self.has_label_at(before) {
+        if self.syntax.aligns_data && self.has_label_at(before) {
             let after = self.out.position();
             for &label in &self.fresh_labels {
                 self.out.object[label].definition = after;

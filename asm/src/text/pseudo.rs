@@ -1,7 +1,7 @@
 //! Pseudo-instructions, each expanded as the dialect's own tool does.
 
 use object::elf;
-use rvkit_isa::{Class, Dialect, Inst, Op, Operand, Reg, RegSet};
+use rvkit_isa::{Class, Inst, Op, Operand, Reg, RegSet};
 use rvkit_source::Diagnostic;
 
 use super::Parsed;
@@ -27,7 +27,7 @@ impl Assembler<'_, '_> {
             }
             Pseudo::Move => {
                 let [rd, rs] = self.registers(cursor)?;
-                self.out.inst(if self.is_rars() {
+                self.out.inst(if self.syntax.expansions.mv_is_add {
                     Inst::r(Op::Add, rd, Reg::ZERO, rs)
                 } else {
                     Inst::i(Op::Addi, rd, rs, 0)
@@ -41,7 +41,7 @@ impl Assembler<'_, '_> {
             Pseudo::Jalr(link) => self.jalr(cursor, link)?,
             Pseudo::Call => {
                 let link = link_register(cursor);
-                let keeps_t1 = link.is_none() && !self.is_rars() && !self.is_venus();
+                let keeps_t1 = link.is_none() && !self.syntax.expansions.call_overwrites_t1;
                 let target = self.label_operand(cursor)?;
                 let scratch = if keeps_t1 { Reg::RA } else { Reg::T1 };
                 self.out.call(link.unwrap_or(Reg::RA), scratch, target);
@@ -146,7 +146,7 @@ impl Assembler<'_, '_> {
 
     /// Once all labels are known, refuses each `li` of one, as all but two of the tools do.
     pub fn refuse_loaded_labels(&mut self) {
-        if matches!(self.dialect, Dialect::Riscemu | Dialect::Ripes) {
+        if self.syntax.li_takes_label {
             return;
         }
         let (object, message) = (&self.out.object, "`li` loads a number, and this is an address");
@@ -171,14 +171,14 @@ impl Assembler<'_, '_> {
     fn load_number(&mut self, cursor: &Cursor, start: usize, rd: Reg, number: i64) -> Parsed<()> {
         if as_word(number).is_none() {
             let message = format!("{number:#x} does not fit in a register's 32 bits");
-            if self.dialect == Dialect::Rars {
+            if !self.syntax.li_cuts_number {
                 return self.fail(cursor, start, message);
             }
             self.warn(cursor, start, format!("{message}, so it is cut to {:#x}", number as u32));
         }
         let (upper, lower) = Inst::split(number as u32);
         self.out.load_immediate(rd, number as i32);
-        if upper != 0 && lower == 0 && rd != Reg::ZERO && (self.is_rars() || self.is_venus()) {
+        if upper != 0 && lower == 0 && rd != Reg::ZERO && self.syntax.expansions.li_always_adds {
             self.out.inst(Inst::i(Op::Addi, rd, rd, 0));
         }
         Ok(())

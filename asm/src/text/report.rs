@@ -21,6 +21,8 @@ pub(super) struct Reports {
     seen: FxHashSet<(Option<Span>, String)>,
     /// How often a line that is expanded again has given the same error.
     repeated_errors: usize,
+    /// Whether this is the trial of a suggested fix, whose own fixes are not tried.
+    pub is_trial: bool,
 }
 
 impl Assembler<'_, '_> {
@@ -128,6 +130,7 @@ impl Assembler<'_, '_> {
             }
             return;
         }
+        diagnostic = self.with_sound_fixes(diagnostic);
         let (outer, inner) = (self.macros.uses.first(), self.macros.uses.last());
         for &Use { span, .. } in inner.into_iter().chain(outer.filter(|_| outer != inner)) {
             if Some(span) != diagnostic.span {

@@ -2,7 +2,7 @@
 
 use object::elf;
 use rustc_hash::FxHashSet;
-use rvkit_isa::Dialect;
+use rvkit_isa::dialect::SectionNumber;
 use rvkit_source::Diagnostic;
 
 use super::Parsed;
@@ -12,7 +12,7 @@ use super::data::List;
 use crate::builder::SectionKey;
 use crate::items::SectionKind;
 use crate::limits;
-use crate::object::{Attributes, Section, SymbolId};
+use crate::object::{Attributes, Section, SymbolId, family};
 
 #[derive(Default)]
 pub(super) struct SectionState {
@@ -57,6 +57,16 @@ impl Assembler<'_, '_> {
         }
     }
 
+    /// The part of `.data` that a bare `.data` line goes on with.
+    fn data_key(&self) -> SectionKey {
+        SectionKey { subsection: self.sections.addressed[1], ..SectionKey::plain(".data") }
+    }
+
+    /// Goes on with `.data`, as no directive has asked: the caller switches back.
+    pub fn switch_to_data(&mut self) {
+        self.out.switch(self.data_key(), SectionKind::Data.into());
+    }
+
     /// `.text` and its like, where a number is a subsection to GNU as and an address to RARS.
     pub fn standard_section(
         &mut self,
@@ -70,17 +80,23 @@ impl Assembler<'_, '_> {
         let segment = [b"text", b"data"].iter().position(|name| *name == directive);
         if !cursor.has_operand() {
             key.subsection = segment.map_or(0, |segment| self.sections.addressed[segment]);
-            return self.enter(cursor, start, key, attributes);
+            self.enter(cursor, start, key, attributes)?;
+            if directive == b"bss" {
+                self.out.section().address = self.dialect.memory_map().bss;
+            }
+            return Ok(());
         }
         let operand = cursor.at;
         let number = self.bounded(cursor, u32::MAX)?;
-        let segment = segment.filter(|_| self.dialect == Dialect::Rars);
+        let segment = segment.filter(|_| self.syntax.section_number == SectionNumber::Address);
         let surprise = (segment.is_none() && number >= 0x1000)
             .then_some("this number does not set the address");
         let readings = ["RARS puts what follows at this address", "GNU as and Venus do not"];
         self.ambiguous(cursor, operand, readings, surprise)?;
         let Some(segment) = segment else {
-            key.subsection = if self.dialect == Dialect::Gnu { number } else { 0 };
+            if self.syntax.section_number == SectionNumber::Subsection {
+                key.subsection = number;
+            }
             return self.enter(cursor, start, key, attributes);
         };
         let map = self.dialect.memory_map();
@@ -124,6 +140,10 @@ impl Assembler<'_, '_> {
             }
         }
         cursor.skip_statement();
+        let is_data = matches!(family(&key.name), ".data" | ".rodata" | ".sdata");
+        if self.syntax.has_one_data_section && is_data && !attributes.is_code() {
+            (key, attributes) = (self.data_key(), SectionKind::Data.into());
+        }
         self.enter(cursor, start, key, attributes)?;
         if has_flags {
             let known = &mut self.out.section().attributes;
@@ -233,9 +253,9 @@ impl Assembler<'_, '_> {
         }
         if self.sections.misused.insert(self.out.current) {
             // GNU as allows it, for code that is copied elsewhere.
-            let report = match self.dialect {
-                Dialect::Gnu => Diagnostic::warning(span, message),
-                _ => Diagnostic::error(span, message),
+            let report = match self.syntax.allows_code_in_data {
+                true => Diagnostic::warning(span, message),
+                false => Diagnostic::error(span, message),
             };
             self.report(report.help(help));
         }

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use rvkit_isa::Dialect;
 use rvkit_source::{Diagnostic, Span};
 
 use super::Parsed;
@@ -67,9 +66,19 @@ impl Assembler<'_, '_> {
 
     /// comm = name size [alignment]
     pub fn common(&mut self, cursor: &mut Cursor, is_local: bool) -> Parsed<()> {
+        self.common_aligned(cursor, is_local, if is_local { 8 } else { 16 })
+    }
+
+    /// Unless the directive gives an alignment, it follows the size, up to `strictest`.
+    fn common_aligned(
+        &mut self,
+        cursor: &mut Cursor,
+        is_local: bool,
+        strictest: u32,
+    ) -> Parsed<()> {
         let (name, span) = self.defined_name(cursor)?;
         let size = self.bounded(cursor, limits::ZEROED_BYTES as u32)?;
-        let natural = size.next_power_of_two().min(if is_local { 8 } else { 16 });
+        let natural = size.next_power_of_two().min(strictest);
         let alignment =
             self.bounded_or(cursor, 1 << limits::ALIGNMENT_LOG2, natural)?.next_power_of_two();
         let is_repeat = self
@@ -99,7 +108,9 @@ impl Assembler<'_, '_> {
         let mut ahead = *cursor;
         self.name(&mut ahead)?;
         if ahead.skip_separator().is_ascii_digit() {
-            return self.common(cursor, false);
+            // The linker packs the unaligned ones into the dialect's own area for them.
+            let is_packed = self.dialect.memory_map().externs.is_some();
+            return self.common_aligned(cursor, false, if is_packed { 1 } else { 16 });
         }
         cursor.skip_statement();
         Ok(())
@@ -117,7 +128,7 @@ impl Assembler<'_, '_> {
         let start = cursor.at;
         let (name, span) = self.defined_name(cursor)?;
         let is_textual =
-            directive == b"eqv" && (self.dialect == Dialect::Rars || cursor.skip_space() != b',');
+            directive == b"eqv" && (self.syntax.eqv_is_text || cursor.skip_space() != b',');
         if is_textual {
             cursor.skip_separator();
             return self.define_text(cursor, &name, span);
@@ -158,7 +169,7 @@ impl Assembler<'_, '_> {
             .find(name)
             .filter(|symbol| is_variable && self.variables.contains(symbol))
         {
-            Some(old) if self.is_venus() => {
+            Some(old) if self.syntax.last_definition_wins => {
                 let warning =
                     Diagnostic::warning(span, "in Venus this value also holds for the uses above");
                 self.report(warning.related(self.out.object[old].span, "first defined here"));

@@ -38,6 +38,28 @@ fn the_dialect_follows_the_evidence() {
         ("addi a1, zero, text\nli a7, 93\necall\n.data\ntext: .byte 1", Riscemu),
         ("li a7, 93 ; the exit call\necall ; add nothing here", Riscemu),
         ("# rvkit: dialect ripes\nli a7, 10\necall", Ripes),
+        (".globl _start\n_start: li a7, 10\necall", Rars),
+        (".globl _start\n_start: li a0, 10\necall", Venus),
+        (".type f, @function\nf: li a7, 1\necall", Rars),
+        ("li a7, 4\necall\n.data\n.asciiz \"a\"", Rars),
+        ("li a7, 64\necall\n.data\n.asciiz \"a\"", Riscemu),
+        ("csrw t0, 5\nli a7, 104\necall\nli a7, 10\necall", Rars),
+        ("csrw mtvec, t0\nli a7, 1\necall\nli a7, 94\necall", Gnu),
+        (".globl main\nmain: li a7, 64\necall\nbeqz a0, out\nnop\nout: ret", Gnu),
+        (".globl main\nmain: jal f\nli a7, 93\necall\nf: ret", Rars),
+        (".globl main\nmain: jal f\njal out\nf: ret\nout: li a7, 93\necall", Rars),
+        ("a-b: j a-b", Venus),
+        ("li a7, 10\necall\n.data\n.zero 4", Ripes),
+        (".equ EXIT, 10\nli a7, EXIT\necall", Ripes),
+        (".equ EXIT, 10\nli a7, EXIT\necall\n.data\n.space 4", Rars),
+        ("sw t0 4 sp\nli a7, 10\necall", Ripes),
+        ("sw t0, 4(sp), t1\nli a7, 10\necall", Ripes),
+        (".data\n.word 7\n.text\nlw a0, 0(gp)\nli a7, 1\necall", Ripes),
+        (".data\n.word 7\n.text\nla gp, f\nf: lw a0, 0(gp)\nli a7, 1\necall", Rars),
+        ("l: mv a0, t1\nli a7, 1\necall\ncall f\nj l\nf: ret", Ripes),
+        ("call f\nli a7, 10\necall\nf: mv a0, t1\nret", Ripes),
+        ("call f\nmv a0, t1\nli a7, 1\necall\nf: li t1, 3\nret", Rars),
+        ("call f\nmv a0, t1\nli a7, 5\necall\nf: ret", Rars),
         ("li a7, 93\necall\n--- other.s\n.globl _start\n_start: nop", Gnu),
     ] {
         let built = build(source);
@@ -48,6 +70,61 @@ fn the_dialect_follows_the_evidence() {
             built.messages
         );
     }
+}
+
+#[test]
+fn a_line_that_rars_and_ripes_run_differently_says_which_was_taken() {
+    let hex = "li a7, 34\necall\n";
+    assert!(build(hex).messages.contains("as in RARS, which prints eight digits"));
+    assert!(build("call f\nli a7, 10\necall\nf: mv a0, t1").messages.contains("as in Ripes"));
+    for settled in ["li a7, 5\necall", "li a0, 'a'", ".data\n.zero 1", "# rvkit: dialect rars"] {
+        assert_eq!(build(format!("{hex}{settled}")).messages, "");
+    }
+}
+
+#[test]
+fn a_space_that_is_not_ascii_is_the_first_error() {
+    for line in ["\u{a0}\u{a0}main: nop", "li a7,\u{a0}10", "nop \u{a0}# note", ".word\u{a0}1"] {
+        let source = format!("li a0, 1\necall\n{line}\nli a7, 10\necall");
+        assert!(
+            build(source).messages.starts_with("error: this is a non-breaking space"),
+            "{line}"
+        );
+    }
+    build(b"nop\n\xa0nop").assert_refused("a non-breaking space");
+    build(".include \"a.inc\"\n--- a.inc\n\u{3000}nop").assert_refused("U+3000");
+    assert_eq!(build("nop # \u{a0}\n.data\n.string \"\u{a0}\"").messages, "");
+}
+
+#[test]
+fn ripes_reads_its_own_way() {
+    let data =
+        |text| build_as(Some(Ripes), format!("nop\n.data\n{text}")).section(".data").to_vec();
+    assert_eq!(data(".byte 010\n.half 2\n.align 2\n.byte 3"), [10, 2, 0, 0, 3]);
+    assert_eq!(data(r#".string "\t\n""#), b"\\t\n\0");
+    assert_eq!(data(".byte (2*3)+1, 1+2*3 -1"), [7, 7, 255]);
+    assert_eq!(build_as(Some(Ripes), "nop\n.bss\nb: .zero 4").symbol("b"), Some(0x1100_0000));
+    check_code(Ripes, "andi t0, t0, 0xfff", &["andi t0, t0, -1"]);
+    build_as(Some(Ripes), "li t0, 2*3+1").assert_refused("from the right");
+}
+
+#[test]
+fn rars_lays_data_out_in_one_segment() {
+    let built = build_as(
+        Some(Rars),
+        ".extern x 1\n.extern y 4\nla t0, y\nla t0, x\n.data\n.word 1\nd: .dword 2\n\
+         .section .rodata\nr: .byte 3\n.text\n.align 3\n.data\ne: .byte 4",
+    );
+    assert_eq!(
+        ["x", "y", "d", "r", "e"].map(|name| built.symbol(name).unwrap()),
+        [0x1000_0000, 0x1000_0001, 0x1001_0004, 0x1001_000c, 0x1001_0010]
+    );
+}
+
+#[test]
+fn only_venus_has_loose_labels() {
+    check_code(Venus164, "done:: j done", &["jal zero, .+0"]);
+    build_as(Some(Rars), "count-down: nop").assert_refused("a label cannot hold `-`");
 }
 
 #[test]
@@ -137,6 +214,8 @@ fn pseudo_instructions_expand_as_in_each_tool() {
         "lw t0, 16\nlw t0, 0x10010800",
         &["lw t0, 16(zero)", "lui t0, 0x10011", "lw t0, -2048(t0)"],
     );
+    check_code(Venus, "f: call f", &["auipc ra, 0x0", "jalr ra, 0(ra)"]);
+    check_code(Venus164, "f: call f", &["auipc t1, 0x0", "jalr ra, 0(t1)"]);
     check_code(Venus, "lw t0 4 t1\nj my-end\nmy-end:", &["lw t0, 4(t1)", "jal zero, .+4"]);
 }
 
@@ -178,7 +257,8 @@ fn each_dialect_has_its_entry() {
     };
     let source = ".globl main, _start\nf: ret\nmain: j f\n_start: nop";
     assert_eq!([Gnu, Riscemu, Venus, Rars].map(|dialect| entry(dialect, source)), [8, 8, 4, 4]);
-    assert_eq!(build(".globl main\nunused: ret\nmain: ret").file().entry, 0x40_0004);
+    assert_eq!(build(".globl main\nunused: ret\nmain: nop").file().entry, 0x40_0004);
+    assert_eq!(entry(Ripes, source), 0);
     assert_eq!(entry(Venus, "nop\nmain: nop"), 0);
     assert_eq!(entry(Riscemu, "nop\nmain: nop"), 4);
     assert_eq!(entry(Rars, ".globl main\njal main\nmain: nop"), 0);

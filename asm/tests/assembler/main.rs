@@ -21,6 +21,7 @@ struct Built {
     dialect: Dialect,
     elf: Option<Vec<u8>>,
     messages: String,
+    diagnostics: Vec<Diagnostic>,
 }
 
 /// Builds source in which a line `--- NAME` starts another file. Those whose names end in `.s`
@@ -55,7 +56,7 @@ fn build_as(dialect: Option<Dialect>, source: impl AsRef<[u8]>) -> Built {
         }
     }
     let render = |diagnostic: &Diagnostic| diagnostic.render(&sources, false) + "\n\n";
-    Built { dialect, elf, messages: diagnostics.iter().map(render).collect() }
+    Built { dialect, elf, messages: diagnostics.iter().map(render).collect(), diagnostics }
 }
 
 fn build(source: impl AsRef<[u8]>) -> Built {

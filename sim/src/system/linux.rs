@@ -28,6 +28,15 @@ pub(super) fn answer(call: &mut Call) -> Answer {
             let [descriptor, address, len] = call.args(0);
             call.write(descriptor, address, len)
         }
+        Linux::GetCwd => {
+            let [address, size] = call.args(0);
+            let mut path = call.host.working_directory()?;
+            path.push(0);
+            if path.len() > size as usize {
+                return Err(Errno::OutOfRange.into());
+            }
+            store(call, address, &path).map(|_| Some(path.len() as u32))
+        }
         Linux::WriteVector => write_vector(call),
         Linux::OpenAt => open_at(call),
         Linux::Close => {

@@ -21,14 +21,12 @@ pub(super) struct LineBuffer {
 
 pub(super) fn answer(call: &mut Call) -> Answer {
     let is_164 = call.record.dialect == Dialect::Venus164;
+    if is_164 && call.record.number == 8 {
+        return copy_line(call);
+    }
     match Venus::from_number(call.record.number).ok_or_else(|| call.unknown())? {
         Venus::Exit => Err(Stop::exit(0).into()),
-        Venus::CopyLine if is_164 => copy_line(call),
-        Venus::CopyLine => {
-            let fits = Some((Dialect::Venus164, Venus::CopyLine.name()));
-            let (dialect, number) = (call.record.dialect, call.record.number);
-            Err(CallError::Unknown { dialect, number, fits }.into())
-        }
+
         Venus::FlushOrFillLine if is_164 => fill_line(call),
         Venus::Allocator => allocate(call),
         Venus::PrintInt => call.with_arg(1, |call, value| call.print_int(value as i32)),

@@ -1,45 +1,22 @@
-//! A quick pass over a program that collects the signs of its dialect.
+//! A quick pass over a program that collects the evidence of its dialect.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 use rvkit_isa::Dialect::{self, *};
 use rvkit_isa::Reg;
 use rvkit_source::{FileId, Span};
 
-use super::blocks::file_name;
-use super::call_numbers::{Calls, WINDOW, WITH_A0};
-use super::cursor::{Cursor, lower_case};
-use super::files::Files;
-use super::fixed_address::reads_ripes_data;
-use super::literal::parse_number;
-use super::mnemonic::{self, Form};
+use super::calls::{Calls, WINDOW};
+use super::evidence::{Dialects, Evidence, Hint, add_sign};
+use super::statement;
+use crate::text::blocks::file_name;
+use crate::text::cursor::{Cursor, is_name_byte, lower_case};
+use crate::text::files::Files;
+use crate::text::literal::parse_number;
+use crate::text::mnemonic::{self, Form};
 
-/// Something in the source that only some dialects have.
-#[derive(Clone, Debug)]
-pub(super) struct Sign {
-    pub dialects: &'static [Dialect],
-    pub span: Span,
-    /// Completes "this ...".
-    pub what: String,
-}
-
-#[derive(Default)]
-pub(super) struct Evidence {
-    /// The first sign of each set of dialects. Any two must agree.
-    pub signs: Vec<Sign>,
-    /// Dialects that the source leans to, which decide only what the signs leave open.
-    pub hints: FxHashSet<Dialect>,
-    /// A comment that names the dialect.
-    pub declared: Vec<(Span, String)>,
-    pub first_ecall: Option<Span>,
-    pub jupiter_start: Option<Span>,
-    /// The signs from calls with their number in `a0`, if none has it in `a7`.
-    pub a0_calls: Vec<Sign>,
-    /// Whether the source names `a7`, though never just before a call.
-    pub mentions_a7: bool,
-}
-
-/// Each equated name, with its value if that is a plain number.
-pub(super) type Constants = FxHashMap<Vec<u8>, Option<u64>>;
+const VENUSES: &[Dialect] = &[Venus, Venus164];
 
 /// The directives of GNU as that no teaching tool has, beside `.if*` and `.cfi_*`.
 #[rustfmt::skip]
@@ -52,7 +29,7 @@ const ONLY_IN_GNU: &[&[u8]] = &[
 #[derive(Default)]
 struct Scan {
     evidence: Evidence,
-    constants: Constants,
+
     macros: FxHashSet<Vec<u8>>,
     calls: Calls,
     /// The first name that `addi` adds to zero, which in riscemu may be a label.
@@ -63,42 +40,46 @@ struct Scan {
     seen: FxHashSet<FileId>,
 }
 
-pub(super) fn collect(files: &mut Files, units: &[FileId]) -> Evidence {
+/// The text of each file of a program.
+pub(super) struct Texts(Vec<(FileId, Arc<Vec<u8>>)>);
+
+impl Texts {
+    pub fn cursors(&self) -> Vec<Cursor<'_>> {
+        self.0.iter().map(|(file, text)| Cursor::new(text, *file)).collect()
+    }
+}
+
+/// Reads `units`, and the files that they name.
+pub(super) fn collect(files: &mut Files, units: &[FileId]) -> (Evidence, Texts) {
     let mut scan = Scan { queue: units.iter().rev().copied().collect(), ..Scan::default() };
-    let mut texts = Vec::new();
+    let mut texts = Texts(Vec::new());
     while let Some(file) = scan.queue.pop() {
         if scan.seen.insert(file) {
             let text = files.sources[file].shared();
             scan.declarations(&text, file);
             scan.statements(files, Cursor::new(&text, file));
-            texts.push((file, text));
+            texts.0.push((file, text));
         }
     }
-    let appears =
-        |word: &[u8]| texts.iter().any(|(_, text)| memchr::memmem::find(text, word).is_some());
-    let name = scan.named_immediate.take().filter(|name| !scan.constants.contains_key(name));
-    let label = name.map(|name| [&name[..], b":"].concat());
-    if scan.semicolon_comments > 0 || label.is_some_and(|label| appears(&label)) {
-        scan.evidence.hints.insert(Riscemu);
+    let cursors = texts.cursors();
+    let name = scan.named_immediate.take().filter(|it| !scan.evidence.constants.contains_key(it));
+    let label = name.map(|name| format!("{}:", name.escape_ascii()));
+    if scan.semicolon_comments > 0 || label.is_some_and(|it| statement::mention(&cursors, &[&it])) {
+        scan.hint(Hint::Riscemu);
     } else if scan.semicolon_comments < 0 {
-        scan.evidence.hints.insert(Gnu);
+        scan.hint(Hint::Gnu);
     }
-    let may_be_ripes = scan.evidence.signs.iter().all(|sign| sign.dialects.contains(&Ripes));
-    if may_be_ripes
-        && appears(b".data")
-        && !appears(b".extern")
-        && texts.iter().any(|(file, text)| reads_ripes_data(Cursor::new(text, *file)))
-    {
-        scan.evidence.hints.insert(Ripes);
-    }
-    let cursors: Vec<Cursor> = texts.iter().map(|(file, text)| Cursor::new(text, *file)).collect();
-    scan.calls.add_signs(&scan.constants, &cursors, &mut scan.evidence);
-    scan.evidence
+    scan.calls.add_signs(&cursors, &mut scan.evidence);
+    (scan.evidence, texts)
 }
 
 impl Scan {
-    fn sign(&mut self, dialects: &'static [Dialect], span: Span, what: impl Into<String>) {
-        add_sign(&mut self.evidence.signs, dialects, span, what);
+    fn hint(&mut self, hint: Hint) {
+        self.evidence.hints.insert(hint);
+    }
+
+    fn sign(&mut self, dialects: &[Dialect], span: Span, what: impl Into<String>) {
+        add_sign(&mut self.evidence.signs, Dialects::of(dialects), span, what);
     }
 
     /// Finds `# rvkit: dialect NAME`.
@@ -144,13 +125,13 @@ impl Scan {
                 recent[count % WINDOW] = start;
                 count += 1;
             } else if is_for_cpp && cursor.rest().starts_with(b"#include") {
-                self.evidence.hints.insert(Gnu);
+                self.hint(Hint::Gnu);
             } else if cursor.rest().starts_with(b"#define ") {
-                self.evidence.hints.insert(if is_for_cpp { Gnu } else { Venus });
+                self.hint(if is_for_cpp { Hint::Gnu } else { Hint::Venus });
                 self.constant(Cursor { at: cursor.at + "#define ".len(), ..cursor });
             }
             if cursor.text[line_start..start].starts_with(b"_start:") {
-                self.evidence.hints.insert(Gnu);
+                self.hint(Hint::Gnu);
             }
             cursor.skip_statement();
             follows_semicolon = cursor.peek() == b';';
@@ -181,16 +162,24 @@ impl Scan {
             }
             name @ (b"include" | b"import") => {
                 if name == b"import" {
-                    self.sign(WITH_A0, span, directive());
+                    self.sign(VENUSES, span, directive());
                 }
                 // A file that cannot be read is reported if assembly reaches it.
                 self.queue.extend(
                     file_name(&mut rest).and_then(|name| files.source(rest.file, name).ok()),
                 );
             }
-            b"asciiz" => self.sign(&[Venus, Venus164, Riscemu], span, directive()),
+            b"asciiz" => {
+                self.sign(&[Rars, Venus, Venus164, Riscemu], span, directive());
+                self.hint(Hint::Asciiz);
+            }
             b"end_macro" => self.sign(&[Rars], span, directive()),
-            b"endm" | b"type" => self.sign(&[Gnu], span, directive()),
+            b"endm" => self.sign(&[Gnu], span, directive()),
+            b"type" => {
+                // RARS and riscemu skip it.
+                self.sign(&[Gnu, Rars, Riscemu], span, directive());
+                self.hint(Hint::Gnu);
+            }
             b"macro" => {
                 rest.skip_space();
                 self.macros.insert(rest.word().to_vec());
@@ -201,7 +190,8 @@ impl Scan {
                 {
                     let span = Span::new(rest.file, start..rest.at);
                     match name {
-                        b"_start" => self.sign(&[Gnu, Riscemu], span, "makes `_start` global"),
+                        b"_start" => self.hint(Hint::Gnu),
+                        b"main" => self.evidence.has_global_main = true,
                         b"__start" => self.evidence.jupiter_start = Some(span),
                         _ => {}
                     }
@@ -218,8 +208,8 @@ impl Scan {
                 }
                 self.constant(rest);
             }
-            [b'i', b'f', ..] | [b'c', b'f', b'i', b'_', ..] => _ = self.evidence.hints.insert(Gnu),
-            name if ONLY_IN_GNU.contains(&name) => _ = self.evidence.hints.insert(Gnu),
+            [b'i', b'f', ..] | [b'c', b'f', b'i', b'_', ..] => self.hint(Hint::Gnu),
+            name if ONLY_IN_GNU.contains(&name) => self.hint(Hint::Gnu),
             _ => {}
         }
     }
@@ -230,7 +220,7 @@ impl Scan {
         let name = cursor.word();
         cursor.eat(b'=');
         cursor.skip_separator();
-        self.constants.insert(name.to_vec(), parse_number(cursor.skip_statement()));
+        self.evidence.constants.insert(name.to_vec(), parse_number(cursor.skip_statement()));
     }
 
     /// Says whether this is an `ecall`.
@@ -246,15 +236,21 @@ impl Scan {
                     b""
                 };
                 let is_constant =
-                    || name.starts_with(b"SCALL_") || self.constants.contains_key(name);
+                    || name.starts_with(b"SCALL_") || self.evidence.constants.contains_key(name);
                 self.named_immediate = (!name.is_empty() && !is_constant()).then(|| name.to_vec());
             }
             b"seq" | b"sne" | b"sge" | b"sle" | b"sgeu" | b"sleu"
                 if !self.macros.contains(word) =>
             {
-                self.sign(WITH_A0, span, format!("is `{}`", word.escape_ascii()));
+                self.sign(VENUSES, span, format!("is `{}`", word.escape_ascii()));
             }
             b"scall" => self.sign(&[Riscemu, Gnu], span, "is `scall`"),
+            _ if rest.peek() == b'-' => {
+                rest.take_while(|byte| is_name_byte(byte) || byte == b'-');
+                if rest.eat(b':') {
+                    self.hint(Hint::Venus);
+                }
+            }
             _ if rest.skip_space() == b'=' => self.constant(Cursor { at: start, ..rest }),
             _ => {}
         }
@@ -262,20 +258,9 @@ impl Scan {
         if is_ecall {
             self.evidence.first_ecall.get_or_insert(span);
             if word == b"scall" {
-                self.evidence.hints.insert(Riscemu);
+                self.hint(Hint::Riscemu);
             }
         }
         is_ecall
-    }
-}
-
-pub(super) fn add_sign(
-    signs: &mut Vec<Sign>,
-    dialects: &'static [Dialect],
-    span: Span,
-    what: impl Into<String>,
-) {
-    if signs.iter().all(|sign| sign.dialects != dialects) {
-        signs.push(Sign { dialects, span, what: what.into() });
     }
 }
