@@ -34,7 +34,7 @@ pub(crate) fn from_calls<'a>(
     cpu: &'a Cpu,
 ) -> impl Iterator<Item = Frame> {
     let reserved = program.image.note().reserved;
-    let mut inner = (cpu.pc, *cpu.registers());
+    let mut inner = (cpu.pc, cpu.words());
     calls.iter().enumerate().flat_map(move |(index, call)| {
         let (pc, registers) = std::mem::replace(&mut inner, (call.site, call.registers));
         let mut frames = at(program, pc, with_reserved(registers.map(Some), reserved, cpu));
@@ -62,7 +62,7 @@ pub(crate) fn from_calls<'a>(
 pub(crate) fn unwind(program: &Program, cpu: &Cpu, memory: &Memory) -> (Vec<u32>, bool) {
     /// Damaged information could lead the walk through all of memory.
     const MAX_CALLERS: usize = 1 << 20;
-    let (mut pc, mut registers) = (cpu.pc, cpu.registers().map(Some));
+    let (mut pc, mut registers) = (cpu.pc, cpu.words().map(Some));
     let mut callers = Vec::new();
     let is_call = |&site: &u32| instruction(memory, site).is_some_and(|it| it.rd == Reg::RA);
     while !is_outermost(program, pc)

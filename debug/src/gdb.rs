@@ -185,7 +185,7 @@ impl Target for Stub {
 impl SingleThreadBase for Stub {
     fn read_registers(&mut self, registers: &mut Rv32) -> TargetResult<(), Self> {
         let cpu = self.debugger.machine().cpu();
-        *registers = Rv32 { x: *cpu.registers(), pc: cpu.pc };
+        *registers = Rv32 { x: cpu.words(), pc: cpu.pc };
         Ok(())
     }
 
@@ -193,7 +193,8 @@ impl SingleThreadBase for Stub {
         let cpu = self.debugger.machine().cpu().clone();
         let mut changed =
             Reg::all().skip(1).filter(|&reg| cpu.reg(reg) != registers.x[reg.index()]);
-        changed.try_for_each(|reg| self.edit(&Edit::Register(reg, registers.x[reg.index()])))?;
+        changed
+            .try_for_each(|reg| self.edit(&Edit::Register(reg, registers.x[reg.index()].into())))?;
         if cpu.pc == registers.pc { Ok(()) } else { self.edit(&Edit::Pc(registers.pc)) }
     }
 

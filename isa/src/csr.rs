@@ -8,6 +8,9 @@ use std::ops::RangeInclusive;
 pub struct Csr(pub u16);
 
 impl Csr {
+    pub const FFLAGS: Csr = Csr(0x001);
+    pub const FRM: Csr = Csr(0x002);
+    pub const FCSR: Csr = Csr(0x003);
     pub const VSTART: Csr = Csr(0x008);
     pub const CYCLE: Csr = Csr(0xc00);
     pub const TIME: Csr = Csr(0xc01);

@@ -10,11 +10,14 @@
 //! assert_eq!(inst.to_string(), "addi a0, a0, -1");
 //! ```
 
+mod arch;
 pub mod boot;
 pub mod calls;
+mod compressed;
 pub mod csr;
 pub mod dialect;
 pub mod dlx;
+pub mod float;
 mod inst;
 mod latency;
 pub mod note;
@@ -26,10 +29,12 @@ pub mod semantics;
 pub mod testing;
 pub mod vector;
 
+pub use arch::{Address, Arch, ArchError, Extension, Xlen};
+pub use compressed::Compressed;
 pub use dialect::{Dialect, March, MemoryMap, Target, UnknownName};
-pub use inst::{Inst, foreign_extension};
+pub use inst::{Inst, JumpKind, foreign_extension};
 pub use latency::Latencies;
 pub use note::Note;
 pub use op::{Class, Op};
-pub use operand::Operand;
-pub use reg::{Reg, RegSet};
+pub use operand::{ORDERING_SUFFIXES, Operand};
+pub use reg::{Reg, RegClass, RegSet};

@@ -7,7 +7,8 @@
 use std::fmt;
 
 use crate::Op;
-use crate::semantics::{self, Binary, Compare, Domain, set_if};
+use crate::op::{float_op, integer_op};
+use crate::semantics::{self, Binary, Compare, Domain, first_if, set_if};
 
 /// The width of a vector register in bits, unless the user chooses another.
 pub const DEFAULT_VLEN: u32 = 128;
@@ -56,7 +57,11 @@ pub struct Lane<W, B> {
 /// One lane's result, for a [`Shape::Map`], [`Shape::Compare`] (1 or 0) or [`Shape::Reduce`].
 #[inline(always)]
 pub fn lane<D: Domain>(d: &mut D, op: Op, lane: Lane<D::Word, D::Bool>) -> Option<D::Word> {
-    use {Binary::*, Compare::*, Op::*};
+    use {
+        Binary::{MulHighSigned, MulHighUnsigned, ShiftLeft, ShiftRight, ShiftRightSigned},
+        Compare::*,
+        Op::*,
+    };
     let Lane { element, source, old, index, mask } = lane;
     Some(match op {
         VaddVv | VaddVx | VaddVi | VredsumVs => d.binary(Binary::Add, element, source),
@@ -97,14 +102,10 @@ pub fn lane<D: Domain>(d: &mut D, op: Op, lane: Lane<D::Word, D::Bool>) -> Optio
         VmsleuVv | VmsleuVx | VmsleuVi => set_if(d, GeUnsigned, source, element),
         VmsgtVx | VmsgtVi => set_if(d, Lt, source, element),
         VmsgtuVx | VmsgtuVi => set_if(d, LtUnsigned, source, element),
-        _ => return None,
+        Vsetvli | Vsetivli | Vle32V | Vse32V | VmvXS | VmvSX | integer_op!() | float_op!() => {
+            return None;
+        }
     })
-}
-
-#[inline(always)]
-fn first_if<D: Domain>(d: &mut D, op: Compare, first: D::Word, second: D::Word) -> D::Word {
-    let holds = d.compare(op, first, second);
-    d.select(holds, first, second)
 }
 
 #[inline(always)]
@@ -152,6 +153,13 @@ impl VectorType {
             })?;
         }
         Some(VectorType(bits))
+    }
+
+    /// Whether Zve32x has this type, although rvkit may not: elements of 8, 16 or 32 bits, in a
+    /// group or in a fraction of a register that holds one.
+    pub const fn is_in_zve32x(self) -> bool {
+        let (width, group) = (self.0 >> 3 & 7, self.0 & 7);
+        self.0 <= 0xff && width <= 2 && (group < 4 || width + (8 - group) <= 2)
     }
 
     /// The registers in a group, if this is a type that rvkit supports.

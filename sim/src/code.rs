@@ -1,191 +1,306 @@
 //! Decoded instructions, and what the interpreter has learnt about them by running them.
+//!
+//! Each instruction has a slot. Slots are laid out in runs, in which the next slot is the next
+//! instruction, whatever the length of each. A run ends with a link to the slot where code goes on.
 
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use rvkit_isa::Inst;
+use rvkit_isa::{Address, Arch, Extension, Inst, Op, Xlen};
 
-use crate::interpret::HandlerId;
-use crate::{FaultKind, Memory, Perms};
+use crate::hart::{FaultKind, Illegal};
+use crate::memory::{Memory, PAGE_SIZE};
 
-/// Executable memory is decoded in aligned windows of at most this many bytes.
-const WINDOW_SIZE: u32 = 1 << 18;
+/// A longer run would save few links, and a tiny program would pay for all of it.
+const MAX_RUN: usize = 256;
+
+/// How many targets of computed jumps are remembered.
+const RECENT: usize = 1024;
 
 /// Every instruction that has been reached, decoded.
-#[derive(Default)]
 pub(crate) struct Code {
-    /// Disjoint, and in ascending order.
-    windows: Vec<Window>,
-    pub targets: Targets,
-}
-
-/// A stretch of executable memory.
-pub(crate) struct Window {
-    pub start: u32,
-    pub slots: Box<[Slot]>,
-    pub counts: Box<[Counts]>,
+    /// The first is no instruction's, so that index 0 can stand for none.
+    slots: Vec<Slot>,
+    /// For each page, the index of the slot at each even address.
+    pages: FxHashMap<u32, Box<[u32; PAGE_SIZE as usize / 2]>>,
+    /// A direct-mapped cache in front of `pages`.
+    recent: Box<[Cell<u32>; RECENT]>,
+    targets: RefCell<Targets>,
+    /// How often decoded instructions have been forgotten.
+    version: u64,
 }
 
 /// An instruction is decoded when it is first reached, so an empty slot also says that it never ran.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
+#[repr(align(32))]
 pub(crate) struct Slot {
-    /// This means nothing in an empty slot.
+    /// This means nothing in an empty slot or a link.
     pub inst: Inst,
+    pub pc: Address,
+    /// The address of the next instruction.
+    pub next: Address,
+    /// The slot that a branch, a `jal` or a link leads to, once that is known.
+    target: Cell<u32>,
     pub handler: HandlerId,
+    /// How often control has arrived here, weighted by how it came.
+    pub heat: Cell<u16>,
+    /// How often a jump or branch here has been taken, and how often not.
+    outcomes: [Cell<u16>; 2],
 }
 
 impl Slot {
-    const EMPTY: Self = Self { inst: Inst::NOP, handler: HandlerId::UNDECODED };
+    fn new(pc: Address, size: u32, handler: HandlerId) -> Self {
+        let (target, heat, outcomes) = Default::default();
+        Self { inst: Inst::NOP, pc, next: pc.wrapping_add(size), target, handler, heat, outcomes }
+    }
 
     #[inline(always)]
     pub fn get(&self) -> Option<&Inst> {
-        (self.handler != HandlerId::UNDECODED).then_some(&self.inst)
+        (self.handler != HandlerId::UNDECODED && self.handler != HandlerId::LINK)
+            .then_some(&self.inst)
+    }
+
+    #[inline(always)]
+    pub fn count(&self, taken: bool) {
+        self.outcomes[usize::from(!taken)].update(|count| count.saturating_add(1));
     }
 }
 
-/// What the interpreter has counted at one instruction.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Counts {
-    /// How often control has arrived here, weighted by how it came.
-    pub heat: u16,
-    /// How often a jump or branch here has been taken, and how often not.
-    outcomes: [u16; 2],
-}
+/// For RV32 and for RV64, the commonest operations in compiled code. Any two of them in a row share
+/// a handler.
+pub(crate) const COMMON: [[Op; 14]; 2] = {
+    use Op::*;
+    [
+        [Addi, Lw, Add, Sw, Bne, Beq, Slli, Srli, Andi, Lbu, Xor, Or, Sub, Mul],
+        [Addi, Ld, Add, Sd, Bne, Beq, Slli, Srli, Andi, Lbu, Xor, Lw, Addiw, Addw],
+    ]
+};
 
-impl Counts {
+/// An index into the interpreter's table of handlers. Each width has half of the table: a handler
+/// for each operation, and then those for pairs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct HandlerId(u16);
+
+impl HandlerId {
+    pub const COUNT: usize = 1024;
+    pub const UNDECODED: Self = Self(Self::COUNT as u16 - 1);
+    pub const LINK: Self = Self(Self::COUNT as u16 - 2);
+
+    pub const fn single(op: Op, xlen: Xlen) -> Self {
+        Self((xlen as usize * Self::COUNT / 2) as u16 + op as u16)
+    }
+
+    /// The handler for two of the [`COMMON`] operations.
+    pub const fn pair(first: usize, second: usize, xlen: Xlen) -> Self {
+        let within = Op::ALL.len() + first * COMMON[0].len() + second;
+        assert!(within < Self::COUNT / 2 - 2);
+        Self((xlen as usize * Self::COUNT / 2 + within) as u16)
+    }
+
     #[inline(always)]
-    pub fn count(&mut self, taken: bool) {
-        let count = &mut self.outcomes[usize::from(!taken)];
-        *count = count.saturating_add(1);
+    pub const fn index(self) -> usize {
+        self.0 as usize % Self::COUNT
+    }
+
+    /// The handler for `op`, when `next` is decoded after it.
+    fn of(op: Op, next: Option<Op>, xlen: Xlen) -> Self {
+        let rank = |op| COMMON[xlen as usize].iter().position(|&common| common == op);
+        let ranks = next.and_then(|next| Some((rank(op)?, rank(next)?)));
+        ranks.map_or(Self::single(op, xlen), |(first, second)| Self::pair(first, second, xlen))
     }
 }
 
-impl Window {
-    /// The slot for `pc`. An address that is misaligned or outside gives one that is out of range.
-    #[inline(always)]
-    pub fn index(start: u32, pc: u32) -> usize {
-        pc.wrapping_sub(start).rotate_right(2) as usize
-    }
-
-    /// The inverse of [`Self::index`].
-    #[inline(always)]
-    pub fn address(start: u32, index: usize) -> u32 {
-        start.wrapping_add((index as u32).rotate_left(2))
-    }
-
-    /// Fills a slot or empties it. A handler depends on the next instruction too.
-    fn set(&mut self, index: usize, inst: Option<Inst>) {
-        let op_at = |index: usize| Some(self.slots.get(index)?.get()?.op);
-        let (before, after) = (op_at(index.wrapping_sub(1)), op_at(index + 1));
-        self.slots[index] =
-            inst.map_or(Slot::EMPTY, |inst| Slot { inst, handler: HandlerId::of(inst.op, after) });
-        if let Some(before) = before {
-            self.slots[index - 1].handler = HandlerId::of(before, inst.map(|inst| inst.op));
+impl Default for Code {
+    fn default() -> Self {
+        Self {
+            // No instruction has an odd address.
+            slots: vec![Slot::new(1, 0, HandlerId::UNDECODED)],
+            pages: FxHashMap::default(),
+            recent: Box::new([const { Cell::new(0) }; RECENT]),
+            targets: RefCell::default(),
+            version: 0,
         }
-    }
-
-    fn end(&self) -> u64 {
-        u64::from(self.start) + 4 * self.slots.len() as u64
     }
 }
 
 impl Code {
-    /// Decodes the instruction at `pc` if need be, and returns its window.
+    /// Decodes the instruction at `pc` if need be, and gives the index of its slot.
+    #[inline]
     pub fn reach(
         &mut self,
-        pc: u32,
+        pc: Address,
         memory: &mut Memory,
-    ) -> Result<(&mut Window, &mut Targets), FaultKind> {
-        if !pc.is_multiple_of(4) {
-            return Err(FaultKind::MisalignedFetch);
+        arch: Arch,
+    ) -> Result<usize, FaultKind> {
+        match self.find_quickly(pc) {
+            Some(index) if self.slots[index].get().is_some() => Ok(index),
+            found => self.decode(pc, found, memory, arch),
         }
-        let position = match self.position(pc) {
-            Ok(position) => position,
-            Err(position) => self.open_window(position, pc, memory)?,
-        };
-        let window = &mut self.windows[position];
-        let index = Window::index(window.start, pc);
-        if window.slots[index].get().is_none() {
-            let word = memory.fetch(pc).map_err(|_| FaultKind::Fetch)?;
-            window.set(index, Some(Inst::decode(word).ok_or(FaultKind::Illegal { word })?));
-        }
-        Ok((window, &mut self.targets))
+    }
+
+    pub fn slots(&self) -> &[Slot] {
+        &self.slots
+    }
+
+    /// The slot for `pc`, if one has been laid out.
+    pub fn slot(&self, pc: Address) -> Option<&Slot> {
+        self.find(pc).map(|index| &self.slots[index])
     }
 
     /// The instruction at `pc`, if it has been reached.
-    pub fn get(&self, pc: u32) -> Option<Inst> {
-        let window = &self.windows[self.position(pc).ok()?];
-        window.slots.get(Window::index(window.start, pc))?.get().copied()
-    }
-
-    /// The counts at `pc`, if that lies in a window.
-    pub fn counts(&mut self, pc: u32) -> Option<&mut Counts> {
-        let position = self.position(pc).ok()?;
-        let window = &mut self.windows[position];
-        window.counts.get_mut(Window::index(window.start, pc))
+    pub fn get(&self, pc: Address) -> Option<Inst> {
+        self.slot(pc)?.get().copied()
     }
 
     /// How often the jump or branch at `pc` has been taken, and how often not.
-    pub fn outcomes(&self, pc: u32) -> [u16; 2] {
-        let window = self.position(pc).ok().map(|position| &self.windows[position]);
-        let counts = window.and_then(|window| window.counts.get(Window::index(window.start, pc)));
-        counts.map_or([0; 2], |counts| counts.outcomes)
+    pub fn outcomes(&self, pc: Address) -> [u16; 2] {
+        self.slot(pc).map_or([0; 2], |slot| slot.outcomes.each_ref().map(Cell::get))
     }
 
-    /// Forgets the instructions in `span`. Returns whether there were any.
-    pub fn forget(&mut self, span: Range<u64>) -> bool {
-        let mut any = false;
-        self.windows.retain_mut(|window| {
-            let start = u64::from(window.start);
-            let within = |address: u64| address.clamp(start, window.end()) - start;
-            let slots = within(span.start) as usize / 4..within(span.end).div_ceil(4) as usize;
-            let keep = slots.len() < window.slots.len();
-            for index in slots {
-                any |= window.slots[index].get().is_some();
-                window.set(index, None);
-            }
-            keep
-        });
-        any
+    /// The index of the slot for `pc`, which is likely to have been asked for before.
+    #[inline(always)]
+    pub fn find_quickly(&self, pc: Address) -> Option<usize> {
+        let recent = &self.recent[pc as usize / 2 % RECENT];
+        let index = recent.get() as usize;
+        match self.slots.get(index) {
+            Some(slot) if slot.pc == pc && index != 0 => Some(index),
+            _ => self.find_into(pc, recent),
+        }
     }
 
-    fn position(&self, pc: u32) -> Result<usize, usize> {
-        let position = self.windows.partition_point(|window| window.end() <= u64::from(pc));
-        let found = self.windows.get(position).is_some_and(|window| window.start <= pc);
-        if found { Ok(position) } else { Err(position) }
+    /// The index of the slot for `pc`, to which `from` always leads.
+    #[inline(always)]
+    pub fn direct_target(&self, from: &Slot, pc: Address) -> Option<usize> {
+        match from.target.get() {
+            0 => self.find_into(pc, &from.target),
+            index => Some(index as usize),
+        }
     }
 
-    fn open_window(&mut self, at: usize, pc: u32, memory: &Memory) -> Result<usize, FaultKind> {
-        let region = memory.region_at(pc).filter(|region| region.perms.allows(Perms::X));
-        let region = region.ok_or(FaultKind::Fetch)?;
-        // A region may have grown since its neighbouring windows were opened.
-        let previous_end = at.checked_sub(1).map_or(0, |before| self.windows[before].end() as u32);
-        let next_start = self.windows.get(at).map_or(u64::MAX, |window| window.start.into());
-        let aligned = pc / WINDOW_SIZE * WINDOW_SIZE;
-        let start = aligned.max(region.start).max(previous_end);
-        let end = (u64::from(aligned) + u64::from(WINDOW_SIZE)).min(region.end).min(next_start);
-        let len = (end - u64::from(start)) as usize / 4;
-        let window = Window {
-            start,
-            slots: vec![Slot::EMPTY; len].into(),
-            counts: vec![Counts::default(); len].into(),
+    /// Notes that the computed jump or call at `site` has gone to `target`.
+    pub fn record_target(&self, site: Address, target: Address) {
+        self.targets.borrow_mut().record(site, target);
+    }
+
+    /// Where the computed jump or call at `site` has gone, the commonest first.
+    pub fn targets(&self, site: Address) -> Vec<Case> {
+        self.targets.borrow().of(site)
+    }
+
+    /// A number that changes whenever a decoded instruction does.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    /// Forgets the instructions that have a byte in `span`.
+    pub fn forget(&mut self, span: Range<u64>, xlen: Xlen) {
+        let overlaps = |slot: &Slot| {
+            let start = u64::from(slot.pc);
+            slot.get()
+                .is_some_and(|inst| start < span.end && span.start < start + u64::from(inst.size()))
         };
-        self.windows.insert(at, window);
-        Ok(at)
+        let addresses = span.start.saturating_sub(2) & !1..span.end;
+        let mut changed: Vec<usize> =
+            match addresses.end - addresses.start > self.slots.len() as u64 {
+                true => (0..self.slots.len()).collect(),
+                false => addresses.step_by(2).filter_map(|pc| self.find(pc as Address)).collect(),
+            };
+        changed.retain(|&index| overlaps(&self.slots[index]));
+        self.version += u64::from(!changed.is_empty());
+        changed.into_iter().for_each(|index| self.set(index, None, xlen));
+    }
+
+    fn find(&self, pc: Address) -> Option<usize> {
+        let index = self.pages.get(&(pc / PAGE_SIZE))?[(pc % PAGE_SIZE / 2) as usize];
+        (index != 0 && pc.is_multiple_of(2)).then_some(index as usize)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn find_into(&self, pc: Address, cache: &Cell<u32>) -> Option<usize> {
+        self.find(pc).inspect(|&index| cache.set(index as u32))
+    }
+
+    fn decode(
+        &mut self,
+        pc: Address,
+        found: Option<usize>,
+        memory: &mut Memory,
+        arch: Arch,
+    ) -> Result<usize, FaultKind> {
+        let alignment = if arch.has(Extension::C) { 2 } else { 4 };
+        if !pc.is_multiple_of(alignment) {
+            return Err(FaultKind::MisalignedFetch { alignment });
+        }
+        let word = memory
+            .fetch(pc, |bits| Inst::size_of(bits).max(alignment))
+            .map_err(|_| FaultKind::Fetch)?;
+        let illegal = |inst, cause| FaultKind::Illegal { word, inst, cause };
+        let inst = Inst::decode_at(word, arch.xlen).ok_or(illegal(None, Illegal::Unknown))?;
+        if let Some(extension) = inst.missing_extension(arch) {
+            return Err(illegal(Some(inst), Illegal::Missing(extension)));
+        }
+        let index = match found {
+            Some(index) if self.slots[index].next == inst.next(pc) => index,
+            _ => {
+                // What was here had another length. Jumps that know its slot are passed on.
+                if let Some(index) = found {
+                    self.slots[index] = Slot::new(pc, 0, HandlerId::LINK);
+                    self.recent[pc as usize / 2 % RECENT].set(0);
+                }
+                self.lay_out(pc, memory, alignment)
+            }
+        };
+        self.set(index, Some(inst), arch.xlen);
+        Ok(index)
+    }
+
+    /// Adds a run of empty slots from `pc`, which can be fetched, and gives the index of the first.
+    fn lay_out(&mut self, mut pc: Address, memory: &Memory, alignment: u32) -> usize {
+        let (first, page) = (self.slots.len(), pc / PAGE_SIZE);
+        let bytes = memory.page(page);
+        let indices = self.pages.entry(page).or_insert_with(|| Box::new([0; _]));
+        loop {
+            let offset = (pc % PAGE_SIZE) as usize;
+            indices[offset / 2] = self.slots.len() as u32;
+            let size = Inst::size_of(bytes[offset].into()).max(alignment);
+            self.slots.push(Slot::new(pc, size, HandlerId::UNDECODED));
+            pc = pc.wrapping_add(size);
+            let is_laid_out = indices[(pc % PAGE_SIZE / 2) as usize] != 0;
+            if pc / PAGE_SIZE != page || is_laid_out || self.slots.len() - first == MAX_RUN {
+                self.slots.push(Slot::new(pc, 0, HandlerId::LINK));
+                return first;
+            }
+        }
+    }
+
+    /// Fills a slot or empties it. A handler depends on the next instruction too.
+    fn set(&mut self, index: usize, inst: Option<Inst>, xlen: Xlen) {
+        let [before, after] =
+            [index - 1, index + 1].map(|at| self.slots[at].get().map(|inst| inst.op));
+        let slot = &mut self.slots[index];
+        slot.handler =
+            inst.map_or(HandlerId::UNDECODED, |inst| HandlerId::of(inst.op, after, xlen));
+        slot.inst = inst.unwrap_or(Inst::NOP);
+        slot.target.set(0);
+        if let Some(before) = before {
+            self.slots[index - 1].handler = HandlerId::of(before, inst.map(|inst| inst.op), xlen);
+        }
     }
 }
 
 /// One place that a computed jump has gone to.
 #[derive(Clone, Copy)]
 pub(crate) struct Case {
-    pub address: u32,
+    pub address: Address,
     /// The part of the jumps that went there.
     pub share: f32,
 }
 
 /// Where each computed jump or call has gone, and how often.
 #[derive(Default)]
-pub(crate) struct Targets {
+struct Targets {
     counts: FxHashMap<(u32, u32), u32>,
     by_site: FxHashMap<u32, Vec<u32>>,
 }
@@ -193,7 +308,7 @@ pub(crate) struct Targets {
 impl Targets {
     const MAX_PER_SITE: usize = 512;
 
-    pub fn record(&mut self, site: u32, target: u32) {
+    fn record(&mut self, site: u32, target: u32) {
         if let Some(count) = self.counts.get_mut(&(site, target)) {
             *count = count.saturating_add(1);
             return;
@@ -206,7 +321,7 @@ impl Targets {
     }
 
     /// Where the jump at `site` has gone, the commonest first.
-    pub fn of(&self, site: u32) -> Vec<Case> {
+    fn of(&self, site: u32) -> Vec<Case> {
         let known = self.by_site.get(&site).into_iter().flatten();
         let count = |address| self.counts[&(site, address)] as f32;
         let total: f32 = known.clone().map(|&address| count(address)).sum();

@@ -10,7 +10,7 @@ use std::ops::ControlFlow;
 use rvkit_isa::{Inst, Reg};
 
 use crate::{
-    BadAddress, Brief, Checkpoint, Limit, Limits, Machine, Observer, Outcome, State, Step,
+    BadAddress, Checkpoint, FastStep, Limit, Limits, Machine, Observer, Outcome, State, Step,
 };
 
 /// Steps between checkpoints.
@@ -26,7 +26,7 @@ const MIN_CHECKPOINTS: usize = 4;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Edit {
     /// Set a register.
-    Register(Reg, u32),
+    Register(Reg, u64),
     /// Go on from another address.
     Pc(u32),
     /// Write bytes at an address, read-only or not.
@@ -34,19 +34,19 @@ pub enum Edit {
 }
 
 /// What a search through a [`History`] looks for. A closure will do.
-pub trait Lookout<T> {
+pub trait StopCondition<T> {
     /// Whether `step`, which `tracker` has seen, is it.
     fn finds(&mut self, tracker: &T, step: &Step<'_>) -> bool;
 
     /// Whether an instruction that `tracker` has yet to see is surely not, so that it may be
-    /// [skimmed](Observer::skim).
+    /// [given to the fast path](Observer::retired_fast).
     #[inline(always)]
-    fn ignores(&self, _tracker: &T, _brief: &Brief<'_>) -> bool {
+    fn ignores(&self, _tracker: &T, _step: &FastStep<'_>) -> bool {
         false
     }
 }
 
-impl<T, F: FnMut(&T, &Step<'_>) -> bool> Lookout<T> for F {
+impl<T, F: FnMut(&T, &Step<'_>) -> bool> StopCondition<T> for F {
     fn finds(&mut self, tracker: &T, step: &Step<'_>) -> bool {
         self(tracker, step)
     }
@@ -128,10 +128,10 @@ impl<T: Observer + Clone> History<T> {
         self.checkpoint_bytes() + self.machine.system().journal_bytes()
     }
 
-    /// Runs forwards to the step `until`. The tracker or a find of `lookout` ends that early, with
+    /// Runs forwards to the step `until`. The tracker or a find of `condition` ends that early, with
     /// [`Outcome::Stopped`].
-    pub fn forward(&mut self, until: u64, lookout: &mut impl Lookout<T>) -> Outcome {
-        self.run(until, Pace::Halting, lookout).0
+    pub fn forward(&mut self, until: u64, condition: &mut impl StopCondition<T>) -> Outcome {
+        self.run(until, Pace::Halting, condition).0
     }
 
     /// Goes to `step`, or as near as the run allows, whatever the tracker says.
@@ -148,13 +148,13 @@ impl<T: Observer + Clone> History<T> {
         self.run(step, Pace::Steady, &mut Nothing);
     }
 
-    /// Goes back to the latest earlier step that follows a find of `lookout`, and returns true.
+    /// Goes back to the latest earlier step that follows a find of `condition`, and returns true.
     /// Otherwise it returns false, at the first step or wherever `interrupts` stopped it.
     ///
     /// The past is searched a stretch at a time, latest first, and that find is the last one made.
     pub fn back_until(
         &mut self,
-        lookout: &mut impl Lookout<T>,
+        condition: &mut impl StopCondition<T>,
         interrupts: &mut dyn FnMut() -> bool,
     ) -> bool {
         let first = self.first_step();
@@ -169,7 +169,7 @@ impl<T: Observer + Clone> History<T> {
                 if interrupts() {
                     return false;
                 }
-                let (_, find) = self.run(end.min(from + INTERVAL), Pace::Steady, lookout);
+                let (_, find) = self.run(end.min(from + INTERVAL), Pace::Steady, condition);
                 last_find = find.or(last_find);
             }
             if let Some(step) = last_find {
@@ -185,7 +185,7 @@ impl<T: Observer + Clone> History<T> {
     /// Changes the present step, and discards the future. `adjust` may bring the tracker in line.
     pub fn edit(&mut self, edit: &Edit, adjust: impl FnOnce(&mut T)) -> Result<(), BadAddress> {
         match *edit {
-            Edit::Register(reg, value) => self.machine.set_reg(reg, value),
+            Edit::Register(reg, value) => self.machine.cpu_mut().set_value(reg, value),
             Edit::Pc(pc) => self.machine.cpu_mut().pc = pc,
             Edit::Memory(address, ref bytes) => self.machine.poke(address, bytes)?,
         }
@@ -204,7 +204,7 @@ impl<T: Observer + Clone> History<T> {
         &mut self,
         limit: u64,
         pace: Pace,
-        lookout: &mut impl Lookout<T>,
+        condition: &mut impl StopCondition<T>,
     ) -> (Outcome, Option<u64>) {
         let mut last_find = None;
         loop {
@@ -212,7 +212,7 @@ impl<T: Observer + Clone> History<T> {
             let next_edit = self.edited.range(start + 1..).next().copied();
             let next_mark = (start + 1).next_multiple_of(INTERVAL);
             let until = limit.min(next_mark).min(next_edit.unwrap_or(u64::MAX));
-            let mut watcher = Watcher { tracker: &mut self.tracker, lookout, pace, last_find };
+            let mut watcher = Watcher { tracker: &mut self.tracker, condition, pace, last_find };
             let outcome = self.machine.run_observed(&Limits::steps(until), &mut watcher);
             last_find = watcher.last_find;
             let now = self.step();
@@ -279,16 +279,16 @@ impl<T: Observer + Clone> History<T> {
     }
 }
 
-/// The lookout of a plain replay.
+/// The condition of a plain replay.
 struct Nothing;
 
-impl<T> Lookout<T> for Nothing {
+impl<T> StopCondition<T> for Nothing {
     fn finds(&mut self, _: &T, _: &Step<'_>) -> bool {
         false
     }
 
     #[inline(always)]
-    fn ignores(&self, _: &T, _: &Brief<'_>) -> bool {
+    fn ignores(&self, _: &T, _: &FastStep<'_>) -> bool {
         true
     }
 }
@@ -303,7 +303,7 @@ enum Pace {
 /// The tracker, and what the caller looks for.
 struct Watcher<'a, T, L> {
     tracker: &'a mut T,
-    lookout: &'a mut L,
+    condition: &'a mut L,
     pace: Pace,
     last_find: Option<u64>,
 }
@@ -318,12 +318,12 @@ impl<T, L> Watcher<'_, T, L> {
     }
 }
 
-impl<T: Observer, L: Lookout<T>> Observer for Watcher<'_, T, L> {
-    const SKIMS: bool = T::SKIMS;
+impl<T: Observer, L: StopCondition<T>> Observer for Watcher<'_, T, L> {
+    const HAS_FAST_PATH: bool = T::HAS_FAST_PATH;
 
     #[inline(always)]
-    fn skim(&mut self, brief: &Brief<'_>) -> bool {
-        self.lookout.ignores(self.tracker, brief) && self.tracker.skim(brief)
+    fn retired_fast(&mut self, step: &FastStep<'_>) -> bool {
+        self.condition.ignores(self.tracker, step) && self.tracker.retired_fast(step)
     }
 
     #[inline(always)]
@@ -335,7 +335,7 @@ impl<T: Observer, L: Lookout<T>> Observer for Watcher<'_, T, L> {
     #[inline(always)]
     fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
         let stops = self.tracker.retired(step).is_break();
-        let is_found = self.lookout.finds(self.tracker, step);
+        let is_found = self.condition.finds(self.tracker, step);
         if is_found {
             self.last_find = Some(step.cpu.retired);
         }

@@ -1,4 +1,4 @@
-//! A static RV32 executable, parsed and checked.
+//! A static executable, parsed and checked.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,14 +9,12 @@ use goblin::elf::{
     Elf, Header, ProgramHeader, SectionHeader, Symtab, header, program_header as ph,
 };
 use rvkit_isa::note::{self, NoteError};
-use rvkit_isa::{Dialect, Note};
+use rvkit_isa::{Address, Arch, Dialect, Extension, Note, Xlen};
 
-use crate::{Memory, PAGE_SIZE, Perms};
+use crate::memory::{Memory, PAGE_SIZE, Perms};
 
-const RV32: Ctx = Ctx { container: Container::Little, le: Endian::Little };
 const MAX_PROGRAM_HEADERS: u16 = 256;
 const FLAG_COMPRESSED: u32 = 1;
-const REBUILD: &str = "rebuild it with `-march=rv32im -mabi=ilp32`";
 
 /// Why a file cannot be run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,12 +25,12 @@ pub enum LoadError {
     /// The file is for another processor.
     #[error("it is built for {0}, not for RISC-V")]
     OtherMachine(&'static str),
-    /// The file is for 64-bit RISC-V.
-    #[error("it is built for RV64, and rvkit runs RV32IM: {REBUILD}")]
-    Rv64,
-    /// The file uses the C extension.
-    #[error("it uses compressed instructions, and rvkit runs RV32IM: {REBUILD}")]
-    Compressed,
+    /// The file is linked where a guest has no memory.
+    #[error(
+        "it is linked at {0:#x}, and rvkit keeps a program in the low 4 GiB: link it lower, \
+         as with `-Wl,-Ttext-segment=0x10000`"
+    )]
+    TooHigh(u64),
     /// The file needs a dynamic linker.
     #[error("it is linked dynamically: link it with `-static`")]
     Dynamic,
@@ -60,7 +58,7 @@ impl From<goblin::error::Error> for LoadError {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Segment {
     /// Where it is loaded.
-    pub address: u32,
+    pub address: Address,
     /// Its size in memory. What the file does not give is zero.
     pub size: u32,
     /// What the guest may do with it.
@@ -69,11 +67,19 @@ pub struct Segment {
     pub contents: Range<usize>,
 }
 
+impl Segment {
+    fn overlaps(&self, other: &Segment) -> bool {
+        let last = |segment: &Segment| segment.address + (segment.size - 1);
+        self.address <= last(other) && other.address <= last(self)
+    }
+}
+
 /// An executable, ready to be loaded into any number of machines. Clones share the file's bytes.
 #[derive(Clone, Debug)]
 pub struct Image {
     /// The address of the first instruction.
-    pub entry: u32,
+    pub entry: Address,
+    arch: Arch,
     bytes: Arc<Vec<u8>>,
     segments: Vec<Segment>,
     sections: Vec<SectionHeader>,
@@ -85,24 +91,45 @@ impl Image {
     pub fn parse(bytes: impl Into<Vec<u8>>) -> Result<Self, LoadError> {
         let bytes = bytes.into();
         let header = read_header(&bytes)?;
+        let xlen = if header.container()? == Container::Big { Xlen::Rv64 } else { Xlen::Rv32 };
+        let layout = layout_of(xlen);
         let mut elf = Elf::lazy_parse(header)?;
         elf.program_headers =
-            ProgramHeader::parse(&bytes, header.e_phoff as usize, header.e_phnum.into(), RV32)?;
+            ProgramHeader::parse(&bytes, header.e_phoff as usize, header.e_phnum.into(), layout)?;
         elf.section_headers =
-            SectionHeader::parse(&bytes, header.e_shoff as usize, header.e_shnum.into(), RV32)?;
+            SectionHeader::parse(&bytes, header.e_shoff as usize, header.e_shnum.into(), layout)?;
         if elf.program_headers.iter().any(|header| header.p_type == ph::PT_INTERP) {
             return Err(LoadError::Dynamic);
         }
-        let segments: Vec<_> = (elf.program_headers.iter())
-            .filter(|header| header.p_type == ph::PT_LOAD && header.p_memsz > 0)
+        let loaded =
+            elf.program_headers.iter().filter(|it| it.p_type == ph::PT_LOAD && it.p_memsz > 0);
+        let mut segments: Vec<_> = loaded
+            .clone()
             .map(|header| read_segment(header, bytes.len()))
             .collect::<Result<_, _>>()?;
+        for header in loaded.filter_map(initial_copy) {
+            let copy = read_segment(&header, bytes.len())?;
+            if !segments.iter().any(|segment| segment.overlaps(&copy)) {
+                segments.push(copy);
+            }
+        }
         if segments.is_empty() {
             return Err(LoadError::Malformed("it has nothing to load".into()));
         }
         let note = read_note(&elf, &bytes)?;
         let sections = elf.section_headers;
-        Ok(Self { entry: header.e_entry as u32, bytes: bytes.into(), segments, sections, note })
+        let entry = xlen.address(header.e_entry).ok_or(LoadError::TooHigh(header.e_entry))?;
+        // Without compressed instructions, data that is run by mistake is far likelier to stop at once.
+        let arch = match header.e_flags & FLAG_COMPRESSED {
+            0 => Arch::full(xlen).without(Extension::C),
+            _ => Arch::full(xlen),
+        };
+        Ok(Self { entry, arch, bytes: bytes.into(), segments, sections, note })
+    }
+
+    /// The width that it is built for, with every extension: but C, unless its header asks for that.
+    pub fn arch(&self) -> Arch {
+        self.arch
     }
 
     /// The whole file.
@@ -134,8 +161,9 @@ impl Image {
     pub fn symbol(&self, name: &str) -> Option<u32> {
         let table = self.sections.iter().find(|section| section.sh_type == SHT_SYMTAB)?;
         let names = self.bytes.get(self.sections.get(table.sh_link as usize)?.file_range()?)?;
-        let count = table.sh_size as usize / goblin::elf32::sym::SIZEOF_SYM;
-        let symbols = Symtab::parse(&self.bytes, table.sh_offset as usize, count, RV32).ok()?;
+        let layout = layout_of(self.arch.xlen);
+        let count = table.sh_size as usize / goblin::elf::Sym::size(layout.container);
+        let symbols = Symtab::parse(&self.bytes, table.sh_offset as usize, count, layout).ok()?;
         let is_named = |offset: usize| {
             let rest = names.get(offset..).and_then(|text| text.strip_prefix(name.as_bytes()));
             rest.is_some_and(|rest| rest.first() == Some(&0))
@@ -163,6 +191,18 @@ impl Image {
     }
 }
 
+fn layout_of(xlen: Xlen) -> Ctx {
+    Ctx::new(if xlen == Xlen::Rv64 { Container::Big } else { Container::Little }, Endian::Little)
+}
+
+/// A program that is linked for flash memory has its data's first values at another address, from
+/// which its start-up code copies them.
+fn initial_copy(header: &ProgramHeader) -> Option<ProgramHeader> {
+    let (p_vaddr, p_memsz) = (header.p_paddr, header.p_filesz);
+    let is_apart = ![0, header.p_vaddr].contains(&p_vaddr) && p_memsz > 0;
+    is_apart.then(|| ProgramHeader { p_vaddr, p_memsz, p_flags: ph::PF_R, ..header.clone() })
+}
+
 fn read_header(bytes: &[u8]) -> Result<Header, LoadError> {
     if !bytes.starts_with(header::ELFMAG) {
         return Err(LoadError::NotElf);
@@ -170,16 +210,12 @@ fn read_header(bytes: &[u8]) -> Result<Header, LoadError> {
     let header = Elf::parse_header(bytes)?;
     Err(if header.e_machine != header::EM_RISCV {
         LoadError::OtherMachine(header::machine_to_str(header.e_machine))
-    } else if header.container()? == Container::Big {
-        LoadError::Rv64
     } else if header.endianness()? == Endian::Big {
         LoadError::Malformed("it is big-endian".into())
     } else if header.e_type == header::ET_DYN {
         LoadError::Dynamic
     } else if header.e_type != header::ET_EXEC {
         LoadError::NotExecutable
-    } else if header.e_flags & FLAG_COMPRESSED != 0 {
-        LoadError::Compressed
     } else if header.e_phnum > MAX_PROGRAM_HEADERS {
         LoadError::Malformed(format!("it has more than {MAX_PROGRAM_HEADERS} program headers"))
     } else {
@@ -188,7 +224,7 @@ fn read_header(bytes: &[u8]) -> Result<Header, LoadError> {
 }
 
 fn read_segment(header: &ProgramHeader, file_len: usize) -> Result<Segment, LoadError> {
-    let address = header.p_vaddr as u32;
+    let address = Address::try_from(header.p_vaddr).or(Err(LoadError::TooHigh(header.p_vaddr)))?;
     let malformed = |why| Err(LoadError::Malformed(format!("the segment at {address:#x} {why}")));
     let contents = if header.p_filesz == 0 { 0..0 } else { header.file_range() };
     if contents.end > file_len {
@@ -197,7 +233,7 @@ fn read_segment(header: &ProgramHeader, file_len: usize) -> Result<Segment, Load
     if header.p_filesz > header.p_memsz {
         return malformed("is larger in the file than in memory");
     }
-    if header.p_vaddr + header.p_memsz > 1 << 32 {
+    if header.p_vaddr.saturating_add(header.p_memsz) > 1 << 32 || header.p_memsz == 1 << 32 {
         return malformed("reaches past 4 GiB");
     }
     let perms = [(ph::PF_R, Perms::R), (ph::PF_W, Perms::W), (ph::PF_X, Perms::X)]

@@ -23,8 +23,8 @@
 //! `examples/many_machines.rs` is a whole program.
 
 mod code;
-mod cpu;
 pub mod dlx;
+mod hart;
 mod history;
 mod image;
 mod interpret;
@@ -37,16 +37,14 @@ pub mod system;
 pub mod timing;
 mod trace;
 mod translate;
-mod vector;
 
-pub use cpu::Cpu;
-pub use history::{Edit, History, Lookout};
+pub use hart::{Access, Cpu, Fault, FaultKind, Illegal, VectorUnit, Vlen};
+pub use history::{Edit, History, StopCondition};
 pub use image::{Image, LoadError, Segment};
 pub use limits::Limits;
 pub use machine::{Checkpoint, Engine, Machine};
 pub use memory::{BadAddress, Memory, OutOfMemory, PAGE_SIZE, Perms, Region};
-pub use observer::{Access, Brief, Observer, RegisterWrite, State, Step};
-pub use outcome::{Fault, FaultKind, Limit, Outcome};
+pub use observer::{FastStep, Observer, RegisterWrite, State, Step};
+pub use outcome::{Limit, Outcome};
 pub use trace::Trace;
 pub use translate::TranslationStats;
-pub use vector::{VectorUnit, Vlen};

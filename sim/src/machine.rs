@@ -1,8 +1,9 @@
 //! A guest program with its registers, memory and system, and the loop that runs it.
 
-use rvkit_isa::{Dialect, Reg};
+use rvkit_isa::{Arch, Reg};
 
 use crate::code::Code;
+use crate::hart::Quirks;
 use crate::interpret::{Halt, Unprofiled};
 use crate::limits::Alarm;
 use crate::system::{self, System};
@@ -58,7 +59,6 @@ pub struct Machine {
     pub(crate) memory: Box<Memory>,
     pub(crate) system: System,
     pub(crate) code: Code,
-    pub(crate) dialect: Dialect,
     pub(crate) exit_status: Option<u8>,
     pub(crate) engine: Engine,
     pub(crate) translator: Translator,
@@ -72,14 +72,14 @@ impl Machine {
     /// Loads `image`, ready to run its first instruction.
     pub fn new(image: &Image, mut system: System) -> Result<Self, LoadError> {
         let mut memory = Box::new(image.load());
-        let mut cpu = Cpu { pc: image.entry, ..Cpu::default() };
+        let quirks = Quirks { ignores_ebreak: image.dialect().is_teaching(), ..Quirks::default() };
+        let mut cpu = Cpu { pc: image.entry, quirks, ..Cpu::new(image.arch()) };
         system.start(image, &mut cpu, &mut memory).map_err(LoadError::Start)?;
         Ok(Self {
             cpu,
             memory,
             system,
             code: Code::default(),
-            dialect: image.dialect(),
             exit_status: None,
             engine: Engine::default(),
             translator: Translator::default(),
@@ -92,6 +92,15 @@ impl Machine {
     #[must_use]
     pub fn with_engine(mut self, engine: Engine) -> Self {
         self.engine = engine;
+        self
+    }
+
+    /// Gives the machine exactly `arch`'s extensions. The width stays that of the executable.
+    #[must_use]
+    pub fn with_arch(mut self, mut arch: Arch) -> Self {
+        arch.xlen = self.cpu.xlen();
+        self.cpu_mut().arch = arch;
+        self.code.forget(0..1 << 32, arch.xlen);
         self
     }
 
@@ -234,6 +243,7 @@ impl Machine {
     fn run_slice(&mut self, limit: u64) -> Halt {
         match self.engine {
             Engine::Interpret => self.interpret_slice(limit),
+            _ if self.cpu.xlen() == rvkit_isa::Xlen::Rv64 => self.interpret_slice(limit),
             Engine::Auto | Engine::Eager(_) => self.translated_slice(limit),
         }
     }
@@ -245,8 +255,12 @@ impl Machine {
     /// Drops what was derived from instructions that have since been overwritten or unmapped.
     #[inline]
     pub(crate) fn forget_changed_code(&mut self) {
-        if self.memory.code_has_changed() && self.code.forget(self.memory.take_changed_code()) {
-            self.translator.invalidate();
+        if self.memory.code_has_changed() {
+            let version = self.code.version();
+            self.code.forget(self.memory.take_changed_code(), self.cpu.xlen());
+            if version != self.code.version() {
+                self.translator.invalidate();
+            }
         }
     }
 

@@ -2,10 +2,11 @@
 
 use std::ops::{ControlFlow, Range};
 
-use rvkit_isa::{Inst, Reg};
+use rvkit_isa::{Address, Inst, Reg};
 
+use crate::hart::{Access, Cpu};
+use crate::memory::Memory;
 use crate::system::System;
-use crate::{Cpu, Memory};
 
 /// Sees every instruction of [`Machine::run_observed`](crate::Machine::run_observed), and may stop
 /// the run by returning [`ControlFlow::Break`].
@@ -13,16 +14,16 @@ use crate::{Cpu, Memory};
 /// The interpreter is generic over its observer, so what one does not look at costs nothing.
 /// Pairs, options and references of observers are observers.
 pub trait Observer {
-    /// Whether it has a [`skim`](Self::skim). Then it must not have a [`before`](Self::before).
-    const SKIMS: bool = false;
+    /// Whether it implements [`retired_fast`](Self::retired_fast). Then it must not have a [`before`](Self::before).
+    const HAS_FAST_PATH: bool = false;
 
-    /// Offered most instructions that only compute, jump, load or store. It either does all that
+    /// Offered most RV32IM instructions that only compute, jump, load or store. It either does all that
     /// [`retired`](Self::retired) would and returns true, or leaves the instruction to that.
     ///
     /// This is inlined into the interpreter's handler for each operation, and so is several times
     /// as fast. It cannot stop the run.
     #[inline(always)]
-    fn skim(&mut self, _brief: &Brief<'_>) -> bool {
+    fn retired_fast(&mut self, _step: &FastStep<'_>) -> bool {
         false
     }
 
@@ -54,11 +55,11 @@ pub struct State<'a> {
 #[derive(Clone, Copy)]
 pub struct Step<'a> {
     /// The instruction's address. `cpu.pc` is that of the next.
-    pub pc: u32,
+    pub pc: Address,
     /// The instruction.
     pub inst: Inst,
     /// The values that `rs1` and `rs2` had. They mean something only if the instruction reads them.
-    pub operands: [u32; 2],
+    pub operands: [u64; 2],
     /// The write to `rd`, unless that is `zero`. An environment call's results are not here.
     pub write: Option<RegisterWrite>,
     /// The load or store.
@@ -79,62 +80,55 @@ impl<'a> Step<'a> {
         State { cpu: self.cpu, memory: self.memory, system: self.system }
     }
 
-    /// The part of it that [`Observer::skim`] is shown.
+    /// The part of it that [`Observer::retired_fast`] is shown.
     #[inline]
-    pub fn brief(&self) -> Brief<'a> {
+    pub fn fast(&self) -> FastStep<'a> {
         let Self { pc, inst, access, cpu, .. } = *self;
         let overwritten = self.write.map_or(0, |write| write.old);
-        Brief { pc, next: cpu.pc, inst, overwritten, access, registers: cpu.registers() }
+        FastStep { pc, next: cpu.pc, inst, overwritten, access, registers: cpu.registers() }
     }
 }
 
 /// What is at hand of a completed instruction in the interpreter's fast path.
 #[derive(Clone, Copy)]
-pub struct Brief<'a> {
+pub struct FastStep<'a> {
     /// The instruction's address.
-    pub pc: u32,
+    pub pc: Address,
     /// The address of the next.
-    pub next: u32,
+    pub next: Address,
     /// The instruction.
     pub inst: Inst,
     /// What `rd` held before.
-    pub overwritten: u32,
+    pub overwritten: u64,
     /// The load or store.
     pub access: Option<Access>,
-    /// `x0` to `x31`, as the instruction left them.
-    pub registers: &'a [u32; 32],
+    /// The scalar registers, as the instruction left them.
+    pub registers: &'a [u64; Reg::SCALARS],
 }
 
-impl Brief<'_> {
-    /// The value of a register.
+impl FastStep<'_> {
+    /// The whole value of a register.
+    #[inline(always)]
+    pub fn value(&self, reg: Reg) -> u64 {
+        self.registers[reg.index()]
+    }
+
+    /// The low 32 bits of a register.
     #[inline(always)]
     pub fn reg(&self, reg: Reg) -> u32 {
-        self.registers[reg.index()]
+        self.value(reg) as u32
     }
 }
 
-/// A write to an integer register.
+/// A write to an integer or a floating-point register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RegisterWrite {
     /// The register.
     pub reg: Reg,
     /// What it held.
-    pub old: u32,
+    pub old: u64,
     /// What it holds now.
-    pub new: u32,
-}
-
-/// A load or a store.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Access {
-    /// The first byte.
-    pub address: u32,
-    /// How many bytes: 1, 2 or 4, or for a vector instruction 4 for each lane.
-    pub size: u32,
-    /// Whether memory was written.
-    pub store: bool,
-    /// The bytes moved, zero-extended. For a vector instruction, the first lane.
-    pub value: u32,
+    pub new: u64,
 }
 
 impl Observer for () {}

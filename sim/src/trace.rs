@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
-use rvkit_isa::{Class, Reg};
+use rvkit_isa::{Class, Extension, Op, Reg};
 
-use crate::{Access, Observer, RegisterWrite, Step};
+use crate::hart::Access;
+use crate::observer::{Observer, RegisterWrite, Step};
 
 const BUFFER_SIZE: usize = 1 << 16;
 
@@ -16,7 +17,7 @@ const BUFFER_SIZE: usize = 1 << 16;
 /// ```
 ///
 /// The digit after the colon is the privilege level, which is always the user's. A line shows the
-/// integer register that was written, the address of a load, and the address and value of a store.
+/// scalar register that was written, the address of a load, and the address and value of a store.
 pub struct Trace<W: Write> {
     sink: W,
     buffer: Vec<u8>,
@@ -50,24 +51,32 @@ impl<W: Write> Observer for Trace<W> {
         let start = self.buffer.len();
         self.buffer.extend_from_slice(&[0; Line::CAPACITY]);
         let mut line = Line { bytes: &mut self.buffer[start..], len: 0 };
+        let xlen_digits = 2 * step.cpu.xlen().bytes();
         line.text(b"core   0: 0 0x");
-        line.hex(step.pc, 8);
+        line.hex(step.pc.into(), xlen_digits);
         line.text(b" (0x");
         // Only a fence has bits that decoding drops.
-        let in_memory =
-            (step.inst.op.class() == Class::Fence).then(|| step.memory.read_u32(step.pc));
-        line.hex(in_memory.and_then(Result::ok).unwrap_or(step.inst.encode()), 8);
+        let class = step.inst.op.class();
+        let in_memory = (class == Class::Fence).then(|| step.memory.read_u32(step.pc));
+        let bits = in_memory.and_then(Result::ok).unwrap_or(step.inst.encode());
+        line.hex(bits.into(), 2 * step.inst.size());
         line.text(b")");
         if let Some(RegisterWrite { reg, new, .. }) = step.write {
             line.register(reg);
-            line.hex(new, 8);
+            let float_digits = || if step.cpu.arch().has(Extension::D) { 16 } else { 8 };
+            line.hex(new, if reg.is_float() { float_digits() } else { xlen_digits });
         }
         if let Some(Access { address, size, store, value }) = step.access {
-            line.text(b" mem 0x");
-            line.hex(address, 8);
+            // An atomic update is a load and a store.
+            let loads_too =
+                store && class == Class::Atomic && !matches!(step.inst.op, Op::ScW | Op::ScD);
+            for _ in 0..=usize::from(loads_too) {
+                line.text(b" mem 0x");
+                line.hex(address.into(), xlen_digits);
+            }
             if store {
                 line.text(b" 0x");
-                line.hex(value, 2 * size.min(4) as usize);
+                line.hex(value, 2 * if matches!(class, Class::Vector(_)) { 4 } else { size });
             }
         }
         line.text(b"\n");
@@ -84,7 +93,7 @@ struct Line<'a> {
 }
 
 impl Line<'_> {
-    const CAPACITY: usize = 96;
+    const CAPACITY: usize = 144;
 
     #[inline(always)]
     fn text<const N: usize>(&mut self, text: &[u8; N]) {
@@ -95,14 +104,23 @@ impl Line<'_> {
     #[inline(always)]
     fn register(&mut self, reg: Reg) {
         let [tens, ones] = [reg.number() / 10, reg.number() % 10].map(|digit| b'0' + digit as u8);
-        self.text(b" x");
+        self.text(if reg.is_float() { b" f" } else { b" x" });
         self.text(&if tens == b'0' { [ones, b' '] } else { [tens, ones] });
         self.text(b" 0x");
     }
 
-    /// The low `digits` hexadecimal digits of `value`, all eight worked out at once.
+    /// The low `digits` hexadecimal digits of `value`: up to 8, or 16.
     #[inline(always)]
-    fn hex(&mut self, value: u32, digits: usize) {
+    fn hex(&mut self, value: u64, digits: u32) {
+        if digits > 8 {
+            self.hex_word((value >> 32) as u32, 8);
+        }
+        self.hex_word(value as u32, digits.min(8) as usize);
+    }
+
+    /// This works out all eight digits at once.
+    #[inline(always)]
+    fn hex_word(&mut self, value: u32, digits: usize) {
         const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
         let mut nibbles = u64::from(value << (32 - 4 * digits));
         nibbles = (nibbles | nibbles << 16) & 0x0000_ffff_0000_ffff;

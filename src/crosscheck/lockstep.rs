@@ -35,7 +35,7 @@ pub(super) fn compare(subject: &Subject, log: &mut Log) -> Result<Option<Diverge
             step: cpu.retired,
             cause: last.map(|Last { pc, inst, .. }| (place(pc), inst)),
             next: place(cpu.pc),
-            ours: Seen { pc: Some(cpu.pc), registers: *cpu.registers() },
+            ours: Seen { pc: Some(cpu.pc), registers: cpu.words() },
             theirs,
             status: None,
         }
@@ -85,7 +85,7 @@ impl Observer for Follower<'_> {
         let theirs =
             self.first.take().or_else(|| self.log.find(|seen| !in_shim || seen.pc == Some(cpu.pc)));
         if theirs.is_some_and(|seen| {
-            seen.pc.is_none_or(|pc| pc == cpu.pc) && seen.registers == *cpu.registers()
+            seen.pc.is_none_or(|pc| pc == cpu.pc) && seen.registers == cpu.words()
         }) {
             self.last = Some(Last { step: cpu.retired, pc: cpu.pc, inst });
             return ControlFlow::Continue(());

@@ -66,7 +66,7 @@ pub fn instructions(seed: u64, rounds: usize) -> String {
     let (mut rng, mut text) = (Rng::with_seed(seed), HEADER.to_owned());
     for round in 0..rounds {
         writeln!(text, "label{round}:").unwrap();
-        for &op in Op::ALL.iter().filter(|&&op| op != Op::TeachingEcall) {
+        for &op in Op::ALL.iter().filter(|&&op| op != Op::TeachingEcall && op.is_assembled()) {
             let line = instruction(&mut rng, op).to_string();
             match line.rsplit_once(" .") {
                 Some((start, _)) => writeln!(text, "{start} label{}", rng.usize(..rounds)),

@@ -71,7 +71,7 @@ fn execute<D: Domain>(d: &mut D, row: &Pattern, words: &Words<D::Word>) -> (D::W
         });
         let imm = step.imm.evaluate(d, words);
         if let Some((range, _)) = step.op.immediate().and_then(|operand| operand.immediates()) {
-            let [least, most] = [*range.start(), *range.end()].map(|end| d.constant(end as u32));
+            let [least, most] = [*range.start(), *range.end()].map(|end| d.constant(end as u64));
             for (low, high) in [(imm, least), (most, imm)] {
                 let is_outside = BinOp::Lt.apply(d, low, high);
                 misfit = BinOp::Or.apply(d, misfit, is_outside);

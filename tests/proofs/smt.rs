@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
-use rvkit::isa::semantics::{Binary, Compare, Domain};
+use rvkit::isa::semantics::{Binary, Compare, Domain, Unary, Width};
 
 /// A query under construction. Equal terms get one name.
 pub struct Smt {
@@ -75,8 +75,32 @@ impl Domain for Smt {
     type Word = Node;
     type Bool = Node;
 
-    fn constant(&mut self, value: u32) -> Node {
-        self.define(WORD, format!("#x{value:08x}"))
+    fn constant(&mut self, value: u64) -> Node {
+        self.define(WORD, format!("#x{:08x}", value as u32))
+    }
+
+    fn unary(&mut self, op: Unary, a: Node) -> Node {
+        let bits = |high: u32, low: u32| format!("((_ extract {high} {low}) {a})");
+        let extend = |by, width: Width| {
+            format!("((_ {by} {}) {})", 32 - width.bits(), bits(width.bits() - 1, 0))
+        };
+        let zeros_before = |bit: fn(u32) -> u32| {
+            (0..32).rev().fold("#x00000020".to_owned(), |later, count| {
+                format!("(ite (= {} #b1) #x{count:08x} {later})", bits(bit(count), bit(count)))
+            })
+        };
+        let each_bit = (0..32).map(|bit| format!("((_ zero_extend 31) {})", bits(bit, bit)));
+        let body = match op {
+            Unary::ZeroExtend(width) => extend("zero_extend", width),
+            Unary::SignExtend(width) => extend("sign_extend", width),
+            Unary::LeadingZeros => zeros_before(|count| 31 - count),
+            Unary::TrailingZeros => zeros_before(|count| count),
+            Unary::CountOnes => format!("(bvadd {})", each_bit.collect::<Vec<_>>().join(" ")),
+            Unary::ReverseBytes => {
+                format!("(concat {})", [0, 8, 16, 24].map(|low| bits(low + 7, low)).join(" "))
+            }
+        };
+        self.define(WORD, body)
     }
 
     fn binary(&mut self, op: Binary, a: Node, b: Node) -> Node {
@@ -101,6 +125,7 @@ impl Domain for Smt {
             Binary::ShiftLeft => shift("bvshl"),
             Binary::ShiftRight => shift("bvlshr"),
             Binary::ShiftRightSigned => shift("bvashr"),
+            Binary::RotateRight => format!("(ext_rotate_right {a} {b})"),
             Binary::Mul => plain("bvmul"),
             Binary::MulHighSigned => high("sign_extend"),
             Binary::MulHighUnsigned => high("zero_extend"),

@@ -103,7 +103,7 @@ fn instruction(random: &mut Rng, group: u32) -> Inst {
             (Operand::Vs2, _) => inst.rs2 = vector,
             (Operand::Rd, _) => inst.rd = scalar,
             (Operand::Rs1, _) => inst.rs1 = scalar,
-            (Operand::VectorAddress, _) => inst.rs1 = Reg::A1,
+            (Operand::BareAddress, _) => inst.rs1 = Reg::A1,
             (_, Some((range, _))) => inst.imm = random.i32(range),
             _ => {}
         }

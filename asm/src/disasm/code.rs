@@ -19,7 +19,8 @@ impl Listing<'_> {
             && part.address.wrapping_add(offset).is_multiple_of(4)
             && end - offset >= 4;
         let word = part.word(offset).filter(|_| is_in_place)?;
-        let inst = Inst::decode(word).filter(|inst| inst.encode() == word)?;
+        let inst =
+            Inst::decode(word).filter(|inst| inst.encode() == word && inst.op.is_assembled())?;
         let relocation = part.relocations.get(&offset).and_then(|all| all.first());
         if let Some(call) = relocation
             .filter(|found| matches!(found.kind, elf::R_RISCV_CALL | elf::R_RISCV_CALL_PLT))

@@ -84,15 +84,18 @@ pub(super) fn with_usage(error: Diagnostic, word: &[u8], form: Form) -> Diagnost
             let names = operands.iter().map(|operand| match operand {
                 Rd => "rd",
                 Rs1 | Rs2 => sources.next().unwrap_or_default(),
-                Imm12 | Shamt | Upper | Rs1Number | VectorImm | VectorShamt => "number",
+                Imm12 | Shamt | WordShamt | Upper | Rs1Number | VectorImm | VectorShamt => "number",
                 LoadAddress | StoreAddress => "offset(base)",
                 BranchTarget | JumpTarget => "label",
                 Csr => "csr",
                 FenceSets => "iorw, iorw",
+                Fd => "fd",
+                Fs1 | Fs2 | Fs3 => "fs",
+                Ordering | Rounding | UnusedRounding => "mode",
                 Vd => "vd",
                 Vs1 | Vs2 => "vs",
                 V0 => "v0",
-                VectorAddress => "(base)",
+                BareAddress => "(base)",
                 VectorType => "e32, m1, ta, ma",
             });
             names.collect::<Vec<_>>().join(", ")

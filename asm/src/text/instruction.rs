@@ -163,11 +163,14 @@ impl Assembler<'_, '_> {
             Vd => inst.rd = self.vector_register(cursor, None)?,
             Vs1 => inst.rs1 = self.vector_register(cursor, None)?,
             Vs2 => inst.rs2 = self.vector_register(cursor, None)?,
-            V0 => _ = self.vector_register(cursor, Some(Reg::ZERO))?,
-            VectorAddress => {
+            V0 => _ = self.vector_register(cursor, Some(Reg::V0))?,
+            BareAddress => {
                 cursor.skip_separator();
                 cursor.eat(b'0');
                 inst.rs1 = self.base(cursor)?;
+            }
+            WordShamt | Ordering | Fd | Fs1 | Fs2 | Fs3 | Rounding | UnusedRounding => {
+                unreachable!("no mnemonic has such an operand")
             }
             VectorType => inst.imm = self.vector_type(cursor)?,
         }

@@ -194,8 +194,10 @@ pub(crate) fn relocations(operand: Operand) -> &'static [(&'static str, Relocati
 
 /// Every mnemonic. A later entry takes the place of an earlier one.
 pub(super) fn all() -> impl Iterator<Item = (&'static str, Form)> {
-    let real =
-        Op::ALL.iter().map(|&op| (op.mnemonic(), Form::Single(Inst::new(op), op.operands())));
+    let real = Op::ALL
+        .iter()
+        .filter(|op| op.is_assembled())
+        .map(|&op| (op.mnemonic(), Form::Single(Inst::new(op), op.operands())));
     let aliases = ALIASES
         .iter()
         .chain(SYNONYMS)

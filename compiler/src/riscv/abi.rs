@@ -65,7 +65,7 @@ pub fn x(reg: Reg) -> X {
 }
 
 const fn set(xs: Xs) -> RegSet {
-    RegSet::from_bits(xs.0 as u64)
+    RegSet::from_bits(xs.0)
 }
 
 /// The registers of the first arguments. The others go on the stack, in order from `sp`.

@@ -20,7 +20,7 @@ impl Debugger {
                     "`{target}` is in a register, which can be set only in the innermost frame"
                 ));
             }
-            Storage::Register(number, _) => Edit::Register(Reg::new(number.into()), word),
+            Storage::Register(number, _) => Edit::Register(Reg::new(number.into()), word.into()),
             Storage::Memory(address) => {
                 // Only an integer that can be read may be written.
                 self.values().integer(&value)?;

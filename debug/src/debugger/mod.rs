@@ -40,7 +40,7 @@ use std::rc::Rc;
 use rvkit_isa::Inst;
 use rvkit_sim::system::{self, System};
 use rvkit_sim::timing::{self, Timing};
-use rvkit_sim::{Brief, Edit, History, LoadError, Machine, Observer, Step, Vlen};
+use rvkit_sim::{Edit, FastStep, History, LoadError, Machine, Observer, Step, Vlen};
 
 use crate::Program;
 use crate::frames::{self, Frame};
@@ -87,11 +87,11 @@ struct Observers {
 }
 
 impl Observer for Observers {
-    const SKIMS: bool = true;
+    const HAS_FAST_PATH: bool = true;
 
     #[inline(always)]
-    fn skim(&mut self, brief: &Brief) -> bool {
-        self.timing.is_none() && self.tracker.skim(brief)
+    fn retired_fast(&mut self, brief: &FastStep) -> bool {
+        self.timing.is_none() && self.tracker.retired_fast(brief)
     }
 
     #[inline]
@@ -146,7 +146,7 @@ impl Debugger {
             timing: launch.timing.map(|it| Timing::new(it).into()),
         };
         Self {
-            earlier: *machine.cpu().registers(),
+            earlier: machine.cpu().words(),
             history: History::new(machine, observers)
                 .weighing(|own, other| own.tracker.bytes_apart_from(&other.tracker)),
             points: Points::new(&program),
@@ -256,9 +256,9 @@ impl Debugger {
         if self.machine().exit_status().is_some() {
             return Err("the program has exited; go back a step to change it".to_owned());
         }
-        self.earlier = *self.machine().cpu().registers();
+        self.earlier = self.machine().cpu().words();
         let adjust = |Observers { tracker, .. }: &mut Observers| match *edit {
-            Edit::Register(reg, word) => tracker.register_edited(reg, word),
+            Edit::Register(reg, word) => tracker.register_edited(reg, word as u32),
             Edit::Memory(address, ref bytes) => {
                 tracker.memory_edited(address..address.saturating_add(bytes.len() as u32))
             }

@@ -159,12 +159,12 @@ impl Debugger {
             self.history.go_to(0);
         }
         (self.first_step, self.suspended, self.earlier) =
-            (self.step(), None, *self.machine().cpu().registers());
+            (self.step(), None, self.machine().cpu().words());
     }
 
     /// What every motion does before and after.
     pub(super) fn moving(&mut self, motion: impl FnOnce(&mut Self) -> Stop) {
-        self.earlier = *self.machine().cpu().registers();
+        self.earlier = self.machine().cpu().words();
         let watched: Vec<_> = self
             .points
             .all

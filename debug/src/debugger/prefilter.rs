@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rvkit_isa::{Inst, RegSet};
-use rvkit_sim::Brief;
+use rvkit_sim::FastStep;
 
 use super::watched::{Watched, overlaps};
 
@@ -67,7 +67,7 @@ impl Prefilter {
 
     /// Whether an instruction that leaves the run at least `depth` deep is surely no hit.
     #[inline(always)]
-    pub fn rules_out(&self, depth: usize, brief: &Brief) -> bool {
+    pub fn rules_out(&self, depth: usize, brief: &FastStep) -> bool {
         if depth < self.inspect_below {
             std::hint::cold_path();
             let Inst { rd, rs1, rs2, .. } = brief.inst;

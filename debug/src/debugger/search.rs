@@ -1,7 +1,7 @@
 //! What a motion looks for, and the judging of each instruction on the way.
 
 use rvkit_isa::Op;
-use rvkit_sim::{Brief, Cpu, History, Lookout, Memory, Outcome, Step};
+use rvkit_sim::{Cpu, FastStep, History, Memory, Outcome, Step, StopCondition};
 
 use super::prefilter::Prefilter;
 use super::watched::is_call;
@@ -112,18 +112,18 @@ pub(super) struct Search<'a> {
     pub found: Option<(u64, Hit)>,
 }
 
-impl Lookout<Observers> for Search<'_> {
+impl StopCondition<Observers> for Search<'_> {
     #[inline]
     fn finds(&mut self, Observers { tracker, .. }: &Observers, step: &Step) -> bool {
         // A system call uses registers and memory that its operands do not name.
-        if !is_call(step) && self.prefilter.rules_out(tracker.calls().depth(), &step.brief()) {
+        if !is_call(step) && self.prefilter.rules_out(tracker.calls().depth(), &step.fast()) {
             return false;
         }
         self.judge(tracker, step).map(|hit| self.found = Some((step.cpu.retired, hit))).is_some()
     }
 
     #[inline(always)]
-    fn ignores(&self, Observers { tracker, .. }: &Observers, brief: &Brief) -> bool {
+    fn ignores(&self, Observers { tracker, .. }: &Observers, brief: &FastStep) -> bool {
         let depth = tracker.calls().depth();
         let may_return = brief.inst.op == Op::Jalr;
         self.prefilter.rules_out(if may_return { depth.saturating_sub(1) } else { depth }, brief)

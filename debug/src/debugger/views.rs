@@ -234,9 +234,11 @@ impl Debugger {
             shown => shown,
         };
         match effect(&mut Concrete, inst.op, inputs) {
+            _ if !inst.op.is_assembled() => String::new(),
             Effect::Write(_) if inst.rd == Reg::ZERO => "nothing".to_owned(),
             Effect::Write(value) => format!("{} ← {}", inst.rd, self.show_word(value)),
-            Effect::Load { address: from, width, signed } => {
+            Effect::Load { address: from, width, fill } => {
+                let signed = fill == rvkit_isa::semantics::Fill::Sign;
                 let mut bytes = [0; 4];
                 if memory.read(from, &mut bytes[..width.bytes() as usize]).is_err() {
                     return format!("cannot load from {from:#x}");
@@ -267,7 +269,7 @@ impl Debugger {
                 calls::name(dialect, number)
                     .map_or_else(|| format!("unknown call {}", number as i32), str::to_owned)
             }
-            Effect::System(_) => String::new(),
+            _ => String::new(),
         }
     }
 }

@@ -40,8 +40,8 @@ pub fn fault(program: &Program, machine: &mut Machine, fault: &Fault) -> Report 
 /// the one to show.
 fn has_no_instruction(program: &Program, fault: &Fault) -> bool {
     match fault.kind {
-        FaultKind::Fetch | FaultKind::MisalignedFetch => true,
-        FaultKind::Illegal { word } => {
+        FaultKind::Fetch | FaultKind::MisalignedFetch { .. } => true,
+        FaultKind::Illegal { word, .. } => {
             program.info.place(fault.pc).is_none()
                 && (word == 0 || program.info.symbols.routine(fault.pc).is_none())
         }
@@ -126,7 +126,7 @@ fn stray_control(
     }
     let verb = if inst == Inst::RET { "return" } else { "jump" };
     let why = match fault.kind {
-        FaultKind::MisalignedFetch => "which is not a multiple of 4".to_owned(),
+        FaultKind::MisalignedFetch { .. } => "which is not a multiple of 4".to_owned(),
         _ => whereabouts(program, machine, fault.pc),
     };
     format!("a {verb} to {:#010x}, {why}", fault.pc)

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rvkit_isa::{Class, Inst, Op, Reg, RegSet};
-use rvkit_sim::{Brief, Step};
+use rvkit_sim::{FastStep, Step};
 
 use super::calls::MAX_CALLS;
 use super::code::Author;
@@ -21,7 +21,7 @@ const MAX_SEARCHED_BYTES: u32 = 1 << 16;
 
 impl Tracker {
     pub(super) fn jump(&mut self, step: &Step) {
-        let brief = &step.brief();
+        let brief = &step.fast();
         if self.is_return(brief) {
             return self.leave(step);
         }
@@ -39,9 +39,13 @@ impl Tracker {
 
     /// Follows a jump, unless it may have a problem or concerns an allocator.
     #[inline(always)]
-    pub(super) fn fast_jump(&mut self, brief: &Brief) -> bool {
+    pub(super) fn fast_jump(&mut self, brief: &FastStep) -> bool {
         if self.is_return(brief) {
-            return self.fast_return(brief.pc, brief.next, brief.registers);
+            return self.fast_return(
+                brief.pc,
+                brief.next,
+                &std::array::from_fn(|index| brief.registers[index] as u32),
+            );
         }
         let is_plain = self.code.allocator(brief.next).is_none();
         if is_plain {
@@ -51,12 +55,18 @@ impl Tracker {
     }
 
     #[inline(always)]
-    fn is_return(&self, brief: &Brief) -> bool {
+    fn is_return(&self, brief: &FastStep) -> bool {
         let (Inst { op, rd, rs1, .. }, call) = (brief.inst, self.calls.top());
         if op != Op::Jalr {
             return false;
         }
-        if rd == Reg::ZERO && (rs1 == Reg::RA || call.is_ended_by(brief.next, brief.registers)) {
+        if rd == Reg::ZERO
+            && (rs1 == Reg::RA
+                || call.is_ended_by(
+                    brief.next,
+                    &std::array::from_fn(|index| brief.registers[index] as u32),
+                ))
+        {
             return true;
         }
         // Hand-written code may return through any register, with a wrong `sp` or a stray link.
@@ -68,7 +78,7 @@ impl Tracker {
 
     /// `la ra, next` and then a jump is a call too.
     #[inline(always)]
-    fn is_call(&self, brief: &Brief) -> bool {
+    fn is_call(&self, brief: &FastStep) -> bool {
         let links_by_hand = || {
             brief.reg(Reg::RA) == brief.pc.wrapping_add(4) && self.calls.writer(Reg::RA).is_some()
         };
@@ -77,12 +87,16 @@ impl Tracker {
 
     /// Follows a jump that is no return.
     #[inline(always)]
-    fn link(&mut self, brief: &Brief) {
+    fn link(&mut self, brief: &FastStep) {
         if brief.inst.rd != Reg::ZERO {
             self.write(brief, Tag::PLAIN);
         }
         if self.is_call(brief) {
-            self.calls.push(brief.pc, brief.next, brief.registers);
+            self.calls.push(
+                brief.pc,
+                brief.next,
+                &std::array::from_fn(|index| brief.registers[index] as u32),
+            );
         }
     }
 
@@ -102,7 +116,7 @@ impl Tracker {
     }
 
     fn leave(&mut self, step: &Step) {
-        let registers = step.cpu.registers();
+        let registers = &step.cpu.words();
         if !self.calls.top().is_ended_by(step.cpu.pc, registers) && !self.leave_irregularly(step) {
             return;
         }
@@ -114,7 +128,7 @@ impl Tracker {
         }
         self.calls.pop();
         if step.inst.rd != Reg::ZERO {
-            self.write(&step.brief(), Tag::PLAIN);
+            self.write(&step.fast(), Tag::PLAIN);
         }
         self.check_fall_through(step, site);
     }
@@ -142,7 +156,7 @@ impl Tracker {
         let scratch = if loses_a1 { SCRATCH.with(Reg::A1) } else { SCRATCH } - self.code.reserved;
         let tag = Tag::unset(origin, self.code.site(site));
         for (index, held) in self.registers.iter_mut().enumerate() {
-            let is_lost = (scratch.0 & BITS[index] != 0)
+            let is_lost = (scratch.0 as u32 & BITS[index] != 0)
                 & (by_hand | (before[index] != now[index]))
                 & (*held != Tag::NEVER_SET);
             *held = if is_lost { tag } else { *held };
@@ -158,7 +172,7 @@ impl Tracker {
         let sp_writer = self.calls.writer(Reg::SP);
         // `jal` written for `j` leaves calls that never return.
         let outer = |call: &&Call| call.register(Reg::SP) <= sp;
-        let ends = |call: &Call| call.is_ended_by(target, step.cpu.registers());
+        let ends = |call: &Call| call.is_ended_by(target, &step.cpu.words());
         let skipped = self.calls.iter().take_while(outer).position(ends);
         if let Some(skipped) = skipped.filter(|_| target != expected || call.took_sp) {
             (0..skipped).for_each(|_| self.calls.merge_into_caller());
@@ -256,9 +270,8 @@ impl Tracker {
             return;
         }
         let stacks = Rc::make_mut(&mut self.suspended);
-        let resumed = stacks
-            .remove(&sp)
-            .unwrap_or_else(|| CallStack::new(step.cpu.pc, step.cpu.registers(), 2));
+        let resumed =
+            stacks.remove(&sp).unwrap_or_else(|| CallStack::new(step.cpu.pc, &step.cpu.words(), 2));
         let left = std::mem::replace(&mut self.calls, resumed);
         self.calls.adopt_writes(&left);
         let kept: usize = stacks.values().map(CallStack::remembered).sum();
@@ -288,7 +301,8 @@ const BITS: [u32; 32] = {
 fn agree(set: RegSet, before: &[u32; 32], now: &[u32; 32]) -> bool {
     let mut difference = 0;
     for index in 0..32 {
-        difference |= (before[index] ^ now[index]) & if set.0 & BITS[index] == 0 { 0 } else { !0 };
+        difference |=
+            (before[index] ^ now[index]) & if set.0 as u32 & BITS[index] == 0 { 0 } else { !0 };
     }
     difference == 0
 }

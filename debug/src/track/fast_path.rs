@@ -3,7 +3,7 @@
 //! The fast path either does all that [`Tracker::follow`] would, or leaves the instruction to it.
 
 use rvkit_isa::{Class, Inst, Op, Reg};
-use rvkit_sim::{Access, Brief};
+use rvkit_sim::{Access, FastStep};
 
 use super::Tracker;
 use super::tag::Tag;
@@ -12,7 +12,7 @@ impl Tracker {
     /// Says whether it has dealt with the instruction. Its operation is a constant here, so only
     /// the arm for that is compiled.
     #[inline(always)]
-    pub(super) fn follow_fast(&mut self, brief: &Brief) -> bool {
+    pub(super) fn follow_fast(&mut self, brief: &FastStep) -> bool {
         let Inst { op, rs1, rs2, .. } = brief.inst;
         let left = if op.reads_rs1() { self.registers[rs1.index()] } else { Tag::PLAIN };
         let right = if op.reads_rs2() { self.registers[rs2.index()] } else { Tag::PLAIN };
@@ -32,7 +32,7 @@ impl Tracker {
     }
 
     #[inline(always)]
-    fn fast_write(&mut self, brief: &Brief, tag: Tag) -> bool {
+    fn fast_write(&mut self, brief: &FastStep, tag: Tag) -> bool {
         // Seldom does any other operation move `sp`, and their handlers are faster with no call.
         if brief.inst.op == Op::Addi {
             self.write(brief, tag);
@@ -50,7 +50,7 @@ impl Tracker {
     }
 
     #[inline(always)]
-    fn fast_load(&mut self, brief: &Brief, Access { address, size, .. }: Access) -> bool {
+    fn fast_load(&mut self, brief: &FastStep, Access { address, size, .. }: Access) -> bool {
         let held = self.tag_at(address);
         if held.is_unset() && (size < 4 || held.is_fresh()) {
             return false;

@@ -1,7 +1,7 @@
 //! How tags flow through an instruction into its result.
 
 use rvkit_isa::{Class, Inst, Op, Reg};
-use rvkit_sim::{Brief, Step};
+use rvkit_sim::{FastStep, Step};
 
 use super::code::Author;
 use super::tag::{ALL_BYTES, Tag};
@@ -23,11 +23,11 @@ impl Tracker {
                 } else {
                     Tag::result(step.inst, left, right)
                 };
-                self.write(&step.brief(), tag);
+                self.write(&step.fast(), tag);
             }
             Class::Load => {
                 let tag = self.load(step);
-                self.write(&step.brief(), tag);
+                self.write(&step.fast(), tag);
             }
             Class::Store => self.store(step),
             Class::Branch => {
@@ -35,7 +35,7 @@ impl Tracker {
                 self.depend_on(step, rs2);
             }
             Class::Jump => self.jump(step),
-            Class::Fence | Class::Csr | Class::System | Class::Vector(_) => self.follow_other(step),
+            _ => self.follow_other(step),
         }
         if op.class() != Class::Jump && step.cpu.pc == step.pc.wrapping_add(4) {
             self.check_fall_through(step, step.pc);
@@ -44,16 +44,16 @@ impl Tracker {
 
     /// Gives the instruction's result its tag.
     #[inline(always)]
-    pub(super) fn write(&mut self, brief: &Brief, tag: Tag) {
+    pub(super) fn write(&mut self, brief: &FastStep, tag: Tag) {
         let rd = brief.inst.rd;
         self.write_unwatched(brief, tag);
         if self.watched.contains(rd) {
-            self.write_watched(brief.pc, brief.inst, brief.overwritten, brief.reg(rd));
+            self.write_watched(brief.pc, brief.inst, brief.overwritten as u32, brief.reg(rd));
         }
     }
 
     #[inline(always)]
-    pub(super) fn write_unwatched(&mut self, brief: &Brief, tag: Tag) {
+    pub(super) fn write_unwatched(&mut self, brief: &FastStep, tag: Tag) {
         self.registers[brief.inst.rd.index()] = tag;
         self.calls.note_write(brief.inst.rd, brief.pc);
     }
@@ -111,7 +111,7 @@ impl Tracker {
             }
         }
         if step.inst.writes().is_some() {
-            self.write(&step.brief(), Tag::PLAIN);
+            self.write(&step.fast(), Tag::PLAIN);
         }
     }
 }

@@ -141,7 +141,7 @@ impl Tracker {
 
     /// Checks an instruction's own use of memory, through `rs1`.
     pub(super) fn check_access(&mut self, step: &Step, access: MemoryUse) {
-        let pointer = Pointer { reg: step.inst.rs1, value: step.operands[0] };
+        let pointer = Pointer { reg: step.inst.rs1, value: step.operands[0] as u32 };
         self.check_range(step, Some(pointer), access);
         if let Some((kind, cause)) = self.misalignment(step.pc, step.inst, access) {
             self.report(step, kind, cause);

@@ -24,7 +24,7 @@ use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
 use rvkit_isa::{Dialect, Reg, RegSet};
-use rvkit_sim::{Brief, Machine, Observer, Outcome, Step};
+use rvkit_sim::{FastStep, Machine, Observer, Outcome, Step};
 
 use crate::Program;
 use allocation::Allocations;
@@ -100,7 +100,7 @@ impl Tracker {
             below_sp: sp.saturating_sub(stack.start),
             stack,
             watched: code.heap_pointer.into_iter().chain([Reg::ZERO, Reg::SP]).collect(),
-            calls: CallStack::new(cpu.pc, cpu.registers(), 0),
+            calls: CallStack::new(cpu.pc, &cpu.words(), 0),
             suspended: Rc::default(),
             // The other half is left for the tags, and for a sorted list of the blocks.
             heap: Heap::new(settings.max_bytes.unwrap_or(DEFAULT_MAX_BYTES) / 2),
@@ -266,10 +266,10 @@ impl Tracker {
 }
 
 impl Observer for Tracker {
-    const SKIMS: bool = true;
+    const HAS_FAST_PATH: bool = true;
 
     #[inline(always)]
-    fn skim(&mut self, brief: &Brief) -> bool {
+    fn retired_fast(&mut self, brief: &FastStep) -> bool {
         self.follow_fast(brief)
     }
 

@@ -48,7 +48,7 @@ impl Stats {
             status: outcome.status(),
             instructions: cpu.retired,
             pc: cpu.pc,
-            registers: *cpu.registers(),
+            registers: cpu.words(),
             timing: timing.map(|report| TimingStats {
                 cycles: report.cycles,
                 stalls: report

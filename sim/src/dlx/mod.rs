@@ -7,7 +7,8 @@ mod terminal;
 
 use rvkit_isa::dlx::{Format, Inst, Object, Op, Reg, RunError};
 
-use crate::{Fault, FaultKind, Outcome};
+use crate::hart::{Fault, FaultKind, Illegal};
+use crate::outcome::Outcome;
 pub use terminal::Terminal;
 
 /// The size of memory, unless the caller asks for less.
@@ -44,6 +45,7 @@ impl From<Outcome> for Stop {
 impl Stop {
     /// The like outcome of a RISC-V run that stops at `pc`, which gives the exit status.
     pub fn outcome(&self, pc: u32) -> Outcome {
+        let illegal = |word| FaultKind::Illegal { word, inst: None, cause: Illegal::Unknown };
         let kind = match *self {
             Stop::Error(error) => return Outcome::Exited(error as u8),
             Stop::Outside(ref outcome) => return outcome.clone(),
@@ -51,8 +53,8 @@ impl Stop {
             Stop::Store(address) => FaultKind::Store { address },
             Stop::StackOverflow => FaultKind::Store { address: 0 },
             Stop::Fetch => FaultKind::Fetch,
-            Stop::Illegal(word) => FaultKind::Illegal { word },
-            Stop::Shift(count) => FaultKind::Illegal { word: count.cast_unsigned() },
+            Stop::Illegal(word) => illegal(word),
+            Stop::Shift(count) => illegal(count.cast_unsigned()),
         };
         Outcome::Faulted(Fault { pc, kind })
     }

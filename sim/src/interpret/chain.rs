@@ -4,233 +4,239 @@
 //! a jump. Rust does not promise that, so a chain is cut short before it could exhaust the stack.
 //! That jump is most of the cost, so each pair of common operations has a handler that runs both.
 
-use rvkit_isa::{Inst, Op};
+use std::slice;
 
-use super::execute::{Did, execute, with_ops};
+use rvkit_isa::{Address, Class, Extension, Inst, Op, Xlen};
+
+use super::execute::{Executed, execute};
 use super::{Profiler, Transfer};
-use crate::code::{Counts, Slot, Targets, Window};
-use crate::{Brief, Cpu, Memory};
+use crate::code::{COMMON, Code, HandlerId, Slot};
+use crate::hart::Cpu;
+use crate::memory::Memory;
+use crate::observer::FastStep;
 
 const MAX_CHAIN: u64 = if cfg!(debug_assertions) { 64 } else { 1024 };
-
-macro_rules! ranks {
-    ([$($common:ident)*] [$($other:ident)*]) => {
-        /// The operations that have handlers, beginning with the [`COMMON`] ones.
-        const RANKED: &[Op] = &[$(Op::$common,)* $(Op::$other,)*];
-        const COMMON: usize = [$(Op::$common),*].len();
-    };
-}
-with_ops!(ranks);
-
-/// Each operation's place in [`RANKED`], or its length.
-static RANKS: [u8; 256] = {
-    let mut ranks = [RANKED.len() as u8; 256];
-    let mut rank = 0;
-    while rank < RANKED.len() {
-        ranks[RANKED[rank] as usize] = rank as u8;
-        rank += 1;
-    }
-    ranks
-};
-
-/// The table of handlers has a row for each common operation, with a pair for each that may follow.
-/// Then come the single ones by rank, one for all other operations, and one for an empty slot.
-const SINGLES: usize = COMMON * COMMON;
-const HANDLER_COUNT: usize = 256;
-
-/// An index into the table of handlers.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct HandlerId(u8);
-
-impl HandlerId {
-    pub const UNDECODED: Self = Self((SINGLES + RANKED.len() + 1) as u8);
-
-    /// The handler for `op`, when `next` is decoded after it.
-    pub fn of(op: Op, next: Option<Op>) -> Self {
-        const { assert!(SINGLES + RANKED.len() + 1 < HANDLER_COUNT) };
-        let rank = |op: Op| usize::from(RANKS[op as usize]);
-        Self(match (rank(op), next.map(rank)) {
-            (first @ ..COMMON, Some(second @ ..COMMON)) => first * COMMON + second,
-            (only, _) => SINGLES + only,
-        } as u8)
-    }
-}
 
 /// Why a chain ended.
 #[derive(PartialEq, Eq)]
 pub(super) enum Stop {
-    /// The next instruction is in another window, not decoded, or past the count.
+    /// The next instruction is not decoded, or is past the count.
     Edge,
     Profiler,
-    /// The next instruction is rare, misses the TLB, or was not accepted.
-    Undone,
+    /// The next instruction is rare, misses the TLB, or was declined by the observer.
+    SlowPath,
 }
 
-/// A window's slots, up to the one at which the count would run out if no jump were taken.
-type Straight<'a> = &'a [Slot];
+/// The slots that follow, up to the one at which the count would run out if no jump were taken. So
+/// only a jump needs to count.
+type Ahead<'a> = slice::Iter<'a, Slot>;
 
-/// Runs the instruction, which is at that index. All of this travels in the host's registers.
-type Handler<'a, P> = fn(&mut Chain<'a, P>, &mut Cpu, Straight<'a>, &Inst, usize) -> Stop;
+/// Runs the instruction in a slot. All of this travels in the host's registers.
+type Handler<'a, P> = fn(&mut Chain<'a, P>, &mut Cpu, &'a Slot, Ahead<'a>) -> Stop;
 
 struct Chain<'a, P> {
     memory: &'a mut Memory,
-    start: u32,
+    code: &'a Code,
     slots: &'a [Slot],
-    counts: &'a mut [Counts],
-    targets: &'a mut Targets,
     profiler: &'a mut P,
-    /// The index at which the count would run out if no jump were taken. So only a jump counts.
-    horizon: usize,
-    /// The index of the next instruction, when the chain has ended.
-    resume: usize,
+    /// The instructions that may run beyond those that are [`Ahead`]. When the chain has ended, all
+    /// that still may.
+    spare: usize,
+    /// The address of the next instruction, when the chain has ended.
+    resume: Address,
 }
 
-/// Runs from the pc, which is in `window`, until `until` instructions have retired or it must stop.
+/// Runs from the pc, which is decoded, until `until` instructions have retired or it must stop.
 pub(super) fn run(
-    window: &mut Window,
-    targets: &mut Targets,
+    code: &Code,
     profiler: &mut impl Profiler,
     cpu: &mut Cpu,
     memory: &mut Memory,
     until: u64,
 ) -> Stop {
-    let Window { start, ref slots, ref mut counts } = *window;
-    let resume = Window::index(start, cpu.pc);
-    let mut chain = Chain { memory, start, slots, counts, targets, profiler, horizon: 0, resume };
+    let mut chain = Chain { memory, code, slots: code.slots(), profiler, spare: 0, resume: 0 };
     loop {
         let allowed = (until - cpu.retired).min(MAX_CHAIN) as usize;
-        chain.horizon = chain.resume.wrapping_add(allowed);
-        let stop = chain.go_on(cpu, chain.resume);
-        let left = chain.horizon.wrapping_sub(chain.resume);
-        cpu.retired += (allowed - left) as u64;
-        if stop != Stop::Edge || left > 0 || cpu.retired == until {
-            cpu.pc = Window::address(start, chain.resume);
+        let stop = chain.go_to(cpu, cpu.pc, code.find_quickly(cpu.pc), allowed);
+        (cpu.pc, cpu.retired) = (chain.resume, cpu.retired + (allowed - chain.spare) as u64);
+        if stop != Stop::Edge || chain.spare > 0 || cpu.retired == until {
             return stop;
         }
     }
 }
 
+const fn xlen_of(is_rv64: bool) -> Xlen {
+    if is_rv64 { Xlen::Rv64 } else { Xlen::Rv32 }
+}
+
+/// Whether `P` gets a handler for the operation with this number. An observer's code is inlined into
+/// each, so it gets them only where speed matters most.
+const fn has_handler<P: Profiler>(number: usize, xlen: Xlen) -> bool {
+    let op = Op::ALL[number];
+    let is_rv32im = matches!(xlen, Xlen::Rv32)
+        && matches!(op.extension(), Extension::I | Extension::Zmmul | Extension::M);
+    let is_rare = matches!(
+        op.class(),
+        Class::Atomic | Class::Fence | Class::Csr | Class::System | Class::Vector(_)
+    );
+    op.exists_at(xlen) && !is_rare && (is_rv32im || !P::SEES_ALL)
+}
+
 impl<'a, P: Profiler> Chain<'a, P> {
-    const HANDLERS: [Handler<'a, P>; HANDLER_COUNT] = {
-        let decline: Handler<'a, P> = |chain, _, _, _, index| chain.stop(index, Stop::Undone);
-        let mut handlers = [decline; HANDLER_COUNT];
-        let mut next = 0;
-        macro_rules! pairs {
-            ($first:ident [$($second:ident)*]) => {$(
-                // A profiler that sees all would gain little from pairs, for many times the code.
-                handlers[next] = if P::SEES_ALL {
-                    Self::single::<{ Op::$first as usize }>
-                } else {
-                    Self::pair::<{ Op::$first as usize }, { Op::$second as usize }>
-                };
-                next += 1;
-            )*};
+    const HANDLERS: [Handler<'a, P>; HandlerId::COUNT] = {
+        let slow_path: Handler<'a, P> =
+            |chain, _, slot, ahead| chain.stop_at(slot, &ahead, Stop::SlowPath);
+        let mut handlers = [slow_path; HandlerId::COUNT];
+        handlers[HandlerId::UNDECODED.index()] =
+            |chain, _, slot, ahead| chain.stop_at(slot, &ahead, Stop::Edge);
+        handlers[HandlerId::LINK.index()] = |chain, cpu, slot, ahead| {
+            let target = chain.code.direct_target(slot, slot.pc);
+            chain.go_to(cpu, slot.pc, target, chain.spare + ahead.len() + 1)
+        };
+        // A generic function is named only with constants, so these macros stand in for loops.
+        macro_rules! singles {
+            ($is_rv64:literal, [$($high:literal)*] $lows:tt) => { $(singles!($is_rv64, $high, $lows);)* };
+            ($is_rv64:literal, $high:literal, [$($low:literal)*]) => {$({
+                const OP: usize = 16 * $high + $low;
+                if has_handler::<P>(OP, xlen_of($is_rv64)) {
+                    handlers[HandlerId::single(Op::ALL[OP], xlen_of($is_rv64)).index()] = Self::single::<OP, $is_rv64>;
+                }
+            })*};
         }
-        macro_rules! table {
-            ($common:tt $other:tt) => { table!($common $common $other) };
-            ([$($first:ident)*] $common:tt [$($other:ident)*]) => {
-                $(pairs!($first $common);)*
-                $(handlers[next] = Self::single::<{ Op::$first as usize }>; next += 1;)*
-                $(handlers[next] = Self::single::<{ Op::$other as usize }>; next += 1;)*
+        macro_rules! pairs {
+            ($is_rv64:literal, [$($first:literal)*] $seconds:tt) => { $(pairs!($is_rv64, $first, $seconds);)* };
+            ($is_rv64:literal, $first:literal, [$($second:literal)*]) => {$({
+                const XLEN: Xlen = xlen_of($is_rv64);
+                const OPS: [Op; 2] = [COMMON[XLEN as usize][$first], COMMON[XLEN as usize][$second]];
+                handlers[HandlerId::pair($first, $second, XLEN).index()] = match P::FUSES[XLEN as usize] {
+                    true => Self::pair::<{ OPS[0] as usize }, { OPS[1] as usize }, $is_rv64>,
+                    false => handlers[HandlerId::single(OPS[0], XLEN).index()],
+                };
+            })*};
+        }
+        macro_rules! at_width {
+            ($is_rv64:literal) => {
+                singles!($is_rv64, [0 1 2 3 4 5 6 7 8 9 10 11 12 13] [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15]);
+                pairs!($is_rv64, [0 1 2 3 4 5 6 7 8 9 10 11 12 13] [0 1 2 3 4 5 6 7 8 9 10 11 12 13]);
             };
         }
-        with_ops!(table);
-        handlers[next + 1] = |chain, _, _, _, index| chain.stop(index, Stop::Edge);
+        at_width!(false);
+        at_width!(true);
         handlers
     };
 
-    fn single<const OP: usize>(
+    fn single<const OP: usize, const IS_RV64: bool>(
         &mut self,
         cpu: &mut Cpu,
-        straight: Straight<'a>,
-        inst: &Inst,
-        index: usize,
+        slot: &'a Slot,
+        ahead: Ahead<'a>,
     ) -> Stop {
-        self.run::<OP>(cpu, inst, index, |chain, cpu| chain.next(cpu, straight, index + 1))
+        self.run::<OP, IS_RV64>(
+            cpu,
+            slot,
+            ahead,
+            #[inline(always)]
+            |chain, cpu, ahead| chain.go_on(cpu, slot.next, ahead),
+        )
     }
 
-    fn pair<const FIRST: usize, const SECOND: usize>(
+    fn pair<const FIRST: usize, const SECOND: usize, const IS_RV64: bool>(
         &mut self,
         cpu: &mut Cpu,
-        straight: Straight<'a>,
-        inst: &Inst,
-        index: usize,
+        first: &'a Slot,
+        ahead: Ahead<'a>,
     ) -> Stop {
-        self.run::<FIRST>(
+        self.run::<FIRST, IS_RV64>(
             cpu,
-            inst,
-            index,
+            first,
+            ahead,
             #[inline(always)]
-            |chain, cpu| match straight.get(index + 1) {
-                Some(Slot { inst: second, .. }) => chain.run::<SECOND>(
+            |chain, cpu, mut ahead| match ahead.next() {
+                Some(second) => chain.run::<SECOND, IS_RV64>(
                     cpu,
                     second,
-                    index + 1,
+                    ahead,
                     #[inline(always)]
-                    |chain, cpu| chain.next(cpu, straight, index + 2),
+                    |chain, cpu, ahead| chain.go_on(cpu, second.next, ahead),
                 ),
-                _ => chain.stop(index + 1, Stop::Edge),
+                None => chain.stop(first.next, chain.spare, Stop::Edge),
             },
         )
     }
 
     /// Runs an instruction, and goes on with `then` unless it jumps.
     #[inline(always)]
-    fn run<const OP: usize>(
+    fn run<const OP: usize, const IS_RV64: bool>(
         &mut self,
         cpu: &mut Cpu,
-        inst: &Inst,
-        index: usize,
-        then: impl FnOnce(&mut Self, &mut Cpu) -> Stop,
+        slot: &'a Slot,
+        ahead: Ahead<'a>,
+        then: impl FnOnce(&mut Self, &mut Cpu, Ahead<'a>) -> Stop,
     ) -> Stop {
-        let from = Window::address(self.start, index);
-        let overwritten = cpu.reg(inst.rd);
-        let Ok(did) = execute::<OP, true>(inst, from, cpu, self.memory) else {
-            return self.stop(index, Stop::Undone);
+        let (op, xlen) = const { (Op::ALL[OP], xlen_of(IS_RV64)) };
+        let overwritten = cpu.value(slot.inst.rd);
+        let Ok(executed) = execute::<true>(op, xlen, slot, cpu, self.memory) else {
+            return self.stop_at(slot, &ahead, Stop::SlowPath);
         };
-        let inst = Inst { op: const { Op::ALL[OP] }, ..*inst };
+        let inst = Inst { op, ..slot.inst };
         if P::SEES_ALL {
-            let ((next, access), registers) = (did.outcome(from), cpu.registers());
-            let brief = Brief { pc: from, next, inst, overwritten, access, registers };
-            if !self.profiler.accepts(&brief) {
+            let ((next, access), registers) = (executed.next_and_access(slot), cpu.registers());
+            let step = FastStep { pc: slot.pc, next, inst, overwritten, access, registers };
+            if !self.profiler.accepts(&step) {
                 // A store needs no undoing, as it will write the same again.
-                cpu.set_reg(inst.rd, overwritten);
-                return self.stop(index, Stop::Undone);
+                cpu.write(inst.rd, overwritten);
+                return self.stop_at(slot, &ahead, Stop::SlowPath);
             }
         }
-        match did {
-            Did::Nothing | Did::Access(_) => {}
-            Did::FallThrough => self.profiler.fell_through(self.counts, index),
-            Did::Transfer(to) => {
-                let to_index = Window::index(self.start, to);
-                self.horizon = to_index.wrapping_add(self.horizon - (index + 1));
-                let transfer = Transfer { inst, from, to, from_index: index, to_index };
-                if self.profiler.transfer(transfer, self.counts, self.targets).is_break() {
-                    return self.stop(to_index, Stop::Profiler);
+        match executed {
+            Executed::Computed | Executed::Accessed(_) => {}
+            Executed::NotTaken => self.profiler.fell_through(slot),
+            Executed::Jumped(to) => {
+                let target = match op {
+                    Op::Jalr => self.code.find_quickly(to),
+                    _ => self.code.direct_target(slot, to),
+                };
+                let left = self.spare + ahead.len();
+                let transfer = Transfer { inst, from: slot, to, target };
+                if self.profiler.transfer(transfer, self.code).is_break() {
+                    return self.stop(to, left, Stop::Profiler);
                 }
-                return self.go_on(cpu, to_index);
+                return self.go_to(cpu, to, target, left);
             }
         }
-        then(self, cpu)
+        then(self, cpu, ahead)
     }
 
+    /// Goes to `pc`, whose slot is `target`, with `left` instructions to run.
     #[inline(always)]
-    fn go_on(&mut self, cpu: &mut Cpu, index: usize) -> Stop {
-        self.next(cpu, &self.slots[..self.horizon.min(self.slots.len())], index)
-    }
-
-    #[inline(always)]
-    fn next(&mut self, cpu: &mut Cpu, straight: Straight<'a>, index: usize) -> Stop {
-        let Some(Slot { inst, handler }) = straight.get(index) else {
-            return self.stop(index, Stop::Edge);
+    fn go_to(&mut self, cpu: &mut Cpu, pc: Address, target: Option<usize>, left: usize) -> Stop {
+        let Some(slots) = target.and_then(|index| self.slots.get(index..)) else {
+            return self.stop(pc, left, Stop::Edge);
         };
-        (const { &Self::HANDLERS })[usize::from(handler.0)](self, cpu, straight, inst, index)
+        let ahead = &slots[..left.min(slots.len())];
+        self.spare = left - ahead.len();
+        self.go_on(cpu, pc, ahead.iter())
+    }
+
+    /// Runs the first slot `ahead`, which is that of `pc`.
+    #[inline(always)]
+    fn go_on(&mut self, cpu: &mut Cpu, pc: Address, mut ahead: Ahead<'a>) -> Stop {
+        match ahead.next() {
+            Some(slot) => (const { &Self::HANDLERS })[slot.handler.index()](self, cpu, slot, ahead),
+            None => self.stop(pc, self.spare, Stop::Edge),
+        }
+    }
+
+    /// Stops before the instruction in `slot`.
+    #[inline(always)]
+    fn stop_at(&mut self, slot: &Slot, ahead: &Ahead<'a>, stop: Stop) -> Stop {
+        self.stop(slot.pc, self.spare + ahead.len() + 1, stop)
     }
 
     #[inline(always)]
-    fn stop(&mut self, index: usize, stop: Stop) -> Stop {
+    fn stop(&mut self, pc: Address, left: usize, stop: Stop) -> Stop {
         std::hint::cold_path();
-        self.resume = index;
+        (self.resume, self.spare) = (pc, left);
         stop
     }
 }

@@ -1,125 +1,199 @@
-//! Carrying out one instruction's effect on the integer registers and memory.
+//! Carrying out one instruction's effect on the scalar registers and memory.
 
-use rvkit_isa::semantics::{self, Concrete, Effect, Inputs, Width};
-use rvkit_isa::{Inst, Op};
+use rvkit_isa::float::{self, Rounding};
+use rvkit_isa::semantics::{self, Atomic, Effect, Fill, Inputs, Numbers, System, Width};
+use rvkit_isa::{Address, Inst, Op, Xlen};
 
-use crate::{Access, BadAddress, Cpu, Memory};
+use crate::code::Slot;
+use crate::hart::{Access, Cpu, FaultKind, Illegal};
+use crate::memory::{BadAddress, Memory};
 
 /// What an instruction did, besides writing `rd`.
-pub(super) enum Did {
-    Nothing,
-    Access(Access),
-    FallThrough,
-    Transfer(u32),
+pub(super) enum Executed {
+    Computed,
+    Accessed(Access),
+    NotTaken,
+    Jumped(Address),
 }
 
 /// Why an instruction did nothing.
-pub(super) enum Undone {
-    Load(BadAddress),
-    Store(BadAddress),
-    /// It needs more than was on offer.
-    Declined,
+pub(super) enum Unexecuted {
+    Fault(FaultKind),
+    /// It needs more than the scalar registers and memory.
+    System(System),
+    /// Its access is one that the fast path leaves to the slow one.
+    Uncached,
 }
 
-/// Hands a macro the operations that have no system effect, the commonest in compiled code first.
-macro_rules! with_ops {
-    ($apply:ident) => {
-        $apply! {
-            [Addi Lw Add Sw Bne Beq Slli Srli Andi Lbu Xor Or Sub Mul]
-            [Lui Jal Jalr Sb Blt Bge Srai Bltu Bgeu And Lh Lhu Sh Sltu Auipc Sll Srl Sra Xori Ori Lb
-             Slti Sltiu Slt Mulh Mulhsu Mulhu Div Divu Rem Remu]
-        }
-    };
-}
-pub(super) use with_ops;
-
-impl Did {
-    /// The address that follows the instruction at `pc`, and its load or store.
+impl Executed {
+    /// The address that follows the instruction in `slot`, and its load or store.
     #[inline(always)]
-    pub fn outcome(&self, pc: u32) -> (u32, Option<Access>) {
+    pub fn next_and_access(&self, slot: &Slot) -> (Address, Option<Access>) {
         match *self {
-            Did::Transfer(to) => (to, None),
-            Did::Access(access) => (pc.wrapping_add(4), Some(access)),
-            Did::Nothing | Did::FallThrough => (pc.wrapping_add(4), None),
+            Executed::Jumped(to) => (to, None),
+            Executed::Accessed(access) => (slot.next, Some(access)),
+            Executed::Computed | Executed::NotTaken => (slot.next, None),
         }
     }
 }
 
-/// Runs any instruction, with one jump on its operation.
-#[inline(always)]
-pub(super) fn dispatch(
-    inst: &Inst,
-    pc: u32,
+/// Runs any instruction.
+#[inline(never)]
+pub(super) fn execute_any(
+    slot: &Slot,
     cpu: &mut Cpu,
     memory: &mut Memory,
-) -> Result<Did, Undone> {
-    macro_rules! specialize {
-        ($([$($op:ident)*])*) => {
-            match inst.op {
-                $($(Op::$op => execute::<{ Op::$op as usize }, false>(inst, pc, cpu, memory),)*)*
-                _ => Err(Undone::Declined),
-            }
-        };
+) -> Result<Executed, Unexecuted> {
+    match cpu.xlen() {
+        Xlen::Rv32 => execute::<false>(slot.inst.op, Xlen::Rv32, slot, cpu, memory),
+        Xlen::Rv64 => execute::<false>(slot.inst.op, Xlen::Rv64, slot, cpu, memory),
     }
-    with_ops!(specialize)
 }
 
-/// Runs `inst`, whose operation is `OP`, with the choice of effect folded away. With `CACHED_ONLY`
-/// it declines an access that misses the TLB, and so calls nothing.
+/// Runs the instruction in `slot`, whose operation is `op`. Where that and `xlen` are constants,
+/// inlining leaves only the one meaning. With `CACHED_ONLY` it declines an access that is misaligned
+/// or misses the TLB, and so calls nothing.
 #[inline(always)]
-pub(super) fn execute<const OP: usize, const CACHED_ONLY: bool>(
-    inst: &Inst,
-    pc: u32,
+pub(super) fn execute<const CACHED_ONLY: bool>(
+    op: Op,
+    xlen: Xlen,
+    slot: &Slot,
     cpu: &mut Cpu,
     memory: &mut Memory,
-) -> Result<Did, Undone> {
-    let op = const { Op::ALL[OP] };
-    let inputs =
-        Inputs { rs1: cpu.reg(inst.rs1), rs2: cpu.reg(inst.rs2), imm: inst.imm as u32, pc };
-    Ok(match semantics::effect(&mut Concrete, op, inputs) {
+) -> Result<Executed, Unexecuted> {
+    let Slot { inst, pc, next, .. } = slot;
+    let (rs1, rs2) = (cpu.value(inst.rs1), cpu.value(inst.rs2));
+    let inputs = Inputs { rs1, rs2, imm: xlen.truncate(inst.imm as u64), pc: u64::from(*pc) };
+    Ok(match semantics::effect(&mut Numbers(xlen), op, inputs) {
         Effect::Write(value) => {
-            cpu.set_reg(inst.rd, value);
-            Did::Nothing
+            cpu.write(inst.rd, value);
+            Executed::Computed
         }
-        Effect::Load { address, width, signed } => {
-            let cached = match width {
-                Width::Byte => memory.load_cached::<1>(address),
-                Width::Half => memory.load_cached::<2>(address),
-                Width::Word => memory.load_cached::<4>(address),
-            };
-            let size = width.bytes();
-            let value = match cached {
+        Effect::Load { address, width, fill } => {
+            let address = narrow(cpu, xlen, address)?;
+            let value = match memory.load_cached(address, width.bytes()) {
                 Some(value) => value,
-                None if CACHED_ONLY => return Err(Undone::Declined),
-                None => memory.load(address, size).map_err(Undone::Load)?,
+                None if CACHED_ONLY => return Err(Unexecuted::Uncached),
+                None => load(cpu, memory, address, width)?,
             };
-            let unused = 32 - 8 * size;
-            let extended = if signed { ((value << unused) as i32 >> unused) as u32 } else { value };
-            cpu.set_reg(inst.rd, extended);
-            Did::Access(Access { address, size, store: false, value })
+            cpu.write(inst.rd, fill.apply(value, width, xlen));
+            Executed::Accessed(Access { address, size: width.bytes(), store: false, value })
         }
         Effect::Store { address, width, value } => {
-            let size = width.bytes();
-            let value = value & u32::MAX >> (32 - 8 * size);
-            let cached = match width {
-                Width::Byte => memory.store_cached::<1>(address, value),
-                Width::Half => memory.store_cached::<2>(address, value),
-                Width::Word => memory.store_cached::<4>(address, value),
-            };
-            let access = Access { address, size, store: true, value };
-            match cached {
+            let (address, value) = (narrow(cpu, xlen, address)?, value & width.mask());
+            match memory.store_cached(address, width.bytes(), value) {
                 true => {}
-                false if CACHED_ONLY => return Err(Undone::Declined),
-                false => memory.store(address, size, value).map_err(Undone::Store)?,
+                false if CACHED_ONLY => return Err(Unexecuted::Uncached),
+                false => store(cpu, memory, address, width, value)?,
             }
-            Did::Access(access)
+            Executed::Accessed(Access { address, size: width.bytes(), store: true, value })
         }
-        Effect::Branch { taken: false, .. } => Did::FallThrough,
-        Effect::Branch { taken: true, target } => Did::Transfer(target),
-        Effect::Jump { target, link } => {
-            cpu.set_reg(inst.rd, link);
-            Did::Transfer(target)
+        Effect::Atomic { address, width, operation } => {
+            atomic(*inst, narrow(cpu, xlen, address)?, width, operation, cpu, memory)?
         }
-        Effect::System(_) => return Err(Undone::Declined),
+        Effect::Branch { taken: false, .. } => Executed::NotTaken,
+        Effect::Branch { taken: true, target } => Executed::Jumped(narrow(cpu, xlen, target)?),
+        Effect::Jump { target } => {
+            let target = narrow(cpu, xlen, target)?;
+            cpu.write(inst.rd, u64::from(*next));
+            Executed::Jumped(target)
+        }
+        Effect::Float(precision, operation) => {
+            let rounding = match Rounding::resolve(inst.imm, cpu.frm) {
+                _ if !operation.rounds() => Rounding::NearestEven,
+                Some(rounding) => rounding,
+                None => return Err(FaultKind::illegal(*inst, Illegal::RoundingMode).into()),
+            };
+            let sources = [rs1, rs2, cpu.value(inst.rs3)];
+            let result = float::compute(precision, operation, sources, rounding, &mut cpu.fflags);
+            cpu.write(inst.rd, if inst.rd.is_float() { result } else { xlen.truncate(result) });
+            Executed::Computed
+        }
+        Effect::System(system) => return Err(Unexecuted::System(system)),
     })
+}
+
+impl From<FaultKind> for Unexecuted {
+    #[inline(always)]
+    fn from(kind: FaultKind) -> Self {
+        Self::Fault(kind)
+    }
+}
+
+#[inline(always)]
+fn narrow(cpu: &Cpu, xlen: Xlen, address: u64) -> Result<Address, FaultKind> {
+    cpu.address_at(xlen, address).ok_or(FaultKind::HighAddress { address })
+}
+
+fn check_alignment(address: Address, width: Width, store: bool) -> Result<(), FaultKind> {
+    match address.is_multiple_of(width.bytes()) {
+        true => Ok(()),
+        false => Err(FaultKind::Misaligned { address, size: width.bytes(), store }),
+    }
+}
+
+#[cold]
+fn load(cpu: &Cpu, memory: &mut Memory, address: Address, width: Width) -> Result<u64, FaultKind> {
+    if cpu.quirks.traps_misaligned {
+        check_alignment(address, width, false)?;
+    }
+    memory
+        .load(address, width.bytes())
+        .map_err(|BadAddress { address }| FaultKind::Load { address })
+}
+
+#[cold]
+fn store(
+    cpu: &Cpu,
+    memory: &mut Memory,
+    address: Address,
+    width: Width,
+    value: u64,
+) -> Result<(), FaultKind> {
+    if cpu.quirks.traps_misaligned {
+        check_alignment(address, width, true)?;
+    }
+    (memory.store(address, width.bytes(), value))
+        .map_err(|BadAddress { address }| FaultKind::Store { address })
+}
+
+#[inline(never)]
+fn atomic(
+    inst: Inst,
+    address: Address,
+    width: Width,
+    operation: Atomic,
+    cpu: &mut Cpu,
+    memory: &mut Memory,
+) -> Result<Executed, FaultKind> {
+    let (xlen, size, rs2) = (cpu.xlen(), width.bytes(), cpu.value(inst.rs2));
+    check_alignment(address, width, operation != Atomic::Reserve)?;
+    let (result, stored) = match operation {
+        Atomic::Reserve => {
+            let value = load(cpu, memory, address, width)?;
+            cpu.reservation = Some(address);
+            cpu.write(inst.rd, Fill::Sign.apply(value, width, xlen));
+            return Ok(Executed::Accessed(Access { address, size, store: false, value }));
+        }
+        Atomic::Conditional if cpu.reservation != Some(address) => {
+            cpu.reservation = None;
+            cpu.write(inst.rd, 1);
+            return Ok(Executed::Computed);
+        }
+        Atomic::Conditional => (0, rs2),
+        Atomic::Update(update) => {
+            let old =
+                load(cpu, memory, address, width).map_err(|_| FaultKind::Store { address })?;
+            (Fill::Sign.apply(old, width, xlen), update.apply(&mut Numbers(xlen), width, old, rs2))
+        }
+    };
+    let value = stored & width.mask();
+    if !memory.store_cached(address, size, value) {
+        store(cpu, memory, address, width, value)?;
+    }
+    if operation == Atomic::Conditional {
+        cpu.reservation = None;
+    }
+    cpu.write(inst.rd, result);
+    Ok(Executed::Accessed(Access { address, size, store: true, value }))
 }

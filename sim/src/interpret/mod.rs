@@ -1,26 +1,24 @@
 //! The interpreter: it carries out the effects that `isa` gives for predecoded instructions.
 //!
 //! `execute` runs one instruction. This file drives it a step at a time for an observer, and sees to
-//! all that is rare. `chain` drives it as fast as it can when nobody watches, or the observer skims.
+//! all that is rare. `chain` drives it as fast as it can when nobody watches, or the observer has a fast path.
 
 mod chain;
 mod execute;
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use rvkit_isa::Inst;
-use rvkit_isa::csr::Csr;
-use rvkit_isa::semantics::{self, Concrete, Effect, Inputs, System as Special};
+use rvkit_isa::semantics::System as Special;
+use rvkit_isa::{Address, Inst};
 
-use crate::code::{Counts, Slot, Targets, Window};
+use crate::Machine;
+use crate::code::{Code, Slot};
+use crate::hart::{Access, Fault, FaultKind, Illegal};
+use crate::observer::{FastStep, Observer, RegisterWrite, State, Step};
+use crate::outcome::{Limit, Outcome};
 use crate::system::Served;
-use crate::{
-    Access, BadAddress, Brief, Fault, FaultKind, Limit, Machine, Observer, Outcome, RegisterWrite,
-    State, Step,
-};
-pub(crate) use chain::HandlerId;
 use chain::Stop;
-use execute::{Undone, dispatch};
+use execute::{Unexecuted, execute_any};
 
 /// Why an engine handed control back.
 #[derive(Debug, PartialEq, Eq)]
@@ -34,51 +32,56 @@ pub(crate) enum Halt {
     Outcome(Outcome),
 }
 
-/// Sees the jumps and branches, to find hot code. `counts` are those of the present window.
+/// Sees the jumps and branches, to find hot code.
 pub(crate) trait Profiler {
     /// Whether it sees every instruction, through [`Self::accepts`].
     const SEES_ALL: bool = false;
 
+    /// Whether, on RV32 and on RV64, pairs of instructions get handlers. They are much code.
+    const FUSES: [bool; 2] = [!Self::SEES_ALL, false];
+
     /// An instruction that is not accepted ends the chain, to be run again outside it.
     #[inline(always)]
-    fn accepts(&mut self, _: &Brief<'_>) -> bool {
+    fn accepts(&mut self, _: &FastStep<'_>) -> bool {
         true
     }
 
     #[inline(always)]
-    fn fell_through(&mut self, _counts: &mut [Counts], _index: usize) {}
+    fn fell_through(&mut self, _: &Slot) {}
 
     #[inline(always)]
-    fn transfer(&mut self, _: Transfer, _: &mut [Counts], _: &mut Targets) -> ControlFlow<()> {
+    fn transfer(&mut self, _: Transfer<'_>, _: &Code) -> ControlFlow<()> {
         Continue(())
     }
 }
 
-/// A jump or a taken branch. `to_index` is out of range if the target is in another window.
-pub(crate) struct Transfer {
+/// A jump or a taken branch.
+pub(crate) struct Transfer<'a> {
     pub inst: Inst,
-    pub from: u32,
-    pub to: u32,
-    pub from_index: usize,
-    pub to_index: usize,
+    pub from: &'a Slot,
+    pub to: Address,
+    /// The index of the slot that it leads to, if there is one yet.
+    pub target: Option<usize>,
 }
 
 /// The profiler of runs that are never translated.
 pub(crate) struct Unprofiled;
 
-impl Profiler for Unprofiled {}
+impl Profiler for Unprofiled {
+    const FUSES: [bool; 2] = [true, true];
+}
 
 impl<O: Observer> Profiler for O {
     const SEES_ALL: bool = true;
 
     #[inline(always)]
-    fn accepts(&mut self, brief: &Brief<'_>) -> bool {
-        self.skim(brief)
+    fn accepts(&mut self, step: &FastStep<'_>) -> bool {
+        self.retired_fast(step)
     }
 }
 
-/// An observer that declines to skim is offered the chance again within this many instructions.
-const MAX_UNSKIMMED: u64 = 1024;
+/// An observer that declines its fast path is offered it again within this many instructions.
+const MAX_SLOW_STEPS: u64 = 1024;
 
 impl Machine {
     /// Interprets until `until` instructions have retired in all.
@@ -86,21 +89,21 @@ impl Machine {
         self.repeat(until, |machine| match machine.run_chain(until, profiler)? {
             Stop::Edge => Continue(()),
             Stop::Profiler => Break(Halt::Profiled),
-            Stop::Undone => machine.observe_window(machine.cpu.retired + 1, &mut ()),
+            Stop::SlowPath => machine.observe_run(machine.cpu.retired + 1, &mut ()),
         })
     }
 
     /// Like [`Self::interpret`], but shows `observer` every instruction.
     pub(crate) fn observe<O: Observer>(&mut self, until: u64, observer: &mut O) -> Halt {
-        if O::SKIMS {
-            self.skim(until, observer)
+        if O::HAS_FAST_PATH {
+            self.observe_fast(until, observer)
         } else {
-            self.repeat(until, |machine| machine.observe_window(until, observer))
+            self.repeat(until, |machine| machine.observe_run(until, observer))
         }
     }
 
-    fn skim(&mut self, until: u64, observer: &mut impl Observer) -> Halt {
-        let mut unskimmed = 1;
+    fn observe_fast(&mut self, until: u64, observer: &mut impl Observer) -> Halt {
+        let mut slow_steps = 1;
         self.repeat(until, |machine| {
             let start = machine.cpu.retired;
             if machine.run_chain(until, observer)? == Stop::Edge {
@@ -108,18 +111,16 @@ impl Machine {
             }
             // A chain that ends at once is wasted, so each makes the wait for the next longer.
             let now = machine.cpu.retired;
-            unskimmed = if now == start { MAX_UNSKIMMED.min(2 * unskimmed) } else { 1 };
-            machine.observe_window(until.min(now + unskimmed), observer)
+            slow_steps = if now == start { MAX_SLOW_STEPS.min(2 * slow_steps) } else { 1 };
+            machine.observe_run(until.min(now + slow_steps), observer)
         })
     }
 
     #[inline(always)]
     fn run_chain(&mut self, until: u64, profiler: &mut impl Profiler) -> ControlFlow<Halt, Stop> {
         let Machine { cpu, memory, code, .. } = self;
-        match code.reach(cpu.pc, memory) {
-            Ok((window, targets)) => {
-                Continue(chain::run(window, targets, profiler, cpu, memory, until))
-            }
+        match code.reach(cpu.pc, memory, cpu.arch) {
+            Ok(_) => Continue(chain::run(code, profiler, cpu, memory, until)),
             Err(kind) => self.fault(kind).map_continue(|()| Stop::Edge),
         }
     }
@@ -134,61 +135,61 @@ impl Machine {
         Halt::Spent
     }
 
-    /// Runs one instruction, and more for as long as they are decoded and in the same window.
-    fn observe_window(&mut self, until: u64, observer: &mut impl Observer) -> ControlFlow<Halt> {
+    /// Runs one instruction, and more for as long as they are decoded.
+    fn observe_run(&mut self, until: u64, observer: &mut impl Observer) -> ControlFlow<Halt> {
         let Machine { cpu, memory, system, code, .. } = self;
-        let (start, slots) = match code.reach(cpu.pc, memory) {
-            Ok((window, _)) => (window.start, &*window.slots),
+        let mut index = match code.reach(cpu.pc, memory, cpu.arch) {
+            Ok(index) => index,
             Err(kind) => return self.fault(kind),
         };
         let stopped = |()| Halt::Outcome(Outcome::Stopped);
-        let mut pc = cpu.pc;
-        let (inst, undone) = loop {
-            let Some(inst) = slots.get(Window::index(start, pc)).and_then(Slot::get) else {
-                return Continue(());
-            };
-            observer.before(&State { cpu, memory, system }, *inst).map_break(stopped)?;
-            let (operands, old) = ([cpu.reg(inst.rs1), cpu.reg(inst.rs2)], cpu.reg(inst.rd));
-            let (next, access) = match dispatch(inst, pc, cpu, memory) {
-                Ok(did) => did.outcome(pc),
-                Err(undone) => break (*inst, undone),
+        let (inst, unexecuted) = loop {
+            let slot = &code.slots()[index];
+            let (Some(&inst), pc) = (slot.get(), slot.pc) else { return Continue(()) };
+            observer.before(&State { cpu, memory, system }, inst).map_break(stopped)?;
+            let (operands, old) = ([cpu.value(inst.rs1), cpu.value(inst.rs2)], cpu.value(inst.rd));
+            let (next, access) = match execute_any(slot, cpu, memory) {
+                Ok(executed) => executed.next_and_access(slot),
+                Err(unexecuted) => break (inst, unexecuted),
             };
             (cpu.pc, cpu.retired) = (next, cpu.retired + 1);
-            let (inst, call_writes) = (*inst, &[][..]);
-            let write = inst.writes().map(|reg| RegisterWrite { reg, old, new: cpu.reg(reg) });
+            let call_writes = &[][..];
+            let write = inst.writes().map(|reg| RegisterWrite { reg, old, new: cpu.value(reg) });
             let step = Step { pc, inst, operands, write, access, call_writes, cpu, memory, system };
             observer.retired(&step).map_break(stopped)?;
             let changes_code = access.is_some_and(|it| it.store && memory.code_has_changed());
             if cpu.retired == until || changes_code {
                 return Continue(());
             }
-            pc = next;
+            index =
+                if next == slot.next { index + 1 } else { code.find_quickly(next).unwrap_or(0) };
         };
-        match undone {
-            Undone::Load(BadAddress { address }) => self.fault(FaultKind::Load { address }),
-            Undone::Store(BadAddress { address }) => self.fault(FaultKind::Store { address }),
-            Undone::Declined => self.execute_special(inst, observer),
+        match unexecuted {
+            Unexecuted::Fault(kind) => self.fault(kind),
+            Unexecuted::System(special) => self.execute_special(inst, special, observer),
+            Unexecuted::Uncached => unreachable!("only the fast path declines an access"),
         }
     }
 
-    /// Runs an instruction that needs more than the integer registers and memory.
+    /// Runs an instruction that needs more than the scalar registers and memory.
     #[inline(never)]
-    fn execute_special(&mut self, inst: Inst, observer: &mut impl Observer) -> ControlFlow<Halt> {
+    fn execute_special(
+        &mut self,
+        inst: Inst,
+        special: Special,
+        observer: &mut impl Observer,
+    ) -> ControlFlow<Halt> {
         let pc = self.cpu.pc;
-        let operands @ [rs1, rs2] = [self.cpu.reg(inst.rs1), self.cpu.reg(inst.rs2)];
-        let old = self.cpu.reg(inst.rd);
-        let inputs = Inputs { rs1, rs2, imm: inst.imm as u32, pc };
-        let Effect::System(special) = semantics::effect(&mut Concrete, inst.op, inputs) else {
-            unreachable!("`execute` runs every other instruction")
-        };
+        let operands = [self.cpu.value(inst.rs1), self.cpu.value(inst.rs2)];
+        let old = self.cpu.value(inst.rd);
         self.memory.begin_call();
         let access = self.perform(inst, special)?;
         self.cpu.retired += 1;
         if self.exit_status.is_none() {
-            self.cpu.pc = pc.wrapping_add(4);
+            self.cpu.pc = inst.next(pc);
         }
         let Machine { cpu, memory, system, .. } = self;
-        let write = inst.writes().map(|reg| RegisterWrite { reg, old, new: cpu.reg(reg) });
+        let write = inst.writes().map(|reg| RegisterWrite { reg, old, new: cpu.value(reg) });
         let call_writes = memory.call_writes();
         let step = Step { pc, inst, operands, write, access, call_writes, cpu, memory, system };
         let flow = observer.retired(&step);
@@ -199,20 +200,16 @@ impl Machine {
     }
 
     fn perform(&mut self, inst: Inst, special: Special) -> ControlFlow<Halt, Option<Access>> {
-        let illegal = || FaultKind::Illegal { word: inst.encode() };
         match special {
             // Stores reach instruction fetch at once, so there is nothing to synchronize.
             Special::Nothing | Special::SyncInstructions => {}
             Special::Call | Special::TeachingCall => self.call()?,
-            Special::Breakpoint if self.dialect.is_teaching() => {}
+            Special::Breakpoint if self.cpu.quirks.ignores_ebreak => {}
             Special::Breakpoint => self.fault(FaultKind::Breakpoint)?,
-            Special::TrapReturn => self.fault(illegal())?,
+            Special::TrapReturn => self.fault(FaultKind::illegal(inst, Illegal::Privileged))?,
             Special::Csr => {
-                let rs1 = self.cpu.reg(inst.rs1);
-                let only_reads = |&old: &u32| semantics::csr_write(inst, rs1, old).is_none();
-                match self.cpu.csr(Csr(inst.imm as u16)).filter(only_reads) {
-                    Some(value) => self.cpu.set_reg(inst.rd, value),
-                    None => self.fault(illegal())?,
+                if let Err(kind) = self.cpu.execute_csr(inst) {
+                    self.fault(kind)?;
                 }
             }
             Special::Vector => match self.cpu.execute_vector(inst, &mut self.memory) {

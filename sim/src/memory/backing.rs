@@ -167,7 +167,7 @@ impl Memory {
     }
 
     /// The page must be mapped.
-    pub(super) fn page(&self, number: u32) -> &Page {
+    pub(crate) fn page(&self, number: u32) -> &Page {
         match &self.backing {
             Backing::Sparse(pages) => pages.get(&number).map_or(&ZERO_PAGE, |page| page),
             // SAFETY: mapped pages of flat memory are readable, and only `&mut self` writes them.

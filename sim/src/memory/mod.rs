@@ -170,9 +170,20 @@ impl Memory {
 
     /// Reads a little-endian word.
     pub fn read_u32(&self, address: u32) -> Result<u32, BadAddress> {
-        let mut bytes = [0; 4];
-        self.read(address, &mut bytes)?;
-        Ok(u32::from_le_bytes(bytes))
+        Ok(self.read_uint(address, 4)? as u32)
+    }
+
+    /// Reads a little-endian number of one to eight bytes.
+    pub fn read_uint(&self, address: u32, len: u32) -> Result<u64, BadAddress> {
+        let mut bytes = [0; 8];
+        self.read(address, &mut bytes[..len as usize])?;
+        Ok(u64::from_le_bytes(bytes))
+    }
+
+    /// Reads the bits of the instruction at `address`: two bytes if it is compressed, or else four.
+    pub fn read_instruction(&self, address: u32) -> Result<u32, BadAddress> {
+        let size = rvkit_isa::Inst::size_of(self.read_uint(address, 2)? as u32);
+        Ok(self.read_uint(address, size)? as u32)
     }
 
     /// Reads up to the first NUL, which is left out, or `max` bytes if that comes first.
@@ -220,22 +231,34 @@ impl Memory {
 
 /// What the engines use.
 impl Memory {
-    /// A guest load of `N` bytes, zero-extended, if the cache can serve it.
+    /// A guest load of 1, 2, 4 or 8 bytes, zero-extended, if it is aligned and the cache can serve it.
     #[inline(always)]
-    pub(crate) fn load_cached<const N: usize>(&self, address: u32) -> Option<u32> {
-        let host = self.reads.find(address, N as u32)?;
-        let mut bytes = [0; 4];
-        // SAFETY: the cache found all `N` bytes in one readable page.
-        bytes[..N].copy_from_slice(&unsafe { host.cast::<[u8; N]>().read() });
-        Some(u32::from_le_bytes(bytes))
+    pub(crate) fn load_cached(&self, address: u32, len: u32) -> Option<u64> {
+        let host = self.reads.find_aligned(address, len)?;
+        // SAFETY: the cache found all `len` bytes in one readable page.
+        Some(unsafe {
+            match len {
+                1 => host.read().into(),
+                2 => u16::from_le_bytes(host.cast::<[u8; 2]>().read()).into(),
+                4 => u32::from_le_bytes(host.cast::<[u8; 4]>().read()).into(),
+                _ => u64::from_le_bytes(host.cast::<[u8; 8]>().read()),
+            }
+        })
     }
 
-    /// A guest store of `N` bytes. Returns whether the cache could serve it.
+    /// A guest store of 1, 2, 4 or 8 bytes. Returns whether it is aligned and the cache served it.
     #[inline(always)]
-    pub(crate) fn store_cached<const N: usize>(&mut self, address: u32, value: u32) -> bool {
-        let Some(host) = self.writes.find(address, N as u32) else { return false };
-        // SAFETY: the cache found all `N` bytes in one writable page that is ours alone.
-        unsafe { host.copy_from_nonoverlapping(value.to_le_bytes()[..N].as_ptr(), N) };
+    pub(crate) fn store_cached(&mut self, address: u32, len: u32, value: u64) -> bool {
+        let Some(host) = self.writes.find_aligned(address, len) else { return false };
+        // SAFETY: the cache found all `len` bytes in one writable page that is ours alone.
+        unsafe {
+            match len {
+                1 => host.write(value as u8),
+                2 => host.cast::<[u8; 2]>().write((value as u16).to_le_bytes()),
+                4 => host.cast::<[u8; 4]>().write((value as u32).to_le_bytes()),
+                _ => host.cast::<[u8; 8]>().write(value.to_le_bytes()),
+            }
+        }
         true
     }
 
@@ -254,20 +277,19 @@ impl Memory {
         }
     }
 
-    /// A guest load of one to four bytes, zero-extended.
+    /// A guest load of one to eight bytes, zero-extended.
     #[cold]
-    pub(crate) fn load(&mut self, address: u32, len: u32) -> Result<u32, BadAddress> {
-        let mut bytes = [0; 4];
-        self.read(address, &mut bytes[..len as usize])?;
+    pub(crate) fn load(&mut self, address: u32, len: u32) -> Result<u64, BadAddress> {
+        let value = self.read_uint(address, len)?;
         let page = address / PAGE_SIZE;
         let host = std::ptr::from_ref(self.page(page)).cast_mut();
         self.reads.insert(page, host);
-        Ok(u32::from_le_bytes(bytes))
+        Ok(value)
     }
 
-    /// A guest store of one to four bytes.
+    /// A guest store of one to eight bytes.
     #[cold]
-    pub(crate) fn store(&mut self, address: u32, len: u32, value: u32) -> Result<(), BadAddress> {
+    pub(crate) fn store(&mut self, address: u32, len: u32, value: u64) -> Result<(), BadAddress> {
         self.check(address, len, Perms::W)?;
         self.copy_in(address, &value.to_le_bytes()[..len as usize]);
         let page = address / PAGE_SIZE;
@@ -280,17 +302,31 @@ impl Memory {
         Ok(())
     }
 
-    /// Reads an aligned instruction word, and from now on watches it for changes.
-    pub(crate) fn fetch(&mut self, address: u32) -> Result<u32, BadAddress> {
+    /// Reads an instruction, and from now on watches it for changes. `size_of` gives its length from
+    /// its first two bytes.
+    pub(crate) fn fetch(
+        &mut self,
+        address: u32,
+        size_of: impl Fn(u32) -> u32,
+    ) -> Result<u32, BadAddress> {
+        let low = self.fetch_half(address)?;
+        Ok(if size_of(low) == 2 {
+            low
+        } else {
+            low | self.fetch_half(address.wrapping_add(2))? << 16
+        })
+    }
+
+    fn fetch_half(&mut self, address: u32) -> Result<u32, BadAddress> {
         let perms = self.perms_at(address).filter(|perms| perms.allows(Perms::X));
         if perms.ok_or(BadAddress { address })?.allows(Perms::W) {
             let before = self.writable_code.clone();
-            widen(&mut self.writable_code, u64::from(address)..u64::from(address) + 4);
+            widen(&mut self.writable_code, u64::from(address)..u64::from(address) + 2);
             if self.writable_code != before {
                 self.writes.clear();
             }
         }
-        self.load_cached::<4>(address).map_or_else(|| self.load(address, 4), Ok)
+        Ok(self.load_cached(address, 2).map_or_else(|| self.load(address, 2), Ok)? as u32)
     }
 
     /// A span of all instructions fetched from writable pages. It is usually empty.

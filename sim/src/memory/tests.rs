@@ -17,8 +17,8 @@ fn accesses_straddle_pages() {
     on_both_backings(|memory| {
         memory.store(0x2ffe, 4, 0x0403_0201).unwrap();
         assert_eq!(memory.load(0x2fff, 2), Ok(0x0302));
-        assert_eq!(memory.load_cached::<4>(0x2ffe), None);
-        assert_eq!(memory.load_cached::<2>(0x2ffe), Some(0x0201));
+        assert_eq!(memory.load_cached(0x2ffe, 4), None);
+        assert_eq!(memory.load_cached(0x2ffe, 2), Some(0x0201));
     });
 }
 
@@ -36,7 +36,7 @@ fn a_page_mapped_again_is_zero() {
     on_both_backings(|memory| {
         memory.store(0x2000, 4, 7).unwrap();
         memory.unmap(0x2000, 1);
-        assert_eq!(memory.load_cached::<4>(0x2000), None);
+        assert_eq!(memory.load_cached(0x2000, 4), None);
         memory.map(0x2000, 1, Perms::RW).unwrap();
         assert_eq!(memory.read_u32(0x2000), Ok(0));
     });
@@ -47,7 +47,7 @@ fn a_snapshot_is_untouched_by_later_stores() {
     on_both_backings(|memory| {
         memory.store(0x2000, 4, 1).unwrap();
         let snapshot = memory.snapshot();
-        assert!(!memory.store_cached::<4>(0x2000, 2));
+        assert!(!memory.store_cached(0x2000, 4, 2));
         memory.store(0x2000, 4, 2).unwrap();
         memory.unmap(0x3000, 1);
         memory.restore(&snapshot);
@@ -69,7 +69,7 @@ fn addresses_wrap_at_four_gibibytes() {
 fn a_poke_reaches_code_and_says_so() {
     on_both_backings(|memory| {
         memory.poke(0x1004, &[9]).unwrap();
-        assert_eq!(memory.fetch(0x1004), Ok(9));
+        assert_eq!(memory.fetch(0x1004, |_| 4), Ok(9));
         assert_eq!(memory.take_changed_code(), 0x1004..0x1005);
     });
 }

@@ -5,10 +5,11 @@ use super::{PAGE_SIZE, Page};
 
 const ENTRIES: usize = 1024;
 
-/// No page has this number.
-const EMPTY: u32 = u32::MAX;
+/// No page begins here, and no aligned access keeps all of these low bits.
+const EMPTY: u32 = PAGE_SIZE - 1;
 
 pub(super) struct Tlb {
+    /// The first address of each page.
     pages: [u32; ENTRIES],
     /// For each page, what added to a guest address in it gives the host address.
     biases: [*mut u8; ENTRIES],
@@ -26,15 +27,24 @@ impl Tlb {
     #[inline(always)]
     pub fn find(&self, address: u32, len: u32) -> Option<*mut u8> {
         // Indexing by the first byte and comparing the last makes a straddling access miss.
+        self.find_tagged(address, address.wrapping_add(len - 1) & !(PAGE_SIZE - 1))
+    }
+
+    /// Like [`Self::find`] for a power of two up to 8, but a misaligned access misses.
+    #[inline(always)]
+    pub fn find_aligned(&self, address: u32, len: u32) -> Option<*mut u8> {
+        self.find_tagged(address, address & !(PAGE_SIZE - len))
+    }
+
+    #[inline(always)]
+    fn find_tagged(&self, address: u32, tag: u32) -> Option<*mut u8> {
         let index = (address / PAGE_SIZE) as usize % ENTRIES;
-        let last_page = (address as usize).wrapping_add(len as usize - 1) / PAGE_SIZE as usize;
-        (self.pages[index] == last_page as u32)
-            .then(|| self.biases[index].wrapping_add(address as usize))
+        (self.pages[index] == tag).then(|| self.biases[index].wrapping_add(address as usize))
     }
 
     pub fn insert(&mut self, page: u32, host: *mut Page) {
         let index = page as usize % ENTRIES;
-        self.pages[index] = page;
+        self.pages[index] = page * PAGE_SIZE;
         self.biases[index] = host.cast::<u8>().wrapping_sub((page * PAGE_SIZE) as usize);
     }
 

@@ -193,7 +193,7 @@ fn no_arguments_make_a_call_panic() {
             guest.cpu.set_reg(dialect.call_register(), if number == 32 { 9 } else { number });
             let before = *guest.cpu.registers();
             guest.system.call(&mut guest.cpu, &mut guest.memory).ok();
-            let mut changed = Reg::all().filter(|reg| guest.cpu.reg(*reg) != before[reg.index()]);
+            let mut changed = Reg::all().filter(|reg| guest.cpu.value(*reg) != before[reg.index()]);
             assert!(changed.all(|reg| guest.system.last_call().results.contains(reg)));
         }
     }

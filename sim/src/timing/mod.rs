@@ -10,7 +10,7 @@ mod report;
 
 use std::ops::ControlFlow;
 
-use rvkit_isa::{Class, Inst};
+use rvkit_isa::{Class, Inst, Reg};
 
 use self::cache::Cache;
 pub use self::config::{CacheShape, Config, ConfigError};
@@ -33,7 +33,7 @@ pub struct Timing {
     instruction_cache: Option<Cache>,
     data_cache: Option<Cache>,
     /// When each register can be used, and the cause of a wait for it.
-    ready: [(u64, Stall); 32],
+    ready: [(u64, Stall); Reg::SCALARS],
     /// When the divider, which is not pipelined, can start again.
     divider_free: u64,
     /// The cycle in which the next instruction executes if nothing holds it up.
@@ -59,7 +59,7 @@ impl Timing {
             predictions: HitRate::default(),
             instruction_cache: config.instruction_cache.map(Cache::new),
             data_cache: config.data_cache.map(Cache::new),
-            ready: [(0, Stall::WriteBack); 32],
+            ready: [(0, Stall::WriteBack); Reg::SCALARS],
             divider_free: 0,
             clock: 0,
             instructions: 0,
@@ -95,7 +95,8 @@ impl Timing {
         let class = inst.op.class();
         self.latest = Stalls::default();
 
-        let misses = self.instruction_cache.as_mut().map_or(0, |cache| cache.misses(pc, 4));
+        let misses =
+            self.instruction_cache.as_mut().map_or(0, |cache| cache.misses(pc, inst.size()));
         self.stall(Stall::InstructionCache, misses * miss_penalty);
 
         let operands = inst.reads().iter().map(|reg| self.ready[reg.index()]);
@@ -134,7 +135,7 @@ impl Timing {
     fn latency(&self, inst: Inst) -> (u32, Stall) {
         let forwarded = self.config.latencies.of(inst.op);
         let (stages_to_go, cause) = match inst.op.class() {
-            Class::Load => (WRITE_BACK_LATENCY - 2, Stall::LoadUse),
+            Class::Load | Class::Atomic => (WRITE_BACK_LATENCY - 2, Stall::LoadUse),
             Class::Multiply => (WRITE_BACK_LATENCY - 1, Stall::Multiply),
             Class::Divide => (WRITE_BACK_LATENCY - 1, Stall::Divide),
             _ => (WRITE_BACK_LATENCY - 1, Stall::WriteBack),

@@ -1,6 +1,6 @@
 //! Guessing where a branch or jump leads, at the time that it is fetched.
 
-use rvkit_isa::{Inst, Op, named_enum};
+use rvkit_isa::{Inst, JumpKind, Op, named_enum};
 
 named_enum! {
     /// How branches are guessed. All but `not-taken` and `perfect` know the target of a `jal`,
@@ -48,7 +48,7 @@ impl Predictor {
     /// Whether `next` was foreseen after the branch or jump at `pc`. It learns from the answer.
     #[inline]
     pub(super) fn foresees(&mut self, pc: u32, inst: Inst, next: u32) -> bool {
-        let taken = next != pc.wrapping_add(4);
+        let taken = next != inst.next(pc);
         match (self.kind, inst.op) {
             (Prediction::Perfect, _) => true,
             (Prediction::NotTaken, _) => !taken,
@@ -74,14 +74,14 @@ impl Predictor {
     fn foresees_jump(&mut self, pc: u32, inst: Inst, next: u32) -> bool {
         let guess = if inst.op == Op::Jal {
             next
-        } else if inst.rs1.is_link() && !inst.rd.is_link() {
+        } else if inst.jump_kind() == Some(JumpKind::Return) {
             self.top = (self.top + RETURN_STACK_DEPTH - 1) % RETURN_STACK_DEPTH;
             self.returns[self.top]
         } else {
             let index = pc as usize >> 2 & (self.last_targets.len() - 1);
             std::mem::replace(&mut self.last_targets[index], next)
         };
-        if inst.rd.is_link() {
+        if inst.jump_kind() == Some(JumpKind::Call) {
             self.returns[self.top] = pc.wrapping_add(4);
             self.top = (self.top + 1) % RETURN_STACK_DEPTH;
         }

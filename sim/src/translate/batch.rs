@@ -136,7 +136,7 @@ impl Turn {
             Effect::Store { width, .. } if self.store.is_none() => self.store = access(width),
             Effect::Branch { taken, .. } if self.test.is_none() => {
                 let Operation::Compare(op, ..) = terms.operation(taken)? else { return None };
-                let op = if stays_if_taken { op } else { negated(op) };
+                let op = if stays_if_taken { op } else { op.negated() };
                 self.test = Some((op, now(inst.rs1), now(inst.rs2)));
             }
             _ => return None,
@@ -215,17 +215,6 @@ impl Turn {
         let gap = low.offset - high.offset + (turns - 1) * gain.abs() + 1;
         let far_enough = Guard::Apart { low: low.base, high: Address { offset: 0, ..high }, gap };
         Some(in_order.into_iter().chain([far_enough]))
-    }
-}
-
-fn negated(op: Compare) -> Compare {
-    match op {
-        Compare::Eq => Compare::Ne,
-        Compare::Ne => Compare::Eq,
-        Compare::Lt => Compare::Ge,
-        Compare::Ge => Compare::Lt,
-        Compare::LtUnsigned => Compare::GeUnsigned,
-        Compare::GeUnsigned => Compare::LtUnsigned,
     }
 }
 

@@ -40,13 +40,13 @@ impl Facts {
         }
     }
 
-    fn apply(&mut self, inst: Inst, action: Action) {
+    fn apply(&mut self, inst: Inst, pc: u32, action: Action) {
         let constant = |term| if let Term::Constant(value) = term { Some(value) } else { None };
         let written = match action {
             Effect::Write(term) => constant(term),
-            Effect::Jump { target, link } => {
+            Effect::Jump { target } => {
                 self.target = constant(target);
-                constant(link)
+                Some(inst.next(pc))
             }
             _ => None,
         };
@@ -130,7 +130,7 @@ impl Region {
                 let inputs =
                     Inputs { rs1: facts.term(inst.rs1), rs2: facts.term(inst.rs2), imm, pc };
                 let action = semantics::effect(&mut self.terms, inst.op, inputs);
-                facts.apply(inst, action);
+                facts.apply(inst, node.pc, action);
                 action
             }
             Kind::Guard(guard) => guard.action(&mut self.terms, |reg| facts.term(reg)),

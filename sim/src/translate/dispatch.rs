@@ -147,19 +147,19 @@ impl Machine {
     fn enter_here(&mut self, function: Option<u32>, heat: &mut Heat) -> Option<HostCode> {
         let pc = self.cpu.pc;
         if !self.translator.regions.contains_key(&pc) {
-            let counts = self.code.counts(pc)?;
+            let counts = self.code.slot(pc)?;
             heat.warm(counts);
-            if counts.heat < HOT {
+            if counts.heat.get() < HOT {
                 return None;
             }
             // A hot loop in a function that is called often is best translated from the function's
             // entry. The loop gets one of its own only if it then stays hot.
             if let Some(entry) = function.filter(|&entry| entry != pc)
                 && !self.translator.regions.contains_key(&entry)
-                && self.code.counts(entry).is_some_and(|counts| heat.is_called_often(counts))
+                && self.code.slot(entry).is_some_and(|counts| heat.is_called_often(counts))
             {
                 self.translate(entry, 0);
-                self.code.counts(pc)?.heat = 0;
+                self.code.slot(pc)?.heat.set(0);
                 return None;
             }
         }
@@ -195,7 +195,7 @@ impl Machine {
         {
             return None;
         }
-        self.cpu.set_reg(inst.rs1, state.x[inst.rs1.index()]);
+        inst.reads().iter().for_each(|reg| self.cpu.set_reg(reg, state.x[reg.index()]));
         self.cpu.execute_vector(inst, &mut self.memory).ok()?;
         if let Some(rd) = inst.writes() {
             state.x[rd.index()] = self.cpu.reg(rd);
@@ -249,7 +249,7 @@ impl Machine {
         let code = self.memory.writable_code();
         // A store that begins up to three bytes early reaches the code too.
         let guarded_start = code.start.saturating_sub(3);
-        scratch.x = self.cpu.x;
+        scratch.x = std::array::from_fn(|index| self.cpu.registers[index] as u32);
         scratch.pc = self.cpu.pc;
         scratch.missed_from = NO_REGION;
         scratch.inexact_steps = 0;
@@ -260,7 +260,7 @@ impl Machine {
     }
 
     fn take_back(&mut self, scratch: &Scratch) {
-        self.cpu.x = scratch.x;
+        self.cpu.registers[..32].copy_from_slice(&scratch.x.map(u64::from));
         self.cpu.pc = scratch.pc;
         self.cpu.retired = self.translator.slice.end.wrapping_sub(scratch.fuel as u64);
     }

@@ -11,7 +11,7 @@ const TURNS_PER_LOOP: f32 = 8.0;
 /// How often a batch's guard is taken to hold.
 const GUARD_HOLDS: f32 = 0.8;
 
-const ALL: RegSet = RegSet(!0).without(Reg::ZERO);
+const ALL: RegSet = RegSet::INTEGERS.without(Reg::ZERO);
 
 /// For each register, roughly how many instructions will run before it is next wanted.
 pub(super) type Distances = [u16; 32];

@@ -146,8 +146,7 @@ impl Machine {
     /// The translated code for `pc`, which is made now if that is hot.
     fn translation_at(&mut self, pc: u32) -> Option<HostCode> {
         self.translator.cache.as_ref().and_then(|cache| cache.find(pc)).or_else(|| {
-            let counts = self.code.counts(pc).filter(|counts| counts.heat >= profile::HOT)?;
-            counts.heat = 0;
+            self.code.slot(pc).filter(|slot| slot.heat.get() >= profile::HOT)?.heat.set(0);
             self.translate(pc, 0)
         })
     }
@@ -198,8 +197,8 @@ impl Machine {
         let cooled = inside.map(|node| node.pc).filter(|pc| !translator.regions.contains_key(pc));
         let warmed = region.frontier().chain([region.entry]);
         for (pc, heat) in cooled.map(|pc| (pc, 0)).chain(warmed.map(|pc| (pc, profile::HOT))) {
-            if let Some(counts) = self.code.counts(pc) {
-                counts.heat = heat;
+            if let Some(slot) = self.code.slot(pc) {
+                slot.heat.set(heat);
             }
         }
         translator.cuts.extend(region.frontier());
@@ -231,8 +230,8 @@ impl Machine {
         let translator = &mut self.translator;
         translator.gp_varies |= translator.assumptions.global_pointer != global_pointer;
         for (entry, _) in translator.regions.drain() {
-            if let Some(counts) = self.code.counts(entry) {
-                counts.heat = 0;
+            if let Some(slot) = self.code.slot(entry) {
+                slot.heat.set(0);
             }
         }
         if let Some(cache) = &mut translator.cache {

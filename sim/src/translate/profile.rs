@@ -2,10 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use rvkit_isa::{Inst, Op, Reg};
+use rvkit_isa::{JumpKind, Op};
 
 use crate::Engine;
-use crate::code::{Counts, Targets};
+use crate::code::{Code, Slot};
 use crate::interpret::{Profiler, Transfer};
 
 /// The heat at which code is translated. Translated entries stay at it, so that the interpreter
@@ -18,26 +18,6 @@ const ARRIVAL: u16 = 32;
 
 /// Calls that never return must not pile up.
 const MAX_CALLS: usize = 1 << 12;
-
-/// What a jump means to a return-address stack, by the specification's hints. This steers only
-/// speed: any jump may be taken for any kind.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum JumpKind {
-    Call,
-    Return,
-    Other,
-}
-
-impl JumpKind {
-    #[inline(always)]
-    pub fn of(inst: Inst) -> Self {
-        match inst.op {
-            Op::Jal | Op::Jalr if inst.rd.is_link() => Self::Call,
-            Op::Jalr if inst.rd == Reg::ZERO && inst.rs1.is_link() => Self::Return,
-            _ => Self::Other,
-        }
-    }
-}
 
 /// Stops the interpreter at hot code, and where it returns from the function that it started in.
 pub(super) struct Heat {
@@ -70,9 +50,9 @@ impl Heat {
         self.calls.last().copied()
     }
 
-    /// Whether the function whose entry has `counts` has been called several times.
-    pub fn is_called_often(&self, counts: &Counts) -> bool {
-        counts.heat / 3 >= self.arrival
+    /// Whether the function whose entry is in `slot` has been called several times.
+    pub fn is_called_often(&self, slot: &Slot) -> bool {
+        slot.heat.get() / 3 >= self.arrival
     }
 
     pub fn note_return(&mut self) {
@@ -83,29 +63,24 @@ impl Heat {
 
     /// Adds the heat of the last arrival to its target.
     #[inline(always)]
-    pub fn warm(&mut self, counts: &mut Counts) {
-        counts.heat = counts.heat.saturating_add(std::mem::take(&mut self.owed));
+    pub fn warm(&mut self, slot: &Slot) {
+        slot.heat.set(slot.heat.get().saturating_add(std::mem::take(&mut self.owed)));
     }
 }
 
 impl Profiler for Heat {
     #[inline(always)]
-    fn fell_through(&mut self, counts: &mut [Counts], index: usize) {
-        counts[index].count(false);
+    fn fell_through(&mut self, slot: &Slot) {
+        slot.count(false);
     }
 
     #[inline(always)]
-    fn transfer(
-        &mut self,
-        transfer: Transfer,
-        counts: &mut [Counts],
-        targets: &mut Targets,
-    ) -> ControlFlow<()> {
-        let Transfer { inst, from, to, from_index, to_index } = transfer;
-        counts[from_index].count(true);
-        let kind = JumpKind::of(inst);
+    fn transfer(&mut self, transfer: Transfer<'_>, code: &Code) -> ControlFlow<()> {
+        let Transfer { inst, from, to, target } = transfer;
+        from.count(true);
+        let kind = inst.jump_kind().unwrap_or(JumpKind::Other);
         if inst.op == Op::Jalr && kind != JumpKind::Return {
-            targets.record(from, to);
+            code.record_target(from.pc, to);
         }
         match kind {
             JumpKind::Call => {
@@ -116,13 +91,15 @@ impl Profiler for Heat {
                 self.owed = self.arrival;
             }
             JumpKind::Return => self.note_return(),
-            JumpKind::Other => self.owed = if to <= from { self.arrival } else { 0 },
+            JumpKind::Other => self.owed = if to <= from.pc { self.arrival } else { 0 },
         }
         // The dispatcher sees to the rest.
-        let Some(counts) = counts.get_mut(to_index).filter(|_| !self.has_returned) else {
+        let Some(slot) =
+            target.and_then(|index| code.slots().get(index)).filter(|_| !self.has_returned)
+        else {
             return ControlFlow::Break(());
         };
-        self.warm(counts);
-        if counts.heat >= HOT { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        self.warm(slot);
+        if slot.heat.get() >= HOT { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }

@@ -7,11 +7,10 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use rvkit_isa::semantics::{self, Concrete, Effect, Inputs, System};
-use rvkit_isa::{Inst, Op, Reg, RegSet};
+use rvkit_isa::{Extension, Inst, JumpKind, Op, Reg, RegSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::batch::{Batch, Guard};
-use super::profile::JumpKind;
 use super::terms::{Action, Terms};
 use crate::code::{Case, Code};
 
@@ -256,7 +255,7 @@ impl Gatherer<'_> {
     fn expand(&mut self, place: Place) -> Node {
         let pc = place.pc;
         let node = |kind, next| Node::new(pc, kind, next);
-        let Some(inst) = self.code.get(pc) else {
+        let Some(inst) = self.code.get(pc).filter(|&inst| is_served(inst)) else {
             return node(Kind::Miss(Target::Fixed), smallvec![]);
         };
         // Cutting where others were cut lets a long cycle be covered by a few regions.
@@ -304,12 +303,12 @@ impl Gatherer<'_> {
 
     /// What follows the jump at `place`, which leads to `target` if that is known.
     fn jump(&mut self, place: Place, inst: Inst, target: Option<u32>) -> NodeId {
-        match (JumpKind::of(inst), target) {
+        match (inst.jump_kind().unwrap_or(JumpKind::Other), target) {
             (JumpKind::Call, Some(target)) => self
                 .inline(place, target)
                 .unwrap_or_else(|| self.call(place, target, Target::Fixed)),
             (JumpKind::Call, None) => {
-                let targets = self.code.targets.of(place.pc).into_iter();
+                let targets = self.code.targets(place.pc).into_iter();
                 let inlined = (targets.filter(|case| case.share >= MIN_INLINED_SHARE))
                     .filter_map(|case| Some((case, self.inline(place, case.address)?)))
                     .collect();
@@ -326,7 +325,7 @@ impl Gatherer<'_> {
                 }
             },
             (JumpKind::Other, None) => {
-                let targets = self.code.targets.of(place.pc).into_iter();
+                let targets = self.code.targets(place.pc).into_iter();
                 let cases =
                     targets.map(|case| (case, self.place(place.at(case.address)))).collect();
                 let otherwise = self.leaf(place.pc, Kind::Miss(Target::Computed));
@@ -376,27 +375,35 @@ impl Gatherer<'_> {
     }
 }
 
+fn is_served(inst: Inst) -> bool {
+    use Extension::*;
+    inst.compressed.is_none()
+        && matches!(inst.op.extension(), I | M | Zmmul | Zicsr | Zifencei | Zve32x)
+}
+
 /// Measures a function, and gives up past `max_size`.
 fn survey(code: &Code, function: u32, max_size: usize) -> Callee {
     let mut callee = Callee::default();
     let mut seen = FxHashSet::with_capacity_and_hasher(max_size + 1, FxBuildHasher);
     let mut pending = vec![function];
     while let Some(pc) = pending.pop().filter(|_| callee.size <= max_size) {
-        let Some(inst) = code.get(pc).filter(|_| seen.insert(pc)) else { continue };
+        let Some(inst) = code.get(pc).filter(|&inst| is_served(inst) && seen.insert(pc)) else {
+            continue;
+        };
         callee.size += 1;
         let after = pc.wrapping_add(4);
-        let is_call = JumpKind::of(inst) == JumpKind::Call;
+        let is_call = inst.jump_kind() == Some(JumpKind::Call);
         if let Some(target) = inst.target(pc).filter(|_| !is_call) {
             callee.loops |= inst.op != Op::Jal && (function..=pc).contains(&target);
             pending.push(target);
         }
         if let Some((jalr, target)) = far_jump(code, pc, inst) {
-            pending.extend((JumpKind::of(jalr) != JumpKind::Call).then_some(target));
+            pending.extend((jalr.jump_kind() != Some(JumpKind::Call)).then_some(target));
         }
         match inst.op {
             _ if is_call => pending.push(after),
             Op::Jal => {}
-            Op::Jalr => pending.extend(code.targets.of(pc).into_iter().map(|case| case.address)),
+            Op::Jalr => pending.extend(code.targets(pc).into_iter().map(|case| case.address)),
             _ => pending.push(after),
         }
     }
@@ -407,7 +414,8 @@ fn survey(code: &Code, function: u32, max_size: usize) -> Callee {
 fn far_jump(code: &Code, pc: u32, inst: Inst) -> Option<(Inst, u32)> {
     let auipc = Some(inst).filter(|inst| inst.op == Op::Auipc)?;
     let after = pc.wrapping_add(4);
-    let jalr = code.get(after).filter(|jalr| Some(jalr.rs1) == auipc.writes())?;
+    let jalr =
+        code.get(after).filter(|jalr| is_served(*jalr) && Some(jalr.rs1) == auipc.writes())?;
     let Effect::Write(upper) = effect_of(auipc, pc, 0) else { return None };
     let Effect::Jump { target, .. } = effect_of(jalr, after, upper) else { return None };
     Some((jalr, target))

@@ -71,7 +71,7 @@ impl Terms {
             | Effect::Branch { taken: term, .. }
             | Effect::Jump { target: term, .. } => self.registers(term),
             Effect::Store { address, value, .. } => self.registers(address) | self.registers(value),
-            Effect::System(_) => RegSet::EMPTY,
+            Effect::System(_) | Effect::Atomic { .. } | Effect::Float(..) => RegSet::EMPTY,
         }
     }
 
@@ -101,8 +101,12 @@ impl Domain for Terms {
     type Word = Term;
     type Bool = Term;
 
-    fn constant(&mut self, value: u32) -> Term {
-        Term::Constant(value)
+    fn constant(&mut self, value: u64) -> Term {
+        Term::Constant(value as u32)
+    }
+
+    fn unary(&mut self, op: rvkit_isa::semantics::Unary, _: Term) -> Term {
+        unreachable!("{op:?} is left to the interpreter")
     }
 
     fn binary(&mut self, op: Binary, left: Term, right: Term) -> Term {

@@ -73,7 +73,7 @@ fn an_edit_discards_the_future_and_is_replayed() {
     let total = history.machine().cpu().reg(Reg::S1);
     history.go_to(100);
     let edited = history.machine().cpu().reg(Reg::S1) + 5;
-    history.edit(&Edit::Register(Reg::S1, edited), |_| {}).unwrap();
+    history.edit(&Edit::Register(Reg::S1, edited.into()), |_| {}).unwrap();
     assert_eq!(history.furthest_step(), 100);
     history.go_to(10);
     history.forward(u64::MAX, &mut never);

@@ -14,7 +14,6 @@ fn each_refusal_has_its_reason() {
         (16, 1, LoadError::NotExecutable),
         (16, 3, LoadError::Dynamic),
         (18, 62, LoadError::OtherMachine("X86_64")),
-        (36, 1, LoadError::Compressed),
         (52, 3, LoadError::Dynamic),
     ] {
         let mut bytes = good.clone();

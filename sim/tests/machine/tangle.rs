@@ -242,7 +242,10 @@ impl Writer {
     }
 
     fn op(&mut self, classes: &[Class]) -> Op {
-        let ops: Vec<_> = Op::ALL.iter().filter(|op| classes.contains(&op.class())).collect();
+        let ops: Vec<_> = Op::ALL
+            .iter()
+            .filter(|op| classes.contains(&op.class()) && op.is_assembled())
+            .collect();
         *ops[self.random.usize(..ops.len())]
     }
 

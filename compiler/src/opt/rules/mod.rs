@@ -64,7 +64,7 @@ impl Term {
     pub fn evaluate<D: Domain>(&self, d: &mut D, variables: &[D::Word; 5]) -> D::Word {
         match *self {
             Term::Variable(variable) => variables[variable as usize],
-            Term::Number(number) => d.constant(number as u32),
+            Term::Number(number) => d.constant(number as u64),
             Term::Binary(op, left, right) => {
                 let (left, right) = (left.evaluate(d, variables), right.evaluate(d, variables));
                 op.apply(d, left, right)

@@ -1,7 +1,7 @@
 //! Expressions for one lane, in the operations that instructions are defined by.
 
 use indexmap::IndexSet;
-use rvkit_isa::semantics::{Binary, Compare, Domain};
+use rvkit_isa::semantics::{Binary, Compare, Domain, Unary};
 use smallvec::{SmallVec, smallvec};
 
 use crate::ir::{Function, Value};
@@ -80,7 +80,7 @@ impl Lanes {
 
     /// 0, `step`, twice that, and so on.
     pub fn multiples(&mut self, step: i32) -> Node {
-        let (index, factor) = (self.node(Expr::Index), self.constant(step as u32));
+        let (index, factor) = (self.node(Expr::Index), self.constant(step as u64));
         if step == 1 { index } else { self.binary(Binary::Mul, index, factor) }
     }
 
@@ -195,8 +195,12 @@ impl Domain for Lanes {
     type Word = Node;
     type Bool = Node;
 
-    fn constant(&mut self, value: u32) -> Node {
-        self.node(Expr::Constant(value))
+    fn constant(&mut self, value: u64) -> Node {
+        self.node(Expr::Constant(value as u32))
+    }
+
+    fn unary(&mut self, op: Unary, _: Node) -> Node {
+        unreachable!("neither the IR nor a vector instruction has {op:?}")
     }
 
     fn binary(&mut self, op: Binary, left: Node, right: Node) -> Node {

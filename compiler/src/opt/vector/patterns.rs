@@ -80,7 +80,7 @@ impl Reduction {
     pub fn find(lanes: &mut Lanes, carried: Node, next: Node) -> Option<Reduction> {
         let mut ops = Op::ALL.iter().filter(|op| op.vector_shape() == Some(Shape::Reduce));
         ops.find_map(|&op| {
-            let identity = lanes.constant(identity(op)?);
+            let identity = lanes.constant(identity(op)?.into());
             let contribution = Factoring { op, carried, identity }.contribution(lanes, next)?;
             Some(Reduction { op, contribution })
         })

@@ -39,7 +39,9 @@ impl Emitter<'_> {
     fn op(&mut self, op: &Op, inst: &Inst, [rd, rs1, rs2]: [X; 3], span: Option<Site>) {
         let last_use = inst.uses.last().map_or(X::ZERO, |&reg| x(reg));
         match *op {
-            Op::Compute(op, imm) => self.push(isa::Inst { op, rd, rs1, rs2, imm }),
+            Op::Compute(op, imm) => {
+                self.push(isa::Inst { rd, rs1, rs2, imm, ..isa::Inst::new(op) })
+            }
             Op::Li(value) => self.items.push(Item::Li { rd, value }),
             Op::La(Base::Symbol(symbol), offset) => {
                 self.items.push(Item::La {

@@ -76,6 +76,7 @@ impl Assembler {
             (Or, ..) => self.in_place(OR, to, left, right),
             (Xor, ..) => self.in_place(XOR, to, left, right),
 
+            (RotateRight, ..) => unreachable!("it is left to the interpreter"),
             (Mul, _, Immediate(_)) => {
                 let left = self.fetch(left);
                 self.op3(Imul_r32_rm32_imm32, to.word(), left, right);

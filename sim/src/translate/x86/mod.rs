@@ -367,7 +367,7 @@ impl Writer<'_> {
             (Kind::Plain(inst), Some(action)) => {
                 let needs_target = self.region.needs_target(node.next[0]);
                 let rd = inst.writes().unwrap_or(Reg::ZERO);
-                self.selector(id, state).action(action, rd, needs_target);
+                self.selector(id, state).action(action, rd, inst.next(node.pc), needs_target);
                 0
             }
             (_, Some(Effect::Branch { taken, .. }))

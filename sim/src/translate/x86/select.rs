@@ -34,24 +34,25 @@ pub(super) struct Selector<'a> {
 
 impl Selector<'_> {
     /// Carries out an action that is no branch. With `needs_target`, a jump leaves that in `eax`.
-    pub fn action(&mut self, action: Action, rd: Reg, needs_target: bool) {
+    pub fn action(&mut self, action: Action, rd: Reg, link: u32, needs_target: bool) {
         match action {
             Effect::Write(term) => self.write(rd, term),
-            Effect::Load { address, width, signed } => {
+            Effect::Load { address, width, fill } => {
+                let signed = fill == rvkit_isa::semantics::Fill::Sign;
                 let memory = self.guest_memory(address);
                 let code = extension(width, signed);
                 // A load happens even if nothing wants its result, as it may fault.
                 self.define(rd, None, true, |asm, to| asm.op2(code, to, memory));
             }
             Effect::Store { address, width, value } => self.store(address, width, value),
-            Effect::Jump { target, link } => {
+            Effect::Jump { target } => {
                 if needs_target {
                     self.jump_target(target);
                 }
-                self.write(rd, link);
+                self.write(rd, Term::Constant(link));
             }
             // A region leaves only fences to translated code.
-            Effect::Branch { .. } | Effect::System(_) => {}
+            _ => {}
         }
     }
 
@@ -254,7 +255,7 @@ impl Selector<'_> {
         let (codes, mask) = match width {
             Width::Byte => ([Mov_rm8_r8, Mov_rm8_imm8], 0xff),
             Width::Half => ([Mov_rm16_r16, Mov_rm16_imm16], 0xffff),
-            Width::Word => ([Mov_rm32_r32, Mov_rm32_imm32], !0),
+            _ => ([Mov_rm32_r32, Mov_rm32_imm32], !0),
         };
         let (code, value) = match value {
             Term::Reg(reg) => (codes[0], part_of(self.resident(reg), width)),
@@ -398,7 +399,7 @@ fn part_of(host: Host, width: Width) -> Operand {
     match width {
         Width::Byte => host.byte().into(),
         Width::Half => host.half().into(),
-        Width::Word => host.into(),
+        _ => host.into(),
     }
 }
 
@@ -408,6 +409,6 @@ fn extension(width: Width, signed: bool) -> iced_x86::Code {
         (Width::Byte, false) => Movzx_r32_rm8,
         (Width::Half, true) => Movsx_r32_rm16,
         (Width::Half, false) => Movzx_r32_rm16,
-        (Width::Word, _) => Mov_r32_rm32,
+        _ => Mov_r32_rm32,
     }
 }

@@ -7,7 +7,8 @@ use rvkit_isa::semantics::Concrete;
 use rvkit_isa::vector::{self, DEFAULT_VLEN, Lane, Shape, VectorType};
 use rvkit_isa::{Inst, Op, Operand, Reg};
 
-use crate::{Access, BadAddress, Cpu, FaultKind, Memory, Perms};
+use super::{Access, Cpu, FaultKind, Illegal};
+use crate::memory::{BadAddress, Memory, Perms};
 
 /// The width of a vector register: a power of two from 32 to 4096 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,7 +87,7 @@ impl VectorUnit {
     }
 
     fn first(&self, reg: Reg) -> usize {
-        reg.index() * self.vlen.lanes()
+        reg.number() as usize * self.vlen.lanes()
     }
 
     fn active(&self, reg: Reg) -> Range<usize> {
@@ -113,7 +114,7 @@ impl VectorUnit {
         match shape {
             Shape::Load | Shape::Store => aligned(inst.rd),
             Shape::Map => {
-                let overwrites_mask = has(inst.op, Operand::V0) && inst.rd == Reg::ZERO;
+                let overwrites_mask = has(inst.op, Operand::V0) && inst.rd == Reg::V0;
                 aligned(inst.rd) && aligned(inst.rs2) && aligned(vs1) && !overwrites_mask
             }
             Shape::Compare => {
@@ -163,7 +164,7 @@ impl VectorUnit {
         let active = self.active(vd);
         for (index, lane) in (0..).zip(&mut self.lanes[active]) {
             let at = address.wrapping_add(4 * index);
-            *lane = memory.load_cached::<4>(at).map_or_else(|| memory.load(at, 4), Ok)?;
+            *lane = memory.load_cached(at, 4).map_or_else(|| memory.load(at, 4), Ok)? as u32;
         }
         Ok(())
     }
@@ -172,8 +173,8 @@ impl VectorUnit {
         memory.check_quickly(address, 4 * self.vl, Perms::W)?;
         for (index, &lane) in (0..).zip(&self.lanes[self.active(vd)]) {
             let at = address.wrapping_add(4 * index);
-            if !memory.store_cached::<4>(at, lane) {
-                memory.store(at, 4, lane)?;
+            if !memory.store_cached(at, 4, lane.into()) {
+                memory.store(at, 4, lane.into())?;
             }
         }
         Ok(())
@@ -191,7 +192,7 @@ impl Cpu {
         let unit = &mut self.vector;
         let allowed = |&shape: &Shape| shape == Shape::SetLength || unit.allows(inst, shape);
         let Some(shape) = inst.op.vector_shape().filter(allowed) else {
-            return Err(FaultKind::Illegal { word: inst.encode() });
+            return Err(FaultKind::illegal(inst, Illegal::VectorState));
         };
         match shape {
             Shape::SetLength => {
@@ -201,7 +202,12 @@ impl Cpu {
                     (true, Reg::ZERO, _) => Some(u32::MAX),
                     (true, _, _) => Some(rs1),
                 };
-                unit.configure(VectorType(inst.imm as u32), wanted);
+                let vtype = VectorType(inst.imm as u32);
+                // Setting `vill` would tell the program that Zve32x has no such type.
+                if vtype.group().is_none() && vtype.is_in_zve32x() {
+                    return Err(FaultKind::illegal(inst, Illegal::VectorType));
+                }
+                unit.configure(vtype, wanted);
                 self.set_reg(inst.rd, self.vector.vl);
             }
             Shape::Load | Shape::Store => {
@@ -213,7 +219,7 @@ impl Cpu {
                     unit.load(inst.rd, rs1, memory)
                         .map_err(|BadAddress { address }| FaultKind::Load { address })?;
                 }
-                let value = unit.register(inst.rd)[0];
+                let value = unit.register(inst.rd)[0].into();
                 let access = Access { address: rs1, size: 4 * unit.vl, store, value };
                 return Ok((unit.vl > 0).then_some(access));
             }

@@ -1,0 +1,146 @@
+//! The hart's architectural state.
+
+mod csr;
+mod fault;
+mod vector;
+
+use rvkit_isa::float::Flags;
+use rvkit_isa::{Address, Arch, Reg, Xlen};
+
+pub use fault::{Fault, FaultKind, Illegal};
+pub use vector::{VectorUnit, Vlen};
+
+/// The registers of the one hart.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cpu {
+    /// By [`Reg::index`]. `x0` is kept at zero, and so is an integer's upper half on RV32.
+    pub(crate) registers: [u64; Reg::SCALARS],
+    /// The address of the next instruction. After a fault or an exit, that of its cause.
+    pub pc: Address,
+    /// How many instructions have completed.
+    pub retired: u64,
+    /// The floating-point exceptions that have accrued.
+    pub fflags: Flags,
+    /// The number of the dynamic rounding mode, which need not be a valid one.
+    pub frm: u8,
+    /// The vector registers.
+    pub vector: VectorUnit,
+    /// What the last `lr` reserved, until an `sc`.
+    pub(crate) reservation: Option<Address>,
+    pub(crate) arch: Arch,
+    pub(crate) quirks: Quirks,
+}
+
+/// Where a teaching simulator's hart differs from the one that Linux gives a program.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Quirks {
+    pub traps_misaligned: bool,
+    /// An address is the low half of a value, whatever the upper half is.
+    pub truncates_addresses: bool,
+    pub ignores_ebreak: bool,
+}
+
+/// A load or a store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Access {
+    /// The first byte.
+    pub address: Address,
+    /// How many bytes: 1, 2, 4 or 8, or for a vector instruction 4 for each lane.
+    pub size: u32,
+    /// Whether memory was written. An atomic update has read it too.
+    pub store: bool,
+    /// The bytes moved, zero-extended. For a vector instruction, the first lane.
+    pub value: u64,
+}
+
+impl Default for Cpu {
+    fn default() -> Self {
+        Self::new(Arch::full(Xlen::Rv32))
+    }
+}
+
+impl Cpu {
+    /// A hart as it is at reset.
+    pub fn new(arch: Arch) -> Self {
+        Self {
+            registers: [0; Reg::SCALARS],
+            pc: 0,
+            retired: 0,
+            fflags: Flags::NONE,
+            frm: 0,
+            vector: VectorUnit::default(),
+            reservation: None,
+            arch,
+            quirks: Quirks::default(),
+        }
+    }
+
+    /// The instructions that it runs.
+    pub fn arch(&self) -> Arch {
+        self.arch
+    }
+
+    /// The width of its integer registers.
+    #[inline(always)]
+    pub fn xlen(&self) -> Xlen {
+        self.arch.xlen
+    }
+
+    /// The whole value of an integer or a floating-point register.
+    #[inline(always)]
+    pub fn value(&self, reg: Reg) -> u64 {
+        self.registers[reg.index()]
+    }
+
+    /// Sets a register to as much of `value` as it holds. A write to `zero` is dropped.
+    #[inline]
+    pub fn set_value(&mut self, reg: Reg, value: u64) {
+        self.write(reg, if reg.is_float() { value } else { self.xlen().truncate(value) });
+    }
+
+    /// The low 32 bits of a register, as a C `int` is read from it.
+    #[inline(always)]
+    pub fn reg(&self, reg: Reg) -> u32 {
+        self.value(reg) as u32
+    }
+
+    /// Sets an integer register as to a C `int`, whose sign RV64 extends.
+    #[inline]
+    pub fn set_reg(&mut self, reg: Reg, value: u32) {
+        self.set_value(reg, value as i32 as u64);
+    }
+
+    /// The address that a register's `value` names, unless that is above the guest's 4 GiB.
+    #[inline(always)]
+    pub fn address(&self, value: u64) -> Option<Address> {
+        self.address_at(self.xlen(), value)
+    }
+
+    /// Every scalar register, by [`Reg::index`].
+    #[inline]
+    pub fn registers(&self) -> &[u64; Reg::SCALARS] {
+        &self.registers
+    }
+
+    /// The low 32 bits of `x0` to `x31`.
+    pub fn words(&self) -> [u32; 32] {
+        std::array::from_fn(|index| self.registers[index] as u32)
+    }
+
+    /// [`Self::address`], for an engine that knows the width when it is compiled.
+    #[inline(always)]
+    pub(crate) fn address_at(&self, xlen: Xlen, value: u64) -> Option<Address> {
+        xlen.address(value).or_else(|| {
+            std::hint::cold_path();
+            self.quirks.truncates_addresses.then_some(value as Address)
+        })
+    }
+
+    /// [`Self::set_value`], for a value that fits.
+    #[inline(always)]
+    pub(crate) fn write(&mut self, reg: Reg, value: u64) {
+        if reg != Reg::ZERO {
+            self.registers[reg.index()] = value;
+        }
+    }
+}
