@@ -88,6 +88,6 @@ impl ChocoPy {
         };
         let (output, input) = (guest!("chocopy/output.s"), guest!("chocopy/input.s"));
         let (sequences, growth) = (guest!("chocopy/sequences.s"), guest!("chocopy/growth.s"));
-        vec![heap, output, input, sequences, growth, copying, course]
+        vec![heap, output, input, sequences, growth, guest!("chocopy/repeat.s"), copying, course]
     }
 }

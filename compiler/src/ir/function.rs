@@ -41,6 +41,8 @@ pub struct Function {
     /// Whether the clean-up passes have run since it last changed, and so may skip it. Adding a
     /// value or a block resets this.
     pub is_tidy: bool,
+    /// Whether it recurses on every path. Its calls then stay calls, so that the stack overflows.
+    pub is_endless: bool,
     pub(super) last_cfg: LastCfg,
     pub(super) constants: FxHashMap<(Op, Type), Value>,
 }
@@ -120,6 +122,7 @@ impl Function {
             variables: PrimaryMap::new(),
             inlined: PrimaryMap::new(),
             is_tidy: false,
+            is_endless: false,
             last_cfg: LastCfg::default(),
             constants: FxHashMap::default(),
         }

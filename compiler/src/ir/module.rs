@@ -35,6 +35,9 @@ pub struct Routine {
     /// Says that the routine tests its two arguments for equality, that a thing equals itself,
     /// and that a row of this table equals nothing else.
     pub identity_on: Option<DataId>,
+    /// Says that the routine gives its first argument, an array, with the second one appended.
+    /// It names another that takes a count as a further argument, and appends so many times.
+    pub repeated_by: Option<String>,
     /// For a RISC-V back end: what it overwrites besides `ra` and its result, if that is less than
     /// the calling convention allows.
     pub clobbers: Option<rvkit_isa::RegSet>,
@@ -213,6 +216,7 @@ impl Routine {
             effects,
             range: Range::ANY,
             identity_on: None,
+            repeated_by: None,
             clobbers: None,
             instruction: None,
         }

@@ -60,6 +60,9 @@ impl Module {
         if let Some(table) = routine.identity_on {
             write!(f, " identity_on {}", symbol(&self[table].name))?;
         }
+        if let Some(name) = &routine.repeated_by {
+            write!(f, " repeated_by {}", symbol(name))?;
+        }
         if let Some(instruction) = routine.instruction {
             write!(f, " instruction {}", instruction.encode())?;
         }

@@ -32,18 +32,19 @@ pub const PASSES: &[Pass] = passes! {
     // Into SSA form, and down to the program that is really used.
     prune, globals, promote, simplify, dead_code, branches,
     // Functions become as small as they can, and are inlined.
-    rows, recursion, unroll(Speed), simplify, dead_code, branches, tables,
+    rows, endless, recursion, unroll(Speed), simplify, dead_code, branches, tables,
     prune, inline, prune, arguments, globals, promote, loads, simplify, dead_code, branches,
     // Each run of `ranges` carries facts one step further through the program.
     rows, ranges, unroll(Speed), simplify, dead_code, branches, tables,
-    promote, loads, stores, ranges, simplify, dead_code, branches,
+    promote, loads, allocations, stores, ranges, simplify, dead_code, branches,
     // Loops.
-    idle, rotate(Speed), simplify(Speed), dead_code(Speed), branches(Speed),
+    idle, fill(Speed), rotate(Speed), simplify(Speed), dead_code(Speed), branches(Speed),
     hoist(Speed), vectorize(Vectors), carry(Speed), version(Speed), simplify(Speed), loads,
-    ranges, simplify, dead_code, branches, pack(Vectors), strength(Speed),
+    signs(Speed), ranges, simplify, dead_code, branches,
+    pack(Vectors), strength(Speed), dead_code(Speed), partial_unroll(Speed),
     // Towards the machine.
     lower(Always), divide(Speed), simplify, dead_code, branches,
-    sink(Speed), dead_code, statics(Size), prune,
+    sink(Speed), dead_code, statics(Size), prune, endless,
 };
 
 /// A step of the optimizer.

@@ -80,7 +80,14 @@ impl Routine {
             Void => Range::ANY,
         };
         let clobbers = rvkit_runtime::clobbers(name);
-        ir::Routine { range, clobbers, ..ir::Routine::new(name, params, result, effects) }
+        let repeated_by =
+            matches!(self, Routine::ListExtend(_)).then(|| name.replace("extend", "repeat"));
+        ir::Routine {
+            range,
+            clobbers,
+            repeated_by,
+            ..ir::Routine::new(name, params, result, effects)
+        }
     }
 }
 

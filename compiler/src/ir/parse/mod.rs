@@ -132,7 +132,8 @@ impl Parser {
         line.finish().map(|()| after)
     }
 
-    /// `"(" types ")" "->" type range { effect } [ "identity_on" @data ] [ "instruction" word ]`
+    /// `"(" types ")" "->" type range { effect } [ "identity_on" @data ]
+    /// [ "repeated_by" @name ] [ "instruction" word ]`
     fn routine_definition(&mut self, id: RoutineId, line: &mut Line) -> Result<()> {
         line.expect("(")?;
         let routine = &mut self.module[id];
@@ -145,6 +146,9 @@ impl Parser {
         }
         if line.keyword("identity_on") {
             self.module[id].identity_on = Some(self.data(line)?);
+        }
+        if line.keyword("repeated_by") {
+            self.module[id].repeated_by = Some(line.name("@")?);
         }
         if line.keyword("instruction") {
             self.module[id].instruction = rvkit_isa::Inst::decode(line.integer()?);

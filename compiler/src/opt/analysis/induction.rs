@@ -1,6 +1,6 @@
 //! Counters: the parameters of a loop that change by a constant in every round.
 
-use crate::ir::{BinOp, Block, Edge, Function, Loop, Terminator, Type, Value};
+use crate::ir::{BinOp, Block, Edge, Function, Loop, Op, Terminator, Type, Value};
 use crate::opt::edit::Shape;
 
 /// An integer that starts at `start` and grows by `step`.
@@ -33,8 +33,15 @@ pub fn edge_between(function: &Function, from: Block, to: Block) -> &Edge {
     edges.find(|edge| edge.block == to).expect("the blocks are linked")
 }
 
-/// The counters of a loop that has a preheader.
+/// The integer counters of a loop that has a preheader.
 pub fn counters(function: &Function, shape: &Shape, id: Loop) -> Vec<Counter> {
+    let mut all = counters_and_pointers(function, shape, id);
+    all.retain(|counter| function[counter.param].ty == Type::Int);
+    all
+}
+
+/// As [`counters`], with the addresses that move by a constant.
+pub fn counters_and_pointers(function: &Function, shape: &Shape, id: Loop) -> Vec<Counter> {
     let data = &shape.loops[id];
     let entering = edge_between(function, shape.preheader(data.header), data.header);
     let edges = data.latches.iter().flat_map(|&latch| function[latch].terminator.edges());
@@ -43,7 +50,7 @@ pub fn counters(function: &Function, shape: &Shape, id: Loop) -> Vec<Counter> {
         let next = back_edges[0].args[index];
         let (_, step) = function.as_offset(next).filter(|&(base, _)| base == param)?;
         let agrees = |edge: &&Edge| function.as_offset(edge.args[index]) == Some((param, step));
-        let is_counter = function[param].ty == Type::Int && back_edges.iter().all(agrees);
+        let is_counter = back_edges.iter().all(agrees);
         is_counter.then_some(Counter { param, next, start: entering.args[index], step })
     };
     function[data.header].params.iter().enumerate().filter_map(counter).collect()
@@ -59,19 +66,7 @@ impl Counter {
         id: Loop,
         block: Block,
     ) -> Option<Test> {
-        let Terminator::Branch(condition, edges) = &function[block].terminator else { return None };
-        let staying = match edges.each_ref().map(|edge| shape.loops.contains(id, edge.block)) {
-            [true, false] => 0,
-            [false, true] => 1,
-            _ => return None,
-        };
-        let condition = *condition;
-        let (mut op, mut left, mut right) = (function.as_binary(condition))
-            .filter(|(op, ..)| op.compares())
-            .unwrap_or_else(|| (BinOp::Ne, condition, function.int(0)));
-        if staying == 1 {
-            (op, left, right) = (op.negated()?, right, left);
-        }
+        let (op, left, right, staying) = staying_condition(function, shape, id, block)?;
         [(left, right, true), (right, left, false)].into_iter().find_map(
             |(own, limit, is_counter_left)| {
                 let (base, offset) = function.as_offset(own).unwrap_or((own, 0));
@@ -79,4 +74,36 @@ impl Counter {
             },
         )
     }
+}
+
+/// If the branch at the end of `block` can leave the loop: the comparison under which it stays,
+/// and the index of the edge that does.
+pub fn staying_condition(
+    function: &mut Function,
+    shape: &Shape,
+    id: Loop,
+    block: Block,
+) -> Option<(BinOp, Value, Value, usize)> {
+    let Terminator::Branch(_, edges) = &function[block].terminator else { return None };
+    let staying = match edges.each_ref().map(|edge| shape.loops.contains(id, edge.block)) {
+        [true, false] => 0,
+        [false, true] => 1,
+        _ => return None,
+    };
+    let (op, left, right) = edge_condition(function, block, staying)?;
+    Some((op, left, right, staying))
+}
+
+/// The comparison that holds when the branch at the end of `block` takes the edge numbered `index`.
+pub fn edge_condition(
+    function: &mut Function,
+    block: Block,
+    index: usize,
+) -> Option<(BinOp, Value, Value)> {
+    let Terminator::Branch(condition, _) = function[block].terminator else { return None };
+    let ty = function[condition].ty;
+    let (op, left, right) = (function.as_binary(condition))
+        .filter(|(op, ..)| op.compares())
+        .unwrap_or_else(|| (BinOp::Ne, condition, function.constant(Op::Const(0), ty)));
+    Some(if index == 0 { (op, left, right) } else { (op.negated()?, right, left) })
 }

@@ -4,5 +4,6 @@ pub mod alias;
 pub mod calls;
 pub mod constants;
 pub mod effects;
+pub mod endless;
 pub mod induction;
 pub mod ranges;

@@ -2,12 +2,14 @@
 
 mod copy;
 mod emit;
+mod guards;
 mod replace;
 mod splice;
 pub mod ssa;
 
 pub use copy::Duplicates;
 pub use emit::{Appender, Emit};
+pub use guards::Guards;
 pub use replace::Replacements;
 pub use splice::splice_all;
 
@@ -29,6 +31,11 @@ pub fn size(function: &Function, block: Block) -> usize {
     };
     let ends = function[block].terminator.edges().len().saturating_sub(1);
     code(function, block).map(of).sum::<usize>() + ends
+}
+
+/// The [`size`] of all `blocks` together.
+pub fn total_size(function: &Function, blocks: &[Block]) -> usize {
+    blocks.iter().map(|&block| size(function, block)).sum()
 }
 
 /// Keeps the instructions of `block` that `keep` accepts. It may change them.
@@ -73,6 +80,14 @@ pub fn take_edge(function: &mut Function, block: Block, index: usize) {
     let edge = function[block].terminator.edges()[index].clone();
     function[block].terminator = Terminator::Jump(edge);
     function.is_tidy = false;
+}
+
+/// Makes the edges from `sources` to `old` lead to `new`.
+pub fn redirect(function: &mut Function, sources: &[Block], old: Block, new: Block) {
+    for &source in sources {
+        let edges = function[source].terminator.edges_mut().iter_mut();
+        edges.filter(|edge| edge.block == old).for_each(|edge| edge.block = new);
+    }
 }
 
 /// The graph of a function, with its dominators and loops.

@@ -3,7 +3,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{branches, dead_code, promote, simplify};
+use super::{branches, dead_code, promote, recursion, simplify};
 use crate::ir::{Callee, FuncId, Function, Module, Op, Value};
 use crate::opt::analysis::calls::{CallGraph, instructions};
 use crate::opt::analysis::effects::Footprints;
@@ -24,6 +24,9 @@ const ONLY_CALL: usize = 1000;
 const SELF: usize = 60;
 /// Along a chain of calls, the same code is copied no more often than this.
 const MAX_DEPTH: usize = 8;
+/// A callee may have this many debug records, and two more for each instruction. They outlive code
+/// that folds away, so along a chain of calls they would otherwise pile up.
+const RECORDS: usize = 64;
 /// A callee with more bytes of slots would make deep recursion use too much stack.
 const FRAME: u64 = 128;
 /// The entry function runs once, so its callees may bring this many bytes of slots between them.
@@ -52,6 +55,12 @@ fn run(module: &mut Module, options: &Options) {
                 promote::promote(&mut function);
                 clean(&mut function, &context);
             }
+            if options.level == Level::Speed
+                && group.is_recursive
+                && recursion::cons::make_loop(&mut function, id)
+            {
+                clean(&mut function, &context);
+            }
             let size: usize = function.blocks.keys().map(|block| size(&function, block)).sum();
             let own_calls = callees(&function).filter(|&callee| callee == id).count();
             if options.level == Level::Speed
@@ -61,7 +70,8 @@ fn run(module: &mut Module, options: &Options) {
                 inline_into_itself(&mut function, id);
                 clean(&mut function, &context);
             }
-            inliner.finished[id] = (own_calls == 0).then_some(Body { size, depth });
+            let can_be_copied = own_calls == 0 && debug_records(&function) <= RECORDS + 2 * size;
+            inliner.finished[id] = can_be_copied.then_some(Body { size, depth });
             module[id] = function;
         }
     }
@@ -72,6 +82,11 @@ fn clean(function: &mut Function, context: &Context) {
     simplify::run(function, context);
     dead_code::run(function, context);
     branches::run(function, context);
+}
+
+/// How many inlined calls and variables `function` describes to the debugger.
+fn debug_records(function: &Function) -> usize {
+    function.inlined.len() + function.variables.len()
 }
 
 fn inline_into_itself(function: &mut Function, id: FuncId) {

@@ -1,10 +1,13 @@
 //! The passes, one in each file. Each has a `PASS` for the table in the parent module.
 
+pub mod allocations;
 pub mod arguments;
 pub mod branches;
 pub mod carry;
 pub mod dead_code;
 pub mod divide;
+pub mod endless;
+pub mod fill;
 pub mod globals;
 pub mod hoist;
 pub mod idle;
@@ -12,12 +15,14 @@ pub mod inline;
 pub mod loads;
 pub mod lower;
 pub mod pack;
+pub mod partial_unroll;
 pub mod promote;
 pub mod prune;
 pub mod ranges;
 pub mod recursion;
 pub mod rotate;
 pub mod rows;
+pub mod signs;
 pub mod simplify;
 pub mod sink;
 pub mod statics;

@@ -5,7 +5,7 @@
 
 use crate::ir::{Block, Function, Loop, Op, Value};
 use crate::opt::analysis::induction::{Counter, Test, counters};
-use crate::opt::edit::{Duplicates, Shape, size};
+use crate::opt::edit::{Duplicates, Shape, redirect, total_size};
 use crate::opt::{Context, Scope};
 
 const MAX_ROUNDS: usize = 17;
@@ -21,7 +21,7 @@ fn run(function: &mut Function, context: &Context) {
     let mut chosen = Vec::new();
     for (id, data) in shape.loops.iter().filter(|(_, data)| data.is_innermost) {
         let runs_once = context.module.entry == Some(context.id) && data.depth == 1;
-        let body: usize = data.blocks.iter().map(|&block| size(function, block)).sum();
+        let body = total_size(function, &data.blocks);
         if !runs_once
             && body <= LOOP_GROWTH
             && let Some(rounds) = rounds(function, &shape, id)
@@ -41,13 +41,6 @@ fn run(function: &mut Function, context: &Context) {
         }
     }
     duplicates.repair(function);
-}
-
-fn redirect(function: &mut Function, sources: &[Block], old: Block, new: Block) {
-    for &source in sources {
-        let edges = function[source].terminator.edges_mut().iter_mut();
-        edges.filter(|edge| edge.block == old).for_each(|edge| edge.block = new);
-    }
 }
 
 /// How often the header runs at most, if that is seldom.

@@ -8,21 +8,19 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{
-    Access, BinOp, Block, Callee, Function, Loop, Module, Mutability, Op, Terminator, Type, Value,
-    Width,
+    Access, BinOp, Block, Callee, Function, Loop, Module, Mutability, Op, Type, Value, Width,
 };
 use crate::opt::analysis::alias::object;
 use crate::opt::analysis::effects::Places;
-use crate::opt::analysis::induction::{Counter, counters};
-use crate::opt::analysis::ranges::declared;
-use crate::opt::edit::{Appender, Duplicates, Emit, Shape, code, size};
+use crate::opt::analysis::induction::{Counter, counters, edge_condition};
+use crate::opt::edit::{Appender, Duplicates, Emit, Guards, Shape, code, total_size};
 use crate::opt::{Context, Scope};
 
 /// The largest loop that is copied, and how much one function may grow.
 const MAX_SIZE: usize = 100;
 const FUNCTION_GROWTH: usize = 500;
 /// A round must lose one in so many of its instructions.
-const WORTHWHILE: usize = 12;
+const WORTHWHILE: usize = 16;
 
 pub const PASS: Scope = Scope::FunctionAndEffects(run);
 
@@ -36,7 +34,7 @@ fn run(function: &mut Function, context: &Context) {
 
     let (mut room, mut plans) = (FUNCTION_GROWTH, Vec::new());
     for (id, data) in loops {
-        let total: usize = data.blocks.iter().map(|&block| size(function, block)).sum();
+        let total = total_size(function, &data.blocks);
         let candidate =
             Candidate { module, shape: &shape, homes: &homes, id, written: written[id] };
         if total <= MAX_SIZE.min(room) && candidate.is_suitable(function) {
@@ -74,7 +72,7 @@ enum Step {
     Check(Value),
     /// A check that a value which moves with the counter is below a limit. It is made for the
     /// first round and the last.
-    Bounds { index: Value, limit: Value },
+    Bounds { index: Value, limit: Value, window: Window },
 }
 
 /// A counter that stays between its start and `limit + adjustment`.
@@ -83,6 +81,17 @@ struct Sweep {
     counter: Counter,
     limit: Value,
     adjustment: i32,
+}
+
+/// The iterations in which a block runs, as far as the tests of the counter before it say. Such a
+/// test is often there to keep an index in bounds, as in `if i > 0: a[i - 1]`.
+#[derive(Clone, Copy, Default)]
+struct Window {
+    /// The counter in the first and the last of them, as an invariant plus a constant. `None`
+    /// stands for the loop's own end.
+    ends: [Option<(Value, i32)>; 2],
+    /// Whether the counter is tested in some further way.
+    is_unclear: bool,
 }
 
 struct Plan<'a> {
@@ -137,28 +146,27 @@ impl<'a> Plan<'a> {
             sweep.iter().map(|sweep| (sweep.counter.param, sweep.counter.step > 0)).collect();
         let mut plan =
             Plan { candidate, sweep, steps: Vec::new(), moved: FxHashSet::default(), moving };
-        // A block behind a test of the counter may well be there to keep an index in bounds.
-        let mut screened = FxHashSet::default();
-        for &block in
-            candidate.shape.loops[candidate.id].blocks.iter().filter(|&&b| !function[b].cold)
-        {
-            let parent = candidate.shape.dominators.parent(block);
-            let is_arm = candidate.shape.cfg.predecessors(block).len() == 1;
-            if parent.is_some_and(|parent| {
-                screened.contains(&parent) || is_arm && plan.tests_counter(function, parent)
-            }) {
-                screened.insert(block);
+        let Shape { cfg, dominators, loops } = candidate.shape;
+        let mut windows = FxHashMap::<Block, Window>::default();
+        for &block in &loops[candidate.id].blocks {
+            if function[block].cold {
+                continue;
             }
+            let parent = dominators.parent(block).filter(|parent| windows.contains_key(parent));
+            let mut window = parent.map(|parent| windows[&parent]).unwrap_or_default();
+            if let Some(parent) = parent.filter(|_| cfg.predecessors(block).len() == 1) {
+                let index = usize::from(function[parent].terminator.edges()[0].block != block);
+                if let Some(test) = edge_condition(function, parent, index) {
+                    plan.narrow(&mut window, test);
+                }
+            }
+            windows.insert(block, window);
             for inst in code(function, block) {
-                match plan.step(function, inst) {
-                    Some(Step::Bounds { .. }) if screened.contains(&block) => {}
-                    Some(step) => {
-                        plan.moved.insert(inst);
-                        plan.steps.push((inst, step));
-                    }
-                    None => plan
-                        .moving
-                        .extend(plan.direction(function, inst).map(|grows| (inst, grows))),
+                if let Some(step) = plan.step(function, inst, window) {
+                    plan.moved.insert(inst);
+                    plan.steps.push((inst, step));
+                } else if let Some(grows) = plan.direction(function, inst) {
+                    plan.moving.insert(inst, grows);
                 }
             }
         }
@@ -169,10 +177,41 @@ impl<'a> Plan<'a> {
         plan
     }
 
-    /// Whether the branch that ends `block` compares a value that moves with the counter.
-    fn tests_counter(&self, function: &Function, block: Block) -> bool {
-        let test = function[block].terminator.operand().and_then(|it| function.as_binary(it));
-        test.is_some_and(|(_, a, b)| self.moving.contains_key(&a) || self.moving.contains_key(&b))
+    /// Narrows `window` to the iterations in which a comparison holds.
+    fn narrow(&self, window: &mut Window, test: (BinOp, Value, Value)) {
+        let (Some(Sweep { counter, .. }), (op, left, right)) = (self.sweep, test) else { return };
+        let is_counter_left = self.moving.contains_key(&left);
+        let (own, bound) = if is_counter_left { (left, right) } else { (right, left) };
+        if !self.moving.contains_key(&own) {
+            return;
+        }
+        // Other sums of the counter could wrap.
+        let offset = [(counter.param, 0), (counter.next, counter.step)].into_iter();
+        let offset = offset.filter(|_| self.is_invariant(bound)).find(|&(value, _)| value == own);
+        match (op, offset) {
+            (BinOp::Lt | BinOp::Le, Some((_, offset))) => {
+                let inward = i32::from(op == BinOp::Lt) * if is_counter_left { -1 } else { 1 };
+                let end = usize::from(is_counter_left == (counter.step > 0));
+                window.ends[end] = Some((bound, inward.wrapping_sub(offset)));
+            }
+            (BinOp::Ne, Some((_, 0))) if bound == counter.start => {
+                window.ends[0] = Some((bound, counter.step));
+            }
+            _ => window.is_unclear = true,
+        }
+    }
+
+    /// The iterations for which a check of `index` is to be guarded, if it can be. A guard that
+    /// fails costs little, but one that always fails loses all the others.
+    fn window_for(&self, index: Value, window: Window) -> Option<Window> {
+        let counter = self.sweep.filter(|_| self.moving.contains_key(&index))?.counter;
+        if index != counter.param {
+            return (!window.is_unclear).then_some(window);
+        }
+        // The counter itself is seldom negative, so a lower bound is not what keeps it in range.
+        let mut ends = window.ends;
+        ends[usize::from(counter.step < 0)] = None;
+        Some(Window { ends, ..window })
     }
 
     fn is_invariant(&self, value: Value) -> bool {
@@ -191,7 +230,7 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn step(&self, function: &Function, inst: Value) -> Option<Step> {
+    fn step(&self, function: &Function, inst: Value, window: Window) -> Option<Step> {
         let args = &function[inst].args;
         let is_invariant = args.iter().all(|&arg| self.is_invariant(arg));
         let is_steady = |places| is_invariant && !self.candidate.written.overlaps(places);
@@ -204,10 +243,8 @@ impl<'a> Plan<'a> {
             Op::Check(_) if is_invariant => Some(Step::Check(args[0])),
             Op::Check(_) => {
                 let (BinOp::LtU, index, limit) = function.as_binary(args[0])? else { return None };
-                let is_length = self.is_invariant(limit)
-                    && declared(self.candidate.module, function, limit).min >= 0;
-                (is_length && self.moving.contains_key(&index))
-                    .then_some(Step::Bounds { index, limit })
+                let window = self.window_for(index, window)?;
+                self.is_invariant(limit).then_some(Step::Bounds { index, limit, window })
             }
             _ => None,
         }
@@ -230,34 +267,17 @@ impl<'a> Plan<'a> {
     }
 
     fn apply(&self, function: &mut Function, duplicates: &mut Duplicates) {
-        let data = &self.candidate.shape.loops[self.candidate.id];
-        let preheader = self.candidate.shape.preheader(data.header);
-        let copy = duplicates.copy(function, &data.blocks);
-        let slow_header = copy.block(data.header);
-        for &block in &data.blocks {
-            let slow = &mut function[copy.block(block)];
-            slow.cold = true;
-            let edges = slow.terminator.edges_mut().iter_mut();
-            edges
-                .filter(|edge| edge.block == data.header)
-                .for_each(|edge| edge.block = slow_header);
-            function[block].insts.retain(|inst| !self.moved.contains(inst));
+        let Candidate { shape, id, .. } = self.candidate;
+        let mut guards = Guards::new(function, shape, id, duplicates);
+        for &block in &shape.loops[id].blocks {
+            guards.emit.function[block].insts.retain(|inst| !self.moved.contains(inst));
         }
-        let enter = std::mem::take(&mut function[preheader].terminator);
-        let fallback = function.add_block();
-        (function[fallback].terminator, function[fallback].cold) = (enter.clone(), true);
-        function[fallback].terminator.edges_mut()[0].block = slow_header;
-
-        let mut guards =
-            Guards { emit: Appender { function, block: preheader, span: None }, fallback };
         let has_bounds = self.steps.iter().any(|(_, step)| matches!(step, Step::Bounds { .. }));
-        let ends = self.sweep.filter(|_| has_bounds).map(|sweep| guards.ends(sweep));
+        let ends = self.sweep.filter(|_| has_bounds).map(|sweep| sweep.ends(&mut guards));
         for (inst, step) in &self.steps {
             guards.emit.span = guards.emit.function[*inst].span;
             self.guard(&mut guards, *inst, step, ends);
         }
-        let last = guards.emit.block;
-        function[last].terminator = enter;
     }
 
     fn guard(&self, guards: &mut Guards, inst: Value, step: &Step, ends: Option<[Value; 2]>) {
@@ -276,10 +296,14 @@ impl<'a> Plan<'a> {
                 guards.compare(BinOp::LtU, index, length);
             }
             Step::Check(condition) => return guards.require(condition),
-            Step::Bounds { index, limit } => {
-                let [first, last] = ends
-                    .expect("an index moves with a counter")
-                    .map(|at| self.at(&mut guards.emit, index, at));
+            Step::Bounds { index, limit, window } => {
+                let ends = ends.expect("an index moves with a counter");
+                let [first, last] = [0, 1].map(|end| {
+                    let at = window.ends[end].map_or(ends[end], |(bound, offset)| {
+                        guards.emit.binary_with(BinOp::Add, bound, offset)
+                    });
+                    self.at(&mut guards.emit, index, at)
+                });
                 let (low, high) = if self.moving[&index] { (first, last) } else { (last, first) };
                 guards.compare(BinOp::LtU, high, limit);
                 return guards.compare(BinOp::LeU, low, high);
@@ -300,37 +324,20 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// A chain of branches, each of which may lead to the unchanged loop.
-struct Guards<'a> {
-    emit: Appender<'a>,
-    fallback: Block,
-}
-
-impl Guards<'_> {
-    fn require(&mut self, condition: Value) {
-        let next = self.emit.function.add_block();
-        let data = &mut self.emit.function[std::mem::replace(&mut self.emit.block, next)];
-        data.terminator = Terminator::Branch(condition, [next.into(), self.fallback.into()]);
-        data.span = self.emit.span;
-    }
-
-    fn compare(&mut self, op: BinOp, left: Value, right: Value) {
-        let condition = self.emit.binary(op, left, right);
-        self.require(condition);
-    }
-
+impl Sweep {
     /// The counter's first value and its furthest, guarded so that it moves from one toward the
     /// other and cannot step past by wrapping.
-    fn ends(&mut self, Sweep { counter, limit, adjustment }: Sweep) -> [Value; 2] {
-        let last = self.emit.binary_with(BinOp::Add, limit, adjustment);
+    fn ends(self, guards: &mut Guards) -> [Value; 2] {
+        let Sweep { counter, limit, adjustment } = self;
+        let last = guards.emit.binary_with(BinOp::Add, limit, adjustment);
         let extreme = if counter.step > 0 { i32::MAX } else { i32::MIN };
         let mut ascending =
-            [counter.start, last, self.emit.function.int(extreme.wrapping_sub(counter.step))];
+            [counter.start, last, guards.emit.function.int(extreme.wrapping_sub(counter.step))];
         if counter.step < 0 {
             ascending.reverse();
         }
-        self.compare(BinOp::Le, ascending[0], ascending[1]);
-        self.compare(BinOp::Le, ascending[1], ascending[2]);
+        guards.compare(BinOp::Le, ascending[0], ascending[1]);
+        guards.compare(BinOp::Le, ascending[1], ascending[2]);
         [counter.start, last]
     }
 }

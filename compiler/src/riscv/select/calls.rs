@@ -95,6 +95,7 @@ impl Selector<'_> {
             && self.unit.options.runs("tail-calls")
             && returned.is_none_or(|result| result == call)
             && arguments <= abi::arguments().len()
+            && !self.source.is_endless
             && !self.has_slots();
         allowed.then_some((index, Ending::Tail))
     }

@@ -6,10 +6,14 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::facts::Bound;
-use crate::ir::{Cfg, Function, Range, Value};
+use crate::ir::{BinOp, Cfg, Function, Op, Range, Value};
 
 /// The stop on the way to no limit, low enough for the sum of two such numbers not to wrap.
-const LARGE: i32 = (1 << 30) - 1;
+pub const LARGE: i32 = (1 << 30) - 1;
+/// An earlier stop for a factor, low enough for the product of two such numbers not to wrap.
+const FACTOR: i32 = i32::MAX.isqrt();
+/// The same for a counter that is stepped before it is multiplied, as in trial division.
+const STEPPED_FACTOR: i32 = 40_000;
 pub const MAX_BOUNDS: usize = 4;
 
 pub type Bounds = SmallVec<[Bound; MAX_BOUNDS]>;
@@ -30,6 +34,8 @@ pub struct Param {
     pub passed: Option<Assumption>,
     /// What the walk takes for granted, if a later block leads to the parameter's.
     pub assumed: Option<Assumption>,
+    /// Where its range stops growing before [`LARGE`], if it is multiplied.
+    early_stop: Option<i32>,
 }
 
 /// The parameters of a function's blocks.
@@ -45,7 +51,21 @@ impl Params {
             indices[param] = count;
             count += 1;
         }
-        Params { indices, states: (0..count).map(|_| Param::default()).collect() }
+        let mut params = Params { indices, states: (0..count).map(|_| Param::default()).collect() };
+        for &inst in cfg.order().iter().flat_map(|&block| &function[block].insts) {
+            let Some((BinOp::Mul, left, right)) = function.as_binary(inst) else { continue };
+            for factor in [left, right].into_iter().filter(|_| !function[right].op.floats()) {
+                let (base, stop) = match function.as_offset(factor) {
+                    Some((base, _)) => (base, STEPPED_FACTOR),
+                    None => (factor, FACTOR),
+                };
+                if function[base].op == Op::Param {
+                    let early_stop = &mut params[base].early_stop;
+                    *early_stop = Some(early_stop.map_or(stop, |other| other.min(stop)));
+                }
+            }
+        }
+        params
     }
 
     /// Gets ready for another walk.
@@ -80,7 +100,7 @@ impl Param {
     /// Weakens the assumption if the last walk has broken it, and says whether it had.
     pub fn weaken(&mut self, gives_up: bool) -> bool {
         let (Some(assumed), Some(passed)) = (&mut self.assumed, &self.passed) else { return false };
-        let has_grown = assumed.widen(passed.range);
+        let has_grown = assumed.widen(passed.range, self.early_stop);
         let is_broken = has_grown || assumed.bounds != passed.bounds;
         assumed.bounds.clone_from(&passed.bounds);
         if gives_up && is_broken {
@@ -96,7 +116,7 @@ impl Assumption {
     }
 
     /// Grows to hold `range`, by more each time, and says whether it had to.
-    fn widen(&mut self, range: Range) -> bool {
+    fn widen(&mut self, range: Range, early_stop: Option<i32>) -> bool {
         let old = self.range;
         self.range = old.union(range);
         if self.range == old {
@@ -108,7 +128,8 @@ impl Assumption {
             self.range.min = stops.into_iter().find(|&stop| stop <= range.min).unwrap_or(i32::MIN);
         }
         if self.widenings > 1 && range.max > old.max {
-            self.range.max = if range.max <= LARGE { LARGE } else { i32::MAX };
+            let mut stops = early_stop.into_iter().chain([LARGE]);
+            self.range.max = stops.find(|&stop| range.max <= stop).unwrap_or(i32::MAX);
         }
         true
     }

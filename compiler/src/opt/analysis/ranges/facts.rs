@@ -250,6 +250,12 @@ impl<'a> Facts<'a> {
             && let Some(limit) = range.without_overflow(BinOp::Sub, self.range(offset))
         {
             self.change(base).range = self.range(base).within(limit);
+        } else if let Some((BinOp::Mul, root, other)) = self.function.as_binary(value)
+            && root == other
+            && self.range(root).without_overflow(BinOp::Mul, self.range(root)).is_some()
+        {
+            let most = range.max.max(0).isqrt();
+            self.narrow(root, Range::new(-most, most));
         }
     }
 

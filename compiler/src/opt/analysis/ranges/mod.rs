@@ -9,7 +9,9 @@ mod facts;
 mod interval;
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
+pub use self::assumption::LARGE;
 use self::assumption::{Assumption, Bounds, MAX_BOUNDS, Params};
 use self::facts::Bound;
 pub use self::facts::Facts;
@@ -40,8 +42,8 @@ pub struct Subject<'a> {
 }
 
 /// After so many walks, an assumption that breaks is given up, and after so many, all are.
-const PATIENT_WALKS: usize = 6;
-const MAX_WALKS: usize = 14;
+const PATIENT_WALKS: usize = 7;
+const MAX_WALKS: usize = 15;
 
 /// Analyses a function for `observer`.
 pub fn analyse(subject: &Subject, observer: &mut impl Observer) {
@@ -65,6 +67,29 @@ pub fn analyse(subject: &Subject, observer: &mut impl Observer) {
 /// As [`analyse`], in one walk: of the parameters of loops it knows only the recorded ranges.
 pub fn recall(subject: &Subject, observer: &mut impl Observer) {
     Walker::new(subject, &subject.function.cfg()).walk(Some(observer));
+}
+
+/// Removes from `unproved` each block at whose end `holds` is true of the facts.
+pub fn at_block_ends(
+    subject: &Subject,
+    unproved: &mut FxHashSet<Block>,
+    holds: impl Fn(&Facts, Block) -> bool,
+) {
+    struct Prover<'a, Holds>(&'a mut FxHashSet<Block>, Holds);
+    impl<Holds: Fn(&Facts, Block) -> bool> Observer for Prover<'_, Holds> {
+        fn end(&mut self, facts: &Facts, block: Block) {
+            if self.0.contains(&block) && self.1(facts, block) {
+                self.0.remove(&block);
+            }
+        }
+    }
+    let mut prover = Prover(unproved, holds);
+    // The single walk is enough in most cases.
+    for look in [recall, analyse] {
+        if !prover.0.is_empty() {
+            look(subject, &mut prover);
+        }
+    }
 }
 
 struct Walker<'a> {

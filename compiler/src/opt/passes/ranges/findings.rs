@@ -123,7 +123,7 @@ impl Observer for Finder<'_> {
     }
 
     fn inst(&mut self, facts: &Facts, block: Block, inst: Value) {
-        self.flows.record(self.function(), facts, inst);
+        self.flows.record(self.subject.module, self.function(), facts, inst);
         if self.function()[inst].ty != Type::Void
             && let Some(number) = self.constant(facts, inst)
         {

@@ -3,8 +3,8 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{
-    Block, Callee, Cfg, ClassId, Dominators, FuncId, Function, GlobalId, Module, Mutability, Op,
-    Range, Value,
+    Access, Block, Callee, Cfg, ClassId, Dominators, FuncId, Function, GlobalId, Module,
+    Mutability, Op, Range, Type, Value,
 };
 use crate::opt::analysis::calls::CallGraph;
 use crate::opt::analysis::effects::{Footprints, Places};
@@ -19,6 +19,8 @@ pub struct Program {
     results: SecondaryMap<FuncId, Option<Range>>,
     globals: SecondaryMap<GlobalId, Option<Range>>,
     classes: SecondaryMap<ClassId, Option<Range>>,
+    elements: Option<Range>,
+    read_as: SecondaryMap<ClassId, Option<Range>>,
 }
 
 /// What one function passes, returns and stores.
@@ -33,20 +35,42 @@ enum Destination {
     Result(FuncId),
     Global(GlobalId),
     Class(ClassId),
+    /// Any array of references. Routines copy between arrays, and add what they are passed.
+    Elements,
+    /// Whether the elements of a class are read as references: 1 if so.
+    ReadAs(ClassId),
 }
 
 impl Flows {
     /// Notes what `inst` passes or stores.
-    pub fn record(&mut self, function: &Function, facts: &Facts, inst: Value) {
+    pub fn record(&mut self, module: &Module, function: &Function, facts: &Facts, inst: Value) {
         let args = &function[inst].args;
         let ranges = args.iter().map(|&arg| facts.fresh_range(arg));
         match function[inst].op {
             Op::Set(global) => {
                 self.0.push((Destination::Global(global), facts.fresh_range(args[0])));
             }
+            // Moving a word within its class adds nothing to what the class holds.
+            Op::Store(to) if matches!(function[args[1]].op, Op::Load(from) if is_like(from, to)) => {
+            }
             Op::Store(access) => {
                 let stored = access.stored(facts.fresh_range(args[1]));
                 self.0.push((Destination::Class(access.class), stored));
+                if function[args[1]].ty == Type::Ref && module[access.class].extent.is_some() {
+                    self.0.push((Destination::Elements, stored));
+                }
+            }
+            Op::Load(access) if module[access.class].extent.is_some() => {
+                let is_reference = function[inst].ty == Type::Ref;
+                self.0
+                    .push((Destination::ReadAs(access.class), Range::exactly(is_reference.into())));
+            }
+            Op::Call(Callee::Routine(id))
+                if module[id].effects.reads || module[id].effects.writes =>
+            {
+                let references =
+                    args.iter().zip(ranges).filter(|(arg, _)| function[**arg].ty == Type::Ref);
+                self.0.extend(references.map(|(_, range)| (Destination::Elements, range)));
             }
             Op::Call(Callee::Function(callee)) => {
                 self.0.extend((0..).map(|nth| Destination::Argument(callee, nth)).zip(ranges));
@@ -62,6 +86,10 @@ impl Flows {
     pub fn record_result(&mut self, function: FuncId, range: Range) {
         self.0.push((Destination::Result(function), range));
     }
+}
+
+fn is_like(one: Access, other: Access) -> bool {
+    (one.class, one.width) == (other.class, other.width)
 }
 
 fn include(union: &mut Option<Range>, range: Range) {
@@ -104,6 +132,8 @@ impl Program {
                 Destination::Result(function) => include(&mut self.results[function], range),
                 Destination::Global(global) => include(&mut self.globals[global], range),
                 Destination::Class(class) => include(&mut self.classes[class], range),
+                Destination::Elements => include(&mut self.elements, range),
+                Destination::ReadAs(class) => include(&mut self.read_as[class], range),
             }
         }
     }
@@ -126,10 +156,11 @@ impl Program {
             .for_each(|(id, global)| narrow(&mut global.range, self.globals[id]));
         // Passes make new locals at will, so nothing lasting can be said of their class.
         for (id, class) in module.classes.iter_mut().filter(|&(id, _)| id != ClassId::local()) {
-            narrow(
-                &mut class.range,
-                self.classes[id].filter(|_| class.mutability == Mutability::Private),
-            );
+            let stored = match class.mutability {
+                Mutability::Private => self.classes[id],
+                _ => self.elements.filter(|_| self.read_as[id] == Some(Range::exactly(1))),
+            };
+            narrow(&mut class.range, stored);
         }
         for (id, function) in module.functions.iter_mut() {
             let mut ranges = self.arguments[id].clone().unwrap_or_default();

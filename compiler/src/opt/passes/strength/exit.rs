@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::plan::{Linear, Plan};
 use crate::ir::{BinOp, Block, Value};
 use crate::opt::analysis::induction::{Counter, Test};
-use crate::opt::analysis::ranges::{Facts, Observer, Subject, analyse, recall};
+use crate::opt::analysis::ranges::{Facts, Subject, at_block_ends};
 
 /// A test of a counter that goes in ones, and the reduced value that can stand in for it.
 #[derive(Clone, Copy)]
@@ -52,31 +52,12 @@ impl ExitTest {
 
 /// Drops the exit tests of `plans` that cannot be shown to be sound.
 pub fn keep_sound(subject: &Subject, plans: &mut [Plan]) {
-    let take =
-        |(index, plan): (usize, &mut Plan)| Some((plan.preheader, (index, plan.exit.take()?)));
-    let unproved: FxHashMap<_, _> = plans.iter_mut().enumerate().filter_map(take).collect();
-    let mut prover = Prover { plans, unproved };
-    // The quick look is enough for most loops.
-    for look in [recall, analyse] {
-        if !prover.unproved.is_empty() {
-            look(subject, &mut prover);
-        }
-    }
-}
-
-struct Prover<'a> {
-    plans: &'a mut [Plan],
-    /// By preheader, with the index of the plan.
-    unproved: FxHashMap<Block, (usize, ExitTest)>,
-}
-
-impl Observer for Prover<'_> {
-    fn end(&mut self, facts: &Facts, block: Block) {
-        if let Some(&(index, exit)) = self.unproved.get(&block)
-            && exit.is_sound(self.plans[index].counter, facts)
-        {
-            self.plans[index].exit = Some(exit);
-            self.unproved.remove(&block);
-        }
-    }
+    let has_exit = |(index, plan): (usize, &Plan)| plan.exit.map(|_| (plan.preheader, index));
+    let indices: FxHashMap<Block, usize> = plans.iter().enumerate().filter_map(has_exit).collect();
+    let mut unproved = indices.keys().copied().collect();
+    at_block_ends(subject, &mut unproved, |facts, block| {
+        let plan = &plans[indices[&block]];
+        plan.exit.is_some_and(|exit| exit.is_sound(plan.counter, facts))
+    });
+    unproved.iter().for_each(|block| plans[indices[block]].exit = None);
 }

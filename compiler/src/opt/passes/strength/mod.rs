@@ -3,6 +3,7 @@
 //! one does that too.
 
 mod exit;
+mod gather;
 mod plan;
 
 use rustc_hash::FxHashMap;
@@ -25,6 +26,7 @@ pub const PASS: Scope = Scope::FunctionAndEffects(run);
 fn run(function: &mut Function, context: &Context) {
     let Context { module, id, footprints, .. } = *context;
     let Some(shape) = Shape::with_preheaders(function) else { return };
+    gather::gather_addresses(function, &shape);
     let mut plans = plan_all(function, module, footprints, &shape);
     exit::keep_sound(&Subject { module, id, function, arguments: None }, &mut plans);
 

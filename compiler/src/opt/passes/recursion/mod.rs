@@ -3,6 +3,8 @@
 //! A sum or a product with the call's result is no obstacle: since those wrap, they can be
 //! regrouped into an accumulator that every return then applies.
 
+pub mod cons;
+
 use std::mem::take;
 
 use crate::ir::{BinOp, Block, Callee, Edge, FuncId, Function, Op, Terminator, Type, Value};
@@ -12,8 +14,7 @@ use crate::opt::{Context, Scope};
 pub const PASS: Scope = Scope::Function(run);
 
 fn run(function: &mut Function, context: &Context) {
-    // A callee may hold the address of a slot, which the next round would then reuse.
-    if !function.slots.is_empty() {
+    if !can_loop(function) {
         return;
     }
     let find = |block| TailCall::find(function, context.id, block);
@@ -23,6 +24,11 @@ fn run(function: &mut Function, context: &Context) {
     if !calls.is_empty() {
         make_loop(function, &calls, op);
     }
+}
+
+/// Whether `function` may reuse its frame. A callee may hold the address of a slot in it.
+fn can_loop(function: &Function) -> bool {
+    function.slots.is_empty() && !function.is_endless
 }
 
 struct TailCall {
