@@ -19,6 +19,7 @@ pub mod crosscheck;
 pub mod edinburgh;
 pub mod files;
 pub mod options;
+mod process;
 pub mod test;
 pub mod values;
 

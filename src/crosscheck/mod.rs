@@ -112,7 +112,7 @@ pub fn crosscheck(
     drop(machine);
 
     let bounds = peer::Bounds {
-        time: patience(instructions, options.lockstep),
+        time: peer_timeout(instructions, options.lockstep),
         output: our_output.metadata()?.len(),
     };
     let run = peer::run(&subject, bounds, |log| lockstep::compare(&subject, log))?;
@@ -127,7 +127,7 @@ pub fn crosscheck(
 }
 
 /// How long a peer may take before it counts as hung: many times what a busy host needs.
-fn patience(instructions: u64, lockstep: bool) -> Duration {
+fn peer_timeout(instructions: u64, lockstep: bool) -> Duration {
     let microseconds_each = if lockstep { 1000 } else { 5 };
     Duration::from_secs(60) + Duration::from_micros(instructions.saturating_mul(microseconds_each))
 }

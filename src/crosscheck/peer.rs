@@ -1,8 +1,8 @@
 //! Starting QEMU or Spike, and ending it whatever happens.
 
 use std::fs::File;
-use std::io::{self, BufReader, ErrorKind};
-use std::path::PathBuf;
+use std::io::{self, BufReader, ErrorKind, Read};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
@@ -15,6 +15,7 @@ use super::log::Log;
 use super::{Divergence, Error, Subject};
 use crate::build::{self, Target};
 use crate::files::{self, Mode};
+use crate::process::shell_status;
 
 named_enum! {
     /// Another simulator.
@@ -92,10 +93,13 @@ pub(super) fn run(
         ["program", "peer.out", "peer.err"].map(|name| subject.scratch.join(name));
     files::replace(&elf, subject.image.bytes(), Mode::Executable).map_err(|error| error.cause)?;
 
-    let mut command = command(subject, elf);
+    let lockstep = subject.options.lockstep;
+    if peer == Peer::Spike && !lockstep {
+        require_first_step(subject, &elf)?;
+    }
+    let mut command = command(subject, &elf, lockstep);
     command.current_dir(tempfile::tempdir_in(subject.scratch)?.keep());
     command.stdin(File::open(&subject.input)?).stdout(File::create(&output)?);
-    let lockstep = subject.options.lockstep;
     command.stderr(if lockstep { Stdio::piped() } else { File::create(&errors)?.into() });
     let mut child = command.spawn().map_err(|error| peer.not_started(error))?;
 
@@ -127,10 +131,40 @@ pub(super) fn run(
     if interrupted() {
         return Err(Error::Interrupted);
     }
+    if peer == Peer::Qemu && !lockstep {
+        require_first_block(&errors)?;
+    }
     Ok(Run { status: status?.map(shell_status), output, watched: watched? })
 }
 
-fn command(subject: &Subject, elf: PathBuf) -> Command {
+/// Fails unless QEMU has logged that it translated the code at the entry. A peer that gives up
+/// has a status and an empty output like any program, so only its log shows that it started.
+fn require_first_block(errors: &Path) -> Result<(), Error> {
+    let mut head = Vec::new();
+    File::open(errors)?.take(1 << 16).read_to_end(&mut head)?;
+    let head = String::from_utf8_lossy(&head);
+    if head.lines().any(|line| line.starts_with("IN:")) {
+        return Ok(());
+    }
+    Err(Error::PeerFailed(Peer::Qemu, head.lines().next().unwrap_or("it gave no reason").into()))
+}
+
+/// Fails unless the peer logs an instruction of the program. Spike logs all of them or none, so it
+/// is started once more just for this.
+fn require_first_step(subject: &Subject, elf: &Path) -> Result<(), Error> {
+    let peer = subject.options.peer;
+    let mut command = command(subject, elf, true);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+    let mut child = command.spawn().map_err(|error| peer.not_started(error))?;
+    let pipe = child.stderr.take().expect("it is piped");
+    let mut log = Log::new(peer, Box::new(BufReader::new(pipe)));
+    let first = log.next();
+    child.kill()?;
+    child.wait()?;
+    first.map(drop).ok_or_else(|| Error::PeerFailed(peer, log.first_line().into()))
+}
+
+fn command(subject: &Subject, elf: &Path, logs_every_step: bool) -> Command {
     let options = subject.options;
     let vlen = uses_vectors(subject.image).then_some(options.vlen.bits());
     let mut command = Command::new(options.peer.program());
@@ -141,10 +175,17 @@ fn command(subject: &Subject, elf: PathBuf) -> Command {
             if let Some(vlen) = vlen {
                 command.args(["-cpu", &format!("rv32,v=true,vext_spec=v1.0,vlen={vlen}")]);
             }
-            if options.lockstep {
+            if logs_every_step {
                 // QEMU 8.1 renamed the option, and each version ignores the other's variable.
                 command.envs([("QEMU_SINGLESTEP", "1"), ("QEMU_ONE_INSN_PER_TB", "1")]);
                 command.args(["-d", "cpu,nochain", "-D", "/dev/stderr"]);
+            } else {
+                command.args([
+                    "-d",
+                    "in_asm",
+                    "-dfilter",
+                    &format!("{:#x}+1", subject.image.entry),
+                ]);
             }
             let (name, args) = options.args.split_at(options.args.len().min(1));
             command.args(name.iter().flat_map(|name| ["-0".as_ref(), name.as_os_str()]));
@@ -153,7 +194,7 @@ fn command(subject: &Subject, elf: PathBuf) -> Command {
         Peer::Spike => {
             let vectors = vlen.map(|vlen| format!("_zve32x_zvl{vlen}b")).unwrap_or_default();
             command.arg(format!("--isa=rv32im_zicclsm_zicntr_zifencei{vectors}"));
-            if options.lockstep {
+            if logs_every_step {
                 command.args(["--log-commits", "--log=/dev/stderr"]);
             }
             command.arg(elf);
@@ -183,12 +224,4 @@ fn wait(child: &mut Child, give_up: impl Fn() -> bool) -> io::Result<Option<Exit
         thread::sleep(pause);
         pause = (pause * 5 / 4).min(Duration::from_millis(50));
     }
-}
-
-fn shell_status(status: ExitStatus) -> u8 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return 128 + signal as u8;
-    }
-    status.code().unwrap_or_default() as u8
 }

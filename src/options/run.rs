@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rvkit_debug::track::Waiver;
 use rvkit_sim::{Vlen, timing};
 
 use crate::files::Product;
@@ -42,6 +43,10 @@ pub struct Running {
     /// Stop at the first broken calling convention, unset value or heap misuse, with status 123
     #[arg(long)]
     pub check: bool,
+
+    /// Leave one rule out of the checks, everywhere or in one routine
+    #[arg(long, value_name = "RULE[:ROUTINE]")]
+    pub waive: Vec<Waiver>,
 
     /// Wait for gdb on this port of 127.0.0.1; 0 takes a free one
     #[arg(long, value_name = "PORT", conflicts_with_all = ["max_steps", "timeout", "trace", "timing", "profile"])]
@@ -83,6 +88,7 @@ pub struct Guest {
 impl Running {
     /// The driver's options, or what is wrong with these.
     pub fn options(&self) -> Result<run::Options, String> {
+        let guest = self.guest.options()?;
         Ok(run::Options {
             engine: self.engine,
             max_steps: self.max_steps,
@@ -90,7 +96,8 @@ impl Running {
             check: self.check,
             timing: self.timing,
             profile: self.profile.as_deref().map(ProfileFormat::of),
-            guest: self.guest.options()?,
+            checks: guest.checks(self.waive.clone()),
+            guest,
             ..run::Options::default()
         })
     }

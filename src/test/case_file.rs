@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
+use rvkit_debug::track::Waiver;
 use rvkit_isa::Reg;
 use serde::Deserialize;
 
@@ -65,6 +66,9 @@ pub(super) struct Case {
     pub max_instructions: Option<u64>,
     #[serde(default)]
     pub check: bool,
+    /// Rules of the checks that do not apply.
+    #[serde(default)]
+    pub waive: Vec<Waived>,
     #[serde(default)]
     pub expect: Expected,
 }
@@ -131,6 +135,18 @@ impl TryFrom<String> for Register {
 
     fn try_from(name: String) -> Result<Register, String> {
         Reg::parse(&name).map(Register).ok_or_else(|| format!("`{name}` is not a register"))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Waived(pub Waiver);
+
+impl TryFrom<String> for Waived {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Waived, String> {
+        text.parse::<Waiver>().map(Waived).map_err(|error| error.to_string())
     }
 }
 

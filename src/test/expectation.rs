@@ -3,21 +3,23 @@
 use rvkit_sim::{Limit, Outcome};
 
 use super::case_file::Status;
-use super::directives::{Directives, Tool};
+use super::filecheck::FileCheck;
 use super::judge::{Ran, Trial};
+use super::lit::{CheckedRun, Tool};
 use super::{Failure, text};
 
 /// What must hold. What is `None` is not looked at.
 pub(super) struct Expectation {
     pub output: Output,
     pub status: Option<Status>,
-    pub directives: Option<Directives>,
 }
 
 /// What a program must print.
 pub(super) enum Output {
     Any,
     Text(Vec<u8>),
+    /// Whatever satisfies the program's `CHECK` lines.
+    Checked(CheckedRun),
     /// A file that `--bless` has yet to write, which nothing matches.
     Unwritten,
 }
@@ -25,7 +27,7 @@ pub(super) enum Output {
 impl Expectation {
     pub fn verify(&self, trial: &Trial, ran: &Ran) -> Result<(), Failure> {
         let diff = match &self.output {
-            Output::Any => None,
+            Output::Any | Output::Checked(_) => None,
             Output::Text(expected) => text::diff(expected, &ran.output),
             Output::Unwritten => return self.verify_ending(trial, ran).and(Err(unwritten())),
         };
@@ -42,14 +44,13 @@ impl Expectation {
             let (first, rest) = all.split_once('\n').unwrap_or((&all, ""));
             return Err(Failure::new(first).with_detail(rest));
         }
-        self.directives.as_ref().map_or(Ok(()), |directives| {
-            let mut output = text::of_output(&ran.output);
-            if directives.tool == Tool::Interpreter {
-                output +=
-                    &format!("\nReturn code: {}\nInterpreter Errors: \n", ran.outcome.status());
-            }
-            verify_checks(directives, trial, &output)
-        })
+        let Output::Checked(run) = &self.output else { return Ok(()) };
+        let mut output = ran.output.clone();
+        if run.tool == Tool::Interpreter {
+            let status = ran.outcome.status();
+            output.extend(format!("\nReturn code: {status}\nInterpreter Errors: \n").bytes());
+        }
+        verify_checks(&run.checks, trial, &output)
     }
 
     fn verify_ending(&self, trial: &Trial, ran: &Ran) -> Result<(), Failure> {
@@ -86,12 +87,12 @@ fn unwritten() -> Failure {
 }
 
 pub(super) fn verify_checks(
-    directives: &Directives,
+    checks: &FileCheck,
     trial: &Trial,
-    output: &str,
+    output: &[u8],
 ) -> Result<(), Failure> {
-    directives.verify(output).map_err(|(line, why)| {
+    checks.verify(output).map_err(|(line, why)| {
         let summary = format!("{}:{line}: {why}", trial.subject.program.display());
-        Failure::new(summary).with_detail(format!("the output:\n{output}"))
+        Failure::new(summary).with_detail(format!("the output:\n{}", text::of_output(output)))
     })
 }

@@ -9,8 +9,17 @@ use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, Parser};
 use crate::options::{Building, Running};
 
 /// The options of a run that make sense for many runs at once.
-const SHARED_RUN_OPTIONS: [&str; 8] =
-    ["engine", "max_steps", "timeout", "check", "max_memory", "stack_size", "allow_dir", "vlen"];
+const SHARED_RUN_OPTIONS: &[&str] = &[
+    "waive",
+    "engine",
+    "max_steps",
+    "timeout",
+    "check",
+    "max_memory",
+    "stack_size",
+    "allow_dir",
+    "vlen",
+];
 
 /// The options of `rvkit run` that a command line gave. They are kept as words, so that a case's
 /// own can follow and override them.

@@ -1,6 +1,7 @@
 //! Results by submission: a table for a terminal, CSV, and Gradescope's `results.json`.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 
 use serde_json::json;
 
@@ -12,11 +13,15 @@ use super::{CaseResult, Report, Verdict, text};
 pub struct Grade<'a> {
     /// The name of its file or folder, or "" for a case file's own program.
     pub submission: &'a str,
+    /// The same, exactly as it is on the disk.
+    pub file_name: &'a OsStr,
     cases: Vec<(&'a Stake, &'a CaseResult)>,
 }
 
-fn earned((stake, result): &(&Stake, &CaseResult)) -> f64 {
-    if result.verdict == Verdict::Passed { stake.points } else { 0.0 }
+/// `None` for a case that could not be judged.
+fn earned((stake, result): &(&Stake, &CaseResult)) -> Option<f64> {
+    let points = if result.verdict == Verdict::Passed { stake.points } else { 0.0 };
+    (!result.is_ungraded()).then_some(points)
 }
 
 /// A sum of decimal fractions, without the noise of binary ones.
@@ -25,15 +30,18 @@ fn total(points: impl Iterator<Item = f64>) -> f64 {
 }
 
 impl Grade<'_> {
-    pub fn score(&self) -> f64 {
-        total(self.cases.iter().map(earned))
+    /// `None` unless every case could be judged.
+    pub fn score(&self) -> Option<f64> {
+        let earned: Option<Vec<f64>> = self.cases.iter().map(earned).collect();
+        Some(total(earned?.into_iter()))
     }
 
     pub fn max_score(&self) -> f64 {
         total(self.cases.iter().map(|(stake, _)| stake.points))
     }
 
-    pub fn to_gradescope(&self) -> String {
+    /// `None` if there is no score.
+    pub fn to_gradescope(&self) -> Option<String> {
         let test = |case: &(&Stake, &CaseResult)| {
             let (stake, failure) = (case.0, case.1.failure());
             json!({
@@ -47,37 +55,42 @@ impl Grade<'_> {
             })
         };
         let tests: Vec<_> = self.cases.iter().map(test).collect();
-        format!("{:#}\n", json!({ "score": self.score(), "tests": tests }))
+        Some(format!("{:#}\n", json!({ "score": self.score()?, "tests": tests })))
     }
 }
 
 impl Report {
     /// The results of the case files' cases, by submission, in the order of their names.
     pub fn grades(&self) -> Vec<Grade<'_>> {
-        let mut grades = BTreeMap::<&str, Vec<_>>::new();
+        let mut grades = BTreeMap::new();
         for (stake, result) in self.results.iter().filter_map(|it| Some((it.stake.as_deref()?, it)))
         {
-            grades
-                .entry(stake.submission.as_deref().unwrap_or(""))
-                .or_default()
-                .push((stake, result));
+            let owner = stake.submission.as_deref();
+            let grade = grades.entry(owner.map(|it| it.place)).or_insert_with(|| Grade {
+                submission: owner.map_or("", |it| &it.name),
+                file_name: owner.map_or(OsStr::new(""), |it| it.file_name()),
+                cases: Vec::new(),
+            });
+            grade.cases.push((stake, result));
         }
-        grades.into_iter().map(|(submission, cases)| Grade { submission, cases }).collect()
+        grades.into_values().collect()
     }
 
     /// A line for each submission, with its score and its first failure.
     pub fn grade_table(&self) -> String {
         let grades = self.grades();
-        let names = || grades.iter().map(|grade| text::visible(grade.submission));
-        let width = names().map(|name| name.chars().count()).max().unwrap_or(0);
-        let row = |(name, grade): (String, &Grade)| {
-            let failure = grade.cases.iter().find_map(|(stake, result)| {
+        let width = grades.iter().map(|it| it.submission.chars().count()).max().unwrap_or(0);
+        let row = |grade: &Grade| {
+            let failed = grade.cases.iter().filter(|(_, result)| result.failure().is_some());
+            let shown = failed.min_by_key(|(_, result)| !result.is_ungraded());
+            let why = shown.and_then(|(stake, result)| {
                 Some(format!("  {}: {}", text::visible(&stake.case), result.failure()?.summary))
             });
-            let (score, max) = (grade.score(), grade.max_score());
-            format!("{name:width$}  {score:>5} / {max}{}\n", failure.unwrap_or_default())
+            let score = grade.score().map(|score| format!("{score:>5} / {}", grade.max_score()));
+            let score = score.unwrap_or_else(|| "not graded".into());
+            format!("{:width$}  {score}{}\n", grade.submission, why.unwrap_or_default())
         };
-        names().zip(&grades).map(row).collect()
+        grades.iter().map(row).collect()
     }
 
     /// A row for each submission and a column for each case.
@@ -87,12 +100,12 @@ impl Report {
         let header = ["submission", "score", "max_score"].into_iter();
         let header = header.chain(cases.map(|(stake, _)| &*stake.case)).map(as_text).collect();
         let row = |grade: &Grade| -> Vec<String> {
-            let numbers = [grade.score(), grade.max_score()]
+            let numbers = [grade.score(), Some(grade.max_score())]
                 .into_iter()
                 .chain(grade.cases.iter().map(earned));
             [as_text(grade.submission)]
                 .into_iter()
-                .chain(numbers.map(|it| it.to_string()))
+                .chain(numbers.map(|it| it.map(|it| it.to_string()).unwrap_or_default()))
                 .collect()
         };
         let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
@@ -111,7 +124,7 @@ fn as_text(name: &str) -> String {
         |character: char| character.is_ascii_digit() || ".,:/-+eE% ".contains(character);
     let is_number =
         name.starts_with(|first: char| first.is_ascii_digit()) && name.chars().all(is_figure);
-    if is_formula || is_number { format!("'{name}") } else { name }
+    if is_formula || is_number || name.starts_with('\'') { format!("'{name}") } else { name }
 }
 
 #[test]

@@ -53,12 +53,13 @@ impl Case<'_> {
                 Verdict::Failed(_) => "failed",
                 Verdict::Blessed => "blessed",
                 Verdict::Untested => "untested",
+                Verdict::Ungraded(_) => "ungraded",
             },
             instructions: result.instructions,
             seconds: result.elapsed.as_secs_f64(),
             failure: result.failure(),
             crosscheck: result.comparison,
-            submission: stake.and_then(|stake| stake.submission.as_deref()),
+            submission: stake.and_then(|stake| Some(&*stake.submission.as_ref()?.name)),
             points: stake.map(|stake| stake.points),
         }
     }

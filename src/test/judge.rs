@@ -1,37 +1,40 @@
 //! Runs one case within its limits, and gives its verdict.
 
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
-use std::time::Duration;
+use std::rc::Rc;
 
 use rvkit_sim::system::Streams;
 use rvkit_sim::{Image, Limits, Outcome};
 
+use super::access::read_regular;
+use super::budget::{Budget, Meter, Phase};
 use super::case_file::{Case, Status};
-use super::directives::{Directives, Tool};
-use super::expectation::{Expectation, verify_checks};
+use super::expectation::{Expectation, Output, verify_checks};
 use super::fixture::Fixture;
+use super::job::{Job, SharedBuild};
+use super::lit::Tool;
 use super::scratch::{Folders, copy_files, mismatched_files};
-use super::subject::{Subject, read_regular};
-use super::{CaseResult, Comparison, Failure, Options, Verdict, text};
+use super::subject::{Built, Subject};
+use super::{CaseResult, Cause, Comparison, Failure, Options, Verdict, text};
 use crate::build::Executable;
 use crate::crosscheck::{self, Peer};
 use crate::edinburgh;
+use crate::files::{self, Mode, Product};
 use crate::run::{self, Environment};
-
-/// The limits of a case whose flags give none.
-const MAX_STEPS: u64 = 20_000_000_000;
-const TIMEOUT: Duration = Duration::from_secs(30);
-const MAX_MEMORY: u64 = 256 << 20;
-const MAX_OUTPUT: u64 = 8 << 20;
 
 /// A longer run is cross-checked by output and status alone, as a peer logs slowly.
 const MAX_LOCKSTEP_INSTRUCTIONS: u64 = 999_999;
 
+/// Judges cases, one at a time.
 pub(super) struct Judge<'a> {
     pub options: &'a Options,
-    pub folders: Folders,
+    pub meter: &'a Meter,
+    folders: Folders<'a>,
+    /// The subject of the last listed case, which is likely to be that of the next.
+    latest: RefCell<Option<(SharedBuild, Rc<Subject>)>>,
 }
 
 /// A program and what it is given.
@@ -73,7 +76,24 @@ impl Ran {
     }
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    pub fn new(options: &'a Options, scratch: &'a Path, meter: &'a Meter) -> Judge<'a> {
+        Judge { options, meter, folders: Folders::beneath(scratch), latest: RefCell::default() }
+    }
+
+    /// The subject of `job`, from `find` unless the job before it had the same.
+    pub fn subject_of(
+        &self,
+        job: &Job,
+        find: impl FnOnce() -> Result<Subject, Failure>,
+    ) -> Result<Rc<Subject>, Failure> {
+        let build = job.shared_build();
+        let earlier = self.latest.take().filter(|(earlier, _)| Some(earlier) == build.as_ref());
+        let subject = earlier.map_or_else(|| find().map(Rc::new), |(_, subject)| Ok(subject))?;
+        self.latest.replace(build.map(|build| (build, subject.clone())));
+        Ok(subject)
+    }
+
     /// Runs `trial` and holds it to `expectation`. If that fails under `--bless`, and the program
     /// ended properly, `bless` may save the run in its place.
     pub fn try_case(
@@ -84,16 +104,18 @@ impl Judge<'_> {
         bless: impl FnOnce(&Ran) -> Option<Result<Verdict, Failure>>,
     ) -> Result<Verdict, Failure> {
         if expectation.status == Some(Status::Reject) {
-            return match trial.subject.executable() {
+            return match self.build(trial.subject) {
                 Ok(_) => Err(Failure::new("the program builds, and should be rejected")),
-                Err(_) => Ok(Verdict::Passed),
+                Err(failure) if failure.cause == Cause::Unbuilt => Ok(Verdict::Passed),
+                Err(failure) => Err(failure),
             };
         }
-        if let Some(directives @ Directives { tool: Tool::Passes(passes), .. }) =
-            &expectation.directives
+        if let Output::Checked(run) = &expectation.output
+            && let Tool::ChocoOpt { passes, to_assembly } = &run.tool
         {
-            let listing = choco_opt(&trial.subject.program, passes)?;
-            return verify_checks(directives, trial, &listing).map(|()| Verdict::Passed);
+            self.meter.start(Phase::Building, self.limits(trial.subject)?.1);
+            let listing = choco_opt(&trial.subject.program, passes, *to_assembly)?;
+            return verify_checks(&run.checks, trial, listing.as_bytes()).map(|()| Verdict::Passed);
         }
         let ran = self.run(trial, result)?;
         if let Err(failure) = expectation.verify(trial, &ran) {
@@ -108,39 +130,57 @@ impl Judge<'_> {
         Ok(Verdict::Passed)
     }
 
+    /// The options of a run of `subject`, with every limit set, and the budget that they make.
+    fn limits(&self, subject: &Subject) -> Result<(run::Options, Budget), Failure> {
+        let options = subject.invocation.run.options();
+        let mut options = options.map_err(|why| Failure::new(why).because(Cause::Suite))?;
+        let budget = Budget::new(&options, self.options.max_output);
+        (options.max_steps, options.timeout) = (Some(budget.steps), Some(budget.time));
+        options.guest.max_memory = Some(budget.memory);
+        Ok((options, budget))
+    }
+
+    fn build<'s>(&self, subject: &'s Subject) -> Result<&'s Built, Failure> {
+        self.meter.start(Phase::Building, self.limits(subject)?.1);
+        subject.built()
+    }
+
     pub fn run(&self, trial: &Trial, result: &mut CaseResult) -> Result<Ran, Failure> {
-        let ran = self.folders.with_one(|directory| self.run_in(directory, trial, result));
-        ran.map_err(|cause| Failure::new(format_args!("cannot make a scratch folder: {cause}")))?
+        let built = self.build(trial.subject)?;
+        self.folders.with_one(|directory| self.run_in(directory, trial, built, result))
     }
 
     fn run_in(
         &self,
         directory: &Path,
         trial: &Trial,
+        built: &Built,
         result: &mut CaseResult,
     ) -> Result<Ran, Failure> {
-        let executable = trial.subject.executable().as_ref().map_err(|it| unbuilt(it))?.clone();
+        let (mut options, budget) = self.limits(trial.subject)?;
+        self.meter.start(Phase::Running, budget);
         let (streams, stdout, stderr) = Streams::captured(trial.input.clone());
         let environment = Environment {
             args: trial.args(),
             streams,
             directory: Some(directory.to_owned()),
-            max_output: Some(self.options.max_output.unwrap_or(MAX_OUTPUT)),
+            max_output: Some(budget.output),
             interrupt: self.options.interrupt.clone(),
             trace: None,
         };
-        let mut options = trial.subject.invocation.run.options().map_err(Failure::new)?;
-        options.max_steps.get_or_insert(MAX_STEPS);
-        options.timeout.get_or_insert(TIMEOUT);
-        options.guest.max_memory.get_or_insert(MAX_MEMORY);
+        options.checks.max_bytes = Some(budget.memory);
+        if trial.subject.is_submission() {
+            options.hides_source = true;
+            options.checks.by_hand = built.untrusted();
+        }
         if let Some((case, folder)) = trial.listed {
             options.max_steps = case.max_instructions.or(options.max_steps);
             options.check |= case.check;
-            options.hides_source = !self.options.submissions.is_empty();
+            options.checks.waivers.extend(case.waive.iter().map(|waiver| waiver.0.clone()));
             copy_files(case, folder, directory)?;
         }
 
-        let mut ran = match (trial.listed, executable) {
+        let mut ran = match (trial.listed, built.executable.clone()) {
             (Some((case, _)), Executable::RiscV(elf)) if case.needs_fixture() => {
                 run_with_fixture(case, elf, options, environment, result)?
             }
@@ -177,16 +217,18 @@ impl Judge<'_> {
         if !has_ended || trial.listed.is_some_and(needs_rvkit) {
             return Ok(Comparison::Impossible);
         }
-        let unbuilt =
-            |messages| Failure::new(format!("it does not build for {peer}")).with_detail(messages);
-        let Executable::RiscV(elf) = trial.subject.build(Some(peer)).map_err(unbuilt)? else {
+        // The peer has bounds of its own, which allow for its being slow.
+        self.meter.stop();
+        let unbuilt = |it| Failure { summary: format!("it does not build for {peer}"), ..it };
+        let Executable::RiscV(elf) = trial.subject.build(Some(peer)).map_err(unbuilt)?.executable
+        else {
             return Ok(Comparison::Impossible);
         };
-        let run = &trial.subject.invocation.run;
+        let (run, _) = self.limits(trial.subject)?;
         let lockstep = self.options.lockstep && steps <= MAX_LOCKSTEP_INSTRUCTIONS;
         let limits = Limits {
-            max_steps: Some(run.max_steps.unwrap_or(MAX_STEPS)),
-            timeout: Some(run.timeout.unwrap_or(TIMEOUT)),
+            max_steps: run.max_steps,
+            timeout: run.timeout,
             interrupt: self.options.interrupt.clone(),
         };
         let (engine, vlen) = (run.engine.into(), run.guest.vlen.unwrap_or_default());
@@ -200,12 +242,19 @@ impl Judge<'_> {
                 Err(Failure::new(format!("{peer} disagrees")).with_detail(difference.to_string()))
             }
             Err(error) if error.is_incomparable() => Ok(Comparison::Impossible),
-            Err(error) => Err(Failure::new(error)),
+            Err(error) => Err(Failure::of_host(error)),
         }
     }
 }
 
 impl Trial<'_> {
+    /// Writes an expectation for `--bless`.
+    pub fn save(&self, path: &Path, contents: &[u8]) -> Result<(), Failure> {
+        files::refuse_overwrite(path, Product::Expectation, &self.subject.files)
+            .map_err(|refusal| Failure::new(refusal).because(Cause::Suite))?;
+        files::replace(path, contents, Mode::Data).map_err(Failure::of_host)
+    }
+
     /// The program's name has no folder, so a run is the same wherever the case is kept.
     fn args(&self) -> Vec<OsString> {
         let name = self.subject.program.file_name().unwrap_or_default().to_owned();
@@ -242,13 +291,9 @@ fn run_with_fixture(
 }
 
 /// What Edinburgh's `choco-opt -p PASSES` prints.
-fn choco_opt(program: &Path, passes: &str) -> Result<String, Failure> {
-    let request =
-        edinburgh::Request { passes: passes.parse().map_err(Failure::new)?, ..Default::default() };
+fn choco_opt(program: &Path, passes: &str, to_assembly: bool) -> Result<String, Failure> {
+    let passes = passes.parse().map_err(Failure::new)?;
+    let request = edinburgh::Request { passes, to_assembly, ..Default::default() };
     let source = read_regular(program).map_err(|cause| Failure::in_file(program, cause))?;
-    edinburgh::choco_opt(program, &source, &request).map_err(|errors| unbuilt(&errors))
-}
-
-fn unbuilt(messages: &str) -> Failure {
-    Failure::new("the program does not build").with_detail(messages)
+    edinburgh::choco_opt(program, &source, &request).map_err(|errors| Failure::unbuilt(&errors))
 }

@@ -23,6 +23,7 @@ fn write_report(writer: &mut Writer, report: &Report) -> io::Result<()> {
         ("name", "rvkit"),
         ("tests", &report.results.len().to_string()),
         ("failures", &report.failed().to_string()),
+        ("errors", &report.ungraded().to_string()),
         ("skipped", &report.untested().to_string()),
         ("time", &seconds(report.elapsed)),
     ];
@@ -47,12 +48,15 @@ fn write_case(writer: &mut Writer, result: &CaseResult) -> io::Result<()> {
             let skipped = writer.create_element("skipped");
             skipped.with_attribute(("message", "it has no expectation")).write_empty().map(drop)
         })?,
-        Verdict::Failed(failure) => case.write_inner_content(|writer| {
-            let text = format!("{}\nto repeat: {}", failure.plain(), failure.repeat);
-            let element =
-                writer.create_element("failure").with_attribute(("message", &*failure.summary));
-            element.write_text_content(BytesText::new(&text)).map(drop)
-        })?,
+        Verdict::Failed(failure) | Verdict::Ungraded(failure) => {
+            case.write_inner_content(|writer| {
+                let text = format!("{}\nto repeat: {}", failure.plain(), failure.repeat);
+                let tag = if result.is_ungraded() { "error" } else { "failure" };
+                let element =
+                    writer.create_element(tag).with_attribute(("message", &*failure.summary));
+                element.write_text_content(BytesText::new(&text)).map(drop)
+            })?
+        }
     };
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The test runner: finds cases, runs them in parallel in this process, and reports.
+//! The test runner: finds cases, runs them in parallel, and reports.
 //!
 //! ```no_run
 //! use rvkit::test::{Options, Suite};
@@ -8,48 +8,55 @@
 //! # Ok::<(), rvkit::test::Error>(())
 //! ```
 //!
-//! A case is a program with `sidecars` or `directives`, or an entry of a `case_file`. Its
-//! `subject` builds under a policy that keeps expectations from it, and `judge` runs it.
+//! A case is a program with `sidecars` or `CHECK` lines, or an entry of a `case_file`. With a
+//! `submission` it makes a `job`. The job's `subject` is built with no `access` to expectations, and
+//! the `judge` runs it, within a `budget` if it is in one of the `workers`.
 
+mod access;
+mod budget;
 mod case_file;
-mod directives;
 mod expectation;
+mod failure;
+mod filecheck;
 mod find;
 mod fixture;
 mod flags;
 mod grades;
+mod job;
 mod json;
 mod judge;
 mod junit;
 mod listed;
+mod lit;
 mod report;
 mod scratch;
 mod sidecars;
 mod subject;
+mod submission;
 mod text;
+mod workers;
 
-use std::ffi::OsString;
-use std::io;
-use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
 use std::time::Instant;
+use std::{io, thread};
 
-use rayon::prelude::*;
-
+use self::budget::Meter;
 pub use self::case_file::CaseFile;
-use self::find::Job;
+pub use self::failure::{Cause, Failure};
 pub use self::flags::Flags;
 pub use self::grades::Grade;
+use self::job::Job;
 use self::judge::Judge;
-pub use self::report::{CaseResult, Comparison, Failure, Report, Verdict};
+pub use self::report::{CaseResult, Comparison, Report, Verdict};
+pub use self::workers::{WorkerCommand, serve};
 use crate::crosscheck::{self, Peer};
 use crate::files;
 
-/// The compiler recurses as deeply on a worker as on the main thread.
-const WORKER_STACK_BYTES: usize = 64 << 20;
+/// The compiler recurses as deeply on a judge's thread as on the main one.
+const JUDGE_STACK_BYTES: usize = 64 << 20;
 
 /// Which cases to run, and how.
 #[derive(Clone, Debug, Default)]
@@ -69,10 +76,26 @@ pub struct Options {
     /// Files that the caller means to write, which no case may read, selected or not.
     pub reports: Vec<(PathBuf, files::Product)>,
     pub max_output: Option<u64>,
-    /// The number of threads, or 0 for one a core.
+    /// How many cases run at once, or 0 for one a core.
     pub jobs: usize,
+    /// Starts the processes that run the cases. Without it they run in this one, where nothing
+    /// limits a build, and a case that exhausts memory ends them all.
+    pub worker: Option<WorkerCommand>,
     /// When this is set, cases that have not ended are left out.
     pub interrupt: Option<Arc<AtomicBool>>,
+}
+
+impl Options {
+    fn is_interrupted(&self) -> bool {
+        self.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
+    }
+
+    fn parallelism(&self) -> usize {
+        match self.jobs {
+            0 => thread::available_parallelism().map_or(1, usize::from),
+            jobs => jobs,
+        }
+    }
 }
 
 /// One of several equal parts of a suite, written `I/N` and counted from 1.
@@ -152,7 +175,11 @@ impl Suite {
             // A submission's cases stay together, so that its row of the table is whole.
             let mut places = 0..;
             jobs.retain(|job| {
-                job.submission().or_else(|| places.next()).is_some_and(|at| at % count == index - 1)
+                job.submission
+                    .as_ref()
+                    .map(|it| it.place)
+                    .or_else(|| places.next())
+                    .is_some_and(|at| at % count == index - 1)
             });
         }
         Ok(Suite { jobs, options })
@@ -160,7 +187,7 @@ impl Suite {
 
     /// The submissions in `folder`: each file or folder in it, by name.
     pub fn submissions_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-        find::submissions(folder)
+        submission::all_in(folder)
     }
 
     pub fn len(&self) -> usize {
@@ -173,56 +200,40 @@ impl Suite {
 
     /// Runs every case, and shows `progress` each result as it comes.
     pub fn run(self, progress: &(dyn Fn(&CaseResult) + Sync)) -> Result<Report, Error> {
-        let Suite { jobs, options } = self;
-        let started = Instant::now();
-        let judge = Judge { options: &options, folders: Default::default() };
-        let is_interrupted =
-            || options.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed));
-        let run = |job: Job| {
-            let result = (!is_interrupted()).then(|| run_alone(&job, &judge));
-            result.filter(|_| !is_interrupted()).inspect(progress)
+        let Suite { jobs, options } = &self;
+        let (started, scratch) = (Instant::now(), tempfile::tempdir()?);
+        let mut results = vec![None; jobs.len()];
+        let mut record = |index: usize, result| {
+            progress(results[index].insert(jobs[index].label(result, options)));
         };
-        let pool = rayon::ThreadPoolBuilder::new().stack_size(WORKER_STACK_BYTES);
-        let pool = pool.num_threads(options.jobs).build().map_err(io::Error::other)?;
-        // Cases differ too much in length to be handed out in batches.
-        let results: Vec<_> =
-            pool.install(|| jobs.into_par_iter().with_max_len(1).map(run).collect());
-        let results = results.into_iter().flatten().collect();
-        Ok(Report { results, elapsed: started.elapsed(), is_complete: !is_interrupted() })
-    }
-}
-
-/// Runs a job so that nothing it does, a bug in rvkit included, affects another.
-fn run_alone(job: &Job, judge: &Judge) -> CaseResult {
-    let started = Instant::now();
-    let mut result = job.blank_result();
-    let verdict = panic::catch_unwind(AssertUnwindSafe(|| match job {
-        Job::Sidecars { program, is_named } => {
-            sidecars::run(program, *is_named, judge, &mut result)
+        match options.worker {
+            Some(command) => workers::run(jobs, options, (command, scratch.path()), &mut record)?,
+            None => self.run_on_threads(scratch.path(), &mut record)?,
         }
-        Job::Listed(listed) => listed.run(judge, &mut result),
-    }));
-    let crashed = |_| Err(Failure::new("rvkit crashed on this case, which is a bug in rvkit"));
-    result.verdict = verdict.unwrap_or_else(crashed).unwrap_or_else(|failure| {
-        Verdict::Failed(Box::new(Failure { repeat: repeat(job, judge.options), ..failure }))
-    });
-    result.elapsed = started.elapsed();
-    result
-}
+        let results = results.into_iter().flatten().collect();
+        Ok(Report { results, elapsed: started.elapsed(), is_complete: !options.is_interrupted() })
+    }
 
-/// The shell command that runs `job` again.
-fn repeat(job: &Job, options: &Options) -> String {
-    let mut words: Vec<OsString> = vec!["rvkit".into(), "test".into()];
-    words.extend(job.selection());
-    words.extend(options.flags.words().iter().cloned());
-    words.extend(options.max_output.map(|bytes| format!("--max-output={bytes}").into()));
-    words.extend(options.against.map(|peer| format!("--against={peer}").into()));
-    words.extend(options.lockstep.then(|| "--lockstep".into()));
-    let quote = |word: &OsString| {
-        let word = text::visible(&word.to_string_lossy());
-        let is_plain =
-            word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-=_./".contains(&byte));
-        if is_plain { word } else { shlex::try_quote(&word).unwrap_or_default().into_owned() }
-    };
-    words.iter().map(quote).collect::<Vec<_>>().join(" ")
+    fn run_on_threads(
+        &self,
+        scratch: &Path,
+        record: &mut dyn FnMut(usize, CaseResult),
+    ) -> io::Result<()> {
+        let Suite { jobs, options } = self;
+        let (next, (sender, results)) = (&AtomicUsize::new(0), mpsc::channel());
+        let work = move || {
+            let meter = Meter::default();
+            let judge = Judge::new(options, scratch, &meter);
+            let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let ended = taken.map_while(|index| Some((index, jobs.get(index)?.run(&judge))));
+            _ = ended.take_while(|_| !options.is_interrupted()).try_for_each(|it| sender.send(it));
+        };
+        thread::scope(|scope| {
+            for work in vec![work; options.parallelism().min(jobs.len())] {
+                thread::Builder::new().stack_size(JUDGE_STACK_BYTES).spawn_scoped(scope, work)?;
+            }
+            results.into_iter().for_each(|(index, result)| record(index, result));
+            Ok(())
+        })
+    }
 }

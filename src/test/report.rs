@@ -1,13 +1,14 @@
 //! The results of a suite, and how a terminal shows them.
 
-use std::fmt::{Display, Write};
-use std::path::Path;
+use std::fmt::Write;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::text;
+use super::Failure;
+use super::submission::Submission;
 
 /// The programs without an expectation that the summary names.
 const UNTESTED_SHOWN: usize = 10;
@@ -23,41 +24,34 @@ pub struct Report {
 }
 
 /// What came of one case.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CaseResult {
+    #[serde(skip)]
     pub name: String,
     pub verdict: Verdict,
     pub instructions: u64,
     pub elapsed: Duration,
     /// How it was held against a peer, if one was given.
     pub comparison: Option<Comparison>,
+    #[serde(skip)]
     pub(super) stake: Option<Box<Stake>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verdict {
     Passed,
     Failed(Box<Failure>),
     /// What it did is now its expectation.
     Blessed,
     /// The program has no expectation.
+    #[default]
     Untested,
-}
-
-/// Why a case failed. All of it is safe to print, and short.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Failure {
-    /// One line.
-    pub summary: String,
-    pub detail: String,
-    /// A unified diff of the output.
-    pub diff: String,
-    /// The command that runs the case again.
-    pub repeat: String,
+    /// It could not be judged, through no fault of the program.
+    Ungraded(Box<Failure>),
 }
 
 /// How far a case was compared with a peer, which agreed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Comparison {
     Lockstep,
@@ -70,41 +64,27 @@ pub enum Comparison {
 /// What a case of a case file is worth, and to whom.
 #[derive(Clone, Debug)]
 pub(super) struct Stake {
-    pub submission: Option<String>,
+    pub submission: Option<Arc<Submission>>,
     pub case: String,
     pub points: f64,
     pub hidden: bool,
 }
 
-impl Failure {
-    pub(super) fn new(summary: impl Display) -> Failure {
-        let line = text::visible(&summary.to_string());
-        Failure { summary: text::excerpt(&line), ..Failure::default() }
-    }
-
-    pub(super) fn in_file(path: &Path, cause: impl Display) -> Failure {
-        Failure::new(format_args!("{}: {cause}", path.display()))
-    }
-
-    pub(super) fn with_detail(self, detail: impl AsRef<str>) -> Failure {
-        Failure { detail: text::excerpt(detail.as_ref()), ..self }
-    }
-
-    /// All but the command, without colour.
-    pub(super) fn plain(&self) -> String {
-        let parts = [&*self.summary, &self.detail, &self.diff];
-        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
-    }
-}
-
 impl CaseResult {
-    pub(super) fn new(name: String, stake: Option<Box<Stake>>) -> CaseResult {
-        let (verdict, elapsed) = (Verdict::Untested, Duration::ZERO);
-        CaseResult { name, verdict, instructions: 0, elapsed, comparison: None, stake }
+    pub(super) fn of(failure: Failure) -> CaseResult {
+        CaseResult { verdict: Verdict::Failed(Box::new(failure)), ..CaseResult::default() }
     }
 
+    /// Why it failed, or could not be judged.
     pub fn failure(&self) -> Option<&Failure> {
-        if let Verdict::Failed(failure) = &self.verdict { Some(failure) } else { None }
+        match &self.verdict {
+            Verdict::Failed(failure) | Verdict::Ungraded(failure) => Some(failure),
+            Verdict::Passed | Verdict::Blessed | Verdict::Untested => None,
+        }
+    }
+
+    pub fn is_ungraded(&self) -> bool {
+        matches!(self.verdict, Verdict::Ungraded(_))
     }
 }
 
@@ -122,7 +102,12 @@ impl Report {
     }
 
     pub fn failed(&self) -> usize {
-        self.count(|result| result.failure().is_some())
+        self.count(|result| matches!(result.verdict, Verdict::Failed(_)))
+    }
+
+    /// The number of cases that could not be judged.
+    pub fn ungraded(&self) -> usize {
+        self.count(CaseResult::is_ungraded)
     }
 
     /// The number of programs that have no expectation.
@@ -140,9 +125,9 @@ impl Report {
         let color = |color: AnsiColor| color.on_default();
         let (red, dim) = (color(AnsiColor::Red).bold(), Style::new().dimmed());
         let mut text = String::new();
-        for (name, failure) in self.results.iter().filter_map(|it| Some((&it.name, it.failure()?)))
-        {
-            let _ = writeln!(text, "{red}FAIL{red:#} {name}: {}", failure.summary);
+        for (result, failure) in self.results.iter().filter_map(|it| Some((it, it.failure()?))) {
+            let word = if result.is_ungraded() { "NOT GRADED" } else { "FAIL" };
+            let _ = writeln!(text, "{red}{word}{red:#} {}: {}", result.name, failure.summary);
             let detail = failure.detail.lines().map(|line| (Style::new(), line));
             let diff = failure.diff.lines().map(|line| match line.as_bytes().first() {
                 Some(b'-') => (color(AnsiColor::Red), line),
@@ -173,6 +158,7 @@ impl Report {
         let compared = |how| self.count(|result| result.comparison == Some(how));
         let counts = [
             (self.failed(), "failed"),
+            (self.ungraded(), "not graded"),
             (self.with(&Verdict::Blessed), "blessed"),
             (self.untested(), "not tested"),
             (compared(Comparison::Lockstep), "agreed in lockstep"),
@@ -181,7 +167,7 @@ impl Report {
         ];
         let others = counts.iter().filter(|(count, _)| *count > 0);
         let others: String = others.map(|(count, what)| format!(", {count} {what}")).collect();
-        let is_good = self.failed() == 0 && self.has_cases();
+        let is_good = self.failed() + self.ungraded() == 0 && self.has_cases();
         let style = if is_good { AnsiColor::Green } else { AnsiColor::Red }.on_default().bold();
         let (passed, seconds) = (self.passed(), self.elapsed.as_secs_f64());
         text + &format!("{style}{passed} passed{others}{style:#} in {seconds:.2} s\n")

@@ -1,9 +1,9 @@
 //! A case's working directory, with the files that it is given and those that it leaves.
 
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use tempfile::TempDir;
 use walkdir::WalkDir;
@@ -11,22 +11,35 @@ use walkdir::WalkDir;
 use super::case_file::Case;
 use super::{Failure, text};
 
-/// Empty folders for cases to work in. Making and removing one costs more than a small case, so
-/// one that was left empty serves the next.
-#[derive(Default)]
-pub(super) struct Folders(Mutex<Vec<TempDir>>);
+/// Empty folders for one judge's cases to work in. Making and removing one costs more than a small
+/// case, so one that was left empty serves the next.
+pub(super) struct Folders<'a> {
+    root: &'a Path,
+    spare: Cell<Option<TempDir>>,
+}
 
-impl Folders {
+impl Folders<'_> {
+    pub fn beneath(root: &Path) -> Folders<'_> {
+        Folders { root, spare: Cell::new(None) }
+    }
+
+    /// A new folder, which is removed when it is dropped.
+    pub fn make(&self) -> Result<TempDir, Failure> {
+        tempfile::tempdir_in(self.root)
+            .map_err(|cause| Failure::of_host(format!("cannot make a scratch folder: {cause}")))
+    }
+
     /// Does `work` in an empty folder that nothing else uses meanwhile.
-    pub fn with_one<T>(&self, work: impl FnOnce(&Path) -> T) -> io::Result<T> {
-        let unused = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let spare = unused().pop();
-        let folder = spare.map_or_else(tempfile::tempdir, Ok)?;
+    pub fn with_one<T>(
+        &self,
+        work: impl FnOnce(&Path) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let folder = self.spare.take().map_or_else(|| self.make(), Ok)?;
         let result = work(folder.path());
         if fs::read_dir(folder.path()).is_ok_and(|mut entries| entries.next().is_none()) {
-            unused().push(folder);
+            self.spare.set(Some(folder));
         }
-        Ok(result)
+        result
     }
 }
 
@@ -46,7 +59,11 @@ pub(super) fn copy_files(case: &Case, folder: &Path, directory: &Path) -> Result
         Ok(())
     };
     let mut sources = case.files.iter().map(|name| folder.join(name));
-    sources.try_for_each(|source| copy(&source).map_err(|cause| Failure::in_file(&source, cause)))
+    sources.try_for_each(|source| {
+        let uncopied =
+            |cause| Failure::of_host(format!("cannot copy {}: {cause}", source.display()));
+        copy(&source).map_err(uncopied)
+    })
 }
 
 /// What is wrong with each file that the case expects in `directory`.

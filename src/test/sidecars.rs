@@ -4,13 +4,14 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use super::access::{Access, read_regular, read_saved};
 use super::case_file::Status;
-use super::directives::{self, Directives};
 use super::expectation::{Expectation, Output};
 use super::judge::{Judge, Ran, Trial};
-use super::subject::{Access, Subject, read_regular, read_saved};
-use super::{CaseResult, Failure, Verdict, text};
-use crate::files::{self, Mode};
+use super::lit::{self, CheckedRun, Tool};
+use super::subject::Subject;
+use super::{CaseResult, Cause, Failure, Verdict, text};
+use crate::files;
 
 /// What Berkeley's build adds to the name of a ChocoPy file to name its assembly.
 const BERKELEY_ASSEMBLY: &str = ".ast.typed.s";
@@ -24,7 +25,7 @@ pub(super) fn is_sidecar(path: &Path) -> bool {
 
 pub(super) fn has_expectation(program: &Path) -> bool {
     let names = Names::of(program);
-    let has_checks = |source: Vec<u8>| directives::are_in(&text::of_source(source));
+    let has_checks = |source: Vec<u8>| lit::has_checks(&text::of_source(source));
     [names.output, names.status, names.berkeley_result].iter().any(|path| path.exists())
         || read_regular(program).is_ok_and(has_checks)
 }
@@ -73,30 +74,42 @@ pub(super) fn run(
     result: &mut CaseResult,
 ) -> Result<Verdict, Failure> {
     let names = Names::of(program);
-    let expectation = expectation(program, &names)?;
-    if expectation.is_none() && !judge.options.bless {
+    let expectations = expectations(program, &names)?;
+    if expectations.is_empty() && !judge.options.bless {
         let missing = "it has no expectation: no `.out`, no `.status` and no CHECK line";
         return if is_named { Err(Failure::new(missing)) } else { Ok(Verdict::Untested) };
     }
     let subject = subject(program, &names, judge)?;
-    let typed = expectation.as_ref().and_then(|it| it.directives.as_ref()?.input.clone());
     let input = match read(&names.input)? {
         Some(input) => Some(input),
         None => read(&names.berkeley_input)?,
     };
-    let input = input.map(text::as_input).or(typed).unwrap_or_default();
-    let trial = Trial { subject: &subject, input, listed: None };
+    let input = input.map(text::as_input);
+    let trial = |echoed: Option<Vec<u8>>| Trial {
+        subject: &subject,
+        input: input.clone().or(echoed).unwrap_or_default(),
+        listed: None,
+    };
 
-    let Some(expectation) = expectation else {
-        // A file that does not run by itself is a part of other programs.
+    if expectations.is_empty() {
+        let trial = trial(None);
         return match judge.run(&trial, result) {
-            Ok(ran) if ran.has_exited() => bless(&names, &ran),
+            Ok(ran) if ran.has_exited() => bless(&names, &trial, &ran),
+            Err(failure) if failure.cause == Cause::Host => Err(failure),
+            // A file that does not run by itself is a part of other programs.
             _ if !is_named => Ok(Verdict::Untested),
             ran => Err(ran?.ending()),
         };
-    };
-    let can_bless = expectation.directives.is_none();
-    judge.try_case(&trial, &expectation, result, |ran| can_bless.then(|| bless(&names, ran)))
+    }
+    expectations.iter().try_fold(Verdict::Passed, |_, expectation| match &expectation.output {
+        Output::Checked(run) => {
+            judge.try_case(&trial(run.input.clone()), expectation, result, |_| None)
+        }
+        _ => {
+            let trial = trial(None);
+            judge.try_case(&trial, expectation, result, |ran| Some(bless(&names, &trial, ran)))
+        }
+    })
 }
 
 fn subject(program: &Path, names: &Names, judge: &Judge) -> Result<Subject, Failure> {
@@ -113,7 +126,8 @@ fn subject(program: &Path, names: &Names, judge: &Judge) -> Result<Subject, Fail
     Ok(Subject::new(program.to_owned(), Vec::new(), invocation, access))
 }
 
-fn expectation(program: &Path, names: &Names) -> Result<Option<Expectation>, Failure> {
+/// There is more than one if the program has several `RUN` lines.
+fn expectations(program: &Path, names: &Names) -> Result<Vec<Expectation>, Failure> {
     let status = read_text(&names.status)?.map(|text| text.trim().parse::<Status>());
     let mut status = status.transpose().map_err(|why| Failure::in_file(&names.status, why))?;
     let mut output = read(&names.output)?;
@@ -125,27 +139,25 @@ fn expectation(program: &Path, names: &Names) -> Result<Option<Expectation>, Fai
         status = status.or(exit);
     }
     // Beside a whole expected output, CHECK lines are some other tool's.
-    let directives = if output.is_none() { directives(program)? } else { None };
-    if output.is_none() && status.is_none() && directives.is_none() {
-        return Ok(None);
+    let runs = if output.is_none() { checked_runs(program)? } else { Vec::new() };
+    let success = Status::Exit(0);
+    if runs.is_empty() && (output.is_some() || status.is_some()) {
+        let output = Output::Text(output.unwrap_or_default());
+        return Ok(vec![Expectation { output, status: status.or(Some(success)) }]);
     }
-    // Under `riscv-interpreter` the status is a part of the text that is checked.
-    let checks_status = directives.as_ref().is_some_and(|it| it.tool != directives::Tool::Program);
-    Ok(Some(Expectation {
-        output: if directives.is_some() {
-            Output::Any
-        } else {
-            Output::Text(output.unwrap_or_default())
-        },
-        status: status.or((!checks_status).then_some(Status::Exit(0))),
-        directives,
-    }))
+    let expectation = |run: CheckedRun| Expectation {
+        // Under `riscv-interpreter` the status is a part of the text that is checked.
+        status: status.or((run.tool == Tool::Program).then_some(success)),
+        output: Output::Checked(run),
+    };
+    Ok(runs.into_iter().map(expectation).collect())
 }
 
-fn directives(program: &Path) -> Result<Option<Directives>, Failure> {
+fn checked_runs(program: &Path) -> Result<Vec<CheckedRun>, Failure> {
     let source = read_regular(program).map_err(|cause| Failure::in_file(program, cause))?;
-    Directives::parse(&text::of_source(source))
-        .map_err(|(line, why)| Failure::new(format!("{}:{line}: {why}", program.display())))
+    lit::runs(&text::of_source(source)).map_err(|(line, why)| {
+        Failure::new(format!("{}:{line}: {why}", program.display())).because(Cause::Suite)
+    })
 }
 
 fn split_venus_exit(result: &str) -> (&str, Option<Status>) {
@@ -156,19 +168,17 @@ fn split_venus_exit(result: &str) -> (&str, Option<Status>) {
 }
 
 /// Saves what the program did, in the form that its expectation already has.
-fn bless(names: &Names, ran: &Ran) -> Result<Verdict, Failure> {
-    let save =
-        |path: &Path, bytes: &[u8]| files::replace(path, bytes, Mode::Data).map_err(Failure::new);
+fn bless(names: &Names, trial: &Trial, ran: &Ran) -> Result<Verdict, Failure> {
     let status = ran.outcome.status();
     if !names.output.exists() && names.berkeley_result.exists() {
         let is_told = status == 0 || names.runs_on_venus;
         let exit = if is_told { String::new() } else { format!("{VENUS_EXIT}{status}\n") };
-        save(&names.berkeley_result, &[&ran.output, exit.as_bytes()].concat())?;
+        trial.save(&names.berkeley_result, &[&ran.output, exit.as_bytes()].concat())?;
         return Ok(Verdict::Blessed);
     }
-    save(&names.output, &ran.output)?;
+    trial.save(&names.output, &ran.output)?;
     if status != 0 {
-        save(&names.status, format!("{status}\n").as_bytes())?;
+        trial.save(&names.status, format!("{status}\n").as_bytes())?;
     } else if names.status.exists() {
         fs::remove_file(&names.status).map_err(|cause| Failure::in_file(&names.status, cause))?;
     }

@@ -1,16 +1,15 @@
-//! The program under test, and what its build may read.
+//! The program under test, and building it.
 
-use std::cell::RefCell;
-use std::fs;
-use std::io::{self, ErrorKind};
+use std::cell::{OnceCell, RefCell};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
-use rvkit_source::read_limited;
+use rvkit_compiler::pipeline::Language;
 
+use super::access::{Access, is_fault_of_host, read_regular};
 use super::flags::Invocation;
-use super::{find, sidecars};
-use crate::build::{Build, Executable};
+use super::{Cause, Failure, text};
+use crate::build::{Build, Executable, Origin, Part};
 use crate::crosscheck::Peer;
 
 /// A program with its flags. It is built once, however many cases run it.
@@ -19,23 +18,14 @@ pub(super) struct Subject {
     /// All that is built, the program included.
     pub files: Vec<PathBuf>,
     pub invocation: Invocation,
-    pub access: Access,
-    built: OnceLock<Result<Executable, String>>,
+    access: Access,
+    built: OnceCell<Result<Built, Failure>>,
 }
 
-/// What a program may reach through `.include`, `.incbin` and `.import`.
-#[derive(Default)]
-pub(super) struct Access {
-    /// Files beneath these, unless they are expectations.
-    pub folders: Vec<PathBuf>,
-    /// These very files.
-    pub files: Vec<PathBuf>,
-    /// Expectations whose names do not show it.
-    pub secrets: Vec<PathBuf>,
-    /// Whether the folders hold other programs under test, which are kept from this one.
-    pub has_rivals: bool,
-    /// Where a submission must lie once links are followed.
-    pub home: Option<PathBuf>,
+pub(super) struct Built {
+    pub executable: Executable,
+    /// The code that the suite or rvkit supplied, or that a compiler of rvkit's choosing wrote.
+    trusted: Vec<Range<u32>>,
 }
 
 impl Subject {
@@ -48,84 +38,85 @@ impl Subject {
         let mut files = ahead;
         files.push(program.clone());
         files.extend(invocation.files.iter().cloned());
-        Subject { program, files, invocation, access, built: OnceLock::new() }
+        Subject { program, files, invocation, access, built: OnceCell::new() }
     }
 
-    /// The executable, or the build's messages.
-    pub fn executable(&self) -> &Result<Executable, String> {
-        self.built.get_or_init(|| self.build(None))
+    pub fn is_submission(&self) -> bool {
+        self.access.home.is_some()
+    }
+
+    pub fn built(&self) -> Result<&Built, Failure> {
+        self.built.get_or_init(|| self.build(None)).as_ref().map_err(Failure::clone)
     }
 
     /// Builds for rvkit alone, or so that `peer` can run it too.
-    pub fn build(&self, peer: Option<Peer>) -> Result<Executable, String> {
+    pub fn build(&self, peer: Option<Peer>) -> Result<Built, Failure> {
         // An input is read once, as an input: a driver may hold the answers.
         let unread = RefCell::new(self.files.clone());
+        // A failure that is not a verdict on the program's text.
+        let mishap = OnceCell::new();
         let read = |path: &Path| {
-            let input = unread.borrow().iter().position(|input| input == path);
-            match input.map(|index| unread.borrow_mut().remove(index)) {
-                Some(input) if input == self.program => self.access.read_program(path),
-                Some(_) => read_regular(path),
-                None => self.access.read_included(path),
-            }
+            let position = unread.borrow().iter().position(|input| input == path);
+            let input = position.map(|index| unread.borrow_mut().remove(index));
+            let admitted = match &input {
+                Some(input) if *input == self.program => self.access.admit_program(path),
+                Some(_) => Ok(()),
+                None => self.access.admit_included(path),
+            };
+            let is_admitted = admitted.is_ok();
+            admitted.and_then(|()| read_regular(path)).inspect_err(|error| {
+                let failure = Failure::new(format!("cannot read {}: {error}", text::name(path)));
+                if is_admitted && is_fault_of_host(error) {
+                    _ = mishap.set(failure.because(Cause::Host));
+                } else if input.is_some() {
+                    _ = mishap.set(failure.because(Cause::Missing));
+                }
+            })
         };
         let options = self.invocation.build.options();
         let options = peer.map(|peer| peer.suiting(&options)).unwrap_or(options);
         let build = Build::new(&options).for_engine(self.invocation.run.engine).reading_with(&read);
         let mut build = if peer.is_some() { build.portable() } else { build };
-        build.executable(&self.files).map_err(|_| build.messages(false))
-    }
-}
-
-impl Access {
-    fn read_program(&self, path: &Path) -> io::Result<Vec<u8>> {
-        match &self.home {
-            Some(home) if !path.canonicalize()?.starts_with(home) => {
-                Err(refusal("it is a link to a file outside the submission"))
-            }
-            _ => read_regular(path),
-        }
-    }
-
-    fn read_included(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let path = path.canonicalize()?;
-        let leads_to = |known: &[PathBuf]| {
-            let real = |known: &PathBuf| Path::new(".").join(known).canonicalize().ok();
-            known.iter().filter_map(real).any(|known| path.starts_with(known))
+        let Ok(executable) = build.executable(&self.files) else {
+            let unbuilt = || Failure::unbuilt(&build.messages(false));
+            return Err(mishap.get().cloned().unwrap_or_else(unbuilt));
         };
-        let is_home = self.home.as_ref().is_some_and(|home| path.starts_with(home));
-        if leads_to(&self.files) {
-            read_regular(&path)
-        } else if !is_home && !leads_to(&self.folders) {
-            Err(refusal("a program under test includes only from its own folder and those of `-I`"))
-        } else if leads_to(&self.secrets) || sidecars::is_sidecar(&path) {
-            Err(refusal("a program under test cannot read an expectation"))
-        } else if self.has_rivals && find::is_program(&path) && sidecars::has_expectation(&path) {
-            Err(refusal("a program under test cannot read another that has an expectation"))
-        } else {
-            read_regular(&path)
+        // An empty program would exit with status 0 and no output, which many cases expect.
+        if self.has_no_code(&build) {
+            return Err(Failure::new("the program has no code").because(Cause::Missing));
         }
+        let trusted = build.parts.iter().filter(|part| !self.is_own_assembly(part));
+        Ok(Built { executable, trusted: trusted.flat_map(|part| part.code.clone()).collect() })
     }
-}
 
-/// Reads a file, unless it is a pipe or a device, which might never end.
-pub(super) fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
-    if fs::metadata(path)?.is_file() {
-        read_limited(path)
-    } else {
-        Err(refusal("it is not a regular file"))
+    /// Whether `part` is assembly or an object that belongs to the program under test.
+    fn is_own_assembly(&self, part: &Part) -> bool {
+        let Origin::File(name) = &part.origin else { return false };
+        let mut given = self.files.iter().filter(|&file| *file != self.program);
+        !given.any(|file| file.to_string_lossy() == *name) && !self.access.gives(Path::new(name))
     }
-}
 
-/// Reads a case's own file, and names the one encoding that would silently match nothing.
-pub(super) fn read_saved(path: &Path) -> io::Result<Vec<u8>> {
-    match read_regular(path)? {
-        bytes if matches!(bytes[..], [0xff, 0xfe, _, 0, ..] | [0xfe, 0xff, 0, ..]) => {
-            Err(refusal("it is UTF-16, as PowerShell's `>` writes: save it as UTF-8"))
+    fn has_no_code(&self, build: &Build) -> bool {
+        if Language::of(&self.program).is_some() {
+            // A compiler's own suite may rightly try it on an empty program.
+            let is_blank = |line: &[u8]| matches!(line.trim_ascii_start(), [] | [b'#', ..]);
+            let mut sources = build.sources.files().filter(|(_, it)| it.path() == self.program);
+            return self.is_submission()
+                && sources.all(|(_, it)| it.bytes().split(|&byte| byte == b'\n').all(is_blank));
         }
-        bytes => Ok(bytes),
+        let is_own = |part: &&Part| part.origin == Origin::Compiler || self.is_own_assembly(part);
+        // A finished executable has no parts.
+        !build.parts.is_empty() && build.parts.iter().filter(is_own).all(|it| it.code.is_empty())
     }
 }
 
-fn refusal(why: &str) -> io::Error {
-    io::Error::new(ErrorKind::PermissionDenied, why)
+impl Built {
+    /// Every address at which a submission could have put instructions of its own.
+    pub fn untrusted(&self) -> Vec<Range<u32>> {
+        let mut trusted = self.trusted.clone();
+        trusted.sort_by_key(|range| range.start);
+        let starts = [0].into_iter().chain(trusted.iter().map(|range| range.end));
+        let ends = trusted.iter().map(|range| range.start).chain([u32::MAX]);
+        starts.zip(ends).map(|(start, end)| start..end).filter(|gap| !gap.is_empty()).collect()
+    }
 }

@@ -1,6 +1,7 @@
 //! Expectations and output as text: what counts as the same, and how a difference is shown.
 
 use std::borrow::Cow;
+use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::time::Duration;
 
@@ -14,7 +15,10 @@ const SHOWN_COLUMNS: usize = 200;
 
 /// `bytes` without what an editor may have added: a byte-order mark, and CR before LF.
 fn as_typed(bytes: &[u8]) -> Cow<'_, [u8]> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    without_crlf(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+}
+
+pub(super) fn without_crlf(bytes: &[u8]) -> Cow<'_, [u8]> {
     if !bytes.contains(&b'\r') {
         return bytes.into();
     }
@@ -105,9 +109,51 @@ pub(super) fn visible(text: &str) -> String {
     rvkit_debug::text::printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
+/// A file's name, fit to print. Two names never look alike: a byte that is not UTF-8 or cannot be
+/// shown is written as `\xNN`, and so is a backslash that could be taken for the start of that.
+pub(super) fn name(name: impl AsRef<OsStr>) -> String {
+    let escape = |bytes: &[u8]| bytes.iter().map(|it| format!(r"\x{it:02x}")).collect::<String>();
+    let mut shown = String::new();
+    for chunk in name.as_ref().as_encoded_bytes().utf8_chunks() {
+        for (at, character) in chunk.valid().char_indices() {
+            let (text, rest) = chunk.valid()[at..].split_at(character.len_utf8());
+            let is_plain = match (character, rest.as_bytes()) {
+                ('\\', [b'x', high, low, ..]) => {
+                    !high.is_ascii_hexdigit() || !low.is_ascii_hexdigit()
+                }
+                (' '..='~', _) => true,
+                _ => visible(text) == text,
+            };
+            shown += &if is_plain { Cow::from(text) } else { escape(text.as_bytes()).into() };
+        }
+        shown += &escape(chunk.invalid());
+    }
+    shown
+}
+
+/// `words` as a command for a shell.
+pub(super) fn command(words: &[OsString]) -> String {
+    let quote = |word: &OsString| match word.to_str().filter(|&text| name(text) == text) {
+        Some(text)
+            if text.bytes().all(|it| it.is_ascii_alphanumeric() || b"-=_./".contains(&it)) =>
+        {
+            text.to_owned()
+        }
+        Some(text) => shlex::try_quote(text).unwrap_or_default().into_owned(),
+        None => format!("$'{}'", word.as_encoded_bytes().escape_ascii()),
+    };
+    words.iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn names_that_differ_look_different() {
+        let names = ["zoë", "a\tb", "a\u{202e}", r"a\x09b", r"dir\xyz"].map(name);
+        assert_eq!(names, ["zoë", r"a\x09b", r"a\xe2\x80\xae", r"a\x5cx09b", r"dir\xyz"]);
+    }
 
     #[test]
     fn the_way_a_file_was_saved_does_not_matter() {

@@ -16,6 +16,8 @@ pub fn trials() -> Vec<Trial> {
         &[QEMU],
         a_planted_difference_is_caught,
     ));
+    #[cfg(unix)]
+    trials.extend(crate::trials![a_peer_that_did_not_start_is_an_error]);
     for (peer, tool) in [("qemu", QEMU), ("spike", "spike")] {
         let tests =
             [("random_programs", random_programs as fn(_) -> _), ("system_calls", system_calls)];
@@ -60,8 +62,6 @@ fn system_calls(peer: &'static str) -> Result<(), Failed> {
 /// Real QEMU is given a program with one other constant, in a register that is never used.
 #[cfg(unix)]
 fn a_planted_difference_is_caught() -> Result<(), Failed> {
-    use std::os::unix::fs::PermissionsExt;
-
     let program = |unused, status| {
         format!(".globl _start\n_start: nop\nli t3, {unused}\nli a0, {status}\nli a7, 93\necall\n")
     };
@@ -72,12 +72,11 @@ fn a_planted_difference_is_caught() -> Result<(), Failed> {
     ]);
     let (qemu, planted) = (which::which(QEMU)?, folder.path("planted"));
     let wrapper = format!(
-        "#!/bin/sh\ncase $1 in -d) set -- $1 $2 $3 $4;; *) set --;; esac\nexec '{}' \"$@\" '{}'\n",
+        "case $1 in -d) set -- $1 $2 $3 $4;; *) set --;; esac\nexec '{}' \"$@\" '{}'\n",
         qemu.display(),
         planted.display()
     );
-    folder.write("bin/qemu-riscv32", &wrapper);
-    std::fs::set_permissions(folder.path("bin/qemu-riscv32"), PermissionsExt::from_mode(0o755))?;
+    folder.write_script("bin/qemu-riscv32", &wrapper);
     let compare = |source: &str, flags: &str| {
         folder.rvkit(&format!("build {source} -o planted")).expect(0, &[]);
         let mut command = folder.command(&format!("crosscheck a.s --against qemu {flags}"));
@@ -88,6 +87,24 @@ fn a_planted_difference_is_caught() -> Result<(), Failed> {
     compare("dead.s", "--lockstep")
         .expect(1, &["after instruction 2", "a.s:3", "* t3   00000005 00000006"]);
     compare("live.s", "").expect(1, &["end differently", "status 1"]);
+    Ok(())
+}
+
+/// A peer that gives up with the very status that the program has does not agree with it.
+#[cfg(unix)]
+fn a_peer_that_did_not_start_is_an_error() -> Result<(), Failed> {
+    let program = ".globl _start\n_start: li a0, 1\nli a7, 93\necall\n";
+    let folder = Sandbox::with(&[("a.s", program), ("a.status", "1")]);
+    for (peer, tool) in [("qemu", QEMU), ("spike", "spike")] {
+        folder.write_script(&format!("bin/{tool}"), "echo no such processor >&2; exit 1");
+        let message = format!("{peer} did not start the program: no such processor");
+        for (words, status) in
+            [("crosscheck a.s", 1), ("crosscheck a.s --lockstep", 1), ("test .", 3)]
+        {
+            let mut command = folder.command(&format!("{words} --against {peer}"));
+            Said::by(command.env("PATH", folder.path("bin")), "").expect(status, &[&message]);
+        }
+    }
     Ok(())
 }
 

@@ -86,7 +86,7 @@ fn submissions_are_kept_apart() -> Result<(), Failed> {
     let rows = "'=1+1.s,1,1,1\nfolder,1,1,1\nneighbour.s,0,1,0\npeeks.s,0,1,0\nrenamed,0,1,0\n";
     assert!(folder.read("g.csv").contains(rows), "{}", folder.read("g.csv"));
     std::fs::remove_file(folder.path("c.txt"))?;
-    folder.rvkit("test cases.toml --submissions in").expect(1, &["cannot read `c.txt`"]);
+    folder.rvkit("test cases.toml --submissions in").expect(3, &["cannot read `c.txt`"]);
     folder.rvkit("test cases.toml --submissions in --against qemu").expect(2, &["not trusted"]);
     Ok(())
 }

@@ -1,8 +1,10 @@
 //! The project's run-and-compare cases, and the tests of the commands that run them.
 
 mod crosscheck;
+mod filecheck;
 mod files;
 mod grading;
+mod marks;
 mod options;
 mod picolibc;
 #[path = "../support/random_program.rs"]
@@ -42,7 +44,9 @@ fn main() -> ExitCode {
     }
     let groups = [
         runner::trials,
+        filecheck::trials,
         files::trials,
+        marks::trials,
         options::trials,
         grading::trials,
         streams::trials,

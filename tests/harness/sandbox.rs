@@ -35,6 +35,14 @@ impl Sandbox {
         fs::write(self.path(name), text).unwrap();
     }
 
+    /// Writes a shell script that can be run.
+    #[cfg(unix)]
+    pub fn write_script(&self, name: &str, commands: &str) {
+        self.write(name, &format!("#!/bin/sh\n{commands}\n"));
+        let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+        fs::set_permissions(self.path(name), permissions).unwrap();
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }

@@ -141,8 +141,7 @@ impl Loaded {
         let interrupt = interrupt.clone();
         let limits = Limits { max_steps: options.max_steps, timeout: options.timeout, interrupt };
         let mut watchers = Watchers::new(options, trace.take(), || &program.info);
-        let mut tracker =
-            options.check.then(|| Tracker::new(&program, machine, &Default::default()));
+        let mut tracker = options.check.then(|| Tracker::new(&program, machine, &options.checks));
         let outcome = match (&mut tracker, watchers.is_empty()) {
             (None, true) => machine.run(&limits),
             (Some(tracker), true) => machine.run_observed(&limits, tracker),

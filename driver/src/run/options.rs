@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rvkit_debug::track;
 use rvkit_sim::{Vlen, system, timing};
 
 use crate::file_kind;
@@ -16,6 +17,8 @@ pub struct Options {
     pub timeout: Option<Duration>,
     /// Whether to stop at the first broken calling convention, unset value or heap misuse.
     pub check: bool,
+    /// What the checks leave out, and what they hold more strictly.
+    pub checks: track::Settings,
     /// Whether reports quote no source. A program can name any file as its source.
     pub hides_source: bool,
     /// Where a function under test returns to. A run that ends there gets no fault report.
@@ -71,6 +74,11 @@ impl ProfileFormat {
 }
 
 impl GuestOptions {
+    /// Checks that leave out `waivers`, and whose records take no more memory than the guest may.
+    pub fn checks(&self, waivers: Vec<track::Waiver>) -> track::Settings {
+        track::Settings { waivers, max_bytes: self.max_memory, by_hand: Vec::new() }
+    }
+
     /// What a guest with `args`, working in `directory`, is given.
     pub fn system_options(
         &self,

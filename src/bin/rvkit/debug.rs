@@ -9,6 +9,7 @@ use rvkit::build::{Build, Executable};
 use rvkit::compiler::opt::Level;
 use rvkit::debug::Program;
 use rvkit::debug::debugger::{Debugger, Input, Launch, ScriptError, run_script};
+use rvkit::debug::track::Waiver;
 use rvkit::options::{Building, Guest};
 use rvkit::sim::system::Streams;
 use rvkit::sim::{Image, timing};
@@ -40,6 +41,10 @@ pub struct Debug {
     /// Show the cycles and stalls of each step; the settings are those of `run`
     #[arg(long, value_name = "SETTINGS", num_args = 0..=1, require_equals = true, default_missing_value = "")]
     timing: Option<timing::Config>,
+
+    /// Leave one rule out of the checks, everywhere or in one routine
+    #[arg(long, value_name = "RULE[:ROUTINE]")]
+    waive: Vec<Waiver>,
 
     #[command(flatten)]
     build: Building,
@@ -83,12 +88,14 @@ impl Debug {
             }
             (None, _) => Input::Typed,
         };
-        let options = self.guest.options()?.system_options(self.operands.argv(), Some(".".into()));
+        let guest = self.guest.options()?;
+        let options = guest.system_options(self.operands.argv(), Some(".".into()));
         let launch = Launch {
             options,
             input,
             vlen: self.guest.vlen.unwrap_or_default(),
             timing: self.timing,
+            checks: guest.checks(self.waive.clone()),
             ..Launch::default()
         };
         Debugger::new(program(executable)?, launch)

@@ -27,7 +27,8 @@ pub fn run(
     let image = Image::parse(elf).map_err(run::Error::Load)?;
     let program = Rc::new(Program::new(image.clone(), run::Disk));
     let mut loaded = Loaded::new(image, options, environment)?;
-    let launch = Launch { unchecked: !options.check, ..Launch::default() };
+    let launch =
+        Launch { unchecked: !options.check, checks: options.checks.clone(), ..Launch::default() };
     let session = accept(port)
         .and_then(|connection| serve(program, loaded.machine, launch, Box::new(connection)));
     let (machine, disconnect) = session.map_err(|error| format!("cannot talk to gdb: {error}"))?;

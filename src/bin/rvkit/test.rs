@@ -1,9 +1,9 @@
 //! `rvkit test`
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{env, fs, io};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rvkit::crosscheck::Peer;
@@ -16,7 +16,10 @@ use crate::program::catch_interrupt;
 
 const USAGE: u8 = 2;
 
-/// Idle workers spin, so that thousands of them stall a computer.
+/// The status when a result is missing through no fault of a program under test.
+const UNGRADED: u8 = 3;
+
+/// Each job is a process with two pipes, and a process may have only so many of those.
 const MAX_JOBS: i64 = 512;
 
 /// Run programs and compare what they do with what is expected
@@ -29,7 +32,9 @@ Examples:
 
 A case is a program with a .out or .status file beside it (and perhaps .in and .flags), a program \
 with CHECK lines, or an entry of a TOML case file. Unless its flags say otherwise, it may take \
-20 billion instructions, 30 seconds, 256M of heap and 8M of output.")]
+20 billion instructions, 30 seconds, 256M of heap and 8M of output.
+
+The status is 1 if a case fails, and 3 if one could not be judged or a report not written.")]
 pub struct Test {
     /// Folders to search, programs and case files
     #[arg(required = true, value_name = "PATH")]
@@ -87,33 +92,51 @@ pub struct Test {
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     json: Option<PathBuf>,
 
+    /// Be one of another `rvkit test`'s workers, with DIR for scratch files
+    #[arg(long, value_name = "DIR", hide = true)]
+    worker: Option<PathBuf>,
+
     #[command(flatten)]
     flags: Flags,
 }
 
 impl Test {
     pub fn run(self) -> ExitCode {
+        if let Some(scratch) = &self.worker {
+            let served = test::serve(self.options(), scratch);
+            return served.map_or_else(console::fail, |()| ExitCode::SUCCESS);
+        }
+        let is_class = self.submissions.is_some();
+        let is_grading = is_class || self.submission.is_some();
         let report = match self.find().and_then(run_with_progress) {
             Ok(report) => report,
-            Err(error @ test::Error::Usage(_)) => {
-                console::fail(error);
-                return USAGE.into();
+            Err(error) => {
+                let failed = console::fail(&error);
+                return match error {
+                    test::Error::Usage(_) => USAGE.into(),
+                    test::Error::Start(_) => UNGRADED.into(),
+                    _ if is_grading => UNGRADED.into(),
+                    _ => failed,
+                };
             }
-            Err(error) => return console::fail(error),
         };
         // A class's failures would bury its table. The other reports have them in full.
-        let is_class = self.submissions.is_some();
         console::tell(if is_class { String::new() } else { report.failures() });
-        if is_class || self.submission.is_some() {
+        if is_grading {
             console::tell(report.grade_table());
         }
         console::tell(report.summary());
 
         if !report.is_complete {
-            return console::fail("interrupted: some cases have not run, and no report is written");
+            console::fail("interrupted: some cases have not run, and no report is written");
+            return UNGRADED.into();
         }
         if let Err(error) = self.write_reports(&report) {
-            return console::fail(error);
+            console::fail(error);
+            return UNGRADED.into();
+        }
+        if report.ungraded() > 0 {
+            return UNGRADED.into();
         }
         // A shard of a small suite may rightly be empty.
         if !report.has_cases() && self.shard.is_none() {
@@ -127,6 +150,12 @@ impl Test {
             Some(folder) => Suite::submissions_in(folder)?,
             None => Vec::from_iter(self.submission.clone()),
         };
+        let (interrupt, worker) = (catch_interrupt(), Some(worker_command as _));
+        Suite::find(&self.paths, test::Options { submissions, interrupt, worker, ..self.options() })
+    }
+
+    /// The options that a worker needs too.
+    fn options(&self) -> test::Options {
         let reports = [
             (&self.csv, "submission,score,"),
             (&self.gradescope, "{\n  \""),
@@ -136,20 +165,18 @@ impl Test {
         let report = |(path, opening): (&Option<PathBuf>, _)| {
             Some((path.clone()?, Product::Record { opening }))
         };
-        let options = test::Options {
+        test::Options {
             flags: self.flags.clone(),
             filters: self.filter.clone(),
             shard: self.shard,
             bless: self.bless,
             against: self.against,
             lockstep: self.lockstep,
-            submissions,
             reports: reports.into_iter().filter_map(report).collect(),
             max_output: self.max_output,
             jobs: self.jobs.map_or(0, usize::from),
-            interrupt: catch_interrupt(),
-        };
-        Suite::find(&self.paths, options)
+            ..test::Options::default()
+        }
     }
 
     fn write_reports(&self, report: &Report) -> Result<(), WriteError> {
@@ -159,15 +186,23 @@ impl Test {
         self.csv.iter().try_for_each(|path| write(path, &report.to_csv()))?;
         let Some(path) = &self.gradescope else { return Ok(()) };
         report.grades().iter().try_for_each(|grade| {
+            let Some(results) = grade.to_gradescope() else { return Ok(()) };
             let mut path = path.clone();
             if self.submissions.is_some() {
-                path.push(grade.submission);
+                path.push(grade.file_name);
                 fs::create_dir_all(&path).map_err(WriteError::at(&path))?;
                 path.push("results.json");
             }
-            write(&path, grade.to_gradescope().as_bytes())
+            write(&path, results.as_bytes())
         })
     }
+}
+
+/// This very command again, as a worker.
+fn worker_command(scratch: &Path) -> io::Result<Command> {
+    let mut command = Command::new(env::current_exe()?);
+    command.args(["test", "--worker"]).arg(scratch).args(env::args_os().skip(2));
+    Ok(command)
 }
 
 /// The bar shows only on a terminal.

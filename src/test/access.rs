@@ -1,0 +1,92 @@
+//! What the build of a program under test may read.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use rvkit_source::read_limited;
+
+use super::{find, sidecars};
+
+/// What a program may reach through `.include`, `.incbin` and `.import`.
+#[derive(Default)]
+pub(super) struct Access {
+    /// Files beneath these, unless they are expectations.
+    pub folders: Vec<PathBuf>,
+    /// These very files.
+    pub files: Vec<PathBuf>,
+    /// Expectations whose names do not show it.
+    pub secrets: Vec<PathBuf>,
+    /// Whether the folders hold other programs under test, which are kept from this one.
+    pub has_rivals: bool,
+    /// Where a submission must lie once links are followed.
+    pub home: Option<PathBuf>,
+}
+
+impl Access {
+    /// Refuses a submission's own file that leads out of it.
+    pub fn admit_program(&self, path: &Path) -> io::Result<()> {
+        match &self.home {
+            Some(home) if !path.canonicalize()?.starts_with(home) => {
+                Err(refusal("it is a link to a file outside the submission"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses a file that the program names and must not see.
+    pub fn admit_included(&self, path: &Path) -> io::Result<()> {
+        let path = path.canonicalize()?;
+        let is_home = self.home.as_ref().is_some_and(|home| path.starts_with(home));
+        if is_under(&path, &self.files) {
+            Ok(())
+        } else if !is_home && !is_under(&path, &self.folders) {
+            Err(refusal("a program under test includes only from its own folder and those of `-I`"))
+        } else if is_under(&path, &self.secrets) || sidecars::is_sidecar(&path) {
+            Err(refusal("a program under test cannot read an expectation"))
+        } else if self.has_rivals && find::is_program(&path) && sidecars::has_expectation(&path) {
+            Err(refusal("a program under test cannot read another that has an expectation"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Whether `path` is one of the files that the case file gives for including.
+    pub fn gives(&self, path: &Path) -> bool {
+        !self.files.is_empty() && path.canonicalize().is_ok_and(|it| is_under(&it, &self.files))
+    }
+}
+
+/// Whether the real path `path` is one of `known`, or lies beneath one.
+fn is_under(path: &Path, known: &[PathBuf]) -> bool {
+    let real = |known: &PathBuf| Path::new(".").join(known).canonicalize().ok();
+    known.iter().filter_map(real).any(|known| path.starts_with(known))
+}
+
+/// Whether a file that is there could not be read, which is no fault of whoever wrote it.
+pub(super) fn is_fault_of_host(error: &io::Error) -> bool {
+    error.raw_os_error().is_some() && error.kind() != ErrorKind::NotFound
+}
+
+/// Reads a file, unless it is a pipe or a device, which might never end.
+pub(super) fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
+    if fs::metadata(path)?.is_file() {
+        read_limited(path)
+    } else {
+        Err(refusal("it is not a regular file"))
+    }
+}
+
+/// Reads a case's own file, and names the one encoding that would silently match nothing.
+pub(super) fn read_saved(path: &Path) -> io::Result<Vec<u8>> {
+    match read_regular(path)? {
+        bytes if matches!(bytes[..], [0xff, 0xfe, _, 0, ..] | [0xfe, 0xff, 0, ..]) => {
+            Err(refusal("it is UTF-16, as PowerShell's `>` writes: save it as UTF-8"))
+        }
+        bytes => Ok(bytes),
+    }
+}
+
+fn refusal(why: &str) -> io::Error {
+    io::Error::new(ErrorKind::PermissionDenied, why)
+}

@@ -1,0 +1,134 @@
+//! One case for one submission: the unit of work, and of a report.
+
+use std::ffi::OsString;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::judge::Judge;
+use super::listed::Loaded;
+use super::report::Stake;
+use super::submission::Submission;
+use super::{CaseResult, Cause, Failure, Options, Verdict, sidecars, text};
+
+/// It holds only paths, so a suite of any size takes little memory.
+#[derive(Clone)]
+pub(super) struct Job {
+    pub source: Source,
+    /// `None` where the suite's own program is tested.
+    pub submission: Option<Arc<Submission>>,
+}
+
+/// Where a case is written.
+#[derive(Clone)]
+pub(super) enum Source {
+    /// `is_named` if the user gave this very file, which must then have an expectation.
+    Sidecars {
+        program: PathBuf,
+        is_named: bool,
+    },
+    Listed {
+        file: Arc<Loaded>,
+        index: usize,
+    },
+}
+
+/// A case file and a submission. The jobs that have both in common run the same executable.
+pub(super) type SharedBuild = (PathBuf, Option<PathBuf>);
+
+impl Job {
+    pub fn name(&self) -> String {
+        match (&self.source, &self.submission) {
+            (Source::Sidecars { program, .. }, _) => text::name(program),
+            (Source::Listed { file, index }, submission) => {
+                let owner = submission.as_ref().map_or(&file.path, |it| &it.path);
+                format!("{} [{}]", text::name(owner), text::visible(&file.case(*index).name))
+            }
+        }
+    }
+
+    pub fn shared_build(&self) -> Option<SharedBuild> {
+        let Source::Listed { file, .. } = &self.source else { return None };
+        Some((file.path.clone(), self.submission.as_ref().map(|it| it.path.clone())))
+    }
+
+    /// The files that it reads.
+    pub fn files(&self) -> Vec<PathBuf> {
+        match &self.source {
+            Source::Sidecars { program, .. } => sidecars::files(program),
+            Source::Listed { file, index } => file.files(*index),
+        }
+    }
+
+    /// Judges the case. A panic fails it alone.
+    pub fn run(&self, judge: &Judge) -> CaseResult {
+        let (started, mut result) = (Instant::now(), CaseResult::default());
+        let verdict = panic::catch_unwind(AssertUnwindSafe(|| match &self.source {
+            Source::Sidecars { program, is_named } => {
+                sidecars::run(program, *is_named, judge, &mut result)
+            }
+            Source::Listed { file, index } => {
+                let subject =
+                    judge.subject_of(self, || file.subject(self.submission.as_deref()))?;
+                file.run(*index, &subject, judge, &mut result)
+            }
+        }));
+        judge.meter.stop();
+        let bug = "rvkit crashed on this case, which is a bug in rvkit";
+        let verdict = verdict.unwrap_or_else(|_| Err(Failure::new(bug).because(Cause::Crash)));
+        let verdict = verdict.unwrap_or_else(|failure| Verdict::Failed(Box::new(failure)));
+        CaseResult { verdict, elapsed: started.elapsed(), ..result }
+    }
+
+    /// Completes a result with what the job itself says: its name, its worth, how to repeat it, and
+    /// whether a failure counts against a submission.
+    pub fn label(&self, mut result: CaseResult, options: &Options) -> CaseResult {
+        if let Verdict::Failed(mut failure) = result.verdict {
+            failure.repeat = self.repeat(options);
+            result.verdict = match failure.cause {
+                Cause::Host => Verdict::Ungraded(failure),
+                Cause::Suite if self.submission.is_some() => Verdict::Ungraded(failure),
+                _ => Verdict::Failed(failure),
+            };
+        }
+        CaseResult { name: self.name(), stake: self.stake().map(Box::new), ..result }
+    }
+
+    fn stake(&self) -> Option<Stake> {
+        let Source::Listed { file, index } = &self.source else { return None };
+        let (submission, case) = (self.submission.clone(), file.case(*index));
+        Some(Stake {
+            submission,
+            case: case.name.clone(),
+            points: case.points,
+            hidden: case.hidden,
+        })
+    }
+
+    /// The shell command that runs it again.
+    fn repeat(&self, options: &Options) -> String {
+        let mut words: Vec<OsString> = vec!["rvkit".into(), "test".into()];
+        match &self.source {
+            Source::Sidecars { program, .. } => words.push(as_operand(program)),
+            Source::Listed { file, index } => {
+                let filter = format!("[{}]", text::visible(&file.case(*index).name));
+                words.extend([as_operand(&file.path), "--filter".into(), filter.into()]);
+            }
+        }
+        if let Some(submission) = &self.submission {
+            words.extend(["--submission".into(), as_operand(&submission.path)]);
+        }
+        words.extend(options.flags.words().iter().cloned());
+        words.extend(options.max_output.map(|bytes| format!("--max-output={bytes}").into()));
+        words.extend(options.against.map(|peer| format!("--against={peer}").into()));
+        words.extend(options.lockstep.then(|| "--lockstep".into()));
+        text::command(&words)
+    }
+}
+
+/// `path` as a word that no command takes for an option.
+pub(super) fn as_operand(path: &Path) -> OsString {
+    let is_dashed = path.as_os_str().as_encoded_bytes().starts_with(b"-");
+    if is_dashed { Path::new(".").join(path).into() } else { path.into() }
+}
