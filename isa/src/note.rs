@@ -30,6 +30,11 @@ pub struct Note {
     /// The register that code advances over a new object when it allocates without a call. The
     /// object exists once its first word is stored.
     pub heap_pointer: Option<Reg>,
+    /// The routine that collects garbage. While it runs, objects move and references change.
+    pub collector: Option<String>,
+    /// The routine that the collector calls for each run of live objects, moved or not, with the
+    /// new address in `a0`, the old one in `a1` and the size in `a2`.
+    pub mover: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -71,6 +76,8 @@ impl Note {
                 "heap-pointer" => {
                     note.heap_pointer = Some(Reg::parse(value).ok_or_else(malformed)?)
                 }
+                "collector" => note.collector = Some(value.to_owned()),
+                "mover" => note.mover = Some(value.to_owned()),
                 _ => {}
             }
         }
@@ -86,7 +93,9 @@ impl Display for Note {
         line(f, "reserved", self.reserved.iter())?;
         line(f, "errors", &self.error_routines)?;
         line(f, "allocators", &self.allocators)?;
-        line(f, "heap-pointer", self.heap_pointer)
+        line(f, "heap-pointer", self.heap_pointer)?;
+        line(f, "collector", &self.collector)?;
+        line(f, "mover", &self.mover)
     }
 }
 

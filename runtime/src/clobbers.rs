@@ -18,6 +18,9 @@ pub fn clobbers(routine: &str) -> Option<RegSet> {
         "_list_extend" | "_list_extend_int" => {
             &[R::A2, R::A3, R::A4, R::A5, R::T0, R::T1, R::T2, R::T3]
         }
+        "_list_repeat" | "_list_repeat_int" => {
+            &[R::A2, R::A3, R::A4, R::A5, R::A6, R::T0, R::T1, R::T2, R::T3]
+        }
         "_str_concat" => {
             &[R::A2, R::A3, R::A4, R::A5, R::A6, R::T0, R::T1, R::T2, R::T3, R::T4, R::T5]
         }
@@ -43,7 +46,7 @@ mod tests {
     #[test]
     fn no_routine_sets_a_register_that_it_is_said_to_keep() {
         let routines = "_print_bool _print_str _print_int _str_eq _str_concat \
-                        _list_concat _list_append _list_extend";
+                        _list_concat _list_append _list_extend _list_repeat";
         for for_size in [false, true] {
             let choices = ChocoPy { course: Course::Berkeley, heap: Heap::Bounded, for_size };
             for routine in routines.split_whitespace() {

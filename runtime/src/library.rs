@@ -75,8 +75,12 @@ impl Library {
 impl ChocoPy {
     fn files(self) -> Vec<&'static File> {
         let heap = match self.heap {
-            Heap::Bounded => guest!("chocopy/bounded_heap.s"),
-            Heap::Collected | Heap::Stress => guest!("chocopy/collected_heap.s"),
+            Heap::Bounded => vec![guest!("chocopy/bounded_heap.s")],
+            Heap::Collected | Heap::Stress => vec![
+                guest!("chocopy/collected_heap.s"),
+                guest!("chocopy/collector.s"),
+                guest!("chocopy/roots.s"),
+            ],
         };
         let copying = match self.for_size {
             true => guest!("chocopy/copy_small.s"),
@@ -88,6 +92,6 @@ impl ChocoPy {
         };
         let (output, input) = (guest!("chocopy/output.s"), guest!("chocopy/input.s"));
         let (sequences, growth) = (guest!("chocopy/sequences.s"), guest!("chocopy/growth.s"));
-        vec![heap, output, input, sequences, growth, guest!("chocopy/repeat.s"), copying, course]
+        [heap, vec![output, input, sequences, growth, copying, course]].concat()
     }
 }

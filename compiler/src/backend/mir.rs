@@ -10,6 +10,7 @@ use std::ops::{Index, IndexMut};
 use smallvec::SmallVec;
 
 use super::copies::{Copies, order_copies};
+use super::stack_maps::{FrameRoots, Safepoint};
 use super::{Reg, RegSet};
 use crate::ir::Site;
 
@@ -20,6 +21,8 @@ pub struct Function<Op> {
     pub blocks: Vec<Block<Op>>,
     /// The number of words that spilled values take.
     pub slots: u32,
+    /// Where the frame holds references, once [stack maps](super::stack_maps) have been made.
+    pub roots: FrameRoots,
     registers: usize,
 }
 
@@ -93,6 +96,10 @@ pub struct Inst<Op> {
     pub uses: SmallVec<[Reg; 2]>,
     pub fixed: Option<Box<Fixed>>,
     pub span: Option<Site>,
+    /// A bit for each of `defs` that is given a reference to an object, other than by copying one.
+    pub references: u8,
+    /// Present if the instruction may collect garbage.
+    pub safepoint: Option<Box<Safepoint>>,
     /// Whether the operation only computes its one result from its operands, and cannot fail.
     pure: bool,
 }
@@ -152,7 +159,16 @@ pub enum Source<Op> {
 impl<Op> Inst<Op> {
     pub fn new(kind: Kind<Op>, defs: &[Reg], uses: &[Reg]) -> Inst<Op> {
         let (defs, uses) = (SmallVec::from_slice(defs), SmallVec::from_slice(uses));
-        Inst { kind, defs, uses, fixed: None, span: None, pure: false }
+        Inst {
+            kind,
+            defs,
+            uses,
+            fixed: None,
+            span: None,
+            references: 0,
+            safepoint: None,
+            pure: false,
+        }
     }
 
     pub fn op(op: Op, defs: &[Reg], uses: &[Reg]) -> Inst<Op> {
@@ -252,7 +268,8 @@ impl<Op> Block<Op> {
 
 impl<Op> Default for Function<Op> {
     fn default() -> Function<Op> {
-        Function { blocks: Vec::new(), slots: 0, registers: Reg::PHYSICAL }
+        let roots = FrameRoots::default();
+        Function { blocks: Vec::new(), slots: 0, roots, registers: Reg::PHYSICAL }
     }
 }
 

@@ -15,7 +15,7 @@ mod liveness;
 mod mir;
 mod regalloc;
 mod registers;
-mod scrub;
+pub mod stack_maps;
 pub mod tails;
 mod variables;
 pub mod wrap;
@@ -26,7 +26,6 @@ pub use cfg::Cfg;
 pub use edges::hoist_common;
 pub use mir::{Block, BlockId, Exit, Fixed, Function, Inst, Kind, Place, Slot, Source};
 pub use registers::{Machine, Reg, RegSet};
-pub use scrub::Scrubber;
 pub use variables::Places;
 
 /// What the back end's choices favour.

@@ -5,6 +5,7 @@ use std::hash::Hash;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use super::stack_maps::Safepoint;
 use super::{BlockId, Exit, Function, Inst, Kind, Place, Reg, layout};
 
 /// Keeps one copy of each end that several blocks share, and has them jump to it.
@@ -19,8 +20,8 @@ pub fn merge<Op: Clone + Eq + Hash>(function: &mut Function<Op>) {
 }
 
 /// What makes two instructions interchangeable.
-fn identity<Op>(inst: &Inst<Op>) -> (&Kind<Op>, &[Reg], &[Reg]) {
-    (&inst.kind, &inst.defs, &inst.uses)
+fn identity<Op>(inst: &Inst<Op>) -> (&Kind<Op>, &[Reg], &[Reg], Option<&Safepoint>) {
+    (&inst.kind, &inst.defs, &inst.uses, inst.safepoint.as_deref())
 }
 
 /// A block's instructions from the last to the first, but for a jump at its end.

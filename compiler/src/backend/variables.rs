@@ -6,6 +6,7 @@
 use smallvec::SmallVec;
 
 use super::cfg::reverse_postorder;
+use super::stack_maps::FrameRoots;
 use super::{BlockId, Function, Inst, Kind, Place, RegSet};
 
 /// Past this many places the oldest are forgotten, which bounds the work for each instruction.
@@ -31,7 +32,9 @@ impl Places {
                     }
                     places.0.clear();
                     places.0.extend(on_entry[block.index()].iter().flat_map(Places::all));
-                    function[block].insts.iter().for_each(|inst| _ = places.step(inst));
+                    for inst in &function[block].insts {
+                        places.step(inst, &function.roots);
+                    }
                     for target in function[block].exit.targets() {
                         match &mut on_entry[target.index()] {
                             Some(known) => {
@@ -52,7 +55,7 @@ impl Places {
     }
 
     /// Applies the effect of `inst`, and says whether it had any.
-    pub fn step<Op>(&mut self, inst: &Inst<Op>) -> bool {
+    pub fn step<Op>(&mut self, inst: &Inst<Op>, roots: &FrameRoots) -> bool {
         let (from, to) = match inst.kind {
             Kind::Variable(variable, place) => {
                 self.retain(|it| it.0 != variable);
@@ -62,7 +65,7 @@ impl Places {
             Kind::Copy => (Place::Reg(inst.uses[0]), Place::Reg(inst.defs[0])),
             Kind::Spill(slot) => (Place::Reg(inst.uses[0]), Place::Slot(slot)),
             Kind::Reload(slot) => (Place::Slot(slot), Place::Reg(inst.defs[0])),
-            _ => return self.overwrite(inst.writes()),
+            _ => return self.overwrite(inst.writes()) | self.collect(inst, roots),
         };
         let moved: SmallVec<[_; 4]> =
             self.0.iter().filter(|it| it.1 == from).map(|it| (it.0, to)).collect();
@@ -74,6 +77,13 @@ impl Places {
     /// Forgets what is in `regs`, and says whether there was any such.
     pub fn overwrite(&mut self, regs: RegSet) -> bool {
         self.retain(|it| !matches!(it.1, Place::Reg(reg) if regs.contains(reg)))
+    }
+
+    /// Forgets the references that would dangle if `inst` collected garbage, and says whether there
+    /// were any.
+    fn collect<Op>(&mut self, inst: &Inst<Op>, roots: &FrameRoots) -> bool {
+        let Some(safepoint) = &inst.safepoint else { return false };
+        self.retain(|it| !roots.is_stale(it.1, safepoint))
     }
 
     /// Forgets what is in the frame.

@@ -3,7 +3,6 @@
 pub mod ast;
 mod check;
 mod format;
-mod heap;
 mod json;
 mod lexer;
 pub mod lint;
@@ -18,7 +17,6 @@ use rvkit_source::{Diagnostic, FileId, SourceMap, Span};
 
 pub use check::{Checked, check};
 pub use format::format;
-pub use heap::needs_collector;
 pub use json::to_json;
 pub use lower::lower;
 pub use parser::parse;

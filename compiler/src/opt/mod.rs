@@ -10,7 +10,8 @@ mod stage;
 mod vector;
 
 pub(crate) use self::analysis::calls;
-use self::analysis::effects::Footprints;
+pub(crate) use self::analysis::effects::Footprints;
+pub use self::analysis::heap::needs_collector;
 pub use self::passes::divide::Reciprocal;
 use self::stage::{Context, FunctionPass, Stage};
 use crate::ir::{Module, verify};

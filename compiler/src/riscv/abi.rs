@@ -20,10 +20,18 @@ pub const CALLER_SAVED: RegSet = set(Xs::CALLER_SAVED.without(X::RA).without(SCR
 pub const WORD: i32 = 4;
 pub const STACK_ALIGNMENT: u32 = 16;
 
-/// The routine that allocates by moving [`HEAP_POINTER`] up to the word at [`HEAP_LIMIT`].
+/// The routine that allocates, by moving [`HEAP_POINTER`] up. Compiled code may do that itself.
 pub const ALLOCATOR: &str = "_malloc";
+/// The forms of it that the runtime's other routines call.
+pub const INNER_ALLOCATORS: [&str; 2] = ["_malloc_to_join", "_malloc_to_append"];
 pub const HEAP_POINTER: X = X::TP;
-pub const HEAP_LIMIT: &str = "_heap_limit";
+/// How far compiled code may move [`HEAP_POINTER`]. It is reserved only in a program that does so.
+pub const HEAP_LIMIT: X = X::S11;
+/// Makes room below [`HEAP_LIMIT`] for an object whose size fits an immediate. It keeps every other
+/// register but `ra`.
+pub const REFILL: &str = "_refill";
+pub const COLLECTOR: &str = "_collect";
+pub const MOVER: &str = "_move_objects";
 
 /// Short-lived values stay clear of the first argument registers, which others are waiting for.
 const ORDER: [X; 26] = [
@@ -83,7 +91,9 @@ pub fn returns(module: &Module, id: FuncId) -> bool {
     module.entry != Some(id)
 }
 
-pub fn machine(returns: bool) -> Machine {
-    let callee_saved = if returns { CALLEE_SAVED } else { RegSet::EMPTY };
-    Machine { order: ORDER.map(reg).to_vec(), callee_saved }
+/// The registers for the allocator, without those that are `reserved`.
+pub fn machine(returns: bool, reserved: Xs) -> Machine {
+    let order = ORDER.into_iter().filter(|&x| !reserved.contains(x)).map(reg).collect();
+    let callee_saved = if returns { CALLEE_SAVED - set(reserved) } else { RegSet::EMPTY };
+    Machine { order, callee_saved }
 }

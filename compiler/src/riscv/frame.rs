@@ -137,7 +137,9 @@ fn needs(block: &Block<Op>, returns: bool) -> RegSet {
     for (nth, inst) in block.insts.iter().enumerate() {
         if returns {
             needs |= inst.writes() & abi::CALLEE_SAVED;
-            if matches!(inst.kind, Kind::Op(Op::Call(_))) && nth + 1 < block.insts.len() {
+            // The collector needs the return address even during a call that does not return.
+            let needs_link = nth + 1 < block.insts.len() || inst.safepoint.is_some();
+            if matches!(inst.kind, Kind::Op(Op::Call(_))) && needs_link {
                 needs.insert(abi::RA);
             }
         }

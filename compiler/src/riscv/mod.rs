@@ -20,16 +20,17 @@ mod select;
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 use rvkit_asm::items::{Address, Item, Section, SectionKind};
-use rvkit_isa::Note;
+use rvkit_isa::{self as isa, Note};
 use rvkit_source::{FileId, SourceMap};
 
 use self::data::References;
-use self::emit::Text;
+use self::emit::{StackMaps, Text};
 use self::frame::Frame;
 use self::names::Names;
-use self::op::Op;
+use self::op::{Base, Op};
 use self::roots::Roots;
-use crate::backend::{self, BlockId, Cfg, Exit, Function, Goal, RegSet, layout};
+use crate::backend::stack_maps::{self, LocalAccess};
+use crate::backend::{self, BlockId, Cfg, Exit, Function, Goal, Kind, RegSet, layout};
 use crate::ir::{self, FuncId, Module};
 use crate::opt::calls::CallGraph;
 use crate::opt::{self, Level};
@@ -37,7 +38,7 @@ use crate::parallel;
 use crate::pipeline::Language;
 
 /// The optional operations that this back end has.
-pub const fn target(march: rvkit_isa::March) -> opt::Target {
+pub const fn target(march: isa::March) -> opt::Target {
     opt::Target { multiply_high: true, jump_tables: true, vectors: march.has_vectors() }
 }
 
@@ -52,6 +53,8 @@ pub struct Options {
     pub debug: Option<Language>,
     /// Names of steps to leave out. Those that are not in [`OPTIONAL_STEPS`] are ignored.
     pub disabled: Vec<String>,
+    /// Whether to write stack maps, as the garbage collector will be linked.
+    pub stack_maps: bool,
 }
 
 /// A compiled module.
@@ -63,7 +66,9 @@ pub struct Program {
 }
 
 /// Compiles `module`, which [`opt::optimize`] has lowered for [`target`].
-pub fn compile(module: &Module, sources: &SourceMap, options: &Options) -> Program {
+pub fn compile(module: &mut Module, sources: &SourceMap, options: &Options) -> Program {
+    let roots = if options.stack_maps { roots::prepare(module) } else { SecondaryMap::new() };
+    let module = &*module;
     let mut unit = Unit {
         module,
         sources,
@@ -71,21 +76,19 @@ pub fn compile(module: &Module, sources: &SourceMap, options: &Options) -> Progr
         names: Names::new(module),
         files: if options.debug.is_some() { source_files(module) } else { Vec::new() },
         clobbers: SecondaryMap::with_default(abi::CALLER_SAVED),
-        roots: Roots::new(module),
+        reserved: reserved_registers(module, options),
+        roots,
     };
     let (mut texts, mut references) = (Vec::new(), References::default());
     for layer in CallGraph::new(module).layers() {
         for done in parallel::map(layer, |&id| module[id].values.len(), |id| unit.compile(id)) {
             let id = done.text.subprogram.id;
             unit.clobbers[id] = done.clobbers;
-            if done.is_quiet {
-                unit.roots.set_quiet(id);
-            }
             references.append(done.references);
             texts.push(done.text);
         }
     }
-    Program { items: unit.join(texts, &references), note: note(module) }
+    Program { items: unit.join(texts, &references), note: unit.note() }
 }
 
 impl Options {
@@ -110,7 +113,9 @@ struct Unit<'a> {
     files: Vec<FileId>,
     /// What each function overwrites: all that it may, until it has been compiled.
     clobbers: SecondaryMap<FuncId, RegSet>,
-    roots: Roots<'a>,
+    /// The registers that hold program-wide state.
+    reserved: isa::RegSet,
+    roots: SecondaryMap<FuncId, Roots>,
 }
 
 /// A function whose registers are allocated and whose frame is built.
@@ -127,7 +132,6 @@ struct Compiled {
     references: References,
     /// What a call of it overwrites.
     clobbers: RegSet,
-    is_quiet: bool,
 }
 
 impl Unit<'_> {
@@ -141,11 +145,9 @@ impl Unit<'_> {
                 schedule::before_allocation(function, cfg);
             }
         };
-        backend::allocate_scheduled(&mut function, &abi::machine(returns), goal, schedule);
-        let is_quiet = self.roots.is_quiet(id, &function);
-        if !is_quiet {
-            self.roots.scrub(id, &mut function);
-        }
+        let machine = abi::machine(returns, self.reserved);
+        backend::allocate_scheduled(&mut function, &machine, goal, schedule);
+        self.record_stack_maps(id, &mut function);
         // With a frame from the first instruction, a debugger finds every variable at every line.
         let wrapping = if self.options.level == Level::Speed { Goal::Speed } else { Goal::Size };
         let frame = frame::build(&mut function, &self.module[id], returns, wrapping);
@@ -156,12 +158,46 @@ impl Unit<'_> {
             backend::tails::merge(&mut function);
         }
         let order = layout::order(&mut function, goal);
-        let returning = function.blocks.iter().filter(|block| block.exit != Exit::Stop);
-        let insts = returning.flat_map(|block| &block.insts);
+        // On the way to the program's end, only the collector reads the callers' registers.
+        let observed = function.blocks.iter().filter(|block| {
+            block.exit != Exit::Stop || block.insts.iter().any(|inst| inst.safepoint.is_some())
+        });
+        let insts = observed.flat_map(|block| &block.insts);
         let written = insts.fold(RegSet::EMPTY, |all, inst| all | inst.writes());
         let references = References::of(&function);
         let text = emit::function(self, Code { id, function, frame, order });
-        Compiled { text, references, clobbers: written & abi::CALLER_SAVED, is_quiet }
+        Compiled { text, references, clobbers: written & abi::CALLER_SAVED }
+    }
+
+    fn record_stack_maps(&self, id: FuncId, function: &mut Function<Op>) {
+        let locals = &self.roots[id].locals;
+        stack_maps::record(function, |op| match *op {
+            Op::Memory(op, Base::Slot(slot), offset, _) => {
+                locals.access((slot, offset), op.class() == isa::Class::Store)
+            }
+            Op::KeepAlive(slot) => Some(LocalAccess::Read(locals.in_slot(slot))),
+            _ => None,
+        });
+        for block in &mut function.blocks {
+            block.insts.retain(|inst| !matches!(inst.kind, Kind::Op(Op::KeepAlive(_))));
+        }
+    }
+
+    fn note(&self) -> Note {
+        let routines = || self.module.routines.values();
+        let errors = routines().filter(|routine| routine.effects.diverges);
+        let allocates = routines().any(|routine| routine.effects.allocates);
+        let allocators = [abi::ALLOCATOR].into_iter().chain(abi::INNER_ALLOCATORS);
+        let collects = allocates && self.options.stack_maps;
+        Note {
+            reserved: self.reserved,
+            error_routines: errors.map(|routine| routine.name.clone()).collect(),
+            allocators: allocators.filter(|_| allocates).map(str::to_owned).collect(),
+            heap_pointer: allocates.then_some(abi::HEAP_POINTER),
+            collector: collects.then(|| abi::COLLECTOR.to_owned()),
+            mover: collects.then(|| abi::MOVER.to_owned()),
+            ..Note::default()
+        }
     }
 
     /// The whole program: the functions, the entry first, and then data and debug information.
@@ -174,7 +210,7 @@ impl Unit<'_> {
             && (options.level != Level::Size || references.repay_gp(&near))
         {
             let address = Address::new("__global_pointer$", 0);
-            entry.items.insert(entry.start, Item::La { rd: rvkit_isa::Reg::GP, address });
+            entry.items.insert(entry.start, Item::La { rd: isa::Reg::GP, address });
         }
 
         let mut items = Vec::with_capacity(texts.iter().map(|text| 2 * text.items.len()).sum());
@@ -183,7 +219,9 @@ impl Unit<'_> {
             items.push(Item::File { number, path: sources[file].path().to_string_lossy().into() });
         }
         let (mut tables, mut subprograms) = (Vec::new(), Vec::new());
+        let mut stack_maps = StackMaps::default();
         for mut text in texts {
+            stack_maps.append(text.stack_maps);
             items.append(&mut text.items);
             tables.append(&mut text.tables);
             subprograms.push(text.subprogram);
@@ -198,6 +236,9 @@ impl Unit<'_> {
             items.push(Item::Section(Section::new(".rodata", SectionKind::ReadOnly)));
             items.push(Item::Align(abi::WORD as u32));
             items.append(&mut tables);
+        }
+        if options.stack_maps {
+            stack_maps.write(module, names, &mut items);
         }
         if let Some(language) = options.debug.filter(|_| !files.is_empty()) {
             let unit = dwarf::Unit { module, sources, language, names, files };
@@ -216,14 +257,11 @@ fn source_files(module: &Module) -> Vec<FileId> {
     IndexSet::<FileId>::from_iter(module.functions.values().filter_map(file)).into_iter().collect()
 }
 
-fn note(module: &Module) -> Note {
-    let errors = module.routines.values().filter(|routine| routine.effects.diverges);
-    let allocates = module.routines.values().any(|routine| routine.effects.allocates);
-    Note {
-        reserved: [rvkit_isa::Reg::GP, abi::HEAP_POINTER].into_iter().collect(),
-        error_routines: errors.map(|routine| routine.name.clone()).collect(),
-        allocators: allocates.then(|| abi::ALLOCATOR.to_owned()).into_iter().collect(),
-        heap_pointer: allocates.then_some(abi::HEAP_POINTER),
-        ..Note::default()
-    }
+fn reserved_registers(module: &Module, options: &Options) -> isa::RegSet {
+    let allocates_inline = module.functions.values().any(|function| {
+        let size = |inst| select::inline_allocation(module, options, function, inst);
+        opt::calls::instructions(function).any(|inst| size(inst).is_some())
+    });
+    let limit = allocates_inline.then_some(abi::HEAP_LIMIT);
+    [isa::Reg::GP, abi::HEAP_POINTER].into_iter().chain(limit).collect()
 }

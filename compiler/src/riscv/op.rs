@@ -23,10 +23,13 @@ pub enum Op {
     Encoded(isa::Inst),
     /// Calls the error routine, from out of line, if the branch is taken.
     Check(isa::Op, RoutineId),
-    /// Takes so many bytes from the heap, and calls the allocator only if they are not there.
-    Allocate(i32, RoutineId),
+    /// Takes so many bytes from the heap, and calls the runtime only if they are not there.
+    Allocate(i32),
     /// Without a symbol, calls the address in its last operand.
     Call(Option<Symbol>),
+    /// Follows a call that was given the slot's address, and so may have read all of it. It takes no
+    /// code, and is dropped once the stack maps are made.
+    KeepAlive(ir::Slot),
     /// Moves `sp` down by the size of the frame.
     OpenFrame,
     CloseFrame,

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use rvkit_asm::items::{self, Item};
 use rvkit_compiler::ir::Module;
 use rvkit_compiler::pipeline::{Language, Tree};
-use rvkit_compiler::{chocopy, dlx, opt, riscv};
+use rvkit_compiler::{dlx, opt, riscv};
 use rvkit_isa::Note;
 use rvkit_runtime::{ChocoPy, Heap, Library};
 
@@ -46,7 +46,9 @@ impl Build<'_> {
             Target::Dlx => dlx::TARGET,
             Target::Linux | Target::Bare => riscv::target(self.options.march),
         };
-        let options = opt::Options { level, target, disabled: self.options.disable.clone() };
+        let mut options = opt::Options { level, target, disabled: self.options.disable.clone() };
+        // That pass is for programs with no collector, and this one is given one regardless.
+        options.disabled.extend(self.options.gc_stress.then(|| "statics".to_owned()));
         if watch.is_none() && !self.options.time_passes && self.options.print_after.is_empty() {
             opt::optimize(&mut module, &options);
             return Ok(back_end(self, module));
@@ -104,8 +106,9 @@ impl Build<'_> {
             level: self.options.level(),
             debug: (!self.options.no_debug_info).then_some(source.language),
             disabled: self.options.disable.clone(),
+            stack_maps: library.collects(),
         };
-        let riscv::Program { items, note } = riscv::compile(&module, &self.sources, &options);
+        let riscv::Program { items, note } = riscv::compile(&mut module, &self.sources, &options);
         let name = self.sources[source.file].path().display().to_string();
         Compiled { name, items, note, library }
     }
@@ -116,7 +119,7 @@ impl Build<'_> {
         }
         let heap = match self.options.gc_stress {
             true => Heap::Stress,
-            false if chocopy::needs_collector(module) => Heap::Collected,
+            false if opt::needs_collector(module) => Heap::Collected,
             false => Heap::Bounded,
         };
         let is_choc = crate::file_kind::extension(self.sources[source.file].path()) == "choc";

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use rvkit_asm::{Input, LinkOptions, Object, ReadFile};
 use rvkit_compiler::pipeline::Tree;
 use rvkit_isa::{self as isa, Note};
-use rvkit_runtime::{Library, Request};
+use rvkit_runtime::Request;
 use rvkit_source::{Diagnostic, FileId, SourceMap, has_errors, read_limited, render_all};
 
 pub use self::dlx::{DlxProgram, TreeProgram};
@@ -22,10 +22,6 @@ pub use self::emit::Stage;
 use self::inputs::Inputs;
 pub use self::options::{Course, Dialect, Options, Target};
 use crate::run::Engine;
-
-/// Where a program with the collector lies: above the integers that programs tend to hold, which
-/// the collector would take for addresses.
-const COLLECTED_BASE: u32 = 0x1000_0000;
 
 /// One build, and all that it has to say.
 pub struct Build<'a> {
@@ -208,12 +204,7 @@ impl<'a> Build<'a> {
 
         let options = LinkOptions {
             dialect,
-            base: match target {
-                isa::Target::Bare => Some(isa::Target::BARE_BASE),
-                isa::Target::Linux => {
-                    library.is_some_and(Library::collects).then_some(COLLECTED_BASE)
-                }
-            },
+            base: (target == isa::Target::Bare).then_some(isa::Target::BARE_BASE),
             relax: !self.options.no_relax,
             note: Some(Note { dialect, target, ..note }),
         };

@@ -1,12 +1,16 @@
-# The heap of a program that allocates only so much: it grows, and nothing is ever freed.
+# The heap of a program that allocates only a little: it grows, and nothing is ever freed.
+# collected_heap.s has the same routines, and says what each does.
 #
-# tp is the next free byte, and _heap_limit the end of the heap. Both start as 0.
+# tp is the next free byte, and _heap_limit the end of the heap. Both start as 0, and so does s11.
 
-# _malloc(a0: bytes, a multiple of 4) -> the block, not zeroed. It changes t0 and t1.
 .section .text._malloc
 .globl _malloc
+.globl _malloc_to_join
+.globl _malloc_to_append
 .type _malloc, @function
 _malloc:
+_malloc_to_join:
+_malloc_to_append:
     lw      t0, _heap_limit
     sub     t0, t0, tp
     bltu    t0, a0, 2f
@@ -30,6 +34,31 @@ _malloc:
     bgeu    t1, t0, 1b
     j       _error_memory
 .size _malloc, . - _malloc
+
+.section .text._refill
+.globl _refill
+.type _refill, @function
+_refill:
+    addi    sp, sp, -16
+    sw      a0, 0(sp)
+    sw      a7, 4(sp)
+    li      a7, 214                     # brk
+    bnez    tp, 1f
+    li      a0, 0
+    ecall
+    mv      tp, a0
+1:  li      s11, 4096
+    add     s11, s11, tp
+    mv      a0, s11
+    ecall
+    bltu    a0, s11, 2f
+    sw      s11, _heap_limit, a7
+    lw      a0, 0(sp)
+    lw      a7, 4(sp)
+    addi    sp, sp, 16
+    ret
+2:  j       _error_memory
+.size _refill, . - _refill
 
 .section .sbss._heap_limit, "aw", @nobits
 .globl _heap_limit

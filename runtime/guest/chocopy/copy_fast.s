@@ -15,7 +15,7 @@ _copy_words:
 1:  addi    a2, a2, 32
     addi    a3, a3, 32
 .irp offset, -32, -28, -24, -20, -16, -12, -8, -4
-    lw      t0, \offset(a3)
+    lw      t0, \offset + 8(a3)
     sw      t0, \offset(a2)
 .endr
     bne     a3, a4, 1b

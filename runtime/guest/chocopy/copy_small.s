@@ -1,12 +1,13 @@
 # Copying, for size.
 
-# _copy_words(a2: to, a3: from, a4: bytes) leaves a2 after the copy. It may change a3, a4, t0 and t1.
+# _copy_words(a2: to, a3: a sequence, a4: bytes) copies elements from the start of the sequence, lowest
+# first, and leaves a2 after the copy. It may change a3, a4, t0 and t1.
 .section .text._copy_words
 .type _copy_words, @function
 _copy_words:
     add     a4, a4, a3
     beq     a3, a4, 2f
-1:  lw      t0, 0(a3)
+1:  lw      t0, 8(a3)
     sw      t0, 0(a2)
     addi    a2, a2, 4
     addi    a3, a3, 4

@@ -51,11 +51,11 @@ _str_concat:
     beqz    a4, 1f
     beqz    a5, 2f
     mv      t3, ra
-    addi    a3, a0, 8
+    mv      a3, a0
     add     t2, a4, a5
     addi    a0, t2, 11
     andi    a0, a0, -4
-    jal     _malloc
+    jal     _malloc_to_join
     la      t0, _str_class
     sw      t0, 0(a0)
     sw      t2, 4(a0)
@@ -79,20 +79,20 @@ _str_concat:
 .type _list_concat, @function
 _list_concat:
     mv      t3, ra
-    addi    a3, a0, 8
+    mv      a3, a0
     lw      a4, 4(a0)
     lw      a5, 4(a1)
     add     t2, a4, a5
     slli    a0, t2, 2
     addi    a0, a0, 8
-    jal     _malloc
+    jal     _malloc_to_join
     sw      a2, 0(a0)
     sw      t2, 4(a0)
     addi    a2, a0, 8
     slli    a4, a4, 2
     jal     _copy_words
     mv      ra, t3
-    addi    a3, a1, 8
+    mv      a3, a1
     slli    a4, a5, 2
     j       _copy_words
 .size _list_concat, . - _list_concat
@@ -105,11 +105,11 @@ _list_concat:
 _list_append:
 _list_append_int:
     mv      t3, ra
-    addi    a3, a0, 8
+    mv      a3, a0
     lw      t2, 4(a0)
     slli    a4, t2, 2
     addi    a0, a4, 12
-    jal     _malloc
+    jal     _malloc_to_append
     mv      ra, t3
     sw      a2, 0(a0)
     addi    t2, t2, 1

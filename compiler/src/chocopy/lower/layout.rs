@@ -19,7 +19,7 @@ pub(super) const WORD: i32 = 4;
 pub(super) const PAYLOAD: i32 = WORD;
 /// Where a sequence's elements start.
 pub(super) const ELEMENTS: i32 = 2 * WORD;
-/// Where a descriptor's methods start, after the size and the mask of references.
+/// Where a descriptor's methods start, after the size and the word about references.
 const METHODS: i32 = 2 * WORD;
 /// The heap is smaller than 1 GiB.
 const LENGTHS: Range = Range::new(0, (1 << 30) - 1);
@@ -196,7 +196,7 @@ impl<'a> Layout<'a> {
                 self.slots.insert(method, slot);
                 self.overridden.extend(symbols.lineage(id).skip(1).map(|up| (up, slot)));
             }
-            let header = [self.instance_size(id), self.reference_mask(id)].map(word);
+            let header = [word(self.instance_size(id)), self.reference_offsets(module, id)];
             let items = header.into_iter().chain(table.iter().cloned()).collect();
             let data = Data::constant(descriptor_name(symbols, Type::of(id)), items);
             self.descriptors.insert(Type::of(id), module.data.push(data));
@@ -204,13 +204,19 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// A bit for each word after the first that holds a reference. The top bit stands for all
-    /// the words from there on, which is safe as the collector checks what it follows.
-    fn reference_mask(&self, class: ClassId) -> i32 {
+    /// For the collector: the address of a list, ending in 0, of the offsets at which an instance
+    /// holds references. Null if it holds none.
+    fn reference_offsets(&self, module: &mut Module, class: ClassId) -> Item {
         let references =
             self.attributes[class].iter().filter(|&&id| !self.symbols[id].ty.is_scalar());
-        let words = references.map(|id| (self.fields[id].value.offset - PAYLOAD) / WORD);
-        words.fold(0, |mask, index| mask | 1 << index.min(31))
+        let mut offsets: Vec<Item> =
+            references.map(|id| word(self.fields[id].value.offset)).collect();
+        if offsets.is_empty() {
+            return word(0);
+        }
+        offsets.push(word(0));
+        let list = Data::constant(format!("references.{}", self.symbols[class].name), offsets);
+        Item::Word(Constant::Address(Symbol::Data(module.data.push(list)), 0))
     }
 
     pub fn instance_size(&self, class: ClassId) -> i32 {
@@ -263,8 +269,8 @@ impl<'a> Layout<'a> {
             let name = descriptor_name(self.symbols, ty);
             module.data.push(match ty.element() {
                 Some(element) => {
-                    let all_but_the_length = if element.is_scalar() { 0 } else { !1 };
-                    Data::constant(name, vec![word(-WORD), word(all_but_the_length)])
+                    let has_references = !element.is_scalar();
+                    Data::constant(name, vec![word(-WORD), word(has_references.into())])
                 }
                 None => imported(name, vec![word(-1), word(0)]),
             })

@@ -101,11 +101,17 @@ impl Body<'_, '_> {
         let bytes = self.code.binary_with(BinOp::Add, bytes, ELEMENTS);
         let boxes = self.allocate_sized(result, bytes);
         self.code.store(boxes, self.unit.layout.length, length);
+        let objects = self.unit.layout.element(Type::OBJECT);
+        // Making a box may collect garbage, and the collector reads every element.
+        self.count_to(length, |this, index| {
+            let (address, none) = (this.code.element(boxes, index), this.code.null());
+            this.code.store(address, objects, none);
+        });
         self.count_to(length, |this, index| {
             let value = this.element(list, operand.ty, index);
             let boxed = this.convert(value, scalar, Type::OBJECT);
             let address = this.code.element(boxes, index);
-            this.code.store(address, this.unit.layout.element(Type::OBJECT), boxed);
+            this.code.store(address, objects, boxed);
         });
         boxes
     }

@@ -5,5 +5,6 @@ pub mod calls;
 pub mod constants;
 pub mod effects;
 pub mod endless;
+pub mod heap;
 pub mod induction;
 pub mod ranges;

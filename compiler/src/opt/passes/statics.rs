@@ -1,4 +1,5 @@
-//! Under `-Os`, makes static data of an object that is allocated at most once.
+//! Under `-Os`, makes static data of an object that is allocated at most once, in a program that
+//! needs no collector.
 //!
 //! The constants that are first stored in it become its contents. This runs last, as the passes
 //! before it would take the data's immutable parts to be complete.
@@ -9,7 +10,7 @@ use crate::ir::{
     Block, Constant, Data, DataId, Function, Item, Module, Op, Symbol, Type, Value, Width,
 };
 use crate::opt::edit::{Replacements, Shape, retain};
-use crate::opt::{Options, Scope};
+use crate::opt::{Options, Scope, needs_collector};
 
 /// The size of the largest object that is made static.
 const MAX_BYTES: i32 = 4096;
@@ -18,16 +19,11 @@ pub const PASS: Scope = Scope::Module(run);
 
 fn run(module: &mut Module, _: &Options) {
     let Some(entry) = module.entry else { return };
-    let shape = Shape::new(&module[entry]);
-    // Static data never dies, so it must not become the head of a chain that grows.
-    let runs_once = |id, block| id == entry && shape.loops.depth(block) == 0;
-    let may_build_chains = module.functions.iter().any(|(id, function)| {
-        let repeated = function.blocks.iter().filter(|&(block, _)| !runs_once(id, block));
-        repeated.flat_map(|(_, data)| &data.insts).any(|&inst| links(function, inst))
-    });
-    if may_build_chains {
+    // The collector does not look for references in static data.
+    if needs_collector(module) {
         return;
     }
+    let shape = Shape::new(&module[entry]);
     let mut function = module[entry].take();
     let mut replacements = Replacements::default();
     for &block in shape.cfg.order().iter().filter(|&&block| shape.loops.depth(block) == 0) {
@@ -35,12 +31,6 @@ fn run(module: &mut Module, _: &Options) {
     }
     replacements.apply(&mut function);
     module[entry] = function;
-}
-
-/// Whether `inst` may store a reference to a heap object in another.
-fn links(function: &Function, inst: Value) -> bool {
-    let stored = || &function[function[inst].args[1]];
-    matches!(function[inst].op, Op::Store(_)) && stored().ty == Type::Ref && !stored().op.floats()
 }
 
 fn place(

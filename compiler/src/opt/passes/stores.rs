@@ -1,8 +1,9 @@
-//! Removes stores that every path overwrites before anything can read them.
+//! Removes stores that every path overwrites before anything can read them. Whatever allocates may
+//! collect garbage, and so reads every reference.
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Block, Function, Op};
+use crate::ir::{Block, Function, Op, Type};
 use crate::opt::analysis::alias::{Location, object};
 use crate::opt::edit::retain_backwards;
 use crate::opt::{Context, Scope};
@@ -15,7 +16,7 @@ pub const PASS: Scope = Scope::FunctionAndEffects(run);
 fn run(function: &mut Function, context: &Context) {
     let Context { module, footprints, .. } = *context;
     // A block that a back edge leads to has not been visited yet, and so promises nothing.
-    let mut at_start = SecondaryMap::<Block, Vec<Location>>::new();
+    let mut at_start = SecondaryMap::<Block, Vec<(Location, Type)>>::new();
     for &block in function.cfg().order().iter().rev() {
         let terminator = &function[block].terminator;
         let mut doomed =
@@ -26,7 +27,9 @@ fn run(function: &mut Function, context: &Context) {
 
         retain_backwards(function, block, |function, inst| {
             match Location::of(module, function, inst) {
-                Some((location, Some(_))) if doomed.contains(&location) => {
+                Some((location, Some(value)))
+                    if doomed.contains(&(location, function[value].ty)) =>
+                {
                     match location {
                         Location::Global(global) => context.optimize_out(global),
                         // The debugger reads variables from slots.
@@ -39,19 +42,22 @@ fn run(function: &mut Function, context: &Context) {
                     }
                     return false;
                 }
-                Some((location, Some(_))) => {
+                Some((location, Some(value))) => {
                     if doomed.len() == CAPACITY {
                         doomed.remove(0);
                     }
-                    doomed.push(location);
+                    doomed.push((location, function[value].ty));
                 }
                 Some((read, None)) => {
-                    doomed.retain(|location| !location.may_overlap(read, function))
+                    doomed.retain(|(location, _)| !location.may_overlap(read, function))
                 }
                 None if doomed.is_empty() => {}
                 None => {
-                    let reads = footprints.of(module, function, inst).reads;
-                    doomed.retain(|location| !reads.overlaps(location.places()));
+                    let footprint = footprints.of(module, function, inst);
+                    doomed.retain(|&(location, ty)| {
+                        let is_traced = footprint.allocates && ty == Type::Ref;
+                        !is_traced && !footprint.reads.overlaps(location.places())
+                    });
                 }
             }
             true

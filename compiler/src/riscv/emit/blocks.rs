@@ -4,7 +4,7 @@ use rvkit_asm::items::{Address, Item, Name, Value, Width};
 use rvkit_isa::Reg as X;
 
 use super::Emitter;
-use crate::backend::{Block, BlockId, Exit, Kind, Places, RegSet};
+use crate::backend::{Block, BlockId, Exit, Kind, Places};
 use crate::riscv::op::{Op, inverse};
 use crate::riscv::{Code, abi, frame};
 
@@ -50,11 +50,11 @@ impl Emitter<'_> {
         for inst in &block.insts {
             site = inst.span.filter(|_| !inst.is_note()).or(site);
             match &inst.kind {
-                Kind::Variable(..) | Kind::Entry => self.locator.step(inst),
+                Kind::Variable(..) | Kind::Entry => self.locator.step(inst, self.roots),
                 Kind::Jump | Kind::Op(Op::Branch(_)) => {
                     for item in transfer(block, next, labels).into_iter().flatten() {
                         self.locate(site);
-                        self.record_locations(RegSet::EMPTY);
+                        self.record_locations(|_| false);
                         self.items.push(item);
                     }
                 }

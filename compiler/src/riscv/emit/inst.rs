@@ -4,7 +4,7 @@ use rvkit_asm::items::{Address, Item};
 use rvkit_isa::{self as isa, Class, Reg as X};
 
 use super::Emitter;
-use crate::backend::{Kind, RegSet};
+use crate::backend::Kind;
 use crate::ir::Site;
 use crate::riscv::abi::{self, SCRATCH, x};
 use crate::riscv::frame;
@@ -19,7 +19,8 @@ impl Emitter<'_> {
         let rd = inst.defs.first().map_or(X::ZERO, |&reg| x(reg));
         let [rs1, rs2] = [0, 1].map(|nth| inst.uses.get(nth).map_or(X::ZERO, |&reg| x(reg)));
         let calls = matches!(inst.kind, Kind::Op(Op::Call(_)));
-        self.record_locations(if calls { inst.writes() } else { RegSet::EMPTY });
+        let roots = self.roots;
+        self.record_locations(|places| calls && places.step(inst, roots));
         match &inst.kind {
             Kind::Op(op) | Kind::Constant(op) => self.op(op, inst, [rd, rs1, rs2], span),
             Kind::Copy => self.copy(rd, rs1),
@@ -30,7 +31,10 @@ impl Emitter<'_> {
             Kind::Reload(slot) => self.on_stack(isa::Op::Lw, rd, self.frame.spill_offset(*slot)),
             Kind::Entry | Kind::Jump | Kind::Variable(..) => {}
         }
-        self.locator.step(inst);
+        if let Some(safepoint) = inst.safepoint.as_ref().filter(|_| calls) {
+            self.map_safepoint(safepoint, abi::RA);
+        }
+        self.locator.step(inst, roots);
         let mut held = self.held;
         frame::track(&mut held, inst);
         self.hold(held);
@@ -73,7 +77,7 @@ impl Emitter<'_> {
                 self.push(isa::Inst { rd, rs1, ..encoded });
             }
             Op::Check(op, routine) => self.check(op, [rs1, rs2], routine, span),
-            Op::Allocate(bytes, routine) => self.allocate(rd, bytes, routine, span),
+            Op::Allocate(bytes) => self.allocate(rd, bytes, inst.safepoint.clone(), span),
             Op::Call(Some(symbol)) => self.items.push(Item::Call(self.unit.names.of(symbol))),
             Op::Call(None) => self.push(isa::Inst::i(isa::Op::Jalr, X::RA, last_use, 0)),
             Op::TailCall(Some(symbol)) => self.items.push(Item::Tail(self.unit.names.of(symbol))),
@@ -90,6 +94,7 @@ impl Emitter<'_> {
                 self.push(isa::Inst::new(isa::Op::Ecall));
             }
             Op::Unreachable => self.push(isa::Inst::new(isa::Op::Ebreak)),
+            Op::KeepAlive(_) => {}
             Op::Branch(_) => unreachable!("a branch is written with its block's exit"),
         }
     }

@@ -3,7 +3,8 @@
 use rvkit_asm::items::{Address, Item, Name};
 
 use super::Emitter;
-use crate::backend::{Kind, Place, Places, RegSet};
+use crate::backend::stack_maps::FrameRoots;
+use crate::backend::{Kind, Place, Places};
 use crate::riscv::dwarf::Stay;
 use crate::riscv::op::{Inst, Op};
 
@@ -27,8 +28,8 @@ impl Locator {
         self.places = places;
     }
 
-    pub fn step(&mut self, inst: &Inst) {
-        self.changed |= self.places.step(inst);
+    pub fn step(&mut self, inst: &Inst, roots: &FrameRoots) {
+        self.changed |= self.places.step(inst, roots);
         if inst.kind == Kind::Op(Op::CloseFrame) {
             self.places.close_frame();
             self.changed = true;
@@ -56,14 +57,15 @@ impl Locator {
 
 impl Emitter<'_> {
     /// Records where the variables are before the next instruction. If that is a call, a debugger
-    /// in the callee looks up an address within it, and must not trust the registers `clobbered`.
-    pub(super) fn record_locations(&mut self, clobbered: RegSet) {
+    /// in the callee looks up an address within it, and must not trust the places that the call
+    /// changes. `forget` removes those, and says whether there were any.
+    pub(super) fn record_locations(&mut self, forget: impl FnOnce(&mut Places) -> bool) {
         let mut locator = std::mem::take(&mut self.locator);
         let mut label = None;
         let mut here =
             |offset| Address::new(label.get_or_insert_with(|| self.new_label()).clone(), offset);
         locator.update(|| here(0));
-        locator.changed = !clobbered.is_empty() && locator.places.overwrite(clobbered);
+        locator.changed = forget(&mut locator.places);
         locator.update(|| here(1));
         self.items.extend(label.map(Item::Label));
         self.locator = locator;

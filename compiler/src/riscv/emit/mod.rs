@@ -4,6 +4,7 @@ mod blocks;
 mod inlined;
 mod inst;
 mod locations;
+mod stack_maps;
 mod stubs;
 
 use std::fmt::Write;
@@ -14,11 +15,14 @@ use rvkit_source::FileId;
 
 use self::inlined::Inlining;
 use self::locations::Locator;
+use self::stack_maps::Mapper;
+pub(super) use self::stack_maps::StackMaps;
 use self::stubs::Stub;
 use super::frame::Frame;
 use super::op::{Base, Symbol};
 use super::{Code, Unit, abi, dwarf, reach};
 use crate::backend::RegSet;
+use crate::backend::stack_maps::FrameRoots;
 use crate::ir::{FuncId, Site};
 
 /// A function as it is written out.
@@ -28,6 +32,7 @@ pub(super) struct Text {
     pub start: usize,
     /// The contents of its jump tables.
     pub tables: Vec<Item>,
+    pub stack_maps: StackMaps,
     pub subprogram: dwarf::Subprogram,
 }
 
@@ -38,6 +43,7 @@ pub(super) fn function(unit: &Unit, code: Code) -> Text {
         unit,
         id,
         frame,
+        roots: &function.roots,
         items: Vec::with_capacity(2 * size + 8),
         tables: Vec::new(),
         labels: 0,
@@ -46,6 +52,7 @@ pub(super) fn function(unit: &Unit, code: Code) -> Text {
         line: None,
         in_prologue: false,
         stubs: Vec::new(),
+        mapper: Mapper::default(),
         locator: Locator::default(),
         inlining: Inlining::new(&unit.module[id]),
     };
@@ -59,16 +66,17 @@ pub(super) fn function(unit: &Unit, code: Code) -> Text {
     emitter.cfi(Cfi::EndProc);
     emitter.items.push(Item::Size(name));
     let (end, stays) = emitter.finish_locations();
-    let Emitter { items, tables, inlining, .. } = emitter;
+    let Emitter { items, tables, mapper, inlining, .. } = emitter;
     let inlined = inlining.ranges();
     let subprogram = dwarf::Subprogram { id, frame: code.frame, end, stays, inlined };
-    Text { items, start, tables, subprogram }
+    Text { items, start, tables, stack_maps: mapper.maps, subprogram }
 }
 
 struct Emitter<'a> {
     unit: &'a Unit<'a>,
     id: FuncId,
     frame: &'a Frame,
+    roots: &'a FrameRoots,
     items: Vec<Item>,
     tables: Vec<Item>,
     labels: u32,
@@ -79,6 +87,7 @@ struct Emitter<'a> {
     line: Option<(FileId, u32)>,
     in_prologue: bool,
     stubs: Vec<Stub>,
+    mapper: Mapper,
     locator: Locator,
     inlining: Inlining,
 }

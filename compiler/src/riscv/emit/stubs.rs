@@ -1,30 +1,35 @@
-//! Checks and allocations, whose rare halves go after the function's last block.
+//! Checks and inline allocations. The rare half of each is a *stub*, after the function's last block.
 
-use rvkit_asm::items::{Address, Cfi, Item, Name};
+use rvkit_asm::items::{Cfi, Item, Name};
 use rvkit_isa::{self as isa, Reg as X};
 
 use super::Emitter;
+use crate::backend::stack_maps::Safepoint;
 use crate::backend::{Places, RegSet};
 use crate::ir::{RoutineId, Site};
 use crate::opt::Level;
-use crate::riscv::abi::{self, HEAP_POINTER, SCRATCH};
+use crate::riscv::abi::{self, HEAP_LIMIT, HEAP_POINTER, SCRATCH};
 use crate::riscv::op::Symbol;
 
-/// Out-of-line code that calls a routine.
+/// Out-of-line code that calls the runtime.
 pub(super) struct Stub {
     label: Name,
-    routine: RoutineId,
     span: Option<Site>,
     held: RegSet,
-    places: Places,
-    /// Without this the routine reports an error.
-    refill: Option<Refill>,
+    task: Task,
+}
+
+enum Task {
+    /// Reports a failed check, where the variables are in these places.
+    Fail(RoutineId, Places),
+    Refill(Refill),
 }
 
 /// An allocation that found too little room.
 struct Refill {
     result: X,
     bytes: i32,
+    safepoint: Option<Box<Safepoint>>,
     resume: Name,
 }
 
@@ -39,7 +44,7 @@ impl Emitter<'_> {
         // A stub of its own gives the check's line a place in a backtrace.
         let target = match self.unit.options.level {
             Level::Size => self.unit.names.of(Symbol::Routine(routine)),
-            _ => self.stub(routine, span, None),
+            _ => self.stub(span, Task::Fail(routine, self.locator.places().clone())),
         };
         self.items.push(Item::Branch { op, rs1, rs2, target });
     }
@@ -48,40 +53,26 @@ impl Emitter<'_> {
         &mut self,
         result: X,
         bytes: i32,
-        routine: RoutineId,
+        safepoint: Option<Box<Safepoint>>,
         span: Option<Site>,
     ) {
         let resume = self.new_label();
-        let target =
-            self.stub(routine, span, Some(Refill { result, bytes, resume: resume.clone() }));
-        self.items.push(Item::Load {
-            op: isa::Op::Lw,
-            rd: SCRATCH,
-            address: Address::new(abi::HEAP_LIMIT, 0),
-        });
-        self.copy(result, HEAP_POINTER);
-        self.push(isa::Inst::i(isa::Op::Addi, HEAP_POINTER, HEAP_POINTER, bytes));
-        self.items.push(Item::Branch {
-            op: isa::Op::Bltu,
-            rs1: SCRATCH,
-            rs2: HEAP_POINTER,
-            target,
-        });
-        self.items.push(Item::Label(resume));
+        let refill = Refill { result, bytes, safepoint, resume: resume.clone() };
+        let target = self.stub(span, Task::Refill(refill));
+        self.bump(result, bytes);
+        let (op, rs1, rs2) = (isa::Op::Bltu, HEAP_LIMIT, HEAP_POINTER);
+        self.items.extend([Item::Branch { op, rs1, rs2, target }, Item::Label(resume)]);
     }
 
-    fn stub(&mut self, routine: RoutineId, span: Option<Site>, refill: Option<Refill>) -> Name {
+    /// Gives `result` the next `bytes` of the heap.
+    fn bump(&mut self, result: X, bytes: i32) {
+        self.copy(result, HEAP_POINTER);
+        self.push(isa::Inst::i(isa::Op::Addi, HEAP_POINTER, HEAP_POINTER, bytes));
+    }
+
+    fn stub(&mut self, span: Option<Site>, task: Task) -> Name {
         let label = self.new_label();
-        let places =
-            if refill.is_some() { Places::default() } else { self.locator.places().clone() };
-        self.stubs.push(Stub {
-            label: label.clone(),
-            routine,
-            span,
-            held: self.held,
-            places,
-            refill,
-        });
+        self.stubs.push(Stub { label: label.clone(), span, held: self.held, task });
         label
     }
 
@@ -91,46 +82,37 @@ impl Emitter<'_> {
             self.hold(stub.held);
             self.line = None;
             self.locate(stub.span);
-            self.locator.enter(stub.places);
-            self.record_locations(abi::CALLER_SAVED);
-            match stub.refill {
-                Some(refill) => self.refill(stub.routine, refill),
-                None => {
-                    self.items.push(Item::Call(self.unit.names.of(Symbol::Routine(stub.routine))))
+            match stub.task {
+                Task::Fail(routine, places) => {
+                    self.locator.enter(places);
+                    self.record_locations(|places| places.overwrite(abi::CALLER_SAVED));
+                    self.items.push(Item::Call(self.unit.names.of(Symbol::Routine(routine))));
                 }
+                Task::Refill(refill) => self.refill(refill),
             }
         }
     }
 
-    /// Calls the allocator and keeps every register, so that the function needs no frame for it.
-    fn refill(&mut self, routine: RoutineId, Refill { result, bytes, resume }: Refill) {
-        let mut kept = abi::clobbers(&self.unit.module[routine])
-            | [abi::RA, abi::RESULT].into_iter().collect();
-        kept.remove(abi::reg(result));
-        let size =
-            (abi::WORD as u32 * kept.len() as u32).next_multiple_of(abi::STACK_ALIGNMENT) as i32;
-        let places = || kept.iter().map(abi::x).zip((0..).step_by(abi::WORD as usize));
-        let describes_ra = !self.held.contains(abi::RA);
+    /// Undoes the allocation, makes room and allocates again. The function needs no frame for this:
+    /// a return address that is not saved waits in the scratch register.
+    fn refill(&mut self, Refill { result, bytes, safepoint, resume }: Refill) {
+        self.locator.enter(Places::default());
+        self.record_locations(|_| false);
+        let keeps_ra = !self.held.contains(abi::RA) && abi::returns(self.unit.module, self.id);
         self.copy(HEAP_POINTER, result);
-        // At the end of a run this points at a live object, which it must not keep.
-        self.copy(result, X::ZERO);
-        self.move_sp(-size);
-        self.cfi(Cfi::RememberState);
-        self.cfi(Cfi::DefCfaOffset(self.depth() + size));
-        for (reg, offset) in places() {
-            self.on_stack(isa::Op::Sw, reg, offset);
-            if reg == X::RA && describes_ra {
-                self.cfi(Cfi::Offset(X::RA, offset - size - self.depth()));
-            }
+        if keeps_ra {
+            self.copy(SCRATCH, X::RA);
+            self.cfi(Cfi::Register(X::RA, SCRATCH));
         }
-        self.items.push(Item::Li { rd: X::A0, value: bytes });
-        self.items.push(Item::Call(self.unit.names.of(Symbol::Routine(routine))));
-        if result != X::A0 {
-            self.copy(result, X::A0);
+        self.items.push(Item::Call(abi::REFILL.into()));
+        if let Some(safepoint) = safepoint {
+            self.map_safepoint(&safepoint, if keeps_ra { abi::reg(SCRATCH) } else { abi::RA });
         }
-        places().for_each(|(reg, offset)| self.on_stack(isa::Op::Lw, reg, offset));
-        self.move_sp(size);
-        self.cfi(Cfi::RestoreState);
+        if keeps_ra {
+            self.copy(X::RA, SCRATCH);
+            self.cfi(Cfi::Restore(X::RA));
+        }
+        self.bump(result, bytes);
         self.items.push(Item::Jal { rd: X::ZERO, target: resume });
     }
 }

@@ -4,11 +4,12 @@ use rvkit_isa as isa;
 use smallvec::SmallVec;
 
 use super::Selector;
+use crate::backend::stack_maps::Safepoint;
 use crate::backend::{Exit, Fixed, Kind, Reg};
-use crate::ir::{self, Callee, RoutineId, Terminator, Value};
+use crate::ir::{self, Callee, Module, RoutineId, Terminator, Value};
 use crate::opt::Level;
-use crate::riscv::abi;
 use crate::riscv::op::{Alias, Base, Inst, Op, Symbol, fits};
+use crate::riscv::{Options, abi};
 
 /// How a call can end its block.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,25 +18,37 @@ pub(super) enum Ending {
     NoReturn,
 }
 
+/// The size of the object, if `inst` is an allocation that needs no call.
+pub(in crate::riscv) fn inline_allocation(
+    module: &Module,
+    options: &Options,
+    function: &ir::Function,
+    inst: Value,
+) -> Option<i32> {
+    let ir::Op::Alloc(routine) = function[inst].op else { return None };
+    let is_wanted = options.level == Level::Speed && module[routine].name == abi::ALLOCATOR;
+    function.as_const(function[inst].args[0]).filter(|&bytes| is_wanted && fits(bytes))
+}
+
 impl Selector<'_> {
     pub(super) fn parameters(&mut self) {
         let params = self.source.params();
         let (mut defs, mut fixed) = (Vec::new(), Fixed::default());
+        let mut references = 0;
         for (&param, home) in params.iter().zip(abi::arguments()) {
             if self.needed.contains(param) {
+                references |= self.reference_bit(param) << defs.len();
                 defs.push(self.reg(param));
                 fixed.defs.push(home);
             }
         }
-        self.sequence.push(Inst::new(Kind::Entry, &defs, &[]).with(fixed));
+        let mut entry = Inst::new(Kind::Entry, &defs, &[]).with(fixed);
+        entry.references = references;
+        self.sequence.push(entry);
         for (nth, &param) in (0..).zip(params.iter().skip(abi::arguments().len())) {
             if self.needed.contains(param) {
-                let def = self.reg(param);
-                self.push(
-                    Op::Memory(isa::Op::Lw, Base::Incoming, nth * abi::WORD, Alias::Frame),
-                    &[def],
-                    &[],
-                );
+                let load = Op::Memory(isa::Op::Lw, Base::Incoming, nth * abi::WORD, Alias::Frame);
+                self.define(param, load, &[]);
             }
         }
     }
@@ -50,6 +63,7 @@ impl Selector<'_> {
         if let Some(fixed) = &mut call.fixed {
             if self.needed.contains(value) {
                 call.defs.push(self.reg(value));
+                call.references = self.reference_bit(value);
                 fixed.defs.push(abi::RESULT);
             }
             if self.source[value].ty != ir::Type::Void {
@@ -57,6 +71,23 @@ impl Selector<'_> {
             }
         }
         self.sequence.push(call);
+        for slot in self.lent_slots(value) {
+            self.push(Op::KeepAlive(slot), &[], &[]);
+        }
+    }
+
+    /// The slots whose addresses `call` is given, and whose references are roots only while live.
+    fn lent_slots(&self, call: Value) -> Vec<ir::Slot> {
+        let slot = |&arg: &Value| match self.source[arg].op {
+            ir::Op::SlotAddress(slot) if !self.roots.locals.in_slot(slot).is_empty() => Some(slot),
+            _ => None,
+        };
+        self.source[call].args.iter().filter_map(slot).collect()
+    }
+
+    /// A safepoint for the stack maps to fill in, if `inst` may collect garbage.
+    fn safepoint(&self, inst: Value) -> Option<Box<Safepoint>> {
+        self.roots.safepoints.contains(inst).then(Box::default)
     }
 
     fn instruction(&self, callee: Callee) -> Option<isa::Inst> {
@@ -65,14 +96,12 @@ impl Selector<'_> {
     }
 
     pub(super) fn allocate(&mut self, value: Value, routine: RoutineId) {
-        let is_bump = self.unit.options.level == Level::Speed
-            && self.unit.module[routine].name == abi::ALLOCATOR;
-        match self.source.as_const(self.source[value].args[0]) {
-            Some(bytes) if is_bump && fits(bytes) => {
-                let def = self.reg(value);
-                self.push(Op::Allocate(bytes, routine), &[def], &[]);
+        match inline_allocation(self.unit.module, self.unit.options, self.source, value) {
+            Some(bytes) => {
+                let safepoint = self.safepoint(value);
+                self.define(value, Op::Allocate(bytes), &[]).safepoint = safepoint;
             }
-            _ => self.call(value, Callee::Routine(routine)),
+            None => self.call(value, Callee::Routine(routine)),
         }
     }
 
@@ -83,7 +112,7 @@ impl Selector<'_> {
         let index = block.insts.iter().rposition(is_code)?;
         let call = block.insts[index];
         let ir::Op::Call(callee) = self.source[call].op else { return None };
-        if self.instruction(callee).is_some() {
+        if self.instruction(callee).is_some() || !self.lent_slots(call).is_empty() {
             return None;
         }
         if block.terminator == Terminator::Unreachable {
@@ -114,6 +143,8 @@ impl Selector<'_> {
         if let Some(fixed) = &mut call.fixed {
             fixed.clobbers.insert(abi::RESULT);
         }
+        // A tail call leaves no frame to describe.
+        call.safepoint.take_if(|_| ending == Ending::Tail);
         self.end(call, if ending == Ending::Tail { Exit::Return } else { Exit::Stop });
     }
 
@@ -141,6 +172,9 @@ impl Selector<'_> {
         let passed = args.iter().zip(abi::arguments()).chain(address.iter().zip([abi::CALLEE]));
         let (uses, homes): (Vec<Reg>, SmallVec<_>) =
             passed.map(|(&arg, home)| (self.operand(arg), home)).unzip();
-        Inst::op(op(symbol), &[], &uses).with(Fixed { uses: homes, clobbers, ..Fixed::default() })
+        let fixed = Fixed { uses: homes, clobbers, ..Fixed::default() };
+        let mut call = Inst::op(op(symbol), &[], &uses).with(fixed);
+        call.safepoint = self.safepoint(value);
+        call
     }
 }

@@ -6,8 +6,8 @@ use rvkit_isa as isa;
 use super::{Selector, block_id};
 use crate::backend::{BlockId, Exit, Fixed, Reg, Source};
 use crate::ir::{Edge, Terminator, Value};
+use crate::riscv::abi;
 use crate::riscv::op::{Base, Inst, Op, Symbol};
-use crate::riscv::{abi, patterns};
 
 impl Selector<'_> {
     pub(super) fn terminator(&mut self) {
@@ -19,7 +19,7 @@ impl Selector<'_> {
                 (Inst::jump(), Exit::Jump(block_id(edge.block)))
             }
             Terminator::Branch(condition, edges) => {
-                let (op, _, uses) = self.apply(patterns::BRANCHES, *condition);
+                let (op, _, uses) = self.test(*condition);
                 self.function[block_id(self.block)].chance = chance(op, &uses);
                 let targets = edges.each_ref().map(|edge| self.edge(edge));
                 (Inst::op(Op::Branch(op), &[], &uses), Exit::Branch(targets))

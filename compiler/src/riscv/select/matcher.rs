@@ -9,7 +9,7 @@ use crate::backend::Reg;
 use crate::ir::Value;
 use crate::opt::rules::{Term, Variable};
 use crate::riscv::abi;
-use crate::riscv::patterns::{Operand, Pattern, Step};
+use crate::riscv::patterns::{BRANCHES, Operand, Pattern, Step};
 
 /// What a pattern's variables matched, in the order of [`Variable::ALL`].
 #[derive(Clone, Copy)]
@@ -28,6 +28,13 @@ impl Leaves {
 type LastStep = (isa::Op, i32, SmallVec<[Reg; 2]>);
 
 impl Selector<'_> {
+    /// The branch that is taken if `condition` is nonzero.
+    pub(super) fn test(&mut self, condition: Value) -> LastStep {
+        // The last row only reads the condition.
+        let first = if self.can_recompute(condition) { 0 } else { BRANCHES.len() - 1 };
+        self.apply(&BRANCHES[first..], condition)
+    }
+
     /// Adds all but the last step of the first pattern that matches `root`, and returns the last.
     pub(super) fn apply(&mut self, table: &[Pattern], root: Value) -> LastStep {
         let mut leaves = Leaves { values: [root; _], numbers: [0; _] };
@@ -70,8 +77,10 @@ impl Selector<'_> {
                     return false;
                 };
                 // An inner node that is shared, or has been hoisted, is better read than redone.
-                let foldable =
-                    is_root || self.use_counts[value] == 1 && self.homes[value] == Some(self.block);
+                let foldable = is_root
+                    || self.use_counts[value] == 1
+                        && self.homes[value] == Some(self.block)
+                        && self.can_recompute(value);
                 let mut both = |a, b| {
                     self.matches(left, a, false, leaves) && self.matches(right, b, false, leaves)
                 };

@@ -11,7 +11,9 @@ use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use rvkit_isa as isa;
 use smallvec::SmallVec;
 
+pub(super) use self::calls::inline_allocation;
 use super::op::{Alias, Base, Inst, Op, Symbol, fits, inverse};
+use super::roots::Roots;
 use super::{Unit, abi, patterns};
 use crate::backend::{BlockId, Function, Kind, Place, Reg};
 use crate::ir::{self, Access, BinOp, Block, FuncId, Site, Value, Width};
@@ -24,6 +26,7 @@ pub(super) fn function(unit: &Unit, id: FuncId) -> Function<Op> {
         unit,
         id,
         source,
+        roots: &unit.roots[id],
         returns: abi::returns(unit.module, id),
         use_counts: source.use_counts(cfg.order()),
         address_counts: source.value_map(),
@@ -31,6 +34,7 @@ pub(super) fn function(unit: &Unit, id: FuncId) -> Function<Op> {
         regs: source.value_map(),
         needed: EntitySet::with_capacity(source.values.len()),
         block: source.entry(),
+        stretch: 0,
         sequence: Vec::new(),
         reversed: Vec::new(),
         function: Function::default(),
@@ -49,6 +53,7 @@ struct Selector<'a> {
     unit: &'a Unit<'a>,
     id: FuncId,
     source: &'a ir::Function,
+    roots: &'a Roots,
     returns: bool,
     use_counts: SecondaryMap<Value, u32>,
     /// How many of each value's uses are as the address of a load or a store.
@@ -58,6 +63,8 @@ struct Selector<'a> {
     /// The values whose registers some instruction reads.
     needed: EntitySet<Value>,
     block: Block,
+    /// Which stretch between safepoints the IR instruction at hand is in.
+    stretch: u32,
     /// The code for the IR instruction at hand, in order.
     sequence: Vec<Inst>,
     /// The code for the rest of the block, last first.
@@ -72,7 +79,7 @@ fn block_id(block: Block) -> BlockId {
 
 impl Selector<'_> {
     fn block(&mut self, block: Block) {
-        self.block = block;
+        (self.block, self.stretch) = (block, self.roots.stretches.at_end(block));
         let data = &self.source[block];
         let last_call = self.last_call();
         let insts = match last_call {
@@ -88,6 +95,7 @@ impl Selector<'_> {
             }
         };
         for &value in insts.iter().rev() {
+            self.stretch = self.roots.stretches.of(value);
             self.inst(value);
             self.flush(self.source[value].span);
         }
@@ -113,13 +121,17 @@ impl Selector<'_> {
             ir::Op::Binary(_) => {
                 let (op, imm, uses) = self.apply(patterns::VALUES, value);
                 let def = self.reg(value);
-                self.sequence.push(Inst::pure(Op::Compute(op, imm), def, &uses));
+                // A later pass might move a pure instruction past a safepoint.
+                let op = Op::Compute(op, imm);
+                self.sequence.push(match self.compares_references(value) {
+                    true => Inst::op(op, &[def], &uses),
+                    false => Inst::pure(op, def, &uses),
+                });
             }
             ir::Op::Load(access) => {
                 let op = if access.width == Width::Word { isa::Op::Lw } else { isa::Op::Lbu };
                 let (op, base) = self.access(op, args[0], access);
-                let def = self.reg(value);
-                self.push(op, &[def], base.as_slice());
+                self.define(value, op, base.as_slice());
             }
             ir::Op::Store(access) => {
                 let op = if access.width == Width::Word { isa::Op::Sw } else { isa::Op::Sb };
@@ -128,10 +140,7 @@ impl Selector<'_> {
                 let uses: SmallVec<[Reg; 2]> = base.into_iter().chain([stored]).collect();
                 self.push(op, &[], &uses);
             }
-            ir::Op::Get(global) => {
-                let def = self.reg(value);
-                self.push(global_access(isa::Op::Lw, global), &[def], &[]);
-            }
+            ir::Op::Get(global) => _ = self.define(value, global_access(isa::Op::Lw, global), &[]),
             ir::Op::Set(global) => {
                 let stored = self.operand(args[0]);
                 self.push(global_access(isa::Op::Sw, global), &[], &[stored]);
@@ -139,7 +148,7 @@ impl Selector<'_> {
             ir::Op::Call(callee) => self.call(value, callee),
             ir::Op::Alloc(routine) => self.allocate(value, routine),
             ir::Op::Check(routine) => {
-                let (passes, _, uses) = self.apply(patterns::BRANCHES, args[0]);
+                let (passes, _, uses) = self.test(args[0]);
                 self.push(Op::Check(inverse(passes), routine), &[], &uses);
             }
             ir::Op::Bind(variable) if self.unit.options.debug.is_some() => {
@@ -158,6 +167,32 @@ impl Selector<'_> {
 
     fn push(&mut self, op: Op, defs: &[Reg], uses: &[Reg]) {
         self.sequence.push(Inst::op(op, defs, uses));
+    }
+
+    /// Adds an instruction that gives `value`, which may be a reference to an object.
+    fn define(&mut self, value: Value, op: Op, uses: &[Reg]) -> &mut Inst {
+        let mut inst = Inst::op(op, &[self.reg(value)], uses);
+        inst.references = self.reference_bit(value);
+        self.sequence.push_mut(inst)
+    }
+
+    /// 1 if `value` is a reference, as a bit of [`Inst::references`].
+    fn reference_bit(&self, value: Value) -> u8 {
+        (self.source[value].ty == ir::Type::Ref).into()
+    }
+
+    /// Whether `value` is an integer that is computed from references which a collection may change.
+    fn compares_references(&self, value: Value) -> bool {
+        let is_reference = |value: Value| self.source[value].ty == ir::Type::Ref;
+        !self.roots.safepoints.is_empty()
+            && !is_reference(value)
+            && self.source.as_binary(value).is_some_and(|(_, left, _)| is_reference(left))
+    }
+
+    /// Whether the operation that gives `value` can be done here instead. Taking references past a
+    /// safepoint would keep dead objects alive, or leave a derived pointer dangling.
+    fn can_recompute(&self, value: Value) -> bool {
+        !self.compares_references(value) || self.roots.stretches.of(value) == self.stretch
     }
 
     /// The register that `value` is computed into, if it is needed.
