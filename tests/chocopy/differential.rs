@@ -17,13 +17,20 @@ const MAX_FAILURES: usize = 3;
 
 /// The builds of every program.
 const LEVELS: [&str; 3] = ["-O0", "-O2", "-Os"];
-/// The builds that every second program takes turns at.
-const EXTRAS: [&str; 5] = [
-    "-O2 --gc-stress",
-    "-O2 --march rv32im_zve32x",
-    "-Os --gc-stress",
-    "-O2 --march rv32im_zve32x --gc-stress",
-    "-O0 --gc-stress",
+/// The further builds that programs take turns at. Every second one collects at each allocation.
+const EXTRAS: [Option<&str>; 12] = [
+    Some("-O2 --gc-stress"),
+    None,
+    Some("-Os --gc-stress"),
+    Some("-O2 --march rv32im_zve32x"),
+    Some("-O2 --gc-stress"),
+    None,
+    Some("-O0 --gc-stress"),
+    None,
+    Some("-O2 --gc-stress"),
+    Some("-O2 --march rv32im_zve32x"),
+    Some("-O2 --march rv32im_zve32x --gc-stress"),
+    None,
 ];
 
 pub fn trials() -> Vec<Trial> {
@@ -40,7 +47,7 @@ fn generated_programs_agree() -> Result<(), Failed> {
         programs += 1;
         lines += program.lines().count();
         completed += usize::from(expected.status == Some(0));
-        let extra = (seed % 2 == 0).then(|| EXTRAS[seed as usize / 2 % EXTRAS.len()]);
+        let extra = EXTRAS[seed as usize % EXTRAS.len()];
         for flags in LEVELS.into_iter().chain(extra) {
             if run(&program, flags)? != expected {
                 let program = reduce(&program, flags, &mut oracle)?;

@@ -1,5 +1,6 @@
-//! ChocoPy end to end: generated programs against CPython, and Edinburgh's commands.
+//! ChocoPy end to end: generated programs against CPython, the collector, and Edinburgh's commands.
 
+mod collector;
 mod differential;
 mod edinburgh;
 mod generator;
@@ -9,5 +10,6 @@ mod support;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    support::main(differential::trials().into_iter().chain(edinburgh::trials()).collect())
+    let trials = [differential::trials(), collector::trials(), edinburgh::trials()];
+    support::main(trials.into_iter().flatten().collect())
 }

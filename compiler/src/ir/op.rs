@@ -44,8 +44,8 @@ pub enum Op {
     /// `[arguments...]`, or `[address, arguments...]` when the callee is indirect.
     Call(Callee),
     /// `[bytes, further arguments...]`: calls the routine for a new heap object, never null.
-    /// Its contents are undefined, and the collector relies on its immutable parts alone. An
-    /// object that nothing reads need not be allocated.
+    /// Its contents are undefined, so its header and its references must be stored before the
+    /// next allocation. An object that nothing reads need not be allocated.
     Alloc(RoutineId),
     /// `[condition]`: if that is zero, calls the routine, which does not return.
     Check(RoutineId),

@@ -206,7 +206,8 @@ impl Unit<'_> {
         let is_entry = |text: &Text| Some(text.subprogram.id) == module.entry;
         texts.sort_by_key(|text| (!is_entry(text), text.subprogram.id));
         let near = data::near_gp(module, references);
-        if let Some(entry) = texts.first_mut().filter(|text| is_entry(text))
+        // The collector's start-up code sets `gp` itself.
+        if let Some(entry) = texts.first_mut().filter(|text| is_entry(text) && !options.stack_maps)
             && (options.level != Level::Size || references.repay_gp(&near))
         {
             let address = Address::new("__global_pointer$", 0);

@@ -119,7 +119,8 @@ impl Generator {
             self.classes.push(Class { parent, attributes: Vec::new() });
         }
         for class in 0..self.classes.len() {
-            let attributes = self.some(0..=4, |this| (this.name("a"), this.attribute_type()));
+            let count = if self.chance(3) { 32..=40 } else { 0..=4 };
+            let attributes = self.some(count, |this| (this.name("a"), this.attribute_type()));
             self.classes[class].attributes = attributes;
         }
         let globals = self.definitions(true);

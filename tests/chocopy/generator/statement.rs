@@ -37,7 +37,7 @@ impl Generator {
             return self.line("pass");
         }
         let may_loop = nesting > 0 && self.body.budget > 4 * TURNS * self.body.repeats;
-        match self.rng.u32(..24) {
+        match self.rng.u32(..27) {
             0..3 if nesting > 0 => self.if_statement(nesting),
             3 if nesting > 0 => self.comparison_chain(nesting),
             4..8 if may_loop => self.while_loop(nesting),
@@ -52,6 +52,8 @@ impl Generator {
                 self.line(format!("print({value})"));
             }
             18..20 => self.append(),
+            20..22 => self.update_element(),
+            22 => self.link(),
             17 if self.is_reckless() => {
                 let failing =
                     ["print(None)", "print([1])", "len(1)", "len(None)", "print(object())"];
@@ -79,6 +81,37 @@ impl Generator {
             _ => self.expression(&ty, depth),
         };
         self.line(targets + &value);
+    }
+
+    /// Reads an element, allocates, and writes the element, whose address a collection has changed.
+    fn update_element(&mut self) {
+        let list = self.variable(|variable| matches!(variable.ty, Type::List(_)));
+        let Some(Variable { name, ty: Type::List(element), .. }) = list else {
+            return self.assignment();
+        };
+        let counter = self.body.indices.iter().find(|(_, sequence)| sequence.name == name);
+        let index = counter.map_or(format!("len({name}) // 2"), |(counter, _)| counter.clone());
+        let place = format!("{name}[{index}]");
+        let (other, text) = (self.expression(&element, 1), self.expression(&Type::Str, 0));
+        let value = match *element {
+            Type::Int => format!("{place} + len({text} + \"ab\") + {other}"),
+            Type::Str => format!("({place} + {other} + \"ab\")[0] + \"c\""),
+            _ => format!("[{place}, {other}][len({text} + \"ab\") % 2]"),
+        };
+        self.line(format!("{place} = {value}"));
+    }
+
+    /// Adds a new object to the end of a chain, through an attribute that can hold its own class.
+    fn link(&mut self) {
+        let tail = self.variable(|found| found.is_assignable && matches!(found.ty, Type::Class(_)));
+        let Some(Variable { name, ty: ty @ Type::Class(class), .. }) = tail else {
+            return self.assignment();
+        };
+        let next = self.attributes(class).into_iter().find(|(_, held)| self.fits(&ty, held));
+        let Some((next, _)) = next else { return self.assignment() };
+        // The targets are assigned from left to right.
+        let object = self.constant(&ty);
+        self.line(format!("{name}.{next} = {name} = {object}"));
     }
 
     /// `x = x + ...` on a variable or an attribute, which may grow `x` in place.
