@@ -25,9 +25,9 @@ pub const ALLOCATOR: &str = "_malloc";
 /// The forms of it that the runtime's other routines call.
 pub const INNER_ALLOCATORS: [&str; 2] = ["_malloc_to_join", "_malloc_to_append"];
 pub const HEAP_POINTER: X = X::TP;
-/// How far compiled code may move [`HEAP_POINTER`]. It is reserved only in a program that does so.
+/// How far [`HEAP_POINTER`] may go. It is reserved only in a program that allocates.
 pub const HEAP_LIMIT: X = X::S11;
-/// Makes room below [`HEAP_LIMIT`] for an object whose size fits an immediate. It keeps every other
+/// Makes room below [`HEAP_LIMIT`] for an object whose size fits an immediate. It keeps every
 /// register but `ra`.
 pub const REFILL: &str = "_refill";
 pub const COLLECTOR: &str = "_collect";

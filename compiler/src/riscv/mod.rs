@@ -76,7 +76,7 @@ pub fn compile(module: &mut Module, sources: &SourceMap, options: &Options) -> P
         names: Names::new(module),
         files: if options.debug.is_some() { source_files(module) } else { Vec::new() },
         clobbers: SecondaryMap::with_default(abi::CALLER_SAVED),
-        reserved: reserved_registers(module, options),
+        reserved: reserved_registers(module),
         roots,
     };
     let (mut texts, mut references) = (Vec::new(), References::default());
@@ -184,9 +184,8 @@ impl Unit<'_> {
     }
 
     fn note(&self) -> Note {
-        let routines = || self.module.routines.values();
-        let errors = routines().filter(|routine| routine.effects.diverges);
-        let allocates = routines().any(|routine| routine.effects.allocates);
+        let errors = self.module.routines.values().filter(|routine| routine.effects.diverges);
+        let allocates = allocates(self.module);
         let allocators = [abi::ALLOCATOR].into_iter().chain(abi::INNER_ALLOCATORS);
         let collects = allocates && self.options.stack_maps;
         Note {
@@ -258,11 +257,11 @@ fn source_files(module: &Module) -> Vec<FileId> {
     IndexSet::<FileId>::from_iter(module.functions.values().filter_map(file)).into_iter().collect()
 }
 
-fn reserved_registers(module: &Module, options: &Options) -> isa::RegSet {
-    let allocates_inline = module.functions.values().any(|function| {
-        let size = |inst| select::inline_allocation(module, options, function, inst);
-        opt::calls::instructions(function).any(|inst| size(inst).is_some())
-    });
-    let limit = allocates_inline.then_some(abi::HEAP_LIMIT);
+fn allocates(module: &Module) -> bool {
+    module.routines.values().any(|routine| routine.effects.allocates)
+}
+
+fn reserved_registers(module: &Module) -> isa::RegSet {
+    let limit = allocates(module).then_some(abi::HEAP_LIMIT);
     [isa::Reg::GP, abi::HEAP_POINTER].into_iter().chain(limit).collect()
 }

@@ -1,18 +1,17 @@
 # The heap of a program that allocates only a little: it grows, and nothing is ever freed.
 # collected_heap.s has the same routines, and says what each does.
 #
-# tp is the next free byte, and _heap_limit the end of the heap. Both start as 0, and so does s11.
+# tp is the next free byte, and s11 the end of the heap. Both start as 0.
 
 .section .text._malloc
 .globl _malloc
 .globl _malloc_to_join
 .globl _malloc_to_append
 .type _malloc, @function
-_malloc:
 _malloc_to_join:
 _malloc_to_append:
-    lw      t0, _heap_limit
-    sub     t0, t0, tp
+_malloc:
+    sub     t0, s11, tp
     bltu    t0, a0, 2f
 1:  add     tp, tp, a0
     sub     a0, tp, a0
@@ -27,7 +26,7 @@ _malloc_to_append:
 3:  add     a0, tp, t0
     addi    a0, a0, 2044                # some to spare
     ecall
-    sw      a0, _heap_limit, a7
+    mv      s11, a0
     mv      a7, t1
     sub     t1, a0, tp
     mv      a0, t0
@@ -52,16 +51,9 @@ _refill:
     mv      a0, s11
     ecall
     bltu    a0, s11, 2f
-    sw      s11, _heap_limit, a7
     lw      a0, 0(sp)
     lw      a7, 4(sp)
     addi    sp, sp, 16
     ret
 2:  j       _error_memory
 .size _refill, . - _refill
-
-.section .sbss._heap_limit, "aw", @nobits
-.globl _heap_limit
-.balign 4
-_heap_limit:
-    .zero   4

@@ -4,7 +4,8 @@
 #   .Lheap_start       tp         .Lheap_end                the break
 #   | objects          | free     | the collector's tables  |
 #
-# Allocation moves tp up. A collection slides the live objects together and moves tp back.
+# Allocation moves tp up to s11, the limit. A collection slides the live objects together and moves
+# tp back. The limit is .Lheap_end, except under GC_STRESS, where it stays 0.
 # With GC_STRESS defined, every allocation collects, and every collection moves every object.
 
 .equ MAX_HEAP, 0x40000000
@@ -18,7 +19,7 @@
 .equ TABLES_SHIFT, 3                    # the tables take an eighth of the heap's size
 .equ TABLES_EXTRA, 64                   # and this much more
 .equ CARD_BYTES, 128                    # the objects start at a multiple of this
-.equ REFILL_SHIFT, 11                   # compiled code allocates less than 1 << 11 bytes itself
+.equ LARGEST_INLINE_OBJECT, 2048
 
 # An allocator that must collect pushes a save area, in which register xN has the word at 4 * N.
 .equ SAVE_AREA, 128
@@ -32,8 +33,7 @@
 # Returns a block of a0 bytes if there is room for it, and otherwise goes on.
 .macro allocate_if_room
 .ifndef GC_STRESS
-    lw      t0, _heap_limit
-    sub     t0, t0, tp
+    sub     t0, s11, tp
     bltu    t0, a0, 9f
     add     tp, tp, a0
     sub     a0, tp, a0
@@ -126,30 +126,22 @@ _collect_and_allocate:
 .size _collect_and_allocate, . - _collect_and_allocate
 
 # _refill() makes room at tp for an object that compiled code allocates itself.
-# That code compares tp with s11, a copy of _heap_limit that may lag behind. This brings it up to
-# date, and keeps every other register but ra.
+# It keeps every register but ra.
 .section .text._refill
 .globl _refill
 .type _refill, @function
 _refill:
-.ifndef GC_STRESS
-    lw      s11, _heap_limit
-    sub     s11, s11, tp
-    srli    s11, s11, REFILL_SHIFT
-    bnez    s11, 1f
-.endif
     addi    sp, sp, -SAVE_AREA
     sw      ra, SAVED_RA(sp)
     sw      t0, SAVED_T0(sp)
     sw      a0, SAVED_A0(sp)
-    li      a0, 1 << REFILL_SHIFT
+    li      a0, LARGEST_INLINE_OBJECT
     la      t0, .Lmap_of_malloc
     jal     _collect
     lw      ra, SAVED_RA(sp)
     lw      t0, SAVED_T0(sp)
     lw      a0, SAVED_A0(sp)
     addi    sp, sp, SAVE_AREA
-1:  lw      s11, _heap_limit
     ret
 .size _refill, . - _refill
 
@@ -214,20 +206,14 @@ _grow_heap:
 5:  j       _error_memory
 .size _grow_heap, . - _grow_heap
 
-# The two pairs of words are one word each, except under GC_STRESS. There the limit stays 0, so that
-# no allocation finds room, and the objects start at a different address after each collection.
+# The objects start at the heap's bottom, except under GC_STRESS. Only then are these two words.
 .section .sbss._heap, "aw", @nobits
-.globl _heap_limit
 .balign 4
-_heap_limit:
-.ifdef GC_STRESS
-    .zero   4
-.endif
-.Lheap_end:
-    .zero   4
 .Lheap_bottom:
 .ifdef GC_STRESS
     .zero   4
 .endif
 .Lheap_start:
+    .zero   4
+.Lheap_end:
     .zero   4

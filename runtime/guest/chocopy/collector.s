@@ -207,6 +207,9 @@ _collect:
     lw      ra, COLLECT_RA(sp)
     addi    sp, sp, COLLECT_FRAME
     other_registers lw
+.ifndef GC_STRESS
+    lw      s11, .Lheap_end
+.endif
     ret
 .size _collect, . - _collect
 

@@ -5,7 +5,7 @@
 # _read_line(a6: 1 to end the line with a newline, else 0) -> str, which is empty at the end of input.
 #
 # The line starts at a3 in the buffer and has been searched up to a4; what was read ends at a5.
-# If it takes several reads, its earlier pieces are in the string a1, which is otherwise 0.
+# If it runs past the buffer's end, its earlier pieces are in the string a1, which is otherwise 0.
 .section .text._read_line
 .globl _read_line
 .type _read_line, @function
@@ -14,52 +14,33 @@ _read_line:
     lw      a3, 0(t2)
     lw      a5, 4(t2)
     li      a1, 0
-    beq     a3, a5, .Lread
     mv      a4, a3
+    beq     a4, a5, .Lread_more
 .Lsearch:
     li      t1, '\n'
 1:  lbu     t0, 0(a4)
     beq     t0, t1, .Lfound_newline
     addi    a4, a4, 1
     bne     a4, a5, 1b
-
-# No newline yet. The last two bytes go in front of the buffer, and the others into a1. A carriage
-# return, or a line of one character, is then always in the last piece.
-    addi    a4, a4, -2
-    bgeu    a3, a4, 2f
-    mv      a7, ra
-    jal     _add_to_line
-    mv      ra, a7
-    mv      a1, a0
-    lw      a5, 4(t2)
-    addi    a3, a5, -2
-2:  lbu     t0, -2(a5)
-    lbu     t1, -1(a5)
-    la      a4, .Linput_buffer
-    sb      t0, -2(a4)
-    sb      t1, -1(a4)
-.Lread:
+.Lread_more:
+    lw      a2, 8(t2)
+    sub     a2, a2, a5
+    beqz    a2, .Lbuffer_full
     mv      t0, a1
     li      a0, 0
-    la      a1, .Linput_buffer
-    li      a2, INPUT_BUFFER_BYTES
+    mv      a1, a5
     li      a7, 63                      # read
     ecall
-    mv      a4, a1
     mv      a1, t0
-    sub     a3, a3, a5
-    add     a3, a3, a4
-    add     a5, a4, a0
-    sw      a5, 4(t2)
+    add     a5, a5, a0
     bgtz    a0, .Lsearch
     sltu    t0, a3, a4                  # a last line with no newline is given one, unless it is empty
     and     a6, a6, t0
-    addi    t0, a4, 1
-    sw      t0, 4(t2)
-
+    addi    a5, a4, 1
 .Lfound_newline:
     addi    t0, a4, 1
     sw      t0, 0(t2)
+    sw      a5, 4(t2)
     beq     a4, a3, 3f
     lbu     t0, -1(a4)
     addi    t0, t0, -'\r'
@@ -68,15 +49,36 @@ _read_line:
 3:  li      t1, '\n'
     sb      t1, 0(a4)
     add     a4, a4, a6
-    sub     a2, a4, a3
-    li      t0, 1
-    bne     a2, t0, _add_to_line
+    addi    t0, a3, 1
+    bne     a4, t0, _add_to_line
     bnez    a1, _add_to_line
     lbu     t0, 0(a3)                   # a string of one character is a row of _chars
     slli    t0, t0, 4
     la      a0, _chars
     add     a0, a0, t0
     ret
+
+# Start the buffer again with the line's last two bytes, and add the others to a1. A carriage return,
+# or a line of one character, is then always in the last piece.
+.Lbuffer_full:
+    addi    a4, a4, -2
+    bgeu    a3, a4, 4f
+    mv      t3, ra
+    mv      a7, ra
+    jal     .Ladd_piece
+    mv      ra, a7
+    mv      a1, a0
+    lw      a5, 8(t2)
+    addi    a3, a5, -2
+4:  lbu     t0, -2(a5)
+    lbu     t1, -1(a5)
+    la      a4, .Linput_buffer + 2
+    sb      t0, -2(a4)
+    sb      t1, -1(a4)
+    sub     a3, a3, a5
+    add     a3, a3, a4
+    mv      a5, a4
+    j       .Lread_more
 .size _read_line, . - _read_line
 
 # _add_to_line(a1: str or 0, a3: first byte, a4: end of the bytes) -> a1 with those bytes added.
@@ -86,11 +88,13 @@ _read_line:
 .type _add_to_line, @function
 _add_to_line:
     mv      t3, ra
+.Ladd_piece:
+    mv      t4, ra
     sub     a2, a4, a3
     addi    a0, a2, 11
     andi    a0, a0, -4
     jal     _malloc_to_join
-    mv      ra, t3
+    mv      ra, t4
     bnez    a1, 1f
     la      t0, _str_class
     sw      t0, 0(a0)
@@ -106,12 +110,13 @@ _add_to_line:
     j       _copy_bytes
 .size _add_to_line, . - _add_to_line
 
-.section .sbss._input_state, "aw", @nobits
+.section .sdata._input_state, "aw"
 .balign 4
 .Linput_state:
-    .zero   8                           # the start and the end of what has been read but not used
+    .word   .Linput_buffer                          # the next line
+    .word   .Linput_buffer                          # the end of what was read
+    .word   .Linput_buffer + INPUT_BUFFER_BYTES     # the end of the buffer
 
 .section .bss._input_buffer
-    .zero   2
 .Linput_buffer:
     .zero   INPUT_BUFFER_BYTES

@@ -6,28 +6,16 @@ use smallvec::SmallVec;
 use super::Selector;
 use crate::backend::stack_maps::Safepoint;
 use crate::backend::{Exit, Fixed, Kind, Reg};
-use crate::ir::{self, Callee, Module, RoutineId, Terminator, Value};
+use crate::ir::{self, Callee, RoutineId, Terminator, Value};
 use crate::opt::Level;
+use crate::riscv::abi;
 use crate::riscv::op::{Alias, Base, Inst, Op, Symbol, fits};
-use crate::riscv::{Options, abi};
 
 /// How a call can end its block.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
     Tail,
     NoReturn,
-}
-
-/// The size of the object, if `inst` is an allocation that needs no call.
-pub(in crate::riscv) fn inline_allocation(
-    module: &Module,
-    options: &Options,
-    function: &ir::Function,
-    inst: Value,
-) -> Option<i32> {
-    let ir::Op::Alloc(routine) = function[inst].op else { return None };
-    let is_wanted = options.level == Level::Speed && module[routine].name == abi::ALLOCATOR;
-    function.as_const(function[inst].args[0]).filter(|&bytes| is_wanted && fits(bytes))
 }
 
 impl Selector<'_> {
@@ -96,12 +84,14 @@ impl Selector<'_> {
     }
 
     pub(super) fn allocate(&mut self, value: Value, routine: RoutineId) {
-        match inline_allocation(self.unit.module, self.unit.options, self.source, value) {
-            Some(bytes) => {
+        let is_inline = self.unit.options.level == Level::Speed
+            && self.unit.module[routine].name == abi::ALLOCATOR;
+        match self.source.as_const(self.source[value].args[0]) {
+            Some(bytes) if is_inline && fits(bytes) => {
                 let safepoint = self.safepoint(value);
                 self.define(value, Op::Allocate(bytes), &[]).safepoint = safepoint;
             }
-            None => self.call(value, Callee::Routine(routine)),
+            _ => self.call(value, Callee::Routine(routine)),
         }
     }
 

@@ -11,7 +11,6 @@ use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use rvkit_isa as isa;
 use smallvec::SmallVec;
 
-pub(super) use self::calls::inline_allocation;
 use super::op::{Alias, Base, Inst, Op, Symbol, fits, inverse};
 use super::roots::Roots;
 use super::{Unit, abi, patterns};
