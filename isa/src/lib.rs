@@ -31,7 +31,7 @@ pub mod vector;
 
 pub use arch::{Address, Arch, ArchError, Extension, Xlen};
 pub use compressed::Compressed;
-pub use dialect::{Dialect, March, MemoryMap, Target, UnknownName};
+pub use dialect::{Dialect, March, MemoryMap, Quirks, Target, UnknownName};
 pub use inst::{Inst, JumpKind, foreign_extension};
 pub use latency::Latencies;
 pub use note::Note;

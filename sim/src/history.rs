@@ -9,9 +9,11 @@ use std::ops::ControlFlow;
 
 use rvkit_isa::{Inst, Reg};
 
-use crate::{
-    BadAddress, Checkpoint, FastStep, Limit, Limits, Machine, Observer, Outcome, State, Step,
-};
+use crate::limits::Limits;
+use crate::machine::{Checkpoint, Machine};
+use crate::memory::BadAddress;
+use crate::observer::{FastStep, Observer, State, Step};
+use crate::outcome::{Limit, Outcome};
 
 /// Steps between checkpoints.
 const INTERVAL: u64 = 1 << 21;

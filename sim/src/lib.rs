@@ -1,4 +1,4 @@
-//! A fast, instruction-accurate RV32IM simulator.
+//! A fast, instruction-accurate RISC-V simulator.
 //!
 //! An [`Image`] is a parsed executable. A [`Machine`] runs one, with a [`System`](system::System)
 //! serving its calls. Machines share nothing, so any number may run on any number of threads.
@@ -22,12 +22,12 @@
 //! An [`Observer`] sees every instruction, and a [`History`] takes a run backwards.
 //! `examples/many_machines.rs` is a whole program.
 
-mod code;
 pub mod dlx;
+mod engine;
 mod hart;
 mod history;
+mod host;
 mod image;
-mod interpret;
 mod limits;
 mod machine;
 mod memory;
@@ -36,15 +36,14 @@ mod outcome;
 pub mod system;
 pub mod timing;
 mod trace;
-mod translate;
 
+pub use engine::{Engine, TranslationStats};
 pub use hart::{Access, Cpu, Fault, FaultKind, Illegal, VectorUnit, Vlen};
 pub use history::{Edit, History, StopCondition};
 pub use image::{Image, LoadError, Segment};
 pub use limits::Limits;
-pub use machine::{Checkpoint, Engine, Machine};
+pub use machine::{Checkpoint, Machine};
 pub use memory::{BadAddress, Memory, OutOfMemory, PAGE_SIZE, Perms, Region};
 pub use observer::{FastStep, Observer, RegisterWrite, State, Step};
 pub use outcome::{Limit, Outcome};
 pub use trace::Trace;
-pub use translate::TranslationStats;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::{Limit, Outcome};
+use crate::outcome::{Limit, Outcome};
 
 /// When a run must stop although the guest has not. The default is never.
 #[derive(Clone, Debug, Default)]

@@ -2,19 +2,17 @@
 
 use rvkit_isa::{Arch, Reg};
 
-use crate::code::Code;
-use crate::hart::Quirks;
-use crate::interpret::{Halt, Unprofiled};
-use crate::limits::Alarm;
-use crate::system::{self, System};
-use crate::translate::Translator;
-use crate::{
-    BadAddress, Cpu, Image, Limit, Limits, LoadError, Memory, Observer, Outcome, State, VectorUnit,
-    Vlen, memory,
+use crate::engine::code::Code;
+use crate::engine::{
+    Deoptimized, Engine, Guest, Halt, INTERPRETED_SLICE, TranslationStats, Translator,
 };
-
-/// How many instructions are interpreted between looks at the clock and the interrupt flag.
-pub(crate) const INTERPRETED_SLICE: u64 = 1 << 20;
+use crate::hart::{Cpu, VectorUnit, Vlen};
+use crate::image::{Image, LoadError};
+use crate::limits::{Alarm, Limits};
+use crate::memory::{self, BadAddress, Memory, Perms};
+use crate::observer::{Observer, State};
+use crate::outcome::{Limit, Outcome};
+use crate::system::{self, System};
 
 /// The journal may grow to this size, or to that of memory, before a new anchor replaces it.
 const JOURNAL_ALLOWANCE: u64 = 16 << 20;
@@ -24,18 +22,8 @@ const JOURNAL_ALLOWANCE: u64 = 16 << 20;
 const MIN_ANCHOR_STEPS: u64 = 1 << 31;
 const STEPS_PER_BYTE_COPIED: u64 = 256;
 
-/// How a machine runs instructions. Every engine gives the same results.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Engine {
-    /// Interpret, and translate hot code to the host's.
-    #[default]
-    Auto,
-    /// Only interpret.
-    Interpret,
-    /// Translate code as soon as control has arrived at it this many times, whatever that costs.
-    /// This is for testing the translator.
-    Eager(u8),
-}
+/// A replay longer than this is not made twice: a run that goes on after one takes a new anchor.
+const MAX_REPEATED_REPLAY: u64 = 1 << 24;
 
 /// A machine's whole state at one step. Memory pages are shared until they are written.
 #[derive(Clone)]
@@ -55,13 +43,8 @@ impl Checkpoint {
 
 /// A loaded program.
 pub struct Machine {
-    pub(crate) cpu: Cpu,
-    pub(crate) memory: Box<Memory>,
-    pub(crate) system: System,
-    pub(crate) code: Code,
-    pub(crate) exit_status: Option<u8>,
-    pub(crate) engine: Engine,
-    pub(crate) translator: Translator,
+    guest: Guest,
+    translator: Translator,
     /// The checkpoint from which this run can be replayed. An edit from outside drops it.
     anchor: Option<Checkpoint>,
     /// Whether checkpoints are held outside, which need the whole journal.
@@ -72,35 +55,26 @@ impl Machine {
     /// Loads `image`, ready to run its first instruction.
     pub fn new(image: &Image, mut system: System) -> Result<Self, LoadError> {
         let mut memory = Box::new(image.load());
-        let quirks = Quirks { ignores_ebreak: image.dialect().is_teaching(), ..Quirks::default() };
-        let mut cpu = Cpu { pc: image.entry, quirks, ..Cpu::new(image.arch()) };
+        let mut cpu =
+            Cpu { pc: image.entry, quirks: image.dialect().quirks(), ..Cpu::new(image.arch()) };
         system.start(image, &mut cpu, &mut memory).map_err(LoadError::Start)?;
-        Ok(Self {
-            cpu,
-            memory,
-            system,
-            code: Code::default(),
-            exit_status: None,
-            engine: Engine::default(),
-            translator: Translator::default(),
-            anchor: None,
-            keeps_journal: false,
-        })
+        let guest = Guest { cpu, memory, system, code: Code::default(), exit_status: None };
+        Ok(Self { guest, translator: Translator::default(), anchor: None, keeps_journal: false })
     }
 
     /// Chooses the engine of [`run`](Self::run).
     #[must_use]
     pub fn with_engine(mut self, engine: Engine) -> Self {
-        self.engine = engine;
+        self.translator = Translator::new(engine);
         self
     }
 
     /// Gives the machine exactly `arch`'s extensions. The width stays that of the executable.
     #[must_use]
     pub fn with_arch(mut self, mut arch: Arch) -> Self {
-        arch.xlen = self.cpu.xlen();
+        arch.xlen = self.guest.cpu.xlen();
         self.cpu_mut().arch = arch;
-        self.code.forget(0..1 << 32, arch.xlen);
+        self.guest.code.forget(0..1 << 32, arch.xlen);
         self
     }
 
@@ -119,26 +93,28 @@ impl Machine {
     /// Like [`run`](Self::run), but interprets, and shows `observer` every instruction.
     pub fn run_observed(&mut self, limits: &Limits, observer: &mut impl Observer) -> Outcome {
         self.run_in_slices(limits, |machine, limit| {
-            machine.observe(limit.min(machine.cpu.retired + INTERPRETED_SLICE), observer)
+            machine
+                .guest
+                .observe(limit.min(machine.guest.cpu.retired + INTERPRETED_SLICE), observer)
         })
     }
 
     /// Runs one instruction. Returns `None` if the guest can go on.
     pub fn step(&mut self) -> Option<Outcome> {
-        let outcome = self.run_observed(&Limits::steps(self.cpu.retired + 1), &mut ());
+        let outcome = self.run_observed(&Limits::steps(self.guest.cpu.retired + 1), &mut ());
         (outcome != Outcome::Limit(Limit::Steps)).then_some(outcome)
     }
 
     /// The earliest step that [`seek`](Self::seek) can go back to. It is 0 but in runs of billions
     /// of instructions or many megabytes of input, or after an edit.
     pub fn earliest_step(&self) -> u64 {
-        self.anchor.as_ref().map_or(self.cpu.retired, Checkpoint::step)
+        self.anchor.as_ref().map_or(self.guest.cpu.retired, Checkpoint::step)
     }
 
     /// Goes to `step`, or as near as [`earliest_step`](Self::earliest_step) and the guest's end
     /// allow, at full speed. What has run before is replayed with no input or output.
     pub fn seek(&mut self, step: u64) {
-        if step < self.cpu.retired {
+        if step < self.guest.cpu.retired {
             self.rewind_to_anchor();
         }
         self.run(&Limits::steps(step));
@@ -153,48 +129,53 @@ impl Machine {
     /// Returns to one of this machine's checkpoints. The calls that followed it are replayed with
     /// no input or output, unless the machine is edited.
     pub fn restore(&mut self, checkpoint: &Checkpoint) {
-        self.cpu.clone_from(&checkpoint.cpu);
-        self.memory.restore(&checkpoint.memory);
-        self.system.restore(&checkpoint.system);
-        self.exit_status = checkpoint.exit_status;
+        self.guest.cpu.clone_from(&checkpoint.cpu);
+        self.guest.memory.restore(&checkpoint.memory);
+        self.guest.system.restore(&checkpoint.system);
+        self.guest.exit_status = checkpoint.exit_status;
         self.anchor = None;
     }
 
     /// The registers.
     pub fn cpu(&self) -> &Cpu {
-        &self.cpu
+        &self.guest.cpu
     }
 
     /// The memory.
     pub fn memory(&self) -> &Memory {
-        &self.memory
+        &self.guest.memory
     }
 
     /// What serves the guest's calls.
     pub fn system(&self) -> &System {
-        &self.system
+        &self.guest.system
     }
 
     /// The registers, the memory and the system together.
     pub fn state(&self) -> State<'_> {
-        State { cpu: &self.cpu, memory: &self.memory, system: &self.system }
+        State { cpu: &self.guest.cpu, memory: &self.guest.memory, system: &self.guest.system }
+    }
+
+    /// What the translator has done so far.
+    pub fn translation_stats(&self) -> TranslationStats {
+        self.translator.stats()
     }
 
     /// The guest's exit status, once it has exited.
     pub fn exit_status(&self) -> Option<u8> {
-        self.exit_status
+        self.guest.exit_status
     }
 
     /// The registers, to edit. Calls recorded after this step are forgotten.
     pub fn cpu_mut(&mut self) -> &mut Cpu {
         self.discard_future();
-        &mut self.cpu
+        &mut self.guest.cpu
     }
 
     /// The memory, to edit. Calls recorded after this step are forgotten.
     pub fn memory_mut(&mut self) -> &mut Memory {
         self.discard_future();
-        &mut self.memory
+        &mut self.guest.memory
     }
 
     /// Edits a register.
@@ -204,13 +185,12 @@ impl Machine {
 
     /// Edits mapped memory, read-only or not.
     pub fn poke(&mut self, address: u32, bytes: &[u8]) -> Result<(), BadAddress> {
-        self.memory.check(address, bytes.len() as u32, crate::Perms::NONE)?;
+        self.guest.memory.check(address, bytes.len() as u32, Perms::NONE)?;
         self.memory_mut().poke(address, bytes)
     }
 
     fn discard_future(&mut self) {
-        self.system.discard_future();
-        self.translator.forget_caution();
+        self.guest.system.discard_future();
         self.anchor = None;
     }
 
@@ -222,79 +202,87 @@ impl Machine {
         let mut alarm = Alarm::start(limits);
         let limit = limits.max_steps.unwrap_or(u64::MAX);
         loop {
-            let halt = match self.exit_status {
+            let halt = match self.guest.exit_status {
                 Some(status) => Halt::Outcome(Outcome::Exited(status)),
                 None => {
                     self.renew_anchor();
                     slice(self, limit)
                 }
             };
-            return match (halt, self.system.drain(&mut alarm)) {
+            return match (halt, self.guest.system.drain(&mut alarm)) {
                 // A guest that has ended keeps its status, even if nobody reads its last output.
                 (Halt::Outcome(outcome), Ok(()) | Err(Outcome::ClosedPipe)) => outcome,
                 (_, Err(outcome)) => outcome,
-                _ if self.cpu.retired >= limit => Outcome::Limit(Limit::Steps),
+                _ if self.guest.cpu.retired >= limit => Outcome::Limit(Limit::Steps),
                 _ if let Err(outcome) = alarm.check() => outcome,
                 _ => continue,
             };
         }
     }
 
+    /// Runs some of the instructions up to `limit`. If translated code faults, this replays the run
+    /// from the anchor to find out why.
     fn run_slice(&mut self, limit: u64) -> Halt {
-        match self.engine {
-            Engine::Interpret => self.interpret_slice(limit),
-            _ if self.cpu.xlen() == rvkit_isa::Xlen::Rv64 => self.interpret_slice(limit),
-            Engine::Auto | Engine::Eager(_) => self.translated_slice(limit),
-        }
-    }
-
-    pub(crate) fn interpret_slice(&mut self, limit: u64) -> Halt {
-        self.interpret(limit.min(self.cpu.retired + INTERPRETED_SLICE), &mut Unprofiled)
-    }
-
-    /// Drops what was derived from instructions that have since been overwritten or unmapped.
-    #[inline]
-    pub(crate) fn forget_changed_code(&mut self) {
-        if self.memory.code_has_changed() {
-            let version = self.code.version();
-            self.code.forget(self.memory.take_changed_code(), self.cpu.xlen());
-            if version != self.code.version() {
-                self.translator.invalidate();
+        let mut unexplained: Option<Deoptimized> = None;
+        // A timeout must not cut a replay short, which would seem to undo output.
+        let mut reached = 0;
+        loop {
+            let Self { guest, translator, .. } = self;
+            let now = guest.cpu.retired;
+            let ran = match unexplained.take_if(|fault| fault.steps.start <= now) {
+                Some(fault) => Ok(translator.explain(guest, &fault)),
+                None => translator
+                    .run_slice(guest, unexplained.as_ref().map_or(limit, |it| it.steps.start)),
+            };
+            match ran {
+                Err(fault) => {
+                    reached = reached.max(fault.steps.start);
+                    unexplained = Some(fault);
+                    self.rewind_to_anchor();
+                }
+                Ok(Halt::Spent | Halt::Waiting)
+                    if unexplained.is_some() || guest.cpu.retired < reached => {}
+                Ok(Halt::Spent) if reached > self.earliest_step() + MAX_REPEATED_REPLAY => {
+                    self.anchor = None;
+                    return Halt::Spent;
+                }
+                Ok(halt) => return halt,
             }
         }
     }
 
     fn capture(&mut self) -> Checkpoint {
         Checkpoint {
-            cpu: self.cpu.clone(),
-            memory: self.memory.snapshot(),
-            system: self.system.snapshot(),
-            exit_status: self.exit_status,
+            cpu: self.guest.cpu.clone(),
+            memory: self.guest.memory.snapshot(),
+            system: self.guest.system.snapshot(),
+            exit_status: self.guest.exit_status,
         }
     }
 
     /// Takes a new anchor if there is none, or if replaying from the old one has grown costly.
     fn renew_anchor(&mut self) {
         if let Some(anchor) = &self.anchor {
-            let steps = self.cpu.retired - anchor.step();
-            let journal = if self.keeps_journal { 0 } else { self.system.journal_bytes() as u64 };
+            let steps = self.guest.cpu.retired - anchor.step();
+            let journal =
+                if self.keeps_journal { 0 } else { self.guest.system.journal_bytes() as u64 };
             let is_due = |memory: u64| {
                 steps > MIN_ANCHOR_STEPS.max(memory * STEPS_PER_BYTE_COPIED)
                     || journal > JOURNAL_ALLOWANCE.max(memory)
             };
-            if !is_due(0) || !is_due(self.memory.snapshot_cost()) {
+            if !is_due(0) || !is_due(self.guest.memory.snapshot_cost()) {
                 return;
             }
         }
         // The old one goes first, so that there are never two copies.
         self.anchor = None;
         if !self.keeps_journal {
-            self.system.forget_past();
+            self.guest.system.forget_past();
         }
         self.anchor = Some(self.capture());
     }
 
-    pub(crate) fn rewind_to_anchor(&mut self) {
+    fn rewind_to_anchor(&mut self) {
         if let Some(anchor) = self.anchor.take() {
             self.restore(&anchor);
             self.anchor = Some(anchor);

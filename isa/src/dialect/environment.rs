@@ -84,3 +84,10 @@ pub struct Quirks {
     /// Whether a 64-bit register loses its upper half when it is used as an address.
     pub cuts_addresses: bool,
 }
+
+impl Quirks {
+    /// What the address of a plain load or store of `size` bytes must be a multiple of.
+    pub fn alignment(self, size: u32) -> u32 {
+        if self.misaligned_access_traps { size.min(4) } else { 1 }
+    }
+}

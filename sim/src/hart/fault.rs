@@ -59,6 +59,8 @@ pub enum FaultKind {
         /// Why it cannot run.
         cause: Illegal,
     },
+    /// A division by zero, in a dialect whose own tool stops at one.
+    DivisionByZero,
     /// `ebreak`.
     Breakpoint,
     /// An environment call that cannot be served.
@@ -85,6 +87,7 @@ pub enum Illegal {
 const SIGILL: u8 = 4;
 const SIGTRAP: u8 = 5;
 const SIGBUS: u8 = 7;
+const SIGFPE: u8 = 8;
 const SIGSEGV: u8 = 11;
 const SIGSYS: u8 = 31;
 
@@ -98,6 +101,7 @@ impl Fault {
             }
             Misaligned { .. } => SIGBUS,
             Illegal { .. } => SIGILL,
+            DivisionByZero => SIGFPE,
             Breakpoint => SIGTRAP,
             Call(_) => SIGSYS,
         }
@@ -109,7 +113,7 @@ impl Fault {
         match self.kind {
             Load { address } | Store { address } | Misaligned { address, .. } => Some(address),
             Fetch | MisalignedFetch { .. } => Some(self.pc),
-            HighAddress { .. } | Illegal { .. } | Breakpoint | Call(_) => None,
+            HighAddress { .. } | Illegal { .. } | DivisionByZero | Breakpoint | Call(_) => None,
         }
     }
 }
@@ -149,6 +153,7 @@ impl fmt::Display for FaultKind {
                 }
                 _ => write!(f, "{word:#010x} is not an instruction"),
             },
+            Self::DivisionByZero => f.write_str("division by zero, at which riscemu stops"),
             Self::Breakpoint => f.write_str("the program reached an `ebreak`"),
             Self::Call(ref error) => error.fmt(f),
         }

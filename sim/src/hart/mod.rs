@@ -5,7 +5,7 @@ mod fault;
 mod vector;
 
 use rvkit_isa::float::Flags;
-use rvkit_isa::{Address, Arch, Reg, Xlen};
+use rvkit_isa::{Address, Arch, Dialect, Quirks, Reg, Xlen};
 
 pub use fault::{Fault, FaultKind, Illegal};
 pub use vector::{VectorUnit, Vlen};
@@ -29,15 +29,6 @@ pub struct Cpu {
     pub(crate) reservation: Option<Address>,
     pub(crate) arch: Arch,
     pub(crate) quirks: Quirks,
-}
-
-/// Where a teaching simulator's hart differs from the one that Linux gives a program.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Quirks {
-    pub traps_misaligned: bool,
-    /// An address is the low half of a value, whatever the upper half is.
-    pub truncates_addresses: bool,
-    pub ignores_ebreak: bool,
 }
 
 /// A load or a store.
@@ -71,7 +62,7 @@ impl Cpu {
             vector: VectorUnit::default(),
             reservation: None,
             arch,
-            quirks: Quirks::default(),
+            quirks: Dialect::Gnu.quirks(),
         }
     }
 
@@ -132,7 +123,7 @@ impl Cpu {
     pub(crate) fn address_at(&self, xlen: Xlen, value: u64) -> Option<Address> {
         xlen.address(value).or_else(|| {
             std::hint::cold_path();
-            self.quirks.truncates_addresses.then_some(value as Address)
+            self.quirks.cuts_addresses.then_some(value as Address)
         })
     }
 

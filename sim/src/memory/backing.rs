@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::flat::Flat;
-use super::mapping::Refused;
 use super::regions::PageMap;
 use super::{Memory, PAGE_COUNT, PAGE_LEN, PAGE_SIZE, Page, Perms};
+use crate::host::Refused;
 
 /// Pages by number. One that is mapped but absent holds zeros.
 pub(super) type Pages = BTreeMap<u32, Arc<Page>>;
@@ -16,8 +16,9 @@ static ZERO_PAGE: Page = [0; PAGE_LEN];
 
 pub(super) enum Backing {
     Sparse(Pages),
-    /// Every page that is mapped here is readable by the host.
-    Flat(Flat),
+    /// The second holds the pages that translated code must not touch: a copy of those with no
+    /// permissions, and the only one of those under the null guard. The host can read any other.
+    Flat(Flat, Pages),
 }
 
 /// The contents and mappings of a [`Memory`] at one moment.
@@ -43,7 +44,7 @@ impl Memory {
     pub(crate) fn flat_base(&self) -> Option<*mut u8> {
         match &self.backing {
             Backing::Sparse(_) => None,
-            Backing::Flat(flat) => Some(flat.base()),
+            Backing::Flat(flat, _) => Some(flat.base()),
         }
     }
 
@@ -51,21 +52,40 @@ impl Memory {
     pub(crate) fn make_flat(&mut self) -> Result<(), Refused> {
         let Backing::Sparse(pages) = &self.backing else { return Ok(()) };
         let mut flat = Flat::reserve()?;
+        let mut hidden = Pages::new();
         for run in self.map.runs() {
-            if !suits_flat(&run.pages, run.perms) {
-                return Err(Refused);
-            }
-            flat.protect(run.pages.clone(), Perms::RW)?;
+            let exposed = self.beyond_null_guard(&run.pages);
+            flat.protect(exposed.clone(), Perms::RW)?;
             for (&number, page) in pages.range(run.pages.clone()) {
-                // SAFETY: the page lies in the run that was just made writable.
-                unsafe { flat.page(number).copy_from_nonoverlapping(Arc::as_ptr(page), 1) };
+                if exposed.contains(&number) {
+                    // SAFETY: the page lies among those that were just made writable.
+                    unsafe { flat.page(number).copy_from_nonoverlapping(Arc::as_ptr(page), 1) };
+                }
+                if !exposed.contains(&number) || run.perms == Perms::NONE {
+                    hidden.insert(number, Arc::clone(page));
+                }
             }
             if !run.perms.allows(Perms::W) {
-                flat.protect(run.pages.clone(), run.perms)?;
+                flat.protect(exposed, run.perms)?;
             }
         }
-        self.set_backing(Backing::Flat(flat));
+        self.set_backing(Backing::Flat(flat, hidden));
         Ok(())
+    }
+
+    /// Whether translated code can make an access that the guest's permissions allow. It does not
+    /// wrap addresses, and cannot tell the null guard from the rest of a page.
+    pub(crate) fn is_directly_accessible(&self, address: u32, len: u32) -> bool {
+        address / PAGE_SIZE >= self.guarded_pages() && address.checked_add(len - 1).is_some()
+    }
+
+    /// How many pages have a part under the null guard.
+    pub(super) fn guarded_pages(&self) -> u32 {
+        self.null_guard.div_ceil(PAGE_SIZE)
+    }
+
+    fn beyond_null_guard(&self, pages: &Range<u32>) -> Range<u32> {
+        self.guarded_pages().clamp(pages.start, pages.end)..pages.end
     }
 
     /// Whether a change has forced memory out of its flat reservation.
@@ -82,7 +102,7 @@ impl Memory {
     pub(crate) fn snapshot_cost(&self) -> u64 {
         match &self.backing {
             Backing::Sparse(pages) => pages.len() as u64 * u64::from(PAGE_SIZE),
-            Backing::Flat(_) => self.mapped_bytes(),
+            Backing::Flat(..) => self.mapped_bytes(),
         }
     }
 
@@ -112,18 +132,28 @@ impl Memory {
     fn share_pages(&self) -> Pages {
         match &self.backing {
             Backing::Sparse(pages) => pages.clone(),
-            Backing::Flat(_) => (self.map.runs().flat_map(|run| run.pages.clone()))
-                .map(|number| (number, self.page(number)))
-                .filter(|(_, page)| **page != ZERO_PAGE)
-                .map(|(number, page)| (number, Arc::new(*page)))
-                .collect(),
+            Backing::Flat(_, hidden) => {
+                let mut pages = hidden.clone();
+                pages.extend(self.copy_exposed(0..PAGE_COUNT));
+                pages
+            }
         }
     }
 
+    /// Copies those of flat memory's `pages` that the host can read, unless they are all zeros.
+    fn copy_exposed(&self, pages: Range<u32>) -> impl Iterator<Item = (u32, Arc<Page>)> {
+        let pages = self.beyond_null_guard(&pages);
+        (self.map.overlapping(pages.clone()).filter(|run| run.perms != Perms::NONE))
+            .flat_map(move |run| run.pages.start.max(pages.start)..run.pages.end.min(pages.end))
+            .map(|number| (number, self.page(number)))
+            .filter(|(_, page)| **page != ZERO_PAGE)
+            .map(|(number, page)| (number, Arc::new(*page)))
+    }
+
     pub(super) fn make_sparse(&mut self) {
-        if let Backing::Flat(_) = self.backing {
+        if let Backing::Flat(..) = self.backing {
             let sparse = Backing::Sparse(self.share_pages());
-            if let Backing::Flat(flat) = self.set_backing(sparse) {
+            if let Backing::Flat(flat, _) = self.set_backing(sparse) {
                 self.abandoned = Some(flat);
             }
         }
@@ -147,31 +177,47 @@ impl Memory {
             self.reads.clear();
             self.writes.clear();
         }
-        if let Backing::Flat(flat) = &mut self.backing {
-            let mirrored = perms.is_none_or(|perms| suits_flat(&pages, perms))
-                && flat.protect(pages.clone(), perms.unwrap_or(Perms::NONE)).is_ok();
-            if !mirrored {
-                // Pages that are going away may be unreadable by now.
-                if perms.is_none() {
-                    self.map.set(pages.clone(), None);
-                }
-                self.make_sparse();
+        if self.mirror(&pages, perms).is_err() {
+            // Pages that are going away may be unreadable by now.
+            if perms.is_none_or(|perms| perms == Perms::NONE) {
+                self.map.set(pages.clone(), None);
             }
+            self.make_sparse();
         }
-        match &mut self.backing {
-            _ if perms.is_some() => {}
-            Backing::Sparse(held) => held.extract_if(pages.clone(), |_, _| true).for_each(drop),
-            Backing::Flat(flat) => flat.discard(pages.clone()),
+        if perms.is_none() {
+            let (Backing::Sparse(held) | Backing::Flat(_, held)) = &mut self.backing;
+            held.extract_if(pages.clone(), |_, _| true).for_each(drop);
         }
         self.map.set(pages, perms);
     }
 
-    /// The page must be mapped.
+    /// Gives flat memory's `pages` their new permissions on the host.
+    fn mirror(&mut self, pages: &Range<u32>, perms: Option<Perms>) -> Result<(), Refused> {
+        let (exposed, hides) = (self.beyond_null_guard(pages), perms == Some(Perms::NONE));
+        let is_flat = matches!(self.backing, Backing::Flat(..));
+        let copies =
+            (is_flat && hides).then(|| self.copy_exposed(exposed.clone()).collect::<Vec<_>>());
+        let Backing::Flat(flat, hidden) = &mut self.backing else { return Ok(()) };
+        hidden.extend(copies.into_iter().flatten());
+        flat.protect(exposed.clone(), perms.unwrap_or(Perms::NONE))?;
+        match perms {
+            None => flat.discard(exposed),
+            Some(Perms::NONE) => {}
+            Some(_) => hidden.extract_if(exposed, |_, _| true).for_each(drop),
+        }
+        Ok(())
+    }
+
+    /// The page must be mapped, with some permission.
     pub(crate) fn page(&self, number: u32) -> &Page {
         match &self.backing {
-            Backing::Sparse(pages) => pages.get(&number).map_or(&ZERO_PAGE, |page| page),
-            // SAFETY: mapped pages of flat memory are readable, and only `&mut self` writes them.
-            Backing::Flat(flat) => unsafe { &*flat.page(number) },
+            // SAFETY: such pages of flat memory are readable, and only `&mut self` writes them.
+            Backing::Flat(flat, _) if number >= self.guarded_pages() => unsafe {
+                &*flat.page(number)
+            },
+            Backing::Sparse(pages) | Backing::Flat(_, pages) => {
+                pages.get(&number).map_or(&ZERO_PAGE, |page| page)
+            }
         }
     }
 
@@ -180,18 +226,13 @@ impl Memory {
         // The page may be about to move, if it is new or shared.
         self.reads.remove(number);
         self.writes.remove(number);
+        let is_exposed = number >= self.guarded_pages();
         match &mut self.backing {
-            Backing::Sparse(pages) => {
+            // SAFETY: the caller checked that the page is writable, and `&mut self` is unique.
+            Backing::Flat(flat, _) if is_exposed => unsafe { &mut *flat.page(number) },
+            Backing::Sparse(pages) | Backing::Flat(_, pages) => {
                 Arc::make_mut(pages.entry(number).or_insert_with(|| Arc::new(ZERO_PAGE)))
             }
-            // SAFETY: the caller checked that the page is writable, and `&mut self` is unique.
-            Backing::Flat(flat) => unsafe { &mut *flat.page(number) },
         }
     }
-}
-
-/// Flat memory leaves both end pages unmapped, because translated code does not wrap addresses,
-/// and it has no way to hold a page that the host may not read.
-fn suits_flat(pages: &Range<u32>, perms: Perms) -> bool {
-    pages.start > 0 && pages.end < PAGE_COUNT && perms != Perms::NONE
 }

@@ -6,15 +6,18 @@
 //! ```
 //!
 //! The host's page protection mirrors the guest's, so that a bad access raises a signal. A guard
-//! is wider than a 12-bit offset reaches.
+//! is wider than any offset that translated code adds to an address.
 
 use std::ops::Range;
 
-use super::mapping::{Mapping, Protection, Refused};
 use super::{PAGE_COUNT, PAGE_LEN, Page, Perms};
+use crate::host::{Mapping, Protection, Refused};
+
+/// The inaccessible bytes on each side of the guest's addresses.
+pub(crate) const GUARD_SIZE: usize = 64 << 10;
 
 /// How far below the base the translator's scratch page begins.
-pub(crate) const SCRATCH_BELOW_BASE: usize = 2 * PAGE_LEN;
+pub(crate) const SCRATCH_BELOW_BASE: usize = 2 * GUARD_SIZE;
 
 const HUGE_PAGE_LEN: usize = 2 << 20;
 
@@ -27,11 +30,11 @@ pub(super) struct Flat {
 impl Flat {
     pub fn reserve() -> Result<Self, Refused> {
         let guest_len = PAGE_LEN.checked_mul(PAGE_COUNT as usize).ok_or(Refused)?;
-        let len = HUGE_PAGE_LEN + SCRATCH_BELOW_BASE + guest_len + PAGE_LEN;
+        let len = HUGE_PAGE_LEN + SCRATCH_BELOW_BASE + guest_len + GUARD_SIZE;
         let mut mapping = Mapping::reserve(len)?;
         let start = mapping.start().addr();
         let base = (start + SCRATCH_BELOW_BASE).next_multiple_of(HUGE_PAGE_LEN) - start;
-        mapping.protect(base - SCRATCH_BELOW_BASE..base - PAGE_LEN, Protection::ReadWrite)?;
+        mapping.protect(base - SCRATCH_BELOW_BASE..base - GUARD_SIZE, Protection::ReadWrite)?;
         mapping.prefer_huge_pages(base..base + guest_len);
         Ok(Self { mapping, base })
     }

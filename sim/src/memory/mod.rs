@@ -8,7 +8,6 @@
 
 mod backing;
 mod flat;
-pub(crate) mod mapping;
 mod regions;
 #[cfg(test)]
 mod tests;
@@ -19,7 +18,7 @@ use std::ops::Range;
 pub(crate) use backing::Snapshot;
 use backing::{Backing, Pages};
 use flat::Flat;
-pub(crate) use flat::SCRATCH_BELOW_BASE;
+pub(crate) use flat::{GUARD_SIZE, SCRATCH_BELOW_BASE};
 use regions::PageMap;
 pub use regions::{Perms, Region};
 use tlb::Tlb;
@@ -51,6 +50,8 @@ pub struct Memory {
     backing: Backing,
     /// A reservation that memory has had to leave, whose scratch page may still be in use.
     abandoned: Option<Flat>,
+    /// The addresses below this fault, even if they are mapped. No TLB holds a page with any of them.
+    null_guard: u32,
     /// Holds only readable pages of the current backing.
     reads: Tlb,
     /// Holds only writable pages of the current backing that no snapshot shares.
@@ -76,6 +77,7 @@ impl Memory {
             map: PageMap::default(),
             backing: Backing::Sparse(Pages::new()),
             abandoned: None,
+            null_guard: 0,
             reads: Tlb::new(),
             writes: Tlb::new(),
             writable_code: 0..0,
@@ -97,6 +99,14 @@ impl Memory {
     /// Unmaps the pages that hold `len` bytes from `start`.
     pub fn unmap(&mut self, start: u32, len: u32) {
         self.remap(pages_of(start, len), None);
+    }
+
+    /// Makes the addresses below `end` fault, even if they are mapped. It need not be a page's start.
+    pub fn set_null_guard(&mut self, end: u32) {
+        self.make_sparse();
+        self.reads.clear();
+        self.writes.clear();
+        self.null_guard = end;
     }
 
     /// Whether no page that holds `len` bytes from `start` is mapped.
@@ -137,7 +147,9 @@ impl Memory {
     pub fn check(&self, mut address: u32, len: u32, wanted: Perms) -> Result<(), BadAddress> {
         let mut left = u64::from(len);
         while left > 0 {
-            let region = self.region_at(address).filter(|region| region.perms.allows(wanted));
+            let region = self
+                .region_at(address)
+                .filter(|region| region.perms.allows(wanted) && address >= self.null_guard);
             let end = region.ok_or(BadAddress { address })?.end;
             left = left.saturating_sub(end - u64::from(address));
             address = end as u32;
@@ -282,8 +294,10 @@ impl Memory {
     pub(crate) fn load(&mut self, address: u32, len: u32) -> Result<u64, BadAddress> {
         let value = self.read_uint(address, len)?;
         let page = address / PAGE_SIZE;
-        let host = std::ptr::from_ref(self.page(page)).cast_mut();
-        self.reads.insert(page, host);
+        if page >= self.guarded_pages() {
+            let host = std::ptr::from_ref(self.page(page)).cast_mut();
+            self.reads.insert(page, host);
+        }
         Ok(value)
     }
 
@@ -294,7 +308,7 @@ impl Memory {
         self.copy_in(address, &value.to_le_bytes()[..len as usize]);
         let page = address / PAGE_SIZE;
         let start = u64::from(page * PAGE_SIZE);
-        if !self.holds_code(start..start + u64::from(PAGE_SIZE)) {
+        if page >= self.guarded_pages() && !self.holds_code(start..start + u64::from(PAGE_SIZE)) {
             let host = std::ptr::from_mut(self.page_mut(page));
             self.writes.insert(page, host);
             self.reads.insert(page, host);

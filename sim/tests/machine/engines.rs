@@ -26,14 +26,15 @@ fn compare(generate: fn(u64) -> Vec<u8>, seed: u64) -> (Outcome, f64) {
         assert!(found == expected, "seed {seed}: output or memory differs at step {limit}");
         outcome = found.0;
     }
-    let interpreted = fast.0.translation_stats().interpreted as f64;
-    (outcome, (1.0 - interpreted / fast.0.cpu().retired as f64).max(0.0))
+    let stats = fast.0.translation_stats();
+    assert_eq!(stats.unexplained_faults, 0, "seed {seed}");
+    (outcome, stats.translated as f64 / fast.0.cpu().retired as f64)
 }
 
 /// `RVKIT_SEEDS=A..B` asks for other programs.
 fn check(generate: fn(u64) -> Vec<u8>) {
     let results: Vec<_> =
-        rvkit_isa::testing::seeds(0..600).map(|seed| compare(generate, seed)).collect();
+        rvkit_isa::testing::seeds(0..1000).map(|seed| compare(generate, seed)).collect();
     let seeds = results.len();
     let faults = results.iter().filter(|(outcome, _)| matches!(outcome, Outcome::Faulted(_)));
     assert!((seeds / 50..seeds / 2).contains(&faults.count()), "some, not most, fault");

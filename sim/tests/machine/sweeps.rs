@@ -6,7 +6,7 @@
 use fastrand::Rng;
 use rvkit_isa::{Inst, Op, Reg};
 
-use crate::guest::{DATA, DATA_SIZE, elf, load_constant};
+use crate::guest::{DATA, DATA_SIZE, Flavor, load_constant};
 
 const FROM: Reg = Reg::A1;
 const TO: Reg = Reg::A0;
@@ -18,18 +18,28 @@ const CHANCE: Reg = Reg::S11;
 /// The ELF file for `seed`.
 pub fn generate(seed: u64) -> Vec<u8> {
     let mut random = Rng::with_seed(seed);
+    let flavor = Flavor::random(&mut random);
     let mut code = Vec::from(load_constant(Reg::S10, 0x9e37_79b1));
     for _ in 0..random.usize(1..4) {
-        code.extend(sweep(&mut random));
+        code.extend(sweep(&mut random, flavor));
     }
     code.push(Inst::u(Op::Jal, Reg::ZERO, -4 * code.len() as i32));
-    elf(&code, false)
+    flavor.elf(&code)
 }
 
-fn sweep(random: &mut Rng) -> Vec<Inst> {
-    let widths =
-        [(1, Op::Lb, Op::Sb), (1, Op::Lbu, Op::Sb), (2, Op::Lh, Op::Sh), (4, Op::Lw, Op::Sw)];
-    let (width, load, store) = pick(random, &widths);
+fn sweep(random: &mut Rng, flavor: Flavor) -> Vec<Inst> {
+    let widths = [
+        (1, Op::Lb, Op::Sb),
+        (1, Op::Lbu, Op::Sb),
+        (2, Op::Lh, Op::Sh),
+        (4, Op::Lw, Op::Sw),
+        (8, Op::Ld, Op::Sd),
+    ];
+    let usable = match flavor.dialect.quirks().misaligned_access_traps {
+        true => 2,
+        false => 4 + usize::from(Op::Ld.exists_at(flavor.xlen)),
+    };
+    let (width, load, store) = pick(random, &widths[..usable]);
     let stride = width * pick(random, &[1, 1, -1]);
     let own_step = pick(random, &[1, -1, 3]);
     let (counter, step) = pick(random, &[(TO, stride), (COUNTER, own_step)]);
@@ -41,7 +51,7 @@ fn sweep(random: &mut Rng) -> Vec<Inst> {
         code.extend(draw(VALUE, 31));
         code.extend([
             Inst::r(Op::Add, pointer, pointer, VALUE),
-            Inst::store(Op::Sw, CHANCE, pointer, 8),
+            Inst::store(store, CHANCE, pointer, 8),
         ]);
     }
     code.extend(load_constant(COUNTER, pick(random, &[0, 20, -20, i32::MAX - 20]) as u32));

@@ -1,0 +1,115 @@
+//! The guest's registers as one node sees them: its operands, and a place for its result.
+
+use rvkit_isa::{Reg, RegSet};
+
+use super::registers::Registers;
+use super::{Emitter, Host, Location};
+use crate::engine::translate::region::{Distances, Term, Terms};
+
+/// What an emitter writes one node with.
+pub struct Selector<'a, E> {
+    pub asm: &'a mut E,
+    pub(super) registers: &'a mut Registers,
+    pub terms: &'a Terms,
+    /// The registers that the node reads, which are not evicted to make room for one another.
+    pub reads: RegSet,
+    /// What matters after the node, and how soon.
+    pub(super) live: RegSet,
+    pub(super) distances: &'a Distances,
+}
+
+impl<E: Emitter> Selector<'_, E> {
+    /// Where a register or a constant is now.
+    pub fn location(&self, leaf: Term) -> Location {
+        match leaf {
+            Term::Reg(reg) => self.registers.location(reg),
+            Term::Constant(value) => Location::Constant(value),
+            _ => unreachable!("{leaf:?} has to be worked out"),
+        }
+    }
+
+    /// An operand to read. A register that will be wanted again soon enough is loaded first.
+    pub fn source(&mut self, leaf: Term) -> Location {
+        if let Term::Reg(reg) = leaf
+            && self.registers.host(reg).is_none()
+            && self.live.contains(reg)
+            && let Some(host) = self.allocate(reg, None, self.reads, true)
+        {
+            self.registers.load(self.asm, reg, host);
+        }
+        self.location(leaf)
+    }
+
+    /// A register in a host register of the pool.
+    pub fn resident(&mut self, reg: Reg) -> Host {
+        self.registers.host(reg).unwrap_or_else(|| {
+            let host = self.allocate(reg, None, self.reads, false).expect("it may not decline");
+            self.registers.load(self.asm, reg, host);
+            host
+        })
+    }
+
+    /// Has `compute` put `rd`'s new value in a host register, which may be one of its operands'.
+    /// With `may_bypass`, a value that is not wanted soon goes through the temporary to its home.
+    pub fn define(&mut self, rd: Reg, operand: Option<Host>, may_bypass: bool, compute: impl FnOnce(&mut E, Host)) {
+        let temporary = E::CONVENTION.temporaries[usize::from(rd.is_float())];
+        if !self.live.contains(rd) {
+            return compute(self.asm, temporary);
+        }
+        let previous = self.registers.host(rd);
+        self.registers.retain(self.live.without(rd));
+        let operand = operand.filter(|&host| host != temporary && self.registers.is_free(host));
+        match self.allocate(rd, operand.or(previous), RegSet::EMPTY, may_bypass) {
+            Some(host) => {
+                compute(self.asm, host);
+                self.registers.define(rd, host);
+            }
+            None => {
+                compute(self.asm, temporary);
+                self.asm.copy(Location::Home(rd), Location::Host(temporary));
+            }
+        }
+    }
+
+    /// Gives `rd` the value of a register or a constant.
+    pub fn assign(&mut self, rd: Reg, leaf: Term) {
+        match leaf {
+            Term::Constant(value) if self.live.contains(rd) => self.registers.set_constant(rd, value),
+            _ if leaf == Term::Reg(rd) || !self.live.contains(rd) => {}
+            _ => {
+                let from = self.source(leaf);
+                self.define(rd, from.host(), true, |asm, to| asm.copy(Location::Host(to), from));
+            }
+        }
+    }
+
+    /// Notes that `rd`, which is resident, has been changed where it is.
+    pub fn changed_in_place(&mut self, rd: Reg) {
+        let host = self.resident(rd);
+        self.registers.define(rd, host);
+    }
+
+    /// Frees one host register in particular.
+    pub fn vacate(&mut self, host: Host) {
+        self.registers.vacate(self.asm, host);
+    }
+
+    /// An integer register of the host that holds nothing.
+    pub fn spare(&mut self) -> Host {
+        self.allocate(Reg::ZERO, None, RegSet::EMPTY, false).expect("it may not decline")
+    }
+
+    /// Like [`Emitter::aside`], for code that moves no guest register.
+    pub fn aside(&mut self, write: impl FnOnce(&mut Selector<'_, E>)) -> super::Label {
+        let Self { asm, registers, terms, reads, live, distances } = self;
+        asm.aside(|asm| write(&mut Selector { asm, registers, terms, reads: *reads, live: *live, distances }))
+    }
+
+    /// Frees a host register for `reg`. With `may_decline`, it evicts nothing that is wanted sooner.
+    fn allocate(&mut self, reg: Reg, hint: Option<Host>, kept: RegSet, may_decline: bool) -> Option<Host> {
+        let distance = may_decline.then_some(self.distances[reg.index()]);
+        let other_class = if reg.is_float() { RegSet::INTEGERS } else { RegSet::FLOATS };
+        (self.registers.free_host(reg, hint))
+            .or_else(|| self.registers.evict(self.asm, self.distances, kept | other_class, distance))
+    }
+}

@@ -1,0 +1,177 @@
+//! Places the checks that the host's page protection cannot make: that an RV64 address is below
+//! 4 GiB, that an access is aligned where it must be, and that a single is NaN-boxed.
+//!
+//! A check that has passed holds until its register changes, so a forward analysis drops most. An
+//! address that was used may also be stepped once without a new check: if it has left the guest's
+//! memory, it is still within the guard pages.
+
+use rvkit_isa::float::Precision;
+use rvkit_isa::semantics::{Binary, Fill, Unary, Width};
+use rvkit_isa::{Class, Inst, Reg, RegSet, Xlen};
+
+use crate::engine::translate::region::{
+    Action, Batch, Checks, Flow, Kind, NodeId, Operation, Region, Source, Term, Terms,
+};
+
+/// The longest step that an address may take unchecked.
+const MAX_STEP: u64 = 2048;
+
+/// What is certain of registers on entering a node.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Facts {
+    /// Those within an access's offset of the guest's memory.
+    in_range: RegSet,
+    /// Those within a step of that.
+    near: RegSet,
+    /// Multiples of 2, of 4 and of 8.
+    aligned: [RegSet; 3],
+    boxed: RegSet,
+}
+
+impl Facts {
+    const NONE: Self = Self::all(RegSet::EMPTY);
+
+    const fn all(regs: RegSet) -> Self {
+        Self { in_range: regs, near: regs, aligned: [regs; 3], boxed: regs }
+    }
+
+    fn meet(self, other: Self) -> Self {
+        Self {
+            in_range: self.in_range & other.in_range,
+            near: self.near & other.near,
+            aligned: std::array::from_fn(|at| self.aligned[at] & other.aligned[at]),
+            boxed: self.boxed & other.boxed,
+        }
+    }
+
+    /// How many of the low bits of `term` are surely zero.
+    fn zeros(&self, terms: &Terms, term: Term) -> u32 {
+        let of = |term| self.zeros(terms, term);
+        match (term, terms.operation(term)) {
+            (Term::Constant(value), _) => value.trailing_zeros(),
+            (Term::Reg(reg), _) => self.aligned.iter().filter(|set| set.contains(reg)).count() as u32,
+            (_, Some(Operation::Unary(Unary::SignExtend(_) | Unary::ZeroExtend(_), it))) => of(it),
+            (_, Some(Operation::Binary(Binary::Add | Binary::Sub, a, b))) => of(a).min(of(b)),
+            (_, Some(Operation::Binary(Binary::And, a, b))) => of(a).max(of(b)),
+            (_, Some(Operation::Binary(Binary::Mul, a, b))) => of(a) + of(b),
+            (_, Some(Operation::Binary(Binary::ShiftLeft, a, Term::Constant(by)))) => of(a) + by as u32,
+            (_, Some(Operation::Scaled { base, index, shift })) => of(base).min(of(Term::Reg(index)) + shift),
+            _ => 0,
+        }
+    }
+
+    fn align(&mut self, reg: Reg, zeros: u32) {
+        self.aligned.iter_mut().take(zeros as usize).for_each(|set| *set = set.with(reg));
+    }
+
+    /// Notes that `action` has written `rd`.
+    fn write(&mut self, terms: &Terms, action: Action, rd: Reg) {
+        let (before, only) = (*self, RegSet::EMPTY.with(rd));
+        *self = self.meet(Self::all(!only));
+        let where_it = |holds: bool| if holds { only } else { RegSet::EMPTY };
+        match action {
+            Action::Write(term) => {
+                self.align(rd, before.zeros(terms, term));
+                let (is_in_range, is_near) = match (term, terms.sized(term)) {
+                    (Term::Constant(value), _) => (Xlen::Rv64.address(value).is_some(), false),
+                    (Term::Reg(reg), _) => (before.in_range.contains(reg), before.near.contains(reg)),
+                    (_, Some((Operation::Binary(Binary::Add, Term::Reg(reg), Term::Constant(step)), Xlen::Rv64))) => {
+                        (false, before.in_range.contains(reg) && (step as i64).unsigned_abs() <= MAX_STEP)
+                    }
+                    _ => (false, false),
+                };
+                self.in_range |= where_it(is_in_range);
+                self.near |= where_it(is_in_range || is_near);
+            }
+            Action::Load { fill, .. } => self.boxed |= where_it(fill == Fill::Ones),
+            Action::Float(float) => self.boxed |= where_it(float.precision == Precision::Single),
+            _ => {}
+        }
+    }
+}
+
+impl Region {
+    /// Whether `inst` needs a check unless one is known to pass.
+    pub fn may_need_checks(&self, inst: Inst) -> bool {
+        match inst.op.class() {
+            Class::Load | Class::Store => {
+                self.assumptions.xlen == Xlen::Rv64 || self.assumptions.quirks.misaligned_access_traps
+            }
+            Class::Atomic => true,
+            Class::Float(precision, operation) => operation.source(precision) == Some(Precision::Single),
+            _ => false,
+        }
+    }
+
+    pub fn place_checks(&mut self, flow: &Flow) {
+        let is_checked = |kind: &Kind| match *kind {
+            Kind::Plain(inst) => self.may_need_checks(inst),
+            _ => matches!(kind, Kind::Batch(_)),
+        };
+        if !self.nodes.iter().any(|node| is_checked(&node.kind)) {
+            return;
+        }
+        let mut entering = vec![Facts::all(!RegSet::EMPTY); self.nodes.len()];
+        entering[0] = Facts::NONE;
+        let mut is_settled = false;
+        while !std::mem::replace(&mut is_settled, true) {
+            for &id in &flow.order {
+                let mut facts = entering[id];
+                self.nodes[id].checks = self.check(id, &mut facts);
+                for &to in &self.nodes[id].next {
+                    let met = entering[to].meet(facts);
+                    is_settled &= met == entering[to] || !flow.is_back_edge(id, to);
+                    entering[to] = met;
+                }
+            }
+        }
+    }
+
+    /// The checks that a node needs. This takes `facts` past it.
+    fn check(&self, id: NodeId, facts: &mut Facts) -> Checks {
+        let (node, mut checks) = (&self.nodes[id], Checks::default());
+        if node.hands_over() {
+            *facts = Facts::NONE;
+        }
+        let (Some(action), Kind::Plain(_) | Kind::Batch(_)) = (node.action, &node.kind) else {
+            return checks;
+        };
+        if let Some((address, width)) = action.access() {
+            let bases = match node.kind {
+                Kind::Batch(Batch { source: Source::Copy(_), .. }) => node.reads,
+                _ => self.terms.registers(address),
+            };
+            if self.assumptions.xlen == Xlen::Rv64 {
+                checks.in_range = bases - facts.near;
+            }
+            // A failed `sc` touches no memory, and so proves nothing.
+            if !matches!(action, Action::StoreIfReserved { .. }) {
+                facts.in_range |= bases;
+                facts.near |= bases;
+            }
+            let zeros = self.alignment(action, width).ilog2();
+            if facts.zeros(&self.terms, address) < zeros {
+                checks.alignment_mask = (1 << zeros) - 1;
+                if let (Some(base), offset) = self.terms.summands(address) {
+                    facts.align(base, zeros.min(offset.trailing_zeros()));
+                }
+            }
+        }
+        if let Action::Float(float) = action
+            && float.operation.source(float.precision) == Some(Precision::Single)
+        {
+            checks.boxed = float.floats - facts.boxed;
+            facts.boxed |= float.floats;
+        }
+        node.writes.iter().for_each(|rd| facts.write(&self.terms, action, rd));
+        checks
+    }
+
+    /// What the address of an access must be a multiple of.
+    fn alignment(&self, action: Action, width: Width) -> u32 {
+        match action {
+            Action::Load { .. } | Action::Store { .. } => self.assumptions.quirks.alignment(width.bytes()),
+            _ => width.bytes(),
+        }
+    }
+}

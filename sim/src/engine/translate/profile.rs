@@ -1,0 +1,105 @@
+//! Counting jumps in the interpreter, to find where translation should start.
+
+use std::ops::ControlFlow;
+
+use rvkit_isa::{Address, JumpKind, Op};
+
+use crate::engine::Engine;
+use crate::engine::code::{Code, Slot};
+use crate::engine::interpret::{Profiler, Transfer};
+
+/// The heat at which code is translated. Translated entries stay at it, so that the interpreter
+/// stops there.
+pub(super) const HOT: u16 = 2048;
+
+/// What a call or a turn of a loop adds to the heat of its target. Code is hot when interpreting
+/// it has cost about as much as translating it will.
+const ARRIVAL: u16 = 32;
+
+/// Calls that never return must not pile up.
+const MAX_CALLS: usize = 1 << 12;
+
+/// Stops the interpreter at hot code, and where it returns from the function that it started in.
+pub(super) struct Heat {
+    /// What an arrival adds.
+    arrival: u16,
+    /// The entries of the functions that have been called and have not returned.
+    calls: Vec<Address>,
+    /// Whether there has been a return with no call.
+    pub has_returned: bool,
+    /// Heat for the present pc that has not been added to its counts.
+    pending: u16,
+}
+
+impl Heat {
+    pub fn new(engine: Engine) -> Self {
+        let arrival = match engine {
+            Engine::Eager(arrivals) => HOT.div_ceil(arrivals.max(1).into()),
+            _ => ARRIVAL,
+        };
+        Self { arrival, calls: Vec::new(), has_returned: false, pending: arrival }
+    }
+
+    /// Whether a return now would be from the function that the interpreter started in.
+    pub fn is_outermost(&self) -> bool {
+        self.calls.is_empty()
+    }
+
+    /// The entry of the function that is running, if its call was seen.
+    pub fn function(&self) -> Option<Address> {
+        self.calls.last().copied()
+    }
+
+    /// Whether the function whose entry is in `slot` has been called several times.
+    pub fn is_called_often(&self, slot: &Slot) -> bool {
+        slot.heat.get() / 3 >= self.arrival
+    }
+
+    pub fn note_return(&mut self) {
+        self.has_returned = self.calls.pop().is_none();
+        // The loop or the function around a call makes a better entry than its link address.
+        self.pending = self.arrival / 8;
+    }
+
+    /// Adds the heat of the last arrival to its target.
+    #[inline(always)]
+    pub fn warm(&mut self, slot: &Slot) {
+        slot.heat.set(slot.heat.get().saturating_add(std::mem::take(&mut self.pending)));
+    }
+}
+
+impl Profiler for Heat {
+    #[inline(always)]
+    fn fell_through(&mut self, slot: &Slot) {
+        slot.count(false);
+    }
+
+    #[inline(always)]
+    fn transfer(&mut self, transfer: Transfer<'_>, code: &Code) -> ControlFlow<()> {
+        let Transfer { inst, from, to, target } = transfer;
+        from.count(true);
+        let kind = inst.jump_kind().unwrap_or(JumpKind::Other);
+        if inst.op == Op::Jalr && kind != JumpKind::Return {
+            code.record_target(from.pc, to);
+        }
+        match kind {
+            JumpKind::Call => {
+                if self.calls.len() == MAX_CALLS {
+                    self.calls.clear();
+                }
+                self.calls.push(to);
+                self.pending = self.arrival;
+            }
+            JumpKind::Return => self.note_return(),
+            JumpKind::Other => self.pending = if to <= from.pc { self.arrival } else { 0 },
+        }
+        // The dispatcher sees to the rest.
+        let Some(slot) =
+            target.and_then(|index| code.slots().get(index)).filter(|_| !self.has_returned)
+        else {
+            return ControlFlow::Break(());
+        };
+        self.warm(slot);
+        if slot.heat.get() >= HOT { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}

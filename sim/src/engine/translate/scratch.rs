@@ -1,0 +1,118 @@
+//! The state that translated code shares with Rust.
+
+use rvkit_isa::float::{self, Flags, Rounding};
+use rvkit_isa::{Address, Class, Inst, Op, Reg};
+
+use super::Native;
+use super::emit::Emitter;
+use crate::engine::Guest;
+use crate::hart::Cpu;
+use crate::host::HostCode;
+
+/// A page just below guest memory. Translated code reaches it from the same base register.
+#[repr(C)]
+pub struct Scratch {
+    /// Each guest register's home.
+    pub registers: [u64; Reg::SCALARS],
+    pub pc: Address,
+    /// The entry of a region that has just taken a side exit, or [`Self::NO_REGION`].
+    pub missed_from: Address,
+    /// After a stop for want of fuel, how many instructions may run before every register is right.
+    /// Otherwise [`Self::HAS_FUEL`].
+    pub inexact_steps: u32,
+    /// The host's floating-point mode and flags, or 0 if no translated code uses them.
+    pub float_control: u32,
+    /// The instructions that may still run.
+    pub fuel: i64,
+    /// Translated code makes no call with the host's stack below this.
+    pub stack_limit: usize,
+    /// The address of the `resume` stub.
+    pub resume: usize,
+    /// 4 GiB, to compare RV64's addresses with.
+    pub address_limit: u64,
+    /// What the last `lr` reserved, or [`Self::UNRESERVED`].
+    pub reservation: u64,
+    /// Stores to these addresses may change instructions, and are left to the interpreter.
+    pub guarded_start: u32,
+    pub guarded_len: u32,
+    /// Room for the parts of one instruction's result.
+    pub operands: [u64; Self::OPERANDS],
+    /// What [`compute_float`] is to do: see [`Self::float_instruction`].
+    pub float_instruction: u32,
+    /// The exceptions that have accrued outside `float_control`.
+    fflags: Flags,
+    frm: u8,
+    /// Whoever has entered translated code. Only `dispatch` knows its type.
+    pub dispatcher: *mut (),
+}
+
+/// The Rust functions that the stubs call.
+#[derive(Clone, Copy)]
+pub struct Helpers {
+    /// Carries on from an address where translated code cannot. It may give code to jump to.
+    pub resume: unsafe extern "C" fn(*mut Scratch) -> Option<HostCode>,
+    /// Runs one instruction that translated code leaves to the interpreter.
+    pub step: unsafe extern "C" fn(*mut Scratch) -> Option<HostCode>,
+    pub float: extern "C" fn(&mut Scratch),
+}
+
+impl Scratch {
+    pub const OPERANDS: usize = 5;
+    /// No region has an odd entry.
+    pub const NO_REGION: Address = 1;
+    pub const HAS_FUEL: u32 = u32::MAX;
+    pub const UNRESERVED: u64 = u64::MAX;
+
+    /// An instruction's operation and rounding mode in one word.
+    pub fn float_instruction(inst: Inst) -> u32 {
+        (inst.op as u32) << 8 | inst.imm as u32
+    }
+
+    /// The host's control word for the hart's floating-point state, if it has that rounding mode.
+    pub fn float_control(cpu: &Cpu) -> Option<u32> {
+        Native::float_control(Rounding::resolve(Rounding::DYNAMIC, cpu.frm)?, cpu.fflags)
+    }
+
+    /// Takes the guest's state. Floating point's is left alone unless translated code `uses_floats`.
+    pub fn fill(&mut self, Guest { cpu, memory, .. }: &Guest, uses_floats: bool) {
+        self.registers[..32].copy_from_slice(&cpu.registers[..32]);
+        self.float_control = 0;
+        if uses_floats {
+            self.registers[32..].copy_from_slice(&cpu.registers[32..]);
+            self.float_control = Self::float_control(cpu).expect("or it would be interpreted");
+            (self.fflags, self.frm) = (cpu.fflags, cpu.frm);
+        }
+        self.pc = cpu.pc;
+        self.missed_from = Self::NO_REGION;
+        self.inexact_steps = Self::HAS_FUEL;
+        self.address_limit = 1 << Address::BITS;
+        self.reservation = cpu.reservation.map_or(Self::UNRESERVED, u64::from);
+        let code = memory.writable_code();
+        // A store that begins up to seven bytes early reaches the code too.
+        let guarded_start = code.start.saturating_sub(7);
+        self.guarded_start = guarded_start as u32;
+        self.guarded_len = (code.end - guarded_start).min(u32::MAX.into()) as u32;
+    }
+
+    /// Gives back what [`Self::fill`] took.
+    pub fn empty_into(&self, cpu: &mut Cpu) {
+        cpu.registers[..32].copy_from_slice(&self.registers[..32]);
+        if self.float_control != 0 {
+            cpu.registers[32..].copy_from_slice(&self.registers[32..]);
+            cpu.fflags = self.fflags | Native::float_flags(self.float_control);
+        }
+        cpu.pc = self.pc;
+        cpu.reservation = self.reservation.try_into().ok();
+    }
+}
+
+/// Does a floating-point instruction that the host's cannot, from the operands to the first of them.
+pub extern "C" fn compute_float(scratch: &mut Scratch) {
+    let [mode, low, high, _] = scratch.float_instruction.to_le_bytes();
+    let op = Op::ALL[usize::from(u16::from_le_bytes([low, high]))];
+    let Class::Float(precision, operation) = op.class() else { unreachable!("{op:?} is no float's") };
+    let rounding = Rounding::resolve(mode.into(), scratch.frm).expect("the mode is one of the host's");
+    let [a, b, c, ..] = scratch.operands;
+    scratch.fflags |= Native::float_flags(scratch.float_control);
+    scratch.operands[0] = float::compute(precision, operation, [a, b, c], rounding, &mut scratch.fflags);
+}
