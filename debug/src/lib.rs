@@ -4,6 +4,7 @@
 //! nothing of terminals. It reads no file and no clock: its host hands it what it needs.
 
 pub mod debugger;
+mod eval;
 mod frames;
 pub mod gdb;
 pub mod info;

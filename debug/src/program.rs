@@ -146,15 +146,25 @@ impl Program {
         }
     }
 
+    /// The instruction at `pc`, if there is one.
+    pub fn instruction(&self, memory: &Memory, pc: u32) -> Option<Inst> {
+        self.info.decoder.at(memory, pc)
+    }
+
     /// The instruction at `pc`, with its target as a label.
     pub fn disassemble(&self, memory: &Memory, pc: u32) -> String {
-        let Ok(word) = memory.read_u32(pc) else { return "(no memory)".to_owned() };
-        let Some(inst) = Inst::decode(word) else { return format!(".word {word:#010x}") };
-        let operands = inst.op.operands().iter().map(|&operand| match (operand, inst.target(pc)) {
+        let decoder = self.info.decoder;
+        let Some(bits) = decoder.bits(memory, pc) else { return "(no memory)".to_owned() };
+        let inst = match decoder.at(memory, pc) {
+            Some(inst) => inst,
+            None if decoder.size(bits) == 2 => return format!(".half {bits:#06x}"),
+            None => return format!(".word {bits:#010x}"),
+        };
+        let operands = inst.written_operands().map(|operand| match (operand, inst.target(pc)) {
             (Operand::BranchTarget | Operand::JumpTarget, Some(target)) => self.address(target),
             _ => inst.operand(operand).to_string(),
         });
-        format!("{} {}", inst.op.mnemonic(), operands.collect::<Vec<_>>().join(", "))
+        format!("{} {}", inst.mnemonic(), operands.collect::<Vec<_>>().join(", "))
             .trim_end()
             .to_owned()
     }
@@ -167,7 +177,7 @@ impl Program {
             self.image.bytes()[it.contents.clone()].get((range.start - it.address) as usize..)
         });
         let bytes = bytes.unwrap_or_default();
-        decode_all(range.start, &bytes[..range.len().min(bytes.len())])
+        self.info.decoder.all(range.start, &bytes[..range.len().min(bytes.len())])
     }
 
     /// Whether the instruction at `pc` is assembly whose source is at hand.
@@ -179,17 +189,6 @@ impl Program {
     pub fn address(&self, address: u32) -> String {
         self.info.symbols.label(address).unwrap_or_else(|| format!("{address:#x}"))
     }
-}
-
-/// The instruction at `pc`, if there is one.
-pub(crate) fn instruction(memory: &Memory, pc: u32) -> Option<Inst> {
-    Inst::decode(memory.read_u32(pc).ok()?)
-}
-
-/// The instructions in `code`, which lies at `start`, with their addresses.
-pub(crate) fn decode_all(start: u32, code: &[u8]) -> impl Iterator<Item = (u32, Inst)> {
-    let words = (start..=u32::MAX).step_by(4).zip(code.as_chunks().0);
-    words.filter_map(|(pc, &word)| Some((pc, Inst::decode(u32::from_le_bytes(word))?)))
 }
 
 /// The lines of a file, numbered as the assembler and the compilers number them.

@@ -2,6 +2,9 @@
 
 pub use rvkit_source::printable;
 
+use rvkit_isa::Xlen;
+use rvkit_isa::float::NAN_BOX;
+
 use crate::info::DebugInfo;
 
 /// Bytes as a string literal that is fit to print.
@@ -15,16 +18,37 @@ pub fn quoted(bytes: &[u8]) -> String {
 
 /// A word as a signed number when it is small, and in hexadecimal otherwise.
 pub fn number(word: u32) -> String {
-    if (word as i32).unsigned_abs() < 10_000_000 {
-        (word as i32).to_string()
-    } else {
-        format!("{word:#x}")
+    register_number(word.into(), Xlen::Rv32)
+}
+
+/// [`number`], for a register of either width.
+pub fn register_number(word: u64, xlen: Xlen) -> String {
+    match xlen.signed(word) {
+        small @ -9_999_999..=9_999_999 => small.to_string(),
+        _ => format!("{:#x}", xlen.truncate(word)),
     }
 }
 
 /// A word as the symbol that it points at, or else as a [`number`].
-pub fn word(info: &DebugInfo, word: u32) -> String {
-    info.symbols.label(word).unwrap_or_else(|| number(word))
+pub fn word(info: &DebugInfo, word: u64) -> String {
+    let label = info.decoder.xlen.address(word).and_then(|address| info.symbols.label(address));
+    label.unwrap_or_else(|| register_number(word, info.decoder.xlen))
+}
+
+/// A floating-point register: a single if it is NaN-boxed, and otherwise a double.
+pub fn float_register(bits: u64) -> String {
+    crate::eval::show_float(bits.into(), float_size(bits))
+}
+
+/// The bytes of the number in a floating-point register.
+pub(crate) fn float_size(bits: u64) -> u32 {
+    if bits & NAN_BOX == NAN_BOX { 4 } else { 8 }
+}
+
+/// `; did you mean ...?`, if one of `names` is near `wrong`.
+pub(crate) fn suggestion<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> String {
+    let nearest = rvkit_source::nearest(wrong, names);
+    nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
 
 /// `1 byte`, `2 bytes`.

@@ -1,13 +1,14 @@
 //! The remote stub, driven by real gdb.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
 
 use libtest_mimic::{Failed, Trial};
 
 use crate::support;
 
-const GDB: &str = "gdb-multiarch";
+pub const GDB: &str = "gdb-multiarch";
 
 pub fn trials() -> Vec<Trial> {
     vec![
@@ -16,13 +17,11 @@ pub fn trials() -> Vec<Trial> {
     ]
 }
 
-/// Gives gdb each command, and expects the words beside them in order. Returns the guest's
-/// output and status.
-fn session(source: &str, dialogue: &[(&str, &str)]) -> Result<(String, Option<i32>), Failed> {
-    let elf = tempfile::NamedTempFile::new()?.into_temp_path();
-    support::stdout(support::rvkit(["build", source, "-o"]).arg(&elf))?;
+/// Runs `elf` under gdb's `commands`, the last of which must let go of it. Returns what gdb
+/// printed, and how the guest ended.
+pub fn drive(elf: &Path, commands: &[impl AsRef<str>]) -> Result<(String, Output), Failed> {
     let mut stub = support::rvkit(["run", "--gdb", "0"])
-        .arg(&elf)
+        .arg(elf)
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()?;
@@ -34,19 +33,27 @@ fn session(source: &str, dialogue: &[(&str, &str)]) -> Result<(String, Option<i3
         .ok_or(notice.as_str())?;
 
     let mut gdb = Command::new(GDB);
-    gdb.args(["-batch", "-nx", "-iex", "set debuginfod enabled off", "-ex", connect]).arg(&elf);
-    let output =
-        support::output(gdb.args(dialogue.iter().flat_map(|(command, _)| ["-ex", command])), b"")?;
+    gdb.args(["-batch", "-nx", "-iex", "set debuginfod enabled off", "-ex", connect]).arg(elf);
+    let commands = commands.iter().flat_map(|command| ["-ex", command.as_ref()]);
+    let output = support::output(gdb.args(commands), b"")?;
     let transcript = String::from_utf8(output.stdout)? + &String::from_utf8(output.stderr)?;
+    Ok((transcript, stub.wait_with_output()?))
+}
+
+/// Gives gdb each command, and expects the words beside them in order. Returns the guest's
+/// output and status.
+fn session(source: &str, dialogue: &[(&str, &str)]) -> Result<(String, Option<i32>), Failed> {
+    let elf = tempfile::NamedTempFile::new()?.into_temp_path();
+    support::stdout(support::rvkit(["build", source, "-o"]).arg(&elf))?;
+    let (transcript, guest) = drive(&elf, &Vec::from_iter(dialogue.iter().map(|it| it.0)))?;
     let mut rest = transcript.as_str();
     for (command, wanted) in dialogue {
         let Some((_, after)) = rest.split_once(wanted) else {
-            stub.kill()?;
             return Err(format!("`{command}` did not give `{wanted}` in\n{transcript}").into());
         };
         rest = after;
     }
-    let guest = stub.wait_with_output()?;
+
     Ok((String::from_utf8(guest.stdout)?, guest.status.code()))
 }
 

@@ -8,6 +8,7 @@ mod settings;
 #[path = "../support/mod.rs"]
 mod support;
 mod terminal;
+mod values;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -30,6 +31,7 @@ fn main() -> ExitCode {
         screens::trials(),
         terminal::trials(),
         gdb::trials(),
+        values::trials(),
     ];
     support::main(areas.into_iter().flatten().collect())
 }
@@ -75,18 +77,26 @@ fn c_trial(
 
 /// Compiles `tests/debug/c/NAME.c` with gcc.
 fn compile_c(name: &str, flags: &str) -> Result<tempfile::TempPath, Failed> {
+    compile_c_for(("rv32im", "ilp32"), name, flags)
+}
+
+fn compile_c_for(
+    (march, abi): (&str, &str),
+    name: &str,
+    flags: &str,
+) -> Result<tempfile::TempPath, Failed> {
     let elf = tempfile::NamedTempFile::new()?.into_temp_path();
     let mut gcc = Command::new(support::GCC);
     gcc.args([
-        "-march=rv32im",
-        "-mabi=ilp32",
+        &format!("-march={march}"),
+        &format!("-mabi={abi}"),
         "-nostdlib",
         "-w",
         "-isystem",
         &format!("{PICOLIBC}/include"),
     ]);
     gcc.args(flags.split(' ')).args([&format!("tests/debug/c/{name}.c"), "tests/debug/c/host.c"]);
-    gcc.args([&format!("{PICOLIBC}/lib/rv32im/ilp32/libc.a"), "-lgcc", "-o"]).arg(&elf);
+    gcc.args([&format!("{PICOLIBC}/lib/{march}/{abi}/libc.a"), "-lgcc", "-o"]).arg(&elf);
     support::stdout(&mut gcc)?;
     Ok(elf)
 }

@@ -41,6 +41,17 @@ pub fn trials() -> Vec<Trial> {
             Ok(())
         }));
     }
+    for machine in [("rv32imafdc", "ilp32d"), ("rv64imac", "lp64")] {
+        trials.push(c_trial(format!("checks::c_on_{}", machine.0), move || {
+            let check =
+                |name, flags| run(&crate::compile_c_for(machine, name, flags)?, &["--check"]);
+            assert_eq!(check("correct", "-O2 -g")?, (0, String::new()));
+            assert_eq!(check("mistakes", "-O2 -g -DMISTAKE=1")?.0, FOUND_PROBLEM);
+            let (_, report) = check("shapes", "-O2 -g")?;
+            assert_eq!(functions_in(&report)[..3], ["area", "total", "main"]);
+            Ok(())
+        }));
+    }
     trials.extend((1..=6).map(|number| {
         c_trial(format!("checks::c_mistake_{number}"), move || finds_c_mistake(number))
     }));

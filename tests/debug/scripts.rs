@@ -26,6 +26,7 @@ pub fn trials() -> Vec<Trial> {
         Trial::test("motion::optimized_values_are_right", optimized_values_are_right),
         Trial::test("motion::no_side_effect_repeats", no_side_effect_repeats),
         Trial::test("commands::reload_follows_a_moved_line", reload_follows_a_moved_line),
+        Trial::test("commands::outer_variables", shows_outer_variables),
         Trial::test("commands::a_mistake_is_named", a_mistake_is_named),
         c_trial("commands::wide_c_values".to_owned(), shows_wide_c_values),
         c_trial("commands::c_values".to_owned(), shows_c_values),
@@ -53,7 +54,7 @@ fn matches_transcript(name: &str, path: &Path) -> Result<(), Failed> {
     Ok(())
 }
 
-fn answer(debugger: &mut Debugger, command: &str) -> Result<String, String> {
+pub fn answer(debugger: &mut Debugger, command: &str) -> Result<String, String> {
     match debugger.execute(command, &mut ())? {
         Reply::Text(text) | Reply::Moved(text) => Ok(text),
         other => Err(format!("{other:?}")),
@@ -142,11 +143,36 @@ fn reload_follows_a_moved_line() -> Result<(), Failed> {
     Ok(())
 }
 
+/// A name has the value that the language gives it, or none, and never a global's in its place.
+fn shows_outer_variables() -> Result<(), Failed> {
+    let expected = [
+        ("bump", [("n", "5"), ("unused", "1"), ("::n", "100")]),
+        ("peek", [("n", "100"), ("unused", "1"), ("depth", "1")]),
+        ("leaf", [("n", "100"), ("unused", "1"), ("own", "0")]),
+        ("last", [("unused", "0"), ("depth", "0"), ("n", "5")]),
+    ];
+    for level in [Level::None, Level::Speed] {
+        for (function, values) in expected {
+            let mut debugger = debugger("tests/debug/programs/nested.py", level)?;
+            let is_compiled = answer(&mut debugger, &format!("break {function}")).is_ok();
+            assert!(is_compiled || level != Level::None);
+            answer(&mut debugger, "continue")?;
+            for (name, value) in values.iter().filter(|_| is_compiled) {
+                match answer(&mut debugger, &format!("print {name}")) {
+                    Err(_) if level != Level::None => {}
+                    shown => assert_eq!(shown, Ok(format!("{name} = {value}")), "{function}"),
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
 fn a_mistake_is_named() -> Result<(), Failed> {
     let mut debugger = debugger(SHAPES, Level::None)?;
     for (command, error) in [
         ("contineu", "there is no command `contineu`; did you mean `continue`?"),
-        ("di", "`di` could be disable, disassemble"),
+        ("di", "`di` could be disable, display, disassemble"),
         ("print", "usage: print [/F] EXPR"),
         ("print numbres", "there is no `numbres` here; did you mean `numbers`?"),
         ("print p.x", "this is None"),
@@ -194,7 +220,7 @@ fn shows_wide_c_values() -> Result<(), Failed> {
     answer(&mut debugger, "next 2")?;
     assert_eq!(answer(&mut debugger, "print/x big")?, "big = 0x0000010000000000");
     assert_eq!(answer(&mut debugger, "print bytes")?, r#"bytes = "\0a\xc0""#);
-    assert!(answer(&mut debugger, "print big + 1").is_err());
+    assert_eq!(answer(&mut debugger, "print big + 1")?, "big + 1 = 1099511627777");
     assert_eq!(answer(&mut debugger, "set big = -1")?, "big = -1");
     Ok(())
 }

@@ -326,7 +326,7 @@ impl<'a> App<'a> {
     }
 
     fn show_memory(&mut self, expression: &str) {
-        match self.debugger.word_of(expression) {
+        match self.debugger.address_of(expression) {
             Ok(address) if self.debugger.machine().memory().perms_at(address).is_some() => {
                 (self.screen.memory_address, self.screen.focus) = (address, Pane::Memory);
                 let state = self.screen.pane_mut(Pane::Memory);

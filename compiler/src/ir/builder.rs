@@ -80,6 +80,11 @@ impl Builder {
         self.function.variables.push(Variable { home: Some((slot, offset)), ..variable });
     }
 
+    /// Tells the debugger of a `variable` that lives outside the function.
+    pub fn declare(&mut self, variable: Variable) {
+        self.function.variables.push(variable);
+    }
+
     /// A one-word variable for [`Builder::read`] and [`Builder::write`], to be written first.
     pub fn local(&mut self, variable: Option<Variable>) -> Slot {
         let slot = self.slot(4);

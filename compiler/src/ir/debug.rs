@@ -49,6 +49,8 @@ pub enum VariableKind {
     Local,
     /// At the top level, though the optimizer may have moved it into the entry function.
     Global,
+    /// A function's declaration that the name means the global.
+    Extern,
 }
 
 /// A type of the source program.

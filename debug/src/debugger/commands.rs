@@ -3,7 +3,7 @@
 use rvkit_isa::Reg;
 
 use super::Direction::{self, Backward, Forward};
-use super::points::Condition;
+
 use super::{Debugger, Motion, Point, Stop, Supervisor, Trigger};
 
 /// What a command gives back.
@@ -82,14 +82,16 @@ pub const COMMANDS: &[Command] = &[
     command(&["clear"], "[PLACE]", "remove the breakpoints there", |it| it.clear()),
     command(&["disable"], "[N...]", "switch points off", |it| it.enable(false)),
     command(&["enable"], "[N...]", "switch points on", |it| it.enable(true)),
-    command(&["print", "p"], "[/F] EXPR", "show a value; F is x, d, u, t, c or a", |it| it.print()),
-    command(&["x"], "[/NFU] EXPR", "show memory; F may also be s or i, and U is b, h or w", |it| it.examine()),
+    command(&["print", "p"], "[/F] EXPR", "show a value; F is x, d, u, t, c, a or f", |it| it.print()),
+    command(&["x"], "[/NFU] EXPR", "show memory; F may also be s or i, and U is b, h, w or g", |it| it.examine()),
+    command(&["display"], "[/F] [EXPR]", "show a value at every stop", |it| it.display()),
+    command(&["undisplay"], "[N...]", "stop showing values, or all of them", |it| it.undisplay()),
     command(&["set"], "EXPR = EXPR", "change a register, memory or a variable", |it| it.set()),
     command(&["backtrace", "bt", "where"], "[N]", "list the calls under way", |it| Ok(Reply::Text(it.debugger.backtrace(it.count(50)?)))),
     command(&["frame", "f"], "[N]", "select a frame", |it| it.select(|selected, n| Some(n.unwrap_or(selected)))),
     command(&["up"], "[N]", "select the caller's frame", |it| it.select(|selected, n| selected.checked_add(n.unwrap_or(1)))),
     command(&["down"], "[N]", "select the callee's frame", |it| it.select(|selected, n| selected.checked_sub(n.unwrap_or(1)))),
-    command(&["info", "i"], "TOPIC", "registers, locals, args, globals, frame, heap, breakpoints, vectors or timing", |it| it.info()),
+    command(&["info", "i"], "TOPIC", "registers, floats, locals, args, globals, frame, heap, breakpoints, vectors or timing", |it| it.info()),
     command(&["list", "l"], "[PLACE]", "show source", |it| it.debugger.list(it.place()?).map(Reply::Text)),
     command(&["disassemble"], "[PLACE]", "show a routine's instructions", |it| Ok(Reply::Text(it.debugger.disassemble(it.place()?)))),
     command(&["input"], "[TEXT]", "give the program a line of input", |it| it.input(Some(it.words))),
@@ -152,7 +154,7 @@ fn choose<'a, T>(
     match fitting.len() {
         0 => Err(format!(
             "there is no {what} `{word}`{}",
-            super::suggest(word, items.map(|(names, _)| names[0]))
+            crate::text::suggestion(word, items.map(|(names, _)| names[0]))
         )),
         1 => Ok(fitting.remove(0).1),
         _ => Err(format!(
@@ -285,8 +287,10 @@ impl Request<'_> {
 
     fn condition(&mut self) -> Answer {
         let (number, text) = self.words.split_once(' ').unwrap_or((self.words, ""));
-        let (numbers, condition) =
-            (self.points(number)?, (!text.is_empty()).then(|| Condition::parse(text)).transpose()?);
+        let (numbers, condition) = (
+            self.points(number)?,
+            (!text.is_empty()).then(|| self.debugger.condition(text)).transpose()?,
+        );
         let point = self.debugger.points().iter().find(|point| numbers.contains(&point.number));
         let pc = point
             .and_then(|point| point.addresses().first().copied())
@@ -320,6 +324,24 @@ impl Request<'_> {
         self.debugger.examine(self.modifiers, self.words).map(Reply::Text)
     }
 
+    fn display(&mut self) -> Answer {
+        if !self.words.is_empty() {
+            self.debugger.add_display(self.words, self.modifiers.chars().next())?;
+        }
+        Ok(Reply::Text(self.debugger.describe_displays()))
+    }
+
+    fn undisplay(&mut self) -> Answer {
+        let numbers: Vec<u32> =
+            self.words.split_whitespace().map(number).collect::<Result<_, _>>()?;
+        let displays = &mut self.debugger.displays.all;
+        if let Some(unknown) = numbers.iter().find(|&&n| displays.iter().all(|it| it.number != n)) {
+            return Err(format!("there is no display {unknown}"));
+        }
+        displays.retain(|it| !numbers.is_empty() && !numbers.contains(&it.number));
+        Ok(Reply::Text(self.debugger.describe_displays()))
+    }
+
     fn set(&mut self) -> Answer {
         let words = self
             .words
@@ -349,10 +371,11 @@ impl Request<'_> {
         type Topic = (&'static [&'static str], fn(&Debugger) -> String);
         const TOPICS: &[Topic] = &[
             (&["registers"], Debugger::describe_registers),
+            (&["floats"], Debugger::describe_floats),
             (&["locals"], |debugger| debugger.describe_locals(false)),
             (&["args"], |debugger| debugger.describe_locals(true)),
             (&["globals", "variables"], Debugger::describe_globals),
-            (&["frame"], Debugger::describe_stack_frame),
+            (&["frame", "f"], Debugger::describe_stack_frame),
             (&["heap"], Debugger::describe_heap),
             (&["breakpoints", "watchpoints"], describe_points),
             (&["vectors"], |debugger| debugger.vector_lines().join("\n")),
@@ -362,14 +385,18 @@ impl Request<'_> {
             }),
         ];
         let (topic, only) = self.words.split_once(' ').unwrap_or((self.words, ""));
-        let text = choose("topic", topic, TOPICS.iter().copied())?(self.debugger);
+        let mut text = choose("topic", topic, TOPICS.iter().copied())?(self.debugger);
         if only.is_empty() {
             return Ok(Reply::Text(text));
+        }
+        if "registers".starts_with(topic) {
+            text += &format!("\n{}", self.debugger.describe_floats());
         }
         let named = |name: &str| text.lines().find(|line| line.split(' ').next() == Some(name));
         let lines = only.split_whitespace().map(|name| {
             let bare = name.trim_start_matches('$');
-            let line = named(bare).or_else(|| named(Reg::parse(bare)?.name()));
+            let line =
+                named(bare).or_else(|| named(Reg::parse(bare).or(Reg::parse_float(bare))?.name()));
             line.ok_or_else(|| format!("`info {topic}` lists no `{name}`"))
         });
         Ok(Reply::Text(lines.collect::<Result<Vec<_>, _>>()?.join("\n")))

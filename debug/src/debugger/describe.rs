@@ -1,8 +1,9 @@
 //! The debugger's state as lines of text, for its commands.
 
 use rvkit_isa::Reg;
+use rvkit_isa::float::{Flags, Rounding};
 
-use super::{Debugger, Point, Stop, Trigger, VariableView, Watched};
+use super::{Debugger, Point, Stop, Trigger, VariableKind, VariableView, Watched};
 use crate::frames::Frame;
 use crate::info::Storage;
 use crate::text::{self, count};
@@ -21,7 +22,7 @@ impl Debugger {
             Stop::Start => "At the start of the run.".to_owned(),
             Stop::Returned => format!(
                 "Returned, with a0 = {}.",
-                self.show_word(self.machine().cpu().reg(Reg::A0))
+                self.show_word(self.machine().cpu().value(Reg::A0))
             ),
             Stop::Point(number, before) => {
                 let point = self.points().iter().find(|point| point.number == *number);
@@ -54,14 +55,14 @@ impl Debugger {
     }
 
     fn condition_failure(&self, point: &Point) -> Option<String> {
-        let error = self.scope(&self.frame()).word(&point.condition.as_ref()?.expression).err()?;
+        let error = self.scope(&self.frame()).holds(&point.condition.as_ref()?.expression).err()?;
         Some(format!(" Its condition failed: {error}."))
     }
 
     pub(super) fn watched_value(&self, point: &Point) -> Option<String> {
         let mut value = point.value.clone()?;
         if let Watched::Register(reg) = point.trigger.watched()? {
-            value.storage = Storage::Register(reg.number() as u8, self.machine().cpu().reg(*reg));
+            value.storage = Storage::Register(*reg, self.machine().cpu().value(*reg));
         }
         Some(self.values().show(&value, SHORT_VALUE))
     }
@@ -79,6 +80,7 @@ impl Debugger {
         lines.extend(
             self.timing().map(|timing| format!("cycle {}: {}", timing.cycles(), timing.latest())),
         );
+        lines.push(self.describe_displays());
         lines.retain(|line| !line.is_empty());
         lines.join("\n")
     }
@@ -92,7 +94,7 @@ impl Debugger {
             text += &format!("\n{number:5} | {line}");
         }
         let starts_line = frame.place.map(|it| it.line)
-            != self.program.info.place(frame.pc.wrapping_sub(4)).map(|it| it.line);
+            != self.program.info.place(frame.pc.wrapping_sub(1)).map(|it| it.line);
         if self.selected == 0 && !(starts_line && self.program.place(frame.pc).is_some()) {
             text += &format!("\n{}", self.describe_instruction(frame.pc));
         }
@@ -100,8 +102,10 @@ impl Debugger {
     }
 
     fn describe_frame(&self, frame: &Frame) -> String {
-        let parameters =
-            self.locals(frame, SHORT_VALUE / 4).into_iter().filter(|variable| variable.parameter);
+        let parameters = self
+            .locals(frame, SHORT_VALUE / 4)
+            .into_iter()
+            .filter(|it| it.kind == VariableKind::Parameter);
         let parameters: Vec<String> =
             parameters.map(|it| format!("{}={}", it.name, it.text())).collect();
         let parameters = if parameters.is_empty() {
@@ -175,23 +179,47 @@ impl Debugger {
     }
 
     pub(super) fn describe_registers(&self) -> String {
+        let (pc, digits) = (self.machine().cpu().pc, 2 + 2 * self.values().xlen().bytes() as usize);
+        let pc = format!("pc   {pc:#0digits$x}  {}", self.program.address(pc));
+        let lines = Reg::all().map(|reg| self.describe_register(reg, digits));
+        lines.chain([pc]).collect::<Vec<_>>().join("\n")
+    }
+
+    pub(super) fn describe_floats(&self) -> String {
+        let lines = Reg::floats().map(|reg| self.describe_register(reg, 2 + 16));
+        lines.chain([format!("fcsr {}", self.float_status())]).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The rounding mode and the exceptions that have accrued.
+    pub fn float_status(&self) -> String {
+        const FLAGS: [(Flags, &str); 5] = [
+            (Flags::INVALID, "invalid"),
+            (Flags::DIVIDE_BY_ZERO, "÷0"),
+            (Flags::OVERFLOW, "overflow"),
+            (Flags::UNDERFLOW, "underflow"),
+            (Flags::INEXACT, "inexact"),
+        ];
         let cpu = self.machine().cpu();
-        let line = |reg: Reg| {
-            let word = cpu.reg(reg);
-            let meaning = match self.tracker().unset(reg) {
-                Some(Origin::Start) => "(never set)".to_owned(),
-                Some(Origin::MayClobber | Origin::Clobber) => {
-                    format!("{} (not kept across a call)", word as i32)
-                }
-                Some(_) => "(uninitialised)".to_owned(),
-                None => Some(self.show_register(reg))
-                    .filter(|it| *it != text::number(word))
-                    .unwrap_or_else(|| (word as i32).to_string()),
-            };
-            format!("{reg:<4} {word:#010x}  {meaning}")
+        let mode =
+            Rounding::name(cpu.frm.into()).filter(|_| i32::from(cpu.frm) != Rounding::DYNAMIC);
+        let raised = FLAGS.iter().filter(|it| cpu.fflags.contains(it.0)).map(|it| it.1);
+        std::iter::once(mode.unwrap_or("no mode")).chain(raised).collect::<Vec<_>>().join(", ")
+    }
+
+    fn describe_register(&self, reg: Reg, digits: usize) -> String {
+        let (word, xlen) = (self.machine().cpu().value(reg), self.values().xlen());
+        let shown = self.show_register(reg);
+        let number = if reg.is_float() { shown.clone() } else { xlen.signed(word).to_string() };
+        let meaning = match self.tracker().unset(reg) {
+            Some(Origin::Start) => "(never set)".to_owned(),
+            Some(Origin::MayClobber | Origin::Clobber) => {
+                format!("{number} (not kept across a call)")
+            }
+            Some(_) => "(uninitialised)".to_owned(),
+            None if shown == text::register_number(word, xlen) => number,
+            None => shown,
         };
-        let pc = format!("pc   {:#010x}  {}", cpu.pc, self.program.address(cpu.pc));
-        Reg::all().map(line).chain([pc]).collect::<Vec<_>>().join("\n")
+        format!("{reg:<4} {word:#0digits$x}  {meaning}")
     }
 
     /// The vector length and type, then each vector register that is not all zero.
@@ -215,7 +243,7 @@ impl Debugger {
         let (frame, sp) = (self.frame(), self.machine().cpu().reg(Reg::SP));
         let slots = self.slots(&frame);
         let heading =
-            format!("{}, {}", self.describe_frame(&frame), count(4 * slots.len() as u64, "byte"));
+            format!("{}, {}", self.describe_frame(&frame), count(self.frame_size(&frame), "byte"));
         let lines = slots.take(MAX_LINES).map(|slot| {
             let value = slot.value.map_or_else(|| "·".to_owned(), |word| self.show_word(word));
             format!("  sp{:<+5} {value:<14} {}", slot.address.wrapping_sub(sp) as i32, slot.label)
@@ -274,9 +302,10 @@ impl Debugger {
             .map(|it| it.ranges[0].clone())
             .or(routine)
             .unwrap_or(pc..pc.saturating_add(40));
-        let start = code.start.max(pc.saturating_sub(2 * MAX_LINES as u32));
-        (start..code.end)
-            .step_by(4)
+        let start = pc.saturating_sub(2 * MAX_LINES as u32);
+        info.decoder
+            .addresses(self.machine().memory(), code)
+            .skip_while(|&address| address < start)
             .take_while(|&address| {
                 address <= pc || self.program.is_runtime(address) == self.program.is_runtime(pc)
             })
@@ -288,7 +317,11 @@ impl Debugger {
 
     pub(super) fn describe_locals(&self, parameters_only: bool) -> String {
         let mut locals = self.locals(&self.frame(), SHORT_VALUE);
-        locals.retain(|variable| variable.parameter || !parameters_only);
+        if parameters_only {
+            locals.retain(|variable| variable.kind == VariableKind::Parameter);
+        } else {
+            locals.extend(self.outer_variables(&self.frame(), SHORT_VALUE));
+        }
         describe_variables(&locals)
     }
 

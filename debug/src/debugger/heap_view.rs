@@ -4,7 +4,7 @@ use rvkit_isa::Reg;
 use rvkit_sim::Perms;
 
 use super::Debugger;
-use super::value::Value;
+use crate::eval::Value;
 use crate::info::{Language, Storage, Type};
 use crate::track::{Block, BlockKind};
 
@@ -121,8 +121,9 @@ impl Debugger {
                     .read(variable)
                     .filter(|value| matches!(self.values().type_of(value), Type::Pointer(_)));
                 let is_set = |value: &Value| !matches!(value.storage, Storage::Memory(address) if self.tracker().is_fresh(address));
-                if let Some(index) =
-                    pointer.filter(is_set).and_then(|value| scan.find(scope.word_of(&value).ok()?))
+                if let Some(index) = pointer
+                    .filter(is_set)
+                    .and_then(|value| scan.find(self.values().address(&value).ok()?))
                 {
                     scan.refer(index, Some(|| variable.name.clone()));
                     scan.is_named[index] = true;

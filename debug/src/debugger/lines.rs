@@ -5,7 +5,6 @@ use rvkit_sim::Memory;
 
 use crate::Program;
 use crate::info::{FileId, Language, SourcePosition};
-use crate::program::instruction;
 
 /// A prologue is no longer than this.
 const MAX_PROLOGUE_BYTES: u32 = 256;
@@ -33,7 +32,8 @@ pub(super) fn past_prologue(program: &Program, memory: &Memory, pc: u32) -> u32 
         return pc;
     }
     let heading = program.info.place(code.start);
-    for address in (code.start..code.end).step_by(4).take(MAX_PROLOGUE_BYTES as usize / 4) {
+    let end = code.end.min(code.start.saturating_add(MAX_PROLOGUE_BYTES));
+    for address in program.info.decoder.addresses(memory, code.start..end) {
         let row = program.info.lines.row(address);
         if row
             .is_some_and(|row| row.prologue_end || row.place.is_some_and(|it| Some(it) != heading))
@@ -41,7 +41,8 @@ pub(super) fn past_prologue(program: &Program, memory: &Memory, pc: u32) -> u32 
             return pc.max(address);
         }
         // Whatever follows a branch may be skipped.
-        if instruction(memory, address)
+        if program
+            .instruction(memory, address)
             .is_none_or(|it| matches!(it.op.class(), Class::Branch | Class::Jump))
         {
             break;

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::expression::Expression;
 use super::{Debugger, lines};
 use crate::info::{FileId, SourcePosition};
 
@@ -39,7 +38,8 @@ impl Debugger {
             ));
         }
         let is_named = |name: &str| {
-            name == location || name.rsplit_once('.').is_some_and(|(_, method)| method == location)
+            let outer = name.strip_suffix(location).filter(|_| !location.is_empty());
+            outer.is_some_and(|it| it.is_empty() || it.ends_with('.') || it.ends_with("::"))
         };
         let functions = program.info.functions();
         let entries = functions
@@ -53,13 +53,12 @@ impl Debugger {
             addresses.push(match (location, program.info.symbols.address(location)) {
                 ("", _) => frame.pc,
                 (_, Some(address)) => address,
-                _ => self
-                    .scope(&frame)
-                    .word(&Expression::parse(location.strip_prefix('*').unwrap_or(location))?)?,
+                _ => self.address_of(location.strip_prefix('*').unwrap_or(location))?,
             });
         }
         let is_code = |&address: &u32| {
-            address.is_multiple_of(4) && memory.check(address, 4, rvkit_sim::Perms::X).is_ok()
+            address.is_multiple_of(program.info.decoder.alignment())
+                && memory.check(address, 2, rvkit_sim::Perms::X).is_ok()
         };
         if addresses.iter().all(is_code) {
             Ok((addresses, None))
@@ -77,7 +76,7 @@ impl Debugger {
         found.map(|(id, _)| id).ok_or_else(|| {
             format!(
                 "the program has no file `{name}`{}",
-                super::suggest(name, with_code().map(|it| it.1.name.as_str()))
+                crate::text::suggestion(name, with_code().map(|it| it.1.name.as_str()))
             )
         })
     }

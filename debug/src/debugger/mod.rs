@@ -17,7 +17,9 @@ mod assign;
 mod commands;
 mod console;
 mod describe;
-mod expression;
+
+mod displays;
+mod effect;
 mod heap_view;
 mod lines;
 mod locations;
@@ -25,25 +27,26 @@ mod motion;
 mod points;
 mod prefilter;
 mod print;
-mod printer;
+
 mod rewind;
-mod scope;
+
 mod script;
 mod search;
-mod value;
+
 mod views;
 mod watched;
 
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use rvkit_isa::Inst;
+use rvkit_isa::{Inst, Reg};
 use rvkit_sim::system::{self, System};
 use rvkit_sim::timing::{self, Timing};
 use rvkit_sim::{Edit, FastStep, History, LoadError, Machine, Observer, Step, Vlen};
 
 use crate::Program;
-use crate::frames::{self, Frame};
+use crate::eval::{Expression, Scope, Value, Values};
+use crate::frames::{Frame, Stack};
 use crate::report::Report;
 use crate::track::{Settings, Tracker};
 pub use commands::{COMMANDS, Command, Reply};
@@ -53,10 +56,10 @@ pub use heap_view::BlockView;
 pub use motion::{Direction, Motion, Stop, Supervisor};
 use points::Points;
 pub use points::{Point, Trigger};
-use scope::Scope;
+
 pub use script::{ScriptError, run_script};
-use value::Values;
-pub use views::{Slot, VariableView};
+
+pub use views::{Slot, VariableKind, VariableView};
 pub use watched::Watched;
 
 /// The debugger keeps the guest's output, so it ends a run that writes more than this.
@@ -90,8 +93,8 @@ impl Observer for Observers {
     const HAS_FAST_PATH: bool = true;
 
     #[inline(always)]
-    fn retired_fast(&mut self, brief: &FastStep) -> bool {
-        self.timing.is_none() && self.tracker.retired_fast(brief)
+    fn retired_fast(&mut self, step: &FastStep) -> bool {
+        self.timing.is_none() && self.tracker.retired_fast(step)
     }
 
     #[inline]
@@ -115,7 +118,9 @@ pub struct Debugger {
     /// The frame that names are looked up in, counted from the innermost.
     selected: usize,
     /// The registers before the last motion or edit.
-    earlier: [u32; 32],
+    earlier: [u64; Reg::SCALARS],
+    /// The expressions that are shown at every stop.
+    displays: displays::Displays,
 }
 
 impl Debugger {
@@ -146,7 +151,7 @@ impl Debugger {
             timing: launch.timing.map(|it| Timing::new(it).into()),
         };
         Self {
-            earlier: machine.cpu().words(),
+            earlier: *machine.cpu().registers(),
             history: History::new(machine, observers)
                 .weighing(|own, other| own.tracker.bytes_apart_from(&other.tracker)),
             points: Points::new(&program),
@@ -157,6 +162,7 @@ impl Debugger {
             stop: Stop::Start,
             suspended: None,
             selected: 0,
+            displays: Default::default(),
         }
     }
 
@@ -164,6 +170,7 @@ impl Debugger {
     /// sentence for each that no longer has a place.
     pub fn reload(&mut self, program: Program) -> Result<Vec<String>, LoadError> {
         let old = std::mem::replace(self, Self::new(program, self.launch.clone())?);
+        self.displays = old.displays;
         Ok(self.adopt_points(old.points))
     }
 
@@ -183,7 +190,7 @@ impl Debugger {
 
     /// The instruction that is about to run, if there is one.
     pub fn next_instruction(&self) -> Option<Inst> {
-        crate::program::instruction(self.machine().memory(), self.machine().cpu().pc)
+        self.program.instruction(self.machine().memory(), self.machine().cpu().pc)
     }
 
     /// The calls, the heap and the unset values at the present step.
@@ -226,9 +233,8 @@ impl Debugger {
 
     /// The functions under way, innermost first, without rvkit's start-up code.
     pub fn frames(&self) -> impl Iterator<Item = Frame> {
-        let frames =
-            frames::from_calls(&self.program, self.tracker().calls(), self.machine().cpu());
-        frames
+        self.stack()
+            .frames()
             .enumerate()
             .filter(|(index, it)| *index == 0 || it.depth > 0 || !self.program.is_runtime(it.pc))
             .map(|(_, it)| it)
@@ -256,9 +262,9 @@ impl Debugger {
         if self.machine().exit_status().is_some() {
             return Err("the program has exited; go back a step to change it".to_owned());
         }
-        self.earlier = self.machine().cpu().words();
+        self.earlier = *self.machine().cpu().registers();
         let adjust = |Observers { tracker, .. }: &mut Observers| match *edit {
-            Edit::Register(reg, word) => tracker.register_edited(reg, word as u32),
+            Edit::Register(reg, word) => tracker.register_edited(reg, word),
             Edit::Memory(address, ref bytes) => {
                 tracker.memory_edited(address..address.saturating_add(bytes.len() as u32))
             }
@@ -276,12 +282,19 @@ impl Debugger {
     }
 
     fn scope<'a>(&'a self, frame: &'a Frame) -> Scope<'a> {
-        Scope { values: self.values(), frame }
+        Scope { values: self.values(), frame, stack: self.stack() }
     }
-}
 
-/// `; did you mean ...?`, if one of `names` is near `wrong`.
-fn suggest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> String {
-    let nearest = rvkit_source::nearest(wrong, names);
-    nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+    fn stack(&self) -> Stack<'_> {
+        Stack { program: &self.program, calls: self.tracker().calls(), cpu: self.machine().cpu() }
+    }
+
+    fn parse(&self, text: &str) -> Result<Expression, String> {
+        Expression::parse(text, &self.program.info.types)
+    }
+
+    /// The value of an expression in the selected frame.
+    fn evaluate(&self, text: &str) -> Result<Value, String> {
+        self.scope(&self.frame()).evaluate(&self.parse(text)?)
+    }
 }

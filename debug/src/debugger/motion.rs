@@ -159,12 +159,12 @@ impl Debugger {
             self.history.go_to(0);
         }
         (self.first_step, self.suspended, self.earlier) =
-            (self.step(), None, self.machine().cpu().words());
+            (self.step(), None, *self.machine().cpu().registers());
     }
 
     /// What every motion does before and after.
     pub(super) fn moving(&mut self, motion: impl FnOnce(&mut Self) -> Stop) {
-        self.earlier = self.machine().cpu().words();
+        self.earlier = *self.machine().cpu().registers();
         let watched: Vec<_> = self
             .points
             .all
@@ -192,7 +192,7 @@ impl Debugger {
     }
 
     fn forward(&mut self, goal: Goal, supervisor: &mut dyn Supervisor) -> Stop {
-        // The trouble that is on show is run through this time.
+        // The problem that is on show is run through this time.
         let shown = self.report().map(|_| self.step());
         let last = if let Goal::Step(step) = goal { step } else { u64::MAX };
         loop {
@@ -223,9 +223,8 @@ impl Debugger {
                 }
                 // Under Linux's rules it is fatal, and only a debugger can pass it.
                 (Outcome::Faulted(fault), _) if self.points.ebreaks.contains(&fault.pc) => {
-                    self.history
-                        .edit(&Edit::Pc(fault.pc + 4), |_| {})
-                        .expect("it writes no memory");
+                    let next = self.next_instruction().map_or(fault.pc, |inst| inst.next(fault.pc));
+                    self.history.edit(&Edit::Pc(next), |_| {}).expect("it writes no memory");
                     if matches!(goal, Goal::Within(_) | Goal::Line { .. }) {
                         return Stop::Arrived;
                     }
@@ -275,7 +274,7 @@ impl Debugger {
         if report.pc != fault.pc {
             self.history.go_to(now - 1);
         }
-        self.trouble(report)
+        self.stop_at(report)
     }
 
     /// Runs an error routine that has just been entered to learn its message, and comes back.
@@ -284,13 +283,13 @@ impl Debugger {
         self.history.go_to(jump + SLICE);
         self.console.collect();
         self.history.go_to(jump);
-        self.trouble(Report::of_error(
+        self.stop_at(Report::of_error(
             self.machine().cpu().pc,
             self.console.between(written, u64::MAX),
         ))
     }
 
-    fn trouble(&self, report: Report) -> Stop {
+    fn stop_at(&self, report: Report) -> Stop {
         Stop::Problem(report.called_from(self.tracker().calls().backtrace()).into())
     }
 }

@@ -1,13 +1,12 @@
 //! Breakpoints and watchpoints.
 
-use rvkit_isa::{Op, Reg};
+use rvkit_isa::Op;
 use rvkit_sim::Step;
 
-use super::expression::{Expression, Unary};
-use super::scope::Scope;
-use super::value::{Value, Values};
 use super::{Debugger, Watched};
-use crate::info::{Storage, Type};
+use crate::eval::{Expression, Scope, Unary, Value, Values};
+use crate::frames::Stack;
+use crate::info::{NO_REGISTERS, Storage, Type};
 use crate::track::{CallStack, Tracker};
 use crate::{Program, frames, report};
 
@@ -125,9 +124,9 @@ impl Points {
         };
         let holds = move |condition: &Condition| {
             let values = Values { info: &program.info, memory: step.memory };
-            let frame = frames::from_calls(program, tracker.calls(), step.cpu).next();
-            frame.is_none_or(|frame| {
-                Scope { values, frame: &frame }.word(&condition.expression) != Ok(0)
+            let stack = Stack { program, calls: tracker.calls(), cpu: step.cpu };
+            stack.frames().next().is_none_or(|frame| {
+                Scope { values, frame: &frame, stack }.holds(&condition.expression) != Ok(false)
             })
         };
         self.all
@@ -195,7 +194,7 @@ impl Debugger {
         words: &str,
         temporary: bool,
     ) -> Result<&Point, String> {
-        let (subject, condition) = split_condition(words)?;
+        let (subject, condition) = self.split_condition(words)?;
         let (addresses, place) = self.resolve(subject)?;
         self.check_names(condition.as_ref(), addresses[0])?;
         let line = place.map(|place| SourceLine {
@@ -217,7 +216,7 @@ impl Debugger {
         words: &str,
         trigger: fn(Watched) -> Trigger,
     ) -> Result<&Point, String> {
-        let (subject, condition) = split_condition(words)?;
+        let (subject, condition) = self.split_condition(words)?;
         let (watched, value) = self.watched(subject)?;
         self.check_names(condition.as_ref(), self.frame().pc)?;
         let owner = self.owner(subject, &watched);
@@ -242,13 +241,13 @@ impl Debugger {
 
     /// Refuses a condition with a name that means nothing at `pc`.
     pub(super) fn check_names(&self, condition: Option<&Condition>, pc: u32) -> Result<(), String> {
-        let frames = frames::at(&self.program, pc, [Some(0); 32]);
+        let frames = frames::at(&self.program, pc, NO_REGISTERS.map(|_| Some(0)));
         condition.map_or(Ok(()), |it| self.scope(&frames[0]).check_names(&it.expression))
     }
 
     /// The register or memory that an expression stands for. A plain address stands for its word.
     pub(super) fn watched(&self, text: &str) -> Result<(Watched, Value), String> {
-        let (expression, frame) = (Expression::parse(text)?, self.frame());
+        let (expression, frame) = (self.parse(text)?, self.frame());
         let mut value = self.scope(&frame).evaluate(&expression)?;
         if let (Storage::Computed(_), Type::Unknown) =
             (&value.storage, self.values().type_of(&value))
@@ -258,9 +257,9 @@ impl Debugger {
                 .evaluate(&Expression::Unary(Unary::Dereference, expression.into()))?;
         }
         let watched = match value.storage {
-            Storage::Register(number, _) => Watched::Register(Reg::new(number.into())),
+            Storage::Register(reg, _) => Watched::Register(reg),
             Storage::Memory(address) => {
-                self.values().bits(&Value::untyped(Storage::Memory(address & !3)))?;
+                self.machine().memory().read_uint(address, 1).map_err(|error| error.to_string())?;
                 Watched::Memory(address..address.saturating_add(self.values().size(&value).max(1)))
             }
             Storage::Computed(_) => {
@@ -286,6 +285,7 @@ impl Debugger {
     }
 
     fn relocate(&self, mut point: Point) -> Result<Point, String> {
+        point.condition = point.condition.map(|it| self.condition(&it.text)).transpose()?;
         match &mut point.trigger {
             Trigger::Arrive(addresses) => {
                 // A line that has moved is found again by its text.
@@ -305,17 +305,16 @@ impl Debugger {
         }
         Ok(point)
     }
-}
 
-impl Condition {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        Ok(Self { text: text.trim().to_owned(), expression: Expression::parse(text)? })
+    pub(super) fn condition(&self, text: &str) -> Result<Condition, String> {
+        Ok(Condition { text: text.trim().to_owned(), expression: self.parse(text)? })
     }
-}
 
-fn split_condition(words: &str) -> Result<(&str, Option<Condition>), String> {
-    match words.strip_prefix("if ").map(|rest| ("", rest)).or_else(|| words.split_once(" if ")) {
-        Some((subject, text)) => Ok((subject.trim(), Some(Condition::parse(text)?))),
-        None => Ok((words, None)),
+    fn split_condition<'a>(&self, words: &'a str) -> Result<(&'a str, Option<Condition>), String> {
+        match words.strip_prefix("if ").map(|rest| ("", rest)).or_else(|| words.split_once(" if "))
+        {
+            Some((subject, text)) => Ok((subject.trim(), Some(self.condition(text)?))),
+            None => Ok((words, None)),
+        }
     }
 }

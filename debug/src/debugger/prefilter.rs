@@ -7,19 +7,20 @@ use rvkit_sim::FastStep;
 
 use super::watched::{Watched, overlaps};
 
-/// A rough outline of what a search looks for.
+/// A cheap test that may let through an instruction that is no hit, but never rejects a hit.
 pub(super) struct Prefilter {
     /// A Bloom filter of the addresses that matter.
     addresses: [bool; FILTER_SIZE],
+    /// With fewer calls than this under way, any instruction may be a hit.
     match_below: usize,
-    /// At a depth under this, more than the next address has to be looked at.
+    /// With fewer calls than this, its registers and memory must be looked at, not only its successor.
     inspect_below: usize,
     registers: RegSet,
     /// It covers all the memory that is watched.
     memory: Range<u32>,
 }
 
-const FILTER_SIZE: usize = 1024;
+const FILTER_SIZE: usize = 2048;
 
 impl Prefilter {
     /// Every instruction will matter at a depth under `match_below`.
@@ -35,7 +36,7 @@ impl Prefilter {
     }
 
     pub fn add_address(&mut self, address: u32) {
-        self.addresses[address as usize / 4 % FILTER_SIZE] = true;
+        self.addresses[address as usize / 2 % FILTER_SIZE] = true;
     }
 
     /// Makes the instruction at `pc` matter, as well as arriving at it.
@@ -62,23 +63,23 @@ impl Prefilter {
 
     #[inline(always)]
     pub fn may_contain(&self, address: u32) -> bool {
-        self.addresses[address as usize / 4 % FILTER_SIZE]
+        self.addresses[address as usize / 2 % FILTER_SIZE]
     }
 
     /// Whether an instruction that leaves the run at least `depth` deep is surely no hit.
     #[inline(always)]
-    pub fn rules_out(&self, depth: usize, brief: &FastStep) -> bool {
+    pub fn rules_out(&self, depth: usize, step: &FastStep) -> bool {
         if depth < self.inspect_below {
             std::hint::cold_path();
-            let Inst { rd, rs1, rs2, .. } = brief.inst;
+            let Inst { rd, rs1, rs2, rs3, .. } = step.inst;
             let matters = depth < self.match_below
-                || [rd, rs1, rs2].into_iter().any(|reg| self.registers.contains(reg))
-                || brief.access.is_some_and(|it| overlaps(&self.memory, it.address, it.size))
-                || self.may_contain(brief.pc);
+                || [rd, rs1, rs2, rs3].into_iter().any(|reg| self.registers.contains(reg))
+                || step.access.is_some_and(|it| overlaps(&self.memory, it.address, it.size))
+                || self.may_contain(step.pc);
             if matters {
                 return false;
             }
         }
-        !self.may_contain(brief.next)
+        !self.may_contain(step.next)
     }
 }

@@ -123,10 +123,10 @@ impl StopCondition<Observers> for Search<'_> {
     }
 
     #[inline(always)]
-    fn ignores(&self, Observers { tracker, .. }: &Observers, brief: &FastStep) -> bool {
+    fn ignores(&self, Observers { tracker, .. }: &Observers, step: &FastStep) -> bool {
         let depth = tracker.calls().depth();
-        let may_return = brief.inst.op == Op::Jalr;
-        self.prefilter.rules_out(if may_return { depth.saturating_sub(1) } else { depth }, brief)
+        let may_return = step.inst.op == Op::Jalr;
+        self.prefilter.rules_out(if may_return { depth.saturating_sub(1) } else { depth }, step)
     }
 }
 

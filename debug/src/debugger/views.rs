@@ -1,14 +1,13 @@
-//! The present state in the forms that a screen or a command shows: registers, stack slots,
-//! variables, and what the next instruction will do.
+//! The present state in the forms that a screen or a command shows: registers, stack slots and
+//! variables.
 
-use rvkit_isa::semantics::{Concrete, Effect, Inputs, System, effect};
-use rvkit_isa::{Reg, calls};
+use rvkit_isa::{Reg, RegSet};
 
 use super::Debugger;
-use super::value::{Value, extend};
+use crate::eval::{Binding, Value};
 use crate::frames::Frame;
 use crate::info::{Language, Storage, Variable};
-use crate::program::instruction;
+
 use crate::text;
 use crate::track::Block;
 
@@ -23,7 +22,7 @@ pub struct Slot {
     /// Where it is.
     pub address: u32,
     /// What it holds, unless nothing has written it.
-    pub value: Option<u32>,
+    pub value: Option<u64>,
     /// The variable that lives there, or the register that was stored there.
     pub label: String,
 }
@@ -35,59 +34,85 @@ pub struct VariableView {
     pub name: String,
     /// `None` if it is optimized out.
     pub value: Option<String>,
-    /// Whether it is a parameter.
-    pub parameter: bool,
-    /// Whether it is declared outside any function.
-    pub global: bool,
+    /// Whose it is.
+    pub kind: VariableKind,
+}
+
+/// Whose a variable is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VariableKind {
+    /// The frame's own parameter.
+    Parameter,
+    /// The frame's own local.
+    Local,
+    /// An enclosing function's.
+    Outer,
+    /// The program's.
+    Global,
+    /// The user's: an expression given to `display`.
+    Display,
 }
 
 impl Debugger {
-    /// What `reg` held before the last motion or edit, if that was something else.
-    pub fn changed_from(&self, reg: Reg) -> Option<u32> {
-        Some(self.earlier[reg.index()]).filter(|&earlier| earlier != self.machine().cpu().reg(reg))
+    /// Whether the last motion or edit changed `reg`.
+    pub fn has_changed(&self, reg: Reg) -> bool {
+        self.earlier[reg.index()] != self.machine().cpu().value(reg)
     }
 
     /// A word as what it points at (a symbol, the stack, a heap block), or else as a number.
-    pub fn show_word(&self, word: u32) -> String {
+    pub fn show_word(&self, word: u64) -> String {
+        let xlen = self.machine().cpu().xlen();
+        let as_address = xlen.address(word).and_then(|address| self.show_address(address));
+        as_address.unwrap_or_else(|| text::register_number(word, xlen))
+    }
+
+    /// An address by what lies there, if anything does.
+    fn show_address(&self, address: u32) -> Option<String> {
+        /// Some machines have memory from address 0, but a small number is seldom meant as one.
+        const SMALL: u32 = 1 << 16;
         let (sp, stack) = (self.machine().cpu().reg(Reg::SP), self.machine().system().stack());
-        if let Some(label) = self.program.info.symbols.label(word) {
-            label
-        } else if stack.contains(&word) && word.abs_diff(sp) < NEAR {
-            format!("sp{:+}", word.wrapping_sub(sp) as i32)
-        } else if let Some(block) = self.tracker().heap().near(word) {
-            point_into(block, word)
-        } else if self.machine().memory().perms_at(word).is_some() {
-            format!("{word:#x}")
+        if let Some(label) = self.program.info.symbols.label(address) {
+            Some(label)
+        } else if stack.contains(&address) && address.abs_diff(sp) < NEAR {
+            Some(format!("sp{:+}", address.wrapping_sub(sp) as i32))
+        } else if let Some(block) = self.tracker().heap().near(address) {
+            Some(point_into(block, address))
         } else {
-            text::number(word)
+            let is_memory = address >= SMALL && self.machine().memory().perms_at(address).is_some();
+            is_memory.then(|| format!("{address:#x}"))
         }
     }
 
     /// A register as [`show_word`](Self::show_word) has it, but a pointer that has left its heap
     /// block is still shown by that block.
     pub fn show_register(&self, reg: Reg) -> String {
-        let word = self.machine().cpu().reg(reg);
-        match self
-            .tracker()
-            .block_of(reg)
-            .filter(|block| word.abs_diff(block.start) < block.size.saturating_add(NEAR))
-        {
+        let value = self.machine().cpu().value(reg);
+        let is_near =
+            |it: &&Block| value.abs_diff(it.start.into()) < it.size.saturating_add(NEAR).into();
+        match self.tracker().block_of(reg).filter(is_near) {
+            _ if reg.is_float() => text::float_register(value),
             Some(block) => {
-                point_into(block, word) + if block.freed.is_some() { " freed" } else { "" }
+                point_into(block, value as u32) + if block.freed.is_some() { " freed" } else { "" }
             }
-            None => self.show_word(word),
+            None => self.show_word(value),
         }
     }
 
-    /// The words of a frame from its highest address down; none for an inlined call.
+    /// The bytes of stack that a frame takes; none for an inlined call.
+    pub fn frame_size(&self, frame: &Frame) -> u32 {
+        let (top, sp) = (frame.address.unwrap_or(0), frame.sp().unwrap_or(0));
+        let is_a_stack = frame.inlined.is_none()
+            && self.machine().memory().region_at(sp).is_some_and(|it| it.end >= top.into());
+        if is_a_stack { top.saturating_sub(sp) } else { 0 }
+    }
+
+    /// The slots of a frame from its highest address down, each as wide as a register.
     pub fn slots<'a>(
         &'a self,
         frame: &'a Frame,
     ) -> impl ExactSizeIterator<Item = Slot> + DoubleEndedIterator {
-        let (top, sp) = (frame.address.unwrap_or(0), frame.registers[Reg::SP.index()].unwrap_or(0));
-        let is_a_stack = frame.inlined.is_none()
-            && self.machine().memory().region_at(sp).is_some_and(|it| it.end >= top.into());
-        let words = if is_a_stack { top.saturating_sub(sp) / 4 } else { 0 };
+        let (sp, width) = (frame.sp().unwrap_or(0), self.machine().cpu().xlen().bytes());
+        let words = self.frame_size(frame) / width;
         let scope = self.scope(frame);
         let homes: Vec<(u32, u32, &str)> = (scope.locals())
             .filter_map(|variable| {
@@ -97,29 +122,28 @@ impl Debugger {
             })
             .collect();
         (0..words).rev().map(move |index| {
-            let address = sp + 4 * index;
-            let home = homes.iter().find(|&&(start, size, _)| {
-                address.wrapping_add(3).wrapping_sub(start) < size.saturating_add(3)
+            let address = sp + width * index;
+            let overlapping = homes.iter().filter(|&&(start, size, _)| {
+                (address + (width - 1)).wrapping_sub(start) < size.saturating_add(width - 1)
             });
-            let label = match home {
-                Some(&(start, _, name)) if start >= address => name.to_owned(),
-                Some(&(start, _, name)) => format!("{name}+{}", address - start),
-                None => self.stored_at(address).unwrap_or_default(),
-            };
-            let value = self
-                .machine()
-                .memory()
-                .read_u32(address)
-                .ok()
-                .filter(|_| !self.tracker().is_fresh(address));
+            let names = overlapping.map(|&(start, _, name)| match address.saturating_sub(start) {
+                0 => name.to_owned(),
+                offset => format!("{name}+{offset}"),
+            });
+            let label = Some(names.collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty());
+            let label = label.or_else(|| self.stored_at(address)).unwrap_or_default();
+            let is_written = !self.tracker().is_all_fresh(address, width);
+            let value =
+                self.machine().memory().read_uint(address, width).ok().filter(|_| is_written);
             Slot { address, value, label }
         })
     }
 
     fn stored_at(&self, address: u32) -> Option<String> {
         let pc = self.tracker().slot_writer(address)?;
-        let source = instruction(self.machine().memory(), pc)?.rs2;
-        let is_preserved = source == Reg::RA || rvkit_isa::RegSet::CALLEE_SAVED.contains(source);
+        let source = self.program.instruction(self.machine().memory(), pc)?.rs2;
+        let is_preserved =
+            (RegSet::CALLEE_SAVED | RegSet::FLOAT_CALLEE_SAVED).with(Reg::RA).contains(source);
         Some(if is_preserved {
             format!("saved {source}")
         } else {
@@ -129,7 +153,37 @@ impl Debugger {
 
     /// The variables of `frame`, each value in about `limit` bytes of text.
     pub fn locals(&self, frame: &Frame, limit: usize) -> Vec<VariableView> {
-        self.scope(frame).locals().map(|variable| self.view(frame, variable, limit)).collect()
+        let scope = self.scope(frame);
+        let view = |variable: &Variable| {
+            let kind =
+                if variable.parameter { VariableKind::Parameter } else { VariableKind::Local };
+            self.view(Binding { variable, value: scope.read(variable) }, kind, limit)
+        };
+        scope.locals().map(view).collect()
+    }
+
+    /// The variables of enclosing functions that `frame` can name.
+    pub fn outer_variables(&self, frame: &Frame, limit: usize) -> Vec<VariableView> {
+        let outer = self.scope(frame).outer_variables().into_iter();
+        outer.map(|binding| self.view(binding, VariableKind::Outer, limit)).collect()
+    }
+
+    /// The displays, then every variable of the selected frame from the innermost scope out. A
+    /// global that another name hides is called `::name`.
+    pub fn visible_variables(&self, limit: usize) -> impl Iterator<Item = VariableView> {
+        let frame = self.frame();
+        let displays = self.displayed(limit).map(|(display, value)| VariableView {
+            name: display.text.clone(),
+            value: Some(value),
+            kind: VariableKind::Display,
+        });
+        let nearer = [self.locals(&frame, limit), self.outer_variables(&frame, limit)].concat();
+        let names: Vec<String> = nearer.iter().map(|it| it.name.clone()).collect();
+        let globals = self.globals(limit).map(move |global| match names.contains(&global.name) {
+            true => VariableView { name: format!("::{}", global.name), ..global },
+            false => global,
+        });
+        displays.chain(nearer).chain(globals)
     }
 
     /// The globals of the program's own source, each value in about `limit` bytes of text. In
@@ -138,8 +192,11 @@ impl Debugger {
         let frame = self.frame();
         let is_assembly = self.program.info.language(frame.pc) == Some(Language::Assembly);
         let labels = is_assembly.then(|| self.data_labels(limit));
-        let variables = self.own_globals().map(move |it| self.view(&frame, it, limit));
-        variables.map(|it| VariableView { global: true, ..it }).chain(labels.into_iter().flatten())
+        let variables = self.own_globals().map(move |variable| {
+            let value = self.scope(&frame).read(variable);
+            self.view(Binding { variable, value }, VariableKind::Global, limit)
+        });
+        variables.chain(labels.into_iter().flatten())
     }
 
     pub(super) fn own_globals(&self) -> impl Iterator<Item = &Variable> {
@@ -150,14 +207,9 @@ impl Debugger {
             .filter(|it| it.file.is_none_or(|file| self.program.has_source(file)))
     }
 
-    fn view(&self, frame: &Frame, variable: &Variable, limit: usize) -> VariableView {
-        let value = self.scope(frame).read(variable).map(|it| self.show_variable(&it, limit));
-        VariableView {
-            name: variable.name.clone(),
-            value,
-            parameter: variable.parameter,
-            global: false,
-        }
+    fn view(&self, binding: Binding, kind: VariableKind, limit: usize) -> VariableView {
+        let value = binding.value.map(|value| self.show_variable(&value, limit));
+        VariableView { name: binding.variable.name.clone(), value, kind }
     }
 
     /// A typed value, unless it lies in memory that nothing has written.
@@ -183,8 +235,7 @@ impl Debugger {
             VariableView {
                 name: symbol.name.clone(),
                 value: Some(value),
-                parameter: false,
-                global: true,
+                kind: VariableKind::Global,
             }
         })
     }
@@ -211,66 +262,12 @@ impl Debugger {
             if self.tracker().is_fresh(address) {
                 "·".to_owned()
             } else {
-                self.show_word(u32::from_le_bytes(word))
+                self.show_word(i32::from_le_bytes(word) as u64)
             }
         });
         let items: Vec<String> =
             words.chain(rest.iter().map(|byte| format!("{byte:#04x}"))).collect();
         if items.len() == 1 { items.concat() } else { format!("[{}{more}]", items.join(" ")) }
-    }
-
-    /// What the next instruction will do, as `a0 ← 16`.
-    pub fn next_effect(&self) -> String {
-        let (cpu, memory) = (self.machine().cpu(), self.machine().memory());
-        let Some(inst) = self.next_instruction() else { return String::new() };
-        let inputs = Inputs {
-            rs1: cpu.reg(inst.rs1),
-            rs2: cpu.reg(inst.rs2),
-            imm: inst.imm as u32,
-            pc: cpu.pc,
-        };
-        let address = |address: u32| match self.show_word(address) {
-            shown if shown == text::number(address) => format!("{address:#x}"),
-            shown => shown,
-        };
-        match effect(&mut Concrete, inst.op, inputs) {
-            _ if !inst.op.is_assembled() => String::new(),
-            Effect::Write(_) if inst.rd == Reg::ZERO => "nothing".to_owned(),
-            Effect::Write(value) => format!("{} ← {}", inst.rd, self.show_word(value)),
-            Effect::Load { address: from, width, fill } => {
-                let signed = fill == rvkit_isa::semantics::Fill::Sign;
-                let mut bytes = [0; 4];
-                if memory.read(from, &mut bytes[..width.bytes() as usize]).is_err() {
-                    return format!("cannot load from {from:#x}");
-                }
-                let value =
-                    extend(u32::from_le_bytes(bytes).into(), 8 * width.bytes(), signed) as u32;
-                format!("{} ← [{}] = {}", inst.rd, address(from), self.show_word(value))
-            }
-            Effect::Store { address: to, width, value } => {
-                format!(
-                    "[{}] ← {}",
-                    address(to),
-                    self.show_word(value & u32::MAX >> (32 - 8 * width.bytes()))
-                )
-            }
-            Effect::Branch { taken: false, .. } => "not taken".to_owned(),
-            Effect::Branch { target, .. } => {
-                format!("taken, to {}", self.program.mention(target, cpu.pc))
-            }
-            Effect::Jump { target, .. } => format!("pc ← {}", self.program.mention(target, cpu.pc)),
-            Effect::System(system @ (System::Call | System::TeachingCall)) => {
-                let dialect = if system == System::Call {
-                    rvkit_isa::Dialect::Gnu
-                } else {
-                    self.program.image.dialect()
-                };
-                let number = cpu.reg(dialect.call_register());
-                calls::name(dialect, number)
-                    .map_or_else(|| format!("unknown call {}", number as i32), str::to_owned)
-            }
-            _ => String::new(),
-        }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use rvkit_isa::{Op, Reg};
-use rvkit_sim::Step;
+use rvkit_isa::{Class, Op, Reg};
+use rvkit_sim::{Access, Step};
 
 /// A register or some memory, to be watched.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,8 +43,10 @@ impl Watched {
                     || is_call(step) && step.system.last_call().arguments.contains(*reg)
             }
             Self::Memory(range) => {
+                // An atomic update reads what it then writes.
+                let reads = |it: Access| !it.store || step.inst.op.class() == Class::Atomic;
                 let loaded =
-                    step.access.is_some_and(|it| !it.store && overlaps(range, it.address, it.size));
+                    step.access.is_some_and(|it| reads(it) && overlaps(range, it.address, it.size));
                 loaded
                     || is_call(step)
                         && step

@@ -1,16 +1,16 @@
 //! Compiled functions, what was inlined into them, and variables.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::rc::Rc;
 
 use gimli::constants as dw;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
-use super::lines::UnitFiles;
-use super::location::{Context, Location, Storage};
+use super::declarations::{Declarations, is_namespace, is_variable};
+use super::lines::{UnitFiles, file_of};
 use super::{
-    Entry, FileId, SourcePosition, Symbols, TypeId, Types, Unit, covers, flag, number, position,
-    reference, text,
+    Entry, FileId, Location, SourcePosition, Storage, Symbols, TypeRef, Types, Unit, covers,
+    number, offset_of,
 };
 
 /// A source language, as far as the debugger tells them apart.
@@ -26,31 +26,45 @@ pub enum Language {
 
 impl Language {
     pub(super) fn of(unit: Unit) -> Self {
-        let root = unit.entry(unit.header.root_offset()).ok();
-        match root.and_then(|root| root.attr_value(dw::DW_AT_language)) {
-            Some(gimli::AttributeValue::Language(dw::DW_LANG_Mips_Assembler)) | None => {
-                Self::Assembly
-            }
-            Some(gimli::AttributeValue::Language(dw::DW_LANG_Python)) => Self::Python,
+        match dwarf_language(unit) {
+            Some(dw::DW_LANG_Mips_Assembler) | None => Self::Assembly,
+            Some(dw::DW_LANG_Python) => Self::Python,
             Some(_) => Self::C,
         }
+    }
+
+    /// Whether the unit's language says `struct S`, where others say `S`.
+    pub(super) fn needs_type_keywords(unit: Unit) -> bool {
+        use dw::{DW_LANG_C, DW_LANG_C11, DW_LANG_C17, DW_LANG_C89, DW_LANG_C99};
+        let c = [DW_LANG_C, DW_LANG_C89, DW_LANG_C99, DW_LANG_C11, DW_LANG_C17];
+        dwarf_language(unit).is_some_and(|language| c.contains(&language))
+    }
+}
+
+fn dwarf_language(unit: Unit) -> Option<gimli::DwLang> {
+    match unit.entry(unit.header.root_offset()).ok()?.attr_value(dw::DW_AT_language)? {
+        gimli::AttributeValue::Language(language) => Some(language),
+        _ => None,
     }
 }
 
 /// A function that a compiler described.
 #[derive(Debug)]
 pub struct Function {
-    /// As the source spells it.
+    /// As the source spells it, with its classes, namespaces or enclosing functions.
     pub name: String,
     /// The language of its unit.
     pub language: Language,
     /// Its code, which starts at the first range. There is at least one.
     pub ranges: Vec<Range<u32>>,
-    /// Its parameters and locals, and those of the calls inlined into it.
+    /// Its parameters and locals, and those of the calls inlined into it, outer blocks first.
     pub variables: Vec<Variable>,
     /// The calls inlined into it, outer ones first.
     pub inlined: Vec<Inlined>,
-    frame_base: Location,
+    /// What its variables' locations are relative to.
+    pub frame_base: Option<Location>,
+    /// The number of its compilation unit.
+    pub unit: usize,
 }
 
 /// A call that was replaced by the callee's code.
@@ -70,7 +84,7 @@ pub struct Variable {
     /// As the source spells it.
     pub name: String,
     /// Its static type.
-    pub ty: TypeId,
+    pub ty: TypeRef,
     /// The language of its unit.
     pub language: Language,
     /// The file that declares it.
@@ -79,9 +93,16 @@ pub struct Variable {
     pub parameter: bool,
     /// The index in [`Function::inlined`] of the call that it belongs to.
     pub inlined: Option<usize>,
+    /// The number of its compilation unit.
+    pub unit: usize,
+    /// Whether it is a function's `extern` or `global` declaration, which stands for a global.
+    pub is_extern: bool,
+    /// How to find its value, unless that was optimized out everywhere.
+    pub location: Option<Rc<Location>>,
     /// The block that declares it, if that is less than the function.
-    scope: Option<Arc<[Range<u32>]>>,
-    location: Location,
+    scope: Option<Rc<[Range<u32>]>>,
+    /// How deeply that block is nested.
+    depth: usize,
 }
 
 impl Function {
@@ -101,11 +122,6 @@ impl Variable {
     pub fn in_scope(&self, pc: u32) -> bool {
         self.scope.as_ref().is_none_or(|scope| covers(scope, pc))
     }
-
-    /// Where its value is now; `None` if it was optimized out.
-    pub fn storage(&self, function: Option<&Function>, context: &Context) -> Option<Storage> {
-        self.location.evaluate(function.map(|it| &it.frame_base), context)
-    }
 }
 
 #[derive(Debug, Default)]
@@ -115,20 +131,20 @@ pub(super) struct Functions {
     by_address: Vec<(Range<u32>, usize)>,
 }
 
-/// What an entry may inherit from the abstract entry or declaration that it completes.
-#[derive(Clone, Default)]
-struct Declared {
-    name: Option<String>,
-    ty: Option<usize>,
-    origin: Option<usize>,
-    artificial: bool,
+/// The code whose variables some entries are.
+#[derive(Clone)]
+struct Block {
+    function: usize,
+    inlined: Option<usize>,
+    scope: Option<Rc<[Range<u32>]>>,
+    depth: usize,
 }
 
 /// What the entries at one depth belong to.
 #[derive(Clone)]
 enum Owner {
     Unit,
-    Function { index: usize, inlined: Option<usize>, scope: Option<Arc<[Range<u32>]>> },
+    Block(Block),
     Nothing,
 }
 
@@ -140,14 +156,15 @@ impl Functions {
         types: &Types,
         symbols: &Symbols,
     ) -> gimli::Result<()> {
-        let declarations = declarations(units)?;
-        for (&unit, files) in units.iter().zip(files) {
+        let mut declarations = Declarations::default();
+        units.iter().zip(files).try_for_each(|(&unit, files)| declarations.read(unit, files))?;
+        let declarations = &declarations;
+        for (index, (&unit, files)) in units.iter().zip(files).enumerate() {
             let language = Language::of(unit);
             if language == Language::Assembly {
                 continue;
             }
-            let reader =
-                UnitReader { unit, language, files, types, symbols, declarations: &declarations };
+            let reader = UnitReader { unit, index, language, files, types, symbols, declarations };
             let mut owners = Vec::new();
             let mut entries = unit.entries();
             while let Some(entry) = entries.next_dfs()? {
@@ -160,6 +177,13 @@ impl Functions {
     }
 
     pub fn finish(&mut self) {
+        // A declaration counts only if it has a value, and nothing else describes that name.
+        let is_described = |it: &&Variable| !it.is_extern;
+        let mut named: FxHashSet<String> =
+            self.globals.iter().filter(is_described).map(|it| it.name.clone()).collect();
+        self.globals
+            .retain(|it| !it.is_extern || it.location.is_some() && named.insert(it.name.clone()));
+        self.all.iter_mut().for_each(|function| function.variables.sort_by_key(|it| it.depth));
         for (index, function) in self.all.iter().enumerate() {
             self.by_address.extend(function.ranges.iter().map(|range| (range.clone(), index)));
         }
@@ -181,39 +205,14 @@ impl Functions {
     }
 }
 
-fn declarations(units: &[Unit]) -> gimli::Result<FxHashMap<usize, Declared>> {
-    let mut all = FxHashMap::default();
-    for &unit in units {
-        let mut entries = unit.entries();
-        while let Some(entry) = entries.next_dfs()? {
-            if matches!(
-                entry.tag(),
-                dw::DW_TAG_subprogram
-                    | dw::DW_TAG_inlined_subroutine
-                    | dw::DW_TAG_variable
-                    | dw::DW_TAG_formal_parameter
-            ) {
-                let origin = reference(unit, entry, dw::DW_AT_abstract_origin);
-                let declared = Declared {
-                    name: text(unit, entry, dw::DW_AT_name),
-                    ty: reference(unit, entry, dw::DW_AT_type),
-                    origin: origin.or_else(|| reference(unit, entry, dw::DW_AT_specification)),
-                    artificial: flag(entry, dw::DW_AT_artificial),
-                };
-                all.insert(position(unit, entry), declared);
-            }
-        }
-    }
-    Ok(all)
-}
-
 struct UnitReader<'a, 'dwarf> {
     unit: Unit<'dwarf>,
+    index: usize,
     language: Language,
     files: &'a UnitFiles,
     types: &'a Types,
     symbols: &'a Symbols,
-    declarations: &'a FxHashMap<usize, Declared>,
+    declarations: &'a Declarations,
 }
 
 impl<'dwarf> UnitReader<'_, 'dwarf> {
@@ -224,97 +223,103 @@ impl<'dwarf> UnitReader<'_, 'dwarf> {
         owner: Owner,
         functions: &mut Functions,
     ) -> gimli::Result<Owner> {
-        Ok(match (entry.tag(), owner) {
-            (dw::DW_TAG_compile_unit | dw::DW_TAG_namespace, _) => Owner::Unit,
+        let offset = offset_of(self.unit, entry);
+        let name = || self.declarations.complete(offset).name.unwrap_or_default();
+        let block = match (entry.tag(), owner) {
+            (dw::DW_TAG_compile_unit, _) => return Ok(Owner::Unit),
+            (_, Owner::Unit) if is_namespace(entry) => return Ok(Owner::Unit),
+            (_, Owner::Unit) if is_variable(entry) => {
+                functions.globals.extend(self.variable(offset, None));
+                return Ok(Owner::Nothing);
+            }
+            (_, Owner::Block(block)) if is_variable(entry) => {
+                self.add_local(offset, &block, functions);
+                return Ok(Owner::Nothing);
+            }
             (dw::DW_TAG_subprogram, _) => {
                 let ranges = self.ranges(entry)?;
                 if ranges.is_empty() {
                     return Ok(Owner::Nothing);
                 }
                 functions.all.push(Function {
-                    name: self.declared(entry).name.unwrap_or_default(),
+                    name: name(),
                     language: self.language,
                     ranges,
                     variables: Vec::new(),
                     inlined: Vec::new(),
                     frame_base: Location::read(self.unit, entry, dw::DW_AT_frame_base)?,
+                    unit: self.index,
                 });
-                Owner::Function { index: functions.all.len() - 1, inlined: None, scope: None }
+                Block { function: functions.all.len() - 1, inlined: None, scope: None, depth: 0 }
             }
-            (dw::DW_TAG_lexical_block, Owner::Function { index, inlined, scope }) => {
-                let ranges = self.ranges(entry)?;
-                Owner::Function {
-                    index,
-                    inlined,
-                    scope: if ranges.is_empty() { scope } else { Some(ranges.into()) },
-                }
+            (dw::DW_TAG_lexical_block, Owner::Block(outer)) => {
+                let has_code = entry.has_attr(dw::DW_AT_low_pc) || entry.has_attr(dw::DW_AT_ranges);
+                let scope = if has_code { Some(self.ranges(entry)?.into()) } else { outer.scope };
+                Block { scope, depth: outer.depth + 1, ..outer }
             }
-            (dw::DW_TAG_inlined_subroutine, Owner::Function { index, .. }) => {
+            (dw::DW_TAG_inlined_subroutine, Owner::Block(outer)) => {
                 let ranges = self.ranges(entry)?;
                 let scope = Some(ranges.as_slice().into());
-                let calls = &mut functions.all[index].inlined;
-                let name = self.declared(entry).name.unwrap_or_default();
-                calls.push(Inlined { name, ranges, call: self.call_place(entry) });
-                Owner::Function { index, inlined: Some(calls.len() - 1), scope }
+                let calls = &mut functions.all[outer.function].inlined;
+                calls.push(Inlined { name: name(), ranges, call: self.call_place(entry) });
+                Block { inlined: Some(calls.len() - 1), scope, depth: 0, ..outer }
             }
-            (dw::DW_TAG_variable | dw::DW_TAG_formal_parameter, owner) => {
-                match (self.variable(entry)?, owner) {
-                    (Some(variable), Owner::Unit) => functions.globals.push(variable),
-                    (Some(variable), Owner::Function { index, inlined, scope }) => {
-                        functions.all[index].variables.push(Variable {
-                            inlined,
-                            scope,
-                            ..variable
-                        });
-                    }
-                    _ => {}
-                }
-                Owner::Nothing
-            }
-            _ => Owner::Nothing,
-        })
-    }
-
-    fn variable(&self, entry: &Entry<'dwarf>) -> gimli::Result<Option<Variable>> {
-        let Declared { name: Some(name), ty, artificial: false, .. } = self.declared(entry) else {
-            return Ok(None);
+            _ => return Ok(Owner::Nothing),
         };
-        if flag(entry, dw::DW_AT_declaration) {
-            return Ok(None);
+        for variable in self.declarations.inherited_variables(offset) {
+            self.add_local(variable, &block, functions);
         }
-        Ok(Some(Variable {
+        Ok(Owner::Block(block))
+    }
+
+    fn add_local(&self, offset: usize, block: &Block, functions: &mut Functions) {
+        let function = &mut functions.all[block.function];
+        let local = self.variable(offset, Some(&function.name)).map(|variable| Variable {
+            inlined: block.inlined,
+            scope: block.scope.clone(),
+            depth: block.depth,
+            ..variable
+        });
+        function.variables.extend(local);
+    }
+
+    /// The variable at `offset`: a local of `function`, or else a global.
+    fn variable(&self, offset: usize, function: Option<&str>) -> Option<Variable> {
+        let declared = self.declarations.complete(offset);
+        let name = declared.name.filter(|name| !declared.artificial || name == "this")?;
+        let symbol = declared.linkage_name.unwrap_or_else(|| name.clone());
+        // For RISC-V, gcc gives a thread-local no location, and clang one that linkers garble.
+        let may_be_thread_local =
+            !declared.parameter && declared.location.as_ref().is_none_or(|it| it.is_thread_local());
+        let thread_local = may_be_thread_local.then(|| match function {
+            Some(function) => [format!("{function}.{name}"), format!("{name}.")]
+                .iter()
+                .find_map(|symbol| self.symbols.thread_local(symbol)),
+            None => self.symbols.thread_local(&symbol),
+        });
+        let thread_local = thread_local.flatten().map(Location::ThreadLocal);
+        let defined_elsewhere = || {
+            let address = self.symbols.address(&symbol).filter(|_| declared.is_announcement)?;
+            Some(Location::Fixed(Storage::Memory(address)).into())
+        };
+        Some(Variable {
             name,
-            ty: ty.map_or(TypeId::UNKNOWN, |position| self.types.at(position)),
+            ty: declared.ty.map_or(TypeRef::UNKNOWN, |offset| self.types.at(offset)),
             language: self.language,
-            file: self.file(entry, dw::DW_AT_decl_file).or(self.files.iter().find_map(|&it| it)),
-            parameter: entry.tag() == dw::DW_TAG_formal_parameter,
+            file: declared.file.or(self.files.iter().find_map(|&it| it)),
+            parameter: declared.parameter,
             inlined: None,
+            unit: self.index,
+            is_extern: declared.is_announcement,
+            location: thread_local.map(Rc::new).or(declared.location).or_else(defined_elsewhere),
             scope: None,
-            location: Location::read(self.unit, entry, dw::DW_AT_location)?,
-        }))
-    }
-
-    fn declared(&self, entry: &Entry) -> Declared {
-        /// An inlined copy, its abstract entry, and that one's declaration; more is a cycle.
-        const MAX_ORIGINS: usize = 4;
-        let first = self.declarations.get(&position(self.unit, entry));
-        let chain = std::iter::successors(first, |it| self.declarations.get(&it.origin?));
-        chain.take(MAX_ORIGINS).fold(Declared::default(), |known, next| Declared {
-            name: known.name.or_else(|| next.name.clone()),
-            ty: known.ty.or(next.ty),
-            origin: None,
-            artificial: known.artificial || next.artificial,
+            depth: 0,
         })
-    }
-
-    fn file(&self, entry: &Entry, name: gimli::DwAt) -> Option<FileId> {
-        let gimli::AttributeValue::FileIndex(file) = entry.attr_value(name)? else { return None };
-        *self.files.get(file as usize)?
     }
 
     fn call_place(&self, entry: &Entry) -> Option<SourcePosition> {
         Some(SourcePosition {
-            file: self.file(entry, dw::DW_AT_call_file)?,
+            file: file_of(entry, dw::DW_AT_call_file, self.files)?,
             line: number(entry, dw::DW_AT_call_line)?,
             column: number(entry, dw::DW_AT_call_column).unwrap_or(0),
         })

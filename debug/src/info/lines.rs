@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::{Language, Symbols, Unit};
+use super::{Entry, Language, Symbols, Unit};
 use crate::text::printable;
 
 /// A source file of the program.
@@ -68,6 +68,12 @@ pub struct Lines {
 
 /// A unit's files, by the number that it gives them.
 pub(super) type UnitFiles = Vec<Option<FileId>>;
+
+/// The file that the attribute `name` of `entry` gives by number.
+pub(super) fn file_of(entry: &Entry, name: gimli::DwAt, files: &UnitFiles) -> Option<FileId> {
+    let gimli::AttributeValue::FileIndex(file) = entry.attr_value(name)? else { return None };
+    *files.get(file as usize)?
+}
 
 impl Lines {
     pub(super) fn read(&mut self, unit: Unit, symbols: &Symbols) -> gimli::Result<UnitFiles> {

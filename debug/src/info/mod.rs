@@ -3,9 +3,13 @@
 //!
 //! Everything is read once into owned tables, so that a look-up by address is a binary search.
 
+mod bits;
+mod declarations;
+mod decoder;
 mod functions;
 mod lines;
 mod location;
+mod sections;
 mod symbols;
 mod types;
 mod unwind;
@@ -15,14 +19,19 @@ use std::ops::Range;
 
 use gimli::{EndianSlice, LittleEndian};
 use goblin::elf::Elf;
+use rvkit_isa::Xlen;
 
+pub use bits::Bits;
+pub use decoder::Decoder;
 pub use functions::{Function, Inlined, Language, Variable};
 pub use lines::{FileId, Lines, Row, SourceFile, SourcePosition};
-pub use location::{Context, Storage};
+pub use location::{Context, Expression, Location, Storage};
+use sections::Sections;
 pub(crate) use symbols::START_UP_PREFIX;
 pub use symbols::{DirectCall, Symbol, SymbolKind, Symbols};
-pub use types::{Encoding, Member, Record, Type, TypeId, Types};
-pub use unwind::Registers;
+pub(crate) use types::MAX_CHAIN;
+pub use types::{Bound, Encoding, Enumeration, Length, Member, Record, Type, TypeRef, Types};
+pub use unwind::{NO_REGISTERS, Registers};
 
 type Reader<'a> = EndianSlice<'a, LittleEndian>;
 type Unit<'a> = gimli::UnitRef<'a, Reader<'a>>;
@@ -49,6 +58,10 @@ pub struct DebugInfo {
     pub lines: Lines,
     /// The types of variables.
     pub types: Types,
+    /// How its instructions are encoded.
+    pub decoder: Decoder,
+    /// How many bytes of `fs0` to `fs11` its compiled functions preserve: 0, 4 or 8.
+    pub saved_float_bytes: u32,
     functions: functions::Functions,
     frames: unwind::CallFrames,
     toolchain: Toolchain,
@@ -65,37 +78,36 @@ impl DebugInfo {
             Err(error) => Some(error.to_string()),
         };
         info.lines.finish();
+        info.types.finish();
         info.functions.finish();
         info
     }
 
-    fn read(&mut self, elf: &Elf, bytes: &[u8]) -> gimli::Result<()> {
-        let section = |name: &str| {
-            let named = |header: &&goblin::elf::SectionHeader| {
-                elf.shdr_strtab.get_at(header.sh_name) == Some(name)
-            };
-            let header = elf.section_headers.iter().find(named);
-            header
-                .and_then(|it| Some((it.sh_addr, bytes.get(it.file_range()?)?)))
-                .unwrap_or_default()
-        };
-        self.symbols = Symbols::read(elf, bytes);
-        if !section(rvkit_isa::note::SECTION).1.is_empty() {
+    fn read(&mut self, elf: &Elf, bytes: &[u8]) -> Result<(), Box<dyn std::error::Error>> {
+        const COMPRESSED: u32 = 1;
+        let (sections, flags) = (Sections { elf, bytes }, elf.header.e_flags);
+        let xlen = if elf.is_64 { Xlen::Rv64 } else { Xlen::Rv32 };
+        self.decoder = Decoder { xlen, compressed: flags & COMPRESSED != 0 };
+        self.saved_float_bytes = [0, 4, 8, 8][flags as usize >> 1 & 3];
+        self.types = Types::new(xlen);
+        self.symbols = Symbols::read(elf, bytes, self.decoder);
+        if !sections.stored(rvkit_isa::note::SECTION).1.is_empty() {
             self.toolchain = Toolchain::Rvkit;
-        } else if names_a_compiler(&String::from_utf8_lossy(section(".comment").1)) {
+        } else if names_a_compiler(&String::from_utf8_lossy(sections.stored(".comment").1)) {
             self.toolchain = Toolchain::Compiler;
         }
-        self.frames = unwind::CallFrames::new(section(".debug_frame").1, section(".eh_frame"));
+        let debug_frame = sections.debug(".debug_frame")?;
+        self.frames = unwind::CallFrames::new(&debug_frame, sections.stored(".eh_frame"), xlen);
 
-        let dwarf = gimli::Dwarf::load(|id| {
-            gimli::Result::Ok(Reader::new(section(id.name()).1, LittleEndian))
-        })?;
+        let contents = gimli::DwarfSections::load(|id| sections.debug(id.name()))?;
+        let dwarf = contents.borrow(|bytes| Reader::new(bytes, LittleEndian));
         let units: Vec<_> =
             dwarf.units().map(|header| dwarf.unit(header?)).collect::<Result<_, _>>()?;
         let units: Vec<Unit> = units.iter().map(|unit| unit.unit_ref(&dwarf)).collect();
         self.compiled_by_rvkit = units.iter().any(|&unit| {
-            Language::of(unit) != Language::Assembly
-                && producer(unit).is_some_and(|name| name.starts_with("rvkit"))
+            let is_compiled =
+                |name: &str| Language::of(unit) != Language::Assembly || names_a_compiler(name);
+            producer(unit).is_some_and(|name| name.starts_with("rvkit") && is_compiled(&name))
         });
         let files: Vec<_> = units
             .iter()
@@ -104,7 +116,7 @@ impl DebugInfo {
         for &unit in &units {
             self.types.read(unit, &self.symbols)?;
         }
-        self.functions.read(&units, &files, &self.types, &self.symbols)
+        Ok(self.functions.read(&units, &files, &self.types, &self.symbols)?)
     }
 
     /// Why part of the debug information could not be read, if so.
@@ -173,6 +185,16 @@ impl DebugInfo {
         self.functions.ranges()
     }
 
+    /// The variables of some copy of the function `name`, inlined or not, if there is one.
+    pub fn variables_of(&self, name: &str) -> Option<impl Iterator<Item = &Variable> + use<'_>> {
+        let (function, inlined) = self.functions().iter().find_map(|function| {
+            let inlined = function.inlined.iter().position(|call| call.name == name);
+            (function.name == name || inlined.is_some())
+                .then(|| (function, inlined.filter(|_| function.name != name)))
+        })?;
+        Some(function.variables.iter().filter(move |variable| variable.inlined == inlined))
+    }
+
     /// The variables declared outside any function.
     pub fn globals(&self) -> &[Variable] {
         &self.functions.globals
@@ -192,7 +214,7 @@ impl DebugInfo {
         &self,
         pc: u32,
         registers: &Registers,
-        read_word: impl Fn(u32) -> Option<u32>,
+        read_word: impl Fn(u32) -> Option<u64>,
     ) -> Option<(u32, Registers)> {
         self.frames.unwind(pc, registers, read_word)
     }
@@ -214,16 +236,25 @@ fn number(entry: &Entry, name: gimli::DwAt) -> Option<u32> {
     u32::try_from(entry.attr_value(name)?.udata_value()?).ok()
 }
 
+/// A constant attribute. Producers use the signed form for negative values.
+fn integer(value: &gimli::AttributeValue<Reader>) -> Option<i128> {
+    match *value {
+        gimli::AttributeValue::Sdata(value) => Some(value.into()),
+        gimli::AttributeValue::Data16(value) => Some(value as i128),
+        _ => value.udata_value().map(i128::from),
+    }
+}
+
 fn flag(entry: &Entry, name: gimli::DwAt) -> bool {
     matches!(entry.attr_value(name), Some(gimli::AttributeValue::Flag(true)))
 }
 
 /// Where an entry lies in `.debug_info`, which identifies it across units.
-fn position(unit: Unit, entry: &Entry) -> usize {
+fn offset_of(unit: Unit, entry: &Entry) -> usize {
     entry.offset().to_unit_section_offset(&unit.header).0
 }
 
-/// The [`position`] of the entry that an attribute refers to.
+/// The [offset](offset_of) of the entry that an attribute refers to.
 fn reference(unit: Unit, entry: &Entry, name: gimli::DwAt) -> Option<usize> {
     match entry.attr_value(name)? {
         gimli::AttributeValue::UnitRef(offset) => unit.header.offset().0.checked_add(offset.0),

@@ -6,6 +6,8 @@ use goblin::elf::{Elf, sym};
 use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_isa::{Inst, Op, Reg};
 
+use super::Decoder;
+
 /// What a symbol names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SymbolKind {
@@ -50,12 +52,14 @@ pub struct Symbols {
     all: Vec<Symbol>,
     routines: Vec<usize>,
     by_name: FxHashMap<String, u32>,
+    /// The offset of each thread-local variable from the thread pointer, if its name is unique.
+    thread_locals: FxHashMap<String, Option<u32>>,
     code: Vec<Range<u32>>,
     calls: Vec<DirectCall>,
 }
 
 impl Symbols {
-    pub(super) fn read(elf: &Elf, bytes: &[u8]) -> Self {
+    pub(super) fn read(elf: &Elf, bytes: &[u8], decoder: Decoder) -> Self {
         let extent =
             |start: u64, size: u64| start as u32..(start as u32).saturating_add(size as u32);
         let mut symbols = Self::default();
@@ -64,15 +68,22 @@ impl Symbols {
         for segment in segments.take(MAX_CODE_SEGMENTS) {
             symbols.code.push(extent(segment.p_vaddr, segment.p_memsz));
             let code = bytes.get(segment.file_range()).unwrap_or_default();
-            for (site, inst, target) in code_references(segment.p_vaddr as u32, code) {
+            for (site, inst, target) in code_references(decoder.all(segment.p_vaddr as u32, code)) {
                 called.insert(target);
-                let call = DirectCall { site, next: site.wrapping_add(4), target };
+                let call = DirectCall { site, next: inst.next(site), target };
                 symbols.calls.extend((inst.op != Op::Addi).then_some(call));
             }
         }
         for symbol in &elf.syms {
             let name = elf.strtab.get_at(symbol.st_name).unwrap_or_default();
             let address = symbol.st_value as u32;
+            if symbol.st_type() == sym::STT_TLS {
+                // gcc calls a function's own `name.0`, which is kept as `name.`.
+                let numbered = name.trim_end_matches(|c: char| c.is_ascii_digit());
+                let key = if numbered.ends_with('.') { numbered } else { name };
+                let entry = symbols.thread_locals.entry(key.to_owned());
+                entry.and_modify(|it| *it = None).or_insert(Some(address));
+            }
             let is_mapping = name == "$d" || name == "$x" || name.starts_with("$xrv");
             if name.is_empty()
                 || is_mapping
@@ -122,6 +133,11 @@ impl Symbols {
     /// The value of the symbol with this name.
     pub fn address(&self, name: &str) -> Option<u32> {
         self.by_name.get(name).copied()
+    }
+
+    /// How far the thread-local variable with this name is from the thread pointer.
+    pub fn thread_local(&self, name: &str) -> Option<u32> {
+        *self.thread_locals.get(name)?
     }
 
     /// The nearest symbol at or before `address` that reaches it.
@@ -177,9 +193,11 @@ pub(crate) const START_UP_PREFIX: &str = "__rvkit";
 const MAX_CODE_SEGMENTS: usize = 16;
 
 /// Each `call`, `jal ra` and `la`: its last instruction with that one's address, and its target.
-fn code_references(start: u32, code: &[u8]) -> impl Iterator<Item = (u32, Inst, u32)> {
+fn code_references(
+    code: impl Iterator<Item = (u32, Inst)>,
+) -> impl Iterator<Item = (u32, Inst, u32)> {
     let mut upper = None;
-    crate::program::decode_all(start, code).filter_map(move |(pc, inst)| {
+    code.filter_map(move |(pc, inst)| {
         let previous = upper.take().filter(|&(reg, _)| reg == inst.rs1);
         let base: u32 = match (inst.op, inst.rd) {
             (Op::Auipc, _) => {

@@ -5,17 +5,21 @@ use std::sync::OnceLock;
 use gimli::{
     BaseAddresses, CfaRule, CieOrFde, LittleEndian, RegisterRule, UnwindContext, UnwindSection,
 };
-use rvkit_isa::{Reg, RegSet};
+use rvkit_isa::{Reg, RegSet, Xlen};
 
 use super::Reader;
 
-/// The registers of a frame, by number. A caller's are not all known.
-pub type Registers = [Option<u32>; 32];
+/// The registers of a frame, by [`Reg::index`]. A caller's are not all known.
+pub type Registers = [Option<u64>; Reg::SCALARS];
+
+/// Registers of which none is known.
+pub const NO_REGISTERS: Registers = [None; Reg::SCALARS];
 
 #[derive(Debug, Default)]
 pub(super) struct CallFrames {
     debug_frame: Section,
     eh_frame: Section,
+    xlen: Xlen,
 }
 
 #[derive(Debug, Default)]
@@ -27,11 +31,12 @@ struct Section {
 }
 
 impl CallFrames {
-    pub fn new(debug_frame: &[u8], (address, eh_frame): (u64, &[u8])) -> Self {
+    pub fn new(debug_frame: &[u8], (address, eh_frame): (u64, &[u8]), xlen: Xlen) -> Self {
         let bases = BaseAddresses::default().set_eh_frame(address);
         Self {
             debug_frame: Section { bytes: debug_frame.to_vec(), ..Section::default() },
             eh_frame: Section { bytes: eh_frame.to_vec(), bases, ..Section::default() },
+            xlen,
         }
     }
 
@@ -39,19 +44,19 @@ impl CallFrames {
         &self,
         pc: u32,
         registers: &Registers,
-        read_word: impl Fn(u32) -> Option<u32>,
+        read_word: impl Fn(u32) -> Option<u64>,
     ) -> Option<(u32, Registers)> {
         let mut debug_frame = gimli::DebugFrame::new(&self.debug_frame.bytes, LittleEndian);
-        debug_frame.set_address_size(4);
+        debug_frame.set_address_size(self.xlen.bytes() as u8);
         let mut eh_frame = gimli::EhFrame::new(&self.eh_frame.bytes, LittleEndian);
-        eh_frame.set_address_size(4);
+        eh_frame.set_address_size(self.xlen.bytes() as u8);
         let row =
             self.debug_frame.row(&debug_frame, pc).or_else(|| self.eh_frame.row(&eh_frame, pc))?;
 
         let value = |register: gimli::Register| *registers.get(usize::from(register.0))?;
         let CfaRule::RegisterAndOffset { register, offset } = *row.cfa() else { return None };
-        let frame_address = value(register)?.wrapping_add(offset as u32);
-        let mut caller = [None; 32];
+        let frame_address = (value(register)? as u32).wrapping_add(offset as u32);
+        let mut caller = NO_REGISTERS;
         for reg in Reg::all() {
             let kept = RegSet::CALLEE_SAVED.contains(reg)
                 || matches!(reg, Reg::ZERO | Reg::RA | Reg::GP | Reg::TP);
@@ -62,13 +67,13 @@ impl CallFrames {
                     read_word(frame_address.wrapping_add(offset as u32))
                 }
                 Some(RegisterRule::ValOffset(offset)) => {
-                    Some(frame_address.wrapping_add(offset as u32))
+                    Some(frame_address.wrapping_add(offset as u32).into())
                 }
                 Some(RegisterRule::Register(other)) => value(other),
                 Some(_) => None,
             };
         }
-        caller[Reg::SP.index()] = Some(frame_address);
+        caller[Reg::SP.index()] = Some(frame_address.into());
         Some((frame_address, caller))
     }
 }

@@ -46,7 +46,9 @@ pub struct Cost {
     pub instructions: u64,
 }
 
-const PAGE_INSTRUCTIONS: u32 = 256;
+/// Instructions start at multiples of this.
+const ALIGNMENT: u32 = 2;
+const PAGE_INSTRUCTIONS: u32 = 512;
 type Page = [Entry; PAGE_INSTRUCTIONS as usize];
 
 /// What is known of one instruction. It gets its scope when it first runs.
@@ -93,7 +95,7 @@ impl<'a> Profile<'a> {
     fn instructions(&self) -> impl Iterator<Item = (u32, Scope, Cost)> {
         self.page_numbers.iter().flat_map(|(&number, &page)| {
             let addresses =
-                (0..PAGE_INSTRUCTIONS).map(move |i| (number * PAGE_INSTRUCTIONS + i) * 4);
+                (0..PAGE_INSTRUCTIONS).map(move |i| (number * PAGE_INSTRUCTIONS + i) * ALIGNMENT);
             addresses
                 .zip(self.pages[page].iter())
                 .filter_map(|(pc, it)| Some((pc, it.scope?, it.cost)))
@@ -102,7 +104,7 @@ impl<'a> Profile<'a> {
 
     /// How often the busiest instruction in `code` ran.
     fn runs(&self, code: Range<u32>) -> u64 {
-        code.step_by(4).map(|pc| self.at(pc).instructions).max().unwrap_or(0)
+        code.step_by(ALIGNMENT as usize).map(|pc| self.at(pc).instructions).max().unwrap_or(0)
     }
 
     fn turn_to(&mut self, number: u32) -> usize {
@@ -117,7 +119,7 @@ impl<'a> Profile<'a> {
 
 /// The page of `pc`, and its place there.
 fn locate(pc: u32) -> (u32, usize) {
-    (pc / 4 / PAGE_INSTRUCTIONS, (pc / 4 % PAGE_INSTRUCTIONS) as usize)
+    (pc / ALIGNMENT / PAGE_INSTRUCTIONS, (pc / ALIGNMENT % PAGE_INSTRUCTIONS) as usize)
 }
 
 impl AddAssign for Cost {

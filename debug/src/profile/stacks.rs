@@ -1,7 +1,7 @@
 //! The tree of calls, with recursion folded into the first call of each function.
 
 use rustc_hash::FxHashMap;
-use rvkit_isa::{Op, Reg};
+use rvkit_isa::{JumpKind, Op, Reg};
 use rvkit_sim::Step;
 
 use super::scopes::{Scope, Scopes};
@@ -49,9 +49,9 @@ impl Stacks {
     /// Follows a `jal` or `jalr` that has been charged.
     pub(super) fn jump(&mut self, step: &Step<'_>) {
         let (target, sp) = (step.cpu.pc, step.cpu.reg(Reg::SP));
-        if step.inst.rd != Reg::ZERO && self.frames.len() < MAX_FRAMES {
+        if step.inst.jump_kind() == Some(JumpKind::Call) && self.frames.len() < MAX_FRAMES {
             let caller = self.current.take().map(|(_, node)| node);
-            self.frames.push(Frame { caller, return_address: step.pc.wrapping_add(4), sp });
+            self.frames.push(Frame { caller, return_address: step.inst.next(step.pc), sp });
         } else if step.inst.op == Op::Jalr {
             self.current = None;
             if self.frames.pop_if(|frame| frame.return_address == target).is_none() {

@@ -6,8 +6,7 @@ use rvkit_sim::{Fault, FaultKind, Machine, PAGE_SIZE, Perms};
 
 use super::{Cause, Report, Subject, replay};
 use crate::info::Language;
-use crate::program::instruction;
-use crate::track::Tracker;
+use crate::track::{Tracker, is_ret};
 use crate::{Program, text};
 
 /// An address this far outside the heap or the stack is still described by it.
@@ -60,7 +59,7 @@ pub(crate) fn describe_fault(
 ) -> Report {
     let previous = previous.filter(|_| has_no_instruction(program, fault));
     let pc = previous.unwrap_or(fault.pc);
-    let inst = instruction(machine.memory(), pc);
+    let inst = program.instruction(machine.memory(), pc);
     let message = match (previous, inst) {
         (Some(previous), Some(inst)) => stray_control(program, machine, fault, previous, inst),
         _ => bad_use(program, machine, fault),
@@ -72,7 +71,7 @@ pub(crate) fn describe_fault(
         suspect(machine, fault, inst).filter(|&it| previous.is_none() || it != inst.rd)
     });
     if inst.is_some() {
-        let held = suspect.map(|reg| format!(", with {reg} = {:#x}", machine.cpu().reg(reg)));
+        let held = suspect.map(|reg| format!(", with {reg} = {:#x}", machine.cpu().value(reg)));
         let inst = program.disassemble(machine.memory(), pc);
         report.notes.push(format!("`{inst}` at {pc:#010x}{}", held.unwrap_or_default()));
     }
@@ -109,7 +108,7 @@ fn suspect(machine: &Machine, fault: &Fault, inst: Inst) -> Option<Reg> {
             let arguments = machine.system().last_call().arguments;
             arguments.iter().filter(|&reg| machine.cpu().reg(reg) == address).last()
         }
-        _ => Some(inst.rs1).filter(|&reg| inst.reads().contains(reg)),
+        _ => Some(inst.rs1).filter(|&reg| inst.reads().contains(reg) && !reg.is_float()),
     }
 }
 
@@ -121,12 +120,14 @@ fn stray_control(
     pc: u32,
     inst: Inst,
 ) -> String {
-    if pc.wrapping_add(4) == fault.pc && inst.op != Op::Jalr {
+    if inst.next(pc) == fault.pc && inst.op != Op::Jalr {
         return "the program ran past its last instruction; end it with an exit call".to_owned();
     }
-    let verb = if inst == Inst::RET { "return" } else { "jump" };
+    let verb = if is_ret(inst) { "return" } else { "jump" };
     let why = match fault.kind {
-        FaultKind::MisalignedFetch { .. } => "which is not a multiple of 4".to_owned(),
+        FaultKind::MisalignedFetch { alignment } => {
+            format!("which is not a multiple of {alignment}")
+        }
         _ => whereabouts(program, machine, fault.pc),
     };
     format!("a {verb} to {:#010x}, {why}", fault.pc)

@@ -12,6 +12,7 @@ pub use ending::{runtime_error, stopped};
 pub(crate) use fault::describe_fault;
 pub use fault::fault;
 
+use crate::info::NO_REGISTERS;
 use crate::track::Backtrace;
 use crate::{Program, frames, text};
 
@@ -110,7 +111,7 @@ impl Report {
         let mut trace: Vec<u32> = self.trace().collect();
         while trace.pop_if(|pc| program.is_runtime(*pc)).is_some() {}
         let runs: Vec<&[u32]> = trace.chunk_by(|a, b| a == b).collect();
-        let is_inlined = |pc| frames::at(program, pc, [None; 32]).len() > 1;
+        let is_inlined = |pc| frames::at(program, pc, NO_REGISTERS).len() > 1;
         if trace.len() < 2 && !is_inlined(self.pc) {
             return Ok(());
         }
@@ -124,7 +125,7 @@ impl Report {
             if hidden.contains(&index) {
                 continue;
             }
-            for frame in frames::at(program, run[0], [None; 32]) {
+            for frame in frames::at(program, run[0], NO_REGISTERS) {
                 let place = frame.place.map_or_else(
                     || format!("{:#x}", frame.pc),
                     |it| program.info.display(it).to_string(),

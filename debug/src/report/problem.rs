@@ -40,8 +40,7 @@ fn missing_end(program: &Program, problem: &Problem) -> Option<String> {
     let ProblemKind::WrongReturn { entry, .. } = problem.kind else { return None };
     let symbols = &program.info.symbols;
     let (called, next) = (symbols.routine(entry)?, symbols.routine(problem.pc)?);
-    let end = next.address.checked_sub(4)?;
-    let (_, last) = program.instructions(end..next.address).next()?;
+    let (end, last) = program.instructions(called.address..next.address).last()?;
     let leaves = last.op.class() == Class::Jump && last.rd == Reg::ZERO;
     (!leaves && called.address < next.address && symbols.routine(end)?.address == called.address).then(|| {
         let (called, next, end) = (&called.name, &next.name, program.mention(end, problem.pc));
@@ -63,7 +62,13 @@ fn wording(program: &Program, problem: &Problem) -> (String, String) {
         }
         ProblemKind::NotRestored { entry, reg, given, returned, was_saved } => {
             let routine = routine(program, entry);
-            let [given, returned] = [given, returned].map(|word| text::word(&program.info, word));
+            let [given, returned] = [given, returned].map(|word| {
+                if reg.is_float() {
+                    text::float_register(word)
+                } else {
+                    text::word(&program.info, word)
+                }
+            });
             let action = if was_saved {
                 format!("{reg} was saved, but this last write does not restore it")
             } else {
@@ -78,7 +83,8 @@ fn wording(program: &Program, problem: &Problem) -> (String, String) {
         }
         ProblemKind::WrongReturn { entry, target, expected, how } => {
             let (routine, target) = (routine(program, entry), program.address(target));
-            let rightly = match expected.checked_sub(4).map(|it| program.mention(it, problem.pc)) {
+            let call = problem.backtrace.sites.first().copied().or(expected.checked_sub(1));
+            let rightly = match call.map(|it| program.mention(it, problem.pc)) {
                 Some(call) => format!("and not to its caller at {call}"),
                 None => "but nothing called it".to_owned(),
             };
@@ -97,7 +103,7 @@ fn wording(program: &Program, problem: &Problem) -> (String, String) {
             )
         }
         ProblemKind::Unset { reg, origin, copy } => {
-            let (why, action) = unset_origin(origin);
+            let (why, action) = unset_origin(origin, copy.map_or(reg, |it| it.reg));
             let used = match copy {
                 Some(copy) => format!("{} is used, through a copy in {reg},", copy.reg),
                 None => format!("{reg} is used,"),
@@ -162,12 +168,16 @@ fn ra_change(how: RaChange) -> &'static str {
     }
 }
 
-fn unset_origin(origin: Origin) -> (&'static str, &'static str) {
+fn unset_origin(origin: Origin, reg: Reg) -> (&'static str, &'static str) {
     match origin {
         Origin::Start | Origin::Fresh | Origin::Copy => ("its value was never set", ""),
         Origin::MayClobber => (
             "a call may have overwritten its value",
-            "this call need not preserve t and a registers",
+            if reg.is_float() {
+                "this call need not preserve ft and fa registers"
+            } else {
+                "this call need not preserve t and a registers"
+            },
         ),
         Origin::Clobber => ("a call has overwritten its value", "this call overwrote it"),
         Origin::Stack => (

@@ -98,6 +98,7 @@ impl Tracker {
         for reg in record.results.iter() {
             self.registers[reg.index()] =
                 block.filter(|_| reg == Reg::A0).map_or(Tag::PLAIN, Tag::pointer);
+            self.calls.has_floats |= reg.is_float();
             self.calls.note_write(reg, step.pc);
         }
         self.check_room(step);

@@ -12,35 +12,90 @@ pub struct Call {
     pub site: u32,
     /// Where it led.
     pub entry: u32,
-    /// The registers as the callee received them.
-    pub registers: [u32; 32],
+    /// Whether the callee has jumped to the start of a routine, which now has its frame.
+    pub has_tail_called: bool,
+    /// The integer registers as the callee received them, and the caller's writers of them.
+    pub(super) integers: RegisterFile,
+    /// The same for the floating-point registers, once the program has used any.
+    floats: Option<Rc<RegisterFile>>,
     /// Where the callee last loaded `ra` from.
     pub(super) ra_slot: u32,
     /// Whether the callee has taken `sp` from elsewhere, as `longjmp` and coroutines do.
     pub(super) took_sp: bool,
-    /// The caller's, set aside until the return.
-    writers: Writers,
 }
 
+/// The scalar registers, by [`Reg::index`].
+pub(super) type Values = [u64; Reg::SCALARS];
+
 /// A routine's instruction that last wrote each register, or 0.
-type Writers = [u32; 32];
+type Writers = [u32; Reg::SCALARS];
+
+/// What a call sets aside of 32 registers.
+#[derive(Clone, Debug)]
+pub(super) struct RegisterFile {
+    pub values: [u64; 32],
+    writers: [u32; 32],
+}
+
+const INTEGERS: usize = 0;
+const FLOATS: usize = 1;
+
+impl RegisterFile {
+    #[inline(always)]
+    fn new(class: usize, values: &Values, writers: &Writers) -> Self {
+        Self { values: values.as_chunks().0[class], writers: writers.as_chunks().0[class] }
+    }
+}
+
+/// The floating-point registers before a program has used them.
+static UNUSED: RegisterFile = RegisterFile { values: [0; 32], writers: [0; 32] };
 
 impl Call {
     #[inline(always)]
-    fn new(site: u32, entry: u32, registers: &[u32; 32], writers: &Writers) -> Self {
-        Self { site, entry, registers: *registers, ra_slot: 0, took_sp: false, writers: *writers }
+    fn new(site: u32, entry: u32, values: &Values, writers: &Writers, with_floats: bool) -> Self {
+        Self {
+            site,
+            entry,
+            has_tail_called: false,
+            integers: RegisterFile::new(INTEGERS, values, writers),
+            floats: with_floats.then(|| RegisterFile::new(FLOATS, values, writers).into()),
+            ra_slot: 0,
+            took_sp: false,
+        }
+    }
+
+    #[inline(always)]
+    fn file_of(&self, reg: Reg) -> &RegisterFile {
+        if reg.is_float() { self.floats.as_deref().unwrap_or(&UNUSED) } else { &self.integers }
     }
 
     /// The value of `reg` as the callee received it.
-    #[inline]
-    pub fn register(&self, reg: Reg) -> u32 {
-        self.registers[reg.index()]
+    #[inline(always)]
+    pub fn register(&self, reg: Reg) -> u64 {
+        self.file_of(reg).values[reg.number() as usize]
+    }
+
+    /// Every register as the callee received it.
+    pub fn all_registers(&self) -> [u64; Reg::SCALARS] {
+        std::array::from_fn(|index| self.register(Reg::from_index(index)))
+    }
+
+    /// The caller's stack pointer.
+    #[inline(always)]
+    pub fn sp(&self) -> u32 {
+        self.register(Reg::SP) as u32
+    }
+
+    /// Where it should return to.
+    #[inline(always)]
+    pub fn link(&self) -> u32 {
+        self.register(Reg::RA) as u32
     }
 
     /// Whether a jump to `target` that leaves these registers is a proper return from it.
     #[inline(always)]
-    pub(super) fn is_ended_by(&self, target: u32, registers: &[u32; 32]) -> bool {
-        target == self.register(Reg::RA) && registers[Reg::SP.index()] == self.register(Reg::SP)
+    pub(super) fn is_ended_by(&self, target: u32, registers: &Values) -> bool {
+        target == self.link() && registers[Reg::SP.index()] == self.register(Reg::SP)
     }
 }
 
@@ -68,13 +123,22 @@ pub struct CallStack {
     frozen: VecDeque<Rc<[Call]>>,
     depth: usize,
     forgotten: usize,
+    /// Whether calls set the floating-point registers aside too, which most programs never need.
+    pub(super) has_floats: bool,
 }
 
 impl CallStack {
-    pub(super) fn new(entry: u32, registers: &[u32; 32], depth: usize) -> Self {
-        let writers = [0; 32];
-        let recent = vec![Call::new(0, entry, registers, &writers)];
-        Self { writers, recent, frozen: VecDeque::new(), depth, forgotten: depth }
+    pub(super) fn new(entry: u32, registers: &Values, depth: usize) -> Self {
+        let writers = [0; Reg::SCALARS];
+        let recent = vec![Call::new(0, entry, registers, &writers, true)];
+        Self {
+            writers,
+            recent,
+            frozen: VecDeque::new(),
+            depth,
+            forgotten: depth,
+            has_floats: false,
+        }
     }
 
     /// How many calls have not returned.
@@ -124,7 +188,8 @@ impl CallStack {
 
     /// That, or else the same of its nearest caller that wrote `reg`.
     pub fn nearest_writer(&self, reg: Reg) -> Option<u32> {
-        let of_callers = || self.iter().map(|call| call.writers[reg.index()]).find(|&pc| pc != 0);
+        let writer = |call: &Call| call.file_of(reg).writers[reg.number() as usize];
+        let of_callers = || self.iter().map(writer).find(|&pc| pc != 0);
         self.writer(reg).or_else(of_callers)
     }
 
@@ -134,14 +199,18 @@ impl CallStack {
     }
 
     #[inline(never)]
-    pub(super) fn push(&mut self, site: u32, entry: u32, registers: &[u32; 32]) {
+    pub(super) fn push(&mut self, site: u32, entry: u32, registers: &Values) {
         if self.recent.len() == 2 * GROUP {
             self.freeze();
         }
         // Unlike `push`, this builds the call in place.
-        self.recent
-            .extend(std::iter::once_with(|| Call::new(site, entry, registers, &self.writers)));
-        self.writers = [0; 32];
+        self.recent.extend(std::iter::once_with(|| {
+            Call::new(site, entry, registers, &self.writers, self.has_floats)
+        }));
+        self.writers[..32].fill(0);
+        if self.has_floats {
+            self.writers[32..].fill(0);
+        }
         self.depth += 1;
     }
 
@@ -157,7 +226,11 @@ impl CallStack {
     #[inline(always)]
     pub(super) fn pop(&mut self) {
         self.depth = self.depth.saturating_sub(1);
-        self.writers = self.top().writers;
+        let call = &self.recent[self.recent.len() - 1];
+        self.writers[..32].copy_from_slice(&call.integers.writers);
+        if self.has_floats {
+            self.writers[32..].copy_from_slice(&call.file_of(Reg::FT0).writers);
+        }
         if self.recent.len() > 1 {
             self.recent.truncate(self.recent.len() - 1);
         } else {

@@ -9,7 +9,7 @@ use rvkit_isa::{Reg, RegSet};
 use super::tag::Site;
 use super::{Rule, Settings, Waiver, routines};
 use crate::Program;
-use crate::info::{Language, START_UP_PREFIX, Toolchain};
+use crate::info::{Decoder, Language, START_UP_PREFIX, Toolchain};
 
 /// Who wrote an instruction, which decides the rules that it is held to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,6 +106,9 @@ pub(super) struct Code {
     waivers: Vec<(Rule, Range<u32>)>,
     /// Whether some of the code is a submission, which may be trying to evade the checks.
     pub is_graded: bool,
+    pub decoder: Decoder,
+    /// How many bytes of `fs0` to `fs11` compiled code preserves.
+    pub saved_float_bytes: u32,
     /// Registers outside the calling convention.
     pub reserved: RegSet,
     pub heap_pointer: Option<Reg>,
@@ -130,6 +133,8 @@ impl Code {
             allocators: FxHashMap::default(),
             waivers: waivers.collect(),
             is_graded,
+            decoder: program.info.decoder,
+            saved_float_bytes: program.info.saved_float_bytes,
             reserved: if trusts_note { note.reserved } else { RegSet::EMPTY },
             heap_pointer: note.heap_pointer.filter(|_| trusts_note),
         };
@@ -182,8 +187,8 @@ impl Code {
             if !self.within(segment.clone()).any(|it| it.author == Author::Hand) {
                 continue;
             }
-            for (pc, _) in program.instructions(segment.start..end) {
-                let next = pc.wrapping_add(4);
+            for (pc, inst) in program.instructions(segment.start..end) {
+                let next = inst.next(pc);
                 let leaves = starts.binary_search(&next).is_ok()
                     || next == segment.end
                     || self.author(next) != Author::Hand;
@@ -240,7 +245,7 @@ impl Code {
         self.facts(pc).flags.contains(flag)
     }
 
-    /// The registers, apart from `sp`, that a call must leave as it found them.
+    /// The integer registers, apart from `sp`, that a call must leave as it found them.
     #[inline(always)]
     pub fn preserved(&self) -> RegSet {
         RegSet::CALLEE_SAVED - self.reserved

@@ -2,17 +2,20 @@
 
 use std::rc::Rc;
 
+use rvkit_isa::float::NAN_BOX;
 use rvkit_isa::{Class, Inst, Op, Reg, RegSet};
 use rvkit_sim::{FastStep, Step};
 
-use super::calls::MAX_CALLS;
+use super::calls::{MAX_CALLS, Values};
 use super::code::Author;
+use super::routines::{is_ret, is_standard_call};
 use super::tag::{Origin, Tag};
 use super::{Call, CallStack, ProblemKind, RaChange, Rule, Tracker};
-use crate::program::instruction;
 
 /// What a call may overwrite, apart from `ra` and its results.
 const SCRATCH: RegSet = RegSet::CALLER_SAVED.without(Reg::RA).without(Reg::A0).without(Reg::A1);
+
+const FLOAT_SCRATCH: RegSet = RegSet::FLOAT_CALLER_SAVED.without(Reg::FA0).without(Reg::FA1);
 
 /// Coroutines beyond this many lose their call stacks.
 const MAX_SUSPENDED: usize = 1024;
@@ -21,91 +24,75 @@ const MAX_SEARCHED_BYTES: u32 = 1 << 16;
 
 impl Tracker {
     pub(super) fn jump(&mut self, step: &Step) {
-        let brief = &step.fast();
-        if self.is_return(brief) {
+        let fast = &step.fast();
+        if self.is_return(fast) {
             return self.leave(step);
         }
         self.depend_on(step, step.inst.rs1);
-        if let Some(allocator) = self.code.allocator(brief.next) {
-            let depth = self.calls.depth();
-            self.enter_allocator(
-                step,
-                allocator,
-                if self.is_call(brief) { depth + 1 } else { depth },
-            );
+        if let Some(allocator) = self.code.allocator(fast.next) {
+            let depth = self.calls.depth() + usize::from(self.is_call(fast));
+            self.enter_allocator(step, allocator, depth);
         }
-        self.link(brief);
+        self.link(fast);
     }
 
     /// Follows a jump, unless it may have a problem or concerns an allocator.
     #[inline(always)]
-    pub(super) fn fast_jump(&mut self, brief: &FastStep) -> bool {
-        if self.is_return(brief) {
-            return self.fast_return(
-                brief.pc,
-                brief.next,
-                &std::array::from_fn(|index| brief.registers[index] as u32),
-            );
+    pub(super) fn fast_jump(&mut self, step: &FastStep) -> bool {
+        if self.is_return(step) {
+            return self.fast_return(step.pc, step.next, step.registers);
         }
-        let is_plain = self.code.allocator(brief.next).is_none();
+        let is_plain = self.code.allocator(step.next).is_none();
         if is_plain {
-            self.link(brief);
+            self.link(step);
         }
         is_plain
     }
 
     #[inline(always)]
-    fn is_return(&self, brief: &FastStep) -> bool {
-        let (Inst { op, rd, rs1, .. }, call) = (brief.inst, self.calls.top());
+    fn is_return(&self, step: &FastStep) -> bool {
+        let (Inst { op, rd, .. }, call) = (step.inst, self.calls.top());
         if op != Op::Jalr {
             return false;
         }
-        if rd == Reg::ZERO
-            && (rs1 == Reg::RA
-                || call.is_ended_by(
-                    brief.next,
-                    &std::array::from_fn(|index| brief.registers[index] as u32),
-                ))
-        {
+        if rd == Reg::ZERO && (is_ret(step.inst) || call.is_ended_by(step.next, step.registers)) {
             return true;
         }
         // Hand-written code may return through any register, with a wrong `sp` or a stray link.
-        brief.next == call.register(Reg::RA)
+        step.next == call.link()
             && call.site != 0
-            && self.code.author(brief.pc) == Author::Hand
-            && (rd != Reg::RA || !self.code.starts_routine(brief.next))
+            && self.code.author(step.pc) == Author::Hand
+            && (rd != Reg::RA || !self.code.starts_routine(step.next))
     }
 
     /// `la ra, next` and then a jump is a call too.
     #[inline(always)]
-    fn is_call(&self, brief: &FastStep) -> bool {
-        let links_by_hand = || {
-            brief.reg(Reg::RA) == brief.pc.wrapping_add(4) && self.calls.writer(Reg::RA).is_some()
-        };
-        brief.inst.rd == Reg::RA || brief.inst.rd == Reg::ZERO && links_by_hand()
+    fn is_call(&self, step: &FastStep) -> bool {
+        let links_by_hand =
+            || step.reg(Reg::RA) == step.inst.next(step.pc) && self.calls.writer(Reg::RA).is_some();
+        is_standard_call(step.inst) || step.inst.rd == Reg::ZERO && links_by_hand()
     }
 
     /// Follows a jump that is no return.
     #[inline(always)]
-    fn link(&mut self, brief: &FastStep) {
-        if brief.inst.rd != Reg::ZERO {
-            self.write(brief, Tag::PLAIN);
+    fn link(&mut self, step: &FastStep) {
+        if step.inst.rd != Reg::ZERO {
+            self.write(step, Tag::PLAIN);
         }
-        if self.is_call(brief) {
-            self.calls.push(
-                brief.pc,
-                brief.next,
-                &std::array::from_fn(|index| brief.registers[index] as u32),
-            );
+        if self.is_call(step) {
+            self.calls.push(step.pc, step.next, step.registers);
+        } else if step.inst.rd == Reg::ZERO && self.code.starts_routine(step.next) {
+            self.calls.top_mut().has_tail_called = true;
         }
     }
 
     #[inline(never)]
-    fn fast_return(&mut self, pc: u32, target: u32, registers: &[u32; 32]) -> bool {
+    fn fast_return(&mut self, pc: u32, target: u32, registers: &Values) -> bool {
         let call = self.calls.top();
         let is_plain = call.site != 0
             && call.is_ended_by(target, registers)
-            && agree(self.code.preserved(), &call.registers, registers)
+            && agree(self.code.preserved(), &call.integers.values, registers)
+            && !self.has_changed_floats(registers)
             && !self.allocations.is_inside_allocator()
             && !self.code.ends_routine(call.site);
         if is_plain {
@@ -116,7 +103,7 @@ impl Tracker {
     }
 
     fn leave(&mut self, step: &Step) {
-        let registers = &step.cpu.words();
+        let registers = step.cpu.registers();
         if !self.calls.top().is_ended_by(step.cpu.pc, registers) && !self.leave_irregularly(step) {
             return;
         }
@@ -144,8 +131,9 @@ impl Tracker {
 
     /// Unsets the registers that the caller may not rely on, after the return at `pc`.
     #[inline(always)]
-    fn clobber(&mut self, pc: u32, now: &[u32; 32]) {
-        let Call { site, entry, registers: ref before, .. } = *self.calls.top();
+    fn clobber(&mut self, pc: u32, now: &Values) {
+        let call @ &Call { site, entry, .. } = self.calls.top();
+        let before = &call.integers.values;
         let origin = match self.code.author(site) {
             Author::Hand => Origin::MayClobber,
             Author::Compiler if self.code.author(pc) != Author::Runtime => Origin::Clobber,
@@ -155,12 +143,38 @@ impl Tracker {
         let loses_a1 = by_hand && self.code.ignores_a1(entry, pc);
         let scratch = if loses_a1 { SCRATCH.with(Reg::A1) } else { SCRATCH } - self.code.reserved;
         let tag = Tag::unset(origin, self.code.site(site));
-        for (index, held) in self.registers.iter_mut().enumerate() {
+        for (index, held) in self.registers[..32].iter_mut().enumerate() {
             let is_lost = (scratch.0 as u32 & BITS[index] != 0)
                 & (by_hand | (before[index] != now[index]))
                 & (*held != Tag::NEVER_SET);
             *held = if is_lost { tag } else { *held };
         }
+        if self.calls.has_floats {
+            for reg in FLOAT_SCRATCH.iter() {
+                let held = &mut self.registers[reg.index()];
+                if (by_hand || call.register(reg) != now[reg.index()]) && *held != Tag::NEVER_SET {
+                    *held = tag;
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn has_changed_floats(&self, now: &Values) -> bool {
+        self.calls.has_floats
+            && RegSet::FLOAT_CALLEE_SAVED.iter().any(|it| !self.is_restored(it, now))
+    }
+
+    /// Whether the innermost routine has left a callee-saved register as the convention asks.
+    fn is_restored(&self, reg: Reg, now: &Values) -> bool {
+        let call = self.calls.top();
+        let (given, returned) = (call.register(reg), now[reg.index()]);
+        // Saving with `fsw` keeps only a single, which is all that the register need have held.
+        let is_single = given >> 32 == 0 || self.code.saved_float_bytes == 4;
+        let is_soft_float =
+            self.code.saved_float_bytes == 0 && self.code.author(call.entry) != Author::Hand;
+        given == returned
+            || reg.is_float() && (is_soft_float || is_single && returned == given | NAN_BOX)
     }
 
     /// Deals with a `ret` that has the wrong target or the wrong `sp`, and says whether it ends
@@ -168,11 +182,11 @@ impl Tracker {
     #[cold]
     fn leave_irregularly(&mut self, step: &Step) -> bool {
         let (call, target, sp) = (self.calls.top(), step.cpu.pc, step.cpu.reg(Reg::SP));
-        let (entry, expected, given) = (call.entry, call.register(Reg::RA), call.register(Reg::SP));
+        let (entry, expected, given) = (call.entry, call.link(), call.sp());
         let sp_writer = self.calls.writer(Reg::SP);
         // `jal` written for `j` leaves calls that never return.
-        let outer = |call: &&Call| call.register(Reg::SP) <= sp;
-        let ends = |call: &Call| call.is_ended_by(target, &step.cpu.words());
+        let outer = |call: &&Call| call.sp() <= sp;
+        let ends = |call: &Call| call.is_ended_by(target, step.cpu.registers());
         let skipped = self.calls.iter().take_while(outer).position(ends);
         if let Some(skipped) = skipped.filter(|_| target != expected || call.took_sp) {
             (0..skipped).for_each(|_| self.calls.merge_into_caller());
@@ -191,8 +205,8 @@ impl Tracker {
                 ProblemKind::NotRestored {
                     entry,
                     reg: Reg::SP,
-                    given,
-                    returned: sp,
+                    given: given.into(),
+                    returned: sp.into(),
                     was_saved: false,
                 },
                 sp_writer,
@@ -207,10 +221,12 @@ impl Tracker {
     fn blame_ra(&self, step: &Step) -> (RaChange, Option<u32>) {
         let call = self.calls.top();
         let writer = self.calls.writer(Reg::RA);
-        let class = writer.and_then(|pc| instruction(step.memory, pc)).map(|inst| inst.op.class());
+        let class =
+            writer.and_then(|pc| self.code.decoder.at(step.memory, pc)).map(|inst| inst.op.class());
         // The slot has been given back by now, but its last writer is still on record.
         let store = self.slot_writers.get(call.ra_slot);
-        let stores_another = instruction(step.memory, store).is_none_or(|inst| inst.rs2 != Reg::RA);
+        let stores_another =
+            self.code.decoder.at(step.memory, store).is_none_or(|inst| inst.rs2 != Reg::RA);
         match class {
             Some(Class::Jump) => (RaChange::Call, writer),
             Some(Class::Load) if store != 0 && stores_another => {
@@ -222,8 +238,8 @@ impl Tracker {
 
     fn check_restored(&mut self, step: &Step) {
         let call = self.calls.top();
-        let mut changed =
-            self.code.preserved().iter().filter(|&reg| call.register(reg) != step.cpu.reg(reg));
+        let saved = self.code.preserved() | RegSet::FLOAT_CALLEE_SAVED;
+        let mut changed = saved.iter().filter(|&reg| !self.is_restored(reg, step.cpu.registers()));
         // What an inner call changed has been reported there.
         let Some((reg, writer)) = changed.find_map(|reg| Some((reg, self.calls.writer(reg)?)))
         else {
@@ -233,17 +249,18 @@ impl Tracker {
             return;
         }
         let given = call.register(reg);
-        let top = call.register(Reg::SP);
+        let top = call.sp();
         let was_saved = (top.saturating_sub(MAX_SEARCHED_BYTES)..top).step_by(4).any(|slot| {
             let store = self.slot_writers.get(slot);
-            let saves = || instruction(step.memory, store).is_some_and(|inst| inst.rs2 == reg);
+            let saves =
+                || self.code.decoder.at(step.memory, store).is_some_and(|inst| inst.rs2 == reg);
             (call.entry..step.pc).contains(&store) && saves()
         });
         let kind = ProblemKind::NotRestored {
             entry: call.entry,
             reg,
             given,
-            returned: step.cpu.reg(reg),
+            returned: step.cpu.value(reg),
             was_saved,
         };
         self.report(step, kind, Some(writer));
@@ -255,28 +272,27 @@ impl Tracker {
         let stacks = std::iter::once(&self.calls).chain(self.suspended.values());
         let mut calls = stacks.flat_map(CallStack::iter);
         self.suspended.contains_key(&sp)
-            || !calls.any(|call| call.site != 0 && call.register(Reg::RA) == target)
+            || !calls.any(|call| call.site != 0 && call.link() == target)
     }
 
     /// Follows `longjmp` to the call that it resumes, or a coroutine switch to the other stack.
     fn switch_stacks(&mut self, step: &Step) {
         let sp = step.cpu.reg(Reg::SP);
-        let outer =
-            self.calls.iter().take_while(|call| call.site != 0 && call.register(Reg::SP) <= sp);
-        if let Some(abandoned) =
-            outer.enumerate().filter(|(_, call)| call.register(Reg::SP) == sp).last()
-        {
+        let outer = self.calls.iter().take_while(|call| call.site != 0 && call.sp() <= sp);
+        if let Some(abandoned) = outer.enumerate().filter(|(_, call)| call.sp() == sp).last() {
             (0..=abandoned.0).for_each(|_| self.calls.pop());
             return;
         }
         let stacks = Rc::make_mut(&mut self.suspended);
-        let resumed =
-            stacks.remove(&sp).unwrap_or_else(|| CallStack::new(step.cpu.pc, &step.cpu.words(), 2));
+        let resumed = stacks
+            .remove(&sp)
+            .unwrap_or_else(|| CallStack::new(step.cpu.pc, step.cpu.registers(), 2));
         let left = std::mem::replace(&mut self.calls, resumed);
+        self.calls.has_floats = left.has_floats;
         self.calls.adopt_writes(&left);
         let kept: usize = stacks.values().map(CallStack::remembered).sum();
         if stacks.len() < MAX_SUSPENDED && kept < MAX_CALLS {
-            stacks.insert(left.top().register(Reg::SP), left);
+            stacks.insert(left.top().sp(), left);
         }
         if self.code.is_graded && self.calls.top().site != 0 {
             self.check_restored(step);
@@ -296,13 +312,12 @@ const BITS: [u32; 32] = {
     bits
 };
 
-/// Whether the registers of `set` are now as they were before.
+/// Whether the integer registers of `set` are now as they were before.
 #[inline(always)]
-fn agree(set: RegSet, before: &[u32; 32], now: &[u32; 32]) -> bool {
+fn agree(set: RegSet, before: &[u64; 32], now: &Values) -> bool {
     let mut difference = 0;
     for index in 0..32 {
-        difference |=
-            (before[index] ^ now[index]) & if set.0 as u32 & BITS[index] == 0 { 0 } else { !0 };
+        difference |= (before[index] ^ now[index]) & if set.0 & 1 << index == 0 { 0 } else { !0 };
     }
     difference == 0
 }

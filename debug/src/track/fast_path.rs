@@ -2,7 +2,7 @@
 //!
 //! The fast path either does all that [`Tracker::follow`] would, or leaves the instruction to it.
 
-use rvkit_isa::{Class, Inst, Op, Reg};
+use rvkit_isa::{Class, Extension, Inst, Op, Reg};
 use rvkit_sim::{Access, FastStep};
 
 use super::Tracker;
@@ -12,34 +12,34 @@ impl Tracker {
     /// Says whether it has dealt with the instruction. Its operation is a constant here, so only
     /// the arm for that is compiled.
     #[inline(always)]
-    pub(super) fn follow_fast(&mut self, brief: &FastStep) -> bool {
-        let Inst { op, rs1, rs2, .. } = brief.inst;
+    pub(super) fn follow_fast(&mut self, step: &FastStep) -> bool {
+        let Inst { op, rs1, rs2, .. } = step.inst;
         let left = if op.reads_rs1() { self.registers[rs1.index()] } else { Tag::PLAIN };
         let right = if op.reads_rs2() { self.registers[rs2.index()] } else { Tag::PLAIN };
-        match brief.access {
-            _ if left.is_unset() => false,
-            _ if op.class() != Class::Jump && self.code.ends_routine(brief.pc) => false,
+        match step.access {
+            _ if left.is_unset() || !is_integer_work(step.inst) => false,
+            _ if op.class() != Class::Jump && self.code.ends_routine(step.pc) => false,
             Some(access) if !self.is_harmless(left, access) => false,
             Some(Access { address, size, store: true, .. }) => {
-                self.store_tag(brief.pc, address, size, right);
+                self.store_value(step.pc, address, size, right);
                 true
             }
-            Some(access) => self.fast_load(brief, access),
-            None if op.class() == Class::Jump => self.fast_jump(brief),
+            Some(access) => self.fast_load(step, access),
+            None if op.class() == Class::Jump => self.fast_jump(step),
             None if right.is_unset() => false,
-            None => !op.writes_rd() || self.fast_write(brief, Tag::result(brief.inst, left, right)),
+            None => !op.writes_rd() || self.fast_write(step, Tag::result(step.inst, left, right)),
         }
     }
 
     #[inline(always)]
-    fn fast_write(&mut self, brief: &FastStep, tag: Tag) -> bool {
+    fn fast_write(&mut self, step: &FastStep, tag: Tag) -> bool {
         // Seldom does any other operation move `sp`, and their handlers are faster with no call.
-        if brief.inst.op == Op::Addi {
-            self.write(brief, tag);
-        } else if self.watched.contains(brief.inst.rd) {
+        if step.inst.op == Op::Addi {
+            self.write(step, tag);
+        } else if self.watched.contains(step.inst.rd) {
             return false;
         } else {
-            self.write_unwatched(brief, tag);
+            self.write_unwatched(step, tag);
         }
         true
     }
@@ -50,14 +50,24 @@ impl Tracker {
     }
 
     #[inline(always)]
-    fn fast_load(&mut self, brief: &FastStep, Access { address, size, .. }: Access) -> bool {
+    fn fast_load(&mut self, step: &FastStep, Access { address, size, .. }: Access) -> bool {
         let held = self.tag_at(address);
-        if held.is_unset() && (size < 4 || held.is_fresh()) {
+        let is_half_unset = size == 8 && (held.is_unset() || self.tag_at(address + 4).is_unset());
+        if is_half_unset || held.is_unset() && (size < 4 || held.is_fresh()) {
             return false;
         }
-        if brief.inst.rd == Reg::RA {
+        if step.inst.rd == Reg::RA {
             self.calls.top_mut().ra_slot = address;
         }
-        self.fast_write(brief, if size == 4 { held } else { Tag::PLAIN })
+        self.fast_write(step, if size >= 4 { held } else { Tag::PLAIN })
+    }
+}
+
+#[inline(always)]
+fn is_integer_work(inst: Inst) -> bool {
+    match inst.op.class() {
+        Class::Integer | Class::Multiply | Class::Divide | Class::Branch | Class::Jump => true,
+        Class::Load | Class::Store => inst.op.extension() == Extension::I,
+        _ => false,
     }
 }

@@ -1,5 +1,6 @@
 //! How tags flow through an instruction into its result.
 
+use rvkit_isa::float::Operation;
 use rvkit_isa::{Class, Inst, Op, Reg};
 use rvkit_sim::{FastStep, Step};
 
@@ -14,7 +15,8 @@ impl Tracker {
     /// Follows any instruction.
     #[inline(never)]
     pub(super) fn follow(&mut self, step: &Step) {
-        let Inst { op, rs1, rs2, .. } = step.inst;
+        let Inst { op, rd, rs1, rs2, .. } = step.inst;
+        self.calls.has_floats |= rd.is_float() || rs1.is_float() || rs2.is_float();
         match op.class() {
             Class::Integer | Class::Multiply | Class::Divide => {
                 let (left, right) = (self.registers[rs1.index()], self.registers[rs2.index()]);
@@ -30,32 +32,40 @@ impl Tracker {
                 self.write(&step.fast(), tag);
             }
             Class::Store => self.store(step),
+            Class::Atomic => {
+                let tag = self.update_atomically(step);
+                self.write(&step.fast(), tag);
+            }
+            Class::Float(_, operation) => {
+                let tag = self.float_result(step, operation);
+                self.write(&step.fast(), tag);
+            }
             Class::Branch => {
                 self.depend_on(step, rs1);
                 self.depend_on(step, rs2);
             }
             Class::Jump => self.jump(step),
-            _ => self.follow_other(step),
+            Class::Fence | Class::Csr | Class::System | Class::Vector(_) => self.follow_other(step),
         }
-        if op.class() != Class::Jump && step.cpu.pc == step.pc.wrapping_add(4) {
+        if op.class() != Class::Jump && step.cpu.pc == step.inst.next(step.pc) {
             self.check_fall_through(step, step.pc);
         }
     }
 
     /// Gives the instruction's result its tag.
     #[inline(always)]
-    pub(super) fn write(&mut self, brief: &FastStep, tag: Tag) {
-        let rd = brief.inst.rd;
-        self.write_unwatched(brief, tag);
+    pub(super) fn write(&mut self, step: &FastStep, tag: Tag) {
+        let rd = step.inst.rd;
+        self.write_unwatched(step, tag);
         if self.watched.contains(rd) {
-            self.write_watched(brief.pc, brief.inst, brief.overwritten as u32, brief.reg(rd));
+            self.write_watched(step.pc, step.inst, step.overwritten as u32, step.reg(rd));
         }
     }
 
     #[inline(always)]
-    pub(super) fn write_unwatched(&mut self, brief: &FastStep, tag: Tag) {
-        self.registers[brief.inst.rd.index()] = tag;
-        self.calls.note_write(brief.inst.rd, brief.pc);
+    pub(super) fn write_unwatched(&mut self, step: &FastStep, tag: Tag) {
+        self.registers[step.inst.rd.index()] = tag;
+        self.calls.note_write(step.inst.rd, step.pc);
     }
 
     #[inline(never)]
@@ -64,7 +74,7 @@ impl Tracker {
             self.registers[0] = Tag::PLAIN;
         } else if inst.rd == Reg::SP {
             let is_far_copy = inst.rs1 != Reg::SP && old.abs_diff(new) >= OTHER_STACK;
-            self.calls.top_mut().took_sp |= inst.op == Op::Lw || is_far_copy;
+            self.calls.top_mut().took_sp |= inst.op.class() == Class::Load || is_far_copy;
             self.move_sp(old, new);
         } else {
             self.bump(pc, old, new);
@@ -77,7 +87,7 @@ impl Tracker {
         let has_zero = rs1 == Reg::ZERO || rs2 == Reg::ZERO;
         let unset = if left.is_unset() { left } else { right };
         match op {
-            Op::Addi | Op::Ori if imm == 0 => return self.move_unset(step, rs1),
+            Op::Addi | Op::Addiw | Op::Ori if imm == 0 => return self.move_unset(step, rs1),
             Op::Add | Op::Or if has_zero => {
                 return self.move_unset(step, if rs1 == Reg::ZERO { rs2 } else { rs1 });
             }
@@ -95,6 +105,23 @@ impl Tracker {
         // Compiled code fills a bit field by masking a word that is partly or wholly unset.
         let is_masking = matches!(op, Op::And | Op::Andi | Op::Or | Op::Ori | Op::Xor);
         if is_masking || unset.unset_bytes() != ALL_BYTES { Tag::PLAIN } else { unset }
+    }
+
+    fn float_result(&mut self, step: &Step, operation: Operation) -> Tag {
+        let Inst { rs1, rs2, .. } = step.inst;
+        let sources = step.inst.reads();
+        let Some(unset) = sources.iter().find(|reg| self.registers[reg.index()].is_unset()) else {
+            return Tag::PLAIN;
+        };
+        match operation {
+            Operation::InjectSign(_) if rs1 == rs2 => self.move_unset(step, unset),
+            Operation::ToBits | Operation::FromBits => self.move_unset(step, unset),
+            _ if self.code.author(step.pc) == Author::Hand => {
+                sources.iter().for_each(|reg| self.depend_on(step, reg));
+                Tag::PLAIN
+            }
+            _ => self.registers[unset.index()],
+        }
     }
 
     /// Follows a system call, or an instruction for a counter or for vectors.

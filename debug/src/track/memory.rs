@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use rvkit_isa::semantics::{Concrete, Effect, Inputs, effect};
-use rvkit_isa::{Inst, Reg};
-use rvkit_sim::Step;
+use rvkit_isa::semantics::{Atomic, Effect, Inputs, Numbers, Update, effect};
+use rvkit_isa::{Inst, Reg, Xlen};
+use rvkit_sim::{Access, Cpu, Step};
 
 use super::code::Author;
 use super::tag::{ALL_BYTES, Origin, Tag};
@@ -29,9 +29,21 @@ impl Tracker {
         if step.inst.rd == Reg::RA {
             self.calls.top_mut().ra_slot = access.address;
         }
+        if access.size < 8 {
+            return self.load_tag(step.pc, access);
+        }
+        let [low, high] = [0, 4].map(|offset| {
+            let address = access.address.wrapping_add(offset);
+            self.load_tag(step.pc, MemoryUse { address, size: 4, ..access })
+        });
+        Tag::of_doubleword(low, high)
+    }
+
+    /// The tag of a word or less that the instruction at `pc` loads.
+    fn load_tag(&self, pc: u32, access: MemoryUse) -> Tag {
         let tag = self.tag_at(access.address);
         if tag.is_unset() || access.address % 4 + access.size > 4 {
-            self.load_unset(step.pc, access)
+            self.load_unset(pc, access)
         } else if access.size == 4 {
             tag
         } else {
@@ -53,11 +65,38 @@ impl Tracker {
 
     pub(super) fn store(&mut self, step: &Step) {
         let Some(MemoryUse { address, size, .. }) = self.access(step) else { return };
-        self.store_tag(step.pc, address, size, self.registers[step.inst.rs2.index()]);
+        self.store_value(step.pc, address, size, self.registers[step.inst.rs2.index()]);
+    }
+
+    /// Follows `lr`, `sc` or an atomic update, and returns the tag of its result.
+    pub(super) fn update_atomically(&mut self, step: &Step) -> Tag {
+        let old = self.load(step);
+        let Effect::Atomic { operation, .. } = effect_of(step.inst, 0, step.cpu.xlen()) else {
+            return old;
+        };
+        if let Some(Access { address, size, store: true, .. }) = step.access {
+            let operand = self.registers[step.inst.rs2.index()];
+            let stored = match operation {
+                Atomic::Conditional | Atomic::Update(Update::Swap) => operand,
+                _ => [old, operand].into_iter().find(|it| it.is_unset()).unwrap_or(Tag::PLAIN),
+            };
+            self.store_value(step.pc, address, size, stored);
+        }
+        if operation == Atomic::Conditional { Tag::PLAIN } else { old }
     }
 
     #[inline(always)]
-    pub(super) fn store_tag(&mut self, pc: u32, address: u32, size: u32, tag: Tag) {
+    pub(super) fn store_value(&mut self, pc: u32, address: u32, size: u32, tag: Tag) {
+        if size < 8 {
+            return self.store_tag(pc, address, size, tag);
+        }
+        let [low, high] = tag.words();
+        self.store_tag(pc, address, 4, low);
+        self.store_tag(pc, address.wrapping_add(4), 4, high);
+    }
+
+    #[inline(always)]
+    fn store_tag(&mut self, pc: u32, address: u32, size: u32, tag: Tag) {
         let tag = if tag.is_unset() { self.copy_unset(pc, tag) } else { tag };
         if size == 4 && address.is_multiple_of(4) {
             self.memory.set(address, tag.0);
@@ -115,7 +154,7 @@ impl Tracker {
     #[inline]
     pub(super) fn move_sp(&mut self, old: u32, new: u32) {
         // Going past the routine's own frame may be a move to another stack, which is live.
-        let is_release = old < new && new <= self.calls.top().register(Reg::SP);
+        let is_release = old < new && new <= self.calls.top().sp();
         if is_release
             && old >= self.stack.start
             && new <= self.stack.end
@@ -234,18 +273,22 @@ impl Tracker {
     }
 }
 
-/// The memory that `inst` would use, given the value of its base register.
-pub(super) fn memory_use_of(inst: Inst, base: u32) -> Option<MemoryUse> {
-    match effect(&mut Concrete, inst.op, Inputs { rs1: base, rs2: 0, imm: inst.imm as u32, pc: 0 })
-    {
-        Effect::Load { address, width, .. } => {
-            Some(MemoryUse { address, size: width.bytes(), store: false })
+fn effect_of(inst: Inst, base: u64, xlen: Xlen) -> Effect<u64, bool> {
+    let imm = xlen.truncate(i64::from(inst.imm) as u64);
+    effect(&mut Numbers(xlen), inst.op, Inputs { rs1: base, rs2: 0, imm, pc: 0 })
+}
+
+/// The memory that `inst` would use, if it ran now.
+pub(super) fn memory_use_of(inst: Inst, cpu: &Cpu) -> Option<MemoryUse> {
+    let (address, width, store) = match effect_of(inst, cpu.value(inst.rs1), cpu.xlen()) {
+        Effect::Load { address, width, .. } => (address, width, false),
+        Effect::Store { address, width, .. } => (address, width, true),
+        Effect::Atomic { address, width, operation } => {
+            (address, width, operation != Atomic::Reserve)
         }
-        Effect::Store { address, width, .. } => {
-            Some(MemoryUse { address, size: width.bytes(), store: true })
-        }
-        _ => None,
-    }
+        _ => return None,
+    };
+    Some(MemoryUse { address: cpu.address(address)?, size: width.bytes(), store })
 }
 
 #[inline]

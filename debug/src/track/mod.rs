@@ -23,7 +23,7 @@ use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
-use rvkit_isa::{Dialect, Reg, RegSet};
+use rvkit_isa::{Reg, RegSet};
 use rvkit_sim::{FastStep, Machine, Observer, Outcome, Step};
 
 use crate::Program;
@@ -33,6 +33,7 @@ use code::{Author, Code};
 pub use heap::{Block, BlockKind, Heap};
 use memory::Pointer;
 pub use problem::{Handling, MemoryUse, Problem, ProblemKind, RaChange};
+pub(crate) use routines::is_ret;
 pub use settings::{Rule, Settings, Waiver};
 use shadow::Shadow;
 pub use tag::Origin;
@@ -49,7 +50,7 @@ const DEFAULT_MAX_BYTES: u64 = 1 << 30;
 #[derive(Clone)]
 pub struct Tracker {
     code: Rc<Code>,
-    registers: [Tag; 32],
+    registers: [Tag; Reg::SCALARS],
     memory: Shadow,
     /// The store that last wrote each word of the stack.
     slot_writers: Shadow,
@@ -77,22 +78,15 @@ impl Tracker {
     pub fn new(program: &Program, machine: &Machine, settings: &Settings) -> Self {
         let (code, cpu, stack) =
             (Code::new(program, settings), machine.cpu(), machine.system().stack());
-        let mut given = code.reserved.with(Reg::ZERO);
-        if program.image.dialect().is_teaching() {
-            given = given.with(Reg::A0).with(Reg::A1);
-        }
-        // Berkeley's start-up code adds to `s11` before anything sets it.
-        if program.image.dialect() == Dialect::Venus164 {
-            given = given.with(Reg::S11);
-        }
+        let given = code.reserved.with(Reg::ZERO) | program.image.dialect().start().given;
         let tag = |reg| {
-            if given.contains(reg) || cpu.reg(reg) != 0 { Tag::PLAIN } else { Tag::NEVER_SET }
+            if given.contains(reg) || cpu.value(reg) != 0 { Tag::PLAIN } else { Tag::NEVER_SET }
         };
         let sp = cpu.reg(Reg::SP);
         let mut memory = Shadow::default();
         memory.fill(stack.start..sp.min(stack.end) & !3, Tag::FRESH.0);
         Self {
-            registers: std::array::from_fn(|number| tag(Reg::new(number as u32))),
+            registers: std::array::from_fn(|number| tag(Reg::from_index(number))),
             memory,
             slot_writers: Shadow::default(),
             copied: Shadow::default(),
@@ -100,7 +94,7 @@ impl Tracker {
             below_sp: sp.saturating_sub(stack.start),
             stack,
             watched: code.heap_pointer.into_iter().chain([Reg::ZERO, Reg::SP]).collect(),
-            calls: CallStack::new(cpu.pc, &cpu.words(), 0),
+            calls: CallStack::new(cpu.pc, cpu.registers(), 0),
             suspended: Rc::default(),
             // The other half is left for the tags, and for a sorted list of the blocks.
             heap: Heap::new(settings.max_bytes.unwrap_or(DEFAULT_MAX_BYTES) / 2),
@@ -115,6 +109,11 @@ impl Tracker {
     /// The calls under way.
     pub fn calls(&self) -> &CallStack {
         &self.calls
+    }
+
+    /// Whether the program has used a floating-point register yet.
+    pub fn has_used_floats(&self) -> bool {
+        self.calls.has_floats
     }
 
     /// The heap's blocks.
@@ -190,10 +189,11 @@ impl Tracker {
     }
 
     /// Takes note that the user gave `reg` the value `word`.
-    pub fn register_edited(&mut self, reg: Reg, word: u32) {
+    pub fn register_edited(&mut self, reg: Reg, word: u64) {
         self.registers[reg.index()] = Tag::PLAIN;
+        self.calls.has_floats |= reg.is_float();
         if reg == Reg::SP {
-            self.locate_sp(word);
+            self.locate_sp(word as u32);
         }
     }
 
@@ -214,12 +214,12 @@ impl Tracker {
     /// What the checks have to say about the instruction that `machine` has faulted on.
     pub fn explain_fault(&self, machine: &Machine) -> Option<Problem> {
         let (pc, step) = (machine.cpu().pc, machine.cpu().retired);
-        let inst = crate::program::instruction(machine.memory(), pc)?;
+        let inst = self.code.decoder.at(machine.memory(), pc)?;
         if !inst.op.reads_rs1() {
             return None;
         }
         let pointer = Pointer { reg: inst.rs1, value: machine.cpu().reg(inst.rs1) };
-        let access = memory::memory_use_of(inst, pointer.value);
+        let access = memory::memory_use_of(inst, machine.cpu());
         let findings = [
             self.use_of_unset(machine.memory(), pc, inst.rs1),
             access.and_then(|access| self.misuse(pc, Some(pointer), access)),
@@ -269,8 +269,8 @@ impl Observer for Tracker {
     const HAS_FAST_PATH: bool = true;
 
     #[inline(always)]
-    fn retired_fast(&mut self, brief: &FastStep) -> bool {
-        self.follow_fast(brief)
+    fn retired_fast(&mut self, step: &FastStep) -> bool {
+        self.follow_fast(step)
     }
 
     #[inline]

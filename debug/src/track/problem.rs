@@ -50,7 +50,7 @@ pub struct Handling {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ProblemKind {
     /// The routine at `entry` returned with another value in `reg` than it was given.
-    NotRestored { entry: u32, reg: Reg, given: u32, returned: u32, was_saved: bool },
+    NotRestored { entry: u32, reg: Reg, given: u64, returned: u64, was_saved: bool },
     /// The routine at `entry` returned to `target`, and not to `expected`.
     WrongReturn { entry: u32, target: u32, expected: u32, how: RaChange },
     /// An instruction depended on `reg`, which held no defined value, perhaps as a `copy` of

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use rvkit_isa::{Class, Inst, Reg};
+use rvkit_isa::{Class, Inst, JumpKind, Reg};
 
 use crate::Program;
 use crate::info::Symbols;
@@ -20,7 +20,7 @@ pub(super) fn returning(program: &Program) -> impl Iterator<Item = Range<u32>> {
         // Start-up code often runs on into `main`.
         .filter(move |(_, it)| called.contains(&it.address) || it.declared && it.name != "main")
         .map(|(code, _)| code)
-        .filter(|code| program.instructions(code.clone()).any(|(_, inst)| inst == Inst::RET))
+        .filter(|code| program.instructions(code.clone()).any(|(_, inst)| is_ret(inst)))
 }
 
 /// Whether the call before `next` is surely meant to return: only a return can lead there.
@@ -33,8 +33,21 @@ pub(super) fn ignores_a1(program: &Program, routine: &Range<u32>) -> bool {
     program.instructions(routine.clone()).all(|(pc, inst)| {
         let stays = match inst.target(pc) {
             Some(target) => routine.contains(&target),
-            None => inst.op.class() != Class::Jump || inst == Inst::RET,
+            None => inst.op.class() != Class::Jump || is_ret(inst),
         };
         stays && inst.writes() != Some(Reg::A1)
     })
+}
+
+/// Whether it returns through `ra`. The other link register, `t0`, serves for helpers that share
+/// their caller's frame, and beginners jump through it too.
+#[inline(always)]
+pub(crate) fn is_ret(inst: Inst) -> bool {
+    inst.jump_kind() == Some(JumpKind::Return) && inst.rs1 == Reg::RA
+}
+
+/// Whether it calls through `ra`.
+#[inline(always)]
+pub(super) fn is_standard_call(inst: Inst) -> bool {
+    inst.jump_kind() == Some(JumpKind::Call) && inst.rd == Reg::RA
 }

@@ -85,6 +85,29 @@ impl Tag {
         }
     }
 
+    /// The tag of a doubleword. In a register, each bit of the unset bytes stands for two.
+    pub fn of_doubleword(low: Tag, high: Tag) -> Tag {
+        let half = |tag: Tag| match tag.unset_bytes() {
+            0 => 0b00,
+            ALL_BYTES => 0b11,
+            _ => 0b10,
+        };
+        match half(low) | half(high) << 2 {
+            0 => low,
+            bytes => if low.is_unset() { low } else { high }.with_unset_bytes(bytes),
+        }
+    }
+
+    /// The inverse of [`Tag::of_doubleword`]. Part of a word counts as set.
+    pub fn words(self) -> [Tag; 2] {
+        let word =
+            |half: u32| self.with_unset_bytes(if half & 0b11 == 0b11 { ALL_BYTES } else { 0 });
+        match self.unset_bytes() {
+            0 => [self, Tag::PLAIN],
+            bytes => [word(bytes), word(bytes >> 2)],
+        }
+    }
+
     /// This word after `bytes` of it were replaced by those of `new`.
     #[inline]
     pub fn overwrite(self, bytes: u32, new: Tag) -> Tag {
@@ -115,6 +138,20 @@ impl Tag {
     pub fn result(inst: Inst, left: Tag, right: Tag) -> Tag {
         match inst.op {
             Op::Addi | Op::Add => left.sum(right),
+            // These scale or extend an index, which may be the distance between two blocks.
+            Op::Sh1add
+            | Op::Sh2add
+            | Op::Sh3add
+            | Op::AddUw
+            | Op::Sh1addUw
+            | Op::Sh2addUw
+            | Op::Sh3addUw => {
+                if left == Tag::PLAIN {
+                    right
+                } else {
+                    Tag::MIXED
+                }
+            }
             Op::Sub => left.difference(right),
             // Rounding a pointer down keeps it in its block.
             Op::Andi if inst.imm < 0 => left,

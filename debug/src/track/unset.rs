@@ -10,7 +10,6 @@ use rvkit_sim::{Memory, Step};
 use super::code::Author;
 use super::tag::{ALL_BYTES, Origin, Site, Tag};
 use super::{Handling, ProblemKind, Tracker};
-use crate::program::instruction;
 
 impl Tracker {
     /// Checks that `reg`, on which the course of the run depends, is set.
@@ -87,7 +86,7 @@ impl Tracker {
     /// The instruction that made the copy with this tag, and the register that it read.
     fn copy_of(&self, memory: &Memory, tag: Tag) -> Option<Handling> {
         let pc = self.code.pc(self.copy_site(tag)?);
-        let inst = instruction(memory, pc)?;
+        let inst = self.code.decoder.at(memory, pc)?;
         let reads_rs2 = inst.op.class() == Class::Store || inst.rs1 == Reg::ZERO;
         Some(Handling { pc, reg: if reads_rs2 { inst.rs2 } else { inst.rs1 } })
     }

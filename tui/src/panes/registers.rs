@@ -62,7 +62,7 @@ fn entries(view: &View, collapses: bool) -> Vec<Entry> {
             };
             let mark = match debugger.tracker().unset(reg) {
                 Some(origin) if origin != Origin::Start => "?",
-                _ if debugger.changed_from(reg).is_some() => "*",
+                _ if debugger.has_changed(reg) => "*",
                 _ => " ",
             };
             let name = match run {

@@ -6,10 +6,9 @@ use super::{Row, Target, View};
 
 pub(super) fn rows(view: &View, width: u16) -> impl Iterator<Item = Row> {
     let limit = usize::from(width);
-    let variables =
-        view.debugger.locals(&view.frame, limit).into_iter().chain(view.debugger.globals(limit));
+    let variables = view.debugger.visible_variables(limit);
     variables.map(|variable| {
-        let name_style = if variable.global {
+        let name_style = if variable.kind == rvkit_debug::debugger::VariableKind::Global {
             view.theme.name
         } else {
             view.theme.name.patch(view.theme.strong)

@@ -226,6 +226,9 @@ impl<'u, 'a> Body<'u, 'a> {
                 let variable = bound_variable(&var.name);
                 let value = self.initial_value(value, self.symbols[variable].ty);
                 self.define(variable, VariableKind::Local, frame, value);
+            } else if let Declaration::Global(global) = declaration {
+                let variable = bound_variable(&global.name);
+                self.code.declare(self.unit.debug_variable(variable, VariableKind::Extern));
             }
         }
     }

@@ -189,6 +189,10 @@ impl Writer<'_> {
         let tag = if is_parameter { DW_TAG_formal_parameter } else { DW_TAG_variable };
         let entry = self.declare(parent, tag, &variable.name, variable.span);
         self.set_type(entry, variable.ty);
+        if variable.kind == VariableKind::Extern {
+            self.set(entry, DW_AT_declaration, Attribute::FlagPresent);
+            self.set(entry, DW_AT_external, Attribute::FlagPresent);
+        }
         if let Some(location) = location {
             self.set(entry, DW_AT_location, location);
         }

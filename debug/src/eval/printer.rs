@@ -1,11 +1,16 @@
 //! Showing a typed value as its source language would.
 
-use super::value::{Elements, Value, Values, null};
+use rustc_apfloat::Float;
+use rustc_apfloat::ieee::{Half, Quad};
+
+use super::value::{Elements, Value, Values, extend, null};
 use crate::info::{Encoding, Language, Member, Record, Type};
 use crate::text;
 
 /// Values nested deeper than this are shown as `...`.
 const MAX_DEPTH: usize = 32;
+
+const MAX_ARRAY_BYTES: usize = 1 << 12;
 
 /// With less room than this, a C pointer is shown without what it points at.
 const ROOM_TO_FOLLOW: usize = 30;
@@ -44,21 +49,31 @@ impl Printer<'_> {
         let values = self.values;
         match values.type_of(value) {
             Type::Unknown | Type::Alias(_) => {
-                self.text += &text::word(values.info, values.bits(value)? as u32)
+                self.text += &text::word(values.info, values.bits(value)? as u64)
+            }
+            Type::Scalar(Encoding::Complex, size) => {
+                let half = Type::Scalar(Encoding::Float, size / 2).into();
+                self.value(&value.part(&half, 0));
+                self.text += " + ";
+                self.value(&value.part(&half, size / 2));
+                self.text += "i";
             }
             Type::Scalar(encoding, size) => {
                 self.text += &scalar(*encoding, *size, values.bits(value)?, value.language)
             }
-            Type::Enumeration(names, _) => {
-                let bits = values.bits(value)?;
-                let name = names.iter().find(|it| it.1 as u32 == bits as u32);
-                self.text += &name.map_or_else(|| bits.to_string(), |it| it.0.clone());
+            Type::Enumeration(enumeration) => {
+                let (number, width) = (values.bits(value)?, 8 * enumeration.size.clamp(1, 16));
+                let is_it = |named: i128| extend((named ^ number) as u128, width, false) == 0;
+                let name = enumeration.names.iter().find(|it| is_it(it.1));
+                self.text += &name.map_or_else(|| number.to_string(), |it| it.0.clone());
             }
+            Type::Reference(_) => self.value(&values.pointee(value)?),
             Type::Pointer(_) => self.pointer(value)?,
-            Type::Record(record) if values.trailing_array(record).is_none() => {
+            Type::Record(record) if values.list_members(record).is_none() => {
                 self.record(value, record)?
             }
             Type::Array(..) | Type::Record(_) => {
+                values.require_size(value)?;
                 self.sequence(&values.elements(value)?, value.language)?
             }
         }
@@ -66,7 +81,10 @@ impl Printer<'_> {
     }
 
     fn pointer(&mut self, value: &Value) -> Result<(), String> {
-        let address = self.values.bits(value)? as u32;
+        let Ok(address) = self.values.address(value) else {
+            self.text += &format!("{:#x}", self.values.bits(value)?);
+            return Ok(());
+        };
         if address == 0 {
             self.text += null(value.language);
             return Ok(());
@@ -91,7 +109,7 @@ impl Printer<'_> {
             }
             self.text += " → ";
         } else if let (true, Type::Record(record)) = (self.open.contains(&address), target_type) {
-            let is_list = self.values.trailing_array(record).is_some();
+            let is_list = self.values.list_members(record).is_some();
             self.text +=
                 &if is_list { "[...]".to_owned() } else { format!("{}(...)", record.name) };
             return Ok(());
@@ -117,8 +135,12 @@ impl Printer<'_> {
             if !self.next_item(index) {
                 break;
             }
-            if !member.name.is_empty() {
-                self.text += &format!("{}{equals}", member.name);
+            match self.values.info.types.get(&member.ty) {
+                _ if !member.name.is_empty() => self.text += &format!("{}{equals}", member.name),
+                Type::Record(base) if !base.name.is_empty() => {
+                    self.text += &format!("<{}>{equals}", base.name)
+                }
+                _ => {}
             }
             self.value(&self.values.field(value, member)?);
         }
@@ -127,11 +149,7 @@ impl Printer<'_> {
     }
 
     fn sequence(&mut self, elements: &Elements, language: Language) -> Result<(), String> {
-        let is_text = matches!(
-            self.values.type_of(&elements.first),
-            Type::Scalar(Encoding::Character { .. }, _)
-        );
-        if is_text {
+        if self.values.is_character(&elements.first) {
             self.string(elements, language);
             return Ok(());
         }
@@ -143,17 +161,18 @@ impl Printer<'_> {
             }
             self.value(&elements.get(index));
         }
+        self.text += if elements.count.is_none() { "..." } else { "" };
         self.text += closer;
         Ok(())
     }
 
     fn string(&mut self, elements: &Elements, language: Language) {
-        let readable = (0..elements.count.unwrap_or(u32::MAX))
-            .map_while(|index| self.values.bits(&elements.get(index)).ok())
-            .map(|bits| bits as u8);
+        let readable = self.values.characters(elements);
         // Behind a pointer it ends at a zero, but an array may hold more.
         let text = readable.take_while(|&byte| byte != 0 || elements.count.is_some());
-        let mut bytes: Vec<u8> = text.take(self.limit + 1).collect();
+        // An array is read whole, so that the zeros at its end can be told from those inside.
+        let most = if elements.count.is_some() { MAX_ARRAY_BYTES } else { 0 };
+        let mut bytes: Vec<u8> = text.take(most.max(self.limit + 1)).collect();
         while language != Language::Python && bytes.pop_if(|byte| *byte == 0).is_some() {}
         self.text += &text::quoted(&bytes[..bytes.len().min(self.limit)]);
         self.text += if bytes.len() > self.limit { "..." } else { "" };
@@ -168,18 +187,27 @@ impl Printer<'_> {
     }
 }
 
-fn scalar(encoding: Encoding, size: u32, bits: i64, language: Language) -> String {
+fn scalar(encoding: Encoding, size: u32, bits: i128, language: Language) -> String {
     match (encoding, language) {
         (Encoding::Signed, _) => bits.to_string(),
-        (Encoding::Unsigned, _) => (bits as u64).to_string(),
+        (Encoding::Unsigned, _) => (bits as u128).to_string(),
         (Encoding::Boolean, Language::Python) => {
             if bits == 0 { "False" } else { "True" }.to_owned()
         }
         (Encoding::Boolean, _) => (bits != 0).to_string(),
         (Encoding::Character { .. }, Language::Python) => text::quoted(&[bits as u8]),
         (Encoding::Character { .. }, _) => format!("{bits} '{}'", (bits as u8).escape_ascii()),
-        (Encoding::Float, _) if size == 4 => format!("{:?}", f32::from_bits(bits as u32)),
-        (Encoding::Float, _) if size == 8 => format!("{:?}", f64::from_bits(bits as u64)),
-        (Encoding::Float, _) => format!("<a float of {size} bytes>"),
+        (Encoding::Float | Encoding::Complex, _) => show_float(bits as u128, size),
+    }
+}
+
+/// The IEEE 754 number of `size` bytes with these `bits`.
+pub(crate) fn show_float(bits: u128, size: u32) -> String {
+    match size {
+        2 => Half::from_bits(bits).to_string(),
+        4 => format!("{:?}", f32::from_bits(bits as u32)),
+        8 => format!("{:?}", f64::from_bits(bits as u64)),
+        16 => Quad::from_bits(bits).to_string(),
+        _ => format!("<a float of {size} bytes>"),
     }
 }

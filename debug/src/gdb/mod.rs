@@ -1,10 +1,11 @@
 //! A stub for gdb's remote protocol, over the same debugger as the terminal's.
 
+mod registers;
+
 use std::io;
 
 use std::rc::Rc;
 
-use gdbstub::arch::{Arch, Registers};
 use gdbstub::common::Signal;
 use gdbstub::conn::ConnectionExt;
 use gdbstub::stub::run_blocking::{BlockingEventLoop, Event, WaitForStopReasonError};
@@ -22,10 +23,13 @@ use gdbstub::target::ext::breakpoints::{
     WatchKind,
 };
 use gdbstub::target::ext::monitor_cmd::{ConsoleOutput, MonitorCmd, MonitorCmdOps, outputln};
+use gdbstub::target::ext::target_description_xml_override::{
+    TargetDescriptionXmlOverride, TargetDescriptionXmlOverrideOps,
+};
 use gdbstub::target::{Target, TargetError, TargetResult};
-use rvkit_isa::Reg;
 use rvkit_sim::{Edit, Machine};
 
+use self::registers::{RegisterBytes, RiscV};
 use crate::Program;
 use crate::debugger::{
     Debugger, Direction, Launch, Motion, Reply, Stop, Supervisor, Trigger, Watched,
@@ -67,7 +71,7 @@ struct Stub {
     order: (Direction, Motion),
 }
 
-type StopReason = SingleThreadStopReason<u32>;
+type StopReason = SingleThreadStopReason<u64>;
 
 impl Stub {
     fn obey(&mut self, connection: &mut Connection) -> Option<StopReason> {
@@ -105,7 +109,7 @@ impl Stub {
         let step = self.debugger.step();
         self.debugger
             .go_to_step(if direction == Direction::Forward { step - 1 } else { step + 1 }, &mut ());
-        StopReason::Watch { tid: (), kind, addr: range.start }
+        StopReason::Watch { tid: (), kind, addr: range.start.into() }
     }
 
     fn order(&mut self, direction: Direction, motion: Motion) -> io::Result<()> {
@@ -133,13 +137,18 @@ fn gdb_signal(linux: u8) -> Signal {
     if linux == LINUX_SIGSYS { Signal::SIGSYS } else { Signal(linux) }
 }
 
-fn watch_trigger(address: u32, size: u32, kind: WatchKind) -> Trigger {
-    let watched = Watched::Memory(address..address.saturating_add(size));
-    match kind {
+/// The guest has no memory above 4 GiB.
+fn narrow(address: u64) -> TargetResult<u32, Stub> {
+    address.try_into().map_err(|_| TargetError::NonFatal)
+}
+
+fn watch_trigger(address: u64, size: u64, kind: WatchKind) -> TargetResult<Trigger, Stub> {
+    let watched = Watched::Memory(narrow(address)?..narrow(address)?.saturating_add(narrow(size)?));
+    Ok(match kind {
         WatchKind::Write => Trigger::Write(watched),
         WatchKind::Read => Trigger::Read(watched),
         WatchKind::ReadWrite => Trigger::Access(watched),
-    }
+    })
 }
 
 impl BlockingEventLoop for Stub {
@@ -166,14 +175,20 @@ impl BlockingEventLoop for Stub {
 }
 
 impl Target for Stub {
-    type Arch = Rv32;
+    type Arch = RiscV;
     type Error = io::Error;
 
-    fn base_ops(&mut self) -> BaseOps<'_, Rv32, io::Error> {
+    fn base_ops(&mut self) -> BaseOps<'_, RiscV, io::Error> {
         BaseOps::SingleThread(self)
     }
 
     fn support_breakpoints(&mut self) -> Option<BreakpointsOps<'_, Self>> {
+        Some(self)
+    }
+
+    fn support_target_description_xml_override(
+        &mut self,
+    ) -> Option<TargetDescriptionXmlOverrideOps<'_, Self>> {
         Some(self)
     }
 
@@ -183,23 +198,18 @@ impl Target for Stub {
 }
 
 impl SingleThreadBase for Stub {
-    fn read_registers(&mut self, registers: &mut Rv32) -> TargetResult<(), Self> {
-        let cpu = self.debugger.machine().cpu();
-        *registers = Rv32 { x: cpu.words(), pc: cpu.pc };
+    fn read_registers(&mut self, registers: &mut RegisterBytes) -> TargetResult<(), Self> {
+        *registers = RegisterBytes::of(self.debugger.machine().cpu());
         Ok(())
     }
 
-    fn write_registers(&mut self, registers: &Rv32) -> TargetResult<(), Self> {
-        let cpu = self.debugger.machine().cpu().clone();
-        let mut changed =
-            Reg::all().skip(1).filter(|&reg| cpu.reg(reg) != registers.x[reg.index()]);
-        changed
-            .try_for_each(|reg| self.edit(&Edit::Register(reg, registers.x[reg.index()].into())))?;
-        if cpu.pc == registers.pc { Ok(()) } else { self.edit(&Edit::Pc(registers.pc)) }
+    fn write_registers(&mut self, registers: &RegisterBytes) -> TargetResult<(), Self> {
+        let edits = registers.edits(self.debugger.machine().cpu()).ok_or(TargetError::NonFatal)?;
+        edits.iter().try_for_each(|edit| self.edit(edit))
     }
 
-    fn read_addrs(&mut self, start: u32, bytes: &mut [u8]) -> TargetResult<usize, Self> {
-        let memory = self.debugger.machine().memory();
+    fn read_addrs(&mut self, start: u64, bytes: &mut [u8]) -> TargetResult<usize, Self> {
+        let (start, memory) = (narrow(start)?, self.debugger.machine().memory());
         let readable = memory
             .read(start, bytes)
             .map_or_else(|bad| bad.address.wrapping_sub(start) as usize, |()| bytes.len());
@@ -211,8 +221,12 @@ impl SingleThreadBase for Stub {
             .ok_or(TargetError::NonFatal)
     }
 
-    fn write_addrs(&mut self, start: u32, bytes: &[u8]) -> TargetResult<(), Self> {
-        if bytes.is_empty() { Ok(()) } else { self.edit(&Edit::Memory(start, bytes.to_vec())) }
+    fn write_addrs(&mut self, start: u64, bytes: &[u8]) -> TargetResult<(), Self> {
+        if bytes.is_empty() {
+            Ok(())
+        } else {
+            self.edit(&Edit::Memory(narrow(start)?, bytes.to_vec()))
+        }
     }
 
     fn support_resume(&mut self) -> Option<SingleThreadResumeOps<'_, Self>> {
@@ -267,32 +281,32 @@ impl Breakpoints for Stub {
 }
 
 impl SwBreakpoint for Stub {
-    fn add_sw_breakpoint(&mut self, address: u32, _: usize) -> TargetResult<bool, Self> {
-        self.add(Trigger::Arrive(vec![address]))
+    fn add_sw_breakpoint(&mut self, address: u64, _: usize) -> TargetResult<bool, Self> {
+        self.add(Trigger::Arrive(vec![narrow(address)?]))
     }
 
-    fn remove_sw_breakpoint(&mut self, address: u32, _: usize) -> TargetResult<bool, Self> {
-        self.remove(&Trigger::Arrive(vec![address]))
+    fn remove_sw_breakpoint(&mut self, address: u64, _: usize) -> TargetResult<bool, Self> {
+        self.remove(&Trigger::Arrive(vec![narrow(address)?]))
     }
 }
 
 impl HwWatchpoint for Stub {
     fn add_hw_watchpoint(
         &mut self,
-        address: u32,
-        size: u32,
+        address: u64,
+        size: u64,
         kind: WatchKind,
     ) -> TargetResult<bool, Self> {
-        self.add(watch_trigger(address, size, kind))
+        self.add(watch_trigger(address, size, kind)?)
     }
 
     fn remove_hw_watchpoint(
         &mut self,
-        address: u32,
-        size: u32,
+        address: u64,
+        size: u64,
         kind: WatchKind,
     ) -> TargetResult<bool, Self> {
-        self.remove(&watch_trigger(address, size, kind))
+        self.remove(&watch_trigger(address, size, kind)?)
     }
 }
 
@@ -313,58 +327,18 @@ impl MonitorCmd for Stub {
     }
 }
 
-/// The architecture, and its registers in gdb's order.
-#[derive(Clone, Debug, Default, PartialEq)]
-struct Rv32 {
-    x: [u32; 32],
-    pc: u32,
-}
-
-impl Arch for Rv32 {
-    type Usize = u32;
-    type Registers = Self;
-    type BreakpointKind = usize;
-    type RegId = ();
-
-    fn target_description_xml() -> Option<&'static str> {
-        static XML: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
-            let register = |name: &str| {
-                let kind = match name {
-                    "pc" | "ra" => "code_ptr",
-                    "sp" | "gp" | "tp" => "data_ptr",
-                    _ => "int",
-                };
-                format!(r#"<reg name="{name}" bitsize="32" type="{kind}"/>"#)
-            };
-            let registers: String = Reg::all().map(Reg::name).chain(["pc"]).map(register).collect();
-            format!(
-                r#"<target version="1.0"><architecture>riscv:rv32</architecture><feature name="org.gnu.gdb.riscv.cpu">{registers}</feature></target>"#
-            )
-        });
-        Some(&XML)
-    }
-}
-
-impl Registers for Rv32 {
-    type ProgramCounter = u32;
-
-    fn pc(&self) -> u32 {
-        self.pc
-    }
-
-    fn gdb_serialize(&self, write_byte: impl FnMut(Option<u8>)) {
-        self.x
-            .iter()
-            .chain([&self.pc])
-            .flat_map(|word| word.to_le_bytes())
-            .map(Some)
-            .for_each(write_byte);
-    }
-
-    fn gdb_deserialize(&mut self, bytes: &[u8]) -> Result<(), ()> {
-        let words: &[[u8; 4]; 33] = bytes.as_chunks().0.try_into().map_err(drop)?;
-        let [x @ .., pc] = words.map(u32::from_le_bytes);
-        *self = Self { x, pc };
-        Ok(())
+impl TargetDescriptionXmlOverride for Stub {
+    fn target_description_xml(
+        &self,
+        _annex: &[u8],
+        offset: u64,
+        length: usize,
+        buffer: &mut [u8],
+    ) -> TargetResult<usize, Self> {
+        let xml = registers::description(self.debugger.machine().cpu().xlen());
+        let rest = xml.as_bytes().get(offset as usize..).unwrap_or_default();
+        let count = rest.len().min(length).min(buffer.len());
+        buffer[..count].copy_from_slice(&rest[..count]);
+        Ok(count)
     }
 }
