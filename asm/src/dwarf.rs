@@ -15,13 +15,15 @@ use crate::items::{Cfi, SectionKind};
 use crate::layout::Shape;
 use crate::object::{Attributes, Definition, Fixup, Kind, Object, Place, Section, SymbolId};
 
-const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 4 };
+fn encoding(object: &Object, version: u16) -> Encoding {
+    Encoding { format: Format::Dwarf32, version, address_size: object.xlen().bytes() as u8 }
+}
 
 /// The DWARF version for units that are linked with `objects`. readelf misreads a file that has the
 /// range lists of both 4 and 5.
 pub(crate) fn unit_version(objects: &[Object]) -> u16 {
     let mut sections = objects.iter().flat_map(|object| &object.sections);
-    if sections.any(|section| section.name == ".debug_rnglists") { 5 } else { ENCODING.version }
+    if sections.any(|section| section.name == ".debug_rnglists") { 5 } else { 4 }
 }
 
 /// Adds the DWARF sections to `object`. `shapes` has `None` for the sections that are dropped.
@@ -55,8 +57,7 @@ fn write_frames(
     out: &mut Sections<Output>,
 ) -> write::Result<()> {
     let mut table = FrameTable::default();
-    let mut common =
-        CommonInformationEntry::new(Encoding { version: 1, ..ENCODING }, 1, -1, register(Reg::RA));
+    let mut common = CommonInformationEntry::new(encoding(object, 1), 1, -1, register(Reg::RA));
     common.add_instruction(CallFrameInstruction::Cfa(register(Reg::SP), 0));
     let common = table.add_cie(common);
     for frame in &object.frames {
@@ -77,7 +78,7 @@ fn write_frames(
 }
 
 fn register(reg: Reg) -> Register {
-    Register(reg.number() as u16)
+    Register(reg.index() as u16)
 }
 
 fn frame_instruction(step: Cfi) -> Option<CallFrameInstruction> {
@@ -131,8 +132,7 @@ fn write_lines(
             ranges.push(write::Range::StartLength { begin: address(section, start), length });
         }
     }
-    let mut dwarf =
-        DwarfUnit::new(Encoding { version: program.version().max(unit_version), ..ENCODING });
+    let mut dwarf = DwarfUnit::new(encoding(object, program.version().max(unit_version)));
     if object.sections.iter().any(|section| section.name == ".debug_info" && section.len() > 0) {
         let (line_strings, strings) = (&mut dwarf.line_strings, &mut dwarf.strings);
         return program
@@ -153,7 +153,7 @@ fn line_header(object: &Object, directory: &[u8]) -> (LineProgram, Vec<write::Fi
     // Only DWARF 5 has a file 0, which is needed unless it is also listed under another number.
     let file_zero =
         object.files[0].as_ref().filter(|_| !object.files[1..].contains(&object.files[0]));
-    let encoding = Encoding { version: if file_zero.is_some() { 5 } else { 4 }, ..ENCODING };
+    let encoding = encoding(object, if file_zero.is_some() { 5 } else { 4 });
     let primary = text(file_zero.map_or(b"", Vec::as_slice));
     let mut program =
         LineProgram::new(encoding, LineEncoding::default(), text(directory), None, primary, None);

@@ -3,7 +3,7 @@
 //! Every statement stays on its line, so a formatted program builds to the same file.
 
 use rvkit_isa::dialect::Semicolon;
-use rvkit_isa::{Dialect, March, Reg};
+use rvkit_isa::{Arch, Dialect, Reg, Xlen};
 use rvkit_source::{Diagnostic, FileId, SourceMap, has_errors};
 
 use crate::object::Object;
@@ -25,18 +25,22 @@ const LISTS: &[&[u8]] = &[
 
 /// The text of `file` in the one layout, or the errors that keep it from being assembled.
 pub fn format(sources: &mut SourceMap, file: FileId) -> Result<Vec<u8>, Vec<Diagnostic>> {
-    let read = |sources: &mut SourceMap, file, dialect| {
-        let options =
-            Options { dialect, march: March::Rv32imZve32x, line_info: false, ..Options::default() };
+    let read = |sources: &mut SourceMap, file, (dialect, march)| {
+        let options = Options { dialect, march, line_info: false, ..Options::default() };
         assemble(sources, &[file], &options)
     };
     let is_clean = |assembly: &Assembly| !has_errors(&assembly.diagnostics);
-    let (mut dialect, mut before) = (None, read(sources, file, None));
-    if before.is_guess && !is_clean(&before) {
-        // One file of a program may not show its dialect, and the layout is the same in all.
-        let mut attempts = Dialect::ALL.iter().map(|&it| (Some(it), read(sources, file, Some(it))));
-        (dialect, before) =
-            attempts.find(|(_, assembly)| is_clean(assembly)).unwrap_or((None, before));
+    let (mut reading, mut before) = ((None, None), read(sources, file, (None, None)));
+    if !is_clean(&before) {
+        // One file of a program may not show its dialect or the `--march` that it needs, and the
+        // layout is the same under all.
+        let others = Dialect::ALL.iter().filter(|_| before.is_guess).copied().map(Some);
+        let marches = [None, Some(Arch::full(Xlen::Rv32)), Some(Arch::full(Xlen::Rv64))];
+        let readings =
+            [None].into_iter().chain(others).flat_map(|it| marches.map(|march| (it, march)));
+        let mut attempts = readings.skip(1).map(|reading| (reading, read(sources, file, reading)));
+        (reading, before) =
+            attempts.find(|(_, assembly)| is_clean(assembly)).unwrap_or((reading, before));
     }
     if !is_clean(&before) {
         return Err(before.diagnostics);
@@ -46,7 +50,7 @@ pub fn format(sources: &mut SourceMap, file: FileId) -> Result<Vec<u8>, Vec<Diag
 
     let path = sources[file].path().to_owned();
     let copy = sources.add(&path, text.clone());
-    let after = read(sources, copy, dialect);
+    let after = read(sources, copy, reading);
     if !is_clean(&after) || !has_same_bytes(&before.objects[0], &after.objects[0]) {
         let message = format!(
             "{}: left as it is, since its spacing is part of what it assembles to",
@@ -180,7 +184,7 @@ fn list(mut text: Cursor, has_registers: bool, line: &mut Vec<u8>) {
             _ => {}
         }
         let token = &text.text[start..text.at];
-        follows_register = has_registers && Reg::parse(token).is_some();
+        follows_register = has_registers && Reg::parse(token).or(Reg::parse_float(token)).is_some();
         line.extend(token);
     }
 }

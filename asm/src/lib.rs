@@ -1,9 +1,10 @@
-//! An RV32IM assembler and linker for GNU, RARS and Venus source.
+//! A RISC-V assembler and linker for GNU, RARS and Venus source.
 //!
 //! [`assemble`] turns text into [`Object`]s, and [`items::assemble`] does the same for a compiler's
 //! typed items. [`link()`] makes an ELF executable of them.
 
 mod builder;
+mod constant;
 mod disasm;
 mod dwarf;
 mod elf;
@@ -19,8 +20,8 @@ mod value;
 
 pub use crate::disasm::disassemble;
 pub use crate::dwarf::Output as DwarfOutput;
-pub use crate::elf::Archive;
+pub use crate::elf::{Archive, elf_width};
 pub use crate::format::format;
 pub use crate::link::{Input, LinkOptions, Linked, link};
 pub use crate::object::Object;
-pub use crate::text::{Assembly, Options, ReadFile, assemble, assemble_str};
+pub use crate::text::{Assembly, Options, ReadFile, assemble, assemble_str, assemble_str_at};

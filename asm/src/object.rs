@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use ::object::elf;
-use rvkit_isa::Dialect;
+use rvkit_isa::{Abi, Arch, Compressed, Dialect, Extension, Inst, Op, Reg, Xlen};
 use rvkit_source::{Diagnostic, Span};
 
 use crate::items::{Cfi, Loc, Name, SectionKind, SymbolKind};
@@ -26,15 +26,19 @@ pub struct Object {
     pub(crate) files: Vec<Option<Vec<u8>>>,
     pub(crate) frames: Vec<Frame>,
     pub(crate) macro_uses: Vec<Span>,
-    pub(crate) uses_vectors: bool,
+    /// The width, and the extensions that the build or the source names.
+    pub(crate) arch: Arch,
+    /// `None` for source, which links with code of any calling convention.
+    pub(crate) abi: Option<Abi>,
     pub(crate) dialect: Dialect,
     /// The compiler that wrote the source, as `.ident` names it.
     pub(crate) producer: Option<Vec<u8>>,
 }
 
 impl Object {
-    pub(crate) fn new(name: &str) -> Object {
-        let mut object = Object { name: name.to_owned(), ..Object::default() };
+    pub(crate) fn new(name: &str, xlen: Xlen) -> Object {
+        let mut object =
+            Object { name: name.to_owned(), arch: Arch::base(xlen), ..Object::default() };
         object.add_symbol(b"", Definition::Absolute(0));
         object
     }
@@ -47,6 +51,36 @@ impl Object {
     /// The dialect that this was assembled in. Source that shows none is assembled as GNU as would.
     pub fn dialect(&self) -> Dialect {
         self.dialect
+    }
+
+    /// The width of the registers that this is for.
+    pub fn xlen(&self) -> Xlen {
+        self.arch.xlen
+    }
+
+    /// The extensions that this names or uses.
+    pub fn arch(&self) -> Arch {
+        self.arch_with(self.sections.iter())
+    }
+
+    /// The calling convention, unless this is from source, which links with any.
+    pub fn abi(&self) -> Option<Abi> {
+        self.abi
+    }
+
+    /// What this names, with what the instructions of some of its `sections` need.
+    pub(crate) fn arch_with<'a>(&self, sections: impl Iterator<Item = &'a Section>) -> Arch {
+        let arch = sections.fold(self.arch, |arch, section| arch.union(section.needs));
+        // Older tools know multiplication only as a part of M.
+        let multiplies_unasked = arch.has(Extension::Zmmul) && !self.arch.has(Extension::Zmmul);
+        if multiplies_unasked { arch.with(Extension::M) } else { arch }
+    }
+
+    /// Gives each section of code at least the alignment of an instruction.
+    pub(crate) fn align_code(&mut self, is_compressed: bool) {
+        for section in self.sections.iter_mut().filter(|section| section.attributes.is_code()) {
+            section.alignment = section.alignment.max(if is_compressed { 2 } else { 4 });
+        }
     }
 
     /// The global symbols that this defines.
@@ -108,7 +142,7 @@ impl Object {
         self.sections.push(Section {
             name: name.to_owned(),
             attributes,
-            alignment: if attributes.is_code() { 4 } else { 1 },
+            alignment: 1,
             start,
             ..Section::default()
         });
@@ -247,6 +281,8 @@ pub(crate) struct Section {
     /// In order of offset.
     pub fixups: Vec<Fixup>,
     pub rows: Vec<Row>,
+    /// The extensions of the instructions that were assembled into it.
+    pub needs: Arch,
 }
 
 impl Section {
@@ -254,7 +290,7 @@ impl Section {
         self.zeros + self.data.len() as u32
     }
 
-    /// The instruction at `offset`.
+    /// The four bytes at `offset`.
     pub fn word(&self, offset: u32) -> u32 {
         self.data[offset as usize..].first_chunk().map_or(0, |bytes| u32::from_le_bytes(*bytes))
     }
@@ -369,12 +405,18 @@ pub(crate) enum Kind {
 
     // The rest have a size that layout chooses.
     /// A branch, or the opposite branch over a jump.
-    Branch,
+    Branch {
+        may_compress: bool,
+    },
+    /// `c.j` or `c.jal`, or `jal`.
+    Jump,
     /// `auipc` and `jalr`, or `jal`.
-    Call,
+    Call {
+        may_compress: bool,
+    },
     /// `auipc` and an instruction that uses it, or that instruction on `gp`.
     Pair,
-    /// `lui` and `addi`, or `addi`.
+    /// `lui` and `addi`, or `addi`. On RV64, all that `li` needs for the value.
     LoadImmediate,
     /// Padding to a multiple of `1 << log2`, unless it would exceed the addend.
     Align {
@@ -401,9 +443,19 @@ impl Kind {
         Kind::Elf(relocation.0 as u8)
     }
 
-    /// Whether this is a whole address in a word of data.
-    pub fn is_address(self) -> bool {
-        self == Kind::Data(4) || self == Kind::elf(elf::R_RISCV_32)
+    /// A call that links in `link`, in code that `is_compressed` or not.
+    pub fn call(link: Reg, is_compressed: bool, xlen: Xlen) -> Kind {
+        let has_short_form = || Compressed::choose(Inst::u(Op::Jal, link, 0), xlen).is_some();
+        Kind::Call { may_compress: is_compressed && has_short_form() }
+    }
+
+    /// The size of a datum that holds a whole address, if this is one.
+    pub fn address_size(self) -> Option<usize> {
+        match self {
+            Kind::Data(bytes @ (4 | 8)) => Some(bytes.into()),
+            _ if self == Kind::elf(elf::R_RISCV_32) => Some(4),
+            _ => (self == Kind::elf(elf::R_RISCV_64)).then_some(8),
+        }
     }
 }
 
@@ -413,8 +465,8 @@ impl Fixup {
     pub fn placeholder(&self) -> Option<u32> {
         match self.kind {
             Kind::Elf(_) | Kind::Data(_) | Kind::Immediate | Kind::FixedPair => None,
-            Kind::Branch => Some(4),
-            Kind::Call | Kind::Pair | Kind::LoadImmediate => Some(8),
+            Kind::Branch { .. } | Kind::Jump => Some(4),
+            Kind::Call { .. } | Kind::Pair | Kind::LoadImmediate => Some(8),
             Kind::ElfAlign => Some(self.addend as u32),
             Kind::Align { .. } | Kind::Org { .. } | Kind::Space { .. } | Kind::Leb128 { .. } => {
                 Some(1)

@@ -1,6 +1,6 @@
 //! Arithmetic on numbers and on addresses that are not yet known.
 
-use rvkit_isa::Operand;
+use rvkit_isa::{Operand, Xlen};
 
 use crate::object::SymbolId;
 
@@ -51,10 +51,10 @@ impl Value {
         Value { offset: self.offset.wrapping_add(addend.into()), ..self }
     }
 
-    /// How far this lies after `origin`, in the 32-bit address space that wraps round.
-    pub fn distance_from(self, origin: Value) -> Option<i32> {
+    /// How far this lies after `origin`, in an address space that wraps round at `xlen` bits.
+    pub fn distance_from(self, origin: Value, xlen: Xlen) -> Option<i64> {
         let is_known = self.plus == origin.plus && self.minus == origin.minus;
-        is_known.then(|| self.offset.wrapping_sub(origin.offset) as i32)
+        is_known.then(|| xlen.signed(self.offset.wrapping_sub(origin.offset) as u64))
     }
 
     pub fn apply(self, operator: Operator, right: Value) -> Result<Value, &'static str> {
@@ -148,9 +148,22 @@ pub(crate) fn fits_bytes(value: i64, bytes: u8) -> bool {
     matches!(value.unbounded_shr(u32::from(bytes) * 8), 0 | -1)
 }
 
-/// `value` as a register holds it, so that 0xffffffff is -1.
+/// `value` as a register holds it, so that on RV32 0xffffffff is -1.
+#[inline]
+pub(crate) fn as_register(value: i64, xlen: Xlen) -> Option<i64> {
+    let is_whole = xlen == Xlen::Rv64 || fits_bytes(value, 4);
+    is_whole.then_some(xlen.signed(value as u64))
+}
+
+/// `value` cut to 32 bits, if that drops only zeros or only ones.
 pub(crate) fn as_word(value: i64) -> Option<i32> {
-    fits_bytes(value, 4).then_some(value as i32)
+    as_register(value, Xlen::Rv32).map(|word| word as i32)
+}
+
+/// Whether `operand` can hold `number` at both widths.
+#[inline]
+pub(crate) fn fits(operand: Operand, number: i64) -> bool {
+    i32::try_from(number).is_ok_and(|imm| operand.fits(imm))
 }
 
 /// Appends `value` in LEB128, padded to at least `width` bytes.
@@ -169,16 +182,16 @@ pub(crate) fn push_leb128(out: &mut Vec<u8>, value: i64, is_signed: bool, width:
 
 /// The `imm` of an instruction whose `operand` is written as `number`.
 #[inline]
-pub(crate) fn immediate(operand: Operand, number: i64) -> Result<i32, String> {
-    match (operand, as_word(number)) {
+pub(crate) fn immediate(operand: Operand, number: i64, xlen: Xlen) -> Result<i32, String> {
+    let (range, step) = operand.immediates_at(xlen).unwrap_or((0..=0, 1));
+    match (operand, as_register(number, xlen).and_then(|value| i32::try_from(value).ok())) {
         (Operand::Upper, Some(imm @ 0..=0xf_ffff)) => Ok(imm << 12),
         (Operand::Upper, _) => {
             Err(format!("{number:#x} is not in this operand's range, 0 to 0xfffff"))
         }
-        (_, Some(imm)) if operand.fits(imm) => Ok(imm),
+        (_, Some(imm)) if range.contains(&imm) && imm & (step - 1) == 0 => Ok(imm),
         _ => {
-            let (least, most) =
-                operand.immediates().map_or((0, 0), |(range, _)| range.into_inner());
+            let (least, most) = range.into_inner();
             Err(format!("{number} is not in this operand's range, {least} to {most}"))
         }
     }

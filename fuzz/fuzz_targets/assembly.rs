@@ -3,8 +3,8 @@
 #![no_main]
 
 use rvkit::build::Options;
-use rvkit::isa::March;
+use rvkit::isa::{Arch, Xlen};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    rvkit_fuzz::build("f.s", bytes, &Options { march: March::Rv32imZve32x, ..Options::default() });
+    rvkit_fuzz::build("f.s", bytes, &Options { march: Some(Arch::full(Xlen::Rv32)), ..Options::default() });
 });

@@ -157,6 +157,11 @@ impl Arch {
         self.extensions >> extension as u32 & 1 != 0
     }
 
+    /// The bytes that an instruction's address is a multiple of.
+    pub const fn code_alignment(self) -> u32 {
+        if self.has(Extension::C) { 2 } else { 4 }
+    }
+
     /// Adds `extension`, and what it needs.
     #[must_use]
     pub const fn with(mut self, extension: Extension) -> Arch {
@@ -181,6 +186,49 @@ impl Arch {
         self
     }
 
+    /// Adds the extensions of `other`. The width stays.
+    #[must_use]
+    pub const fn union(self, other: Arch) -> Arch {
+        Arch { extensions: self.extensions | other.extensions, ..self }
+    }
+
+    /// Keeps only the extensions that `other` has too. The width stays.
+    #[must_use]
+    pub const fn intersection(self, other: Arch) -> Arch {
+        Arch { extensions: self.extensions & other.extensions, ..self }
+    }
+
+    /// Follows a `+name` or a `-name` of `.option arch`. A name that rvkit lacks changes nothing.
+    pub fn changed(self, change: &str) -> Option<Arch> {
+        let (sign, name) = change.split_at_checked(1)?;
+        let name = name.to_ascii_lowercase();
+        let named = Extension::within(names_in(&name).next()?).iter().copied();
+        match sign {
+            "+" => Some(named.fold(self, Arch::with)),
+            "-" => {
+                // Who takes M away means multiplication too.
+                let named = named.map(|it| if it == Extension::M { Extension::Zmmul } else { it });
+                Some(named.fold(self, Arch::without).union(Arch::base(self.xlen)))
+            }
+            _ => None,
+        }
+    }
+
+    /// The ISA string as an ELF attribute holds it: in full, and with versions.
+    pub fn with_versions(self) -> String {
+        let is_implied = |it| it == Extension::Zmmul && self.has(Extension::M);
+        let names = self.extensions().filter(|&it| !is_implied(it)).map(|it| match it {
+            Extension::I | Extension::A => format!("{it}2p1"),
+            Extension::F | Extension::D => format!("{it}2p2"),
+            Extension::M | Extension::C | Extension::Zicsr | Extension::Zifencei => {
+                format!("{it}2p0")
+            }
+            Extension::Zve32x => format!("{it}1p0_zvl32b1p0"),
+            _ => format!("{it}1p0"),
+        });
+        format!("rv{}{}", self.xlen.bits(), names.collect::<Vec<_>>().join("_"))
+    }
+
     pub fn extensions(self) -> impl Iterator<Item = Extension> {
         Extension::ALL.iter().copied().filter(move |&extension| self.has(extension))
     }
@@ -190,15 +238,15 @@ impl Arch {
     pub fn parse_leniently(text: &str) -> Result<(Arch, Vec<String>), ArchError> {
         let lower = text.to_ascii_lowercase();
         let (xlen, rest) = match lower.split_at_checked(4) {
-            Some(("rv32", rest)) if rest.starts_with(['i', 'g']) => (Xlen::Rv32, rest),
-            Some(("rv64", rest)) if rest.starts_with(['i', 'g']) => (Xlen::Rv64, rest),
+            Some(("rv32", rest)) if rest.starts_with(['i', 'g', 'e']) => (Xlen::Rv32, rest),
+            Some(("rv64", rest)) if rest.starts_with(['i', 'g', 'e']) => (Xlen::Rv64, rest),
             _ => return Err(ArchError::Base(text.to_owned())),
         };
         let (mut arch, mut unknown) = (Arch::base(xlen), Vec::new());
         for name in rest.split('_').flat_map(names_in) {
-            match Extension::named(name) {
-                Some(named) => arch = named.iter().copied().fold(arch, Arch::with),
-                None => unknown.push(name.to_owned()),
+            arch = Extension::within(name).iter().copied().fold(arch, Arch::with);
+            if Extension::named(name).is_none() {
+                unknown.push(name.to_owned());
             }
         }
         Ok((arch, unknown))
@@ -211,6 +259,12 @@ impl Extension {
         let single = Extension::ALL.iter().find(|known| known.name() == name);
         let alias = || ALIASES.iter().find(|(alias, _)| *alias == name).map(|&(_, all)| all);
         single.map(std::slice::from_ref).or_else(alias)
+    }
+
+    /// What rvkit has of the extension called `name`, which may be more than rvkit knows.
+    fn within(name: &str) -> &'static [Extension] {
+        let has_vectors = name == "v" || name.starts_with("zve");
+        Extension::named(name).unwrap_or(if has_vectors { &[Extension::Zve32x] } else { &[] })
     }
 }
 
@@ -232,6 +286,12 @@ fn names_in(mut rest: &str) -> impl Iterator<Item = &str> {
         }
         Some(name)
     })
+}
+
+impl Default for Arch {
+    fn default() -> Arch {
+        Arch::base(Xlen::default())
+    }
 }
 
 impl FromStr for Arch {
@@ -283,10 +343,27 @@ mod tests {
     #[test]
     fn what_is_not_served_is_named() {
         let error = |text: &str| text.parse::<Arch>().unwrap_err();
-        assert_eq!(error("rv32e"), ArchError::Base("rv32e".into()));
+        assert_eq!(error("rv128i"), ArchError::Base("rv128i".into()));
+        assert_eq!(error("rv32e"), ArchError::Extension("e".into()));
         assert_eq!(error("rv32imq"), ArchError::Extension("q".into()));
         assert_eq!(error("rv32i_zfh1p0"), ArchError::Extension("zfh".into()));
         assert_eq!(error("rv64i_zve32x"), ArchError::VectorsOnRv64);
+    }
+
+    #[test]
+    fn a_change_adds_or_removes() {
+        let changed = |change| "rv32imfd".parse::<Arch>().unwrap().changed(change);
+        for (change, expected) in [
+            ("+zbb1p0", "rv32imfd_zbb"),
+            ("+v", "rv32imfd_zve32x"),
+            ("+zfh", "rv32imfd"),
+            ("-d", "rv32imf"),
+            ("-m", "rv32ifd"),
+            ("-zicsr", "rv32imfd"),
+        ] {
+            assert_eq!(changed(change), expected.parse().ok(), "{change}");
+        }
+        assert_eq!([changed("m"), changed("+"), changed("")], [None; 3]);
     }
 
     #[test]

@@ -1,9 +1,11 @@
 //! The C extension: 16-bit forms, each of which stands for one full instruction.
 
-use crate::{Inst, Op, Reg, Xlen};
+use std::ops::RangeInclusive;
+
+use crate::{Class, Inst, Op, Operand, Reg, Xlen};
 
 /// Where a form keeps a register.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Field {
     Fixed(Reg),
     /// Five bits from this one up.
@@ -161,6 +163,18 @@ const FIXED_MASKS: [u16; TABLE.len()] = {
     masks
 };
 
+/// For each row, the bits of the immediate that it holds.
+const IMMEDIATE_MASKS: [i32; TABLE.len()] = {
+    let mut masks = [0; TABLE.len()];
+    let mut index = 0;
+    while index < TABLE.len() * 11 {
+        let bit = TABLE[index / 11].immediate.bits[index % 11];
+        masks[index / 11] |= if bit == X { 0 } else { 1 << bit };
+        index += 1;
+    }
+    masks
+};
+
 impl Compressed {
     pub const fn mnemonic(self) -> &'static str {
         self.row().mnemonic
@@ -175,10 +189,85 @@ impl Compressed {
         self.row().xlen.is_none_or(|only| only == xlen)
     }
 
+    /// The operands that are written after its mnemonic. The others are [implied](Self::complete).
+    pub fn operands(self) -> &'static [Operand] {
+        use {Compressed as C, Operand::*};
+        let [rd, rs1, _] = self.row().fields;
+        match (self, self.op().operands()) {
+            (C::Nop, _) => &[],
+            (C::J | C::Jal, _) => &[JumpTarget],
+            (C::Jr | C::Jalr, _) => &[Rs1],
+            (C::Beqz | C::Bnez, _) => &[Rs1, BranchTarget],
+            (_, [Rd, Rs1, Rs2]) => &[Rd, Rs2],
+            (_, [Rd, Rs1, Shamt]) => &[Rd, Shamt],
+            (_, [Rd, Rs1, Imm12]) if rs1 == rd || rs1 == NONE => &[Rd, Imm12],
+            (_, all) => all,
+        }
+    }
+
+    /// The instruction with the registers that the form fixes, and every other operand zero.
+    pub fn template(self) -> Inst {
+        let [rd, rs1, _] = self.row().fields;
+        let blank = Inst::new(self.op());
+        let fixed = |field, other| if let Field::Fixed(reg) = field { reg } else { other };
+        Inst { rd: fixed(rd, blank.rd), rs1: fixed(rs1, blank.rs1), ..blank }
+    }
+
+    /// Gives `inst` its first source, if the form has one field for that and the destination.
+    pub fn complete(self, inst: Inst) -> Inst {
+        let [rd, rs1, _] = self.row().fields;
+        if rd == rs1 { Inst { rs1: inst.rd, ..inst } } else { inst }
+    }
+
+    /// Whether it can name only registers 8 to 15.
+    pub fn has_short_registers(self) -> bool {
+        self.row().fields.iter().any(|field| matches!(field, Field::Short(_)))
+    }
+
+    /// The range of `imm`, and the power of two that it is a multiple of.
+    pub const fn immediates(self) -> (RangeInclusive<i32>, i32) {
+        let (mask, signed) = (IMMEDIATE_MASKS[self as usize], self.row().immediate.signed);
+        let sign = if signed { 1 << mask.ilog2() } else { 0 };
+        (-sign..=mask - sign, if mask == 0 { 1 } else { mask & -mask })
+    }
+
+    #[inline]
+    pub fn fits(self, imm: i32) -> bool {
+        let (range, step) = self.immediates();
+        range.contains(&imm) && imm & (step - 1) == 0
+    }
+
+    /// `imm`, moved to its bits. A linker patches an instruction with it.
+    pub const fn place_immediate(self, imm: i32) -> u16 {
+        self.row().immediate.place(imm)
+    }
+
     /// `inst` in this form, if its operands allow that. Hints, such as `c.li zero, 1`, are allowed.
     pub fn compress(self, inst: Inst, xlen: Xlen) -> Option<Inst> {
         let compressed = Inst { compressed: Some(self), ..inst };
-        (Compressed::expand(self.encode(inst), xlen) == Some(compressed)).then_some(compressed)
+        // Decoding again also rules out the encodings that are reserved, or another form's.
+        let decodes_back = || Compressed::expand(self.encode(inst), xlen) == Some(compressed);
+        let mut fields = self.row().fields.into_iter().zip([inst.rd, inst.rs1, inst.rs2]);
+        let has_room = self.fits(inst.imm) && fields.all(|(field, reg)| field.holds(reg));
+        (has_room && decodes_back()).then_some(compressed)
+    }
+
+    /// The compressed instruction that GNU as writes for `inst`, if there is one. It has the same
+    /// effect, though its sources may be swapped, and is never a hint.
+    pub fn choose(inst: Inst, xlen: Xlen) -> Option<Inst> {
+        let Inst { op, rd, rs1, rs2, imm, .. } = inst;
+        let is_hint = op.class() == Class::Integer && rd == Reg::ZERO && inst != Inst::NOP
+            || op.immediate() == Some(Operand::Shamt) && imm == 0;
+        let inst = match op {
+            _ if is_hint => return None,
+            Op::Addi if imm == 0 && rs1 != Reg::ZERO => Inst::r(Op::Add, rd, Reg::ZERO, rs1),
+            Op::Add | Op::Addw | Op::And | Op::Or | Op::Xor if rd == rs2 && rs1 != Reg::ZERO => {
+                Inst::r(op, rd, rs2, rs1)
+            }
+            _ => inst,
+        };
+        let mut forms = Compressed::ALL.iter().filter(|form| form.op() == inst.op);
+        forms.find_map(|form| form.compress(inst, xlen))
     }
 
     /// The instruction that `half` stands for.
@@ -226,6 +315,10 @@ impl Field {
             Field::Full(shift) => (number & 31) << shift,
             Field::Short(shift) => (number & 7) << shift,
         }) as u16
+    }
+
+    fn holds(self, reg: Reg) -> bool {
+        self.take(self.place(reg.number())) == reg.number()
     }
 
     fn take(self, half: u16) -> u32 {

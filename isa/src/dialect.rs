@@ -6,7 +6,8 @@ mod syntax;
 
 pub use self::environment::{Arguments, EntryLabel, MemoryMap, PastTheEnd, Quirks, Start};
 pub use self::syntax::{
-    DataInText, Escapes, Expansions, RegisterAsAddress, SectionNumber, Semicolon, Syntax,
+    DataInText, Escapes, Expansions, FloatLiterals, RegisterAsAddress, SectionNumber, Semicolon,
+    Syntax,
 };
 use crate::Reg;
 use crate::calls::CallTable;
@@ -90,25 +91,9 @@ named_enum! {
     }
 }
 
-named_enum! {
-    /// The instructions that a build may use.
-    #[derive(Default)]
-    pub enum March {
-        #[default]
-        Rv32im = "rv32im",
-        Rv32imZve32x = "rv32im_zve32x",
-    }
-}
-
 impl Target {
     /// Where Spike's memory starts, and so a bare executable.
     pub const BARE_BASE: u32 = 0x8000_0000;
-}
-
-impl March {
-    pub const fn has_vectors(self) -> bool {
-        matches!(self, March::Rv32imZve32x)
-    }
 }
 
 impl Dialect {

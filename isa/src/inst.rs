@@ -202,11 +202,14 @@ impl Inst {
         })
     }
 
-    /// The operands that are printed: all but a suffix, and a rounding mode that goes unsaid.
+    /// Whether `operand` is printed: all are but a suffix, and a rounding mode that goes unsaid.
+    pub fn shows(self, operand: Operand) -> bool {
+        operand != Operand::Ordering && operand.default_immediate() != Some(self.imm)
+    }
+
+    /// The operands that it [`shows`](Inst::shows).
     pub fn written_operands(self) -> impl Iterator<Item = Operand> {
-        self.op.operands().iter().copied().filter(move |&operand| {
-            operand != Operand::Ordering && operand.default_immediate() != Some(self.imm)
-        })
+        self.op.operands().iter().copied().filter(move |&operand| self.shows(operand))
     }
 
     /// The mnemonic, with an atomic instruction's suffix.

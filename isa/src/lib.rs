@@ -10,6 +10,7 @@
 //! assert_eq!(inst.to_string(), "addi a0, a0, -1");
 //! ```
 
+mod abi;
 mod arch;
 pub mod boot;
 pub mod calls;
@@ -29,9 +30,10 @@ pub mod semantics;
 pub mod testing;
 pub mod vector;
 
+pub use abi::Abi;
 pub use arch::{Address, Arch, ArchError, Extension, Xlen};
 pub use compressed::Compressed;
-pub use dialect::{Dialect, March, MemoryMap, Quirks, Target, UnknownName};
+pub use dialect::{Dialect, MemoryMap, Quirks, Target, UnknownName};
 pub use inst::{Inst, JumpKind, foreign_extension};
 pub use latency::Latencies;
 pub use note::Note;

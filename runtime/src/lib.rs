@@ -11,7 +11,7 @@ mod startup;
 use rustc_hash::FxHashSet;
 use rvkit_asm::Object;
 use rvkit_asm::link::{self, Entry};
-use rvkit_isa::{Dialect, Target};
+use rvkit_isa::{Dialect, Target, Xlen};
 
 use self::startup::Main;
 pub use clobbers::clobbers;
@@ -43,7 +43,8 @@ pub fn support(program: &[Object], request: &Request) -> Vec<Object> {
     if request.picolibc {
         routines.push(include_str!("../guest/c.s").into());
     }
-    let routines: Vec<Object> = routines.iter().filter_map(|text| assemble(text)).collect();
+    let xlen = program.first().map(Object::xlen).unwrap_or_default();
+    let routines: Vec<Object> = routines.iter().filter_map(|text| assemble(text, xlen)).collect();
 
     let starts = routines.iter().flat_map(Object::defined_symbols).any(|name| name == "_start");
     let calls_main = !starts && link::entry(program, request.dialect) == Entry::Main;
@@ -51,7 +52,7 @@ pub fn support(program: &[Object], request: &Request) -> Vec<Object> {
         has_constructors: program.iter().any(Object::has_constructors),
         has_thread_locals: program.iter().any(Object::has_thread_locals),
     });
-    assemble(&startup::source(request, main)).into_iter().chain(routines).collect()
+    assemble(&startup::source(request, main), xlen).into_iter().chain(routines).collect()
 }
 
 /// The text of the routines called `names` and of all that they need, without comments.
@@ -61,7 +62,7 @@ pub fn source_for<'a>(library: Library, names: impl IntoIterator<Item = &'a str>
     lines.filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect()
 }
 
-fn assemble(text: &str) -> Option<Object> {
-    let assemble = || rvkit_asm::assemble_str("<runtime>", text);
+fn assemble(text: &str, xlen: Xlen) -> Option<Object> {
+    let assemble = || rvkit_asm::assemble_str_at("<runtime>", text, xlen);
     (!text.is_empty()).then(assemble).map(|object| object.expect("the runtime assembles"))
 }

@@ -11,6 +11,8 @@ use crate::{SourceMap, Span, printable};
 pub enum Severity {
     Error,
     Warning,
+    /// A choice that rvkit made, where nothing is wrong.
+    Note,
 }
 
 impl Severity {
@@ -19,6 +21,7 @@ impl Severity {
         match self {
             Severity::Error => "error",
             Severity::Warning => "warning",
+            Severity::Note => "note",
         }
     }
 }
@@ -60,6 +63,11 @@ impl Diagnostic {
     /// A warning at a span, or at `None`.
     pub fn warning(span: impl Into<Option<Span>>, message: impl Into<String>) -> Diagnostic {
         Diagnostic { severity: Severity::Warning, ..Diagnostic::error(span, message) }
+    }
+
+    /// A note of its own, at a span or at `None`.
+    pub fn remark(span: impl Into<Option<Span>>, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { severity: Severity::Note, ..Diagnostic::error(span, message) }
     }
 
     /// Adds words beside the caret.
@@ -124,7 +132,11 @@ impl Diagnostic {
 
     /// The message as rustc would show it, with no final newline.
     pub fn render(&self, sources: &SourceMap, color: bool) -> String {
-        let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
         let mut main = Group::with_title(level.primary_title(&self.message));
         main = main.elements(self.snippets(sources));
         let mut fixes = Vec::new();

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rvkit_compiler::opt::{Level, PASSES};
 use rvkit_compiler::{dlx, riscv};
-use rvkit_isa::March;
+use rvkit_isa::{Abi, Arch};
 
 use crate::build::{self, Dialect, Stage, Target};
 use crate::values::{Choice, choice, named};
@@ -57,9 +57,14 @@ pub struct Building {
     #[arg(long, value_name = "N", value_parser = register_count())]
     pub registers: Option<u8>,
 
-    /// The instructions that may be used
-    #[arg(long, default_value_t, value_parser = named::<March>(March::NAMES.iter().copied()))]
-    pub march: March,
+    /// The instructions that may be used, such as `rv32im` or `rv64gc_zba` [default: any but
+    /// vectors, and nothing is compressed]
+    #[arg(long, value_name = "ISA")]
+    pub march: Option<Arch>,
+
+    /// The calling convention that assembly follows, for other linkers to check
+    #[arg(long, value_name = "ABI", value_parser = named::<Abi>(Abi::NAMES.iter().copied()))]
+    pub mabi: Option<Abi>,
 
     /// Give compiled code no lines, variables or call-frame information
     #[arg(long)]
@@ -99,6 +104,8 @@ impl Building {
             target: self.target,
             registers: self.registers,
             march: self.march,
+            xlen: None,
+            abi: self.mabi,
             no_debug_info: self.no_debug_info,
             no_relax: self.no_relax,
             include_dirs: self.include_dirs.clone(),

@@ -12,7 +12,6 @@ use std::process::ExitCode;
 
 use libtest_mimic::Failed;
 use rvkit::build::{self, Build, Executable};
-use rvkit::isa::March;
 use rvkit::run::{self, Environment, Finished, Stats};
 use rvkit::sim::system::Streams;
 
@@ -48,6 +47,6 @@ fn run_assembly(source: &str, options: &run::Options) -> Result<Ran, Failed> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("program.s");
     std::fs::write(&path, source)?;
-    let vectors = build::Options { march: March::Rv32imZve32x, ..Default::default() };
+    let vectors = build::Options { march: "rv32im_zve32x".parse().ok(), ..Default::default() };
     run_elf(&build_elf(&path, &vectors)?, options)
 }

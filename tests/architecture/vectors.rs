@@ -9,7 +9,6 @@ use rvkit::compiler::opt::Level;
 use rvkit::compiler::pipeline::Language;
 use rvkit::crosscheck::Peer;
 use rvkit::files::{self, Mode};
-use rvkit::isa::March;
 use rvkit::sim::Vlen;
 use rvkit::test::{self, CaseResult, Comparison, Flags, Suite};
 use rvkit::{build, run};
@@ -60,8 +59,10 @@ fn kernels() -> Result<(), Failed> {
 fn agrees(path: &Path) -> Result<(), Failed> {
     let scalar =
         build_elf(path, &build::Options { level: Some(Level::None), ..Default::default() })?;
-    let vector =
-        build_elf(path, &build::Options { march: March::Rv32imZve32x, ..Default::default() })?;
+    let vector = build_elf(
+        path,
+        &build::Options { march: "rv32im_zve32x".parse().ok(), ..Default::default() },
+    )?;
     let expected = run_elf(&scalar, &run::Options::default())?;
     let compare = |host: String, status: Option<i32>, output: &str| {
         if (status, output) == (Some(expected.stats.status.into()), &expected.output) {

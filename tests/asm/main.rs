@@ -18,40 +18,91 @@ const ADDR2LINE: &str = "riscv64-unknown-elf-addr2line";
 const AR: &str = "riscv64-unknown-elf-ar";
 const CLANG: &str = "clang";
 const LLD: &str = "ld.lld";
-const RV32IM: [&str; 2] = ["-march=rv32im", "-mabi=ilp32"];
+
+/// A machine, as `-march` and `-mabi` name it.
+#[derive(Clone, Copy)]
+struct Machine {
+    march: &'static str,
+    mabi: &'static str,
+}
+
+const PLAIN: Machine = Machine { march: "rv32im", mabi: "ilp32" };
+const VECTORS: Machine = Machine { march: "rv32im_zve32x", mabi: "ilp32" };
+const RV32IMAC: Machine = Machine { march: "rv32imac", mabi: "ilp32" };
+const RV32IMAFC: Machine = Machine { march: "rv32imafc", mabi: "ilp32f" };
+const RV32GC: Machine = Machine { march: "rv32imafdc", mabi: "ilp32d" };
+const RV32GCB: Machine = Machine { march: "rv32imafdc_zba_zbb_zbs", mabi: "ilp32d" };
+const RV64IM: Machine = Machine { march: "rv64im", mabi: "lp64" };
+const RV64IMAFC: Machine = Machine { march: "rv64imafc", mabi: "lp64f" };
+const RV64GC: Machine = Machine { march: "rv64imafdc", mabi: "lp64d" };
+const RV64GCB: Machine = Machine { march: "rv64imafdc_zba_zbb_zbs", mabi: "lp64d" };
+
+impl Machine {
+    fn bits(self) -> u32 {
+        if self.march.starts_with("rv64") { 64 } else { 32 }
+    }
+
+    fn gnu_flags(self) -> String {
+        format!("-march={} -mabi={}", self.march, self.mabi)
+    }
+
+    fn emulation(self) -> String {
+        format!("-m elf{}lriscv", self.bits())
+    }
+
+    fn qemu(self) -> &'static str {
+        if self.bits() == 64 { "qemu-riscv64" } else { QEMU }
+    }
+}
 
 type Outcome = Result<(), Failed>;
 
 fn main() -> ExitCode {
     let binutils = [GNU_AS, GNU_LD, OBJDUMP];
     let mut trials = vec![
-        trial("every_instruction_equals_gnu_as", &binutils, every_instruction),
         trial("all_syntax_equals_gnu_as", &binutils, || {
-            Work::new()?.compare_with_gnu(&fixture("syntax.s"))
+            Work::new()?.compare_with_gnu(&fixture("syntax.s"), VECTORS)
+        }),
+        trial("options_equal_gnu_as", &binutils, || {
+            let compare = |machine| Work::new()?.compare_with_gnu(&fixture("options.s"), machine);
+            [RV32GCB, RV64GCB].into_iter().try_for_each(compare)
         }),
         trial("any_words_disassemble_and_assemble_back", &binutils, any_words),
         trial("links_an_archive_with_only_what_is_needed", &[GNU_AS, AR], archive),
         trial("runs_cpp_with_no_library", &[GCC, GNU_LD, LLD, READELF], cpp),
         trial("an_object_keeps_its_dialect", &[], object_dialect),
         trial("clangs_own_dialect_of_dwarf_5", &[CLANG, ADDR2LINE], clang_dwarf_5),
-        trial("links_picolibc", &[GCC, QEMU], picolibc),
+        trial("reads_compressed_debug_sections", &[GCC, ADDR2LINE], compressed_debug_sections),
         trial("lines_and_frames_are_read_by_binutils", &[READELF, ADDR2LINE], debug_information),
     ];
-    for program in ["mix", "far", "sort"] {
-        for (compiler, flags) in [
-            (GCC, "-O0 -g"),
-            (GCC, "-O2 -g -ffunction-sections -fdata-sections"),
-            (GCC, "-Os -mcmodel=medany -fcommon"),
-            (CLANG, "-O0"),
-            (CLANG, "-O2 -gdwarf-4"),
+    for machine in [VECTORS, RV32GC, RV32GCB, RV64IM, RV64GC, RV64GCB] {
+        let name = format!("every_instruction_of_{}_equals_gnu_as", machine.march);
+        trials.push(trial(name, &binutils, move || every_instruction(machine)));
+    }
+    for machine in [PLAIN, RV32IMAC, RV32IMAFC, RV32GC] {
+        let name = format!("links_picolibc_for_{}", machine.march);
+        trials.push(trial(name, &[GCC, machine.qemu()], move || picolibc(machine)));
+    }
+    for program in ["mix", "far", "sort", "real"] {
+        for (compiler, machine, flags) in [
+            (GCC, PLAIN, "-O0 -g"),
+            (GCC, PLAIN, "-O2 -g -ffunction-sections -fdata-sections"),
+            (GCC, RV32IMAC, "-Os -mcmodel=medany -fcommon"),
+            (GCC, RV32GC, "-O2 -g"),
+            (GCC, RV64GC, "-O0 -g"),
+            (GCC, RV64GC, "-O2 -g -fPIE -ffunction-sections"),
+            (CLANG, PLAIN, "-O0"),
+            (CLANG, RV32IMAFC, "-O2 -gdwarf-4"),
+            (CLANG, RV64IMAFC, "-O2 -gdwarf-4 -mcmodel=medany"),
         ] {
             let name = format!(
-                "{}_{program}{}",
+                "{}_{program}_{}{}",
                 compiler.rsplit('-').next().unwrap_or_default(),
+                machine.march,
                 flags.replace(' ', "")
             );
-            let tools = [compiler, GCC, GNU_AS, GNU_LD, OBJDUMP, READELF, LLD, QEMU];
-            trials.push(trial(name, &tools, move || compiled(program, compiler, flags)));
+            let tools = [compiler, GCC, GNU_AS, GNU_LD, OBJDUMP, READELF, LLD, machine.qemu()];
+            trials.push(trial(name, &tools, move || compiled(program, compiler, machine, flags)));
         }
     }
     support::main(trials)
@@ -118,15 +169,19 @@ impl Work {
     }
 
     /// Our object, and the disassembly of GNU's, must each link to the bytes that GNU's does.
-    fn compare_with_gnu(&self, source: &Path) -> Outcome {
-        self.run(GNU_AS, "-march=rv32im_zicsr_zifencei_zve32x -mno-relax -o gnu.o", &[source])?;
-        let build = "build -c --no-relax --dialect gnu --march rv32im_zve32x";
+    fn compare_with_gnu(&self, source: &Path, machine: Machine) -> Outcome {
+        // The older specification has Zicsr and Zifencei in the base, as rvkit does.
+        let flags = format!("{} -misa-spec=2.2 -mno-relax", machine.gnu_flags());
+        self.run(GNU_AS, &format!("{flags} -o gnu.o"), &[source])?;
+        let Machine { march, mabi } = machine;
+        let build = format!("build -c --no-relax --dialect gnu --march {march} --mabi {mabi}");
         self.run("rvkit", &format!("{build} -o ours.o"), &[source])?;
         self.write("listing.s", &self.run("rvkit", "disasm gnu.o", &[])?)?;
         self.run("rvkit", &format!("{build} -o listing.o listing.s"), &[])?;
         for name in ["gnu", "ours"] {
-            let flags = "-m elf32lriscv --no-relax --unresolved-symbols=ignore-all -Ttext=0x20000 -Tdata=0x40000";
-            self.run(GNU_LD, &format!("{flags} -o {name} {name}.o"), &[])?;
+            let flags = "--no-relax --unresolved-symbols=ignore-all -Ttext=0x20000 -Tdata=0x80000";
+            let emulation = machine.emulation();
+            self.run(GNU_LD, &format!("{emulation} {flags} -o {name} {name}.o"), &[])?;
         }
         self.assert_same("gnu", "ours")?;
         // GNU as leaves distances across code to the linker, so only the linked files agree on these.
@@ -135,6 +190,11 @@ impl Work {
             let expected = dump("gnu")?;
             assert!(expected.is_empty() || expected == dump("ours")?, "{section} differs");
         }
+        let flags = |file| -> Result<_, Failed> {
+            let header = self.run(READELF, &format!("-h {file}"), &[])?;
+            Ok(header.lines().find(|line| line.contains("Flags:")).map(str::to_owned))
+        };
+        assert_eq!(flags("gnu.o")?, flags("ours.o")?);
         self.assert_same("gnu.o", "ours.o")?;
         self.assert_same("gnu.o", "listing.o")
     }
@@ -147,49 +207,56 @@ impl Work {
     }
 }
 
-fn every_instruction() -> Outcome {
+fn every_instruction(machine: Machine) -> Outcome {
     let work = Work::new()?;
-    work.compare_with_gnu(&work.write("random.s", &random::instructions(1, 30))?)?;
-    work.run("rvkit", "build --march rv32im_zve32x random.s -o linked", &[])?;
-    work.round_trip("linked")
+    for seed in rvkit::isa::testing::seeds(1..2) {
+        let source = random::instructions(seed, 30, machine.march.parse()?);
+        work.compare_with_gnu(&work.write("random.s", &source)?, machine)?;
+        let build = format!("build --dialect gnu --march {}", machine.march);
+        work.run("rvkit", &format!("{build} random.s -o linked"), &[])?;
+        work.round_trip("linked")?;
+    }
+    Ok(())
 }
 
 fn any_words() -> Outcome {
     let work = Work::new()?;
     work.write("words.s", &random::words(2, 4000))?;
-    work.run("rvkit", "build words.s -o words", &[])?;
-    work.round_trip("words")
+    for march in ["rv32g", "rv32gc", "rv64gc"] {
+        work.run("rvkit", &format!("build --march {march} words.s -o words"), &[])?;
+        work.round_trip("words")?;
+    }
+    Ok(())
 }
 
 /// A compiler's output equals GNU as's, and runs the same through every pairing of the tools.
-fn compiled(program: &str, compiler: &str, flags: &str) -> Outcome {
+fn compiled(program: &str, compiler: &str, machine: Machine, flags: &str) -> Outcome {
     let work = Work::new()?;
-    let is_gcc = compiler == GCC;
+    let (arch, emulation, qemu) = (machine.gnu_flags(), machine.emulation(), machine.qemu());
     // GNU as 2.40 knows neither clang's `.addrsig` nor its folders in DWARF 4.
-    let target = if is_gcc {
-        ""
-    } else {
-        "--target=riscv32-unknown-elf -fno-addrsig -fno-dwarf-directory-asm"
+    let target = match compiler {
+        GCC => String::new(),
+        _ => format!("--target=riscv{} -fno-addrsig -fno-dwarf-directory-asm", machine.bits()),
     };
-    let words = format!("{} {target} {flags} -ffreestanding -S -o program.s", RV32IM.join(" "));
+    let words = format!("{arch} {target} {flags} -ffreestanding -S -o program.s");
     work.run(compiler, &words, &[&fixture(&format!("c/{program}.c"))])?;
-    work.compare_with_gnu(Path::new("program.s"))?;
+    work.compare_with_gnu(Path::new("program.s"), machine)?;
 
-    let libgcc = stdout(Command::new(GCC).args(RV32IM).arg("-print-libgcc-file-name"))?;
+    let libgcc = work.run(GCC, &format!("{arch} -print-libgcc-file-name"), &[])?;
     let libgcc = [Path::new(libgcc.trim())];
-    work.run(GNU_AS, "-march=rv32im -o relaxed.o program.s", &[])?;
-    work.run(GNU_LD, "-m elf32lriscv -o expected relaxed.o", &libgcc)?;
-    let expected = work.execute(QEMU, "expected")?;
+    work.run(GNU_AS, &format!("{arch} -o relaxed.o program.s"), &[])?;
+    work.run(GNU_LD, &format!("{emulation} -o expected relaxed.o"), &libgcc)?;
+    let expected = work.execute(qemu, "expected")?;
     assert!(expected.0.len() > 5, "{expected:?}");
     for (linker, words) in [
-        (GNU_LD, "-m elf32lriscv ours.o"),
+        (GNU_LD, format!("{emulation} ours.o").as_str()),
         (LLD, "ours.o"),
         ("rvkit", "build relaxed.o"),
         ("rvkit", "build ours.o"),
         ("rvkit", "build program.s"),
     ] {
         work.run(linker, &format!("{words} -o actual"), &libgcc)?;
-        assert_eq!(work.execute(QEMU, "actual")?, expected, "{linker} {words}");
+        assert_eq!(work.execute(qemu, "actual")?, expected, "{linker} {words}");
     }
     let complaints = |file: &str| {
         output(&mut work.command(READELF, &format!("-aW --debug-dump {file}"), &[]), b"")
@@ -226,7 +293,7 @@ fn cpp() -> Outcome {
     for (name, flag) in [("first", "-DWITH_MAIN"), ("second", "")] {
         let flags = format!(
             "{} -std=c++17 -fno-exceptions -fno-threadsafe-statics {flag}",
-            RV32IM.join(" ")
+            PLAIN.gnu_flags()
         );
         let source = fixture("c/shared.cc");
         work.run(GCC, &format!("{flags} -S -o {name}.s"), &[&source])?;
@@ -264,9 +331,22 @@ fn object_dialect() -> Outcome {
     Ok(())
 }
 
-fn picolibc() -> Outcome {
+fn compressed_debug_sections() -> Outcome {
     let work = Work::new()?;
-    let flags = format!("{} --specs=picolibc.specs", RV32IM.join(" "));
+    for (machine, format) in [(PLAIN, "zlib"), (PLAIN, "zlib-gnu"), (RV64GC, "zlib")] {
+        let flags = format!("{} -g -gz={format} -ffreestanding -c -o sort.o", machine.gnu_flags());
+        work.run(GCC, &flags, &[&fixture("c/sort.c")])?;
+        let libgcc = work.run(GCC, &format!("{flags} -print-libgcc-file-name"), &[])?;
+        work.run("rvkit", "build sort.o -o sort", &[Path::new(libgcc.trim())])?;
+        let place = work.run(ADDR2LINE, "-fs -e sort main", &[])?;
+        assert_eq!(place, "main\nsort.c:21\n", "{format}");
+    }
+    Ok(())
+}
+
+fn picolibc(machine: Machine) -> Outcome {
+    let work = Work::new()?;
+    let flags = format!("{} --specs=picolibc.specs", machine.gnu_flags());
     work.run(GCC, &format!("{flags} -O2 -S -o program.s"), &[&fixture("c/library.c")])?;
     let libgcc = work.run(GCC, &format!("{flags} -print-libgcc-file-name"), &[])?;
     let commands =
@@ -284,7 +364,7 @@ fn picolibc() -> Outcome {
         &[&libc, &libc.with_file_name("libm.a"), Path::new(libgcc.trim())],
     )?;
     let expected = ("achilnoot 12 42949672960 1 0.667\n".to_owned(), Some(7));
-    assert_eq!(work.execute(QEMU, "program")?, expected);
+    assert_eq!(work.execute(machine.qemu(), "program")?, expected);
     assert_eq!(work.execute("rvkit", "run program")?, expected);
     Ok(())
 }

@@ -66,7 +66,7 @@ fn after(
     color: bool,
 ) -> Result<Terminal<TestBackend>, Failed> {
     let has_vectors = path.contains("vectors");
-    let march = if has_vectors { rvkit::isa::March::Rv32imZve32x } else { Default::default() };
+    let march = "rv32im_zve32x".parse().ok().filter(|_| has_vectors);
     let options = build::Options { march, ..crate::at_level(Level::None) };
     let mut rebuild = || crate::program(path, &options);
     let launch = Launch { timing: has_vectors.then(Default::default), ..Launch::default() };

@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 use libtest_mimic::{Failed, Trial};
 use rvkit::build::{self, Build, Target};
 use rvkit::compiler::opt::Level;
-use rvkit::isa::March;
 use rvkit::run::{self, Ending, Engine, Environment};
 use rvkit::sim::system::Streams;
 
@@ -118,7 +117,7 @@ fn observe(way: Way, text: &str, input: &str) -> Result<Seen, String> {
     match way {
         Way::Tree => (limits.engine, limits.max_steps) = (Engine::Ast, Some(200_000)),
         Way::RiscV(level) => options.level = Some(level),
-        Way::Vectorized => options.march = March::Rv32imZve32x,
+        Way::Vectorized => options.march = "rv32im_zve32x".parse().ok(),
         Way::Dlx(level, registers) => {
             options.target = Target::Dlx;
             (options.level, options.registers) = (Some(level), Some(registers));

@@ -6,17 +6,17 @@ mod symbols;
 
 use object::elf;
 use rustc_hash::FxHashMap;
-use rvkit_isa::{Inst, Op, Reg};
+use rvkit_isa::{Compressed, Extension, Inst, Op, Reg, Xlen};
 use rvkit_source::Diagnostic;
 
 pub(crate) use self::sections::SectionKey;
 use crate::items::{Cfi, Loc};
-use crate::limits;
 use crate::names::Names;
 use crate::object::{
     Attributes, Definition, Fixup, Frame, Kind, Object, Place, Row, Section, SymbolId,
 };
 use crate::value::{Term, push_leb128};
+use crate::{constant, limits};
 
 /// A refusal, to which the caller adds the place.
 pub(crate) type Refusal = &'static str;
@@ -29,6 +29,11 @@ pub(crate) struct Builder {
     pub place: Place,
     /// Whether the linker may shorten what comes next.
     pub relax: bool,
+    /// Whether what comes next takes its 16-bit form where it has one.
+    pub compress: bool,
+    /// Whether the whole file is for a machine with C, so that its code needs to be aligned only to
+    /// two bytes.
+    pub is_for_compressed: bool,
     names: Names,
     /// By symbol. It saves [`Builder::fold`] a cache miss on each label of a large file.
     was_constant: Vec<bool>,
@@ -41,12 +46,14 @@ pub(crate) struct Builder {
 }
 
 impl Builder {
-    pub fn new(name: &str) -> Builder {
+    pub fn new(name: &str, xlen: Xlen) -> Builder {
         let mut builder = Builder {
-            object: Object::new(name),
+            object: Object::new(name, xlen),
             current: 0,
             place: Place::default(),
             relax: true,
+            compress: false,
+            is_for_compressed: false,
             names: Names::default(),
             was_constant: Vec::new(),
             sections: FxHashMap::default(),
@@ -66,8 +73,40 @@ impl Builder {
         self.section().data.extend_from_slice(bytes);
     }
 
+    /// Writes `inst`, compressed if that is asked for and it can be.
+    #[inline]
     pub fn inst(&mut self, inst: Inst) {
-        self.bytes(&inst.encode().to_le_bytes());
+        self.exact(self.compressed(inst).unwrap_or(inst));
+    }
+
+    /// Writes `inst` in the form that it has.
+    #[inline]
+    pub fn exact(&mut self, inst: Inst) {
+        self.need(inst.op.extension());
+        let bytes = inst.encode().to_le_bytes();
+        if inst.compressed.is_some() { self.encoded(&bytes[..2]) } else { self.bytes(&bytes) }
+    }
+
+    /// Writes the bytes of an instruction, which need not be one that rvkit knows.
+    pub fn encoded(&mut self, bytes: &[u8]) {
+        if bytes.len() == 2 {
+            self.need(Extension::C);
+        }
+        self.bytes(bytes);
+    }
+
+    #[inline]
+    fn need(&mut self, extension: Extension) {
+        let needs = &mut self.section().needs;
+        if !needs.has(extension) {
+            *needs = needs.with(extension);
+        }
+    }
+
+    /// The 16-bit form of `inst`, if that is asked for and it has one.
+    #[inline]
+    pub fn compressed(&self, inst: Inst) -> Option<Inst> {
+        if self.compress { Compressed::choose(inst, self.object.xlen()) } else { None }
     }
 
     /// Makes the bytes that come next depend on `value`.
@@ -124,36 +163,49 @@ impl Builder {
 
     pub fn relocated(&mut self, inst: Inst, relocation: elf::RelocationType, value: Term) {
         self.fixup(Kind::elf(relocation), value);
-        self.inst(inst);
+        self.exact(inst);
     }
 
-    pub fn load_immediate(&mut self, rd: Reg, value: i32) {
-        let (upper, lower) = Inst::split(value as u32);
-        if upper != 0 {
-            self.inst(Inst::u(Op::Lui, rd, upper));
-        }
-        if lower != 0 || upper == 0 || rd == Reg::ZERO {
-            self.inst(Inst::i(Op::Addi, rd, if upper == 0 { Reg::ZERO } else { rd }, lower));
-        }
+    #[inline]
+    pub fn load_immediate(&mut self, rd: Reg, value: i64) {
+        let xlen = self.object.xlen();
+        // `li zero, 0` is a `nop`, but GNU as does not make it `c.nop`.
+        let mut write = |inst| if rd == Reg::ZERO { self.exact(inst) } else { self.inst(inst) };
+        constant::load(rd, value, xlen, &mut write);
     }
 
-    pub fn branch(&mut self, op: Op, rs1: Reg, rs2: Reg, target: Term) {
-        self.fixup(Kind::Branch, target);
-        self.inst(Inst::branch(op, rs1, rs2, 0));
+    /// A branch or a `jal`. One that is given compressed stays so while `target` is in its reach.
+    #[inline]
+    pub fn jump(&mut self, inst: Inst, target: Term) {
+        let may_compress = inst.compressed.is_some();
+        let kind = match inst.op {
+            Op::Jal if may_compress => Kind::Jump,
+            Op::Jal => Kind::elf(elf::R_RISCV_JAL),
+            _ => Kind::Branch { may_compress },
+        };
+        if may_compress {
+            self.need(Extension::C);
+        }
+        self.fixup(kind, target);
+        self.exact(Inst { compressed: None, ..inst });
     }
 
     pub fn call(&mut self, link: Reg, scratch: Reg, target: Term) {
-        self.fixup(if self.relax { Kind::Call } else { Kind::elf(elf::R_RISCV_CALL_PLT) }, target);
-        self.inst(Inst::u(Op::Auipc, scratch, 0));
-        self.inst(Inst::i(Op::Jalr, link, scratch, 0));
+        let kind = match self.relax {
+            true => Kind::call(link, self.compress, self.object.xlen()),
+            false => Kind::elf(elf::R_RISCV_CALL_PLT),
+        };
+        self.fixup(kind, target);
+        self.exact(Inst::u(Op::Auipc, scratch, 0));
+        self.exact(Inst::i(Op::Jalr, link, scratch, 0));
     }
 
     /// `user`, after an `auipc` that makes its base register lead to `address`.
     pub fn pair(&mut self, user: Inst, address: Term) {
         let may_use_gp = self.relax && user.rs1 != Reg::GP;
         self.fixup(if may_use_gp { Kind::Pair } else { Kind::FixedPair }, address);
-        self.inst(Inst::u(Op::Auipc, user.rs1, 0));
-        self.inst(user);
+        self.exact(Inst::u(Op::Auipc, user.rs1, 0));
+        self.exact(user);
     }
 
     pub fn datum(&mut self, bytes: u8, value: Term) {
@@ -297,6 +349,7 @@ impl Builder {
             self.object[symbol].size = self.size_as_assembled(size).unwrap_or(0) as u32;
         }
         self.order_computed()?;
+        self.object.align_code(self.is_for_compressed);
         // As in GNU as, code ends at a multiple of its alignment.
         for index in 0..self.object.sections.len() {
             self.current = index;
@@ -311,7 +364,8 @@ impl Builder {
     }
 }
 
-/// Appends `count` bytes that end in as many `nop`s as fit. The odd ones are those of GNU as.
+/// Appends `count` bytes of padding as GNU as does: a zero if `count` is odd, a `c.nop` if two bytes
+/// are left over, and then `nop`s.
 pub(crate) fn pad_code(out: &mut Vec<u8>, count: u32) {
     out.extend([&[][..], &[0], &[1, 0], &[0, 1, 0]][count as usize % 4]);
     out.extend(Inst::NOP.encode().to_le_bytes().repeat(count as usize / 4));

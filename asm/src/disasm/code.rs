@@ -8,46 +8,54 @@ use rvkit_isa::{Class, Inst, Op, Operand, Reg};
 use super::Line;
 use super::listing::{Label, Listing, Part, Relocation};
 use crate::items::{Address, Spelled};
-use crate::text::mnemonic::{ALIASES, relocations};
+use crate::text::mnemonic::{ALIASES, FLOAT_MOVES, relocations};
 
 const MNEMONIC_WIDTH: usize = 7;
 
 impl Listing<'_> {
     /// Writes the instruction at `offset`, if one lies there and ends by `end`, and gives its size.
     pub fn instruction(&self, part: &Part, offset: u32, end: u32, line: &mut Line) -> Option<u32> {
-        let is_in_place = part.attributes.is_code()
-            && part.address.wrapping_add(offset).is_multiple_of(4)
-            && end - offset >= 4;
-        let word = part.word(offset).filter(|_| is_in_place)?;
-        let inst =
-            Inst::decode(word).filter(|inst| inst.encode() == word && inst.op.is_assembled())?;
+        let at = |offset: u32| {
+            part.instruction(offset, self.arch).filter(|inst| inst.size() <= end - offset)
+        };
+        let (inst, address) = (at(offset)?, part.address.wrapping_add(offset));
         let relocation = part.relocations.get(&offset).and_then(|all| all.first());
+        let bits = fmt::from_fn(|f| write!(f, "{:01$x}", inst.encode(), 2 * inst.size() as usize));
         if let Some(call) = relocation
             .filter(|found| matches!(found.kind, elf::R_RISCV_CALL | elf::R_RISCV_CALL_PLT))
         {
-            let jump = Inst::decode(part.word(offset + 4)?).filter(|_| end - offset >= 8)?;
+            let jump = at(inst.next(offset))?;
             write_call(jump, &call.target, line);
-            line.add_remark(format_args!("{word:08x}"));
-            return Some(8);
+            line.add_remark(bits);
+            return Some(inst.size() + jump.size());
         }
-        line.add_remark(format_args!("{word:08x}"));
-        if let Some(address) = self.address_formed(part, offset, inst) {
+        line.add_remark(bits);
+        line.needs = line.needs.with(inst.op.extension());
+        let before = line.previous.replace((inst, address));
+        let before = before.filter(|(before, at)| before.next(*at) == address);
+        if let Some(address) = self.address_formed(before, inst) {
             self.remark_on_address(address, line);
         }
-        let (mnemonic, operands) = match relocation {
-            Some(_) if inst.target(0).is_none() => (inst.op.mnemonic(), inst.op.operands()),
-            _ => self.spelling(inst),
+        let has_open_immediate = relocation.is_some() && inst.target(0).is_none();
+        let operands = match self.shorthand(inst).filter(|_| !has_open_immediate) {
+            Some((mnemonic, operands)) => {
+                line.text += mnemonic;
+                operands
+            }
+            None => {
+                line.push(inst.mnemonic());
+                inst.op.operands()
+            }
         };
-        line.text += mnemonic;
         line.pad(MNEMONIC_WIDTH);
-        for (index, &operand) in operands.iter().enumerate() {
+        for (index, &operand) in operands.iter().filter(|&&it| inst.shows(it)).enumerate() {
             line.text += if index == 0 { " " } else { ", " };
             write_operand(part, offset, inst, operand, relocation, line);
         }
         if let Some(found) = relocation.filter(|found| found.kind == elf::R_RISCV_TPREL_ADD) {
             line.push(format_args!(", %tprel_add({})", found.target));
         }
-        Some(4)
+        Some(inst.size())
     }
 
     /// Remarks on an address as the label before it and an offset.
@@ -59,8 +67,11 @@ impl Listing<'_> {
         }
     }
 
-    /// The shortest way to write `inst` as one instruction.
-    fn spelling(&self, inst: Inst) -> (&'static str, &'static [Operand]) {
+    /// A shorter way to write `inst` as one instruction of the same size.
+    fn shorthand(&self, inst: Inst) -> Option<(&'static str, &'static [Operand])> {
+        if let Some(form) = inst.compressed {
+            return Some((form.mnemonic(), form.operands()));
+        }
         let is_spelled_by = |template: Inst, operands: &[Operand]| {
             let written = operands.iter().fold(0, |mask, operand| mask | operand.mask());
             inst.encode() & !written == template.encode()
@@ -68,7 +79,7 @@ impl Listing<'_> {
         let alias = ALIASES.iter().find(|(_, template, operands)| {
             template.op == inst.op && is_spelled_by(*template, operands)
         });
-        match (alias, inst) {
+        Some(match (alias, inst) {
             (Some(&(name, _, operands)), _) => (name, operands),
             (_, Inst { op: Op::Addi, rs1: Reg::ZERO, .. }) => {
                 ("li", &[Operand::Rd, Operand::Imm12])
@@ -77,24 +88,25 @@ impl Listing<'_> {
             (_, Inst { op: Op::Jal, rd: Reg::RA, .. }) => ("jal", &[Operand::JumpTarget]),
             (_, Inst { op: Op::Jalr, rd: Reg::ZERO, imm: 0, .. }) => ("jr", &[Operand::Rs1]),
             (_, Inst { op: Op::Ecall, .. }) if self.is_teaching => ("scall", &[]),
-            _ => (inst.op.mnemonic(), inst.op.operands()),
-        }
+            _ => {
+                let found =
+                    FLOAT_MOVES.iter().find(|(_, op)| *op == inst.op && inst.rs1 == inst.rs2);
+                (found?.0, &[Operand::Fd, Operand::Fs1])
+            }
+        })
     }
 
     /// The address that `inst` makes from `gp`, or from the `lui` or `auipc` just before it.
-    fn address_formed(&self, part: &Part, offset: u32, inst: Inst) -> Option<u32> {
+    fn address_formed(&self, before: Option<(Inst, u32)>, inst: Inst) -> Option<u32> {
         if !matches!(
             (inst.op, inst.op.class()),
             (Op::Addi | Op::Jalr, _) | (_, Class::Load | Class::Store)
         ) {
             return None;
         }
-        let before = offset.checked_sub(4).and_then(|at| Inst::decode(part.word(at)?));
-        let base = match before.filter(|before| before.writes() == Some(inst.rs1)) {
-            Some(Inst { op: Op::Lui, imm, .. }) => imm as u32,
-            Some(Inst { op: Op::Auipc, imm, .. }) => {
-                part.address.wrapping_add(offset - 4).wrapping_add_signed(imm)
-            }
+        let base = match before.filter(|(before, _)| before.writes() == Some(inst.rs1)) {
+            Some((Inst { op: Op::Lui, imm, .. }, _)) => imm as u32,
+            Some((Inst { op: Op::Auipc, imm, .. }, address)) => address.wrapping_add_signed(imm),
             _ => self.gp.filter(|_| inst.rs1 == Reg::GP)?,
         };
         Some(base.wrapping_add_signed(inst.imm))

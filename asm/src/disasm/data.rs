@@ -1,6 +1,7 @@
 //! The lines of a listing that are not instructions.
 
 use object::elf;
+use rvkit_isa::{Extension, Inst};
 
 use super::Line;
 use super::listing::{Listing, Part};
@@ -41,7 +42,18 @@ impl Listing<'_> {
             line.push(format_args!("{directive} {}", Quoted(text)));
             return size as u32;
         }
-        if let Some(&word) = bytes.first_chunk().filter(|_| is_aligned) {
+        // Among compressed instructions, what is unknown still tells its length.
+        let is_mixed = part.attributes.is_code()
+            && self.arch.has(Extension::C)
+            && misalignment.is_multiple_of(2);
+        if let Some(half) = bytes.first_chunk().map(|&half| u16::from_le_bytes(half))
+            && is_mixed
+            && Inst::size_of(half.into()) == 2
+        {
+            line.push(format_args!(".half   {half:#06x}"));
+            return 2;
+        }
+        if let Some(&word) = bytes.first_chunk().filter(|_| is_aligned || is_mixed) {
             self.word(part, u32::from_le_bytes(word), line);
             return 4;
         }
@@ -66,11 +78,13 @@ impl Listing<'_> {
 fn relocated_datum(part: &Part, offset: u32) -> Option<(u32, String)> {
     match part.relocations.get(&offset)?.as_slice() {
         [only] if only.kind == elf::R_RISCV_32 => Some((4, only.target.to_string())),
+        [only] if only.kind == elf::R_RISCV_64 => Some((8, only.target.to_string())),
         [plus, minus] => {
             let size = match (plus.kind, minus.kind) {
                 (elf::R_RISCV_ADD8, elf::R_RISCV_SUB8) => 1,
                 (elf::R_RISCV_ADD16, elf::R_RISCV_SUB16) => 2,
                 (elf::R_RISCV_ADD32, elf::R_RISCV_SUB32) => 4,
+                (elf::R_RISCV_ADD64, elf::R_RISCV_SUB64) => 8,
                 _ => return None,
             };
             Some((size, format!("{}-({})", plus.target, minus.target)))

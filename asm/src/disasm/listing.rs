@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use goblin::elf::Elf;
 use object::elf::{self, RelocationType, SectionFlags, SectionType};
 use rustc_hash::FxHashSet;
-use rvkit_isa::{Inst, Op};
+use rvkit_isa::{Arch, Extension, Inst, Op};
 
-use crate::elf::{DAMAGED, is_mapping_symbol, parse};
+use crate::elf::{DAMAGED, elf_width, has_compressed, is_mapping_symbol, parse};
 use crate::items::{Address, Name, SectionKind, Spelled};
 use crate::limits;
 use crate::object::Attributes;
@@ -21,7 +21,8 @@ pub(super) struct Listing<'a> {
     pub is_linked: bool,
     /// Whether it has the `ecall` of a teaching dialect.
     pub is_teaching: bool,
-    pub uses_vectors: bool,
+    /// The width, with C if the file may have compressed instructions.
+    pub arch: Arch,
     pub gp: Option<u32>,
     /// The directives for symbols that no section holds.
     pub declarations: Vec<String>,
@@ -54,14 +55,24 @@ pub(super) struct Relocation {
 }
 
 impl Part<'_> {
-    pub fn word(&self, offset: u32) -> Option<u32> {
-        self.bytes.get(offset as usize..)?.first_chunk().map(|&bytes| u32::from_le_bytes(bytes))
+    /// The instruction at `offset`, if one lies there that assembles back to its bytes.
+    pub fn instruction(&self, offset: u32, arch: Arch) -> Option<Inst> {
+        let is_aligned = self.address.wrapping_add(offset).is_multiple_of(arch.code_alignment());
+        let bytes = self.bytes.get(offset as usize..).filter(|_| self.attributes.is_code())?;
+        let size = Inst::size_of((*bytes.first()?).into());
+        let bytes = bytes.get(..size as usize).filter(|_| is_aligned)?;
+        let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u32::from(byte));
+        let inst = Inst::decode_at(bits, arch.xlen)?;
+        (inst.encode() == bits && size >= arch.code_alignment()).then_some(inst)
     }
 
-    fn instructions(&self) -> impl Iterator<Item = (u32, Inst)> {
-        let offsets =
-            (0..if self.attributes.is_code() { self.bytes.len() as u32 } else { 0 }).step_by(4);
-        offsets.filter_map(|offset| Some((offset, Inst::decode(self.word(offset)?)?)))
+    fn instructions(&self, arch: Arch) -> impl Iterator<Item = (u32, Inst)> {
+        let at = move |offset| (offset, self.instruction(offset, arch));
+        let places = std::iter::successors(Some(at(0)), move |&(offset, inst): &(u32, _)| {
+            let next = offset + inst.map_or(arch.code_alignment(), Inst::size);
+            (self.attributes.is_code() && (next as usize) < self.bytes.len()).then(|| at(next))
+        });
+        places.filter_map(|(offset, inst)| Some((offset, inst?)))
     }
 }
 
@@ -70,11 +81,12 @@ impl<'a> Listing<'a> {
         let file = parse(bytes)?;
         let is_linked = elf::FileType(file.header.e_type) != elf::ET_REL;
         let parts = read_parts(&file, bytes).ok_or(DAMAGED)?;
+        let arch = Arch::base(elf_width(bytes));
         let mut listing = Listing {
             parts,
             is_linked,
             is_teaching: false,
-            uses_vectors: false,
+            arch: if has_compressed(&file) { arch.with(Extension::C) } else { arch },
             gp: None,
             declarations: Vec::new(),
             names: FxHashSet::default(),
@@ -97,11 +109,12 @@ impl<'a> Listing<'a> {
     /// Notes the kinds of instruction in a part, and labels the places that they go to.
     fn survey_code(&mut self, index: usize) {
         let (part, mut targets) = (&self.parts[index], Vec::new());
-        for (offset, inst) in part.instructions() {
+        for (offset, inst) in part.instructions(self.arch) {
             self.is_teaching |= inst.op == Op::TeachingEcall;
-            self.uses_vectors |= inst.op.vector_shape().is_some();
-            let is_final =
-                |target: &u32| target.is_multiple_of(4) && !part.relocations.contains_key(&offset);
+            let is_final = |target: &u32| {
+                target.is_multiple_of(self.arch.code_alignment())
+                    && !part.relocations.contains_key(&offset)
+            };
             targets.extend(inst.target(offset).filter(is_final));
         }
         targets.sort_unstable();

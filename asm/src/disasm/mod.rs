@@ -1,6 +1,6 @@
 //! An ELF file as GNU source that assembles back to the same bytes.
 //!
-//! Each instruction is shown in a form whose size is fixed, with its address and word beside it.
+//! Each instruction is shown in a form whose size is fixed, with its address and bits beside it.
 
 mod code;
 mod data;
@@ -9,7 +9,7 @@ mod listing;
 use std::fmt::{self, Display, Formatter, Write};
 
 use object::elf;
-use rvkit_isa::{Inst, Op};
+use rvkit_isa::{Arch, Extension, Inst, Op};
 
 use self::listing::{Listing, Part};
 use crate::items::{INDENT, Spelled};
@@ -25,9 +25,19 @@ pub fn disassemble(bytes: &[u8]) -> Result<String, String> {
 
 impl Display for Listing<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        // The heading names the extensions that turn up, so it is written last.
+        let (mut body, mut line) = (String::new(), Line::default());
+        for part in &self.parts {
+            self.write_heading(&mut body, part)?;
+            self.write_contents(&mut body, part, &mut line)?;
+        }
         writeln!(f, "# rvkit: dialect gnu\n        .option norelax")?;
-        if self.uses_vectors {
-            writeln!(f, "        .option arch, +zve32x")?;
+        let arch = self.arch.union(Arch::RV32IM).union(line.needs);
+        if arch != Arch::RV32IM {
+            writeln!(f, "        .attribute arch, \"{}\"", arch.with_versions())?;
+        }
+        if arch.has(Extension::C) {
+            writeln!(f, "        .option exact")?;
         }
         if self.is_teaching {
             let word = Inst::new(Op::TeachingEcall).encode();
@@ -35,16 +45,12 @@ impl Display for Listing<'_> {
             writeln!(f, "        .macro  ecall\n        .insn   {word:#x}\n        .endm")?;
         }
         self.declarations.iter().try_for_each(|line| writeln!(f, "        {line}"))?;
-        for part in &self.parts {
-            self.write_heading(f, part)?;
-            self.write_contents(f, part)?;
-        }
-        Ok(())
+        f.write_str(&body)
     }
 }
 
 impl Listing<'_> {
-    fn write_heading(&self, f: &mut Formatter<'_>, part: &Part) -> fmt::Result {
+    fn write_heading(&self, f: &mut String, part: &Part) -> fmt::Result {
         let flags = [
             (elf::SHF_ALLOC, 'a'),
             (elf::SHF_WRITE, 'w'),
@@ -61,19 +67,22 @@ impl Listing<'_> {
         let retain = if self.is_linked && !is_plain_section(part.name) { "R" } else { "" };
         let kind = if part.attributes.is_zeroed() { ", @nobits" } else { "" };
         writeln!(f, "\n        .section {}, \"{flags}{retain}\"{kind}", Spelled(part.name))?;
-        writeln!(f, "        .balign {}", part.alignment)
+        // Code is padded to a multiple of its alignment, which a linker's output need not be.
+        let is_unpadded = part.attributes.is_code() && !part.size.is_multiple_of(part.alignment);
+        let alignment = if is_unpadded { self.arch.code_alignment() } else { part.alignment };
+        writeln!(f, "        .balign {alignment}")
     }
 
-    fn write_contents(&self, f: &mut Formatter<'_>, part: &Part) -> fmt::Result {
-        let (mut offset, mut line) = (0, Line::default());
+    fn write_contents(&self, f: &mut String, part: &Part, line: &mut Line) -> fmt::Result {
+        let mut offset = 0;
         let labelled = part.labels.iter().map(|(&at, labels)| (at, labels.as_slice()));
         for (end, labels) in labelled.chain([(part.size, &[][..])]) {
             while offset < end {
                 line.text.clear();
                 line.remark.clear();
-                let size = match self.instruction(part, offset, end, &mut line) {
+                let size = match self.instruction(part, offset, end, line) {
                     Some(size) => size,
-                    None => self.data(part, offset, end, &mut line),
+                    None => self.data(part, offset, end, line),
                 };
                 line.write(f, part.address.wrapping_add(offset))?;
                 offset += size;
@@ -95,6 +104,10 @@ struct Line {
     text: String,
     /// What follows the address in the comment.
     remark: String,
+    /// The last instruction so far, and its address.
+    previous: Option<(Inst, u32)>,
+    /// The extensions of all the instructions so far.
+    needs: Arch,
 }
 
 impl Line {
@@ -106,7 +119,7 @@ impl Line {
         write!(self.remark, "  {remark}").expect("a string takes any text");
     }
 
-    fn write(&mut self, f: &mut Formatter<'_>, address: u32) -> fmt::Result {
+    fn write(&mut self, f: &mut String, address: u32) -> fmt::Result {
         self.pad(CODE_WIDTH);
         writeln!(f, "{INDENT}{} # {address:08x}{}", self.text, self.remark)
     }

@@ -6,4 +6,5 @@ mod relocatable;
 pub(crate) mod writer;
 
 pub use self::archive::Archive;
-pub(crate) use self::read::{DAMAGED, is_mapping_symbol, parse};
+pub use self::read::elf_width;
+pub(crate) use self::read::{DAMAGED, has_compressed, is_mapping_symbol, parse};

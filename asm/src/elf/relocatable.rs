@@ -12,7 +12,7 @@ use rvkit_source::Diagnostic;
 
 use super::writer::{self, Entry, Home, Writer};
 use crate::items::Name;
-use crate::layout::{self, Relocation, Renderer, Rules, Shape, Target};
+use crate::layout::{self, Relocation, Renderer, Rules, Shape, Target, UPPER_SIZE};
 use crate::object::{Binding, Definition, Object, Symbol, SymbolId};
 use crate::value::Value;
 use crate::{dwarf, limits};
@@ -26,7 +26,7 @@ impl Object {
         let Layout { shapes, values } = lay_out(&self, relax)?;
         let shapes: Vec<Shape> = shapes.into_iter().flatten().collect();
 
-        let mut file = Writer::new(0);
+        let mut file = Writer::new(self.arch(), self.abi, 0);
         let relocations = write_sections(&self, &shapes, &values, &mut file)?;
         let mut groups = groups(&self, &mut file);
         let tables = write_symbols(&self, &shapes, &values, &relocations, &mut file);
@@ -46,7 +46,6 @@ impl Object {
         if self.dialect.is_teaching() {
             file.note(&Note { dialect: self.dialect, ..Note::default() });
         }
-        file.architecture(self.uses_vectors);
         file.finish(elf::ET_REL, 0, &[])
     }
 }
@@ -179,7 +178,8 @@ fn write_symbols(
                     (0, addend)
                 }
                 Target::PreviousInstruction => {
-                    (file.symbol(Entry::local_label(b".Lpcrel_hi", section, offset - 4)), 0)
+                    let label = Entry::local_label(b".Lpcrel_hi", section, offset - UPPER_SIZE);
+                    (file.symbol(label), 0)
                 }
             };
             Rel { r_offset: offset.into(), r_sym, r_type: kind, r_addend }
@@ -213,7 +213,7 @@ fn entry<'a>(
     value: Value,
 ) -> Option<Entry<'a>> {
     let symbol = &object[id];
-    let mut entry = Entry::absolute(object, symbol, value.offset as u32);
+    let mut entry = Entry::absolute(object, symbol, value.offset);
     match (symbol.definition, object[value.plus].definition) {
         (Definition::Undefined, _) => {
             entry.home = Home::Special(elf::SHN_UNDEF);
@@ -221,11 +221,11 @@ fn entry<'a>(
                 if symbol.binding == Binding::Weak { Binding::Weak } else { Binding::Global };
         }
         (Definition::Common { alignment }, _) => {
-            (entry.home, entry.value) = (Home::Special(elf::SHN_COMMON), alignment);
+            (entry.home, entry.value) = (Home::Special(elf::SHN_COMMON), alignment.into());
         }
         (Definition::Label { section: index, offset }, _) => {
             let (section, shape) = (&object.sections[index as usize], &shapes[index as usize]);
-            (entry.home, entry.value) = (Home::Section(index + 1), shape.moved(offset));
+            (entry.home, entry.value) = (Home::Section(index + 1), shape.moved(offset).into());
             entry.size = shape.resized(offset, symbol.size);
             entry.kind = writer::symbol_type(symbol, section.attributes);
             if section.start == id {

@@ -5,15 +5,20 @@ use object::elf;
 use object::write::elf::{
     AttributesWriter, Encoder, FileHeader, FileHeaderLayout, ProgramHeader, Rel, SectionHeader, Sym,
 };
-use rvkit_isa::{Note, note};
+use rvkit_isa::{Abi, Arch, Extension, Note, Xlen, note};
 use rvkit_source::Diagnostic;
 
 use crate::items::SymbolKind;
 use crate::object::{Attributes, Binding, Object, Section, Symbol};
 
+/// The tag of the attribute that holds an ISA string.
+pub(crate) const TAG_RISCV_ARCH: u8 = 5;
+
 /// An ELF file that is written front to back.
 pub(crate) struct Writer {
     pub bytes: Vec<u8>,
+    arch: Arch,
+    abi: Abi,
     encoder: Encoder<Endianness>,
     headers: Vec<SectionHeader>,
     section_names: Vec<u8>,
@@ -35,7 +40,7 @@ pub(crate) struct Entry<'a> {
     pub binding: Binding,
     pub kind: elf::SymbolType,
     pub home: Home,
-    pub value: u32,
+    pub value: u64,
     pub size: u32,
 }
 
@@ -43,31 +48,35 @@ impl<'a> Entry<'a> {
     /// A label that no other file sees, at `value` in the section with index `section`.
     pub fn local_label(name: &'a [u8], section: u32, value: u32) -> Entry<'a> {
         let home = Home::Section(section);
+        let value = value.into();
         Entry { name, binding: Binding::Local, kind: elf::STT_NOTYPE, home, value, size: 0 }
     }
 
     /// `symbol` as a plain number, until the caller finds it a section.
-    pub fn absolute(object: &'a Object, symbol: &Symbol, value: u32) -> Entry<'a> {
+    pub fn absolute(object: &'a Object, symbol: &Symbol, value: i64) -> Entry<'a> {
         Entry {
             name: object.name_of(symbol),
             binding: symbol.binding,
             kind: symbol_type(symbol, Attributes::default()),
             home: Home::Special(elf::SHN_ABS),
-            value,
+            value: object.xlen().truncate(value as u64),
             size: symbol.size,
         }
     }
 }
 
 impl Writer {
-    /// A file with room for its header and so many program headers.
-    pub fn new(segments: usize) -> Writer {
-        let encoder = Encoder::new(Endianness::Little, false, elf::EM_RISCV);
+    /// A file with room for its header and so many program headers. With no `abi`, it has the one
+    /// that `arch` implies.
+    pub fn new(arch: Arch, abi: Option<Abi>, segments: usize) -> Writer {
+        let encoder = Encoder::new(Endianness::Little, arch.xlen == Xlen::Rv64, elf::EM_RISCV);
         let headers = encoder.file_header_size() + segments as u64 * encoder.program_header_size();
         let mut symbols = Vec::new();
         encoder.null_symbol(&mut symbols);
         Writer {
             bytes: vec![0; headers as usize],
+            arch,
+            abi: abi.unwrap_or(Abi::implied_by(arch)),
             encoder,
             headers: Vec::new(),
             section_names: vec![0],
@@ -120,7 +129,7 @@ impl Writer {
             st_info: elf::SymbolInfo::new(binding, entry.kind),
             st_other: elf::SymbolOther(0),
             st_shndx,
-            st_value: entry.value.into(),
+            st_value: entry.value,
             st_size: entry.size.into(),
         };
         let index = self.symbols.len() as u64 / self.encoder.sym_size();
@@ -180,16 +189,12 @@ impl Writer {
     }
 
     /// Names the instruction set, for disassemblers and linkers.
-    pub fn architecture(&mut self, uses_vectors: bool) {
-        const TAG_RISCV_ARCH: u64 = 5;
-        let vectors = if uses_vectors { "_zve32x1p0_zvl32b1p0" } else { "" };
+    fn architecture(&mut self) {
         let mut attributes = AttributesWriter::new(Endianness::Little);
         attributes.start_subsection(b"riscv");
         attributes.start_subsubsection(elf::Tag_File);
-        attributes.write_attribute_tag(TAG_RISCV_ARCH);
-        attributes.write_attribute_string(
-            format!("rv32i2p1_m2p0_zicsr2p0_zifencei2p0{vectors}").as_bytes(),
-        );
+        attributes.write_attribute_tag(TAG_RISCV_ARCH.into());
+        attributes.write_attribute_string(self.arch.with_versions().as_bytes());
         attributes.end_subsubsection();
         attributes.end_subsection();
         let kind = Attributes { kind: elf::SHT_RISCV_ATTRIBUTES, ..Attributes::default() };
@@ -202,6 +207,7 @@ impl Writer {
         entry: u32,
         segments: &[ProgramHeader],
     ) -> Result<Vec<u8>, Vec<Diagnostic>> {
+        self.architecture();
         let refuse = |why: String| vec![Diagnostic::error(None, why)];
         if self.headers.len() + 2 >= usize::from(elf::SHN_LORESERVE) {
             return Err(refuse(
@@ -214,7 +220,7 @@ impl Writer {
         let layout = FileHeaderLayout {
             e_phoff: if segments.is_empty() { 0 } else { self.encoder.file_header_size() },
             segment_num: segments.len() as u32,
-            e_shoff: self.align(4),
+            e_shoff: self.align(self.arch.xlen.bytes()),
             section_num: self.headers.len() as u32 + 1,
             shstrtab_index,
         };
@@ -222,13 +228,14 @@ impl Writer {
         for header in &self.headers {
             self.encoder.section_header(&mut self.bytes, header);
         }
+        let compressed = if self.arch.has(Extension::C) { elf::EF_RISCV_RVC.0 } else { 0 };
         let header = FileHeader {
             os_abi: elf::ELFOSABI_NONE,
             abi_version: 0,
             e_type,
             e_machine: elf::EM_RISCV,
             e_entry: entry.into(),
-            e_flags: elf::FileFlags(0),
+            e_flags: elf::FileFlags(compressed | self.abi.elf_flags()),
         };
         let mut front = Vec::new();
         self.encoder

@@ -1,7 +1,7 @@
 //! Items to an object.
 
 use object::elf;
-use rvkit_isa::{Class, Inst, Op, Reg};
+use rvkit_isa::{Class, Inst, Op, Reg, Xlen};
 use rvkit_source::Diagnostic;
 
 use super::{Address, Item, Name, Value};
@@ -9,9 +9,9 @@ use crate::builder::{Builder, Refusal, SectionKey};
 use crate::object::{Binding, Object, SymbolId};
 use crate::value::{Operator, Term};
 
-/// Assembles `items` as a file called `name`.
+/// Assembles `items` for RV32, as a file called `name`.
 pub fn assemble(name: &str, items: &[Item]) -> Result<Object, Vec<Diagnostic>> {
-    let mut builder = Builder::new(name);
+    let mut builder = Builder::new(name, Xlen::Rv32);
     for item in items {
         emit(&mut builder, item).and_then(|()| builder.absorb_zeros()).map_err(|refusal| {
             let item = item.to_string();
@@ -55,10 +55,9 @@ fn emit(out: &mut Builder, item: &Item) -> Result<(), Refusal> {
             if inst.op.immediate().is_some_and(|operand| !operand.fits(inst.imm)) {
                 return Err("the immediate does not fit");
             }
-            out.object.uses_vectors |= inst.op.vector_shape().is_some();
             out.inst(inst);
         }
-        Item::Li { rd, value } => out.load_immediate(rd, value),
+        Item::Li { rd, value } => out.load_immediate(rd, value.into()),
         Item::La { rd, ref address } => pair(out, Inst::i(Op::Addi, rd, rd, 0), address),
         Item::Load { op, rd, ref address } => pair(out, Inst::i(op, rd, rd, 0), address),
         Item::Store { op, source, ref address, scratch } => {
@@ -76,11 +75,11 @@ fn emit(out: &mut Builder, item: &Item) -> Result<(), Refusal> {
         }
         Item::Branch { op, rs1, rs2, ref target } => {
             let target = named(out, target);
-            out.branch(op, rs1, rs2, target);
+            out.jump(Inst::branch(op, rs1, rs2, 0), target);
         }
         Item::Jal { rd, ref target } => {
             let target = named(out, target);
-            out.relocated(Inst::u(Op::Jal, rd, 0), elf::R_RISCV_JAL, target);
+            out.jump(Inst::u(Op::Jal, rd, 0), target);
         }
         Item::Call(ref target) => {
             let target = named(out, target);

@@ -82,9 +82,9 @@ fn write_inst(f: &mut Formatter<'_>, inst: Inst, low_part: Option<&Address>) -> 
         (Op::Addi, None) if imm == 0 => return write!(f, "{INDENT}mv      {rd}, {rs1}"),
         (Op::TeachingEcall, _) => return write!(f, "{INDENT}.insn   {:#x}", inst.encode()),
         _ if op.operands().is_empty() => return write!(f, "{INDENT}{inst}"),
-        _ => write!(f, "{INDENT}{:7}", op.mnemonic())?,
+        _ => write!(f, "{INDENT}{:7}", inst.mnemonic())?,
     }
-    for (index, &operand) in op.operands().iter().enumerate() {
+    for (index, operand) in inst.written_operands().enumerate() {
         f.write_str(if index == 0 { " " } else { ", " })?;
         match (operand, low_part) {
             (Operand::Imm12, Some(address)) => write!(f, "%lo({address})")?,

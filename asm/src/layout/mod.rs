@@ -3,17 +3,19 @@
 //! Everything starts in its short form and only grows, so the layout settles. Executables and
 //! relocatable files both go through this: they differ in which [`Value`]s are plain numbers.
 
+mod gnu;
 mod patch;
 mod render;
 
-use rvkit_isa::Operand;
+use rvkit_isa::{Compressed, Extension, Operand, Reg, Xlen};
 use rvkit_source::Diagnostic;
 
+use self::patch::Reach;
 pub(crate) use self::patch::relocation_named;
-pub(crate) use self::render::{Relocation, Renderer, Target};
-use crate::limits;
+pub(crate) use self::render::{Relocation, Renderer, Target, UPPER_SIZE};
 use crate::object::{Definition, Fixup, Kind, Object, Section, SymbolId, known};
-use crate::value::{Term, Value, push_leb128};
+use crate::value::{Term, Value, fits, push_leb128};
+use crate::{constant, limits};
 
 /// One section's layout.
 #[derive(Clone, Debug, Default)]
@@ -54,9 +56,29 @@ impl Rules {
     const EXACT_ROUNDS: u32 = 12;
     const MAX_ROUNDS: u32 = 64;
 
-    fn reaches(self, operand: Operand, distance: Option<i32>) -> bool {
-        let caution = 1 << (self.round / Rules::EXACT_ROUNDS);
-        distance.is_some_and(|distance| operand.fits((distance & !1).saturating_mul(caution)))
+    #[inline]
+    fn reaches(self, reach: Reach, distance: i64) -> bool {
+        let safety_factor = 1 << (self.round / Rules::EXACT_ROUNDS);
+        reach.holds((distance & !1).saturating_mul(safety_factor))
+    }
+
+    /// The bytes that a branch, a jump or a call needs to go `distance`, if that is known.
+    #[inline]
+    fn jump_size(self, kind: Kind, distance: Option<i64>) -> u32 {
+        let reaches = |reach| distance.is_some_and(|distance| self.reaches(reach, distance));
+        match kind {
+            Kind::Branch { may_compress: true } if reaches(Reach::Short(Compressed::Beqz)) => 2,
+            Kind::Branch { .. } if reaches(Reach::Full(Operand::BranchTarget)) => 4,
+            Kind::Branch { may_compress: true } if distance.is_some() => 6,
+            Kind::Jump | Kind::Call { may_compress: true }
+                if reaches(Reach::Short(Compressed::J)) =>
+            {
+                2
+            }
+            Kind::Jump => 4,
+            Kind::Call { .. } if reaches(Reach::Full(Operand::JumpTarget)) => 4,
+            _ => 8,
+        }
     }
 
     /// The rules for another round.
@@ -76,10 +98,13 @@ impl Shape {
         let sites = (0..).zip(&section.fixups).filter_map(|(index, fixup)| {
             let placeholder = fixup.placeholder()?;
             let size = match fixup.kind {
-                Kind::Call if rules.relax => 4,
+                Kind::Call { .. } if rules.relax => rules.jump_size(fixup.kind, Some(0)),
                 Kind::Pair if rules.gp.is_some() => 4,
-                // As GNU as does, which cannot see past the section.
-                Kind::Branch if !rules.relax && !is_within(object, section, fixup.symbol) => 8,
+                Kind::Branch { .. } | Kind::Jump => {
+                    // Without relaxation this is GNU as, which cannot see past the section.
+                    let may_be_near = rules.relax || is_within(object, section, fixup.symbol);
+                    rules.jump_size(fixup.kind, may_be_near.then_some(0))
+                }
                 Kind::LoadImmediate => 4,
                 _ => placeholder,
             };
@@ -89,19 +114,24 @@ impl Shape {
         for (index, site) in (0..).zip(&shape.sites) {
             shape.blocks.resize((site.offset / BLOCK + 1) as usize, index);
         }
+        if section.needs.has(Extension::C) {
+            shape.size_as_gnu_does(object, section, rules);
+        }
         shape.pack(object, section)?;
         Ok(shape)
     }
 
     /// Where the byte that was assembled at `offset` now lies.
     pub fn moved(&self, offset: u32) -> u32 {
+        offset.wrapping_add_signed(self.shift_after(self.sites_before(offset)))
+    }
+
+    fn sites_before(&self, offset: u32) -> usize {
         let block = self
             .blocks
             .get((offset / BLOCK) as usize)
             .map_or(self.sites.len(), |&sites| sites as usize);
-        let before =
-            block + self.sites[block..].iter().take_while(|site| site.offset < offset).count();
-        offset.wrapping_add_signed(self.shift_after(before))
+        block + self.sites[block..].iter().take_while(|site| site.offset < offset).count()
     }
 
     /// [`Shape::moved`] for offsets that never decrease, in constant time each.
@@ -136,30 +166,35 @@ impl Shape {
         values: &[Value],
         rules: Rules,
     ) -> Result<bool, Vec<Diagnostic>> {
-        let (mut shift, mut has_changed) = (0, false);
+        let (mut shift, mut has_changed, xlen) = (0, false, object.xlen());
         for site in &mut self.sites {
             let fixup = &section.fixups[site.fixup as usize];
-            if site.size == 8 && matches!(fixup.kind, Kind::Branch | Kind::Call | Kind::Pair) {
+            let is_longest = site.size == 8
+                && matches!(fixup.kind, Kind::Branch { .. } | Kind::Call { .. } | Kind::Pair);
+            if is_longest {
                 shift = site.shift;
                 continue;
             }
             let value = values[fixup.symbol.index()].offset_by(fixup.addend);
             let here = self.origin.offset_by(site.offset.wrapping_add_signed(shift));
-            let short_if = |fits| site.size.max(if fits { 4 } else { 8 });
-            let fits_12_bits = |number: Option<i32>| number.is_some_and(|n| Operand::Imm12.fits(n));
+            let short_if_near = |origin: Option<Value>| {
+                let distance = origin.and_then(|origin| value.distance_from(origin, xlen));
+                let is_near = distance.is_some_and(|distance| fits(Operand::Imm12, distance));
+                site.size.max(if is_near { 4 } else { 8 })
+            };
             let size = match fixup.kind {
-                Kind::Branch => {
-                    short_if(rules.reaches(Operand::BranchTarget, value.distance_from(here)))
+                Kind::Branch { .. } | Kind::Jump | Kind::Call { .. } => {
+                    site.size.max(rules.jump_size(fixup.kind, value.distance_from(here, xlen)))
                 }
-                Kind::Call => {
-                    short_if(rules.reaches(Operand::JumpTarget, value.distance_from(here)))
-                }
-                Kind::Pair => {
-                    short_if(fits_12_bits(rules.gp.and_then(|gp| value.distance_from(gp))))
-                }
-                Kind::LoadImmediate => {
-                    short_if(fits_12_bits(value.distance_from(Value::number(0))))
-                }
+                Kind::Pair => short_if_near(rules.gp),
+                Kind::LoadImmediate => match value.as_number().filter(|_| xlen == Xlen::Rv64) {
+                    Some(number) => {
+                        let mut size = 0;
+                        constant::load(Reg::RA, number, xlen, &mut |inst| size += inst.size());
+                        site.size.max(size)
+                    }
+                    None => short_if_near(Some(Value::number(0))),
+                },
                 Kind::Space { .. } => {
                     value.as_number().map_or(0, |bytes| bytes.clamp(0, u32::MAX.into()) as u32)
                 }

@@ -2,7 +2,9 @@
 
 use goblin::elf::reloc::r_to_str;
 use object::elf::{self, RelocationType};
-use rvkit_isa::{Inst, Operand};
+use rvkit_isa::{Compressed, Inst, Operand};
+
+use crate::value::fits;
 
 const PAST_THE_END: &str = "the relocation runs past the end of its section";
 
@@ -14,6 +16,47 @@ pub(super) enum Base {
     Place,
     /// The start of thread-local storage.
     ThreadPointer,
+    /// 0x800 bytes into thread-local storage, where the psABI has the dynamic thread vector point.
+    ThreadVector,
+}
+
+/// The operand that holds the distance of a branch or a jump.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reach {
+    Full(Operand),
+    Short(Compressed),
+}
+
+impl Reach {
+    #[inline]
+    pub fn holds(self, distance: i64) -> bool {
+        match self {
+            Reach::Full(operand) => fits(operand, distance),
+            Reach::Short(form) => i32::try_from(distance).is_ok_and(|imm| form.fits(imm)),
+        }
+    }
+
+    /// Writes as much of `distance` as fits.
+    pub fn set(self, bytes: &mut [u8], distance: i32) -> Result<(), String> {
+        match self {
+            Reach::Full(operand) => set_operand(bytes, operand, distance),
+            Reach::Short(form) => {
+                let (mask, bits) = (form.place_immediate(-1), form.place_immediate(distance));
+                update(bytes, 16, |half| half & !u64::from(mask) | u64::from(bits))
+            }
+        }
+    }
+
+    fn limit(self) -> &'static str {
+        match self {
+            Reach::Full(Operand::JumpTarget) => {
+                "a jump reaches 1 MiB; `call` and `tail` reach anywhere"
+            }
+            Reach::Full(_) => "this branch reaches 4 KiB",
+            Reach::Short(Compressed::J) => "a compressed jump reaches 2 KiB",
+            Reach::Short(_) => "a compressed branch reaches 256 bytes",
+        }
+    }
 }
 
 /// How a value goes into the bytes.
@@ -21,7 +64,7 @@ pub(super) enum Base {
 pub(super) enum Field {
     Nothing,
     /// An operand that must hold the whole distance.
-    Target(Operand),
+    Target(Reach),
     Upper,
     Lower(Operand),
     /// `auipc` and `jalr`.
@@ -36,14 +79,16 @@ pub(super) enum Field {
     },
 }
 
-/// `None` for a relocation that a static RV32IM program has no use for. The `PCREL_LO12` pair is
+/// `None` for a relocation that a static program has no use for. The `PCREL_LO12` pair is
 /// measured from the `auipc` that it names, and the two that ask for a table get the value itself.
 pub(super) fn describe(relocation: RelocationType) -> Option<(Base, Field)> {
-    use {Base::*, Field::*};
+    use {Base::*, Field::*, Reach::*};
     Some(match relocation {
         elf::R_RISCV_NONE | elf::R_RISCV_TPREL_ADD => (Zero, Nothing),
-        elf::R_RISCV_BRANCH => (Place, Target(Operand::BranchTarget)),
-        elf::R_RISCV_JAL => (Place, Target(Operand::JumpTarget)),
+        elf::R_RISCV_BRANCH => (Place, Target(Full(Operand::BranchTarget))),
+        elf::R_RISCV_JAL => (Place, Target(Full(Operand::JumpTarget))),
+        elf::R_RISCV_RVC_BRANCH => (Place, Target(Short(Compressed::Beqz))),
+        elf::R_RISCV_RVC_JUMP => (Place, Target(Short(Compressed::J))),
         elf::R_RISCV_CALL | elf::R_RISCV_CALL_PLT => (Place, UpperAndLower),
         elf::R_RISCV_PCREL_HI20 | elf::R_RISCV_GOT_HI20 => (Place, Upper),
         elf::R_RISCV_PCREL_LO12_I => (Place, Lower(Operand::Imm12)),
@@ -54,8 +99,9 @@ pub(super) fn describe(relocation: RelocationType) -> Option<(Base, Field)> {
         elf::R_RISCV_TPREL_HI20 | elf::R_RISCV_TLS_GOT_HI20 => (ThreadPointer, Upper),
         elf::R_RISCV_TPREL_LO12_I => (ThreadPointer, Lower(Operand::Imm12)),
         elf::R_RISCV_TPREL_LO12_S => (ThreadPointer, Lower(Operand::StoreAddress)),
-        elf::R_RISCV_TLS_DTPREL32 => (ThreadPointer, Set(32)),
-        elf::R_RISCV_32_PCREL => (Place, Set(32)),
+        elf::R_RISCV_TLS_DTPREL32 => (ThreadVector, Set(32)),
+        elf::R_RISCV_TLS_DTPREL64 => (ThreadVector, Set(64)),
+        elf::R_RISCV_32_PCREL | elf::R_RISCV_PLT32 => (Place, Set(32)),
         elf::R_RISCV_64 => (Zero, Set(64)),
         elf::R_RISCV_32 | elf::R_RISCV_SET32 => (Zero, Set(32)),
         elf::R_RISCV_SET16 => (Zero, Set(16)),
@@ -81,6 +127,7 @@ pub(crate) fn relocation_named(name: &[u8]) -> Option<RelocationType> {
     match name {
         b"BFD_RELOC_NONE" => Some(elf::R_RISCV_NONE),
         b"BFD_RELOC_32" => Some(elf::R_RISCV_32),
+        b"BFD_RELOC_64" => Some(elf::R_RISCV_64),
         _ => (0..=u8::MAX.into()).map(RelocationType).find(|&relocation| {
             describe(relocation).is_some()
                 && r_to_str(relocation.0, elf::EM_RISCV.0).as_bytes() == name
@@ -94,16 +141,11 @@ impl Field {
         let (upper, lower) = Inst::split(value as u32);
         match self {
             Field::Nothing => Ok(()),
-            Field::Target(operand) if operand.fits(value as i32) => {
-                set_operand(bytes, operand, value as i32)
-            }
+            Field::Target(reach) if reach.holds(value) => reach.set(bytes, value as i32),
             Field::Target(_) if value % 2 != 0 => Err("the target is at an odd address".to_owned()),
-            Field::Target(operand) => {
-                let reach = match operand {
-                    Operand::JumpTarget => "a jump reaches 1 MiB; `call` and `tail` reach anywhere",
-                    _ => "this branch reaches 4 KiB",
-                };
-                Err(format!("the target is {} bytes away, and {reach}", value.unsigned_abs()))
+            Field::Target(reach) => {
+                let (distance, limit) = (value.unsigned_abs(), reach.limit());
+                Err(format!("the target is {distance} bytes away, and {limit}"))
             }
             Field::Upper => set_operand(bytes, Operand::Upper, upper),
             Field::Lower(operand) => set_operand(bytes, operand, lower),

@@ -1,20 +1,23 @@
 //! A section's final bytes, and the relocations that are left for a later link.
 
 use object::elf::{self, RelocationType};
-use rvkit_isa::{Class, Inst, Op, Operand, Reg};
+use rvkit_isa::{Class, Compressed, Inst, Op, Operand, Reg, Xlen};
 use rvkit_source::Diagnostic;
 
 use super::Shape;
 use super::patch::{self, Base, Field};
 use crate::builder::pad_code;
-use crate::limits;
 use crate::object::{Definition, Fixup, Kind, Object, Section, SymbolId};
 use crate::value::{Value, fits_bytes, push_leb128};
+use crate::{constant, limits};
 
 const OPCODE: u64 = 0x7f;
 const OPCODE_AND_FUNCT3: u64 = 0x707f;
 /// The bit that turns each branch into its opposite.
 const BRANCH_SENSE: u32 = 0x1000;
+/// The size of the `auipc` or `lui` that begins a pair of instructions.
+pub(crate) const UPPER_SIZE: u32 = Inst::new(Op::Auipc).size();
+const JUMP: Inst = Inst::new(Op::Jal);
 
 /// A relocation for an ELF relocatable file.
 #[derive(Clone, Copy, Debug)]
@@ -68,26 +71,31 @@ impl Renderer<'_> {
             let fixup = &section.fixups[site.fixup as usize];
             out.extend_from_slice(&section.data[copied..site.offset as usize]);
             copied = (site.offset + fixup.placeholder().unwrap_or(0)) as usize;
-            let (first, second) = (section.word(site.offset), || section.word(site.offset + 4));
+            let (first, second) =
+                (section.word(site.offset), || section.word(site.offset + UPPER_SIZE));
             let based_on = |base| {
                 second() & !Operand::Rs1.mask()
                     | Inst::i(Op::Addi, Reg::ZERO, base, 0).encode() & Operand::Rs1.mask()
             };
-            let mut push = |word: u32| out.extend(word.to_le_bytes());
+            let mut push = |word: u32, size: u32| match size {
+                2 => out.extend(self.compress(word).to_le_bytes()),
+                _ => out.extend(word.to_le_bytes()),
+            };
             match (fixup.kind, site.size) {
-                (Kind::Branch, 4) => push(first),
-                (Kind::Branch, _) => {
-                    push(first ^ BRANCH_SENSE | Operand::BranchTarget.place_immediate(8));
-                    push(Inst::new(Op::Jal).encode());
+                (Kind::Branch { .. } | Kind::Jump, size @ (2 | 4)) => push(first, size),
+                (Kind::Branch { .. }, size) => {
+                    let over_jump = Operand::BranchTarget.place_immediate(size as i32);
+                    push(first ^ BRANCH_SENSE | over_jump, size - JUMP.size());
+                    push(JUMP.encode(), JUMP.size());
                 }
-                (Kind::Call, 4) => {
-                    push(Inst::new(Op::Jal).encode() | second() & Operand::Rd.mask())
+                (Kind::Call { .. }, size @ (2 | 4)) => {
+                    push(JUMP.encode() | second() & Operand::Rd.mask(), size)
                 }
-                (Kind::Pair, 4) => push(based_on(Reg::GP)),
-                (Kind::LoadImmediate, 4) => push(based_on(Reg::ZERO)),
-                (Kind::Call | Kind::Pair | Kind::LoadImmediate, _) => {
-                    push(first);
-                    push(second());
+                (Kind::Pair, 4) => push(based_on(Reg::GP), 4),
+                (Kind::LoadImmediate, 4) => push(based_on(Reg::ZERO), 4),
+                (Kind::Call { .. } | Kind::Pair | Kind::LoadImmediate, 8) => {
+                    push(first, 4);
+                    push(second(), 4);
                 }
                 (
                     Kind::Align { fill: Some(fill), .. }
@@ -101,6 +109,16 @@ impl Renderer<'_> {
             }
         }
         out.extend_from_slice(&section.data[copied..]);
+    }
+
+    /// The 16-bit form of a branch or a jump that is known to have one.
+    fn compress(&self, word: u32) -> u16 {
+        let inst = self.decode(word).and_then(|inst| Compressed::choose(inst, self.object.xlen()));
+        inst.map_or(0, |inst| inst.encode() as u16)
+    }
+
+    fn decode(&self, word: u32) -> Option<Inst> {
+        Inst::decode_at(word, self.object.xlen())
     }
 
     fn value(&self, fixup: &Fixup) -> Value {
@@ -127,12 +145,6 @@ impl Renderer<'_> {
     }
 
     fn apply(&mut self, bytes: &mut [u8], fixup: &Fixup, at: u32, size: u32) -> Result<(), String> {
-        let user_field = || match Inst::decode(self.section.word(fixup.offset + 4)) {
-            Some(inst) if inst.op.class() == Class::Store => {
-                (Operand::StoreAddress, elf::R_RISCV_PCREL_LO12_S)
-            }
-            _ => (Operand::Imm12, elf::R_RISCV_PCREL_LO12_I),
-        };
         let here = &mut bytes[at as usize..];
         match (fixup.kind, size) {
             (Kind::Elf(number), _) => {
@@ -140,30 +152,31 @@ impl Renderer<'_> {
             }
             (Kind::Data(width), _) => self.datum(here, fixup, at, width),
             (Kind::Immediate, _) => self.immediate(here, fixup),
-            (Kind::Branch, 4) => self.relocate(bytes, fixup, at, elf::R_RISCV_BRANCH),
-            (Kind::Branch, _) => self.relocate(bytes, fixup, at + 4, elf::R_RISCV_JAL),
-            (Kind::Call, 4) => self.relocate(bytes, fixup, at, elf::R_RISCV_JAL),
-            (Kind::Call, _) => self.relocate(bytes, fixup, at, elf::R_RISCV_CALL_PLT),
+            (Kind::Branch { .. }, 2) => self.relocate(bytes, fixup, at, elf::R_RISCV_RVC_BRANCH),
+            (Kind::Branch { .. }, 4) => self.relocate(bytes, fixup, at, elf::R_RISCV_BRANCH),
+            (Kind::Jump | Kind::Call { .. }, 2) => {
+                self.relocate(bytes, fixup, at, elf::R_RISCV_RVC_JUMP)
+            }
+            (Kind::Call { .. }, 8) => self.relocate(bytes, fixup, at, elf::R_RISCV_CALL_PLT),
+            (Kind::Branch { .. } | Kind::Jump | Kind::Call { .. }, _) => {
+                self.relocate(bytes, fixup, at + size - JUMP.size(), elf::R_RISCV_JAL)
+            }
             (Kind::Pair, 4) => {
-                let distance = self.gp.and_then(|gp| self.value(fixup).distance_from(gp));
-                patch::set_operand(here, user_field().0, distance.unwrap_or(0))
+                let (value, xlen) = (self.value(fixup), self.object.xlen());
+                let distance = self.gp.and_then(|gp| value.distance_from(gp, xlen));
+                patch::set_operand(here, self.lower_part(fixup).0, distance.unwrap_or(0) as i32)
             }
             (Kind::Pair | Kind::FixedPair, _) => {
-                let (operand, kind) = user_field();
+                let ((operand, kind), offset) = (self.lower_part(fixup), at + UPPER_SIZE);
                 self.relocate(bytes, fixup, at, elf::R_RISCV_PCREL_HI20)?;
-                let Some(distance) = self.measure(fixup, at, elf::R_RISCV_PCREL_HI20) else {
+                let Some((_, distance)) = self.measure(fixup, at, elf::R_RISCV_PCREL_HI20) else {
                     let target = Target::PreviousInstruction;
-                    self.relocations.push(Relocation { offset: at + 4, kind, target });
+                    self.relocations.push(Relocation { offset, kind, target });
                     return Ok(());
                 };
-                Field::Lower(operand).patch(&mut bytes[at as usize + 4..], distance)
+                Field::Lower(operand).patch(&mut bytes[offset as usize..], distance)
             }
-            (Kind::LoadImmediate, _) => {
-                if size == 8 {
-                    self.relocate(bytes, fixup, at, elf::R_RISCV_HI20)?;
-                }
-                self.relocate(bytes, fixup, at + size - 4, elf::R_RISCV_LO12_I)
-            }
+            (Kind::LoadImmediate, _) => self.load_immediate(bytes, fixup, at, size),
             (Kind::Leb128 { is_signed }, _) => {
                 let mut encoded = Vec::new();
                 push_leb128(&mut encoded, self.number(fixup)?, is_signed, size as usize);
@@ -180,21 +193,64 @@ impl Renderer<'_> {
         }
     }
 
-    /// The number that a relocation at `at` puts in place, if that is known by now.
-    fn measure(&self, fixup: &Fixup, at: u32, kind: RelocationType) -> Option<i64> {
-        let value = self.value(fixup);
-        let origin = match patch::describe(kind)? {
-            (Base::Zero, _) => return value.as_number(),
-            (Base::ThreadPointer, _) => self.thread_pointer?,
+    /// Where the second instruction of a pair keeps the low 12 bits, and their relocation.
+    fn lower_part(&self, pair: &Fixup) -> (Operand, RelocationType) {
+        match self.decode(self.section.word(pair.offset + UPPER_SIZE)) {
+            Some(inst) if inst.op.class() == Class::Store => {
+                (Operand::StoreAddress, elf::R_RISCV_PCREL_LO12_S)
+            }
+            _ => (Operand::Imm12, elf::R_RISCV_PCREL_LO12_I),
+        }
+    }
+
+    fn load_immediate(
+        &mut self,
+        bytes: &mut [u8],
+        fixup: &Fixup,
+        at: u32,
+        size: u32,
+    ) -> Result<(), String> {
+        let xlen = self.object.xlen();
+        if let Some(number) = self.value(fixup).as_number().filter(|_| xlen == Xlen::Rv64) {
+            let rd = self.decode(self.section.word(fixup.offset)).map_or(Reg::ZERO, |lui| lui.rd);
+            let mut code = Vec::new();
+            constant::load(rd, number, xlen, &mut |inst| code.extend(inst.encode().to_le_bytes()));
+            pad_code(&mut code, size);
+            bytes[at as usize..][..size as usize].copy_from_slice(&code[..size as usize]);
+            return Ok(());
+        }
+        if size == UPPER_SIZE {
+            return self.relocate(bytes, fixup, at, elf::R_RISCV_LO12_I);
+        }
+        self.relocate(bytes, fixup, at, elf::R_RISCV_HI20)?;
+        self.relocate(bytes, fixup, at + UPPER_SIZE, elf::R_RISCV_LO12_I)
+    }
+
+    /// The number that a relocation at `at` puts in place, if that is known by now, and what it is
+    /// measured from.
+    fn measure(&self, fixup: &Fixup, at: u32, kind: RelocationType) -> Option<(Base, i64)> {
+        let (value, (base, field)) = (self.value(fixup), patch::describe(kind)?);
+        let origin = match base {
+            Base::Zero => return Some((base, value.as_number()?)),
+            Base::ThreadPointer => self.thread_pointer?,
+            Base::ThreadVector => self.thread_pointer?.offset_by(0x800),
             // GNU as leaves the others to the linker, even within a section.
-            (Base::Place, field)
-                if self.thread_pointer.is_some() || matches!(field, Field::Target(_)) =>
-            {
+            Base::Place if self.thread_pointer.is_some() || matches!(field, Field::Target(_)) => {
                 self.shape.origin.offset_by(at)
             }
-            (Base::Place, _) => return None,
+            Base::Place => return None,
         };
-        value.distance_from(origin).map(i64::from)
+        let distance = value.distance_from(origin, self.object.xlen())?;
+        // From high addresses an `auipc` cannot reach an undefined weak symbol, which is at 0.
+        let needs_lui = self.overflows(field, distance) && !self.overflows(field, value.offset);
+        Some(if needs_lui { (Base::Zero, value.offset) } else { (base, distance) })
+    }
+
+    /// Whether `field` is an upper part that cannot hold `value`. RV64 extends its sign.
+    fn overflows(&self, field: Field, value: i64) -> bool {
+        self.object.xlen() == Xlen::Rv64
+            && matches!(field, Field::Upper | Field::UpperAndLower)
+            && i32::try_from(value.wrapping_add(0x800)).is_err()
     }
 
     fn relocate(
@@ -209,7 +265,7 @@ impl Renderer<'_> {
         let Some((_, field)) = patch::describe(kind) else {
             return match is_final {
                 true => Err(format!(
-                    "relocation type {} is not supported; compile without `-fPIC`, for rv32im",
+                    "relocation type {} is not supported; compile without `-fPIC`",
                     kind.0
                 )),
                 false => self.leave(fixup, at, kind),
@@ -218,7 +274,7 @@ impl Renderer<'_> {
         if is_final && matches!(kind, elf::R_RISCV_PCREL_LO12_I | elf::R_RISCV_PCREL_LO12_S) {
             return self.low_part(bytes, fixup, field);
         }
-        let Some(value) = self.measure(fixup, at, kind) else {
+        let Some((base, value)) = self.measure(fixup, at, kind) else {
             // No linker reads these bits, but they are what GNU as writes.
             let _ = match kind {
                 elf::R_RISCV_HI20 | elf::R_RISCV_LO12_I | elf::R_RISCV_LO12_S => {
@@ -233,7 +289,19 @@ impl Renderer<'_> {
             };
             return self.leave(fixup, at, kind);
         };
-        if kind == elf::R_RISCV_TLS_GOT_HI20 {
+        if self.overflows(field, value) {
+            let name = self.object.show(fixup.symbol);
+            return Err(match base {
+                Base::Zero => format!(
+                    "`%hi` reaches only the first 2 GiB on RV64, and `{name}` is at {value:#x}; \
+                     use `la`, or compile with `-mcmodel=medany`"
+                ),
+                _ => format!("`{name}` is more than 2 GiB away; `li` loads any number"),
+            });
+        }
+        let is_auipc = matches!(field, Field::Upper | Field::UpperAndLower)
+            && !matches!(kind, elf::R_RISCV_HI20 | elf::R_RISCV_TPREL_HI20);
+        if is_auipc && base != Base::Place {
             set_bits(bytes, OPCODE, Op::Lui)?;
         }
         field.patch(bytes, value)
@@ -255,7 +323,7 @@ impl Renderer<'_> {
             // A static program needs no table of addresses: compute what would be loaded from it.
             set_bits(bytes, OPCODE_AND_FUNCT3, Op::Addi)?;
         }
-        let value = self.measure(high, self.shape.moved(offset), kind).ok_or(missing)?;
+        let (_, value) = self.measure(high, self.shape.moved(offset), kind).ok_or(missing)?;
         if Inst::split(value as u32).0 != Inst::split((value + i64::from(low.addend)) as u32).0 {
             return Err("this offset needs another upper part; add it in `%pcrel_hi`".to_owned());
         }
@@ -291,13 +359,14 @@ impl Renderer<'_> {
     }
 
     fn immediate(&self, bytes: &mut [u8], fixup: &Fixup) -> Result<(), String> {
-        let op = Inst::decode(self.section.word(fixup.offset)).map(|inst| inst.op);
+        let op = self.decode(self.section.word(fixup.offset)).map(|inst| inst.op);
         let operand = op.and_then(Op::immediate).unwrap_or(Operand::Imm12);
         let is_address = matches!(
             self.object[fixup.symbol].definition,
             Definition::Label { .. } | Definition::Imported { .. } | Definition::Undefined
         );
-        match self.number(fixup).and_then(|number| crate::value::immediate(operand, number)) {
+        let xlen = self.object.xlen();
+        match self.number(fixup).and_then(|number| crate::value::immediate(operand, number, xlen)) {
             Ok(imm) => patch::set_operand(bytes, operand, imm),
             Err(_) if is_address => Err(format!(
                 "`{0}` is an address, which does not fit in this instruction; \

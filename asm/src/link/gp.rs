@@ -36,8 +36,8 @@ fn find_setter(program: &Program, live: &Live, gp: Located) -> Option<(Piece, u3
                 || gp == Located { object: piece.object, symbol }
         };
         let setter = section.fixups.iter().find(|fixup| {
-            Inst::decode(section.word(fixup.offset)).and_then(Inst::writes) == Some(Reg::GP)
-                && is_gp(fixup.symbol)
+            let inst = || Inst::decode(section.word(fixup.offset));
+            is_gp(fixup.symbol) && inst().and_then(Inst::writes) == Some(Reg::GP)
         })?;
         Some((piece, setter.offset))
     })

@@ -3,6 +3,7 @@
 //! Each phase is a file: `resolve` matches names to definitions, `live` drops what nothing refers
 //! to, `outputs` gathers the rest, `place` gives addresses, and `write` makes the ELF file.
 
+mod abi;
 mod entry;
 mod externs;
 mod gp;
@@ -15,7 +16,7 @@ mod write;
 
 use std::ops::Range;
 
-use rvkit_isa::{Dialect, Note};
+use rvkit_isa::{Abi, Dialect, Note};
 use rvkit_source::Diagnostic;
 
 pub use self::entry::{Entry, entry};
@@ -113,6 +114,8 @@ fn sections(objects: &[Object]) -> impl Iterator<Item = (Piece, &Section)> {
 struct Program {
     /// The last holds the symbols that the linker provides.
     objects: Vec<Object>,
+    /// The calling convention, if any object names one.
+    abi: Option<Abi>,
     /// The program's own entry, unless that is the start of the text.
     entry: Option<Located>,
     /// The start-up code that runs before the entry.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use object::elf;
+use rvkit_isa::Arch;
 use rvkit_source::Diagnostic;
 
 use super::live::Live;
@@ -165,6 +166,15 @@ impl Layout {
             object.sections.iter().zip(shapes).filter_map(range).collect()
         };
         objects.iter().zip(&self.shapes).map(of_object).collect()
+    }
+
+    /// What the objects name, with what the code that is kept needs.
+    pub fn arch(&self, objects: &[Object]) -> Arch {
+        let of_object = |(object, shapes): (&Object, &Vec<Option<Shape>>)| {
+            let sections = object.sections.iter().zip(shapes);
+            object.arch_with(sections.filter(|(_, shape)| shape.is_some()).map(|(it, _)| it))
+        };
+        objects.iter().zip(&self.shapes).map(of_object).reduce(Arch::union).unwrap_or_default()
     }
 
     pub fn value(&self, at: Located) -> Value {

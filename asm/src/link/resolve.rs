@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_isa::Dialect;
 use rvkit_source::Diagnostic;
 
-use super::{Input, Located, Program, entry, externs, provided};
+use super::{Input, Located, Program, abi, entry, externs, provided};
 use crate::elf::Archive;
 use crate::items::SectionKind;
 use crate::limits;
@@ -21,12 +21,14 @@ pub(super) fn resolve(inputs: Vec<Input>, dialect: Dialect) -> Result<Program, V
         }
     }
     take_members(&mut objects, &mut archives)?;
+    let abi = abi::common(&objects).map_err(|error| vec![*error])?;
     supersede_repeated_groups(&mut objects);
     let entry =
         entry::find(&objects, dialect).map(|(_, object, symbol)| Located { object, symbol });
 
     let mut globals = choose_definitions(&objects)?;
-    let mut linker = Object::new("the linker");
+    let mut linker =
+        Object::new("the linker", objects.first().map(Object::xlen).unwrap_or_default());
     let sections =
         objects.iter().flat_map(|object| &object.sections).map(|section| section.name.as_str());
     let bounded = sections.filter(|name| provided::has_bounds(name)).collect();
@@ -54,7 +56,7 @@ pub(super) fn resolve(inputs: Vec<Input>, dialect: Dialect) -> Result<Program, V
     }
     externs::place(&mut objects, dialect);
     objects.iter_mut().try_for_each(allocate_commons)?;
-    Ok(Program { objects, entry, start, global_pointer })
+    Ok(Program { objects, abi, entry, start, global_pointer })
 }
 
 fn is_shared(symbol: &Symbol) -> bool {

@@ -32,6 +32,8 @@ pub(super) fn executable(
 
     let mut file = File {
         writer: Writer::new(
+            layout.arch(&program.objects),
+            program.abi,
             groups.len() + usize::from(has_thread_locals) + usize::from(options.note.is_some()),
         ),
         program,
@@ -50,7 +52,6 @@ pub(super) fn executable(
     if !file.errors.is_empty() {
         return Err(file.errors);
     }
-    file.writer.architecture(program.objects.iter().any(|object| object.uses_vectors));
     file.symbols();
     let start = program.start.map_or(layout.entry(program), |at| layout.value(at).offset as u32);
     let elf = file.writer.finish(elf::ET_EXEC, start, &segments)?;
@@ -238,7 +239,7 @@ impl File<'_> {
                     if symbol.is_temporary || (symbol.binding == Binding::Local) != is_local {
                         continue;
                     }
-                    let mut entry = Entry::absolute(object, symbol, value.offset as u32);
+                    let mut entry = Entry::absolute(object, symbol, value.offset);
                     match symbol.definition {
                         Definition::Label { section, offset } => {
                             let index = section as usize;
@@ -249,7 +250,7 @@ impl File<'_> {
                             entry.kind =
                                 writer::symbol_type(symbol, object.sections[index].attributes);
                             if entry.kind == elf::STT_TLS {
-                                entry.value = entry.value.wrapping_sub(thread_pointer);
+                                entry.value = entry.value.wrapping_sub(thread_pointer.into());
                             }
                         }
                         Definition::Absolute(_) | Definition::Computed(_) => {}
@@ -273,10 +274,10 @@ fn mark_dropped(
     for fixup in &list.fixups {
         if let Definition::Label { section, .. } = object[fixup.symbol].definition
             && is_dropped(section as usize)
-            && fixup.kind.is_address()
-            && let Some(word) = bytes[fixup.offset as usize..].first_chunk_mut()
+            && let Some(size) = fixup.kind.address_size()
+            && let Some(address) = bytes[fixup.offset as usize..].get_mut(..size)
         {
-            *word = 1u32.to_le_bytes();
+            address.copy_from_slice(&1u64.to_le_bytes()[..size]);
         }
     }
 }

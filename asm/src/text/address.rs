@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use object::elf;
 use rvkit_isa::dialect::RegisterAsAddress;
 use rvkit_isa::{Inst, Op, Operand, Reg};
 use rvkit_source::Diagnostic;
@@ -11,7 +10,6 @@ use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::{Cursor, is_name_byte};
 use super::instruction::Pending;
-use crate::object::Kind;
 use crate::value::{self, Term};
 
 impl Assembler<'_, '_> {
@@ -57,10 +55,11 @@ impl Assembler<'_, '_> {
             return self.fit(&end, start, term, operand, inst);
         }
         let (second, number) = (cursor.register(), self.out.fold(term).as_number());
-        let is_store = operand == Operand::StoreAddress;
+        // An integer load builds the address in its own destination.
+        let needs_scratch = operand == Operand::StoreAddress || inst.rd.is_float();
         match (number, second) {
             (Some(_), Some(base))
-                if !(is_store && self.syntax.expansions.store_number_is_address) =>
+                if !(needs_scratch && self.syntax.expansions.store_number_is_address) =>
             {
                 inst.rs1 = base;
                 self.fit(&end, start, term, operand, inst)
@@ -69,10 +68,11 @@ impl Assembler<'_, '_> {
                 &end,
                 start,
                 address,
-                if is_store { second } else { Some(inst.rd) },
+                if needs_scratch { second } else { Some(inst.rd) },
+                operand,
                 inst,
             ),
-            (None, Some(scratch)) if is_store => {
+            (None, Some(scratch)) if needs_scratch => {
                 inst.rs1 = scratch;
                 Ok(Pending::Pair(term))
             }
@@ -80,7 +80,7 @@ impl Assembler<'_, '_> {
                 inst.rs1 = base;
                 self.fit(&end, start, term, operand, inst)
             }
-            (None, None) if is_store => Err(self.missing_scratch(&end, start)),
+            (None, None) if needs_scratch => Err(self.missing_scratch(&end, start, operand)),
             (None, None) => {
                 inst.rs1 = inst.rd;
                 Ok(Pending::Pair(term))
@@ -95,6 +95,7 @@ impl Assembler<'_, '_> {
         start: usize,
         address: i64,
         scratch: Option<Reg>,
+        operand: Operand,
         inst: &mut Inst,
     ) -> Parsed<Pending> {
         let Some(address) = value::as_word(address).filter(|_| self.syntax.number_is_address)
@@ -107,7 +108,7 @@ impl Assembler<'_, '_> {
         let (upper, lower) = Inst::split(address as u32);
         inst.imm = lower;
         if upper != 0 {
-            inst.rs1 = scratch.ok_or_else(|| self.missing_scratch(cursor, start))?;
+            inst.rs1 = scratch.ok_or_else(|| self.missing_scratch(cursor, start, operand))?;
             self.out.inst(Inst::u(Op::Lui, inst.rs1, upper));
         }
         Ok(Pending::Nothing)
@@ -155,20 +156,14 @@ impl Assembler<'_, '_> {
             }
             self.mark(cursor, start);
         }
-        // `.+8` says how far to go, so the instruction keeps its size.
+        // `.+8` says how far to go, so the instruction is never lengthened.
         let here = self.out.position();
         let is_relative = term.addend != 0 && self.out.object[term.symbol].definition == here;
-        if is_relative && value::as_word(term.addend).is_some_and(|distance| operand.fits(distance))
-        {
+        if is_relative && value::fits(operand, term.addend) {
             inst.imm = term.addend as i32;
             return Ok(Pending::Nothing);
         }
-        let kind = if operand == Operand::BranchTarget {
-            Kind::Branch
-        } else {
-            Kind::elf(elf::R_RISCV_JAL)
-        };
-        Ok(Pending::Fixup(kind, term))
+        Ok(Pending::Target(term))
     }
 
     fn numeric_target(
@@ -191,7 +186,7 @@ impl Assembler<'_, '_> {
             start,
             format!("this goes {number} bytes from this instruction; a label is safer"),
         );
-        value::immediate(operand, number)
+        value::immediate(operand, number, self.width.xlen)
             .map_err(|message| Diagnostic::error(span, message).note("it must also be even").into())
     }
 }

@@ -32,6 +32,12 @@ const MISSING: &[(&[&str], &str)] = &[
     (&["sllv", "srlv", "srav"], "that is MIPS; `sll`, `srl` and `sra` shift by a register"),
     (&["syscall"], "that is MIPS; RISC-V has `ecall`"),
     (&["nor"], "use `or` and then `not`"),
+    (&["l.s", "l.d", "lwc1", "ldc1"], "that is MIPS; `flw` and `fld` load a float"),
+    (&["s.s", "s.d", "swc1", "sdc1"], "that is MIPS; `fsw` and `fsd` store a float"),
+    (
+        &["fli", "fli.s", "fli.d", "li.s", "li.d"],
+        "put the number in a `.float`, and load it with `flw`",
+    ),
     (&["mov"], "`mv` copies a register, and `li` loads a number"),
     (&["jmp"], "`j` jumps"),
     (&["mod"], "`rem` gives the remainder"),
@@ -41,74 +47,65 @@ const MISSING: &[(&[&str], &str)] = &[
     (&["ldr", "str"], "that is ARM; RISC-V has `lw` and `sw`"),
 ];
 
-/// The extension that a mnemonic outside RV32IM belongs to.
-fn extension(name: &str) -> Option<&'static str> {
-    const RV64: &[&str] = &[
-        "ld", "sd", "lwu", "addw", "addiw", "subw", "sllw", "slliw", "srlw", "srliw", "sraw",
-        "sraiw", "mulw", "divw", "divuw", "remw", "remuw", "negw", "sext.w",
-    ];
-    const BITS: &[&str] = &[
-        "andn", "orn", "xnor", "clz", "ctz", "cpop", "min", "minu", "max", "maxu", "rol", "ror",
-        "rori", "rev8", "orc.b", "sh1add", "sh2add", "sh3add", "bset", "bclr", "bext", "binv",
-        "bseti", "bclri", "bexti", "binvi",
-    ];
+/// The part of RISC-V that a mnemonic outside rvkit's table seems to belong to.
+fn foreign_extension(name: &str) -> Option<&'static str> {
     let has_suffix =
         |suffix| name.starts_with('f') && name.split('.').skip(1).any(|part| part == suffix);
     Some(match name {
-        _ if name.starts_with("c.") => "the compressed (C) extension",
-        _ if ["amo", "lr.", "sc."].iter().any(|prefix| name.starts_with(prefix)) => {
-            "the atomic (A) extension"
-        }
-        "fld" | "fsd" => "the double-precision floating-point (D) extension",
-        _ if has_suffix("d") => "the double-precision floating-point (D) extension",
-        "flw" | "fsw" | "frcsr" | "fscsr" | "frrm" | "fsrm" | "frflags" | "fsflags" => {
-            "the floating-point (F) extension"
-        }
-        _ if has_suffix("s") || has_suffix("w") => "the floating-point (F) extension",
+        _ if has_suffix("h") || matches!(name, "flh" | "fsh") => "half precision (Zfh)",
+        _ if has_suffix("q") || matches!(name, "flq" | "fsq") => "quadruple precision (Q)",
+        _ if name.starts_with("clmul") => "carry-less multiplication (Zbc)",
         "sret" | "uret" | "sfence.vma" => "a privileged mode",
         _ if name.starts_with('v') && name.contains('.') || name == "vsetvl" => {
             "a part of the vector (V) extension"
         }
-        _ if RV64.contains(&name) => "RV64",
-        _ if BITS.contains(&name) => "the bit-manipulation (B) extension",
         _ => return None,
     })
 }
 
+/// How `operands` are written.
+fn usage(operands: &[Operand]) -> String {
+    use Operand::*;
+    let mut sources = ["rs1", "rs2"].into_iter();
+    let mut float_sources = ["fs1", "fs2", "fs3"].into_iter();
+    let names = operands.iter().filter_map(|operand| {
+        Some(match operand {
+            Rd => "rd",
+            Rs1 | Rs2 => sources.next()?,
+            Imm12 | Shamt | WordShamt | Upper | Rs1Number | VectorImm | VectorShamt => "number",
+            LoadAddress | StoreAddress => "offset(base)",
+            BranchTarget | JumpTarget => "label",
+            Csr => "csr",
+            FenceSets => "iorw, iorw",
+            Fd => "fd",
+            Fs1 | Fs2 | Fs3 => float_sources.next()?,
+            Ordering | Rounding | UnusedRounding => return None,
+            Vd => "vd",
+            Vs1 | Vs2 => "vs",
+            V0 => "v0",
+            BareAddress => "(base)",
+            VectorType => "e32, m1, ta, ma",
+        })
+    });
+    names.collect::<Vec<_>>().join(", ")
+}
+
 /// Adds how the instruction is written.
 pub(super) fn with_usage(error: Diagnostic, word: &[u8], form: Form) -> Diagnostic {
-    use Operand::*;
     let operands = match form {
-        Form::Single(_, operands) => {
-            let mut sources = ["rs1", "rs2"].into_iter();
-            let names = operands.iter().map(|operand| match operand {
-                Rd => "rd",
-                Rs1 | Rs2 => sources.next().unwrap_or_default(),
-                Imm12 | Shamt | WordShamt | Upper | Rs1Number | VectorImm | VectorShamt => "number",
-                LoadAddress | StoreAddress => "offset(base)",
-                BranchTarget | JumpTarget => "label",
-                Csr => "csr",
-                FenceSets => "iorw, iorw",
-                Fd => "fd",
-                Fs1 | Fs2 | Fs3 => "fs",
-                Ordering | Rounding | UnusedRounding => "mode",
-                Vd => "vd",
-                Vs1 | Vs2 => "vs",
-                V0 => "v0",
-                BareAddress => "(base)",
-                VectorType => "e32, m1, ta, ma",
-            });
-            names.collect::<Vec<_>>().join(", ")
-        }
+        Form::Single(_, operands) => usage(operands),
+        Form::Compressed(form) => usage(form.operands()),
         Form::Pseudo(pseudo) => match pseudo {
             Pseudo::Li => "rd, number",
             Pseudo::La(_) | Pseudo::LaThreadLocal { .. } => "rd, label",
-            Pseudo::Move | Pseudo::Extend(..) => "rd, rs",
+            Pseudo::Move | Pseudo::Extend { .. } | Pseudo::SwapCsr(Op::Csrrw, _) => "rd, rs",
+            Pseudo::SwapCsr(..) => "rd, number",
+            Pseudo::FloatMove(_) => "fd, fs",
             Pseudo::Jal | Pseudo::Call | Pseudo::Tail => "label",
             Pseudo::Jalr(Reg::ZERO) => "rs",
             Pseudo::Jalr(_) => "rd, offset(base)",
             Pseudo::Jump => "label, scratch",
-            Pseudo::Fence | Pseudo::Ecall => "",
+            Pseudo::Fence | Pseudo::Ecall | Pseudo::Unimplemented { .. } => "",
             Pseudo::SetIfEqual(_) | Pseudo::SetUnlessLess { .. } => "rd, rs1, rs2",
         }
         .to_owned(),
@@ -167,13 +164,34 @@ impl Assembler<'_, '_> {
             None if word.starts_with('$') => {
                 error.note(format!("that looks like MIPS; RISC-V has {NAMES}"))
             }
-            None if bare.starts_with('f') && is_numbered => error
-                .note("that is a register of the floating-point (F) extension, which RV32IM lacks"),
+            None if Reg::parse_float(&bare).is_some() => {
+                error.note("that is a floating-point register, and this operand is an integer one")
+            }
             None if is_number => error.help("load a number into a register with `li` first"),
             None if word.starts_with(['a', 't', 's', 'x']) && is_numbered => {
                 error.note(format!("the registers are {NAMES}, or `x0` to `x31`"))
             }
             None => with_nearest(error, span, nearest(&word, ["zero"]), "a register"),
+        })
+    }
+
+    #[cold]
+    pub fn not_a_float_register(&self, cursor: &Cursor) -> Box<Diagnostic> {
+        let (token, error) =
+            (cursor.token(), *self.unexpected(cursor, "a floating-point register"));
+        let (span, word) =
+            (self.span(cursor, token.clone()), String::from_utf8_lossy(&cursor.text[token]));
+        let bare = word.trim_start_matches('$').to_lowercase();
+        Box::new(if Reg::parse_float(&bare).is_some() {
+            error.fix(span, bare, "register names are in lower case, with no `$`")
+        } else if Reg::parse(&bare).is_some() {
+            error.help("`fcvt.s.w` converts an integer to a float, and `fmv.w.x` copies its bits")
+        } else if word.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
+            error.help("put the number in a `.float` or a `.double`, and load it from there")
+        } else {
+            error.note(
+                "they are `fa0` to `fa7`, `ft0` to `ft11` and `fs0` to `fs11`, or `f0` to `f31`",
+            )
         })
     }
 
@@ -207,14 +225,19 @@ impl Assembler<'_, '_> {
     }
 
     #[cold]
-    pub fn missing_scratch(&self, cursor: &Cursor, start: usize) -> Box<Diagnostic> {
+    pub fn missing_scratch(
+        &self,
+        cursor: &Cursor,
+        start: usize,
+        operand: Operand,
+    ) -> Box<Diagnostic> {
         let range = cursor.since(start);
         let (span, address) =
             (self.span(cursor, range.clone()), String::from_utf8_lossy(&cursor.text[range]));
-        let error = Diagnostic::error(
-            span,
-            "a store to a label needs a spare register, to hold the address",
-        );
+        let access =
+            if operand == Operand::StoreAddress { "a store to" } else { "loading a float from" };
+        let message = format!("{access} a label needs a spare register, to hold the address");
+        let error = Diagnostic::error(span, message);
         error.fix(span, format!("{address}, t6"), "name one that may be overwritten").into()
     }
 
@@ -241,6 +264,9 @@ impl Assembler<'_, '_> {
             (Operand::Imm12, _) => error.help(with_register),
             (Operand::LoadAddress | Operand::StoreAddress, _) => {
                 error.help("add the offset to the base first, with `li` and `add`")
+            }
+            (Operand::Shamt, 32..64) => {
+                error.note("only RV64 shifts so far, under `--march rv64g`")
             }
             (Operand::Upper, _) => {
                 error.help("this gives the upper 20 bits alone; `li` loads any number")
@@ -284,20 +310,17 @@ impl Assembler<'_, '_> {
         let span = self.span(cursor, cursor.token());
         let word = String::from_utf8_lossy(&word[..word.len().min(40)]);
         let name = word.to_lowercase();
-        if let Some(extension) = extension(&name) {
-            let error = Diagnostic::error(
-                span,
-                format!("`{word}` belongs to {extension}, which rvkit does not have"),
-            );
-            return error
-                .note("rvkit runs RV32IM; have a compiler use `-march=rv32im -mabi=ilp32`")
-                .into();
+        if let Some(extension) = foreign_extension(&name) {
+            let message = format!("`{word}` belongs to {extension}, which rvkit does not have");
+            return Diagnostic::error(span, message).into();
         }
         let error = Diagnostic::error(span, format!("there is no instruction `{word}`"));
         let dotted = format!(".{name}");
         let mut rest = Cursor { at: cursor.token().end, ..*cursor };
         let (is_alone, is_before_directive) = (rest.at_end(), directive::is_next(rest));
-        let mut known: Vec<&str> = mnemonic::all().map(|(name, _)| name).collect();
+        let is_here = |form: &Form| form.op().is_none_or(|op| op.exists_at(self.width.xlen));
+        let here = mnemonic::all().filter(|(_, form)| is_here(form));
+        let mut known: Vec<&str> = here.map(|(name, _)| name).collect();
         known.extend(self.macros.names());
         let near = nearest(&name, known)
             .filter(|near| !is_alone || ["ecall", "ebreak", "ret", "nop"].contains(near));

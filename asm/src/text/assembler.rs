@@ -12,6 +12,7 @@ use super::files::Files;
 use super::infer::Choice;
 use super::label::NumericLabel;
 use super::macros::Macros;
+use super::options::{Mode, Widening, Width};
 use super::report::Reports;
 use super::section::SectionState;
 use super::{Options, Parsed};
@@ -44,9 +45,11 @@ pub(super) struct Assembler<'a, 'f> {
     pub used_early: FxHashSet<SymbolId>,
     /// The register that riscemu's wide immediates pass through.
     pub scratch: Option<Reg>,
+    pub width: Width,
+    pub widening: Option<Widening>,
     pub mode: Mode,
-    /// The mode and `relax` at each `.option push`.
-    pub saved_modes: Vec<(Mode, bool)>,
+    /// The mode at each `.option push`.
+    pub saved_modes: Vec<Mode>,
     pub flow: Flow,
     pub reports: Reports,
     file: FileId,
@@ -61,23 +64,17 @@ pub(super) enum Flow {
     Stop,
 }
 
-/// What `.option` sets, apart from the builder's `relax`.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Mode {
-    pub has_vectors: bool,
-    pub is_position_independent: bool,
-}
-
 impl<'a, 'f> Assembler<'a, 'f> {
     pub fn new(
         files: &'a mut Files<'f>,
         options: &'a Options<'a>,
         choice: Choice,
+        width: Width,
         file: FileId,
     ) -> Self {
-        let mut out = Builder::new(&files.sources[file].path().to_string_lossy());
+        let mut out = Builder::new(&files.sources[file].path().to_string_lossy(), width.xlen);
         let syntax = choice.syntax();
-        out.relax = syntax.expansions.may_relax;
+        out.object.abi = options.abi;
         out.object.dialect = if choice.is_guess { Dialect::default() } else { choice.dialect };
         Assembler {
             files,
@@ -97,7 +94,9 @@ impl<'a, 'f> Assembler<'a, 'f> {
             variables: FxHashSet::default(),
             used_early: FxHashSet::default(),
             scratch: None,
-            mode: Mode { has_vectors: options.march.has_vectors(), is_position_independent: false },
+            width,
+            widening: None,
+            mode: Mode::new(options, width.xlen, syntax.expansions.may_relax),
             saved_modes: Vec::new(),
             flow: Flow::Continue,
             reports: Reports::default(),
@@ -105,9 +104,14 @@ impl<'a, 'f> Assembler<'a, 'f> {
         }
     }
 
-    pub fn assemble(mut self) -> (Object, Vec<Diagnostic>) {
+    pub fn assemble(mut self) -> Result<(Object, Vec<Diagnostic>), Box<Widening>> {
+        self.follow_mode();
+        self.out.is_for_compressed = self.out.compress;
         self.predefine();
         self.run_file(self.file);
+        if let Some(widening) = self.widening {
+            return Err(widening.into());
+        }
         if self.flow != Flow::Stop {
             self.refuse_loaded_labels();
             if let Some(&span) = self.conditions.last() {
@@ -119,9 +123,9 @@ impl<'a, 'f> Assembler<'a, 'f> {
         }
         let object = self.out.finish().unwrap_or_else(|error| {
             self.reports.diagnostics.push(*error);
-            Object::new("")
+            Object::new("", self.width.xlen)
         });
-        (object, self.reports.diagnostics)
+        Ok((object, self.reports.diagnostics))
     }
 
     fn predefine(&mut self) {

@@ -152,12 +152,22 @@ impl<'t> Cursor<'t> {
         self.text.get(start..self.at).unwrap_or_default()
     }
 
-    /// Takes the next operand if it is a register.
+    /// Takes the next operand if it is an integer register.
     #[inline]
     pub fn register(&mut self) -> Option<Reg> {
+        self.named_register(Reg::parse)
+    }
+
+    /// Takes the next operand if it is a floating-point register.
+    pub fn float_register(&mut self) -> Option<Reg> {
+        self.named_register(Reg::parse_float)
+    }
+
+    #[inline]
+    fn named_register(&mut self, parse: impl Fn(&'t [u8]) -> Option<Reg>) -> Option<Reg> {
         self.skip_separator();
         let start = self.at;
-        let register = Reg::parse(self.take_while(is_name_byte));
+        let register = parse(self.take_while(is_name_byte));
         if register.is_none() {
             self.at = start;
         }

@@ -6,7 +6,7 @@ use rvkit_isa::dialect::DataInText;
 
 use super::Parsed;
 use super::assembler::Assembler;
-use super::cursor::{Cursor, is_name_byte};
+use super::cursor::Cursor;
 use super::directive;
 use super::literal::parse_number;
 
@@ -30,9 +30,7 @@ impl List {
         Some(match name {
             b"byte" | b"1byte" | b"dc.b" => List::Integers { bytes: 1 },
             b"half" | b"short" | b"hword" | b"2byte" | b"dc.w" => List::Integers { bytes: 2 },
-            b"word" | b"long" | b"int" | b"4byte" | b"dc.l" | b"dc.a" => {
-                List::Integers { bytes: 4 }
-            }
+            b"word" | b"long" | b"int" | b"4byte" | b"dc.l" => List::Integers { bytes: 4 },
             b"dword" | b"quad" | b"8byte" => List::Integers { bytes: 8 },
             b"float" | b"single" => List::Floats { bytes: 4 },
             b"double" => List::Floats { bytes: 8 },
@@ -196,20 +194,9 @@ impl Assembler<'_, '_> {
     }
 
     fn float(&mut self, cursor: &mut Cursor, bytes: u8) -> Parsed<()> {
-        let before = *cursor;
-        let word = cursor.take_while(|byte| is_name_byte(byte) || matches!(byte, b'+' | b'-'));
-        let word = str::from_utf8(word).unwrap_or_default();
-        let word = ["0f", "0d", "0e+", "0r"]
-            .iter()
-            .find_map(|prefix| word.strip_prefix(prefix))
-            .unwrap_or(word);
-        let encoded = match bytes {
-            4 => word.parse::<f32>().map(|value| u64::from(value.to_bits())),
-            _ => word.parse::<f64>().map(f64::to_bits),
-        };
-        let encoded = encoded.map_err(|_| self.unexpected(&before, "a decimal number"))?;
+        let (start, encoded) = (cursor.at, self.float_literal(cursor, bytes)?);
         let count = if cursor.eat(b':') { self.bounded(cursor, u32::MAX)? } else { 1 };
-        self.repeat_bytes(cursor, before.at, count.into(), &encoded.to_le_bytes()[..bytes.into()])
+        self.repeat_bytes(cursor, start, count.into(), &encoded.to_le_bytes()[..bytes.into()])
     }
 
     fn text(&mut self, cursor: &mut Cursor, unit: usize, is_terminated: bool) -> Parsed<()> {
@@ -263,10 +250,15 @@ impl Assembler<'_, '_> {
         Ok(())
     }
 
-    pub fn thread_local_offset(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+    pub fn thread_local_offset(
+        &mut self,
+        cursor: &mut Cursor,
+        relocation: elf::RelocationType,
+        bytes: u8,
+    ) -> Parsed<()> {
         let symbol = self.expression(cursor)?;
-        self.out.fixup(Kind::elf(elf::R_RISCV_TLS_DTPREL32), symbol);
-        self.out.bytes(&[0; 4]);
+        self.out.fixup(Kind::elf(relocation), symbol);
+        self.out.datum(bytes, Term::number(0));
         Ok(())
     }
 
@@ -331,7 +323,7 @@ impl Assembler<'_, '_> {
         cursor.skip_separator();
         let before = *cursor;
         let Some(relocation) = relocation_named(cursor.word()) else {
-            return Err(self.unexpected(&before, "a relocation of a static RV32IM program"));
+            return Err(self.unexpected(&before, "a relocation of a static program"));
         };
         let value = if cursor.has_operand() { self.expression(cursor)? } else { Term::number(0) };
         self.mark(cursor, start);

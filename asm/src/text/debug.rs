@@ -201,9 +201,10 @@ impl Assembler<'_, '_> {
 
     fn frame_register(&mut self, cursor: &mut Cursor) -> Parsed<Reg> {
         if cursor.skip_separator().is_ascii_digit() {
-            self.bounded(cursor, 31).map(Reg::new)
+            let index = self.bounded(cursor, Reg::SCALARS as u32 - 1)?;
+            Ok(Reg::from_index(index as usize))
         } else {
-            self.register(cursor)
+            cursor.float_register().map_or_else(|| self.register(cursor), Ok)
         }
     }
 

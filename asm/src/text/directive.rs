@@ -1,4 +1,6 @@
-//! The table of directives, and those that set options.
+//! The table of directives.
+
+use object::elf;
 
 use super::Parsed;
 use super::assembler::{Assembler, Flow};
@@ -33,7 +35,11 @@ impl Assembler<'_, '_> {
             b"base64" => self.base64(cursor),
             b"reloc" => self.reloc(cursor, start),
             b"uleb128" | b"sleb128" => self.leb128(cursor, name == b"sleb128"),
-            b"dtprelword" => self.thread_local_offset(cursor),
+            b"dc.a" => {
+                self.list(cursor, start, List::Integers { bytes: self.width.xlen.bytes() as u8 })
+            }
+            b"dtprelword" => self.thread_local_offset(cursor, elf::R_RISCV_TLS_DTPREL32, 4),
+            b"dtpreldword" => self.thread_local_offset(cursor, elf::R_RISCV_TLS_DTPREL64, 8),
             b"space" | b"skip" | b"zero" => self.space(cursor, start),
             b"fill" => self.fill(cursor, start),
             b"incbin" => self.include_binary(cursor, start),
@@ -93,10 +99,7 @@ impl Assembler<'_, '_> {
 
             b"insn" => self.insn(cursor, start),
             b"option" => self.option(cursor, start),
-            b"attribute" => {
-                self.enable_vectors_named_in(cursor.skip_statement());
-                Ok(())
-            }
+            b"attribute" => self.attribute(cursor, start),
             b"ident" => self.ident(cursor),
             b"file" => self.file(cursor, start),
             b"loc" => self.loc(cursor, start),
@@ -126,38 +129,5 @@ impl Assembler<'_, '_> {
         }
         self.warn(cursor, start, text);
         Ok(())
-    }
-
-    fn option(&mut self, cursor: &mut Cursor, start: usize) -> Parsed<()> {
-        cursor.skip_space();
-        let before = *cursor;
-        match cursor.word() {
-            b"push" => self.saved_modes.push((self.mode, self.out.relax)),
-            b"pop" => {
-                let saved = self.saved_modes.pop().ok_or("no `.option push` comes before this");
-                (self.mode, self.out.relax) = self.blame(cursor, start, saved)?;
-            }
-            b"relax" => self.out.relax = true,
-            b"norelax" => self.out.relax = false,
-            b"arch" => self.enable_vectors_named_in(cursor.skip_statement()),
-            b"rvc" => {
-                self.warn(cursor, start, "nothing is compressed, as RV32IM has no C extension")
-            }
-            b"pic" => self.mode.is_position_independent = true,
-            b"nopic" => self.mode.is_position_independent = false,
-            b"norvc" | b"exact" | b"noexact" => {}
-            b"csr" | b"no" => _ = cursor.skip_statement(),
-            _ => {
-                return Err(
-                    self.unexpected(&before, "an option, such as `push`, `pop` or `norelax`")
-                );
-            }
-        }
-        Ok(())
-    }
-
-    fn enable_vectors_named_in(&mut self, architecture: &[u8]) {
-        let names = |part: &[u8]| memchr::memmem::find(architecture, part).is_some();
-        self.mode.has_vectors |= names(b"zve32x") || names(b"+v") || names(b"_v1p0");
     }
 }

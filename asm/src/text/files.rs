@@ -37,6 +37,12 @@ impl<'a> Files<'a> {
         }
     }
 
+    /// Starts the program over, with `units` as its only files. Nothing is read a second time.
+    pub fn restart(&mut self, units: &[FileId]) {
+        (self.units, self.queue) = (units.to_vec(), units.iter().copied().collect());
+        self.imported.clear();
+    }
+
     pub fn next_unit(&mut self) -> Option<FileId> {
         self.queue.pop_front()
     }

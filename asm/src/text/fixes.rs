@@ -4,6 +4,7 @@ use rvkit_source::{Diagnostic, Span, has_errors};
 
 use super::assembler::Assembler;
 use super::infer::Choice;
+use super::options::Width;
 
 /// A longer line is not tried, so that thousands of errors on one line stay cheap.
 const LONGEST_TRIED: usize = 400;
@@ -26,8 +27,9 @@ impl Assembler<'_, '_> {
         let after = after.split(|&byte| byte == b'\n').next().unwrap_or_default();
         let line = [before, replacement.as_bytes(), after].concat();
         let choice = Choice { is_guess: self.is_guess, ..Choice::known(self.dialect) };
+        let width = Width { is_open: false, ..self.width };
         let assembles_in = |is_data: bool| {
-            let mut trial = Assembler::new(self.files, self.options, choice, span.file);
+            let mut trial = Assembler::new(self.files, self.options, choice, width, span.file);
             (trial.macros, trial.mode) = (self.macros.clone(), self.mode);
             trial.reports.is_trial = true;
             if is_data {

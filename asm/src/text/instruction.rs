@@ -2,8 +2,9 @@
 
 use object::elf;
 use rvkit_isa::csr::Csr;
+use rvkit_isa::float;
 use rvkit_isa::vector::VectorType;
-use rvkit_isa::{Class, Inst, Op, Operand, Reg};
+use rvkit_isa::{Class, Compressed, Extension, Inst, Op, Operand, Reg, Xlen};
 
 use super::Parsed;
 use super::assembler::Assembler;
@@ -16,6 +17,10 @@ use crate::value::{self, Term};
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Pending {
     Nothing,
+    /// Nothing either: its `%lo` or `%hi` was of a number. GNU as never compresses such a one.
+    Settled,
+    /// The distance to where it branches or jumps.
+    Target(Term),
     Fixup(Kind, Term),
     /// An `auipc` before it, into its base register.
     Pair(Term),
@@ -26,18 +31,19 @@ pub(super) enum Pending {
 impl Assembler<'_, '_> {
     /// instruction = mnemonic [operand {"," operand}]
     pub fn instruction(&mut self, cursor: &mut Cursor, word: &[u8], start: usize) -> Parsed<()> {
-        let Some(form) = mnemonic::find(word) else {
-            cursor.at = start;
-            return if self.continues_list() && self.is_value(*cursor) {
-                self.bare_values(cursor)
-            } else {
-                Err(self.unknown_instruction(cursor, word))
-            };
-        };
+        let (form, at_word) = (mnemonic::find(word), Cursor { at: start, ..*cursor });
+        // The tool whose lists continue has no Zbb, so there `max` may well be a label.
+        let may_be_name = || form.is_none_or(|it| it.op().is_some_and(is_bit_manipulation));
+        if self.continues_list() && may_be_name() && self.is_value(at_word) {
+            *cursor = at_word;
+            return self.bare_values(cursor);
+        }
+        let Some(form) = form else { return Err(self.unknown_instruction(&at_word, word)) };
         self.begin_instruction(cursor, start)?;
         let outcome = match form {
             Form::Single(template, operands) => self.single(cursor, start, template, operands),
-            Form::Pseudo(pseudo) => self.pseudo(cursor, pseudo),
+            Form::Compressed(form) => self.compressed(cursor, start, form),
+            Form::Pseudo(pseudo) => self.pseudo(cursor, start, pseudo),
         };
         if outcome.is_ok() && !cursor.has_operand() {
             return Ok(());
@@ -65,17 +71,8 @@ impl Assembler<'_, '_> {
         mut inst: Inst,
         operands: &[Operand],
     ) -> Parsed<()> {
-        if let Class::Vector(_) = inst.op.class() {
-            if !self.mode.has_vectors {
-                let error = self.error(
-                    cursor,
-                    start,
-                    "this instruction belongs to the vector (V) extension",
-                );
-                return Err(error.help("build with `--march rv32im_zve32x`").into());
-            }
-            self.out.object.uses_vectors = true;
-        }
+        inst.op = self.require(cursor, start, inst.op)?;
+        let written = inst.op;
         // RARS alone writes `csrw t0, fcsr`.
         let is_swapped =
             operands == [Operand::Csr, Operand::Rs1] && { *cursor }.register().is_some();
@@ -89,16 +86,25 @@ impl Assembler<'_, '_> {
             } else {
                 operand
             };
-            if let found @ (Pending::Fixup(..) | Pending::Pair(_) | Pending::Wide(_)) =
-                self.operand(cursor, operand, &mut inst)?
-            {
-                pending = found;
+            match self.operand(cursor, operand, &mut inst)? {
+                Pending::Nothing => {}
+                found => pending = found,
             }
         }
         if inst.op == Op::Add && cursor.skip_separator() == b'%' {
             pending = self.relocation(cursor, Operand::Rs2, &mut inst)?;
         }
+        if (written, inst.op) == (Op::Add, Op::Addi) && matches!(pending, Pending::Nothing) {
+            return self.emit_exactly(self.compressed_add(inst).unwrap_or(inst), pending);
+        }
         self.emit(inst, pending)
+    }
+
+    /// For `add` with a number, GNU as tries other forms than for `addi`.
+    fn compressed_add(&self, inst: Inst) -> Option<Inst> {
+        let mut forms = [Compressed::Addi, Compressed::Addi4spn, Compressed::Addi16sp].into_iter();
+        let may_compress = self.out.compress && inst.rd != Reg::ZERO;
+        may_compress.then(|| forms.find_map(|form| form.compress(inst, self.width.xlen)))?
     }
 
     /// GNU as takes `add a0, a0, 1` for `addi`.
@@ -121,13 +127,24 @@ impl Assembler<'_, '_> {
         }
     }
 
+    /// Writes `inst`, compressed if that is asked for and nothing that is `pending` prevents it.
     #[inline]
     pub fn emit(&mut self, inst: Inst, pending: Pending) -> Parsed<()> {
+        let compressed = match pending {
+            Pending::Nothing | Pending::Target(_) => self.out.compressed(inst),
+            _ => None,
+        };
+        self.emit_exactly(compressed.unwrap_or(inst), pending)
+    }
+
+    #[inline]
+    pub fn emit_exactly(&mut self, inst: Inst, pending: Pending) -> Parsed<()> {
         match pending {
-            Pending::Nothing => self.out.inst(inst),
+            Pending::Nothing | Pending::Settled => self.out.exact(inst),
+            Pending::Target(target) => self.out.jump(inst, target),
             Pending::Fixup(kind, term) => {
                 self.out.fixup(kind, term);
-                self.out.inst(inst);
+                self.out.exact(inst);
             }
             Pending::Pair(address) => self.out.pair(inst, address),
             Pending::Wide(value) => return self.wide(inst, value),
@@ -138,6 +155,10 @@ impl Assembler<'_, '_> {
     #[inline]
     pub fn register(&mut self, cursor: &mut Cursor) -> Parsed<Reg> {
         cursor.register().ok_or_else(|| self.not_a_register(cursor))
+    }
+
+    pub fn float_register(&mut self, cursor: &mut Cursor) -> Parsed<Reg> {
+        cursor.float_register().ok_or_else(|| self.not_a_float_register(cursor))
     }
 
     #[inline]
@@ -152,7 +173,7 @@ impl Assembler<'_, '_> {
             Rd => inst.rd = self.register(cursor)?,
             Rs1 => inst.rs1 = self.register(cursor)?,
             Rs2 => inst.rs2 = self.register(cursor)?,
-            Imm12 | Shamt | Upper | VectorImm | VectorShamt => {
+            Imm12 | Shamt | WordShamt | Upper | VectorImm | VectorShamt => {
                 return self.immediate(cursor, operand, inst);
             }
             LoadAddress | StoreAddress => return self.address(cursor, operand, inst),
@@ -169,9 +190,13 @@ impl Assembler<'_, '_> {
                 cursor.eat(b'0');
                 inst.rs1 = self.base(cursor)?;
             }
-            WordShamt | Ordering | Fd | Fs1 | Fs2 | Fs3 | Rounding | UnusedRounding => {
-                unreachable!("no mnemonic has such an operand")
-            }
+            Fd => inst.rd = self.float_register(cursor)?,
+            Fs1 => inst.rs1 = self.float_register(cursor)?,
+            Fs2 => inst.rs2 = self.float_register(cursor)?,
+            Fs3 => inst.rs3 = self.float_register(cursor)?,
+            Rounding | UnusedRounding => inst.imm = self.rounding(cursor, operand)?,
+            // The mnemonic has said it.
+            Ordering => {}
             VectorType => inst.imm = self.vector_type(cursor)?,
         }
         Ok(Pending::Nothing)
@@ -224,7 +249,8 @@ impl Assembler<'_, '_> {
         if self.syntax.hex_immediates_wrap {
             number = self.wrap_bit_pattern(cursor, start, number, operand);
         }
-        match value::immediate(operand, number) {
+        number = self.as_tool_reads(cursor, start, number)?;
+        match value::immediate(operand, number, self.width.xlen) {
             Ok(imm) => inst.imm = imm,
             Err(_) if may_be_wide && value::as_word(number).is_some() => {
                 self.mark(cursor, start);
@@ -233,6 +259,22 @@ impl Assembler<'_, '_> {
             Err(message) => return Err(self.out_of_range(cursor, start, message, number, operand)),
         }
         Ok(Pending::Nothing)
+    }
+
+    /// The value of the operand from `start`, which GNU as would read as `number`.
+    #[inline]
+    pub fn as_tool_reads(&mut self, cursor: &Cursor, start: usize, number: i64) -> Parsed<i64> {
+        let may_differ = self.width.xlen == Xlen::Rv64
+            && self.syntax.short_hex_is_signed
+            && (0x8000_0000..=0xffff_ffff).contains(&number);
+        let text = || cursor.text[cursor.since(start)].trim_ascii_start();
+        if !(may_differ && matches!(text(), [b'0', b'x' | b'X', digits @ ..] if digits.len() == 8))
+        {
+            return Ok(number);
+        }
+        let readings = ["GNU as reads a positive number", "RARS and Ripes extend its sign"];
+        self.ambiguous(cursor, start, readings, None)?;
+        Ok((number as i32).into())
     }
 
     pub fn relocation(
@@ -266,7 +308,7 @@ impl Assembler<'_, '_> {
                 return Ok(Pending::Fixup(Kind::elf(relocation), term));
             }
         }
-        Ok(Pending::Nothing)
+        Ok(Pending::Settled)
     }
 
     /// Whether the next word is a register's name that no symbol has taken.
@@ -287,6 +329,14 @@ impl Assembler<'_, '_> {
             return Err(self.unknown_csr(cursor, name));
         }
         Ok(self.bounded(cursor, 0xfff)? as i32)
+    }
+
+    fn rounding(&mut self, cursor: &mut Cursor, operand: Operand) -> Parsed<i32> {
+        let mode = if cursor.has_operand() { None } else { operand.default_immediate() };
+        let before = *cursor;
+        mode.or_else(|| float::Rounding::parse(cursor.word())).ok_or_else(|| {
+            self.unexpected(&before, "a rounding mode: `rne`, `rtz`, `rdn`, `rup`, `rmm` or `dyn`")
+        })
     }
 
     fn fence_set(&mut self, cursor: &mut Cursor) -> Parsed<i32> {
@@ -328,4 +378,8 @@ impl Assembler<'_, '_> {
         };
         parsed.map(|vtype| vtype.0 as i32).ok_or_else(expected)
     }
+}
+
+fn is_bit_manipulation(op: Op) -> bool {
+    matches!(op.extension(), Extension::Zba | Extension::Zbb | Extension::Zbs)
 }

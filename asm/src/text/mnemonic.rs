@@ -3,17 +3,30 @@
 use std::sync::LazyLock;
 
 use object::elf::{self, RelocationType};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use rvkit_isa::Operand::{self, *};
 use rvkit_isa::csr::Csr;
-use rvkit_isa::{Inst, Op, Reg};
+use rvkit_isa::{Compressed, Inst, ORDERING_SUFFIXES, Op, Reg};
 
 /// How a mnemonic's operands are read.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Form {
     /// One instruction: the operands fill fields of the template.
     Single(Inst, &'static [Operand]),
+    Compressed(Compressed),
     Pseudo(Pseudo),
+}
+
+impl Form {
+    /// The one instruction that this always is.
+    pub fn op(self) -> Option<Op> {
+        match self {
+            Form::Single(inst, _) => Some(inst.op),
+            Form::Compressed(form) => Some(form.op()),
+            Form::Pseudo(Pseudo::FloatMove(op) | Pseudo::SwapCsr(op, _)) => Some(op),
+            Form::Pseudo(_) => None,
+        }
+    }
 }
 
 /// The mnemonics with several spellings or several instructions.
@@ -34,8 +47,19 @@ pub(crate) enum Pseudo {
     Jump,
     Fence,
     Ecall,
-    /// A shift left by so many bits, and back.
-    Extend(Op, i32),
+    /// `unimp`, or `c.unimp`.
+    Unimplemented {
+        is_compressed: bool,
+    },
+    /// Keeps so many low `bits`, and fills the rest with their sign or with zeros.
+    Extend {
+        bits: u32,
+        is_signed: bool,
+    },
+    /// An injection of a sign, whose two sources are one register.
+    FloatMove(Op),
+    /// A write to a floating-point CSR, which may name a register for the old value.
+    SwapCsr(Op, Csr),
     /// Venus's `seq` and `sne`.
     SetIfEqual(bool),
     /// Venus's `sge` and `sle`: the opposite of `op`, on operands that may be swapped.
@@ -60,7 +84,7 @@ const fn with(op: Op, imm: i32) -> Inst {
     Inst { imm, ..Inst::new(op) }
 }
 
-const fn counter(csr: Csr) -> Inst {
+const fn read(csr: Csr) -> Inst {
     with(Op::Csrrs, csr.0 as i32)
 }
 
@@ -73,6 +97,8 @@ pub(crate) const ALIASES: &[(&str, Inst, &[Operand])] = &[
     ("unimp",      with(Op::Csrrw, Csr::CYCLE.0 as i32), &[]),
     ("not",        with(Op::Xori, -1),    &[Rd, Rs1]),
     ("neg",        with(Op::Sub, 0),      &[Rd, Rs2]),
+    ("negw",       with(Op::Subw, 0),     &[Rd, Rs2]),
+    ("sext.w",     with(Op::Addiw, 0),    &[Rd, Rs1]),
     ("seqz",       with(Op::Sltiu, 1),    &[Rd, Rs1]),
     ("snez",       with(Op::Sltu, 0),     &[Rd, Rs2]),
     ("sltz",       with(Op::Slt, 0),      &[Rd, Rs1]),
@@ -84,12 +110,15 @@ pub(crate) const ALIASES: &[(&str, Inst, &[Operand])] = &[
     ("bltz",       with(Op::Blt, 0),      &[Rs1, BranchTarget]),
     ("bgtz",       with(Op::Blt, 0),      &[Rs2, BranchTarget]),
     ("j",          with(Op::Jal, 0),      &[JumpTarget]),
-    ("rdcycle",    counter(Csr::CYCLE),   &[Rd]),
-    ("rdtime",     counter(Csr::TIME),    &[Rd]),
-    ("rdinstret",  counter(Csr::INSTRET), &[Rd]),
-    ("rdcycleh",   counter(Csr::CYCLEH),  &[Rd]),
-    ("rdtimeh",    counter(Csr::TIMEH),   &[Rd]),
-    ("rdinstreth", counter(Csr::INSTRETH), &[Rd]),
+    ("rdcycle",    read(Csr::CYCLE),      &[Rd]),
+    ("rdtime",     read(Csr::TIME),       &[Rd]),
+    ("rdinstret",  read(Csr::INSTRET),    &[Rd]),
+    ("rdcycleh",   read(Csr::CYCLEH),     &[Rd]),
+    ("rdtimeh",    read(Csr::TIMEH),      &[Rd]),
+    ("rdinstreth", read(Csr::INSTRETH),   &[Rd]),
+    ("frcsr",      read(Csr::FCSR),       &[Rd]),
+    ("frrm",       read(Csr::FRM),        &[Rd]),
+    ("frflags",    read(Csr::FFLAGS),     &[Rd]),
     ("csrr",       with(Op::Csrrs, 0),    &[Rd, Operand::Csr]),
     ("csrw",       with(Op::Csrrw, 0),    &[Operand::Csr, Rs1]),
     ("csrs",       with(Op::Csrrs, 0),    &[Operand::Csr, Rs1]),
@@ -112,6 +141,13 @@ const SYNONYMS: &[(&str, Inst, &[Operand])] = &[
     ("zext.b", with(Op::Andi, 0xff), &[Rd, Rs1]),
     ("sbreak", with(Op::Ebreak, 0),  &[]),
     ("pause",  with(Op::Fence, 0x10), &[]),
+    ("frsr",   read(Csr::FCSR),      &[Rd]),
+    ("fgt.s",  with(Op::FltS, 0),    &[Rd, Fs2, Fs1]),
+    ("fge.s",  with(Op::FleS, 0),    &[Rd, Fs2, Fs1]),
+    ("fgt.d",  with(Op::FltD, 0),    &[Rd, Fs2, Fs1]),
+    ("fge.d",  with(Op::FleD, 0),    &[Rd, Fs2, Fs1]),
+    ("fmv.x.s", with(Op::FmvXW, 0),  &[Rd, Fs1]),
+    ("fmv.s.x", with(Op::FmvWX, 0),  &[Fd, Rs1]),
     ("vnot.v", with(Op::VxorVi, -1), &[Vd, Vs2]),
     ("vneg.v", with(Op::VrsubVx, 0), &[Vd, Vs2]),
     ("vmsgt.vv",  with(Op::VmsltVv, 0),  &[Vd, Vs1, Vs2]),
@@ -139,15 +175,34 @@ const PSEUDOS: &[(&str, Pseudo)] = &[
     ("fence",     Pseudo::Fence),
     ("ecall",     Pseudo::Ecall),
     ("scall",     Pseudo::Ecall),
-    ("sext.b",    Pseudo::Extend(Op::Srai, 24)),
-    ("sext.h",    Pseudo::Extend(Op::Srai, 16)),
-    ("zext.h",    Pseudo::Extend(Op::Srli, 16)),
+    ("unimp",     Pseudo::Unimplemented { is_compressed: false }),
+    ("c.unimp",   Pseudo::Unimplemented { is_compressed: true }),
+    ("sext.b",    Pseudo::Extend { bits: 8, is_signed: true }),
+    ("sext.h",    Pseudo::Extend { bits: 16, is_signed: true }),
+    ("zext.h",    Pseudo::Extend { bits: 16, is_signed: false }),
+    ("zext.w",    Pseudo::Extend { bits: 32, is_signed: false }),
+    ("fscsr",     Pseudo::SwapCsr(Op::Csrrw, Csr::FCSR)),
+    ("fssr",      Pseudo::SwapCsr(Op::Csrrw, Csr::FCSR)),
+    ("fsrm",      Pseudo::SwapCsr(Op::Csrrw, Csr::FRM)),
+    ("fsrmi",     Pseudo::SwapCsr(Op::Csrrwi, Csr::FRM)),
+    ("fsflags",   Pseudo::SwapCsr(Op::Csrrw, Csr::FFLAGS)),
+    ("fsflagsi",  Pseudo::SwapCsr(Op::Csrrwi, Csr::FFLAGS)),
     ("seq",       Pseudo::SetIfEqual(true)),
     ("sne",       Pseudo::SetIfEqual(false)),
     ("sge",       Pseudo::SetUnlessLess { op: Op::Slt, is_swapped: false }),
     ("sgeu",      Pseudo::SetUnlessLess { op: Op::Sltu, is_swapped: false }),
     ("sle",       Pseudo::SetUnlessLess { op: Op::Slt, is_swapped: true }),
     ("sleu",      Pseudo::SetUnlessLess { op: Op::Sltu, is_swapped: true }),
+];
+
+/// The names of the injections of a sign whose two sources are one register.
+pub(crate) const FLOAT_MOVES: &[(&str, Op)] = &[
+    ("fmv.s", Op::FsgnjS),
+    ("fneg.s", Op::FsgnjnS),
+    ("fabs.s", Op::FsgnjxS),
+    ("fmv.d", Op::FsgnjD),
+    ("fneg.d", Op::FsgnjnD),
+    ("fabs.d", Op::FsgnjxD),
 ];
 
 /// Each instruction on two registers, beside its twin on a register and a number.
@@ -161,6 +216,16 @@ pub(super) const IMMEDIATE_TWINS: &[(Op, Op)] = &[
     (Op::Sll, Op::Slli),
     (Op::Srl, Op::Srli),
     (Op::Sra, Op::Srai),
+    (Op::Addw, Op::Addiw),
+    (Op::Sllw, Op::Slliw),
+    (Op::Srlw, Op::Srliw),
+    (Op::Sraw, Op::Sraiw),
+    (Op::Ror, Op::Rori),
+    (Op::Rorw, Op::Roriw),
+    (Op::Bclr, Op::Bclri),
+    (Op::Bext, Op::Bexti),
+    (Op::Binv, Op::Binvi),
+    (Op::Bset, Op::Bseti),
     (Op::Csrrw, Op::Csrrwi),
     (Op::Csrrs, Op::Csrrsi),
     (Op::Csrrc, Op::Csrrci),
@@ -192,24 +257,40 @@ pub(crate) fn relocations(operand: Operand) -> &'static [(&'static str, Relocati
     }
 }
 
-/// Every mnemonic. A later entry takes the place of an earlier one.
+/// Every mnemonic, without an atomic instruction's suffixes. A later entry takes the place of an
+/// earlier one.
 pub(super) fn all() -> impl Iterator<Item = (&'static str, Form)> {
-    let real = Op::ALL
-        .iter()
-        .filter(|op| op.is_assembled())
-        .map(|&op| (op.mnemonic(), Form::Single(Inst::new(op), op.operands())));
+    let real = Op::ALL.iter().map(|&op| {
+        let operands = op.operands().strip_prefix(&[Ordering]).unwrap_or(op.operands());
+        (op.mnemonic(), Form::Single(Inst::new(op), operands))
+    });
+    let compressed = Compressed::ALL.iter().map(|&form| (form.mnemonic(), Form::Compressed(form)));
     let aliases = ALIASES
         .iter()
         .chain(SYNONYMS)
         .map(|&(name, inst, operands)| (name, Form::Single(inst, operands)));
-    real.chain(aliases).chain(PSEUDOS.iter().map(|&(name, pseudo)| (name, Form::Pseudo(pseudo))))
+    let float_moves = FLOAT_MOVES.iter().map(|&(name, op)| (name, Pseudo::FloatMove(op)));
+    let pseudos = PSEUDOS.iter().copied().chain(float_moves);
+    real.chain(compressed).chain(aliases).chain(pseudos.map(|(name, it)| (name, Form::Pseudo(it))))
 }
 
 /// What `word`, in any case, is the mnemonic of.
 #[inline]
 pub(crate) fn find(word: &[u8]) -> Option<Form> {
     static TABLE: LazyLock<FxHashMap<u128, Form>> = LazyLock::new(|| {
-        all().filter_map(|(name, form)| Some((key(name.as_bytes())?, form))).collect()
+        let mut table = FxHashMap::with_capacity_and_hasher(512, FxBuildHasher);
+        let mut add = |name: &str, form| table.extend(key(name.as_bytes()).zip(Some(form)));
+        for (name, form) in all() {
+            match form {
+                Form::Single(inst, operands) if inst.op.immediate() == Some(Ordering) => {
+                    for (imm, suffix) in (0..).zip(ORDERING_SUFFIXES) {
+                        add(&[name, suffix].concat(), Form::Single(Inst { imm, ..inst }, operands));
+                    }
+                }
+                _ => add(name, form),
+            }
+        }
+        table
     });
     TABLE.get(&key(word)?).copied()
 }

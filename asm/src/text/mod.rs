@@ -4,18 +4,17 @@ mod address;
 mod advice;
 mod assembler;
 mod blocks;
-
+mod compressed;
 mod conditions;
 pub(crate) mod cursor;
 mod data;
 mod debug;
 mod directive;
-
 mod expansion;
 mod expression;
 mod files;
 mod fixes;
-
+mod float;
 mod hash_lines;
 mod infer;
 mod insn;
@@ -25,6 +24,7 @@ mod literal;
 mod lookalike;
 mod macros;
 pub(crate) mod mnemonic;
+mod options;
 mod position;
 mod pseudo;
 mod report;
@@ -35,11 +35,13 @@ mod symbol;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rvkit_isa::{Dialect, March};
+use rvkit_isa::{Abi, Arch, Dialect, Xlen};
 use rvkit_source::{Diagnostic, FileId, SourceMap, has_errors, read_limited};
 
 use self::assembler::Assembler;
 use self::files::Files;
+use self::infer::Choice;
+use self::options::{Widening, Width};
 use crate::limits;
 use crate::object::Object;
 
@@ -53,7 +55,13 @@ pub struct Options<'a> {
     pub dialect: Option<Dialect>,
     /// The dialect of source that several would accept.
     pub default_dialect: Dialect,
-    pub march: March,
+    /// All that the source may use. `None` allows every scalar extension, and asks for none.
+    pub march: Option<Arch>,
+    /// The width, if there is no `march`. With neither it is RV32, unless the source shows that it
+    /// is for RV64.
+    pub xlen: Option<Xlen>,
+    /// The calling convention that the objects say they follow. `None` lets them link with any.
+    pub abi: Option<Abi>,
     /// Whether instructions get rows in the line table.
     pub line_info: bool,
     /// Where `.include` and `.incbin` look, after the folder of the file that names them.
@@ -66,7 +74,9 @@ impl Default for Options<'_> {
         Options {
             dialect: None,
             default_dialect: Dialect::Rars,
-            march: March::default(),
+            march: None,
+            xlen: None,
+            abi: None,
             line_info: true,
             include_dirs: &[],
             read: &read_limited,
@@ -82,16 +92,19 @@ pub struct Assembly {
     pub dialect: Dialect,
     /// Whether nothing in the source showed its dialect.
     pub is_guess: bool,
+    pub xlen: Xlen,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 /// Assembles the files of one program, in one dialect. Files that they name join `sources`.
 pub fn assemble(sources: &mut SourceMap, files: &[FileId], options: &Options) -> Assembly {
     let mut loader = Files::new(sources, options, files);
+    let given = options.march.map(|march| march.xlen).or(options.xlen);
     let mut assembly = Assembly {
         objects: Vec::new(),
         dialect: options.default_dialect,
         is_guess: true,
+        xlen: given.unwrap_or_default(),
         diagnostics: Vec::new(),
     };
     // Such a space can hide the evidence of the dialect, so it is looked for first.
@@ -106,29 +119,61 @@ pub fn assemble(sources: &mut SourceMap, files: &[FileId], options: &Options) ->
         Err(error) => return Assembly { diagnostics: vec![*error], ..assembly },
     };
     (assembly.dialect, assembly.is_guess) = (choice.dialect, choice.is_guess);
-    // Files that are imported join the queue.
-    while let Some(file) = loader.next_unit() {
-        let (object, diagnostics) = Assembler::new(&mut loader, options, choice, file).assemble();
-        assembly.objects.push(object);
-        assembly.diagnostics.extend(diagnostics);
-        if assembly.diagnostics.len() > limits::DIAGNOSTICS && has_errors(&assembly.diagnostics) {
-            break;
-        }
+    if assembly.xlen == Xlen::Rv64 && !choice.syntax().has_rv64 {
+        let message =
+            format!("the program is RV64, and the {} dialect has only RV32", choice.dialect);
+        return Assembly { diagnostics: vec![Diagnostic::error(None, message)], ..assembly };
     }
+    let mut width = Width { xlen: assembly.xlen, is_open: given.is_none() };
+    let (objects, diagnostics) = loop {
+        match assemble_units(&mut loader, options, choice, width) {
+            Ok(assembled) => break assembled,
+            Err(widening) => assembly.diagnostics.extend(widening.note),
+        }
+        width = Width { xlen: Xlen::Rv64, is_open: false };
+        loader.restart(files);
+    };
+    (assembly.objects, assembly.xlen) = (objects, width.xlen);
+    assembly.diagnostics.extend(diagnostics);
     if !has_errors(&assembly.diagnostics) {
         assembly.diagnostics.extend(choice.unexplained_call.map(infer::unexplained_call));
     }
     assembly
 }
 
+/// Assembles each file in the queue, which the files that they import join.
+fn assemble_units(
+    loader: &mut Files,
+    options: &Options,
+    choice: Choice,
+    width: Width,
+) -> Result<(Vec<Object>, Vec<Diagnostic>), Box<Widening>> {
+    let (mut objects, mut diagnostics) = (Vec::new(), Vec::new());
+    while let Some(file) = loader.next_unit() {
+        let (object, reports) = Assembler::new(loader, options, choice, width, file).assemble()?;
+        objects.push(object);
+        diagnostics.extend(reports);
+        if diagnostics.len() > limits::DIAGNOSTICS && has_errors(&diagnostics) {
+            break;
+        }
+    }
+    Ok((objects, diagnostics))
+}
+
 /// A result whose error is about the source.
 type Parsed<T> = Result<T, Box<Diagnostic>>;
 
-/// Assembles GNU source that is part of rvkit, with no line table. The error is ready to print.
+/// [`assemble_str_at`] RV32.
 pub fn assemble_str(name: &str, text: &str) -> Result<Object, String> {
+    assemble_str_at(name, text, Xlen::Rv32)
+}
+
+/// Assembles GNU source that is part of rvkit, with no line table. The error is ready to print.
+pub fn assemble_str_at(name: &str, text: &str, xlen: Xlen) -> Result<Object, String> {
     let mut sources = SourceMap::new();
     let file = sources.add(name, text);
-    let options = Options { dialect: Some(Dialect::Gnu), line_info: false, ..Options::default() };
+    let (dialect, xlen) = (Some(Dialect::Gnu), Some(xlen));
+    let options = Options { dialect, xlen, line_info: false, ..Options::default() };
     let mut assembly = assemble(&mut sources, &[file], &options);
     match assembly.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
         Some(error) => Err(error.render(&sources, false)),

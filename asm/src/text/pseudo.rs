@@ -1,7 +1,8 @@
 //! Pseudo-instructions, each expanded as the dialect's own tool does.
 
 use object::elf;
-use rvkit_isa::{Class, Inst, Op, Operand, Reg, RegSet};
+use rvkit_isa::csr::Csr;
+use rvkit_isa::{Class, Extension, Inst, Op, Operand, Reg, RegSet, Xlen};
 use rvkit_source::Diagnostic;
 
 use super::Parsed;
@@ -9,12 +10,12 @@ use super::assembler::Assembler;
 use super::cursor::{Cursor, is_name_byte};
 use super::instruction::Pending;
 use super::mnemonic::{IMMEDIATE_TWINS, Pseudo, Table};
-use crate::limits;
 use crate::object::{Definition, Kind};
-use crate::value::{Term, as_word};
+use crate::value::{Term, as_register};
+use crate::{constant, limits};
 
 impl Assembler<'_, '_> {
-    pub fn pseudo(&mut self, cursor: &mut Cursor, pseudo: Pseudo) -> Parsed<()> {
+    pub fn pseudo(&mut self, cursor: &mut Cursor, start: usize, pseudo: Pseudo) -> Parsed<()> {
         match pseudo {
             Pseudo::Li => self.li(cursor)?,
             Pseudo::La(table) => self.la(cursor, table)?,
@@ -22,25 +23,32 @@ impl Assembler<'_, '_> {
                 let (rd, symbol) = (self.register(cursor)?, self.expression(cursor)?);
                 match is_dynamic {
                     true => self.through_table(Op::Addi, rd, elf::R_RISCV_TLS_GD_HI20, symbol),
-                    false => self.through_table(Op::Lw, rd, elf::R_RISCV_TLS_GOT_HI20, symbol),
+                    false => self.through_table(
+                        self.load_address(),
+                        rd,
+                        elf::R_RISCV_TLS_GOT_HI20,
+                        symbol,
+                    ),
                 }
             }
             Pseudo::Move => {
                 let [rd, rs] = self.registers(cursor)?;
-                self.out.inst(if self.syntax.expansions.mv_is_add {
-                    Inst::r(Op::Add, rd, Reg::ZERO, rs)
-                } else {
-                    Inst::i(Op::Addi, rd, rs, 0)
-                });
+                match (self.syntax.expansions.mv_is_add, rs) {
+                    (true, _) => self.out.inst(Inst::r(Op::Add, rd, Reg::ZERO, rs)),
+                    // GNU as compresses `mv` only to `c.mv`, which cannot read `zero`.
+                    (false, Reg::ZERO) => self.out.exact(Inst::i(Op::Addi, rd, rs, 0)),
+                    (false, _) => self.out.inst(Inst::i(Op::Addi, rd, rs, 0)),
+                }
             }
             Pseudo::Jal => {
-                let mut inst = Inst::u(Op::Jal, link_register(cursor).unwrap_or(Reg::RA), 0);
+                let mut inst = Inst::u(Op::Jal, optional_destination(cursor).unwrap_or(Reg::RA), 0);
                 let pending = self.target(cursor, Operand::JumpTarget, &mut inst)?;
-                self.emit(inst, pending)?;
+                // GNU as compresses `j`, but never `jal`.
+                self.emit_exactly(inst, pending)?;
             }
             Pseudo::Jalr(link) => self.jalr(cursor, link)?,
             Pseudo::Call => {
-                let link = link_register(cursor);
+                let link = optional_destination(cursor);
                 let keeps_t1 = link.is_none() && !self.syntax.expansions.call_overwrites_t1;
                 let target = self.label_operand(cursor)?;
                 let scratch = if keeps_t1 { Reg::RA } else { Reg::T1 };
@@ -65,10 +73,25 @@ impl Assembler<'_, '_> {
                 self.out.inst(Inst::new(Op::TeachingEcall))
             }
             Pseudo::Ecall => self.out.inst(Inst::new(Op::Ecall)),
-            Pseudo::Extend(back, bits) => {
-                let [rd, rs] = self.registers(cursor)?;
-                self.out.inst(Inst::i(Op::Slli, rd, rs, bits));
-                self.out.inst(Inst::i(back, rd, rd, bits));
+            Pseudo::Unimplemented { is_compressed } if is_compressed || self.out.compress => {
+                self.require_extension(cursor, start, Extension::C)?;
+                self.out.encoded(&[0; 2]);
+            }
+            Pseudo::Unimplemented { .. } => {
+                self.out.exact(Inst::i(Op::Csrrw, Reg::ZERO, Reg::ZERO, Csr::CYCLE.0.into()));
+            }
+            Pseudo::Extend { bits, is_signed } => self.extend(cursor, start, bits, is_signed)?,
+            Pseudo::FloatMove(op) => {
+                self.require(cursor, start, op)?;
+                let (rd, rs) = (self.float_register(cursor)?, self.float_register(cursor)?);
+                self.out.inst(Inst::r(op, rd, rs, rs));
+            }
+            Pseudo::SwapCsr(op, csr) => {
+                self.require_extension(cursor, start, Extension::F)?;
+                let old = optional_destination(cursor).unwrap_or(Reg::ZERO);
+                let mut inst = Inst::i(op, old, Reg::ZERO, csr.0.into());
+                self.operand(cursor, op.operands()[2], &mut inst)?;
+                self.out.inst(inst);
             }
             Pseudo::SetIfEqual(is_equal) => {
                 let [rd, rs1, rs2] = self.registers(cursor)?;
@@ -89,6 +112,41 @@ impl Assembler<'_, '_> {
         Ok(())
     }
 
+    /// One instruction if its extension was asked for, and otherwise two shifts.
+    fn extend(
+        &mut self,
+        cursor: &mut Cursor,
+        start: usize,
+        bits: u32,
+        is_signed: bool,
+    ) -> Parsed<()> {
+        let xlen = self.width.xlen;
+        if bits == xlen.bits() {
+            return Err(self.not_at_this_width(cursor, start));
+        }
+        let [rd, rs] = self.registers(cursor)?;
+        let single = match (bits, is_signed, xlen) {
+            (8, ..) => Op::SextB,
+            (16, true, _) => Op::SextH,
+            (16, false, Xlen::Rv32) => Op::ZextH,
+            (16, false, Xlen::Rv64) => Op::ZextHRv64,
+            _ => Op::AddUw,
+        };
+        if self.mode.named.has(single.extension()) {
+            self.out.inst(Inst::r(single, rd, rs, Reg::ZERO));
+        } else {
+            let shift = (xlen.bits() - bits) as i32;
+            self.out.inst(Inst::i(Op::Slli, rd, rs, shift));
+            self.out.inst(Inst::i(if is_signed { Op::Srai } else { Op::Srli }, rd, rd, shift));
+        }
+        Ok(())
+    }
+
+    /// The load that reads a whole address.
+    fn load_address(&self) -> Op {
+        if self.width.xlen == Xlen::Rv64 { Op::Ld } else { Op::Lw }
+    }
+
     fn la(&mut self, cursor: &mut Cursor, table: Table) -> Parsed<()> {
         let rd = self.register(cursor)?;
         let start = cursor.at;
@@ -100,7 +158,9 @@ impl Assembler<'_, '_> {
         };
         match address.as_number() {
             Some(number) => self.load_number(cursor, start, rd, number)?,
-            None if uses_table => self.through_table(Op::Lw, rd, elf::R_RISCV_GOT_HI20, address),
+            None if uses_table => {
+                self.through_table(self.load_address(), rd, elf::R_RISCV_GOT_HI20, address)
+            }
             None => self.out.pair(Inst::i(Op::Addi, rd, rd, 0), address),
         }
         Ok(())
@@ -169,17 +229,18 @@ impl Assembler<'_, '_> {
 
     #[inline]
     fn load_number(&mut self, cursor: &Cursor, start: usize, rd: Reg, number: i64) -> Parsed<()> {
-        if as_word(number).is_none() {
+        let (number, xlen) = (self.as_tool_reads(cursor, start, number)?, self.width.xlen);
+        if as_register(number, xlen).is_none() {
             let message = format!("{number:#x} does not fit in a register's 32 bits");
             if !self.syntax.li_cuts_number {
                 return self.fail(cursor, start, message);
             }
             self.warn(cursor, start, format!("{message}, so it is cut to {:#x}", number as u32));
         }
-        let (upper, lower) = Inst::split(number as u32);
-        self.out.load_immediate(rd, number as i32);
-        if upper != 0 && lower == 0 && rd != Reg::ZERO && self.syntax.expansions.li_always_adds {
-            self.out.inst(Inst::i(Op::Addi, rd, rd, 0));
+        let value = xlen.signed(number as u64);
+        match self.syntax.expansions.li_always_adds {
+            true => constant::load_at_fixed_length(rd, value, xlen, &mut |it| self.out.inst(it)),
+            false => self.out.load_immediate(rd, value),
         }
         Ok(())
     }
@@ -187,8 +248,8 @@ impl Assembler<'_, '_> {
     /// `li` of a value that is not yet known.
     fn load_later(&mut self, rd: Reg, value: Term) {
         self.out.fixup(Kind::LoadImmediate, value);
-        self.out.inst(Inst::u(Op::Lui, rd, 0));
-        self.out.inst(Inst::i(Op::Addi, rd, rd, 0));
+        self.out.exact(Inst::u(Op::Lui, rd, 0));
+        self.out.exact(Inst::i(Op::Addi, rd, rd, 0));
     }
 
     /// jalr = [rd] (rs1 [offset] | [offset] "(" rs1 ")")
@@ -201,6 +262,7 @@ impl Assembler<'_, '_> {
             && operands.iter().rposition(|&byte| byte == b'(').is_some_and(|open| {
                 Reg::parse(operands[open + 1..operands.len() - 1].trim_ascii()).is_some()
             });
+        let has_one_operand = second.is_none() && operands.is_empty();
         let pending = match (first, second) {
             (_, None) if is_bracketed && (first.is_none() || link != Reg::ZERO) => {
                 inst.rd = first.unwrap_or(link);
@@ -216,7 +278,8 @@ impl Assembler<'_, '_> {
                 }
             }
         };
-        self.emit(inst, pending)
+        // GNU as compresses only `jr rs` and `jalr rs`.
+        if has_one_operand { self.emit(inst, pending) } else { self.emit_exactly(inst, pending) }
     }
 
     /// An instruction whose immediate needs a register of its own.
@@ -225,7 +288,7 @@ impl Assembler<'_, '_> {
         let is_rd_free = op.writes_rd() && rd != rs1 && rd != Reg::ZERO;
         let scratch = if is_rd_free { rd } else { self.unused_register()? };
         match value.as_number() {
-            Some(number) => self.out.load_immediate(scratch, number as i32),
+            Some(number) => self.out.load_immediate(scratch, (number as i32).into()),
             None => self.load_later(scratch, value),
         }
         match IMMEDIATE_TWINS.iter().find(|twins| twins.1 == op) {
@@ -264,8 +327,9 @@ impl Assembler<'_, '_> {
     }
 }
 
-/// The register before a target, unless that is the target: a label may be called `a1`.
-fn link_register(cursor: &mut Cursor) -> Option<Reg> {
+/// A destination that may be left out: a register, if another operand follows it. The last operand
+/// is never one, as a label may be called `a1`.
+fn optional_destination(cursor: &mut Cursor) -> Option<Reg> {
     let mut ahead = *cursor;
     let register = ahead.register().filter(|_| ahead.has_operand())?;
     *cursor = ahead;

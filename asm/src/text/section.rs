@@ -237,8 +237,7 @@ impl Assembler<'_, '_> {
     pub fn instruction_among_data(&mut self, cursor: &Cursor, start: usize) -> Parsed<()> {
         let section = self.out.section();
         if self.sections.unflagged.contains(&section.name) {
-            (section.attributes, section.alignment) =
-                (SectionKind::Text.into(), section.alignment.max(4));
+            section.attributes = SectionKind::Text.into();
             return Ok(());
         }
         let (message, is_zeroed) = (

@@ -129,7 +129,8 @@ fn reloc_patches_the_bytes_that_it_names() {
     let built = gnu(
         ".reloc ., R_RISCV_JAL, f\n.word 0x6f\n1: .word 0\n.reloc 1b, R_RISCV_32, f + 1\nf: ret",
     );
-    assert_eq!(built.code()[..2], ["jal zero, .+8", "0x10009"]);
+    assert_eq!(built.code()[0], "jal zero, .+8");
+    assert_eq!(built.section(".text")[4..8], 0x10009u32.to_le_bytes());
     gnu("1: call 1b\n.reloc 1b, R_RISCV_NONE").assert_refused("only at `.`");
     gnu(".reloc ., R_RISCV_ALIGN, 4").assert_refused("expected a relocation");
 }

@@ -1,5 +1,6 @@
 //! The assembler and the linker through their public interface, with no outside tool.
 
+mod architecture;
 mod dialects;
 mod format;
 mod items;
@@ -12,7 +13,7 @@ use std::io;
 use std::path::Path;
 
 use goblin::elf::Elf;
-use rvkit_asm::{Input, LinkOptions, Options, assemble, link};
+use rvkit_asm::{Input, LinkOptions, Options, assemble, elf_width, link};
 use rvkit_isa::{Dialect, Inst};
 use rvkit_source::{Diagnostic, SourceMap, has_errors};
 
@@ -27,6 +28,10 @@ struct Built {
 /// Builds source in which a line `--- NAME` starts another file. Those whose names end in `.s`
 /// are assembled, and the others may be included.
 fn build_as(dialect: Option<Dialect>, source: impl AsRef<[u8]>) -> Built {
+    build_with(Options { dialect, ..Options::default() }, source)
+}
+
+fn build_with(options: Options, source: impl AsRef<[u8]>) -> Built {
     let mut files = vec![("main.s".to_owned(), Vec::new())];
     for line in source.as_ref().split_inclusive(|&byte| byte == b'\n') {
         match line.strip_prefix(b"--- ") {
@@ -41,8 +46,7 @@ fn build_as(dialect: Option<Dialect>, source: impl AsRef<[u8]>) -> Built {
     let mut sources = SourceMap::new();
     let units = files.iter().filter(|(name, _)| name.to_lowercase().ends_with(".s"));
     let units: Vec<_> = units.map(|(name, text)| sources.add(name, text.clone())).collect();
-    let options =
-        Options { dialect, read: &read, include_dirs: &["lib".into()], ..Options::default() };
+    let options = Options { read: &read, include_dirs: &["lib".into()], ..options };
     let assembly = assemble(&mut sources, &units, &options);
     let (dialect, mut diagnostics, mut elf) = (assembly.dialect, assembly.diagnostics, None);
     if !has_errors(&diagnostics) {
@@ -92,11 +96,18 @@ impl Built {
     }
 
     fn code(&self) -> Vec<String> {
-        let words =
-            self.section(".text").as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
-        words
-            .map(|word| Inst::decode(word).map_or(format!("{word:#x}"), |inst| inst.to_string()))
-            .collect()
+        let (mut rest, mut code) = (self.section(".text"), Vec::new());
+        while let Some(&first) = rest.first() {
+            let (bytes, after) = rest.split_at(Inst::size_of(first.into()) as usize);
+            let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u32::from(byte));
+            code.push(match Inst::decode_at(bits, elf_width(self.bytes())) {
+                Some(inst) if inst.compressed.is_some() => format!("c: {inst}"),
+                Some(inst) => inst.to_string(),
+                None => format!("{bits:#x}"),
+            });
+            rest = after;
+        }
+        code
     }
 
     #[track_caller]

@@ -33,4 +33,4 @@ macro_rules! snapshots {
     )*};
 }
 
-snapshots!(operands mnemonics macros sections symbols duplicates conflict unknown_call surprises preprocessor fixes spaces);
+snapshots!(extensions operands mnemonics macros sections symbols duplicates conflict unknown_call surprises preprocessor fixes spaces);

@@ -38,8 +38,9 @@ use crate::parallel;
 use crate::pipeline::Language;
 
 /// The optional operations that this back end has.
-pub const fn target(march: isa::March) -> opt::Target {
-    opt::Target { multiply_high: true, jump_tables: true, vectors: march.has_vectors() }
+pub const fn target(arch: isa::Arch) -> opt::Target {
+    let vectors = arch.has(isa::Extension::Zve32x);
+    opt::Target { multiply_high: true, jump_tables: true, vectors }
 }
 
 /// The steps that [`Options::disabled`] may name.

@@ -6,7 +6,7 @@ use rvkit_asm::items::{self, Item};
 use rvkit_compiler::ir::Module;
 use rvkit_compiler::pipeline::{Language, Tree};
 use rvkit_compiler::{dlx, opt, riscv};
-use rvkit_isa::Note;
+use rvkit_isa::{Arch, Note};
 use rvkit_runtime::{ChocoPy, Heap, Library};
 
 use super::clock::Clock;
@@ -25,6 +25,16 @@ pub(super) struct Compiled {
 }
 
 impl Build<'_> {
+    /// What compiled code may use. The compilers write RV32IM, so `--march` must have that.
+    fn compiled_arch(&mut self) -> Result<Arch, Failed> {
+        match self.options.march.unwrap_or(Arch::RV32IM) {
+            march if march.intersection(Arch::RV32IM) == Arch::RV32IM => Ok(march),
+            march => {
+                Err(self.fail(format!("the compiler writes rv32im, which `--march {march}` lacks")))
+            }
+        }
+    }
+
     /// Takes `source` through the front end, the optimizer and `back_end`.
     pub(super) fn compile<T>(
         &mut self,
@@ -44,7 +54,7 @@ impl Build<'_> {
 
         let target = match self.options.target {
             Target::Dlx => dlx::TARGET,
-            Target::Linux | Target::Bare => riscv::target(self.options.march),
+            Target::Linux | Target::Bare => riscv::target(self.compiled_arch()?),
         };
         let mut options = opt::Options { level, target, disabled: self.options.disable.clone() };
         // That pass is for programs with no collector, and this one is given one regardless.

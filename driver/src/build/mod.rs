@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use rvkit_asm::{Input, LinkOptions, Object, ReadFile};
 use rvkit_compiler::pipeline::Tree;
-use rvkit_isa::{self as isa, Note};
+use rvkit_isa::{self as isa, Note, Xlen};
 use rvkit_runtime::Request;
 use rvkit_source::{Diagnostic, FileId, SourceMap, has_errors, read_limited, render_all};
 
@@ -114,6 +114,10 @@ impl<'a> Build<'a> {
         let alone = inputs.source.filter(|_| paths.len() == 1);
         match inputs.executable.take() {
             _ if self.engine == Engine::Ast => self.tree_program(alone).map(Executable::Tree),
+            Some(Executable::RiscV(elf)) => {
+                self.check_width(&paths[0].display().to_string(), rvkit_asm::elf_width(&elf))?;
+                Ok(Executable::RiscV(elf))
+            }
             Some(executable) => Ok(executable),
             None if self.options.target == Target::Dlx => {
                 self.dlx_program(alone).map(Executable::Dlx)
@@ -139,7 +143,7 @@ impl<'a> Build<'a> {
                 object.map_err(|error| self.fail(error))?
             }
             (None, 1) if inputs.assembly.len() == 1 => {
-                self.assemble(&inputs.assembly, isa::Dialect::Gnu)?.0.swap_remove(0)
+                self.assemble(&inputs.assembly, isa::Dialect::Gnu, None)?.0.swap_remove(0)
             }
             _ => return Err(self.fail("`-c` takes one source or assembly file")),
         };
@@ -181,7 +185,11 @@ impl<'a> Build<'a> {
             objects.push(self.report(object)?);
             (note, library) = (compiled.note, Some(compiled.library));
         }
-        let (assembled, dialect) = self.assemble(&assembly, likely)?;
+        for object in &foreign {
+            self.check_width(object.name(), object.xlen())?;
+        }
+        let xlen = objects.iter().chain(&foreign).map(Object::xlen).next();
+        let (assembled, dialect) = self.assemble(&assembly, likely, xlen)?;
         let dialect = match (library, dialect.is_teaching()) {
             // `--dialect` may be meant for the other programs of a suite.
             (Some(_), true) if assembly.is_empty() && recorded.is_none() => isa::Dialect::Gnu,
@@ -217,11 +225,23 @@ impl<'a> Build<'a> {
         Ok(linked.elf)
     }
 
-    /// The objects of `files` and their dialect, which is `likely` if nothing shows it.
+    /// Refuses the file called `name` unless the options allow its width.
+    fn check_width(&mut self, name: &str, xlen: Xlen) -> Result<(), Failed> {
+        match self.options.width().filter(|&wanted| wanted != xlen) {
+            Some(wanted) => {
+                Err(self.fail(format!("{name} is for {xlen}, and the build is for {wanted}")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The objects of `files` and their dialect, which is `likely` if nothing shows it. `xlen` is the
+    /// width of the rest of the program.
     fn assemble(
         &mut self,
         files: &[FileId],
         likely: isa::Dialect,
+        xlen: Option<Xlen>,
     ) -> Result<(Vec<Object>, isa::Dialect), Failed> {
         let dialect = match self.options.dialect {
             Some(Dialect::Assembly(dialect)) => Some(dialect),
@@ -230,11 +250,16 @@ impl<'a> Build<'a> {
         if files.is_empty() {
             return Ok((Vec::new(), dialect.unwrap_or(likely)));
         }
+        if let Some(abi) = self.options.abi {
+            self.check_width(&format!("`--mabi {abi}`"), abi.xlen())?;
+        }
         let (read, included) = (self.read, RefCell::new(Vec::new()));
         let options = rvkit_asm::Options {
             dialect,
             default_dialect: likely,
             march: self.options.march,
+            xlen: self.options.width().or(xlen),
+            abi: self.options.abi,
             line_info: true,
             include_dirs: &self.options.include_dirs,
             read: &|path: &Path| read(path).inspect(|_| included.borrow_mut().push(path.into())),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use rvkit_compiler::opt::Level;
-use rvkit_isa::{self as isa, March, UnknownName};
+use rvkit_isa::{self as isa, Abi, Arch, UnknownName, Xlen};
 pub use rvkit_runtime::Course;
 
 /// How to build.
@@ -17,8 +17,12 @@ pub struct Options {
     pub target: Target,
     /// How many registers the DLX back end may use for values. `None` is all of them.
     pub registers: Option<u8>,
-    /// The instructions that may be used.
-    pub march: March,
+    /// The instructions that may be used. `None` allows every scalar extension.
+    pub march: Option<Arch>,
+    /// The width, if there is no `march`. `None` leaves it to the inputs.
+    pub xlen: Option<Xlen>,
+    /// The calling convention that assembly follows. `None` lets it link with any.
+    pub abi: Option<Abi>,
     /// Whether compiled code goes without lines, variables and call-frame information.
     pub no_debug_info: bool,
     /// Whether calls and addresses stay at their full length.
@@ -36,6 +40,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// The width that the options ask for.
+    pub fn width(&self) -> Option<Xlen> {
+        self.march.map(|march| march.xlen).or(self.abi.map(Abi::xlen)).or(self.xlen)
+    }
+
     pub(super) fn level(&self) -> Level {
         self.level.unwrap_or_default()
     }

@@ -39,6 +39,7 @@ const GNU: Row = Row {
         escapes: Escapes::C,
         escaped_zero_is_digit: true,
         operators_group_from_right: false,
+        float_literals: FloatLiterals::Gnu,
         eqv_is_text: false,
         last_definition_wins: false,
         suggests_end_macro: false,
@@ -60,7 +61,9 @@ const GNU: Row = Row {
         has_negative_upper: false,
         li_takes_label: false,
         li_cuts_number: true,
-        expansions: Expansions { may_relax: true, ..PLAIN_EXPANSIONS },
+        has_rv64: true,
+        short_hex_is_signed: false,
+        expansions: Expansions { may_relax: true, may_compress: true, ..PLAIN_EXPANSIONS },
     },
     memory: MemoryMap {
         text: 0x1_0000,
@@ -85,6 +88,7 @@ const GNU: Row = Row {
 
 const PLAIN_EXPANSIONS: Expansions = Expansions {
     may_relax: false,
+    may_compress: false,
     mv_is_add: false,
     call_overwrites_t1: false,
     li_always_adds: false,
@@ -102,6 +106,8 @@ const TEACHING_SYNTAX: Syntax = Syntax {
     section_number: SectionNumber::Ignored,
     register_as_address: RegisterAsAddress::Refused,
     has_negative_upper: true,
+    float_literals: FloatLiterals::Java,
+    short_hex_is_signed: true,
     expansions: PLAIN_EXPANSIONS,
     ..GNU.syntax
 };
@@ -133,6 +139,7 @@ const RARS: Row = Row {
         li_cuts_number: false,
         expansions: Expansions {
             may_relax: false,
+            may_compress: false,
             mv_is_add: true,
             call_overwrites_t1: true,
             li_always_adds: true,
@@ -185,6 +192,8 @@ const VENUS: Row = Row {
     tool: "Venus",
     syntax: Syntax {
         has_preprocessor: true,
+        has_rv64: false,
+        float_literals: FloatLiterals::JavaOrBits,
         has_loose_labels: true,
         escapes: Escapes::Only(b"nrtb\"'\\"),
         last_definition_wins: true,
@@ -248,6 +257,7 @@ const RISCEMU: Row = Row {
         align_counts_bytes: true,
         register_as_address: RegisterAsAddress::Base,
         has_wide_immediates: true,
+        has_rv64: false,
         li_takes_label: true,
         ..TEACHING_SYNTAX
     },

@@ -20,6 +20,7 @@ pub struct Syntax {
     pub escaped_zero_is_digit: bool,
     /// Whether operators have no precedence, so that `2*3+1` is `2*(3+1)`.
     pub operators_group_from_right: bool,
+    pub float_literals: FloatLiterals,
 
     /// Whether `.eqv NAME, TEXT` substitutes text. Otherwise it defines a constant.
     pub eqv_is_text: bool,
@@ -62,6 +63,11 @@ pub struct Syntax {
     pub li_takes_label: bool,
     /// Whether `li` cuts a number that is wider than a register. Otherwise it refuses it.
     pub li_cuts_number: bool,
+    /// Whether the tool has an RV64 mode.
+    pub has_rv64: bool,
+    /// Whether up to eight hexadecimal digits are a signed word, so that `li t0, 0xffffffff` loads
+    /// -1 on RV64 too.
+    pub short_hex_is_signed: bool,
     pub expansions: Expansions,
 }
 
@@ -71,15 +77,30 @@ pub struct Expansions {
     /// Whether the linker may shorten calls. The teaching tools do not, and their users count
     /// instructions.
     pub may_relax: bool,
+    /// Whether an instruction takes its 16-bit form once the architecture has C. Otherwise only a
+    /// `c.` mnemonic does.
+    pub may_compress: bool,
     /// Whether `mv` is an `add`. Otherwise it is an `addi`.
     pub mv_is_add: bool,
     /// Whether `call` builds its target in `t1`. Otherwise it uses `ra`.
     pub call_overwrites_t1: bool,
-    /// Whether `li` has an `addi` after its `lui` even to add zero.
+    /// Whether `li` has an `addi` after its `lui` even to add zero, and eight instructions for any
+    /// number that is wider than a word.
     pub li_always_adds: bool,
     /// Whether `sw t0, 64, t1` stores to address 64, with `t1` as scratch. Otherwise `t1` is the
     /// base.
     pub store_number_is_address: bool,
+}
+
+/// How `.float` and `.double` read a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatLiterals {
+    /// It is rounded once, may begin with `0f` or `0d`, and `nan` has every bit of its fraction set.
+    Gnu,
+    /// It is read as a double, which `.float` rounds again, and may end in `f` or `d`.
+    Java,
+    /// As in Java, but a hexadecimal number gives the bits themselves.
+    JavaOrBits,
 }
 
 /// What `;` does.

@@ -45,6 +45,7 @@ impl Choice {
             return own;
         }
         Syntax {
+            float_literals: plain.float_literals,
             has_quoted_names: plain.has_quoted_names,
             align_pads_only_data: plain.align_pads_only_data,
             has_one_data_section: plain.has_one_data_section,

@@ -6,7 +6,7 @@ use rvkit_source::Span;
 use super::evidence::Constants;
 use crate::text::cursor::{Cursor, is_name_byte, lower_case};
 use crate::text::literal::parse_number;
-use crate::text::mnemonic::{self, Form};
+use crate::text::mnemonic;
 
 /// Where control goes from a statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,17 +58,17 @@ impl<'t> Statement<'t> {
             (b"jal", _) if first == Some(Reg::ZERO) => (Flow::Jump, false),
             (b"jal" | b"call", _) => (Flow::Call, true),
             (b"jr" | b"jalr" | b"jump", _) | (_, None) => (Flow::Unknown, false),
-            (_, Some(Form::Single(inst, _))) => match inst.op.class() {
+            (_, Some(form)) if let Some(op) = form.op() => match op.class() {
                 Class::Branch => (Flow::Branch, false),
                 Class::Jump | Class::System => (Flow::Unknown, false),
-                _ => (Flow::Next, inst.op.writes_rd()),
+                _ => (Flow::Next, op.writes_rd()),
             },
             (_, Some(_)) => (Flow::Next, true),
         };
         let destination = if writes_first { cursor.register() } else { None };
         let sources = words({ cursor }.skip_statement()).filter_map(Reg::parse).collect();
         let is_constant = match name {
-            b"li" => true,
+            b"li" | b"c.li" => true,
             b"addi" | b"ori" | b"add" => {
                 cursor.register() == Some(Reg::ZERO) && { cursor }.register().is_none()
             }
