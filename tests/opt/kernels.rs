@@ -14,6 +14,7 @@ class Cell(object):
     x: int = 0
     y: int = 1
     items: [int] = None
+    next: \"Cell\" = None
     def step(self: \"Cell\", d: int) -> int:
         self.x = self.x + d
         return self.y
@@ -26,12 +27,16 @@ h: int = 3
 run: int = 0
 shared: [int] = None
 first: Cell = None
+rows: [[int]] = None
+def total(p: Cell) -> int:
+    return 0 if p is None else p.x + 3 * total(p.next)
 ";
 
 /// The program for `seed`.
 pub fn generate(seed: u64) -> String {
     let mut writer =
         Writer { random: Rng::with_seed(seed), text: PRELUDE.into(), loops: 0, callee: None };
+    writer.list_builder();
     writer.function("helper", 2);
     writer.callee = Some("helper");
     writer.function("kernel", 4);
@@ -66,6 +71,7 @@ impl Writer {
         for declaration in [
             "global g",
             "global h",
+            "global shared",
             "i: int = 0",
             "j: int = 0",
             "k: int = 0",
@@ -85,11 +91,35 @@ impl Writer {
         self.line(1, format!("return {result}"));
     }
 
+    /// A function that builds a linked list by recursion, in one of several orders.
+    fn list_builder(&mut self) {
+        self.text += "def chain(p: Cell, n: int) -> Cell:\n    global first\n    q: Cell = None\n";
+        self.text += "    if n <= 0 or n > 9:\n        return p\n    q = Cell()\n";
+        let recursion = "q.next = chain(p, n - 1)";
+        let others = [
+            "q.x = n",
+            "q.x = q.x + p.x",
+            "q.next = p",
+            "p.x = p.x + 1",
+            "first = q",
+            "p.y = total(first)",
+            "p = q",
+            "if n == 2:\n        q.x = 7",
+            "if n == 4:\n        return chain(q, n - 2)",
+        ];
+        let count = self.random.usize(..4);
+        let mut lines: Vec<_> = (0..count).map(|_| self.pick(&others)).collect();
+        lines.insert(self.random.usize(count.saturating_sub(1)..=count), recursion);
+        lines.into_iter().chain(["return q"]).for_each(|line| self.line(1, line));
+    }
+
     fn main(&mut self) {
         self.line(0, "run = len(input()) - 1");
         self.line(0, "shared = [3, 0, 4, 1, 5, 2, 6, 1]");
         self.line(0, "first = Cell()");
         self.line(0, "first.items = shared");
+        let last_row = self.pick(&["shared", "shared", "[1, 2]", "None"]);
+        self.line(0, format!("rows = [shared, [5, 4, 3, 2, 1, 0, run], shared, {last_row}]"));
         let short = "[2, -1, 0, 7, 1]";
         let lists = ["shared", "shared", "shared + [run]", short, short, "[run]", "[]", "None"];
         let cells = ["first", "first", "first", "Other()", "Cell()", "None"];
@@ -105,6 +135,7 @@ impl Writer {
             "8",
             "-1",
             "-6",
+            "46349",
             "2147483647",
             "2147483645",
             "-2147483647 - 1",
@@ -140,6 +171,7 @@ impl Writer {
             3 if indent < 4 => return self.chain(indent),
             4..=5 | 21.. if can_loop => return self.counted_loop(indent),
             6 | 20 if can_loop => return self.other_loop(indent),
+            18..=19 if can_loop => return self.idiom(indent),
             7..=9 => format!("{} = {}", self.element(), self.expression(2)),
             10 => format!("print({})", self.expression(2)),
             11 if indent > 2 => format!("return {}", self.expression(1)),
@@ -152,6 +184,7 @@ impl Writer {
                     "p.items = a",
                     "b = [t, n]",
                     "c = s[i]",
+                    "t = t + total(chain(p, n))",
                 ])
                 .into(),
             13..=15 => format!("t = t + {}", self.expression(2)),
@@ -261,6 +294,31 @@ impl Writer {
         self.loops -= 1;
     }
 
+    /// A loop that one pass is made for, or nearly so.
+    fn idiom(&mut self, indent: usize) {
+        let i = COUNTERS[self.loops];
+        let list = self.pick(&["a", "b", "shared", "p.items"]);
+        let measured = self.pick(&[list, list, "a"]);
+        let append = format!(
+            "{list} = {list} + [{}]",
+            self.pick(&["0", "t", "g", "p.x", i, "a[0]", "len(b)", "b[i]"])
+        );
+        let (up, down) = (format!("{i} = {i} + 1"), format!("{i} = {i} - 1"));
+        let (test, body): (String, &[&str]) = match self.random.u8(..8) {
+            0 => (format!("len({measured}) < n + 5"), &[&append]),
+            1 => (format!("{i} {} n", self.pick(&["<", "<="])), &[&append, &up]),
+            2 => (format!("{i} > -9"), &[&down, &append]),
+            3 => ("m != 0".into(), &["t = n % m", "n = m", "m = t"]),
+            4 => ("n > 0 and m > 1".into(), &["t = t * m + n % m", "n = n // m"]),
+            5 => (format!("{i} < 11"), &["t = t * m % n", "m = m * m % n", &up]),
+            6 => (format!("{i} * {i} <= n"), &[&format!("t = t + n % ({i} + m)"), &up]),
+            _ => (format!("{i} < 13"), &[&format!("t = (t * 31 + {i}) % n // m"), &up]),
+        };
+        self.line(indent, format!("while {test}:"));
+        body.iter().for_each(|line| self.line(indent + 1, line));
+        self.line(indent, format!("t = t + len({list}) + {i}"));
+    }
+
     fn variable(&mut self) -> &'static str {
         if self.loops > 0 && self.random.u8(..4) > 0 {
             COUNTERS[self.random.usize(..self.loops)]
@@ -270,7 +328,7 @@ impl Writer {
     }
 
     fn element(&mut self) -> String {
-        let list = self.pick(&["a", "a", "a", "a", "b", "b", "shared", "first.items"]);
+        let list = self.pick(&["a", "a", "a", "a", "b", "b", "shared", "first.items", "rows[j]"]);
         let (x, y) = (self.variable(), self.variable());
         let index = match self.random.u8(..16) {
             0 => format!("{x} + 1"),
@@ -302,8 +360,9 @@ impl Writer {
                 self.expression(depth - 1)
             ),
             15..=18 => {
-                let divisor = self
-                    .pick(&["2", "4", "3", "7", "10", "-2", "-3", "1", "n", "(i + 1)", "len(a)"]);
+                let divisor = self.pick(&[
+                    "2", "4", "3", "7", "10", "-2", "-3", "1", "n", "m", "(i + 1)", "len(a)",
+                ]);
                 format!("({} {} {divisor})", self.expression(depth - 1), self.pick(&["//", "%"]))
             }
             19 => format!(

@@ -208,7 +208,8 @@ impl Symbols {
         match (from, to) {
             _ if from == to => true,
             (Type::UNKNOWN, _) | (_, Type::UNKNOWN | Type::OBJECT) => true,
-            (Type::NONE, _) => !to.is_value() && to != Type::EMPTY,
+            // So `None` fits `[]`, and `[None, [], [1]]` is a list of lists, as it is for Berkeley.
+            (Type::NONE, _) => !to.is_value(),
             (Type::EMPTY, _) => to.element().is_some(),
             _ => match (from.class(), to.class(), from.element(), to.element()) {
                 (Some(from), Some(to), ..) => self.lineage(from).any(|class| class == to),

@@ -26,6 +26,11 @@ pub struct LoopData {
     /// 1 for an outermost loop.
     pub depth: u32,
     pub is_innermost: bool,
+    /// How deep the loops inside it are nested: 0 for an innermost loop.
+    pub height: u32,
+    /// The loop and those inside it are numbered `first..first + count`.
+    first: u32,
+    count: u32,
 }
 
 impl Loops {
@@ -40,9 +45,7 @@ impl Loops {
                 forest.discover(cfg, header, latches);
             }
         }
-        for id in forest.loops.keys().rev() {
-            forest.loops[id].depth = forest[id].parent.map_or(1, |outer| forest[outer].depth + 1);
-        }
+        forest.number();
         for &block in cfg.order() {
             let mut around = forest.innermost[block];
             while let Some(id) = around {
@@ -53,11 +56,32 @@ impl Loops {
         forest
     }
 
+    /// Works out each loop's place in the forest.
+    fn number(&mut self) {
+        for id in self.loops.keys() {
+            let LoopData { parent, height, count, .. } = self[id];
+            if let Some(outer) = parent.map(|parent| &mut self.loops[parent]) {
+                (outer.height, outer.count) = (outer.height.max(height + 1), outer.count + count);
+            }
+        }
+        let (mut next_outermost, mut next_inside) = (0, SecondaryMap::<Loop, u32>::new());
+        for id in self.loops.keys().rev() {
+            let LoopData { parent, count, .. } = self[id];
+            let next = parent.map_or(&mut next_outermost, |parent| &mut next_inside[parent]);
+            let first = std::mem::replace(next, *next + count);
+            next_inside[id] = first + 1;
+            self.loops[id].first = first;
+            self.loops[id].depth = parent.map_or(1, |outer| self[outer].depth + 1);
+        }
+    }
+
     /// Adds a loop, after all those inside it, by walking back from its latches.
     fn discover(&mut self, cfg: &Cfg, header: Block, latches: SmallVec<[Block; 2]>) {
         let mut pending = SmallVec::<[Block; 16]>::from_slice(&latches);
         let blocks = SmallVec::new();
-        let data = LoopData { header, latches, blocks, parent: None, depth: 0, is_innermost: true };
+        let (parent, is_innermost, [depth, height, first], count) = (None, true, [0; 3], 1);
+        let data =
+            LoopData { header, latches, blocks, parent, depth, is_innermost, height, first, count };
         let id = self.loops.push(data);
         self.innermost[header] = Some(id);
         while let Some(block) = pending.pop() {
@@ -103,7 +127,8 @@ impl Loops {
 
     /// Whether the loop `id` holds `block`.
     pub fn contains(&self, id: Loop, block: Block) -> bool {
-        self.around(block).any(|around| around == id)
+        let LoopData { first, count, .. } = self[id];
+        self.innermost[block].is_some_and(|inner| self[inner].first.wrapping_sub(first) < count)
     }
 
     /// Whether a value that is defined in `home`, or floats, is the same throughout the loop.

@@ -36,7 +36,8 @@ pub struct Routine {
     /// and that a row of this table equals nothing else.
     pub identity_on: Option<DataId>,
     /// Says that the routine gives its first argument, an array, with the second one appended.
-    /// It names another that takes a count as a further argument, and appends so many times.
+    /// The third is the array's header, which has [`Data::elements`]. This names another routine,
+    /// which takes a count as a further argument and appends so many times.
     pub repeated_by: Option<String>,
     /// For a RISC-V back end: what it overwrites besides `ra` and its result, if that is less than
     /// the calling convention allows.
@@ -91,6 +92,8 @@ pub struct Data {
     pub linkage: Linkage,
     pub writable: bool,
     pub items: Vec<Item>,
+    /// If this is what the headers of some arrays point to, the class of their elements.
+    pub elements: Option<ClassId>,
     /// The source variable that this is, such as an array.
     pub variable: Option<Variable>,
 }
@@ -260,7 +263,14 @@ impl Effects {
 impl Data {
     /// Read-only data that only the module sees.
     pub fn constant(name: impl Into<String>, items: Vec<Item>) -> Data {
-        Data { name: name.into(), linkage: Linkage::Local, writable: false, items, variable: None }
+        Data {
+            name: name.into(),
+            linkage: Linkage::Local,
+            writable: false,
+            items,
+            elements: None,
+            variable: None,
+        }
     }
 
     /// The size in bytes.

@@ -76,6 +76,8 @@ impl Module {
             Linkage::Imported => " imported",
         };
         let writable = if data.writable { " writable" } else { "" };
+        let elements = data.elements.map(|class| format!(" of {}", name('%', &self[class].name)));
+        let elements = elements.unwrap_or_default();
         let items = list(&data.items, |item| {
             from_fn(move |f| match item {
                 Item::Word(constant) => write!(f, "{}", self.constant(*constant)),
@@ -87,7 +89,7 @@ impl Module {
                 }
             })
         });
-        writeln!(f, "data {}{linkage}{writable} = [{items}]", symbol(&data.name))
+        writeln!(f, "data {}{linkage}{writable}{elements} = [{items}]", symbol(&data.name))
     }
 
     fn constant(&self, constant: Constant) -> impl Display {

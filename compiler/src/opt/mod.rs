@@ -40,8 +40,8 @@ pub const PASSES: &[Pass] = passes! {
     promote, loads, allocations, stores, ranges, simplify, dead_code, branches,
     // Loops.
     idle, fill(Speed), rotate(Speed), simplify(Speed), dead_code(Speed), branches(Speed),
-    hoist(Speed), vectorize(Vectors), carry(Speed), version(Speed), simplify(Speed), loads,
-    signs(Speed), ranges, simplify, dead_code, branches,
+    hoist(Speed), reserve(Speed), vectorize(Vectors), carry(Speed), version(Speed),
+    simplify(Speed), loads, signs(Speed), ranges, simplify, dead_code, branches,
     pack(Vectors), strength(Speed), dead_code(Speed), partial_unroll(Speed),
     // Towards the machine.
     lower(Always), divide(Speed), simplify, dead_code, branches,

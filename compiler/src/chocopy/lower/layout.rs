@@ -265,12 +265,14 @@ impl<'a> Layout<'a> {
     /// The descriptor of objects that are made with type `ty`.
     pub fn descriptor_of(&mut self, module: &mut Module, ty: Type) -> DataId {
         let ty = runtime_type(ty);
+        let elements = ty.element().map(|element| self.element(element).class);
         *self.descriptors.entry(ty).or_insert_with(|| {
             let name = descriptor_name(self.symbols, ty);
             module.data.push(match ty.element() {
                 Some(element) => {
                     let has_references = !element.is_scalar();
-                    Data::constant(name, vec![word(-WORD), word(has_references.into())])
+                    let items = vec![word(-WORD), word(has_references.into())];
+                    Data { elements, ..Data::constant(name, items) }
                 }
                 None => imported(name, vec![word(-1), word(0)]),
             })

@@ -166,7 +166,7 @@ impl Parser {
         Ok(())
     }
 
-    /// `[ "exported" | "imported" ] [ "writable" ] "=" "[" items "]"`
+    /// `[ "exported" | "imported" ] [ "writable" ] [ "of" %class ] "=" "[" items "]"`
     fn data_definition(&mut self, id: DataId, line: &mut Line) -> Result<()> {
         if line.keyword("exported") {
             self.module[id].linkage = Linkage::Exported;
@@ -174,6 +174,9 @@ impl Parser {
             self.module[id].linkage = Linkage::Imported;
         }
         self.module[id].writable = line.keyword("writable");
+        if line.keyword("of") {
+            self.module[id].elements = Some(self.class(line)?);
+        }
         line.expect("=")?;
         line.expect("[")?;
         self.module[id].items = line.list("]", |line| self.item(line))?;

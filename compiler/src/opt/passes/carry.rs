@@ -18,6 +18,8 @@ use crate::opt::{Context, Scope};
 /// More would not fit in registers, and each is stored on every way out.
 const MAX_CARRIED: usize = 12;
 const MAX_EXITS: usize = 16;
+/// A loop is searched together with those inside it, so only the innermost levels of a nest are.
+const MAX_HEIGHT: u32 = 4;
 
 pub const PASS: Scope = Scope::FunctionAndEffects(run);
 
@@ -26,7 +28,7 @@ fn run(function: &mut Function, context: &Context) {
     let Some(shape) = Shape::with_preheaders(function) else { return };
     let homes = function.homes(shape.cfg.order());
     let slots = function.slots.len();
-    for (id, data) in shape.loops.iter().rev() {
+    for (id, data) in shape.loops.iter().rev().filter(|(_, data)| data.height <= MAX_HEIGHT) {
         let exits = exits(function, &shape, id);
         let is_invariant = |value: Value| shape.loops.is_outside(id, homes[value]);
         let mut chosen = candidates(function, module, footprints, &data.blocks);

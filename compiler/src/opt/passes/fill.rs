@@ -183,7 +183,7 @@ impl Effects {
 }
 
 /// The routine that does the work of many calls of `routine`. It is declared on first use.
-fn repeater(module: &mut Module, routine: RoutineId) -> RoutineId {
+pub(super) fn repeater(module: &mut Module, routine: RoutineId) -> RoutineId {
     let once = module[routine].clone();
     let name = once.repeated_by.clone().expect("the routine can be repeated");
     let declared = module.routines.iter().find(|(_, other)| other.name == name).map(|(id, _)| id);

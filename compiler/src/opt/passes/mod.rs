@@ -20,6 +20,7 @@ pub mod promote;
 pub mod prune;
 pub mod ranges;
 pub mod recursion;
+pub mod reserve;
 pub mod rotate;
 pub mod rows;
 pub mod signs;

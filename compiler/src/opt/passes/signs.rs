@@ -49,7 +49,7 @@ fn run(function: &mut Function, context: &Context) {
     let Some(shape) = Shape::with_preheaders(function) else { return };
     let mut small = SecondaryMap::<Loop, Option<usize>>::new();
     let mut limits = FxHashMap::default();
-    for (id, data) in shape.loops.iter().filter(|(_, data)| data.blocks.len() <= MAX_SIZE) {
+    for (id, data) in shape.loops.iter().filter(|(_, data)| (data.height as usize) < MAX_DEPTH) {
         small[id] = Some(total_size(function, &data.blocks)).filter(|&size| size <= MAX_SIZE);
         for counter in
             small[id].iter().flat_map(|_| counters(function, &shape, id)).collect::<Vec<_>>()

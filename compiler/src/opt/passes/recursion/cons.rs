@@ -78,6 +78,25 @@ pub fn make_loop(function: &mut Function, id: FuncId) -> bool {
     true
 }
 
+/// Whether `object` is new, and nothing else gets hold of it until it is returned. Otherwise the
+/// callee might see it filled too early.
+fn is_private(function: &Function, object: Value) -> bool {
+    let keeps_it = |inst: Value| {
+        let is_access = matches!(function[inst].op, Op::Load(_) | Op::Store(_));
+        !function[inst].args[usize::from(is_access)..].contains(&object)
+    };
+    let only_returns = |block: Block| {
+        matches!(function[block].terminator, Terminator::Return(_))
+            && code(function, block).next().is_none()
+    };
+    let passes_on = |edge: &Edge| edge.args.contains(&object) && !only_returns(edge.block);
+    matches!(function[object].op, Op::Alloc(_))
+        && function.blocks.keys().all(|block| {
+            code(function, block).all(keeps_it)
+                && !function[block].terminator.edges().iter().any(passes_on)
+        })
+}
+
 /// A recursive call, after which its block only fills a new object and returns it.
 struct ConsCall {
     block: Block,
@@ -102,16 +121,12 @@ impl ConsCall {
             _ => None,
         };
         let uses = |inst: Value, value: Value| function[inst].args.contains(&value);
-        // If the callee could reach the object, it would see it filled too early.
-        let is_private = matches!(function[object].op, Op::Alloc(_))
-            && insts.contains(&object)
-            && insts.iter().all(|&inst| !uses(inst, object) || fills(inst).is_some());
         let can_run_early =
             |&inst: &Value| inst == object || fills(inst).is_some() || function[inst].op.is_pure();
         let mut users = after.iter().filter(|&&inst| uses(inst, call));
         let (link, _) = fills(*users.next()?)?;
         let last_link = after.iter().filter_map(|&inst| fills(inst)).rfind(|it| it.0 == link);
-        let is_cons = is_private
+        let is_cons = is_private(function, object)
             && after.iter().all(can_run_early)
             && users.next().is_none()
             && last_link == Some((link, call));
