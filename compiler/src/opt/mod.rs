@@ -42,7 +42,7 @@ pub const PASSES: &[Pass] = passes! {
     idle, fill(Speed), rotate(Speed), simplify(Speed), dead_code(Speed), branches(Speed),
     hoist(Speed), reserve(Speed), vectorize(Vectors), carry(Speed), version(Speed),
     simplify(Speed), loads, signs(Speed), ranges, simplify, dead_code, branches,
-    pack(Vectors), strength(Speed), dead_code(Speed), partial_unroll(Speed),
+    pack(Vectors), strength(Speed), dead_code(Speed), partial_unroll(Speed), dead_code(Speed),
     // Towards the machine.
     lower(Always), divide(Speed), simplify, dead_code, branches,
     sink(Speed), dead_code, statics(Size), prune, endless,

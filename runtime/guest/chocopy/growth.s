@@ -145,9 +145,9 @@ _list_repeat_int:
     j       3f
 2:  mv      t3, ra
     mv      a3, a0
-    srli    a6, a4, 3                   # room for half the old length again, and one more
+    srli    a6, a4, 3                   # room for half the old length again, and a few
     slli    a6, a6, 2
-    addi    a6, a6, 4 + SPARE
+    addi    a6, a6, 16 + SPARE
     add     a0, a4, a5
     add     a0, a0, a6
     addi    a0, a0, 8 - SPARE
