@@ -8,9 +8,11 @@ use rvkit_compiler::chocopy;
 use rvkit_compiler::chocopy::lint::{self, DeadCode, DeadKind};
 use rvkit_compiler::opt::Level;
 use rvkit_compiler::pipeline::Language;
+use rvkit_isa::Reg;
+use rvkit_sim::{Image, Outcome};
 use rvkit_source::SourceMap;
 
-use crate::build::{self, Build, Course, Dialect, Stage};
+use crate::build::{self, Build, Course, Dialect, Executable, Stage};
 use crate::run::{self, Environment};
 
 /// A point on the way from source to assembly.
@@ -168,13 +170,14 @@ fn warnings(path: &Path, source: &[u8]) -> String {
 /// Runs riscemu assembly on this process's streams, and gives what `riscv-interpreter` prints after.
 pub fn interpret(path: PathBuf) -> String {
     let (status, errors) = match build_and_run(path) {
-        Ok(finished) => (finished.stats.status, finished.report),
+        Ok(ending) => ending,
         Err(errors) => (1, errors),
     };
     format!("\nReturn code: {status}\nInterpreter Errors: {}\n", errors.trim_end())
 }
 
-fn build_and_run(path: PathBuf) -> Result<run::Finished, String> {
+/// The return code, which riscemu does not cut to a byte, and the report of any error.
+fn build_and_run(path: PathBuf) -> Result<(i32, String), String> {
     // Under lit the file is a temporary one, whose name does not say that it is assembly.
     let text = rvkit_source::read_limited(&path)
         .map_err(|error| format!("`{}` cannot be read: {error}", path.display()))?;
@@ -189,6 +192,17 @@ fn build_and_run(path: PathBuf) -> Result<run::Finished, String> {
     let mut build = Build::new(&options).reading_with(&read);
     let executable =
         build.executable(std::slice::from_ref(&named)).map_err(|_| build.messages(false))?;
-    run::run(executable, &Default::default(), Environment::default())
-        .map_err(|error| error.to_string())
+    let Executable::RiscV(elf) = executable else { return Err("this is not RISC-V".to_owned()) };
+    run_elf(elf).map_err(|error| error.to_string())
+}
+
+fn run_elf(elf: Vec<u8>) -> Result<(i32, String), run::Error> {
+    let options = run::Options::default();
+    let mut loaded = run::Loaded::new(Image::parse(elf)?, &options, Environment::default())?;
+    let finished = loaded.run(&options)?;
+    let code = match finished.outcome {
+        Outcome::Exited(_) => loaded.machine.cpu().reg(Reg::A0) as i32,
+        _ => finished.stats.status.into(),
+    };
+    Ok((code, finished.report))
 }

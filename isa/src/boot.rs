@@ -10,6 +10,18 @@ use crate::{Dialect, Target};
 /// own first instruction. The simulator starts there.
 pub const MARK: u32 = u32::from_le_bytes(*b"RVBT");
 
+/// The symbol of a table in boot code, which the linker fills with the start and the end of each run
+/// of code in a teaching dialect. Zeros follow the last.
+pub const TEACHING_CODE_TABLE: &str = "__rvkit_teaching_code";
+
+/// How many runs that table has room for, not counting its final zeros.
+pub const TEACHING_CODE_RUNS: usize = 32;
+
+/// A word that is no instruction. On other hosts, boot code puts it over each teaching `ecall`, so
+/// that the call traps to the shim and never reaches Linux. Files with version 1 of the note have it
+/// in place of that `ecall`.
+pub const TRAPPING_ECALL: u32 = 0xeca1_100b;
+
 /// The size of the stack, as on Linux.
 pub const STACK_SIZE: u32 = 8 << 20;
 
@@ -26,6 +38,8 @@ pub struct Layout {
     pub arguments: Arguments,
     /// Memory that can be used without asking for it.
     pub always_mapped: Range<u32>,
+    /// See [`MemoryMap::low_memory_end`](crate::MemoryMap::low_memory_end).
+    pub low_memory_end: u32,
     /// The heap starts here, or at the end of the data if that is higher.
     pub lowest_heap: u32,
     pub heap_alignment: u32,
@@ -45,6 +59,7 @@ impl Layout {
             gp: map.gp,
             arguments: dialect.start().arguments,
             always_mapped: map.always_mapped.clone(),
+            low_memory_end: map.low_memory_end,
             lowest_heap: map.heap.unwrap_or(0),
             heap_alignment: if map.heap.is_some() { 8 } else { 4096 },
         }

@@ -1,12 +1,14 @@
 //! The ELF note through which the simulator and the debugger learn about a program.
 //!
 //! Its descriptor is text: `version N`, then a line for each field, as a key and words. Code and
-//! data are named by symbol, so the note needs no relocation. A reader skips unknown keys; the
+//! data are named by symbol, or by addresses that the linker fills in, so it needs no relocation.
+//! A reader skips unknown keys; the
 //! version rises only when the meaning of a known one changes.
 
 use std::fmt::{self, Display};
+use std::ops::Range;
 
-use crate::{Dialect, Reg, RegSet, Target, UnknownName};
+use crate::{Address, Dialect, Reg, RegSet, Target, UnknownName};
 
 /// The section that holds the note.
 pub const SECTION: &str = ".note.rvkit";
@@ -14,13 +16,18 @@ pub const SECTION: &str = ".note.rvkit";
 pub const OWNER: &str = "rvkit";
 /// The note's type. Tools read the small numbers as standard notes, whoever the owner is.
 pub const KIND: u32 = u32::from_le_bytes(*b"RVKT");
-const VERSION: u32 = 1;
+/// Version 1 had [`TRAPPING_ECALL`](crate::boot::TRAPPING_ECALL) for a teaching dialect's `ecall`.
+const VERSION: u32 = 2;
 
 /// What an ELF file says of itself. One without a note is read as the default.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Note {
     pub dialect: Dialect,
     pub target: Target,
+    /// In an executable of a teaching dialect, the code whose `ecall`s are Linux's.
+    pub linux_code: Vec<Range<Address>>,
+    /// Whether the file is older than version 2, so that its reader must [`restore_ecalls`].
+    pub hides_ecalls: bool,
     /// Registers that hold program-wide state, outside the calling convention.
     pub reserved: RegSet,
     /// The routines that report a language's run-time errors, and do not return.
@@ -62,11 +69,15 @@ impl Note {
             let words = value.split_whitespace();
             match key {
                 "version" => match value.parse().map_err(|_| malformed())? {
-                    ..=VERSION => {}
+                    version @ ..=VERSION => note.hides_ecalls = version < 2,
                     version => return Err(NoteError::TooNew(version)),
                 },
                 "dialect" => note.dialect = value.parse()?,
                 "target" => note.target = value.parse()?,
+                "linux-code" => {
+                    note.linux_code =
+                        words.map(parse_range).collect::<Option<_>>().ok_or_else(malformed)?;
+                }
                 "reserved" => {
                     note.reserved =
                         words.map(Reg::parse).collect::<Option<_>>().ok_or_else(malformed)?;
@@ -90,6 +101,8 @@ impl Display for Note {
         line(f, "version", [VERSION])?;
         line(f, "dialect", [self.dialect])?;
         line(f, "target", [self.target])?;
+        let range = |range: &Range<Address>| format!("{:x}-{:x}", range.start, range.end);
+        line(f, "linux-code", self.linux_code.iter().map(range))?;
         line(f, "reserved", self.reserved.iter())?;
         line(f, "errors", &self.error_routines)?;
         line(f, "allocators", &self.allocators)?;
@@ -97,6 +110,26 @@ impl Display for Note {
         line(f, "collector", &self.collector)?;
         line(f, "mover", &self.mover)
     }
+}
+
+fn parse_range(text: &str) -> Option<Range<Address>> {
+    let (start, end) = text.split_once('-')?;
+    Some(Address::from_str_radix(start, 16).ok()?..Address::from_str_radix(end, 16).ok()?)
+}
+
+/// Turns the words that stood for a teaching dialect's `ecall` in version 1 into the instruction.
+/// Gives the offsets of the `ecall`s that `code` had already, which are Linux's.
+pub fn restore_ecalls(code: &mut [u8]) -> Vec<u32> {
+    let ecall = crate::Inst::new(crate::Op::Ecall).encode().to_le_bytes();
+    let mut linux = Vec::new();
+    for (offset, word) in (0..).step_by(4).zip(code.as_chunks_mut().0) {
+        if *word == ecall {
+            linux.push(offset);
+        } else if *word == crate::boot::TRAPPING_ECALL.to_le_bytes() {
+            *word = ecall;
+        }
+    }
+    linux
 }
 
 /// Writes `key` and `words`, unless there are none.
@@ -115,7 +148,7 @@ mod tests {
 
     /// Users keep their ELF files, so this text must always read as it does now.
     #[test]
-    fn version_1_reads_and_writes() {
+    fn version_1_reads() {
         let text = "version 1\ndialect venus\ntarget bare\nreserved gp s11\nerrors _a _b\n\
                     allocators _new\nheap-pointer tp\n";
         let note = Note::parse(text.as_bytes()).unwrap();
@@ -123,12 +156,22 @@ mod tests {
         assert_eq!(note.reserved, RegSet::from_iter([Reg::GP, Reg::S11]));
         assert_eq!(note.error_routines, ["_a", "_b"]);
         assert_eq!((&note.allocators[0][..], note.heap_pointer), ("_new", Some(Reg::TP)));
-        assert_eq!(note.to_bytes(), text.as_bytes());
+        assert!(note.hides_ecalls);
+        assert_eq!(note.to_string(), text.replace("version 1", "version 2"));
+    }
+
+    #[test]
+    fn version_2_reads_and_writes() {
+        let text =
+            "version 2\ndialect rars\ntarget linux\nlinux-code 400010-40001c 500000-500004\n";
+        let note = Note::parse(text.as_bytes()).unwrap();
+        assert_eq!(note.linux_code, [0x40_0010..0x40_001c, 0x50_0000..0x50_0004]);
+        assert_eq!((note.hides_ecalls, note.to_string()), (false, text.to_owned()));
     }
 
     #[test]
     fn an_unknown_key_is_skipped_and_a_newer_version_refused() {
-        assert_eq!(Note::parse(b"version 1\ncolour blue\n"), Ok(Note::default()));
-        assert_eq!(Note::parse(b"version 2\n"), Err(NoteError::TooNew(2)));
+        assert_eq!(Note::parse(b"version 2\ncolour blue\n"), Ok(Note::default()));
+        assert_eq!(Note::parse(b"version 3\n"), Err(NoteError::TooNew(3)));
     }
 }

@@ -7,7 +7,7 @@
 
         .macro  each_register operation
         .irp    n, 1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
-        \operation x\n, 4 * \n(s0)
+        \operation x\n, W * \n(s0)
         .endr
         .endm
 
@@ -27,7 +27,7 @@ __rvkit_machine_boot:
         csrw    mtvec, t0
         li      t0, 3 << 11             # mret goes to user mode
         csrc    mstatus, t0
-        li      t0, 1 << 9              # the vector unit is on, if there is one
+        li      t0, 1 << 9 | 1 << 13    # the vector and floating-point units are on, if there are any
         csrs    mstatus, t0
 
         # Text, read-only data, data with the heap, and the stack. Each region ends at its pmpaddr.
@@ -45,10 +45,15 @@ __rvkit_machine_boot:
         csrw    pmpaddr4, t0
         li      t0, STACK_TOP >> 2
         csrw    pmpaddr5, t0
-        li      t0, 0x0b090d00          # from the low byte: off, R and X, R, R and W
-        csrw    pmpcfg0, t0
-        li      t0, 0x0b00
+        .equ    PMP_RIGHTS, 0x0b000b090d00      # from the low byte: off, RX, R, RW, off, RW
+        .if XLEN == 64
+        li      t0, PMP_RIGHTS
+        .else
+        li      t0, PMP_RIGHTS >> 32
         csrw    pmpcfg1, t0
+        li      t0, PMP_RIGHTS & 0xffffffff
+        .endif
+        csrw    pmpcfg0, t0
         la      a0, _end
         page_up a0
         jal     .Lset_break
@@ -57,46 +62,44 @@ __rvkit_machine_boot:
         li      sp, SCRATCH_END
         jal     __rvkit_first_frame
 .Lresume:
-        lw      t0, 0(s0)
+        lx      t0, 0(s0)
         csrw    mepc, t0
         csrw    mscratch, s0
-        each_register lw
-        lw      s0, 32(s0)
+        each_register lx
+        lx      s0, 8 * W(s0)
         mret
 
 .Ltrap:
         csrrw   s0, mscratch, s0
-        each_register sw
+        each_register sx
         csrr    t0, mscratch
-        sw      t0, 32(s0)
+        sx      t0, 8 * W(s0)
         csrr    t0, mepc
-        sw      t0, 0(s0)
+        sx      t0, 0(s0)
         li      s11, SCRATCH
         li      sp, SCRATCH_END
         csrr    t1, mcause
         li      t2, 8
         bne     t1, t2, .Lfault
         addi    t0, t0, 4
-        sw      t0, 0(s0)
+        sx      t0, 0(s0)
         jal     __rvkit_kernel
-        sw      a0, FRAME_A0(s0)
+        sx      a0, FRAME_A0(s0)
         j       .Lresume
 
 .Lfault:
-        .if TEACHING
-        addi    t2, t0, 4               # the teaching tools run on after an `ebreak`
-        sw      t2, 0(s0)
+        .if IGNORES_EBREAK
+        addi    a2, s0, -UCONTEXT_FRAME
+        la      ra, .Lresume
         li      t2, 3
-        beq     t1, t2, .Lresume
-        sw      t0, 0(s0)
+        beq     t1, t2, __rvkit_skip_ebreak
+        .endif
+        .if TEACHING
+        la      ra, .Lresume
         li      t2, 2
         bne     t1, t2, 1f
-        lw      t0, 0(t0)
-        li      t2, TEACHING_WORD
-        bne     t0, t2, 1f
-        jal     __rvkit_serve
-        j       .Lresume
-1:
+        jal     s7, __rvkit_serve
+1:      csrr    t1, mcause
         .endif
         la      t0, .Lsignals
         andi    t1, t1, 7
@@ -119,13 +122,13 @@ __rvkit_kernel:
 1:      andi    a0, a0, 255
         li      a7, 93
 .Lproxy:
-        sw      a7, PROXY_BLOCK(s11)
-        sw      zero, PROXY_BLOCK + 4(s11)
-        sw      a0, PROXY_BLOCK + 8(s11)
-        sw      a1, PROXY_BLOCK + 16(s11)
-        sw      a2, PROXY_BLOCK + 24(s11)
+        sw      zero, PROXY_BLOCK + 4(s11)      # the last result may have filled the upper half
+        sx      a7, PROXY_BLOCK(s11)
+        sx      a0, PROXY_BLOCK + 8(s11)
+        sx      a1, PROXY_BLOCK + 16(s11)
+        sx      a2, PROXY_BLOCK + 24(s11)
         addi    t0, s11, PROXY_BLOCK
-        sw      t0, tohost - SCRATCH(s11)
+        sx      t0, tohost - SCRATCH(s11)
 1:      lw      t0, fromhost - SCRATCH(s11)
         beqz    t0, 1b
         sw      zero, fromhost - SCRATCH(s11)
@@ -139,8 +142,6 @@ __rvkit_kernel:
         beqz    t0, 3f
         beqz    a2, .Lproxy
         li      t3, -EFAULT
-        add     t1, a1, a2
-        bltu    t1, a1, 3f
         li      t0, BARE_BASE
         csrr    t2, pmpaddr3
         slli    t2, t2, 2
@@ -154,11 +155,17 @@ __rvkit_kernel:
 3:      mv      a0, t3
         ret
 1:      bltu    a1, t0, 2f              # on to the proxy if the buffer lies in t0..t2
-        bleu    t1, t2, .Lproxy
+        bgeu    a1, t2, 2f
+        sub     t2, t2, a1
+        bleu    a2, t2, .Lproxy
+        mv      a2, t2                  # a read that would run past the end is a short one
+        addi    t0, a7, -63
+        beqz    t0, .Lproxy
+        j       3b
 2:      jr      t4
 
 .Lbrk:
-        lw      t1, KERNEL_BREAK(s11)
+        lwz     t1, KERNEL_BREAK(s11)
         la      t0, _end
         page_up t0
         sub     t0, a0, t0

@@ -1,31 +1,34 @@
 # The entry on QEMU and Spike. It gives the program the memory and the registers that rvkit
 # gives it; rvkit itself reads the two words before the entry, and skips all of this.
 #
-# Throughout the boot code s11 holds SCRATCH, and s0 a frame: the program's pc, then xN at 4 * N.
+# Throughout the boot code s11 holds SCRATCH, and s0 a frame, laid out as Linux does for a signal:
+# the program's pc, then xN at W * N, then the floating-point registers.
 
         .option norelax                 # gp is the program's
 
         .equ    PROXY_BLOCK, 128        # eight 64-bit words for Spike's system-call proxy
         .equ    TRAP_FRAME, 256
-        .equ    ON_METAL, 384           # nonzero on Spike
-        .equ    KERNEL_BREAK, 388
-        .equ    HEAP_END, 392
-        .equ    MAPPED_END, 396
-        .equ    LINE_LENGTH, 400
-        .equ    LINE_COPIED, 404
-        .equ    TEXT_END, 512           # numbers are spelled backwards from here
-        .equ    LINE, SCRATCH + 4096
-        .equ    LINE_CAPACITY, 1 << 20
+        .equ    ON_METAL, 768           # nonzero on Spike
+        .equ    KERNEL_BREAK, 772
+        .equ    SHIM_STATE, 800
 
-        .equ    FRAME_A0, 40
-        .equ    FRAME_A1, 44
-        .equ    FRAME_A2, 48
-        .equ    FRAME_A7, 68
+        .equ    FRAME_SP, 2 * W
+        .equ    FRAME_GP, 3 * W
+        .equ    FRAME_A0, 10 * W
+        .equ    FRAME_A1, 11 * W
+        .equ    FRAME_A2, 12 * W
+        .equ    FRAME_A7, 17 * W
+        .equ    FRAME_FA0, 32 * W + 10 * 8
 
-        .equ    UCONTEXT_FRAME, 160
+        .equ    UCONTEXT_FRAME, 144 + 4 * W
         .equ    SIGILL, 4
         .equ    SIGTRAP, 5
         .equ    STATUS_BAD_CALL, 128 + 31
+
+        .macro  page_down reg
+        srli    \reg, \reg, 12
+        slli    \reg, \reg, 12
+        .endm
 
         .macro  page_up reg
         addi    \reg, \reg, -1
@@ -42,6 +45,7 @@
         .endm
 
         .section .text.__rvkit_boot, "axR"
+        .balign 4
         .word   BOOT_MARK
 .Lfirst_pc:
         .if CALLS_MAIN
@@ -71,15 +75,15 @@ __rvkit_start:
         # The handler has a stack of its own, since the program's sp may hold anything.
         li      t0, SCRATCH_END - 65536
         li      t1, 65536
-        sw      t0, 0(s11)
-        sw      t1, 8(s11)
+        sx      t0, 0(s11)
+        sx      t1, 2 * W(s11)
         mv      a0, s11
         li      a1, 0
         li      a7, 132                 # sigaltstack
         ecall
-        .if TEACHING
+        .if IGNORES_EBREAK
         li      a0, SIGTRAP
-        la      a1, .Lon_breakpoint
+        la      a1, __rvkit_skip_ebreak
         jal     .Lset_handler
         .endif
         li      a0, SIGILL
@@ -87,43 +91,37 @@ __rvkit_start:
         jal     .Lset_handler
         # Only a return from a signal can set the pc and every register at once.
 .Lenter:
-        .word   TEACHING_WORD
+        .word   TRAPPING_ECALL
 
-# The teaching tools run on after an `ebreak`.
-.Lon_breakpoint:
-        lw      t0, UCONTEXT_FRAME(a2)
-        addi    t0, t0, 4
-        sw      t0, UCONTEXT_FRAME(a2)
+# Moves the pc of the context in a2 past an `ebreak`, which may be compressed.
+__rvkit_skip_ebreak:
+        lx      t0, UCONTEXT_FRAME(a2)
+        lbu     t1, 0(t0)
+        andi    t1, t1, 1
+        slli    t1, t1, 1
+        add     t0, t0, t1
+        addi    t0, t0, 2
+        sx      t0, UCONTEXT_FRAME(a2)
         ret
 
 .Lon_illegal:
         li      s11, SCRATCH
         addi    s0, a2, UCONTEXT_FRAME
-        mv      s10, ra
-        lw      t0, 0(s0)
+        lx      t0, 0(s0)
         la      t1, .Lenter
-        bne     t0, t1, 1f
-        jal     __rvkit_first_frame
+        beq     t0, t1, __rvkit_first_frame
         .if TEACHING
-        jr      s10
-1:      lw      t0, 0(t0)
-        li      t1, TEACHING_WORD
-        bne     t0, t1, 2f
-        jal     __rvkit_serve
-        jr      s10
-        .else
-1:
+        jal     s7, __rvkit_serve
         .endif
-2:      li      a0, SIGILL              # from now on an illegal instruction is fatal
+        li      a0, SIGILL              # the instruction runs again, and is now fatal
         li      a1, 0
-        mv      ra, s10
 
 # Makes a1 the handler of the signal in a0.
 .Lset_handler:
         li      t0, 0x08000004          # SA_ONSTACK | SA_SIGINFO
-        sw      a1, 0(s11)
-        sw      t0, 4(s11)
-        sw      zero, 8(s11)
+        sx      a1, 0(s11)
+        sx      t0, W(s11)
+        sx      zero, 2 * W(s11)
         mv      a1, s11
         li      a2, 0
         li      a3, 8
@@ -133,19 +131,19 @@ __rvkit_start:
 
 # Fills the frame for the program's first instruction, with sp, a0 and a1 from s1, s2 and s3.
 __rvkit_first_frame:
-        addi    t0, s0, 128
-1:      addi    t0, t0, -4
-        sw      zero, 0(t0)
+        addi    t0, s0, 32 * W
+1:      addi    t0, t0, -W
+        sx      zero, 0(t0)
         bne     t0, s0, 1b
-        lw      t0, .Lfirst_pc
-        sw      t0, 0(s0)
-        sw      s1, 8(s0)
+        lwz     t0, .Lfirst_pc
+        sx      t0, 0(s0)
+        sx      s1, FRAME_SP(s0)
         li      t0, FIRST_GP
-        sw      t0, 12(s0)
-        sw      s2, FRAME_A0(s0)
-        sw      s3, FRAME_A1(s0)
+        sx      t0, FRAME_GP(s0)
+        sx      s2, FRAME_A0(s0)
+        sx      s3, FRAME_A1(s0)
         .if TEACHING
-        j       __rvkit_start_heap
+        j       __rvkit_start_shim
         .else
         ret
         .endif
@@ -162,37 +160,44 @@ __rvkit_map:
         ret
 
         .if ARGUMENTS_IN_REGISTERS
-# Copies Linux's arguments, at sp, below s1. Leaves their number in s2 and their table in s3.
+# Copies Linux's arguments, at sp, to where the dialect has them. Moves s1, the program's sp, below
+# them, and leaves their number in s2 and their table in s3.
 __rvkit_push_arguments:
-        lw      t0, 0(sp)
+        lx      t0, 0(sp)
         addi    t0, t0, -SKIPPED_ARGUMENTS
-        blez    t0, 5f
+        blez    t0, 6f
         mv      s2, t0
-        addi    t1, sp, 4 + 4 * SKIPPED_ARGUMENTS
-        slli    t0, t0, 2
-        add     t2, t1, t0
-1:      addi    t2, t2, -4              # each string, from the last
-        lw      t3, 0(t2)
+        addi    t2, sp, W + W * SKIPPED_ARGUMENTS
+        li      t6, STRINGS_END
+1:      lx      t3, 0(t2)               # each string, from its end
         mv      t4, t3
 2:      lbu     t5, 0(t4)
         addi    t4, t4, 1
         bnez    t5, 2b
 3:      addi    t4, t4, -1
-        addi    s1, s1, -1
+        addi    t6, t6, -1
         lbu     t5, 0(t4)
-        sb      t5, 0(s1)
+        sb      t5, 0(t6)
         bne     t4, t3, 3b
-        sw      s1, 0(t2)
-        bne     t2, t1, 1b
-        sub     s1, s1, t0              # then the table, with a null after it
+        sx      t6, 0(t2)
+        addi    t2, t2, W
+        addi    t0, t0, -1
+        bnez    t0, 1b
+        andi    t6, t6, -4              # then the table, from the null at its end
+        addi    t6, t6, -4
+        bleu    s1, t6, 4f
+        mv      s1, t6
+4:      mv      t0, s2
+5:      addi    t2, t2, -W
         addi    s1, s1, -4
-        andi    s1, s1, -16
+        lx      t3, 0(t2)
+        sw      t3, 0(s1)
+        addi    t0, t0, -1
+        bnez    t0, 5b
         mv      s3, s1
-4:      addi    t0, t0, -4
-        add     t2, t1, t0
-        lw      t3, 0(t2)
-        add     t2, s3, t0
-        sw      t3, 0(t2)
-        bnez    t0, 4b
-5:      ret
+        .if PUSHES_COUNT
+        addi    s1, s1, -4
+        sw      s2, 0(s1)
+        .endif
+6:      ret
         .endif

@@ -22,8 +22,8 @@
         .option pop
         la      tp, __tls_base
         call    __libc_init_array
-        lw      a0, 0(sp)
-        addi    a1, sp, 4
+        lx      a0, 0(sp)
+        addi    a1, sp, W
         call    main
         call    exit
 
@@ -41,11 +41,22 @@
         li      t0, -4096
         bleu    a0, t0, 1f
         neg     a0, a0
-        lui     t0, %tprel_hi(errno)
+        la      t0, .Lrenumbered        # up to ERANGE the numbers are the same
+2:      lbu     t1, 0(t0)
+        addi    t0, t0, 2
+        beqz    t1, 3f
+        bne     t1, a0, 2b
+        lbu     a0, -1(t0)
+3:      lui     t0, %tprel_hi(errno)
         add     t0, t0, tp, %tprel_add(errno)
         sw      a0, %tprel_lo(errno)(t0)
         li      a0, -1
 1:      ret
+
+        # Linux's number, then picolibc's: ENAMETOOLONG, ENOSYS, ENOTEMPTY, ELOOP, EOVERFLOW, EILSEQ, EDQUOT.
+        .section .rodata.__rvkit_errno, "a"
+.Lrenumbered:
+        .byte   36, 91, 38, 88, 39, 90, 40, 92, 75, 139, 84, 138, 122, 132, 0
 
         checked read, 63
         checked write, 64
@@ -63,6 +74,9 @@
         ecall
         tail    .Lset_errno
 
+        .if XLEN == 64
+        checked lseek, 62
+        .else
         routine lseek
         addi    sp, sp, -16
         mv      a4, a2
@@ -75,6 +89,7 @@
         lw      a0, 0(sp)
 1:      addi    sp, sp, 16
         tail    .Lset_errno
+        .endif
 
         routine sbrk
         mv      t1, a0
@@ -91,12 +106,18 @@
 1:      li      a0, -12                 # ENOMEM
         tail    .Lset_errno
 
+        .if XLEN == 64                  # either way it stores two 64-bit numbers
+        .equ    CLOCK_GETTIME, 113
+        .else
+        .equ    CLOCK_GETTIME, 403
+        .endif
+
         routine gettimeofday
         addi    sp, sp, -16
         mv      t1, a0
         li      a0, 0                   # CLOCK_REALTIME
         mv      a1, sp
-        li      a7, 403
+        li      a7, CLOCK_GETTIME
         ecall
         lw      t0, 0(sp)
         sw      t0, 0(t1)
@@ -105,7 +126,7 @@
         lw      t0, 8(sp)
         li      t2, 1000
         divu    t0, t0, t2
-        sw      t0, 8(t1)
+        sx      t0, 8(t1)
         addi    sp, sp, 16
         ret
 
@@ -115,7 +136,7 @@
         mv      t1, a0
         li      a0, 2                   # CLOCK_PROCESS_CPUTIME_ID
         mv      a1, sp
-        li      a7, 403
+        li      a7, CLOCK_GETTIME
         ecall
         lw      a0, 0(sp)
         li      t2, 1000000
@@ -124,21 +145,37 @@
         li      t2, 1000
         divu    t0, t0, t2
         add     a0, a0, t0
-        sw      a0, 0(t1)
-        sw      zero, 4(t1)
-        sw      zero, 8(t1)
-        sw      zero, 12(t1)
+        sx      a0, 0(t1)
+        sx      zero, W(t1)
+        sx      zero, 2 * W(t1)
+        sx      zero, 3 * W(t1)
         addi    sp, sp, 16
         ret
 
 # `abort` and `raise` end the program with the status that a shell shows for the signal.
+        # Signal 0 only asks whether the process exists. The others are SIGURG, SIGCONT, SIGCHLD and SIGWINCH.
+        .equ    HARMLESS_SIGNALS, 1 | 1 << 16 | 1 << 19 | 1 << 20 | 1 << 28
+
         routine getpid
         li      a0, 1
         ret
 
         routine kill
+        addi    t0, a0, 1               # -1 and 0 are groups that hold this process
+        li      a0, -22                 # EINVAL
+        li      t1, 32
+        bgeu    a1, t1, 1f
+        li      a0, -3                  # ESRCH
+        li      t1, 2
+        bgtu    t0, t1, 1f
+        li      a0, 0
+        li      t0, HARMLESS_SIGNALS
+        srl     t0, t0, a1
+        andi    t0, t0, 1
+        bnez    t0, 1f
         addi    a0, a1, 128
         tail    _exit
+1:      tail    .Lset_errno
 
 # Standard output is buffered by the line.
         .equ    OUTPUT_CAPACITY, 1024
@@ -181,13 +218,13 @@
         li      a7, 63
         li      t1, 0
 1:      addi    sp, sp, -16             # one byte, after what standard output still holds
-        sw      ra, 12(sp)
-        sw      a7, 8(sp)
-        sw      t1, 4(sp)
+        sx      ra, 8(sp)
+        sh      a7, 6(sp)
+        sh      t1, 4(sp)
         sb      a0, 0(sp)
         call    .Lflush
-        lw      a7, 8(sp)
-        lw      a0, 4(sp)
+        lh      a7, 6(sp)
+        lh      a0, 4(sp)
         mv      a1, sp
         li      a2, 1
         ecall
@@ -195,7 +232,7 @@
         lbu     a0, 0(sp)
         bgtz    t0, 2f
         li      a0, -2                  # _FDEV_EOF
-2:      lw      ra, 12(sp)
+2:      lx      ra, 8(sp)
         addi    sp, sp, 16
         ret
 
@@ -203,9 +240,10 @@
         .macro  stream name, flags, put, get, flush
         .section .data.\name, "aw"
         .weak   \name
-        .balign 4
-\name:  .word   \name + 4
-        .word   0, \flags, \put, \get, \flush
+        .balign W
+\name:  .xword  \name + W
+        .word   0, \flags
+        .xword  \put, \get, \flush
         .endm
 
         stream  stdin, 1, 0, .Lget, 0

@@ -31,16 +31,16 @@ __rvkit_main:
         la      s0, __\array\()_start
         la      s1, __\array\()_end
 1:      beq     s0, s1, 2f
-        lw      t1, 0(s0)
-        addi    s0, s0, 4
+        lx      t1, 0(s0)
+        addi    s0, s0, W
         jalr    t1
         j       1b
 2:
         .endr
         .endif
         .if ARGUMENTS_ON_STACK
-        lw      a0, 0(sp)
-        addi    a1, sp, 4
+        lx      a0, 0(sp)
+        addi    a1, sp, W
         .endif
         call    __rvkit_entry
         .if CONSTRUCTORS
@@ -48,8 +48,8 @@ __rvkit_main:
         la      s0, __fini_array_end
         la      s1, __fini_array_start
 1:      beq     s0, s1, 2f
-        addi    s0, s0, -4
-        lw      t1, 0(s0)
+        addi    s0, s0, -W
+        lx      t1, 0(s0)
         jalr    t1
         j       1b
 2:      mv      a0, s2

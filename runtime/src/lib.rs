@@ -34,6 +34,7 @@ pub struct Request {
 ///
 /// They define `__rvkit_start` where the program cannot be entered directly.
 pub fn support(program: &[Object], request: &Request) -> Vec<Object> {
+    let xlen = program.first().map(Object::xlen).unwrap_or_default();
     let mut routines = Vec::new();
     if let Some(library) = request.library {
         let defined: FxHashSet<&str> = program.iter().flat_map(Object::defined_symbols).collect();
@@ -41,9 +42,8 @@ pub fn support(program: &[Object], request: &Request) -> Vec<Object> {
         routines.push(pieces::select(library, wanted, &defined));
     }
     if request.picolibc {
-        routines.push(include_str!("../guest/c.s").into());
+        routines.push(startup::width_macros(xlen) + include_str!("../guest/c.s"));
     }
-    let xlen = program.first().map(Object::xlen).unwrap_or_default();
     let routines: Vec<Object> = routines.iter().filter_map(|text| assemble(text, xlen)).collect();
 
     let starts = routines.iter().flat_map(Object::defined_symbols).any(|name| name == "_start");
@@ -52,7 +52,7 @@ pub fn support(program: &[Object], request: &Request) -> Vec<Object> {
         has_constructors: program.iter().any(Object::has_constructors),
         has_thread_locals: program.iter().any(Object::has_thread_locals),
     });
-    assemble(&startup::source(request, main), xlen).into_iter().chain(routines).collect()
+    assemble(&startup::source(request, main, xlen), xlen).into_iter().chain(routines).collect()
 }
 
 /// The text of the routines called `names` and of all that they need, without comments.

@@ -1,5 +1,6 @@
 //! A static executable, parsed and checked.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -84,6 +85,15 @@ pub struct Image {
     segments: Vec<Segment>,
     sections: Vec<SectionHeader>,
     note: Note,
+    program_headers: Option<ProgramHeaders>,
+}
+
+/// The table of program headers, in a file that loads it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ProgramHeaders {
+    pub address: Address,
+    pub entry_size: u16,
+    pub count: u16,
 }
 
 impl Image {
@@ -116,7 +126,21 @@ impl Image {
         if segments.is_empty() {
             return Err(LoadError::Malformed("it has nothing to load".into()));
         }
-        let note = read_note(&elf, &bytes)?;
+        let mut note = read_note(&elf, &bytes)?;
+        if note.hides_ecalls && note.dialect.is_teaching() {
+            for segment in segments.iter().filter(|segment| segment.perms.allows(Perms::X)) {
+                let calls = note::restore_ecalls(&mut bytes[segment.contents.clone()].to_vec());
+                let starts = calls.into_iter().map(|offset| segment.address + offset);
+                note.linux_code.extend(starts.map(|start| start..start.saturating_add(4)));
+            }
+        }
+        let offset = header.e_phoff as usize;
+        let holder = segments.iter().find(|segment| segment.contents.contains(&offset));
+        let program_headers = holder.map(|segment| ProgramHeaders {
+            address: segment.address + (offset - segment.contents.start) as u32,
+            entry_size: header.e_phentsize,
+            count: header.e_phnum,
+        });
         let sections = elf.section_headers;
         let entry = xlen.address(header.e_entry).ok_or(LoadError::TooHigh(header.e_entry))?;
         // Without compressed instructions, data that is run by mistake is far likelier to stop at once.
@@ -124,7 +148,7 @@ impl Image {
             0 => Arch::full(xlen).without(Extension::C),
             _ => Arch::full(xlen),
         };
-        Ok(Self { entry, arch, bytes: bytes.into(), segments, sections, note })
+        Ok(Self { entry, arch, bytes: bytes.into(), segments, sections, note, program_headers })
     }
 
     /// The width that it is built for, with every extension: but C, unless its header asks for that.
@@ -157,6 +181,10 @@ impl Image {
         self.note.dialect
     }
 
+    pub(crate) fn program_headers(&self) -> Option<ProgramHeaders> {
+        self.program_headers
+    }
+
     /// The address of a symbol, preferring a global one. This searches the symbol table.
     pub fn symbol(&self, name: &str) -> Option<u32> {
         let table = self.sections.iter().find(|section| section.sh_type == SHT_SYMTAB)?;
@@ -184,7 +212,12 @@ impl Image {
             for (start, len, perms) in [(address, size, perms)].into_iter().chain(shared) {
                 memory.map(start, len, perms).expect("segments were checked to fit");
             }
-            memory.poke(address, &self.bytes[contents.clone()]).expect("it was just mapped");
+            let mut contents = Cow::Borrowed(&self.bytes[contents.clone()]);
+            // Only memory is changed: on QEMU the file's own words keep its calls from Linux.
+            if self.note.hides_ecalls && self.dialect().is_teaching() && perms.allows(Perms::X) {
+                note::restore_ecalls(contents.to_mut());
+            }
+            memory.poke(address, &contents).expect("it was just mapped");
         }
         memory.take_changed_code();
         memory

@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::outcome::{Limit, Outcome};
+use crate::system::Served;
+use crate::system::console::Console;
 
 /// When a run must stop although the guest has not. The default is never.
 #[derive(Clone, Debug, Default)]
@@ -52,8 +54,18 @@ impl Alarm {
         }
     }
 
+    /// Writes out what `console` holds, waiting for its reader as long as the alarm allows.
+    pub fn drain(&mut self, console: &mut Console) -> Result<(), Outcome> {
+        loop {
+            match console.flush() {
+                Err(Served::Waiting) => self.check_with_grace()?,
+                flushed => return flushed.map_err(|_| Outcome::ClosedPipe),
+            }
+        }
+    }
+
     /// Like [`Self::check`], but fails only after [`Limits::GRACE`].
-    pub fn check_with_grace(&mut self) -> Result<(), Outcome> {
+    fn check_with_grace(&mut self) -> Result<(), Outcome> {
         self.check().or_else(|outcome| {
             let late = self.late_since.get_or_insert_with(Instant::now).elapsed();
             if late < Limits::GRACE { Ok(()) } else { Err(outcome) }

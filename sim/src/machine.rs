@@ -209,7 +209,7 @@ impl Machine {
                     slice(self, limit)
                 }
             };
-            return match (halt, self.guest.system.drain(&mut alarm)) {
+            return match (halt, alarm.drain(self.guest.system.console())) {
                 // A guest that has ended keeps its status, even if nobody reads its last output.
                 (Halt::Outcome(outcome), Ok(()) | Err(Outcome::ClosedPipe)) => outcome,
                 (_, Err(outcome)) => outcome,

@@ -62,7 +62,7 @@ struct Writer {
 pub fn instructions(seed: u64, rounds: usize, arch: Arch) -> String {
     let (rng, text, xlen) = (Rng::with_seed(seed), HEADER.to_owned(), arch.xlen);
     let mut out = Writer { rng, xlen, text, labels: 0, last_register: 0 };
-    let has = |op: Op| op.exists_at(xlen) && arch.has(op.extension()) && op != Op::TeachingEcall;
+    let has = |op: Op| op.exists_at(xlen) && arch.has(op.extension());
     let further = FURTHER_SPELLINGS.iter().filter_map(|&(extension, only, text)| {
         (arch.has(extension) && only.is_none_or(|only| only == xlen)).then_some(text)
     });

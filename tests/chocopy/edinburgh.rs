@@ -19,6 +19,11 @@ pub fn trials() -> Vec<Trial> {
             warnings_are_in_the_courses_words,
         ),
         Trial::test("edinburgh::assembly_passes_the_checks", assembly_passes_the_checks),
+        Trial::test(
+            "edinburgh::division_is_right_on_the_interpreter",
+            division_is_right_on_the_interpreter,
+        ),
+        Trial::test("edinburgh::the_return_code_is_a_whole_word", the_return_code_is_a_whole_word),
         Trial::test("edinburgh::each_stage_prints", each_stage_prints),
         Trial::test("edinburgh::errors_fail_with_a_place", errors_fail_with_a_place),
         Trial::test("edinburgh::only_a_loop_links_the_collector", only_a_loop_links_the_collector),
@@ -36,15 +41,39 @@ fn printed(args: &str, source: &str) -> Result<String, Failed> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
+fn interpret(assembly: &str, input: &str) -> Result<Output, Failed> {
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, assembly)?;
+    let mut interpreter = Command::new(env!("CARGO_BIN_EXE_riscv-interpreter"));
+    support::output(interpreter.arg(file.path()), input.as_bytes())
+}
+
+/// The interpreter's `div` rounds down and RISC-V's does not, and one listing must serve both.
+fn division_is_right_on_the_interpreter() -> Result<(), Failed> {
+    let source = "n: int = 0\nx: int = 0\ny: int = 0\nn = len(input())\n\
+                  for x in [7 * n, -7 * n, -6 * n]:\n  print(x // 3)\n  print(x % 3)\n  \
+                  print(x // -3)\n  for y in [2 * n, -2 * n]:\n    print(x // y)\n    print(x % y)\n";
+    let expected = "2 1 -3 3 1 -4 -1 -3 2 2 -4 1 3 -1 -2 0 2 -3 0 3 0 ".replace(' ', "\n");
+    let output = interpret(&printed("-p all -t riscv", source)?, "a\n")?;
+    assert_eq!(
+        String::from_utf8(output.stdout)?,
+        expected + "\nReturn code: 0\nInterpreter Errors: \n"
+    );
+    Ok(())
+}
+
+fn the_return_code_is_a_whole_word() -> Result<(), Failed> {
+    let output = interpret("li a0, -7\nli a1, 2\ndiv a0, a0, a1\nli a7, 93\necall", "")?;
+    assert_eq!(output.stdout, b"\nReturn code: -4\nInterpreter Errors: \n");
+    Ok(())
+}
+
 fn assembly_runs_on_the_interpreter() -> Result<(), Failed> {
     let assembly = printed("-p all -t riscv", GREETER)?;
     for absent in [".loc", ".cfi", ".debug", "_print_bool"] {
         assert!(!assembly.contains(absent), "{absent} is in\n{assembly}");
     }
-    let file = tempfile::NamedTempFile::new()?;
-    std::fs::write(&file, assembly)?;
-    let mut interpreter = Command::new(env!("CARGO_BIN_EXE_riscv-interpreter"));
-    let output = support::output(interpreter.arg(file.path()), b"Ada\n")?;
+    let output = interpret(&assembly, "Ada\n")?;
     let expected =
         "Hi Ada\nIndexError: list index out of range\nReturn code: 1\nInterpreter Errors: \n";
     assert_eq!(

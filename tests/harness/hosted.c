@@ -1,8 +1,12 @@
 /* Uses each thing that the runtime gives picolibc. */
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 __attribute__((constructor)) static void before(void) { puts("constructed"); }
 static void after(void) { printf("at exit"); }
@@ -23,6 +27,11 @@ int main(int argc, char **argv) {
     printf("read back: %s\n", text);
 
     printf("missing: %d\n", !fopen("missing", "r") && errno == ENOENT);
+    char name[400] = "";
+    memset(name, 'n', sizeof name - 1);
+    printf("too long: %d\n", open(name, O_RDONLY) < 0 && errno == ENAMETOOLONG);
+    printf("created: %d\n", open("new", O_RDONLY | O_CREAT, 0644) >= 0);
+    printf("alive: %d\n", kill(getpid(), 0) == 0 && kill(99, 0) < 0 && errno == ESRCH);
     printf("time: %d\n", time(NULL) > 1600000000 && clock() > 0);
     fputs("to stderr", stderr);
     return 3;

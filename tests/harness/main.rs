@@ -15,6 +15,7 @@ mod sandbox;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;
+mod systems;
 
 use std::process::ExitCode;
 
@@ -53,6 +54,7 @@ fn main() -> ExitCode {
         crosscheck::trials,
         picolibc::trials,
         released::trials,
+        systems::trials,
     ];
     trials.extend(groups.iter().flat_map(|group| group()));
     support::main(trials)

@@ -38,7 +38,8 @@ fn a_c_program_runs() -> Result<(), Failed> {
         let said = Said::by(&mut command, "20 22\n").expect(3, &["to stderr"]);
         assert_eq!(
             said.stdout,
-            "constructed\n42 2.50\nread back: 42\nmissing: 1\ntime: 1\nat exit"
+            "constructed\n42 2.50\nread back: 42\nmissing: 1\ntoo long: 1\ncreated: 1\n\
+             alive: 1\ntime: 1\nat exit"
         );
     }
     Ok(())

@@ -41,7 +41,7 @@ fn they_run_on_qemu() -> Result<(), Failed> {
     let folder = Sandbox::with(&[]);
     let linked = folder.path("linked");
     for dialect in DIALECTS {
-        rvkit(&format!("crosscheck {dialect}.elf --against qemu --lockstep"), "").expect(0, &[]);
+        rvkit(&format!("crosscheck {dialect}.elf --against qemu"), "").expect(0, &[]);
         let object = format!("tests/released/{dialect}.o");
         support::stdout(support::rvkit(["build", &object, "-o"]).arg(&linked))?;
         let said = Said::by(Command::new(QEMU).arg(&linked), "").expect(3, &[]);

@@ -87,7 +87,6 @@ impl Listing<'_> {
             (_, Inst { op: Op::Addi, imm: 0, .. }) => ("mv", &[Operand::Rd, Operand::Rs1]),
             (_, Inst { op: Op::Jal, rd: Reg::RA, .. }) => ("jal", &[Operand::JumpTarget]),
             (_, Inst { op: Op::Jalr, rd: Reg::ZERO, imm: 0, .. }) => ("jr", &[Operand::Rs1]),
-            (_, Inst { op: Op::Ecall, .. }) if self.is_teaching => ("scall", &[]),
             _ => {
                 let found =
                     FLOAT_MOVES.iter().find(|(_, op)| *op == inst.op && inst.rs1 == inst.rs2);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use goblin::elf::Elf;
 use object::elf::{self, RelocationType, SectionFlags, SectionType};
 use rustc_hash::FxHashSet;
-use rvkit_isa::{Arch, Extension, Inst, Op};
+use rvkit_isa::{Arch, Extension, Inst};
 
 use crate::elf::{DAMAGED, elf_width, has_compressed, is_mapping_symbol, parse};
 use crate::items::{Address, Name, SectionKind, Spelled};
@@ -19,8 +19,6 @@ pub(super) struct Listing<'a> {
     /// In order of address, for an executable.
     pub parts: Vec<Part<'a>>,
     pub is_linked: bool,
-    /// Whether it has the `ecall` of a teaching dialect.
-    pub is_teaching: bool,
     /// The width, with C if the file may have compressed instructions.
     pub arch: Arch,
     pub gp: Option<u32>,
@@ -85,7 +83,6 @@ impl<'a> Listing<'a> {
         let mut listing = Listing {
             parts,
             is_linked,
-            is_teaching: false,
             arch: if has_compressed(&file) { arch.with(Extension::C) } else { arch },
             gp: None,
             declarations: Vec::new(),
@@ -110,7 +107,6 @@ impl<'a> Listing<'a> {
     fn survey_code(&mut self, index: usize) {
         let (part, mut targets) = (&self.parts[index], Vec::new());
         for (offset, inst) in part.instructions(self.arch) {
-            self.is_teaching |= inst.op == Op::TeachingEcall;
             let is_final = |target: &u32| {
                 target.is_multiple_of(self.arch.code_alignment())
                     && !part.relocations.contains_key(&offset)

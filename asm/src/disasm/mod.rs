@@ -9,7 +9,7 @@ mod listing;
 use std::fmt::{self, Display, Formatter, Write};
 
 use object::elf;
-use rvkit_isa::{Arch, Extension, Inst, Op};
+use rvkit_isa::{Arch, Extension, Inst};
 
 use self::listing::{Listing, Part};
 use crate::items::{INDENT, Spelled};
@@ -38,11 +38,6 @@ impl Display for Listing<'_> {
         }
         if arch.has(Extension::C) {
             writeln!(f, "        .option exact")?;
-        }
-        if self.is_teaching {
-            let word = Inst::new(Op::TeachingEcall).encode();
-            writeln!(f, "\n# Here `ecall` is a teaching dialect's call, and `scall` is Linux's.")?;
-            writeln!(f, "        .macro  ecall\n        .insn   {word:#x}\n        .endm")?;
         }
         self.declarations.iter().try_for_each(|line| writeln!(f, "        {line}"))?;
         f.write_str(&body)

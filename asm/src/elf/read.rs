@@ -88,9 +88,9 @@ fn convert(name: &str, file: &Elf, bytes: &[u8]) -> Result<Object, String> {
     let abi = Abi::of_elf(elf_width(bytes), file.header.e_flags);
     object.abi = Some(abi.ok_or("this has a calling convention that rvkit does not know")?);
     let mut notes = file.iter_note_sections(bytes, Some(note::SECTION)).into_iter().flatten();
-    if let Some(found) = notes.next().and_then(Result::ok) {
-        object.dialect = Note::parse(found.desc).map_err(|error| error.to_string())?.dialect;
-    }
+    let note = notes.next().and_then(Result::ok).map(|found| Note::parse(found.desc));
+    let note = note.transpose().map_err(|error| error.to_string())?.unwrap_or_default();
+    object.dialect = note.dialect;
 
     let (mut sections, mut room) = (Vec::new(), limits::CONTENT_BYTES as usize);
     for header in &file.section_headers {
@@ -98,6 +98,11 @@ fn convert(name: &str, file: &Elf, bytes: &[u8]) -> Result<Object, String> {
         sections.push(add_section(&mut object, name, header, bytes, &mut room)?);
     }
     object.align_code(has_compressed(file));
+    for section in object.sections.iter_mut().filter(|it| it.attributes.is_code()) {
+        if note.hides_ecalls {
+            note::restore_ecalls(&mut section.data);
+        }
+    }
     let mut symbols = Vec::new();
     for symbol in &file.syms {
         let name = file.strtab.get_at(symbol.st_name).unwrap_or_default();

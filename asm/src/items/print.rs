@@ -80,7 +80,7 @@ fn write_inst(f: &mut Formatter<'_>, inst: Inst, low_part: Option<&Address>) -> 
         _ if inst == Inst::RET && low_part.is_none() => return write!(f, "{INDENT}ret"),
         (Op::Addi, None) if rs1 == Reg::ZERO => return write!(f, "{INDENT}li      {rd}, {imm}"),
         (Op::Addi, None) if imm == 0 => return write!(f, "{INDENT}mv      {rd}, {rs1}"),
-        (Op::TeachingEcall, _) => return write!(f, "{INDENT}.insn   {:#x}", inst.encode()),
+
         _ if op.operands().is_empty() => return write!(f, "{INDENT}{inst}"),
         _ => write!(f, "{INDENT}{:7}", inst.mnemonic())?,
     }

@@ -46,6 +46,14 @@ pub(super) fn find(objects: &[Object], dialect: Dialect) -> Option<(Entry, usize
     })
 }
 
+/// A global label that looks like the entry, in a program that starts at its first instruction.
+pub(super) fn passed_over(objects: &[Object]) -> Option<(usize, SymbolId)> {
+    let (entry, object, symbol) = find(objects, Dialect::default())?;
+    let is_global = objects[object][symbol].binding != Binding::Local;
+    let looks_meant = entry == Entry::Start || starts_with_function(&objects[0]);
+    (is_global && looks_meant).then_some((object, symbol))
+}
+
 /// Whether the first instruction belongs to a function. If not, only the start of the program can
 /// reach it, so its author meant RARS to start there although `main` is global.
 fn starts_with_function(object: &Object) -> bool {

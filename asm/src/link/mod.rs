@@ -4,6 +4,7 @@
 //! to, `outputs` gathers the rest, `place` gives addresses, and `write` makes the ELF file.
 
 mod abi;
+mod call_ranges;
 mod entry;
 mod externs;
 mod gp;
@@ -121,4 +122,6 @@ struct Program {
     /// The start-up code that runs before the entry.
     start: Option<Located>,
     global_pointer: Option<Located>,
+    /// The shim's table, which the linker fills.
+    teaching_code_table: Option<Located>,
 }

@@ -21,6 +21,7 @@ const EDGES: &[(&str, Edge)] = &[
     ("__executable_start", Edge::Start(Rank::Text)),
     ("__rvkit_text_start", Edge::Start(Rank::Text)),
     ("_etext", Edge::End(Rank::Text)),
+    ("__rvkit_code_end", Edge::Start(Rank::ReadOnly)),
     ("__preinit_array_start", Edge::Start(Rank::PreinitArray)),
     ("__preinit_array_end", Edge::End(Rank::PreinitArray)),
     ("__init_array_start", Edge::Start(Rank::InitArray)),

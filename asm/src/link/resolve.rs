@@ -1,7 +1,7 @@
 //! Matches each use of a global name to its definition.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use rvkit_isa::Dialect;
+use rvkit_isa::{Dialect, boot};
 use rvkit_source::Diagnostic;
 
 use super::{Input, Located, Program, abi, entry, externs, provided};
@@ -48,6 +48,7 @@ pub(super) fn resolve(inputs: Vec<Input>, dialect: Dialect) -> Result<Program, V
         }
     }
     let start = globals.get(&b"__rvkit_start"[..]).copied();
+    let teaching_code_table = globals.get(boot::TEACHING_CODE_TABLE.as_bytes()).copied();
     let global_pointer = globals.get(provided::GLOBAL_POINTER.as_bytes()).copied();
     objects.push(linker);
 
@@ -56,7 +57,7 @@ pub(super) fn resolve(inputs: Vec<Input>, dialect: Dialect) -> Result<Program, V
     }
     externs::place(&mut objects, dialect);
     objects.iter_mut().try_for_each(allocate_commons)?;
-    Ok(Program { objects, abi, entry, start, global_pointer })
+    Ok(Program { objects, abi, entry, start, global_pointer, teaching_code_table })
 }
 
 fn is_shared(symbol: &Symbol) -> bool {

@@ -8,7 +8,7 @@ use rvkit_source::Diagnostic;
 
 use super::outputs::{Output, Rank};
 use super::place::{Layout, PAGE, too_large};
-use super::{LinkOptions, Linked, Piece, Program, provided};
+use super::{LinkOptions, Linked, Located, Piece, Program, call_ranges, entry, provided};
 use crate::builder::pad_code;
 use crate::elf::writer::{self, Entry, Home, Writer};
 use crate::layout::Renderer;
@@ -41,7 +41,8 @@ pub(super) fn executable(
         homes: program.objects.iter().map(|object| vec![None; object.sections.len()]).collect(),
         errors: Vec::new(),
     };
-    let note = options.note.as_ref().map(|note| file.note(note));
+    let note =
+        options.note.as_ref().map(|note| file.note(&call_ranges::complete(note, program, layout)));
     let mut segments: Vec<ProgramHeader> = groups.iter().map(|group| file.segment(group)).collect();
     segments.extend(thread_local_segment(loaded, &segments));
     segments.extend(note);
@@ -54,7 +55,8 @@ pub(super) fn executable(
     }
     file.symbols();
     let start = program.start.map_or(layout.entry(program), |at| layout.value(at).offset as u32);
-    let elf = file.writer.finish(elf::ET_EXEC, start, &segments)?;
+    let mut elf = file.writer.finish(elf::ET_EXEC, start, &segments)?;
+    call_ranges::fill_table(&mut elf, &segments, program, layout)?;
     Ok(Linked { elf, warnings, code: layout.code(&program.objects) })
 }
 
@@ -89,6 +91,16 @@ fn check_entry(program: &Program, layout: &Layout) -> Result<Vec<Diagnostic>, Ve
                          and otherwise starts at the first instruction",
                     );
             return Ok(vec![warning]);
+        }
+        None if let Some((object, symbol)) = entry::passed_over(&program.objects)
+            && layout.value(Located { object, symbol }).offset as u32 != address =>
+        {
+            let object = &program.objects[object];
+            let (name, tool) = (object.show(symbol), object.dialect.tool());
+            let message = format!(
+                "as in {tool}, the program starts at its first instruction, and not at `{name}`"
+            );
+            return Ok(vec![Diagnostic::warning(known(object[symbol].span), message)]);
         }
         _ => return Ok(Vec::new()),
     };

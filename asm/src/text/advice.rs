@@ -105,7 +105,7 @@ pub(super) fn with_usage(error: Diagnostic, word: &[u8], form: Form) -> Diagnost
             Pseudo::Jalr(Reg::ZERO) => "rs",
             Pseudo::Jalr(_) => "rd, offset(base)",
             Pseudo::Jump => "label, scratch",
-            Pseudo::Fence | Pseudo::Ecall | Pseudo::Unimplemented { .. } => "",
+            Pseudo::Fence | Pseudo::Unimplemented { .. } => "",
             Pseudo::SetIfEqual(_) | Pseudo::SetUnlessLess { .. } => "rd, rs1, rs2",
         }
         .to_owned(),

@@ -46,7 +46,6 @@ pub(crate) enum Pseudo {
     Tail,
     Jump,
     Fence,
-    Ecall,
     /// `unimp`, or `c.unimp`.
     Unimplemented {
         is_compressed: bool,
@@ -139,6 +138,7 @@ const SYNONYMS: &[(&str, Inst, &[Operand])] = &[
     ("sgt",    with(Op::Slt, 0),     &[Rd, Rs2, Rs1]),
     ("sgtu",   with(Op::Sltu, 0),    &[Rd, Rs2, Rs1]),
     ("zext.b", with(Op::Andi, 0xff), &[Rd, Rs1]),
+    ("scall",  with(Op::Ecall, 0),   &[]),
     ("sbreak", with(Op::Ebreak, 0),  &[]),
     ("pause",  with(Op::Fence, 0x10), &[]),
     ("frsr",   read(Csr::FCSR),      &[Rd]),
@@ -173,8 +173,6 @@ const PSEUDOS: &[(&str, Pseudo)] = &[
     ("tail",      Pseudo::Tail),
     ("jump",      Pseudo::Jump),
     ("fence",     Pseudo::Fence),
-    ("ecall",     Pseudo::Ecall),
-    ("scall",     Pseudo::Ecall),
     ("unimp",     Pseudo::Unimplemented { is_compressed: false }),
     ("c.unimp",   Pseudo::Unimplemented { is_compressed: true }),
     ("sext.b",    Pseudo::Extend { bits: 8, is_signed: true }),

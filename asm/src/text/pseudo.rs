@@ -69,10 +69,6 @@ impl Assembler<'_, '_> {
                 }
                 self.out.inst(inst);
             }
-            Pseudo::Ecall if self.dialect.is_teaching() => {
-                self.out.inst(Inst::new(Op::TeachingEcall))
-            }
-            Pseudo::Ecall => self.out.inst(Inst::new(Op::Ecall)),
             Pseudo::Unimplemented { is_compressed } if is_compressed || self.out.compress => {
                 self.require_extension(cursor, start, Extension::C)?;
                 self.out.encoded(&[0; 2]);

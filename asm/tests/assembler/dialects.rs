@@ -242,10 +242,9 @@ fn riscemu_takes_an_immediate_of_any_width() {
 }
 
 #[test]
-fn a_teaching_ecall_is_never_the_real_one() {
+fn ecall_is_the_same_word_in_every_dialect() {
     for &dialect in Dialect::ALL {
-        let is_real = build_as(Some(dialect), "ecall").section(".text") == 0x73u32.to_le_bytes();
-        assert_eq!(is_real, dialect == Gnu);
+        assert_eq!(build_as(Some(dialect), "ecall").section(".text"), 0x73u32.to_le_bytes());
     }
 }
 
@@ -259,6 +258,7 @@ fn each_dialect_has_its_entry() {
     assert_eq!([Gnu, Riscemu, Venus, Rars].map(|dialect| entry(dialect, source)), [8, 8, 4, 4]);
     assert_eq!(build(".globl main\nunused: ret\nmain: nop").file().entry, 0x40_0004);
     assert_eq!(entry(Ripes, source), 0);
+    assert!(build_as(Some(Ripes), source).messages.contains("and not at `_start`"));
     assert_eq!(entry(Venus, "nop\nmain: nop"), 0);
     assert_eq!(entry(Riscemu, "nop\nmain: nop"), 4);
     assert_eq!(entry(Rars, ".globl main\njal main\nmain: nop"), 0);

@@ -59,12 +59,8 @@ impl Debugger {
             Effect::Branch { taken: false, .. } => "not taken".to_owned(),
             Effect::Branch { target: to, .. } => format!("taken, to {}", target(to)),
             Effect::Jump { target: to } => format!("pc ← {}", target(to)),
-            Effect::System(system @ (System::Call | System::TeachingCall)) => {
-                let dialect = if system == System::Call {
-                    rvkit_isa::Dialect::Gnu
-                } else {
-                    self.program.image.dialect()
-                };
+            Effect::System(System::Call) => {
+                let dialect = self.machine().system().dialect_at(cpu.pc);
                 let number = cpu.reg(dialect.call_register());
                 calls::name(dialect, number)
                     .map_or_else(|| format!("unknown call {}", number as i32), str::to_owned)

@@ -63,7 +63,7 @@ impl Watched {
 /// Whether it is a system call.
 #[inline]
 pub(super) fn is_call(step: &Step) -> bool {
-    matches!(step.inst.op, Op::Ecall | Op::TeachingEcall)
+    step.inst.op == Op::Ecall
 }
 
 #[inline(always)]

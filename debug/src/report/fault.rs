@@ -167,6 +167,11 @@ fn whereabouts(program: &Program, machine: &Machine, address: u32) -> String {
         Some(perms) if perms.allows(Perms::W) => format!("which is data{label}, not code"),
         Some(Perms::NONE) => "which is mapped with no access".to_owned(),
         Some(_) => format!("which is read-only data{label}"),
+        None if machine.system().null_guard().contains(&address) => format!(
+            "a null pointer{}: in {} the program's own code lies there",
+            if address == 0 { String::new() } else { format!(" plus {address}") },
+            machine.system().dialect().tool()
+        ),
         None if address == 0 => "a null pointer".to_owned(),
         None if address < PAGE_SIZE => {
             format!("a null pointer plus {address}, or a number used as an address")

@@ -127,7 +127,7 @@ impl Tracker {
     /// Follows a system call, or an instruction for a counter or for vectors.
     #[inline(never)]
     fn follow_other(&mut self, step: &Step) {
-        if matches!(step.inst.op, Op::Ecall | Op::TeachingEcall) {
+        if step.inst.op == Op::Ecall {
             return self.system_call(step);
         }
         step.inst.reads().iter().for_each(|reg| self.depend_on(step, reg));

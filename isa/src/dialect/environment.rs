@@ -59,8 +59,15 @@ pub enum Arguments {
     None,
     /// As on Linux.
     OnStack,
-    /// argc in `a0` and argv in `a1`. RARS skips one, the program's name.
-    InRegisters { skipped: usize },
+    /// argc in `a0` and argv in `a1`, if there are any. The table lies at `sp`, below the strings.
+    InRegisters {
+        /// How many are left out. RARS leaves out the program's name.
+        skipped: usize,
+        /// The first string ends here, and each of the others below the one before.
+        strings_end: u32,
+        /// Whether argc is also pushed, below the table.
+        pushes_count: bool,
+    },
 }
 
 /// What happens to a program that runs past its last instruction.

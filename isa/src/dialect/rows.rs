@@ -160,7 +160,11 @@ const RARS: Row = Row {
     },
     start: Start {
         entries: &[EntryLabel::OptionalMain],
-        arguments: Arguments::InRegisters { skipped: 1 },
+        arguments: Arguments::InRegisters {
+            skipped: 1,
+            strings_end: 0x7fff_fffd,
+            pushes_count: true,
+        },
         given: ARGC_AND_ARGV,
         past_the_end: PastTheEnd::ExitWithZero,
     },
@@ -216,7 +220,11 @@ const VENUS: Row = Row {
     },
     start: Start {
         entries: &[EntryLabel::GlobalMain],
-        arguments: Arguments::InRegisters { skipped: 0 },
+        arguments: Arguments::InRegisters {
+            skipped: 0,
+            strings_end: 0x7fff_fff0,
+            pushes_count: false,
+        },
         given: ARGC_AND_ARGV,
         past_the_end: PastTheEnd::ExitWithA0,
     },

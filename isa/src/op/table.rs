@@ -134,7 +134,6 @@ instructions! {
     Ebreak        "ebreak"      0x0010_0073  NONE,      System;
     Mret          "mret"        0x3020_0073  NONE,      System;
     Wfi           "wfi"         0x1050_0073  NONE,      System;
-    TeachingEcall "ecall"       0xeca1_100b  NONE,      System;
 
     [I, RV64]
     Lwu           "lwu"         0x0000_6003  LOAD,      Load;

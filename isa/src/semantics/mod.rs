@@ -114,8 +114,7 @@ impl Update {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum System {
     Call,
-    /// A call in the program's teaching dialect.
-    TeachingCall,
+
     Breakpoint,
     /// A fence or `wfi`, which on one hart with no interrupts does nothing.
     Nothing,
@@ -289,7 +288,7 @@ pub fn effect<D: Domain>(d: &mut D, op: Op, inputs: Inputs<D::Word>) -> Effect<D
         Op::CzeroNez => Write(zero_if(d, Ne, inputs)),
 
         Op::Ecall => Effect::System(System::Call),
-        Op::TeachingEcall => Effect::System(System::TeachingCall),
+
         Op::Ebreak => Effect::System(System::Breakpoint),
         Op::Fence | Op::FenceTso | Op::Wfi => Effect::System(System::Nothing),
         Op::FenceI => Effect::System(System::SyncInstructions),

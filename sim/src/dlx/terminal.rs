@@ -4,7 +4,7 @@ use std::io;
 
 use super::Stop;
 use crate::limits::Alarm;
-use crate::system::console::{Channel, Console, Need};
+use crate::system::console::{Blocking, Channel, Console};
 use crate::system::{Served, Streams};
 use crate::{Limit, Limits, Outcome};
 
@@ -103,7 +103,7 @@ impl Terminal {
     }
 
     fn flush(&mut self) -> Result<(), Stop> {
-        Ok(self.console.drain(&mut self.alarm)?)
+        Ok(self.alarm.drain(&mut self.console)?)
     }
 
     fn read_byte(&mut self) -> Result<Option<u8>, Stop> {
@@ -112,7 +112,7 @@ impl Terminal {
         }
         loop {
             self.alarm.check()?;
-            match self.console.read(Need::Wait) {
+            match self.console.read(Blocking::Wait) {
                 // Input that cannot be read holds no number, like input that has ended.
                 Ok(chunk) => {
                     self.input = chunk.unwrap_or_default().into_iter();

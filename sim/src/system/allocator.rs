@@ -1,5 +1,5 @@
-//! The books of Venus's `malloc`. They are kept on the host, where a guest's overrun cannot
-//! corrupt them.
+//! Which blocks Venus's `malloc` has handed out. The record is kept outside the guest's memory,
+//! where an overrun cannot corrupt it.
 
 use std::collections::{BTreeMap, BTreeSet};
 

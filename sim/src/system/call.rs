@@ -1,98 +1,23 @@
-//! One call in progress, and the services that every convention shares.
+//! One call in progress: its arguments, its result, and the services that the tools share.
 
-use std::ops::Range;
-
-use rvkit_isa::calls::{self, Linux, Rars, Venus};
-use rvkit_isa::{Dialect, Reg, RegSet};
+use rvkit_isa::calls::{self, Linux};
+use rvkit_isa::{Address, Dialect, Reg};
 
 use super::errno::Errno;
 use super::files::Mode;
-use super::host::Host;
-use super::{CallError, Served, State};
-use crate::{BadAddress, Cpu, Memory, Perms};
+use super::journalled::JournalledHost;
+use super::{CallError, CallRecord, HeapChange, Served, State};
+use crate::hart::Cpu;
+use crate::memory::{BadAddress, Memory, Perms};
 
 /// The longest file name, as on Linux.
 const MAX_PATH_BYTES: u32 = 4096;
-
-/// What a call used and did.
-#[derive(Clone, Debug, Default)]
-pub struct CallRecord {
-    /// The convention that the call followed.
-    pub dialect: Dialect,
-    pub number: u32,
-    /// The registers that it read, the one with its number included.
-    pub arguments: RegSet,
-    /// The registers that it set.
-    pub results: RegSet,
-    /// The memory that it read.
-    pub reads: Vec<Range<u32>>,
-    pub heap: Option<HeapChange>,
-}
-
-/// What a call did to the heap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HeapChange {
-    /// `brk` or `sbrk` raised the break from `start` to `end`.
-    Grown {
-        start: u32,
-        end: u32,
-    },
-    /// `brk` lowered the break from `end` to `start`.
-    Shrunk {
-        start: u32,
-        end: u32,
-    },
-    Mapped {
-        start: u32,
-        end: u32,
-    },
-    Unmapped {
-        start: u32,
-        end: u32,
-    },
-    /// Venus's `malloc` or `calloc`.
-    Allocated {
-        start: u32,
-        size: u32,
-        zeroed: bool,
-    },
-    /// Venus's `realloc`, which copied the block at `old` and freed it.
-    Reallocated {
-        old: u32,
-        start: u32,
-        size: u32,
-    },
-    Freed {
-        start: u32,
-    },
-}
-
-impl CallRecord {
-    pub fn name(&self) -> &'static str {
-        let linux = || Linux::from_number(self.number).map(Linux::name);
-        calls::name(self.dialect, self.number).or_else(linux).unwrap_or("unknown")
-    }
-
-    pub(super) fn begin(&mut self, dialect: Dialect, number: u32) {
-        (self.dialect, self.number) = (dialect, number);
-        self.arguments = RegSet::EMPTY.with(dialect.call_register());
-        self.results = RegSet::EMPTY;
-        self.reads.clear();
-        self.heap = None;
-    }
-}
 
 /// Why a call does not go on to its next instruction.
 #[derive(Debug)]
 pub(super) enum Stop {
     Served(Served),
     Error(Box<CallError>),
-}
-
-impl Stop {
-    pub fn exit(status: u32) -> Stop {
-        Stop::Served(Served::Exit(status as u8))
-    }
 }
 
 impl From<Served> for Stop {
@@ -107,11 +32,14 @@ impl From<CallError> for Stop {
     }
 }
 
-/// Why a service gave no value. The first two are for each convention to word.
+/// Why a service gave no value. [`Call::finish`] tells the guest of all but the last, in its
+/// dialect's way.
 #[derive(Debug)]
 pub(super) enum Failure {
     Errno(Errno),
     BadAddress(BadAddress),
+    /// An address above the guest's 4 GiB.
+    HighAddress(u64),
     Stop(Stop),
 }
 
@@ -133,60 +61,101 @@ impl<T: Into<Stop>> From<T> for Failure {
     }
 }
 
-/// What a service puts in `a0`, if anything.
-pub(super) type Answer = Result<Option<u32>, Failure>;
+/// What a service puts in `a0`, if anything. RV32 keeps the low half.
+pub(super) type Answer = Result<Option<i64>, Failure>;
+
+/// The answer that puts `value` in `a0`. An `i32` is extended with its sign, and a `u32` with zeros.
+pub(super) fn give(value: impl Into<i64>) -> Answer {
+    Ok(Some(value.into()))
+}
+
+pub(super) fn exit(status: i32) -> Answer {
+    Err(Served::Exit(status as u8).into())
+}
+
+/// How much of standard input one read takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Portion {
+    /// Whatever has arrived.
+    Available,
+    Line,
+}
 
 pub(super) struct Call<'a> {
     pub cpu: &'a mut Cpu,
     pub memory: &'a mut Memory,
-    pub host: &'a mut Host,
+    pub host: &'a mut JournalledHost,
     pub state: &'a mut State,
     pub record: &'a mut CallRecord,
 }
 
+/// Arguments and results. `index` counts from `a0`.
 impl Call<'_> {
-    /// The value of `a<index>`.
-    pub fn arg(&mut self, index: usize) -> u32 {
-        self.record.arguments = self.record.arguments.with(Reg::ARGUMENTS[index]);
-        self.cpu.reg(Reg::ARGUMENTS[index])
+    /// The whole value of any register.
+    pub fn get(&mut self, reg: Reg) -> u64 {
+        self.record.arguments = self.record.arguments.with(reg);
+        self.cpu.value(reg)
     }
 
-    /// The values of `N` registers from `a<first>` on.
-    pub fn args<const N: usize>(&mut self, first: usize) -> [u32; N] {
-        std::array::from_fn(|index| self.arg(first + index))
+    pub fn unsigned(&mut self, index: usize) -> u64 {
+        self.get(Reg::ARGUMENTS[index])
     }
 
-    /// Has `service` answer a call whose one argument is in `a<index>`.
-    pub fn with_arg(
-        &mut self,
-        index: usize,
-        service: impl FnOnce(&mut Self, u32) -> Answer,
-    ) -> Answer {
-        let value = self.arg(index);
-        service(self, value)
+    pub fn signed(&mut self, index: usize) -> i64 {
+        self.cpu.xlen().signed(self.unsigned(index))
     }
 
-    pub fn set(&mut self, reg: Reg, value: u32) {
+    /// A C `int`: the low 32 bits.
+    pub fn int(&mut self, index: usize) -> i32 {
+        self.unsigned(index) as i32
+    }
+
+    pub fn descriptor(&mut self, index: usize) -> u32 {
+        self.unsigned(index) as u32
+    }
+
+    /// A count of bytes. One that is more than the guest's memory could hold stays too large.
+    pub fn size(&mut self, index: usize) -> u32 {
+        self.unsigned(index).try_into().unwrap_or(u32::MAX)
+    }
+
+    pub fn address(&mut self, index: usize) -> Result<Address, Failure> {
+        let value = self.unsigned(index);
+        self.as_address(value)
+    }
+
+    /// A pointer's `value` as an address. A high one never stands for a low one.
+    pub fn as_address(&self, value: u64) -> Result<Address, Failure> {
+        self.cpu.address(value).ok_or(Failure::HighAddress(value))
+    }
+
+    pub fn set(&mut self, reg: Reg, value: u64) {
         self.record.results = self.record.results.with(reg);
-        self.cpu.set_reg(reg, value);
+        self.cpu.set_value(reg, value);
     }
 
-    /// Delivers `answer` as the dialect words it: Linux returns every failure as a negative
-    /// number, and the teaching tools return -1 but stop at a bad address.
+    /// Delivers `answer`. Linux returns every failure as a negative number. The teaching tools
+    /// return -1, but stop at a bad address.
     pub fn finish(&mut self, answer: Answer) -> Result<(), Stop> {
-        let linux = self.record.dialect == Dialect::Gnu;
+        let is_linux = !self.record.dialect.is_teaching();
+        let name = || self.record.name();
         let value = match answer {
             Ok(None) => return Ok(()),
             Ok(Some(value)) => value,
             Err(Failure::Stop(stop)) => return Err(stop),
-            Err(Failure::Errno(errno)) if linux => (errno as u32).wrapping_neg(),
-            Err(Failure::BadAddress(_)) if linux => (Errno::BadAddress as u32).wrapping_neg(),
-            Err(Failure::Errno(_)) => u32::MAX,
+            Err(Failure::Errno(errno)) if is_linux => -(errno as i64),
+            Err(_) if is_linux => -(Errno::BadAddress as i64),
+            Err(Failure::Errno(_)) => -1,
             Err(Failure::BadAddress(BadAddress { address })) => {
-                return Err(CallError::BadAddress { name: self.record.name(), address }.into());
+                return Err(CallError::BadAddress { name: name(), address }.into());
+            }
+            Err(Failure::HighAddress(address)) => {
+                let reason =
+                    format!("it was given {address:#x}, and there is no memory above 4 GiB");
+                return Err(CallError::Failed { name: name(), reason }.into());
             }
         };
-        self.set(Reg::A0, value);
+        self.set(Reg::A0, value as u64);
         Ok(())
     }
 
@@ -194,55 +163,88 @@ impl Call<'_> {
         CallError::Failed { name: self.record.name(), reason: reason.into() }.into()
     }
 
-    /// The error for a number that the dialect lacks.
-    pub fn unknown(&self) -> Failure {
-        let (a0, a7) = (self.cpu.reg(Reg::A0), self.cpu.reg(Reg::A7));
-        let rars = Rars::from_number(a7).map(|call| (Dialect::Rars, call.name()));
-        let linux = Linux::from_number(a7).map(|call| (Dialect::Gnu, call.name()));
-        let venus = Venus::from_number(a0).map(|call| (Dialect::Venus, call.name()));
-        let CallRecord { dialect, number, .. } = *self.record;
-        // A program that sets a7 to a call of Linux was not written for Venus.
-        let venus = venus.filter(|_| a7 == 0 || calls::name(Dialect::Gnu, a7).is_none());
-        let fits = rars.or(linux).or(venus).filter(|&(other, _)| other != dialect);
-        CallError::Unknown { dialect, number, fits }.into()
+    pub fn unsupported(&self, reason: &'static str) -> Failure {
+        CallError::Unsupported { number: self.record.number, name: self.record.name(), reason }
+            .into()
     }
 
-    pub fn note_read(&mut self, address: u32, len: u32) {
+    /// The error for a number that the dialect lacks. It names a dialect that would serve the call.
+    pub fn unknown(&self) -> Failure {
+        let CallRecord { dialect, number, .. } = *self.record;
+        let meaning = |other: Dialect| {
+            let number = self.cpu.reg(other.call_register());
+            let is_served = other.is_teaching() || Linux::from_number(number).is_some();
+            Some((other, calls::name(other, number).filter(|_| is_served && other != dialect)?))
+        };
+        // A program that has set `a7` to some call was not written for a tool that reads `a0`.
+        let a7 = self.cpu.reg(Reg::A7);
+        let uses_a7 = a7 != 0 && calls::name(Dialect::default(), a7).is_some();
+        let plausible = |other: &Dialect| !uses_a7 || other.call_register() == Reg::A7;
+        let fits = Dialect::ALL.iter().copied().filter(plausible).find_map(meaning);
+        CallError::Unknown { dialect, number, fits }.into()
+    }
+}
+
+/// The services.
+impl Call<'_> {
+    pub fn note_read(&mut self, address: Address, len: u32) {
         self.record.reads.push(address..address.saturating_add(len));
     }
 
-    /// The text at `address`, up to its NUL or `most` bytes.
-    pub fn string(&mut self, address: u32, most: u32) -> Result<Vec<u8>, BadAddress> {
+    /// The text that `a<index>` points at, up to its NUL or `most` bytes.
+    pub fn string(&mut self, index: usize, most: u32) -> Result<Vec<u8>, Failure> {
+        let address = self.address(index)?;
         let text = self.memory.c_string(address, most)?;
         self.note_read(address, most.min(text.len() as u32 + 1));
         self.host.charge(text.len());
         Ok(text)
     }
 
-    pub fn path(&mut self, address: u32) -> Result<Vec<u8>, Failure> {
-        let name = self.string(address, MAX_PATH_BYTES)?;
+    /// The file name that `a<index>` points at.
+    pub fn path(&mut self, index: usize) -> Result<String, Failure> {
+        let name = self.string(index, MAX_PATH_BYTES)?;
         if name.len() == MAX_PATH_BYTES as usize {
-            Err(Errno::NameTooLong.into())
-        } else {
-            Ok(name)
+            return Err(Errno::NameTooLong.into());
         }
+        Ok(String::from_utf8(name).map_err(|_| Errno::NoEntry)?)
     }
 
-    pub fn open(&mut self, path: u32, mode: Mode) -> Answer {
-        let name = self.path(path)?;
-        Ok(Some(self.host.open(&name, mode)?))
+    /// Writes `bytes` where `a<index>` points.
+    pub fn store(&mut self, index: usize, bytes: &[u8]) -> Result<(), Failure> {
+        let address = self.address(index)?;
+        Ok(self.memory.write(address, bytes)?)
     }
 
-    pub fn read(&mut self, descriptor: u32, address: u32, len: u32) -> Answer {
-        self.memory.check(address, len, Perms::W)?;
-        let (input, most) = (&mut self.state.input, len as usize);
-        let bytes = match descriptor {
-            0 if self.record.dialect == Dialect::Riscemu => input.line(most, self.host)?,
-            0 => input.available(most, self.host)?,
+    /// Opens the file whose name `a<index>` points at.
+    pub fn open(&mut self, index: usize, mode: Mode) -> Answer {
+        let name = self.path(index)?;
+        give(self.host.open(&name, mode)?)
+    }
+
+    /// How many of `len` bytes from `address` can be written.
+    pub fn room(&self, address: Address, len: u32) -> u32 {
+        let refused = self.memory.check(address, len, Perms::W).err();
+        refused.map_or(len, |bad| bad.address.wrapping_sub(address))
+    }
+
+    /// Reads up to `len` bytes to `address`, and gives their number. Only the bytes that arrive
+    /// need to fit there.
+    pub fn read(
+        &mut self,
+        descriptor: u32,
+        address: Address,
+        len: u32,
+        portion: Portion,
+    ) -> Result<u32, Failure> {
+        // One byte past the room is enough to fault.
+        let most = len.min(self.room(address, len).saturating_add(1)) as usize;
+        let bytes = match (descriptor, portion) {
+            (0, Portion::Line) => self.state.input.line(most, self.host)?,
+            (0, Portion::Available) => self.state.input.available(most, self.host)?,
             _ => &self.host.read_file(descriptor, most)?,
         };
         self.memory.write(address, bytes)?;
-        Ok(Some(bytes.len() as u32))
+        Ok(bytes.len() as u32)
     }
 
     /// A line of input without its end, or `None` when there is no more.
@@ -253,7 +255,7 @@ impl Call<'_> {
     }
 
     #[inline]
-    pub fn write(&mut self, descriptor: u32, address: u32, len: u32) -> Answer {
+    pub fn write(&mut self, descriptor: u32, address: Address, len: u32) -> Answer {
         // Most writes are short, and need no allocation.
         let (mut short, long) = ([0; 64], len > 64);
         let bytes = if long {
@@ -264,7 +266,7 @@ impl Call<'_> {
         };
         self.note_read(address, len);
         self.send(descriptor, bytes)?;
-        Ok(Some(len))
+        give(len)
     }
 
     #[inline]
@@ -280,12 +282,31 @@ impl Call<'_> {
         self.send(1, text.as_ref()).map(|()| None)
     }
 
-    pub fn print_int(&mut self, value: impl itoa::Integer) -> Answer {
+    /// Prints what `spell` makes of the whole of `a<index>`.
+    pub fn print_as(&mut self, index: usize, spell: impl FnOnce(u64) -> String) -> Answer {
+        let text = spell(self.unsigned(index));
+        self.print(text)
+    }
+
+    /// Prints the value that `read` takes from `a<index>`, in decimal.
+    pub fn print_decimal<T: itoa::Integer>(
+        &mut self,
+        index: usize,
+        read: fn(&mut Self, usize) -> T,
+    ) -> Answer {
+        let value = read(self, index);
         self.print(itoa::Buffer::new().format(value))
     }
 
-    pub fn print_string(&mut self, address: u32) -> Answer {
-        let text = self.string(address, u32::MAX)?;
+    /// Prints the character whose code is the bits of `a<index>` in `mask`. The tools print
+    /// characters and not bytes, so one past ASCII comes out in UTF-8.
+    pub fn print_char(&mut self, index: usize, mask: u16) -> Answer {
+        let code = self.unsigned(index) as u16 & mask;
+        self.print(char::from_u32(code.into()).unwrap_or('?').encode_utf8(&mut [0; 4]))
+    }
+
+    pub fn print_string(&mut self, index: usize) -> Answer {
+        let text = self.string(index, u32::MAX)?;
         self.print(text)
     }
 
@@ -296,6 +317,29 @@ impl Call<'_> {
         let rounded = end.checked_next_multiple_of(alignment).ok_or(Errno::NoMemory)?;
         self.state.space.set_break(self.memory, rounded)?;
         self.record.heap = (size > 0).then_some(HeapChange::Grown { start, end });
-        Ok(Some(start))
+        give(start)
+    }
+
+    /// Moves the break to `new`.
+    pub fn brk(&mut self, new: Address) -> Result<(), Errno> {
+        let old = self.state.space.heap().end;
+        self.state.space.set_break(self.memory, new)?;
+        self.host.charge(old.abs_diff(new) as usize);
+        self.record.heap = (new != old).then_some(match new > old {
+            true => HeapChange::Grown { start: old, end: new },
+            false => HeapChange::Shrunk { start: new, end: old },
+        });
+        Ok(())
+    }
+
+    /// Stores the working directory and a NUL where `a0` points, if `size` bytes hold them. Gives its
+    /// length without the NUL.
+    pub fn store_working_directory(&mut self, size: u32) -> Result<u32, Failure> {
+        let mut path = self.host.working_directory()?;
+        path.push(0);
+        if path.len() > size as usize {
+            return Err(Errno::OutOfRange.into());
+        }
+        self.store(0, &path).map(|()| path.len() as u32 - 1)
     }
 }

@@ -1,12 +1,12 @@
 //! Buffering of the guest's three streams.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::time::Instant;
 
 use super::Served;
-use super::streams::{BUFFER_BYTES, PATIENCE, Streams};
-use crate::Outcome;
-use crate::limits::Alarm;
+use super::streams::{BUFFER_BYTES, Streams};
+
+/// After so many partial writes to a slow reader, the run's limits are checked.
+const WRITES_BETWEEN_CHECKS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Channel {
@@ -14,9 +14,9 @@ pub(crate) enum Channel {
     Stderr,
 }
 
-/// Whether a read is worth waiting for.
+/// Whether a read waits for input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Need {
+pub(crate) enum Blocking {
     Wait,
     IfReady,
 }
@@ -63,32 +63,24 @@ impl Console {
         if self.failure.is_some() { Err(Served::ClosedPipe) } else { Ok(()) }
     }
 
-    /// Writes out the buffer, waiting for its reader as long as `alarm` allows.
-    pub fn drain(&mut self, alarm: &mut Alarm) -> Result<(), Outcome> {
-        loop {
-            match self.flush() {
-                Err(Served::Waiting) => alarm.check_with_grace()?,
-                flushed => return flushed.map_err(|_| Outcome::ClosedPipe),
-            }
-        }
-    }
-
     fn write_out(&mut self) -> io::Result<()> {
         let stream = match self.channel {
             Channel::Stdout => &mut self.streams.stdout,
             Channel::Stderr => &mut self.streams.stderr,
         };
-        let started = Instant::now();
-        while self.written < self.output.len() {
-            match stream.write(&self.output[self.written..])? {
-                0 => return Err(ErrorKind::WriteZero.into()),
-                count => self.written += count,
-            }
-            if self.written < self.output.len() && started.elapsed() > PATIENCE {
-                return Err(ErrorKind::TimedOut.into());
+        for _ in 0..WRITES_BETWEEN_CHECKS {
+            if self.written < self.output.len() {
+                match stream.write(&self.output[self.written..])? {
+                    0 => return Err(ErrorKind::WriteZero.into()),
+                    count => self.written += count,
+                }
             }
         }
-        stream.flush()
+        if self.written < self.output.len() {
+            Err(ErrorKind::TimedOut.into())
+        } else {
+            stream.flush()
+        }
     }
 
     /// Why output could not be written.
@@ -96,8 +88,8 @@ impl Console {
         self.failure.as_ref()
     }
 
-    /// The next chunk of input. It is empty at the end, or if none is ready and `need` allows.
-    pub fn read(&mut self, need: Need) -> Result<io::Result<Vec<u8>>, Served> {
+    /// The next chunk of input. It is empty at the end, or if none is ready and it need not wait.
+    pub fn read(&mut self, blocking: Blocking) -> Result<io::Result<Vec<u8>>, Served> {
         if !self.input.is_empty() {
             return Ok(Ok(std::mem::take(&mut self.input)));
         }
@@ -113,7 +105,7 @@ impl Console {
             _ if is_transient(&error) => Served::Waiting,
             _ => return Ok(Err(error)),
         };
-        if need == Need::Wait { Err(pause) } else { Ok(Ok(Vec::new())) }
+        if blocking == Blocking::Wait { Err(pause) } else { Ok(Ok(Vec::new())) }
     }
 
     /// Puts input back, to be read again.
@@ -128,7 +120,10 @@ fn is_transient(error: &io::Error) -> bool {
 
 impl Drop for Console {
     fn drop(&mut self) {
-        // Nobody is left to tell of a failure.
-        let _ = self.flush();
+        // Nobody is left to tell of a failure, or to end a wait for a reader that takes nothing.
+        let mut written = None;
+        while written.replace(self.written) != Some(self.written)
+            && self.flush() == Err(Served::Waiting)
+        {}
     }
 }

@@ -20,12 +20,10 @@ pub enum CallError {
 
 fn unknown(dialect: Dialect, number: u32, fits: Option<(Dialect, &str)>) -> String {
     let register = dialect.call_register();
-    let convention = if dialect == Dialect::Gnu { "Linux" } else { dialect.name() };
+    let convention = if dialect.is_teaching() { dialect.tool() } else { "Linux" };
     let mut text = match calls::name(dialect, number) {
-        Some(name) if dialect.call_register() == Dialect::Gnu.call_register() => {
-            format!("{convention} call {number} ({name}) is not one that rvkit serves")
-        }
-        _ => format!("{register} holds {}, which is no {convention} call", number as i32),
+        Some(name) => format!("{convention} call {number} ({name}) is not one that rvkit serves"),
+        None => format!("{register} holds {}, which is no {convention} call", number as i32),
     };
     if let Some((other, name)) = fits {
         let register = other.call_register();

@@ -1,169 +1,180 @@
-//! The host's files, as far as a guest may see them: regular ones beneath given directories.
+//! The guest's table of open files: descriptors, positions, and each tool's rules for them.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::{self, Component, Path, PathBuf};
-
-use cap_std::ambient_authority;
-use cap_std::fs::{Dir, File, OpenOptions};
+use std::io::{self, ErrorKind, SeekFrom};
 
 use super::errno::Errno;
+use super::host::{File, FileAccess, Host};
 
 /// The first descriptor after the three streams.
-const FIRST_DESCRIPTOR: u32 = 3;
+pub(super) const FIRST_DESCRIPTOR: u32 = 3;
+
+/// A write that fails as too large below this offset has met a limit of the host's.
+const REASONABLE_SIZE: u64 = 1 << 30;
 
 /// How a file is opened.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Mode {
-    pub read: bool,
-    pub write: bool,
-    pub append: bool,
-    pub create: bool,
-    pub exclusive: bool,
-    pub truncate: bool,
+    pub access: FileAccess,
+    pub writes: Writes,
+    /// Whether opening fails if a file of this name is open already.
+    pub is_sole: bool,
+    /// Whether seeking fails unless the file can be read.
+    pub seeks_only_to_read: bool,
+    /// Whether the descriptor is one that has never been used. Otherwise it is the lowest free one.
+    pub has_new_descriptor: bool,
+}
+
+/// Where writes go.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Writes {
+    #[default]
+    InPlace,
+    /// To the end, and the position follows.
+    Append,
+    /// To the end, and the position is only for reading.
+    AppendApart,
 }
 
 impl Mode {
     /// What C's `fopen` means by `letter` (`r`, `w` or `a`), with a `+` if `update`.
     pub fn of_fopen(letter: u8, update: bool) -> Mode {
-        Mode {
+        let access = FileAccess {
             read: letter == b'r' || update,
             write: letter != b'r' || update,
-            append: letter == b'a',
             create: letter != b'r',
             exclusive: false,
             truncate: letter == b'w',
-        }
+        };
+        Mode::new(access, letter == b'a')
+    }
+
+    pub fn new(access: FileAccess, appends: bool) -> Mode {
+        let writes = if appends { Writes::Append } else { Writes::InPlace };
+        Mode { access, writes, ..Mode::default() }
     }
 }
 
-/// An open file, with the two indicators of C's `FILE` that Venus's calls report.
-pub(super) struct OpenFile {
-    file: File,
+struct OpenFile {
+    file: Box<dyn File>,
+    name: String,
     mode: Mode,
-    pub at_end: bool,
-    pub failed: bool,
-}
-
-impl OpenFile {
-    pub fn read(&mut self, most: usize) -> Result<Vec<u8>, Errno> {
-        self.require(self.mode.read)?;
-        let mut bytes = Vec::new();
-        (&mut self.file).take(most as u64).read_to_end(&mut bytes)?;
-        self.at_end = bytes.len() < most;
-        Ok(bytes)
-    }
-
-    pub fn write(&mut self, bytes: &[u8]) -> Result<(), Errno> {
-        self.require(self.mode.write)?;
-        Ok(self.file.write_all(bytes)?)
-    }
-
-    pub fn seek(&mut self, to: SeekFrom) -> Result<u64, Errno> {
-        self.at_end = false;
-        Ok(self.file.seek(to)?)
-    }
-
-    pub fn size(&self) -> Result<u64, Errno> {
-        Ok(self.file.metadata()?.len())
-    }
-
-    fn require(&mut self, allowed: bool) -> Result<(), Errno> {
-        self.failed |= !allowed;
-        if allowed { Ok(()) } else { Err(Errno::BadDescriptor) }
-    }
+    position: u64,
 }
 
 pub(super) struct Files {
-    /// The first is the working directory. They are opened when needed, as few guests use files.
-    directories: Vec<PathBuf>,
     open: BTreeMap<u32, OpenFile>,
     max_open: usize,
+    /// The lowest descriptor that has never been used.
+    next_new: u32,
+    /// The first error that was the host's fault, and not the guest's.
+    host_failure: Option<io::Error>,
 }
 
 impl Files {
-    pub fn new(directories: Vec<PathBuf>, max_open: usize) -> Files {
-        Files { directories, open: BTreeMap::new(), max_open }
+    pub fn new(max_open: usize) -> Files {
+        Files { open: BTreeMap::new(), max_open, next_new: FIRST_DESCRIPTOR, host_failure: None }
     }
 
-    pub fn working_directory(&self) -> Result<PathBuf, Errno> {
-        Ok(self.directories.first().ok_or(Errno::NoEntry)?.canonicalize()?)
-    }
-
-    /// Opens a file under the lowest free descriptor.
-    pub fn open(&mut self, name: &[u8], mode: Mode) -> Result<u32, Errno> {
-        if self.open.len() >= self.max_open {
+    pub fn open(&mut self, host: &mut dyn Host, name: &str, mode: Mode) -> Result<u32, Errno> {
+        if self.open.len() >= self.max_open || self.next_new == i32::MAX as u32 {
             return Err(Errno::TooManyFiles);
         }
-        let mut options = OpenOptions::new();
-        options.read(mode.read).write(mode.write).append(mode.append && mode.write);
-        if mode.write {
-            options.create(mode.create).create_new(mode.create && mode.exclusive);
-            options.truncate(mode.truncate && !mode.append);
+        if mode.is_sole && self.open.values().any(|file| file.name == name) {
+            return Err(Errno::Denied);
         }
-        let file = self.beneath(name, |directory, path| {
-            // Opening a pipe or a device could block beyond any limit, or reach the host.
-            match directory.metadata(path) {
-                Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-                Ok(found) if !found.is_file() => Err(io::ErrorKind::PermissionDenied.into()),
-                _ => directory.open_with(path, &options),
-            }
-        })?;
-        let mut descriptor = FIRST_DESCRIPTOR;
+        let file = self.checked(host.open(name, mode.access))?;
+        let mut descriptor = if mode.has_new_descriptor { self.next_new } else { FIRST_DESCRIPTOR };
         while self.open.contains_key(&descriptor) {
             descriptor += 1;
         }
-        self.open.insert(descriptor, OpenFile { file, mode, at_end: false, failed: false });
+        self.next_new = self.next_new.max(descriptor + 1);
+        self.open.insert(descriptor, OpenFile { file, name: name.into(), mode, position: 0 });
         Ok(descriptor)
-    }
-
-    pub fn get(&mut self, descriptor: u32) -> Result<&mut OpenFile, Errno> {
-        self.open.get_mut(&descriptor).ok_or(Errno::BadDescriptor)
     }
 
     pub fn close(&mut self, descriptor: u32) -> Result<(), Errno> {
         self.open.remove(&descriptor).map(drop).ok_or(Errno::BadDescriptor)
     }
 
-    /// The size of the regular file called `name`.
-    pub fn size(&self, name: &[u8]) -> Result<u64, Errno> {
-        let found = self.beneath(name, |directory, path| directory.metadata(path))?;
-        if found.is_file() { Ok(found.len()) } else { Err(Errno::IsDirectory) }
+    pub fn read(&mut self, descriptor: u32, most: usize) -> Result<Vec<u8>, Errno> {
+        let open = self.find(descriptor, |access| access.read)?;
+        let read = open.file.read_at(open.position, most);
+        open.position += read.as_ref().map_or(0, |bytes| bytes.len() as u64);
+        self.checked(read)
     }
 
-    /// Does `action` in the allowed directory that holds `name`. Only cap-std decides whether a
-    /// path escapes; the comparison of names here merely finds the directory to offer it.
-    fn beneath<T>(
-        &self,
-        name: &[u8],
-        action: impl Fn(&Dir, &Path) -> io::Result<T>,
-    ) -> Result<T, Errno> {
-        let name = Path::new(str::from_utf8(name).map_err(|_| Errno::NoEntry)?);
-        let attempt = |directory: &Path, path: &Path| {
-            Ok(action(&Dir::open_ambient_dir(directory, ambient_authority())?, path)?)
+    pub fn write(&mut self, descriptor: u32, bytes: &[u8]) -> Result<(), Errno> {
+        let open = self.find(descriptor, |access| access.write)?;
+        let offset = match open.mode.writes {
+            Writes::InPlace => Ok(open.position),
+            Writes::Append | Writes::AppendApart => open.file.size(),
         };
-        let working = self.directories.first().ok_or(Errno::Denied)?;
-        let mut result = attempt(working, name);
-        let full = without_dots(&self.working_directory()?.join(name));
-        let spellings = self.directories.iter().flat_map(|directory| {
-            [directory.canonicalize(), path::absolute(directory)].into_iter().flatten()
+        let written = offset.and_then(|offset| {
+            open.file.write_at(offset, bytes).map(|()| offset + bytes.len() as u64)
         });
-        for directory in spellings {
-            if let (Err(Errno::Denied), Ok(path)) = (&result, full.strip_prefix(&directory)) {
-                result = attempt(&directory, path);
-            }
+        match written {
+            Ok(end) if open.mode.writes != Writes::AppendApart => open.position = end,
+            Ok(_) => {}
+            Err(error) if open.position >= REASONABLE_SIZE => return Err(Errno::from(&error)),
+            Err(error) => return self.checked(Err(error)),
         }
-        result
+        Ok(())
+    }
+
+    pub fn seek(&mut self, descriptor: u32, to: SeekFrom) -> Result<u64, Errno> {
+        let size = self.size(descriptor)?;
+        let open = self.find(descriptor, |_| true)?;
+        if open.mode.seeks_only_to_read && !open.mode.access.read {
+            return Err(Errno::NotSeekable);
+        }
+        let position = match to {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::Current(offset) => open.position.checked_add_signed(offset),
+            SeekFrom::End(offset) => size.checked_add_signed(offset),
+        };
+        open.position = position.filter(|&it| i64::try_from(it).is_ok()).ok_or(Errno::Invalid)?;
+        Ok(open.position)
+    }
+
+    pub fn size(&mut self, descriptor: u32) -> Result<u64, Errno> {
+        let size = self.find(descriptor, |_| true)?.file.size();
+        self.checked(size)
+    }
+
+    /// The host's `result` for the guest. An error that is the host's own fault is also kept.
+    pub fn checked<T>(&mut self, result: io::Result<T>) -> Result<T, Errno> {
+        result.map_err(|error| {
+            let errno = Errno::from(&error);
+            if is_host_failure(&error) {
+                self.host_failure.get_or_insert(error);
+            }
+            errno
+        })
+    }
+
+    pub fn host_failure(&self) -> Option<&io::Error> {
+        self.host_failure.as_ref()
+    }
+
+    /// The file of `descriptor`, if its access `allows` what is wanted.
+    fn find(
+        &mut self,
+        descriptor: u32,
+        allows: fn(FileAccess) -> bool,
+    ) -> Result<&mut OpenFile, Errno> {
+        let found = self.open.get_mut(&descriptor).filter(|open| allows(open.mode.access));
+        found.ok_or(Errno::BadDescriptor)
     }
 }
 
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => _ = plain.pop(),
-            other => plain.push(other),
-        }
-    }
-    plain
+/// Whether the same call would have worked on a host in good order.
+fn is_host_failure(error: &io::Error) -> bool {
+    use ErrorKind::*;
+    /// EIO, ENFILE and EMFILE, which have no kind, and the same numbers on every Unix.
+    const UNIX_CODES: [i32; 3] = [5, 23, 24];
+    matches!(
+        error.kind(),
+        StorageFull | QuotaExceeded | ReadOnlyFilesystem | OutOfMemory | FileTooLarge | Other
+    ) || cfg!(unix) && error.raw_os_error().is_some_and(|code| UNIX_CODES.contains(&code))
 }

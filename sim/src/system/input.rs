@@ -5,8 +5,8 @@
 use std::sync::Arc;
 
 use super::call::Failure;
-use super::console::Need;
-use super::host::Host;
+use super::console::Blocking;
+use super::journalled::JournalledHost;
 use super::streams::BUFFER_BYTES;
 
 /// A line longer than this is delivered in parts, so that endless input cannot fill the host.
@@ -23,10 +23,11 @@ pub(super) struct Input {
 
 impl Input {
     /// Takes whatever is there, up to `most` bytes. It is empty only at the end of the input.
-    pub fn available(&mut self, most: usize, host: &mut Host) -> Result<&[u8], Failure> {
+    pub fn available(&mut self, most: usize, host: &mut JournalledHost) -> Result<&[u8], Failure> {
         while self.unread().len() < most && (self.unread().is_empty() || self.is_streaming) {
-            let need = if self.unread().is_empty() { Need::Wait } else { Need::IfReady };
-            if !self.fill(need, host)? {
+            let blocking =
+                if self.unread().is_empty() { Blocking::Wait } else { Blocking::IfReady };
+            if !self.fill(blocking, host)? {
                 break;
             }
         }
@@ -34,18 +35,29 @@ impl Input {
     }
 
     /// Takes a line with its end, or `most` bytes of it.
-    pub fn line(&mut self, most: usize, host: &mut Host) -> Result<&[u8], Failure> {
+    pub fn line(&mut self, most: usize, host: &mut JournalledHost) -> Result<&[u8], Failure> {
         let (most, mut searched) = (most.min(MAX_LINE_BYTES), 0);
         loop {
             let end = most.min(self.unread().len());
             if let Some(at) = self.unread()[searched..end].iter().position(|&byte| byte == b'\n') {
                 return Ok(self.take(searched + at + 1));
             }
-            if end == most || !self.fill(Need::Wait, host)? {
+            if end == most || !self.fill(Blocking::Wait, host)? {
                 return Ok(self.take(end));
             }
             searched = end;
         }
+    }
+
+    /// Waits until whole lines have arrived that hold `wanted` bytes, not counting carriage
+    /// returns, or until the input ends. It takes nothing.
+    pub fn await_lines(&mut self, wanted: usize, host: &mut JournalledHost) -> Result<(), Failure> {
+        let has_enough = |unread: &[u8]| {
+            let mut bytes = unread.iter().filter(|&&byte| byte != b'\r').skip(wanted - 1);
+            bytes.any(|&byte| byte == b'\n') || unread.len() > wanted + MAX_LINE_BYTES
+        };
+        while wanted > 0 && !has_enough(self.unread()) && self.fill(Blocking::Wait, host)? {}
+        Ok(())
     }
 
     fn unread(&self) -> &[u8] {
@@ -59,8 +71,8 @@ impl Input {
     }
 
     /// Adds a chunk, and says whether there was one.
-    fn fill(&mut self, need: Need, host: &mut Host) -> Result<bool, Failure> {
-        let chunk = host.read_console(need)?;
+    fn fill(&mut self, blocking: Blocking, host: &mut JournalledHost) -> Result<bool, Failure> {
+        let chunk = host.read_console(blocking)?;
         let buffer = Arc::make_mut(&mut self.buffer);
         buffer.drain(..std::mem::take(&mut self.taken));
         buffer.extend(&chunk);

@@ -4,7 +4,7 @@
 const MULTIPLIER: u64 = 0x5_DEEC_E66D;
 const MASK: u64 = (1 << 48) - 1;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct JavaRandom(u64);
 
 impl JavaRandom {
@@ -30,6 +30,16 @@ impl JavaRandom {
         }
     }
 
+    /// A number in `0..1`.
+    pub fn float(&mut self) -> f32 {
+        self.bits(24) as f32 / (1 << 24) as f32
+    }
+
+    /// A number in `0..1`.
+    pub fn double(&mut self) -> f64 {
+        (u64::from(self.bits(26)) << 27 | u64::from(self.bits(27))) as f64 / (1u64 << 53) as f64
+    }
+
     fn bits(&mut self, count: u32) -> u32 {
         self.0 = self.0.wrapping_mul(MULTIPLIER).wrapping_add(11) & MASK;
         (self.0 >> (48 - count)) as u32
@@ -40,4 +50,6 @@ impl JavaRandom {
 fn draws_what_java_draws() {
     assert_eq!(JavaRandom::new(7).below(100), 36);
     assert_eq!(JavaRandom::new(42).next() as i32, -1_170_105_035);
+    assert_eq!(JavaRandom::new(42).double(), 0.727_563_680_032_868_1);
+    assert_eq!(JavaRandom::new(42).float(), 0.727_563_7);
 }

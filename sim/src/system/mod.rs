@@ -1,28 +1,35 @@
 //! The guest's outside world: how it starts, and the calls that it makes.
 //!
-//! Each convention (`linux`, `rars`, `venus`) reads a call's arguments and words its result. What
-//! follows from the guest's own doings, such as the break, is part of a snapshot. Everything else
-//! is a request to the `host`, whose answers are journalled, so that a replay performs no I/O.
+//! Each table of calls (`linux`, `rars`, `ripes`, `venus`, `venus164`, `riscemu`) reads a call's
+//! arguments and gives its result. What follows from the guest's own actions, such as the break, is
+//! part of a snapshot. Everything else is a request to the [`Host`] or the console, whose answers are
+//! journalled, so that a replay performs no I/O.
 
 mod allocator;
+mod arguments;
 mod call;
 pub(crate) mod console;
 mod errno;
 mod error;
 mod files;
+mod float_text;
 mod host;
 mod input;
 mod java_random;
 mod journal;
+mod journalled;
 mod linux;
-mod process;
 mod rars;
+mod record;
+mod ripes;
+mod riscemu;
 mod space;
 mod start;
 mod streams;
 #[cfg(test)]
 mod tests;
 mod venus;
+mod venus164;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -31,18 +38,22 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rvkit_isa::{Dialect, Inst, Op};
+use rvkit_isa::calls::CallTable;
+use rvkit_isa::{Address, Dialect};
 
-use crate::limits::Alarm;
-use crate::{Cpu, Memory, Outcome};
+use crate::hart::Cpu;
+use crate::memory::Memory;
 use allocator::Allocator;
 use call::{Call, Stop};
-pub use call::{CallRecord, HeapChange};
 pub use error::CallError;
-use host::Host;
+#[cfg(not(target_family = "wasm"))]
+pub use host::NativeHost;
+pub use host::{Clock, File, FileAccess, Host, MemoryHost};
 use input::Input;
 use java_random::JavaRandom;
 use journal::Position;
+use journalled::JournalledHost;
+pub use record::{CallRecord, HeapChange};
 use space::Space;
 pub use streams::{Capture, Feed, Streams};
 
@@ -51,7 +62,8 @@ pub use streams::{Capture, Feed, Streams};
 pub struct Options {
     /// The program's name, then its arguments.
     pub args: Vec<OsString>,
-    /// The guest opens files only beneath these. The first is its working directory.
+    /// With [`System::new`], the guest opens files only beneath these. The first is its working
+    /// directory.
     pub directories: Vec<PathBuf>,
     /// The bytes of heap and mappings past which `brk`, `sbrk` and `mmap` fail.
     pub max_memory: u64,
@@ -95,7 +107,10 @@ pub(crate) enum Served {
 pub struct System {
     options: Options,
     dialect: Dialect,
-    host: Host,
+    /// The code whose calls are Linux's, in a program of a teaching dialect.
+    linux_code: Vec<Range<Address>>,
+    null_guard: Range<Address>,
+    host: JournalledHost,
     state: State,
     last_call: CallRecord,
 }
@@ -114,42 +129,55 @@ struct State {
     input: Input,
     console_bytes: u64,
     allocator: Arc<Allocator>,
-    generators: Arc<BTreeMap<u32, JavaRandom>>,
-    line: venus::LineBuffer,
+    generators: Arc<BTreeMap<i32, JavaRandom>>,
+    line: venus164::LineBuffer,
+    /// The handler of each signal that has been given one.
+    signal_actions: BTreeMap<i32, u64>,
 }
 
 impl System {
+    /// A system on this computer's own host: the native one, or in a browser an empty one in memory.
     pub fn new(options: Options, streams: Streams) -> System {
+        #[cfg(not(target_family = "wasm"))]
+        let host = NativeHost::new(options.directories.clone());
+        #[cfg(target_family = "wasm")]
+        let host = MemoryHost::default();
+        System::with_host(options, streams, Box::new(host))
+    }
+
+    pub fn with_host(options: Options, streams: Streams, host: Box<dyn Host>) -> System {
         System {
-            host: Host::new(&options, streams),
+            host: JournalledHost::new(&options, streams, host),
             options,
-            dialect: Dialect::Gnu,
+            dialect: Dialect::default(),
+            linux_code: Vec::new(),
+            null_guard: 0..0,
             state: State::default(),
             last_call: CallRecord::default(),
         }
     }
 
     /// Serves the `ecall` at `cpu.pc`, and leaves the pc there.
-    ///
-    /// Only the reserved teaching word follows the program's dialect. A true `ecall` is Linux's,
-    /// as it is on any other host.
     pub(crate) fn call(&mut self, cpu: &mut Cpu, memory: &mut Memory) -> Result<Served, CallError> {
         if self.host.is_due_a_pause() {
             return Ok(Served::Waiting);
         }
-        let teaching_word = Inst::new(Op::TeachingEcall).encode();
-        let teaching = self.dialect.is_teaching() && memory.read_u32(cpu.pc) == Ok(teaching_word);
-        let dialect = if teaching { self.dialect } else { Dialect::Gnu };
-        let number = cpu.reg(dialect.call_register());
+        let dialect = self.dialect_at(cpu.pc);
+        // A number with bits in its upper half is no call, and must not be taken for its lower half.
+        let number = cpu.value(dialect.call_register()).try_into().unwrap_or(u32::MAX);
         self.last_call.begin(dialect, number);
         // Only a teaching call can fail after it has consumed something.
-        let before = teaching.then(|| (self.host.journal.position(), self.state.input.clone()));
+        let before =
+            dialect.is_teaching().then(|| (self.host.journal.position(), self.state.input.clone()));
         let (host, state, record) = (&mut self.host, &mut self.state, &mut self.last_call);
         let call = &mut Call { cpu, memory, host, state, record };
-        let answer = match dialect {
-            Dialect::Gnu | Dialect::Riscemu => linux::answer(call),
-            Dialect::Rars | Dialect::Ripes => rars::answer(call),
-            Dialect::Venus | Dialect::Venus164 => venus::answer(call),
+        let answer = match dialect.calls() {
+            CallTable::Linux => linux::answer(call),
+            CallTable::Rars => rars::answer(call),
+            CallTable::Ripes => ripes::answer(call),
+            CallTable::Venus => venus::answer(call),
+            CallTable::Venus164 => venus164::answer(call),
+            CallTable::Riscemu => riscemu::answer(call),
         };
         match call.finish(answer) {
             Ok(()) => Ok(Served::Continue),
@@ -165,9 +193,15 @@ impl System {
         }
     }
 
-    /// Writes out buffered output, unless its reader has gone or outlasts `alarm`.
-    pub(crate) fn drain(&mut self, alarm: &mut Alarm) -> Result<(), Outcome> {
-        self.host.console.drain(alarm)
+    /// The buffers of the guest's streams, for the run to flush.
+    pub(crate) fn console(&mut self) -> &mut console::Console {
+        &mut self.host.console
+    }
+
+    /// The first error of a call on a file that was the host's fault and not the guest's, such as a
+    /// full disk. The guest was only told that its call failed.
+    pub fn host_failure(&self) -> Option<&io::Error> {
+        self.host.failure()
     }
 
     /// Why output could not be written, such as a closed pipe or a full disk.

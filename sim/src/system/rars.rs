@@ -1,140 +1,153 @@
-//! The services of RARS and Ripes. A number that they lack is Linux's.
+//! RARS's services. They read and write 32 bits of each register, on RV64 too.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use rvkit_isa::calls::Rars;
-use rvkit_isa::{Dialect, Reg};
+use rvkit_isa::float::NAN_BOX;
+use rvkit_isa::{Reg, RegClass};
 
-use super::call::{Answer, Call, Failure, Stop};
+use super::call::{Answer, Call, Failure, Portion, exit, give};
 use super::errno::Errno;
 use super::files::Mode;
+use super::float_text;
 use super::host::Clock;
 use super::java_random::JavaRandom;
-use super::{CallError, linux};
-use crate::Perms;
+
+const FA0: Reg = Reg::of(RegClass::Float, 10);
 
 /// The most random generators that a program may use.
 const MAX_GENERATORS: usize = 1 << 16;
 
 pub(super) fn answer(call: &mut Call) -> Answer {
     use Rars::*;
-    let Some(service) = Rars::from_number(call.record.number) else { return linux::answer(call) };
-    match service {
-        PrintInt => call.with_arg(0, |call, value| call.print_int(value as i32)),
-        PrintUnsigned => call.with_arg(0, |call, value| call.print_int(value)),
-        PrintHex => call.with_arg(0, |call, value| call.print(format!("{value:#010x}"))),
-        PrintBinary => call.with_arg(0, |call, value| call.print(format!("{value:032b}"))),
-        PrintChar => call.with_arg(0, |call, value| call.print([value as u8])),
-        PrintString => call.with_arg(0, |call, address| call.print_string(address)),
-        ReadInt => read_int(call),
-        ReadString => read_string(call),
-        // RARS takes a whole line for one character.
-        ReadChar => Ok(Some(required_line(call)?.first().copied().unwrap_or(b'\n').into())),
-        Sbrk => call.with_arg(0, sbrk),
-        Exit => Err(Stop::exit(0).into()),
-        ExitWithStatus => Err(Stop::exit(call.arg(0)).into()),
-        WorkingDirectory => working_directory(call),
-        Time => {
-            let time = call.host.time(Clock::Real)?;
-            pair(call, time.as_millis() as u64)
+    match Rars::from_number(call.record.number).ok_or_else(|| call.unknown())? {
+        PrintInt => call.print_decimal(0, Call::int),
+        PrintUnsigned => call.print_decimal(0, |call, index| call.int(index) as u32),
+        PrintHex => call.print_as(0, |value| format!("{:#010x}", value as u32)),
+        PrintBinary => call.print_as(0, |value| format!("{:032b}", value as u32)),
+        PrintChar => call.print_char(0, 0xff),
+        PrintString => call.print_string(0),
+        PrintFloat => {
+            let bits = call.get(FA0);
+            let value =
+                if bits & NAN_BOX == NAN_BOX { f32::from_bits(bits as u32) } else { f32::NAN };
+            call.print(float_text::java_float(value))
         }
-        Midi if call.record.dialect == Dialect::Ripes => pair(call, call.cpu.retired),
-        Sleep => call.with_arg(0, |call, milliseconds| {
-            let duration = Duration::from_millis((milliseconds as i32).max(0) as u64);
-            call.host.sleep(duration).map(|()| None)
-        }),
+        PrintDouble => {
+            let value = f64::from_bits(call.get(FA0));
+            call.print(float_text::java_double(value))
+        }
+        ReadInt => give(read_number(call, "a 32-bit integer", |text| text.parse::<i32>().ok())?),
+        ReadFloat => {
+            let value = read_number(call, "a number", float_text::parse_java)?;
+            give_float(call, value)
+        }
+        ReadDouble => {
+            let value = read_number(call, "a number", float_text::parse_java)?;
+            give_double(call, value)
+        }
+        ReadString => read_string(call),
+        ReadChar => read_char(call),
+
+        Sbrk => match call.int(0) {
+            size @ 0.. => call.sbrk(size as u32, 4),
+            size => Err(call.failed(format!("the size in a0 is negative ({size})"))),
+        },
+        Exit => exit(0),
+        ExitWithStatus => exit(call.int(0)),
+        WorkingDirectory => {
+            let size = call.int(1).max(0) as u32;
+            call.store_working_directory(size).and(Ok(None))
+        }
+        Time => {
+            let milliseconds = call.host.time(Clock::Real)?.as_millis() as i64;
+            call.set(Reg::A1, (milliseconds >> 32) as u64);
+            give(milliseconds as i32)
+        }
+        Sleep => {
+            let milliseconds = call.int(0).max(0) as u64;
+            call.host.sleep(Duration::from_millis(milliseconds)).and(Ok(None))
+        }
+
         Seed => {
-            let seed = call.arg(1) as i32;
+            let seed = call.int(1);
             *generator(call)? = JavaRandom::new(seed.into());
             Ok(None)
         }
-        RandomInt => Ok(Some(generator(call)?.next())),
-        RandomBelow => match call.arg(1) as i32 {
-            bound @ 1.. => Ok(Some(generator(call)?.below(bound as u32))),
+        RandomInt => give(generator(call)?.next() as i32),
+        RandomBelow => match call.int(1) {
+            bound @ 1.. => give(generator(call)?.below(bound as u32)),
             bound => Err(call.failed(format!("the bound in a1 is {bound}, and must be positive"))),
         },
+        RandomFloat => {
+            let value = generator(call)?.float();
+            give_float(call, value)
+        }
+        RandomDouble => {
+            let value = generator(call)?.double();
+            give_double(call, value)
+        }
+
         Open => open(call),
-        Close => call.with_arg(0, |call, descriptor| match call.host.close(descriptor) {
-            Ok(()) | Err(Failure::Errno(_)) => Ok(None),
-            Err(failure) => Err(failure),
-        }),
-        Seek => {
-            let [descriptor, offset, whence] = call.args(0);
-            Ok(Some(call.host.seek(descriptor, (offset as i32).into(), whence)? as u32))
-        }
-        Read | Write => linux::answer(call),
-        PrintFloat | PrintDouble | ReadFloat | ReadDouble | RandomFloat | RandomDouble => {
-            Err(unsupported(service, "rvkit has no floating-point registers"))
-        }
-        Midi | MidiAndWait => Err(unsupported(service, "rvkit plays no sound")),
+        Close => close(call),
+        Seek => seek(call),
+        Read => give(read(call, Portion::Available)?),
+        Write => write(call),
+
+        Midi | MidiAndWait => Err(call.unsupported("rvkit plays no sound")),
         ConfirmDialog | IntDialog | FloatDialog | DoubleDialog | StringDialog | MessageDialog
         | MessageIntDialog | MessageDoubleDialog | MessageStringDialog | MessageFloatDialog => {
-            Err(unsupported(service, "rvkit shows no dialogs; use the console calls 1, 4, 5 and 8"))
+            Err(call.unsupported("rvkit shows no dialogs; use the console calls 1, 4, 5 and 8"))
         }
     }
 }
 
-/// Returns the low half in `a0` and the high half in `a1`.
-fn pair(call: &mut Call, value: u64) -> Answer {
-    call.set(Reg::A1, (value >> 32) as u32);
-    Ok(Some(value as u32))
+fn give_float(call: &mut Call, value: f32) -> Answer {
+    call.set(FA0, NAN_BOX | u64::from(value.to_bits()));
+    Ok(None)
 }
 
-fn unsupported(service: Rars, reason: &'static str) -> Failure {
-    CallError::Unsupported { number: service as u32, name: service.name(), reason }.into()
+fn give_double(call: &mut Call, value: f64) -> Answer {
+    call.set(FA0, value.to_bits());
+    Ok(None)
 }
 
-fn required_line(call: &mut Call) -> Result<Vec<u8>, Failure> {
-    call.read_line()?.ok_or_else(|| call.failed("the input has ended"))
+fn required_line(call: &mut Call) -> Result<String, Failure> {
+    let line = call.read_line()?.ok_or_else(|| call.failed("the input has ended"))?;
+    Ok(String::from_utf8_lossy(&line).into_owned())
 }
 
-fn read_int(call: &mut Call) -> Answer {
+/// Reads a line that holds `what`, and nothing else but blanks.
+fn read_number<T>(call: &mut Call, what: &str, parse: fn(&str) -> Option<T>) -> Result<T, Failure> {
     let line = required_line(call)?;
-    let text = String::from_utf8_lossy(line.trim_ascii());
+    let text = line.trim_matches(|character| character <= ' ');
     let shown = || text.chars().take(40).collect::<String>();
-    match text.parse::<i32>() {
-        Ok(value) => Ok(Some(value as u32)),
-        Err(_) => Err(call.failed(format!("the line {:?} is not a 32-bit integer", shown()))),
-    }
+    parse(text).ok_or_else(|| call.failed(format!("the line {:?} is not {what}", shown())))
+}
+
+/// Takes a whole line for one character.
+fn read_char(call: &mut Call) -> Answer {
+    let first = required_line(call)?.encode_utf16().next();
+    give(first.ok_or_else(|| call.failed("the line is empty"))?)
 }
 
 /// Stores as much of a line as fits, then a newline if it fits, then NUL.
 fn read_string(call: &mut Call) -> Answer {
-    let [address, size] = call.args(0);
-    let size = (size as i32).max(0) as usize;
-    call.memory.check(address, size.min(1) as u32, Perms::W)?;
+    let size = call.int(1).max(0) as usize;
     let mut text = call.read_line()?.unwrap_or_default();
     if size > 0 {
         text.push(b'\n');
         text.truncate(size - 1);
         text.push(0);
-        call.memory.write(address, &text)?;
+        call.store(0, &text)?;
     }
-    Ok(None)
-}
-
-fn sbrk(call: &mut Call, size: u32) -> Answer {
-    if (size as i32) < 0 {
-        return Err(call.failed(format!("the size in a0 is negative ({})", size as i32)));
-    }
-    call.sbrk(size, 4)
-}
-
-fn working_directory(call: &mut Call) -> Answer {
-    let [address, size] = call.args(0);
-    let mut path = call.host.working_directory()?;
-    path.push(0);
-    if path.len() > size as usize {
-        return Err(Errno::OutOfRange.into());
-    }
-    call.memory.write(address, &path)?;
     Ok(None)
 }
 
 /// The generator that `a0` names. One that has not been seeded starts anywhere.
 fn generator<'a>(call: &'a mut Call) -> Result<&'a mut JavaRandom, Failure> {
-    let index = call.arg(0);
+    let index = call.int(0);
     let seed = match &call.state.generators {
         known if known.contains_key(&index) => 0,
         known if known.len() < MAX_GENERATORS => call.host.random_seed()? as i64,
@@ -144,12 +157,43 @@ fn generator<'a>(call: &'a mut Call) -> Result<&'a mut JavaRandom, Failure> {
 }
 
 fn open(call: &mut Call) -> Answer {
-    let [path, flags] = call.args(0);
-    let letter = match flags {
+    let letter = match call.int(1) {
         0 => b'r',
         1 => b'w',
         9 => b'a',
         _ => return Err(Errno::Invalid.into()),
     };
-    call.open(path, Mode::of_fopen(letter, false))
+    open_as(call, Mode::of_fopen(letter, false))
+}
+
+// Ripes took its calls on files from RARS, so it shares what follows.
+
+pub(super) fn open_as(call: &mut Call, mode: Mode) -> Answer {
+    call.open(0, Mode { is_sole: true, seeks_only_to_read: true, ..mode })
+}
+
+/// Gives no result, even for a bad descriptor.
+pub(super) fn close(call: &mut Call) -> Answer {
+    let descriptor = call.descriptor(0);
+    match call.host.close(descriptor) {
+        Ok(()) | Err(Failure::Errno(_)) => Ok(None),
+        Err(failure) => Err(failure),
+    }
+}
+
+pub(super) fn seek(call: &mut Call) -> Answer {
+    let (descriptor, offset, whence) = (call.descriptor(0), call.int(1), call.int(2));
+    give(call.host.seek(descriptor, offset.into(), whence)? as i32)
+}
+
+pub(super) fn read(call: &mut Call, portion: Portion) -> Result<u32, Failure> {
+    let (descriptor, address, len) = (call.descriptor(0), call.address(1)?, call.int(2));
+    let len =
+        len.try_into().map_err(|_| call.failed(format!("the length in a2 is negative ({len})")))?;
+    call.read(descriptor, address, len, portion)
+}
+
+pub(super) fn write(call: &mut Call) -> Answer {
+    let (descriptor, address, len) = (call.descriptor(0), call.address(1)?, call.int(2));
+    call.write(descriptor, address, len.try_into().or(Err(Errno::Invalid))?)
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::errno::Errno;
-use crate::{Memory, PAGE_SIZE, Perms, Region};
+use crate::memory::{Memory, PAGE_SIZE, Perms, Region};
 
 /// The unmapped room kept below the stack, so that an overflow faults.
 const STACK_GUARD: u32 = 1 << 20;
@@ -20,7 +20,7 @@ pub(super) struct Space {
     /// The search for room starts here, below mappings that an earlier search has passed.
     search_from: u32,
     /// The most bytes that may be mapped in all.
-    budget: u64,
+    max_mapped: u64,
 }
 
 impl Space {
@@ -32,8 +32,14 @@ impl Space {
         stack: Range<u32>,
         max_memory: u64,
     ) -> Space {
-        let budget = memory.mapped_bytes().saturating_add(max_memory);
-        Space { heap: heap_start..heap_start, always_mapped, stack, search_from: u32::MAX, budget }
+        let max_mapped = memory.mapped_bytes().saturating_add(max_memory);
+        Space {
+            heap: heap_start..heap_start,
+            always_mapped,
+            stack,
+            search_from: u32::MAX,
+            max_mapped,
+        }
     }
 
     pub fn heap(&self) -> Range<u32> {
@@ -103,11 +109,27 @@ impl Space {
         Ok(pages)
     }
 
+    /// Changes the permissions of pages that are all mapped.
+    pub fn protect(
+        &self,
+        memory: &mut Memory,
+        start: u32,
+        len: u32,
+        perms: Perms,
+    ) -> Result<(), Errno> {
+        if len == 0 {
+            return Ok(());
+        }
+        let len = whole_pages(start, len)?.len() as u32;
+        memory.check(start, len, Perms::NONE).or(Err(Errno::NoMemory))?;
+        memory.map(start, len, perms).or(Err(Errno::NoMemory))
+    }
+
     fn claim(&self, memory: &mut Memory, start: u32, len: u32, perms: Perms) -> Result<(), Errno> {
         let end = u64::from(start) + u64::from(len);
         let overlap = |region: Region| region.end.min(end) - u64::from(region.start.max(start));
         let replaced: u64 = memory.regions_within(start, len).map(overlap).sum();
-        if memory.mapped_bytes() - replaced + u64::from(len) > self.budget {
+        if memory.mapped_bytes() - replaced + u64::from(len) > self.max_mapped {
             return Err(Errno::NoMemory);
         }
         if replaced > 0 {

@@ -5,10 +5,8 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::process::{ProcessInput, ProcessOutput};
-
 /// The longest that one call waits, on a stream or in a sleep, before the run's limits are checked.
-pub(super) const PATIENCE: Duration = Duration::from_millis(20);
+pub(super) const LONGEST_WAIT: Duration = Duration::from_millis(20);
 
 /// The size of the console's buffers.
 pub(super) const BUFFER_BYTES: usize = 64 << 10;
@@ -24,21 +22,10 @@ pub struct Streams {
 }
 
 impl Streams {
-    /// The streams of this process. A timeout or an interrupt ends a wait for input, but not one on
-    /// a full pipe.
+    /// A browser's page has no streams of its own, so these are [`null`](Self::null).
+    #[cfg(target_family = "wasm")]
     pub fn inherit() -> Streams {
-        Streams {
-            stdin: Box::new(ProcessInput::new()),
-            stdout: Box::new(io::stdout()),
-            stderr: Box::new(io::stderr()),
-        }
-    }
-
-    /// Like [`inherit`](Self::inherit), but a wait on a full pipe can be ended too. That costs each
-    /// flush a trip to another thread.
-    pub fn inherit_interruptibly() -> Streams {
-        let (stdout, stderr) = (ProcessOutput::stdout(), ProcessOutput::stderr());
-        Streams { stdout: Box::new(stdout), stderr: Box::new(stderr), ..Streams::inherit() }
+        Streams::null()
     }
 
     /// No input, and output that goes nowhere.
@@ -116,6 +103,6 @@ impl Read for Feed {
 }
 
 /// Bytes stay whole when a holder of the lock panics, so poisoning means nothing here.
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,10 +2,12 @@
 
 use std::io::{Read, Write};
 
-use rvkit_isa::Reg;
+use std::time::Duration;
+
+use rvkit_isa::{Arch, Reg, Xlen};
 
 use super::*;
-use crate::Perms;
+use crate::memory::Perms;
 
 const BUFFER: u32 = 0x1_0000;
 
@@ -17,9 +19,38 @@ struct Guest {
 
 impl Guest {
     fn new(options: Options, streams: Streams) -> Guest {
+        Guest::of(System::new(options, streams), Xlen::Rv32)
+    }
+
+    fn of(system: System, xlen: Xlen) -> Guest {
         let mut memory = Memory::new();
         memory.map(BUFFER, 4096, Perms::RW).unwrap();
-        Guest { system: System::new(options, streams), cpu: Cpu::default(), memory }
+        Guest { system, cpu: Cpu::new(Arch::full(xlen)), memory }
+    }
+
+    /// A guest in `dialect`, with a heap, whose files are in `host`.
+    fn in_memory(dialect: Dialect, xlen: Xlen, host: &MemoryHost, input: &str) -> Guest {
+        let (streams, host) = (Streams::captured(input).0, Box::new(host.clone()));
+        let mut guest = Guest::of(System::with_host(Options::default(), streams, host), xlen);
+        guest.system.dialect = dialect;
+        guest.system.state.space = Space::new(&guest.memory, 1 << 20, 0, 1 << 30..1 << 31, 1 << 20);
+        guest
+    }
+
+    /// Makes a call of the guest's dialect, and gives `a0`. Only some of `args` need be used.
+    fn ask(&mut self, number: u64, args: &[u64]) -> Result<i64, CallError> {
+        let register = self.system.dialect.call_register();
+        let others = Reg::ARGUMENTS.into_iter().filter(|&reg| reg != register);
+        others.zip(args).for_each(|(reg, &value)| self.cpu.set_value(reg, value));
+        self.cpu.set_value(register, number);
+        while self.system.call(&mut self.cpu, &mut self.memory)? == Served::Waiting {}
+        Ok(self.cpu.xlen().signed(self.cpu.value(Reg::A0)))
+    }
+
+    /// Puts `text` and a NUL in the buffer, and gives its address.
+    fn text(&mut self, text: &str) -> u64 {
+        self.memory.write(BUFFER, format!("{text}\0").as_bytes()).unwrap();
+        BUFFER.into()
     }
 
     /// Makes a Linux call, and gives its result if it was made.
@@ -43,7 +74,7 @@ impl Guest {
     }
 
     fn open(&mut self, name: &str, flags: u32) -> i32 {
-        self.memory.write(BUFFER, format!("{name}\0").as_bytes()).unwrap();
+        self.text(name);
         self.call(56, &[-100i32 as u32, BUFFER, flags]).unwrap()
     }
 }
@@ -153,6 +184,110 @@ fn mappings_go_down_from_the_stack_and_fill_its_gaps() {
 }
 
 #[test]
+fn a_file_that_is_only_read_can_still_be_created() {
+    let folder = tempfile::tempdir().unwrap();
+    let options = Options { directories: vec![folder.path().into()], ..Options::default() };
+    let mut guest = Guest::new(options, Streams::null());
+    assert_eq!([guest.open("new", 0o100), guest.open("new", 0o300)], [3, -17]);
+    assert_eq!(guest.write(3, b"no"), Ok(-9));
+    assert!(guest.system.host_failure().is_none());
+    folder.close().unwrap();
+    assert_eq!(guest.open("new", 0), -5);
+    assert!(guest.system.host_failure().is_some());
+}
+
+#[test]
+fn a_read_needs_room_only_for_what_it_moves() {
+    let last = u64::from(BUFFER) + 4093;
+    for dialect in [Dialect::Gnu, Dialect::Rars, Dialect::Ripes, Dialect::Riscemu] {
+        let guest = |input| Guest::in_memory(dialect, Xlen::Rv32, &MemoryHost::default(), input);
+        assert_eq!(guest("ab\n").ask(63, &[0, last, 1 << 20]), Ok(3));
+        let overrun = guest("abcd\n").ask(63, &[0, last, 1 << 20]).ok();
+        assert_eq!(overrun, (!dialect.is_teaching()).then_some(3), "{dialect}");
+    }
+}
+
+#[test]
+fn a_high_address_never_stands_for_a_low_one() {
+    let host = MemoryHost::default();
+    let (low, high) = (u64::from(BUFFER), u64::from(BUFFER) + (1 << 32));
+    let mut linux = Guest::in_memory(Dialect::Gnu, Xlen::Rv64, &host, "abc");
+    linux.memory.write(BUFFER, [high, 1].map(u64::to_le_bytes).as_flattened()).unwrap();
+    let calls: [(u64, &[u64]); 8] = [
+        (63, &[0, high, 1]),
+        (64, &[1, high, 1]),
+        (64, &[1, low, 1 + (1 << 32)]),
+        (66, &[1, low, 1]),
+        (56, &[-100i64 as u64, high, 0]),
+        (80, &[1, high]),
+        (113, &[0, high]),
+        (278, &[high, 1]),
+    ];
+    for (number, args) in calls {
+        assert_eq!(linux.ask(number, args), Ok(-14), "call {number}");
+    }
+    assert_eq!(linux.ask(214, &[(1 << 32) + (1 << 20) + 64]), Ok(1 << 20));
+    assert_eq!(linux.ask(222, &[high, 4096, 3, 0x32]), Ok(-12));
+    assert_eq!(
+        [linux.ask(215, &[high, 4096]), linux.ask(226, &[high, 4096, 0])],
+        [Ok(-22), Ok(-12)]
+    );
+    assert_eq!(linux.memory.read_uint(BUFFER, 8), Ok(high));
+    assert!(matches!(linux.ask(64 + (1 << 32), &[1, low, 1]), Err(CallError::Unknown { .. })));
+    let mut ripes = Guest::in_memory(Dialect::Ripes, Xlen::Rv64, &host, "");
+    assert!(matches!(ripes.ask(4, &[high]), Err(CallError::Failed { .. })));
+}
+
+#[test]
+fn each_tool_has_its_own_rules_for_files() {
+    let host = MemoryHost::default();
+    host.write_file("data", "abc");
+    let mut rars = Guest::in_memory(Dialect::Rars, Xlen::Rv32, &host, "");
+    let name = rars.text("data");
+    // A file is open only once, and one that is being written cannot be sought in.
+    assert_eq!([9, 0].map(|flags| rars.ask(1024, &[name, flags])), [Ok(3), Ok(-1)]);
+    assert_eq!([rars.ask(64, &[3, name, 1]), rars.ask(62, &[3, 0, 0])], [Ok(1), Ok(-1)]);
+
+    let mut venus = Guest::in_memory(Dialect::Venus, Xlen::Rv32, &host, "typed");
+    let name = venus.text("./data");
+    // A descriptor is used only once, and `r+` writes at the end but reads from the start.
+    assert_eq!([venus.ask(13, &[name, 0]), venus.ask(16, &[3])], [Ok(3), Ok(0)]);
+    assert_eq!([venus.ask(13, &[name, 3]), venus.ask(15, &[4, name, 1, 2])], [Ok(4), Ok(1)]);
+    assert_eq!([4, 4, 0].map(|file| venus.ask(14, &[file, name, 9])), [Ok(6), Ok(-1), Ok(-1)]);
+    assert_eq!(host.read_file("data").unwrap(), b"abcd./");
+
+    let mut ripes = Guest::in_memory(Dialect::Ripes, Xlen::Rv32, &host, "");
+    let name = ripes.text("data");
+    assert_eq!([ripes.ask(1024, &[name, 0x1002]), ripes.ask(63, &[3, name, 1])], [Ok(3), Ok(4)]);
+    assert_eq!(ripes.memory.read_u32(BUFFER), Ok(u32::MAX));
+    assert_eq!(host.file_names(), ["data"]);
+}
+
+#[test]
+fn the_clock_in_memory_moves_only_with_the_guest() {
+    let host = MemoryHost::new(Duration::from_secs(7), 1);
+    let mut guest = Guest::in_memory(Dialect::Rars, Xlen::Rv32, &host, "");
+    assert_eq!(guest.ask(30, &[]), Ok(7000));
+    guest.ask(32, &[60_000]).unwrap();
+    assert_eq!(guest.ask(30, &[]), Ok(67_000));
+}
+
+#[test]
+fn venus164_loses_no_line_while_it_waits_for_the_next() {
+    let feed = Feed::default();
+    let mut guest = Guest::new(
+        Options::default(),
+        Streams { stdin: Box::new(feed.clone()), ..Streams::null() },
+    );
+    guest.system.dialect = Dialect::Venus164;
+    feed.push(b"ab\r\n");
+    assert_eq!(guest.ask(8, &[BUFFER.into(), 4]), Ok(8), "it blocks, and `a0` still holds 8");
+    feed.push(b"cd\n");
+    assert_eq!(guest.ask(8, &[BUFFER.into(), 4]), Ok(4));
+    assert_eq!(guest.memory.read_vec(BUFFER, 5).unwrap(), b"ab\nc\0");
+}
+
+#[test]
 fn no_arguments_make_a_call_panic() {
     let mut random = fastrand::Rng::with_seed(1);
     let corners = [
@@ -171,26 +306,17 @@ fn no_arguments_make_a_call_panic() {
         !4095,
         !0,
     ];
-    for &dialect in Dialect::ALL {
-        let mut guest = Guest::new(Options::default(), Streams::captured("12\nab\n\n").0);
-        guest.system.dialect = dialect;
-        guest.system.state.space = Space::new(&guest.memory, 1 << 20, 0, 1 << 30..1 << 31, 1 << 20);
-        guest.cpu.pc = 0x8000;
+    let widths = |&dialect| [(dialect, Xlen::Rv32), (dialect, Xlen::Rv64)];
+    for (dialect, xlen) in Dialect::ALL.iter().flat_map(widths) {
+        let mut guest = Guest::in_memory(dialect, xlen, &MemoryHost::default(), "12\nab\n\n");
         for _ in 0..5000 {
-            for (address, perms) in [(guest.cpu.pc, Perms::RX), (BUFFER, Perms::RW)] {
-                guest.memory.map(address, 4096, perms).unwrap();
-            }
-            let word = Inst::new(Op::TeachingEcall).encode();
-            guest.memory.poke(guest.cpu.pc, &word.to_le_bytes()).unwrap();
+            guest.memory.map(BUFFER, 4096, Perms::RW).unwrap();
             for reg in Reg::ARGUMENTS {
                 guest.cpu.set_reg(reg, random.choice(corners).unwrap());
             }
-            // 32 would sleep.
-            let number = random
-                .choice([0x3cc, 1024, 214, 215, 222, 278, 291, 403])
-                .filter(|_| random.bool());
-            let number = number.unwrap_or(random.u32(..120));
-            guest.cpu.set_reg(dialect.call_register(), if number == 32 { 9 } else { number });
+            let far = random.choice([0x3cc, 1024, 403]).unwrap();
+            let numbers = [random.u32(..70), random.u32(..70), random.u32(..300), far];
+            guest.cpu.set_reg(dialect.call_register(), random.choice(numbers).unwrap());
             let before = *guest.cpu.registers();
             guest.system.call(&mut guest.cpu, &mut guest.memory).ok();
             let mut changed = Reg::all().filter(|reg| guest.cpu.value(*reg) != before[reg.index()]);

@@ -1,125 +1,109 @@
-//! The services of Venus and Venus164.
+//! The services of CS 61C's Venus.
 
 use std::sync::Arc;
 
-use rvkit_isa::Dialect;
 use rvkit_isa::calls::Venus;
 
 use super::allocator::{ALIGNMENT, Allocator};
-use super::call::{Answer, Call, Failure, Stop};
+use super::call::{Answer, Call, Failure, Portion, exit, give};
 use super::errno::Errno;
-use super::files::{Mode, OpenFile};
+use super::files::{FIRST_DESCRIPTOR, Mode, Writes};
 use super::{CallError, HeapChange};
 
-/// The line that Venus164 has read.
-#[derive(Clone, Debug, Default)]
-pub(super) struct LineBuffer {
-    line: Arc<[u8]>,
-    /// How much of it has been copied out.
-    copied: usize,
-}
-
 pub(super) fn answer(call: &mut Call) -> Answer {
-    let is_164 = call.record.dialect == Dialect::Venus164;
-    if is_164 && call.record.number == 8 {
-        return copy_line(call);
-    }
+    use Venus::*;
     match Venus::from_number(call.record.number).ok_or_else(|| call.unknown())? {
-        Venus::Exit => Err(Stop::exit(0).into()),
-
-        Venus::FlushOrFillLine if is_164 => fill_line(call),
-        Venus::Allocator => allocate(call),
-        Venus::PrintInt => call.with_arg(1, |call, value| call.print_int(value as i32)),
-        Venus::PrintHex => call.with_arg(1, |call, value| call.print(format!("{value:#010X}"))),
-        Venus::PrintChar => call.with_arg(1, |call, value| call.print([value as u8])),
-        Venus::PrintString => call.with_arg(1, |call, address| call.print_string(address)),
-        Venus::Atoi => call.with_arg(1, |call, address| {
-            let text = call.string(address, u32::MAX)?;
-            Ok(Some(String::from_utf8_lossy(&text).parse::<i32>().unwrap_or(0) as u32))
-        }),
-        Venus::Sbrk => call.with_arg(1, |call, size| match size as i32 {
-            0.. => call.sbrk(size, 1),
+        PrintInt => call.print_decimal(1, Call::int),
+        PrintHex => call.print_as(1, |value| format!("{value:#010X}")),
+        PrintChar => call.print_char(1, 0xffff),
+        PrintString => call.print_string(1),
+        Atoi => {
+            let text = call.string(1, u32::MAX)?;
+            give(String::from_utf8_lossy(&text).parse::<i32>().unwrap_or(0))
+        }
+        Sbrk => match call.int(1) {
+            size @ 0.. => call.sbrk(size as u32, 1),
             _ => Ok(None),
-        }),
-        Venus::ExitWithStatus => call.with_arg(1, |call, status| {
-            let gap = if is_164 { "" } else { "\n" };
-            call.print(format!("{gap}Exited with error code {}\n", status as i32))?;
-            Err(Stop::exit(status).into())
-        }),
-        Venus::Open => {
-            let [path, mode] = call.args(1);
-            let letter = b"rwarwa".get(mode as usize).ok_or(Errno::Invalid)?;
-            call.open(path, Mode::of_fopen(*letter, mode >= 3))
+        },
+        Exit => exit(0),
+        ExitWithStatus => {
+            let status = call.int(1);
+            call.print(format!("\nExited with error code {status}\n")).and(exit(status))
         }
-        Venus::Read => {
-            let [descriptor, address, len] = call.args(1);
-            call.read(descriptor, address, len)
+        Open => open(call),
+        Read => read(call),
+        Write => write(call),
+        Close => {
+            let file = file(call)?;
+            call.host.close(file).and(give(0))
         }
-        Venus::Write => {
-            let [descriptor, address, items, item_size] = call.args(1);
-            call.write(descriptor, address, items.checked_mul(item_size).ok_or(Errno::Invalid)?)?;
-            Ok(Some(items))
+        // Nothing is buffered here, and Venus never sets either indicator.
+        Flush | EndOfFile | Error => {
+            let file = file(call)?;
+            call.host.size(file).and(give(0))
         }
-        Venus::Close => call.with_arg(1, |call, file| call.host.close(file).map(|()| Some(0))),
-        // Files are not buffered, so there is nothing to flush.
-        Venus::FlushOrFillLine => indicator(call, |_| false),
-        Venus::EndOfFile => indicator(call, |file| file.at_end),
-        Venus::Error => indicator(call, |file| file.failed),
+        Venus::Allocator => allocate(call),
     }
 }
 
-fn indicator(call: &mut Call, is_set: fn(&OpenFile) -> bool) -> Answer {
-    let descriptor = call.arg(1);
-    Ok(Some(call.host.of_file(descriptor, |file| Ok(is_set(file).into()))? as u32))
+/// The descriptor in `a1`. The three streams are not open.
+fn file(call: &mut Call) -> Result<u32, Errno> {
+    Some(call.descriptor(1)).filter(|&it| it >= FIRST_DESCRIPTOR).ok_or(Errno::BadDescriptor)
 }
 
-/// Reads a line, ends it with a newline, and returns its length.
-fn fill_line(call: &mut Call) -> Answer {
-    let Some(mut line) = call.read_line()? else {
-        call.state.line = LineBuffer::default();
-        return Ok(Some(u32::MAX));
-    };
-    line.push(b'\n');
-    let len = line.len() as u32;
-    call.state.line = LineBuffer { line: line.into(), copied: 0 };
-    Ok(Some(len))
+fn open(call: &mut Call) -> Answer {
+    let number = call.size(2) as usize;
+    let mode = Mode::of_fopen(*b"rwarwa".get(number).ok_or(Errno::Invalid)?, number >= 3);
+    call.open(1, Mode { writes: Writes::AppendApart, has_new_descriptor: true, ..mode })
 }
 
-fn copy_line(call: &mut Call) -> Answer {
-    let [address, most] = call.args(1);
-    let LineBuffer { line, copied } = &mut call.state.line;
-    let count = (line.len() - *copied).min(most as usize);
-    call.memory.write(address, &line[*copied..][..count])?;
-    *copied += count;
-    Ok(Some(count as u32))
+/// To read nothing is a failure, at the end of a file too.
+fn read(call: &mut Call) -> Answer {
+    let (file, address, len) = (file(call)?, call.address(2)?, call.int(3).max(0) as u32);
+    match call.read(file, address, len, Portion::Available)? {
+        0 => give(-1),
+        count => give(count),
+    }
+}
+
+fn write(call: &mut Call) -> Answer {
+    let (file, address, items) = (file(call)?, call.address(2)?, call.int(3));
+    let len = items.wrapping_mul(call.int(4)).try_into().or(Err(Errno::Invalid))?;
+    call.write(file, address, len).and(give(items))
 }
 
 /// The allocator, whose function is chosen by `a6`. A request that cannot be met gives null.
 fn allocate(call: &mut Call) -> Answer {
-    match call.arg(6) {
-        1 => call.with_arg(1, |call, size| malloc(call, size, false)),
+    match call.int(6) {
+        1 => {
+            let size = call.size(1);
+            malloc(call, size, false)
+        }
         2 => {
-            let [count, size] = call.args(1);
-            malloc(call, count.saturating_mul(size), true)
+            let size = call.size(1).saturating_mul(call.size(2));
+            malloc(call, size, true)
         }
         3 => {
-            let [old, size] = call.args(1);
+            let (old, size) = (call.address(1)?, call.size(2));
             realloc(call, old, size)
         }
-        4 => call.with_arg(1, |call, start| free(call, start).map(|()| None)),
-        5 => Ok(Some(call.state.allocator.live_blocks() as u32)),
-        other => Err(call.failed(format!("a6 holds {}, and must be 1 to 5", other as i32))),
+        4 => {
+            let start = call.address(1)?;
+            free(call, start).and(Ok(None))
+        }
+        5 => give(call.state.allocator.live_blocks() as u32),
+        other => Err(call.failed(format!("a6 holds {other}, and must be 1 to 5"))),
     }
 }
 
 fn malloc(call: &mut Call, size: u32, zeroed: bool) -> Answer {
-    let Some(start) = find_room(call, size) else { return Ok(Some(0)) };
+    let Some(start) = find_room(call, size) else { return give(0) };
     if zeroed {
         call.host.charge(size as usize);
         call.memory.write(start, &vec![0; size as usize])?;
     }
     call.record.heap = Some(HeapChange::Allocated { start, size, zeroed });
-    Ok(Some(start))
+    give(start)
 }
 
 fn find_room(call: &mut Call, size: u32) -> Option<u32> {
@@ -139,16 +123,16 @@ fn realloc(call: &mut Call, old: u32, size: u32) -> Answer {
         return malloc(call, size, false);
     }
     if size == 0 {
-        return free(call, old).map(|()| Some(0));
+        return free(call, old).and(give(0));
     }
     let old_size = call.state.allocator.size_of(old).ok_or(CallError::BadFree { address: old })?;
     let kept = call.memory.read_vec(old, old_size.min(size))?;
     call.host.charge(kept.len());
-    let Some(start) = find_room(call, size) else { return Ok(Some(0)) };
+    let Some(start) = find_room(call, size) else { return give(0) };
     call.memory.write(start, &kept)?;
     free(call, old)?;
     call.record.heap = Some(HeapChange::Reallocated { old, start, size });
-    Ok(Some(start))
+    give(start)
 }
 
 fn free(call: &mut Call, start: u32) -> Result<(), Failure> {

@@ -43,6 +43,7 @@ label_1:
   ecall
   lw a1, @.__len__(s1)
   add t0, s1, a1
+  addi t0, t0, 1
   sb zero, @.__str__-1(t0)
   li a0, @print_int
   ecall

@@ -29,7 +29,7 @@ copy:   .space  8
         add     s0, s0, a0              # 4 bytes
         li      a0, 19
         ecall
-        add     s0, s0, a0              # 1, for the end of the file
+        add     s0, s0, a0              # 0: Venus never reports the end of a file
         li      a0, 4
         la      a1, copy
         ecall

@@ -191,7 +191,7 @@ impl Guest {
         match special {
             // Stores reach instruction fetch at once, so there is nothing to synchronize.
             Special::Nothing | Special::SyncInstructions => {}
-            Special::Call | Special::TeachingCall => self.call()?,
+            Special::Call => self.call()?,
             Special::Breakpoint if self.cpu.quirks.ignores_ebreak => {}
             Special::Breakpoint => self.fault(FaultKind::Breakpoint)?,
             Special::TrapReturn => self.fault(FaultKind::illegal(inst, Illegal::Privileged))?,

@@ -1,27 +1,34 @@
-# Venus164's line buffer: echoes each line in two parts, then exits aloud.
+# Venus164's line buffer. Call 18 gives a line's length without its newline. Call 8 copies from the
+# line, and on into the next if it is asked for more.
         .equiv  @fill_line, 18
-        .equiv  @copy_line, 8
+        .equiv  @read_string, 8
         .data
-text:   .space  32
+text:   .string "..............."
         .text
-next:   li      a0, @fill_line
+        li      a0, @fill_line
         ecall
-        blt     a0, zero, done
-        mv      s0, a0
-        li      a0, @copy_line
-        la      a1, text
+        jal     number
         li      a2, 2
+        jal     copy
+        li      a2, 7
+        jal     copy
+        li      a2, 12
+        jal     copy
+        li      a0, @fill_line
         ecall
-        add     a1, a1, a0
-        li      a0, @copy_line
-        li      a2, 20
-        ecall
-        la      a1, text
-        add     t0, a1, s0
-        sb      zero, 0(t0)
-        li      a0, 4
-        ecall
-        j       next
-done:   li      a0, 17
+        jal     number
+        li      a0, 17
         li      a1, 3
         ecall
+
+copy:   li      a0, @read_string
+        la      a1, text
+        ecall
+        mv      t0, a0
+        li      a0, 4
+        ecall
+        mv      a0, t0
+number: mv      a1, a0
+        li      a0, 1
+        ecall
+        ret

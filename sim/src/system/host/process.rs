@@ -6,16 +6,35 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 
-use super::streams::{BUFFER_BYTES, PATIENCE};
+use crate::system::streams::{BUFFER_BYTES, LONGEST_WAIT, Streams};
+
+impl Streams {
+    /// The streams of this process. A timeout or an interrupt ends a wait for input, but not one on
+    /// a full pipe.
+    pub fn inherit() -> Streams {
+        Streams {
+            stdin: Box::new(ProcessInput::new()),
+            stdout: Box::new(io::stdout()),
+            stderr: Box::new(io::stderr()),
+        }
+    }
+
+    /// Like [`inherit`](Self::inherit), but a wait on a full pipe can be ended too. That costs each
+    /// flush a trip to another thread.
+    pub fn inherit_interruptibly() -> Streams {
+        let (stdout, stderr) = (ProcessOutput::stdout(), ProcessOutput::stderr());
+        Streams { stdout: Box::new(stdout), stderr: Box::new(stderr), ..Streams::inherit() }
+    }
+}
 
 /// Standard input, which is read only when the guest asks.
-pub(super) struct ProcessInput {
+struct ProcessInput {
     worker: Worker<(), Vec<u8>>,
     received: VecDeque<u8>,
 }
 
 impl ProcessInput {
-    pub fn new() -> Self {
+    fn new() -> Self {
         let worker = Worker::new(|()| {
             let mut buffer = [0; BUFFER_BYTES];
             io::stdin().read(&mut buffer).map(|count| buffer[..count].to_vec())
@@ -34,14 +53,14 @@ impl Read for ProcessInput {
 }
 
 /// Standard output or error. A write that has timed out goes on, and the next collects its result.
-pub(super) struct ProcessOutput(Worker<Vec<u8>, usize>);
+struct ProcessOutput(Worker<Vec<u8>, usize>);
 
 impl ProcessOutput {
-    pub fn stdout() -> Self {
+    fn stdout() -> Self {
         Self(Worker::new(|bytes| write_out(io::stdout(), &bytes)))
     }
 
-    pub fn stderr() -> Self {
+    fn stderr() -> Self {
         Self(Worker::new(|bytes| write_out(io::stderr(), &bytes)))
     }
 }
@@ -87,7 +106,7 @@ impl<Request: Send + 'static, Answer: Send + 'static> Worker<Request, Answer> {
         if !std::mem::replace(&mut self.is_busy, true) {
             requests.send(request()).map_err(|_| ErrorKind::BrokenPipe)?;
         }
-        let answer = answers.recv_timeout(PATIENCE).map_err(|error| match error {
+        let answer = answers.recv_timeout(LONGEST_WAIT).map_err(|error| match error {
             RecvTimeoutError::Timeout => ErrorKind::TimedOut,
             RecvTimeoutError::Disconnected => ErrorKind::BrokenPipe,
         })?;

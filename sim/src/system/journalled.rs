@@ -1,14 +1,16 @@
-//! Every request that a guest can make of the host. Each goes through the journal.
+//! Every request that a call can make of the host. Each goes through the journal, and counts
+//! against the run's limits.
 
-use std::io::SeekFrom;
-use std::time::{Duration, Instant, SystemTime};
+use std::io::{self, SeekFrom};
+use std::time::Duration;
 
 use super::call::Failure;
-use super::console::{Channel, Console, Need};
+use super::console::{Blocking, Channel, Console};
 use super::errno::Errno;
-use super::files::{Files, Mode, OpenFile};
+use super::files::{Files, Mode};
+use super::host::{Clock, Host};
 use super::journal::{Journal, Origin, Reply};
-use super::streams::{PATIENCE, Streams};
+use super::streams::{LONGEST_WAIT, Streams};
 use super::{Options, Served};
 
 /// What a file operation costs in bytes: as work, and against the output limit if it may create
@@ -19,37 +21,34 @@ const FILE_COST: usize = 4096;
 /// says nothing of that time.
 const WORK_BETWEEN_PAUSES: usize = 16 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Clock {
-    /// Since 1970.
-    Real,
-    /// Since the run began.
-    Monotonic,
-}
-
-pub(super) struct Host {
+pub(super) struct JournalledHost {
     pub journal: Journal,
     pub console: Console,
+    host: Box<dyn Host>,
     files: Files,
-    /// The output that is still allowed.
-    allowance: u64,
+    /// The bytes of output that are still allowed.
+    output_left: u64,
+    /// The bytes moved since the last pause.
     work: usize,
-    started: Instant,
-    /// The end of the sleep in progress.
-    wake: Option<Instant>,
+    /// The end of the sleep in progress, on the monotonic clock.
+    wake: Option<Duration>,
 }
 
-impl Host {
-    pub fn new(options: &Options, streams: Streams) -> Host {
-        Host {
+impl JournalledHost {
+    pub fn new(options: &Options, streams: Streams, host: Box<dyn Host>) -> JournalledHost {
+        JournalledHost {
             journal: Journal::default(),
             console: Console::new(streams),
-            files: Files::new(options.directories.clone(), options.max_open_files),
-            allowance: options.max_output.unwrap_or(u64::MAX),
+            host,
+            files: Files::new(options.max_open_files),
+            output_left: options.max_output.unwrap_or(u64::MAX),
             work: 0,
-            started: Instant::now(),
             wake: None,
         }
+    }
+
+    pub fn failure(&self) -> Option<&io::Error> {
+        self.files.host_failure()
     }
 
     /// Counts `bytes` of work towards the next pause.
@@ -66,14 +65,14 @@ impl Host {
     pub fn write(&mut self, descriptor: u32, bytes: &[u8]) -> Result<(), Failure> {
         self.charge(bytes.len() + if descriptor > 2 { FILE_COST } else { 0 });
         let reply = self.journal.ask(Origin::Elsewhere, || {
-            let fitting = &bytes[..self.allowance.min(bytes.len() as u64) as usize];
+            let fitting = &bytes[..self.output_left.min(bytes.len() as u64) as usize];
             let written = match descriptor {
                 1 => Ok(self.console.write(Channel::Stdout, fitting)?),
                 2 => Ok(self.console.write(Channel::Stderr, fitting)?),
-                _ => self.files.get(descriptor).and_then(|file| file.write(fitting)),
+                _ => self.files.write(descriptor, fitting),
             };
             if written.is_ok() {
-                self.allowance -= fitting.len() as u64;
+                self.output_left -= fitting.len() as u64;
                 if fitting.len() < bytes.len() {
                     return Err(Served::OutputLimit);
                 }
@@ -83,23 +82,26 @@ impl Host {
         Ok(reply.map(drop)?)
     }
 
-    pub fn read_console(&mut self, need: Need) -> Result<Vec<u8>, Failure> {
-        let live = || Ok(self.console.read(need)?.map_err(Errno::from));
+    pub fn read_console(&mut self, blocking: Blocking) -> Result<Vec<u8>, Failure> {
+        let live = || Ok(self.console.read(blocking)?.map_err(|error| Errno::from(&error)));
         let bytes = self.journal.ask(Origin::Stdin, live)??;
         self.charge(bytes.len());
         Ok(bytes)
     }
 
     pub fn read_file(&mut self, descriptor: u32, most: usize) -> Result<Vec<u8>, Failure> {
-        self.bytes(|files| files.get(descriptor)?.read(most))
+        self.bytes(|files, _| files.read(descriptor, most))
     }
 
-    pub fn open(&mut self, name: &[u8], mode: Mode) -> Result<u32, Failure> {
+    pub fn open(&mut self, name: &str, mode: Mode) -> Result<u32, Failure> {
         self.charge(FILE_COST);
         let reply = self.journal.ask(Origin::Elsewhere, || {
-            let cost = if mode.create { FILE_COST as u64 } else { 0 };
-            self.allowance = self.allowance.checked_sub(cost).ok_or(Served::OutputLimit)?;
-            Ok(self.files.open(name, mode).map(|descriptor| encode(descriptor.into())))
+            let cost = if mode.access.create { FILE_COST as u64 } else { 0 };
+            self.output_left = self.output_left.checked_sub(cost).ok_or(Served::OutputLimit)?;
+            Ok(self
+                .files
+                .open(&mut *self.host, name, mode)
+                .map(|descriptor| encode(descriptor.into())))
         })?;
         Ok(decode(&reply?) as u32)
     }
@@ -107,13 +109,13 @@ impl Host {
     /// Closes a file. The three streams are the caller's, and stay open.
     pub fn close(&mut self, descriptor: u32) -> Result<(), Failure> {
         if descriptor > 2 {
-            self.bytes(|files| files.close(descriptor).map(|()| Vec::new()))?;
+            self.bytes(|files, _| files.close(descriptor).map(|()| Vec::new()))?;
         }
         Ok(())
     }
 
     /// Moves by `offset` from the start, the present position or the end, as `whence` counts them.
-    pub fn seek(&mut self, descriptor: u32, offset: i64, whence: u32) -> Result<u64, Failure> {
+    pub fn seek(&mut self, descriptor: u32, offset: i64, whence: i32) -> Result<u64, Failure> {
         let to = match whence {
             _ if descriptor <= 2 => Err(Errno::NotSeekable),
             0 => offset.try_into().map(SeekFrom::Start).map_err(|_| Errno::Invalid),
@@ -121,44 +123,35 @@ impl Host {
             2 => Ok(SeekFrom::End(offset)),
             _ => Err(Errno::Invalid),
         }?;
-        self.of_file(descriptor, |file| file.seek(to))
+        self.number(|files, _| files.seek(descriptor, to))
     }
 
-    /// A number that `ask` finds out from an open file.
-    pub fn of_file(
-        &mut self,
-        descriptor: u32,
-        ask: impl FnOnce(&mut OpenFile) -> Result<u64, Errno>,
-    ) -> Result<u64, Failure> {
-        self.number(|files| ask(files.get(descriptor)?))
+    /// The size of an open file.
+    pub fn size(&mut self, descriptor: u32) -> Result<u64, Failure> {
+        self.number(|files, _| files.size(descriptor))
     }
 
-    pub fn size_of(&mut self, name: &[u8]) -> Result<u64, Failure> {
-        self.number(|files| files.size(name))
+    pub fn size_of(&mut self, name: &str) -> Result<u64, Failure> {
+        self.number(|files, host| files.checked(host.file_size(name)))
     }
 
     pub fn working_directory(&mut self) -> Result<Vec<u8>, Failure> {
-        self.bytes(|files| Ok(files.working_directory()?.into_os_string().into_encoded_bytes()))
+        self.bytes(|files, host| files.checked(host.working_directory()))
     }
 
     pub fn time(&mut self, clock: Clock) -> Result<Duration, Failure> {
-        let elapsed = match clock {
-            Clock::Real => SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
-            Clock::Monotonic => self.started.elapsed(),
-        };
-        self.number(|_| Ok(elapsed.as_nanos() as u64)).map(Duration::from_nanos)
+        self.number(|_, host| Ok(host.now(clock).as_nanos() as u64)).map(Duration::from_nanos)
     }
 
     pub fn random_bytes(&mut self, count: usize) -> Result<Vec<u8>, Failure> {
-        self.bytes(|_| {
+        self.bytes(|files, host| {
             let mut bytes = vec![0; count];
-            getrandom::fill(&mut bytes).map_err(|_| Errno::Io)?;
-            Ok(bytes)
+            files.checked(host.fill_random(&mut bytes)).map(|()| bytes)
         })
     }
 
     pub fn random_seed(&mut self) -> Result<u64, Failure> {
-        self.number(|_| getrandom::u64().map_err(|_| Errno::Io))
+        self.random_bytes(size_of::<u64>()).map(|bytes| decode(&bytes))
     }
 
     /// Sleeps a little at a time, so that the run's limits are checked meanwhile.
@@ -166,26 +159,32 @@ impl Host {
         self.charge(WORK_BETWEEN_PAUSES);
         let reply = self.journal.ask(Origin::Elsewhere, || {
             self.console.flush()?;
-            let wake = *self.wake.get_or_insert_with(|| Instant::now() + duration);
-            std::thread::sleep(PATIENCE.min(wake.saturating_duration_since(Instant::now())));
-            self.wake.take_if(|wake| *wake <= Instant::now()).ok_or(Served::Waiting)?;
+            let now = self.host.now(Clock::Monotonic);
+            let left = self.wake.get_or_insert(now.saturating_add(duration)).saturating_sub(now);
+            self.host.sleep(left.min(LONGEST_WAIT));
+            self.wake.take_if(|_| left <= LONGEST_WAIT).ok_or(Served::Waiting)?;
             Ok(Ok(Vec::new()))
         })?;
         Ok(reply.map(drop)?)
     }
 
-    fn bytes(&mut self, live: impl FnOnce(&mut Files) -> Reply) -> Result<Vec<u8>, Failure> {
+    /// The journal's answer, or else that of `live`.
+    fn bytes(
+        &mut self,
+        live: impl FnOnce(&mut Files, &mut dyn Host) -> Reply,
+    ) -> Result<Vec<u8>, Failure> {
         self.charge(FILE_COST);
-        let bytes = self.journal.ask(Origin::Elsewhere, || Ok(live(&mut self.files)))??;
+        let ask = || Ok(live(&mut self.files, &mut *self.host));
+        let bytes = self.journal.ask(Origin::Elsewhere, ask)??;
         self.charge(bytes.len());
         Ok(bytes)
     }
 
     fn number(
         &mut self,
-        live: impl FnOnce(&mut Files) -> Result<u64, Errno>,
+        live: impl FnOnce(&mut Files, &mut dyn Host) -> Result<u64, Errno>,
     ) -> Result<u64, Failure> {
-        self.bytes(|files| live(files).map(encode)).map(|bytes| decode(&bytes))
+        self.bytes(|files, host| live(files, host).map(encode)).map(|bytes| decode(&bytes))
     }
 }
 
