@@ -4,8 +4,8 @@
 //! lone CR into LF, so no parser sees either. Text stays bytes, as comments may hold anything.
 
 use std::fmt;
-use std::fs::File;
-use std::io::{self, Read};
+use std::fs::{File, Metadata};
+use std::io::{self, IsTerminal, Read};
 use std::ops::{Index, Range};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -195,8 +195,12 @@ impl SourceFile {
 /// Reads a whole file, and refuses one of more than [`MAX_SOURCE_BYTES`].
 pub fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
-    let size = file.metadata()?.len();
-    let mut bytes = Vec::new();
+    let metadata = file.metadata()?;
+    // `/dev/zero` would be read right up to the limit. `/dev/null` and a terminal are fine.
+    if is_device(&metadata) && !file.is_terminal() && (&file).read(&mut [0])? > 0 {
+        return Err(io::Error::other("it is a device, not a file"));
+    }
+    let (size, mut bytes) = (metadata.len(), Vec::new());
     if size <= MAX_SOURCE_BYTES {
         bytes.reserve_exact(size as usize);
         file.take(MAX_SOURCE_BYTES + 1).read_to_end(&mut bytes)?;
@@ -205,6 +209,17 @@ pub fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
         return Err(io::Error::other("the file is larger than the limit of 1 GiB"));
     }
     Ok(bytes)
+}
+
+#[cfg(unix)]
+fn is_device(metadata: &Metadata) -> bool {
+    use std::os::unix::fs::FileTypeExt;
+    metadata.file_type().is_char_device() || metadata.file_type().is_block_device()
+}
+
+#[cfg(not(unix))]
+fn is_device(_: &Metadata) -> bool {
+    false
 }
 
 /// One line of text with its tabs expanded and its control characters made visible, so that it

@@ -84,3 +84,13 @@ fn an_object_whose_sections_overlap_is_refused() {
     bytes.copy_within(text..text + HEADER_SIZE, text + HEADER_SIZE);
     assert!(Object::read("a.o", &bytes).is_err() && disassemble(&bytes).is_err());
 }
+
+#[cfg(unix)]
+#[test]
+fn an_endless_device_is_refused_at_once() {
+    for directive in [".include", ".incbin"] {
+        let error = assemble_str("a.s", &format!("{directive} \"/dev/zero\"")).unwrap_err();
+        assert!(error.contains("a device, not a file"), "{error}");
+        assemble_str("a.s", &format!("{directive} \"/dev/null\"")).unwrap();
+    }
+}
