@@ -14,9 +14,25 @@ impl Assembler<'_, '_> {
         if self.syntax.align_pads_only_data && self.out.section().attributes.is_code() {
             self.switch_to_data();
         }
-        let outcome = self.align(cursor, start, !self.syntax.align_counts_bytes);
+        let outcome = match self.syntax.align_counts_bytes {
+            true => self.align_to_any_multiple(cursor, start),
+            false => self.align(cursor, start, true),
+        };
         self.out.current = section;
         outcome
+    }
+
+    /// Ripes takes `.align 3` too, and pads its section to a multiple of 3 bytes.
+    fn align_to_any_multiple(&mut self, cursor: &mut Cursor, start: usize) -> Parsed<()> {
+        let mut ahead = *cursor;
+        let bytes = self.bounded_or(&mut ahead, u32::MAX, 0)?;
+        if bytes.count_ones() <= 1 || !self.out.is_rigid() || !ahead.at_end() {
+            return self.align(cursor, start, false);
+        }
+        *cursor = ahead;
+        self.warn(cursor, start, format!("this counts bytes, so it pads to a multiple of {bytes}"));
+        let padding = (bytes - self.out.section().len() % bytes) % bytes;
+        self.reserve(cursor, start, Term::number(padding.into()), 0)
     }
 
     /// align = amount [[fill] [most]]
