@@ -1,4 +1,5 @@
-//! Times `rvkit build` beside GNU as and ld with relaxation off, as whole processes.
+//! Times `rvkit build` beside GNU as and ld with relaxation off, as whole processes, both without
+//! compression and with it.
 //!
 //! `cargo bench --bench asm [-- FILE.s...]` takes the given files, or else generated ones of a
 //! hundred to a million lines.
@@ -33,12 +34,13 @@ fn main() -> Result<()> {
         command.args(flags.split(' ')).arg(input).arg("-o").arg(output);
         fastest(RUNS, || succeed(&mut command)).map(|(seconds, _)| seconds * 1000.0)
     };
-    println!("{:24}{:>12}{:>12}{:>8}", "file", "rvkit ms", "as + ld ms", "ratio");
-    for file in &files {
-        let ours = time(env!("CARGO_BIN_EXE_rvkit"), "build", file, &executable)?;
-        let theirs = time("riscv64-unknown-elf-as", "-march=rv32im -mno-relax", file, &object)?
+    println!("{:24}{:10}{:>12}{:>12}{:>8}", "file", "march", "rvkit ms", "as + ld ms", "ratio");
+    for (file, march) in files.iter().flat_map(|file| [(file, "rv32im"), (file, "rv32imc")]) {
+        let flags = [format!("build --march {march}"), format!("-march={march} -mno-relax")];
+        let ours = time(env!("CARGO_BIN_EXE_rvkit"), &flags[0], file, &executable)?;
+        let theirs = time("riscv64-unknown-elf-as", &flags[1], file, &object)?
             + time("riscv64-unknown-elf-ld", "-m elf32lriscv --no-relax", &object, &executable)?;
-        println!("{:24}{ours:>12.1}{theirs:>12.1}{:>8.1}", stem(file), theirs / ours);
+        println!("{:24}{march:10}{ours:>12.1}{theirs:>12.1}{:>8.1}", stem(file), theirs / ours);
     }
     Ok(())
 }

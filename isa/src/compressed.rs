@@ -163,6 +163,19 @@ const FIXED_MASKS: [u16; TABLE.len()] = {
     masks
 };
 
+/// For each instruction, its forms in the order of the table. `addi` has the most.
+static FORMS_OF_OP: [[Option<Compressed>; 5]; Op::ALL.len()] = {
+    let (mut forms, mut counts) = ([[None; 5]; Op::ALL.len()], [0; Op::ALL.len()]);
+    let mut index = 0;
+    while index < TABLE.len() {
+        let op = TABLE[index].op as usize;
+        forms[op][counts[op]] = Some(Compressed::ALL[index]);
+        counts[op] += 1;
+        index += 1;
+    }
+    forms
+};
+
 /// For each row, the bits of the immediate that it holds.
 const IMMEDIATE_MASKS: [i32; TABLE.len()] = {
     let mut masks = [0; TABLE.len()];
@@ -244,12 +257,15 @@ impl Compressed {
 
     /// `inst` in this form, if its operands allow that. Hints, such as `c.li zero, 1`, are allowed.
     pub fn compress(self, inst: Inst, xlen: Xlen) -> Option<Inst> {
-        let compressed = Inst { compressed: Some(self), ..inst };
-        // Decoding again also rules out the encodings that are reserved, or another form's.
-        let decodes_back = || Compressed::expand(self.encode(inst), xlen) == Some(compressed);
         let mut fields = self.row().fields.into_iter().zip([inst.rd, inst.rs1, inst.rs2]);
-        let has_room = self.fits(inst.imm) && fields.all(|(field, reg)| field.holds(reg));
-        (has_room && decodes_back()).then_some(compressed)
+        let has_room = inst.op == self.op()
+            && self.fits(inst.imm)
+            && fields.all(|(field, reg)| field.holds(reg))
+            && self.complete(inst) == inst;
+        // `c.mv a0, zero` would have the bits of `c.jr a0`.
+        let is_own_encoding = || Compressed::recognize(self.encode(inst), xlen) == Some(self);
+        (has_room && self.allows(inst, xlen) && is_own_encoding())
+            .then_some(Inst { compressed: Some(self), ..inst })
     }
 
     /// The compressed instruction that GNU as writes for `inst`, if there is one. It has the same
@@ -266,16 +282,16 @@ impl Compressed {
             }
             _ => inst,
         };
-        let mut forms = Compressed::ALL.iter().filter(|form| form.op() == inst.op);
-        forms.find_map(|form| form.compress(inst, xlen))
+        FORMS_OF_OP[inst.op as usize]
+            .iter()
+            .map_while(|&form| form)
+            .find_map(|form| form.compress(inst, xlen))
     }
 
     /// The instruction that `half` stands for.
     pub(crate) fn expand(half: u16, xlen: Xlen) -> Option<Inst> {
-        let form = Compressed::ALL.iter().copied().find(|&form| {
-            half & FIXED_MASKS[form as usize] == form.row().bits && form.exists_at(xlen)
-        })?;
-        let Row { op, fields: [rd, rs1, rs2], immediate, nonzero, .. } = *form.row();
+        let form = Compressed::recognize(half, xlen)?;
+        let Row { op, fields: [rd, rs1, rs2], immediate, .. } = *form.row();
         let blank = Inst::new(op);
         let inst = Inst {
             rd: Reg::of(blank.rd.class(), rd.take(half)),
@@ -285,13 +301,24 @@ impl Compressed {
             imm: immediate.take(half),
             ..blank
         };
-        let is_reserved = match nonzero {
+        form.allows(inst, xlen).then_some(inst)
+    }
+
+    fn recognize(half: u16, xlen: Xlen) -> Option<Compressed> {
+        Compressed::ALL.iter().copied().find(|&form| {
+            half & FIXED_MASKS[form as usize] == form.row().bits && form.exists_at(xlen)
+        })
+    }
+
+    /// Whether operands that fit this form also have a meaning in it.
+    fn allows(self, inst: Inst, xlen: Xlen) -> bool {
+        let is_reserved = match self.row().nonzero {
             Nonzero::Any => false,
             Nonzero::Imm => inst.imm == 0,
             Nonzero::Rd => inst.rd == Reg::ZERO,
             Nonzero::Rs1 => inst.rs1 == Reg::ZERO,
         };
-        (!is_reserved && inst.exists_at(xlen)).then_some(inst)
+        !is_reserved && inst.exists_at(xlen)
     }
 
     /// Operands that do not fit are cut short.

@@ -79,7 +79,7 @@ fn main() -> ExitCode {
         let name = format!("every_instruction_of_{}_equals_gnu_as", machine.march);
         trials.push(trial(name, &binutils, move || every_instruction(machine)));
     }
-    for machine in [PLAIN, RV32IMAC, RV32IMAFC, RV32GC] {
+    for machine in [PLAIN, RV32IMAC, RV32IMAFC, RV32GC, RV64IM, RV64IMAFC, RV64GC] {
         let name = format!("links_picolibc_for_{}", machine.march);
         trials.push(trial(name, &[GCC, machine.qemu()], move || picolibc(machine)));
     }

@@ -46,4 +46,6 @@ elsewhere:
         .float  1.5, 0f-2.5e-3, inf, nan, -nan, snan
         .double 0.1, 0d1e300, -inf, nan, snan
         .dc.a   far
+
+        .section .lengths, "a"
         .dword  far - near

@@ -19,7 +19,7 @@ const SPELLINGS: &str = "nop; ret; unimp; li R, N; li R, I; mv R, R; move R, R; 
 
 /// Those that need an extension, or one width.
 const FURTHER_SPELLINGS: &[(Extension, Option<Xlen>, &str)] = &[
-    (Extension::I, Some(Xlen::Rv32), "rdtimeh R"),
+    (Extension::I, Some(Xlen::Rv32), "rdtimeh R; li R, 0xffffffff; andi R, R, 0xfffffff0"),
     (
         Extension::I,
         Some(Xlen::Rv64),

@@ -168,10 +168,7 @@ impl Builder {
 
     #[inline]
     pub fn load_immediate(&mut self, rd: Reg, value: i64) {
-        let xlen = self.object.xlen();
-        // `li zero, 0` is a `nop`, but GNU as does not make it `c.nop`.
-        let mut write = |inst| if rd == Reg::ZERO { self.exact(inst) } else { self.inst(inst) };
-        constant::load(rd, value, xlen, &mut write);
+        constant::load(rd, value, self.object.xlen(), &mut |inst| self.inst(inst));
     }
 
     /// A branch or a `jal`. One that is given compressed stays so while `target` is in its reach.

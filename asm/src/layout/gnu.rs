@@ -9,8 +9,8 @@
 use super::{Rules, Shape, padding};
 use crate::object::{Binding, Definition, Fixup, Kind, Object, Section};
 
-/// How many sites all the sweeps may visit. Their number grows with the section, so for a huge one
-/// the search is given up.
+/// How many sites all the sweeps of a section may visit before the search is given up. GNU as
+/// sweeps a large section many times, which takes quadratic time.
 const VISITS: usize = 1 << 22;
 
 /// A label in the section, and how many sites come before it.
@@ -36,7 +36,7 @@ impl Shape {
         let targets: Vec<_> = fixups.map(|fixup| (fixup, label(fixup))).collect();
 
         let mut trial = self.clone();
-        let mut sweeps = 0..VISITS / targets.len().max(1);
+        let mut sweeps = 0..(VISITS / targets.len().max(1)).min(16 + targets.len() / 8);
         if sweeps.any(|number| !trial.sweep(section, &targets, rules, number == 0) && number > 0) {
             for ((site, found), (_, label)) in self.sites.iter_mut().zip(trial.sites).zip(targets) {
                 site.size = label.map_or(site.size, |_| found.size);

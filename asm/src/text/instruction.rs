@@ -17,7 +17,8 @@ use crate::value::{self, Term};
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Pending {
     Nothing,
-    /// Nothing either: its `%lo` or `%hi` was of a number. GNU as never compresses such a one.
+    /// Nothing either, but GNU as would not compress it: its immediate is the `%lo` or `%hi` of a
+    /// number, or a negative number that is written as 0xffffffff is.
     Settled,
     /// The distance to where it branches or jumps.
     Target(Term),
@@ -251,7 +252,12 @@ impl Assembler<'_, '_> {
         }
         number = self.as_tool_reads(cursor, start, number)?;
         match value::immediate(operand, number, self.width.xlen) {
-            Ok(imm) => inst.imm = imm,
+            Ok(imm) => {
+                inst.imm = imm;
+                if imm < 0 && number > 0 && operand != Operand::Upper {
+                    return Ok(Pending::Settled);
+                }
+            }
             Err(_) if may_be_wide && value::as_word(number).is_some() => {
                 self.mark(cursor, start);
                 return Ok(Pending::Wide(term));

@@ -11,7 +11,7 @@ use super::cursor::{Cursor, is_name_byte};
 use super::instruction::Pending;
 use super::mnemonic::{IMMEDIATE_TWINS, Pseudo, Table};
 use crate::object::{Definition, Kind};
-use crate::value::{Term, as_register};
+use crate::value::{Term, as_register, fits};
 use crate::{constant, limits};
 
 impl Assembler<'_, '_> {
@@ -234,7 +234,10 @@ impl Assembler<'_, '_> {
             self.warn(cursor, start, format!("{message}, so it is cut to {:#x}", number as u32));
         }
         let value = xlen.signed(number as u64);
+        // GNU as has no `c.li` for `zero`, nor for a -1 that is written as 0xffffffff.
+        let is_plain_addi = (rd == Reg::ZERO || value != number) && fits(Operand::Imm12, value);
         match self.syntax.expansions.li_always_adds {
+            _ if is_plain_addi => self.out.exact(Inst::i(Op::Addi, rd, Reg::ZERO, value as i32)),
             true => constant::load_at_fixed_length(rd, value, xlen, &mut |it| self.out.inst(it)),
             false => self.out.load_immediate(rd, value),
         }

@@ -32,6 +32,13 @@ fn a_compressed_mnemonic_sets_the_flag_and_compresses_nothing_else() {
     }
 }
 
+/// GNU as 2.40 has no Zicond to compare with, so these are the fields that its specification gives.
+#[test]
+fn zicond_has_its_specified_encodings() {
+    let by_fields = gnu(".insn r OP, 5, 7, a0, a1, a2\n.insn r OP, 7, 7, t0, t1, t2");
+    assert_eq!(by_fields.code(), ["czero.eqz a0, a1, a2", "czero.nez t0, t1, t2"]);
+}
+
 #[test]
 fn directives_bind() {
     for directive in [".option arch, rv32i", ".option arch, -m", ".attribute 5, \"rv32e1p9\""] {
@@ -117,6 +124,13 @@ fn ripes_spells_compressed_instructions_its_own_way() {
     let usual = "c.addi16sp sp, 496\nc.addi4spn a0, sp, 8\nc.lw a0, 4(a1)\nc.swsp a0, 12(sp)\n\
                  c.lui s0, 0xfffff";
     assert_eq!(build_as(Some(Dialect::Ripes), ripes).code(), gnu(usual).code());
+}
+
+/// Ripes's own tests of doubles have this line.
+#[test]
+fn ripes_aligns_to_a_multiple_of_three() {
+    let built = build_as(Some(Dialect::Ripes), "nop\n.data\n.word 1\n.align 3\n.double 1");
+    assert_eq!(built.section(".data").len(), 6 + 8);
 }
 
 #[test]

@@ -70,13 +70,6 @@ impl Op {
         }
     }
 
-    /// Whether the assembler knows it.
-    pub fn is_assembled(self) -> bool {
-        use Extension::*;
-        self.exists_at(Xlen::Rv32)
-            && matches!(self.extension(), I | M | Zmmul | Zicsr | Zifencei | Zve32x)
-    }
-
     /// What a vector instruction does with its lanes.
     #[inline]
     pub const fn vector_shape(self) -> Option<Shape> {

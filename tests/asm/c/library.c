@@ -16,7 +16,7 @@ static int compare(const void *a, const void *b) { return *(const char *)a - *(c
 int main(void) {
     char *text = strdup("toolchain");
     qsort(text, strlen(text), 1, compare);
-    strtol("99999999999999", NULL, 10);
+    strtol("9999999999999999999999", NULL, 10);
     zeroed += initialized;
     printf("%s %d %lld %d %.3f\n", text, order, zeroed << 33, errno == ERANGE, 2.0 / 3);
     return 7;
