@@ -12,7 +12,7 @@ use rvkit::build::{self, Build, Executable};
 use rvkit::debug::Program;
 use rvkit::debug::debugger::{Debugger, Direction, Input, Launch, Motion};
 use rvkit::sim::system::{self, Streams, System};
-use rvkit::sim::{Engine, Image, Limits, Machine};
+use rvkit::sim::{Engine, Image, Limits, Machine, timing};
 
 /// It rewrites 16 MiB of heap for ever.
 const REWRITE: &str = "benches/debug/rewrite.s";
@@ -31,7 +31,10 @@ const YARDSTICK_STEPS: u64 = 20_000_000;
 
 fn main() {
     let given = support::arguments().map(PathBuf::from);
-    far_step_back(&image(REWRITE.as_ref()));
+    for timing in [None, Some(Default::default())] {
+        println!("the pipeline is {}", if timing.is_some() { "on" } else { "off" });
+        far_step_back(&image(REWRITE.as_ref()), timing);
+    }
     println!("\n{:<20} {:>12} {:>12} {:>6}", "MIPS", "interpreter", "debugger", "ratio");
     let mut ratios = Vec::new();
     for path in OWN_PROGRAMS.map(PathBuf::from).into_iter().chain(given) {
@@ -58,10 +61,10 @@ fn image(path: &Path) -> Image {
     Image::parse(elf).unwrap()
 }
 
-fn debugger(image: &Image) -> Debugger {
+fn debugger(image: &Image, timing: Option<timing::Config>) -> Debugger {
     Debugger::new(
         Program::new(image.clone(), rvkit::run::Disk),
-        Launch { input: Input::Bytes(Vec::new()), ..Launch::default() },
+        Launch { input: Input::Bytes(Vec::new()), timing, ..Launch::default() },
     )
     .unwrap()
 }
@@ -92,18 +95,18 @@ fn debugger_speed(image: &Image) -> f64 {
             self.0 = debugger.step() >= TIMED_STEPS;
         }
     }
-    let mut debugger = debugger(image);
+    let mut debugger = debugger(image, None);
     let start = debugger.step();
     let time = seconds(|| debugger.go(Direction::Forward, Motion::Continue, &mut Until(false)));
     assert_eq!(debugger.report(), None);
     (debugger.step() - start) as f64 / time
 }
 
-fn far_step_back(image: &Image) {
+fn far_step_back(image: &Image, timing: Option<timing::Config>) {
     let yardstick =
         YARDSTICK_STEPS as f64 / (0..ROUNDS).map(|_| interpreter_speed(image)).fold(0.0, f64::max);
     println!("interpreting {YARDSTICK_STEPS} instructions: {:.1} ms", 1e3 * yardstick);
-    let mut debugger = debugger(image);
+    let mut debugger = debugger(image, timing);
     for motion in [Motion::Instruction, Motion::Line] {
         // The cost depends on the distance from a checkpoint, so this tries many, each on new ground.
         let times: Vec<f64> = (0..16)

@@ -5,7 +5,7 @@ use rvkit_sim::{Cpu, Memory};
 
 use crate::Program;
 use crate::info::{NO_REGISTERS, Registers, SourcePosition};
-use crate::track::CallStack;
+use crate::track::{Call, CallStack};
 
 /// A function that is under way. One that was inlined shares its caller's registers.
 #[derive(Clone, Debug)]
@@ -43,27 +43,31 @@ pub(crate) struct Stack<'a> {
     pub program: &'a Program,
     pub calls: &'a CallStack,
     pub cpu: &'a Cpu,
+    pub memory: &'a Memory,
 }
 
 impl<'a> Stack<'a> {
     /// The frames, innermost first.
     pub fn frames(self) -> impl Iterator<Item = Frame> + use<'a> {
-        let Self { program, calls, cpu } = self;
-        let mut inner = (cpu.pc, *cpu.registers());
+        let Self { program, calls, cpu, .. } = self;
+        let mut inner = (cpu.pc, cpu.registers().map(Some));
         calls.iter().enumerate().flat_map(move |(index, call)| {
-            let at_entry = call.all_registers();
-            let (pc, mut registers) = std::mem::replace(&mut inner, (call.site, at_entry));
+            let ((pc, mut registers), depth) = (inner, calls.depth() - index);
+            let at_entry = call.all_registers().map(Some);
+            let is_stale = calls.spans_collection(depth);
+            inner =
+                (call.site, if is_stale { self.unwound(pc, &registers, call) } else { at_entry });
             // Reserved registers hold program-wide state, which every frame sees as it is now.
             for reg in program.image.note().reserved.iter() {
-                registers[reg.index()] = cpu.value(reg);
+                registers[reg.index()] = Some(cpu.value(reg));
             }
-            let mut frames = at(program, pc, registers.map(Some));
+            let mut frames = at(program, pc, registers);
             for frame in &mut frames {
-                frame.entry_registers =
-                    if call.has_tail_called { NO_REGISTERS } else { at_entry.map(Some) };
-                frame.entry = Some(call.entry);
-                frame.address = Some(call.sp());
-                frame.depth = calls.depth() - index;
+                if !is_stale && !call.has_tail_called {
+                    frame.entry_registers = at_entry;
+                }
+                (frame.entry, frame.address, frame.depth) =
+                    (Some(call.entry), Some(call.sp()), depth);
             }
             // A routine that is reached only through a pointer is not known as one before the run.
             let routine = program.info.symbols.routine(pc);
@@ -75,6 +79,15 @@ impl<'a> Stack<'a> {
             }
             frames
         })
+    }
+
+    /// The registers of the caller of `call`, as its callee at `pc` has them saved now.
+    fn unwound(self, pc: Address, registers: &Registers, call: &Call) -> Registers {
+        let read_word = |address| self.memory.read_uint(address, self.cpu.xlen().bytes()).ok();
+        let mut caller =
+            self.program.info.unwind(pc, registers, read_word).map_or(NO_REGISTERS, |it| it.1);
+        caller[Reg::SP.index()] = Some(call.sp().into());
+        caller
     }
 
     /// The frame of `outer` whose variables `inner`, a function nested in it, can see.

@@ -8,10 +8,12 @@ mod eval;
 mod frames;
 pub mod gdb;
 pub mod info;
+pub mod panes;
 pub mod profile;
 mod program;
 pub mod report;
 pub mod text;
+pub mod timing;
 pub mod track;
 
 pub use frames::Frame;

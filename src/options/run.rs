@@ -1,13 +1,15 @@
 //! The options of the commands that run a program.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rvkit_debug::timing::CacheLog;
 use rvkit_debug::track::Waiver;
 use rvkit_sim::{Vlen, timing};
 
 use crate::files::Product;
-use crate::run::{self, Engine, ProfileFormat};
+use crate::run::{self, DiagramFormat, Engine, MAX_EXCERPT_STEPS, ProfileFormat};
 use crate::values::{Choice, bytes, choice, seconds};
 
 const ENGINES: &[Choice<Engine>] = &[
@@ -49,7 +51,7 @@ pub struct Running {
     pub waive: Vec<Waiver>,
 
     /// Wait for gdb on this port of 127.0.0.1; 0 takes a free one
-    #[arg(long, value_name = "PORT", conflicts_with_all = ["max_steps", "timeout", "trace", "timing", "profile"])]
+    #[arg(long, value_name = "PORT", conflicts_with_all = ["max_steps", "timeout", "trace", "timing", "profile", "pipeline", "cache_log"])]
     pub gdb: Option<u16>,
 
     /// Count cycles on a five-stage pipeline; settings look like load=3,dcache=4K/2/32
@@ -59,6 +61,18 @@ pub struct Running {
     /// Write a flame graph (.svg), a table (.txt) or lcov coverage (any other name)
     #[arg(long, value_name = "FILE")]
     pub profile: Option<PathBuf>,
+
+    /// Draw the instructions by cycle through the pipeline, as text or in a page (.html)
+    #[arg(long, value_name = "FILE")]
+    pub pipeline: Option<PathBuf>,
+
+    /// Write every access to the caches, in CSV
+    #[arg(long, value_name = "FILE")]
+    pub cache_log: Option<PathBuf>,
+
+    /// The steps that --pipeline and --cache-log cover [default: 0..500 and 0..100000]
+    #[arg(long, value_name = "FIRST..END", value_parser = steps)]
+    pub steps: Option<Range<u64>>,
 
     #[command(flatten)]
     pub guest: Guest,
@@ -94,7 +108,12 @@ impl Running {
             max_steps: self.max_steps,
             timeout: self.timeout,
             check: self.check,
-            timing: self.timing,
+            timing: self
+                .timing
+                .or((self.pipeline.is_some() || self.cache_log.is_some()).then(Default::default)),
+            pipeline: self.pipeline.as_deref().map(DiagramFormat::of),
+            logs_caches: self.cache_log.is_some(),
+            steps: self.steps.clone(),
             profile: self.profile.as_deref().map(ProfileFormat::of),
             checks: guest.checks(self.waive.clone()),
             guest,
@@ -108,6 +127,8 @@ impl Running {
             (&self.stats, Product::Record { opening: "{\"outcome\":" }),
             (&self.trace, Product::Record { opening: "core   0: " }),
             (&self.profile, Product::Record { opening: "SF:" }),
+            (&self.pipeline, Product::Record { opening: "cycle " }),
+            (&self.cache_log, Product::Record { opening: CacheLog::HEADING }),
         ];
         outputs.into_iter().filter_map(|(path, product)| Some((path.as_deref()?, product)))
     }
@@ -121,5 +142,18 @@ impl Guest {
             return Err(format!("`--allow-dir` takes a folder, and `{}` is none", path.display()));
         }
         Ok(run::GuestOptions { max_memory, stack_size, allow_dir, vlen })
+    }
+}
+
+/// `FIRST..END`, which leaves `END` out.
+fn steps(text: &str) -> Result<Range<u64>, String> {
+    let bounds =
+        text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
+    match bounds.filter(|steps: &Range<u64>| !steps.is_empty()) {
+        None => Err("expected a first step and a later one, as in 1000..1200".to_owned()),
+        Some(steps) if steps.end - steps.start > MAX_EXCERPT_STEPS => {
+            Err(format!("that is more than {MAX_EXCERPT_STEPS} steps"))
+        }
+        Some(steps) => Ok(steps),
     }
 }

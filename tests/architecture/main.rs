@@ -1,6 +1,8 @@
 //! The timing model, profiles and the vectorizer, through the library.
 
+mod caches;
 mod loops;
+mod pipeline;
 mod profile;
 #[path = "../support/mod.rs"]
 mod support;
@@ -16,7 +18,14 @@ use rvkit::run::{self, Environment, Finished, Stats};
 use rvkit::sim::system::Streams;
 
 fn main() -> ExitCode {
-    support::main(timing::trials().chain(profile::trials()).chain(vectors::trials()).collect())
+    support::main(
+        timing::trials()
+            .chain(pipeline::trials())
+            .chain(caches::trials())
+            .chain(profile::trials())
+            .chain(vectors::trials())
+            .collect(),
+    )
 }
 
 struct Ran {
@@ -24,6 +33,8 @@ struct Ran {
     output: String,
     report: String,
     profile: String,
+    pipeline: String,
+    cache_log: String,
 }
 
 fn build_elf(path: &Path, options: &build::Options) -> Result<Vec<u8>, Failed> {
@@ -37,10 +48,19 @@ fn build_elf(path: &Path, options: &build::Options) -> Result<Vec<u8>, Failed> {
 fn run_elf(elf: &[u8], options: &run::Options) -> Result<Ran, Failed> {
     let (streams, stdout, _) = Streams::captured([]);
     let environment = Environment { streams, ..Environment::default() };
-    let Finished { stats, report, profile, .. } =
+    let Finished { stats, report, files, .. } =
         run::run(Executable::RiscV(elf.to_vec()), options, environment)?;
-    let profile = String::from_utf8(profile.unwrap_or_default())?;
-    Ok(Ran { stats, report, profile, output: String::from_utf8(stdout.take())? })
+    let text = |file: Option<Vec<u8>>| String::from_utf8(file.unwrap_or_default());
+    let (profile, pipeline, cache_log) =
+        (text(files.profile)?, text(files.pipeline)?, text(files.cache_log)?);
+    Ok(Ran {
+        stats,
+        report,
+        profile,
+        pipeline,
+        cache_log,
+        output: String::from_utf8(stdout.take())?,
+    })
 }
 
 fn run_assembly(source: &str, options: &run::Options) -> Result<Ran, Failed> {

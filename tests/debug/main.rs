@@ -1,6 +1,7 @@
 //! The checks, fault reports, the debugger and the gdb stub, from the outside.
 
 mod gdb;
+mod picture;
 mod reports;
 mod screens;
 mod scripts;

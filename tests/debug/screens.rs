@@ -10,15 +10,26 @@ use rvkit::compiler::opt::Level;
 use rvkit::debug::debugger::{COMMANDS, Debugger, Launch};
 use rvkit_tui::{App, Theme};
 
+use crate::picture;
+
 const SQUARES: &str = "examples/squares.s";
 const SHAPES: &str = "tests/debug/programs/shapes.py";
 const STANDARD: (u16, u16) = (80, 24);
-const LARGE: (u16, u16) = (160, 50);
+const HAZARDS: &str = "examples/hazards.s";
+const STRIDE: &str = "examples/stride.s";
+const WIDE: &str = "tests/debug/programs/wide.s";
+const LOW: (u16, u16) = (120, 12);
+const LARGE: (u16, u16) = (160, 48);
 
 /// A name, a program, the keys pressed, and the screen's size.
 const SNAPSHOTS: &[(&str, &str, &str, (u16, u16))] = &[
     ("problem", SQUARES, "c", STANDARD),
-    ("problem_large", SQUARES, "ccd", LARGE),
+    ("instructions", SQUARES, "ssssssdD", STANDARD),
+    ("binary", SQUARES, "cvvvv", STANDARD),
+    ("wide", WIDE, "sssss", STANDARD),
+    ("wide_fields", WIDE, "sssssVvD", STANDARD),
+    ("pipeline", HAZARDS, ":checks off\n.....", STANDARD),
+    ("cache", STRIDE, "pP:step 27\n", STANDARD),
     ("cause", SQUARES, "cc\n", STANDARD),
     ("memory", SQUARES, "cms0\nx", STANDARD),
     ("help", SQUARES, "?", STANDARD),
@@ -34,7 +45,23 @@ pub fn trials() -> Vec<Trial> {
         })
     };
     let mut trials: Vec<Trial> = SNAPSHOTS.iter().map(snapshot).collect();
+    for (size, keys) in [(STANDARD, "c"), (LOW, "c"), (LARGE, "ccd")] {
+        trials.extend([true, false].map(|color| {
+            let name = format!("{}x{}_{}", size.0, size.1, if color { "color" } else { "plain" });
+            Trial::test(format!("screens::{name}"), move || {
+                let terminal = after(SQUARES, &typed(keys), size, color)?;
+                insta::assert_snapshot!(
+                    name,
+                    text(&terminal) + &picture::styles(terminal.backend().buffer()),
+                    keys
+                );
+                Ok(())
+            })
+        }));
+    }
     trials.extend([
+        Trial::test("screens::registers_keep_their_places", registers_keep_their_places),
+        Trial::test("screens::the_picture_is_current", the_picture_is_current),
         Trial::test("screens::chocopy", shows_chocopy),
         Trial::test("screens::a_long_effect_shows", shows_a_long_effect),
         Trial::test("screens::mouse", obeys_the_mouse),
@@ -69,7 +96,10 @@ fn after(
     let march = "rv32im_zve32x".parse().ok().filter(|_| has_vectors);
     let options = build::Options { march, ..crate::at_level(Level::None) };
     let mut rebuild = || crate::program(path, &options);
-    let launch = Launch { timing: has_vectors.then(Default::default), ..Launch::default() };
+    let timing = [HAZARDS, STRIDE]
+        .contains(&path)
+        .then(|| if path == STRIDE { "textbook,dcache=64/2/8" } else { "textbook" });
+    let launch = Launch { timing: timing.map(str::parse).transpose()?, ..Launch::default() };
     let mut app = App::new(Debugger::new(rebuild()?, launch)?, &mut rebuild, Theme::new(color));
     let mut terminal = Terminal::new(TestBackend::new(width, height))?;
     terminal.draw(|frame| app.draw(frame))?;
@@ -132,22 +162,53 @@ fn has_no_colour_on_request() -> Result<(), Failed> {
 }
 
 fn takes_any_keys_at_any_size() -> Result<(), Failed> {
-    let keys = typed("sssSnNiIfFuUcCrbbwWe\n\n\t\tjjjkhl<>[]dmxz2345678\x1b\x1b\x1b\x1b?");
+    let keys = typed("sssSnNiIfFuUcCrbbwWe\n\n\t\tjjjkhl<>[]dDmxvVpP..,z23456789\x1b\x1b\x1b\x1b?");
     let kinds = [
         MouseEventKind::ScrollUp,
         MouseEventKind::ScrollDown,
         MouseEventKind::Down(MouseButton::Left),
     ];
     let mut rng = fastrand::Rng::with_seed(3);
-    for path in [SQUARES, SHAPES, "tests/debug/programs/greet.s"] {
+    for path in [SQUARES, SHAPES, STRIDE, WIDE, "tests/debug/programs/greet.s"] {
         let event = |_| match rng.u8(..20) {
-            0 => Event::Resize(rng.u16(50..150), rng.u16(10..40)),
+            0 => Event::Resize(rng.u16(35..170), rng.u16(6..40)),
             1..=3 => mouse(kinds[rng.usize(..kinds.len())], rng.u16(..100), rng.u16(..30)),
             _ => keys[rng.usize(..keys.len())].clone(),
         };
         let screen = text(&after(path, &(0..250).map(event).collect::<Vec<_>>(), STANDARD, true)?);
         assert!(!screen.contains(|c: char| c.is_control() && c != '\n'));
     }
+    Ok(())
+}
+
+fn registers_keep_their_places() -> Result<(), Failed> {
+    let places = |keys: &str| -> Result<Vec<_>, Failed> {
+        let screen = text(&after(SQUARES, &typed(keys), STANDARD, true)?);
+        let pane: Vec<String> =
+            screen.lines().map(|line| line.chars().skip(41).collect()).collect();
+        let find = |name| {
+            pane.iter()
+                .enumerate()
+                .find_map(|(y, it)| Some((y, it[..it.find(name)?].chars().count())))
+        };
+        Ok([" pc ", " ra ", " a0 ", " t0 ", " s1 "].map(find).into())
+    };
+    let first = places("")?;
+    assert!(first.iter().all(Option::is_some));
+    for keys in ["sss", "ssssssssss", "c", "cc"] {
+        assert_eq!(places(keys)?, first, "{keys}");
+    }
+    Ok(())
+}
+
+/// `INSTA_UPDATE=always cargo test --test debug picture` draws it again.
+fn the_picture_is_current() -> Result<(), Failed> {
+    const PATH: &str = "docs/debugger.svg";
+    let svg = picture::svg(after(SQUARES, &typed("c"), (100, 26), true)?.backend().buffer());
+    if std::env::var_os("INSTA_UPDATE").is_some_and(|value| value == "always") {
+        std::fs::write(PATH, &svg)?;
+    }
+    assert!(std::fs::read_to_string(PATH)? == svg, "{PATH} is out of date");
     Ok(())
 }
 

@@ -27,6 +27,8 @@ pub fn trials() -> Vec<Trial> {
         Trial::test("motion::no_side_effect_repeats", no_side_effect_repeats),
         Trial::test("commands::reload_follows_a_moved_line", reload_follows_a_moved_line),
         Trial::test("commands::outer_variables", shows_outer_variables),
+        Trial::test("collector::points_follow_objects", points_follow_moving_objects),
+        Trial::test("collector::frames_stay_right", frames_stay_right_when_objects_move),
         Trial::test("commands::a_mistake_is_named", a_mistake_is_named),
         c_trial("commands::wide_c_values".to_owned(), shows_wide_c_values),
         c_trial("commands::c_values".to_owned(), shows_c_values),
@@ -164,6 +166,53 @@ fn shows_outer_variables() -> Result<(), Failed> {
                 }
             }
         }
+    }
+    Ok(())
+}
+
+/// A debugger on a program whose objects all move at every allocation.
+fn under_gc_stress(level: Level) -> Result<Debugger, Failed> {
+    let options = rvkit::build::Options {
+        gc_stress: true,
+        disable: vec!["inline".to_owned()],
+        ..at_level(level)
+    };
+    Ok(Debugger::new(program("tests/debug/programs/moving.py", &options)?, Default::default())?)
+}
+
+fn points_follow_moving_objects() -> Result<(), Failed> {
+    let mut debugger = under_gc_stress(Level::None)?;
+    for (command, wanted) in [
+        ("until 23", "print(work())"),
+        ("watch kept.value", "Watchpoint 1"),
+        ("watch kept", "Watchpoint 2"),
+        ("continue", "kept.value = 2 (from 1)"),
+        ("info heap", "#2 at"),
+        ("info heap", "from line 21: Cell(value=2, next=None)  ← kept"),
+        ("continue", "Watchpoint 2: kept = None"),
+        ("reverse-continue", "26 | kept = None"),
+        ("reverse-continue", "24 | kept.value = 2"),
+        ("who kept.value", "22 | kept.value = 1"),
+    ] {
+        let reply = answer(&mut debugger, command)?;
+        assert!(reply.contains(wanted), "`{command}` gave {reply}");
+    }
+    Ok(())
+}
+
+/// A caller's reference may wait in a register that its callee has saved, where it is updated.
+fn frames_stay_right_when_objects_move() -> Result<(), Failed> {
+    for level in [Level::None, Level::Speed] {
+        let (mut debugger, mut seen) = (under_gc_stress(level)?, 0);
+        answer(&mut debugger, "break 11")?;
+        while answer(&mut debugger, "continue")?.starts_with("Breakpoint") {
+            answer(&mut debugger, "up")?;
+            if let Ok(shown) = answer(&mut debugger, "print mine") {
+                assert_eq!(shown, "mine = Cell(value=3, next=None)");
+                seen += 1;
+            }
+        }
+        assert!(seen > 0 && *debugger.stop() == Stop::Exited(0, None), "{:?}", debugger.stop());
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use libtest_mimic::{Failed, Trial};
 
 use crate::support;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub fn trials() -> Vec<Trial> {
     vec![
@@ -59,7 +59,7 @@ impl Tmux {
         loop {
             match self.run(&["capture-pane", "-p"])? {
                 screen if screen.contains(wanted) => return Ok(()),
-                screen if start.elapsed() > PATIENCE => {
+                screen if start.elapsed() > TIMEOUT => {
                     return Err(format!("no `{wanted}` in\n{screen}").into());
                 }
                 _ => std::thread::sleep(Duration::from_millis(40)),
@@ -92,8 +92,8 @@ fn a_session() -> Result<(), Failed> {
     tmux.press(&[], "␛[2J42")?;
     tmux.press(&["Space"], "Interrupted.")?;
     tmux.press(&[":", "who s0", "Enter"], "▶        addi s0, a0, 1")?;
-    tmux.run(&["resize-window", "-x", "50", "-y", "10"])?;
-    tmux.press(&[], "needs 60x14")?;
+    tmux.run(&["resize-window", "-x", "50", "-y", "6"])?;
+    tmux.press(&[], "needs 40x8")?;
     tmux.press(&["q"], "")?;
     tmux.expect_restored()
 }

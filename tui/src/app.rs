@@ -1,21 +1,19 @@
 //! Turns keys and clicks into the debugger's commands, and their replies into the screen's state.
 
-use std::cmp::Reverse;
-
 use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
 use ratatui::Frame;
 use ratatui::layout::Position;
 use rvkit_debug::Program;
-use rvkit_debug::debugger::{COMMANDS, Debugger, Reply, Stop, Supervisor};
-use rvkit_isa::Reg;
+use rvkit_debug::debugger::{Debugger, Reply, Stop, Supervisor};
+use rvkit_debug::panes::{Opening, Pane, Target, View, neighbour};
 
 use crate::keys::{self, Action};
-use crate::panes::{Pane, Target};
+
 use crate::prompt::{Ending, Prompt, Purpose};
-use crate::screen::Cursor;
-use crate::{Screen, Theme};
+use crate::screen::{Cursor, Popup};
+use crate::{Screen, Theme, help};
 
 const WHEEL_ROWS: isize = 3;
 const SHIFT_COLUMNS: isize = 8;
@@ -129,11 +127,11 @@ impl<'a> App<'a> {
             }
         } else if let Some(action) = action {
             self.screen.say("");
-            self.act(action, key.code, host);
+            self.act(action, host);
         }
     }
 
-    fn act(&mut self, action: Action, key: KeyCode, host: &mut dyn Host) {
+    fn act(&mut self, action: Action, host: &mut dyn Host) {
         let focus = self.screen.focus;
         match action {
             Action::Run(command) => self.execute(command, host),
@@ -142,7 +140,8 @@ impl<'a> App<'a> {
             }
             Action::OnValue(command) => match self.cursor_value() {
                 Some(value) => self.execute(&format!("{command} {value}"), host),
-                None => self.ask(format!("{command} {}", self.likely_value())),
+                None => self
+                    .ask(format!("{command} {}", self.view().likely_value().unwrap_or_default())),
             },
             Action::Ask(text) => self.ask(text),
             Action::ToggleBreakpoint => self.toggle_breakpoint(host),
@@ -152,39 +151,60 @@ impl<'a> App<'a> {
             ),
             Action::Open => self.open(host),
             Action::Move(0, direction) if focus == Pane::Source => {
-                self.screen.source_shift =
-                    self.screen.source_shift.saturating_add_signed(direction * SHIFT_COLUMNS);
+                self.screen.viewpoint.source_shift = self
+                    .screen
+                    .viewpoint
+                    .source_shift
+                    .saturating_add_signed(direction * SHIFT_COLUMNS);
+            }
+            Action::Move(0, direction) if focus == Pane::Caches => {
+                self.screen.viewpoint.turn_cache(&self.debugger, direction);
+                self.screen.pane_mut(Pane::Caches).follows = true;
             }
             Action::Move(rows, cells) => self.screen.pane_mut(focus).move_cursor(rows, cells),
             Action::Page(direction) => self.screen.pane_mut(focus).page(direction),
             Action::Focus(direction) => self.move_focus(direction),
-            Action::TogglePane => self.toggle_pane(key),
-            Action::Zoom => self.screen.zoomed ^= true,
+            Action::Toggle(pane) => self.toggle_pane(pane),
+            Action::Radix => {
+                self.screen.viewpoint.radix = self.screen.viewpoint.radix.next();
+                self.screen.say(format!("Base: {}.", self.screen.viewpoint.radix));
+                self.screen.pane_mut(Pane::Memory).follows = true;
+            }
+            Action::SplitFloats => self.screen.viewpoint.splits_floats ^= true,
+            Action::Zoom => self.screen.viewpoint.zoomed ^= true,
             Action::Interleave => {
-                self.screen.interleaved ^= true;
+                self.screen.viewpoint.interleaved ^= true;
                 self.screen.pane_mut(Pane::Source).follows = true;
             }
             Action::Memory => self.screen.prompt = Some(Prompt::new(Purpose::Address, "")),
-            Action::MemoryFormat => {
-                self.screen.memory_format = self.screen.memory_format.next();
+            Action::MemoryUnit => {
+                self.screen.viewpoint.memory_unit = self.screen.viewpoint.memory_unit.next();
                 self.screen.pane_mut(Pane::Memory).follows = true;
             }
-            Action::File(direction) => self.turn_file(direction),
+            Action::File(direction) => {
+                self.screen.viewpoint.turn_file(&self.debugger, direction);
+                self.screen.pane_mut(Pane::Source).follows = true;
+            }
             Action::Dismiss => {
                 if focus == Pane::Memory {
                     self.screen.pane_mut(Pane::Memory).shown = None;
                 }
-                (self.screen.zoomed, self.screen.focus, self.screen.source_shift) =
-                    (false, Pane::Source, 0);
+                (
+                    self.screen.viewpoint.zoomed,
+                    self.screen.focus,
+                    self.screen.viewpoint.source_shift,
+                ) = (false, Pane::Source, 0);
                 self.screen.follow();
             }
             Action::Help => {
-                let keys = keys::key_help().map(|(keys, help)| format!("{keys:<14} {help}"));
-                let commands = COMMANDS.iter().map(|command| format!(":{}", command.summary()));
-                let lines: Vec<String> = keys.chain([String::new()]).chain(commands).collect();
-                self.screen.answer("Keys and commands", &lines.join("\n"));
+                let title = "Marks, keys and commands".to_owned();
+                self.screen.popup = Some(Popup { title, rows: help::rows(), scroll: 0 });
             }
         }
+    }
+
+    fn view(&self) -> View<'_> {
+        View::new(&self.debugger, &self.screen.viewpoint)
     }
 
     fn ask(&mut self, text: impl Into<String>) {
@@ -236,7 +256,7 @@ impl<'a> App<'a> {
 
     fn show(&mut self, command: &str, reply: Result<Reply, String>) {
         self.screen.running = false;
-        self.screen.heap.take();
+        self.screen.viewpoint.forget_state();
         let title = rvkit_debug::text::printable(command);
         match reply {
             Ok(Reply::Text(text)) => self.screen.answer(&title, &text),
@@ -258,6 +278,7 @@ impl<'a> App<'a> {
             .and_then(|program| self.debugger.reload(program).map_err(|error| error.to_string()))
         {
             Ok(lost) => {
+                self.screen.viewpoint.forget_program();
                 self.screen.follow();
                 self.screen
                     .answer("Rebuilt", &format!("Rebuilt and restarted.\n{}", lost.join("\n")));
@@ -270,31 +291,12 @@ impl<'a> App<'a> {
 
     /// The line or instruction under the source cursor, as commands spell it.
     fn cursor_place(&self) -> String {
-        match self.screen.target(Pane::Source) {
-            Some(Target::Line(file, line)) => {
-                format!("{}:{line}", self.debugger.program().info.file(*file).name)
-            }
-            Some(Target::Instruction(address)) => format!("*{address:#x}"),
-            _ => String::new(),
-        }
+        let target = self.screen.target(Pane::Source);
+        target.and_then(|it| it.place(self.debugger.program())).unwrap_or_default()
     }
 
     fn cursor_value(&self) -> Option<String> {
-        match self.screen.target(self.screen.focus)? {
-            Target::Value(expression) => Some(expression.clone()),
-            Target::Memory(address) => Some(format!("*{address:#x}")),
-            _ => None,
-        }
-    }
-
-    /// The register that the next line of assembly most depends on.
-    fn likely_value(&self) -> String {
-        let is_compiled =
-            self.debugger.program().info.function(self.debugger.machine().cpu().pc).is_some();
-        let inst = self.debugger.next_instruction().filter(|_| !is_compiled);
-        inst.filter(|inst| inst.op.reads_rs1() && inst.rs1 != Reg::ZERO)
-            .map(|inst| inst.rs1.to_string())
-            .unwrap_or_default()
+        self.screen.target(self.screen.focus)?.expression()
     }
 
     fn toggle_breakpoint(&mut self, host: &mut dyn Host) {
@@ -307,13 +309,9 @@ impl<'a> App<'a> {
     }
 
     fn open(&mut self, host: &mut dyn Host) {
-        match self.screen.target(self.screen.focus).cloned() {
-            Some(Target::Frame(number)) => self.execute(&format!("frame {number}"), host),
-            Some(Target::Block(address)) => self.show_memory(&address.to_string()),
-            Some(Target::Value(name)) if self.screen.focus == Pane::Variables => {
-                self.execute(&format!("print {name}"), host)
-            }
-            _ if let Some(value) = self.cursor_value() => self.show_memory(&value),
+        match self.screen.target(self.screen.focus).and_then(Target::opening) {
+            Some(Opening::Command(command)) => self.execute(&command, host),
+            Some(Opening::Memory(expression)) => self.show_memory(&expression),
             _ if *self.debugger.stop() == Stop::Blocked => self.ask_for_input(),
             _ if let Some(report) = self.debugger.report().cloned() => {
                 self.execute("cause", host);
@@ -326,51 +324,34 @@ impl<'a> App<'a> {
     }
 
     fn show_memory(&mut self, expression: &str) {
-        match self.debugger.address_of(expression) {
-            Ok(address) if self.debugger.machine().memory().perms_at(address).is_some() => {
-                (self.screen.memory_address, self.screen.focus) = (address, Pane::Memory);
-                let state = self.screen.pane_mut(Pane::Memory);
-                (state.shown, state.follows, state.cursor.cell) = (Some(true), true, 0);
-            }
-            Ok(address) => {
-                self.screen.complain("Memory", &format!("there is no memory at {address:#x}"))
-            }
-            Err(error) => self.screen.complain("Memory", &error),
+        if let Err(error) = self.screen.viewpoint.show_memory(&self.debugger, expression) {
+            return self.screen.complain("Memory", &error);
         }
+        self.screen.focus = Pane::Memory;
+        let state = self.screen.pane_mut(Pane::Memory);
+        (state.shown, state.follows, state.cursor.cell) = (Some(true), true, 0);
     }
 
+    /// A pane that there was no room for gets it when it has the focus.
     fn move_focus(&mut self, direction: isize) {
-        let is_open = |pane: &Pane| self.screen.zoomed || !self.screen.pane(*pane).area.is_empty();
-        let mut open: Vec<Pane> = Pane::ALL.iter().copied().filter(is_open).collect();
-        if !self.screen.zoomed {
-            // The side columns come first, as they hold the values.
-            open.sort_by_key(|&pane| {
-                let area = self.screen.pane(pane).area;
-                (pane != Pane::Source, Reverse(area.x), area.y)
-            });
-        }
-        self.screen.focus = cycle(&open, &self.screen.focus, direction).unwrap_or(Pane::Source);
+        let open = if self.screen.viewpoint.zoomed {
+            Pane::ALL.to_vec()
+        } else {
+            self.screen.shown(&self.view())
+        };
+        self.screen.focus = neighbour(&open, &self.screen.focus, direction).unwrap_or(Pane::Source);
     }
 
-    fn toggle_pane(&mut self, key: KeyCode) {
-        let number = key.as_char().and_then(|digit| digit.to_digit(10)).unwrap_or(1);
-        let Some(&pane) = Pane::ALL.get(number as usize - 1) else { return };
+    fn toggle_pane(&mut self, pane: Pane) {
         let state = self.screen.pane_mut(pane);
         let shows = state.area.is_empty() || pane == Pane::Source;
-        state.shown = Some(shows);
-        if pane == Pane::Memory && shows && self.screen.memory_address == 0 {
+        (state.shown, state.follows) = (Some(shows), true);
+        if pane == Pane::Memory && shows && self.screen.viewpoint.memory_address == 0 {
             self.show_memory("sp");
         }
         if shows {
             self.screen.focus = pane;
         }
-    }
-
-    fn turn_file(&mut self, direction: isize) {
-        let present = self.screen.file.or(self.debugger.frame().place.map(|place| place.file));
-        let files: Vec<_> = self.debugger.program().source_files().map(Some).collect();
-        self.screen.file = cycle(&files, &present, direction).flatten();
-        self.screen.pane_mut(Pane::Source).follows = true;
     }
 
     fn use_mouse(&mut self, mouse: MouseEvent, host: &mut dyn Host) {
@@ -402,11 +383,4 @@ impl<'a> App<'a> {
             _ => {}
         }
     }
-}
-
-/// The item after or before `present`, round the ends.
-fn cycle<T: Copy + PartialEq>(items: &[T], present: &T, direction: isize) -> Option<T> {
-    let index =
-        items.iter().position(|item| item == present).map_or(0, |index| index as isize + direction);
-    items.get(index.checked_rem_euclid(items.len() as isize)? as usize).copied()
 }

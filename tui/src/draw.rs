@@ -3,19 +3,16 @@
 use ratatui::Frame;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::style::Style;
 use ratatui::symbols::merge::MergeStrategy;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Clear, Widget};
-use rvkit_debug::debugger::{Debugger, Stop};
-use rvkit_debug::report::{Report, Subject};
+use rvkit_debug::debugger::Debugger;
+use rvkit_debug::panes::{Pane, ProblemView, Role, Row, Size, View, wrap};
 use rvkit_debug::text;
 use unicode_width::UnicodeWidthStr;
 
-use crate::panes::{Pane, View, wrap};
 use crate::{Screen, keys, layout};
-
-/// The header names this many of the innermost functions.
-const HEADER_FRAMES: usize = 4;
 
 impl Screen {
     /// Draws `debugger`'s present state.
@@ -28,225 +25,153 @@ impl Screen {
             Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)])
                 .areas(area);
         let buffer = frame.buffer_mut();
-        self.draw_header(debugger, header, buffer);
+        let view = View::new(debugger, &self.viewpoint);
+        self.draw_header(&view, header, buffer);
 
-        let report = debugger.report().filter(|_| !self.running);
-        let mut problem = report
-            .map(|report| self.problem_lines(debugger, report, body.width - 4))
-            .unwrap_or_default();
-        problem.truncate(usize::from(body.height / 3));
-        let taken = if problem.is_empty() { 0 } else { problem.len() as u16 + 1 };
-        let placed = layout::arrange(
-            &View::new(debugger, self),
-            Rect { height: body.height - taken, ..body },
-        );
-        let problem_area = Rect { y: body.bottom() - taken - 1, height: taken + 1, ..body };
-        for area in placed.iter().map(|it| it.1).chain(report.map(|_| problem_area)) {
-            Block::bordered()
-                .border_style(self.theme.faint)
-                .merge_borders(MergeStrategy::Exact)
-                .render(area, buffer);
+        let problem = view.problem(body.width - 4).filter(|_| !self.running);
+        let taken =
+            problem.as_ref().map_or(0, |it| (it.rows.len() as u16).min(body.height / 3) + 1);
+        let panes_area = Rect { height: body.height - taken, ..body };
+        let problem_area = Rect { y: panes_area.bottom() - 1, height: taken + 1, ..body };
+        let shown = self.shown(&view);
+        let focus = if self.viewpoint.zoomed || shown.contains(&self.focus) {
+            self.focus
+        } else {
+            Pane::Source
+        };
+        let placed = match self.viewpoint.zoomed {
+            true => vec![(focus, panes_area)],
+            false => layout::arrange(&view, &shown, focus, panes_area),
+        };
+        for area in placed.iter().map(|it| it.1).chain(problem.as_ref().map(|_| problem_area)) {
+            let border = Block::bordered().border_style(self.theme.style(Role::Faint));
+            border.merge_borders(MergeStrategy::Exact).render(area, buffer);
         }
-        if !placed.iter().any(|it| it.0 == self.focus) {
-            self.focus = Pane::Source;
-        }
+        self.focus = focus;
         Pane::ALL.iter().for_each(|&pane| self.pane_mut(pane).area = Rect::ZERO);
         placed.iter().for_each(|&(pane, area)| self.draw_pane(debugger, pane, area, buffer));
-        if let Some(report) = report {
-            self.draw_problem(report, debugger, problem, problem_area, buffer);
+        if let Some(problem) = problem {
+            self.draw_problem(&problem, problem_area, buffer);
         }
-        inscribe(buffer, body, body.bottom() - 1, self.status.clone(), End::Left);
+        inscribe(buffer, body, body.bottom() - 1, self.theme.span(&self.status), End::Left);
         self.draw_popup(body, buffer);
         self.draw_footer(footer, frame);
     }
 
-    fn draw_header(&self, debugger: &Debugger, area: Rect, buffer: &mut Buffer) {
-        let (program, frame) = (debugger.program(), debugger.frame());
-        let kind = if program.is_assembly(frame.pc) {
-            format!("{}  ", program.image.dialect())
-        } else {
-            String::new()
-        };
-        let furthest = debugger.furthest_step();
-        let of = if furthest > debugger.step() && debugger.report().is_none() {
-            format!(" of {furthest}")
-        } else {
-            String::new()
-        };
-        let mut names: Vec<String> =
-            debugger.frames().take(HEADER_FRAMES + 1).map(|frame| frame.name).collect();
-        if let Some(outer) = names.get_mut(HEADER_FRAMES) {
-            *outer = "…".to_owned();
+    fn draw_header(&self, view: &View, area: Rect, buffer: &mut Buffer) {
+        self.theme.line(&view.header()).render(area.inner(Margin::new(1, 0)), buffer);
+        if let Some(state) =
+            if self.running { Some(Role::Present.of("running")) } else { view.state() }
+        {
+            inscribe(buffer, area, area.y, self.theme.span(&state), End::Right);
         }
-        let mut spans = vec![Span::raw(format!(" {kind}step {}{of}   ", debugger.step()))];
-        for (index, name) in names.into_iter().enumerate().rev() {
-            let style =
-                if index == debugger.selected() { self.theme.strong } else { Default::default() };
-            spans.extend([
-                Span::styled(name, style),
-                Span::styled(if index > 0 { " > " } else { "" }, self.theme.faint),
-            ]);
-        }
-        Line::from(spans).render(area, buffer);
-        let (state, style) = match debugger.stop() {
-            _ if self.running => ("running".to_owned(), self.theme.present),
-            _ if debugger.report().is_some() => ("1 problem".to_owned(), self.theme.trouble),
-            Stop::Exited(status, _) => (format!("exited with {status}"), self.theme.present),
-            Stop::Blocked => ("waiting for input".to_owned(), self.theme.changed),
-            _ => return,
-        };
-        Line::styled(format!("  {state} "), style).right_aligned().render(
-            Rect {
-                x: area.right() - state.len() as u16 - 3,
-                width: state.len() as u16 + 3,
-                ..area
-            },
-            buffer,
-        );
     }
 
     fn draw_pane(&mut self, debugger: &Debugger, pane: Pane, outer: Rect, buffer: &mut Buffer) {
         let mut area = outer.inner(Margin::new(1, 1));
-        let view = View::new(debugger, self);
-        let notes = pane.notes(&view, area.width);
-        area.height = area.height.saturating_sub(notes.len() as u16);
-        for (y, note) in (area.bottom()..outer.bottom() - 1).zip(notes) {
-            self.draw_line(&note, Rect { y, height: 1, ..area }, buffer);
+        let view = View::new(debugger, &self.viewpoint);
+        let mut notes = pane.notes(&view, area.width);
+        notes.truncate(usize::from(area.height).saturating_sub(1));
+        area.height -= notes.len() as u16;
+        for (y, note) in (area.bottom()..).zip(notes) {
+            self.draw_row(&note, Rect { y, height: 1, ..area }, buffer);
         }
         let (title, height) = (pane.title(&view), usize::from(area.height));
+        let size = Size { width: area.width, height: area.height };
         let reach = self.pane(pane).scroll.max(self.pane(pane).cursor.row) + 2 * height;
-        let extent = pane.content(&view, area, reach..reach);
+        let extent = pane.content(&view, size, reach..reach);
+        let is_focused = pane == self.focus;
         let state = self.pane_mut(pane);
         (state.area, state.total) = (area, extent.total);
+        // A cursor that the user has put on a register stays there.
+        state.follows &= !(is_focused && matches!(pane, Pane::Registers | Pane::Floats));
         state.settle(extent.anchor, pane == Pane::Memory);
         let (scroll, cursor) = (state.scroll, state.cursor);
-        let rows = pane.content(&View::new(debugger, self), area, scroll..scroll + height).rows;
+        let rows =
+            pane.content(&View::new(debugger, &self.viewpoint), size, scroll..scroll + height).rows;
 
-        let is_focused = pane == self.focus;
-        let style =
-            if is_focused { self.theme.strong.patch(self.theme.name) } else { Default::default() };
+        let style = if is_focused { self.theme.accent() } else { Style::new() };
         inscribe(buffer, outer, outer.y, Span::styled(title, style), End::Left);
-        let more = [(scroll > 0, "↑"), (scroll + height < extent.total, "↓")]
-            .map(|(is_more, arrow)| if is_more { arrow } else { "" });
         if !matches!(pane, Pane::Source | Pane::Memory) {
-            inscribe(
-                buffer,
-                outer,
-                outer.y,
-                Span::styled(more.concat(), self.theme.faint),
-                End::Right,
-            );
+            let more = [(scroll > 0, "↑"), (scroll + height < extent.total, "↓")];
+            let arrows = more.map(|(is_more, arrow)| if is_more { arrow } else { "" }).concat();
+            inscribe(buffer, outer, outer.y, self.theme.span(&Role::Faint.of(arrows)), End::Right);
         }
         let mut cells = Vec::new();
-        for ((y, index), row) in (area.y..area.bottom()).zip(scroll..).zip(rows) {
-            let line = Rect { y, height: 1, ..area };
-            self.draw_line(&row.line, line, buffer);
+        for ((line, index), row) in area.rows().zip(scroll..).zip(rows) {
+            self.draw_row(&row, line, buffer);
             if is_focused && index == cursor.row {
-                let columns = row
-                    .cells
-                    .get(cursor.cell)
-                    .or(row.cells.last())
-                    .map_or(0..1, |cell| cell.columns.clone());
-                let marked = Rect {
-                    x: line.x.saturating_add(columns.start),
-                    width: columns.len() as u16,
-                    ..line
-                };
-                buffer.set_style(marked.intersection(line), self.theme.cursor);
+                let cell = row.cells.get(cursor.cell).or(row.cells.last());
+                let columns = cell.map_or(0..1, |cell| cell.columns.clone());
+                let x = line.x.saturating_add(columns.start);
+                let marked = Rect { x, width: columns.len() as u16, ..line };
+                buffer.set_style(marked.intersection(line), Style::new().reversed());
             }
             cells.push(row.cells);
         }
         self.pane_mut(pane).cells = cells;
     }
 
-    /// A line that does not fit ends in an ellipsis.
-    fn draw_line(&self, line: &Line, area: Rect, buffer: &mut Buffer) {
+    /// A row that does not fit ends in an ellipsis.
+    fn draw_row(&self, row: &Row, area: Rect, buffer: &mut Buffer) {
+        let line = self.theme.line(row);
         if line.width() > area.width.into() {
             line.render(Rect { width: area.width - 1, ..area }, buffer);
-            buffer.set_string(area.right() - 1, area.y, "…", self.theme.faint);
+            buffer.set_string(area.right() - 1, area.y, "…", self.theme.style(Role::Faint));
         } else {
             line.render(area, buffer);
         }
     }
 
-    fn problem_lines(
-        &self,
-        debugger: &Debugger,
-        report: &Report,
-        width: u16,
-    ) -> Vec<Line<'static>> {
-        let (program, focus) = (debugger.program(), report.focus(debugger.program()));
-        let causes = report
-            .causes
-            .iter()
-            .map(|cause| format!("{}: {}.", program.mention(cause.pc, focus), cause.action));
-        let details = report.notes.iter().cloned().chain(causes);
-        let place = if let Stop::Exited(..) = debugger.stop() {
-            format!("{}: ", program.mention(focus, focus))
-        } else {
-            String::new()
-        };
-        let message = wrap(&format!("{place}{}.", report.message), width.into())
-            .into_iter()
-            .map(|line| Line::styled(line, self.theme.strong));
-        message
-            .chain(details.flat_map(|detail| wrap(&detail, width.into())).map(Line::from))
-            .collect()
-    }
-
-    fn draw_problem(
-        &self,
-        report: &Report,
-        debugger: &Debugger,
-        lines: Vec<Line>,
-        area: Rect,
-        buffer: &mut Buffer,
-    ) {
-        let title = match report.subject {
-            Subject::Fault => "Fault",
-            Subject::Error => "Run-time error",
-            Subject::Check => "Problem",
-            Subject::Stop => "Stopped",
-        };
-        inscribe(buffer, area, area.y, Span::styled(title, self.theme.trouble), End::Left);
-        lines
-            .into_iter()
-            .zip(area.inner(Margin::new(2, 1)).rows())
-            .for_each(|(line, row)| line.render(row, buffer));
-        if self.status.content.is_empty()
-            && let Some(pc) = debugger.blamed()
-        {
-            let hint = format!(
-                "Enter: go back to {}",
-                debugger.program().mention(pc, report.focus(debugger.program()))
-            );
-            inscribe(
-                buffer,
-                area,
-                area.bottom() - 1,
-                Span::styled(hint, self.theme.present),
-                End::Right,
-            );
+    fn draw_problem(&self, problem: &ProblemView, area: Rect, buffer: &mut Buffer) {
+        inscribe(
+            buffer,
+            area,
+            area.y,
+            self.theme.span(&Role::Problem.of(problem.title)),
+            End::Left,
+        );
+        for (row, line) in problem.rows.iter().zip(area.inner(Margin::new(2, 1)).rows()) {
+            self.draw_row(row, line, buffer);
+        }
+        if let Some(cause) = problem.cause.as_ref().filter(|_| self.status.text.is_empty()) {
+            let hint = Role::Present.of(format!("Enter: go back to {cause}"));
+            inscribe(buffer, area, area.bottom() - 1, self.theme.span(&hint), End::Right);
         }
     }
 
     fn draw_popup(&mut self, body: Rect, buffer: &mut Buffer) {
         let Some(popup) = &mut self.popup else { return };
-        let lines: Vec<String> =
-            popup.lines.iter().flat_map(|line| wrap(line, usize::from(body.width) - 4)).collect();
-        let height = lines.len().min(usize::from(body.height) - 2);
-        popup.scroll = popup.scroll.min(lines.len() - height);
+        let width = body.width - 4;
+        let wrapped = |row: &Row| match row.width() <= width {
+            true => vec![row.clone()],
+            false => {
+                let text: String = row.spans.iter().map(|span| span.text.as_str()).collect();
+                wrap(text.trim_end(), width.into())
+                    .into_iter()
+                    .map(|it| Role::Plain.of(it).into())
+                    .collect()
+            }
+        };
+        let rows: Vec<Row> = popup.rows.iter().flat_map(wrapped).collect();
+        let height = rows.len().min(usize::from(body.height) - 2);
+        popup.scroll = popup.scroll.min(rows.len() - height);
         let area = Rect { y: body.bottom() - height as u16 - 2, height: height as u16 + 2, ..body };
         Clear.render(area, buffer);
         Block::bordered().render(area, buffer);
-        inscribe(buffer, area, area.y, Span::styled(&popup.title, self.theme.strong), End::Left);
+        inscribe(buffer, area, area.y, self.theme.span(&Role::Strong.of(&popup.title)), End::Left);
         let hint =
-            if lines.len() > height { "↑ ↓ Space: scroll   Esc: close" } else { "Esc: close" };
-        inscribe(buffer, area, area.bottom() - 1, Span::styled(hint, self.theme.faint), End::Right);
-        lines[popup.scroll..]
-            .iter()
-            .zip(area.inner(Margin::new(2, 1)).rows())
-            .for_each(|(line, row)| line.as_str().render(row, buffer));
+            if rows.len() > height { "↑ ↓ Space: scroll   Esc: close" } else { "Esc: close" };
+        inscribe(
+            buffer,
+            area,
+            area.bottom() - 1,
+            self.theme.span(&Role::Faint.of(hint)),
+            End::Right,
+        );
+        for (row, line) in rows[popup.scroll..].iter().zip(area.inner(Margin::new(2, 1)).rows()) {
+            self.theme.line(row).render(line, buffer);
+        }
     }
 
     fn draw_footer(&self, area: Rect, frame: &mut Frame) {
@@ -260,10 +185,11 @@ impl Screen {
         } else if self.running {
             frame.render_widget(" Any key stops the run.", area);
         } else {
-            let hints = keys::footer(area.width.into()).into_iter();
+            let hints = keys::footer(area.width.into(), !self.pane(Pane::Pipeline).area.is_empty())
+                .into_iter();
             let spans = hints.flat_map(|(key, word)| {
                 [
-                    Span::styled(format!(" {key}"), self.theme.strong.patch(self.theme.name)),
+                    Span::styled(format!(" {key}"), self.theme.accent()),
                     Span::raw(format!(" {word} ")),
                 ]
             });

@@ -1,6 +1,7 @@
 //! The one table of keys. Dispatch, the footer and the help are all made from it.
 
 use crossterm::event::KeyCode::{self, Char};
+use rvkit_debug::panes::Pane;
 
 /// What a key does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,12 +22,14 @@ pub(crate) enum Action {
     Move(isize, isize),
     Page(isize),
     Focus(isize),
-    /// Shows or hides the pane whose digit was pressed.
-    TogglePane,
+    /// Shows or hides a pane.
+    Toggle(Pane),
     Zoom,
     Interleave,
     Memory,
-    MemoryFormat,
+    MemoryUnit,
+    Radix,
+    SplitFloats,
     File(isize),
     Dismiss,
     Help,
@@ -48,6 +51,8 @@ const fn bind(
     Binding { keys, help, footer }
 }
 
+/// The rank of a key that comes first while the pipeline shows, and otherwise not at all.
+const WITH_PIPELINE: u8 = u8::MAX;
 const UNLISTED: (&[&str], u8) = (&[], 0);
 
 use Action::*;
@@ -57,7 +62,7 @@ const BINDINGS: &[Binding] = &[
     bind(&[(Char('s'), Run("step")), (Char('S'), Run("reverse-step"))], "step a line, into calls; a capital goes backwards", (&["step", "back"], 1)),
     bind(&[(Char('n'), Run("next")), (Char('N'), Run("reverse-next"))], "step a line, over calls", (&["over"], 2)),
     bind(&[(Char('i'), Run("stepi")), (Char('I'), Run("reverse-stepi"))], "step an instruction", (&["instruction"], 5)),
-    bind(&[(Char('f'), Run("finish")), (Char('F'), Run("reverse-finish"))], "run out of the function", (&["out"], 3)),
+    bind(&[(Char('f'), Run("finish")), (Char('F'), Run("reverse-finish"))], "run out of the function", (&["out"], 4)),
     bind(&[(Char('u'), AtCursor("until")), (Char('U'), AtCursor("reverse-until"))], "run until the cursor's line", (&["to cursor"], 7)),
     bind(&[(Char('c'), Run("continue")), (Char('C'), Run("reverse-continue"))], "run to a breakpoint or a problem; any key interrupts", (&["run", "run back"], 1)),
     bind(&[(Char('g'), Ask("goto ")), (Char('r'), Run("goto start")), (Char('R'), Run("reload"))], "go to step N; go to the start; rebuild and restart", UNLISTED),
@@ -71,16 +76,21 @@ const BINDINGS: &[Binding] = &[
     bind(&[(KeyCode::PageUp, Page(-1)), (KeyCode::PageDown, Page(1))], "scroll; so does the wheel", UNLISTED),
     bind(&[(Char('<'), Run("up")), (Char('>'), Run("down"))], "look at the caller; at the callee", UNLISTED),
     bind(&[(Char('['), File(-1)), (Char(']'), File(1))], "show the previous or the next source file", UNLISTED),
-    bind(&[(Char('d'), Interleave)], "show each line's instructions", (&["instructions"], 6)),
-    bind(&[(Char('m'), Memory), (Char('x'), MemoryFormat)], "show memory at an address; as words, bytes or text", (&["memory"], 6)),
-    bind(&[(Char('z'), Zoom), (Char('2'), TogglePane)], "fill the screen with a pane; 2 to 8 show or hide the panes", (&["zoom"], 7)),
+    bind(&[(Char('v'), Radix), (Char('V'), SplitFloats)], "change the base; show floats as sign, exponent and fraction", (&["base"], 3)),
+    bind(&[(Char('d'), Interleave), (Char('D'), Toggle(Pane::Encoding))], "show addresses and machine code; the next one's bit fields", (&["instructions"], 6)),
+    bind(&[(Char('p'), Toggle(Pane::Pipeline)), (Char('P'), Toggle(Pane::Caches))], "show the pipeline; a cache, which ← and → change", UNLISTED),
+    bind(&[(Char('.'), Run("cycle")), (Char(','), Run("cycle -1"))], "run a cycle of the pipeline; go back one", (&["cycle"], WITH_PIPELINE)),
+    bind(&[(Char('m'), Memory), (Char('x'), MemoryUnit)], "show memory at an address; as words, bytes or text", (&["memory"], 6)),
+    bind(&[(Char('z'), Zoom), (Char('2'), Toggle(Pane::Registers))], "fill the screen with a pane; 2 to 9 show or hide the panes", (&["zoom"], 7)),
     bind(&[(KeyCode::Esc, Dismiss)], "close what is open, and return to the present line", UNLISTED),
     bind(&[(Char(':'), Ask(""))], "type a command, in gdb's words", (&["command"], 5)),
     bind(&[(Char('?'), Help), (Char('q'), Run("quit"))], "this help; quit", (&["help", "quit"], 0)),
 ];
 
 pub(crate) fn action(key: KeyCode) -> Option<Action> {
-    let key = if let Char('1'..='9') = key { Char('2') } else { key };
+    if let Char(digit @ '1'..='9') = key {
+        return Some(Toggle(Pane::ALL[usize::from(digit as u8 - b'1')]));
+    }
     BINDINGS
         .iter()
         .flat_map(|binding| binding.keys)
@@ -89,9 +99,11 @@ pub(crate) fn action(key: KeyCode) -> Option<Action> {
 }
 
 /// The most useful keys that fit in `width` columns, each with its word.
-pub(crate) fn footer(width: usize) -> Vec<(String, &'static str)> {
+pub(crate) fn footer(width: usize, shows_pipeline: bool) -> Vec<(String, &'static str)> {
     let up_to = |rank: u8| {
-        let listed = BINDINGS.iter().filter(move |binding| binding.footer.1 <= rank);
+        let listed = BINDINGS.iter().filter(move |it| {
+            it.footer.1 <= rank || it.footer.1 == WITH_PIPELINE && shows_pipeline
+        });
         listed
             .flat_map(|binding| binding.keys.iter().zip(binding.footer.0))
             .map(|((key, _), &word)| (name(*key), word))

@@ -1,13 +1,15 @@
 //! The screen of rvkit's terminal debugger.
 //!
 //! It keeps no state of the run: every key that moves or changes the program becomes one of the
-//! debugger's commands, and every pane is drawn afresh from the debugger.
+//! debugger's commands, and what each pane shows comes from [`rvkit_debug::panes`]. This crate
+//! only shares out the screen, gives text its styles, and reads keys.
 
 mod app;
 mod draw;
+mod help;
 mod keys;
 mod layout;
-mod panes;
+
 mod prompt;
 mod screen;
 mod terminal;

@@ -1,16 +1,10 @@
 //! What the screen remembers between keys: which panes show, where their cursors are, and what
 //! it has to say.
 
-use std::cell::OnceCell;
-
 use ratatui::layout::Rect;
-use ratatui::style::Style;
-use ratatui::text::Span;
-use rvkit_debug::debugger::BlockView;
-use rvkit_debug::info::FileId;
+use rvkit_debug::panes::{Cell, Pane, Role, Row, Span, Target, View, Viewpoint};
 
 use crate::Theme;
-use crate::panes::{Cell, MemoryFormat, Pane, Target};
 use crate::prompt::Prompt;
 
 /// The state of the screen.
@@ -18,27 +12,18 @@ pub struct Screen {
     pub(crate) theme: Theme,
     panes: [PaneState; Pane::ALL.len()],
     pub(crate) focus: Pane,
-    pub(crate) zoomed: bool,
-    pub(crate) interleaved: bool,
-    /// How many columns of the source have slid off to the left.
-    pub(crate) source_shift: usize,
-    /// The source file that the user has turned to, in place of the present line's.
-    pub(crate) file: Option<FileId>,
-    pub(crate) memory_address: u32,
-    pub(crate) memory_format: MemoryFormat,
+    pub(crate) viewpoint: Viewpoint,
     pub(crate) prompt: Option<Prompt>,
     /// A sentence on the bottom border.
-    pub(crate) status: Span<'static>,
+    pub(crate) status: Span,
     pub(crate) popup: Option<Popup>,
     pub(crate) running: bool,
-    /// Finding what points at each block is slow, so it is done once for each stop.
-    pub(crate) heap: OnceCell<Vec<BlockView>>,
 }
 
 /// Text over the panes: the help, or a command's long answer.
 pub(crate) struct Popup {
     pub title: String,
-    pub lines: Vec<String>,
+    pub rows: Vec<Row>,
     pub scroll: usize,
 }
 
@@ -70,17 +55,11 @@ impl Screen {
             theme,
             panes: Default::default(),
             focus: Pane::Source,
-            zoomed: false,
-            interleaved: false,
-            source_shift: 0,
-            file: None,
-            memory_address: 0,
-            memory_format: MemoryFormat::Words,
+            viewpoint: Viewpoint::default(),
             prompt: None,
             status: Default::default(),
             popup: None,
             running: false,
-            heap: OnceCell::new(),
         };
         screen.follow();
         screen
@@ -96,11 +75,18 @@ impl Screen {
 
     /// Takes note that the run has moved.
     pub(crate) fn follow(&mut self) {
-        self.file = None;
-        self.heap.take();
-        for pane in [Pane::Source, Pane::Output] {
+        self.viewpoint.file = None;
+        self.viewpoint.forget_state();
+        for pane in [Pane::Source, Pane::Output, Pane::Registers, Pane::Floats, Pane::Caches] {
             self.pane_mut(pane).follows = true;
         }
+    }
+
+    /// The panes that the user has asked for, or that have something to say and are not hidden.
+    pub(crate) fn shown(&self, view: &View) -> Vec<Pane> {
+        let is_shown =
+            |pane: &Pane| self.pane(*pane).shown.unwrap_or_else(|| pane.is_relevant(view));
+        Pane::ALL.iter().copied().filter(is_shown).collect()
     }
 
     /// What the cursor of `pane` is on.
@@ -111,28 +97,31 @@ impl Screen {
     }
 
     pub(crate) fn say(&mut self, sentence: impl Into<String>) {
-        self.status = Span::styled(sentence.into(), self.theme.strong);
+        self.status = Role::Strong.of(sentence);
     }
 
     /// Shows a command's answer.
     pub(crate) fn answer(&mut self, title: &str, text: &str) {
-        self.tell(title, text, self.theme.strong);
+        self.tell(title, text, Role::Strong);
     }
 
     /// Shows why a command failed.
     pub(crate) fn complain(&mut self, title: &str, text: &str) {
-        self.tell(title, text, self.theme.trouble);
+        self.tell(title, text, Role::Problem);
     }
 
     /// One line goes on the border, and more in a popup.
-    fn tell(&mut self, title: &str, text: &str, style: Style) {
+    fn tell(&mut self, title: &str, text: &str, role: Role) {
         let lines: Vec<String> = text.lines().map(rvkit_debug::text::printable).collect();
         match &lines[..] {
             [] => {}
             [line] if line.chars().count() <= crate::layout::STATUS_COLUMNS => {
-                self.status = Span::styled(line.clone(), style)
+                self.status = role.of(line)
             }
-            _ => self.popup = Some(Popup { title: title.to_owned(), lines, scroll: 0 }),
+            _ => {
+                let rows = lines.into_iter().map(|line| Role::Plain.of(line).into()).collect();
+                self.popup = Some(Popup { title: title.to_owned(), rows, scroll: 0 });
+            }
         }
     }
 }

@@ -30,6 +30,8 @@ pub struct Command {
     run: fn(&mut Request) -> Answer,
 }
 
+const NO_TIMING: &str = "Cycles are counted only under --timing.";
+
 type Answer = Result<Reply, String>;
 
 /// A command being carried out.
@@ -67,6 +69,7 @@ pub const COMMANDS: &[Command] = &[
     command(&["reverse-finish", "rf"], "", "go back to the function's call", |it| it.finish(Backward)),
     command(&["reverse-until", "ru"], "PLACE", "go back to a place", |it| it.until(Backward)),
     command(&["reverse-continue", "rc"], "[N]", "run backwards", |it| it.go(Backward, Motion::Continue)),
+    command(&["cycle"], "[N]", "run N cycles of the pipeline; -N goes back", |it| it.cycle()),
     command(&["goto"], "N", "go to step N, or to `start` or `end`", |it| it.goto()),
     command(&["run", "r"], "", "run from the start", |it| it.run()),
     command(&["start"], "", "go to the start", |it| it.go_to_step(it.debugger.first_step)),
@@ -91,7 +94,7 @@ pub const COMMANDS: &[Command] = &[
     command(&["frame", "f"], "[N]", "select a frame", |it| it.select(|selected, n| Some(n.unwrap_or(selected)))),
     command(&["up"], "[N]", "select the caller's frame", |it| it.select(|selected, n| selected.checked_add(n.unwrap_or(1)))),
     command(&["down"], "[N]", "select the callee's frame", |it| it.select(|selected, n| selected.checked_sub(n.unwrap_or(1)))),
-    command(&["info", "i"], "TOPIC", "registers, floats, locals, args, globals, frame, heap, breakpoints, vectors or timing", |it| it.info()),
+    command(&["info", "i"], "TOPIC", "registers, floats, locals, args, globals, frame, heap, breakpoints, vectors, timing or pipeline", |it| it.info()),
     command(&["list", "l"], "[PLACE]", "show source", |it| it.debugger.list(it.place()?).map(Reply::Text)),
     command(&["disassemble"], "[PLACE]", "show a routine's instructions", |it| Ok(Reply::Text(it.debugger.disassemble(it.place()?)))),
     command(&["input"], "[TEXT]", "give the program a line of input", |it| it.input(Some(it.words))),
@@ -206,6 +209,25 @@ impl Request<'_> {
         let (addresses, _) = self.debugger.resolve(self.words)?;
         self.debugger.go(direction, Motion::To(addresses), self.supervisor);
         self.moved()
+    }
+
+    fn cycle(&mut self) -> Answer {
+        self.debugger.timing().ok_or(NO_TIMING)?;
+        let backwards = self.words.strip_prefix('-');
+        self.words = backwards.unwrap_or(self.words);
+        let direction = if backwards.is_some() { Backward } else { Forward };
+        for _ in 0..self.count(1)? {
+            let before = self.debugger.cycle();
+            self.debugger.go_a_cycle(direction, self.supervisor);
+            let goes_on = matches!(self.debugger.stop, Stop::Arrived | Stop::Exited(..));
+            if !goes_on || self.debugger.cycle() == before || self.supervisor.interrupts() {
+                break;
+            }
+        }
+        let mut lines = vec![format!("cycle {}", self.debugger.cycle().unwrap_or(0))];
+        lines.extend(self.debugger.cycle_events());
+        lines.extend(self.debugger.report().map(|_| self.debugger.describe_stop()));
+        Ok(Reply::Moved(lines.join("\n")))
     }
 
     fn goto(&mut self) -> Answer {
@@ -381,8 +403,9 @@ impl Request<'_> {
             (&["vectors"], |debugger| debugger.vector_lines().join("\n")),
             (&["timing"], |debugger| match debugger.timing() {
                 Some(timing) => timing.report().to_string().trim_end().to_owned(),
-                None => "Cycles are counted only under --timing.".to_owned(),
+                None => NO_TIMING.to_owned(),
             }),
+            (&["pipeline"], |it| it.describe_pipeline().unwrap_or_else(|| NO_TIMING.to_owned())),
         ];
         let (topic, only) = self.words.split_once(' ').unwrap_or((self.words, ""));
         let mut text = choose("topic", topic, TOPICS.iter().copied())?(self.debugger);

@@ -61,9 +61,10 @@ impl Debugger {
 
     pub(super) fn watched_value(&self, point: &Point) -> Option<String> {
         let mut value = point.value.clone()?;
-        if let Watched::Register(reg) = point.trigger.watched()? {
-            value.storage = Storage::Register(*reg, self.machine().cpu().value(*reg));
-        }
+        value.storage = match *point.trigger.watched()? {
+            Watched::Register(reg) => Storage::Register(reg, self.machine().cpu().value(reg)),
+            ref watched => Storage::Memory(watched.memory(self.tracker())?.start),
+        };
         Some(self.values().show(&value, SHORT_VALUE))
     }
 
@@ -254,6 +255,9 @@ impl Debugger {
     }
 
     pub(super) fn describe_heap(&self) -> String {
+        if self.tracker().is_collecting() {
+            return "The collector is running.".to_owned();
+        }
         let (blocks, pc) = (self.heap_blocks(), self.frame().pc);
         let lines = blocks.iter().take(MAX_LINES).map(|view| {
             let (block, referrers) = (&view.block, view.referrers.join(" "));
@@ -264,10 +268,10 @@ impl Debugger {
             };
             let (size, site) = (count(block.size, "byte"), self.program.mention(block.site, pc));
             format!(
-                "#{} at {:#x}, {size}, from {site}: {}  {referrers}",
-                block.number,
+                "{} at {:#x}, {size}, from {site}: {}  {referrers}",
+                view.name(),
                 block.start,
-                self.block_contents(block, SHORT_VALUE)
+                self.block_contents(view, SHORT_VALUE)
             )
         });
         let bytes: u64 = blocks.iter().map(|view| u64::from(view.block.size)).sum();

@@ -19,10 +19,22 @@ const MAX_REFERRERS: usize = 4;
 pub struct BlockView {
     /// The block.
     pub block: Block,
+    /// For an object that the program has carved from a block, its offset there.
+    pub offset: Option<u32>,
     /// The first few variables, registers, stack slots, labels and blocks that point into it.
     pub referrers: Vec<String>,
     /// Whether no chain of pointers leads to it.
     pub unreachable: bool,
+}
+
+impl BlockView {
+    /// `#2`, or for an object carved from it `#2+16`, as a pointer to it is shown.
+    pub fn name(&self) -> String {
+        match self.offset {
+            None | Some(0) => format!("#{}", self.block.number),
+            Some(offset) => format!("#{}+{offset}", self.block.number),
+        }
+    }
 }
 
 struct Scan {
@@ -64,13 +76,17 @@ impl Debugger {
     /// collector may have reclaimed it.
     pub fn heap_blocks(&self) -> Vec<BlockView> {
         let blocks = self.tracker().heap().blocks();
-        if blocks.is_empty() {
+        if blocks.is_empty() || self.tracker().is_collecting() {
             return Vec::new();
         }
-        let views: Vec<_> = blocks
-            .into_iter()
-            .map(|block| BlockView { block, referrers: Vec::new(), unreachable: true })
-            .collect();
+        let view =
+            |block, offset| BlockView { block, offset, referrers: Vec::new(), unreachable: true };
+        let mut views = Vec::new();
+        for block in blocks {
+            let objects = self.carve(&block);
+            views.extend(objects.is_empty().then(|| view(block, None)));
+            views.extend(objects.into_iter().map(|it| view(it, Some(it.start - block.start))));
+        }
         let mut scan = Scan {
             is_named: vec![false; views.len()],
             views,
@@ -80,10 +96,10 @@ impl Debugger {
         self.scan_variables(&mut scan);
         self.scan_roots(&mut scan);
         while let Some(holder) = scan.pending.pop() {
-            let block = scan.views[holder].block;
+            let (block, name) = (scan.views[holder].block, scan.views[holder].name());
             for (_, word) in self.words(block.range(), &mut scan.budget) {
                 if let Some(index) = scan.find(word) {
-                    scan.refer(index, Some(|| format!("#{}", block.number)));
+                    scan.refer(index, Some(|| name.clone()));
                 }
             }
         }
@@ -92,12 +108,16 @@ impl Debugger {
             views.iter_mut().for_each(|view| view.unreachable = false);
         }
         views.retain(|view| !(view.unreachable && view.block.kind == BlockKind::Collected));
-        views.sort_unstable_by_key(|view| view.block.number);
+        views.sort_unstable_by_key(|view| (view.block.number, view.offset));
         views
     }
 
     /// What a block holds, in about `limit` bytes of text.
-    pub fn block_contents(&self, block: &Block, limit: usize) -> String {
+    pub fn block_contents(&self, view: &BlockView, limit: usize) -> String {
+        let block = &view.block;
+        if let Some(object) = view.offset.and_then(|_| self.show_object(block.start, limit)) {
+            return object;
+        }
         let header = self
             .machine()
             .memory()
@@ -183,5 +203,8 @@ impl Debugger {
 /// was made from can come back, so it still counts for that block.
 fn referent(word: u32, made_from: Option<&Block>) -> u32 {
     let is_live = |block: &&Block| block.freed.is_none() && block.kind != BlockKind::Break;
-    made_from.filter(is_live).map_or(word, |block| block.start)
+    made_from
+        .filter(is_live)
+        .filter(|block| !block.holds(word, 1))
+        .map_or(word, |block| block.start)
 }

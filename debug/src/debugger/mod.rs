@@ -16,6 +16,7 @@
 mod assign;
 mod commands;
 mod console;
+mod cycles;
 mod describe;
 
 mod displays;
@@ -24,6 +25,7 @@ mod heap_view;
 mod lines;
 mod locations;
 mod motion;
+mod objects;
 mod points;
 mod prefilter;
 mod print;
@@ -94,7 +96,8 @@ impl Observer for Observers {
 
     #[inline(always)]
     fn retired_fast(&mut self, step: &FastStep) -> bool {
-        self.timing.is_none() && self.tracker.retired_fast(step)
+        self.tracker.retired_fast(step)
+            && self.timing.as_deref_mut().is_none_or(|it| it.retired_fast(step))
     }
 
     #[inline]
@@ -117,6 +120,8 @@ pub struct Debugger {
     suspended: Option<search::Goal>,
     /// The frame that names are looked up in, counted from the innermost.
     selected: usize,
+    /// How many cycles the present one is after the fetch of the last instruction that ran.
+    cycles_into_step: u64,
     /// The registers before the last motion or edit.
     earlier: [u64; Reg::SCALARS],
     /// The expressions that are shown at every stop.
@@ -162,6 +167,7 @@ impl Debugger {
             stop: Stop::Start,
             suspended: None,
             selected: 0,
+            cycles_into_step: 0,
             displays: Default::default(),
         }
     }
@@ -286,7 +292,12 @@ impl Debugger {
     }
 
     fn stack(&self) -> Stack<'_> {
-        Stack { program: &self.program, calls: self.tracker().calls(), cpu: self.machine().cpu() }
+        Stack {
+            program: &self.program,
+            calls: self.tracker().calls(),
+            cpu: self.machine().cpu(),
+            memory: self.machine().memory(),
+        }
     }
 
     fn parse(&self, text: &str) -> Result<Expression, String> {

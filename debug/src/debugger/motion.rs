@@ -172,7 +172,7 @@ impl Debugger {
             .filter(|it| it.condition.is_none())
             .map(|it| (it.number, self.watched_value(it)))
             .collect();
-        self.suspended = None;
+        (self.suspended, self.cycles_into_step) = (None, 0);
         self.stop = motion(self);
         if let Stop::Point(number, before) = &mut self.stop {
             let number = *number;

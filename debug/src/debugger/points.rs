@@ -118,13 +118,16 @@ impl Points {
     ) -> impl Iterator<Item = &'a Point> {
         let is_triggered = move |point: &&Point| match &point.trigger {
             Trigger::Arrive(addresses) => addresses.contains(&step.cpu.pc),
-            Trigger::Write(watched) => watched.is_written(step),
-            Trigger::Read(watched) => watched.is_read(step),
-            Trigger::Access(watched) => watched.is_written(step) || watched.is_read(step),
+            Trigger::Write(watched) => watched.is_written(tracker, step),
+            Trigger::Read(watched) => watched.is_read(tracker, step),
+            Trigger::Access(watched) => {
+                watched.is_written(tracker, step) || watched.is_read(tracker, step)
+            }
         };
         let holds = move |condition: &Condition| {
             let values = Values { info: &program.info, memory: step.memory };
-            let stack = Stack { program, calls: tracker.calls(), cpu: step.cpu };
+            let stack =
+                Stack { program, calls: tracker.calls(), cpu: step.cpu, memory: step.memory };
             stack.frames().next().is_none_or(|frame| {
                 Scope { values, frame: &frame, stack }.holds(&condition.expression) != Ok(false)
             })
@@ -260,7 +263,12 @@ impl Debugger {
             Storage::Register(reg, _) => Watched::Register(reg),
             Storage::Memory(address) => {
                 self.machine().memory().read_uint(address, 1).map_err(|error| error.to_string())?;
-                Watched::Memory(address..address.saturating_add(self.values().size(&value).max(1)))
+                let bytes =
+                    |start: u32| start..start.saturating_add(self.values().size(&value).max(1));
+                match self.tracker().heap().object_at(address) {
+                    Some((handle, block)) => Watched::Object(handle, bytes(address - block.start)),
+                    None => Watched::Memory(bytes(address)),
+                }
             }
             Storage::Computed(_) => {
                 return Err(format!("`{text}` is neither in a register nor in memory here"));

@@ -49,6 +49,7 @@ impl Prefilter {
         self.inspect_below = usize::MAX;
         match watched {
             Watched::Register(reg) => self.registers = self.registers.with(*reg),
+            Watched::Object(..) => self.memory = 0..u32::MAX,
             Watched::Memory(range) if self.memory.is_empty() => self.memory = range.clone(),
             Watched::Memory(range) => {
                 self.memory = self.memory.start.min(range.start)..self.memory.end.max(range.end);

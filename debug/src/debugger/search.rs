@@ -48,7 +48,8 @@ pub(super) enum Goal {
 }
 
 impl Goal {
-    fn is_met(&self, program: &Program, depth: usize, step: &Step) -> bool {
+    fn is_met(&self, program: &Program, tracker: &Tracker, step: &Step) -> bool {
+        let depth = tracker.calls().depth();
         match self {
             Self::Never | Self::Step(_) => false,
             Self::Within(most) => depth <= *most,
@@ -58,7 +59,7 @@ impl Goal {
                 is_new_line(program, step.cpu, step.memory, depth, *within, *from)
             }
             Self::Address(addresses) => addresses.contains(&step.cpu.pc),
-            Self::Write(watched) => watched.is_written(step),
+            Self::Write(watched) => watched.is_written(tracker, step),
             Self::Ran(pc) => step.pc == *pc,
         }
     }
@@ -179,9 +180,7 @@ impl<'a> Search<'a> {
     #[inline(never)]
     fn judge(&self, tracker: &Tracker, step: &Step) -> Option<Hit> {
         let at_point = self.points.and_then(|points| self.judge_points(points, tracker, step));
-        at_point.or_else(|| {
-            self.goal.is_met(self.program, tracker.calls().depth(), step).then_some(Hit::Goal)
-        })
+        at_point.or_else(|| self.goal.is_met(self.program, tracker, step).then_some(Hit::Goal))
     }
 
     fn judge_points(&self, points: &Points, tracker: &Tracker, step: &Step) -> Option<Hit> {

@@ -6,7 +6,7 @@ use rvkit_isa::{Reg, RegSet};
 use super::Debugger;
 use crate::eval::{Binding, Value};
 use crate::frames::Frame;
-use crate::info::{Language, Storage, Variable};
+use crate::info::{Language, Storage, Type, Variable};
 
 use crate::text;
 use crate::track::Block;
@@ -216,11 +216,20 @@ impl Debugger {
     pub(super) fn show_variable(&self, value: &Value, limit: usize) -> String {
         let size = self.values().size(value).min(MAX_INSPECTED_BYTES);
         match value.storage {
+            _ if self.tracker().is_collecting() && self.may_move(value) => {
+                "<being collected>".to_owned()
+            }
             Storage::Memory(address) if self.tracker().is_all_fresh(address, size) => {
                 "<not set>".to_owned()
             }
             _ => self.values().show(value, limit),
         }
+    }
+
+    /// Whether a value is a reference, or lies in an object.
+    fn may_move(&self, value: &Value) -> bool {
+        matches!(self.values().type_of(value), Type::Pointer(_))
+            || matches!(value.storage, Storage::Memory(it) if self.machine().system().heap().contains(&it))
     }
 
     pub(super) fn data_labels(&self, limit: usize) -> impl Iterator<Item = VariableView> {

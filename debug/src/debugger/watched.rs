@@ -5,6 +5,8 @@ use std::ops::Range;
 use rvkit_isa::{Class, Op, Reg};
 use rvkit_sim::{Access, Step};
 
+use crate::track::{BlockHandle, Tracker};
+
 /// A register or some memory, to be watched.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Watched {
@@ -12,50 +14,57 @@ pub enum Watched {
     Register(Reg),
     /// These bytes.
     Memory(Range<u32>),
+    /// The bytes at these offsets in an object that a collector may move.
+    Object(BlockHandle, Range<u32>),
 }
 
 impl Watched {
-    /// Whether `step` wrote it.
-    #[inline]
-    pub(super) fn is_written(&self, step: &Step) -> bool {
+    /// The memory that it is at the step that `tracker` has reached.
+    pub(super) fn memory(&self, tracker: &Tracker) -> Option<Range<u32>> {
         match self {
-            Self::Register(reg) => {
-                step.write.is_some_and(|it| it.reg == *reg)
-                    || is_call(step) && step.system.last_call().results.contains(*reg)
-            }
-            Self::Memory(range) => {
-                let stored =
-                    step.access.is_some_and(|it| it.store && overlaps(range, it.address, it.size));
-                stored
-                    || step
-                        .call_writes
-                        .iter()
-                        .any(|it| overlaps(range, it.start as u32, (it.end - it.start) as u32))
+            Self::Register(_) => None,
+            Self::Memory(range) => Some(range.clone()),
+            Self::Object(handle, offsets) => {
+                let start = tracker.heap().follow(*handle)?.start;
+                Some(start.saturating_add(offsets.start)..start.saturating_add(offsets.end))
             }
         }
     }
 
+    /// Whether `step` wrote it. What a collector does is no use of a value.
+    pub(super) fn is_written(&self, tracker: &Tracker, step: &Step) -> bool {
+        let writes_register = |reg| {
+            step.write.is_some_and(|it| it.reg == reg)
+                || is_call(step) && step.system.last_call().results.contains(reg)
+        };
+        let writes_memory = |range: Range<u32>| {
+            let mut by_call = step.call_writes.iter();
+            step.access.is_some_and(|it| it.store && overlaps(&range, it.address, it.size))
+                || by_call.any(|it| overlaps(&range, it.start as u32, (it.end - it.start) as u32))
+        };
+        match *self {
+            _ if tracker.is_collecting() => false,
+            Self::Register(reg) => writes_register(reg),
+            _ => self.memory(tracker).is_some_and(writes_memory),
+        }
+    }
+
     /// Whether `step` read it.
-    pub(super) fn is_read(&self, step: &Step) -> bool {
-        match self {
+    pub(super) fn is_read(&self, tracker: &Tracker, step: &Step) -> bool {
+        let call = is_call(step).then(|| step.system.last_call());
+        // An atomic update reads what it then writes.
+        let reads = |it: Access| !it.store || step.inst.op.class() == Class::Atomic;
+        let reads_memory = |range: Range<u32>| {
+            let mut by_call = call.into_iter().flat_map(|call| &call.reads);
+            step.access.is_some_and(|it| reads(it) && overlaps(&range, it.address, it.size))
+                || by_call.any(|it| overlaps(&range, it.start, it.len() as u32))
+        };
+        match *self {
+            _ if tracker.is_collecting() => false,
             Self::Register(reg) => {
-                step.inst.reads().contains(*reg)
-                    || is_call(step) && step.system.last_call().arguments.contains(*reg)
+                step.inst.reads().contains(reg) || call.is_some_and(|it| it.arguments.contains(reg))
             }
-            Self::Memory(range) => {
-                // An atomic update reads what it then writes.
-                let reads = |it: Access| !it.store || step.inst.op.class() == Class::Atomic;
-                let loaded =
-                    step.access.is_some_and(|it| reads(it) && overlaps(range, it.address, it.size));
-                loaded
-                    || is_call(step)
-                        && step
-                            .system
-                            .last_call()
-                            .reads
-                            .iter()
-                            .any(|it| overlaps(range, it.start, it.len() as u32))
-            }
+            _ => self.memory(tracker).is_some_and(reads_memory),
         }
     }
 }

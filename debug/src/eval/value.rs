@@ -100,7 +100,11 @@ impl<'a> Values<'a> {
             Type::Array(element, _) => Some(self.info.types.get(element)),
             _ => None,
         });
-        match arrays.take(MAX_CHAIN).any(|ty| matches!(ty, Type::Array(_, Length::Variable(_)))) {
+        let lacks_length = |(depth, ty): (usize, &Type)| match ty {
+            Type::Array(_, Length::Unknown) => depth > 0,
+            _ => matches!(ty, Type::Array(_, Length::Variable(_))),
+        };
+        match arrays.take(MAX_CHAIN).enumerate().any(lacks_length) {
             true => Err("the length is optimized out".to_owned()),
             false => Ok(()),
         }
@@ -267,7 +271,10 @@ impl<'a> Values<'a> {
             (Type::Pointer(_) | Type::Unknown, _) => (self.pointee(value)?, None),
             _ => return Err("this has no elements".to_owned()),
         };
-        self.require_size(&first)?;
+        self.require_size(&Value {
+            ty: Type::Array(first.ty.clone(), Length::Fixed(1)).into(),
+            ..first.clone()
+        })?;
         Ok(Elements { stride: self.size(&first), first, count })
     }
 

@@ -12,6 +12,7 @@ use std::ops::{AddAssign, Range};
 use rustc_hash::FxHashMap;
 use rvkit_isa::Class;
 use rvkit_sim::Step;
+use rvkit_sim::timing::{Level, Timing};
 
 use self::scopes::{Scope, Scopes};
 use self::stacks::Stacks;
@@ -44,6 +45,9 @@ pub struct Cost {
     /// The instructions and their stalls.
     pub cycles: u64,
     pub instructions: u64,
+    /// Its lookups in the data cache, and how many of them hit.
+    pub lookups: u64,
+    pub hits: u64,
 }
 
 /// Instructions start at multiples of this.
@@ -65,10 +69,17 @@ impl<'a> Profile<'a> {
         Profile { info, unit, pages, page_numbers, current, scopes, stacks }
     }
 
-    /// Counts an instruction that took one cycle and `stalls` more.
+    /// Counts an instruction, which `timing` has just seen if cycles are counted.
     #[inline]
-    pub fn record(&mut self, step: &Step<'_>, stalls: u64) {
-        let cost = Cost { cycles: 1 + stalls, instructions: 1 };
+    pub fn record(&mut self, step: &Step<'_>, timing: Option<&Timing>) {
+        let mut cost = Cost { cycles: 1, instructions: 1, ..Cost::default() };
+        if let Some(timing) = timing {
+            cost.cycles += timing.latest().total();
+            for lookup in timing.lookups(Level::Data) {
+                cost.lookups += 1;
+                cost.hits += u64::from(lookup.miss.is_none());
+            }
+        }
         let (number, offset) = locate(step.pc);
         let page = match self.current {
             Some((current, index)) if current == number => index,
@@ -126,6 +137,8 @@ impl AddAssign for Cost {
     fn add_assign(&mut self, other: Cost) {
         self.cycles += other.cycles;
         self.instructions += other.instructions;
+        self.lookups += other.lookups;
+        self.hits += other.hits;
     }
 }
 

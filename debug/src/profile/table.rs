@@ -53,12 +53,29 @@ impl Profile<'_> {
             Unit::Instructions => String::new(),
             Unit::Cycles => format!("{cycles:>14}"),
         };
+        let cache_cells = |lookups: &dyn fmt::Display, rate: &str| match total.lookups {
+            0 => String::new(),
+            _ => format!(" {lookups:>12} {rate:>8}"),
+        };
         let row = |name: String, cost: Cost| {
             let share = 100.0 * cost.cycles as f64 / total.cycles as f64;
             let cycles = cycles_cell(&cost.cycles);
-            format!("{:>14}{cycles} {share:>6.1}%  {}\n", cost.instructions, printable(&name))
+            let rate = format!("{:.1}%", 100.0 * cost.hits as f64 / cost.lookups as f64);
+            let cache = cache_cells(&cost.lookups, if cost.lookups == 0 { "" } else { &rate });
+            format!(
+                "{:>14}{cycles} {share:>6.1}%{cache}  {}\n",
+                cost.instructions,
+                printable(&name)
+            )
         };
-        writeln!(f, "{:>14}{} {:>7}  {heading}", "instructions", cycles_cell(&"cycles"), "share")?;
+        let cache = cache_cells(&"accesses", "hit rate");
+        writeln!(
+            f,
+            "{:>14}{} {:>7}{cache}  {heading}",
+            "instructions",
+            cycles_cell(&"cycles"),
+            "share"
+        )?;
         let (shown, rest) = ranked.split_at(rows.min(ranked.len()));
         for (name, cost) in shown {
             f.write_str(&row(name.to_string(), *cost))?;

@@ -8,6 +8,7 @@ use rvkit_sim::system::HeapChange;
 use rvkit_sim::{Machine, PAGE_SIZE, Step};
 
 use super::code::{Allocator, Author};
+use super::collection::Collection;
 use super::heap::BlockId;
 use super::memory::Pointer;
 use super::tag::Tag;
@@ -17,6 +18,7 @@ use super::{Backtrace, Block, BlockKind, MemoryUse, Problem, ProblemKind, Rule, 
 #[derive(Clone, Default)]
 pub(super) struct Allocations {
     request: Option<Request>,
+    pub collection: Option<Collection>,
     /// An object that the heap pointer has passed, which may yet turn out not to fit.
     bumped: Option<Bump>,
     /// The block that ends at the break.
@@ -47,7 +49,7 @@ struct Bump {
 
 impl Allocations {
     pub fn is_inside_allocator(&self) -> bool {
-        self.request.is_some()
+        self.request.is_some() || self.collection.is_some()
     }
 
     #[inline(always)]
@@ -245,8 +247,14 @@ impl Tracker {
     }
 
     pub(super) fn enter_allocator(&mut self, step: &Step, allocator: Allocator, depth: usize) {
-        if self.allocations.is_inside_allocator() {
-            return;
+        match allocator {
+            Allocator::Collector => {
+                self.allocations.bumped = None;
+                return self.begin_collection(step, depth);
+            }
+            Allocator::Mover => return self.note_move(step),
+            _ if self.allocations.is_inside_allocator() => return,
+            _ => {}
         }
         if let Allocator::Free { old } | Allocator::Realloc { old } = allocator
             && let Some(id) = self.registers[Reg::ARGUMENTS[usize::from(old)].index()].block()
@@ -262,6 +270,7 @@ impl Tracker {
     /// Called as the innermost call returns.
     #[inline]
     pub(super) fn leave_allocator(&mut self, step: &Step) {
+        self.end_collection(step);
         if let Some(request) =
             self.allocations.request.take_if(|request| request.depth >= self.calls.depth())
         {
@@ -294,7 +303,7 @@ impl Tracker {
                 self.free(site, argument(old));
                 return;
             }
-            Allocator::Inspect => return,
+            Allocator::Inspect | Allocator::Collector | Allocator::Mover => return,
             _ if start == 0 => return,
             Allocator::Collected => {
                 self.heap.allocate(

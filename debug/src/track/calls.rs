@@ -125,6 +125,8 @@ pub struct CallStack {
     forgotten: usize,
     /// Whether calls set the floating-point registers aside too, which most programs never need.
     pub(super) has_floats: bool,
+    /// The calls up to this depth were under way when a collector last moved objects.
+    collected_depth: usize,
 }
 
 impl CallStack {
@@ -138,6 +140,7 @@ impl CallStack {
             depth,
             forgotten: depth,
             has_floats: false,
+            collected_depth: 0,
         }
     }
 
@@ -226,6 +229,7 @@ impl CallStack {
     #[inline(always)]
     pub(super) fn pop(&mut self) {
         self.depth = self.depth.saturating_sub(1);
+        self.collected_depth = self.collected_depth.min(self.depth);
         let call = &self.recent[self.recent.len() - 1];
         self.writers[..32].copy_from_slice(&call.integers.writers);
         if self.has_floats {
@@ -244,6 +248,17 @@ impl CallStack {
             Some(group) => self.recent = group.to_vec(),
             None => (self.recent[0].site, self.forgotten) = (0, self.depth),
         }
+    }
+
+    pub(super) fn note_collection(&mut self) {
+        self.collected_depth = self.depth;
+    }
+
+    /// Whether objects have moved during the call at `depth`. The references in the registers that
+    /// it was given are then out of date.
+    #[inline(always)]
+    pub fn spans_collection(&self, depth: usize) -> bool {
+        (1..=self.collected_depth).contains(&depth)
     }
 
     /// How many calls it keeps in memory.

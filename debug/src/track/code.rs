@@ -42,6 +42,10 @@ pub(super) enum Allocator {
     Inspect,
     /// A runtime's routine that the ELF note names.
     Collected,
+    /// That runtime's collector.
+    Collector,
+    /// What the collector calls to move objects.
+    Mover,
 }
 
 /// The allocators of picolibc and newlib.
@@ -205,8 +209,11 @@ impl Code {
             let entry = symbols.address(name).filter(|&entry| program.place(entry).is_none())?;
             (program.info.toolchain() != Toolchain::Assembler).then_some((entry, allocator))
         });
-        let named = program.image.note().allocators.iter();
-        let collected = named.filter_map(|it| Some((symbols.address(it)?, Allocator::Collected)));
+        let note = program.image.note();
+        let named = (note.allocators.iter().map(|name| (name, Allocator::Collected)))
+            .chain(note.collector.iter().map(|name| (name, Allocator::Collector)))
+            .chain(note.mover.iter().map(|name| (name, Allocator::Mover)));
+        let collected = named.filter_map(|(name, role)| Some((symbols.address(name)?, role)));
         for (entry, allocator) in library.chain(collected) {
             if !settings.by_hand.iter().any(|range| range.contains(&entry)) {
                 self.flag_at(entry, Flags::ALLOCATOR);

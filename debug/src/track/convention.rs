@@ -136,6 +136,7 @@ impl Tracker {
         let before = &call.integers.values;
         let origin = match self.code.author(site) {
             Author::Hand => Origin::MayClobber,
+            _ if self.calls.spans_collection(self.calls.depth()) => return,
             Author::Compiler if self.code.author(pc) != Author::Runtime => Origin::Clobber,
             _ => return,
         };
@@ -237,6 +238,9 @@ impl Tracker {
     }
 
     fn check_restored(&mut self, step: &Step) {
+        if self.calls.spans_collection(self.calls.depth()) {
+            return;
+        }
         let call = self.calls.top();
         let saved = self.code.preserved() | RegSet::FLOAT_CALLEE_SAVED;
         let mut changed = saved.iter().filter(|&reg| !self.is_restored(reg, step.cpu.registers()));

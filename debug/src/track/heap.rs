@@ -13,6 +13,21 @@ impl BlockId {
     const UNRECORDED: Self = Self(0);
 }
 
+/// Names one block at every step of a run, wherever a collector has moved it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BlockHandle {
+    id: BlockId,
+    number: u64,
+}
+
+/// A run of live objects that a collector has moved, or left where it was.
+#[derive(Clone, Copy)]
+pub(super) struct Move {
+    pub from: u32,
+    pub to: u32,
+    pub size: u32,
+}
+
 /// How a block was obtained.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BlockKind {
@@ -76,6 +91,8 @@ pub struct Heap {
     starts: Shadow,
     /// The most entries that there may be.
     capacity: usize,
+    /// It covers the start of every block of a language's runtime.
+    collected: Range<u32>,
     allocations: u64,
     /// The step that blocks are dated by.
     pub(super) clock: u64,
@@ -103,6 +120,7 @@ impl Heap {
             entries,
             starts: Shadow::default(),
             capacity: capacity.max(2 * QUARANTINE as usize),
+            collected: 0..0,
             allocations: 0,
             clock: 0,
             oldest_freed: 0,
@@ -132,6 +150,52 @@ impl Heap {
             (0..=REACH.min(address)).step_by(4).map(|distance| self.starts.get(address - distance));
         let mut blocks = words.filter(|&id| id != 0).map(|id| self.get(BlockId(id)));
         blocks.find(|block| block.start <= address).filter(|block| block.holds(address, 1))
+    }
+
+    /// The live block of a language's runtime that holds `address`.
+    pub fn object_at(&self, address: u32) -> Option<(BlockHandle, &Block)> {
+        let start = self.blocks().into_iter().find(|it| it.holds(address, 1))?.start;
+        let (id, block) = self.starting_at(start).map(|id| (id, self.get(id)))?;
+        (block.kind == BlockKind::Collected)
+            .then_some((BlockHandle { id, number: block.number }, block))
+    }
+
+    /// The block that `handle` names, if it is live at this step.
+    pub fn follow(&self, handle: BlockHandle) -> Option<&Block> {
+        let block = ((handle.id.0 as usize) < self.entries.len()).then(|| self.get(handle.id));
+        block.filter(|block| block.number == handle.number && block.freed.is_none())
+    }
+
+    /// Moves the blocks of a language's runtime that lie in `moves`, which are in order of address,
+    /// and frees the others.
+    pub(super) fn compact(&mut self, moves: &[Move]) {
+        let starts = std::mem::take(&mut self.collected).step_by(4);
+        let ids: Vec<BlockId> = starts.filter_map(|address| self.starting_at(address)).collect();
+        let mut survivors = Vec::new();
+        for id in ids {
+            let block = *self.get(id);
+            let before = &moves[..moves.partition_point(|run| run.from <= block.start)];
+            match before.last().filter(|run| block.start - run.from < run.size) {
+                _ if block.kind != BlockKind::Collected => {}
+                Some(run) => {
+                    let offset = block.start - run.from;
+                    self.starts.set(block.start, 0);
+                    survivors.push((id, run.to.wrapping_add(offset), run.size - offset));
+                }
+                None => self.free(id, 0),
+            }
+        }
+        for (id, start, room) in survivors {
+            let block = &mut self.entries[id.0 as usize].block;
+            (block.start, block.size) = (start, block.size.min(room));
+            self.starts.set(start, id.0);
+            self.cover(start);
+        }
+    }
+
+    fn cover(&mut self, start: u32) {
+        let known = if self.collected.is_empty() { start..start } else { self.collected.clone() };
+        self.collected = known.start.min(start)..known.end.max(start.saturating_add(1));
     }
 
     /// Whether nothing has ever been allocated.
@@ -173,6 +237,7 @@ impl Heap {
     ) -> BlockId {
         let block = Block { number: 0, start, size: 0, site, freed: None, step: self.clock, kind };
         if kind == BlockKind::Collected {
+            self.cover(start);
             for address in (start..start.saturating_add(size)).step_by(4) {
                 if let Some(garbage) = self.starting_at(address) {
                     self.free(garbage, 0);

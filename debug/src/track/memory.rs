@@ -104,7 +104,10 @@ impl Tracker {
             self.store_bytes(address, size, tag);
         }
         if address >= self.stack.start {
-            self.slot_writers.set(address, pc);
+            // A reference that the collector updates is still what was stored there.
+            if !self.is_collecting() {
+                self.slot_writers.set(address, pc);
+            }
         } else if self.allocations.awaits(address) {
             self.commit_bump();
         }

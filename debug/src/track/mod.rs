@@ -7,6 +7,7 @@
 mod allocation;
 mod calls;
 mod code;
+mod collection;
 mod convention;
 mod fast_path;
 mod flow;
@@ -30,7 +31,7 @@ use crate::Program;
 use allocation::Allocations;
 pub use calls::{Backtrace, Call, CallStack};
 use code::{Author, Code};
-pub use heap::{Block, BlockKind, Heap};
+pub use heap::{Block, BlockHandle, BlockKind, Heap};
 use memory::Pointer;
 pub use problem::{Handling, MemoryUse, Problem, ProblemKind, RaChange};
 pub(crate) use routines::is_ret;

@@ -80,7 +80,7 @@ fn finish(
         Some(Stop::Error(_)) => format!("  --> {place}\n"),
         Some(stop) => format!("error: {stop}\n  --> {place}\n"),
     };
-    Ok(Finished { outcome, stats, report, profile: None })
+    Ok(Finished { outcome, stats, report, files: Default::default() })
 }
 
 fn place(sources: &SourceMap, span: Span) -> String {

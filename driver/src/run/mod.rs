@@ -1,6 +1,7 @@
 //! Running a program, and saying how that went.
 
 mod dlx;
+mod excerpt;
 mod options;
 mod stats;
 mod watch;
@@ -20,7 +21,8 @@ use rvkit_sim::system::{self, Streams, System};
 use rvkit_sim::timing::Timing;
 use rvkit_sim::{Image, Limits, LoadError, Machine, Outcome};
 
-pub use self::options::{Engine, GuestOptions, Options, ProfileFormat};
+pub use self::excerpt::MAX_EXCERPT_STEPS;
+pub use self::options::{DiagramFormat, Engine, GuestOptions, Options, ProfileFormat};
 pub use self::stats::{Ending, Stats, TimingStats};
 use self::watch::{Records, Watchers};
 use crate::build::Executable;
@@ -75,8 +77,15 @@ pub struct Finished {
     pub stats: Stats,
     /// What to tell the user, in whole lines. It is empty after a plain exit.
     pub report: String,
-    /// The file that [`Options::profile`] asks for.
+    pub files: Files,
+}
+
+/// The contents of the files that a run's [`Options`] ask for.
+#[derive(Clone, Debug, Default)]
+pub struct Files {
     pub profile: Option<Vec<u8>>,
+    pub pipeline: Option<Vec<u8>>,
+    pub cache_log: Option<Vec<u8>>,
 }
 
 /// Why a program could not be run, or its results kept.
@@ -152,7 +161,7 @@ impl Loaded {
 
         let timing = watchers.timing.as_ref().map(Timing::report);
         let stats = Stats::new(&outcome, machine.cpu(), timing);
-        let Records { tables, profile } = watchers.finish()?;
+        let Records { tables, files } = watchers.finish(|| &program, machine)?;
         require_written(machine.system().output_failure())?;
         let explanation = match &outcome {
             _ if let Some(problem) = &problem => {
@@ -168,7 +177,7 @@ impl Loaded {
             }
             _ => Some(report::stopped(&program, machine, &outcome).display(&program).to_string()),
         };
-        Ok(Finished { outcome, stats, report: explanation.unwrap_or_default() + &tables, profile })
+        Ok(Finished { outcome, stats, report: explanation.unwrap_or_default() + &tables, files })
     }
 }
 

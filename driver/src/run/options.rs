@@ -1,6 +1,7 @@
 //! The options of a run.
 
 use std::ffi::OsString;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -26,6 +27,12 @@ pub struct Options {
     /// The pipeline to count cycles on.
     pub timing: Option<timing::Config>,
     pub profile: Option<ProfileFormat>,
+    /// A diagram of the pipeline, which needs `timing`.
+    pub pipeline: Option<DiagramFormat>,
+    /// Whether to log the caches' accesses, which needs `timing`.
+    pub logs_caches: bool,
+    /// The steps that the diagram and the log cover, if not the first few.
+    pub steps: Option<Range<u64>>,
     pub guest: GuestOptions,
 }
 
@@ -50,6 +57,23 @@ pub enum Engine {
     Interpret,
     /// Interpret a Smpl program's syntax tree.
     Ast,
+}
+
+/// How a diagram of the pipeline is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DiagramFormat {
+    Text,
+    Html,
+}
+
+impl DiagramFormat {
+    /// The format that a file's name asks for.
+    pub fn of(path: &Path) -> DiagramFormat {
+        match &*file_kind::extension(path) {
+            "html" | "htm" => DiagramFormat::Html,
+            _ => DiagramFormat::Text,
+        }
+    }
 }
 
 /// How a profile is written.

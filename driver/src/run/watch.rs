@@ -3,12 +3,14 @@
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
+use rvkit_debug::Program;
 use rvkit_debug::info::DebugInfo;
 use rvkit_debug::profile::{Profile, Unit};
 use rvkit_sim::timing::Timing;
-use rvkit_sim::{Observer, Step, Trace};
+use rvkit_sim::{Machine, Observer, Step, Trace};
 
-use super::{Error, Options, ProfileFormat};
+use super::excerpt::Excerpts;
+use super::{Error, Files, Options, ProfileFormat};
 
 /// How many functions, and how many lines, the profile's table shows in a report.
 const PROFILE_ROWS: usize = 8;
@@ -16,6 +18,7 @@ const PROFILE_ROWS: usize = 8;
 pub(super) struct Watchers<'a> {
     trace: Option<Trace<Box<dyn Write + Send>>>,
     pub timing: Option<Timing>,
+    excerpts: Excerpts,
     profile: Option<(Profile<'a>, &'a ProfileFormat)>,
 }
 
@@ -23,7 +26,7 @@ pub(super) struct Watchers<'a> {
 pub(super) struct Records {
     /// For the user to read.
     pub tables: String,
-    pub profile: Option<Vec<u8>>,
+    pub files: Files,
 }
 
 impl<'a> Watchers<'a> {
@@ -37,6 +40,7 @@ impl<'a> Watchers<'a> {
         Watchers {
             trace: trace.map(Trace::new),
             timing: options.timing.map(Timing::new),
+            excerpts: Excerpts::new(options),
             profile: options.profile.as_ref().map(|format| (Profile::new(info(), unit), format)),
         }
     }
@@ -45,14 +49,27 @@ impl<'a> Watchers<'a> {
         self.trace.is_none() && self.timing.is_none() && self.profile.is_none()
     }
 
-    pub fn finish(self) -> Result<Records, Error> {
+    /// `program` is called only if it is needed.
+    pub fn finish(
+        self,
+        program: impl FnOnce() -> &'a Program,
+        machine: &Machine,
+    ) -> Result<Records, Error> {
         self.trace.map(Trace::finish).transpose().map_err(Error::Trace)?;
-        let mut tables = Vec::from_iter(self.timing.map(|timing| timing.report().to_string()));
+        let timing = self.timing.as_ref();
+        let omissions = self.excerpts.omissions(machine.cpu().retired);
+        let mut tables = Vec::from_iter(timing.map(|it| format!("{}{omissions}", it.report())));
         tables.extend(self.profile.iter().map(|(it, _)| it.table(PROFILE_ROWS).to_string()));
         let profile = self.profile.map(|(profile, format)| render(&profile, format));
         Ok(Records {
             tables: tables.join("\n"),
-            profile: profile.transpose().map_err(Error::Profile)?,
+            files: Files {
+                profile: profile.transpose().map_err(Error::Profile)?,
+                pipeline: timing
+                    .and_then(|it| self.excerpts.diagram(program, machine.memory(), it))
+                    .map(Vec::from),
+                cache_log: self.excerpts.into_log().map(Vec::from),
+            },
         })
     }
 }
@@ -70,9 +87,12 @@ fn render(profile: &Profile<'_>, format: &ProfileFormat) -> io::Result<Vec<u8>> 
 impl Observer for Watchers<'_> {
     #[inline(always)]
     fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
-        self.timing.retired(step)?;
+        if let Some(timing) = &mut self.timing {
+            timing.retired(step)?;
+            self.excerpts.record(step.cpu.retired - 1, step.pc, timing);
+        }
         if let Some((profile, _)) = &mut self.profile {
-            profile.record(step, self.timing.as_ref().map_or(0, |timing| timing.latest().total()));
+            profile.record(step, self.timing.as_ref());
         }
         self.trace.retired(step)
     }

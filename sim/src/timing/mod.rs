@@ -1,24 +1,36 @@
-//! A timing model: an in-order five-stage pipeline, with a branch predictor and two caches.
+//! A timing model: an in-order five-stage pipeline, with a branch predictor and caches.
 //!
 //! It watches retired instructions and works out the cycle in which each enters the execute stage,
 //! where it needs all of its operands. It changes nothing that the program can see.
 
 mod cache;
+mod classify;
 mod config;
+mod hierarchy;
 mod predictor;
+mod record;
 mod report;
 
 use std::ops::ControlFlow;
 
+use rvkit_isa::float::Operation;
 use rvkit_isa::{Class, Inst, Reg};
 
-use self::cache::Cache;
-pub use self::config::{CacheShape, Config, ConfigError};
+pub use self::cache::{Cache, Line, Lookup};
+pub use self::classify::Miss;
+pub use self::config::{CacheConfig, Config, ConfigError, Replacement, WritePolicy};
+use self::hierarchy::Hierarchy;
+pub use self::hierarchy::Level;
 pub use self::predictor::Prediction;
 use self::predictor::Predictor;
-pub use self::report::{HitRate, Report, Stall, Stalls};
-use crate::{Observer, Step};
+pub use self::record::{Hazard, Record, Stage};
+pub use self::report::{CacheReport, HitRate, Report, Stall, Stalls};
+use crate::observer::{FastStep, Observer, Step};
 
+/// How many of the latest instructions have a [`Record`].
+const REMEMBERED: usize = 64;
+/// The cycle in which the first instruction executes, if nothing holds it up.
+const FIRST_EXECUTE: u64 = 3;
 /// The stages but one: the cycles that a lone instruction spends beyond its own.
 const DRAIN_CYCLES: u64 = 4;
 /// With no forwarding, a result goes through memory and write-back before it is read.
@@ -30,13 +42,14 @@ pub struct Timing {
     config: Config,
     predictor: Predictor,
     predictions: HitRate,
-    instruction_cache: Option<Cache>,
-    data_cache: Option<Cache>,
+    caches: Hierarchy,
+    /// By step, round and round.
+    records: [Record; REMEMBERED],
     /// When each register can be used, and the cause of a wait for it.
     ready: [(u64, Stall); Reg::SCALARS],
     /// When the divider, which is not pipelined, can start again.
     divider_free: u64,
-    /// The cycle in which the next instruction executes if nothing holds it up.
+    /// The instructions so far and their stalls.
     clock: u64,
     instructions: u64,
     stalls: Stalls,
@@ -44,9 +57,18 @@ pub struct Timing {
 }
 
 impl Observer for Timing {
+    const HAS_FAST_PATH: bool = true;
+
+    #[inline]
+    fn retired_fast(&mut self, step: &FastStep<'_>) -> bool {
+        self.advance(step, 0);
+        true
+    }
+
     #[inline]
     fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
-        self.advance(step);
+        let spans_lanes = step.inst.op.vector_shape().is_some_and(|shape| shape.spans_lanes());
+        self.advance(&step.fast(), if spans_lanes { step.cpu.vector.vl() } else { 0 });
         ControlFlow::Continue(())
     }
 }
@@ -57,8 +79,8 @@ impl Timing {
             config,
             predictor: Predictor::new(config.prediction, config.predictor_entries),
             predictions: HitRate::default(),
-            instruction_cache: config.instruction_cache.map(Cache::new),
-            data_cache: config.data_cache.map(Cache::new),
+            caches: Hierarchy::new(&config),
+            records: [Record::BEFORE_START; REMEMBERED],
             ready: [(0, Stall::WriteBack); Reg::SCALARS],
             divider_free: 0,
             clock: 0,
@@ -84,51 +106,85 @@ impl Timing {
             cycles: self.cycles(),
             stalls: self.stalls,
             predictions: self.predictions,
-            instruction_cache: self.instruction_cache.as_ref().map(|cache| cache.rate),
-            data_cache: self.data_cache.as_ref().map(|cache| cache.rate),
+            caches: std::array::from_fn(|level| self.cache(Level::ALL[level]).map(Cache::report)),
         }
     }
 
-    #[inline]
-    fn advance(&mut self, &Step { pc, inst, access, cpu, .. }: &Step<'_>) {
-        let Config { latencies, miss_penalty, .. } = self.config;
-        let class = inst.op.class();
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The cache at `level`, unless it is perfect or absent.
+    pub fn cache(&self, level: Level) -> Option<&Cache> {
+        self.caches.get(level)
+    }
+
+    /// The lookups that the latest instruction made in the cache at `level`.
+    pub fn lookups(&self, level: Level) -> impl Iterator<Item = &Lookup> {
+        let latest = self.cache(level).map_or(&[][..], Cache::latest);
+        latest.iter().filter(|lookup| lookup.step + 1 == self.instructions)
+    }
+
+    /// The latest few instructions, oldest first.
+    pub fn records(&self) -> impl DoubleEndedIterator<Item = &Record> {
+        let steps = self.instructions.saturating_sub(REMEMBERED as u64)..self.instructions;
+        steps.map(|step| &self.records[step as usize % REMEMBERED])
+    }
+
+    /// Takes an instruction through the pipeline. A vector instruction has so many `elements`.
+    #[inline(never)]
+    fn advance(&mut self, &FastStep { pc, next, inst, access, .. }: &FastStep<'_>, elements: u32) {
+        let (step, class) = (self.instructions, inst.op.class());
         self.latest = Stalls::default();
 
-        let misses =
-            self.instruction_cache.as_mut().map_or(0, |cache| cache.misses(pc, inst.size()));
-        self.stall(Stall::InstructionCache, misses * miss_penalty);
-
-        let operands = inst.reads().iter().map(|reg| self.ready[reg.index()]);
-        if let Some((ready, cause)) = operands.max_by_key(|&(ready, _)| ready) {
-            self.wait_until(ready, cause);
-        }
-        if class == Class::Divide {
-            self.wait_until(self.divider_free, Stall::Divide);
-            self.divider_free = self.clock + u64::from(latencies.divide);
-        }
+        let fetch_miss = self.caches.access(Level::Instruction, step, pc, inst.size(), false);
+        self.stall(Stall::InstructionCache, fetch_miss);
+        let hazard = self.wait_for_operands(inst);
+        let execute = self.clock + FIRST_EXECUTE;
 
         // A miss freezes the pipeline, so a load's latency runs from the line's arrival.
-        if let (Some(cache), Some(access)) = (&mut self.data_cache, access) {
-            let misses = cache.misses(access.address, access.size);
-            self.stall(Stall::DataCache, misses * miss_penalty);
-        }
+        let data_miss = access
+            .map_or(0, |it| self.caches.access(Level::Data, step, it.address, it.size, it.store));
+        self.stall(Stall::DataCache, data_miss);
         if let Some(rd) = inst.writes() {
             let (latency, cause) = self.latency(inst);
             self.ready[rd.index()] = (self.clock + u64::from(latency), cause);
         }
 
-        if matches!(class, Class::Branch | Class::Jump)
-            && !self.predictions.record(self.predictor.foresees(pc, inst, cpu.pc))
-        {
-            self.stall(Stall::Mispredict, self.config.mispredict_penalty);
-        }
-        if inst.op.vector_shape().is_some_and(|shape| shape.spans_lanes()) {
-            let cycles = cpu.vector.vl().div_ceil(self.config.lanes);
-            self.stall(Stall::Vector, cycles.saturating_sub(1));
-        }
+        let wrong_guess = matches!(class, Class::Branch | Class::Jump)
+            .then(|| self.predictor.guess(pc, inst, next))
+            .filter(|&guess| !self.predictions.record(guess == next));
+        let penalty = wrong_guess.map_or(0, |_| self.config.mispredict_penalty);
+        self.stall(Stall::Mispredict, penalty);
+        let lane_cycles = if elements > 0 { (elements - 1) / self.config.lanes } else { 0 };
+        self.stall(Stall::Vector, lane_cycles);
+
+        let before = &self.records[step.wrapping_sub(1) as usize % REMEMBERED];
+        let decode = before.cycle(Stage::Execute) + u64::from(before.penalty + fetch_miss);
+        let memory = execute + 1 + u64::from(lane_cycles);
+        let entered =
+            [before.next_fetch(), decode, execute, memory, memory + 1 + u64::from(data_miss)];
+        self.records[step as usize % REMEMBERED] =
+            Record { step, pc, inst, entered, fetch_miss, hazard, wrong_guess, penalty };
         self.clock += 1;
         self.instructions += 1;
+    }
+
+    /// Stalls until `inst` has its operands, and the divider if it needs that.
+    #[inline]
+    fn wait_for_operands(&mut self, inst: Inst) -> Option<Hazard> {
+        let (start, mut awaited) = (self.clock, None);
+        if let Some(reg) = inst.reads().iter().max_by_key(|reg| self.ready[reg.index()].0) {
+            let (ready, cause) = self.ready[reg.index()];
+            awaited = (ready > start).then_some((cause, Some(reg)));
+            self.wait_until(ready, cause);
+        }
+        if let Class::Divide | Class::Float(_, Operation::Div | Operation::Sqrt) = inst.op.class() {
+            self.wait_until(self.divider_free, Stall::Divide);
+            self.divider_free = self.clock + u64::from(self.config.latencies.of(inst.op));
+        }
+        let (cause, operand) = awaited.unwrap_or((Stall::Divide, None));
+        (self.clock > start).then(|| Hazard { cause, operand, cycles: (self.clock - start) as u32 })
     }
 
     /// When the result of `inst` can be used, counted from its own execution.
@@ -138,6 +194,7 @@ impl Timing {
             Class::Load | Class::Atomic => (WRITE_BACK_LATENCY - 2, Stall::LoadUse),
             Class::Multiply => (WRITE_BACK_LATENCY - 1, Stall::Multiply),
             Class::Divide => (WRITE_BACK_LATENCY - 1, Stall::Divide),
+            Class::Float(..) if forwarded > 1 => (WRITE_BACK_LATENCY - 1, Stall::Float),
             _ => (WRITE_BACK_LATENCY - 1, Stall::WriteBack),
         };
         (if self.config.forwarding { forwarded } else { forwarded + stages_to_go }, cause)

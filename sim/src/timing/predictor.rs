@@ -45,33 +45,35 @@ impl Predictor {
         }
     }
 
-    /// Whether `next` was foreseen after the branch or jump at `pc`. It learns from the answer.
+    /// Where the branch or jump at `pc` was expected to lead. It learns from the answer, `next`.
     #[inline]
-    pub(super) fn foresees(&mut self, pc: u32, inst: Inst, next: u32) -> bool {
+    pub(super) fn guess(&mut self, pc: u32, inst: Inst, next: u32) -> u32 {
         let taken = next != inst.next(pc);
-        match (self.kind, inst.op) {
-            (Prediction::Perfect, _) => true,
-            (Prediction::NotTaken, _) => !taken,
-            (_, Op::Jal | Op::Jalr) => self.foresees_jump(pc, inst, next),
-            (Prediction::BackwardTaken, _) => taken == (inst.imm <= 0),
+        let expects_taken = match (self.kind, inst.op) {
+            (Prediction::Perfect, _) => return next,
+            (Prediction::NotTaken, _) => false,
+            (_, Op::Jal | Op::Jalr) => return self.guess_jump(pc, inst, next),
+            (Prediction::BackwardTaken, _) => inst.imm <= 0,
             (Prediction::Bimodal, _) => self.count(pc, 0, taken),
             (Prediction::Gshare, _) => {
                 let outcomes = self.outcomes;
                 self.outcomes = outcomes << 1 | usize::from(taken);
                 self.count(pc, outcomes, taken)
             }
-        }
+        };
+        if expects_taken { pc.wrapping_add_signed(inst.imm) } else { inst.next(pc) }
     }
 
+    /// Whether the branch's counter expected it to be taken.
     fn count(&mut self, pc: u32, outcomes: usize, taken: bool) -> bool {
         let index = (pc as usize >> 2 ^ outcomes) & (self.counters.len() - 1);
         let counter = &mut self.counters[index];
         let guess = *counter > WEAKLY_NOT_TAKEN;
         *counter = if taken { STRONGLY_TAKEN.min(*counter + 1) } else { counter.saturating_sub(1) };
-        guess == taken
+        guess
     }
 
-    fn foresees_jump(&mut self, pc: u32, inst: Inst, next: u32) -> bool {
+    fn guess_jump(&mut self, pc: u32, inst: Inst, next: u32) -> u32 {
         let guess = if inst.op == Op::Jal {
             next
         } else if inst.jump_kind() == Some(JumpKind::Return) {
@@ -85,6 +87,7 @@ impl Predictor {
             self.returns[self.top] = pc.wrapping_add(4);
             self.top = (self.top + 1) % RETURN_STACK_DEPTH;
         }
-        guess == next
+        // With nothing on record, it fetches straight on.
+        if guess == 0 && next != 0 { inst.next(pc) } else { guess }
     }
 }

@@ -5,12 +5,15 @@ use std::ops::{Index, IndexMut};
 
 use rvkit_isa::named_enum;
 
+use super::{Level, Miss};
+
 named_enum! {
     /// Why the pipeline waited.
     pub enum Stall {
         LoadUse = "load-use",
         Multiply = "multiply",
         Divide = "divide",
+        Float = "float",
         WriteBack = "write-back",
         Mispredict = "mispredict",
         InstructionCache = "icache-miss",
@@ -80,6 +83,25 @@ impl fmt::Display for HitRate {
     }
 }
 
+/// What one cache has counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CacheReport {
+    pub rate: HitRate,
+    /// By [`Miss`].
+    pub misses: [u64; Miss::ALL.len()],
+    /// The lines and stores that it has written to the level below.
+    pub writes_out: u64,
+}
+
+impl CacheReport {
+    /// The misses by kind, as `4 compulsory, 0 capacity, 2 conflict`.
+    pub fn miss_kinds(&self) -> String {
+        let kinds =
+            Miss::ALL.iter().zip(self.misses).map(|(kind, count)| format!("{count} {kind}"));
+        kinds.collect::<Vec<_>>().join(", ")
+    }
+}
+
 /// The totals of a run. It prints as a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Report {
@@ -89,8 +111,8 @@ pub struct Report {
     pub stalls: Stalls,
     /// Over branches and jumps.
     pub predictions: HitRate,
-    pub instruction_cache: Option<HitRate>,
-    pub data_cache: Option<HitRate>,
+    /// By [`Level`].
+    pub caches: [Option<CacheReport>; Level::ALL.len()],
 }
 
 impl Report {
@@ -100,12 +122,13 @@ impl Report {
 
     /// The hit rates that apply, each with its name.
     pub fn hit_rates(&self) -> impl Iterator<Item = (&'static str, HitRate)> {
-        let rates = [
-            ("predictor", Some(self.predictions)),
-            ("icache", self.instruction_cache),
-            ("dcache", self.data_cache),
-        ];
-        rates.into_iter().filter_map(|(name, rate)| Some((name, rate?)))
+        let caches = self.caches().map(|(level, cache)| (level.name(), cache.rate));
+        std::iter::once(("predictor", self.predictions)).chain(caches)
+    }
+
+    /// The caches that there are.
+    pub fn caches(&self) -> impl Iterator<Item = (Level, CacheReport)> {
+        Level::ALL.iter().zip(self.caches).filter_map(|(&level, cache)| Some((level, cache?)))
     }
 }
 
@@ -121,6 +144,17 @@ impl fmt::Display for Report {
         writeln!(f, "hit rates")?;
         for (name, rate) in self.hit_rates().filter(|(_, rate)| rate.tries > 0) {
             writeln!(f, "  {name:<13}{rate}")?;
+        }
+        let used = || self.caches().filter(|(_, cache)| cache.rate.tries > 0);
+        if used().next().is_some() {
+            writeln!(f, "misses")?;
+        }
+        for (level, cache) in used() {
+            write!(f, "  {level:<13}{}", cache.miss_kinds())?;
+            if level != Level::Instruction {
+                write!(f, "; {} written out", cache.writes_out)?;
+            }
+            writeln!(f)?;
         }
         Ok(())
     }

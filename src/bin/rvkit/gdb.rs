@@ -39,7 +39,7 @@ pub fn run(
             outcome: Outcome::Interrupted,
             stats: Stats::new(&Outcome::Interrupted, loaded.machine.cpu(), None),
             report: "gdb ended the program\n".to_owned(),
-            profile: None,
+            files: Default::default(),
         }),
     }
 }

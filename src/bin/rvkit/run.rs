@@ -86,8 +86,14 @@ impl Run {
             let json = serde_json::to_string(&finished.stats)? + "\n";
             files::replace(path, json.as_bytes(), Mode::Data)?;
         }
-        if let Some((path, profile)) = self.run.profile.as_ref().zip(finished.profile.as_ref()) {
-            files::replace(path, profile, Mode::Data)?;
+        for (path, contents) in [
+            (&self.run.profile, &finished.files.profile),
+            (&self.run.pipeline, &finished.files.pipeline),
+            (&self.run.cache_log, &finished.files.cache_log),
+        ] {
+            if let (Some(path), Some(contents)) = (path, contents) {
+                files::replace(path, contents, Mode::Data)?;
+            }
         }
         Ok(Finished { report: cursor.on_fresh_line(&finished.report), ..finished })
     }

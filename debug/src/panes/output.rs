@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use rvkit_debug::debugger::Stop;
-
 use super::{Content, Row, View, wrap};
+use crate::debugger::Stop;
 
 /// The pane scrolls back over this much.
 const SCROLLBACK_BYTES: usize = 64 << 10;
