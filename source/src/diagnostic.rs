@@ -207,7 +207,7 @@ impl Diagnostic {
     }
 }
 
-/// How many errors, and how many warnings, [`render_all`] shows. Each costs the length of its line,
+/// How many errors, and how many other messages, [`render_all`] shows. Each costs the length of its line,
 /// and a generated program may be one line.
 pub const MAX_RENDERED: usize = 200;
 
@@ -215,8 +215,9 @@ pub const MAX_RENDERED: usize = 200;
 pub fn render_all(diagnostics: &[Diagnostic], sources: &SourceMap, color: bool) -> String {
     let (mut text, mut counts) = (String::new(), [0; 2]);
     for diagnostic in diagnostics {
-        counts[diagnostic.severity as usize] += 1;
-        if counts[diagnostic.severity as usize] <= MAX_RENDERED {
+        let count = &mut counts[usize::from(diagnostic.is_error())];
+        *count += 1;
+        if *count <= MAX_RENDERED {
             text += &(diagnostic.render(sources, color) + "\n\n");
         }
     }

@@ -70,6 +70,7 @@ fn main() -> ExitCode {
         trial("any_words_disassemble_and_assemble_back", &binutils, any_words),
         trial("links_an_archive_with_only_what_is_needed", &[GNU_AS, AR], archive),
         trial("runs_cpp_with_no_library", &[GCC, GNU_LD, LLD, READELF], cpp),
+        trial("source_with_an_rv64_instruction_runs_with_a_note", &[], widened),
         trial("an_object_keeps_its_dialect", &[], object_dialect),
         trial("clangs_own_dialect_of_dwarf_5", &[CLANG, ADDR2LINE], clang_dwarf_5),
         trial("reads_compressed_debug_sections", &[GCC, ADDR2LINE], compressed_debug_sections),
@@ -319,6 +320,19 @@ fn clang_dwarf_5() -> Outcome {
     work.run("rvkit", "build sort.s -o sort", &[])?;
     assert_eq!(work.run(ADDR2LINE, "-fs -e sort 0x10000", &[])?, "main\nsort.c:21\n");
     assert_eq!(work.execute("rvkit", "run sort")?.1, Some(2));
+    Ok(())
+}
+
+fn widened() -> Outcome {
+    let work = Work::new()?;
+    let source = ".globl main\nmain: li a0, 7 << 40\nsd a0, -8(sp)\nlbu a0, -3(sp)\nret\n";
+    work.write("wide.s", source)?;
+    let ran = output(&mut work.command("rvkit", "run wide.s", &[]), b"")?;
+    let said = String::from_utf8_lossy(&ran.stderr);
+    assert!(said.starts_with("note: `sd`") && said.contains("wide.s:3:1"), "{said}");
+    assert_eq!(ran.status.code(), Some(7));
+    work.run("rvkit", "build wide.s -o wide", &[])?;
+    assert_eq!(work.execute("rvkit", "run --march rv32g wide")?.1, Some(125));
     Ok(())
 }
 
