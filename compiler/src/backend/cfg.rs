@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{BlockId, Exit, Function};
+use crate::ir::immediate_dominators;
 
 /// How many times a loop is taken to go round.
 const TRIPS: f32 = 8.0;
@@ -76,34 +77,12 @@ impl Cfg {
         a
     }
 
-    /// Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".
     fn find_dominators(&mut self) {
-        let mut first_pass = true;
-        let (mut climbed, mut join) = (vec![0u32; self.order.len()], 0);
-        loop {
-            let mut changed = first_pass;
-            for rank in 1..self.order.len() {
-                let block = self.order[rank];
-                let preds = self.preds[block.index()].iter().copied();
-                let known = preds.filter(|&pred| !first_pass || !self.is_back_edge(pred, block));
-                join += 1;
-                let meet = |found: BlockId, mut pred: BlockId| {
-                    // What this join has climbed past lies below `found`, and is not climbed again.
-                    while self.rank[pred.index()] > self.rank[found.index()] {
-                        if std::mem::replace(&mut climbed[pred.index()], join) == join {
-                            return found;
-                        }
-                        pred = self.dominator[pred.index()];
-                    }
-                    self.common_dominator(found, pred)
-                };
-                let found = known.reduce(meet).unwrap_or(block);
-                changed |= std::mem::replace(&mut self.dominator[block.index()], found) != found;
-            }
-            first_pass = false;
-            if !changed {
-                return;
-            }
+        let parents = immediate_dominators(self.order.len(), |rank| {
+            self.preds[self.order[rank].index()].iter().map(|pred| self.rank[pred.index()] as usize)
+        });
+        for (block, parent) in self.order.iter().zip(parents) {
+            self.dominator[block.index()] = self.order[parent];
         }
     }
 

@@ -24,7 +24,9 @@ impl Dominators {
     /// Analyses the graph.
     pub fn new(cfg: &Cfg) -> Dominators {
         let order = cfg.order();
-        let parents = immediate_dominators(cfg);
+        let parents = immediate_dominators(order.len(), |position| {
+            cfg.predecessors(order[position]).iter().map(|&from| cfg.position(from))
+        });
         let mut sizes = vec![1; order.len()];
         for position in (1..order.len()).rev() {
             sizes[parents[position]] += sizes[position];
@@ -76,16 +78,20 @@ impl Dominators {
     }
 }
 
-/// Each block's parent, both as positions in the graph's order.
-fn immediate_dominators(cfg: &Cfg) -> Vec<usize> {
+/// The immediate dominator of each of a graph's `count` blocks; the entry's is itself. Blocks are
+/// numbered in reverse postorder, and each one's `predecessors` are in that order too.
+pub fn immediate_dominators<I: DoubleEndedIterator<Item = usize>>(
+    count: usize,
+    predecessors: impl Fn(usize) -> I,
+) -> Vec<usize> {
     const UNKNOWN: usize = usize::MAX;
-    let mut parents = vec![UNKNOWN; cfg.order().len()];
+    let mut parents = vec![UNKNOWN; count];
     parents[0] = 0;
     let mut changed = true;
     while std::mem::take(&mut changed) {
-        for (position, &block) in cfg.order().iter().enumerate().skip(1) {
+        for position in 1..count {
             // Latest first: the join of a long chain of tests then climbs the chain only once.
-            let sources = cfg.predecessors(block).iter().rev().map(|&from| cfg.position(from));
+            let sources = predecessors(position).rev();
             let common = sources.filter(|&from| parents[from] != UNKNOWN).reduce(|mut a, mut b| {
                 while a != b {
                     if a > b { a = parents[a] } else { b = parents[b] }

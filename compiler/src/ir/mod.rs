@@ -22,6 +22,7 @@ pub use cfg::Cfg;
 pub(crate) use compact::retain;
 pub use debug::{DebugType, InlinedCall, Member, Record, Site, Variable, VariableKind};
 pub use dominators::Dominators;
+pub(crate) use dominators::immediate_dominators;
 pub use entities::*;
 pub use function::{BlockData, Edge, Function, Inst, SlotData, Terminator};
 pub use loops::{LoopData, Loops};
