@@ -19,6 +19,27 @@ pub const KIND: u32 = u32::from_le_bytes(*b"RVKT");
 /// Version 1 had [`TRAPPING_ECALL`](crate::boot::TRAPPING_ECALL) for a teaching dialect's `ecall`.
 const VERSION: u32 = 2;
 
+/// The debug section that names the operands of a compiled program's checks. It holds a word with
+/// [`OPERANDS_VERSION`], and then for each check a word and some source text that ends in a zero
+/// byte. The word is the address after the instruction that enters the error routine.
+pub const OPERANDS_SECTION: &str = ".debug_rvkit_operands";
+pub const OPERANDS_VERSION: u32 = 1;
+
+crate::named_enum! {
+    /// Why an error routine is entered, and so which values a report can give.
+    pub enum ErrorCause {
+        /// An index is out of range. The index and the length are the operands of the branch to
+        /// the routine, or the arguments of its call.
+        Index = "index",
+        /// An operand is `None`.
+        None = "none",
+        /// `print` cannot take its argument, whose descriptor is in `a0`; 0 stands for `None`.
+        Print = "print",
+        /// The same, for `len`.
+        Len = "len",
+    }
+}
+
 /// What an ELF file says of itself. One without a note is read as the default.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Note {
@@ -32,6 +53,8 @@ pub struct Note {
     pub reserved: RegSet,
     /// The routines that report a language's run-time errors, and do not return.
     pub error_routines: Vec<String>,
+    /// Those of them whose cause is known, each with the cause.
+    pub error_causes: Vec<(String, ErrorCause)>,
     /// The routines that take a size in `a0` and return a new object there.
     pub allocators: Vec<String>,
     /// The register that code advances over a new object when it allocates without a call. The
@@ -83,6 +106,13 @@ impl Note {
                         words.map(Reg::parse).collect::<Option<_>>().ok_or_else(malformed)?;
                 }
                 "errors" => note.error_routines = words.map(str::to_owned).collect(),
+                "error-causes" => {
+                    for word in words {
+                        let (routine, cause) = word.split_once('=').ok_or_else(malformed)?;
+                        // A later rvkit may know more causes.
+                        note.error_causes.extend(cause.parse().map(|it| (routine.to_owned(), it)));
+                    }
+                }
                 "allocators" => note.allocators = words.map(str::to_owned).collect(),
                 "heap-pointer" => {
                     note.heap_pointer = Some(Reg::parse(value).ok_or_else(malformed)?)
@@ -105,6 +135,8 @@ impl Display for Note {
         line(f, "linux-code", self.linux_code.iter().map(range))?;
         line(f, "reserved", self.reserved.iter())?;
         line(f, "errors", &self.error_routines)?;
+        let causes = self.error_causes.iter().map(|(routine, cause)| format!("{routine}={cause}"));
+        line(f, "error-causes", causes)?;
         line(f, "allocators", &self.allocators)?;
         line(f, "heap-pointer", self.heap_pointer)?;
         line(f, "collector", &self.collector)?;

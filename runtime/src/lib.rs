@@ -3,6 +3,7 @@
 //!
 //! [`support`] says what to link with a program. Only the routines that it needs are assembled.
 
+mod causes;
 mod clobbers;
 mod library;
 mod pieces;
@@ -14,6 +15,7 @@ use rvkit_asm::link::{self, Entry};
 use rvkit_isa::{Dialect, Target, Xlen};
 
 use self::startup::Main;
+pub use causes::cause;
 pub use clobbers::clobbers;
 pub use library::{ChocoPy, Course, Heap, Library};
 

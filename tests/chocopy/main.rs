@@ -3,6 +3,7 @@
 mod collector;
 mod differential;
 mod edinburgh;
+mod errors;
 mod generator;
 #[path = "../support/mod.rs"]
 mod support;
@@ -10,6 +11,7 @@ mod support;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let trials = [differential::trials(), collector::trials(), edinburgh::trials()];
+    let trials =
+        [differential::trials(), collector::trials(), errors::trials(), edinburgh::trials()];
     support::main(trials.into_iter().flatten().collect())
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Reg;
+use super::{Inst, Kind, Reg};
 
 /// Each is a destination and its source.
 pub type Copies = SmallVec<[(Reg, Reg); 8]>;
@@ -42,4 +42,15 @@ pub fn order_copies(copies: &[(Reg, Reg)]) -> (Copies, Vec<Vec<Reg>>) {
         }
     }
     (ordered, cycles)
+}
+
+/// Code that makes all the `(to, from)` copies at once, with no register to spare.
+pub fn shuffle<Op>(copies: &[(Reg, Reg)]) -> impl Iterator<Item = Inst<Op>> {
+    let (ordered, cycles) = order_copies(copies);
+    let swaps = cycles.into_iter().flat_map(|cycle| {
+        (1..cycle.len()).map(move |next| {
+            Inst::new(Kind::Swap, &cycle[next - 1..=next], &cycle[next - 1..=next])
+        })
+    });
+    ordered.into_iter().map(|(to, from)| Inst::copy(to, from)).chain(swaps)
 }

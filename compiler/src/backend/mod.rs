@@ -23,6 +23,7 @@ pub mod wrap;
 use std::hash::Hash;
 
 pub use cfg::Cfg;
+pub use copies::shuffle;
 pub use edges::hoist_common;
 pub use mir::{Block, BlockId, Exit, Fixed, Function, Inst, Kind, Place, Slot, Source};
 pub use registers::{Machine, Reg, RegSet};

@@ -65,7 +65,13 @@ fn share_end<Op: Clone + Eq>(function: &mut Function<Op>, group: &[BlockId]) {
         let (noted, code): (Vec<_>, Vec<_>) = insts.drain(start..).partition(Inst::is_note);
         notes.extend(noted);
         function[block].jump(shared);
-        function[shared].insts = code;
+        let earlier = std::mem::replace(&mut function[shared].insts, code);
+        for (inst, other) in function[shared].insts.iter_mut().zip(earlier) {
+            // The instruction keeps one source line, but stands for no one piece of text.
+            if let Some(site) = inst.span.as_mut().filter(|site| Some(**site) != other.span) {
+                site.span.end = site.span.start;
+            }
+        }
     }
     // Each note held on one of the paths only.
     notes.iter_mut().for_each(|note| note.relocate(Place::Nowhere));

@@ -194,6 +194,12 @@ impl Builder {
         self.push(Op::Check(error), Type::Void, &[condition]);
     }
 
+    /// Ends the program through `error`, which is given both, unless `index` is below `length`.
+    pub fn check_bounds(&mut self, index: Value, length: Value, error: RoutineId) {
+        let is_within = self.binary(BinOp::LtU, index, length);
+        self.push(Op::Check(error), Type::Void, &[is_within, index, length]);
+    }
+
     /// Ends the block with a jump.
     pub fn jump(&mut self, block: Block, args: &[Value]) {
         self.terminate(Terminator::Jump(Edge::new(block, args)));

@@ -47,7 +47,9 @@ pub enum Op {
     /// Its contents are undefined, so its header and its references must be stored before the
     /// next allocation. An object that nothing reads need not be allocated.
     Alloc(RoutineId),
-    /// `[condition]`: if that is zero, calls the routine, which does not return.
+    /// `[condition, arguments...]`: if the condition is zero, calls the routine, which does not
+    /// return. The arguments, if any, are an index and a length, and the condition says that the
+    /// index is below the length, without sign.
     Check(RoutineId),
     /// `[value]`: from here on the source variable holds the value; `[]`: it is optimized out.
     /// It yields no code, and is no reason to keep the value.

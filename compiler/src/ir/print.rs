@@ -186,7 +186,11 @@ impl FunctionText<'_> {
                     write!(f, "call_indirect {target}({})", self.operands(rest))
                 }
                 Op::Alloc(routine) => write!(f, "alloc {}({all})", symbol(&module[routine].name)),
-                Op::Check(routine) => write!(f, "check {all}, {}", symbol(&module[routine].name)),
+                Op::Check(routine) => {
+                    let (condition, rest) = (self.operand(inst.args[0]), &inst.args[1..]);
+                    write!(f, "check {condition}, {}", symbol(&module[routine].name))?;
+                    if rest.is_empty() { Ok(()) } else { write!(f, "({})", self.operands(rest)) }
+                }
                 Op::Bind(variable) => write!(f, "bind {variable}({all})"),
             }
         })

@@ -101,7 +101,7 @@ fn verify_inst(module: &Module, function: &Function, value: Value) -> Verdict {
             module[id].params == args && module[id].result == ty
         }
         (Op::Call(Callee::Indirect), [Ref, ..], _) | (Op::Bind(_), [] | [_], Void) => true,
-        (Op::Check(error), [_], Void) => {
+        (Op::Check(error), [_, args @ ..], Void) if module[error].params == args => {
             return require(module[error].effects.diverges, "the routine must not return");
         }
         _ => false,

@@ -8,7 +8,9 @@ mod data;
 mod dwarf;
 mod emit;
 mod frame;
+mod labels;
 mod names;
+mod new_objects;
 mod op;
 mod outline;
 pub mod patterns;
@@ -56,6 +58,8 @@ pub struct Options {
     pub disabled: Vec<String>,
     /// Whether to write stack maps, as the garbage collector will be linked.
     pub stack_maps: bool,
+    /// Whether a person will read the code. It then quotes its source lines, and has no unused label.
+    pub for_reading: bool,
 }
 
 /// A compiled module.
@@ -139,6 +143,7 @@ impl Unit<'_> {
     fn compile(&self, id: FuncId) -> Compiled {
         let goal = self.options.goal();
         let mut function = select::function(self, id);
+        new_objects::delay_addresses(&mut function);
         let returns = abi::returns(self.module, id);
         let schedules = goal == Goal::Speed && self.options.runs("schedule");
         let schedule = |function: &mut Function<Op>, cfg: &Cfg| {
@@ -186,12 +191,15 @@ impl Unit<'_> {
 
     fn note(&self) -> Note {
         let errors = self.module.routines.values().filter(|routine| routine.effects.diverges);
+        let with_cause =
+            |it: &ir::Routine| Some((it.name.clone(), rvkit_runtime::cause(&it.name)?));
         let allocates = allocates(self.module);
         let allocators = [abi::ALLOCATOR].into_iter().chain(abi::INNER_ALLOCATORS);
         let collects = allocates && self.options.stack_maps;
         Note {
             reserved: self.reserved,
-            error_routines: errors.map(|routine| routine.name.clone()).collect(),
+            error_routines: errors.clone().map(|routine| routine.name.clone()).collect(),
+            error_causes: errors.filter_map(with_cause).collect(),
             allocators: allocators.filter(|_| allocates).map(str::to_owned).collect(),
             heap_pointer: allocates.then_some(abi::HEAP_POINTER),
             collector: collects.then(|| abi::COLLECTOR.to_owned()),
@@ -219,12 +227,13 @@ impl Unit<'_> {
         for (number, &file) in (1..).zip(files) {
             items.push(Item::File { number, path: sources[file].path().to_string_lossy().into() });
         }
-        let (mut tables, mut subprograms) = (Vec::new(), Vec::new());
+        let (mut tables, mut operands, mut subprograms) = (Vec::new(), Vec::new(), Vec::new());
         let mut stack_maps = StackMaps::default();
         for mut text in texts {
             stack_maps.append(text.stack_maps);
             items.append(&mut text.items);
             tables.append(&mut text.tables);
+            operands.append(&mut text.operands);
             subprograms.push(text.subprogram);
         }
         let is_far = reach::lengthen(&mut items, "program", |target| !target.starts_with(".L"));
@@ -244,6 +253,10 @@ impl Unit<'_> {
         if let Some(language) = options.debug.filter(|_| !files.is_empty()) {
             let unit = dwarf::Unit { module, sources, language, names, files };
             unit.describe(&subprograms, &mut items);
+            emit::operands::write(operands, &mut items);
+        }
+        if options.for_reading {
+            labels::remove_unused(&mut items);
         }
         items
     }

@@ -23,7 +23,8 @@ pub enum Op {
     Encoded(isa::Inst),
     /// Calls the error routine, from out of line, if the branch is taken.
     Check(isa::Op, RoutineId),
-    /// Takes so many bytes from the heap, and calls the runtime only if they are not there.
+    /// Moves the heap pointer past a new object of so many bytes. It calls the runtime only if there
+    /// is no room.
     Allocate(i32),
     /// Without a symbol, calls the address in its last operand.
     Call(Option<Symbol>),

@@ -10,7 +10,9 @@ const NEAR_ITEMS: usize = 120_000;
 /// If `items` are too many, lets those whose targets are `chosen` reach any distance. Says whether
 /// they were too many. `scope` keeps the new labels apart from those of other calls.
 pub fn lengthen(items: &mut Vec<Item>, scope: &str, chosen: impl Fn(&str) -> bool) -> bool {
-    let takes_room = |item: &&Item| !matches!(item, Item::Label(_) | Item::Loc(_) | Item::Cfi(_));
+    let takes_room = |item: &&Item| {
+        !matches!(item, Item::Label(_) | Item::Loc(_) | Item::Cfi(_) | Item::Comment(_))
+    };
     if items.iter().filter(takes_room).count() <= NEAR_ITEMS {
         return false;
     }

@@ -283,10 +283,8 @@ impl Debugger {
         self.history.go_to(jump + SLICE);
         self.console.collect();
         self.history.go_to(jump);
-        self.stop_at(Report::of_error(
-            self.machine().cpu().pc,
-            self.console.between(written, u64::MAX),
-        ))
+        let report = Report::of_error(&self.program, self.machine());
+        self.stop_at(report.with_message_from(self.console.between(written, u64::MAX)))
     }
 
     fn stop_at(&self, report: Report) -> Stop {

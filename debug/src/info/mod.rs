@@ -9,6 +9,7 @@ mod decoder;
 mod functions;
 mod lines;
 mod location;
+mod operands;
 mod sections;
 mod symbols;
 mod types;
@@ -62,6 +63,7 @@ pub struct DebugInfo {
     pub decoder: Decoder,
     /// How many bytes of `fs0` to `fs11` its compiled functions preserve: 0, 4 or 8.
     pub saved_float_bytes: u32,
+    pub(crate) operands: operands::Operands,
     functions: functions::Functions,
     frames: unwind::CallFrames,
     toolchain: Toolchain,
@@ -96,6 +98,7 @@ impl DebugInfo {
         } else if names_a_compiler(&String::from_utf8_lossy(sections.stored(".comment").1)) {
             self.toolchain = Toolchain::Compiler;
         }
+        self.operands.0 = sections.debug(rvkit_isa::note::OPERANDS_SECTION)?.into_owned();
         let debug_frame = sections.debug(".debug_frame")?;
         self.frames = unwind::CallFrames::new(&debug_frame, sections.stored(".eh_frame"), xlen);
 

@@ -2,7 +2,7 @@
 
 use rvkit_sim::{Limits, Machine, Outcome};
 
-use super::{Report, Subject, replay};
+use super::{Report, Subject, replay, values};
 use crate::track::Backtrace;
 use crate::{Program, frames, text};
 
@@ -30,11 +30,11 @@ pub fn runtime_error(program: &Program, machine: &mut Machine) -> Option<Report>
     if !replay::rewind_to_jump(machine, &entries) {
         return None;
     }
-    let pc = machine.cpu().pc;
-    let backtrace = replay::backtrace(program, machine);
+    let report =
+        Report::of_error(program, machine).called_from(replay::backtrace(program, machine));
     let mut transcript = replay::Transcript::default();
     machine.run_observed(&end, &mut transcript);
-    Some(Report::of_error(pc, &transcript.0).called_from(backtrace))
+    Some(report.with_message_from(&transcript.0))
 }
 
 pub(crate) fn error_routines(program: &Program) -> Vec<u32> {
@@ -48,10 +48,16 @@ pub(crate) fn error_routines(program: &Program) -> Vec<u32> {
 }
 
 impl Report {
-    /// The instruction at `pc` entered an error routine, which printed `output`.
-    pub(crate) fn of_error(pc: u32, output: &[u8]) -> Self {
+    /// `machine` is about to jump to an error routine.
+    pub(crate) fn of_error(program: &Program, machine: &Machine) -> Self {
+        let report = Self::new(Subject::Error, machine.cpu().pc, "the program stopped".into());
+        Self { notes: values::explain(program, machine).into_iter().collect(), ..report }
+    }
+
+    /// Takes the message from what the error routine printed.
+    pub(crate) fn with_message_from(self, output: &[u8]) -> Self {
         let output = String::from_utf8_lossy(output);
-        let message = output.lines().find(|line| !line.is_empty()).unwrap_or("the program stopped");
-        Self::new(Subject::Error, pc, text::printable(message))
+        let printed = output.lines().find(|line| !line.is_empty());
+        Self { message: printed.map_or(self.message, text::printable), ..self }
     }
 }

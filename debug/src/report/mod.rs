@@ -4,6 +4,7 @@ mod ending;
 mod fault;
 mod problem;
 mod replay;
+mod values;
 
 use std::fmt;
 

@@ -87,7 +87,8 @@ impl Build<'_> {
 
     /// Assembly that stands alone: the program, then the routines that it uses.
     pub(super) fn listing(&mut self, source: Source) -> Result<String, Failed> {
-        let Compiled { name, mut items, library, .. } = self.compile_riscv(source, None)?;
+        let Compiled { name, mut items, library, .. } =
+            self.compile(source, None, |build, module| build.riscv_back_end(source, module, true))?;
         if self.options.no_debug_info {
             items.push(Item::Ident(items::RUNTIME_FOLLOWS.into()));
         }
@@ -101,10 +102,10 @@ impl Build<'_> {
         source: Source,
         watch: Watch<'_>,
     ) -> Result<Compiled, Failed> {
-        self.compile(source, watch, |build, module| build.riscv_back_end(source, module))
+        self.compile(source, watch, |build, module| build.riscv_back_end(source, module, false))
     }
 
-    fn riscv_back_end(&self, source: Source, mut module: Module) -> Compiled {
+    fn riscv_back_end(&self, source: Source, mut module: Module, for_reading: bool) -> Compiled {
         let library = self.library(source, &module);
         // Only the collector has start-up code. Without it, the program's entry is the process's.
         if let (Library::ChocoPy(_), false, Some(entry)) =
@@ -117,6 +118,7 @@ impl Build<'_> {
             debug: (!self.options.no_debug_info).then_some(source.language),
             disabled: self.options.disable.clone(),
             stack_maps: library.collects(),
+            for_reading,
         };
         let riscv::Program { items, note } = riscv::compile(&mut module, &self.sources, &options);
         let name = self.sources[source.file].path().display().to_string();

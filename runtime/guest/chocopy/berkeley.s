@@ -9,12 +9,17 @@ _input:
     j       _read_line
 .size _input, . - _input
 
+.section .text._error_len_none
+.globl _error_len_none
+.type _error_len_none, @function
+_error_len_none:
+    j       _error_argument
+.size _error_len_none, . - _error_len_none
+
 .section .text._error_argument
 .globl _error_argument
-.globl _error_len_none
 .type _error_argument, @function
 _error_argument:
-_error_len_none:
     la      a1, .Lerror_argument
     li      a2, 17
     li      a3, 1

@@ -72,6 +72,22 @@ _print_str:
     ret
 .size _print_str, . - _print_str
 
+# _error_print(a0: descriptor or 0) and _error_len(a0: descriptor) refuse an argument. They print the
+# same, but rvkit's report tells them apart by their addresses, and names the type.
+.section .text._error_print
+.globl _error_print
+.type _error_print, @function
+_error_print:
+    j       _error_argument
+.size _error_print, . - _error_print
+
+.section .text._error_len
+.globl _error_len
+.type _error_len, @function
+_error_len:
+    j       _error_argument
+.size _error_len, . - _error_len
+
 # _abort(a1: text, a2: its length, a3: exit status)
 .section .text._abort
 .globl _abort

@@ -1,8 +1,8 @@
 //! Puts the machine's registers in place of the virtual ones, with the copies that calls need.
 
 use super::{Backing, Origin};
-use crate::backend::copies::{Copies, order_copies};
-use crate::backend::{Function, Inst, Kind, Reg};
+use crate::backend::copies::{Copies, shuffle};
+use crate::backend::{Function, Inst, Reg};
 
 pub fn run<Op: Clone>(function: &mut Function<Op>, homes: &[Option<Reg>], origins: &[Origin<Op>]) {
     let home = |reg: Reg| homes[reg.index()].unwrap_or(reg);
@@ -40,15 +40,4 @@ pub fn run<Op: Clone>(function: &mut Function<Op>, homes: &[Option<Reg>], origin
             insts.extend(shuffle(&results).map(|copy| copy.at(span)));
         }
     }
-}
-
-/// Code that makes all the `(to, from)` copies at once, with no register to spare.
-fn shuffle<Op>(copies: &[(Reg, Reg)]) -> impl Iterator<Item = Inst<Op>> {
-    let (ordered, cycles) = order_copies(copies);
-    let swaps = cycles.into_iter().flat_map(|cycle| {
-        (1..cycle.len()).map(move |next| {
-            Inst::new(Kind::Swap, &cycle[next - 1..=next], &cycle[next - 1..=next])
-        })
-    });
-    ordered.into_iter().map(|(to, from)| Inst::copy(to, from)).chain(swaps)
 }

@@ -101,22 +101,25 @@ impl Body<'_, '_> {
     fn print(&mut self, arg: &Expr) -> Value {
         let value = self.inspect(arg, None);
         match arg.ty {
-            Type::OBJECT => self.print_object(value),
             ty if ty.is_value() => _ = self.call_routine(printer(ty), &[value]),
-            _ => self.fail(Failure::Argument),
+            _ => self.print_object(arg, value),
         }
         self.code.null()
     }
 
-    fn print_object(&mut self, object: Value) {
-        self.check(object, Failure::Argument);
+    fn print_object(&mut self, arg: &Expr, object: Value) {
+        let no_descriptor = self.code.null();
+        self.check_type(object, Failure::Print, arg, no_descriptor);
         let descriptor = self.code.load(ir::Type::Ref, object, self.unit.layout.descriptor);
+        if arg.ty != Type::OBJECT {
+            return self.refuse(Failure::Print, arg, descriptor);
+        }
         let done = self.code.block();
         for ty in [Type::INT, Type::BOOL, Type::STR] {
             let candidate = self.descriptor(ty);
             let matches = self.code.binary(BinOp::Eq, descriptor, candidate);
             if ty == Type::STR {
-                self.check(matches, Failure::Argument);
+                self.check_type(matches, Failure::Print, arg, descriptor);
                 self.call_routine(printer(ty), &[object]);
                 self.code.jump(done, &[]);
             } else {
@@ -138,9 +141,13 @@ impl Body<'_, '_> {
         if arg.ty == Type::OBJECT {
             let descriptor = self.code.load(ir::Type::Ref, value, self.unit.layout.descriptor);
             let is_sequence = self.describes_sequence(descriptor);
-            self.check(is_sequence, Failure::Argument);
+            self.check_type(is_sequence, Failure::Len, arg, descriptor);
         } else if arg.ty.class().is_some_and(|class| class != ClassId::STR) {
-            self.fail(Failure::Argument);
+            let descriptor = match arg.ty.is_scalar() {
+                true => self.descriptor(arg.ty),
+                false => self.code.load(ir::Type::Ref, value, self.unit.layout.descriptor),
+            };
+            self.refuse(Failure::Len, arg, descriptor);
             return self.code.int(0);
         }
         self.length(value)

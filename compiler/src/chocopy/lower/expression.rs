@@ -53,7 +53,7 @@ impl Body<'_, '_> {
     pub(super) fn check_not_none(&mut self, expr: &Expr, value: Value, failure: Failure) {
         let is_receiver = expr.variable().is_some_and(|id| self.unit.captures.is_receiver(id));
         if !expr.ty.is_value() && !is_receiver {
-            self.check(value, failure);
+            self.blaming(expr, |this| this.check(value, failure));
         }
     }
 

@@ -3,13 +3,16 @@
 use rustc_hash::FxHashMap;
 
 use super::Body;
+use crate::chocopy::ast::Expr;
 use crate::ir::Type::{Int, Ref, Void};
-use crate::ir::{self, Effects, Range, RoutineId, Value};
+use crate::ir::{self, Effects, Range, RoutineId, Terminator, Value};
 
 /// A run-time error that compiled code detects.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Failure {
-    Argument,
+    /// `print` or `len` cannot take its argument.
+    Print,
+    Len,
     DivisionByZero,
     IterateNone,
     LenNone,
@@ -21,13 +24,23 @@ pub(super) enum Failure {
 impl Failure {
     fn routine(self) -> &'static str {
         match self {
-            Failure::Argument => "_error_argument",
+            Failure::Print => "_error_print",
+            Failure::Len => "_error_len",
             Failure::DivisionByZero => "_error_div_zero",
             Failure::IterateNone => "_error_iterate_none",
             Failure::LenNone => "_error_len_none",
             Failure::OnNone => "_error_none",
             Failure::IndexNone => "_list_index_none",
             Failure::OutOfBounds => "_list_index_oob",
+        }
+    }
+
+    /// What its routine is given, for the sake of the report: a descriptor, or an index and a length.
+    fn params(self) -> &'static [ir::Type] {
+        match self {
+            Failure::Print | Failure::Len => &[Ref],
+            Failure::OutOfBounds => &[Int, Int],
+            _ => &[],
         }
     }
 }
@@ -72,7 +85,7 @@ impl Routine {
             Routine::StrExtend => {
                 ("_str_extend", &[Ref, Ref, Int], Ref, Effects { reads: false, ..grows })
             }
-            Routine::Fail(failure) => (failure.routine(), &[], Void, Effects::EXITS),
+            Routine::Fail(failure) => (failure.routine(), failure.params(), Void, Effects::EXITS),
         };
         let range = match result {
             Ref => Range::NON_NULL,
@@ -114,8 +127,33 @@ impl Body<'_, '_> {
         self.code.check(condition, routine);
     }
 
-    pub(super) fn fail(&mut self, failure: Failure) {
-        let never = self.code.int(0);
-        self.check(never, failure);
+    /// Runs `checks`, whose failure the report blames on `operand`.
+    pub(super) fn blaming(&mut self, operand: &Expr, checks: impl FnOnce(&mut Self)) {
+        let outer = self.code.span.replace(operand.span);
+        checks(self);
+        self.code.span = outer;
+    }
+
+    /// Fails unless `condition` holds, as `argument` has the wrong type: that of `descriptor`.
+    pub(super) fn check_type(
+        &mut self,
+        condition: Value,
+        failure: Failure,
+        argument: &Expr,
+        descriptor: Value,
+    ) {
+        let (right, wrong) = (self.code.block(), self.code.cold_block());
+        self.code.branch(condition, right, wrong);
+        self.code.switch_to(wrong);
+        self.refuse(failure, argument, descriptor);
+        self.code.switch_to(right);
+    }
+
+    /// Ends the program, as `argument` has the wrong type: that of `descriptor`.
+    pub(super) fn refuse(&mut self, failure: Failure, argument: &Expr, descriptor: Value) {
+        self.blaming(argument, |this| {
+            this.call_routine(Routine::Fail(failure), &[descriptor]);
+            this.code.terminate(Terminator::Unreachable);
+        });
     }
 }

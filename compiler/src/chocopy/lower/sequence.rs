@@ -19,8 +19,8 @@ impl Body<'_, '_> {
         let [value, index] = self.inspect_both(sequence, index);
         self.check_not_none(sequence, value, Failure::IndexNone);
         let length = self.length(value);
-        let within = self.code.binary(BinOp::LtU, index, length);
-        self.check(within, Failure::OutOfBounds);
+        let error = self.routine(Routine::Fail(Failure::OutOfBounds));
+        self.blaming(sequence, |this| this.code.check_bounds(index, length, error));
         (value, index)
     }
 

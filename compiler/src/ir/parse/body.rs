@@ -168,7 +168,10 @@ impl Body<'_> {
             "check" => {
                 let condition = self.operand(line)?;
                 line.expect(",")?;
-                (Op::Check(self.parser.routine(line)?), vec![condition])
+                let routine = self.parser.routine(line)?;
+                let has_arguments = !self.parser.module[routine].params.is_empty();
+                let rest = if has_arguments { self.arguments(line)? } else { Vec::new() };
+                (Op::Check(routine), [vec![condition], rest].concat())
             }
             "bind" => {
                 let number = line.numbered_below("var", self.function.variables.len());

@@ -49,7 +49,7 @@ fn cut_after_error(function: &mut Function, module: &Module, block: Block) -> bo
     let inst = function[block].insts[at];
     if let Op::Check(_) = function[inst].op {
         function[inst].op = Op::Call(Callee::Routine(routine));
-        function[inst].args.clear();
+        function[inst].args.remove(0);
     }
     function[block].insts.truncate(at + 1);
     function[block].terminator = Terminator::Unreachable;

@@ -8,7 +8,7 @@ use crate::backend::Kind;
 use crate::ir::Site;
 use crate::riscv::abi::{self, SCRATCH, x};
 use crate::riscv::frame;
-use crate::riscv::op::{Base, Inst, Op, fits};
+use crate::riscv::op::{Base, Inst, Op, Symbol, fits};
 
 /// Linux's number for `exit`.
 const EXIT_CALL: i32 = 93;
@@ -77,8 +77,8 @@ impl Emitter<'_> {
                 self.push(isa::Inst { rd, rs1, ..encoded });
             }
             Op::Check(op, routine) => self.check(op, [rs1, rs2], routine, span),
-            Op::Allocate(bytes) => self.allocate(rd, bytes, inst.safepoint.clone(), span),
-            Op::Call(Some(symbol)) => self.items.push(Item::Call(self.unit.names.of(symbol))),
+            Op::Allocate(bytes) => self.allocate(bytes, inst.safepoint.clone(), span),
+            Op::Call(Some(symbol)) => self.call(symbol, span),
             Op::Call(None) => self.push(isa::Inst::i(isa::Op::Jalr, X::RA, last_use, 0)),
             Op::TailCall(Some(symbol)) => self.items.push(Item::Tail(self.unit.names.of(symbol))),
             Op::TailCall(None) => self.push(isa::Inst::i(isa::Op::Jalr, X::ZERO, last_use, 0)),
@@ -96,6 +96,13 @@ impl Emitter<'_> {
             Op::Unreachable => self.push(isa::Inst::new(isa::Op::Ebreak)),
             Op::KeepAlive(_) => {}
             Op::Branch(_) => unreachable!("a branch is written with its block's exit"),
+        }
+    }
+
+    pub(super) fn call(&mut self, callee: Symbol, span: Option<Site>) {
+        self.items.push(Item::Call(self.unit.names.of(callee)));
+        if let Symbol::Routine(routine) = callee {
+            self.describe_operand(routine, span);
         }
     }
 

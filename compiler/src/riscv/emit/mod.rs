@@ -4,6 +4,7 @@ mod blocks;
 mod inlined;
 mod inst;
 mod locations;
+pub(super) mod operands;
 mod stack_maps;
 mod stubs;
 
@@ -11,7 +12,7 @@ use std::fmt::Write;
 
 use rvkit_asm::items::{Cfi, Item, Loc, Name, SymbolKind};
 use rvkit_isa::Reg as X;
-use rvkit_source::FileId;
+use rvkit_source::{FileId, Span};
 
 use self::inlined::Inlining;
 use self::locations::Locator;
@@ -33,6 +34,8 @@ pub(super) struct Text {
     /// The contents of its jump tables.
     pub tables: Vec<Item>,
     pub stack_maps: StackMaps,
+    /// The descriptions of what its checks test.
+    pub operands: Vec<Item>,
     pub subprogram: dwarf::Subprogram,
 }
 
@@ -46,10 +49,12 @@ pub(super) fn function(unit: &Unit, code: Code) -> Text {
         roots: &function.roots,
         items: Vec::with_capacity(2 * size + 8),
         tables: Vec::new(),
+        operands: Vec::new(),
         labels: 0,
         spelling: String::new(),
         held: RegSet::EMPTY,
         line: None,
+        quoted: None,
         in_prologue: false,
         stubs: Vec::new(),
         mapper: Mapper::default(),
@@ -66,10 +71,10 @@ pub(super) fn function(unit: &Unit, code: Code) -> Text {
     emitter.cfi(Cfi::EndProc);
     emitter.items.push(Item::Size(name));
     let (end, stays) = emitter.finish_locations();
-    let Emitter { items, tables, mapper, inlining, .. } = emitter;
+    let Emitter { items, tables, operands, mapper, inlining, .. } = emitter;
     let inlined = inlining.ranges();
     let subprogram = dwarf::Subprogram { id, frame: code.frame, end, stays, inlined };
-    Text { items, start, tables, stack_maps: mapper.maps, subprogram }
+    Text { items, start, tables, stack_maps: mapper.maps, operands, subprogram }
 }
 
 struct Emitter<'a> {
@@ -79,12 +84,15 @@ struct Emitter<'a> {
     roots: &'a FrameRoots,
     items: Vec<Item>,
     tables: Vec<Item>,
+    operands: Vec<Item>,
     labels: u32,
     /// A buffer for the names of labels.
     spelling: String,
     /// What is saved at this point of the code, with `sp` for an open frame.
     held: RegSet,
     line: Option<(FileId, u32)>,
+    /// The source line that was last written as a comment.
+    quoted: Option<(FileId, u32)>,
     in_prologue: bool,
     stubs: Vec<Stub>,
     mapper: Mapper,
@@ -141,8 +149,24 @@ impl Emitter<'_> {
         if self.held.contains(abi::SP) { self.frame.size } else { 0 }
     }
 
+    /// Writes the source line of `span` as a comment, unless the code so far is of the same line.
+    fn quote(&mut self, span: Span) {
+        /// Generated source can have very long lines.
+        const MAX_COLUMNS: usize = 120;
+        let source = &self.unit.sources[span.file];
+        let line = source.line(span.start);
+        if self.quoted.replace((span.file, line)) != Some((span.file, line)) {
+            let text = source.bytes()[source.line_range(line)].trim_ascii();
+            let text = String::from_utf8_lossy(&text[..text.len().min(MAX_COLUMNS)]);
+            self.items.push(Item::Comment(format!("{line}: {text}")));
+        }
+    }
+
     /// Starts a row of the line table, unless the code so far is of the same line.
     fn locate(&mut self, site: Option<Site>) {
+        if let Some(site) = site.filter(|_| self.unit.options.for_reading) {
+            self.quote(site.span);
+        }
         let Some(Site { span, call }) = site.filter(|_| self.unit.options.debug.is_some()) else {
             return;
         };

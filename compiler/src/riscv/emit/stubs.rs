@@ -5,7 +5,7 @@ use rvkit_isa::{self as isa, Reg as X};
 
 use super::Emitter;
 use crate::backend::stack_maps::Safepoint;
-use crate::backend::{Places, RegSet};
+use crate::backend::{Places, RegSet, shuffle};
 use crate::ir::{RoutineId, Site};
 use crate::opt::Level;
 use crate::riscv::abi::{self, HEAP_LIMIT, HEAP_POINTER, SCRATCH};
@@ -20,14 +20,21 @@ pub(super) struct Stub {
 }
 
 enum Task {
-    /// Reports a failed check, where the variables are in these places.
-    Fail(RoutineId, Places),
+    Fail(Failure),
     Refill(Refill),
+}
+
+/// A check that failed.
+struct Failure {
+    routine: RoutineId,
+    /// Those of its branch.
+    operands: [X; 2],
+    /// Where the variables are.
+    places: Places,
 }
 
 /// An allocation that found too little room.
 struct Refill {
-    result: X,
     bytes: i32,
     safepoint: Option<Box<Safepoint>>,
     resume: Name,
@@ -41,32 +48,32 @@ impl Emitter<'_> {
         routine: RoutineId,
         span: Option<Site>,
     ) {
+        if self.unit.options.level == Level::Size {
+            let target = self.unit.names.of(Symbol::Routine(routine));
+            self.items.push(Item::Branch { op, rs1, rs2, target });
+            return self.describe_operand(routine, span);
+        }
         // A stub of its own gives the check's line a place in a backtrace.
-        let target = match self.unit.options.level {
-            Level::Size => self.unit.names.of(Symbol::Routine(routine)),
-            _ => self.stub(span, Task::Fail(routine, self.locator.places().clone())),
-        };
+        let places = self.locator.places().clone();
+        let target = self.stub(span, Task::Fail(Failure { routine, operands: [rs1, rs2], places }));
         self.items.push(Item::Branch { op, rs1, rs2, target });
     }
 
     pub(super) fn allocate(
         &mut self,
-        result: X,
         bytes: i32,
         safepoint: Option<Box<Safepoint>>,
         span: Option<Site>,
     ) {
         let resume = self.new_label();
-        let refill = Refill { result, bytes, safepoint, resume: resume.clone() };
-        let target = self.stub(span, Task::Refill(refill));
-        self.bump(result, bytes);
+        let target =
+            self.stub(span, Task::Refill(Refill { bytes, safepoint, resume: resume.clone() }));
+        self.move_heap_pointer(bytes);
         let (op, rs1, rs2) = (isa::Op::Bltu, HEAP_LIMIT, HEAP_POINTER);
         self.items.extend([Item::Branch { op, rs1, rs2, target }, Item::Label(resume)]);
     }
 
-    /// Gives `result` the next `bytes` of the heap.
-    fn bump(&mut self, result: X, bytes: i32) {
-        self.copy(result, HEAP_POINTER);
+    fn move_heap_pointer(&mut self, bytes: i32) {
         self.push(isa::Inst::i(isa::Op::Addi, HEAP_POINTER, HEAP_POINTER, bytes));
     }
 
@@ -83,23 +90,29 @@ impl Emitter<'_> {
             self.line = None;
             self.locate(stub.span);
             match stub.task {
-                Task::Fail(routine, places) => {
-                    self.locator.enter(places);
-                    self.record_locations(|places| places.overwrite(abi::CALLER_SAVED));
-                    self.items.push(Item::Call(self.unit.names.of(Symbol::Routine(routine))));
-                }
+                Task::Fail(failure) => self.fail(failure, stub.span),
                 Task::Refill(refill) => self.refill(refill),
             }
         }
     }
 
+    /// Calls the error routine. One that takes an index and a length is given the branch's operands.
+    fn fail(&mut self, Failure { routine, operands, places }: Failure, span: Option<Site>) {
+        self.locator.enter(places);
+        let passed = &operands[..self.unit.module[routine].params.len()];
+        let copies: Vec<_> = abi::arguments().zip(passed.iter().copied().map(abi::reg)).collect();
+        shuffle(&copies).for_each(|copy| self.inst(&copy, span));
+        self.record_locations(|places| places.overwrite(abi::CALLER_SAVED));
+        self.call(Symbol::Routine(routine), span);
+    }
+
     /// Undoes the allocation, makes room and allocates again. The function needs no frame for this:
     /// a return address that is not saved waits in the scratch register.
-    fn refill(&mut self, Refill { result, bytes, safepoint, resume }: Refill) {
+    fn refill(&mut self, Refill { bytes, safepoint, resume }: Refill) {
         self.locator.enter(Places::default());
         self.record_locations(|_| false);
         let keeps_ra = !self.held.contains(abi::RA) && abi::returns(self.unit.module, self.id);
-        self.copy(HEAP_POINTER, result);
+        self.move_heap_pointer(-bytes);
         if keeps_ra {
             self.copy(SCRATCH, X::RA);
             self.cfi(Cfi::Register(X::RA, SCRATCH));
@@ -112,7 +125,7 @@ impl Emitter<'_> {
             self.copy(X::RA, SCRATCH);
             self.cfi(Cfi::Restore(X::RA));
         }
-        self.bump(result, bytes);
+        self.move_heap_pointer(bytes);
         self.items.push(Item::Jal { rd: X::ZERO, target: resume });
     }
 }

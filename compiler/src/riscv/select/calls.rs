@@ -88,8 +88,14 @@ impl Selector<'_> {
             && self.unit.module[routine].name == abi::ALLOCATOR;
         match self.source.as_const(self.source[value].args[0]) {
             Some(bytes) if is_inline && fits(bytes) => {
-                let safepoint = self.safepoint(value);
-                self.define(value, Op::Allocate(bytes), &[]).safepoint = safepoint;
+                let mut allocate = Inst::op(Op::Allocate(bytes), &[], &[]);
+                allocate.safepoint = self.safepoint(value);
+                self.sequence.push(allocate);
+                self.define(
+                    value,
+                    Op::Compute(isa::Op::Addi, -bytes),
+                    &[abi::reg(abi::HEAP_POINTER)],
+                );
             }
             _ => self.call(value, Callee::Routine(routine)),
         }

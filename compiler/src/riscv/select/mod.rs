@@ -147,7 +147,13 @@ impl Selector<'_> {
             ir::Op::Call(callee) => self.call(value, callee),
             ir::Op::Alloc(routine) => self.allocate(value, routine),
             ir::Op::Check(routine) => {
-                let (passes, _, uses) = self.test(args[0]);
+                let (passes, _, uses) = match *args {
+                    // The report of an error finds both values in the operands of this branch.
+                    [_, index, length] => {
+                        (isa::Op::Bltu, 0, [index, length].map(|arg| self.operand(arg)).into())
+                    }
+                    _ => self.test(args[0]),
+                };
                 self.push(Op::Check(inverse(passes), routine), &[], &uses);
             }
             ir::Op::Bind(variable) if self.unit.options.debug.is_some() => {

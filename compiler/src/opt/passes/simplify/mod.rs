@@ -202,7 +202,8 @@ impl Simplifier<'_> {
             }
             _ => return None,
         };
-        let entry = self.numbering.entry(op, &data.args, (inst, self.block));
+        let key = if op == Op::Param { &data.args[..1] } else { &data.args[..] };
+        let entry = self.numbering.entry(op, key, (inst, self.block));
         let is_usable =
             self.dominators.dominates(entry.1, self.block) && self.function[entry.0].ty == data.ty;
         if !is_usable {
