@@ -16,7 +16,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Stretches;
+use super::stretches::live_at_safepoints;
 use crate::ir::{BinOp, Block, Cfg, Function, Op, Site, Type, Value};
 
 const ADD: Op = Op::Binary(BinOp::Add);
@@ -25,7 +25,7 @@ pub fn split(function: &mut Function, safepoints: &EntitySet<Value>) {
     let cfg = function.cfg();
     let sources = sources(function, &cfg);
     let derived = derived_pointers(function, &cfg, &sources);
-    let crossing = live_at_safepoints(function, &cfg, safepoints, &derived);
+    let crossing = live_at_safepoints(function, safepoints, |value| derived.contains(value));
     if crossing.is_empty() {
         return;
     }
@@ -85,47 +85,6 @@ fn closure<I: Iterator<Item = Value>>(
         }
     }
     found
-}
-
-/// Those of `values` that have a safepoint on some path from their definition to a use.
-fn live_at_safepoints(
-    function: &Function,
-    cfg: &Cfg,
-    safepoints: &EntitySet<Value>,
-    values: &EntitySet<Value>,
-) -> EntitySet<Value> {
-    let stretches = Stretches::new(function, safepoints);
-    let mut uses = Vec::new();
-    for &block in cfg.order() {
-        for &inst in function[block].insts.iter().filter(|&&inst| !is_bind(function, inst)) {
-            let stretch = stretches.of(inst) - u32::from(safepoints.contains(inst));
-            uses.extend(function[inst].args.iter().map(|&arg| (arg, block, stretch)));
-        }
-        let passed = function[block].terminator.uses();
-        uses.extend(passed.map(|value| (value, block, stretches.at_end(block))));
-    }
-    uses.retain(|used| values.contains(used.0));
-    uses.sort_unstable();
-
-    // Walk back from each use until the definition, or else a safepoint.
-    let mut found = EntitySet::new();
-    let mut last_visitor = cfg.block_map::<Option<Value>>();
-    while let Some((value, block, stretch)) = uses.pop() {
-        if stretch == stretches.of(value) || found.contains(value) {
-            continue;
-        }
-        if stretch != stretches.at_start(block) {
-            found.insert(value);
-        } else if last_visitor[block].replace(value) != Some(value) {
-            let before = cfg.predecessors(block).iter();
-            uses.extend(before.map(|&block| (value, block, stretches.at_end(block))));
-        }
-    }
-    found
-}
-
-fn is_bind(function: &Function, inst: Value) -> bool {
-    matches!(function[inst].op, Op::Bind(_))
 }
 
 struct Splitter<'a> {

@@ -3,11 +3,13 @@
 
 mod derived;
 mod locals;
+mod stretches;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 pub use self::locals::Locals;
-use crate::ir::{Block, FuncId, Function, Module, Value};
+use self::stretches::{Stretches, live_at_safepoints};
+use crate::ir::{FuncId, Function, Module, Type, Value};
 use crate::opt::Footprints;
 
 /// What is known of one function's references. The default is right where nothing collects.
@@ -16,6 +18,9 @@ pub struct Roots {
     /// The instructions that may collect garbage.
     pub safepoints: EntitySet<Value>,
     pub stretches: Stretches,
+    /// The comparisons of references whose results are live at a safepoint. To repeat one where it
+    /// is used would keep dead objects alive, or leave a derived pointer dangling.
+    pub settled: EntitySet<Value>,
     pub locals: Locals,
 }
 
@@ -36,50 +41,21 @@ pub fn prepare(module: &mut Module) -> SecondaryMap<FuncId, Roots> {
             let function = &mut module[id];
             derived::split(function, &safepoints);
             let locals = Locals::find(function, &safepoints);
-            all[id] =
-                Roots { stretches: Stretches::new(function, &safepoints), safepoints, locals };
+            let settled =
+                live_at_safepoints(function, &safepoints, |it| compares_references(function, it));
+            all[id] = Roots {
+                stretches: Stretches::new(function, &safepoints),
+                safepoints,
+                settled,
+                locals,
+            };
         }
     }
     all
 }
 
-/// Numbers the stretches of code in which no object moves. One starts with each block, and one at
-/// each safepoint, whose result is new.
-#[derive(Clone, Default)]
-pub struct Stretches {
-    of_value: SecondaryMap<Value, u32>,
-    /// The first and the last of each block.
-    of_block: SecondaryMap<Block, [u32; 2]>,
-}
-
-impl Stretches {
-    fn new(function: &Function, safepoints: &EntitySet<Value>) -> Stretches {
-        let mut stretches = Stretches { of_value: function.value_map(), ..Stretches::default() };
-        let mut current = 0;
-        for &block in function.cfg().order() {
-            current += 1;
-            let first = current;
-            for &value in function[block].params.iter().chain(&function[block].insts) {
-                current += u32::from(safepoints.contains(value));
-                stretches.of_value[value] = current;
-            }
-            stretches.of_block[block] = [first, current];
-        }
-        stretches
-    }
-
-    /// The stretch in which `value` is made.
-    pub fn of(&self, value: Value) -> u32 {
-        self.of_value[value]
-    }
-
-    /// The stretch in which `block` starts.
-    fn at_start(&self, block: Block) -> u32 {
-        self.of_block[block][0]
-    }
-
-    /// The stretch of `block`'s terminator.
-    pub fn at_end(&self, block: Block) -> u32 {
-        self.of_block[block][1]
-    }
+/// Whether `value` is an integer that is computed from references, such as a test for equality.
+pub fn compares_references(function: &Function, value: Value) -> bool {
+    let is_reference = |value: Value| function[value].ty == Type::Ref;
+    !is_reference(value) && function.as_binary(value).is_some_and(|(_, left, _)| is_reference(left))
 }

@@ -31,7 +31,7 @@ impl Selector<'_> {
     /// The branch that is taken if `condition` is nonzero.
     pub(super) fn test(&mut self, condition: Value) -> LastStep {
         // The last row only reads the condition.
-        let first = if self.can_recompute(condition) { 0 } else { BRANCHES.len() - 1 };
+        let first = if self.roots.settled.contains(condition) { BRANCHES.len() - 1 } else { 0 };
         self.apply(&BRANCHES[first..], condition)
     }
 
@@ -80,7 +80,7 @@ impl Selector<'_> {
                 let foldable = is_root
                     || self.use_counts[value] == 1
                         && self.homes[value] == Some(self.block)
-                        && self.can_recompute(value);
+                        && self.can_delay(value);
                 let mut both = |a, b| {
                     self.matches(left, a, false, leaves) && self.matches(right, b, false, leaves)
                 };

@@ -12,7 +12,7 @@ use rvkit_isa as isa;
 use smallvec::SmallVec;
 
 use super::op::{Alias, Base, Inst, Op, Symbol, fits, inverse};
-use super::roots::Roots;
+use super::roots::{self, Roots};
 use super::{Unit, abi, patterns};
 use crate::backend::{BlockId, Function, Kind, Place, Reg};
 use crate::ir::{self, Access, BinOp, Block, FuncId, Site, Value, Width};
@@ -186,17 +186,13 @@ impl Selector<'_> {
         (self.source[value].ty == ir::Type::Ref).into()
     }
 
-    /// Whether `value` is an integer that is computed from references which a collection may change.
+    /// Whether `value` is computed from references that a collection may change.
     fn compares_references(&self, value: Value) -> bool {
-        let is_reference = |value: Value| self.source[value].ty == ir::Type::Ref;
-        !self.roots.safepoints.is_empty()
-            && !is_reference(value)
-            && self.source.as_binary(value).is_some_and(|(_, left, _)| is_reference(left))
+        !self.roots.safepoints.is_empty() && roots::compares_references(self.source, value)
     }
 
-    /// Whether the operation that gives `value` can be done here instead. Taking references past a
-    /// safepoint would keep dead objects alive, or leave a derived pointer dangling.
-    fn can_recompute(&self, value: Value) -> bool {
+    /// Whether the operation that gives `value`, earlier in this block, can be done here instead.
+    fn can_delay(&self, value: Value) -> bool {
         !self.compares_references(value) || self.roots.stretches.of(value) == self.stretch
     }
 
