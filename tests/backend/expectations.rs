@@ -72,7 +72,7 @@ fn instructions(listing: &str) -> Vec<Instruction> {
         match words[..] {
             [".loc", _, number, ..] => line = number.parse().expect("a line number"),
             [".cfi_endproc"] => line = 0,
-            [mnemonic, ..] if !mnemonic.starts_with('.') => {
+            [mnemonic, ..] if !mnemonic.starts_with(['.', '#']) => {
                 code.push(Instruction { line, text: format!(" {} ", words.join(" ")) })
             }
             _ => {}

@@ -15,7 +15,28 @@ pub fn trials() -> Vec<Trial> {
         Trial::test("merging tails saves instructions", || shrinks(RECORDS, "merge-tails")),
         Trial::test("outlining saves instructions", || shrinks(ARGUMENTS, "outline")),
         Trial::test("checked runs are silent at every level", checked_runs),
+        Trial::test("a listing quotes its source and uses its labels", listing),
     ]
+}
+
+fn listing() -> Result<(), Failed> {
+    let source = std::fs::read_to_string(RECORDS)?;
+    let lines: Vec<&str> = source.lines().map(str::trim).collect();
+    for flags in [&["-O0"][..], &["-O2"], &["-Os"], &["-Os", "--no-debug-info"]] {
+        let listing = stdout(rvkit(["build", "--emit", "asm", RECORDS]).args(flags))?;
+        let comments = listing.lines().filter_map(|row| row.trim().strip_prefix("# "));
+        let quoted: Vec<_> = comments.filter_map(|comment| comment.split_once(": ")).collect();
+        assert!(quoted.len() > lines.len() / 4, "{flags:?}");
+        for (number, text) in quoted {
+            assert_eq!(text, lines[number.parse::<usize>()? - 1]);
+        }
+        let words: Vec<&str> = listing.split([' ', ',', '+', '-', '\n']).collect();
+        let labels = words.iter().filter_map(|word| word.strip_suffix(':'));
+        for label in labels.filter(|label| label.starts_with(".L")) {
+            assert!(words.contains(&label), "{label} is unused with {flags:?}");
+        }
+    }
+    Ok(())
 }
 
 fn scheduling() -> Result<(), Failed> {
