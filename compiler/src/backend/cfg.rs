@@ -1,4 +1,5 @@
-//! The shape of a function's control flow, and a guess at how often each part of it runs.
+//! The control-flow graph of the machine IR: order, dominators, loops, and an estimate of how often
+//! each block and edge runs.
 
 use smallvec::SmallVec;
 
@@ -16,7 +17,7 @@ const FREQUENCIES: (f32, f32) = (1e-6, 1e12);
 
 /// Facts about a function all of whose blocks are reachable. Tables are indexed by block.
 pub struct Cfg {
-    /// Reverse postorder, but that blocks with no successor come last.
+    /// Reverse postorder, except that blocks with no successor come last.
     pub order: Vec<BlockId>,
     /// Each block's place in `order`.
     pub rank: Vec<u32>,
@@ -95,7 +96,7 @@ impl Cfg {
                 self.header[header.index()] = Some(header);
             }
             while let Some(block) = pending.pop() {
-                // Only a second way into the loop leads to a block before its header.
+                // Only an irreducible loop, one with a second entry, leads to a block before its header.
                 if self.rank[block.index()] < self.rank[header.index()] {
                     continue;
                 }
@@ -122,7 +123,7 @@ impl Cfg {
         self.loops(from).take_while(|&header| self.loops(to).all(|held| held != header)).last()
     }
 
-    /// What enters a loop leaves it, in equal parts by each exit.
+    /// A loop is left as often as it is entered, and equally often by each of its exits.
     fn estimate_frequencies<Op>(&mut self, function: &Function<Op>) {
         let cold = self.cold_blocks(function);
         let mut exits = vec![0.0f32; self.order.len()];
@@ -217,7 +218,8 @@ pub(super) fn reverse_postorder<Op>(function: &Function<Op>) -> Vec<BlockId> {
         }
     }
     order.reverse();
-    // Little is live in these, so among the others they would cut every live range up.
+    // Few values are live in a block that returns or stops. Numbered among the others, such blocks
+    // would make holes in every live range.
     order.sort_by_key(|&block| function[block].exit.targets().is_empty());
     order
 }

@@ -1,9 +1,15 @@
-//! Tidies allocated code, with no knowledge of the target.
+//! Removes the copies, constants and reloads that register allocation has left needless.
+//!
+//! ```text
+//! r1 = reload slot0           r1 = reload slot0
+//! r2 = copy r1          =>    r3 = add r1, r1
+//! r1 = reload slot0
+//! r3 = add r1, r2
+//! ```
 
 use super::liveness::{live_in, live_out};
-use super::{Cfg, Function, Inst, Kind, Machine, Place, Reg, RegSet, Slot};
+use super::{Cfg, Function, Inst, Kind, Machine, Reg, RegSet, Slot, Storage};
 
-/// Removes the copies, constants and reloads that allocation has left needless.
 pub fn run<Op: Clone + Eq>(function: &mut Function<Op>, cfg: &Cfg, machine: &Machine) {
     forward_values(function, cfg, machine.allocatable());
     while remove_dead_code(function, cfg, machine.allocatable()) {}
@@ -17,11 +23,12 @@ enum Known<Op> {
     Constant(Op),
 }
 
-/// Drops what gives a register the value that it has, and reads a copy's source in its place.
+/// Copy propagation: reads a copy's source in place of its destination. It also drops an instruction
+/// that gives a register, or a slot, the value that it already has.
 fn forward_values<Op: Clone + Eq>(function: &mut Function<Op>, cfg: &Cfg, allocatable: RegSet) {
     let mut at_end: Vec<Vec<(Reg, Known<Op>)>> = vec![Vec::new(); function.blocks.len()];
     for &block in &cfg.order {
-        // A block that closes a loop has not been seen yet, so nothing is known through it.
+        // The source of a back edge has not been visited yet, so a loop's header starts with no facts.
         let mut known = Vec::new();
         if let [first, others @ ..] = cfg.preds[block.index()].as_slice() {
             let agreed = |fact: &&_| others.iter().all(|pred| at_end[pred.index()].contains(fact));
@@ -40,7 +47,7 @@ fn forward<Op: Clone + Eq>(
 ) -> bool {
     if inst.fixed.is_none() && inst.kind != Kind::Swap {
         let noted = match &mut inst.kind {
-            Kind::Variable(_, Place::Reg(reg)) => Some(reg),
+            Kind::Variable(_, Storage::Reg(reg)) => Some(reg),
             _ => None,
         };
         for used in inst.uses.iter_mut().chain(noted) {
@@ -69,14 +76,15 @@ fn forward<Op: Clone + Eq>(
         Known::Slot(slot) => inst.kind != Kind::Spill(slot),
         Known::Constant(_) => true,
     });
-    // A register that is not handed out may change unseen, in a callee.
+    // A reserved register, such as the heap pointer, may change without being listed as written.
     if inst.defs.iter().chain(&inst.uses).all(|&reg| allocatable.contains(reg)) {
         known.extend(fact);
     }
     true
 }
 
-/// Also makes the notes on dead registers say so. Says whether any instruction went.
+/// Removes pure instructions whose results are dead, and says whether there were any. A variable
+/// whose register is dead becomes optimized out.
 fn remove_dead_code<Op>(function: &mut Function<Op>, cfg: &Cfg, allocatable: RegSet) -> bool {
     let mut live_in = live_in(function, cfg);
     let mut shrank = false;
@@ -90,8 +98,8 @@ fn remove_dead_code<Op>(function: &mut Function<Op>, cfg: &Cfg, allocatable: Reg
                 shrank = true;
                 return false;
             }
-            if matches!(inst.kind, Kind::Variable(_, Place::Reg(reg)) if dead.contains(reg)) {
-                inst.relocate(Place::Nowhere);
+            if matches!(inst.kind, Kind::Variable(_, Storage::Reg(reg)) if dead.contains(reg)) {
+                inst.relocate(Storage::Nowhere);
             }
             live = (live - inst.writes()) | inst.reads();
             true

@@ -1,6 +1,7 @@
 //! Shares equal constants, and hoists them out of loops.
 //!
-//! This is eager, as the allocator puts a constant back beside its uses if registers run short.
+//! It does so without regard to register pressure: if registers run short, the allocator computes a
+//! constant again beside each use (rematerialization).
 
 use std::hash::Hash;
 
@@ -47,7 +48,7 @@ pub fn share<Op: Clone + Eq + Hash>(function: &mut Function<Op>, cfg: &Cfg, goal
         let is_moved =
             |inst: &Inst<Op>| matches!(inst.kind, Kind::Constant(_)) && moved[inst.defs[0].index()];
         block.insts.iter_mut().for_each(|inst| inst.rename(|reg| renamed[reg.index()]));
-        // One that is in its new block already stays where it is.
+        // A constant that is already in its new block keeps its position.
         let mut arrivals: IndexMap<Reg, Op, FxBuildHasher> = arrivals.into_iter().collect();
         block.insts.retain(|inst| !is_moved(inst) || arrivals.swap_remove(&inst.defs[0]).is_some());
         if !arrivals.is_empty() {
@@ -66,7 +67,7 @@ fn groups<Op: Clone + Eq + Hash>(
     for inst in function.insts() {
         inst.defs.iter().for_each(|reg| writes[reg.index()] += 1);
         for (nth, reg) in inst.uses.iter().enumerate() {
-            // A copy into an argument's register would cost as much as the constant does.
+            // Sharing gains nothing for a call's argument: the copy costs as much as the constant.
             let is_copied =
                 inst.fixed.as_ref().is_some_and(|fixed| fixed.clobbers.contains(fixed.uses[nth]));
             computed_with[reg.index()] |= !is_copied;
@@ -103,7 +104,8 @@ struct Sharing<'a, Op> {
 }
 
 impl<Op: Clone> Sharing<'_, Op> {
-    /// Joins each site to the one before it wherever one definition is no dearer than two.
+    /// Merges each definition with the previous one, in a block that dominates both, if that one
+    /// runs no more often than the two did.
     fn place(&mut self, op: &Op, sites: &[Definition]) {
         let mut clusters: Vec<(BlockId, usize)> = Vec::new();
         for (index, site) in sites.iter().enumerate() {
@@ -139,7 +141,7 @@ impl<Op: Clone> Sharing<'_, Op> {
     fn hoist(&self, block: BlockId) -> BlockId {
         let before = self.short_loops(block).map(|header| self.cfg.dominator[header.index()]);
         before.fold(block, |best, other| {
-            // A loop with a second way in has blocks that its header does not dominate.
+            // An irreducible loop has blocks that its header does not dominate.
             let dominates = || self.cfg.common_dominator(other, best) == other;
             if self.cost(other) < self.cost(best) && dominates() { other } else { best }
         })

@@ -1,4 +1,4 @@
-//! Puts copies that happen at once into an order.
+//! Sequentializes parallel copies: orders copies that are meant to happen all at once.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

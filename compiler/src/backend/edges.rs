@@ -1,9 +1,12 @@
-//! Empties the blocks that allocation leaves on edges, each of which may cost a jump.
+//! Moves instructions from the successors of a branch to before the branch.
+//!
+//! Allocation puts copies and reloads on edges, in blocks of their own. Each such block may cost a jump,
+//! which goes away once the block is empty.
 
 use smallvec::SmallVec;
 
 use super::liveness::live_in;
-use super::{BlockId, Cfg, Exit, Function, Goal, Inst, Kind, Machine, Place, RegSet};
+use super::{BlockId, Cfg, Exit, Function, Goal, Inst, Kind, Machine, RegSet, Storage};
 
 /// How far into a block an instruction is looked for.
 const REACH: usize = 8;
@@ -28,7 +31,8 @@ pub fn hoist<Op: Clone + Eq>(
             let Exit::Jump(join) = edge.exit else { continue };
             let free = movable - tested - needed[other];
             let body = || edge.code().rev().skip(1);
-            // A loop's way back otherwise needs a jump: on entry at best, and each time at worst.
+            // For speed, only a back edge is worth it: its block costs a jump in each iteration, and
+            // the moved instructions run needlessly only when the loop ends.
             let pays = match goal {
                 Goal::Speed => {
                     cfg.is_back_edge(targets[nth], join)
@@ -40,7 +44,7 @@ pub fn hoist<Op: Clone + Eq>(
                 let insts = &mut function[targets[nth]].insts;
                 let last = insts.len() - 1;
                 let moved: Vec<_> = insts.extract_if(..last, |inst| !inst.is_note()).collect();
-                insts.iter_mut().for_each(|note| note.relocate(Place::Nowhere));
+                insts.iter_mut().for_each(|note| note.relocate(Storage::Nowhere));
                 needed[nth] = moved.iter().fold(needed[nth], |needed, inst| needed | inst.writes());
                 function[block].insert_before_end(moved);
             }
@@ -93,7 +97,7 @@ fn leading<Op>(insts: &[Inst<Op>], mut free: RegSet) -> SmallVec<[usize; REACH]>
             found.push(index);
         }
         match inst.kind {
-            Kind::Variable(_, Place::Reg(reg)) => free.remove(reg),
+            Kind::Variable(_, Storage::Reg(reg)) => free.remove(reg),
             _ if inst.is_note() || inst.is_pure() => {}
             _ => break,
         }

@@ -3,7 +3,7 @@
 //! Blocks are joined into chains along the edges that save the most, after Pettis and Hansen,
 //! "Profile Guided Code Positioning". A loop comes out rotated when that saves a jump.
 
-use super::{BlockId, Cfg, Exit, Function, Goal, Place, duplicate};
+use super::{BlockId, Cfg, Exit, Function, Goal, Storage, duplicate};
 
 /// A chain that runs less often than this for each call goes to the end of the function.
 const OUT_OF_LINE: f32 = 1.0 / 64.0;
@@ -55,7 +55,7 @@ fn edges_by_saving<Op>(function: &Function<Op>, cfg: &Cfg, goal: Goal) -> Vec<(B
         };
         match function[block].exit {
             Exit::Jump(target) => add(target, flow[0], f32::INFINITY),
-            // If neither target follows, the jump is on the way to the rarer one.
+            // If neither target follows the branch, the rarer one is reached by a jump.
             Exit::Branch(targets) => {
                 (0..2).for_each(|nth| add(targets[nth], flow[0].min(flow[1]), flow[nth]));
             }
@@ -86,10 +86,11 @@ pub fn bypass_empty_blocks<Op>(function: &mut Function<Op>) {
     for block in function.block_ids() {
         let target = resolve(&mut destination, block);
         if target != block {
-            // The notes held on this edge alone, so where edges meet they can say nothing.
+            // The block's debug notes were true on this edge only. Other edges may lead to the
+            // target too, so there the variables count as optimized out.
             let mut notes = std::mem::take(&mut function[block].insts);
             notes.pop();
-            notes.iter_mut().for_each(|note| note.relocate(Place::Nowhere));
+            notes.iter_mut().for_each(|note| note.relocate(Storage::Nowhere));
             function[target].insts.splice(..0, notes);
         }
     }

@@ -1,13 +1,14 @@
 //! Where each register holds a value that is still needed.
 //!
-//! Virtual registers get ranges over a numbering of the instructions, found by walking back from
-//! each read, so that the cost is the size of the answer. The machine's registers get bit sets.
+//! A virtual register gets live ranges over a numbering of the instructions. They are found by
+//! walking back from each read to the writes, so the time is in proportion to the ranges' length.
+//! The machine's registers get a bit set for each block, by the usual dataflow analysis.
 
 use std::ops::{Range, RangeInclusive};
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{BlockId, Cfg, Function, Inst, Kind, Place, Reg, RegSet};
+use super::{BlockId, Cfg, Function, Inst, Kind, Reg, RegSet, Storage};
 
 /// A moment in the function. Each instruction has three: it reads, clobbers, and then writes.
 pub type Point = u32;
@@ -51,7 +52,7 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    /// Analyses `function`, and makes each note whose register is dead say so.
+    /// Analyses `function`. A debug note whose register is dead is changed to say "optimized out".
     pub fn new<Op>(function: &mut Function<Op>, cfg: &Cfg) -> Liveness {
         Liveness::of_some(function, cfg, |_| true)
     }
@@ -112,7 +113,7 @@ impl Liveness {
         };
         inst.uses.iter().for_each(|&reg| mention(reg, true, false));
         inst.defs.iter().for_each(|&reg| mention(reg, false, true));
-        if let Kind::Variable(_, Place::Reg(reg)) = inst.kind {
+        if let Kind::Variable(_, Storage::Reg(reg)) = inst.kind {
             mention(reg, false, false);
         }
     }
@@ -151,7 +152,7 @@ impl Liveness {
             if !is_kept {
                 let block = block[inst as usize];
                 let index = inst - starts[cfg.rank[block.index()] as usize];
-                function[block].insts[index as usize].relocate(Place::Nowhere);
+                function[block].insts[index as usize].relocate(Storage::Nowhere);
             }
             is_kept
         });

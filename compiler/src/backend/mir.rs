@@ -124,14 +124,14 @@ pub enum Kind<Op> {
     Reload(Slot),
     /// Ends a block with [`Exit::Jump`].
     Jump,
-    /// Says where the source variable with this number is from here on. It takes no code, and keeps
-    /// no value alive.
-    Variable(u32, Place),
+    /// A *debug note*: says where the source variable with this number is from here on. It takes no
+    /// code, and keeps no value alive.
+    Variable(u32, Storage),
 }
 
 /// Where a source variable's value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Place {
+pub enum Storage {
     Reg(Reg),
     Slot(Slot),
     Constant(i32),
@@ -214,7 +214,7 @@ impl<Op> Inst<Op> {
     }
 
     /// Makes a note say that its variable is at `new`.
-    pub fn relocate(&mut self, new: Place) {
+    pub fn relocate(&mut self, new: Storage) {
         if let Kind::Variable(_, place) = &mut self.kind {
             *place = new;
         }
@@ -236,7 +236,7 @@ impl<Op> Inst<Op> {
         for reg in self.defs.iter_mut().chain(&mut self.uses) {
             *reg = new(*reg);
         }
-        if let Kind::Variable(_, Place::Reg(reg)) = &mut self.kind {
+        if let Kind::Variable(_, Storage::Reg(reg)) = &mut self.kind {
             *reg = new(*reg);
         }
     }

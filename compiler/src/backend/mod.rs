@@ -25,9 +25,9 @@ use std::hash::Hash;
 pub use cfg::Cfg;
 pub use copies::shuffle;
 pub use edges::hoist_common;
-pub use mir::{Block, BlockId, Exit, Fixed, Function, Inst, Kind, Place, Slot, Source};
+pub use mir::{Block, BlockId, Exit, Fixed, Function, Inst, Kind, Slot, Source, Storage};
 pub use registers::{Machine, Reg, RegSet};
-pub use variables::Places;
+pub use variables::Bindings;
 
 /// What the back end's choices favour.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

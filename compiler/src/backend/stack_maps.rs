@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::liveness::{Liveness, clobber_point, live_in, live_out};
-use super::{Cfg, Function, Inst, Kind, Place, Reg, RegSet, Slot};
+use super::{Cfg, Function, Inst, Kind, Reg, RegSet, Slot, Storage};
 
 /// What is known of an instruction that may collect garbage.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -44,14 +44,14 @@ pub struct FrameRoots(pub BTreeMap<Word, Vec<Range<u32>>>);
 
 impl FrameRoots {
     /// Whether `place` may hold a reference that a collection at `safepoint` does not update.
-    pub fn is_stale(&self, place: Place, safepoint: &Safepoint) -> bool {
+    pub fn is_stale(&self, place: Storage, safepoint: &Safepoint) -> bool {
         match place {
-            Place::Reg(reg) => safepoint.stale.contains(reg),
-            Place::Slot(slot) => self.0.get(&Word::Spill(slot)).is_some_and(|live| {
+            Storage::Reg(reg) => safepoint.stale.contains(reg),
+            Storage::Slot(slot) => self.0.get(&Word::Spill(slot)).is_some_and(|live| {
                 let next = live.partition_point(|numbers| numbers.end <= safepoint.number);
                 !live.get(next).is_some_and(|numbers| numbers.contains(&safepoint.number))
             }),
-            Place::Constant(_) | Place::Nowhere => false,
+            Storage::Constant(_) | Storage::Nowhere => false,
         }
     }
 }

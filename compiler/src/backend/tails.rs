@@ -1,4 +1,11 @@
-//! Merges the equal ends of blocks that go the same way, in allocated code.
+//! Tail merging, or cross-jumping: where blocks end in the same instructions and go on to the same
+//! blocks, keeps one copy of those instructions. Registers are already allocated.
+//!
+//! ```text
+//! b1: A; C; D; return         b1: A; jump b3
+//! b2: B; C; D; return    =>   b2: B; jump b3
+//!                             b3: C; D; return
+//! ```
 
 use std::hash::Hash;
 
@@ -6,7 +13,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::stack_maps::Safepoint;
-use super::{BlockId, Exit, Function, Inst, Kind, Place, Reg, layout};
+use super::{BlockId, Exit, Function, Inst, Kind, Reg, Storage, layout};
 
 /// Keeps one copy of each end that several blocks share, and has them jump to it.
 pub fn merge<Op: Clone + Eq + Hash>(function: &mut Function<Op>) {
@@ -73,7 +80,7 @@ fn share_end<Op: Clone + Eq>(function: &mut Function<Op>, group: &[BlockId]) {
             }
         }
     }
-    // Each note held on one of the paths only.
-    notes.iter_mut().for_each(|note| note.relocate(Place::Nowhere));
+    // Each debug note was true on one of the paths only, so its variable is now optimized out.
+    notes.iter_mut().for_each(|note| note.relocate(Storage::Nowhere));
     function[shared].insts.splice(..0, notes);
 }

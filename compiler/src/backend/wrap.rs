@@ -8,7 +8,7 @@ use super::{BlockId, Cfg, Exit, Function, Goal, RegSet};
 
 /// Grows what each block `needs` into what must have been saved on entry to it.
 ///
-/// The members are the caller's to choose; the stack pointer can stand for the frame itself.
+/// The sets may hold any registers. The stack pointer, for one, can stand for the frame itself.
 pub fn regions<Op>(
     function: &Function<Op>,
     cfg: &Cfg,
@@ -20,7 +20,7 @@ pub fn regions<Op>(
         return vec![all; needs.len()];
     }
     spread_forwards(function, cfg, &mut needs);
-    // What every way onwards needs is saved once, before the ways part.
+    // A register that every path from a block needs is saved once, in that block.
     let mut ahead = vec![all; needs.len()];
     let mut changed = true;
     while std::mem::take(&mut changed) {

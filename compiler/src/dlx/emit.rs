@@ -213,7 +213,8 @@ impl Emitter {
         }
     }
 
-    /// One instruction, or its F2 form after a constant that is too long has gone to a register.
+    /// One instruction with a constant. If that is too long, it is put in the scratch register, and
+    /// the instruction's two-register (F2) form is used.
     fn inst(&mut self, op: Dlx, a: Reg, b: Reg, c: i32) {
         if let Some(op) = op.with_register().filter(|_| !fits_field(c)) {
             self.number(SCRATCH, c);

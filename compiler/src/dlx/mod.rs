@@ -86,7 +86,7 @@ enum Op {
     Plain(dlx::Op, i32),
     /// Sets a register to a number.
     Number(i32),
-    /// `LDW`, `STW` or `ADDI` on a place that has no register of its own.
+    /// `LDW`, `STW` or `ADDI` at an offset in an area that is reached from R29 or R30.
     At(dlx::Op, Area, i32),
     Call(FuncId),
     /// Ends a block with a conditional branch.

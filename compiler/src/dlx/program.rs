@@ -72,7 +72,7 @@ impl Program {
 
     /// Adds a function, and notes its calls for later.
     fn append(&mut self, drafts: &Drafts, calls: &mut Vec<(usize, FuncId)>) {
-        // A branch that reaches when all others are long reaches in any case.
+        // Lay the code out as if every branch were far. One that reaches its target even so is near.
         let (longest, labels) = place(drafts, 0, |_| true);
         let is_far = |index: usize| match drafts[index].0 {
             Draft::Branch(.., to) => !fits_field(labels[&to] as i32 - longest[index] as i32),

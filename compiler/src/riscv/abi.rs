@@ -33,7 +33,8 @@ pub const REFILL: &str = "_refill";
 pub const COLLECTOR: &str = "_collect";
 pub const MOVER: &str = "_move_objects";
 
-/// Short-lived values stay clear of the first argument registers, which others are waiting for.
+/// The order in which registers are tried. The first argument registers come late, to leave them free
+/// for the values that are passed in them.
 const ORDER: [X; 26] = [
     X::T0,
     X::A7,

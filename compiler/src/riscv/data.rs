@@ -1,4 +1,5 @@
-//! Writes a module's globals and data. What code names goes near `gp`, as far as there is room.
+//! Writes a module's globals and data. Data that instructions address goes near `gp`, as far as
+//! there is room, where one instruction reaches it.
 
 use cranelift_entity::EntitySet;
 use rvkit_asm::items::{Address, Item, Name, Section, SectionKind, SymbolKind, Value, Width};
@@ -46,14 +47,14 @@ impl References {
     }
 
     /// Whether setting `gp`, which takes two instructions, saves more than that.
-    pub fn repay_gp(&self, near: &EntitySet<DataId>) -> bool {
+    pub fn is_gp_worth_setting(&self, near: &EntitySet<DataId>) -> bool {
         let own = self.addressed.iter().filter(|symbol| match **symbol {
             Symbol::Data(id) => near.contains(id),
             other => matches!(other, Symbol::Global(_)),
         });
         let mut seen = EntitySet::new();
         let routines = self.called.iter().filter(|&&id| seen.insert(id));
-        // A routine of the library names about one and a half small objects.
+        // Each address saves one instruction, and a runtime routine has about one and a half of them.
         2 * own.count() + 3 * routines.count() > 4
     }
 }

@@ -81,7 +81,8 @@ impl Frame {
     }
 }
 
-/// Lays out the frame, and adds the code for it where `wrapping` would have it.
+/// Lays out the frame, and adds the prologues and epilogues. If `wrapping` is for speed, they go only
+/// on the paths that need them.
 pub fn build(
     function: &mut Function<Op>,
     source: &ir::Function,

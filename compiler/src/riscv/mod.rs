@@ -216,7 +216,7 @@ impl Unit<'_> {
         let near = data::near_gp(module, references);
         // The collector's start-up code sets `gp` itself.
         if let Some(entry) = texts.first_mut().filter(|text| is_entry(text) && !options.stack_maps)
-            && (options.level != Level::Size || references.repay_gp(&near))
+            && (options.level != Level::Size || references.is_gp_worth_setting(&near))
         {
             let address = Address::new("__global_pointer$", 0);
             entry.items.insert(entry.start, Item::La { rd: isa::Reg::GP, address });

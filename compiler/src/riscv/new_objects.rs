@@ -15,7 +15,7 @@ use rvkit_isa as isa;
 
 use super::abi;
 use super::op::{Base, Inst, Op};
-use crate::backend::{Function, Kind, Place, Reg};
+use crate::backend::{Function, Kind, Reg, Storage};
 
 const HEAP_POINTER: Reg = abi::reg(abi::HEAP_POINTER);
 
@@ -63,9 +63,9 @@ fn fill(
             }
             &mut Kind::Variable(variable, place) => {
                 notes.retain(|note| !matches!(note.kind, Kind::Variable(it, _) if it == variable));
-                if place == Place::Reg(object) {
+                if place == Storage::Reg(object) {
                     notes.push(inst.clone());
-                    inst.relocate(Place::Nowhere);
+                    inst.relocate(Storage::Nowhere);
                 }
             }
             _ => {}

@@ -1,4 +1,4 @@
-//! Keeps one copy of each sequence of instructions that recurs in a module, for `-Os`.
+//! Outlining: keeps one copy of each sequence of instructions that recurs in a module, for `-Os`.
 //!
 //! It works on the final items, so prologues and epilogues are shared like any other code.
 
@@ -32,9 +32,9 @@ enum Role {
     Plain,
     Call,
     /// A return or a tail call.
-    Leaves,
-    /// It names a label of its own function.
-    Stays,
+    Exit,
+    /// It names a label of its own function, and so cannot be moved out.
+    Pinned,
 }
 
 /// How a sequence is entered and left.
@@ -141,9 +141,9 @@ fn tokens(items: &[Item], tables: &[Item], routines: &[Name]) -> Vec<Token> {
                 is_target |= targets.contains(name);
                 continue;
             }
-            Item::Inst(Inst::RET) | Item::Tail(_) => (Role::Leaves, only(Reg::RA), RegSet::EMPTY),
+            Item::Inst(Inst::RET) | Item::Tail(_) => (Role::Exit, only(Reg::RA), RegSet::EMPTY),
             Item::Inst(inst) if matches!(inst.op.class(), Class::Jump | Class::System) => {
-                (Role::Stays, inst.reads(), RegSet::EMPTY)
+                (Role::Pinned, inst.reads(), RegSet::EMPTY)
             }
             Item::Inst(inst) => (Role::Plain, inst.reads(), inst.writes().into_iter().collect()),
             Item::Li { rd, .. } | Item::La { rd, .. } | Item::Load { rd, .. } => {
@@ -155,7 +155,7 @@ fn tokens(items: &[Item], tables: &[Item], routines: &[Name]) -> Vec<Token> {
             Item::Branch { ref target, .. } if routines.contains(target) => {
                 (Role::Plain, RegSet::EMPTY, RegSet::EMPTY)
             }
-            Item::Branch { .. } | Item::Jal { .. } => (Role::Stays, RegSet::EMPTY, RegSet::EMPTY),
+            Item::Branch { .. } | Item::Jal { .. } => (Role::Pinned, RegSet::EMPTY, RegSet::EMPTY),
             Item::Call(_) => (Role::Call, RegSet::EMPTY, RegSet::EMPTY),
             _ => continue,
         };
@@ -180,11 +180,11 @@ fn tokens(items: &[Item], tables: &[Item], routines: &[Name]) -> Vec<Token> {
 
 fn linkage(sequence: &[Token]) -> Option<Linkage> {
     match sequence.last()?.role {
-        Role::Leaves => Some(Linkage::Jump),
-        // To a debugger this is part of the callee, which may not set the caller's registers.
+        Role::Exit => Some(Linkage::Jump),
+        // A debugger takes such a sequence for the start of the callee, so it may set only arguments.
         Role::Call => sequence.iter().all(|token| token.sets_argument).then_some(Linkage::Call),
         Role::Plain => sequence.iter().all(|token| !token.uses_scratch).then_some(Linkage::Scratch),
-        Role::Stays => None,
+        Role::Pinned => None,
     }
 }
 

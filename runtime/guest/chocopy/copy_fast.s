@@ -1,6 +1,7 @@
 # Copying, for speed. copy_small.s has the same routines, and says what they do.
 
-# It enters its loop of eight words part of the way down (Duff's device).
+# The loop copies eight words at a time. For the words left over, it first jumps into the middle of
+# the loop (Duff's device).
 .section .text._copy_words
 .type _copy_words, @function
 _copy_words:
@@ -22,8 +23,8 @@ _copy_words:
     ret
 .size _copy_words, . - _copy_words
 
-# Bytes until the destination is aligned, then words, each made from two of the source's.
-# The last word's spare bytes are overwritten.
+# Copies bytes until the destination is aligned, and then whole words. The source may not be aligned,
+# so each word is put together from two of the source's. This overwrites the padding in the last word.
 .section .text._copy_bytes
 .type _copy_bytes, @function
 _copy_bytes:
@@ -37,8 +38,8 @@ _copy_bytes:
     bnez    t0, 1b
     sub     a5, a4, a3
     add     a5, a5, a2                  # the end of the destination
-    slli    t4, a3, 3                   # the bits of a source word that are behind
-    not     t3, t4                      # and 31 less that, as shifts count
+    slli    t4, a3, 3                   # how many low bits of a source word to drop
+    not     t3, t4                      # 31 minus that: a shift uses the low 5 bits
     andi    a3, a3, -4
     lw      t1, 0(a3)
 2:  srl     t0, t1, t4

@@ -15,7 +15,7 @@ _copy_words:
 2:  ret
 .size _copy_words, . - _copy_words
 
-# _copy_bytes(a2: to, a3: from, a4: the end of that) fills up the end of a string.
+# _copy_bytes(a2: to, a3: from, a4: the end of the source) copies the last bytes of a string.
 # It may change a2, a3, a5, t0, t1 and t3 to t5.
 .section .text._copy_bytes
 .type _copy_bytes, @function

@@ -7,6 +7,8 @@
 .equ SPARE, 3
 
 # _list_extend(a0: list, a1: element, a2: the result's descriptor, a3: owned) -> a0 + [a1]
+#
+#   t2  the new length    a4  the bytes of the old elements    a5  the size of a new list's gap
 .section .text._list_extend
 .globl _list_extend
 .globl _list_extend_int
@@ -20,15 +22,15 @@ _list_extend_int:
     add     a3, a0, a4
     lw      t0, 8(a3)
     andi    t1, t0, 1
-    beqz    t1, 1f
+    beqz    t1, 1f                      # no gap follows
     addi    t0, t0, -4
     li      t1, SPARE
-    beq     t0, t1, 1f
+    beq     t0, t1, 1f                  # the gap's last word must stay, to hold its size
     sw      a1, 8(a3)
     sw      t0, 12(a3)
     sw      t2, 4(a0)
     ret
-1:  mv      t3, ra
+1:  mv      t3, ra                      # copy to a new list
     mv      a3, a0
     srli    a5, t2, 1                   # half as many again, and a few
     slli    a5, a5, 2
@@ -49,7 +51,9 @@ _list_extend_int:
 
 # _str_extend(a0: str, a1: str, a2: owned) -> a0 + a1
 #
-# An object of length 0 or 1 is never one of this routine's making, so it has no gap after it.
+# A string of length 0 or 1 is never made here, so it has no gap after it, even if it is owned.
+#
+#   a4, a5  the two lengths    t2  their sum    a7  the result's size    a6  a new string's gap
 .section .text._str_extend
 .globl _str_extend
 .type _str_extend, @function
@@ -88,11 +92,11 @@ _str_extend:
 1:  addi    a3, a1, 8
     add     a4, a3, a5
     j       _copy_bytes
-3:  bltu    t0, t2, 2f
+3:  bltu    t0, t2, 2f                  # one character at most: the result is one of the two
     bnez    a4, 4f
     mv      a0, a1
 4:  ret
-2:  mv      t3, ra
+2:  mv      t3, ra                      # copy to a new string
     mv      a3, a0
     addi    a7, t2, 11
     andi    a7, a7, -4

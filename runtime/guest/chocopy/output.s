@@ -1,8 +1,8 @@
-# print, and the end of a program in error.
+# print, and the routines that end a program after a run-time error.
 #
 # Nothing is buffered, so no output is lost at a fault or late for a prompt.
 
-# _print_int(a0: int)
+# _print_int(a0: int) writes the digits backwards into the bytes before .Lnewline.
 .section .text._print_int
 .globl _print_int
 .type _print_int, @function
@@ -41,7 +41,7 @@ _print_int:
 .type _print_bool, @function
 _print_bool:
     li      a2, 6
-    sub     a2, a2, a0
+    sub     a2, a2, a0                  # the length, with the newline
     slli    a0, a0, 3
     la      a1, .Lbool_names
     add     a1, a1, a0

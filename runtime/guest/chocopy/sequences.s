@@ -1,6 +1,10 @@
 # Strings and lists: a descriptor's address, a length, then bytes or words.
 #
-# Every string of one character is a row of _chars. No argument is None: the caller checks.
+# Every string of one character is a row of the table _chars. No argument is None: the caller checks.
+#
+# A routine that allocates keeps its return address in t3 and its operands in a3 and a1, where the
+# collector looks for them. One whose name ends in _int is the same code, for the compiler's sake:
+# it is declared to take an integer element.
 
 .section .srodata._str_class, "a"
 .globl _str_class

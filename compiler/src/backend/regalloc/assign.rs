@@ -1,8 +1,10 @@
-//! Gives each virtual register one of the machine's, or plans how to split it.
+//! Gives each virtual register a *home*, one of the machine's registers, or plans how to split it.
+//! This is much like LLVM's greedy allocator.
 //!
-//! Registers that a convention wants somewhere go first, then long ones before short ones. Each
-//! takes the free register that saves the most copies, or else evicts lighter ones, much as in
-//! LLVM's greedy allocator. A value that is live across calls is split if memory is the cheaper.
+//! Virtual registers are taken from a priority queue: first those that the calling convention wants in a
+//! particular place, then the longest lived. Each takes the free home that saves the most copies. If
+//! none is free, it evicts registers of lower spill weight, which go back into the queue. A value that
+//! is live across calls is split around them if that is cheaper than saving a register for it.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -16,21 +18,23 @@ use super::{Backing, Context, Stage, split};
 use crate::backend::liveness::{Point, clobber_point, inst_at, read_point};
 use crate::backend::{Goal, Kind, Machine, Reg, RegSet};
 
-/// The share of a split register's wishes that its pieces are expected to miss.
+/// The share of a register's hints that are expected to go unmet once it is split.
 const MISSED_WHEN_SPLIT: f32 = 0.25;
-/// A round's plans may visit each block this often, counting a function as no less than small.
-const PLANNING: usize = 16;
-const SMALL_FUNCTION: usize = 1024;
+/// The budget for planning splits in one round, as visits to each block of the function.
+const VISITS_PER_BLOCK: usize = 16;
+/// Blocks that are added to every function's count, so that a small one never runs out.
+const EXTRA_BLOCKS: usize = 1024;
 /// Only this many of a register's reads are weighed in choosing what to split it around.
-const SAMPLE: usize = 32;
+const MOST_SAMPLED_READS: usize = 32;
 /// How many instructions before and after a reload count as its neighbours.
-const ELBOW_ROOM: u32 = 4;
-/// The share of an instruction's cost at which sharing a register with them is put.
-const CROWDING: f32 = 1.0 / 64.0;
-/// Instructions that count towards every register's length, so that the shortest are not all dense.
-const PADDING: u32 = 8;
-/// How many of a partner's wishes are heeded.
-const PARTNERS: usize = 4;
+const NEIGHBOURHOOD: u32 = 4;
+/// The cost of sharing a register with those neighbours, in instructions.
+const CROWDING_COST: f32 = 1.0 / 64.0;
+/// Instructions that are added to every live range's length, so that a short range with few uses does
+/// not get a huge spill weight.
+const EXTRA_LENGTH: u32 = 8;
+/// How many hints are looked at of each register that this one is copied to or from.
+const MOST_INDIRECT_HINTS: usize = 4;
 /// A register that would evict more than this many others is split instead.
 const MOST_EVICTIONS: usize = 16;
 
@@ -38,9 +42,9 @@ const MOST_EVICTIONS: usize = 16;
 pub fn run<Op>(
     context: &Context<Op>,
     machine: &Machine,
-    patient: bool,
+    may_plan: bool,
 ) -> Result<Vec<Option<Reg>>, Vec<Plan>> {
-    let mut assigner = Assigner::new(context, machine, patient);
+    let mut assigner = Assigner::new(context, machine, may_plan);
     let live =
         (0..context.function.registers()).filter(|&reg| !context.liveness.ranges[reg].is_empty());
     live.for_each(|reg| assigner.enqueue(Reg::from_index(reg)));
@@ -50,7 +54,9 @@ pub fn run<Op>(
             failed.push(reg);
         }
     }
-    failed.sort_by(|a, b| assigner.density[b.index()].total_cmp(&assigner.density[a.index()]));
+    failed.sort_by(|a, b| {
+        assigner.spill_weights[b.index()].total_cmp(&assigner.spill_weights[a.index()])
+    });
     for reg in failed {
         let plan = assigner.plan_for_pressure(reg);
         assigner.plans.push(plan);
@@ -61,9 +67,9 @@ pub fn run<Op>(
 /// A register's place in the queue: the greatest goes first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Priority {
-    /// The bits of the cost of missing the registers that conventions want it in. Those of floats
-    /// that are not negative sort as the floats do.
-    urgency: u32,
+    /// The cost of the copies that calls need if it does not get the registers that they want. It is
+    /// the bits of a float that is not negative, which sort as the floats do.
+    hint_cost: u32,
     length: u32,
     reg: Reverse<Reg>,
 }
@@ -77,9 +83,9 @@ struct Assigner<'a, Op> {
     /// The points at which any register is clobbered.
     calls: Vec<Point>,
     /// For each register, those that it is copied to or from, with the cost of the copy.
-    wishes: Vec<SmallVec<[(Reg, f32); 2]>>,
-    /// How much each register is used for its length.
-    density: Vec<f32>,
+    hints: Vec<SmallVec<[(Reg, f32); 2]>>,
+    /// Each register's uses, weighted by frequency, over the length of its live ranges.
+    spill_weights: Vec<f32>,
     homes: Vec<Option<Reg>>,
     /// The callee-saved registers that nothing uses yet.
     unsaved: RegSet,
@@ -88,16 +94,20 @@ struct Assigner<'a, Op> {
 }
 
 impl<'a, Op> Assigner<'a, Op> {
-    fn new(context: &'a Context<'a, Op>, machine: &'a Machine, patient: bool) -> Self {
+    fn new(context: &'a Context<'a, Op>, machine: &'a Machine, may_plan: bool) -> Self {
         let registers = context.function.registers();
         let mut assigner = Assigner {
             context,
             machine,
-            budget: if patient { PLANNING * (context.cfg.order.len() + SMALL_FUNCTION) } else { 0 },
+            budget: if may_plan {
+                VISITS_PER_BLOCK * (context.cfg.order.len() + EXTRA_BLOCKS)
+            } else {
+                0
+            },
             timelines: vec![Timeline::default(); Reg::PHYSICAL],
             calls: Vec::new(),
-            wishes: vec![SmallVec::new(); registers],
-            density: vec![0.0; registers],
+            hints: vec![SmallVec::new(); registers],
+            spill_weights: vec![0.0; registers],
             homes: vec![None; registers],
             unsaved: machine.callee_saved,
             queue: BinaryHeap::with_capacity(registers - Reg::PHYSICAL),
@@ -114,13 +124,13 @@ impl<'a, Op> Assigner<'a, Op> {
         for (number, inst) in (0..).zip(insts) {
             let weight = self.context.weight(number);
             if let Kind::Copy = inst.kind {
-                self.wishes[inst.defs[0].index()].push((inst.uses[0], weight));
-                self.wishes[inst.uses[0].index()].push((inst.defs[0], weight));
+                self.hints[inst.defs[0].index()].push((inst.uses[0], weight));
+                self.hints[inst.uses[0].index()].push((inst.defs[0], weight));
             }
             let Some(fixed) = &inst.fixed else { continue };
             let operands =
                 inst.uses.iter().zip(&fixed.uses).chain(inst.defs.iter().zip(&fixed.defs));
-            operands.for_each(|(reg, &home)| self.wishes[reg.index()].push((home, weight)));
+            operands.for_each(|(reg, &home)| self.hints[reg.index()].push((home, weight)));
             let point = clobber_point(number);
             let overwritten = fixed.clobbers | fixed.defs.iter().copied().collect();
             for home in overwritten.iter() {
@@ -148,13 +158,13 @@ impl<'a, Op> Assigner<'a, Op> {
         let mentions =
             self.context.liveness.mentions[reg.index()].iter().filter(|m| m.reads || m.writes);
         let used: f32 = mentions.map(|mention| self.context.weight(mention.inst)).sum();
-        self.density[reg.index()] = match self.stage(reg) {
+        self.spill_weights[reg.index()] = match self.stage(reg) {
             Stage::Shortest => f32::INFINITY,
-            _ => used / (length + read_point(PADDING)) as f32,
+            _ => used / (length + read_point(EXTRA_LENGTH)) as f32,
         };
-        let fixed = self.wishes[reg.index()].iter().filter(|(other, _)| !other.is_virtual());
-        let urgency = fixed.fold(0.0, |sum, wish| sum + wish.1);
-        self.queue.push(Priority { urgency: urgency.to_bits(), length, reg: Reverse(reg) });
+        let fixed = self.hints[reg.index()].iter().filter(|(other, _)| !other.is_virtual());
+        let hint_cost = fixed.fold(0.0, |sum, hint| sum + hint.1);
+        self.queue.push(Priority { hint_cost: hint_cost.to_bits(), length, reg: Reverse(reg) });
     }
 
     /// The machine's registers that some call overwrites while `reg` is live.
@@ -174,19 +184,19 @@ impl<'a, Op> Assigner<'a, Op> {
 
     fn is_free(&self, home: Reg, reg: Reg) -> bool {
         let timeline = &self.timelines[home.index()];
-        self.ranges(reg).iter().all(|range| timeline.tenants(range).next().is_none())
+        self.ranges(reg).iter().all(|range| timeline.occupants(range).next().is_none())
     }
 
     /// What `reg` saves in copies by living in each of the machine's registers.
     fn savings(&self, reg: Reg) -> [f32; Reg::PHYSICAL] {
         let mut savings = [0.0; Reg::PHYSICAL];
-        for &(other, weight) in &self.wishes[reg.index()] {
+        for &(other, weight) in &self.hints[reg.index()] {
             if let Some(home) = self.homes[other.index()] {
                 savings[home.index()] += weight;
                 continue;
             }
-            // A partner that has no home yet may follow, if this is where it wants to be.
-            for &(next, second) in self.wishes[other.index()].iter().take(PARTNERS) {
+            // The other end of the copy has no home yet. It may later take one that it is hinted at.
+            for &(next, second) in self.hints[other.index()].iter().take(MOST_INDIRECT_HINTS) {
                 if let Some(home) = self.homes[next.index()] {
                     savings[home.index()] += weight.min(second) / 2.0;
                 }
@@ -199,15 +209,16 @@ impl<'a, Op> Assigner<'a, Op> {
     /// keep a scheduler from moving it.
     fn crowding(&self, home: Reg, reg: Reg) -> f32 {
         let start = self.ranges(reg)[0].start;
-        let around = start.saturating_sub(read_point(ELBOW_ROOM))..start + read_point(ELBOW_ROOM);
+        let around =
+            start.saturating_sub(read_point(NEIGHBOURHOOD))..start + read_point(NEIGHBOURHOOD);
         let is_crowded = self.context.goal == Goal::Speed
             && !matches!(self.context.origins[reg.index()].backing, Backing::None)
-            && self.timelines[home.index()].tenants(&around).next().is_some();
-        if is_crowded { self.context.weight(inst_at(start)) * CROWDING } else { 0.0 }
+            && self.timelines[home.index()].occupants(&around).next().is_some();
+        if is_crowded { self.context.weight(inst_at(start)) * CROWDING_COST } else { 0.0 }
     }
 
-    /// What it costs to save and restore a register where the frame starts, and what more it costs
-    /// if `reg` needs that done earlier.
+    /// The cost of saving and restoring a callee-saved register where the frame is opened, and the
+    /// further cost if `reg` is live before that, so that the frame must be opened earlier.
     fn save_costs(&self, reg: Reg) -> (f32, f32) {
         let Context { liveness, cfg, framed, frame_frequency, .. } = *self.context;
         let block = liveness.block(inst_at(self.ranges(reg)[0].start)).index();
@@ -216,7 +227,7 @@ impl<'a, Op> Assigner<'a, Op> {
         (2.0 * frame_frequency, 2.0 * earlier.max(0.0))
     }
 
-    /// Finds `reg` a home or a cheaper plan, and says whether it did.
+    /// Gives `reg` a home, or plans to split it if that is cheaper. Says whether it did either.
     fn place(&mut self, reg: Reg) -> bool {
         let clobbered = self.clobbered(reg);
         let savings = self.savings(reg);
@@ -236,11 +247,11 @@ impl<'a, Op> Assigner<'a, Op> {
             }
         }
         if !clobbered.is_empty() && self.stage(reg) == Stage::Whole {
-            let wished: f32 = savings.iter().sum();
+            let hinted: f32 = savings.iter().sum();
             let to_beat =
-                best.map_or(f32::INFINITY, |(_, gain)| wished * (1.0 - MISSED_WHEN_SPLIT) - gain);
-            let hopeless = (self.machine.allocatable() - clobbered).is_empty();
-            if (best.is_some() || hopeless)
+                best.map_or(f32::INFINITY, |(_, gain)| hinted * (1.0 - MISSED_WHEN_SPLIT) - gain);
+            let is_always_clobbered = (self.machine.allocatable() - clobbered).is_empty();
+            if (best.is_some() || is_always_clobbered)
                 && to_beat > 0.0
                 && let Some(plan) = self.plan_around_calls(reg).filter(|plan| plan.cost < to_beat)
             {
@@ -253,30 +264,31 @@ impl<'a, Op> Assigner<'a, Op> {
             return false;
         };
         let ranges = self.ranges(reg);
-        self.timelines[home.index()].admit(reg, ranges);
+        self.timelines[home.index()].occupy(reg, ranges);
         self.homes[reg.index()] = Some(home);
         self.unsaved.remove(home);
         true
     }
 
-    /// Empties the register whose tenants are the lightest, if they are all lighter than `reg`.
+    /// Evicts the occupants of the home where their spill weight is lowest, if it is below `reg`'s.
     fn evict_for(&mut self, reg: Reg, clobbered: RegSet) -> Option<Reg> {
-        let mut limit = self.density[reg.index()];
+        let mut limit = self.spill_weights[reg.index()];
         let mut best = None;
         'homes: for &home in self.machine.order.iter().filter(|&&home| !clobbered.contains(home)) {
             let timeline = &self.timelines[home.index()];
             let mut victims = SmallVec::<[Reg; 4]>::new();
-            for tenant in self.ranges(reg).iter().flat_map(|range| timeline.tenants(range)) {
-                if self.density[tenant.index()] >= limit
+            for occupant in self.ranges(reg).iter().flat_map(|range| timeline.occupants(range)) {
+                if self.spill_weights[occupant.index()] >= limit
                     || victims.len() > MOST_EVICTIONS && limit.is_finite()
                 {
                     continue 'homes;
                 }
-                if !victims.contains(&tenant) {
-                    victims.push(tenant);
+                if !victims.contains(&occupant) {
+                    victims.push(occupant);
                 }
             }
-            limit = victims.iter().map(|victim| self.density[victim.index()]).fold(0.0, f32::max);
+            limit =
+                victims.iter().map(|victim| self.spill_weights[victim.index()]).fold(0.0, f32::max);
             best = Some((home, victims));
         }
         let (home, victims) = best?;
@@ -294,10 +306,10 @@ impl<'a, Op> Assigner<'a, Op> {
         let mut reads = self.context.liveness.mentions[reg.index()]
             .iter()
             .filter(|m| m.reads)
-            .take(SAMPLE)
+            .take(MOST_SAMPLED_READS)
             .peekable();
         let mut cost = 0.0;
-        for range in self.ranges(reg).iter().take(SAMPLE) {
+        for range in self.ranges(reg).iter().take(MOST_SAMPLED_READS) {
             let mut start = range.start;
             while let Some(read) = reads.next_if(|read| read_point(read.inst) < range.end) {
                 let end = clobber_point(read.inst);
@@ -312,8 +324,8 @@ impl<'a, Op> Assigner<'a, Op> {
         cost
     }
 
-    /// The timeline, among those of `homes`, that gets least in `reg`'s way.
-    fn quietest(
+    /// The timeline, among those of `homes`, that would cost `reg` the fewest reloads.
+    fn least_conflicting(
         &self,
         reg: Reg,
         homes: RegSet,
@@ -341,7 +353,7 @@ impl<'a, Op> Assigner<'a, Op> {
         let caller_saved = self.machine.allocatable() - self.machine.callee_saved;
         let free = caller_saved.iter().filter(|&home| self.is_free(home, reg)).collect::<RegSet>();
         let homes = if free.is_empty() { caller_saved } else { free };
-        let timeline = self.quietest(reg, homes, Timeline::clobbers)?;
+        let timeline = self.least_conflicting(reg, homes, Timeline::clobbers)?;
         Some(split::plan(self.context, reg, Stage::Split, |range| timeline.clobbers(&range, reg)))
     }
 
@@ -354,7 +366,7 @@ impl<'a, Op> Assigner<'a, Op> {
             Stage::Split if self.afford_plan(reg) => Stage::SplitTwice,
             _ => return split::everywhere(self.context, reg),
         };
-        let timeline = self.quietest(reg, self.machine.allocatable(), Timeline::blocks);
+        let timeline = self.least_conflicting(reg, self.machine.allocatable(), Timeline::blocks);
         split::plan(self.context, reg, stage, |range| {
             timeline.is_none_or(|line| line.blocks(&range, reg))
         })

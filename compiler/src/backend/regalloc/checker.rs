@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use fastrand::Rng;
 
 use crate::backend::{
-    BlockId, Exit, Fixed, Function, Goal, Inst, Kind, Machine, Place, Reg, RegSet, allocate,
+    BlockId, Exit, Fixed, Function, Goal, Inst, Kind, Machine, Reg, RegSet, Storage, allocate,
     layout, tails,
 };
 
@@ -66,7 +66,7 @@ fn generate(rng: &mut Rng, machine: &Machine) -> Function<Op> {
                 _ => Inst::op(rng.u64(..), &[def], &uses),
             };
             readable.push(def);
-            let note = Kind::Variable(rng.u32(..), Place::Reg(pick(rng, &readable, 1)[0]));
+            let note = Kind::Variable(rng.u32(..), Storage::Reg(pick(rng, &readable, 1)[0]));
             function[block].insts.extend([inst, Inst::new(note, &[], &[])]);
         }
         let last = Inst::op(rng.u64(..), &[], &pick(rng, &readable, 2));
@@ -118,8 +118,8 @@ fn execute(function: &Function<Op>) -> Trace {
                 }
                 Kind::Variable(name, place) => {
                     let held = match place {
-                        Place::Reg(reg) => regs.get(&reg),
-                        Place::Slot(slot) => slots.get(&slot),
+                        Storage::Reg(reg) => regs.get(&reg),
+                        Storage::Slot(slot) => slots.get(&slot),
                         _ => continue,
                     };
                     trace

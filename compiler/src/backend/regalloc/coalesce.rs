@@ -1,10 +1,11 @@
-//! Merges the two registers of a copy when their live ranges do not meet, dearest copies first.
+//! Coalescing: removes a copy by merging its two registers, if their live ranges do not overlap.
+//! The copies that run most often go first.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::Sets;
+use super::UnionFind;
 use crate::backend::liveness::{Liveness, Point};
 use crate::backend::{Cfg, Exit, Function, Kind, Reg};
 
@@ -20,7 +21,7 @@ pub fn run<Op>(function: &mut Function<Op>, cfg: &Cfg, weights: &[f32]) {
     copies.iter().flatten().for_each(|reg| is_copied[reg.index()] = true);
     let liveness = Liveness::of_some(function, cfg, |reg| is_copied[reg.index()]);
 
-    let mut sets = Sets::new(function.registers());
+    let mut sets = UnionFind::new(function.registers());
     let mut lifetimes = FxHashMap::<usize, Lifetime>::default();
     for copy in copies {
         let [to, from] = copy.map(|reg| sets.find(reg.index()));
@@ -32,7 +33,7 @@ pub fn run<Op>(function: &mut Function<Op>, cfg: &Cfg, weights: &[f32]) {
             [to, from].map(|reg| (reg, lifetimes.remove(&reg).unwrap_or_else(|| own(reg))));
         pair.sort_by_key(|(_, lifetime)| lifetime.len());
         let [(small, few), (large, mut many)] = pair;
-        if meet(&few, &many) {
+        if overlap(&few, &many) {
             lifetimes.insert(small, few);
         } else {
             many.extend(few);
@@ -48,12 +49,12 @@ pub fn run<Op>(function: &mut Function<Op>, cfg: &Cfg, weights: &[f32]) {
     }
 }
 
-fn meet(few: &Lifetime, many: &Lifetime) -> bool {
+fn overlap(few: &Lifetime, many: &Lifetime) -> bool {
     let last_before = |end: Point| many.range(..end).next_back();
     few.iter().any(|(&start, &end)| last_before(end).is_some_and(|(_, &held)| held > start))
 }
 
-/// The destination and the source of each copy between virtual registers, the dearest first.
+/// The destination and the source of each copy between virtual registers, the most frequent first.
 fn copies<Op>(function: &Function<Op>, cfg: &Cfg, weights: &[f32]) -> Vec<[Reg; 2]> {
     let mut copies = Vec::new();
     for &id in &cfg.order {

@@ -1,14 +1,23 @@
-//! Keeps a function's early exits free of a frame.
+//! Keeps a function's early exits, such as the base case of a recursion, free of a frame.
 //!
-//! A value that is live across a call takes a saved register or a slot, and so needs the frame from
-//! its definition on. It therefore gets a new name on the way to the first call.
+//! A value that is live across a call takes a callee-saved register or a spill slot, and either needs the
+//! frame from the value's definition on. So the value is copied to a new virtual register on the way to
+//! the first call, and only the copy needs the frame.
+//!
+//! ```text
+//! n = parameter               n = parameter
+//! if n == 0: return 1         if n == 0: return 1
+//! r = call f(n - 1)     =>    m = copy n
+//! return n * r                r = call f(m - 1)
+//!                             return m * r
+//! ```
 
 use rustc_hash::FxHashMap;
 
 use crate::backend::liveness::{Liveness, read_point};
 use crate::backend::{Block, BlockId, Cfg, Exit, Function, Goal, Inst, Machine, Reg, RegSet, wrap};
 
-/// Beyond this many ways into the framed blocks, the copies would outweigh the function.
+/// With more edges than this into the blocks that have a frame, the copies would take too much code.
 const MOST_ENTRANCES: usize = 16;
 
 /// Whether each block is expected to run with a frame, for the sake of a call.

@@ -1,6 +1,6 @@
 //! The register allocator.
 //!
-//! 1. [`coalesce`] merges the registers of each copy whose live ranges do not meet, and [`sink`]
+//! 1. [`coalesce`] merges the registers of each copy whose live ranges do not overlap, and [`sink`]
 //!    removes some of the others.
 //! 2. [`early_exit`] gives values new names where a function first needs a frame.
 //! 3. [`assign`] gives each virtual register one of the machine's, or asks for it to be split.
@@ -22,8 +22,8 @@ mod timeline;
 use super::liveness::Liveness;
 use super::{Cfg, Function, Goal, Kind, Machine, Reg, Slot};
 
-/// After this many rounds a register that fails is cut into its shortest pieces at once.
-const PATIENT_ROUNDS: u32 = 4;
+/// After this many rounds, a register that gets no home is simply reloaded at every use.
+const PLANNED_ROUNDS: u32 = 4;
 
 pub fn run<Op: Clone + Eq>(
     function: &mut Function<Op>,
@@ -57,7 +57,7 @@ pub fn run<Op: Clone + Eq>(
             framed: &framed,
             frame_frequency,
         };
-        match assign::run(&context, machine, round < PATIENT_ROUNDS) {
+        match assign::run(&context, machine, round < PLANNED_ROUNDS) {
             Ok(homes) => return rewrite::run(function, &homes, &origins),
             Err(plans) => plan::apply(function, cfg, &mut origins, plans),
         }
@@ -96,7 +96,7 @@ struct Origin<Op> {
 /// Where a value comes from when it is not in a register.
 #[derive(Clone)]
 enum Backing<Op> {
-    /// It has always been in one.
+    /// It has not been split, so it is always in a register.
     None,
     Slot(Slot),
     Constant(Op),
@@ -112,7 +112,7 @@ enum Stage {
     Shortest,
 }
 
-/// Every register is whole, and those that only ever hold one constant can be made again.
+/// The origins before any splitting. A register that only ever holds one constant needs no slot.
 fn origins<Op: Clone + Eq>(function: &Function<Op>) -> Vec<Origin<Op>> {
     let mut constants: Vec<Option<Option<&Op>>> = vec![None; function.registers()];
     for inst in function.insts() {
@@ -129,11 +129,11 @@ fn origins<Op: Clone + Eq>(function: &Function<Op>) -> Vec<Origin<Op>> {
 }
 
 /// Disjoint sets of small numbers.
-struct Sets(Vec<u32>);
+struct UnionFind(Vec<u32>);
 
-impl Sets {
-    fn new(count: usize) -> Sets {
-        Sets((0..count as u32).collect())
+impl UnionFind {
+    fn new(count: usize) -> UnionFind {
+        UnionFind((0..count as u32).collect())
     }
 
     /// Adds a set with one new member.

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Backing, Origin, Sets, Stage};
-use crate::backend::{Cfg, Function, Inst, Kind, Place, Reg, Slot};
+use super::{Backing, Origin, Stage, UnionFind};
+use crate::backend::{Cfg, Function, Inst, Kind, Reg, Slot, Storage};
 
 /// How one register is split.
 pub struct Plan {
@@ -11,7 +11,7 @@ pub struct Plan {
     pub cost: f32,
     pub reg: Reg,
     pub stage: Stage,
-    pub pieces: Sets,
+    pub pieces: UnionFind,
     /// Each with the number of its instruction, and the piece that it concerns.
     pub edits: Vec<(u32, Edit, usize)>,
 }
@@ -75,8 +75,10 @@ pub fn apply<Op: Clone>(
                     (Edit::Read, _) => rename(&mut inst.uses),
                     (Edit::Write, _) => rename(&mut inst.defs),
                     (Edit::Note, _) => inst.rename(|_| new),
-                    (Edit::NoteInMemory, &Backing::Slot(slot)) => inst.relocate(Place::Slot(slot)),
-                    (Edit::NoteInMemory, _) => inst.relocate(Place::Nowhere),
+                    (Edit::NoteInMemory, &Backing::Slot(slot)) => {
+                        inst.relocate(Storage::Slot(slot))
+                    }
+                    (Edit::NoteInMemory, _) => inst.relocate(Storage::Nowhere),
                     (Edit::ReloadBefore, Backing::Constant(op)) => {
                         insts.push(Inst::constant(op.clone(), new).at(inst.span))
                     }

@@ -1,8 +1,14 @@
-//! Removes a copy that coalescing could not, by computing its source in its place.
+//! Removes a copy that coalescing could not, by moving its source's definition down to replace it.
 //!
 //! The usual case is a counter whose old value is still read after the new one has been computed.
+//!
+//! ```text
+//! next = add i, 1
+//! use i               =>    use i
+//! i = copy next             i = add i, 1
+//! ```
 
-use crate::backend::{BlockId, Cfg, Function, Inst, Kind, Place};
+use crate::backend::{BlockId, Cfg, Function, Inst, Kind, Storage};
 
 /// How many instructions back from a copy its source's definition is looked for.
 const REACH: usize = 48;
@@ -35,8 +41,8 @@ pub fn run<Op>(function: &mut Function<Op>, cfg: &Cfg) {
     }
     for block in &mut function.blocks {
         block.insts.retain_mut(|inst| {
-            if matches!(inst.kind, Kind::Variable(_, Place::Reg(reg)) if sunk[reg.index()]) {
-                inst.relocate(Place::Nowhere);
+            if matches!(inst.kind, Kind::Variable(_, Storage::Reg(reg)) if sunk[reg.index()]) {
+                inst.relocate(Storage::Nowhere);
             }
             !inst.defs.iter().any(|reg| sunk[reg.index()])
         });

@@ -1,15 +1,17 @@
-//! Cuts a virtual register into pieces that avoid the places where no register is to be had.
+//! Live-range splitting: cuts a virtual register into pieces that avoid the *blocked* points, where no
+//! register is free or a call overwrites it.
 //!
-//! Between pieces the value is in its slot, or is a constant that is made again. A reload comes as
-//! late as it can, except that it goes on the rare edges into a block rather than after the join,
-//! which keeps it out of loops. Spills follow the writes or precede the gaps, whichever costs less.
+//! Between pieces the value is in its spill slot, or is a constant that is computed again. A reload comes
+//! just before the read that needs it. If only the rare edges into a block lack the value, it goes on
+//! those edges instead, which keeps it out of loops. Spills go after each write, or else just before each
+//! blocked stretch, whichever runs less often.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use super::plan::{Edit, Plan};
-use super::{Backing, Context, Sets, Stage};
+use super::{Backing, Context, Stage, UnionFind};
 use crate::backend::liveness::{Mention, Point, clobber_point, read_point, write_point};
 use crate::backend::{BlockId, Kind, Reg};
 
@@ -24,7 +26,8 @@ struct Visit {
     /// Whether the way from the last read or write, or else from the start, to the end is blocked.
     blocked_at_end: bool,
     /// The chance that the value is read before anything blocks it.
-    wanted: f32,
+    read_chance: f32,
+    /// Whether the value is in a register at the block's start, and at its end.
     held_in: bool,
     held_out: bool,
     /// Whether the slot may be out of date on entry.
@@ -37,6 +40,7 @@ struct Visit {
 #[derive(Clone, Copy)]
 struct Step {
     mention: Mention,
+    /// Whether it is a spill, a reload or a constant from an earlier split, which this one removes.
     obsolete: bool,
     /// Whether the way from the previous read or write, or else from the start, is blocked.
     blocked: bool,
@@ -67,9 +71,9 @@ pub fn plan<Op>(
         steps: Vec::new(),
         index: FxHashMap::default(),
     };
-    planner.survey(blocked);
+    planner.find_visits(blocked);
     // The second pass sees what the first found along the edges that close loops.
-    (0..2).for_each(|_| planner.estimate_wants());
+    (0..2).for_each(|_| planner.estimate_read_chances());
     (0..2).for_each(|_| planner.choose_held());
     let spills = match context.origins[reg.index()].backing {
         Backing::Constant(_) => Spills::Never,
@@ -89,8 +93,13 @@ pub fn plan<Op>(
 
 /// Plans a reload before each read of `reg` and a spill after each write.
 pub fn everywhere<Op>(context: &Context<Op>, reg: Reg) -> Plan {
-    let mut plan =
-        Plan { cost: 0.0, reg, stage: Stage::Shortest, pieces: Sets::new(0), edits: Vec::new() };
+    let mut plan = Plan {
+        cost: 0.0,
+        reg,
+        stage: Stage::Shortest,
+        pieces: UnionFind::new(0),
+        edits: Vec::new(),
+    };
     for &Mention { inst, reads, writes } in &context.liveness.mentions[reg.index()] {
         let mut edit = |edits: &[Edit]| {
             let piece = plan.pieces.add();
@@ -151,7 +160,7 @@ impl<'a, Op> Planner<'a, Op> {
         visited.filter(|&(next, _)| self.visits[next].live_in)
     }
 
-    fn survey(&mut self, blocked: impl Fn(Range<Point>) -> bool) {
+    fn find_visits(&mut self, blocked: impl Fn(Range<Point>) -> bool) {
         let Context { cfg, liveness, .. } = *self.context;
         let rank = |inst: u32| cfg.rank[liveness.block(inst).index()];
         let mentions = &liveness.mentions[self.reg.index()];
@@ -192,18 +201,19 @@ impl<'a, Op> Planner<'a, Op> {
         }
     }
 
-    fn estimate_wants(&mut self) {
+    fn estimate_read_chances(&mut self) {
         for at in (0..self.visits.len()).rev() {
             let visit = &self.visits[at];
             let first = self.steps[visit.steps.clone()]
                 .iter()
                 .find(|step| step.reads() || step.mention.writes);
-            self.visits[at].wanted = match first {
+            self.visits[at].read_chance = match first {
                 Some(step) => f32::from(u8::from(step.reads() && !step.blocked)),
                 None if visit.blocked_at_end => 0.0,
                 None => {
-                    let onward =
-                        self.successors(at).map(|(next, flow)| flow * self.visits[next].wanted);
+                    let onward = self
+                        .successors(at)
+                        .map(|(next, flow)| flow * self.visits[next].read_chance);
                     onward.sum::<f32>() / self.context.cfg.frequency[self.block(at).index()]
                 }
             };
@@ -221,8 +231,8 @@ impl<'a, Op> Planner<'a, Op> {
             };
             let missing: f32 =
                 preds.iter().filter(|pred| !holds(pred)).map(|pred| weights[pred.index()]).sum();
-            let worth =
-                preds.len() > 1 && missing < 0.99 * weights[block.index()] * self.visits[at].wanted;
+            let worth = preds.len() > 1
+                && missing < 0.99 * weights[block.index()] * self.visits[at].read_chance;
             let visit = &mut self.visits[at];
             visit.held_in = visit.live_in && !preds.is_empty() && (missing == 0.0 || worth);
             let mut held = visit.held_in;
@@ -280,7 +290,7 @@ impl<'a, Op> Planner<'a, Op> {
 
     fn edits(&self, stage: Stage, spills: Spills) -> Plan {
         // The piece that is live on entry to a block has the number of its visit.
-        let pieces = Sets::new(self.visits.len());
+        let pieces = UnionFind::new(self.visits.len());
         let mut plan = Plan { cost: 0.0, reg: self.reg, stage, pieces, edits: Vec::new() };
         (0..self.visits.len()).for_each(|at| self.edit_block(at, spills, &mut plan));
         for &(inst, edit, _) in &plan.edits {

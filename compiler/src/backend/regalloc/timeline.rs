@@ -1,4 +1,4 @@
-//! What each of the machine's registers is busy with, from point to point.
+//! For one of the machine's registers: which virtual registers occupy it, and when.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -6,11 +6,11 @@ use std::ops::Range;
 use crate::backend::Reg;
 use crate::backend::liveness::Point;
 
-/// The tenants of one register, and the calls that overwrite it.
+/// The occupants of one register, and the calls that overwrite it.
 #[derive(Clone, Default)]
 pub struct Timeline {
     /// By start: the end of a live range, and whose it is.
-    tenants: BTreeMap<Point, (Point, Reg)>,
+    occupants: BTreeMap<Point, (Point, Reg)>,
     /// The calls that overwrite it. One that only passes an argument in it spares that argument.
     clobbers: Vec<(Point, Option<Reg>)>,
 }
@@ -21,18 +21,18 @@ impl Timeline {
         self.clobbers.push((point, spared));
     }
 
-    pub fn admit(&mut self, tenant: Reg, ranges: &[Range<Point>]) {
-        self.tenants.extend(ranges.iter().map(|range| (range.start, (range.end, tenant))));
+    pub fn occupy(&mut self, occupant: Reg, ranges: &[Range<Point>]) {
+        self.occupants.extend(ranges.iter().map(|range| (range.start, (range.end, occupant))));
     }
 
     pub fn evict(&mut self, ranges: &[Range<Point>]) {
-        ranges.iter().for_each(|range| _ = self.tenants.remove(&range.start));
+        ranges.iter().for_each(|range| _ = self.occupants.remove(&range.start));
     }
 
-    /// Who lives here during `range`.
-    pub fn tenants(&self, range: &Range<Point>) -> impl Iterator<Item = Reg> {
+    /// The virtual registers that occupy this one at some point of `range`.
+    pub fn occupants(&self, range: &Range<Point>) -> impl Iterator<Item = Reg> {
         let start = range.start;
-        let before_end = self.tenants.range(..range.end).rev();
+        let before_end = self.occupants.range(..range.end).rev();
         before_end.take_while(move |(_, (end, _))| *end > start).map(|(_, &(_, reg))| reg)
     }
 
@@ -45,6 +45,6 @@ impl Timeline {
 
     /// Whether anything keeps `reg` from living here during `range`.
     pub fn blocks(&self, range: &Range<Point>, reg: Reg) -> bool {
-        self.clobbers(range, reg) || self.tenants(range).next().is_some()
+        self.clobbers(range, reg) || self.occupants(range).next().is_some()
     }
 }

@@ -1,4 +1,4 @@
-//! Expressions, but for calls and sequences.
+//! Expressions, other than calls and those on strings and lists.
 
 use super::routines::{Failure, Routine};
 use super::{Body, representation};
@@ -8,7 +8,7 @@ use crate::chocopy::types::Type;
 use crate::ir::{self, BinOp, Block, Constant, Edge, Op, Symbol, Value};
 
 impl Body<'_, '_> {
-    /// The value of `expr`, held as its own type is.
+    /// The value of `expr`, in the representation of its own type.
     pub(super) fn expr(&mut self, expr: &Expr) -> Value {
         let outer = self.code.span.replace(expr.span);
         let value = match &expr.kind {
@@ -37,7 +37,7 @@ impl Body<'_, '_> {
         value
     }
 
-    /// The value of `expr`, held as a `ty` is.
+    /// The value of `expr`, in the representation of `ty`: boxed, if that is `object`.
     pub(super) fn expr_as(&mut self, expr: &Expr, ty: Type) -> Value {
         let value = self.expr(expr);
         self.convert(value, expr.ty, ty)
@@ -74,7 +74,7 @@ impl Body<'_, '_> {
         }
     }
 
-    /// A literal, held as a `ty` is.
+    /// A literal, in the representation of `ty`.
     pub(super) fn initial_value(&mut self, literal: &Expr, ty: Type) -> Value {
         let constant = self.unit.layout.initial_value(&mut self.unit.module, literal, ty);
         self.constant(constant, representation(ty))

@@ -1,9 +1,17 @@
 //! Lets `x = x + ...` grow a list or a string in place.
 //!
-//! ChocoPy has no `append`, so that is how programs build a sequence, in quadratic time. A variable
-//! or attribute that grows this way has a flag beside it. An append sets the flag, and an
-//! assignment or a read that may copy the reference clears it. While it is set the object has no
-//! other holder, so no one can tell whether the next append makes a new one.
+//! ChocoPy has no `append`, so programs build a sequence that way, and each step copies all of it.
+//! Growing the object in place instead is safe only if nothing else refers to it:
+//!
+//! ```text
+//! x = x + [1]     # a new list, which only x refers to
+//! x = x + [2]     # in place
+//! y = x
+//! x = x + [3]     # a new list again, as y must not change
+//! ```
+//!
+//! So such a variable or attribute has a hidden flag beside it, which says that it *owns* its object.
+//! An append sets the flag. An assignment clears it, and so does a read that may copy the reference.
 
 use rustc_hash::FxHashMap;
 
@@ -146,7 +154,9 @@ fn calls_the_program(expr: &Expr) -> bool {
 }
 
 impl Body<'_, '_> {
-    /// The value of an operand that is looked into but not kept, once any `next` is evaluated too.
+    /// The value of an operand that is only looked into, as by `len` or indexing, so that its variable
+    /// still owns it. `next` is an operand that is evaluated before this one is used; if that may
+    /// append to the variable, ownership is given up.
     pub(super) fn inspect(&mut self, operand: &Expr, next: Option<&Expr>) -> Value {
         let growth = &self.unit.growth;
         let stays_owned = operand.variable_or_attribute().is_some_and(|variable| {
@@ -162,7 +172,7 @@ impl Body<'_, '_> {
         value
     }
 
-    /// Both operands of an operator that keeps neither.
+    /// Both operands of an operator that only looks into them.
     pub(super) fn inspect_both(&mut self, left: &Expr, right: &Expr) -> [Value; 2] {
         [self.inspect(left, Some(right)), self.inspect(right, None)]
     }
@@ -203,12 +213,14 @@ impl Body<'_, '_> {
         self.store(flag_of(place), owned);
     }
 
-    /// Evaluates what is appended, and then the flag of the object that was read before that.
+    /// Evaluates what is appended. Also gives a flag: whether the sequence, which was read before
+    /// that, is still owned.
     fn operands_and_flag(&mut self, append: &Append, flag: Home) -> (Vec<Value>, Value) {
         let Append { variable, sequence, operands, .. } = append;
         let waits = operands.iter().any(|it| self.unit.growth.may_grow_during(*variable, it));
         if waits {
-            // No other flag becomes `WAITING`, and whatever a callee leaves is another.
+            // This turns `OWNED`, and nothing else, into `WAITING`. A callee that uses the variable
+            // leaves some other flag, so `WAITING` afterwards means that the object is still owned.
             let before = self.load(flag, ir::Type::Int);
             let meanwhile = self.code.binary_with(BinOp::Add, before, WAITING - OWNED);
             self.store(flag, meanwhile);

@@ -111,7 +111,7 @@ impl Body<'_, '_> {
         }
     }
 
-    /// Reads a value that may be kept elsewhere.
+    /// Reads a value that may then be stored elsewhere, so that `place` no longer owns it.
     pub(super) fn copy(&mut self, place: Place, ty: ir::Type) -> Value {
         self.clear_flag(place);
         self.load(place.value, ty)

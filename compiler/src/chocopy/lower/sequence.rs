@@ -120,7 +120,7 @@ impl Body<'_, '_> {
         if let (Some(left), Some(right)) = (string_literal(left), string_literal(right)) {
             return self.string(&[left, right].concat());
         }
-        // A string plus an empty one is that very string, so either may be kept.
+        // A string plus an empty one is that very string, so neither operand stays owned.
         let operands = [self.expr(left), self.expr(right)];
         self.call_routine(Routine::StrConcat, &operands)
     }

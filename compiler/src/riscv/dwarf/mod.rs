@@ -20,7 +20,7 @@ use rvkit_source::{FileId, SourceMap, Span};
 use super::frame::Frame;
 use super::names::Names;
 use super::op::{Base, Symbol};
-use crate::backend::Place;
+use crate::backend::Storage;
 use crate::ir::{FuncId, InlineId, InlinedCall, Module, Variable, VariableId, VariableKind};
 use crate::pipeline::Language;
 
@@ -28,9 +28,9 @@ const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, addre
 const PRODUCER: &str = concat!("rvkit ", env!("CARGO_PKG_VERSION"));
 
 /// A stretch of code over which a variable is in one place.
-pub struct Stay {
+pub struct LocationRange {
     pub variable: u32,
-    pub place: Place,
+    pub place: Storage,
     pub start: Address,
     pub end: Address,
 }
@@ -40,7 +40,7 @@ pub struct Subprogram {
     pub id: FuncId,
     pub frame: Frame,
     pub end: Name,
-    pub stays: Vec<Stay>,
+    pub locations: Vec<LocationRange>,
     /// The code of each call that was inlined.
     pub inlined: SecondaryMap<InlineId, Vec<Range<Name>>>,
 }
@@ -213,7 +213,7 @@ impl Writer<'_> {
     }
 
     fn subprogram(&mut self, subprogram: &Subprogram) {
-        let Subprogram { id, ref frame, ref end, ref stays, ref inlined } = *subprogram;
+        let Subprogram { id, ref frame, ref end, ref locations, ref inlined } = *subprogram;
         let function = &self.unit.module[id];
         let name = function.source_name.as_ref().unwrap_or(&function.name);
         let entry = self.declare(self.dwarf.unit.root(), DW_TAG_subprogram, name, function.span);
@@ -233,8 +233,10 @@ impl Writer<'_> {
             self.set_type(entry, ty);
         }
 
-        let mut stays_of = SecondaryMap::<VariableId, Vec<&Stay>>::new();
-        stays.iter().for_each(|stay| stays_of[VariableId::from_u32(stay.variable)].push(stay));
+        let mut locations_of = SecondaryMap::<VariableId, Vec<&LocationRange>>::new();
+        locations
+            .iter()
+            .for_each(|range| locations_of[VariableId::from_u32(range.variable)].push(range));
         let mut scopes = FxHashMap::<Option<InlineId>, Scope>::default();
         for (id, variable) in &function.variables {
             scopes.entry(variable.call).or_default().variables.push(id);
@@ -250,7 +252,7 @@ impl Writer<'_> {
             });
             let Scope { variables, calls } = scopes.remove(&call).unwrap_or_default();
             for id in variables {
-                let location = self.location(&function.variables[id], frame, &stays_of[id]);
+                let location = self.location(&function.variables[id], frame, &locations_of[id]);
                 self.variable(scope, &function.variables[id], location);
             }
             pending.extend(calls.into_iter().rev().map(|call| (scope, Some(call))));
@@ -261,7 +263,7 @@ impl Writer<'_> {
         &mut self,
         variable: &Variable,
         frame: &Frame,
-        stays: &[&Stay],
+        locations: &[&LocationRange],
     ) -> Option<Attribute> {
         let in_frame = |offset: i32| expression(|it| it.op_fbreg((offset - frame.size).into()));
         if let Some((slot, offset)) = variable.home {
@@ -269,20 +271,20 @@ impl Writer<'_> {
                 frame.offset(Base::Slot(slot)) + offset as i32,
             )));
         }
-        let location = |stay: &&Stay| {
-            let data = match stay.place {
-                Place::Reg(reg) => expression(|it| it.op_reg(Register(reg.number().into()))),
-                Place::Slot(slot) => in_frame(frame.spill_offset(slot)),
-                Place::Constant(number) => expression(|it| {
+        let location = |range: &&LocationRange| {
+            let data = match range.place {
+                Storage::Reg(reg) => expression(|it| it.op_reg(Register(reg.number().into()))),
+                Storage::Slot(slot) => in_frame(frame.spill_offset(slot)),
+                Storage::Constant(number) => expression(|it| {
                     it.op_consts(number.into());
                     it.op(DW_OP_stack_value);
                 }),
-                Place::Nowhere => return None,
+                Storage::Nowhere => return None,
             };
-            let (begin, end) = (self.address(stay.start.clone()), self.address(stay.end.clone()));
+            let (begin, end) = (self.address(range.start.clone()), self.address(range.end.clone()));
             Some(Location::StartEnd { begin, end, data })
         };
-        let list = LocationList(stays.iter().filter_map(location).collect());
+        let list = LocationList(locations.iter().filter_map(location).collect());
         (!list.0.is_empty())
             .then(|| Attribute::LocationListRef(self.dwarf.unit.locations.add(list)))
     }

@@ -4,7 +4,7 @@ use rvkit_asm::items::{Address, Item, Name, Value, Width};
 use rvkit_isa::Reg as X;
 
 use super::Emitter;
-use crate::backend::{Block, BlockId, Exit, Kind, Places};
+use crate::backend::{Bindings, Block, BlockId, Exit, Kind};
 use crate::riscv::op::{Op, inverse};
 use crate::riscv::{Code, abi, frame};
 
@@ -32,7 +32,7 @@ impl Emitter<'_> {
             }
         }
         let held = frame::held_on_entry(function);
-        let mut places = Places::on_entry(function);
+        let mut places = Bindings::on_entry(function);
         for (id, next) in with_next() {
             if let Some(label) = labels.0[id.index()].clone() {
                 self.items.push(Item::Label(label));

@@ -4,26 +4,26 @@ use rvkit_asm::items::{Address, Item, Name};
 
 use super::Emitter;
 use crate::backend::stack_maps::FrameRoots;
-use crate::backend::{Kind, Place, Places};
-use crate::riscv::dwarf::Stay;
+use crate::backend::{Bindings, Kind, Storage};
+use crate::riscv::dwarf::LocationRange;
 use crate::riscv::op::{Inst, Op};
 
 #[derive(Default)]
 pub(super) struct Locator {
-    places: Places,
+    places: Bindings,
     /// Whether `places` may have changed since `open` was brought up to date.
     changed: bool,
-    /// The stays that have begun, each with its start.
-    open: Vec<(u32, Place, Address)>,
-    stays: Vec<Stay>,
+    /// The ranges that have begun and not yet ended, each with its start.
+    open: Vec<(u32, Storage, Address)>,
+    locations: Vec<LocationRange>,
 }
 
 impl Locator {
-    pub fn places(&self) -> &Places {
+    pub fn places(&self) -> &Bindings {
         &self.places
     }
 
-    pub fn enter(&mut self, places: Places) {
+    pub fn enter(&mut self, places: Bindings) {
         self.changed |= self.places != places;
         self.places = places;
     }
@@ -36,7 +36,7 @@ impl Locator {
         }
     }
 
-    /// Ends the stays that no longer hold and begins new ones, at the address that `here` gives.
+    /// Ends the ranges of the variables that have moved, and begins new ones, at the address that `here` gives.
     fn update(&mut self, mut here: impl FnMut() -> Address) {
         if !std::mem::take(&mut self.changed) {
             return;
@@ -45,7 +45,7 @@ impl Locator {
         for (variable, place, start) in
             self.open.extract_if(.., |open| !places.contains(&(open.0, open.1)))
         {
-            self.stays.push(Stay { variable, place, start, end: here() });
+            self.locations.push(LocationRange { variable, place, start, end: here() });
         }
         for &(variable, place) in places {
             if self.open.iter().all(|open| open.0 != variable) {
@@ -59,7 +59,7 @@ impl Emitter<'_> {
     /// Records where the variables are before the next instruction. If that is a call, a debugger
     /// in the callee looks up an address within it, and must not trust the places that the call
     /// changes. `forget` removes those, and says whether there were any.
-    pub(super) fn record_locations(&mut self, forget: impl FnOnce(&mut Places) -> bool) {
+    pub(super) fn record_locations(&mut self, forget: impl FnOnce(&mut Bindings) -> bool) {
         let mut locator = std::mem::take(&mut self.locator);
         let mut label = None;
         let mut here =
@@ -71,14 +71,14 @@ impl Emitter<'_> {
         self.locator = locator;
     }
 
-    /// Marks the end of a function, and gives that label with all the function's stays.
-    pub(super) fn finish_locations(&mut self) -> (Name, Vec<Stay>) {
+    /// Marks the end of a function, and gives that label with all the function's location ranges.
+    pub(super) fn finish_locations(&mut self) -> (Name, Vec<LocationRange>) {
         let end = self.new_label();
         if self.unit.options.debug.is_some() {
             self.items.push(Item::Label(end.clone()));
         }
-        self.locator.enter(Places::default());
+        self.locator.enter(Bindings::default());
         self.locator.update(|| Address::new(end.clone(), 0));
-        (end, std::mem::take(&mut self.locator.stays))
+        (end, std::mem::take(&mut self.locator.locations))
     }
 }

@@ -70,10 +70,10 @@ pub(super) fn function(unit: &Unit, code: Code) -> Text {
     emitter.enter_call(None);
     emitter.cfi(Cfi::EndProc);
     emitter.items.push(Item::Size(name));
-    let (end, stays) = emitter.finish_locations();
+    let (end, locations) = emitter.finish_locations();
     let Emitter { items, tables, operands, mapper, inlining, .. } = emitter;
     let inlined = inlining.ranges();
-    let subprogram = dwarf::Subprogram { id, frame: code.frame, end, stays, inlined };
+    let subprogram = dwarf::Subprogram { id, frame: code.frame, end, locations, inlined };
     Text { items, start, tables, stack_maps: mapper.maps, operands, subprogram }
 }
 
@@ -88,7 +88,8 @@ struct Emitter<'a> {
     labels: u32,
     /// A buffer for the names of labels.
     spelling: String,
-    /// What is saved at this point of the code, with `sp` for an open frame.
+    /// The registers that have been saved at this point of the code. `sp` is among them if the frame
+    /// is open.
     held: RegSet,
     line: Option<(FileId, u32)>,
     /// The source line that was last written as a comment.
@@ -130,7 +131,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// Records that from here on the frame holds `held`.
+    /// Writes the call-frame information that says that `held` are saved from here on.
     fn hold(&mut self, held: RegSet) {
         let before = std::mem::replace(&mut self.held, held);
         for reg in ((held - before) | (before - held)).iter() {

@@ -5,7 +5,7 @@ use rvkit_isa::{self as isa, Reg as X};
 
 use super::Emitter;
 use crate::backend::stack_maps::Safepoint;
-use crate::backend::{Places, RegSet, shuffle};
+use crate::backend::{Bindings, RegSet, shuffle};
 use crate::ir::{RoutineId, Site};
 use crate::opt::Level;
 use crate::riscv::abi::{self, HEAP_LIMIT, HEAP_POINTER, SCRATCH};
@@ -30,7 +30,7 @@ struct Failure {
     /// Those of its branch.
     operands: [X; 2],
     /// Where the variables are.
-    places: Places,
+    places: Bindings,
 }
 
 /// An allocation that found too little room.
@@ -109,7 +109,7 @@ impl Emitter<'_> {
     /// Undoes the allocation, makes room and allocates again. The function needs no frame for this:
     /// a return address that is not saved waits in the scratch register.
     fn refill(&mut self, Refill { bytes, safepoint, resume }: Refill) {
-        self.locator.enter(Places::default());
+        self.locator.enter(Bindings::default());
         self.record_locations(|_| false);
         let keeps_ra = !self.held.contains(abi::RA) && abi::returns(self.unit.module, self.id);
         self.move_heap_pointer(-bytes);

@@ -1,6 +1,8 @@
-//! Finds fillers in later blocks for the stalls that a block's own instructions cannot fill.
+//! Scheduling across blocks: where a block's own instructions cannot fill a stall, moves one up from a
+//! later block.
 //!
-//! A filler comes from the blocks that most likely follow, or from either side of an even branch.
+//! It comes from the blocks that most likely follow, or from either side of a branch that goes both ways
+//! about equally often. On the paths that did not need it, it only takes the place of the stall.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -10,7 +12,7 @@ use crate::riscv::op::{Inst, Op};
 
 /// The least share of a block's runs that must reach a later one for it to count as the next.
 const LIKELY: f32 = 0.8;
-/// The least share that must reach a filler. On the other paths it only takes the stall's place.
+/// The least share of a block's runs that must reach an instruction for it to be moved up.
 const EVEN: f32 = 0.45;
 /// The most instructions that one may move past.
 const REACH: usize = 48;
@@ -19,15 +21,15 @@ const REACH: usize = 48;
 pub fn run(function: &mut Function<Op>, cfg: &Cfg) {
     let mut writes = vec![0u32; function.registers()];
     function.insts().flat_map(|inst| &inst.defs).for_each(|reg| writes[reg.index()] += 1);
-    let mut heirs: Vec<Option<BlockId>> = vec![None; function.blocks.len()];
+    let mut likely_next: Vec<Option<BlockId>> = vec![None; function.blocks.len()];
     for &block in cfg.order.iter().skip(1) {
         let parent = cfg.dominator[block.index()].index();
         let is_likely = cfg.frequency[block.index()] >= LIKELY * cfg.frequency[parent];
         if is_likely && cfg.header[block.index()] == cfg.header[parent] {
-            heirs[parent] = Some(block);
+            likely_next[parent] = Some(block);
         }
     }
-    let borrower = Borrower { cfg, writes, heirs };
+    let finder = Finder { cfg, writes, likely_next };
     for &block in &cfg.order {
         let successors = function[block]
             .exit
@@ -36,29 +38,29 @@ pub fn run(function: &mut Function<Op>, cfg: &Cfg) {
             .copied()
             .filter(|next| cfg.preds[next.index()].len() == 1);
         let firsts: SmallVec<[BlockId; 3]> =
-            borrower.heirs[block.index()].into_iter().chain(successors.take(2)).collect();
-        while let Some((lender, index)) =
-            firsts.iter().find_map(|&first| borrower.find(function, block, first))
+            finder.likely_next[block.index()].into_iter().chain(successors.take(2)).collect();
+        while let Some((source, index)) =
+            firsts.iter().find_map(|&first| finder.find(function, block, first))
         {
-            let inst = function[lender].insts.remove(index);
+            let inst = function[source].insts.remove(index);
             let insts = &mut function[block].insts;
             insts.insert(insts.len() - 1, inst);
             schedule_block(insts);
-            schedule_block(&mut function[lender].insts);
+            schedule_block(&mut function[source].insts);
         }
     }
 }
 
-struct Borrower<'a> {
+struct Finder<'a> {
     cfg: &'a Cfg,
     /// How many instructions write each register.
     writes: Vec<u32>,
     /// For each block, the last of those that it immediately dominates and most likely leads to.
-    heirs: Vec<Option<BlockId>>,
+    likely_next: Vec<Option<BlockId>>,
 }
 
-impl Borrower<'_> {
-    /// An instruction of `first` or its heirs whose move to the end of `block` saves a stall, there
+impl Finder<'_> {
+    /// An instruction of `first`, or of the blocks likely to follow it, whose move to the end of `block` saves a stall, there
     /// or where it is.
     fn find(
         &self,
@@ -73,17 +75,18 @@ impl Borrower<'_> {
         let before = stalls(tail);
         let mut passed: SmallVec<[&Inst; 64]> = smallvec![end];
         let (mut last, mut is_certain) = (block, true);
-        for lender in std::iter::successors(Some(first), |lender| self.heirs[lender.index()]) {
-            let share = self.cfg.frequency[lender.index()] / self.cfg.frequency[block.index()];
+        for source in std::iter::successors(Some(first), |source| self.likely_next[source.index()])
+        {
+            let share = self.cfg.frequency[source.index()] / self.cfg.frequency[block.index()];
             if share < EVEN {
                 break;
             }
-            let between = self.between(last, lender)?;
+            let between = self.between(last, source)?;
             let mut targets =
                 between.iter().copied().chain([last]).flat_map(|on| function[on].exit.targets());
-            is_certain &= targets.all(|target| *target == lender || between.contains(target));
+            is_certain &= targets.all(|target| *target == source || between.contains(target));
             passed.extend(between.iter().flat_map(|&on| &function[on].insts).take(REACH + 1));
-            let insts = &function[lender].insts;
+            let insts = &function[source].insts;
             for (index, inst) in insts.iter().enumerate() {
                 if passed.len() > REACH {
                     return None;
@@ -100,15 +103,15 @@ impl Borrower<'_> {
                     if after.all < before.all + saved
                         && (is_certain || after.after_loads < before.after_loads + saved)
                     {
-                        return Some((lender, index));
+                        return Some((source, index));
                     }
                 }
                 passed.push(inst);
             }
-            if !matches!(function[lender].exit, Exit::Jump(_) | Exit::Branch(_)) {
+            if !matches!(function[source].exit, Exit::Jump(_) | Exit::Branch(_)) {
                 break;
             }
-            last = lender;
+            last = source;
         }
         None
     }

@@ -1,26 +1,26 @@
 //! A list scheduler that fills the cycles in which an instruction would wait for its operands.
 //!
 //! It leaves the order alone except to fill a stall, so it hardly lengthens live ranges: a forward
-//! pass takes fillers from later in the block, and a backward pass takes them from earlier. It runs
-//! before allocation, where nothing is ordered by a shared register, and again for the reloads.
+//! pass moves later instructions up into a stall, and a backward pass moves earlier ones down. It
+//! runs before allocation, when no two values share a register, and again afterwards for the reloads.
 
-mod borrow;
+mod across_blocks;
 
 use rvkit_isa::{self as isa, Class, Latencies};
 use smallvec::SmallVec;
 
 use super::op::{Alias, Base, Inst, Op};
-use crate::backend::{Cfg, Function, Kind, Place, Reg, Slot};
+use crate::backend::{Cfg, Function, Kind, Reg, Slot, Storage};
 
 /// Instructions are scheduled in windows of this many, so that a set of them is a word.
 const WINDOW: usize = 64;
-/// Filling all of a division's latency would hold too many registers.
+/// No latency counts as longer than this. Filling all of a division's would take too many registers.
 const LONGEST_WAIT: u32 = 4;
 
 /// Schedules a function whose registers are virtual.
 pub fn before_allocation(function: &mut Function<Op>, cfg: &Cfg) {
     within_blocks(function);
-    borrow::run(function, cfg);
+    across_blocks::run(function, cfg);
 }
 
 /// Schedules each block by itself.
@@ -133,7 +133,7 @@ fn is_branch(inst: &Inst) -> bool {
 
 fn reads(inst: &Inst, reg: &Reg) -> bool {
     inst.uses.contains(reg)
-        || matches!(inst.kind, Kind::Variable(_, Place::Reg(noted)) if noted == *reg)
+        || matches!(inst.kind, Kind::Variable(_, Storage::Reg(noted)) if noted == *reg)
 }
 
 /// Whether `later` has to stay after `earlier`.
@@ -144,7 +144,7 @@ fn depends(later: (&Inst, Effect), earlier: (&Inst, Effect)) -> bool {
         (Store(a), Store(b) | Load(b, _)) | (Load(a, _), Store(b)) => a == b,
         (Check, Load(_, is_guarded)) => is_guarded,
         (Store(cell), Check) | (Check, Store(cell)) if cell.is_private() => false,
-        // At an error, memory and the variables are as the source has them.
+        // When a check fails, memory and the variables must be as the source says at that point.
         (Check, Check | Store(_) | Note) | (Store(_), Check) | (Note, Note | Check) => true,
         _ => false,
     };

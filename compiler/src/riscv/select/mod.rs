@@ -1,7 +1,7 @@
 //! Instruction selection: from one function of the IR to the machine IR.
 //!
-//! It goes backwards, so that it meets a value after all its users. One that they have all folded
-//! into their own instructions is then never computed.
+//! It goes backwards, so that it meets a value after all its users. If each user has folded the value
+//! into its own instruction, as a load does with an added offset, no code is made for it.
 
 mod calls;
 mod control;
@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::op::{Alias, Base, Inst, Op, Symbol, fits, inverse};
 use super::roots::{self, Roots};
 use super::{Unit, abi, patterns};
-use crate::backend::{BlockId, Function, Kind, Place, Reg};
+use crate::backend::{BlockId, Function, Kind, Reg, Storage};
 use crate::ir::{self, Access, BinOp, Block, FuncId, Site, Value, Width};
 use crate::opt::Level;
 
@@ -158,10 +158,10 @@ impl Selector<'_> {
             }
             ir::Op::Bind(variable) if self.unit.options.debug.is_some() => {
                 let place =
-                    args.first().map_or(Place::Nowhere, |&bound| match self.source[bound].op {
-                        ir::Op::Const(number) => Place::Constant(number),
-                        op if op.floats() => Place::Nowhere,
-                        _ => Place::Reg(self.reg(bound)),
+                    args.first().map_or(Storage::Nowhere, |&bound| match self.source[bound].op {
+                        ir::Op::Const(number) => Storage::Constant(number),
+                        op if op.floats() => Storage::Nowhere,
+                        _ => Storage::Reg(self.reg(bound)),
                     });
                 self.sequence.push(Inst::new(Kind::Variable(variable.as_u32(), place), &[], &[]));
             }
