@@ -1,10 +1,10 @@
-//! Times rvkit beside qemu-riscv32, native code and Spike, as whole processes.
+//! Times rvkit beside QEMU, native code and Spike, as whole processes.
 //!
-//! `cargo bench --bench sim -- [PART]...`, where a part is `kernels`, `large`, `start`, `spike` or
-//! a folder. A folder holds `NAME.elf` files, each perhaps with a host build `NAME.native`. With no
-//! part, the first four run.
+//! `cargo bench --bench sim -- [PART]...`, where a part is `kernels`, `floats`, `large`, `start`,
+//! `spike` or a folder. A folder holds `NAME.elf` files, each perhaps with a host build `NAME.native`. With no
+//! part, all but a folder run.
 //!
-//! It needs qemu-riscv32, gcc for RISC-V and for the host, GNU time, and for one part Spike.
+//! It needs qemu-user, gcc for RISC-V and for the host, GNU time, and for one part Spike.
 
 mod large;
 #[path = "../support/mod.rs"]
@@ -14,29 +14,52 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use rvkit::sim::Image;
 use support::{Result, arguments, files_in, geometric_mean, race, stem, succeed};
 
 const RVKIT: &str = env!("CARGO_BIN_EXE_rvkit");
 const QEMU: &str = "qemu-riscv32";
-const GCC: [&str; 5] =
-    ["riscv64-unknown-elf-gcc", "-march=rv32im", "-mabi=ilp32", "-O2", "-ffreestanding"];
-const SPIKE: [&str; 2] = ["spike", "--isa=rv32im_zicclsm"];
-const KERNELS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/sim/programs");
+const GCC: [&str; 4] = ["riscv64-unknown-elf-gcc", "-O2", "-fno-math-errno", "-ffreestanding"];
+
+/// A set of kernels, and the flags that it is built with at each width.
+struct Kernels {
+    folder: &'static str,
+    builds: [[&'static str; 2]; 2],
+    /// Spike's ISA string for the first build.
+    spike: &'static str,
+}
+
+const RV64GC: [&str; 2] = ["-march=rv64gc", "-mabi=lp64d"];
+const INTEGER: Kernels = Kernels {
+    folder: concat!(env!("CARGO_MANIFEST_DIR"), "/benches/sim/programs"),
+    builds: [["-march=rv32im", "-mabi=ilp32"], RV64GC],
+    spike: "--isa=rv32im_zicclsm",
+};
+const FLOAT: Kernels = Kernels {
+    folder: concat!(env!("CARGO_MANIFEST_DIR"), "/benches/sim/floats"),
+    builds: [["-march=rv32gc", "-mabi=ilp32d"], RV64GC],
+    spike: "--isa=rv32gc_zicclsm",
+};
 
 fn main() -> Result<()> {
     let mut parts: Vec<_> = arguments().collect();
     if parts.is_empty() {
-        parts = ["kernels", "large", "start", "spike"].map(String::from).into();
+        parts = ["kernels", "floats", "large", "start", "spike"].map(String::from).into();
     }
     for part in parts {
         println!("\n{part}");
         let scratch = tempfile::tempdir()?;
         let bench = Bench { scratch: scratch.path() };
         match part.as_str() {
-            "kernels" => bench.kernels()?,
+            "kernels" => bench.kernels(&INTEGER)?,
+            "floats" => bench.kernels(&FLOAT)?,
             "large" => bench.large()?,
             "start" => bench.start()?,
-            "spike" => bench.spike()?,
+            "spike" => {
+                bench.interpreter(&INTEGER)?;
+                bench.interpreter(&FLOAT)?;
+                bench.trace()?;
+            }
             folder => bench.folder(Path::new(folder))?,
         }
     }
@@ -58,13 +81,27 @@ macro_rules! command {
 }
 
 impl Bench<'_> {
-    fn kernels(&self) -> Result<()> {
-        for source in files_in(Path::new(KERNELS), "c")? {
-            let [elf, native] = ["elf", "native"].map(|kind| self.beside(&source, kind));
-            succeed(&mut command!(GCC, "-nostdlib", "-static", &source, "-lgcc", "-o", &elf))?;
-            succeed(&mut command!(["gcc", "-O2"], &source, "-o", &native))?;
+    fn kernels(&self, kernels: &Kernels) -> Result<()> {
+        for [march, mabi] in kernels.builds {
+            println!("{march}");
+            for source in files_in(Path::new(kernels.folder), "c")? {
+                let [elf, native] = ["elf", "native"].map(|kind| self.beside(&source, kind));
+                succeed(&mut command!(
+                    GCC,
+                    march,
+                    mabi,
+                    "-nostdlib",
+                    "-static",
+                    &source,
+                    "-lgcc",
+                    "-o",
+                    &elf
+                ))?;
+                succeed(&mut command!(["gcc", "-O2", "-fno-math-errno"], &source, "-o", &native))?;
+            }
+            self.folder(self.scratch)?;
         }
-        self.folder(self.scratch)
+        Ok(())
     }
 
     fn folder(&self, folder: &Path) -> Result<()> {
@@ -74,7 +111,9 @@ impl Bench<'_> {
         );
         let (mut speedups, mut slowdowns) = (Vec::new(), Vec::new());
         for elf in files_in(folder, "elf")? {
-            let [ours, qemu] = race(3, [command!([RVKIT, "run"], &elf), command!([QEMU], &elf)])?;
+            let qemu = format!("qemu-riscv{}", Image::parse(fs::read(&elf)?)?.arch().xlen.bits());
+            let [ours, qemu] =
+                race(3, [command!([RVKIT, "run"], &elf), command!([&qemu[..]], &elf)])?;
             speedups.push(qemu / ours);
             let native = elf.with_extension("native");
             let native =
@@ -120,16 +159,16 @@ impl Bench<'_> {
         Ok(())
     }
 
-    /// The interpreter on a fifth of each kernel's work, and `--trace` on a little of one.
-    fn spike(&self) -> Result<()> {
+    /// The interpreter on a fifth of each kernel's work.
+    fn interpreter(&self, kernels: &Kernels) -> Result<()> {
         let mut speedups = Vec::new();
         // Spike's proxy is slow to serve a call, which would flatter rvkit.
         for source in
-            files_in(Path::new(KERNELS), "c")?.iter().filter(|path| stem(path) != "writes")
+            files_in(Path::new(kernels.folder), "c")?.iter().filter(|path| stem(path) != "writes")
         {
-            let elf = self.build_bare(source, 20)?;
+            let elf = self.build_bare(source, kernels, 20)?;
             let interpret = command!([RVKIT, "run", "--engine", "interpret"], &elf);
-            let [ours, spike] = race(2, [interpret, command!(SPIKE, &elf)])?;
+            let [ours, spike] = race(2, [interpret, command!(["spike", kernels.spike], &elf)])?;
             speedups.push(spike / ours);
             println!(
                 "{:16} {ours:6.3} s, Spike {spike:6.3} s: {:.2} times as fast",
@@ -141,15 +180,24 @@ impl Bench<'_> {
             "the interpreter is {:.2} times as fast, by geometric mean",
             geometric_mean(&speedups)
         );
+        Ok(())
+    }
 
-        let elf = self.build_bare(&Path::new(KERNELS).join("switch.c"), 1)?;
+    /// `--trace` on a little of one kernel.
+    fn trace(&self) -> Result<()> {
+        let elf = self.build_bare(&Path::new(INTEGER.folder).join("switch.c"), &INTEGER, 1)?;
         let (mut ours, mut spike) = (f64::INFINITY, f64::INFINITY);
         for _ in 0..3 {
             // New files each time, or the race would also time emptying the last ones.
             let logs = tempfile::tempdir()?;
             let [trace, log] = ["trace", "log"].map(|name| logs.path().join(name));
             let traced = command!([RVKIT, "run", "--trace"], &trace, &elf);
-            let logged = command!(SPIKE, "--log-commits", format!("--log={}", log.display()), &elf);
+            let logged = command!(
+                ["spike", INTEGER.spike],
+                "--log-commits",
+                format!("--log={}", log.display()),
+                &elf
+            );
             let times = race(1, [traced, logged])?;
             (ours, spike) = (ours.min(times[0]), spike.min(times[1]));
         }
@@ -164,10 +212,25 @@ impl Bench<'_> {
         Ok(elf)
     }
 
-    fn build_bare(&self, source: &Path, percent: u32) -> Result<PathBuf> {
+    fn build_bare(&self, source: &Path, kernels: &Kernels, percent: u32) -> Result<PathBuf> {
+        let [march, mabi] = kernels.builds[0];
         let [object, elf] = ["o", "elf"].map(|kind| self.beside(source, kind));
-        succeed(&mut command!(GCC, format!("-DPERCENT={percent}"), "-c", source, "-o", &object))?;
-        let libgcc = String::from_utf8(succeed(&mut command!(GCC, "-print-libgcc-file-name"))?)?;
+        succeed(&mut command!(
+            GCC,
+            march,
+            mabi,
+            format!("-DPERCENT={percent}"),
+            "-c",
+            source,
+            "-o",
+            &object
+        ))?;
+        let libgcc = String::from_utf8(succeed(&mut command!(
+            GCC,
+            march,
+            mabi,
+            "-print-libgcc-file-name"
+        ))?)?;
         succeed(&mut command!(
             [RVKIT, "build", "--target", "bare"],
             &object,

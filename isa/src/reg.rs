@@ -118,6 +118,12 @@ impl Reg {
         self.0 as usize % Reg::SCALARS
     }
 
+    /// A number that no register of any class shares.
+    #[inline(always)]
+    pub const fn id(self) -> u8 {
+        self.0
+    }
+
     /// The ABI name.
     pub const fn name(self) -> &'static str {
         [&INTEGER_NAMES, &FLOAT_NAMES, &VECTOR_NAMES][self.class() as usize][self.number() as usize]

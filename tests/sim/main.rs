@@ -1,5 +1,6 @@
 //! `rvkit run` against QEMU and Spike, and under a host that is short of address space.
 
+mod operations;
 #[path = "../support/random_program.rs"]
 mod random_program;
 #[path = "../support/mod.rs"]
@@ -11,23 +12,42 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use libtest_mimic::Failed;
+use rvkit::isa::Xlen;
 use support::{GCC, QEMU, output, rvkit, stdout, trial};
 
 const KERNELS: &str = "benches/sim/programs";
+const FLOAT_KERNELS: &str = "benches/sim/floats";
+const QEMU_64: &str = "qemu-riscv64";
+
+/// With `-N` the text is writable, and shares a page with the data.
+const BUILDS: [(&str, &str); 4] = [
+    ("-march=rv32im -mabi=ilp32", QEMU),
+    ("-march=rv32im -mabi=ilp32 -Os -msave-restore -Wl,-N", QEMU),
+    ("-march=rv32gc -mabi=ilp32d", QEMU),
+    ("-march=rv64gc_zba_zbb_zbs -mabi=lp64d", QEMU_64),
+];
 
 fn main() -> ExitCode {
-    let entries = fs::read_dir(KERNELS).expect("tests run in the project's root").flatten();
+    let list = |folder| fs::read_dir(folder).expect("tests run in the project's root").flatten();
+    let entries = list(KERNELS).chain(list(FLOAT_KERNELS));
     let sources =
         entries.map(|entry| entry.path()).filter(|path| path.extension() == Some("c".as_ref()));
     let mut trials: Vec<_> = sources
         .map(|source| {
             let name = format!("c::{}", source.file_stem().unwrap_or_default().display());
-            trial(name, &[GCC, QEMU], move || agrees_with_qemu(&source))
+            trial(name, &[GCC, QEMU, QEMU_64], move || agrees_with_qemu(&source))
         })
         .collect();
     trials.extend([
         trial("runs_with_little_address_space", &[GCC, "sh"], runs_with_little_address_space),
-        trial("refusals_name_the_flags", &[GCC], refusals_name_the_flags),
+        trial("refusals_name_the_cause", &[GCC], refusals_name_the_cause),
+        trial("data_is_where_start_up_code_copies_it_from", &[GCC], data_is_loaded_into_flash),
+        trial("operations_agree_with_qemu::rv32", &[QEMU], || {
+            operations::agree_with_qemu(Xlen::Rv32, QEMU)
+        }),
+        trial("operations_agree_with_qemu::rv64", &[QEMU_64], || {
+            operations::agree_with_qemu(Xlen::Rv64, QEMU_64)
+        }),
         trial("a_timeout_ends_a_wait_on_a_pipe", &[], a_timeout_ends_a_wait_on_a_pipe),
         trial("vectors_agree_with_qemu", &[QEMU], vectors::agree_with_qemu),
         // No distribution packages Spike, so CI may lack it.
@@ -40,7 +60,7 @@ fn main() -> ExitCode {
 fn compile(source: &Path, flags: &str, folder: &Path) -> Result<PathBuf, Failed> {
     let elf = folder.join("program");
     let mut gcc = Command::new(GCC);
-    gcc.args(["-O2", "-ffreestanding", "-nostdlib", "-static", "-DPERCENT=1"])
+    gcc.args(["-O2", "-fno-math-errno", "-ffreestanding", "-nostdlib", "-static", "-DPERCENT=1"])
         .args(flags.split(' '));
     stdout(gcc.arg(source).args(["-lgcc", "-o"]).arg(&elf))?;
     Ok(elf)
@@ -49,12 +69,11 @@ fn compile(source: &Path, flags: &str, folder: &Path) -> Result<PathBuf, Failed>
 /// Both engines give QEMU's output and status, and the same count and registers as each other.
 fn agrees_with_qemu(source: &Path) -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
-    // With `-N` the text is writable, and shares a page with the data.
-    for flags in
-        ["-march=rv32im -mabi=ilp32", "-march=rv32im -mabi=ilp32 -Os -msave-restore -Wl,-N"]
-    {
+    // Without floating point, those kernels would need a library.
+    let skipped = if source.starts_with(FLOAT_KERNELS) { 2 } else { 0 };
+    for (flags, qemu) in BUILDS.into_iter().skip(skipped) {
         let elf = compile(source, flags, folder.path())?;
-        let expected = output(Command::new(QEMU).arg(&elf), b"")?;
+        let expected = output(Command::new(qemu).arg(&elf), b"")?;
         let stats = folder.path().join("stats.json");
         let mut reports = Vec::new();
         for engine in ["auto", "interpret"] {
@@ -114,20 +133,37 @@ fn a_timeout_ends_a_wait_on_a_pipe() -> Result<(), Failed> {
     Ok(())
 }
 
-fn refusals_name_the_flags() -> Result<(), Failed> {
+fn refusals_name_the_cause() -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
-    let source = folder.path().join("square.c");
-    fs::write(&source, "void _start(void) { volatile float x = 2; x *= x; }")?;
-    for (flags, status, cause) in [
-        ("-march=rv64im -mabi=lp64", 125, "RV64"),
-        ("-march=rv32imac -mabi=ilp32", 125, "compressed"),
-        ("-march=rv32imf -mabi=ilp32f", 132, "floating-point"),
+    let source = folder.path().join("program.c");
+    for (flags, code, status, cause) in [
+        ("-march=rv64i -mabi=lp64 -mcmodel=medany -Ttext=0x200000000", "nop", 125, "low 4 GiB"),
+        ("-march=rv32i_zve32x -mabi=ilp32", "vsetvli a0, a0, e8, m1, ta, ma", 132, "only e32"),
+        ("-march=rv32if -mabi=ilp32", "fsrmi 5; fadd.s fa0, fa0, fa0", 132, "`frm`"),
+        ("-march=rv32ia -mabi=ilp32", "addi a0, sp, 2; amoor.w a0, a0, (a0)", 135, "multiple of 4"),
+        ("-march=rv32i -mabi=ilp32", ".word 0x00053503", 132, "RV64"),
     ] {
+        fs::write(&source, format!("void _start(void) {{ __asm__(\"{code}\"); }}"))?;
         let found = output(rvkit(["run"]).arg(compile(&source, flags, folder.path())?), b"")?;
         let said = String::from_utf8(found.stderr)?;
-        assert_eq!(found.status.code(), Some(status), "{said}");
-        assert!(said.contains(cause) && said.contains("-march=rv32im -mabi=ilp32"), "{said}");
+        assert!(found.status.code() == Some(status) && said.contains(cause), "{code}: {said}");
     }
+    Ok(())
+}
+
+/// picolibc's own link puts the data's first values in flash, and its start-up code copies them.
+fn data_is_loaded_into_flash() -> Result<(), Failed> {
+    let folder = tempfile::tempdir()?;
+    let [source, elf] = ["program.c", "program"].map(|name| folder.path().join(name));
+    let exit =
+        r#"void _exit(int s) { __asm__("mv a0, %0; li a7, 93; ecall" :: "r"(s)); for (;;); }"#;
+    fs::write(
+        &source,
+        format!("{exit} volatile int status = 7; int main(void) {{ return status; }}"),
+    )?;
+    let flags = "-march=rv32im -mabi=ilp32 --specs=picolibc.specs --crt0=hosted -Wl,--defsym=__ram_size=0x1000";
+    stdout(Command::new(GCC).args(flags.split(' ')).arg(&source).arg("-o").arg(&elf))?;
+    assert_eq!(output(rvkit(["run"]).arg(&elf), b"")?.status.code(), Some(7));
     Ok(())
 }
 

@@ -9,11 +9,14 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use rvkit_isa::{Address, Arch, Extension, Inst, Op, Xlen};
 
-use crate::hart::{FaultKind, Illegal};
+use crate::hart::{Destination, FaultKind, Illegal};
 use crate::memory::{Memory, PAGE_SIZE};
 
 /// A longer run would save few links, and a tiny program would pay for all of it.
 const MAX_RUN: usize = 256;
+
+/// This many empty slots follow the last run, so that any slot has as many after it.
+pub(crate) const PADDING: usize = if cfg!(debug_assertions) { 64 } else { 1024 };
 
 /// How many targets of computed jumps are remembered.
 const RECENT: usize = 1024;
@@ -38,8 +41,9 @@ pub(crate) struct Slot {
     /// This means nothing in an empty slot or a link.
     pub inst: Inst,
     pub pc: Address,
-    /// The address of the next instruction.
-    pub next: Address,
+    /// The length of the instruction that the run was laid out for.
+    size: u8,
+    pub destination: Destination,
     /// The slot that a branch, a `jal` or a link leads to, once that is known.
     target: Cell<u32>,
     pub handler: HandlerId,
@@ -52,13 +56,40 @@ pub(crate) struct Slot {
 impl Slot {
     fn new(pc: Address, size: u32, handler: HandlerId) -> Self {
         let (target, heat, outcomes) = Default::default();
-        Self { inst: Inst::NOP, pc, next: pc.wrapping_add(size), target, handler, heat, outcomes }
+        let (inst, destination) = (Inst::NOP, Destination::of(Inst::NOP.rd));
+        Self { inst, pc, size: size as u8, destination, target, handler, heat, outcomes }
+    }
+
+    /// No instruction has an odd address.
+    fn unused() -> Self {
+        Self::new(1, 0, HandlerId::UNDECODED)
     }
 
     #[inline(always)]
     pub fn get(&self) -> Option<&Inst> {
         (self.handler != HandlerId::UNDECODED && self.handler != HandlerId::LINK)
             .then_some(&self.inst)
+    }
+
+    /// The address of the next instruction.
+    #[inline(always)]
+    pub fn next(&self) -> Address {
+        self.pc.wrapping_add(self.size.into())
+    }
+
+    /// The index of the slot that a branch, a `jal` or a link leads to, if [`Code::resolve`] has
+    /// found it.
+    #[inline(always)]
+    pub fn target(&self) -> Option<usize> {
+        Some(self.target.get() as usize).filter(|&index| index != 0)
+    }
+
+    /// The operation whose handler it takes. A jump that would wrap on RV64 needs the slow path.
+    fn handled_as(&self, xlen: Xlen) -> Option<Op> {
+        let inst = self.get()?;
+        let wraps =
+            inst.target(self.pc).is_some() && self.pc.checked_add_signed(inst.imm).is_none();
+        Some(if wraps && xlen == Xlen::Rv64 { Op::Ecall } else { inst.op })
     }
 
     #[inline(always)]
@@ -114,8 +145,7 @@ impl HandlerId {
 impl Default for Code {
     fn default() -> Self {
         Self {
-            // No instruction has an odd address.
-            slots: vec![Slot::new(1, 0, HandlerId::UNDECODED)],
+            slots: vec![Slot::unused(); 1 + PADDING],
             pages: FxHashMap::default(),
             recent: Box::new([const { Cell::new(0) }; RECENT]),
             targets: RefCell::default(),
@@ -158,24 +188,23 @@ impl Code {
         self.slot(pc).map_or([0; 2], |slot| slot.outcomes.each_ref().map(Cell::get))
     }
 
-    /// The index of the slot for `pc`, which is likely to have been asked for before.
+    /// The index of the slot for `pc`, if that has been asked for lately. `pc` must be even.
     #[inline(always)]
-    pub fn find_quickly(&self, pc: Address) -> Option<usize> {
-        let recent = &self.recent[pc as usize / 2 % RECENT];
-        let index = recent.get() as usize;
-        match self.slots.get(index) {
-            Some(slot) if slot.pc == pc && index != 0 => Some(index),
-            _ => self.find_into(pc, recent),
-        }
+    pub fn find_recent(&self, pc: Address) -> Option<usize> {
+        let index = self.recent[pc as usize / 2 % RECENT].get() as usize;
+        self.slots.get(index).filter(|slot| slot.pc == pc).map(|_| index)
     }
 
-    /// The index of the slot for `pc`, to which `from` always leads.
-    #[inline(always)]
-    pub fn direct_target(&self, from: &Slot, pc: Address) -> Option<usize> {
-        match from.target.get() {
-            0 => self.find_into(pc, &from.target),
-            index => Some(index as usize),
-        }
+    /// The index of the slot for `pc`, which is likely to have been asked for before.
+    #[inline]
+    pub fn find_quickly(&self, pc: Address) -> Option<usize> {
+        let recent = self.find_recent(pc).filter(|&index| index != 0);
+        recent.or_else(|| self.find_into(pc, &self.recent[pc as usize / 2 % RECENT]))
+    }
+
+    /// Tells `from`, which always leads to `pc`, where that address's slot is.
+    pub fn resolve(&self, from: &Slot, pc: Address) {
+        self.find_into(pc, &from.target);
     }
 
     /// Notes that the computed jump or call at `site` has gone to `target`.
@@ -242,7 +271,7 @@ impl Code {
             return Err(illegal(Some(inst), Illegal::Missing(extension)));
         }
         let index = match found {
-            Some(index) if self.slots[index].next == inst.next(pc) => index,
+            Some(index) if self.slots[index].next() == inst.next(pc) => index,
             _ => {
                 // What was here had another length. Jumps that know its slot are passed on.
                 if let Some(index) = found {
@@ -258,6 +287,7 @@ impl Code {
 
     /// Adds a run of empty slots from `pc`, which can be fetched, and gives the index of the first.
     fn lay_out(&mut self, mut pc: Address, memory: &Memory, alignment: u32) -> usize {
+        self.slots.truncate(self.slots.len() - PADDING);
         let (first, page) = (self.slots.len(), pc / PAGE_SIZE);
         let bytes = memory.page(page);
         let indices = self.pages.entry(page).or_insert_with(|| Box::new([0; _]));
@@ -270,6 +300,7 @@ impl Code {
             let is_laid_out = indices[(pc % PAGE_SIZE / 2) as usize] != 0;
             if pc / PAGE_SIZE != page || is_laid_out || self.slots.len() - first == MAX_RUN {
                 self.slots.push(Slot::new(pc, 0, HandlerId::LINK));
+                self.slots.extend(std::iter::repeat_n(Slot::unused(), PADDING));
                 return first;
             }
         }
@@ -277,15 +308,17 @@ impl Code {
 
     /// Fills a slot or empties it. A handler depends on the next instruction too.
     fn set(&mut self, index: usize, inst: Option<Inst>, xlen: Xlen) {
-        let [before, after] =
-            [index - 1, index + 1].map(|at| self.slots[at].get().map(|inst| inst.op));
         let slot = &mut self.slots[index];
-        slot.handler =
-            inst.map_or(HandlerId::UNDECODED, |inst| HandlerId::of(inst.op, after, xlen));
         slot.inst = inst.unwrap_or(Inst::NOP);
+        slot.destination = Destination::of(slot.inst.rd);
+        slot.handler = inst.map_or(HandlerId::UNDECODED, |inst| HandlerId::single(inst.op, xlen));
         slot.target.set(0);
-        if let Some(before) = before {
-            self.slots[index - 1].handler = HandlerId::of(before, inst.map(|inst| inst.op), xlen);
+        let [before, own, after] =
+            [index - 1, index, index + 1].map(|at| self.slots[at].handled_as(xlen));
+        for (at, op, next) in [(index - 1, before, own), (index, own, after)] {
+            if let Some(op) = op {
+                self.slots[at].handler = HandlerId::of(op, next, xlen);
+            }
         }
     }
 }

@@ -51,7 +51,7 @@ impl Cpu {
         if let Some(new) = semantics::csr_write(inst, self.value(inst.rs1), old) {
             self.set_csr(csr, new).ok_or_else(forbidden)?;
         }
-        self.write(inst.rd, old);
+        self.set_value(inst.rd, old);
         Ok(())
     }
 }

@@ -4,6 +4,8 @@ mod csr;
 mod fault;
 mod vector;
 
+use std::fmt;
+
 use rvkit_isa::float::Flags;
 use rvkit_isa::{Address, Arch, Dialect, Quirks, Reg, Xlen};
 
@@ -13,8 +15,9 @@ pub use vector::{VectorUnit, Vlen};
 /// The registers of the one hart.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cpu {
-    /// By [`Reg::index`]. `x0` is kept at zero, and so is an integer's upper half on RV32.
-    pub(crate) registers: [u64; Reg::SCALARS],
+    /// By [`Reg::id`], with room for any byte so that the interpreter needs no mask. `x0` is kept at
+    /// zero, and so is an integer's upper half on RV32.
+    pub(crate) registers: RegisterFile,
     /// The address of the next instruction. After a fault or an exit, that of its cause.
     pub pc: Address,
     /// How many instructions have completed.
@@ -54,7 +57,7 @@ impl Cpu {
     /// A hart as it is at reset.
     pub fn new(arch: Arch) -> Self {
         Self {
-            registers: [0; Reg::SCALARS],
+            registers: RegisterFile([0; _]),
             pc: 0,
             retired: 0,
             fflags: Flags::NONE,
@@ -80,13 +83,16 @@ impl Cpu {
     /// The whole value of an integer or a floating-point register.
     #[inline(always)]
     pub fn value(&self, reg: Reg) -> u64 {
-        self.registers[reg.index()]
+        self.registers.0[usize::from(reg.id())]
     }
 
     /// Sets a register to as much of `value` as it holds. A write to `zero` is dropped.
     #[inline]
     pub fn set_value(&mut self, reg: Reg, value: u64) {
-        self.write(reg, if reg.is_float() { value } else { self.xlen().truncate(value) });
+        self.write(
+            Destination::of(reg),
+            if reg.is_float() { value } else { self.xlen().truncate(value) },
+        );
     }
 
     /// The low 32 bits of a register, as a C `int` is read from it.
@@ -110,12 +116,12 @@ impl Cpu {
     /// Every scalar register, by [`Reg::index`].
     #[inline]
     pub fn registers(&self) -> &[u64; Reg::SCALARS] {
-        &self.registers
+        self.registers.scalars()
     }
 
     /// The low 32 bits of `x0` to `x31`.
     pub fn words(&self) -> [u32; 32] {
-        std::array::from_fn(|index| self.registers[index] as u32)
+        std::array::from_fn(|index| self.registers.0[index] as u32)
     }
 
     /// [`Self::address`], for an engine that knows the width when it is compiled.
@@ -129,9 +135,46 @@ impl Cpu {
 
     /// [`Self::set_value`], for a value that fits.
     #[inline(always)]
-    pub(crate) fn write(&mut self, reg: Reg, value: u64) {
-        if reg != Reg::ZERO {
-            self.registers[reg.index()] = value;
-        }
+    pub(crate) fn write(&mut self, Destination(id): Destination, value: u64) {
+        self.registers.0[usize::from(id)] = value;
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct RegisterFile([u64; 256]);
+
+impl RegisterFile {
+    #[inline(always)]
+    pub fn scalars(&self) -> &[u64; Reg::SCALARS] {
+        self.0.first_chunk().expect("they come first")
+    }
+
+    pub fn scalars_mut(&mut self) -> &mut [u64; Reg::SCALARS] {
+        self.0.first_chunk_mut().expect("they come first")
+    }
+}
+
+impl PartialEq for RegisterFile {
+    fn eq(&self, other: &Self) -> bool {
+        self.scalars() == other.scalars()
+    }
+}
+
+impl Eq for RegisterFile {}
+
+impl fmt::Debug for RegisterFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.scalars().fmt(f)
+    }
+}
+
+/// Where a write to a register goes. One to `zero` goes where nothing reads, which spares a test.
+#[derive(Clone, Copy)]
+pub(crate) struct Destination(u8);
+
+impl Destination {
+    #[inline(always)]
+    pub fn of(reg: Reg) -> Self {
+        Self(if reg == Reg::ZERO { u8::MAX } else { reg.id() })
     }
 }

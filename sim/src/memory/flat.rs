@@ -14,10 +14,13 @@ use super::{PAGE_COUNT, PAGE_LEN, Page, Perms};
 use crate::host::{Mapping, Protection, Refused};
 
 /// The inaccessible bytes on each side of the guest's addresses.
-pub(crate) const GUARD_SIZE: usize = 64 << 10;
+pub(crate) const GUARD_SIZE: usize = 2 << 20;
+
+/// A multiple of any host's page size.
+const SCRATCH_SIZE: usize = 64 << 10;
 
 /// How far below the base the translator's scratch page begins.
-pub(crate) const SCRATCH_BELOW_BASE: usize = 2 * GUARD_SIZE;
+pub(crate) const SCRATCH_BELOW_BASE: usize = GUARD_SIZE + SCRATCH_SIZE;
 
 const HUGE_PAGE_LEN: usize = 2 << 20;
 

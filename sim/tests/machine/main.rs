@@ -5,5 +5,6 @@ mod guest;
 mod history;
 mod loading;
 mod programs;
+mod resuming;
 mod sweeps;
 mod tangle;

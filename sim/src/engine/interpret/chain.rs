@@ -10,12 +10,12 @@ use rvkit_isa::{Address, Class, Extension, Inst, Op, Xlen};
 
 use super::execute::{Executed, execute, xlen_of};
 use super::{Profiler, Transfer};
-use crate::engine::code::{COMMON, Code, HandlerId, Slot};
+use crate::engine::code::{COMMON, Code, HandlerId, PADDING, Slot};
 use crate::hart::Cpu;
 use crate::memory::Memory;
 use crate::observer::FastStep;
 
-const MAX_CHAIN: u64 = if cfg!(debug_assertions) { 64 } else { 1024 };
+const MAX_CHAIN: u64 = PADDING as u64;
 
 /// Why a chain ended.
 #[derive(PartialEq, Eq)]
@@ -39,11 +39,11 @@ struct Chain<'a, P> {
     code: &'a Code,
     slots: &'a [Slot],
     profiler: &'a mut P,
-    /// The instructions that may run beyond those that are [`Ahead`]. When the chain has ended, all
-    /// that still may.
-    spare: usize,
-    /// The address of the next instruction, when the chain has ended.
+    /// When the chain has ended: how many instructions could still have run, the address of the next,
+    /// and any jump that ended it for want of knowing its target's slot.
+    left: usize,
     resume: Address,
+    unresolved: Option<&'a Slot>,
 }
 
 /// Runs from the pc, which is decoded, until `until` instructions have retired or it must stop.
@@ -54,12 +54,16 @@ pub(super) fn run(
     memory: &mut Memory,
     until: u64,
 ) -> Stop {
-    let mut chain = Chain { memory, code, slots: code.slots(), profiler, spare: 0, resume: 0 };
+    let mut chain =
+        Chain { memory, code, slots: code.slots(), profiler, left: 0, resume: 0, unresolved: None };
     loop {
         let allowed = (until - cpu.retired).min(MAX_CHAIN) as usize;
         let stop = chain.go_to(cpu, cpu.pc, code.find_quickly(cpu.pc), allowed);
-        (cpu.pc, cpu.retired) = (chain.resume, cpu.retired + (allowed - chain.spare) as u64);
-        if stop != Stop::Edge || chain.spare > 0 || cpu.retired == until {
+        (cpu.pc, cpu.retired) = (chain.resume, cpu.retired + (allowed - chain.left) as u64);
+        if let Some(slot) = chain.unresolved.take() {
+            code.resolve(slot, cpu.pc);
+        }
+        if stop != Stop::Edge || chain.left > 0 || cpu.retired == until {
             return stop;
         }
     }
@@ -86,8 +90,8 @@ impl<'a, P: Profiler> Chain<'a, P> {
         handlers[HandlerId::UNDECODED.index()] =
             |chain, _, slot, ahead| chain.stop_at(slot, &ahead, Stop::Edge);
         handlers[HandlerId::LINK.index()] = |chain, cpu, slot, ahead| {
-            let target = chain.code.direct_target(slot, slot.pc);
-            chain.go_to(cpu, slot.pc, target, chain.spare + ahead.len() + 1)
+            let target = chain.direct_target(slot);
+            chain.go_to(cpu, slot.pc, target, ahead.len() + 1)
         };
         // A generic function is named only with constants, so these macros stand in for loops.
         macro_rules! singles {
@@ -132,7 +136,7 @@ impl<'a, P: Profiler> Chain<'a, P> {
             slot,
             ahead,
             #[inline(always)]
-            |chain, cpu, ahead| chain.go_on(cpu, slot.next, ahead),
+            |chain, cpu, ahead| chain.go_on(cpu, slot.next(), ahead),
         )
     }
 
@@ -153,9 +157,9 @@ impl<'a, P: Profiler> Chain<'a, P> {
                     second,
                     ahead,
                     #[inline(always)]
-                    |chain, cpu, ahead| chain.go_on(cpu, second.next, ahead),
+                    |chain, cpu, ahead| chain.go_on(cpu, second.next(), ahead),
                 ),
-                None => chain.stop(first.next, chain.spare, Stop::Edge),
+                None => chain.stop(first.next(), 0, Stop::Edge),
             },
         )
     }
@@ -180,7 +184,7 @@ impl<'a, P: Profiler> Chain<'a, P> {
             let step = FastStep { pc: slot.pc, next, inst, overwritten, access, registers };
             if !self.profiler.accepts(&step) {
                 // A store needs no undoing, as it will write the same again.
-                cpu.write(inst.rd, overwritten);
+                cpu.write(slot.destination, overwritten);
                 return self.stop_at(slot, &ahead, Stop::SlowPath);
             }
         }
@@ -190,10 +194,10 @@ impl<'a, P: Profiler> Chain<'a, P> {
                 if const { matches!(Op::ALL[OP].class(), Class::Branch | Class::Jump) } =>
             {
                 let target = match op {
-                    Op::Jalr => self.code.find_quickly(to),
-                    _ => self.code.direct_target(slot, to),
+                    Op::Jalr => self.code.find_recent(to),
+                    _ => self.direct_target(slot),
                 };
-                let left = self.spare + ahead.len();
+                let left = ahead.len();
                 let transfer = Transfer { inst, from: slot, to, target };
                 if self.profiler.transfer(transfer, self.code).is_break() {
                     return self.stop(to, left, Stop::Profiler);
@@ -208,12 +212,20 @@ impl<'a, P: Profiler> Chain<'a, P> {
     /// Goes to `pc`, whose slot is `target`, with `left` instructions to run.
     #[inline(always)]
     fn go_to(&mut self, cpu: &mut Cpu, pc: Address, target: Option<usize>, left: usize) -> Stop {
-        let Some(slots) = target.and_then(|index| self.slots.get(index..)) else {
-            return self.stop(pc, left, Stop::Edge);
-        };
-        let ahead = &slots[..left.min(slots.len())];
-        self.spare = left - ahead.len();
-        self.go_on(cpu, pc, ahead.iter())
+        match target.and_then(|index| self.slots.get(index..index + left)) {
+            Some(ahead) => self.go_on(cpu, pc, ahead.iter()),
+            None => self.stop(pc, left, Stop::Edge),
+        }
+    }
+
+    /// Looking a target up is left until the chain has ended, since a handler that makes any call
+    /// must save registers on every path.
+    #[inline(always)]
+    fn direct_target(&mut self, slot: &'a Slot) -> Option<usize> {
+        slot.target().or_else(|| {
+            self.unresolved = Some(slot);
+            None
+        })
     }
 
     /// Runs the first slot `ahead`, which is that of `pc`.
@@ -221,20 +233,20 @@ impl<'a, P: Profiler> Chain<'a, P> {
     fn go_on(&mut self, cpu: &mut Cpu, pc: Address, mut ahead: Ahead<'a>) -> Stop {
         match ahead.next() {
             Some(slot) => (const { &Self::HANDLERS })[slot.handler.index()](self, cpu, slot, ahead),
-            None => self.stop(pc, self.spare, Stop::Edge),
+            None => self.stop(pc, 0, Stop::Edge),
         }
     }
 
     /// Stops before the instruction in `slot`.
     #[inline(always)]
     fn stop_at(&mut self, slot: &Slot, ahead: &Ahead<'a>, stop: Stop) -> Stop {
-        self.stop(slot.pc, self.spare + ahead.len() + 1, stop)
+        self.stop(slot.pc, ahead.len() + 1, stop)
     }
 
     #[inline(always)]
     fn stop(&mut self, pc: Address, left: usize, stop: Stop) -> Stop {
         std::hint::cold_path();
-        (self.resume, self.spare) = (pc, left);
+        (self.resume, self.left) = (pc, left);
         stop
     }
 }

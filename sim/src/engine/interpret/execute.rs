@@ -31,8 +31,8 @@ impl Executed {
     pub fn next_and_access(&self, slot: &Slot) -> (Address, Option<Access>) {
         match *self {
             Executed::Jumped(to) => (to, None),
-            Executed::Accessed(access) => (slot.next, Some(access)),
-            Executed::Computed | Executed::NotTaken => (slot.next, None),
+            Executed::Accessed(access) => (slot.next(), Some(access)),
+            Executed::Computed | Executed::NotTaken => (slot.next(), None),
         }
     }
 }
@@ -73,7 +73,7 @@ pub(super) fn execute<const OP: usize, const IS_RV64: bool>(
     }
     let op = if OP == ANY_OP { slot.inst.op } else { const { Op::ALL[OP % Op::ALL.len()] } };
     let xlen = const { xlen_of(IS_RV64) };
-    let Slot { inst, pc, next, .. } = slot;
+    let Slot { inst, pc, .. } = slot;
     let (rs1, rs2) = (cpu.value(inst.rs1), cpu.value(inst.rs2));
     let inputs = Inputs { rs1, rs2, imm: xlen.truncate(inst.imm as u64), pc: u64::from(*pc) };
     if may_be!(Class::Divide)
@@ -82,9 +82,11 @@ pub(super) fn execute<const OP: usize, const IS_RV64: bool>(
     {
         return divide_rounding_down(slot, cpu);
     }
+    // A direct jump that leaves the address space never gets a handler.
+    let is_in_range = const { OP != ANY_OP && OP != Op::Jalr as usize };
     Ok(match semantics::effect(&mut Numbers(xlen), op, inputs) {
         Effect::Write(value) => {
-            cpu.write(inst.rd, value);
+            cpu.write(slot.destination, value);
             Executed::Computed
         }
         Effect::Load { address, width, fill } if may_be!(Class::Load) => {
@@ -94,7 +96,7 @@ pub(super) fn execute<const OP: usize, const IS_RV64: bool>(
                 None if OP != ANY_OP => return Err(Unexecuted::Uncached),
                 None => load(cpu, memory, address, width)?,
             };
-            cpu.write(inst.rd, fill.apply(value, width, xlen));
+            cpu.write(slot.destination, fill.apply(value, width, xlen));
             Executed::Accessed(Access { address, size: width.bytes(), store: false, value })
         }
         Effect::Store { address, width, value } if may_be!(Class::Store) => {
@@ -111,11 +113,15 @@ pub(super) fn execute<const OP: usize, const IS_RV64: bool>(
         }
         Effect::Branch { taken: false, .. } => Executed::NotTaken,
         Effect::Branch { taken: true, target } if may_be!(Class::Branch) => {
-            Executed::Jumped(narrow(cpu, xlen, target)?)
+            Executed::Jumped(if is_in_range {
+                target as Address
+            } else {
+                narrow(cpu, xlen, target)?
+            })
         }
         Effect::Jump { target } if may_be!(Class::Jump) => {
-            let target = narrow(cpu, xlen, target)?;
-            cpu.write(inst.rd, u64::from(*next));
+            let target = if is_in_range { target as Address } else { narrow(cpu, xlen, target)? };
+            cpu.write(slot.destination, slot.next().into());
             Executed::Jumped(target)
         }
         Effect::Float(precision, operation) if may_be!(Class::Float(..)) => {
@@ -126,7 +132,10 @@ pub(super) fn execute<const OP: usize, const IS_RV64: bool>(
             };
             let sources = [rs1, rs2, cpu.value(inst.rs3)];
             let result = float::compute(precision, operation, sources, rounding, &mut cpu.fflags);
-            cpu.write(inst.rd, if inst.rd.is_float() { result } else { xlen.truncate(result) });
+            cpu.write(
+                slot.destination,
+                if inst.rd.is_float() { result } else { xlen.truncate(result) },
+            );
             Executed::Computed
         }
         Effect::System(system) => return Err(Unexecuted::System(system)),
@@ -212,12 +221,12 @@ fn atomic(
         Atomic::Reserve => {
             let value = load(cpu, memory, address, width)?;
             cpu.reservation = Some(address);
-            cpu.write(inst.rd, Fill::Sign.apply(value, width, xlen));
+            cpu.set_value(inst.rd, Fill::Sign.apply(value, width, xlen));
             return Ok(Executed::Accessed(Access { address, size, store: false, value }));
         }
         Atomic::Conditional if cpu.reservation != Some(address) => {
             cpu.reservation = None;
-            cpu.write(inst.rd, 1);
+            cpu.set_value(inst.rd, 1);
             return Ok(Executed::Computed);
         }
         Atomic::Conditional => (0, rs2),
@@ -234,6 +243,6 @@ fn atomic(
     if operation == Atomic::Conditional {
         cpu.reservation = None;
     }
-    cpu.write(inst.rd, result);
+    cpu.set_value(inst.rd, result);
     Ok(Executed::Accessed(Access { address, size, store: true, value }))
 }

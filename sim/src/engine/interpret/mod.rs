@@ -48,7 +48,7 @@ pub(crate) struct Transfer<'a> {
     pub inst: Inst,
     pub from: &'a Slot,
     pub to: Address,
-    /// The index of the slot that it leads to, if there is one yet.
+    /// The index of the slot that it leads to, if that is known.
     pub target: Option<usize>,
 }
 
@@ -150,7 +150,7 @@ impl Guest {
                 return Continue(());
             }
             index =
-                if next == slot.next { index + 1 } else { code.find_quickly(next).unwrap_or(0) };
+                if next == slot.next() { index + 1 } else { code.find_quickly(next).unwrap_or(0) };
         };
         match unexecuted {
             Unexecuted::Fault(kind) => self.fault(kind),

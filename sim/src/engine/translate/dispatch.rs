@@ -181,7 +181,7 @@ impl<'a> Dispatcher<'a> {
         {
             return None;
         }
-        inst.reads().iter().for_each(|reg| cpu.write(reg, scratch.registers[reg.index()]));
+        inst.reads().iter().for_each(|reg| cpu.set_value(reg, scratch.registers[reg.index()]));
         cpu.execute_vector(inst, memory).ok()?;
         if let Some(rd) = inst.writes() {
             scratch.registers[rd.index()] = cpu.value(rd);

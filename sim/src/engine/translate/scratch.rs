@@ -75,10 +75,10 @@ impl Scratch {
 
     /// Takes the guest's state. Floating point's is left alone unless translated code `uses_floats`.
     pub fn fill(&mut self, Guest { cpu, memory, .. }: &Guest, uses_floats: bool) {
-        self.registers[..32].copy_from_slice(&cpu.registers[..32]);
+        self.registers[..32].copy_from_slice(&cpu.registers()[..32]);
         self.float_control = 0;
         if uses_floats {
-            self.registers[32..].copy_from_slice(&cpu.registers[32..]);
+            self.registers[32..].copy_from_slice(&cpu.registers()[32..]);
             self.float_control = Self::float_control(cpu).expect("or it would be interpreted");
             (self.fflags, self.frm) = (cpu.fflags, cpu.frm);
         }
@@ -96,9 +96,9 @@ impl Scratch {
 
     /// Gives back what [`Self::fill`] took.
     pub fn empty_into(&self, cpu: &mut Cpu) {
-        cpu.registers[..32].copy_from_slice(&self.registers[..32]);
+        cpu.registers.scalars_mut()[..32].copy_from_slice(&self.registers[..32]);
         if self.float_control != 0 {
-            cpu.registers[32..].copy_from_slice(&self.registers[32..]);
+            cpu.registers.scalars_mut()[32..].copy_from_slice(&self.registers[32..]);
             cpu.fflags = self.fflags | Native::float_flags(self.float_control);
         }
         cpu.pc = self.pc;

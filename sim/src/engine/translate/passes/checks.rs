@@ -2,7 +2,7 @@
 //! 4 GiB, that an access is aligned where it must be, and that a single is NaN-boxed.
 //!
 //! A check that has passed holds until its register changes, so a forward analysis drops most. An
-//! address that was used may also be stepped once without a new check: if it has left the guest's
+//! address that was used may also have a small number added without a new check: if it has left the guest's
 //! memory, it is still within the guard pages.
 
 use rvkit_isa::float::Precision;
@@ -12,9 +12,12 @@ use rvkit_isa::{Class, Inst, Reg, RegSet, Xlen};
 use crate::engine::translate::region::{
     Action, Batch, Checks, Flow, Kind, NodeId, Operation, Region, Source, Term, Terms,
 };
+use crate::memory::GUARD_SIZE;
 
-/// The longest step that an address may take unchecked.
-const MAX_STEP: u64 = 2048;
+/// The sizes in bits by which small numbers are sorted. One of the last may be added unchecked.
+const SIZES: [u32; 3] = [8, 16, 20];
+const MAX_STEP_BITS: u32 = SIZES[2];
+const _: () = assert!(2 << MAX_STEP_BITS <= GUARD_SIZE);
 
 /// What is certain of registers on entering a node.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,6 +26,8 @@ struct Facts {
     in_range: RegSet,
     /// Those within a step of that.
     near: RegSet,
+    /// Those that are not negative, and fit each of the [`SIZES`].
+    small: [RegSet; 3],
     /// Multiples of 2, of 4 and of 8.
     aligned: [RegSet; 3],
     boxed: RegSet,
@@ -32,13 +37,14 @@ impl Facts {
     const NONE: Self = Self::all(RegSet::EMPTY);
 
     const fn all(regs: RegSet) -> Self {
-        Self { in_range: regs, near: regs, aligned: [regs; 3], boxed: regs }
+        Self { in_range: regs, near: regs, small: [regs; 3], aligned: [regs; 3], boxed: regs }
     }
 
     fn meet(self, other: Self) -> Self {
         Self {
             in_range: self.in_range & other.in_range,
             near: self.near & other.near,
+            small: std::array::from_fn(|at| self.small[at] & other.small[at]),
             aligned: std::array::from_fn(|at| self.aligned[at] & other.aligned[at]),
             boxed: self.boxed & other.boxed,
         }
@@ -60,6 +66,55 @@ impl Facts {
         }
     }
 
+    /// How many bits `term` may need, as a number with no sign.
+    fn bits(&self, terms: &Terms, term: Term) -> u32 {
+        let of = |term| self.bits(terms, term);
+        match (term, terms.sized(term)) {
+            (Term::Constant(value), _) => u64::BITS - value.leading_zeros(),
+            (Term::Reg(reg), _) => {
+                self.small.iter().position(|set| set.contains(reg)).map_or(u64::BITS, |at| SIZES[at])
+            }
+            (_, Some((Operation::Unary(Unary::ZeroExtend(width), _), _))) => width.bits(),
+            (_, Some((Operation::Unary(Unary::SignExtend(width), it), _))) if of(it) < width.bits() => of(it),
+            (_, Some((Operation::Binary(Binary::And, a, b), _))) => of(a).min(of(b)),
+            (_, Some((Operation::Binary(Binary::Or | Binary::Xor, a, b), _))) => of(a).max(of(b)),
+            (_, Some((Operation::Binary(Binary::ShiftLeft, a, Term::Constant(by)), _))) => of(a) + by as u32,
+            (_, Some((Operation::Binary(Binary::ShiftRight, a, Term::Constant(by)), xlen))) => {
+                of(a).min(xlen.bits()).saturating_sub(by as u32)
+            }
+            _ => u64::BITS,
+        }
+    }
+
+    fn is_in_range(&self, term: Term) -> bool {
+        match term {
+            Term::Reg(reg) => self.in_range.contains(reg),
+            _ => term.constant().is_some_and(|value| Xlen::Rv64.address(value).is_some()),
+        }
+    }
+
+    fn is_near(&self, terms: &Terms, term: Term) -> bool {
+        let is_step = |step: Term, shift| match step {
+            Term::Constant(step) => (step as i64).unsigned_abs() >> MAX_STEP_BITS == 0,
+            _ => self.bits(terms, step) + shift <= MAX_STEP_BITS,
+        };
+        match (term, terms.sized(term)) {
+            (Term::Reg(reg), _) => self.near.contains(reg),
+            (_, Some((Operation::Binary(Binary::Add, a, b), Xlen::Rv64))) => {
+                self.is_in_range(a) && is_step(b, 0) || self.is_in_range(b) && is_step(a, 0)
+            }
+            (_, Some((Operation::Scaled { base, index, shift }, _))) => {
+                self.is_in_range(base) && is_step(Term::Reg(index), shift)
+            }
+            _ => self.is_in_range(term),
+        }
+    }
+
+    fn shrink(&mut self, reg: Reg, bits: u32) {
+        let sets = self.small.iter_mut().zip(SIZES).filter(|&(_, size)| bits <= size);
+        sets.for_each(|(set, _)| *set = set.with(reg));
+    }
+
     fn align(&mut self, reg: Reg, zeros: u32) {
         self.aligned.iter_mut().take(zeros as usize).for_each(|set| *set = set.with(reg));
     }
@@ -72,17 +127,11 @@ impl Facts {
         match action {
             Action::Write(term) => {
                 self.align(rd, before.zeros(terms, term));
-                let (is_in_range, is_near) = match (term, terms.sized(term)) {
-                    (Term::Constant(value), _) => (Xlen::Rv64.address(value).is_some(), false),
-                    (Term::Reg(reg), _) => (before.in_range.contains(reg), before.near.contains(reg)),
-                    (_, Some((Operation::Binary(Binary::Add, Term::Reg(reg), Term::Constant(step)), Xlen::Rv64))) => {
-                        (false, before.in_range.contains(reg) && (step as i64).unsigned_abs() <= MAX_STEP)
-                    }
-                    _ => (false, false),
-                };
-                self.in_range |= where_it(is_in_range);
-                self.near |= where_it(is_in_range || is_near);
+                self.shrink(rd, before.bits(terms, term));
+                self.in_range |= where_it(before.is_in_range(term));
+                self.near |= where_it(before.is_near(terms, term));
             }
+            Action::Load { width, fill: Fill::Zeros, .. } => self.shrink(rd, width.bits()),
             Action::Load { fill, .. } => self.boxed |= where_it(fill == Fill::Ones),
             Action::Float(float) => self.boxed |= where_it(float.precision == Precision::Single),
             _ => {}

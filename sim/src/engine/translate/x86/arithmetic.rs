@@ -226,9 +226,10 @@ impl Assembler {
     /// Extends a word to 64 bits.
     fn widen(&mut self, to: Host, from: Operand, signed: bool) {
         match from {
-            _ if !signed => self.copy(to, from),
+            Operand::Immediate(_) if !signed => self.copy(to, from),
             Operand::Immediate(_) => self.op2(Mov_rm64_imm32, to.wide(), from),
-            _ => self.op2(Movsxd_r64_rm32, to.wide(), from),
+            _ if !signed => self.extend(to, from, Width::Word, false),
+            _ => self.op2(Movsxd_r64_rm32, to.wide(), from.low(Width::Word)),
         }
     }
 

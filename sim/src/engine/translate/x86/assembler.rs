@@ -151,6 +151,8 @@ struct Buffer {
 /// Instructions are named by their 32-bit forms. One that has an [`Operand::Host`] integer register
 /// is written at the present width.
 pub struct Assembler {
+    /// The guest's width.
+    xlen: Xlen,
     width: Xlen,
     buffers: [Buffer; 2],
     section: Section,
@@ -164,11 +166,11 @@ pub struct Assembler {
 
 impl Assembler {
     /// `origins` are where the body and the rare code are to run. The second is the higher.
-    pub fn new(origins: [usize; 2], width: Xlen) -> Self {
+    pub fn new(origins: [usize; 2], xlen: Xlen) -> Self {
         let (labels, relative, absolute) = Default::default();
         let buffers =
             origins.map(|origin| Buffer { encoder: Encoder::new(64), origin, here: origin });
-        Self { width, buffers, section: Section::Body, labels, relative, absolute }
+        Self { xlen, width: xlen, buffers, section: Section::Body, labels, relative, absolute }
     }
 
     /// Goes on in `section`, and gives the one that was left.
@@ -315,6 +317,8 @@ impl Assembler {
             (Host(to), _) if to.is_float() => Code::VEX_Vmovsd_xmm_m64,
             (_, Host(from)) if from.is_float() => Code::VEX_Vmovsd_m64_xmm,
             (Memory(_), _) => Code::Mov_rm32_r32,
+            // A processor forwards a store at no cost only to a load of the same size.
+            (Host(to), Memory(_)) if self.xlen == Xlen::Rv64 => return self.op2(Code::Mov_r64_rm64, to.wide(), from),
             _ => Code::Mov_r32_rm32,
         };
         self.op2(code, to, from);

@@ -147,7 +147,7 @@ impl Selector<'_, X86> {
         match self.terms.summands(sum) {
             (Some(reg), offset) => {
                 let offset = offset as i32;
-                assert!((offset.unsigned_abs() as usize) < GUARD_SIZE / 2, "an offset stays in the guard");
+                assert!((offset.unsigned_abs() as usize) < GUARD_SIZE / 4, "an offset stays in the guard");
                 address(Some(BASE), Some((self.index(reg), 1)), offset)
             }
             (None, low) if let Ok(low) = i32::try_from(low) => address(Some(BASE), None, low),
