@@ -21,6 +21,7 @@ pub mod files;
 pub mod options;
 mod process;
 pub mod test;
+pub mod toolchain;
 pub mod values;
 
 pub use rvkit_driver::{build, format, run};

@@ -9,6 +9,7 @@ mod disasm;
 mod dwarf;
 mod elf;
 mod format;
+mod imports;
 pub mod items;
 mod layout;
 pub mod limits;

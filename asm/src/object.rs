@@ -68,6 +68,18 @@ impl Object {
         self.abi
     }
 
+    /// This, under the name of the file that its source was made from.
+    #[must_use]
+    pub fn named(self, name: String) -> Object {
+        Object { name, ..self }
+    }
+
+    /// This, following `abi` unless it names a convention itself.
+    #[must_use]
+    pub fn with_abi(self, abi: Abi) -> Object {
+        Object { abi: self.abi.or(Some(abi)), ..self }
+    }
+
     /// What this names, with what the instructions of some of its `sections` need.
     pub(crate) fn arch_with<'a>(&self, sections: impl Iterator<Item = &'a Section>) -> Arch {
         let arch = sections.fold(self.arch, |arch, section| arch.union(section.needs));

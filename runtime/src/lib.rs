@@ -5,6 +5,7 @@
 
 mod causes;
 mod clobbers;
+pub mod libc;
 mod library;
 mod pieces;
 mod startup;
@@ -35,7 +36,7 @@ pub struct Request {
 /// The objects to link after those of `program`.
 ///
 /// They define `__rvkit_start` where the program cannot be entered directly.
-pub fn support(program: &[Object], request: &Request) -> Vec<Object> {
+pub fn support(program: &[Object], request: &Request, libc: &libc::Selection) -> Vec<Object> {
     let xlen = program.first().map(Object::xlen).unwrap_or_default();
     let mut routines = Vec::new();
     if let Some(library) = request.library {
@@ -46,15 +47,26 @@ pub fn support(program: &[Object], request: &Request) -> Vec<Object> {
     if request.picolibc {
         routines.push(startup::width_macros(xlen) + include_str!("../guest/c.s"));
     }
+    routines.push(libc::source(libc, request, xlen));
     let routines: Vec<Object> = routines.iter().filter_map(|text| assemble(text, xlen)).collect();
 
     let starts = routines.iter().flat_map(Object::defined_symbols).any(|name| name == "_start");
     let calls_main = !starts && link::entry(program, request.dialect) == Entry::Main;
     let main = calls_main.then(|| Main {
-        has_constructors: program.iter().any(Object::has_constructors),
+        has_constructors: program.iter().chain(&routines).any(Object::has_constructors),
         has_thread_locals: program.iter().any(Object::has_thread_locals),
     });
     assemble(&startup::source(request, main, xlen), xlen).into_iter().chain(routines).collect()
+}
+
+/// What C++ needs beside a C library: `new`, `delete` and the like.
+pub fn cxx_support(xlen: Xlen) -> Option<Object> {
+    assemble(&(startup::width_macros(xlen) + include_str!("../guest/cxx.s")), xlen)
+}
+
+/// A `main` for start-up code to link with, in a program whose functions are only called directly.
+pub fn unreachable_main(xlen: Xlen) -> Option<Object> {
+    assemble(".section .text.main\n.weak main\nmain: unimp\n", xlen)
 }
 
 /// The text of the routines called `names` and of all that they need, without comments.

@@ -44,7 +44,11 @@ pub(crate) fn select<'a>(
     if text.is_empty() { text } else { library.settings().to_owned() + &text }
 }
 
-fn select_from(files: &[&File], mut wanted: Vec<&str>, defined: &FxHashSet<&str>) -> String {
+pub(crate) fn select_from(
+    files: &[&File],
+    mut wanted: Vec<&str>,
+    defined: &FxHashSet<&str>,
+) -> String {
     let mut chosen = BTreeSet::new();
     while let Some(name) = wanted.pop() {
         let mut places = files.iter().enumerate();

@@ -74,7 +74,7 @@ pub struct Building {
     #[arg(long)]
     pub no_relax: bool,
 
-    /// Look here for `.include` and `.incbin` files too
+    /// Look here for `.include`, `.incbin` and `#include` files too
     #[arg(short = 'I', value_name = "DIR")]
     pub include_dirs: Vec<PathBuf>,
 
@@ -113,6 +113,7 @@ impl Building {
             print_after: self.print_after.clone(),
             time_passes: self.time_passes,
             gc_stress: self.gc_stress,
+            ..Default::default()
         }
     }
 }

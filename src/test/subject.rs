@@ -73,7 +73,8 @@ impl Subject {
                 }
             })
         };
-        let options = self.invocation.build.options();
+        let mut options = self.invocation.build.options();
+        options.grant = self.is_submission().then(Default::default);
         let options = peer.map(|peer| peer.suiting(&options)).unwrap_or(options);
         let build = Build::new(&options).for_engine(self.invocation.run.engine).reading_with(&read);
         let mut build = if peer.is_some() { build.portable() } else { build };

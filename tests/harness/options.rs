@@ -45,9 +45,8 @@ fn an_error_in_the_runtime_quotes_no_other_file() -> Result<(), Failed> {
 }
 
 fn a_mistaken_value_is_refused() -> Result<(), Failed> {
-    let folder = Sandbox::with(&[("a.py", ALLOCATES), ("a.c", "int main() {}")]);
+    let folder = Sandbox::with(&[("a.py", ALLOCATES)]);
     folder.rvkit("run a.py --allow-dir missing").expect(125, &["`missing` is none"]);
     folder.rvkit("test . --jobs 513").expect(2, &["1..=512"]);
-    folder.rvkit("run a.c").expect(125, &["is C: compile it"]);
     Ok(())
 }

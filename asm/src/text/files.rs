@@ -18,6 +18,8 @@ pub(super) struct Files<'a> {
     queue: VecDeque<FileId>,
     /// What [`Files::import`] has seen, by real path.
     imported: FxHashSet<PathBuf>,
+    /// The files that were found to need the C preprocessor.
+    pub to_preprocess: Vec<FileId>,
 }
 
 impl<'a> Files<'a> {
@@ -34,6 +36,7 @@ impl<'a> Files<'a> {
             units: units.to_vec(),
             queue: units.iter().copied().collect(),
             imported,
+            to_preprocess: Vec::new(),
         }
     }
 

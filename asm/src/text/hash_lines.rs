@@ -30,18 +30,11 @@ impl Assembler<'_, '_> {
         let is_include = word == b"include" && matches!({ line }.skip_space(), b'<' | b'"');
         let is_like_c = is_include || matches!(word, b"define" | b"ifdef" | b"ifndef" | b"endif");
         if is_like_c && self.files.is_for_preprocessor(cursor.file) {
-            let path = self.files.sources[cursor.file].path();
-            let (from, to) = (path.display(), path.with_extension("cpp.s"));
-            let command = format!(
-                "riscv64-unknown-elf-gcc -march=rv32im -mabi=ilp32 -E {from} -o {}",
-                to.display()
+            self.files.to_preprocess.push(cursor.file);
+            let error = self.error(&line, cursor.at, "this file needs the C preprocessor");
+            self.abandon(
+                error.help("rvkit runs it on an input, or on what that names in `#include`"),
             );
-            let error = self.error(
-                &line,
-                cursor.at,
-                "this file needs the C preprocessor, which rvkit does not run",
-            );
-            self.abandon(error.help(format!("run `{command}`, and give rvkit the result")));
         } else if is_include {
             self.warn(&line, cursor.at, "this is a comment; `.include` brings in a file");
         } else if word == b"endif" {

@@ -93,6 +93,8 @@ pub struct Assembly {
     /// Whether nothing in the source showed its dialect.
     pub is_guess: bool,
     pub xlen: Xlen,
+    /// The files that need the C preprocessor first. Each has an error that says so.
+    pub to_preprocess: Vec<FileId>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -105,6 +107,7 @@ pub fn assemble(sources: &mut SourceMap, files: &[FileId], options: &Options) ->
         dialect: options.default_dialect,
         is_guess: true,
         xlen: given.unwrap_or_default(),
+        to_preprocess: Vec::new(),
         diagnostics: Vec::new(),
     };
     // Such a space can hide the evidence of the dialect, so it is looked for first.
@@ -134,6 +137,7 @@ pub fn assemble(sources: &mut SourceMap, files: &[FileId], options: &Options) ->
         loader.restart(files);
     };
     (assembly.objects, assembly.xlen) = (objects, width.xlen);
+    assembly.to_preprocess = loader.to_preprocess;
     assembly.diagnostics.extend(diagnostics);
     if !has_errors(&assembly.diagnostics) {
         assembly.diagnostics.extend(choice.unexplained_call.map(infer::unexplained_call));

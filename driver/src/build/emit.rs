@@ -36,10 +36,15 @@ pub enum Stage {
 }
 
 impl Build<'_> {
-    /// One ChocoPy or Smpl file, as it is at `stage`.
+    /// One source file, as it is at `stage`.
     pub fn emit(&mut self, paths: &[PathBuf], stage: Stage) -> Result<String, Failed> {
-        let Some(source) = self.read_inputs(paths)?.source.filter(|_| paths.len() == 1) else {
-            return Err(self.fail("`--emit` takes one ChocoPy or Smpl file"));
+        let inputs = self.read_inputs(paths)?;
+        if let (&[unit], 1, Stage::Asm) = (&inputs.c[..], paths.len(), stage) {
+            let text = self.translate(unit, self.c_machine(&[]), false)?;
+            return Ok(String::from_utf8_lossy(&text).into_owned());
+        }
+        let Some(source) = inputs.source.filter(|_| paths.len() == 1) else {
+            return Err(self.fail("`--emit` takes one ChocoPy or Smpl file, or for `asm` one in C"));
         };
         let Source { language, file } = source;
         let sources = &self.sources;

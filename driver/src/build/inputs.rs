@@ -8,7 +8,7 @@ use rvkit_compiler::pipeline::Language;
 use rvkit_isa::dlx;
 use rvkit_source::{Diagnostic, FileId};
 
-use super::{Build, Executable, Failed};
+use super::{Build, Executable, Failed, c};
 use crate::file_kind;
 
 /// Where an ELF header says what kind of file it is.
@@ -19,9 +19,11 @@ const ELF_KIND_OBJECT: u8 = 1;
 #[derive(Default)]
 pub(super) struct Inputs {
     pub source: Option<Source>,
+    pub c: Vec<c::Unit>,
     pub assembly: Vec<FileId>,
     pub objects: Vec<Object>,
     pub archives: Vec<Archive>,
+    pub archive_paths: Vec<PathBuf>,
     /// A finished program, which comes alone.
     pub executable: Option<Executable>,
 }
@@ -74,6 +76,7 @@ impl Build<'_> {
             inputs.executable = Some(Executable::Dlx(object.into()));
         } else if extension == "a" {
             inputs.archives.push(Archive::read(&name, bytes)?);
+            inputs.archive_paths.push(path.to_owned());
         } else if file_kind::is_assembly(path) {
             inputs.assembly.push(self.sources.add_saved(path, bytes).map_err(unreadable)?);
         } else if let Some(language) = Language::of(path) {
@@ -81,15 +84,13 @@ impl Build<'_> {
             if inputs.source.replace(Source { language, file }).is_some() {
                 return Err(refuse("is a second ChocoPy or Smpl file, and a program has only one"));
             }
-        } else if extension == "c" {
-            return Err(refuse(
-                "is C: compile it with `riscv64-unknown-elf-gcc -march=rv32im -mabi=ilp32 -c`, \
-                 and give rvkit the object",
-            ));
+        } else if let Some(language) = c::Language::of(path) {
+            let file = self.sources.add_saved(path, bytes).map_err(unreadable)?;
+            inputs.c.push(c::Unit { language, file });
         } else {
             return Err(refuse(
                 "is not an ELF file, and its name does not end in \
-                 .py, .choc, .smpl, .s, .S, .asm, .o, .a or .dlx",
+                 .py, .choc, .smpl, .c, .cpp, .s, .S, .asm, .o, .a or .dlx",
             ));
         }
         Ok(())

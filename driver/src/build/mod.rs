@@ -1,25 +1,30 @@
 //! The build driver: from a command's files to an executable, an object or a listing.
 
+pub mod c;
 mod clock;
 mod compile;
 mod dlx;
 mod emit;
 mod inputs;
+mod libraries;
 mod options;
 
 use std::cell::RefCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use rvkit_asm::{Input, LinkOptions, Object, ReadFile};
+use rvkit_asm::{Assembly, Input, LinkOptions, Object, ReadFile};
 use rvkit_compiler::pipeline::Tree;
 use rvkit_isa::{self as isa, Note, Xlen};
 use rvkit_runtime::Request;
 use rvkit_source::{Diagnostic, FileId, SourceMap, has_errors, read_limited, render_all};
 
+use self::c::{Compiled, Linkable, NoToolchain, Toolchain};
 pub use self::dlx::{DlxProgram, TreeProgram};
 pub use self::emit::Stage;
 use self::inputs::Inputs;
+pub use self::libraries::Grant;
+use self::libraries::Linking;
 pub use self::options::{Course, Dialect, Options, Target};
 use crate::run::Engine;
 
@@ -27,7 +32,10 @@ use crate::run::Engine;
 pub struct Build<'a> {
     options: &'a Options,
     read: ReadFile<'a>,
+    toolchain: &'a dyn Toolchain,
     is_portable: bool,
+    /// Whether a C compiler is asked for all its warnings.
+    lints: bool,
     engine: Engine,
     /// Every file that was read, of any kind.
     pub files: Vec<PathBuf>,
@@ -39,6 +47,8 @@ pub struct Build<'a> {
     pub log: String,
     /// The objects that were linked.
     pub parts: Vec<Part>,
+    /// Whether the build failed for want of a C compiler, which is no fault of the program.
+    pub lacks_toolchain: bool,
 }
 
 /// One object of an executable.
@@ -54,7 +64,9 @@ pub struct Part {
 pub enum Origin {
     /// The assembly or object file of this name.
     File(String),
-    /// A compiler that this build ran.
+    /// The C or C++ file of this name.
+    C(String),
+    /// One of rvkit's compilers.
     Compiler,
     /// The runtime, or an archive.
     Library,
@@ -80,13 +92,16 @@ impl<'a> Build<'a> {
         Build {
             options,
             read: &read_limited,
+            toolchain: &NoToolchain,
             is_portable: false,
+            lints: false,
             engine: Engine::default(),
             files: Vec::new(),
             sources: SourceMap::new(),
             diagnostics: Vec::new(),
             log: String::new(),
             parts: Vec::new(),
+            lacks_toolchain: false,
         }
     }
 
@@ -94,6 +109,12 @@ impl<'a> Build<'a> {
     #[must_use]
     pub fn reading_with(self, read: ReadFile<'a>) -> Build<'a> {
         Build { read, ..self }
+    }
+
+    /// Has `toolchain` compile C and C++, and preprocess assembly.
+    #[must_use]
+    pub fn compiling_with(self, toolchain: &'a dyn Toolchain) -> Build<'a> {
+        Build { toolchain, ..self }
     }
 
     /// Gives a program in a teaching dialect the shim that it needs on other hosts.
@@ -145,6 +166,9 @@ impl<'a> Build<'a> {
             (None, 1) if inputs.assembly.len() == 1 => {
                 self.assemble(&inputs.assembly, isa::Dialect::Gnu, None)?.0.swap_remove(0)
             }
+            (None, 1) if inputs.c.len() == 1 => {
+                self.c_objects(&inputs.c, self.c_machine(&[]))?.swap_remove(0)
+            }
             _ => return Err(self.fail("`-c` takes one source or assembly file")),
         };
         let written = object.write(!self.options.no_relax);
@@ -160,7 +184,8 @@ impl<'a> Build<'a> {
             self.diagnostics.extend(tree.lints());
             return Ok(Some(tree));
         }
-        if !inputs.assembly.is_empty() {
+        if !inputs.assembly.is_empty() || !inputs.c.is_empty() {
+            self.lints = true;
             self.link(inputs)?;
         }
         Ok(None)
@@ -172,8 +197,9 @@ impl<'a> Build<'a> {
     }
 
     fn link(&mut self, inputs: Inputs) -> Result<Vec<u8>, Failed> {
-        let Inputs { source, assembly, objects: foreign, archives, .. } = inputs;
-        let is_only_assembly = source.is_none() && foreign.is_empty() && archives.is_empty();
+        let Inputs { source, c, assembly, objects: foreign, archives, archive_paths, .. } = inputs;
+        let is_only_assembly =
+            source.is_none() && c.is_empty() && foreign.is_empty() && archives.is_empty();
         let recorded = foreign.iter().map(Object::dialect).find(|dialect| dialect.is_teaching());
         let likely =
             if is_only_assembly { isa::Dialect::Rars } else { recorded.unwrap_or_default() };
@@ -199,16 +225,42 @@ impl<'a> Build<'a> {
                      {dialect} assembly: write that for GNU as"
                 )));
             }
+            (None, true) if !c.is_empty() && assembly.is_empty() => likely,
             _ => dialect,
         };
         let mut origins = vec![Origin::Compiler; objects.len()];
         objects.extend(assembled.into_iter().chain(foreign));
         origins.extend(objects.iter().skip(origins.len()).map(|it| Origin::File(it.name().into())));
 
+        let mut found = Linkable::default();
+        if !c.is_empty() {
+            match self.compile_c(&c, &objects)? {
+                Compiled::ForLinux(machine) => {
+                    return self.link_for_linux(&c, objects, &archive_paths, machine);
+                }
+                Compiled::Objects(compiled, libraries) => {
+                    origins.extend(compiled.iter().map(|it| Origin::C(it.name().into())));
+                    objects.extend(compiled);
+                    found = libraries;
+                }
+            }
+        }
+        objects.append(&mut found.objects);
+
+        let linking = Linking {
+            objects: &objects,
+            own: origins.len(),
+            dialect,
+            given: &archives,
+            found: &found.archives,
+        };
+        // A compiled language's heap takes the break for its own.
+        let routines =
+            if library.is_some() { Default::default() } else { self.select_routines(&linking)? };
         let target = self.options.target.host();
-        let picolibc = archives.iter().any(|archive| archive.defines("exit"));
+        let picolibc = linking.is_hosted() && !found.is_self_sufficient;
         let request = Request { target, dialect, library, picolibc, portable: self.is_portable };
-        objects.extend(rvkit_runtime::support(&objects, &request));
+        objects.extend(rvkit_runtime::support(&objects, &request, &routines));
 
         let options = LinkOptions {
             dialect,
@@ -216,8 +268,8 @@ impl<'a> Build<'a> {
             relax: !self.options.no_relax,
             note: Some(Note { dialect, target, ..note }),
         };
-        let inputs =
-            objects.into_iter().map(Input::from).chain(archives.into_iter().map(Input::Archive));
+        let archives = archives.into_iter().chain(found.archives).map(Input::Archive);
+        let inputs = objects.into_iter().map(Input::from).chain(archives);
         let linked = self.report(rvkit_asm::link(inputs.collect(), &options))?;
         self.diagnostics.extend(linked.warnings);
         let origins = origins.into_iter().chain(std::iter::repeat(Origin::Library));
@@ -253,7 +305,6 @@ impl<'a> Build<'a> {
         if let Some(abi) = self.options.abi {
             self.check_width(&format!("`--mabi {abi}`"), abi.xlen())?;
         }
-        let (read, included) = (self.read, RefCell::new(Vec::new()));
         let options = rvkit_asm::Options {
             dialect,
             default_dialect: likely,
@@ -261,14 +312,34 @@ impl<'a> Build<'a> {
             xlen: self.options.width().or(xlen),
             abi: self.options.abi,
             line_info: true,
+            ..Default::default()
+        };
+        let mut assembly = self.run_assembler(files, options);
+        if files.iter().any(|file| assembly.to_preprocess.contains(file)) {
+            let files = self.preprocess(files, &assembly.to_preprocess, xlen)?;
+            assembly = self.run_assembler(&files, options);
+        }
+        self.accept(assembly).map(|assembly| (assembly.objects, assembly.dialect))
+    }
+
+    /// Assembles `files`, which reach other files as the build allows.
+    fn run_assembler(&mut self, files: &[FileId], options: rvkit_asm::Options<'_>) -> Assembly {
+        let (read, included) = (self.read, RefCell::new(Vec::new()));
+        let options = rvkit_asm::Options {
             include_dirs: &self.options.include_dirs,
             read: &|path: &Path| read(path).inspect(|_| included.borrow_mut().push(path.into())),
+            ..options
         };
         let assembly = rvkit_asm::assemble(&mut self.sources, files, &options);
         self.files.extend(included.take());
+        assembly
+    }
+
+    /// Keeps the diagnostics of `assembly`, and gives it back if none is an error.
+    fn accept(&mut self, mut assembly: Assembly) -> Result<Assembly, Failed> {
         let has_failed = has_errors(&assembly.diagnostics);
-        self.diagnostics.extend(assembly.diagnostics);
-        if has_failed { Err(Failed) } else { Ok((assembly.objects, assembly.dialect)) }
+        self.diagnostics.append(&mut assembly.diagnostics);
+        if has_failed { Err(Failed) } else { Ok(assembly) }
     }
 
     /// Keeps the errors of a stage that failed.

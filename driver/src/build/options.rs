@@ -7,6 +7,8 @@ use rvkit_compiler::opt::Level;
 use rvkit_isa::{self as isa, Abi, Arch, UnknownName, Xlen};
 pub use rvkit_runtime::Course;
 
+use super::Grant;
+
 /// How to build.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -27,7 +29,7 @@ pub struct Options {
     pub no_debug_info: bool,
     /// Whether calls and addresses stay at their full length.
     pub no_relax: bool,
-    /// Where `.include` and `.incbin` look, after the folder of the file that names them.
+    /// Where `.include`, `.incbin` and `#include` look, after the folder of the file that names them.
     pub include_dirs: Vec<PathBuf>,
     /// The names of optimizations to leave out.
     pub disable: Vec<String>,
@@ -37,6 +39,10 @@ pub struct Options {
     pub time_passes: bool,
     /// Whether the program collects garbage at every allocation, to test the compiler.
     pub gc_stress: bool,
+    /// Whether the program is under test, so that it must reach no file but through the build.
+    pub is_under_test: bool,
+    /// What a submission gets of the C libraries. `None` is everything.
+    pub grant: Option<Grant>,
 }
 
 impl Options {

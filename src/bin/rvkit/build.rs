@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use rvkit::build::{self, Executable, Failed, Stage};
 use rvkit::files::{self, Mode, Product};
 use rvkit::options::{self, Building};
+use rvkit::toolchain::INSTALLED;
 
 use crate::console;
 
@@ -46,7 +47,7 @@ struct Built {
 impl Build {
     pub fn run(self) -> ExitCode {
         let options = self.options.options();
-        let mut build = build::Build::new(&options).portable();
+        let mut build = build::Build::new(&options).compiling_with(INSTALLED).portable();
         let built = self.make(&mut build);
         console::report(&build);
         let Ok(Built { bytes, product, extension }) = built else { return ExitCode::FAILURE };

@@ -8,6 +8,7 @@ use rvkit::build::Build;
 use rvkit::compiler::pipeline::Language;
 use rvkit::debug::text::printable;
 use rvkit::options::Building;
+use rvkit::toolchain::INSTALLED;
 
 use crate::console;
 
@@ -55,7 +56,7 @@ impl Check {
         let options = self.options.options();
         let (mut status, mut output) = (ExitCode::SUCCESS, String::new());
         for program in sources.iter().map(slice::from_ref).chain([&others[..]]) {
-            let mut build = Build::new(&options);
+            let mut build = Build::new(&options).compiling_with(INSTALLED);
             let checked = build.check(program);
             if let Ok(Some(tree)) = &checked {
                 if self.naming {

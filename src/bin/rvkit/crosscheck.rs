@@ -10,6 +10,7 @@ use rvkit::debug::text::count;
 use rvkit::options::Building;
 use rvkit::sim::system::Streams;
 use rvkit::sim::{Engine, Image, Limits, Vlen};
+use rvkit::toolchain::INSTALLED;
 use rvkit::values::{named, seconds};
 
 use crate::console;
@@ -55,7 +56,7 @@ impl Crosscheck {
     pub fn run(self) -> ExitCode {
         let peer = self.against;
         let options = peer.suiting(&self.build.options());
-        let mut build = Build::new(&options).portable();
+        let mut build = Build::new(&options).compiling_with(INSTALLED).portable();
         let executable = build.executable(&self.operands.files);
         console::report(&build);
         let elf = match executable {

@@ -14,6 +14,7 @@ use rvkit::options::{Building, Guest};
 use rvkit::sim::system::Streams;
 use rvkit::sim::{Image, timing};
 use rvkit::source::read_limited;
+use rvkit::toolchain::INSTALLED;
 
 use crate::console::{self, CANNOT_START};
 use crate::program::Operands;
@@ -59,7 +60,7 @@ impl Debug {
     pub fn run(mut self) -> ExitCode {
         self.build.level.get_or_insert(Level::None);
         let options = self.build.options();
-        let mut build = Build::new(&options);
+        let mut build = Build::new(&options).compiling_with(INSTALLED);
         let executable = build.executable(&self.operands.files);
         console::report(&build);
         let Ok(executable) = executable else { return CANNOT_START.into() };
@@ -104,7 +105,7 @@ impl Debug {
 
     fn rebuild(&self) -> Result<Program, String> {
         let options = self.build.options();
-        let mut build = Build::new(&options);
+        let mut build = Build::new(&options).compiling_with(INSTALLED);
         program(build.executable(&self.operands.files).map_err(|_| build.messages(false))?)
     }
 

@@ -8,6 +8,7 @@ use rvkit::asm::disassemble;
 use rvkit::build::{Build, Executable};
 use rvkit::options::Building;
 use rvkit::source::read_limited;
+use rvkit::toolchain::INSTALLED;
 
 use crate::console;
 
@@ -31,7 +32,7 @@ impl Disasm {
             Ok(bytes) if rvkit::files::is_elf(&bytes) => bytes,
             _ => {
                 let options = self.options.options();
-                let mut build = Build::new(&options);
+                let mut build = Build::new(&options).compiling_with(INSTALLED);
                 let built = build.executable(slice::from_ref(&self.file));
                 console::report(&build);
                 match built {

@@ -10,6 +10,7 @@ use rvkit::options::{Building, Running};
 use rvkit::run::{self, Environment, Finished};
 use rvkit::sim::system::Streams;
 use rvkit::sim::{Limit, Limits, Outcome};
+use rvkit::toolchain::INSTALLED;
 
 use crate::console::{self, CANNOT_START};
 use crate::cursor::Cursor;
@@ -21,6 +22,7 @@ use crate::program::{Operands, catch_interrupt};
 #[command(after_help = "\
 Examples:
   rvkit run examples/primes.py
+  rvkit run examples/c/mean.c
   rvkit run main.s list.s --max-steps 1000000 -- first second
 
 The status is the program's own, or 123 if --check found something, 124 at a limit, 125 if the \
@@ -39,7 +41,7 @@ pub struct Run {
 impl Run {
     pub fn run(self) -> ExitCode {
         let options = self.build.options();
-        let mut build = Build::new(&options).for_engine(self.run.engine);
+        let mut build = Build::new(&options).compiling_with(INSTALLED).for_engine(self.run.engine);
         let executable = build.executable(&self.operands.files);
         console::report(&build);
         let Ok(executable) = executable else { return CANNOT_START.into() };
