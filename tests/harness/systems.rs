@@ -112,6 +112,8 @@ fn no_teaching_call_reaches_the_kernel() -> Result<(), Failed> {
 fn a_low_address_says_why_it_faults() -> Result<(), Failed> {
     let folder = Sandbox::with(&[("a.s", "sw t0, 16(zero)\nlw t0, 12(zero)\nli a0, 10\necall")]);
     folder.rvkit("run a.s").expect(139, &["a.s:2", "in Venus the program's own code lies there"]);
+    folder.write("b.s", "li t0, 0x1000\nsw t0, 0(t0)\nli a7, 10\necall");
+    folder.rvkit("run b.s").expect(139, &["no memory in RARS", "`--dialect ripes`"]);
     Ok(())
 }
 

@@ -261,6 +261,9 @@ impl Assembler<'_, '_> {
                 ))
                 .help(format!("for {number} itself, {with_register}"))
                 .fix(span, (number - 0x1000).to_string(), "for those 12 bits, extended with ones"),
+            (Operand::Imm12, 0xffff_f800..=0xffff_ffff) => error
+                .note("RARS and Ripes extend the sign of eight digits, as with `--dialect rars`")
+                .fix(span, (number as i32).to_string(), "for that negative number"),
             (Operand::Imm12, _) => error.help(with_register),
             (Operand::LoadAddress | Operand::StoreAddress, _) => {
                 error.help("add the offset to the base first, with `li` and `add`")

@@ -1,6 +1,6 @@
 //! Reports of faults.
 
-use rvkit_isa::{Inst, Op, Reg};
+use rvkit_isa::{Dialect, Inst, Op, Reg};
 use rvkit_sim::system::CallError;
 use rvkit_sim::{Fault, FaultKind, Machine, PAGE_SIZE, Perms};
 
@@ -155,7 +155,18 @@ fn whereabouts(program: &Program, machine: &Machine, address: u32) -> String {
     let is_near =
         |low: u32, high: u32| high.checked_sub(low).is_some_and(|distance| distance < NEARBY);
     let past = |end: u32| text::count(address - end, "byte");
+    let dialect = machine.system().dialect();
+    // Ripes takes most of RARS's programs, so one of its own may have been taken for RARS's.
+    let has_memory_there = |other: &&Dialect| {
+        other.call_register() == dialect.call_register()
+            && address < other.memory_map().low_memory_end
+    };
     match machine.memory().perms_at(address) {
+        _ if machine.system().null_guard().contains(&address) => format!(
+            "a null pointer{}: in {} the program's own code lies there",
+            if address == 0 { String::new() } else { format!(" plus {address}") },
+            dialect.tool()
+        ),
         Some(perms)
             if perms.allows(Perms::X) && program.info.symbols.routine(address).is_some() =>
         {
@@ -167,11 +178,6 @@ fn whereabouts(program: &Program, machine: &Machine, address: u32) -> String {
         Some(perms) if perms.allows(Perms::W) => format!("which is data{label}, not code"),
         Some(Perms::NONE) => "which is mapped with no access".to_owned(),
         Some(_) => format!("which is read-only data{label}"),
-        None if machine.system().null_guard().contains(&address) => format!(
-            "a null pointer{}: in {} the program's own code lies there",
-            if address == 0 { String::new() } else { format!(" plus {address}") },
-            machine.system().dialect().tool()
-        ),
         None if address == 0 => "a null pointer".to_owned(),
         None if address < PAGE_SIZE => {
             format!("a null pointer plus {address}, or a number used as an address")
@@ -189,6 +195,14 @@ fn whereabouts(program: &Program, machine: &Machine, address: u32) -> String {
         }
         None if is_near(program.image.end(), address) => {
             format!("{} past the end of the program's data", past(program.image.end()))
+        }
+        None if dialect.is_teaching()
+            && let Some(other) = Dialect::ALL.iter().find(has_memory_there) =>
+        {
+            format!(
+                "where there is no memory in {}, though there is with `--dialect {other}`",
+                dialect.tool()
+            )
         }
         None => "where there is no memory".to_owned(),
     }

@@ -61,7 +61,7 @@ impl Calls {
     /// Turns the calls into signs, now that all constants are known. `texts` are the whole program.
     pub fn add_signs(&self, texts: &[Cursor], evidence: &mut Evidence) {
         // A machine-mode handler gets every `ecall`, so the numbers are the program's own.
-        if sets_csr(texts, "mtvec") {
+        if statement::mention(texts, &["mtvec"]) && names_csr(texts, &[b"mtvec"]) {
             evidence.hints.insert(Hint::Gnu);
             return;
         }
@@ -81,7 +81,9 @@ impl Calls {
             && self.0.iter().all(|call| in_venus(call).is_some())
             && is_a7_read();
         if self.0.iter().any(|call| call.a7.is_some()) && !is_a7_an_argument {
-            let has_handler = sets_csr(texts, "utvec");
+            // Courses also give `utvec` by its number.
+            let has_handler =
+                statement::mention(texts, &["csr"]) && names_csr(texts, &[b"utvec", b"5"]);
             for load in self.0.iter().filter_map(|call| call.a7.as_ref()) {
                 add_a7_sign(load, has_handler, evidence);
             }
@@ -114,15 +116,13 @@ impl Calls {
     }
 }
 
-/// Whether an instruction names the trap vector `csr`. RARS's courses also give `utvec` by number.
-fn sets_csr(texts: &[Cursor], csr: &str) -> bool {
-    let by_number = |word: &[u8]| csr == "utvec" && word == b"5";
-    statement::mention(texts, &["csr"])
-        && statement::all(texts).filter(|it| it.word.starts_with(b"csr")).any(|it| {
-            statement::words(it.operands)
-                .take(2)
-                .any(|word| word == csr.as_bytes() || by_number(word))
-        })
+/// Whether an instruction names a CSR in one of these `spellings`.
+fn names_csr(texts: &[Cursor], spellings: &[&[u8]]) -> bool {
+    statement::all(texts).filter(|it| it.word.starts_with(b"csr")).any(|it| {
+        // The operand that follows the CSR may be a number too.
+        let before_value = if matches!(it.word, b"csrwi" | b"csrsi" | b"csrci") { 1 } else { 2 };
+        statement::words(it.operands).take(before_value).any(|word| spellings.contains(&word))
+    })
 }
 
 pub(super) fn with_number_in(register: Reg) -> Dialects {
@@ -163,7 +163,10 @@ fn add_a7_sign(load: &Load, has_handler: bool, evidence: &mut Evidence) {
         evidence.hints.insert(Hint::Gnu);
     }
     let (in_rars, in_ripes) = match number.and_then(Rars::from_number) {
-        Some(Rars::PrintFloat) => ("prints `fa0`", "prints `a0`"),
+        Some(Rars::PrintFloat) => {
+            evidence.prints_float = true;
+            return;
+        }
         Some(Rars::Midi) => ("plays a note", "gives the cycle count"),
         Some(Rars::PrintHex) => ("prints eight digits", "prints as few as four digits"),
         Some(Rars::PrintBinary) => ("prints only the digits", "prints `0b` first"),

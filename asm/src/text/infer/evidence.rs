@@ -103,6 +103,8 @@ pub(super) struct Evidence {
     pub constants: Constants,
     pub first_ecall: Option<Span>,
     pub has_global_main: bool,
+    /// Whether it has the call that prints `fa0` in RARS, and `a0` in Ripes.
+    pub prints_float: bool,
     pub jupiter_start: Option<Span>,
 }
 

@@ -11,6 +11,9 @@ use crate::text::cursor::Cursor;
 use crate::text::literal::parse_number;
 use crate::text::mnemonic::{self, Form};
 
+/// Programs for these tools are written by hand, so a longer one shows nothing more.
+const STATEMENTS_READ: usize = 20_000;
+
 const DIRECTIVES_OF_BOTH: &[&[u8]] = &[
     b".text", b".data", b".globl", b".global", b".byte", b".half", b".word", b".dword", b".string",
     b".asciz", b".align",
@@ -27,7 +30,7 @@ pub(super) fn instead_of_rars(texts: &[Cursor], evidence: &mut Evidence) -> Opti
         return Some(Dialect::Ripes);
     }
     let (mut has_own_directive, mut has_own_operands) = (false, false);
-    for it in statement::all(texts) {
+    for it in statement::all(texts).take(STATEMENTS_READ) {
         if is_refused(&it) {
             evidence.differences.clear();
             return None;
@@ -40,7 +43,9 @@ pub(super) fn instead_of_rars(texts: &[Cursor], evidence: &mut Evidence) -> Opti
     }
     let has_calls = evidence.first_ecall.is_some();
     // GNU as has those directives too, so they show Ripes only beside calls that are not Linux's.
-    if has_own_directive && !evidence.allows(Dialect::Gnu) || has_own_operands && has_calls {
+    let needs_own_directive = has_own_directive && !evidence.allows(Dialect::Gnu);
+    // Ripes takes the text, so no instruction sets the `fa0` that RARS would print.
+    if needs_own_directive || has_own_operands && has_calls || evidence.prints_float {
         evidence.differences.clear();
         return Some(Dialect::Ripes);
     }
