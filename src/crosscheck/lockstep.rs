@@ -80,7 +80,9 @@ impl Observer for Follower<'_> {
             return ControlFlow::Continue(());
         }
         // QEMU logs the shim's signal handler, which rvkit has no need to run.
-        let trapped = |last: Last| matches!(last.inst.op, Op::Ecall | Op::Ebreak);
+        // It serves calls, `ebreak`, and riscemu's divisions.
+        let served = [Op::Ecall, Op::Ebreak, Op::Div, Op::Divu, Op::Rem, Op::Remu];
+        let trapped = |last: Last| served.contains(&last.inst.op);
         let in_shim = self.peer == Peer::Qemu && self.last.is_some_and(trapped);
         let theirs =
             self.first.take().or_else(|| self.log.find(|seen| !in_shim || seen.pc == Some(cpu.pc)));

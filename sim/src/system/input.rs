@@ -54,7 +54,8 @@ impl Input {
     pub fn await_lines(&mut self, wanted: usize, host: &mut JournalledHost) -> Result<(), Failure> {
         let has_enough = |unread: &[u8]| {
             let mut bytes = unread.iter().filter(|&&byte| byte != b'\r').skip(wanted - 1);
-            bytes.any(|&byte| byte == b'\n') || unread.len() > wanted + MAX_LINE_BYTES
+            unread.len() >= wanted && bytes.any(|&byte| byte == b'\n')
+                || unread.len() > wanted + MAX_LINE_BYTES
         };
         while wanted > 0 && !has_enough(self.unread()) && self.fill(Blocking::Wait, host)? {}
         Ok(())
