@@ -12,6 +12,7 @@ impl Csr {
     pub const FRM: Csr = Csr(0x002);
     pub const FCSR: Csr = Csr(0x003);
     pub const VSTART: Csr = Csr(0x008);
+    pub const MTVEC: Csr = Csr(0x305);
     pub const CYCLE: Csr = Csr(0xc00);
     pub const TIME: Csr = Csr(0xc01);
     pub const INSTRET: Csr = Csr(0xc02);

@@ -122,6 +122,11 @@ impl Dialect {
         rows::of(self).calls
     }
 
+    /// The name of the board that has the tool's own traps and devices, if it has any.
+    pub const fn board(self) -> Option<&'static str> {
+        rows::of(self).board
+    }
+
     /// Whether this is a teaching tool, whose call numbers must be kept from Linux.
     pub const fn is_teaching(self) -> bool {
         !matches!(self.calls(), CallTable::Linux)

@@ -9,6 +9,7 @@ use std::ops::ControlFlow;
 
 use rvkit_isa::{Inst, Reg};
 
+use crate::hart::Trap;
 use crate::limits::Limits;
 use crate::machine::{Checkpoint, Machine};
 use crate::memory::BadAddress;
@@ -39,6 +40,11 @@ pub enum Edit {
 pub trait StopCondition<T> {
     /// Whether `step`, which `tracker` has seen, is it.
     fn finds(&mut self, tracker: &T, step: &Step<'_>) -> bool;
+
+    /// Whether `trap`, which `tracker` has seen and which left `state`, is it.
+    fn finds_trap(&mut self, _tracker: &T, _state: &State<'_>, _trap: &Trap) -> bool {
+        false
+    }
 
     /// Whether an instruction that `tracker` has yet to see is surely not, so that it may be
     /// [given to the fast path](Observer::retired_fast).
@@ -340,6 +346,15 @@ impl<T: Observer, L: StopCondition<T>> Observer for Watcher<'_, T, L> {
         let is_found = self.condition.finds(self.tracker, step);
         if is_found {
             self.last_find = Some(step.cpu.retired);
+        }
+        self.flow(stops || is_found)
+    }
+
+    fn trapped(&mut self, state: &State<'_>, trap: &Trap) -> ControlFlow<()> {
+        let stops = self.tracker.trapped(state, trap).is_break();
+        let is_found = self.condition.finds_trap(self.tracker, state, trap);
+        if is_found {
+            self.last_find = Some(state.cpu.retired);
         }
         self.flow(stops || is_found)
     }

@@ -86,6 +86,7 @@ pub struct Image {
     sections: Vec<SectionHeader>,
     note: Note,
     program_headers: Option<ProgramHeaders>,
+    is_in_flash: bool,
 }
 
 /// The table of program headers, in a file that loads it.
@@ -117,7 +118,11 @@ impl Image {
             .clone()
             .map(|header| read_segment(header, bytes.len()))
             .collect::<Result<_, _>>()?;
-        for header in loaded.filter_map(initial_copy) {
+        // With no data to copy there is still a segment for it, which is empty.
+        let is_apart = |it: &ProgramHeader| ![0, it.p_vaddr].contains(&it.p_paddr);
+        let is_in_flash =
+            elf.program_headers.iter().any(|it| it.p_type == ph::PT_LOAD && is_apart(it));
+        for header in loaded.filter(|it| is_apart(it) && it.p_filesz > 0).map(initial_copy) {
             let copy = read_segment(&header, bytes.len())?;
             if !segments.iter().any(|segment| segment.overlaps(&copy)) {
                 segments.push(copy);
@@ -148,7 +153,16 @@ impl Image {
             0 => Arch::full(xlen).without(Extension::C),
             _ => Arch::full(xlen),
         };
-        Ok(Self { entry, arch, bytes: bytes.into(), segments, sections, note, program_headers })
+        Ok(Self {
+            entry,
+            arch,
+            bytes: bytes.into(),
+            segments,
+            sections,
+            note,
+            program_headers,
+            is_in_flash,
+        })
     }
 
     /// The width that it is built for, with every extension: but C, unless its header asks for that.
@@ -179,6 +193,17 @@ impl Image {
     /// The dialect whose calls the program makes.
     pub fn dialect(&self) -> Dialect {
         self.note.dialect
+    }
+
+    /// Whether it is linked to start from flash memory, and so for a machine with no kernel.
+    pub(crate) fn is_in_flash(&self) -> bool {
+        self.is_in_flash
+    }
+
+    /// The address after the last instruction.
+    pub(crate) fn end_of_code(&self) -> Option<Address> {
+        let code = self.sections.iter().filter(|section| section.is_executable());
+        code.map(|section| section.sh_addr.saturating_add(section.sh_size)).max()?.try_into().ok()
     }
 
     pub(crate) fn program_headers(&self) -> Option<ProgramHeaders> {
@@ -230,10 +255,9 @@ fn layout_of(xlen: Xlen) -> Ctx {
 
 /// A program that is linked for flash memory has its data's first values at another address, from
 /// which its start-up code copies them.
-fn initial_copy(header: &ProgramHeader) -> Option<ProgramHeader> {
+fn initial_copy(header: &ProgramHeader) -> ProgramHeader {
     let (p_vaddr, p_memsz) = (header.p_paddr, header.p_filesz);
-    let is_apart = ![0, header.p_vaddr].contains(&p_vaddr) && p_memsz > 0;
-    is_apart.then(|| ProgramHeader { p_vaddr, p_memsz, p_flags: ph::PF_R, ..header.clone() })
+    ProgramHeader { p_vaddr, p_memsz, p_flags: ph::PF_R, ..header.clone() }
 }
 
 fn read_header(bytes: &[u8]) -> Result<Header, LoadError> {

@@ -38,11 +38,14 @@ pub mod timing;
 mod trace;
 
 pub use engine::{Engine, TranslationStats};
-pub use hart::{Access, Cpu, Fault, FaultKind, Illegal, VectorUnit, Vlen};
+pub use hart::{
+    Access, Cause, Cpu, DEFAULT_CLOCK, Fault, FaultKind, Illegal, Interrupt, Privilege, Purpose,
+    Trap, TrapModel, VectorUnit, Vlen,
+};
 pub use history::{Edit, History, StopCondition};
 pub use image::{Image, LoadError, Segment};
 pub use limits::Limits;
-pub use machine::{Checkpoint, Machine};
+pub use machine::{Checkpoint, Machine, Viewer};
 pub use memory::{BadAddress, Memory, OutOfMemory, PAGE_SIZE, Perms, Region};
 pub use observer::{FastStep, Observer, RegisterWrite, State, Step};
 pub use outcome::{Limit, Outcome};

@@ -1,12 +1,14 @@
 //! A guest program with its registers, memory and system, and the loop that runs it.
 
+use std::time::Duration;
+
 use rvkit_isa::{Arch, Reg};
 
 use crate::engine::code::Code;
 use crate::engine::{
     Deoptimized, Engine, Guest, Halt, INTERPRETED_SLICE, TranslationStats, Translator,
 };
-use crate::hart::{Cpu, VectorUnit, Vlen};
+use crate::hart::{Cpu, Cycle, VectorUnit, Vlen};
 use crate::image::{Image, LoadError};
 use crate::limits::{Alarm, Limits};
 use crate::memory::{self, BadAddress, Memory, Perms};
@@ -24,6 +26,16 @@ const STEPS_PER_BYTE_COPIED: u64 = 256;
 
 /// A replay longer than this is not made twice: a run that goes on after one takes a new anchor.
 const MAX_REPEATED_REPLAY: u64 = 1 << 24;
+
+/// The virtual time between two frames that a [`Viewer`] is shown.
+const FRAME: Duration = Duration::from_millis(16);
+
+/// Shows a run to a person, and keeps it to their pace.
+pub trait Viewer: Send {
+    /// Called at least once a frame of virtual time. It may wait a little, and is called again at
+    /// once if it returns false, as it does while the guest is ahead of the wall clock.
+    fn show(&mut self, state: &State<'_>) -> bool;
+}
 
 /// A machine's whole state at one step. Memory pages are shared until they are written.
 #[derive(Clone)]
@@ -49,6 +61,7 @@ pub struct Machine {
     anchor: Option<Checkpoint>,
     /// Whether checkpoints are held outside, which need the whole journal.
     keeps_journal: bool,
+    viewer: Option<Box<dyn Viewer>>,
 }
 
 impl Machine {
@@ -58,8 +71,21 @@ impl Machine {
         let mut cpu =
             Cpu { pc: image.entry, quirks: image.dialect().quirks(), ..Cpu::new(image.arch()) };
         system.start(image, &mut cpu, &mut memory).map_err(LoadError::Start)?;
-        let guest = Guest { cpu, memory, system, code: Code::default(), exit_status: None };
-        Ok(Self { guest, translator: Translator::default(), anchor: None, keeps_journal: false })
+        let guest = Guest {
+            cpu,
+            memory,
+            system,
+            code: Code::default(),
+            exit_status: None,
+            next_frame: Cycle::MAX,
+        };
+        Ok(Self {
+            guest,
+            translator: Translator::default(),
+            anchor: None,
+            keeps_journal: false,
+            viewer: None,
+        })
     }
 
     /// Chooses the engine of [`run`](Self::run).
@@ -83,6 +109,12 @@ impl Machine {
     pub fn with_vlen(mut self, vlen: Vlen) -> Self {
         self.cpu_mut().vector = VectorUnit::new(vlen);
         self
+    }
+
+    /// Shows runs to `viewer` from now on, or to nobody. Gives back the one before.
+    pub fn set_viewer(&mut self, viewer: Option<Box<dyn Viewer>>) -> Option<Box<dyn Viewer>> {
+        self.guest.next_frame = if viewer.is_some() { 0 } else { Cycle::MAX };
+        std::mem::replace(&mut self.viewer, viewer)
     }
 
     /// Runs at full speed until the guest ends or a limit is reached. Output is flushed.
@@ -214,10 +246,22 @@ impl Machine {
                 (Halt::Outcome(outcome), Ok(()) | Err(Outcome::ClosedPipe)) => outcome,
                 (_, Err(outcome)) => outcome,
                 _ if self.guest.cpu.retired >= limit => Outcome::Limit(Limit::Steps),
-                _ if let Err(outcome) = alarm.check() => outcome,
+                _ if let Err(outcome) = self.show_frame(&alarm) => outcome,
                 _ => continue,
             };
         }
+    }
+
+    /// Checks the alarm, and waits for any viewer.
+    fn show_frame(&mut self, alarm: &Alarm) -> Result<(), Outcome> {
+        if let Some(viewer) = &mut self.viewer {
+            let Guest { cpu, memory, system, next_frame, .. } = &mut self.guest;
+            *next_frame = cpu.cycle_after(FRAME);
+            while !viewer.show(&State { cpu, memory, system }) {
+                alarm.check()?;
+            }
+        }
+        alarm.check()
     }
 
     /// Runs some of the instructions up to `limit`. If translated code faults, this replays the run

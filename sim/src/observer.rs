@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use rvkit_isa::{Address, Inst, Reg};
 
-use crate::hart::{Access, Cpu};
+use crate::hart::{Access, Cpu, Trap};
 use crate::memory::Memory;
 use crate::system::System;
 
@@ -36,6 +36,11 @@ pub trait Observer {
     /// Called when an instruction has completed, which one that faults never does.
     #[inline(always)]
     fn retired(&mut self, _step: &Step<'_>) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
+    /// Called when the hart has entered a trap handler, which is a step of its own.
+    fn trapped(&mut self, _state: &State<'_>, _trap: &Trap) -> ControlFlow<()> {
         ControlFlow::Continue(())
     }
 }
@@ -143,6 +148,10 @@ impl<O: Observer + ?Sized> Observer for &mut O {
     fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
         O::retired(self, step)
     }
+
+    fn trapped(&mut self, state: &State<'_>, trap: &Trap) -> ControlFlow<()> {
+        O::trapped(self, state, trap)
+    }
 }
 
 impl<O: Observer> Observer for Option<O> {
@@ -154,6 +163,10 @@ impl<O: Observer> Observer for Option<O> {
     #[inline(always)]
     fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
         if let Some(inner) = self { inner.retired(step) } else { ControlFlow::Continue(()) }
+    }
+
+    fn trapped(&mut self, state: &State<'_>, trap: &Trap) -> ControlFlow<()> {
+        if let Some(inner) = self { inner.trapped(state, trap) } else { ControlFlow::Continue(()) }
     }
 }
 
@@ -169,6 +182,12 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
         let first = self.0.retired(step);
         self.1.retired(step)?;
+        first
+    }
+
+    fn trapped(&mut self, state: &State<'_>, trap: &Trap) -> ControlFlow<()> {
+        let first = self.0.trapped(state, trap);
+        self.1.trapped(state, trap)?;
         first
     }
 }

@@ -19,6 +19,8 @@ pub enum Outcome {
     ClosedPipe,
     /// The guest reads input that has not been typed yet. Running again repeats the call.
     Blocked,
+    /// The guest waits for an interrupt that nothing will ever raise.
+    Asleep,
     /// An [`Observer`](crate::Observer) asked to stop.
     Stopped,
 }
@@ -48,7 +50,7 @@ impl Outcome {
             Self::Interrupted => SIGNALLED + SIGINT,
             Self::ClosedPipe => SIGNALLED + SIGPIPE,
             Self::Stopped => 123,
-            Self::Limit(_) | Self::Blocked => 124,
+            Self::Limit(_) | Self::Blocked | Self::Asleep => 124,
         }
     }
 }
@@ -64,6 +66,7 @@ impl fmt::Display for Outcome {
             Self::Interrupted => f.write_str("the program was interrupted"),
             Self::ClosedPipe => f.write_str("the program's output was closed"),
             Self::Blocked => f.write_str("the program is waiting for input"),
+            Self::Asleep => f.write_str("the program waits for an interrupt that can never come"),
             Self::Stopped => f.write_str("the program was stopped"),
         }
     }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use rvkit_isa::{Class, Extension, Op, Reg};
 
-use crate::hart::Access;
+use crate::hart::{Access, Privilege};
 use crate::observer::{Observer, RegisterWrite, Step};
 
 const BUFFER_SIZE: usize = 1 << 16;
@@ -16,7 +16,7 @@ const BUFFER_SIZE: usize = 1 << 16;
 /// core   0: 0 0x00010078 (0x00012503) x10 0x00000001 mem 0x7ffffff0
 /// ```
 ///
-/// The digit after the colon is the privilege level, which is always the user's. A line shows the
+/// The digit after the colon is the privilege mode that it ran in. A line shows the
 /// scalar register that was written, the address of a load, and the address and value of a store.
 pub struct Trace<W: Write> {
     sink: W,
@@ -52,7 +52,8 @@ impl<W: Write> Observer for Trace<W> {
         self.buffer.extend_from_slice(&[0; Line::CAPACITY]);
         let mut line = Line { bytes: &mut self.buffer[start..], len: 0 };
         let xlen_digits = 2 * step.cpu.xlen().bytes();
-        line.text(b"core   0: 0 0x");
+        let mode = if step.inst.op == Op::Mret { Privilege::Machine } else { step.cpu.privilege() };
+        line.text(if mode == Privilege::Machine { b"core   0: 3 0x" } else { b"core   0: 0 0x" });
         line.hex(step.pc.into(), xlen_digits);
         line.text(b" (0x");
         // Only a fence has bits that decoding drops.

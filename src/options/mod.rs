@@ -4,7 +4,9 @@
 //! option is a field here, a field there, and a line in the function that joins them.
 
 mod build;
+mod devices;
 mod run;
 
 pub use self::build::{Building, stage};
+pub use self::devices::Devices;
 pub use self::run::{Guest, Running};

@@ -74,6 +74,10 @@ pub struct Running {
     #[arg(long, value_name = "FIRST..END", value_parser = steps)]
     pub steps: Option<Range<u64>>,
 
+    /// Write the display as the run leaves it, as a PNG file
+    #[arg(long, value_name = "FILE")]
+    pub screenshot: Option<PathBuf>,
+
     #[command(flatten)]
     pub guest: Guest,
 }
@@ -97,6 +101,9 @@ pub struct Guest {
     /// The width of a vector register [default: 128]
     #[arg(long, value_name = "BITS")]
     pub vlen: Option<Vlen>,
+
+    #[command(flatten)]
+    pub devices: super::Devices,
 }
 
 impl Running {
@@ -116,6 +123,7 @@ impl Running {
             steps: self.steps.clone(),
             profile: self.profile.as_deref().map(ProfileFormat::of),
             checks: guest.checks(self.waive.clone()),
+            takes_screenshot: self.screenshot.is_some(),
             guest,
             ..run::Options::default()
         })
@@ -129,6 +137,7 @@ impl Running {
             (&self.profile, Product::Record { opening: "SF:" }),
             (&self.pipeline, Product::Record { opening: "cycle " }),
             (&self.cache_log, Product::Record { opening: CacheLog::HEADING }),
+            (&self.screenshot, Product::Image),
         ];
         outputs.into_iter().filter_map(|(path, product)| Some((path.as_deref()?, product)))
     }
@@ -137,11 +146,11 @@ impl Running {
 impl Guest {
     /// The driver's options, or what is wrong with these.
     pub fn options(&self) -> Result<run::GuestOptions, String> {
-        let Guest { max_memory, stack_size, allow_dir, vlen } = self.clone();
+        let Guest { max_memory, stack_size, allow_dir, vlen, devices } = self.clone();
         if let Some(path) = allow_dir.iter().find(|path| !path.is_dir()) {
             return Err(format!("`--allow-dir` takes a folder, and `{}` is none", path.display()));
         }
-        Ok(run::GuestOptions { max_memory, stack_size, allow_dir, vlen })
+        Ok(run::GuestOptions { max_memory, stack_size, allow_dir, vlen, ..devices.options()? })
     }
 }
 

@@ -19,6 +19,10 @@ const SHARED_RUN_OPTIONS: &[&str] = &[
     "stack_size",
     "allow_dir",
     "vlen",
+    "board",
+    "display",
+    "keys",
+    "clock",
 ];
 
 /// The options of `rvkit run` that a command line gave. They are kept as words, so that a case's
@@ -67,6 +71,7 @@ impl Flags {
             return Err("a case cannot have `--stats`, `--trace`, `--profile` or `--gdb`".into());
         }
         let ours = &self.parsed;
+        all.run.guest.devices.move_to(folder, &ours.run.guest.devices);
         let includes = all.build.include_dirs.iter_mut().skip(ours.build.include_dirs.len());
         let allowed = all.run.guest.allow_dir.iter_mut().skip(ours.run.guest.allow_dir.len());
         for path in includes.chain(allowed).chain(&mut all.files) {

@@ -92,7 +92,7 @@ fn a_runaway_case_fails_alone() -> Result<(), Failed> {
     let folder = Sandbox::with(&[
         ("loops.s", "again: j again"),
         ("floods.s", "li a7, 1\nagain: ecall\nj again"),
-        ("sleeps.s", "li a0, 1000000\nli a7, 32\necall"),
+        ("sleeps.s", "_start: la a0, t\nli a7, 101\necall\n.data\nt: .word 1000, 0, 0, 0"),
         ("sleeps.flags", "--timeout 0.05"),
         ("faults.s", "lw a0, 0(zero)"),
         ("broken.s", "addi a0"),

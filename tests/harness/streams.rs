@@ -86,8 +86,7 @@ fn files_are_opened_only_beneath_allowed_folders() -> Result<(), Failed> {
 }
 
 fn a_call_that_is_not_served_is_named() -> Result<(), Failed> {
-    let folder = Sandbox::with(&[("a.s", "li a7, 35\necall"), ("b.s", "li a7, 55\necall")]);
+    let folder = Sandbox::with(&[("a.s", "li a7, 35\necall")]);
     folder.rvkit("run a.s --dialect gnu").expect(159, &["unlinkat", "--dialect rars"]);
-    folder.rvkit("run b.s").expect(159, &["message dialog", "not supported"]);
     Ok(())
 }

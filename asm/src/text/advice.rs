@@ -55,7 +55,7 @@ fn foreign_extension(name: &str) -> Option<&'static str> {
         _ if has_suffix("h") || matches!(name, "flh" | "fsh") => "half precision (Zfh)",
         _ if has_suffix("q") || matches!(name, "flq" | "fsq") => "quadruple precision (Q)",
         _ if name.starts_with("clmul") => "carry-less multiplication (Zbc)",
-        "sret" | "uret" | "sfence.vma" => "a privileged mode",
+        "sret" | "sfence.vma" => "supervisor mode",
         _ if name.starts_with('v') && name.contains('.') || name == "vsetvl" => {
             "a part of the vector (V) extension"
         }

@@ -104,6 +104,10 @@ impl Observer for Observers {
     fn retired(&mut self, step: &Step) -> ControlFlow<()> {
         (self.timing.as_deref_mut(), &mut self.tracker).retired(step)
     }
+
+    fn trapped(&mut self, state: &rvkit_sim::State, trap: &rvkit_sim::Trap) -> ControlFlow<()> {
+        self.tracker.trapped(state, trap)
+    }
 }
 
 /// A program under the debugger.

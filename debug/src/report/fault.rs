@@ -178,6 +178,11 @@ fn whereabouts(program: &Program, machine: &Machine, address: u32) -> String {
         Some(perms) if perms.allows(Perms::W) => format!("which is data{label}, not code"),
         Some(Perms::NONE) => "which is mapped with no access".to_owned(),
         Some(_) => format!("which is read-only data{label}"),
+        None if let Some((board, device)) =
+            machine.system().board().other_with_device_at(address) =>
+        {
+            format!("where there is no memory; `--board {board}` has its {device} there")
+        }
         None if address == 0 => "a null pointer".to_owned(),
         None if address < PAGE_SIZE => {
             format!("a null pointer plus {address}, or a number used as an address")

@@ -48,6 +48,10 @@ fn missing_end(program: &Program, problem: &Problem) -> Option<String> {
     })
 }
 
+fn value(program: &Program, reg: Reg, word: u64) -> String {
+    if reg.is_float() { text::float_register(word) } else { text::word(&program.info, word) }
+}
+
 /// What happened, and what the instruction that caused it did.
 fn wording(program: &Program, problem: &Problem) -> (String, String) {
     match problem.kind {
@@ -62,13 +66,7 @@ fn wording(program: &Program, problem: &Problem) -> (String, String) {
         }
         ProblemKind::NotRestored { entry, reg, given, returned, was_saved } => {
             let routine = routine(program, entry);
-            let [given, returned] = [given, returned].map(|word| {
-                if reg.is_float() {
-                    text::float_register(word)
-                } else {
-                    text::word(&program.info, word)
-                }
-            });
+            let [given, returned] = [given, returned].map(|word| value(program, reg, word));
             let action = if was_saved {
                 format!("{reg} was saved, but this last write does not restore it")
             } else {
@@ -79,6 +77,16 @@ fn wording(program: &Program, problem: &Problem) -> (String, String) {
                     "{routine} returns with {reg} = {returned}, but its caller left {given} there"
                 ),
                 action,
+            )
+        }
+        ProblemKind::HandlerChanged { entry, reg, given, returned } => {
+            let [given, returned] = [given, returned].map(|word| value(program, reg, word));
+            let handler = routine(program, entry);
+            (
+                format!(
+                    "{handler} returns with {reg} = {returned}, but the interrupted code had {given} there"
+                ),
+                format!("this changes {reg}; a handler must restore every register"),
             )
         }
         ProblemKind::WrongReturn { entry, target, expected, how } => {

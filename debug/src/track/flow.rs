@@ -45,6 +45,7 @@ impl Tracker {
                 self.depend_on(step, rs2);
             }
             Class::Jump => self.jump(step),
+            Class::System if matches!(op, Op::Mret | Op::Uret) => return self.leave_handler(step),
             Class::Fence | Class::Csr | Class::System | Class::Vector(_) => self.follow_other(step),
         }
         if op.class() != Class::Jump && step.cpu.pc == step.inst.next(step.pc) {

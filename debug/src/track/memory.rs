@@ -161,7 +161,7 @@ impl Tracker {
         if is_release
             && old >= self.stack.start
             && new <= self.stack.end
-            && self.suspended.is_empty()
+            && !self.has_other_stacks()
         {
             self.memory.fill(old.next_multiple_of(4)..new & !3, Tag::FRESH.0);
         }
@@ -170,7 +170,7 @@ impl Tracker {
 
     #[inline]
     pub(super) fn locate_sp(&mut self, sp: u32) {
-        let is_only_stack = sp <= self.stack.end && self.suspended.is_empty();
+        let is_only_stack = sp <= self.stack.end && !self.has_other_stacks();
         self.below_sp = if is_only_stack { sp.saturating_sub(self.stack.start) } else { 0 };
     }
 

@@ -18,6 +18,7 @@ mod routines;
 mod settings;
 mod shadow;
 mod tag;
+mod traps;
 mod unset;
 
 use std::collections::BTreeMap;
@@ -25,7 +26,7 @@ use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
 use rvkit_isa::{Reg, RegSet};
-use rvkit_sim::{FastStep, Machine, Observer, Outcome, Step};
+use rvkit_sim::{FastStep, Machine, Observer, Outcome, State, Step, Trap};
 
 use crate::Program;
 use allocation::Allocations;
@@ -67,6 +68,8 @@ pub struct Tracker {
     calls: CallStack,
     /// The call stacks of coroutines that are not running, by their `sp`.
     suspended: Rc<BTreeMap<u32, CallStack>>,
+    /// The code that traps have left, the latest last.
+    interrupted: Rc<Vec<Rc<traps::Interrupted>>>,
     heap: Heap,
     allocations: Allocations,
     problems: Rc<BTreeMap<u32, Problem>>,
@@ -79,7 +82,10 @@ impl Tracker {
     pub fn new(program: &Program, machine: &Machine, settings: &Settings) -> Self {
         let (code, cpu, stack) =
             (Code::new(program, settings), machine.cpu(), machine.system().stack());
-        let given = code.reserved.with(Reg::ZERO) | program.image.dialect().start().given;
+        let given = match machine.system().board().is_flat() {
+            true => !RegSet::EMPTY,
+            false => code.reserved.with(Reg::ZERO) | program.image.dialect().start().given,
+        };
         let tag = |reg| {
             if given.contains(reg) || cpu.value(reg) != 0 { Tag::PLAIN } else { Tag::NEVER_SET }
         };
@@ -97,6 +103,7 @@ impl Tracker {
             watched: code.heap_pointer.into_iter().chain([Reg::ZERO, Reg::SP]).collect(),
             calls: CallStack::new(cpu.pc, cpu.registers(), 0),
             suspended: Rc::default(),
+            interrupted: Rc::default(),
             // The other half is left for the tags, and for a sorted list of the blocks.
             heap: Heap::new(settings.max_bytes.unwrap_or(DEFAULT_MAX_BYTES) / 2),
             allocations: Allocations::default(),
@@ -282,5 +289,10 @@ impl Observer for Tracker {
         } else {
             ControlFlow::Continue(())
         }
+    }
+
+    fn trapped(&mut self, state: &State, trap: &Trap) -> ControlFlow<()> {
+        self.enter_handler(state, trap);
+        ControlFlow::Continue(())
     }
 }

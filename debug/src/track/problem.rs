@@ -51,6 +51,8 @@ pub struct Handling {
 pub enum ProblemKind {
     /// The routine at `entry` returned with another value in `reg` than it was given.
     NotRestored { entry: u32, reg: Reg, given: u64, returned: u64, was_saved: bool },
+    /// The handler at `entry` returned from an interrupt with another value in `reg` than it found.
+    HandlerChanged { entry: u32, reg: Reg, given: u64, returned: u64 },
     /// The routine at `entry` returned to `target`, and not to `expected`.
     WrongReturn { entry: u32, target: u32, expected: u32, how: RaChange },
     /// An instruction depended on `reg`, which held no defined value, perhaps as a `copy` of
@@ -83,6 +85,7 @@ impl ProblemKind {
         Some(match self {
             Self::NotRestored { reg: Reg::SP, .. } => Rule::StackPointer,
             Self::NotRestored { .. } => Rule::SavedRegister,
+            Self::HandlerChanged { .. } => Rule::Handler,
             Self::WrongReturn { .. } => Rule::ReturnAddress,
             Self::FallThrough { .. } => Rule::FallThrough,
             Self::Unset { origin: Origin::MayClobber | Origin::Clobber, .. } => Rule::Clobbered,
@@ -101,6 +104,7 @@ impl ProblemKind {
     pub(super) fn entry(&self) -> Option<u32> {
         match *self {
             Self::NotRestored { entry, .. }
+            | Self::HandlerChanged { entry, .. }
             | Self::WrongReturn { entry, .. }
             | Self::FallThrough { entry, .. } => Some(entry),
             _ => None,

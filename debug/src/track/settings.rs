@@ -25,6 +25,7 @@ named_enum! {
         StackPointer = "stack-pointer",
         ReturnAddress = "return-address",
         FallThrough = "fall-through",
+        Handler = "handler",
         Unset = "unset",
         Clobbered = "clobbered",
         Misaligned = "misaligned",

@@ -54,6 +54,7 @@ fn terminal(options: &Options, environment: Environment) -> Result<Terminal, Err
         ("--trace", environment.trace.is_some()),
         ("--timing", options.timing.is_some()),
         ("--profile", options.profile.is_some()),
+        ("--screenshot", options.takes_screenshot),
     ];
     if let Some((option, _)) = for_risc_v_only.into_iter().find(|&(_, is_given)| is_given) {
         return Err(Error::NeedsRiscV(option));

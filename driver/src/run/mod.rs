@@ -1,5 +1,6 @@
 //! Running a program, and saying how that went.
 
+mod display;
 mod dlx;
 mod excerpt;
 mod options;
@@ -21,6 +22,7 @@ use rvkit_sim::system::{self, Streams, System};
 use rvkit_sim::timing::Timing;
 use rvkit_sim::{Image, Limits, LoadError, Machine, Outcome};
 
+pub use self::display::{decode_png, encode_png};
 pub use self::excerpt::MAX_EXCERPT_STEPS;
 pub use self::options::{DiagramFormat, Engine, GuestOptions, Options, ProfileFormat};
 pub use self::stats::{Ending, Stats, TimingStats};
@@ -86,6 +88,7 @@ pub struct Files {
     pub profile: Option<Vec<u8>>,
     pub pipeline: Option<Vec<u8>>,
     pub cache_log: Option<Vec<u8>>,
+    pub screenshot: Option<Vec<u8>>,
 }
 
 /// Why a program could not be run, or its results kept.
@@ -101,6 +104,8 @@ pub enum Error {
     Profile(io::Error),
     #[error("`{0}` needs a RISC-V program")]
     NeedsRiscV(&'static str),
+    #[error("`--screenshot` needs a display: attach one with `--display WxH`")]
+    NoDisplay,
 }
 
 /// Runs `executable` to its end.
@@ -143,6 +148,9 @@ impl Loaded {
     /// Runs from where the machine stands to the program's end.
     pub fn run(&mut self, options: &Options) -> Result<Finished, Error> {
         let Loaded { image, machine, sources, interrupt, trace } = self;
+        if options.takes_screenshot && machine.system().display().is_none() {
+            return Err(Error::NoDisplay);
+        }
         // Most runs end well, and need no debug information.
         let program = LazyCell::new(|| {
             Program::new(image.clone(), sources.clone()).hiding_source(options.hides_source)
@@ -177,7 +185,12 @@ impl Loaded {
             }
             _ => Some(report::stopped(&program, machine, &outcome).display(&program).to_string()),
         };
-        Ok(Finished { outcome, stats, report: explanation.unwrap_or_default() + &tables, files })
+        let advice =
+            options.gives_advice.then(|| display::advice(image, machine, || &program)).flatten();
+        let report = [explanation, advice, Some(tables)].into_iter().flatten().collect();
+        let display = machine.system().display().filter(|_| options.takes_screenshot);
+        let screenshot = display.map(|display| encode_png(&display.picture(machine.memory())));
+        Ok(Finished { outcome, stats, report, files: Files { screenshot, ..files } })
     }
 }
 

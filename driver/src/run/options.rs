@@ -1,6 +1,7 @@
 //! The options of a run.
 
 use std::ffi::OsString;
+use std::num::NonZero;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -33,6 +34,10 @@ pub struct Options {
     pub logs_caches: bool,
     /// The steps that the diagram and the log cover, if not the first few.
     pub steps: Option<Range<u64>>,
+    /// Whether to keep a PNG file of the display as the run leaves it.
+    pub takes_screenshot: bool,
+    /// Whether the report may suggest options, though the run went well.
+    pub gives_advice: bool,
     pub guest: GuestOptions,
 }
 
@@ -45,6 +50,13 @@ pub struct GuestOptions {
     /// Folders in which it may open files, apart from its working directory.
     pub allow_dir: Vec<PathBuf>,
     pub vlen: Option<Vlen>,
+    pub board: Option<system::Board>,
+    pub display: Option<system::Bitmap>,
+    pub keys: Option<system::Keys>,
+    /// Cycles in a second of virtual time.
+    pub clock: Option<NonZero<u64>>,
+    /// Whether a person is at the console, for whom the guest keeps to the wall clock.
+    pub is_live: bool,
 }
 
 /// What carries a program out.
@@ -115,6 +127,11 @@ impl GuestOptions {
             directories: directory.into_iter().chain(self.allow_dir.iter().cloned()).collect(),
             max_memory: self.max_memory.unwrap_or(defaults.max_memory),
             stack_size: self.stack_size.unwrap_or(defaults.stack_size),
+            board: self.board.clone(),
+            display: self.display,
+            keys: self.keys.clone(),
+            clock: self.clock.unwrap_or(defaults.clock),
+            is_live: self.is_live,
             ..defaults
         }
     }

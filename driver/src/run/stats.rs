@@ -46,7 +46,7 @@ impl Stats {
         Stats {
             outcome: outcome.into(),
             status: outcome.status(),
-            instructions: cpu.retired,
+            instructions: cpu.instructions(),
             pc: cpu.pc,
             registers: cpu.words(),
             timing: timing.map(|report| TimingStats {
@@ -68,7 +68,7 @@ impl From<&Outcome> for Ending {
             Outcome::Exited(_) => Ending::Exited,
             Outcome::Faulted(_) | Outcome::Interrupted | Outcome::ClosedPipe => Ending::Fault,
             Outcome::Stopped => Ending::Check,
-            Outcome::Limit(_) | Outcome::Blocked => Ending::Limit,
+            Outcome::Limit(_) | Outcome::Blocked | Outcome::Asleep => Ending::Limit,
         }
     }
 }

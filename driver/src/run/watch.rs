@@ -69,6 +69,7 @@ impl<'a> Watchers<'a> {
                     .and_then(|it| self.excerpts.diagram(program, machine.memory(), it))
                     .map(Vec::from),
                 cache_log: self.excerpts.into_log().map(Vec::from),
+                ..Files::default()
             },
         })
     }

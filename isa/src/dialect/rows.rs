@@ -14,6 +14,7 @@ pub(super) struct Row {
     pub start: Start,
     pub quirks: Quirks,
     pub calls: CallTable,
+    pub board: Option<&'static str>,
 }
 
 pub(super) const fn of(dialect: Dialect) -> &'static Row {
@@ -84,6 +85,7 @@ const GNU: Row = Row {
     },
     quirks: Quirks { ignores_ebreak: false, ..TEACHING_QUIRKS },
     calls: CallTable::Linux,
+    board: None,
 };
 
 const PLAIN_EXPANSIONS: Expansions = Expansions {
@@ -170,7 +172,21 @@ const RARS: Row = Row {
     },
     quirks: Quirks { misaligned_access_traps: true, cuts_addresses: true, ..TEACHING_QUIRKS },
     calls: CallTable::Rars,
+    board: Some("rars"),
 };
+
+/// The symbols of Ripes's devices, as the board `ripes` places them.
+#[rustfmt::skip]
+const RIPES_DEVICES: &[(&str, u32)] = &[
+    ("LED_MATRIX_0_BASE", 0xf000_0000), ("LED_MATRIX_0_SIZE", 4 * 35 * 25),
+    ("LED_MATRIX_0_WIDTH", 35), ("LED_MATRIX_0_HEIGHT", 25),
+    ("SWITCHES_0_BASE", 0xf000_1000), ("SWITCHES_0_SIZE", 4), ("SWITCHES_0_N", 8),
+    ("D_PAD_0_BASE", 0xf000_1010), ("D_PAD_0_SIZE", 16),
+    ("D_PAD_0_UP", 0xf000_1010), ("D_PAD_0_UP_OFFSET", 0),
+    ("D_PAD_0_DOWN", 0xf000_1014), ("D_PAD_0_DOWN_OFFSET", 4),
+    ("D_PAD_0_LEFT", 0xf000_1018), ("D_PAD_0_LEFT_OFFSET", 8),
+    ("D_PAD_0_RIGHT", 0xf000_101c), ("D_PAD_0_RIGHT_OFFSET", 12),
+];
 
 const RIPES: Row = Row {
     tool: "Ripes",
@@ -183,12 +199,14 @@ const RIPES: Row = Row {
         store_ignores_scratch: true,
         hex_immediates_wrap: true,
         li_takes_label: true,
+        predefined: RIPES_DEVICES,
         ..TEACHING_SYNTAX
     },
     memory: MemoryMap { bss: Some(0x1100_0000), ..VENUS164.memory },
     start: Start { entries: &[], ..RARS.start },
     quirks: TEACHING_QUIRKS,
     calls: CallTable::Ripes,
+    board: Some("ripes"),
 };
 
 /// CS 61C's Venus, as of February 2023.
@@ -230,6 +248,7 @@ const VENUS: Row = Row {
     },
     quirks: TEACHING_QUIRKS,
     calls: CallTable::Venus,
+    board: None,
 };
 
 const VENUS164: Row = Row {
@@ -249,6 +268,7 @@ const VENUS164: Row = Row {
     },
     quirks: TEACHING_QUIRKS,
     calls: CallTable::Venus164,
+    board: None,
 };
 
 const RISCEMU: Row = Row {
@@ -278,4 +298,5 @@ const RISCEMU: Row = Row {
     },
     quirks: Quirks { division_rounds_down: true, ..TEACHING_QUIRKS },
     calls: CallTable::Riscemu,
+    board: None,
 };

@@ -133,6 +133,7 @@ instructions! {
     Ecall         "ecall"       0x0000_0073  NONE,      System;
     Ebreak        "ebreak"      0x0010_0073  NONE,      System;
     Mret          "mret"        0x3020_0073  NONE,      System;
+    Uret          "uret"        0x0020_0073  NONE,      System;
     Wfi           "wfi"         0x1050_0073  NONE,      System;
 
     [I, RV64]

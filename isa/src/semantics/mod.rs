@@ -116,8 +116,9 @@ pub enum System {
     Call,
 
     Breakpoint,
-    /// A fence or `wfi`, which on one hart with no interrupts does nothing.
+    /// A fence, which on one hart does nothing.
     Nothing,
+    WaitForInterrupt,
     /// Stores so far become visible to instruction fetch.
     SyncInstructions,
     /// Read a register into `rd`, and write it as [`csr_write`] says.
@@ -290,9 +291,10 @@ pub fn effect<D: Domain>(d: &mut D, op: Op, inputs: Inputs<D::Word>) -> Effect<D
         Op::Ecall => Effect::System(System::Call),
 
         Op::Ebreak => Effect::System(System::Breakpoint),
-        Op::Fence | Op::FenceTso | Op::Wfi => Effect::System(System::Nothing),
+        Op::Fence | Op::FenceTso => Effect::System(System::Nothing),
+        Op::Wfi => Effect::System(System::WaitForInterrupt),
         Op::FenceI => Effect::System(System::SyncInstructions),
-        Op::Mret => Effect::System(System::TrapReturn),
+        Op::Mret | Op::Uret => Effect::System(System::TrapReturn),
         Op::Csrrw | Op::Csrrs | Op::Csrrc | Op::Csrrwi | Op::Csrrsi | Op::Csrrci => {
             Effect::System(System::Csr)
         }

@@ -3,10 +3,10 @@
 use std::io;
 
 use super::Stop;
-use crate::limits::Alarm;
+use crate::limits::{Alarm, Limits};
+use crate::outcome::{Limit, Outcome};
 use crate::system::console::{Blocking, Channel, Console};
 use crate::system::{Served, Streams};
-use crate::{Limit, Limits, Outcome};
 
 /// How many steps are taken between looks at the clock and the interrupt flag.
 const SLICE: u64 = 1 << 16;

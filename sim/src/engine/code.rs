@@ -6,10 +6,10 @@
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-use rvkit_isa::{Address, Arch, Extension, Inst, Op, Xlen};
+use rustc_hash::{FxHashMap, FxHashSet};
+use rvkit_isa::{Address, Extension, Inst, Op, Xlen};
 
-use crate::hart::{Destination, FaultKind, Illegal};
+use crate::hart::{Cpu, Destination, FaultKind, Illegal};
 use crate::memory::{Memory, PAGE_SIZE};
 
 /// A longer run would save few links, and a tiny program would pay for all of it.
@@ -32,6 +32,10 @@ pub(crate) struct Code {
     targets: RefCell<Targets>,
     /// How often decoded instructions have been forgotten.
     version: u64,
+    /// The addresses of the floating-point instructions.
+    floats: FxHashSet<Address>,
+    /// The instructions that have reached a device or raised an exception. They are never translated.
+    pub exceptional: FxHashSet<Address>,
 }
 
 /// An instruction is decoded when it is first reached, so an empty slot also says that it never ran.
@@ -150,6 +154,8 @@ impl Default for Code {
             recent: Box::new([const { Cell::new(0) }; RECENT]),
             targets: RefCell::default(),
             version: 0,
+            floats: FxHashSet::default(),
+            exceptional: FxHashSet::default(),
         }
     }
 }
@@ -161,11 +167,11 @@ impl Code {
         &mut self,
         pc: Address,
         memory: &mut Memory,
-        arch: Arch,
+        cpu: &Cpu,
     ) -> Result<usize, FaultKind> {
         match self.find_quickly(pc) {
             Some(index) if self.slots[index].get().is_some() => Ok(index),
-            found => self.decode(pc, found, memory, arch),
+            found => self.decode(pc, found, memory, cpu),
         }
     }
 
@@ -240,6 +246,13 @@ impl Code {
         changed.into_iter().for_each(|index| self.set(index, None, xlen));
     }
 
+    /// Forgets the floating-point instructions, so that decoding can refuse them.
+    pub fn forget_floats(&mut self, xlen: Xlen) {
+        for pc in std::mem::take(&mut self.floats) {
+            self.forget(pc.into()..u64::from(pc) + 1, xlen);
+        }
+    }
+
     fn find(&self, pc: Address) -> Option<usize> {
         let index = self.pages.get(&(pc / PAGE_SIZE))?[(pc % PAGE_SIZE / 2) as usize];
         (index != 0 && pc.is_multiple_of(2)).then_some(index as usize)
@@ -256,8 +269,9 @@ impl Code {
         pc: Address,
         found: Option<usize>,
         memory: &mut Memory,
-        arch: Arch,
+        cpu: &Cpu,
     ) -> Result<usize, FaultKind> {
+        let arch = cpu.arch;
         let alignment = if arch.has(Extension::C) { 2 } else { 4 };
         if !pc.is_multiple_of(alignment) {
             return Err(FaultKind::MisalignedFetch { alignment });
@@ -269,6 +283,12 @@ impl Code {
         let inst = Inst::decode_at(word, arch.xlen).ok_or(illegal(None, Illegal::Unknown))?;
         if let Some(extension) = inst.missing_extension(arch) {
             return Err(illegal(Some(inst), Illegal::Missing(extension)));
+        }
+        if matches!(inst.op.extension(), Extension::F | Extension::D) {
+            if !cpu.floats_are_on() {
+                return Err(illegal(Some(inst), Illegal::FloatsOff));
+            }
+            self.floats.insert(pc);
         }
         let index = match found {
             Some(index) if self.slots[index].next() == inst.next(pc) => index,

@@ -1,6 +1,7 @@
 //! The two ways of running instructions, and the guest that they run on.
 
 pub(crate) mod code;
+mod events;
 pub(crate) mod interpret;
 
 cfg_select! {
@@ -18,7 +19,7 @@ cfg_select! {
 
 use self::code::Code;
 use self::interpret::Unprofiled;
-use crate::hart::Cpu;
+use crate::hart::{Cpu, Cycle};
 use crate::memory::Memory;
 use crate::outcome::Outcome;
 use crate::system::System;
@@ -58,6 +59,8 @@ pub(crate) struct Guest {
     pub system: System,
     pub code: Code,
     pub exit_status: Option<u8>,
+    /// When whoever is watching must next be shown the display. It is no part of the guest's state.
+    pub next_frame: Cycle,
 }
 
 /// Why an engine handed control back.
@@ -65,7 +68,7 @@ pub(crate) struct Guest {
 pub(crate) enum Halt {
     /// It ran the instructions that it was given.
     Spent,
-    /// A call is waiting for the host, and has not retired.
+    /// A call is waiting for the host and has not retired, or a frame is due.
     Waiting,
     /// The profiler asked for it.
     Profiled,
@@ -77,11 +80,14 @@ impl Guest {
         self.interpret(limit.min(self.cpu.retired + INTERPRETED_SLICE), &mut Unprofiled)
     }
 
-    /// Drops the decoded instructions that have since been overwritten or unmapped.
+    /// Drops the decoded instructions that have since been overwritten, unmapped or turned off.
     #[inline]
     pub fn forget_changed_code(&mut self) {
         if self.memory.code_has_changed() {
             self.code.forget(self.memory.take_changed_code(), self.cpu.xlen());
+        }
+        if !self.cpu.floats_are_on() {
+            self.code.forget_floats(self.cpu.xlen());
         }
     }
 }

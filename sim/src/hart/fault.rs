@@ -4,7 +4,7 @@ use std::fmt;
 
 use rvkit_isa::{Address, Extension, Inst, foreign_extension};
 
-use crate::system::CallError;
+use super::{CallError, Cause, Interrupt};
 
 /// An instruction that could not complete.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -42,6 +42,8 @@ pub enum FaultKind {
     HighAddress {
         /// The first byte.
         address: u64,
+        /// Which of the three it was.
+        purpose: Purpose,
     },
     /// The pc is not in executable memory.
     Fetch,
@@ -65,6 +67,18 @@ pub enum FaultKind {
     Breakpoint,
     /// An environment call that cannot be served.
     Call(CallError),
+    /// `ecall`, in a program that serves its own calls.
+    EnvironmentCall,
+    /// An interrupt is enabled and pending, and there is no code where its handler should be.
+    NoHandler(Interrupt),
+}
+
+/// What memory is accessed for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Fetch,
+    Load,
+    Store,
 }
 
 /// Why an instruction is illegal.
@@ -76,6 +90,10 @@ pub enum Illegal {
     Missing(Extension),
     /// It, or its use of a control and status register, is not for user mode.
     Privileged,
+    /// Even machine mode has no such register, or cannot use it so.
+    NoSuchRegister,
+    /// `mstatus` has floating point turned off.
+    FloatsOff,
     /// It takes its rounding mode from `frm`, which holds none.
     RoundingMode,
     /// It asks for a vector type that Zve32x has and rvkit does not.
@@ -96,14 +114,17 @@ impl Fault {
     pub fn signal(&self) -> u8 {
         use FaultKind::*;
         match self.kind {
-            Load { .. } | Store { .. } | HighAddress { .. } | Fetch | MisalignedFetch { .. } => {
-                SIGSEGV
-            }
+            Load { .. }
+            | Store { .. }
+            | HighAddress { .. }
+            | Fetch
+            | MisalignedFetch { .. }
+            | NoHandler(_) => SIGSEGV,
             Misaligned { .. } => SIGBUS,
             Illegal { .. } => SIGILL,
             DivisionByZero => SIGFPE,
             Breakpoint => SIGTRAP,
-            Call(_) => SIGSYS,
+            Call(_) | EnvironmentCall => SIGSYS,
         }
     }
 
@@ -113,12 +134,21 @@ impl Fault {
         match self.kind {
             Load { address } | Store { address } | Misaligned { address, .. } => Some(address),
             Fetch | MisalignedFetch { .. } => Some(self.pc),
-            HighAddress { .. } | Illegal { .. } | DivisionByZero | Breakpoint | Call(_) => None,
+            _ => None,
         }
     }
 }
 
 impl FaultKind {
+    /// The fault of an access that is not allowed.
+    pub(crate) fn denied(address: Address, purpose: Purpose) -> Self {
+        match purpose {
+            Purpose::Fetch => Self::Fetch,
+            Purpose::Load => Self::Load { address },
+            Purpose::Store => Self::Store { address },
+        }
+    }
+
     #[cold]
     pub(crate) fn illegal(inst: Inst, cause: Illegal) -> Self {
         Self::Illegal { word: inst.encode(), inst: Some(inst), cause }
@@ -137,7 +167,7 @@ impl fmt::Display for FaultKind {
                     "a {access} of {size} bytes at {address:#010x}, which is not a multiple of {size}"
                 )
             }
-            Self::HighAddress { address } => {
+            Self::HighAddress { address, .. } => {
                 write!(f, "cannot reach {address:#018x}, as all memory lies in the low 4 GiB")
             }
             Self::Fetch => f.write_str("there is no code at this address"),
@@ -156,6 +186,10 @@ impl fmt::Display for FaultKind {
             Self::DivisionByZero => f.write_str("division by zero, at which riscemu stops"),
             Self::Breakpoint => f.write_str("the program reached an `ebreak`"),
             Self::Call(ref error) => error.fmt(f),
+            Self::EnvironmentCall => f.write_str("an `ecall` has no handler to go to"),
+            Self::NoHandler(interrupt) => {
+                write!(f, "{} has no handler to go to", Cause::Interrupt(interrupt))
+            }
         }
     }
 }
@@ -180,6 +214,11 @@ fn describe_illegal(
         Illegal::Unknown | Illegal::Privileged => {
             write!(f, "`{inst}` is not allowed in a user-mode program")
         }
+        Illegal::NoSuchRegister => write!(f, "`{inst}` is not possible in this machine mode"),
+        Illegal::FloatsOff => write!(
+            f,
+            "`{inst}` needs floating point, which is off until bits 14 and 13 of `mstatus` are set"
+        ),
         Illegal::RoundingMode => write!(f, "`{inst}` rounds as `frm` says, which names no mode"),
         Illegal::VectorType => {
             write!(

@@ -1,15 +1,24 @@
 //! The hart's architectural state.
 
+mod call_error;
+mod clock;
 mod csr;
 mod fault;
+mod pmp;
+mod trap;
 mod vector;
 
 use std::fmt;
 
 use rvkit_isa::float::Flags;
-use rvkit_isa::{Address, Arch, Dialect, Quirks, Reg, Xlen};
+use rvkit_isa::semantics::{self, Atomic, Effect, Inputs, Numbers};
+use rvkit_isa::{Address, Arch, Dialect, Inst, Quirks, Reg, Xlen};
 
-pub use fault::{Fault, FaultKind, Illegal};
+pub use call_error::CallError;
+pub use clock::{Cycle, DEFAULT_CLOCK};
+pub use fault::{Fault, FaultKind, Illegal, Purpose};
+pub(crate) use trap::Privileged;
+pub use trap::{Cause, Interrupt, Privilege, Trap, TrapModel};
 pub use vector::{VectorUnit, Vlen};
 
 /// The registers of the one hart.
@@ -20,8 +29,16 @@ pub struct Cpu {
     pub(crate) registers: RegisterFile,
     /// The address of the next instruction. After a fault or an exit, that of its cause.
     pub pc: Address,
-    /// How many instructions have completed.
+    /// How many steps have been taken: instructions that completed, and entries into trap handlers.
     pub retired: u64,
+    /// How many of those steps were traps.
+    pub(crate) traps: u64,
+    /// The cycles that have been skipped in sleeps and waits.
+    pub(crate) idle: Cycle,
+    /// Cycles in a second.
+    pub(crate) clock: u64,
+    pub(crate) privileged: Privileged,
+    pub(crate) plain_csrs: csr::PlainRegisters,
     /// The floating-point exceptions that have accrued.
     pub fflags: Flags,
     /// The number of the dynamic rounding mode, which need not be a valid one.
@@ -60,6 +77,11 @@ impl Cpu {
             registers: RegisterFile([0; _]),
             pc: 0,
             retired: 0,
+            traps: 0,
+            idle: 0,
+            clock: DEFAULT_CLOCK.get(),
+            privileged: Privileged::default(),
+            plain_csrs: None,
             fflags: Flags::NONE,
             frm: 0,
             vector: VectorUnit::default(),
@@ -122,6 +144,26 @@ impl Cpu {
     /// The low 32 bits of `x0` to `x31`.
     pub fn words(&self) -> [u32; 32] {
         std::array::from_fn(|index| self.registers.0[index] as u32)
+    }
+
+    /// The load or store that the scalar instruction `inst` would make now. Its `value` is zero.
+    pub(crate) fn intended_access(&self, inst: Inst) -> Option<Access> {
+        let xlen = self.xlen();
+        let inputs = Inputs {
+            rs1: self.value(inst.rs1),
+            rs2: 0,
+            imm: xlen.truncate(inst.imm as u64),
+            pc: 0,
+        };
+        let (address, width, store) = match semantics::effect(&mut Numbers(xlen), inst.op, inputs) {
+            Effect::Load { address, width, .. } => (address, width, false),
+            Effect::Store { address, width, .. } => (address, width, true),
+            Effect::Atomic { address, width, operation } => {
+                (address, width, operation != Atomic::Reserve)
+            }
+            _ => return None,
+        };
+        Some(Access { address: self.address(address)?, size: width.bytes(), store, value: 0 })
     }
 
     /// [`Self::address`], for an engine that knows the width when it is compiled.

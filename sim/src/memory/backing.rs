@@ -17,7 +17,7 @@ static ZERO_PAGE: Page = [0; PAGE_LEN];
 pub(super) enum Backing {
     Sparse(Pages),
     /// The second holds the pages that translated code must not touch: a copy of those with no
-    /// permissions, and the only one of those under the null guard. The host can read any other.
+    /// permissions, and the only one of those that are not exposed. The host can read any other.
     Flat(Flat, Pages),
 }
 
@@ -54,38 +54,57 @@ impl Memory {
         let mut flat = Flat::reserve()?;
         let mut hidden = Pages::new();
         for run in self.map.runs() {
-            let exposed = self.beyond_null_guard(&run.pages);
-            flat.protect(exposed.clone(), Perms::RW)?;
+            let exposed = self.exposed_parts(run.pages.clone());
+            exposed.iter().try_for_each(|part| flat.protect(part.clone(), Perms::RW))?;
             for (&number, page) in pages.range(run.pages.clone()) {
-                if exposed.contains(&number) {
+                if self.is_exposed(number) {
                     // SAFETY: the page lies among those that were just made writable.
                     unsafe { flat.page(number).copy_from_nonoverlapping(Arc::as_ptr(page), 1) };
                 }
-                if !exposed.contains(&number) || run.perms == Perms::NONE {
+                if !self.is_exposed(number) || run.perms == Perms::NONE {
                     hidden.insert(number, Arc::clone(page));
                 }
             }
             if !run.perms.allows(Perms::W) {
-                flat.protect(exposed, run.perms)?;
+                exposed.into_iter().try_for_each(|part| flat.protect(part, run.perms))?;
             }
         }
         self.set_backing(Backing::Flat(flat, hidden));
         Ok(())
     }
 
-    /// Whether translated code can make an access that the guest's permissions allow. It does not
-    /// wrap addresses, and cannot tell the null guard from the rest of a page.
-    pub(crate) fn is_directly_accessible(&self, address: u32, len: u32) -> bool {
-        address / PAGE_SIZE >= self.guarded_pages() && address.checked_add(len - 1).is_some()
+    /// Whether translated code can make an access. It does not wrap addresses, and cannot tell the null
+    /// guard or a device from the rest of a page.
+    pub(crate) fn is_directly_accessible(&self, address: u32, len: u32, wanted: Perms) -> bool {
+        let ends = [Some(address), address.checked_add(len - 1)];
+        ends.iter().all(|end| end.is_some_and(|byte| self.is_exposed(byte / PAGE_SIZE)))
+            && self.check_quickly(address, len, wanted).is_ok()
     }
 
-    /// How many pages have a part under the null guard.
-    pub(super) fn guarded_pages(&self) -> u32 {
-        self.null_guard.div_ceil(PAGE_SIZE)
+    /// Whether the engines may reach a page directly: it has no device, and no part under the null guard.
+    #[inline]
+    pub(super) fn is_exposed(&self, page: u32) -> bool {
+        page >= self.null_guard.div_ceil(PAGE_SIZE)
+            && !self.intercepted.iter().any(|it| it.contains(&page))
     }
 
-    fn beyond_null_guard(&self, pages: &Range<u32>) -> Range<u32> {
-        self.guarded_pages().clamp(pages.start, pages.end)..pages.end
+    fn exposed_parts(&self, Range { start, end }: Range<u32>) -> Vec<Range<u32>> {
+        let (mut parts, mut next) = (Vec::new(), start.max(self.null_guard.div_ceil(PAGE_SIZE)));
+        for gap in self.intercepted.iter().chain([&(end..end)]) {
+            parts.extend(Some(next..gap.start.min(end)).filter(|part| !part.is_empty()));
+            next = next.max(gap.end);
+        }
+        parts
+    }
+
+    /// The address and the contents of the pages within `addresses`, but for some that are all zeros.
+    pub fn used_pages(&self, addresses: Range<u32>) -> Vec<(u32, Arc<Page>)> {
+        let pages = addresses.start / PAGE_SIZE..addresses.end.div_ceil(PAGE_SIZE);
+        let (Backing::Sparse(held) | Backing::Flat(_, held)) = &self.backing;
+        let mut used =
+            Vec::from_iter(held.range(pages.clone()).map(|(&number, page)| (number, page.clone())));
+        used.extend(self.flat_base().into_iter().flat_map(|_| self.copy_exposed(pages.clone())));
+        used.into_iter().map(|(number, page)| (number * PAGE_SIZE, page)).collect()
     }
 
     /// Whether a change has forced memory out of its flat reservation.
@@ -142,9 +161,9 @@ impl Memory {
 
     /// Copies those of flat memory's `pages` that the host can read, unless they are all zeros.
     fn copy_exposed(&self, pages: Range<u32>) -> impl Iterator<Item = (u32, Arc<Page>)> {
-        let pages = self.beyond_null_guard(&pages);
         (self.map.overlapping(pages.clone()).filter(|run| run.perms != Perms::NONE))
             .flat_map(move |run| run.pages.start.max(pages.start)..run.pages.end.min(pages.end))
+            .filter(|&number| self.is_exposed(number))
             .map(|number| (number, self.page(number)))
             .filter(|(_, page)| **page != ZERO_PAGE)
             .map(|(number, page)| (number, Arc::new(*page)))
@@ -193,17 +212,21 @@ impl Memory {
 
     /// Gives flat memory's `pages` their new permissions on the host.
     fn mirror(&mut self, pages: &Range<u32>, perms: Option<Perms>) -> Result<(), Refused> {
-        let (exposed, hides) = (self.beyond_null_guard(pages), perms == Some(Perms::NONE));
-        let is_flat = matches!(self.backing, Backing::Flat(..));
+        if self.flat_base().is_none() {
+            return Ok(());
+        }
         let copies =
-            (is_flat && hides).then(|| self.copy_exposed(exposed.clone()).collect::<Vec<_>>());
+            (perms == Some(Perms::NONE)).then(|| Vec::from_iter(self.copy_exposed(pages.clone())));
+        let parts = self.exposed_parts(pages.clone());
         let Backing::Flat(flat, hidden) = &mut self.backing else { return Ok(()) };
         hidden.extend(copies.into_iter().flatten());
-        flat.protect(exposed.clone(), perms.unwrap_or(Perms::NONE))?;
-        match perms {
-            None => flat.discard(exposed),
-            Some(Perms::NONE) => {}
-            Some(_) => hidden.extract_if(exposed, |_, _| true).for_each(drop),
+        for part in parts {
+            flat.protect(part.clone(), perms.unwrap_or(Perms::NONE))?;
+            match perms {
+                None => flat.discard(part),
+                Some(Perms::NONE) => {}
+                Some(_) => hidden.extract_if(part, |_, _| true).for_each(drop),
+            }
         }
         Ok(())
     }
@@ -212,9 +235,7 @@ impl Memory {
     pub(crate) fn page(&self, number: u32) -> &Page {
         match &self.backing {
             // SAFETY: such pages of flat memory are readable, and only `&mut self` writes them.
-            Backing::Flat(flat, _) if number >= self.guarded_pages() => unsafe {
-                &*flat.page(number)
-            },
+            Backing::Flat(flat, _) if self.is_exposed(number) => unsafe { &*flat.page(number) },
             Backing::Sparse(pages) | Backing::Flat(_, pages) => {
                 pages.get(&number).map_or(&ZERO_PAGE, |page| page)
             }
@@ -226,7 +247,7 @@ impl Memory {
         // The page may be about to move, if it is new or shared.
         self.reads.remove(number);
         self.writes.remove(number);
-        let is_exposed = number >= self.guarded_pages();
+        let is_exposed = self.is_exposed(number);
         match &mut self.backing {
             // SAFETY: the caller checked that the page is writable, and `&mut self` is unique.
             Backing::Flat(flat, _) if is_exposed => unsafe { &mut *flat.page(number) },

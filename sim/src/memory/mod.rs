@@ -52,6 +52,10 @@ pub struct Memory {
     abandoned: Option<Flat>,
     /// The addresses below this fault, even if they are mapped. No TLB holds a page with any of them.
     null_guard: u32,
+    /// The pages that hold devices' registers. No TLB holds one of them either.
+    intercepted: Vec<Range<u32>>,
+    /// Whether the instruction in progress has been shown to the devices, and may go ahead.
+    pub(crate) lets_through: bool,
     /// Holds only readable pages of the current backing.
     reads: Tlb,
     /// Holds only writable pages of the current backing that no snapshot shares.
@@ -78,6 +82,8 @@ impl Memory {
             backing: Backing::Sparse(Pages::new()),
             abandoned: None,
             null_guard: 0,
+            intercepted: Vec::new(),
+            lets_through: false,
             reads: Tlb::new(),
             writes: Tlb::new(),
             writable_code: 0..0,
@@ -107,6 +113,38 @@ impl Memory {
         self.reads.clear();
         self.writes.clear();
         self.null_guard = end;
+    }
+
+    /// Adds `perms` to the pages that hold `bytes`, and maps those that are not.
+    pub(crate) fn grant(&mut self, bytes: Range<u64>, perms: Perms) {
+        let (Range { start: mut next, end }, perms) = (pages_holding(bytes), perms.normalized());
+        for run in Vec::from_iter(self.map.overlapping(next..end).cloned()) {
+            let part = run.pages.start.max(next)..run.pages.end.min(end);
+            self.remap(next..part.start, Some(perms));
+            next = part.end;
+            self.remap(part, Some(run.perms | perms));
+        }
+        self.remap(next..end, Some(perms));
+    }
+
+    /// Keeps the engines from the pages that hold `bytes`, so that devices see each access to them.
+    pub(crate) fn intercept(&mut self, bytes: Range<u64>) {
+        self.make_sparse();
+        self.reads.clear();
+        self.writes.clear();
+        let pages = pages_holding(bytes);
+        if !self.intercepted.contains(&pages) {
+            self.intercepted.push(pages);
+            self.intercepted.sort_by_key(|pages| pages.start);
+        }
+    }
+
+    /// Whether an access must be shown to the devices before it is made.
+    #[inline]
+    pub(crate) fn intercepts(&self, address: u32, len: u32) -> bool {
+        let pages = [address, address.wrapping_add(len - 1)].map(|byte| byte / PAGE_SIZE);
+        !self.lets_through
+            && self.intercepted.iter().any(|range| pages.iter().any(|page| range.contains(page)))
     }
 
     /// Whether no page that holds `len` bytes from `start` is mapped.
@@ -294,7 +332,7 @@ impl Memory {
     pub(crate) fn load(&mut self, address: u32, len: u32) -> Result<u64, BadAddress> {
         let value = self.read_uint(address, len)?;
         let page = address / PAGE_SIZE;
-        if page >= self.guarded_pages() {
+        if self.is_exposed(page) {
             let host = std::ptr::from_ref(self.page(page)).cast_mut();
             self.reads.insert(page, host);
         }
@@ -308,7 +346,7 @@ impl Memory {
         self.copy_in(address, &value.to_le_bytes()[..len as usize]);
         let page = address / PAGE_SIZE;
         let start = u64::from(page * PAGE_SIZE);
-        if page >= self.guarded_pages() && !self.holds_code(start..start + u64::from(PAGE_SIZE)) {
+        if self.is_exposed(page) && !self.holds_code(start..start + u64::from(PAGE_SIZE)) {
             let host = std::ptr::from_mut(self.page_mut(page));
             self.writes.insert(page, host);
             self.reads.insert(page, host);
@@ -388,9 +426,13 @@ impl Memory {
 
 /// The pages that hold `len` bytes from `start`, as far as the address space goes.
 fn pages_of(start: u32, len: u32) -> Range<u32> {
-    let first = start / PAGE_SIZE;
-    let end = (u64::from(start) + u64::from(len)).div_ceil(u64::from(PAGE_SIZE)) as u32;
-    first..if len == 0 { first } else { end.min(PAGE_COUNT) }
+    pages_holding(u64::from(start)..u64::from(start) + u64::from(len))
+}
+
+fn pages_holding(bytes: Range<u64>) -> Range<u32> {
+    let (first, end) = (bytes.start / u64::from(PAGE_SIZE), bytes.end.div_ceil(PAGE_SIZE.into()));
+    let end = if bytes.is_empty() { first } else { end.min(PAGE_COUNT.into()) };
+    first as u32..end as u32
 }
 
 fn len_of(address: u32, bytes: &[u8]) -> Result<u32, BadAddress> {

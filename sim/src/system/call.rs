@@ -1,17 +1,20 @@
 //! One call in progress: its arguments, its result, and the services that the tools share.
 
+use std::time::Duration;
+
 use rvkit_isa::calls::{self, Linux};
 use rvkit_isa::{Address, Dialect, Reg};
 
 use super::errno::Errno;
 use super::files::Mode;
+use super::host::Clock;
 use super::journalled::JournalledHost;
 use super::{CallError, CallRecord, HeapChange, Served, State};
 use crate::hart::Cpu;
 use crate::memory::{BadAddress, Memory, Perms};
 
 /// The longest file name, as on Linux.
-const MAX_PATH_BYTES: u32 = 4096;
+pub(super) const MAX_PATH_BYTES: u32 = 4096;
 
 /// Why a call does not go on to its next instruction.
 #[derive(Debug)]
@@ -308,6 +311,26 @@ impl Call<'_> {
     pub fn print_string(&mut self, index: usize) -> Answer {
         let text = self.string(index, u32::MAX)?;
         self.print(text)
+    }
+
+    /// The time since 1970. Unless a person is watching, it moves with virtual time, so that a
+    /// program that waits for it does not wait for the wall clock.
+    pub fn time(&mut self) -> Result<Duration, Failure> {
+        let epoch = match self.state.epoch {
+            _ if self.host.is_live => return self.host.time(Clock::Real),
+            Some(epoch) => epoch,
+            None => self.host.time(Clock::Real)?.saturating_sub(self.cpu.time()),
+        };
+        Ok(*self.state.epoch.insert(epoch) + self.cpu.time())
+    }
+
+    /// Lets virtual time pass, and real time too if a person is watching.
+    pub fn sleep(&mut self, duration: Duration) -> Answer {
+        if self.host.is_live {
+            self.host.sleep(duration)?;
+        }
+        self.cpu.skip_to(self.cpu.cycle_after(duration));
+        Ok(None)
     }
 
     /// Raises the break by `size`, to a multiple of `alignment`, and returns the old one.

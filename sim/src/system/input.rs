@@ -34,6 +34,20 @@ impl Input {
         Ok(self.take(most))
     }
 
+    /// Takes one byte, if there is one. Input that cannot be read has none.
+    pub fn byte(
+        &mut self,
+        blocking: Blocking,
+        host: &mut JournalledHost,
+    ) -> Result<Option<u8>, Failure> {
+        if self.unread().is_empty()
+            && let Err(stop @ Failure::Stop(_)) = self.fill(blocking, host)
+        {
+            return Err(stop);
+        }
+        Ok(self.take(1).first().copied())
+    }
+
     /// Takes a line with its end, or `most` bytes of it.
     pub fn line(&mut self, most: usize, host: &mut JournalledHost) -> Result<&[u8], Failure> {
         let (most, mut searched) = (most.min(MAX_LINE_BYTES), 0);

@@ -24,6 +24,8 @@ const WORK_BETWEEN_PAUSES: usize = 16 << 20;
 pub(super) struct JournalledHost {
     pub journal: Journal,
     pub console: Console,
+    /// Whether a person is at the console.
+    pub is_live: bool,
     host: Box<dyn Host>,
     files: Files,
     /// The bytes of output that are still allowed.
@@ -39,6 +41,7 @@ impl JournalledHost {
         JournalledHost {
             journal: Journal::default(),
             console: Console::new(streams),
+            is_live: options.is_live,
             host,
             files: Files::new(options.max_open_files),
             output_left: options.max_output.unwrap_or(u64::MAX),

@@ -7,12 +7,14 @@
 
 mod allocator;
 mod arguments;
+mod board;
 mod call;
 pub(crate) mod console;
+mod dialogs;
 mod errno;
-mod error;
 mod files;
 mod float_text;
+mod fpgrars;
 mod host;
 mod input;
 mod java_random;
@@ -23,6 +25,7 @@ mod rars;
 mod record;
 mod ripes;
 mod riscemu;
+mod semihosting;
 mod space;
 mod start;
 mod streams;
@@ -34,18 +37,25 @@ mod venus164;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
+use std::num::NonZero;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rvkit_isa::calls::CallTable;
 use rvkit_isa::{Address, Dialect};
 
-use crate::hart::Cpu;
+pub use crate::hart::CallError;
+use crate::hart::{Cpu, Cycle, DEFAULT_CLOCK};
 use crate::memory::Memory;
 use allocator::Allocator;
+use board::Peripherals;
+pub use board::{
+    Bitmap, Board, Display, FileError, Indicators, Keys, MAX_DISPLAY_SIDE, Panel, Picture,
+    PixelFormat,
+};
 use call::{Call, Stop};
-pub use error::CallError;
 #[cfg(not(target_family = "wasm"))]
 pub use host::NativeHost;
 pub use host::{Clock, File, FileAccess, Host, MemoryHost};
@@ -72,6 +82,16 @@ pub struct Options {
     pub max_open_files: usize,
     /// The size of the stack in bytes.
     pub stack_size: u32,
+    /// The traps and devices, if they are not to be inferred from the program.
+    pub board: Option<Board>,
+    /// A bitmap display, in place of any that the board has.
+    pub display: Option<Bitmap>,
+    /// What the input devices are given, in place of standard input.
+    pub keys: Option<Keys>,
+    /// Cycles in a second of virtual time.
+    pub clock: NonZero<u64>,
+    /// Whether a person is at the console. Only then do a teaching tool's calls keep to the wall clock.
+    pub is_live: bool,
 }
 
 impl Default for Options {
@@ -84,6 +104,11 @@ impl Default for Options {
             max_output: None,
             max_open_files: 256,
             stack_size: rvkit_isa::boot::STACK_SIZE,
+            board: None,
+            display: None,
+            keys: None,
+            clock: DEFAULT_CLOCK,
+            is_live: false,
         }
     }
 }
@@ -110,6 +135,9 @@ pub struct System {
     /// The code whose calls are Linux's, in a program of a teaching dialect.
     linux_code: Vec<Range<Address>>,
     null_guard: Range<Address>,
+    board: Board,
+    display: Option<Display>,
+    end_of_code: Option<Address>,
     host: JournalledHost,
     state: State,
     last_call: CallRecord,
@@ -133,6 +161,18 @@ struct State {
     line: venus164::LineBuffer,
     /// The handler of each signal that has been given one.
     signal_actions: BTreeMap<i32, u64>,
+    /// The board's devices, if it has any that do more than show memory.
+    peripherals: Option<Box<Peripherals>>,
+    next_event: Cycle,
+    /// Whether the program has used a timer or the keys.
+    keeps_time: bool,
+    /// Whether a device has looked for a key on standard input.
+    reads_keys: bool,
+    /// The time since 1970 at which virtual time began, once that has been asked.
+    epoch: Option<Duration>,
+    semihosting: semihosting::Session,
+    /// Whether the dialog that is waiting for its reply has been shown.
+    has_prompted: bool,
 }
 
 impl System {
@@ -152,6 +192,9 @@ impl System {
             dialect: Dialect::default(),
             linux_code: Vec::new(),
             null_guard: 0..0,
+            board: Board::none(),
+            display: None,
+            end_of_code: None,
             state: State::default(),
             last_call: CallRecord::default(),
         }
@@ -173,6 +216,9 @@ impl System {
         let call = &mut Call { cpu, memory, host, state, record };
         let answer = match dialect.calls() {
             CallTable::Linux => linux::answer(call),
+            CallTable::Rars if self.board.serves_fpgrars_calls() => {
+                fpgrars::answer(call, self.display)
+            }
             CallTable::Rars => rars::answer(call),
             CallTable::Ripes => ripes::answer(call),
             CallTable::Venus => venus::answer(call),

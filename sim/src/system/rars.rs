@@ -8,13 +8,15 @@ use rvkit_isa::float::NAN_BOX;
 use rvkit_isa::{Reg, RegClass};
 
 use super::call::{Answer, Call, Failure, Portion, exit, give};
+use super::dialogs;
 use super::errno::Errno;
 use super::files::Mode;
 use super::float_text;
-use super::host::Clock;
 use super::java_random::JavaRandom;
 
+const F0: Reg = Reg::of(RegClass::Float, 0);
 const FA0: Reg = Reg::of(RegClass::Float, 10);
+const FA1: Reg = Reg::of(RegClass::Float, 11);
 
 /// The most random generators that a program may use.
 const MAX_GENERATORS: usize = 1 << 16;
@@ -29,14 +31,12 @@ pub(super) fn answer(call: &mut Call) -> Answer {
         PrintChar => call.print_char(0, 0xff),
         PrintString => call.print_string(0),
         PrintFloat => {
-            let bits = call.get(FA0);
-            let value =
-                if bits & NAN_BOX == NAN_BOX { f32::from_bits(bits as u32) } else { f32::NAN };
-            call.print(float_text::java_float(value))
+            let text = spell_float(call, FA0);
+            call.print(text)
         }
         PrintDouble => {
-            let value = f64::from_bits(call.get(FA0));
-            call.print(float_text::java_double(value))
+            let text = spell_double(call);
+            call.print(text)
         }
         ReadInt => give(read_number(call, "a 32-bit integer", |text| text.parse::<i32>().ok())?),
         ReadFloat => {
@@ -61,14 +61,13 @@ pub(super) fn answer(call: &mut Call) -> Answer {
             call.store_working_directory(size).and(Ok(None))
         }
         Time => {
-            let milliseconds = call.host.time(Clock::Real)?.as_millis() as i64;
+            let milliseconds = call.time()?.as_millis() as i64;
             call.set(Reg::A1, (milliseconds >> 32) as u64);
             give(milliseconds as i32)
         }
-        Sleep => {
-            let milliseconds = call.int(0).max(0) as u64;
-            call.host.sleep(Duration::from_millis(milliseconds)).and(Ok(None))
-        }
+        Sleep => sleep(call, 0),
+        Midi => Ok(None),
+        MidiAndWait => sleep(call, 1),
 
         Seed => {
             let seed = call.int(1);
@@ -95,12 +94,43 @@ pub(super) fn answer(call: &mut Call) -> Answer {
         Read => give(read(call, Portion::Available)?),
         Write => write(call),
 
-        Midi | MidiAndWait => Err(call.unsupported("rvkit plays no sound")),
-        ConfirmDialog | IntDialog | FloatDialog | DoubleDialog | StringDialog | MessageDialog
-        | MessageIntDialog | MessageDoubleDialog | MessageStringDialog | MessageFloatDialog => {
-            Err(call.unsupported("rvkit shows no dialogs; use the console calls 1, 4, 5 and 8"))
+        ConfirmDialog => dialogs::confirm(call),
+        IntDialog => give(dialogs::ask_number(call, |text| text.parse::<i32>().ok())?),
+        FloatDialog => {
+            let value: f32 = dialogs::ask_number(call, float_text::parse_java)?;
+            call.set(F0, NAN_BOX | u64::from(value.to_bits()));
+            Ok(None)
         }
+        DoubleDialog => {
+            let value = dialogs::ask_number(call, float_text::parse_java)?;
+            give_double(call, value)
+        }
+        StringDialog => dialogs::ask_string(call),
+        MessageDialog => dialogs::tell(call, |_| Ok(Vec::new())),
+        MessageIntDialog => dialogs::tell(call, |call| Ok(call.int(1).to_string().into())),
+        MessageFloatDialog => dialogs::tell(call, |call| Ok(spell_float(call, FA1).into())),
+        MessageDoubleDialog => dialogs::tell(call, |call| Ok(spell_double(call).into())),
+        MessageStringDialog => dialogs::tell(call, |call| call.string(1, u32::MAX)),
     }
+}
+
+/// Sleeps for the milliseconds in `a<index>`.
+fn sleep(call: &mut Call, index: usize) -> Answer {
+    let milliseconds = call.int(index).max(0) as u64;
+    call.sleep(Duration::from_millis(milliseconds))
+}
+
+fn spell_float(call: &mut Call, reg: Reg) -> String {
+    let bits = call.get(reg);
+    float_text::java_float(if bits & NAN_BOX == NAN_BOX {
+        f32::from_bits(bits as u32)
+    } else {
+        f32::NAN
+    })
+}
+
+fn spell_double(call: &mut Call) -> String {
+    float_text::java_double(f64::from_bits(call.get(FA0)))
 }
 
 fn give_float(call: &mut Call, value: f32) -> Answer {

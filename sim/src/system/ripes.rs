@@ -6,7 +6,7 @@ use rvkit_isa::calls::Ripes;
 use super::call::{Answer, Call, Portion, exit, give};
 use super::errno::Errno;
 use super::files::Mode;
-use super::host::{Clock, FileAccess};
+use super::host::FileAccess;
 use super::{float_text, rars};
 
 pub(super) fn answer(call: &mut Call) -> Answer {
@@ -30,10 +30,10 @@ pub(super) fn answer(call: &mut Call) -> Answer {
             give(call.store_working_directory(size)?)
         }
         Time => {
-            let time = call.host.time(Clock::Real)?;
+            let time = call.time()?;
             give_halves(call, time.as_millis() as u64)
         }
-        Cycles => give_halves(call, call.cpu.retired),
+        Cycles => give_halves(call, call.cpu.cycles()),
         Brk => brk(call),
         Open => open(call),
         Close => rars::close(call),

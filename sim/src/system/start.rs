@@ -54,10 +54,18 @@ impl System {
             memory.set_null_guard(self.null_guard.end);
         }
 
+        self.attach_board(image, cpu, memory)?;
+
         let end = image.end().checked_next_multiple_of(layout.heap_alignment);
         let heap = end.ok_or("a segment leaves no room for the heap")?.max(layout.lowest_heap);
         let max_memory = self.options.max_memory;
-        self.state.space = Space::new(memory, heap, layout.always_mapped.end, stack, max_memory);
+        // The heap may begin in a board's memory.
+        let mapped = memory.region_at(heap).and_then(|region| region.end.try_into().ok());
+        let always_mapped = layout.always_mapped.end.max(mapped.unwrap_or(0));
+        self.state.space = Space::new(memory, heap, always_mapped, stack, max_memory);
+        if self.board.is_flat() {
+            return Ok(());
+        }
 
         cpu.set_value(Reg::SP, layout.sp.into());
         cpu.set_value(Reg::GP, layout.gp.into());

@@ -1,5 +1,6 @@
 //! The simulator through its public interface.
 
+mod devices;
 mod engines;
 mod guest;
 mod history;
@@ -8,3 +9,4 @@ mod programs;
 mod resuming;
 mod sweeps;
 mod tangle;
+mod traps;

@@ -44,7 +44,11 @@ fn a_high_address_never_stands_for_a_low_one() {
             Inst::i(Op::Slli, Reg::A1, Reg::A1, shift),
         ];
         let address = ((one as u64) << shift).wrapping_add(DATA.into());
-        assert_eq!(fault_of(&late_step(flavor, step)), FaultKind::HighAddress { address });
+        let fault = fault_of(&late_step(flavor, step));
+        assert!(
+            matches!(fault, FaultKind::HighAddress { address: found, .. } if found == address),
+            "{fault}"
+        );
     }
 }
 

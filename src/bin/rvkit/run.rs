@@ -61,9 +61,13 @@ impl Run {
     }
 
     fn start(&self, executable: Executable, build: &Build<'_>) -> Result<Finished, Box<dyn Error>> {
-        let options = self.run.options()?;
+        let options = run::Options { gives_advice: true, ..self.run.options()? };
         for (output, product) in self.run.outputs() {
-            files::refuse_overwrite(output, product, &build.files)?;
+            files::refuse_overwrite(
+                output,
+                product,
+                build.files.iter().chain(self.run.guest.devices.files()),
+            )?;
         }
         let trace = self.run.trace.as_deref().map(files::create).transpose()?;
         let mut environment = Environment {
@@ -92,6 +96,7 @@ impl Run {
             (&self.run.profile, &finished.files.profile),
             (&self.run.pipeline, &finished.files.pipeline),
             (&self.run.cache_log, &finished.files.cache_log),
+            (&self.run.screenshot, &finished.files.screenshot),
         ] {
             if let (Some(path), Some(contents)) = (path, contents) {
                 files::replace(path, contents, Mode::Data)?;

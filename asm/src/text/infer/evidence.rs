@@ -58,6 +58,8 @@ pub(super) fn add_sign(
 /// Something that speaks for some dialects and rules none out. The strongest is first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Hint {
+    /// The symbol of one of Ripes's devices.
+    Ripes,
     /// `scall`, `;` comments, or a label as an immediate.
     Riscemu,
     /// `_start`, a directive that only GNU as has, or a machine-mode trap handler.
@@ -72,6 +74,7 @@ impl Hint {
     /// The dialects that it speaks for, best first.
     pub fn dialects(self) -> &'static [Dialect] {
         match self {
+            Hint::Ripes => &[Dialect::Ripes],
             Hint::Riscemu => &[Dialect::Riscemu],
             Hint::Gnu => &[Dialect::Gnu],
             Hint::Venus => &[Dialect::Venus, Dialect::Venus164],

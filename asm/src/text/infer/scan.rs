@@ -69,6 +69,15 @@ pub(super) fn collect(files: &mut Files, units: &[FileId]) -> (Evidence, Texts) 
     } else if scan.semicolon_comments < 0 {
         scan.hint(Hint::Gnu);
     }
+    let devices = Ripes.syntax().predefined.iter().map(|&(name, _)| name);
+    let mut undefined =
+        devices.filter(|name| !scan.evidence.constants.contains_key(name.as_bytes()));
+    // Every device's symbol has its number, which spares most programs a search for each.
+    if statement::mention(&cursors, &["_0_"])
+        && undefined.any(|name| statement::mention(&cursors, &[name]))
+    {
+        scan.hint(Hint::Ripes);
+    }
     scan.calls.add_signs(&cursors, &mut scan.evidence);
     (scan.evidence, texts)
 }

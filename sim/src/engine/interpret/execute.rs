@@ -5,7 +5,7 @@ use rvkit_isa::semantics::{self, Atomic, Effect, Fill, Inputs, Numbers, System, 
 use rvkit_isa::{Address, Class, Inst, Op, Xlen};
 
 use crate::engine::code::Slot;
-use crate::hart::{Access, Cpu, FaultKind, Illegal};
+use crate::hart::{Access, Cpu, FaultKind, Illegal, Purpose};
 use crate::memory::{BadAddress, Memory};
 
 /// What an instruction did, besides writing `rd`.
@@ -23,6 +23,8 @@ pub(super) enum Unexecuted {
     System(System),
     /// Its access is one that the fast path leaves to the slow one.
     Uncached,
+    /// Its access is one that a device must see.
+    Device,
 }
 
 impl Executed {
@@ -90,7 +92,7 @@ pub(super) fn execute<const OP: usize, const IS_RV64: bool>(
             Executed::Computed
         }
         Effect::Load { address, width, fill } if may_be!(Class::Load) => {
-            let address = narrow(cpu, xlen, address)?;
+            let address = narrow(cpu, xlen, address, Purpose::Load)?;
             let value = match memory.load_cached(address, width.bytes()) {
                 Some(value) => value,
                 None if OP != ANY_OP => return Err(Unexecuted::Uncached),
@@ -100,7 +102,8 @@ pub(super) fn execute<const OP: usize, const IS_RV64: bool>(
             Executed::Accessed(Access { address, size: width.bytes(), store: false, value })
         }
         Effect::Store { address, width, value } if may_be!(Class::Store) => {
-            let (address, value) = (narrow(cpu, xlen, address)?, value & width.mask());
+            let (address, value) =
+                (narrow(cpu, xlen, address, Purpose::Store)?, value & width.mask());
             match memory.store_cached(address, width.bytes(), value) {
                 true => {}
                 false if OP != ANY_OP => return Err(Unexecuted::Uncached),
@@ -109,18 +112,23 @@ pub(super) fn execute<const OP: usize, const IS_RV64: bool>(
             Executed::Accessed(Access { address, size: width.bytes(), store: true, value })
         }
         Effect::Atomic { address, width, operation } if may_be!(Class::Atomic) => {
-            atomic(*inst, narrow(cpu, xlen, address)?, width, operation, cpu, memory)?
+            let purpose = if operation == Atomic::Reserve { Purpose::Load } else { Purpose::Store };
+            atomic(*inst, narrow(cpu, xlen, address, purpose)?, width, operation, cpu, memory)?
         }
         Effect::Branch { taken: false, .. } => Executed::NotTaken,
         Effect::Branch { taken: true, target } if may_be!(Class::Branch) => {
             Executed::Jumped(if is_in_range {
                 target as Address
             } else {
-                narrow(cpu, xlen, target)?
+                narrow(cpu, xlen, target, Purpose::Fetch)?
             })
         }
         Effect::Jump { target } if may_be!(Class::Jump) => {
-            let target = if is_in_range { target as Address } else { narrow(cpu, xlen, target)? };
+            let target = if is_in_range {
+                target as Address
+            } else {
+                narrow(cpu, xlen, target, Purpose::Fetch)?
+            };
             cpu.write(slot.destination, slot.next().into());
             Executed::Jumped(target)
         }
@@ -151,8 +159,8 @@ impl From<FaultKind> for Unexecuted {
 }
 
 #[inline(always)]
-fn narrow(cpu: &Cpu, xlen: Xlen, address: u64) -> Result<Address, FaultKind> {
-    cpu.address_at(xlen, address).ok_or(FaultKind::HighAddress { address })
+fn narrow(cpu: &Cpu, xlen: Xlen, address: u64, purpose: Purpose) -> Result<Address, FaultKind> {
+    cpu.address_at(xlen, address).ok_or(FaultKind::HighAddress { address, purpose })
 }
 
 /// Divides as Python does, which is how riscemu does.
@@ -185,12 +193,17 @@ fn check_alignment(
     }
 }
 
+fn check_for_device(memory: &Memory, address: Address, width: Width) -> Result<(), Unexecuted> {
+    if memory.intercepts(address, width.bytes()) { Err(Unexecuted::Device) } else { Ok(()) }
+}
+
 #[cold]
-fn load(cpu: &Cpu, memory: &mut Memory, address: Address, width: Width) -> Result<u64, FaultKind> {
+fn load(cpu: &Cpu, memory: &mut Memory, address: Address, width: Width) -> Result<u64, Unexecuted> {
     check_alignment(address, width, cpu.quirks.alignment(width.bytes()), false)?;
-    memory
+    check_for_device(memory, address, width)?;
+    Ok(memory
         .load(address, width.bytes())
-        .map_err(|BadAddress { address }| FaultKind::Load { address })
+        .map_err(|BadAddress { address }| FaultKind::Load { address })?)
 }
 
 #[cold]
@@ -200,10 +213,12 @@ fn store(
     address: Address,
     width: Width,
     value: u64,
-) -> Result<(), FaultKind> {
+) -> Result<(), Unexecuted> {
     check_alignment(address, width, cpu.quirks.alignment(width.bytes()), true)?;
-    (memory.store(address, width.bytes(), value))
-        .map_err(|BadAddress { address }| FaultKind::Store { address })
+    check_for_device(memory, address, width)?;
+    Ok(memory
+        .store(address, width.bytes(), value)
+        .map_err(|BadAddress { address }| FaultKind::Store { address })?)
 }
 
 #[inline(never)]
@@ -214,7 +229,7 @@ fn atomic(
     operation: Atomic,
     cpu: &mut Cpu,
     memory: &mut Memory,
-) -> Result<Executed, FaultKind> {
+) -> Result<Executed, Unexecuted> {
     let (xlen, size, rs2) = (cpu.xlen(), width.bytes(), cpu.value(inst.rs2));
     check_alignment(address, width, size, operation != Atomic::Reserve)?;
     let (result, stored) = match operation {
@@ -231,8 +246,10 @@ fn atomic(
         }
         Atomic::Conditional => (0, rs2),
         Atomic::Update(update) => {
+            check_for_device(memory, address, width)?;
             let old =
-                load(cpu, memory, address, width).map_err(|_| FaultKind::Store { address })?;
+                memory.load_cached(address, size).map_or_else(|| memory.load(address, size), Ok);
+            let old = old.map_err(|_| FaultKind::Store { address })?;
             (Fill::Sign.apply(old, width, xlen), update.apply(&mut Numbers(xlen), width, old, rs2))
         }
     };

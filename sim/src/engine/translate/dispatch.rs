@@ -11,6 +11,7 @@ use std::ops::Range;
 use rvkit_isa::{Address, Reg};
 
 use super::Translator;
+use super::deoptimize::Culprit;
 use super::passes::ENTRY_FUEL;
 use super::profile::{HOT, Heat};
 use super::scratch::{Helpers, Scratch, compute_float};
@@ -18,7 +19,6 @@ use crate::engine::interpret::Unprofiled;
 use crate::engine::{Guest, Halt};
 use crate::host::{self, HostCode};
 use crate::memory::SCRATCH_BELOW_BASE;
-use crate::outcome::Outcome;
 
 /// How much of the host's stack translated frames may take.
 const STACK_ALLOWANCE: usize = 256 << 10;
@@ -43,8 +43,9 @@ pub struct Dispatcher<'a> {
     translator: &'a mut Translator,
     /// The step at which the slice ends.
     end: u64,
-    /// The step at which translated code last took over.
+    /// The step at which translated code last took over, and that at which its fuel would end.
     entered_at: u64,
+    fuel_end: u64,
     stack_limit: usize,
     /// Why translated code must not go on, if it must not.
     stop: Option<Stop>,
@@ -52,8 +53,6 @@ pub struct Dispatcher<'a> {
 
 enum Stop {
     Halt(Halt),
-    /// The interpreter must finish the slice. Some registers are wrong before the step given.
-    OutOfFuel { exact_from: u64 },
     Deoptimized(Deoptimized),
 }
 
@@ -70,7 +69,7 @@ impl<'a> Dispatcher<'a> {
     /// Runs to the step `end` exactly, unless the guest halts or translation has to be given up.
     pub fn run(guest: &'a mut Guest, translator: &'a mut Translator, end: u64) -> Result<Halt, Deoptimized> {
         let stack_limit = stack_address().saturating_sub(STACK_ALLOWANCE);
-        let mut dispatcher = Self { guest, translator, end, entered_at: 0, stack_limit, stop: None };
+        let mut dispatcher = Self { guest, translator, end, entered_at: 0, fuel_end: 0, stack_limit, stop: None };
         while !dispatcher.is_over() {
             let Self { guest, translator, .. } = &mut dispatcher;
             translator.drop_if_stale(guest);
@@ -85,15 +84,12 @@ impl<'a> Dispatcher<'a> {
             None => Ok(Halt::Spent),
             Some(Stop::Halt(halt)) => Ok(halt),
             Some(Stop::Deoptimized(deoptimized)) => Err(deoptimized),
-            // Any halt but a fault is at a system call, and no register is left wrong as far as that.
-            Some(Stop::OutOfFuel { exact_from }) => match dispatcher.guest.interpret(end, &mut Unprofiled) {
-                Halt::Outcome(Outcome::Faulted(_)) if dispatcher.guest.cpu.retired < exact_from => {
-                    let step = dispatcher.guest.cpu.retired;
-                    Err(Deoptimized { steps: step..step + 1 })
-                }
-                halt => Ok(halt),
-            },
         }
+    }
+
+    /// The step that translated code must not pass: the slice's end, or the next event.
+    fn next_stop(&self) -> u64 {
+        self.end.min(self.guest.horizon()).max(self.guest.cpu.retired)
     }
 
     fn is_over(&self) -> bool {
@@ -109,7 +105,8 @@ impl<'a> Dispatcher<'a> {
 
     /// Whether the hart is in a state that translated code can start from.
     fn suits_translated_code(&self) -> bool {
-        !self.translator.uses_floats || Scratch::float_control(&self.guest.cpu).is_some()
+        let cpu = &self.guest.cpu;
+        !cpu.is_restricted() && (!self.translator.uses_floats || Scratch::float_control(cpu).is_some())
     }
 
     /// Whether a stub may go back into translated code.
@@ -126,10 +123,9 @@ impl<'a> Dispatcher<'a> {
                 return Next::Unwind;
             }
             let function = heat.function().or(callee.filter(|_| heat.is_outermost()));
-            match self.enter_here(function, &mut heat) {
-                Some(_) if self.end - self.guest.cpu.retired < ENTRY_FUEL.into() => {
-                    self.stop = Some(Stop::OutOfFuel { exact_from: 0 });
-                }
+            let fuel = self.next_stop() - self.guest.cpu.retired;
+            match self.enter_here(function, &mut heat).filter(|_| fuel > 0) {
+                Some(_) if fuel < ENTRY_FUEL.into() => self.interpret_to(self.next_stop()),
                 Some(code) if is_nested && heat.is_outermost() => return Next::Enter(code),
                 Some(code) if self.call_translated(code) => heat.note_return(),
                 Some(_) => return Next::Unwind,
@@ -192,6 +188,22 @@ impl<'a> Dispatcher<'a> {
         Some(())
     }
 
+    fn interpret_to(&mut self, step: u64) {
+        let halt = self.guest.interpret(step, &mut Unprofiled);
+        self.note_halt(halt);
+    }
+
+    /// Uses up the fuel that was too little for translated code. That may have left dead registers
+    /// wrong for some `inexact_steps`, in which no handler or device may come to see them.
+    fn finish_fuel(&mut self, inexact_steps: u32) {
+        let exact_from = self.fuel_end.min(self.guest.cpu.retired + u64::from(inexact_steps));
+        match self.translator.look_for_culprit(self.guest, exact_from) {
+            (_, Some(Culprit { step, .. })) => self.stop = Some(Stop::Deoptimized(Deoptimized { steps: step..step + 1 })),
+            (Halt::Spent, None) => self.interpret_to(self.fuel_end),
+            (halt, None) => self.note_halt(halt),
+        }
+    }
+
     fn note_halt(&mut self, halt: Halt) {
         if matches!(halt, Halt::Waiting | Halt::Outcome(_)) {
             self.stop = Some(Stop::Halt(halt));
@@ -234,23 +246,23 @@ impl<'a> Dispatcher<'a> {
     /// Notes that translated code faulted with about this much `fuel` left.
     fn deoptimize(&mut self, fuel: i64) {
         let error = self.translator.cache.as_ref().map_or(0, |cache| cache.count_error().into());
-        let counted = self.end.wrapping_sub(fuel as u64);
-        let steps = counted.saturating_sub(error).max(self.guest.cpu.retired)..self.end.min(counted.saturating_add(error + 1));
+        let counted = self.fuel_end.wrapping_sub(fuel as u64);
+        let steps = counted.saturating_sub(error).max(self.guest.cpu.retired)..self.fuel_end.min(counted.saturating_add(error + 1));
         self.stop = Some(Stop::Deoptimized(Deoptimized { steps }));
     }
 
     fn hand_over(&mut self, scratch: &mut Scratch) {
-        self.entered_at = self.guest.cpu.retired;
+        (self.entered_at, self.fuel_end) = (self.guest.cpu.retired, self.next_stop());
         scratch.fill(self.guest, self.translator.uses_floats);
-        scratch.fuel = (self.end - self.entered_at) as i64;
+        scratch.fuel = (self.fuel_end - self.entered_at) as i64;
         scratch.stack_limit = self.stack_limit;
     }
 
     fn take_back(&mut self, scratch: &Scratch) {
         let fuel = u64::try_from(scratch.fuel).expect("translated code stops before its fuel ends");
         scratch.empty_into(&mut self.guest.cpu);
-        self.guest.cpu.retired = self.end - fuel;
-        self.translator.count_translated(self.entered_at..self.end - fuel);
+        self.guest.cpu.retired = self.fuel_end - fuel;
+        self.translator.count_translated(self.entered_at..self.fuel_end - fuel);
     }
 }
 
@@ -305,9 +317,8 @@ unsafe fn serve(scratch: *mut Scratch, work: impl FnOnce(&mut Dispatcher, Addres
     let next = match state.inexact_steps {
         Scratch::HAS_FUEL => work(dispatcher, state.missed_from),
         steps => {
-            let exact_from = dispatcher.guest.cpu.retired + u64::from(steps);
-            dispatcher.stop = Some(Stop::OutOfFuel { exact_from });
-            Next::Unwind
+            dispatcher.finish_fuel(steps);
+            dispatcher.dispatch(true, None)
         }
     };
     // SAFETY: any translated code that `work` ran has finished with the page.

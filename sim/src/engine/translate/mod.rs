@@ -63,8 +63,8 @@ pub struct Translator {
     regions: FxHashMap<Address, Translated>,
     /// Where regions have ended because they could be no larger.
     cuts: FxHashSet<Address>,
-    /// The instructions at which translated code has faulted.
-    interpreted: FxHashSet<Address>,
+    /// The instructions that have been translated, and have not been blamed for a fault since.
+    translated: FxHashSet<Address>,
     /// The step up to which `stats` has counted, so that a replay does not count again.
     counted_until: u64,
     stats: TranslationStats,
@@ -124,7 +124,7 @@ impl Translator {
             return self.invalidate();
         }
         let assumptions = self.assumptions_for(guest);
-        let region = Region::gather(&guest.code, entry, &self.cuts, &self.interpreted, assumptions);
+        let region = Region::gather(&guest.code, entry, &self.cuts, assumptions);
         if region.size() > known_size {
             self.assumptions = Some(assumptions);
             self.is_unavailable = self.install(guest, region).is_none();
@@ -140,6 +140,7 @@ impl Translator {
         // would soon be translated again as a region of its own. Code past the size limit is as hot
         // as the region that leads to it.
         let inside = region.nodes.iter().filter(|node| node.inst().is_some());
+        self.translated.extend(inside.clone().map(|node| node.pc));
         let cooled = inside.map(|node| node.pc).filter(|pc| !self.regions.contains_key(pc));
         let warmed = region.frontier().chain([region.entry]);
         for (pc, heat) in cooled.map(|pc| (pc, 0)).chain(warmed.map(|pc| (pc, profile::HOT))) {

@@ -55,6 +55,15 @@ impl Heat {
         slot.heat.get() / 3 >= self.arrival
     }
 
+    #[inline(always)]
+    pub fn note_call(&mut self, entry: Address) {
+        if self.calls.len() == MAX_CALLS {
+            self.calls.clear();
+        }
+        self.calls.push(entry);
+        self.pending = self.arrival;
+    }
+
     pub fn note_return(&mut self) {
         self.has_returned = self.calls.pop().is_none();
         // The loop or the function around a call makes a better entry than its link address.
@@ -83,13 +92,7 @@ impl Profiler for Heat {
             code.record_target(from.pc, to);
         }
         match kind {
-            JumpKind::Call => {
-                if self.calls.len() == MAX_CALLS {
-                    self.calls.clear();
-                }
-                self.calls.push(to);
-                self.pending = self.arrival;
-            }
+            JumpKind::Call => self.note_call(to),
             JumpKind::Return => self.note_return(),
             JumpKind::Other => self.pending = if to <= from.pc { self.arrival } else { 0 },
         }
@@ -101,5 +104,10 @@ impl Profiler for Heat {
         };
         self.warm(slot);
         if slot.heat.get() >= HOT { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn crossed(&mut self, kind: JumpKind, to: Address) -> ControlFlow<()> {
+        if kind == JumpKind::Call { self.note_call(to) } else { self.note_return() }
+        ControlFlow::Break(())
     }
 }

@@ -27,19 +27,16 @@ const MIN_INLINE_CALLS: u16 = 8;
 const MIN_INLINED_SHARE: f32 = 0.25;
 
 impl Region {
-    /// `cuts` are the frontiers of earlier regions, and `interpreted` the instructions that
-    /// translated code has failed at.
+    /// `cuts` are the frontiers of earlier regions.
     pub fn gather(
         code: &Code,
         entry: Address,
         cuts: &FxHashSet<Address>,
-        interpreted: &FxHashSet<Address>,
         assumptions: Assumptions,
     ) -> Self {
         let mut gatherer = Gatherer {
             code,
             cuts,
-            interpreted,
             region: Region {
                 entry,
                 nodes: Vec::with_capacity(USUAL_SIZE),
@@ -91,7 +88,6 @@ struct Callee {
 struct Gatherer<'a> {
     code: &'a Code,
     cuts: &'a FxHashSet<Address>,
-    interpreted: &'a FxHashSet<Address>,
     region: Region,
     frames: Vec<Frame>,
     known: FxHashMap<Site, NodeId>,
@@ -160,7 +156,7 @@ impl Gatherer<'_> {
 
     fn needs_interpreter(&self, inst: Inst, pc: Address) -> bool {
         let Assumptions { xlen, quirks, has_writable_code, global_pointer, .. } = self.region.assumptions;
-        self.interpreted.contains(&pc)
+        self.code.exceptional.contains(&pc)
             || global_pointer.is_some() && inst.writes() == Some(Reg::GP)
             || quirks.division_rounds_down && inst.op.class() == Class::Divide
             || match effect_of(inst, pc, 0, xlen) {
