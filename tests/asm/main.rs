@@ -285,6 +285,12 @@ fn archive() -> Outcome {
     work.write("main.s", ".globl main\nmain: tail middle\n")?;
     assert_eq!(work.execute("rvkit", "run library.a main.s")?.1, Some(9));
     assert_eq!(work.execute("rvkit", "run main.s no-index.a")?.1, Some(9));
+
+    // Source that names no width takes the library's.
+    work.write("wide.s", ".globl middle\nmiddle: li a0, 5\nret\n")?;
+    work.run("rvkit", "build -c --march rv64g wide.s -o wide.o", &[])?;
+    work.run(AR, "rcs wide.a wide.o", &[])?;
+    assert_eq!(work.execute("rvkit", "run main.s wide.a")?.1, Some(5));
     Ok(())
 }
 

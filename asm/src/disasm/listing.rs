@@ -78,6 +78,10 @@ impl<'a> Listing<'a> {
     pub fn read(bytes: &'a [u8]) -> Result<Listing<'a>, String> {
         let file = parse(bytes)?;
         let is_linked = elf::FileType(file.header.e_type) != elf::ET_REL;
+        let mut addresses = file.program_headers.iter().map(|segment| segment.p_vaddr);
+        if addresses.any(|address| u32::try_from(address).is_err()) {
+            return Err("this is linked above 4 GiB, and rvkit's addresses have 32 bits".to_owned());
+        }
         let parts = read_parts(&file, bytes).ok_or(DAMAGED)?;
         let arch = Arch::base(elf_width(bytes));
         let mut listing = Listing {

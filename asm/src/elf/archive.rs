@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use goblin::archive::{Index, Member, SIZEOF_MAGIC};
 use rustc_hash::FxHashMap;
+use rvkit_isa::Xlen;
 use rvkit_source::Diagnostic;
 
-use super::read::refusal;
+use super::read::{elf_width, refusal};
 use crate::object::Object;
 
 /// A static library. The linker takes from it only the members that it needs.
@@ -41,8 +42,7 @@ impl Archive {
         for member in (0..).map_while(|position| archive.get_at(position)) {
             let name = format!("{name}({:.255})", member.extended_name());
             let contents = Contents { name, range: extent(member) };
-            // A member that cannot be read defines nothing. Debian's `libm.a` for picolibc has just
-            // one, which is empty and for RV64.
+            // A member that cannot be read defines nothing.
             if !has_index && let Ok(object) = contents.read(&bytes) {
                 for symbol in object.defined_symbols() {
                     index.entry(symbol.to_owned()).or_insert(member.header_offset);
@@ -56,6 +56,13 @@ impl Archive {
     /// Whether a member defines `symbol`.
     pub fn defines(&self, symbol: &str) -> bool {
         self.index.contains_key(symbol)
+    }
+
+    /// The width of the first member that defines anything. Others do not count: Debian's `libm.a`
+    /// for picolibc is one empty RV64 object, even among the RV32 libraries.
+    pub fn xlen(&self) -> Option<Xlen> {
+        let first = self.members.get(self.index.values().min()?)?;
+        self.bytes.get(first.range.clone()).map(elf_width)
     }
 
     /// The member that defines `symbol`, unless it has been taken already.

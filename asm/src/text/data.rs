@@ -140,7 +140,10 @@ impl Assembler<'_, '_> {
     /// integer = expression [":" count]
     fn integer(&mut self, cursor: &mut Cursor, bytes: u8) -> Parsed<()> {
         let start = cursor.at;
-        let value = self.list_item(cursor)?;
+        let mut value = self.list_item(cursor)?;
+        if bytes == 8 && self.syntax.short_hex_dword_is_signed {
+            value.addend = self.extend_short_hex(cursor, start, value.addend)?;
+        }
         if let Some(number) = value.as_number().filter(|&number| !fits_bytes(number, bytes)) {
             self.warn(
                 cursor,

@@ -4,7 +4,7 @@ use object::elf;
 use rvkit_isa::csr::Csr;
 use rvkit_isa::float;
 use rvkit_isa::vector::VectorType;
-use rvkit_isa::{Class, Compressed, Extension, Inst, Op, Operand, Reg, Xlen};
+use rvkit_isa::{Class, Compressed, Extension, Inst, Op, Operand, Reg};
 
 use super::Parsed;
 use super::assembler::Assembler;
@@ -250,7 +250,7 @@ impl Assembler<'_, '_> {
         if self.syntax.hex_immediates_wrap {
             number = self.wrap_bit_pattern(cursor, start, number, operand);
         }
-        number = self.as_tool_reads(cursor, start, number)?;
+        number = self.operand_value(cursor, start, number)?;
         match value::immediate(operand, number, self.width.xlen) {
             Ok(imm) => {
                 inst.imm = imm;
@@ -265,22 +265,6 @@ impl Assembler<'_, '_> {
             Err(message) => return Err(self.out_of_range(cursor, start, message, number, operand)),
         }
         Ok(Pending::Nothing)
-    }
-
-    /// The value of the operand from `start`, which GNU as would read as `number`.
-    #[inline]
-    pub fn as_tool_reads(&mut self, cursor: &Cursor, start: usize, number: i64) -> Parsed<i64> {
-        let may_differ = self.width.xlen == Xlen::Rv64
-            && self.syntax.short_hex_is_signed
-            && (0x8000_0000..=0xffff_ffff).contains(&number);
-        let text = || cursor.text[cursor.since(start)].trim_ascii_start();
-        if !(may_differ && matches!(text(), [b'0', b'x' | b'X', digits @ ..] if digits.len() == 8))
-        {
-            return Ok(number);
-        }
-        let readings = ["GNU as reads a positive number", "RARS and Ripes extend its sign"];
-        self.ambiguous(cursor, start, readings, None)?;
-        Ok((number as i32).into())
     }
 
     pub fn relocation(

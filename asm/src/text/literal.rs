@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use rvkit_isa::Operand;
+use rvkit_isa::Xlen;
 use rvkit_isa::dialect::Escapes;
 
 use super::Parsed;
@@ -94,6 +95,27 @@ impl Assembler<'_, '_> {
         let signed = number - 0x1000;
         self.warn(cursor, start, format!("the 12 bits are signed, so this is {signed}"));
         signed
+    }
+
+    /// The value of an instruction's operand from `start`, which GNU as would read as `number`.
+    #[inline]
+    pub fn operand_value(&mut self, cursor: &Cursor, start: usize, number: i64) -> Parsed<i64> {
+        let may_differ = self.width.xlen == Xlen::Rv64 && self.syntax.short_hex_is_signed;
+        if may_differ { self.extend_short_hex(cursor, start, number) } else { Ok(number) }
+    }
+
+    /// `number` with the sign of a word, if the text from `start` is eight hexadecimal digits.
+    pub fn extend_short_hex(&mut self, cursor: &Cursor, start: usize, number: i64) -> Parsed<i64> {
+        match cursor.text[cursor.since(start)].trim_ascii_start() {
+            [b'0', b'x' | b'X', digits @ ..]
+                if digits.len() == 8 && parse_digits(digits, 16) >= Some(1 << 31) =>
+            {
+                let readings = ["GNU as reads a positive number", "RARS extends its sign"];
+                self.ambiguous(cursor, start, readings, None)?;
+                Ok((number as i32).into())
+            }
+            _ => Ok(number),
+        }
     }
 
     /// character = "'" (byte | escape) ["'"]

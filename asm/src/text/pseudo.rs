@@ -225,7 +225,7 @@ impl Assembler<'_, '_> {
 
     #[inline]
     fn load_number(&mut self, cursor: &Cursor, start: usize, rd: Reg, number: i64) -> Parsed<()> {
-        let (number, xlen) = (self.as_tool_reads(cursor, start, number)?, self.width.xlen);
+        let (number, xlen) = (self.operand_value(cursor, start, number)?, self.width.xlen);
         if as_register(number, xlen).is_none() {
             let message = format!("{number:#x} does not fit in a register's 32 bits");
             if !self.syntax.li_cuts_number {

@@ -115,6 +115,9 @@ fn rars_and_ripes_read_eight_hex_digits_as_a_signed_word() {
         assert_eq!(code, ["addi a0, zero, -1", "andi a0, a0, -16"]);
     }
     assert_eq!(under("rv64i", Dialect::Rars, "li a0, 0x0ffffffff").code().len(), 8);
+    let dword =
+        |dialect| build_as(Some(dialect), "nop\n.data\n.dword 0x80000000").section(".data")[7];
+    assert_eq!([Dialect::Rars, Dialect::Ripes, Dialect::Gnu].map(dword), [0xff, 0, 0]);
     build("ld a0, (sp)\nli a0, 0xffffffff").assert_refused("two meanings");
 }
 

@@ -22,6 +22,16 @@ addi a0 a0 N
 jalr ra, 4(t0)
 csrrw a0, mtvec, 3
 .insn i 0x13, 0, a0, a0, 1
+.insn cb C1, 6, a0, a
+.insn cl 0, 2, a0, 4(a1)
+.insn 2, 0x4501
+.option rvc
+.option arch, rv64gc, -d
+.attribute arch, "rv32imafc"
+c.lw a0, 4(a1); c.beqz a0, b
+c.lui a0, 1; c.addi16sp 16; c.j .+2
+ld a0, d; li a0, N << 40
+fld fa0, d, t0; fcvt.w.d a0, fa0, rtz
 d: .word 1, a, 0:3
 .data
 .text 4
@@ -115,8 +125,15 @@ fn source() {
 
 #[test]
 fn objects() {
+    for arch in ["rv32i", "rv64ic"] {
+        damage_object(arch);
+    }
+}
+
+fn damage_object(arch: &str) {
     let source = ".globl _start\n.comm c, 4\n_start: call f\nla a0, d\nlui a0, %hi(c)\nbeqz a0, f\n.data\nd: .word f, d - f\n.section .text.f\nf: ret";
-    let whole = assemble_str("main.s", source).unwrap().write(false).unwrap();
+    let source = format!(".attribute arch, \"{arch}\"\n{source}");
+    let whole = assemble_str("main.s", &source).unwrap().write(false).unwrap();
     let mut linked = 0;
     for seed in seeds(QUICK) {
         let (mut rng, mut bytes) = (Rng::with_seed(seed), whole.clone());

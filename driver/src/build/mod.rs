@@ -215,6 +215,7 @@ impl<'a> Build<'a> {
             self.check_width(object.name(), object.xlen())?;
         }
         let xlen = objects.iter().chain(&foreign).map(Object::xlen).next();
+        let xlen = xlen.or_else(|| archives.iter().find_map(rvkit_asm::Archive::xlen));
         let (assembled, dialect) = self.assemble(&assembly, likely, xlen)?;
         let dialect = match (library, dialect.is_teaching()) {
             // `--dialect` may be meant for the other programs of a suite.

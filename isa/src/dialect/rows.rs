@@ -64,6 +64,7 @@ const GNU: Row = Row {
         li_cuts_number: true,
         has_rv64: true,
         short_hex_is_signed: false,
+        short_hex_dword_is_signed: false,
         expansions: Expansions { may_relax: true, may_compress: true, ..PLAIN_EXPANSIONS },
     },
     memory: MemoryMap {
@@ -139,6 +140,7 @@ const RARS: Row = Row {
         section_number: SectionNumber::Address,
         number_is_address: true,
         li_cuts_number: false,
+        short_hex_dword_is_signed: true,
         expansions: Expansions {
             may_relax: false,
             may_compress: false,

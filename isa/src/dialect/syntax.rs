@@ -68,6 +68,8 @@ pub struct Syntax {
     /// Whether up to eight hexadecimal digits are a signed word, so that `li t0, 0xffffffff` loads
     /// -1 on RV64 too.
     pub short_hex_is_signed: bool,
+    /// Whether that holds for `.dword 0xffffffff` too, at either width.
+    pub short_hex_dword_is_signed: bool,
     pub expansions: Expansions,
 }
 
