@@ -12,8 +12,10 @@ use rvkit_isa::Reg;
 use rvkit_source::Diagnostic;
 
 use crate::items::{Cfi, SectionKind};
-use crate::layout::Shape;
-use crate::object::{Attributes, Definition, Fixup, Kind, Object, Place, Section, SymbolId};
+use crate::layout::Placement;
+use crate::object::{
+    Attributes, Definition, Fixup, Kind, Object, Section, SourceLocation, SymbolId,
+};
 
 fn encoding(object: &Object, version: u16) -> Encoding {
     Encoding { format: Format::Dwarf32, version, address_size: object.xlen().bytes() as u8 }
@@ -26,19 +28,19 @@ pub(crate) fn unit_version(objects: &[Object]) -> u16 {
     if sections.any(|section| section.name == ".debug_rnglists") { 5 } else { 4 }
 }
 
-/// Adds the DWARF sections to `object`. `shapes` has `None` for the sections that are dropped.
+/// Adds the DWARF sections to `object`. `placements` has `None` for the sections that are dropped.
 /// A unit that is made here has `unit_version`.
 pub(crate) fn add(
     object: &mut Object,
-    shapes: &[Option<Shape>],
+    placements: &[Option<Placement>],
     unit_version: u16,
 ) -> Result<(), Vec<Diagnostic>> {
     if object.frames.is_empty() && object.files.is_empty() {
         return Ok(());
     }
     let mut sections = Sections::new(Output::default());
-    write_frames(object, shapes, &mut sections)
-        .and_then(|()| write_lines(object, shapes, unit_version, &mut sections))
+    write_frames(object, placements, &mut sections)
+        .and_then(|()| write_lines(object, placements, unit_version, &mut sections))
         .map_err(|error| {
             vec![Diagnostic::error(None, format!("{}: cannot write DWARF: {error}", object.name))]
         })?;
@@ -53,7 +55,7 @@ fn address(section: &Section, offset: u32) -> Address {
 
 fn write_frames(
     object: &Object,
-    shapes: &[Option<Shape>],
+    placements: &[Option<Placement>],
     out: &mut Sections<Output>,
 ) -> write::Result<()> {
     let mut table = FrameTable::default();
@@ -61,15 +63,16 @@ fn write_frames(
     common.add_instruction(CallFrameInstruction::Cfa(register(Reg::SP), 0));
     let common = table.add_cie(common);
     for frame in &object.frames {
-        let Some(shape) = &shapes[frame.section] else { continue };
-        let (start, end) = (shape.moved(frame.extent.start), shape.moved(frame.extent.end));
+        let Some(placement) = &placements[frame.section] else { continue };
+        let (start, end) =
+            (placement.final_offset(frame.extent.start), placement.final_offset(frame.extent.end));
         let mut entry = FrameDescriptionEntry::new(
             address(&object.sections[frame.section], start),
             end - start,
         );
         for &(offset, step) in &frame.steps {
             if let Some(instruction) = frame_instruction(step) {
-                entry.add_instruction(shape.moved(offset) - start, instruction);
+                entry.add_instruction(placement.final_offset(offset) - start, instruction);
             }
         }
         table.add_fde(common, entry);
@@ -101,7 +104,7 @@ fn frame_instruction(step: Cfi) -> Option<CallFrameInstruction> {
 
 fn write_lines(
     object: &mut Object,
-    shapes: &[Option<Shape>],
+    placements: &[Option<Placement>],
     unit_version: u16,
     out: &mut Sections<Output>,
 ) -> write::Result<()> {
@@ -112,21 +115,21 @@ fn write_lines(
         .map_or(b".".to_vec(), |path| path.into_os_string().into_encoded_bytes());
     let (mut program, files) = line_header(object, &directory);
     let mut ranges = Vec::new();
-    for (section, shape) in object.sections.iter_mut().zip(shapes) {
+    for (section, placement) in object.sections.iter_mut().zip(placements) {
         let rows = std::mem::take(&mut section.rows);
-        let (Some(shape), Some(first)) = (shape, rows.first()) else { continue };
-        let mut moved = shape.mover();
-        let start = moved(first.offset);
+        let (Some(placement), Some(first)) = (placement, rows.first()) else { continue };
+        let mut final_offset = placement.final_offsets();
+        let start = final_offset(first.offset);
         program.begin_sequence(Some(address(section, start)));
         for row in rows {
             let (loc, next) = (row.loc(), program.row());
-            next.address_offset = (moved(row.offset) - start).into();
+            next.address_offset = (final_offset(row.offset) - start).into();
             next.file = files[loc.file as usize];
             (next.line, next.column) = (loc.line.into(), loc.column.into());
             (next.is_statement, next.prologue_end) = (loc.is_statement, loc.prologue_end);
             program.generate_row();
         }
-        let length = (shape.size - start).into();
+        let length = (placement.size - start).into();
         program.end_sequence(length);
         if length > 0 {
             ranges.push(write::Range::StartLength { begin: address(section, start), length });
@@ -166,7 +169,8 @@ fn line_header(object: &Object, directory: &[u8]) -> (LineProgram, Vec<write::Fi
         let name = printable_path(name.as_deref().unwrap_or_default());
         let mut folder = program.default_directory();
         if !seen.insert(name.clone()) {
-            // gimli merges equal entries, so a repeat is spelled another way.
+            // gimli would merge two equal entries, and so renumber the files. A second spelling of
+            // the folder keeps them apart.
             folder = program.add_directory(text(&spelled_apart(number)));
         }
         files[number] = program.add_file(LineString::String(name), folder, None);
@@ -188,7 +192,8 @@ fn printable_path(bytes: &[u8]) -> Vec<u8> {
     if kept.is_empty() { b"<unknown>".to_vec() } else { kept }
 }
 
-/// The unit that leads debuggers to the line table of source that brings no `.debug_info`.
+/// Fills in a compilation unit for source that has no `.debug_info` of its own. Debuggers find a
+/// line table only through a unit.
 fn describe_unit(
     unit: &mut write::Unit,
     object: &Object,
@@ -253,7 +258,7 @@ fn append(object: &mut Object, written: &mut Sections<Output>) {
                 }
             },
             addend: relocation.addend as i32,
-            place: Place::default(),
+            source: SourceLocation::default(),
         }));
         section.fixups.sort_by_key(|fixup| fixup.offset);
         section.data.extend(output.bytes.into_vec());

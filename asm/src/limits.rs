@@ -13,7 +13,7 @@ pub const EXPRESSION_NESTING: u32 = 200;
 /// Bytes of text that a file's macros, repetitions and repeated inclusions expand to.
 pub const EXPANDED_BYTES: u64 = 64 << 20;
 
-// What counts towards `EXPANDED_BYTES` beside the text, so that it bounds time and memory too.
+// These also count towards `EXPANDED_BYTES`, so that it bounds time and memory as well as text.
 /// A use of a macro.
 pub(crate) const MACRO_USE_COST: u64 = 64;
 /// The least for a round of `.rept` or `.irp`.

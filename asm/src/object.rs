@@ -161,32 +161,33 @@ impl Object {
         index
     }
 
-    /// For an object that outlives its source map, where a span would point into some other file.
+    /// Forgets where in the source everything was written. An object that outlives its source map
+    /// needs this, or its spans would point into some other file.
     pub(crate) fn without_spans(mut self) -> Object {
         for symbol in &mut self.symbols {
             symbol.span = Span::default();
         }
         for fixup in self.sections.iter_mut().flat_map(|section| &mut section.fixups) {
-            fixup.place = Place::default();
+            fixup.source = SourceLocation::default();
         }
         self
     }
 
     /// An error about a fixup, at its source or else at its offset in the object.
     pub(crate) fn error(&self, section: &Section, fixup: &Fixup, message: String) -> Diagnostic {
-        let Some(span) = known(fixup.place.span) else {
+        let Some(span) = known(fixup.source.span) else {
             let place = format!("{}:({}+{:#x})", self.name, section.name, fixup.offset);
             return Diagnostic::error(None, format!("{place}: {message}"));
         };
         let error = Diagnostic::error(span, message);
-        match fixup.place.macro_use.checked_sub(1) {
+        match fixup.source.macro_use.checked_sub(1) {
             Some(index) => error.related(self.macro_uses[index as usize], "in this use of a macro"),
             None => error,
         }
     }
 }
 
-/// `span`, unless it is the default that stands for none.
+/// `None` for the default span, which stands for an unknown place.
 pub(crate) fn known(span: Span) -> Option<Span> {
     (span != Span::default()).then_some(span)
 }
@@ -361,8 +362,8 @@ impl Attributes {
     }
 }
 
-/// Whether the linker keeps a section of this name though nothing refers to it, since hand-written
-/// code runs on from one file's into the next one's.
+/// Whether the linker keeps a section of this name even if nothing refers to it. Hand-written code
+/// may run off the end of one file's `.text` and into the next file's.
 pub(crate) fn is_plain_section(name: &str) -> bool {
     matches!(name, ".text" | ".data" | ".rodata" | ".bss")
 }
@@ -386,19 +387,20 @@ impl From<SectionKind> for Attributes {
     }
 }
 
-/// Bytes that depend on the value `symbol + addend`.
+/// Bytes that are filled in once the value of `symbol + addend` is known: a relocation, or
+/// something whose size depends on that value.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fixup {
     pub offset: u32,
     pub kind: Kind,
     pub symbol: SymbolId,
     pub addend: i32,
-    pub place: Place,
+    pub source: SourceLocation,
 }
 
 /// Where a fixup was written.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Place {
+pub(crate) struct SourceLocation {
     pub span: Span,
     /// One more than an index into [`Object::macro_uses`], or 0.
     pub macro_use: u32,
@@ -426,7 +428,8 @@ pub(crate) enum Kind {
     Call {
         may_compress: bool,
     },
-    /// `auipc` and an instruction that uses it, or that instruction on `gp`.
+    /// `auipc` and an instruction that uses its result, or that instruction alone with `gp` as its
+    /// base.
     Pair,
     /// `lui` and `addi`, or `addi`. On RV64, all that `li` needs for the value.
     LoadImmediate,
@@ -435,7 +438,8 @@ pub(crate) enum Kind {
         log2: u8,
         fill: Option<u8>,
     },
-    /// As many bytes of `nop` as the addend says, of which only those that align are kept.
+    /// `R_RISCV_ALIGN`: the addend counts bytes of `nop`, and layout keeps only as many as the
+    /// alignment needs.
     ElfAlign,
     /// Padding up to the offset in the addend.
     Org {
@@ -472,8 +476,9 @@ impl Kind {
 }
 
 impl Fixup {
-    /// The bytes that stand in for something that layout sizes. There is always at least one, so
-    /// that the labels before and after it differ.
+    /// How many bytes hold this fixup's place until layout chooses its size, or `None` if its size
+    /// is fixed. There is always at least one, so that a label before it and a label after it have
+    /// different offsets.
     pub fn placeholder(&self) -> Option<u32> {
         match self.kind {
             Kind::Elf(_) | Kind::Data(_) | Kind::Immediate | Kind::FixedPair => None,

@@ -143,7 +143,8 @@ impl Operator {
     }
 }
 
-/// Whether storing `value` in so many bytes drops only zeros or only ones, as `~0x80` does in one.
+/// Whether `value` can be stored in so many bytes: the bits above them must be all zeros or all
+/// ones. So 255 and `~0x80` both fit in one byte.
 pub(crate) fn fits_bytes(value: i64, bytes: u8) -> bool {
     matches!(value.unbounded_shr(u32::from(bytes) * 8), 0 | -1)
 }

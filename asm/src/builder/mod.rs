@@ -13,20 +13,20 @@ pub(crate) use self::sections::SectionKey;
 use crate::items::{Cfi, Loc};
 use crate::names::Names;
 use crate::object::{
-    Attributes, Definition, Fixup, Frame, Kind, Object, Place, Row, Section, SymbolId,
+    Attributes, Definition, Fixup, Frame, Kind, Object, Row, Section, SourceLocation, SymbolId,
 };
 use crate::value::{Term, push_leb128};
 use crate::{constant, limits};
 
-/// A refusal, to which the caller adds the place.
+/// An error message. The caller knows the place in the source, and adds it.
 pub(crate) type Refusal = &'static str;
 
 pub(crate) struct Builder {
     pub object: Object,
     /// The section that is being written.
     pub current: usize,
-    /// What the next fixups are blamed on.
-    pub place: Place,
+    /// Where the next fixups were written, for their error messages.
+    pub source: SourceLocation,
     /// Whether the linker may shorten what comes next.
     pub relax: bool,
     /// Whether what comes next takes its 16-bit form where it has one.
@@ -35,7 +35,8 @@ pub(crate) struct Builder {
     /// two bytes.
     pub is_for_compressed: bool,
     names: Names,
-    /// By symbol. It saves [`Builder::fold`] a cache miss on each label of a large file.
+    /// Whether each symbol was ever set to a number. [`Builder::fold`] looks here first, which
+    /// saves it a cache miss on each label of a large file.
     was_constant: Vec<bool>,
     sections: FxHashMap<SectionKey, usize>,
     /// For each section, the offsets of the fixups that layout sizes.
@@ -50,7 +51,7 @@ impl Builder {
         let mut builder = Builder {
             object: Object::new(name, xlen),
             current: 0,
-            place: Place::default(),
+            source: SourceLocation::default(),
             relax: true,
             compress: false,
             is_for_compressed: false,
@@ -123,7 +124,7 @@ impl Builder {
             value = Term::at(symbol);
         }
         let (symbol, addend) = (value.symbol, value.addend as i32);
-        let fixup = Fixup { offset, kind, symbol, addend, place: self.place };
+        let fixup = Fixup { offset, kind, symbol, addend, source: self.source };
         if fixup.placeholder().is_some() {
             self.resizable[self.current].push(offset);
         }
@@ -155,7 +156,7 @@ impl Builder {
         Ok(())
     }
 
-    /// Something of a size that layout chooses.
+    /// Writes a one-byte placeholder for padding or data whose size layout chooses.
     pub fn resizable(&mut self, kind: Kind, value: Term) {
         self.fixup(kind, value);
         self.bytes(&[0]);
@@ -197,7 +198,8 @@ impl Builder {
         self.exact(Inst::i(Op::Jalr, link, scratch, 0));
     }
 
-    /// `user`, after an `auipc` that makes its base register lead to `address`.
+    /// Writes an `auipc` into the base register of `user`, and then `user`, so that together they
+    /// reach `address`.
     pub fn pair(&mut self, user: Inst, address: Term) {
         let may_use_gp = self.relax && user.rs1 != Reg::GP;
         self.fixup(if may_use_gp { Kind::Pair } else { Kind::FixedPair }, address);
@@ -248,8 +250,9 @@ impl Builder {
         Ok(())
     }
 
-    /// Turns what was just written to a zeroed section into its size.
-    pub fn absorb_zeros(&mut self) -> Result<(), Refusal> {
+    /// A section such as `.bss` has a size and no bytes. If the current one is such, this checks
+    /// that what was just written is all zeros, and adds it to the size.
+    pub fn count_zeros(&mut self) -> Result<(), Refusal> {
         let section = self.section();
         if !section.attributes.is_zeroed() || section.data.is_empty() {
             return Ok(());
@@ -272,7 +275,7 @@ impl Builder {
         let (length, is_code) = (section.len(), section.attributes.is_code());
         let fill = fill.or((!is_code).then_some(0));
         let padding = length.wrapping_neg() % (1 << log2);
-        if !self.is_rigid() && log2 > 0 {
+        if !self.has_final_offsets() && log2 > 0 {
             self.resizable(Kind::Align { log2: log2 as u8, fill }, Term::number(most.into()));
         } else if i64::from(padding) <= most.into() {
             match fill {
@@ -287,7 +290,7 @@ impl Builder {
     }
 
     /// Whether the offsets in this section are final so far.
-    pub fn is_rigid(&self) -> bool {
+    pub fn has_final_offsets(&self) -> bool {
         self.resizable[self.current].is_empty()
     }
 
@@ -331,7 +334,8 @@ impl Builder {
     }
 
     pub fn finish(mut self) -> Result<Object, Box<Diagnostic>> {
-        // A section's name stands for its start, unless a symbol has taken it.
+        // An undefined symbol that has a section's name, such as `.text`, means that section's
+        // start.
         for index in 0..self.object.sections.len() {
             let section = &self.object.sections[index];
             if let Some(id) = self

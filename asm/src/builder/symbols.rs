@@ -69,7 +69,7 @@ impl Builder {
         }
         let symbol = self.object.add_symbol(b"", Definition::Undefined);
         self.object[symbol].definition = self.defer(symbol, operator, left, right);
-        self.object[symbol].span = self.place.span;
+        self.object[symbol].span = self.source.span;
         Ok(Term::at(symbol))
     }
 
@@ -120,7 +120,7 @@ impl Builder {
         Definition::Computed(self.object.computed.len() as u32 - 1)
     }
 
-    /// `term`, as a number if its symbol is one.
+    /// Replaces the symbol of `term` by its value, if that is a constant.
     #[inline]
     pub fn fold(&self, term: Term) -> Term {
         if self.was_constant.get(term.symbol.index()) != Some(&true) {
@@ -142,8 +142,8 @@ impl Builder {
         Some(bytes.wrapping_add(size.addend).wrapping_add(left.addend).wrapping_sub(right.addend))
     }
 
-    /// Settles the symbols that were waiting for later definitions, and sorts the rest so that each
-    /// follows those that it uses.
+    /// Folds the expressions that were only waiting for a later definition. The rest are sorted
+    /// topologically, so that layout can evaluate them in one pass.
     pub(super) fn order_computed(&mut self) -> Result<(), Box<Diagnostic>> {
         #[derive(Clone, Copy, PartialEq)]
         enum State {

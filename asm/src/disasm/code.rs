@@ -6,7 +6,7 @@ use object::elf;
 use rvkit_isa::{Class, Inst, Op, Operand, Reg};
 
 use super::Line;
-use super::listing::{Label, Listing, Part, Relocation};
+use super::listing::{Label, Listing, Relocation, Section};
 use crate::items::{Address, Spelled};
 use crate::text::mnemonic::{ALIASES, FLOAT_MOVES, relocations};
 
@@ -14,12 +14,18 @@ const MNEMONIC_WIDTH: usize = 7;
 
 impl Listing<'_> {
     /// Writes the instruction at `offset`, if one lies there and ends by `end`, and gives its size.
-    pub fn instruction(&self, part: &Part, offset: u32, end: u32, line: &mut Line) -> Option<u32> {
+    pub fn instruction(
+        &self,
+        section: &Section,
+        offset: u32,
+        end: u32,
+        line: &mut Line,
+    ) -> Option<u32> {
         let at = |offset: u32| {
-            part.instruction(offset, self.arch).filter(|inst| inst.size() <= end - offset)
+            section.instruction(offset, self.arch).filter(|inst| inst.size() <= end - offset)
         };
-        let (inst, address) = (at(offset)?, part.address.wrapping_add(offset));
-        let relocation = part.relocations.get(&offset).and_then(|all| all.first());
+        let (inst, address) = (at(offset)?, section.address.wrapping_add(offset));
+        let relocation = section.relocations.get(&offset).and_then(|all| all.first());
         let bits = fmt::from_fn(|f| write!(f, "{:01$x}", inst.encode(), 2 * inst.size() as usize));
         if let Some(call) = relocation
             .filter(|found| matches!(found.kind, elf::R_RISCV_CALL | elf::R_RISCV_CALL_PLT))
@@ -50,7 +56,7 @@ impl Listing<'_> {
         line.pad(MNEMONIC_WIDTH);
         for (index, &operand) in operands.iter().filter(|&&it| inst.shows(it)).enumerate() {
             line.text += if index == 0 { " " } else { ", " };
-            write_operand(part, offset, inst, operand, relocation, line);
+            write_operand(section, offset, inst, operand, relocation, line);
         }
         if let Some(found) = relocation.filter(|found| found.kind == elf::R_RISCV_TPREL_ADD) {
             line.push(format_args!(", %tprel_add({})", found.target));
@@ -122,7 +128,7 @@ fn write_call(jump: Inst, target: &Address, line: &mut Line) {
 }
 
 fn write_operand(
-    part: &Part,
+    section: &Section,
     offset: u32,
     inst: Inst,
     operand: Operand,
@@ -137,10 +143,10 @@ fn write_operand(
         (Operand::LoadAddress | Operand::StoreAddress, Some(low), _) => {
             line.push(format_args!("{low}({})", inst.rs1));
         }
-        (Operand::Imm12 | Operand::Upper, Some(part), _) => line.push(part),
+        (Operand::Imm12 | Operand::Upper, Some(section), _) => line.push(section),
         (Operand::BranchTarget | Operand::JumpTarget, _, Some(found)) => line.push(&found.target),
         (Operand::BranchTarget | Operand::JumpTarget, _, None) => {
-            let labels = part.labels.get(&offset.wrapping_add_signed(inst.imm));
+            let labels = section.labels.get(&offset.wrapping_add_signed(inst.imm));
             // A branch to a weak label would be lengthened, as another file may define it.
             let is_usable =
                 |label: &&Label| label.binding != Some(".weak") || operand == Operand::JumpTarget;

@@ -17,7 +17,7 @@ const LONGEST_NAME: usize = 4096;
 
 pub(super) struct Listing<'a> {
     /// In order of address, for an executable.
-    pub parts: Vec<Part<'a>>,
+    pub sections: Vec<Section<'a>>,
     pub is_linked: bool,
     /// The width, with C if the file may have compressed instructions.
     pub arch: Arch,
@@ -28,7 +28,7 @@ pub(super) struct Listing<'a> {
 }
 
 /// A loaded section.
-pub(super) struct Part<'a> {
+pub(super) struct Section<'a> {
     pub name: &'a str,
     index: usize,
     pub attributes: Attributes,
@@ -52,7 +52,7 @@ pub(super) struct Relocation {
     pub target: Address,
 }
 
-impl Part<'_> {
+impl Section<'_> {
     /// The instruction at `offset`, if one lies there that assembles back to its bytes.
     pub fn instruction(&self, offset: u32, arch: Arch) -> Option<Inst> {
         let is_aligned = self.address.wrapping_add(offset).is_multiple_of(arch.code_alignment());
@@ -82,10 +82,10 @@ impl<'a> Listing<'a> {
         if addresses.any(|address| u32::try_from(address).is_err()) {
             return Err("this is linked above 4 GiB, and rvkit's addresses have 32 bits".to_owned());
         }
-        let parts = read_parts(&file, bytes).ok_or(DAMAGED)?;
+        let sections = read_sections(&file, bytes).ok_or(DAMAGED)?;
         let arch = Arch::base(elf_width(bytes));
         let mut listing = Listing {
-            parts,
+            sections,
             is_linked,
             arch: if has_compressed(&file) { arch.with(Extension::C) } else { arch },
             gp: None,
@@ -97,23 +97,23 @@ impl<'a> Listing<'a> {
         if !is_linked {
             listing.add_relocations(&file, &names);
         } else if !listing.names.contains("_start")
-            && let Some((part, offset)) = listing.locate(file.entry as u32)
+            && let Some((section, offset)) = listing.locate(file.entry as u32)
         {
-            listing.add_label(part, offset, "_start", Some(".globl"));
+            listing.add_label(section, offset, "_start", Some(".globl"));
         }
-        for index in 0..listing.parts.len() {
+        for index in 0..listing.sections.len() {
             listing.survey_code(index);
         }
         Ok(listing)
     }
 
-    /// Notes the kinds of instruction in a part, and labels the places that they go to.
+    /// Notes the kinds of instruction in a section, and labels the places that they go to.
     fn survey_code(&mut self, index: usize) {
-        let (part, mut targets) = (&self.parts[index], Vec::new());
-        for (offset, inst) in part.instructions(self.arch) {
+        let (section, mut targets) = (&self.sections[index], Vec::new());
+        for (offset, inst) in section.instructions(self.arch) {
             let is_final = |target: &u32| {
                 target.is_multiple_of(self.arch.code_alignment())
-                    && !part.relocations.contains_key(&offset)
+                    && !section.relocations.contains_key(&offset)
             };
             targets.extend(inst.target(offset).filter(is_final));
         }
@@ -124,24 +124,25 @@ impl<'a> Listing<'a> {
         }
     }
 
-    /// The part that holds an address of an executable, and the offset in it.
+    /// The section that holds an address of an executable, and the offset in it.
     fn locate(&self, address: u32) -> Option<(usize, u32)> {
-        let index = self.parts.partition_point(|part| part.address <= address).checked_sub(1)?;
-        let offset = address - self.parts[index].address;
-        (self.is_linked && offset < self.parts[index].size).then_some((index, offset))
+        let index =
+            self.sections.partition_point(|section| section.address <= address).checked_sub(1)?;
+        let offset = address - self.sections[index].address;
+        (self.is_linked && offset < self.sections[index].size).then_some((index, offset))
     }
 
     /// The last label up to an address of an executable, and how far back it is.
     pub fn label_before(&self, address: u32) -> Option<(&str, u32)> {
-        let (part, offset) = self.locate(address)?;
-        let (at, labels) = self.parts[part].labels.range(..=offset).next_back()?;
+        let (section, offset) = self.locate(address)?;
+        let (at, labels) = self.sections[section].labels.range(..=offset).next_back()?;
         Some((&labels.first()?.name, offset - at))
     }
 
     /// Adds a label under a name that no other has, and gives that name.
     fn add_label(
         &mut self,
-        part: usize,
+        section: usize,
         offset: u32,
         name: &str,
         binding: Option<&'static str>,
@@ -150,38 +151,39 @@ impl<'a> Listing<'a> {
         while !self.names.insert(name.clone()) {
             name = format!("{name}.{}", self.names.len()).into();
         }
-        let labels = self.parts[part].labels.entry(offset).or_insert_with(|| Vec::with_capacity(1));
+        let labels =
+            self.sections[section].labels.entry(offset).or_insert_with(|| Vec::with_capacity(1));
         labels.push(Label { name: name.clone(), binding });
         name
     }
 
     /// The name of a label at a place, which is made up if there is none.
     fn label_at(&mut self, index: usize, offset: u32) -> Option<Name> {
-        let part = &self.parts[index];
-        let name = match part.labels.get(&offset).and_then(|labels| labels.first()) {
+        let section = &self.sections[index];
+        let name = match section.labels.get(&offset).and_then(|labels| labels.first()) {
             Some(label) => return Some(label.name.clone()),
-            None if offset > part.size => return None,
-            None if self.is_linked => format!(".L{:x}", part.address.wrapping_add(offset)),
+            None if offset > section.size => return None,
+            None if self.is_linked => format!(".L{:x}", section.address.wrapping_add(offset)),
             None => format!(".L{index}_{offset:x}"),
         };
         Some(self.add_label(index, offset, &name, None))
     }
 
-    /// For each of the file's sections, the position of its part.
-    fn parts_by_section(&self, file: &Elf) -> Vec<Option<usize>> {
-        let mut parts = vec![None; file.section_headers.len()];
-        for (position, part) in self.parts.iter().enumerate() {
-            if let Some(slot) = parts.get_mut(part.index) {
+    /// For each section header of the file, its position in [`Listing::sections`].
+    fn positions_by_index(&self, file: &Elf) -> Vec<Option<usize>> {
+        let mut sections = vec![None; file.section_headers.len()];
+        for (position, section) in self.sections.iter().enumerate() {
+            if let Some(slot) = sections.get_mut(section.index) {
                 *slot = Some(position);
             }
         }
-        parts
+        sections
     }
 
     /// Gives, by index, the name under which each symbol appears. Global names are kept as they
     /// are.
     fn add_symbols(&mut self, file: &Elf) -> Vec<Option<Name>> {
-        let parts = self.parts_by_section(file);
+        let sections = self.positions_by_index(file);
         let mut symbols: Vec<_> = file.syms.iter().enumerate().collect();
         symbols
             .sort_by_key(|(_, symbol)| elf::SymbolInfo(symbol.st_info).st_bind() == elf::STB_LOCAL);
@@ -202,12 +204,13 @@ impl<'a> Listing<'a> {
                 && name.len() <= LONGEST_NAME
                 && !is_mapping_symbol(name)
                 && !name.starts_with(".L");
-            names[index] = match parts.get(symbol.st_shndx).copied().flatten() {
-                Some(part) if is_named => {
+            names[index] = match sections.get(symbol.st_shndx).copied().flatten() {
+                Some(section) if is_named => {
                     let is_offset = info.st_type() == elf::STT_TLS && self.is_linked;
-                    let offset = (symbol.st_value as u32).wrapping_sub(self.parts[part].address);
-                    (offset <= self.parts[part].size && !is_offset)
-                        .then(|| self.add_label(part, offset, name, binding))
+                    let offset =
+                        (symbol.st_value as u32).wrapping_sub(self.sections[section].address);
+                    (offset <= self.sections[section].size && !is_offset)
+                        .then(|| self.add_label(section, offset, name, binding))
                 }
                 None if is_named && binding.is_some() && !self.is_linked => {
                     self.declare(name, &symbol);
@@ -232,21 +235,21 @@ impl<'a> Listing<'a> {
     }
 
     fn add_relocations(&mut self, file: &Elf, names: &[Option<Name>]) {
-        let parts = self.parts_by_section(file);
-        let part_of = |index: usize| parts.get(index).copied().flatten();
+        let sections = self.positions_by_index(file);
+        let position_of = |index: usize| sections.get(index).copied().flatten();
         for (header, table) in &file.shdr_relocs {
-            let Some(part) = part_of(file.section_headers[*header].sh_info as usize) else {
+            let Some(section) = position_of(file.section_headers[*header].sh_info as usize) else {
                 continue;
             };
             for entry in table {
                 let name = names.get(entry.r_sym).cloned().flatten().or_else(|| {
                     let symbol = file.syms.get(entry.r_sym)?;
-                    self.label_at(part_of(symbol.st_shndx)?, symbol.st_value as u32)
+                    self.label_at(position_of(symbol.st_shndx)?, symbol.st_value as u32)
                 });
                 if let Some(name) = name {
                     let target = Address::new(name, entry.r_addend.unwrap_or(0) as i32);
                     let relocation = Relocation { kind: RelocationType(entry.r_type), target };
-                    self.parts[part]
+                    self.sections[section]
                         .relocations
                         .entry(entry.r_offset as u32)
                         .or_default()
@@ -258,10 +261,10 @@ impl<'a> Listing<'a> {
 }
 
 /// The loaded sections, or the segments of a file that has been stripped of them.
-fn read_parts<'a>(file: &Elf<'a>, bytes: &'a [u8]) -> Option<Vec<Part<'a>>> {
-    let part = |name, index, attributes, address: u64, size: u64, bytes| {
+fn read_sections<'a>(file: &Elf<'a>, bytes: &'a [u8]) -> Option<Vec<Section<'a>>> {
+    let section = |name, index, attributes, address: u64, size: u64, bytes| {
         let (labels, relocations) = (BTreeMap::new(), BTreeMap::new());
-        Part {
+        Section {
             name,
             index,
             attributes,
@@ -273,7 +276,7 @@ fn read_parts<'a>(file: &Elf<'a>, bytes: &'a [u8]) -> Option<Vec<Part<'a>>> {
             relocations,
         }
     };
-    let mut parts = Vec::new();
+    let mut sections = Vec::new();
     for (index, header) in file.section_headers.iter().enumerate() {
         let attributes = Attributes {
             kind: SectionType(header.sh_type),
@@ -288,9 +291,9 @@ fn read_parts<'a>(file: &Elf<'a>, bytes: &'a [u8]) -> Option<Vec<Part<'a>>> {
                 .unwrap_or(".unnamed");
             let contents = header.file_range().map_or(Some(&[][..]), |range| bytes.get(range))?;
             let alignment = 1 << header.sh_addralign.max(1).ilog2().min(limits::ALIGNMENT_LOG2);
-            parts.push(Part {
+            sections.push(Section {
                 alignment,
-                ..part(name, index, attributes, header.sh_addr, header.sh_size, contents)
+                ..section(name, index, attributes, header.sh_addr, header.sh_size, contents)
             });
         }
     }
@@ -304,7 +307,7 @@ fn read_parts<'a>(file: &Elf<'a>, bytes: &'a [u8]) -> Option<Vec<Part<'a>>> {
         } else {
             (".data", SectionKind::Data)
         };
-        parts.push(part(
+        sections.push(section(
             name,
             0,
             kind.into(),
@@ -313,6 +316,7 @@ fn read_parts<'a>(file: &Elf<'a>, bytes: &'a [u8]) -> Option<Vec<Part<'a>>> {
             bytes.get(header.file_range())?,
         ));
     }
-    parts.sort_by_key(|part| part.address);
-    (parts.iter().map(|part| part.bytes.len()).sum::<usize>() <= bytes.len()).then_some(parts)
+    sections.sort_by_key(|section| section.address);
+    (sections.iter().map(|section| section.bytes.len()).sum::<usize>() <= bytes.len())
+        .then_some(sections)
 }

@@ -1,6 +1,7 @@
 //! An ELF file as GNU source that assembles back to the same bytes.
 //!
-//! Each instruction is shown in a form whose size is fixed, with its address and bits beside it.
+//! No instruction is shown as a pseudo-instruction that could assemble to another size. Each is
+//! printed with its address and bits beside it.
 
 mod code;
 mod data;
@@ -11,7 +12,7 @@ use std::fmt::{self, Display, Formatter, Write};
 use object::elf;
 use rvkit_isa::{Arch, Extension, Inst};
 
-use self::listing::{Listing, Part};
+use self::listing::{Listing, Section};
 use crate::items::{INDENT, Spelled};
 use crate::object::is_plain_section;
 
@@ -27,9 +28,9 @@ impl Display for Listing<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         // The heading names the extensions that turn up, so it is written last.
         let (mut body, mut line) = (String::new(), Line::default());
-        for part in &self.parts {
-            self.write_heading(&mut body, part)?;
-            self.write_contents(&mut body, part, &mut line)?;
+        for section in &self.sections {
+            self.write_heading(&mut body, section)?;
+            self.write_contents(&mut body, section, &mut line)?;
         }
         writeln!(f, "# rvkit: dialect gnu\n        .option norelax")?;
         let arch = self.arch.union(Arch::RV32IM).union(line.needs);
@@ -45,7 +46,7 @@ impl Display for Listing<'_> {
 }
 
 impl Listing<'_> {
-    fn write_heading(&self, f: &mut String, part: &Part) -> fmt::Result {
+    fn write_heading(&self, f: &mut String, section: &Section) -> fmt::Result {
         let flags = [
             (elf::SHF_ALLOC, 'a'),
             (elf::SHF_WRITE, 'w'),
@@ -54,32 +55,33 @@ impl Listing<'_> {
         ];
         let flags: String = flags
             .iter()
-            .filter(|(flag, _)| part.attributes.has(*flag))
+            .filter(|(flag, _)| section.attributes.has(*flag))
             .map(|(_, letter)| letter)
             .collect();
         // Nothing refers to a section of an executable by name, so the linker must be told to keep
         // it.
-        let retain = if self.is_linked && !is_plain_section(part.name) { "R" } else { "" };
-        let kind = if part.attributes.is_zeroed() { ", @nobits" } else { "" };
-        writeln!(f, "\n        .section {}, \"{flags}{retain}\"{kind}", Spelled(part.name))?;
+        let retain = if self.is_linked && !is_plain_section(section.name) { "R" } else { "" };
+        let kind = if section.attributes.is_zeroed() { ", @nobits" } else { "" };
+        writeln!(f, "\n        .section {}, \"{flags}{retain}\"{kind}", Spelled(section.name))?;
         // Code is padded to a multiple of its alignment, which a linker's output need not be.
-        let is_unpadded = part.attributes.is_code() && !part.size.is_multiple_of(part.alignment);
-        let alignment = if is_unpadded { self.arch.code_alignment() } else { part.alignment };
+        let is_unpadded =
+            section.attributes.is_code() && !section.size.is_multiple_of(section.alignment);
+        let alignment = if is_unpadded { self.arch.code_alignment() } else { section.alignment };
         writeln!(f, "        .balign {alignment}")
     }
 
-    fn write_contents(&self, f: &mut String, part: &Part, line: &mut Line) -> fmt::Result {
+    fn write_contents(&self, f: &mut String, section: &Section, line: &mut Line) -> fmt::Result {
         let mut offset = 0;
-        let labelled = part.labels.iter().map(|(&at, labels)| (at, labels.as_slice()));
-        for (end, labels) in labelled.chain([(part.size, &[][..])]) {
+        let labelled = section.labels.iter().map(|(&at, labels)| (at, labels.as_slice()));
+        for (end, labels) in labelled.chain([(section.size, &[][..])]) {
             while offset < end {
                 line.text.clear();
                 line.remark.clear();
-                let size = match self.instruction(part, offset, end, line) {
+                let size = match self.instruction(section, offset, end, line) {
                     Some(size) => size,
-                    None => self.data(part, offset, end, line),
+                    None => self.data(section, offset, end, line),
                 };
-                line.write(f, part.address.wrapping_add(offset))?;
+                line.write(f, section.address.wrapping_add(offset))?;
                 offset += size;
             }
             for label in labels {

@@ -14,7 +14,7 @@ use crate::items::{Name, SymbolKind};
 use crate::layout::UPPER_SIZE;
 use crate::limits;
 use crate::object::{
-    Attributes, Binding, Definition, Fixup, Kind, Object, Place, Section, SymbolId,
+    Attributes, Binding, Definition, Fixup, Kind, Object, Section, SourceLocation, SymbolId,
 };
 
 pub(super) fn refusal(name: &str, why: String) -> Vec<Diagnostic> {
@@ -28,7 +28,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Elf<'_>, String> {
     }
     let file = Elf::parse(bytes).map_err(|error| format!("this ELF file is damaged: {error}"))?;
     match (elf::Machine(file.header.e_machine), !file.little_endian) {
-        (elf::EM_RISCV, false) if is_in_proportion(&file, bytes.len() as u64) => Ok(file),
+        (elf::EM_RISCV, false) if has_plausible_size(&file, bytes.len() as u64) => Ok(file),
         (elf::EM_RISCV, false) => Err(DAMAGED.to_owned()),
         (elf::EM_RISCV, true) => Err("this is big-endian code, which rvkit cannot run".to_owned()),
         _ => Err("this ELF file is not for RISC-V".to_owned()),
@@ -46,10 +46,11 @@ pub(crate) fn has_compressed(file: &Elf) -> bool {
     file.header.e_flags & elf::EF_RISCV_RVC.0 != 0
 }
 
-/// Whether reading `file` takes time and room in proportion to its `size`. It would not if many
-/// sections shared their bytes, or many names one long string.
-fn is_in_proportion(file: &Elf, size: u64) -> bool {
-    /// Tools do let a name be the tail of a few others.
+/// Whether the sections and the names of `file` add up to about its `size`. A damaged file could
+/// make many sections share the same bytes, or many symbols one long name, and so take quadratic
+/// time and memory to read.
+fn has_plausible_size(file: &Elf, size: u64) -> bool {
+    /// Some sharing is normal: tools store `text` as the end of `.text`.
     const SHARING: u64 = 16;
     let length = |table: &Strtab, at| table.get_at(at).map_or(0, |name| name.len() as u64);
     let sections = file.section_headers.iter();
@@ -153,7 +154,8 @@ fn comdat_members(header: &SectionHeader, bytes: &[u8]) -> Option<impl Iterator<
     (words.next()? == elf::GRP_COMDAT.0).then(|| words.map(|index| index as usize))
 }
 
-/// `None` for a section that no executable of ours carries. `room` is how many bytes compressed
+/// Gives the section's index, or `None` if no executable needs it. `room` is how many bytes
+/// compressed
 /// sections may still expand to.
 fn add_section(
     object: &mut Object,
@@ -275,7 +277,7 @@ fn add_fixups(
             other => Kind::elf(other),
         };
         let symbol = *symbols.get(relocation.r_sym).ok_or(DAMAGED)?;
-        let fixup = Fixup { offset, kind, symbol, addend, place: Place::default() };
+        let fixup = Fixup { offset, kind, symbol, addend, source: SourceLocation::default() };
         let end = offset.saturating_add(fixup.placeholder().unwrap_or(0));
         if offset < free_from || end as usize > section.data.len() {
             return Err(DAMAGED.to_owned());

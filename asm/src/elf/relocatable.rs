@@ -10,9 +10,9 @@ use object::write::elf::{Rel, SectionHeader};
 use rvkit_isa::Note;
 use rvkit_source::Diagnostic;
 
-use super::writer::{self, Entry, Home, Writer};
+use super::writer::{self, DefinedIn, SymbolEntry, Writer};
 use crate::items::Name;
-use crate::layout::{self, Relocation, Renderer, Rules, Shape, Target, UPPER_SIZE};
+use crate::layout::{self, Placement, Relaxation, Relocation, Renderer, Target, UPPER_SIZE};
 use crate::object::{Binding, Definition, Object, Symbol, SymbolId};
 use crate::value::Value;
 use crate::{dwarf, limits};
@@ -20,16 +20,16 @@ use crate::{dwarf, limits};
 impl Object {
     /// This as an ELF relocatable file. With `relax`, calls within a section are shortened.
     pub fn write(mut self, relax: bool) -> Result<Vec<u8>, Vec<Diagnostic>> {
-        let shapes = lay_out(&self, relax)?.shapes;
+        let placements = lay_out(&self, relax)?.placements;
         let version = dwarf::unit_version(std::slice::from_ref(&self));
-        dwarf::add(&mut self, &shapes, version)?;
-        let Layout { shapes, values } = lay_out(&self, relax)?;
-        let shapes: Vec<Shape> = shapes.into_iter().flatten().collect();
+        dwarf::add(&mut self, &placements, version)?;
+        let Layout { placements, values } = lay_out(&self, relax)?;
+        let placements: Vec<Placement> = placements.into_iter().flatten().collect();
 
         let mut file = Writer::new(self.arch(), self.abi, 0);
-        let relocations = write_sections(&self, &shapes, &values, &mut file)?;
+        let relocations = write_sections(&self, &placements, &values, &mut file)?;
         let mut groups = groups(&self, &mut file);
-        let tables = write_symbols(&self, &shapes, &values, &relocations, &mut file);
+        let tables = write_symbols(&self, &placements, &values, &relocations, &mut file);
         let symbol_table = file.symbol_table();
         for ((index, section), table) in (1..).zip(&self.sections).zip(tables) {
             let group = section.group.as_ref().and_then(|name| groups.get_mut(name));
@@ -61,22 +61,22 @@ fn is_replaceable(symbol: &Symbol) -> bool {
 
 struct Layout {
     /// By section; none is dropped.
-    shapes: Vec<Option<Shape>>,
+    placements: Vec<Option<Placement>>,
     /// By symbol.
     values: Vec<Value>,
 }
 
 fn lay_out(object: &Object, relax: bool) -> Result<Layout, Vec<Diagnostic>> {
-    let mut rules = Rules { relax, gp: None, round: 0 };
-    let mut shapes = Vec::new();
+    let mut rules = Relaxation { relax, gp: None, round: 0 };
+    let mut placements = Vec::new();
     for section in &object.sections {
-        let mut shape = Shape::new(object, section, rules)?;
-        shape.origin = Value::at(section.start);
-        shapes.push(Some(shape));
+        let mut placement = Placement::new(object, section, rules)?;
+        placement.origin = Value::at(section.start);
+        placements.push(Some(placement));
     }
     let mut values = vec![Value::default(); object.symbols.len()];
     loop {
-        layout::evaluate_labels(object, &shapes, &mut values, |_| true);
+        layout::evaluate_labels(object, &placements, &mut values, |_| true);
         for (id, _) in object.symbols().filter(|(_, symbol)| is_external(symbol)) {
             values[id.index()] = Value::at(id);
         }
@@ -85,11 +85,11 @@ fn lay_out(object: &Object, relax: bool) -> Result<Layout, Vec<Diagnostic>> {
             values[id.index()] = Value::at(id);
         }
         let mut has_grown = false;
-        for (section, shape) in object.sections.iter().zip(shapes.iter_mut().flatten()) {
-            has_grown |= shape.grow(object, section, &values, rules)?;
+        for (section, placement) in object.sections.iter().zip(placements.iter_mut().flatten()) {
+            has_grown |= placement.grow(object, section, &values, rules)?;
         }
         if !has_grown {
-            return Ok(Layout { shapes, values });
+            return Ok(Layout { placements, values });
         }
         rules = rules.next()?;
     }
@@ -97,12 +97,12 @@ fn lay_out(object: &Object, relax: bool) -> Result<Layout, Vec<Diagnostic>> {
 
 fn write_sections(
     object: &Object,
-    shapes: &[Shape],
+    placements: &[Placement],
     values: &[Value],
     file: &mut Writer,
 ) -> Result<Vec<Vec<Relocation>>, Vec<Diagnostic>> {
     let (mut tables, mut errors) = (Vec::new(), Vec::new());
-    for (section, shape) in object.sections.iter().zip(shapes) {
+    for (section, placement) in object.sections.iter().zip(placements) {
         for fixup in &section.fixups {
             let symbol = &object[fixup.symbol];
             if symbol.is_temporary && !symbol.is_defined() && errors.len() < limits::DIAGNOSTICS {
@@ -112,7 +112,7 @@ fn write_sections(
         }
         let sh_offset = file.align_contents(section.alignment);
         if !section.attributes.is_zeroed()
-            && sh_offset + u64::from(shape.size) > limits::CONTENT_BYTES
+            && sh_offset + u64::from(placement.size) > limits::CONTENT_BYTES
         {
             let message =
                 format!("{}: the code and data are larger than the limit of 256 MiB", object.name);
@@ -122,7 +122,7 @@ fn write_sections(
         let mut renderer = Renderer {
             object,
             section,
-            shape,
+            placement,
             values,
             gp: None,
             thread_pointer: None,
@@ -134,7 +134,7 @@ fn write_sections(
         let sh_flags = writer::flags_in_group(header.sh_flags, section);
         file.section(
             &section.name,
-            SectionHeader { sh_flags, sh_offset, sh_size: shape.size.into(), ..header },
+            SectionHeader { sh_flags, sh_offset, sh_size: placement.size.into(), ..header },
         );
     }
     if errors.is_empty() { Ok(tables) } else { Err(errors) }
@@ -146,13 +146,14 @@ struct Group {
     sections: Vec<u32>,
 }
 
-/// The groups, with no sections yet. Each gets a symbol of its own, as only its name counts.
+/// The groups, with no sections yet. Linkers read only the name of a group's signature, so each
+/// gets a new local symbol for it.
 fn groups<'a>(object: &'a Object, file: &mut Writer) -> BTreeMap<&'a Name, Group> {
     let mut groups = BTreeMap::new();
     for (index, section) in (1..).zip(&object.sections) {
         if let Some(name) = &section.group {
             groups.entry(name).or_insert_with(|| Group {
-                signature: file.symbol(Entry::local_label(name.as_bytes(), index, 0)),
+                signature: file.symbol(SymbolEntry::local_label(name.as_bytes(), index, 0)),
                 sections: Vec::new(),
             });
         }
@@ -163,7 +164,7 @@ fn groups<'a>(object: &'a Object, file: &mut Writer) -> BTreeMap<&'a Name, Group
 /// Adds the symbols that are named or used, and gives the relocations in terms of them.
 fn write_symbols(
     object: &Object,
-    shapes: &[Shape],
+    placements: &[Placement],
     values: &[Value],
     relocations: &[Vec<Relocation>],
     file: &mut Writer,
@@ -178,7 +179,8 @@ fn write_symbols(
                     (0, addend)
                 }
                 Target::PreviousInstruction => {
-                    let label = Entry::local_label(b".Lpcrel_hi", section, offset - UPPER_SIZE);
+                    let label =
+                        SymbolEntry::local_label(b".Lpcrel_hi", section, offset - UPPER_SIZE);
                     (file.symbol(label), 0)
                 }
             };
@@ -190,7 +192,7 @@ fn write_symbols(
     for is_local in [true, false] {
         for (id, symbol) in object.symbols() {
             if (is_used[id.index()] || !symbol.is_temporary)
-                && let Some(entry) = entry(object, shapes, id, values[id.index()])
+                && let Some(entry) = entry(object, placements, id, values[id.index()])
                 && (entry.binding == Binding::Local) == is_local
             {
                 indices[id.index()] = file.symbol(entry);
@@ -208,25 +210,28 @@ fn write_symbols(
 /// `None` for an expression that ELF cannot hold.
 fn entry<'a>(
     object: &'a Object,
-    shapes: &[Shape],
+    placements: &[Placement],
     id: SymbolId,
     value: Value,
-) -> Option<Entry<'a>> {
+) -> Option<SymbolEntry<'a>> {
     let symbol = &object[id];
-    let mut entry = Entry::absolute(object, symbol, value.offset);
+    let mut entry = SymbolEntry::absolute(object, symbol, value.offset);
     match (symbol.definition, object[value.plus].definition) {
         (Definition::Undefined, _) => {
-            entry.home = Home::Special(elf::SHN_UNDEF);
+            entry.defined_in = DefinedIn::Special(elf::SHN_UNDEF);
             entry.binding =
                 if symbol.binding == Binding::Weak { Binding::Weak } else { Binding::Global };
         }
         (Definition::Common { alignment }, _) => {
-            (entry.home, entry.value) = (Home::Special(elf::SHN_COMMON), alignment.into());
+            (entry.defined_in, entry.value) =
+                (DefinedIn::Special(elf::SHN_COMMON), alignment.into());
         }
         (Definition::Label { section: index, offset }, _) => {
-            let (section, shape) = (&object.sections[index as usize], &shapes[index as usize]);
-            (entry.home, entry.value) = (Home::Section(index + 1), shape.moved(offset).into());
-            entry.size = shape.resized(offset, symbol.size);
+            let (section, placement) =
+                (&object.sections[index as usize], &placements[index as usize]);
+            (entry.defined_in, entry.value) =
+                (DefinedIn::Section(index + 1), placement.final_offset(offset).into());
+            entry.size = placement.final_size(offset, symbol.size);
             entry.kind = writer::symbol_type(symbol, section.attributes);
             if section.start == id {
                 entry.kind = elf::STT_SECTION;
@@ -236,7 +241,7 @@ fn entry<'a>(
         }
         _ if value.as_number().is_some() => {}
         (_, Definition::Label { section, .. }) if value.minus == SymbolId::ZERO => {
-            entry.home = Home::Section(section + 1);
+            entry.defined_in = DefinedIn::Section(section + 1);
         }
         _ => return None,
     }

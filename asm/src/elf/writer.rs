@@ -29,36 +29,43 @@ pub(crate) struct Writer {
 
 /// Where a symbol is defined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Home {
+pub(crate) enum DefinedIn {
     Section(u32),
     Special(elf::SymbolSection),
 }
 
 /// What the symbol table says of a symbol.
-pub(crate) struct Entry<'a> {
+pub(crate) struct SymbolEntry<'a> {
     pub name: &'a [u8],
     pub binding: Binding,
     pub kind: elf::SymbolType,
-    pub home: Home,
+    pub defined_in: DefinedIn,
     pub value: u64,
     pub size: u32,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> SymbolEntry<'a> {
     /// A label that no other file sees, at `value` in the section with index `section`.
-    pub fn local_label(name: &'a [u8], section: u32, value: u32) -> Entry<'a> {
-        let home = Home::Section(section);
+    pub fn local_label(name: &'a [u8], section: u32, value: u32) -> SymbolEntry<'a> {
+        let defined_in = DefinedIn::Section(section);
         let value = value.into();
-        Entry { name, binding: Binding::Local, kind: elf::STT_NOTYPE, home, value, size: 0 }
+        SymbolEntry {
+            name,
+            binding: Binding::Local,
+            kind: elf::STT_NOTYPE,
+            defined_in,
+            value,
+            size: 0,
+        }
     }
 
     /// `symbol` as a plain number, until the caller finds it a section.
-    pub fn absolute(object: &'a Object, symbol: &Symbol, value: i64) -> Entry<'a> {
-        Entry {
+    pub fn absolute(object: &'a Object, symbol: &Symbol, value: i64) -> SymbolEntry<'a> {
+        SymbolEntry {
             name: object.name_of(symbol),
             binding: symbol.binding,
             kind: symbol_type(symbol, Attributes::default()),
-            home: Home::Special(elf::SHN_ABS),
+            defined_in: DefinedIn::Special(elf::SHN_ABS),
             value: object.xlen().truncate(value as u64),
             size: symbol.size,
         }
@@ -112,16 +119,16 @@ impl Writer {
     }
 
     /// Adds a symbol, and gives its index. Local ones come first.
-    pub fn symbol(&mut self, entry: Entry) -> u32 {
+    pub fn symbol(&mut self, entry: SymbolEntry) -> u32 {
         let binding = match entry.binding {
             Binding::Local => elf::STB_LOCAL,
             Binding::Weak => elf::STB_WEAK,
             Binding::Global => elf::STB_GLOBAL,
         };
         self.local_symbols += u32::from(entry.binding == Binding::Local);
-        let (section, st_shndx) = match entry.home {
-            Home::Section(index) => (Some(index), elf::SHN_UNDEF),
-            Home::Special(index) => (None, index),
+        let (section, st_shndx) = match entry.defined_in {
+            DefinedIn::Section(index) => (Some(index), elf::SHN_UNDEF),
+            DefinedIn::Special(index) => (None, index),
         };
         let symbol = Sym {
             section,

@@ -13,7 +13,7 @@ use crate::value::{Operator, Term};
 pub fn assemble(name: &str, items: &[Item]) -> Result<Object, Vec<Diagnostic>> {
     let mut builder = Builder::new(name, Xlen::Rv32);
     for item in items {
-        emit(&mut builder, item).and_then(|()| builder.absorb_zeros()).map_err(|refusal| {
+        emit(&mut builder, item).and_then(|()| builder.count_zeros()).map_err(|refusal| {
             let item = item.to_string();
             vec![Diagnostic::error(None, format!("{name}: `{}`: {refusal}", item.trim()))]
         })?;

@@ -6,7 +6,7 @@
 //! from the start, resizing each site in turn, while labels further on still have the addresses
 //! of the sweep before.
 
-use super::{Rules, Shape, padding};
+use super::{Placement, Relaxation, padding};
 use crate::object::{Binding, Definition, Fixup, Kind, Object, Section};
 
 /// How many sites all the sweeps of a section may visit before the search is given up. GNU as
@@ -20,9 +20,14 @@ struct Label {
     sites_before: usize,
 }
 
-impl Shape {
+impl Placement {
     /// Sets the size of each branch and jump to a label in `section`, if the search ends in time.
-    pub(super) fn size_as_gnu_does(&mut self, object: &Object, section: &Section, rules: Rules) {
+    pub(super) fn size_as_gnu_does(
+        &mut self,
+        object: &Object,
+        section: &Section,
+        rules: Relaxation,
+    ) {
         let label = |fixup: &Fixup| match (fixup.kind, object[fixup.symbol].definition) {
             (Kind::Branch { .. } | Kind::Jump, Definition::Label { section: index, offset })
                 if object.sections[index as usize].start == section.start
@@ -49,7 +54,7 @@ impl Shape {
         &mut self,
         section: &Section,
         targets: &[(&Fixup, Option<Label>)],
-        rules: Rules,
+        rules: Relaxation,
         is_first: bool,
     ) -> bool {
         let (mut shift, mut has_changed) = (0, false);

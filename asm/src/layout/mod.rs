@@ -1,7 +1,9 @@
 //! Chooses the sizes of branches, calls and padding, and fills in the bytes.
 //!
-//! Everything starts in its short form and only grows, so the layout settles. Executables and
-//! relocatable files both go through this: they differ in which [`Value`]s are plain numbers.
+//! This is branch relaxation. Each site starts in a short form, and grows if its target is out of
+//! reach. That moves other code, so the rounds repeat until nothing grows. Executables and
+//! relocatable files share it: in the first every [`Value`] is a number, and in the second an
+//! address is an offset from a section or a symbol.
 
 mod gnu;
 mod patch;
@@ -17,9 +19,9 @@ use crate::object::{Definition, Fixup, Kind, Object, Section, SymbolId, known};
 use crate::value::{Term, Value, fits, push_leb128};
 use crate::{constant, limits};
 
-/// One section's layout.
+/// Where one section lies, and the size of each of its sites.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Shape {
+pub(crate) struct Placement {
     /// Where the section starts.
     pub origin: Value,
     pub size: u32,
@@ -30,7 +32,7 @@ pub(crate) struct Shape {
 
 const BLOCK: u32 = 256;
 
-/// A fixup whose size is chosen here.
+/// A relaxation site: a fixup whose size is chosen here.
 #[derive(Clone, Copy, Debug)]
 struct Site {
     fixup: u32,
@@ -42,7 +44,7 @@ struct Site {
 
 /// What decides between a short form and a long one.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rules {
+pub(crate) struct Relaxation {
     pub relax: bool,
     /// The global pointer, if the program sets it.
     pub gp: Option<Value>,
@@ -50,15 +52,16 @@ pub(crate) struct Rules {
     pub round: u32,
 }
 
-impl Rules {
-    /// A chain of branches, each pushed out of range by the last, could take a round each. After
-    /// this many rounds anything that may yet be pushed out grows at once, so time stays linear.
+impl Relaxation {
+    /// One branch that grows can push another out of range, and so on, a round for each. To keep
+    /// the time linear, distances count double after this many rounds, and double again after as
+    /// many more.
     const EXACT_ROUNDS: u32 = 12;
     const MAX_ROUNDS: u32 = 64;
 
     #[inline]
     fn reaches(self, reach: Reach, distance: i64) -> bool {
-        let safety_factor = 1 << (self.round / Rules::EXACT_ROUNDS);
+        let safety_factor = 1 << (self.round / Relaxation::EXACT_ROUNDS);
         reach.holds((distance & !1).saturating_mul(safety_factor))
     }
 
@@ -82,19 +85,23 @@ impl Rules {
     }
 
     /// The rules for another round.
-    pub fn next(self) -> Result<Rules, Vec<Diagnostic>> {
-        if self.round == Rules::MAX_ROUNDS {
+    pub fn next(self) -> Result<Relaxation, Vec<Diagnostic>> {
+        if self.round == Relaxation::MAX_ROUNDS {
             let message =
                 "the layout does not settle: a `.space` or `.org` depends on its own size";
             return Err(vec![Diagnostic::error(None, message)]);
         }
-        Ok(Rules { round: self.round + 1, ..self })
+        Ok(Relaxation { round: self.round + 1, ..self })
     }
 }
 
-impl Shape {
-    /// The layout with everything in its shortest form.
-    pub fn new(object: &Object, section: &Section, rules: Rules) -> Result<Shape, Vec<Diagnostic>> {
+impl Placement {
+    /// The layout from which relaxation starts.
+    pub fn new(
+        object: &Object,
+        section: &Section,
+        rules: Relaxation,
+    ) -> Result<Placement, Vec<Diagnostic>> {
         let sites = (0..).zip(&section.fixups).filter_map(|(index, fixup)| {
             let placeholder = fixup.placeholder()?;
             let size = match fixup.kind {
@@ -110,19 +117,19 @@ impl Shape {
             };
             Some(Site { fixup: index, offset: fixup.offset, size, shift: 0 })
         });
-        let mut shape = Shape { sites: sites.collect(), ..Shape::default() };
-        for (index, site) in (0..).zip(&shape.sites) {
-            shape.blocks.resize((site.offset / BLOCK + 1) as usize, index);
+        let mut placement = Placement { sites: sites.collect(), ..Placement::default() };
+        for (index, site) in (0..).zip(&placement.sites) {
+            placement.blocks.resize((site.offset / BLOCK + 1) as usize, index);
         }
         if section.needs.has(Extension::C) {
-            shape.size_as_gnu_does(object, section, rules);
+            placement.size_as_gnu_does(object, section, rules);
         }
-        shape.pack(object, section)?;
-        Ok(shape)
+        placement.pack(object, section)?;
+        Ok(placement)
     }
 
     /// Where the byte that was assembled at `offset` now lies.
-    pub fn moved(&self, offset: u32) -> u32 {
+    pub fn final_offset(&self, offset: u32) -> u32 {
         offset.wrapping_add_signed(self.shift_after(self.sites_before(offset)))
     }
 
@@ -134,8 +141,8 @@ impl Shape {
         block + self.sites[block..].iter().take_while(|site| site.offset < offset).count()
     }
 
-    /// [`Shape::moved`] for offsets that never decrease, in constant time each.
-    pub fn mover(&self) -> impl FnMut(u32) -> u32 {
+    /// [`Placement::final_offset`] for offsets that never decrease, in constant time each.
+    pub fn final_offsets(&self) -> impl FnMut(u32) -> u32 {
         let mut before = 0;
         move |offset| {
             while self.sites.get(before).is_some_and(|site| site.offset < offset) {
@@ -146,11 +153,11 @@ impl Shape {
     }
 
     /// The final size of what was assembled as `size` bytes at `offset`.
-    pub fn resized(&self, offset: u32, size: u32) -> u32 {
+    pub fn final_size(&self, offset: u32, size: u32) -> u32 {
         if size == 0 {
             0
         } else {
-            self.moved(offset.saturating_add(size)).wrapping_sub(self.moved(offset))
+            self.final_offset(offset.saturating_add(size)).wrapping_sub(self.final_offset(offset))
         }
     }
 
@@ -164,7 +171,7 @@ impl Shape {
         object: &Object,
         section: &Section,
         values: &[Value],
-        rules: Rules,
+        rules: Relaxation,
     ) -> Result<bool, Vec<Diagnostic>> {
         let (mut shift, mut has_changed, xlen) = (0, false, object.xlen());
         for site in &mut self.sites {
@@ -255,10 +262,11 @@ fn is_within(object: &Object, section: &Section, symbol: SymbolId) -> bool {
     }
 }
 
-/// Sets the values of an object's constants, and of its labels in the sections that `has_moved`.
+/// Sets the values of an object's constants, and of the labels in each section for which
+/// `has_moved` is true.
 pub(crate) fn evaluate_labels(
     object: &Object,
-    shapes: &[Option<Shape>],
+    placements: &[Option<Placement>],
     values: &mut [Value],
     has_moved: impl Fn(&Section) -> bool,
 ) {
@@ -268,8 +276,8 @@ pub(crate) fn evaluate_labels(
             Definition::Label { section, offset }
                 if has_moved(&object.sections[section as usize]) =>
             {
-                if let Some(shape) = &shapes[section as usize] {
-                    *value = shape.origin.offset_by(shape.moved(offset));
+                if let Some(placement) = &placements[section as usize] {
+                    *value = placement.origin.offset_by(placement.final_offset(offset));
                 }
             }
             _ => {}

@@ -12,8 +12,8 @@ const PAST_THE_END: &str = "the relocation runs past the end of its section";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Base {
     Zero,
-    /// The bytes that are patched.
-    Place,
+    /// The address of the bytes that are patched.
+    Pc,
     /// The start of thread-local storage.
     ThreadPointer,
     /// 0x800 bytes into thread-local storage, where the psABI has the dynamic thread vector point.
@@ -79,20 +79,21 @@ pub(super) enum Field {
     },
 }
 
-/// `None` for a relocation that a static program has no use for. The `PCREL_LO12` pair is
-/// measured from the `auipc` that it names, and the two that ask for a table get the value itself.
+/// `None` for a relocation that a static program has no use for. A `PCREL_LO12` is measured from
+/// the `auipc` that it names. There is no global offset table, so `GOT_HI20` and `TLS_GOT_HI20` get
+/// the value that the table would hold.
 pub(super) fn describe(relocation: RelocationType) -> Option<(Base, Field)> {
     use {Base::*, Field::*, Reach::*};
     Some(match relocation {
         elf::R_RISCV_NONE | elf::R_RISCV_TPREL_ADD => (Zero, Nothing),
-        elf::R_RISCV_BRANCH => (Place, Target(Full(Operand::BranchTarget))),
-        elf::R_RISCV_JAL => (Place, Target(Full(Operand::JumpTarget))),
-        elf::R_RISCV_RVC_BRANCH => (Place, Target(Short(Compressed::Beqz))),
-        elf::R_RISCV_RVC_JUMP => (Place, Target(Short(Compressed::J))),
-        elf::R_RISCV_CALL | elf::R_RISCV_CALL_PLT => (Place, UpperAndLower),
-        elf::R_RISCV_PCREL_HI20 | elf::R_RISCV_GOT_HI20 => (Place, Upper),
-        elf::R_RISCV_PCREL_LO12_I => (Place, Lower(Operand::Imm12)),
-        elf::R_RISCV_PCREL_LO12_S => (Place, Lower(Operand::StoreAddress)),
+        elf::R_RISCV_BRANCH => (Pc, Target(Full(Operand::BranchTarget))),
+        elf::R_RISCV_JAL => (Pc, Target(Full(Operand::JumpTarget))),
+        elf::R_RISCV_RVC_BRANCH => (Pc, Target(Short(Compressed::Beqz))),
+        elf::R_RISCV_RVC_JUMP => (Pc, Target(Short(Compressed::J))),
+        elf::R_RISCV_CALL | elf::R_RISCV_CALL_PLT => (Pc, UpperAndLower),
+        elf::R_RISCV_PCREL_HI20 | elf::R_RISCV_GOT_HI20 => (Pc, Upper),
+        elf::R_RISCV_PCREL_LO12_I => (Pc, Lower(Operand::Imm12)),
+        elf::R_RISCV_PCREL_LO12_S => (Pc, Lower(Operand::StoreAddress)),
         elf::R_RISCV_HI20 => (Zero, Upper),
         elf::R_RISCV_LO12_I => (Zero, Lower(Operand::Imm12)),
         elf::R_RISCV_LO12_S => (Zero, Lower(Operand::StoreAddress)),
@@ -101,7 +102,7 @@ pub(super) fn describe(relocation: RelocationType) -> Option<(Base, Field)> {
         elf::R_RISCV_TPREL_LO12_S => (ThreadPointer, Lower(Operand::StoreAddress)),
         elf::R_RISCV_TLS_DTPREL32 => (ThreadVector, Set(32)),
         elf::R_RISCV_TLS_DTPREL64 => (ThreadVector, Set(64)),
-        elf::R_RISCV_32_PCREL | elf::R_RISCV_PLT32 => (Place, Set(32)),
+        elf::R_RISCV_32_PCREL | elf::R_RISCV_PLT32 => (Pc, Set(32)),
         elf::R_RISCV_64 => (Zero, Set(64)),
         elf::R_RISCV_32 | elf::R_RISCV_SET32 => (Zero, Set(32)),
         elf::R_RISCV_SET16 => (Zero, Set(16)),

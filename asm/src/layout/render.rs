@@ -4,7 +4,7 @@ use object::elf::{self, RelocationType};
 use rvkit_isa::{Class, Compressed, Inst, Op, Operand, Reg, Xlen};
 use rvkit_source::Diagnostic;
 
-use super::Shape;
+use super::Placement;
 use super::patch::{self, Base, Field};
 use crate::builder::pad_code;
 use crate::object::{Definition, Fixup, Kind, Object, Section, SymbolId};
@@ -38,7 +38,7 @@ pub(crate) enum Target {
 pub(crate) struct Renderer<'a> {
     pub object: &'a Object,
     pub section: &'a Section,
-    pub shape: &'a Shape,
+    pub placement: &'a Placement,
     pub values: &'a [Value],
     pub gp: Option<Value>,
     /// The start of thread-local storage. `None` while writing a relocatable file.
@@ -51,11 +51,11 @@ impl Renderer<'_> {
     pub fn render(&mut self, out: &mut Vec<u8>, errors: &mut Vec<Diagnostic>) {
         let start = out.len();
         self.copy(out);
-        let (section, mut moved, mut sites) =
-            (self.section, self.shape.mover(), self.shape.sites.iter());
+        let (section, mut final_offset, mut sites) =
+            (self.section, self.placement.final_offsets(), self.placement.sites.iter());
         for fixup in &section.fixups {
             let size = fixup.placeholder().and_then(|_| sites.next()).map_or(0, |site| site.size);
-            let offset = moved(fixup.offset);
+            let offset = final_offset(fixup.offset);
             if let Err(message) = self.apply(&mut out[start..], fixup, offset, size)
                 && errors.len() < limits::DIAGNOSTICS
             {
@@ -67,7 +67,7 @@ impl Renderer<'_> {
     /// Copies the data, with each site in the form that its size calls for.
     fn copy(&self, out: &mut Vec<u8>) {
         let (section, mut copied) = (self.section, 0);
-        for site in &self.shape.sites {
+        for site in &self.placement.sites {
             let fixup = &section.fixups[site.fixup as usize];
             out.extend_from_slice(&section.data[copied..site.offset as usize]);
             copied = (site.offset + fixup.placeholder().unwrap_or(0)) as usize;
@@ -125,11 +125,11 @@ impl Renderer<'_> {
         self.values[fixup.symbol.index()].offset_by(fixup.addend)
     }
 
-    /// The value as if its section, or its undefined symbol, were at 0.
+    /// The value of `fixup`, taking its section's start or its undefined symbol to be 0.
     fn offset_in_section(&self, fixup: &Fixup) -> u32 {
         match self.object[fixup.symbol].definition {
             Definition::Label { section, offset } if self.is_own(section) => {
-                self.shape.moved(offset).wrapping_add_signed(fixup.addend)
+                self.placement.final_offset(offset).wrapping_add_signed(fixup.addend)
             }
             _ => self.value(fixup).offset as u32,
         }
@@ -235,10 +235,10 @@ impl Renderer<'_> {
             Base::ThreadPointer => self.thread_pointer?,
             Base::ThreadVector => self.thread_pointer?.offset_by(0x800),
             // GNU as leaves the others to the linker, even within a section.
-            Base::Place if self.thread_pointer.is_some() || matches!(field, Field::Target(_)) => {
-                self.shape.origin.offset_by(at)
+            Base::Pc if self.thread_pointer.is_some() || matches!(field, Field::Target(_)) => {
+                self.placement.origin.offset_by(at)
             }
-            Base::Place => return None,
+            Base::Pc => return None,
         };
         let distance = value.distance_from(origin, self.object.xlen())?;
         // From high addresses an `auipc` cannot reach an undefined weak symbol, which is at 0.
@@ -275,7 +275,7 @@ impl Renderer<'_> {
             return self.low_part(bytes, fixup, field);
         }
         let Some((base, value)) = self.measure(fixup, at, kind) else {
-            // No linker reads these bits, but they are what GNU as writes.
+            // A linker overwrites these bits. They are set only to give the same file as GNU as.
             let _ = match kind {
                 elf::R_RISCV_HI20 | elf::R_RISCV_LO12_I | elf::R_RISCV_LO12_S => {
                     field.patch(bytes, fixup.addend.into())
@@ -301,7 +301,7 @@ impl Renderer<'_> {
         }
         let is_auipc = matches!(field, Field::Upper | Field::UpperAndLower)
             && !matches!(kind, elf::R_RISCV_HI20 | elf::R_RISCV_TPREL_HI20);
-        if is_auipc && base != Base::Place {
+        if is_auipc && base != Base::Pc {
             set_bits(bytes, OPCODE, Op::Lui)?;
         }
         field.patch(bytes, value)
@@ -320,10 +320,12 @@ impl Renderer<'_> {
         let high = high.filter(|high| high.offset == offset).ok_or(missing)?;
         let kind = kinds.into_iter().find(|&kind| high.kind == Kind::elf(kind)).ok_or(missing)?;
         if kind != elf::R_RISCV_PCREL_HI20 {
-            // A static program needs no table of addresses: compute what would be loaded from it.
+            // There is no global offset table, so turn the load from it into an `addi` that
+            // computes the same value.
             set_bits(bytes, OPCODE_AND_FUNCT3, Op::Addi)?;
         }
-        let (_, value) = self.measure(high, self.shape.moved(offset), kind).ok_or(missing)?;
+        let (_, value) =
+            self.measure(high, self.placement.final_offset(offset), kind).ok_or(missing)?;
         if Inst::split(value as u32).0 != Inst::split((value + i64::from(low.addend)) as u32).0 {
             return Err("this offset needs another upper part; add it in `%pcrel_hi`".to_owned());
         }

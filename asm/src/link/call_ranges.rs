@@ -10,7 +10,7 @@ use rvkit_isa::{Address, Note};
 use rvkit_source::Diagnostic;
 
 use super::place::{Layout, PAGE};
-use super::{Located, Program};
+use super::{Program, SymbolRef};
 
 /// `note`, with the code that makes Linux's calls.
 pub(super) fn complete(note: &Note, program: &Program, layout: &Layout) -> Note {
@@ -43,7 +43,7 @@ pub(super) fn fill_table(
 }
 
 /// Where in the file a symbol's bytes are.
-fn offset_of(symbol: Located, segments: &[ProgramHeader], layout: &Layout) -> Option<usize> {
+fn offset_of(symbol: SymbolRef, segments: &[ProgramHeader], layout: &Layout) -> Option<usize> {
     let address = layout.value(symbol).offset as u64;
     let holds = |it: &&ProgramHeader| (it.p_vaddr..it.p_vaddr + it.p_filesz).contains(&address);
     let segment = segments.iter().filter(|it| it.p_type == elf::PT_LOAD).find(holds)?;
@@ -52,12 +52,12 @@ fn offset_of(symbol: Located, segments: &[ProgramHeader], layout: &Layout) -> Op
 
 /// The code of the objects that are in a teaching dialect, or of the others. Neighbours are joined.
 fn runs(program: &Program, layout: &Layout, is_teaching: bool) -> Vec<Range<Address>> {
-    let mut pieces = Vec::new();
+    let mut inputs = Vec::new();
     for (object, code) in program.objects.iter().zip(layout.code(&program.objects)) {
-        pieces.extend(code.into_iter().map(|range| (object.dialect.is_teaching(), range)));
+        inputs.extend(code.into_iter().map(|range| (object.dialect.is_teaching(), range)));
     }
-    pieces.sort_by_key(|(_, range)| range.start);
-    let runs = pieces.chunk_by(|(a, first), (b, next)| a == b && next.start < first.end + PAGE);
+    inputs.sort_by_key(|(_, range)| range.start);
+    let runs = inputs.chunk_by(|(a, first), (b, next)| a == b && next.start < first.end + PAGE);
     let wanted = runs.filter(|run| run[0].0 == is_teaching);
     wanted.map(|run| run[0].1.start..run[run.len() - 1].1.end).collect()
 }

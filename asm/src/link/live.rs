@@ -4,12 +4,12 @@ use object::elf;
 use rvkit_isa::Reg;
 use rvkit_source::{Diagnostic, nearest};
 
-use super::{Located, Program, provided, sections};
+use super::{Program, SymbolRef, provided, sections};
 use crate::limits;
 use crate::object::{Binding, Definition, Fixup, Kind, Object, Section, is_plain_section, known};
 
-/// By object and section, whether the executable keeps it. Those that are not loaded are not
-/// counted.
+/// Whether the executable keeps each section of each object. It is false for all that are not
+/// loaded, which are chosen later.
 pub(super) type Live = Vec<Vec<bool>>;
 
 pub(super) fn find(program: &Program) -> Result<Live, Vec<Diagnostic>> {
@@ -26,17 +26,17 @@ pub(super) fn find(program: &Program) -> Result<Live, Vec<Diagnostic>> {
     let text_start = first_code.filter(|_| program.entry.is_none());
     let roots = sections(objects).filter(|(_, section)| is_root(section)).chain(text_start);
     let roots =
-        roots.map(|(piece, section)| Located { object: piece.object, symbol: section.start });
+        roots.map(|(input, section)| SymbolRef { object: input.object, symbol: section.start });
     for root in roots.chain(program.entry).chain(program.start) {
         search.reach(root, None);
     }
     while let Some((object, section)) = search.pending.pop() {
         for fixup in &section.fixups {
-            search.reach(Located { object, symbol: fixup.symbol }, Some((section, fixup)));
+            search.reach(SymbolRef { object, symbol: fixup.symbol }, Some((section, fixup)));
         }
     }
     if !search.undefined.is_empty() {
-        search.undefined.sort_by_key(|(user, _, fixup)| (user.object, fixup.place.span));
+        search.undefined.sort_by_key(|(user, _, fixup)| (user.object, fixup.source.span));
         let uses = search.undefined.iter().take(limits::DIAGNOSTICS);
         return Err(uses
             .map(|&(user, section, fixup)| undefined(objects, user, section, fixup))
@@ -61,11 +61,11 @@ struct Search<'a> {
     sections: Vec<Vec<bool>>,
     symbols: Vec<Vec<bool>>,
     pending: Vec<(usize, &'a Section)>,
-    undefined: Vec<(Located, &'a Section, &'a Fixup)>,
+    undefined: Vec<(SymbolRef, &'a Section, &'a Fixup)>,
 }
 
 impl<'a> Search<'a> {
-    fn reach(&mut self, first: Located, by: Option<Use<'a>>) {
+    fn reach(&mut self, first: SymbolRef, by: Option<Use<'a>>) {
         let mut others = Vec::new();
         let mut next = Some(first);
         while let Some(at) = next.take().or_else(|| others.pop()) {
@@ -90,11 +90,11 @@ impl<'a> Search<'a> {
                     let computed = &object.computed[index as usize];
                     others.extend(
                         [computed.left, computed.right]
-                            .map(|term| Located { symbol: term.symbol, ..at }),
+                            .map(|term| SymbolRef { symbol: term.symbol, ..at }),
                     );
                 }
                 Definition::Imported { object, symbol } => {
-                    next = Some(Located { object: object as usize, symbol })
+                    next = Some(SymbolRef { object: object as usize, symbol })
                 }
                 _ => {}
             }
@@ -102,7 +102,7 @@ impl<'a> Search<'a> {
     }
 }
 
-fn undefined(objects: &[Object], at: Located, section: &Section, fixup: &Fixup) -> Diagnostic {
+fn undefined(objects: &[Object], at: SymbolRef, section: &Section, fixup: &Fixup) -> Diagnostic {
     let home = &objects[at.object];
     let name = home.show(at.symbol);
     let message = format!("undefined symbol `{name}`");

@@ -87,27 +87,27 @@ pub fn link(inputs: Vec<Input>, options: &LinkOptions) -> Result<Linked, Vec<Dia
 
 /// A symbol of the whole program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Located {
+struct SymbolRef {
     object: usize,
     symbol: SymbolId,
 }
 
 /// A section of the whole program.
 #[derive(Clone, Copy, Debug)]
-struct Piece {
+struct InputSection {
     object: usize,
     section: usize,
 }
 
-impl Piece {
+impl InputSection {
     fn of(self, objects: &[Object]) -> &Section {
         &objects[self.object].sections[self.section]
     }
 }
 
-fn sections(objects: &[Object]) -> impl Iterator<Item = (Piece, &Section)> {
+fn sections(objects: &[Object]) -> impl Iterator<Item = (InputSection, &Section)> {
     (0..).zip(objects).flat_map(|(object, file)| {
-        (0..).map(move |section| Piece { object, section }).zip(&file.sections)
+        (0..).map(move |section| InputSection { object, section }).zip(&file.sections)
     })
 }
 
@@ -118,10 +118,10 @@ struct Program {
     /// The calling convention, if any object names one.
     abi: Option<Abi>,
     /// The program's own entry, unless that is the start of the text.
-    entry: Option<Located>,
+    entry: Option<SymbolRef>,
     /// The start-up code that runs before the entry.
-    start: Option<Located>,
-    global_pointer: Option<Located>,
+    start: Option<SymbolRef>,
+    global_pointer: Option<SymbolRef>,
     /// The shim's table, which the linker fills.
-    teaching_code_table: Option<Located>,
+    teaching_code_table: Option<SymbolRef>,
 }

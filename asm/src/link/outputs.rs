@@ -3,7 +3,7 @@
 use object::elf;
 use rustc_hash::FxHashMap;
 
-use super::{LinkOptions, Piece, provided};
+use super::{InputSection, LinkOptions, provided};
 use crate::items::SectionKind;
 use crate::object::{Attributes, Object, Section, family};
 
@@ -49,16 +49,16 @@ pub(super) struct Output {
     pub fixed: Option<u32>,
     pub address: u32,
     pub size: u32,
-    pub pieces: Vec<Piece>,
+    pub inputs: Vec<InputSection>,
 }
 
 impl Output {
     fn new(rank: Rank, name: &str, attributes: Attributes, fixed: Option<u32>) -> Output {
         let kept = elf::SHF_ALLOC | elf::SHF_WRITE | elf::SHF_EXECINSTR | elf::SHF_TLS;
         let attributes = Attributes { flags: attributes.flags & kept, entry_size: 0, ..attributes };
-        let (name, pieces) = (name.to_owned(), Vec::new());
+        let (name, inputs) = (name.to_owned(), Vec::new());
         let alignment = if rank == Rank::NotLoaded { 1 } else { 4 };
-        Output { name, rank, attributes, alignment, fixed, address: 0, size: 0, pieces }
+        Output { name, rank, attributes, alignment, fixed, address: 0, size: 0, inputs }
     }
 
     pub fn end(&self) -> u32 {
@@ -72,19 +72,19 @@ pub(super) fn standard() -> Vec<Output> {
     STANDARD.map(empty).into()
 }
 
-/// Adds `pieces` to their outputs, and puts the outputs in order.
+/// Adds `inputs` to their outputs, and puts the outputs in order.
 pub(super) fn gather(
     outputs: &mut Vec<Output>,
     objects: &[Object],
-    pieces: &[Piece],
+    inputs: &[InputSection],
     options: &LinkOptions,
 ) {
     let mut known: FxHashMap<_, _> = (0..)
         .zip(&*outputs)
         .map(|(index, output)| ((output.rank, output.name.clone(), output.fixed), index))
         .collect();
-    for &piece in pieces {
-        let section = piece.of(objects);
+    for &input in inputs {
+        let section = input.of(objects);
         let (rank, name, attributes) = classify(section, options);
         let fixed = section.address.filter(|_| options.base.is_none());
         let index = *known.entry((rank, name.to_owned(), fixed)).or_insert_with(|| {
@@ -92,7 +92,7 @@ pub(super) fn gather(
             outputs.len() - 1
         });
         outputs[index].alignment = outputs[index].alignment.max(section.alignment);
-        outputs[index].pieces.push(piece);
+        outputs[index].inputs.push(input);
     }
     outputs.sort_by_key(|output| output.rank);
 
@@ -104,7 +104,7 @@ pub(super) fn gather(
             // Thread-local offsets count from the start of the initialized part.
             output.alignment = strictest;
         } else if matches!(output.rank, Rank::InitArray | Rank::FiniArray) {
-            output.pieces.sort_by_key(|piece| priority(&piece.of(objects).name));
+            output.inputs.sort_by_key(|input| priority(&input.of(objects).name));
         }
     }
 }

@@ -8,22 +8,23 @@ use rvkit_source::Diagnostic;
 
 use super::live::Live;
 use super::outputs::{self, Output, Rank};
-use super::{LinkOptions, Located, Piece, Program, provided, sections};
-use crate::layout::{self, Rules, Shape};
+use super::{InputSection, LinkOptions, Program, SymbolRef, provided, sections};
+use crate::layout::{self, Placement, Relaxation};
 use crate::object::{Binding, Definition, Object, Section};
 use crate::value::Value;
 use crate::{dwarf, limits};
 
 pub(super) const PAGE: u32 = 0x1000;
 
-/// One object's expression may use another's, so they take a few passes to agree.
+/// A global symbol's expression may use one from another object, so expressions are evaluated this
+/// many times over.
 const EXPRESSION_PASSES: usize = 8;
 
 /// Where everything is.
 pub(super) struct Layout {
     pub outputs: Vec<Output>,
     /// By object and section; `None` for one that is dropped.
-    pub shapes: Vec<Vec<Option<Shape>>>,
+    pub placements: Vec<Vec<Option<Placement>>>,
     /// By object and symbol.
     pub values: Vec<Vec<Value>>,
     pub gp: Option<Value>,
@@ -32,20 +33,20 @@ pub(super) struct Layout {
 pub(super) fn lay_out(
     program: &mut Program,
     live: &Live,
-    gp: Option<Located>,
+    gp: Option<SymbolRef>,
     options: &LinkOptions,
 ) -> Result<Layout, Vec<Diagnostic>> {
-    let mut rules = Rules { relax: options.relax, gp: gp.map(|_| Value::default()), round: 0 };
+    let mut rules = Relaxation { relax: options.relax, gp: gp.map(|_| Value::default()), round: 0 };
     let outputs = outputs::standard();
-    let mut layout = Layout { outputs, shapes: Vec::new(), values: Vec::new(), gp: None };
+    let mut layout = Layout { outputs, placements: Vec::new(), values: Vec::new(), gp: None };
     layout
-        .gather(&program.objects, rules, options, |piece, _| live[piece.object][piece.section])?;
+        .gather(&program.objects, rules, options, |input, _| live[input.object][input.section])?;
     layout.settle(program, &mut rules, gp, options, true)?;
 
     // Debug information describes the final code, so it comes second.
     let version = dwarf::unit_version(&program.objects);
-    for (object, shapes) in program.objects.iter_mut().zip(&layout.shapes) {
-        dwarf::add(object, shapes, version)?;
+    for (object, placements) in program.objects.iter_mut().zip(&layout.placements) {
+        dwarf::add(object, placements, version)?;
     }
     let is_kept = |section: &Section| {
         section.name.starts_with(".debug_") || section.attributes.kind == elf::SHT_NOTE
@@ -63,23 +64,23 @@ impl Layout {
     fn gather(
         &mut self,
         objects: &[Object],
-        rules: Rules,
+        rules: Relaxation,
         options: &LinkOptions,
-        keep: impl Fn(Piece, &Section) -> bool,
+        keep: impl Fn(InputSection, &Section) -> bool,
     ) -> Result<(), Vec<Diagnostic>> {
-        self.shapes.resize(objects.len(), Vec::new());
+        self.placements.resize(objects.len(), Vec::new());
         self.values.resize(objects.len(), Vec::new());
         for (number, object) in objects.iter().enumerate() {
-            self.shapes[number].resize(object.sections.len(), None);
+            self.placements[number].resize(object.sections.len(), None);
             self.values[number].resize(object.symbols.len(), Value::default());
         }
-        let mut pieces = Vec::new();
-        for (piece, section) in sections(objects).filter(|&(piece, section)| keep(piece, section)) {
-            let shape = Shape::new(&objects[piece.object], section, rules)?;
-            self.shapes[piece.object][piece.section] = Some(shape);
-            pieces.push(piece);
+        let mut inputs = Vec::new();
+        for (input, section) in sections(objects).filter(|&(input, section)| keep(input, section)) {
+            let placement = Placement::new(&objects[input.object], section, rules)?;
+            self.placements[input.object][input.section] = Some(placement);
+            inputs.push(input);
         }
-        outputs::gather(&mut self.outputs, objects, &pieces, options);
+        outputs::gather(&mut self.outputs, objects, &inputs, options);
         Ok(())
     }
 
@@ -88,8 +89,8 @@ impl Layout {
     fn settle(
         &mut self,
         program: &Program,
-        rules: &mut Rules,
-        gp: Option<Located>,
+        rules: &mut Relaxation,
+        gp: Option<SymbolRef>,
         options: &LinkOptions,
         is_loaded: bool,
     ) -> Result<(), Vec<Diagnostic>> {
@@ -100,10 +101,11 @@ impl Layout {
             let mut has_grown = false;
             let outputs =
                 self.outputs.iter().filter(|output| output.attributes.is_loaded() == is_loaded);
-            for piece in outputs.flat_map(|output| &output.pieces) {
-                let (object, values) = (&program.objects[piece.object], &self.values[piece.object]);
-                if let Some(shape) = &mut self.shapes[piece.object][piece.section] {
-                    has_grown |= shape.grow(object, piece.of(&program.objects), values, *rules)?;
+            for input in outputs.flat_map(|output| &output.inputs) {
+                let (object, values) = (&program.objects[input.object], &self.values[input.object]);
+                if let Some(placement) = &mut self.placements[input.object][input.section] {
+                    has_grown |=
+                        placement.grow(object, input.of(&program.objects), values, *rules)?;
                 }
             }
             if !has_grown {
@@ -138,11 +140,11 @@ impl Layout {
                 output.fixed.unwrap_or(0).into()
             };
             let mut end = start;
-            for piece in &output.pieces {
-                if let Some(shape) = &mut self.shapes[piece.object][piece.section] {
-                    end = end.next_multiple_of(piece.of(objects).alignment.into());
-                    shape.origin = Value::number(end as i64);
-                    end += u64::from(shape.size);
+            for input in &output.inputs {
+                if let Some(placement) = &mut self.placements[input.object][input.section] {
+                    end = end.next_multiple_of(input.of(objects).alignment.into());
+                    placement.origin = Value::number(end as i64);
+                    end += u64::from(placement.size);
                 }
             }
             content += if output.attributes.is_zeroed() { 0 } else { end - start };
@@ -157,27 +159,29 @@ impl Layout {
 
     /// The addresses of each object's code.
     pub fn code(&self, objects: &[Object]) -> Vec<Vec<Range<u32>>> {
-        let range = |(section, shape): (&Section, &Option<Shape>)| {
-            let shape = shape.as_ref().filter(|it| section.attributes.is_code() && it.size > 0)?;
-            let start = shape.origin.offset as u32;
-            Some(start..start.saturating_add(shape.size))
+        let range = |(section, placement): (&Section, &Option<Placement>)| {
+            let placement =
+                placement.as_ref().filter(|it| section.attributes.is_code() && it.size > 0)?;
+            let start = placement.origin.offset as u32;
+            Some(start..start.saturating_add(placement.size))
         };
-        let of_object = |(object, shapes): (&Object, &Vec<Option<Shape>>)| {
-            object.sections.iter().zip(shapes).filter_map(range).collect()
+        let of_object = |(object, placements): (&Object, &Vec<Option<Placement>>)| {
+            object.sections.iter().zip(placements).filter_map(range).collect()
         };
-        objects.iter().zip(&self.shapes).map(of_object).collect()
+        objects.iter().zip(&self.placements).map(of_object).collect()
     }
 
     /// What the objects name, with what the code that is kept needs.
     pub fn arch(&self, objects: &[Object]) -> Arch {
-        let of_object = |(object, shapes): (&Object, &Vec<Option<Shape>>)| {
-            let sections = object.sections.iter().zip(shapes);
-            object.arch_with(sections.filter(|(_, shape)| shape.is_some()).map(|(it, _)| it))
+        let of_object = |(object, placements): (&Object, &Vec<Option<Placement>>)| {
+            let sections = object.sections.iter().zip(placements);
+            object
+                .arch_with(sections.filter(|(_, placement)| placement.is_some()).map(|(it, _)| it))
         };
-        objects.iter().zip(&self.shapes).map(of_object).reduce(Arch::union).unwrap_or_default()
+        objects.iter().zip(&self.placements).map(of_object).reduce(Arch::union).unwrap_or_default()
     }
 
-    pub fn value(&self, at: Located) -> Value {
+    pub fn value(&self, at: SymbolRef) -> Value {
         self.values[at.object][at.symbol.index()]
     }
 
@@ -190,8 +194,10 @@ impl Layout {
 
     fn evaluate(&mut self, program: &Program, is_loaded: bool) -> Result<(), Vec<Diagnostic>> {
         let objects = &program.objects;
-        for ((object, shapes), values) in objects.iter().zip(&self.shapes).zip(&mut self.values) {
-            layout::evaluate_labels(object, shapes, values, |section| {
+        for ((object, placements), values) in
+            objects.iter().zip(&self.placements).zip(&mut self.values)
+        {
+            layout::evaluate_labels(object, placements, values, |section| {
                 section.attributes.is_loaded() == is_loaded
             });
         }
@@ -208,7 +214,7 @@ impl Layout {
             for (number, object) in objects.iter().enumerate() {
                 for (id, symbol) in object.symbols() {
                     if let Definition::Imported { object, symbol } = symbol.definition {
-                        let value = self.value(Located { object: object as usize, symbol });
+                        let value = self.value(SymbolRef { object: object as usize, symbol });
                         self.values[number][id.index()] = value;
                     }
                 }

@@ -69,7 +69,7 @@ pub(super) fn values(linker: &Object, outputs: &[Output], entry: u32) -> Vec<Val
 
 fn value(name: &str, outputs: &[Output], by_name: &FxHashMap<&str, &Output>) -> u32 {
     if name == GLOBAL_POINTER {
-        // As GNU ld chooses it: the small data is in reach, and as much of the rest as can be.
+        // GNU ld's rule: `gp` reaches the small data, and as much of the other data as it can.
         let [data, small] = [Rank::Data, Rank::SmallData].map(|rank| start(rank, outputs));
         let last = end(Rank::Zeroed, outputs).saturating_sub(0x1000);
         return small.min(data.max(last)).wrapping_add(0x800);

@@ -4,13 +4,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_isa::{Dialect, boot};
 use rvkit_source::Diagnostic;
 
-use super::{Input, Located, Program, abi, entry, externs, provided};
+use super::{Input, Program, SymbolRef, abi, entry, externs, provided};
 use crate::elf::Archive;
 use crate::items::SectionKind;
 use crate::limits;
 use crate::object::{Binding, Definition, Object, Symbol, known};
 
-type Globals<'a> = FxHashMap<&'a [u8], Located>;
+type Globals<'a> = FxHashMap<&'a [u8], SymbolRef>;
 
 pub(super) fn resolve(inputs: Vec<Input>, dialect: Dialect) -> Result<Program, Vec<Diagnostic>> {
     let (mut objects, mut archives) = (Vec::new(), Vec::new());
@@ -24,7 +24,7 @@ pub(super) fn resolve(inputs: Vec<Input>, dialect: Dialect) -> Result<Program, V
     let abi = abi::common(&objects).map_err(|error| vec![*error])?;
     supersede_repeated_groups(&mut objects);
     let entry =
-        entry::find(&objects, dialect).map(|(_, object, symbol)| Located { object, symbol });
+        entry::find(&objects, dialect).map(|(_, object, symbol)| SymbolRef { object, symbol });
 
     let mut globals = choose_definitions(&objects)?;
     let mut linker =
@@ -39,9 +39,9 @@ pub(super) fn resolve(inputs: Vec<Input>, dialect: Dialect) -> Result<Program, V
             if !globals.contains_key(name) && provided::is_provided(name, &bounded) {
                 let symbol = linker.add_symbol(name, Definition::Absolute(0));
                 linker[symbol].binding = Binding::Global;
-                globals.insert(name, Located { object: objects.len(), symbol });
+                globals.insert(name, SymbolRef { object: objects.len(), symbol });
             }
-            let user = Located { object: index, symbol: id };
+            let user = SymbolRef { object: index, symbol: id };
             imports.extend(
                 globals.get(name).filter(|&&found| found != user).map(|&found| (user, found)),
             );
@@ -130,7 +130,7 @@ fn choose_definitions(objects: &[Object]) -> Result<Globals<'_>, Vec<Diagnostic>
             .symbols()
             .filter(|(_, symbol)| symbol.binding != Binding::Local && symbol.is_defined())
         {
-            let this = Located { object: index, symbol: id };
+            let this = SymbolRef { object: index, symbol: id };
             let best = globals.entry(object.name_of(symbol)).or_insert(this);
             let rival = strength(&objects[best.object][best.symbol]);
             if strength(symbol) > rival {
@@ -146,7 +146,7 @@ fn choose_definitions(objects: &[Object]) -> Result<Globals<'_>, Vec<Diagnostic>
     if errors.is_empty() { Ok(globals) } else { Err(errors) }
 }
 
-fn duplicate(objects: &[Object], first: Located, second: Located) -> Diagnostic {
+fn duplicate(objects: &[Object], first: SymbolRef, second: SymbolRef) -> Diagnostic {
     let (first_file, second_file) = (&objects[first.object], &objects[second.object]);
     let name = second_file.show(second.symbol);
     let message =
@@ -160,7 +160,7 @@ fn duplicate(objects: &[Object], first: Located, second: Located) -> Diagnostic 
     .help("rename one, or leave out its `.globl` so that it stays within its file")
 }
 
-fn import(objects: &mut [Object], user: Located, found: Located) {
+fn import(objects: &mut [Object], user: SymbolRef, found: SymbolRef) {
     let Symbol { definition, size, .. } = objects[user.object][user.symbol];
     let chosen = &mut objects[found.object][found.symbol];
     if let (Definition::Common { alignment }, Definition::Common { alignment: most }) =

@@ -8,9 +8,9 @@ use rvkit_source::Diagnostic;
 
 use super::outputs::{Output, Rank};
 use super::place::{Layout, PAGE, too_large};
-use super::{LinkOptions, Linked, Located, Piece, Program, call_ranges, entry, provided};
+use super::{InputSection, LinkOptions, Linked, Program, SymbolRef, call_ranges, entry, provided};
 use crate::builder::pad_code;
-use crate::elf::writer::{self, Entry, Home, Writer};
+use crate::elf::writer::{self, DefinedIn, SymbolEntry, Writer};
 use crate::layout::Renderer;
 use crate::limits;
 use crate::object::{Binding, Definition, Object, Section, known};
@@ -38,7 +38,11 @@ pub(super) fn executable(
         ),
         program,
         layout,
-        homes: program.objects.iter().map(|object| vec![None; object.sections.len()]).collect(),
+        section_indices: program
+            .objects
+            .iter()
+            .map(|object| vec![None; object.sections.len()])
+            .collect(),
         errors: Vec::new(),
     };
     let note =
@@ -93,7 +97,7 @@ fn check_entry(program: &Program, layout: &Layout) -> Result<Vec<Diagnostic>, Ve
             return Ok(vec![warning]);
         }
         None if let Some((object, symbol)) = entry::passed_over(&program.objects)
-            && layout.value(Located { object, symbol }).offset as u32 != address =>
+            && layout.value(SymbolRef { object, symbol }).offset as u32 != address =>
         {
             let object = &program.objects[object];
             let (name, tool) = (object.show(symbol), object.dialect.tool());
@@ -176,7 +180,7 @@ struct File<'a> {
     program: &'a Program,
     layout: &'a Layout,
     /// By object and section, the index of the section that holds it in the file.
-    homes: Vec<Vec<Option<u32>>>,
+    section_indices: Vec<Vec<Option<u32>>>,
     errors: Vec<Diagnostic>,
 }
 
@@ -214,31 +218,35 @@ impl File<'_> {
             sh_size: output.size.into(),
             ..header
         };
-        let home = self.writer.section(&output.name, header);
+        let defined_in = self.writer.section(&output.name, header);
         let thread_pointer =
             Some(Value::number(provided::start(Rank::ThreadData, &self.layout.outputs).into()));
         let bytes = &mut self.writer.bytes;
-        for &Piece { object: number, section: index } in &output.pieces {
-            self.homes[number][index] = Some(home);
+        for &InputSection { object: number, section: index } in &output.inputs {
+            self.section_indices[number][index] = Some(defined_in);
             let (object, values) = (&self.program.objects[number], &self.layout.values[number]);
-            let shapes = &self.layout.shapes[number];
-            let Some(shape) = shapes[index].as_ref().filter(|_| !output.attributes.is_zeroed())
+            let placements = &self.layout.placements[number];
+            let Some(placement) =
+                placements[index].as_ref().filter(|_| !output.attributes.is_zeroed())
             else {
                 continue;
             };
-            let start = (offset as i64 + shape.origin.offset - i64::from(output.address)) as usize;
+            let start =
+                (offset as i64 + placement.origin.offset - i64::from(output.address)) as usize;
             if output.attributes.is_code() && bytes.len() as u64 > offset {
                 pad_code(bytes, (start - bytes.len()) as u32);
             }
             bytes.resize(start, 0);
             let section = &object.sections[index];
             let (gp, relocations) = (self.layout.gp, Vec::new());
-            Renderer { object, section, shape, values, gp, thread_pointer, relocations }
+            Renderer { object, section, placement, values, gp, thread_pointer, relocations }
                 .render(bytes, &mut self.errors);
             if matches!(section.name.as_str(), ".debug_ranges" | ".debug_loc")
-                && section.len() == shape.size
+                && section.len() == placement.size
             {
-                mark_dropped(&mut bytes[start..], object, section, |index| shapes[index].is_none());
+                mark_dropped(&mut bytes[start..], object, section, |index| {
+                    placements[index].is_none()
+                });
             }
         }
     }
@@ -251,14 +259,16 @@ impl File<'_> {
                     if symbol.is_temporary || (symbol.binding == Binding::Local) != is_local {
                         continue;
                     }
-                    let mut entry = Entry::absolute(object, symbol, value.offset);
+                    let mut entry = SymbolEntry::absolute(object, symbol, value.offset);
                     match symbol.definition {
                         Definition::Label { section, offset } => {
                             let index = section as usize;
-                            let Some(shape) = &self.layout.shapes[number][index] else { continue };
-                            entry.home =
-                                self.homes[number][index].map_or(entry.home, Home::Section);
-                            entry.size = shape.resized(offset, symbol.size);
+                            let Some(placement) = &self.layout.placements[number][index] else {
+                                continue;
+                            };
+                            entry.defined_in = self.section_indices[number][index]
+                                .map_or(entry.defined_in, DefinedIn::Section);
+                            entry.size = placement.final_size(offset, symbol.size);
                             entry.kind =
                                 writer::symbol_type(symbol, object.sections[index].attributes);
                             if entry.kind == elf::STT_TLS {
@@ -276,7 +286,8 @@ impl File<'_> {
     }
 }
 
-/// An address in a dropped section reads as 0, but two zeros would end one of these lists early.
+/// Writes 1 for each address in a dropped section. It would otherwise be 0, and two zeros end a
+/// DWARF range or location list.
 fn mark_dropped(
     bytes: &mut [u8],
     object: &Object,

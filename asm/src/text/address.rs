@@ -132,7 +132,7 @@ impl Assembler<'_, '_> {
             let name = ahead.take_while(|byte| is_name_byte(byte) || byte == b'-');
             if name.windows(2).any(|pair| pair[0] == b'-' && pair[1].is_ascii_alphabetic()) {
                 *cursor = ahead;
-                self.mark(cursor, start);
+                self.point_at(cursor, start);
                 return Ok(Term::at(self.out.symbol(name)));
             }
         }
@@ -154,7 +154,7 @@ impl Assembler<'_, '_> {
                 inst.imm = self.numeric_target(cursor, start, number, operand)?;
                 return Ok(Pending::Nothing);
             }
-            self.mark(cursor, start);
+            self.point_at(cursor, start);
         }
         // `.+8` says how far to go, so the instruction is never lengthened.
         let here = self.out.position();

@@ -9,7 +9,7 @@ use rvkit_source::{Diagnostic, Span, nearest};
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::Cursor;
-use super::mnemonic::{self, Form, IMMEDIATE_TWINS, Pseudo};
+use super::mnemonic::{self, Form, IMMEDIATE_FORMS, Pseudo};
 use super::{directive, lookalike};
 use crate::object::family;
 
@@ -201,7 +201,7 @@ impl Assembler<'_, '_> {
             return Ok(());
         }
         let error = *self.unexpected(cursor, "a number");
-        Err(Box::new(match IMMEDIATE_TWINS.iter().find(|twins| twins.1 == op) {
+        Err(Box::new(match IMMEDIATE_FORMS.iter().find(|twins| twins.1 == op) {
             Some((twin, _)) => error.help(format!("`{}` takes a register there", twin.mnemonic())),
             None => error,
         }))

@@ -210,8 +210,8 @@ impl<'a, 'f> Assembler<'a, 'f> {
             return self.instruction(cursor, word, start);
         }
         self.directive(cursor, word, start)?;
-        let outcome = self.out.absorb_zeros();
-        self.blame(cursor, start, outcome)
+        let outcome = self.out.count_zeros();
+        self.locate(cursor, start, outcome)
     }
 
     pub fn end_of_statement(&mut self, cursor: &mut Cursor) -> Parsed<()> {

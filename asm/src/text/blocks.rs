@@ -68,9 +68,10 @@ impl Assembler<'_, '_> {
         Err(error.into())
     }
 
-    /// Counts something that takes more room than its text, if that text is repeated.
+    /// Counts `bytes` towards the limit on expansion, but only inside a macro or a repetition. It
+    /// is for a symbol or a section, which takes more memory than the text that makes it.
     #[inline]
-    pub fn charge_product(&mut self, cursor: &Cursor, start: usize, bytes: u64) -> Parsed<()> {
+    pub fn charge_if_repeated(&mut self, cursor: &Cursor, start: usize, bytes: u64) -> Parsed<()> {
         if self.expansion.is_repeated {
             self.charge_expansion(cursor, start, bytes)
         } else {

@@ -24,7 +24,7 @@ impl Assembler<'_, '_> {
         for &operand in form.operands() {
             pending = self.compressed_operand(cursor, operand, &mut inst)?;
         }
-        if !matches!(pending, Pending::Nothing | Pending::Settled | Pending::Target(_)) {
+        if !matches!(pending, Pending::Nothing | Pending::Uncompressed | Pending::Target(_)) {
             return self.fail(cursor, start, "a compressed instruction needs a number, known here");
         }
         match form.compress(form.complete(inst), self.width.xlen) {

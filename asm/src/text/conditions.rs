@@ -65,7 +65,7 @@ impl Assembler<'_, '_> {
     /// The end of the branch that was chosen.
     pub fn end_branch(&mut self, cursor: &mut Cursor, start: usize, is_last: bool) -> Parsed<()> {
         let open = self.conditions.pop().ok_or("no `.if` is open");
-        let span = self.blame(cursor, start, open)?;
+        let span = self.locate(cursor, start, open)?;
         while !is_last
             && let branch = skip_branch(cursor)
             && branch != Some(Branch::End)

@@ -127,7 +127,7 @@ impl Assembler<'_, '_> {
         };
         let before = self.out.position();
         let outcome = self.out.align(bytes.ilog2(), Some(0), i32::MAX);
-        self.blame(cursor, start, outcome)?;
+        self.locate(cursor, start, outcome)?;
         if self.out.position() != before {
             let readings =
                 ["GNU as and Venus put this at the next byte, unaligned", "RARS aligns it first"];
@@ -193,7 +193,7 @@ impl Assembler<'_, '_> {
         pattern: &[u8],
     ) -> Parsed<()> {
         let outcome = self.out.fill(count, pattern);
-        self.blame(cursor, start, outcome)
+        self.locate(cursor, start, outcome)
     }
 
     fn float(&mut self, cursor: &mut Cursor, bytes: u8) -> Parsed<()> {
@@ -314,7 +314,7 @@ impl Assembler<'_, '_> {
         while cursor.has_operand() {
             let start = cursor.at;
             let bytes = BASE64_STANDARD.decode(self.string(cursor)?);
-            let bytes = self.blame(cursor, start, bytes.map_err(|_| "this is not base64"))?;
+            let bytes = self.locate(cursor, start, bytes.map_err(|_| "this is not base64"))?;
             self.out.bytes(&bytes);
         }
         Ok(())
@@ -329,8 +329,8 @@ impl Assembler<'_, '_> {
             return Err(self.unexpected(&before, "a relocation of a static program"));
         };
         let value = if cursor.has_operand() { self.expression(cursor)? } else { Term::number(0) };
-        self.mark(cursor, start);
+        self.point_at(cursor, start);
         let outcome = self.out.relocate_at(place, relocation, value);
-        self.blame(cursor, start, outcome)
+        self.locate(cursor, start, outcome)
     }
 }

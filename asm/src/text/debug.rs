@@ -87,7 +87,7 @@ impl Assembler<'_, '_> {
         }
         cursor.skip_statement();
         let outcome = self.out.name_file(number, &path);
-        self.blame(cursor, start, outcome)
+        self.locate(cursor, start, outcome)
     }
 
     /// loc = file line [column] {option}
@@ -121,10 +121,11 @@ impl Assembler<'_, '_> {
             is_statement: !self.debug.is_not_statement,
             prologue_end,
         });
-        self.blame(cursor, start, outcome)
+        self.locate(cursor, start, outcome)
     }
 
-    /// Views number the rows at one address. No debugger needs them, so each is 0.
+    /// gcc's `view` numbers the line table's rows that share an address. No debugger needs them, so
+    /// each is 0.
     fn view(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         let symbol = self.expression(cursor)?.symbol;
         if !self.out.object[symbol].is_defined() {
@@ -174,7 +175,7 @@ impl Assembler<'_, '_> {
             }
         };
         let outcome = self.out.cfi(step);
-        self.blame(cursor, start, outcome)?;
+        self.locate(cursor, start, outcome)?;
         let span = self.span(cursor, cursor.since(start));
         let debug = &mut self.debug;
         match step {
@@ -191,7 +192,7 @@ impl Assembler<'_, '_> {
                     } else {
                         Cfi::Undefined(register)
                     });
-                    self.blame(cursor, start, outcome)?;
+                    self.locate(cursor, start, outcome)?;
                 }
             }
             _ => {}
@@ -212,7 +213,7 @@ impl Assembler<'_, '_> {
         let start = cursor.at;
         let offset =
             i32::try_from(self.constant(cursor)?).ok().filter(|&offset| offset >= -MAX_FRAME);
-        self.blame(cursor, start, offset.ok_or("this offset does not fit in 32 bits"))
+        self.locate(cursor, start, offset.ok_or("this offset does not fit in 32 bits"))
     }
 }
 

@@ -46,7 +46,7 @@ fn operator(cursor: &Cursor) -> Option<(Operator, u8, usize)> {
 }
 
 impl Assembler<'_, '_> {
-    /// The next operand. Fixups that follow are blamed on it.
+    /// The next operand. Errors about the fixups that follow point at it.
     #[inline]
     pub fn expression(&mut self, cursor: &mut Cursor) -> Parsed<Term> {
         self.operand_in(cursor, Context { depth: 0, is_in_list: false })
@@ -62,8 +62,8 @@ impl Assembler<'_, '_> {
         let start = cursor.at;
         let term = self.binary(cursor, 0, context)?;
         if term.as_number().is_none() {
-            self.mark(cursor, start);
-            self.charge_product(cursor, start, limits::SYMBOLIC_COST)?;
+            self.point_at(cursor, start);
+            self.charge_if_repeated(cursor, start, limits::SYMBOLIC_COST)?;
         }
         Ok(term)
     }
@@ -174,11 +174,11 @@ impl Assembler<'_, '_> {
     ) -> Parsed<Term> {
         let (left, right) = (self.out.fold(left), self.out.fold(right));
         if left.as_number().and(right.as_number()).is_none() {
-            self.mark(cursor, start);
-            self.charge_product(cursor, start, 2 * limits::SYMBOLIC_COST)?;
+            self.point_at(cursor, start);
+            self.charge_if_repeated(cursor, start, 2 * limits::SYMBOLIC_COST)?;
         }
         let outcome = self.out.combine(operator, left, right);
-        self.blame(cursor, start, outcome)
+        self.locate(cursor, start, outcome)
     }
 
     /// unary = ("-" | "+" | "~" | "!") unary | "(" expression ")" | number | character | symbol

@@ -151,7 +151,7 @@ impl Assembler<'_, '_> {
     ) -> Parsed<Inst> {
         let mut inst = Inst::NOP;
         match self.operand(cursor, operand, &mut inst)? {
-            Pending::Nothing | Pending::Settled => {}
+            Pending::Nothing | Pending::Uncompressed => {}
             // An unknown instruction has no longer form, so its target must be in reach.
             Pending::Target(target) => {
                 let relocation = match (operand, is_compressed) {
@@ -177,7 +177,7 @@ impl Assembler<'_, '_> {
 
     fn short_register(&self, cursor: &Cursor, start: usize, number: u32) -> Parsed<u32> {
         let short = number.checked_sub(8).filter(|&short| short < 8);
-        self.blame(cursor, start, short.ok_or("this format has room only for registers 8 to 15"))
+        self.locate(cursor, start, short.ok_or("this format has room only for registers 8 to 15"))
     }
 
     fn whole_instruction(&mut self, cursor: &mut Cursor) -> Parsed<()> {

@@ -9,21 +9,21 @@ use rvkit_isa::{Class, Compressed, Extension, Inst, Op, Operand, Reg};
 use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::Cursor;
-use super::mnemonic::{self, Form, IMMEDIATE_TWINS, relocations};
+use super::mnemonic::{self, Form, IMMEDIATE_FORMS, relocations};
 use crate::object::Kind;
 use crate::value::{self, Term};
 
-/// What an instruction still needs once its operands are read.
+/// What is left to do for an instruction once its operands are read.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Pending {
     Nothing,
     /// Nothing either, but GNU as would not compress it: its immediate is the `%lo` or `%hi` of a
     /// number, or a negative number that is written as 0xffffffff is.
-    Settled,
+    Uncompressed,
     /// The distance to where it branches or jumps.
     Target(Term),
     Fixup(Kind, Term),
-    /// An `auipc` before it, into its base register.
+    /// Its operand is this address, so an `auipc` into its base register must come first.
     Pair(Term),
     /// An immediate of any width, which riscemu allows.
     Wide(Term),
@@ -119,7 +119,7 @@ impl Assembler<'_, '_> {
         let word = { *cursor }.word();
         let is_number = word.first().is_none_or(|first| first.is_ascii_digit() || *first == b'@')
             || self.is_symbol(word);
-        match IMMEDIATE_TWINS.iter().find(|twins| twins.0 == inst.op) {
+        match IMMEDIATE_FORMS.iter().find(|twins| twins.0 == inst.op) {
             Some(&(_, twin)) if is_number && inst.op.operands().last() == Some(&operand) => {
                 inst.op = twin;
                 twin.operands()[2]
@@ -141,7 +141,7 @@ impl Assembler<'_, '_> {
     #[inline]
     pub fn emit_exactly(&mut self, inst: Inst, pending: Pending) -> Parsed<()> {
         match pending {
-            Pending::Nothing | Pending::Settled => self.out.exact(inst),
+            Pending::Nothing | Pending::Uncompressed => self.out.exact(inst),
             Pending::Target(target) => self.out.jump(inst, target),
             Pending::Fixup(kind, term) => {
                 self.out.fixup(kind, term);
@@ -255,11 +255,11 @@ impl Assembler<'_, '_> {
             Ok(imm) => {
                 inst.imm = imm;
                 if imm < 0 && number > 0 && operand != Operand::Upper {
-                    return Ok(Pending::Settled);
+                    return Ok(Pending::Uncompressed);
                 }
             }
             Err(_) if may_be_wide && value::as_word(number).is_some() => {
-                self.mark(cursor, start);
+                self.point_at(cursor, start);
                 return Ok(Pending::Wide(term));
             }
             Err(message) => return Err(self.out_of_range(cursor, start, message, number, operand)),
@@ -294,11 +294,11 @@ impl Assembler<'_, '_> {
             (elf::R_RISCV_HI20, Some((upper, _))) => inst.imm = upper,
             (elf::R_RISCV_LO12_I | elf::R_RISCV_LO12_S, Some((_, lower))) => inst.imm = lower,
             _ => {
-                self.mark(cursor, start);
+                self.point_at(cursor, start);
                 return Ok(Pending::Fixup(Kind::elf(relocation), term));
             }
         }
-        Ok(Pending::Settled)
+        Ok(Pending::Uncompressed)
     }
 
     /// Whether the next word is a register's name that no symbol has taken.

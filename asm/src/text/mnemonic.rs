@@ -33,7 +33,7 @@ impl Form {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Pseudo {
     Li,
-    La(Table),
+    La(Got),
     /// `la.tls.ie` and `la.tls.gd`.
     LaThreadLocal {
         is_dynamic: bool,
@@ -70,7 +70,7 @@ pub(crate) enum Pseudo {
 
 /// Whether an address is loaded from the global offset table.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Table {
+pub(crate) enum Got {
     /// `lla`
     Never,
     /// `la`, under `.option pic`
@@ -159,9 +159,9 @@ const SYNONYMS: &[(&str, Inst, &[Operand])] = &[
 #[rustfmt::skip]
 const PSEUDOS: &[(&str, Pseudo)] = &[
     ("li",        Pseudo::Li),
-    ("la",        Pseudo::La(Table::IfPositionIndependent)),
-    ("lla",       Pseudo::La(Table::Never)),
-    ("lga",       Pseudo::La(Table::Always)),
+    ("la",        Pseudo::La(Got::IfPositionIndependent)),
+    ("lla",       Pseudo::La(Got::Never)),
+    ("lga",       Pseudo::La(Got::Always)),
     ("la.tls.ie", Pseudo::LaThreadLocal { is_dynamic: false }),
     ("la.tls.gd", Pseudo::LaThreadLocal { is_dynamic: true }),
     ("mv",        Pseudo::Move),
@@ -204,7 +204,7 @@ pub(crate) const FLOAT_MOVES: &[(&str, Op)] = &[
 ];
 
 /// Each instruction on two registers, beside its twin on a register and a number.
-pub(super) const IMMEDIATE_TWINS: &[(Op, Op)] = &[
+pub(super) const IMMEDIATE_FORMS: &[(Op, Op)] = &[
     (Op::Add, Op::Addi),
     (Op::And, Op::Andi),
     (Op::Or, Op::Ori),

@@ -61,7 +61,7 @@ impl Assembler<'_, '_> {
             b"push" => self.saved_modes.push(self.mode),
             b"pop" => {
                 let saved = self.saved_modes.pop().ok_or("no `.option push` comes before this");
-                self.mode = self.blame(cursor, start, saved)?;
+                self.mode = self.locate(cursor, start, saved)?;
             }
             word @ (b"relax" | b"norelax") => self.mode.may_relax = word == b"relax",
             word @ (b"pic" | b"nopic") => self.mode.is_position_independent = word == b"pic",

@@ -26,7 +26,7 @@ impl Assembler<'_, '_> {
     fn align_to_any_multiple(&mut self, cursor: &mut Cursor, start: usize) -> Parsed<()> {
         let mut ahead = *cursor;
         let bytes = self.bounded_or(&mut ahead, u32::MAX, 0)?;
-        if bytes.count_ones() <= 1 || !self.out.is_rigid() || !ahead.at_end() {
+        if bytes.count_ones() <= 1 || !self.out.has_final_offsets() || !ahead.at_end() {
             return self.align(cursor, start, false);
         }
         *cursor = ahead;
@@ -44,7 +44,7 @@ impl Assembler<'_, '_> {
         self.sections.is_packed |= log2 == 0;
         let before = self.out.position();
         let outcome = self.out.align(log2, fill, if most == 0 { i32::MAX } else { most });
-        self.blame(cursor, start, outcome)?;
+        self.locate(cursor, start, outcome)?;
         if !self.out.section().attributes.is_code()
             && self.out.position() != before
             && self.has_label_at(before)
@@ -61,7 +61,7 @@ impl Assembler<'_, '_> {
 
     fn alignment(&mut self, cursor: &mut Cursor, start: usize, is_exponent: bool) -> Parsed<u32> {
         let amount = self.bounded_or(cursor, u32::MAX, 0)?;
-        self.mark(cursor, start);
+        self.point_at(cursor, start);
         match is_exponent {
             true => Ok(amount),
             false if amount.count_ones() <= 1 => Ok(amount.max(1).ilog2()),
@@ -86,7 +86,7 @@ impl Assembler<'_, '_> {
         if cursor.has_operand() {
             let pattern = self.constant(cursor)?.to_le_bytes();
             let pattern = &pattern[..if directive.ends_with(b"w") { 2 } else { 4 }];
-            if !self.out.is_rigid() {
+            if !self.out.has_final_offsets() {
                 return self.fail(
                     cursor,
                     start,
@@ -99,10 +99,10 @@ impl Assembler<'_, '_> {
                 .out
                 .fill((padding % width).into(), &[0])
                 .and_then(|()| self.out.fill((padding / width).into(), pattern));
-            self.blame(cursor, start, outcome)?;
+            self.locate(cursor, start, outcome)?;
         }
         let outcome = self.out.align(log2, None, i32::MAX);
-        self.blame(cursor, start, outcome)
+        self.locate(cursor, start, outcome)
     }
 
     fn has_label_at(&self, position: Definition) -> bool {
@@ -123,9 +123,9 @@ impl Assembler<'_, '_> {
     pub fn org(&mut self, cursor: &mut Cursor, start: usize) -> Parsed<()> {
         let goal = self.expression(cursor)?;
         let fill = self.constant_or_zero(cursor)? as u8;
-        self.mark(cursor, start);
+        self.point_at(cursor, start);
         let here = match self.out.fold(goal).as_number() {
-            Some(0..=0x7fff_ffff) if !self.out.is_rigid() => {
+            Some(0..=0x7fff_ffff) if !self.out.has_final_offsets() => {
                 self.out.resizable(Kind::Org { fill }, self.out.fold(goal));
                 return Ok(());
             }
@@ -133,7 +133,7 @@ impl Assembler<'_, '_> {
             None => self.out.here(),
         };
         let gap = self.out.combine(Operator::Subtract, self.out.fold(goal), here);
-        let gap = self.blame(cursor, start, gap)?;
+        let gap = self.locate(cursor, start, gap)?;
         if gap.as_number().is_some_and(i64::is_negative) {
             return self.fail(cursor, start, "`.org` cannot move backwards");
         }

@@ -9,7 +9,7 @@ use super::Parsed;
 use super::assembler::Assembler;
 use super::cursor::{Cursor, is_name_byte};
 use super::instruction::Pending;
-use super::mnemonic::{IMMEDIATE_TWINS, Pseudo, Table};
+use super::mnemonic::{Got, IMMEDIATE_FORMS, Pseudo};
 use crate::object::{Definition, Kind};
 use crate::value::{Term, as_register, fits};
 use crate::{constant, limits};
@@ -18,17 +18,14 @@ impl Assembler<'_, '_> {
     pub fn pseudo(&mut self, cursor: &mut Cursor, start: usize, pseudo: Pseudo) -> Parsed<()> {
         match pseudo {
             Pseudo::Li => self.li(cursor)?,
-            Pseudo::La(table) => self.la(cursor, table)?,
+            Pseudo::La(got) => self.la(cursor, got)?,
             Pseudo::LaThreadLocal { is_dynamic } => {
                 let (rd, symbol) = (self.register(cursor)?, self.expression(cursor)?);
                 match is_dynamic {
-                    true => self.through_table(Op::Addi, rd, elf::R_RISCV_TLS_GD_HI20, symbol),
-                    false => self.through_table(
-                        self.load_address(),
-                        rd,
-                        elf::R_RISCV_TLS_GOT_HI20,
-                        symbol,
-                    ),
+                    true => self.through_got(Op::Addi, rd, elf::R_RISCV_TLS_GD_HI20, symbol),
+                    false => {
+                        self.through_got(self.load_address(), rd, elf::R_RISCV_TLS_GOT_HI20, symbol)
+                    }
                 }
             }
             Pseudo::Move => {
@@ -143,19 +140,19 @@ impl Assembler<'_, '_> {
         if self.width.xlen == Xlen::Rv64 { Op::Ld } else { Op::Lw }
     }
 
-    fn la(&mut self, cursor: &mut Cursor, table: Table) -> Parsed<()> {
+    fn la(&mut self, cursor: &mut Cursor, got: Got) -> Parsed<()> {
         let rd = self.register(cursor)?;
         let start = cursor.at;
         let address = self.label_operand(cursor)?;
-        let uses_table = match table {
-            Table::Never => false,
-            Table::IfPositionIndependent => self.mode.is_position_independent,
-            Table::Always => true,
+        let uses_got = match got {
+            Got::Never => false,
+            Got::IfPositionIndependent => self.mode.is_position_independent,
+            Got::Always => true,
         };
         match address.as_number() {
             Some(number) => self.load_number(cursor, start, rd, number)?,
-            None if uses_table => {
-                self.through_table(self.load_address(), rd, elf::R_RISCV_GOT_HI20, address)
+            None if uses_got => {
+                self.through_got(self.load_address(), rd, elf::R_RISCV_GOT_HI20, address)
             }
             None => self.out.pair(Inst::i(Op::Addi, rd, rd, 0), address),
         }
@@ -171,7 +168,7 @@ impl Assembler<'_, '_> {
     }
 
     /// `op` on a symbol's entry in the global offset table.
-    fn through_table(&mut self, op: Op, rd: Reg, entry: elf::RelocationType, symbol: Term) {
+    fn through_got(&mut self, op: Op, rd: Reg, entry: elf::RelocationType, symbol: Term) {
         let label = self.out.here();
         self.out.relocated(Inst::u(Op::Auipc, rd, 0), entry, symbol);
         self.out.relocated(Inst::i(op, rd, rd, 0), elf::R_RISCV_PCREL_LO12_I, label);
@@ -290,7 +287,7 @@ impl Assembler<'_, '_> {
             Some(number) => self.out.load_immediate(scratch, (number as i32).into()),
             None => self.load_later(scratch, value),
         }
-        match IMMEDIATE_TWINS.iter().find(|twins| twins.1 == op) {
+        match IMMEDIATE_FORMS.iter().find(|twins| twins.1 == op) {
             _ if op == Op::Addi && rs1 == Reg::ZERO && is_rd_free => {}
             Some(&(twin, _)) => self.out.inst(Inst::r(twin, rd, rs1, scratch)),
             None => {
@@ -321,7 +318,7 @@ impl Assembler<'_, '_> {
         let message =
             "this needs a spare register to hold its immediate, and the program names them all";
         self.scratch.ok_or_else(|| {
-            Diagnostic::error(self.out.place.span, message).help("load it with `li` first").into()
+            Diagnostic::error(self.out.source.span, message).help("load it with `li` first").into()
         })
     }
 }

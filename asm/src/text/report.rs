@@ -11,7 +11,7 @@ use super::cursor::Cursor;
 use super::macros::Use;
 use crate::builder::Refusal;
 use crate::limits;
-use crate::object::Place;
+use crate::object::SourceLocation;
 
 #[derive(Default)]
 pub(super) struct Reports {
@@ -52,12 +52,13 @@ impl Assembler<'_, '_> {
         Span::new(cursor.file, line.start + offset..line.start + offset + length)
     }
 
-    /// Blames the next fixups on the text from `start` to the cursor.
+    /// Makes errors about the next fixups point at the text from `start` to the cursor.
     #[inline]
-    pub fn mark(&mut self, cursor: &Cursor, start: usize) {
+    pub fn point_at(&mut self, cursor: &Cursor, start: usize) {
         let macro_use =
             if self.macros.uses.is_empty() { 0 } else { self.out.object.macro_uses.len() as u32 };
-        self.out.place = Place { span: self.span(cursor, cursor.since(start)), macro_use };
+        self.out.source =
+            SourceLocation { span: self.span(cursor, cursor.since(start)), macro_use };
     }
 
     /// An error about the text from `start` to the cursor.
@@ -70,8 +71,8 @@ impl Assembler<'_, '_> {
         Err(self.error(cursor, start, message).into())
     }
 
-    /// Adds the place to a refusal.
-    pub fn blame<T>(
+    /// Turns the builder's error message into an error about the text from `start` to the cursor.
+    pub fn locate<T>(
         &self,
         cursor: &Cursor,
         start: usize,

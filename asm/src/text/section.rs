@@ -52,7 +52,7 @@ impl Assembler<'_, '_> {
         self.sections.is_packed = false;
         self.out.switch(key, attributes);
         match self.out.current == count {
-            true => self.charge_product(cursor, start, limits::SECTION_COST),
+            true => self.charge_if_repeated(cursor, start, limits::SECTION_COST),
             false => Ok(()),
         }
     }
@@ -220,7 +220,7 @@ impl Assembler<'_, '_> {
             }
             b"popsection" => {
                 let saved = self.sections.stack.pop().ok_or("no `.pushsection` comes before this");
-                (self.out.current, self.sections.previous) = self.blame(cursor, start, saved)?;
+                (self.out.current, self.sections.previous) = self.locate(cursor, start, saved)?;
             }
             b"previous" => (self.out.current, self.sections.previous) = (previous, current),
             _ => {

@@ -175,8 +175,8 @@ impl Assembler<'_, '_> {
                 self.report(warning.related(self.out.object[old].span, "first defined here"));
                 old
             }
-            // A constant is folded into each use, so only a use from before its definition needs it
-            // kept.
+            // Each use of a constant is replaced by its value, so the symbol can be given a new
+            // one, unless a use came before its definition.
             Some(old) if self.is_folded(old) => old,
             Some(old) => self.out.rebind(old),
             None => {
