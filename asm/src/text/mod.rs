@@ -167,16 +167,20 @@ fn assemble_units(
 /// A result whose error is about the source.
 type Parsed<T> = Result<T, Box<Diagnostic>>;
 
-/// [`assemble_str_at`] RV32.
+/// Assembles GNU source that is part of rvkit, with no line table. The error is ready to print.
 pub fn assemble_str(name: &str, text: &str) -> Result<Object, String> {
-    assemble_str_at(name, text, Xlen::Rv32)
+    assemble_str_at(name, text, None)
 }
 
-/// Assembles GNU source that is part of rvkit, with no line table. The error is ready to print.
-pub fn assemble_str_at(name: &str, text: &str, xlen: Xlen) -> Result<Object, String> {
+/// [`assemble_str`] at a given width. With `None`, the source shows it.
+pub fn assemble_str_at(
+    name: &str,
+    text: &str,
+    xlen: impl Into<Option<Xlen>>,
+) -> Result<Object, String> {
     let mut sources = SourceMap::new();
     let file = sources.add(name, text);
-    let (dialect, xlen) = (Some(Dialect::Gnu), Some(xlen));
+    let (dialect, xlen) = (Some(Dialect::Gnu), xlen.into());
     let options = Options { dialect, xlen, line_info: false, ..Options::default() };
     let mut assembly = assemble(&mut sources, &[file], &options);
     match assembly.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
