@@ -85,7 +85,8 @@ impl Generator {
 
     /// A list display whose type is exactly `[element]`.
     fn display(&mut self, element: &Type, item: impl FnMut(&mut Self) -> String) -> String {
-        let most = if matches!(element, Type::List(_)) { 2 } else { self.pick(&[1, 3, 5, 10]) };
+        let most =
+            if matches!(element, Type::List(_)) { 2 } else { self.pick(&[1, 3, 3, 5, 5, 10, 24]) };
         let mut items = self.some(1..=most, item);
         match element {
             Type::Class(_) => items.push(format!("{element}()")),

@@ -8,6 +8,10 @@ use crate::chocopy::ast::{Expr, ExprKind};
 use crate::chocopy::types::Type;
 use crate::ir::{self, BinOp, Value};
 
+/// A display with more elements stores each as soon as it is evaluated. Holding them all would spill
+/// most, and could make the register allocator's work quadratic.
+const MAX_HELD: usize = 16;
+
 impl Body<'_, '_> {
     /// The length of a string or list that is not `None`.
     pub(super) fn length(&mut self, sequence: Value) -> Value {
@@ -57,19 +61,37 @@ impl Body<'_, '_> {
         self.code.switch_to(done);
     }
 
-    /// A list display. The elements come first, so the new list is whole before anything else runs.
+    /// A list display.
     pub(super) fn list(&mut self, elements: &[Expr], ty: Type) -> Value {
         let element = ty.element().unwrap_or(Type::OBJECT);
-        let values: Vec<Value> = elements.iter().map(|item| self.expr_as(item, element)).collect();
-        let list = self.allocate(ty, ELEMENTS + values.len() as i32 * WORD);
-        let length = self.code.int(values.len() as i32);
+        // A short one's elements come first, so the new list is whole before anything else runs.
+        let is_long = elements.len() > MAX_HELD;
+        let held: Vec<Value> =
+            elements.iter().filter(|_| !is_long).map(|item| self.expr_as(item, element)).collect();
+        let list = self.allocate(ty, ELEMENTS + elements.len() as i32 * WORD);
+        let length = self.code.int(elements.len() as i32);
         self.code.store(list, self.unit.layout.length, length);
+        let is_static =
+            |item: &Expr| matches!(item.kind, ExprKind::Literal(_)) && !item.ty.is_scalar();
+        if is_long && !element.is_scalar() && !elements.iter().all(is_static) {
+            self.prefill(list, length, element);
+        }
         let mut access = self.unit.layout.element(element);
-        for value in values {
+        for (index, item) in elements.iter().enumerate() {
+            let value = if is_long { self.expr_as(item, element) } else { held[index] };
             self.code.store(list, access, value);
             access.offset += WORD;
         }
         list
+    }
+
+    /// Fills a new list, which the collector may read before its real elements are made. Each is the
+    /// list itself for now: after a null, the optimizer could remove fewer checks for `None`.
+    fn prefill(&mut self, list: Value, length: Value, element: Type) {
+        self.count_to(length, |this, index| {
+            let address = this.code.element(list, index);
+            this.code.store(address, this.unit.layout.element(element), list);
+        });
     }
 
     pub(super) fn join_lists(&mut self, left: &Expr, right: &Expr, ty: Type) -> Value {
@@ -102,11 +124,7 @@ impl Body<'_, '_> {
         let boxes = self.allocate_sized(result, bytes);
         self.code.store(boxes, self.unit.layout.length, length);
         let objects = self.unit.layout.element(Type::OBJECT);
-        // Making a box may collect garbage, and the collector reads every element.
-        self.count_to(length, |this, index| {
-            let (address, none) = (this.code.element(boxes, index), this.code.null());
-            this.code.store(address, objects, none);
-        });
+        self.prefill(boxes, length, Type::OBJECT);
         self.count_to(length, |this, index| {
             let value = this.element(list, operand.ty, index);
             let boxed = this.convert(value, scalar, Type::OBJECT);
