@@ -3,6 +3,7 @@
 
 mod derived;
 mod locals;
+mod null_tests;
 mod stretches;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
@@ -39,6 +40,7 @@ pub fn prepare(module: &mut Module) -> SecondaryMap<FuncId, Roots> {
         }
         if !safepoints.is_empty() {
             let function = &mut module[id];
+            null_tests::make_early(function, &safepoints);
             derived::split(function, &safepoints);
             let locals = Locals::find(function, &safepoints);
             let settled =
