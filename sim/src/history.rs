@@ -16,7 +16,7 @@ use crate::memory::BadAddress;
 use crate::observer::{FastStep, Observer, State, Step};
 use crate::outcome::{Limit, Outcome};
 
-/// Steps between checkpoints.
+/// Steps between checkpoints, unless the tracker is slow.
 const INTERVAL: u64 = 1 << 21;
 /// Going back leaves a checkpoint this far before its goal, as the next move is likely to be short.
 const NEAR: u64 = 1 << 14;
@@ -73,6 +73,7 @@ pub struct History<T> {
     /// from them.
     edited: BTreeSet<u64>,
     furthest: u64,
+    interval: u64,
     tracker_bytes: fn(&T, &T) -> usize,
 }
 
@@ -88,8 +89,15 @@ impl<T: Observer + Clone> History<T> {
     pub fn new(machine: Machine, tracker: T) -> Self {
         let furthest = machine.cpu().retired;
         let (marks, edited) = Default::default();
-        let mut history =
-            Self { machine, tracker, marks, edited, furthest, tracker_bytes: |_, _| 0 };
+        let mut history = Self {
+            machine,
+            tracker,
+            marks,
+            edited,
+            furthest,
+            interval: INTERVAL,
+            tracker_bytes: |_, _| 0,
+        };
         history.mark();
         history
     }
@@ -99,6 +107,12 @@ impl<T: Observer + Clone> History<T> {
     #[must_use]
     pub fn weighing(self, bytes: fn(&T, &T) -> usize) -> Self {
         Self { tracker_bytes: bytes, ..self }
+    }
+
+    /// Takes checkpoints `times` as often, so that a step back is no slower with a slow tracker.
+    #[must_use]
+    pub fn denser(self, times: u64) -> Self {
+        Self { interval: INTERVAL.div_ceil(times), ..self }
     }
 
     /// The machine at the present step.
@@ -173,11 +187,11 @@ impl<T: Observer + Clone> History<T> {
             let start = self.mark_at_or_before(end - 1);
             self.restore(start);
             let mut last_find = None;
-            for from in (start..end).step_by(INTERVAL as usize) {
+            for from in (start..end).step_by(self.interval as usize) {
                 if interrupts() {
                     return false;
                 }
-                let (_, find) = self.run(end.min(from + INTERVAL), Pace::Steady, condition);
+                let (_, find) = self.run(end.min(from + self.interval), Pace::Steady, condition);
                 last_find = find.or(last_find);
             }
             if let Some(step) = last_find {
@@ -218,7 +232,7 @@ impl<T: Observer + Clone> History<T> {
         loop {
             let start = self.step();
             let next_edit = self.edited.range(start + 1..).next().copied();
-            let next_mark = (start + 1).next_multiple_of(INTERVAL);
+            let next_mark = (start + 1).next_multiple_of(self.interval);
             let until = limit.min(next_mark).min(next_edit.unwrap_or(u64::MAX));
             let mut watcher = Watcher { tracker: &mut self.tracker, condition, pace, last_find };
             let outcome = self.machine.run_observed(&Limits::steps(until), &mut watcher);

@@ -14,6 +14,8 @@ const SIDE: u16 = 39;
 const LEAST_SOURCE: u16 = 30;
 /// With fewer rows than this, the panes stand side by side as far as they can.
 const COMPACT_ROWS: u16 = 13;
+/// A screen of so few rows has a third column if it is this wide.
+const THREE_COMPACT_COLUMNS: u16 = 3 * SIDE;
 /// A pane needs a border and two rows to be of use.
 const LEAST_ROWS: u16 = 3;
 
@@ -37,7 +39,8 @@ pub(crate) fn arrange(view: &View, shown: &[Pane], focus: Pane, area: Rect) -> V
         return vec![(focus, area)];
     }
     if is_compact {
-        others.append(&mut strips);
+        // A wide pane is of no use in a corner. Without a third column it waits for the focus.
+        others.extend(strips.drain(..).filter(|_| area.width >= THREE_COMPACT_COLUMNS));
     }
 
     // The panes that need the whole width lie under the others.
@@ -59,7 +62,8 @@ struct Planner<'a> {
 impl Planner<'_> {
     /// The source on the left, the registers on the right, and each other pane where there is most room.
     fn columns(&self, panes: &[Pane], area: Rect, is_compact: bool) -> Vec<(Pane, Rect)> {
-        let most = if area.width >= if is_compact { 3 * SIDE } else { 140 } { 3 } else { 2 };
+        let most =
+            if area.width >= if is_compact { THREE_COMPACT_COLUMNS } else { 140 } { 3 } else { 2 };
         let mut columns: Vec<(Vec<Pane>, u16)> = vec![Default::default(); most];
         for &pane in panes {
             let joins_source =

@@ -91,6 +91,16 @@ struct Observers {
     timing: Option<Box<Timing>>,
 }
 
+/// About how many times as long a run takes with the timing model.
+const TIMING_SLOWDOWN: u64 = 4;
+
+impl Observers {
+    fn bytes_apart_from(&self, other: &Self) -> usize {
+        self.tracker.bytes_apart_from(&other.tracker)
+            + self.timing.as_deref().map_or(0, Timing::host_bytes)
+    }
+}
+
 impl Observer for Observers {
     const HAS_FAST_PATH: bool = true;
 
@@ -162,7 +172,8 @@ impl Debugger {
         Self {
             earlier: *machine.cpu().registers(),
             history: History::new(machine, observers)
-                .weighing(|own, other| own.tracker.bytes_apart_from(&other.tracker)),
+                .weighing(Observers::bytes_apart_from)
+                .denser(if launch.timing.is_some() { TIMING_SLOWDOWN } else { 1 }),
             points: Points::new(&program),
             program,
             launch,

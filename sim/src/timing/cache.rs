@@ -76,6 +76,11 @@ impl Cache {
         }
     }
 
+    /// The host's memory that a clone takes.
+    pub(super) fn host_bytes(&self) -> usize {
+        size_of_val(&self.ways[..]) + self.classifier.bytes()
+    }
+
     pub fn config(&self) -> CacheConfig {
         self.config
     }

@@ -50,6 +50,11 @@ impl Classifier {
         Self { seen, nodes: (0..lines).map(node).collect(), by_line, newest: 0 }
     }
 
+    /// The memory that a clone takes.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.nodes[..]) + self.by_line.capacity() * size_of::<(u32, u32)>()
+    }
+
     /// The kind of a miss on `line`, before it is touched.
     pub fn classify(&self, line: u32) -> Miss {
         let (page, word, bit) = position(line);

@@ -114,6 +114,11 @@ impl Timing {
         &self.config
     }
 
+    /// Roughly the host's memory that a clone takes.
+    pub fn host_bytes(&self) -> usize {
+        Level::ALL.iter().filter_map(|&level| self.cache(level)).map(Cache::host_bytes).sum()
+    }
+
     /// The cache at `level`, unless it is perfect or absent.
     pub fn cache(&self, level: Level) -> Option<&Cache> {
         self.caches.get(level)
