@@ -86,7 +86,7 @@ fn interpreter_speed(image: &Image) -> f64 {
 /// The speed of `continue`, in instructions a second.
 fn debugger_speed(image: &Image) -> f64 {
     struct Until(bool);
-    impl rvkit::debug::debugger::Supervisor for Until {
+    impl rvkit::debug::debugger::MotionListener for Until {
         fn interrupts(&mut self) -> bool {
             self.0
         }

@@ -6,7 +6,7 @@ use crossterm::event::{
 use ratatui::Frame;
 use ratatui::layout::Position;
 use rvkit_debug::Program;
-use rvkit_debug::debugger::{Debugger, Reply, Stop, Supervisor};
+use rvkit_debug::debugger::{Debugger, MotionListener, Reply, Stop};
 use rvkit_debug::panes::{Opening, Pane, Target, View, neighbour};
 
 use crate::keys::{self, Action};
@@ -40,7 +40,7 @@ struct Waiting<'a> {
     screen: &'a mut Screen,
 }
 
-impl Supervisor for Waiting<'_> {
+impl MotionListener for Waiting<'_> {
     fn interrupts(&mut self) -> bool {
         self.host.interrupts()
     }

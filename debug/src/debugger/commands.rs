@@ -4,7 +4,7 @@ use rvkit_isa::Reg;
 
 use super::Direction::{self, Backward, Forward};
 
-use super::{Debugger, Motion, Point, Stop, Supervisor, Trigger};
+use super::{Debugger, Motion, MotionListener, Point, Stop, Trigger};
 
 /// What a command gives back.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,7 +37,7 @@ type Answer = Result<Reply, String>;
 /// A command being carried out.
 struct Request<'a> {
     debugger: &'a mut Debugger,
-    supervisor: &'a mut dyn Supervisor,
+    listener: &'a mut dyn MotionListener,
     /// What follows a `/` on the command's name.
     modifiers: &'a str,
     words: &'a str,
@@ -117,7 +117,7 @@ impl Debugger {
     pub fn execute(
         &mut self,
         line: &str,
-        supervisor: &mut dyn Supervisor,
+        listener: &mut dyn MotionListener,
     ) -> Result<Reply, String> {
         let line = line.trim();
         let (name, rest) =
@@ -139,7 +139,7 @@ impl Debugger {
                 .trim_end()
                 .to_owned());
         }
-        (command.run)(&mut Request { debugger: self, supervisor, modifiers, words })
+        (command.run)(&mut Request { debugger: self, listener, modifiers, words })
     }
 }
 
@@ -186,12 +186,12 @@ impl Request<'_> {
 
     fn go(&mut self, direction: Direction, motion: Motion) -> Answer {
         for _ in 0..self.count(1)? {
-            self.debugger.go(direction, motion.clone(), self.supervisor);
+            self.debugger.go(direction, motion.clone(), self.listener);
             let goes_on = match self.debugger.stop {
                 Stop::Point(..) => motion == Motion::Continue,
                 ref stop => *stop == Stop::Arrived,
             };
-            if !goes_on || self.supervisor.interrupts() {
+            if !goes_on || self.listener.interrupts() {
                 break;
             }
         }
@@ -207,7 +207,7 @@ impl Request<'_> {
 
     fn until(&mut self, direction: Direction) -> Answer {
         let (addresses, _) = self.debugger.resolve(self.words)?;
-        self.debugger.go(direction, Motion::To(addresses), self.supervisor);
+        self.debugger.go(direction, Motion::To(addresses), self.listener);
         self.moved()
     }
 
@@ -218,9 +218,9 @@ impl Request<'_> {
         let direction = if backwards.is_some() { Backward } else { Forward };
         for _ in 0..self.count(1)? {
             let before = self.debugger.cycle();
-            self.debugger.go_a_cycle(direction, self.supervisor);
+            self.debugger.go_a_cycle(direction, self.listener);
             let goes_on = matches!(self.debugger.stop, Stop::Arrived | Stop::Exited(..));
-            if !goes_on || self.debugger.cycle() == before || self.supervisor.interrupts() {
+            if !goes_on || self.debugger.cycle() == before || self.listener.interrupts() {
                 break;
             }
         }
@@ -240,12 +240,12 @@ impl Request<'_> {
     }
 
     fn go_to_step(&mut self, step: u64) -> Answer {
-        self.debugger.go_to_step(step, self.supervisor);
+        self.debugger.go_to_step(step, self.listener);
         self.moved()
     }
 
     fn run(&mut self) -> Answer {
-        self.debugger.go_to_step(self.debugger.first_step, self.supervisor);
+        self.debugger.go_to_step(self.debugger.first_step, self.listener);
         let pc = self.debugger.machine().cpu().pc;
         match self
             .debugger
@@ -254,14 +254,14 @@ impl Request<'_> {
             .find(|it| it.enabled && it.condition.is_none() && it.addresses().contains(&pc))
         {
             Some(point) => self.debugger.stop = Stop::Point(point.number, None),
-            None => self.debugger.go(Forward, Motion::Continue, self.supervisor),
+            None => self.debugger.go(Forward, Motion::Continue, self.listener),
         }
         self.moved()
     }
 
     fn who(&mut self) -> Answer {
         let (watched, _) = self.debugger.watched(self.words)?;
-        if self.debugger.back_to_write(watched, self.supervisor) {
+        if self.debugger.back_to_write(watched, self.listener) {
             self.moved()
         } else {
             Err(format!("nothing has written `{}`", self.words))
@@ -269,7 +269,7 @@ impl Request<'_> {
     }
 
     fn cause(&mut self) -> Answer {
-        if self.debugger.back_to_cause(self.supervisor) {
+        if self.debugger.back_to_cause(self.listener) {
             self.moved()
         } else {
             Err("no earlier instruction is blamed here".to_owned())
@@ -430,7 +430,7 @@ impl Request<'_> {
         if self.debugger.stop != Stop::Blocked {
             return Ok(Reply::Text(String::new()));
         }
-        self.debugger.resume(self.supervisor);
+        self.debugger.resume(self.listener);
         self.moved()
     }
 

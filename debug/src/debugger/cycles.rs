@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rvkit_sim::timing::{Record, Stage};
 
-use super::{Debugger, Direction, Motion, Stop, Supervisor};
+use super::{Debugger, Direction, Motion, MotionListener, Stop};
 use crate::timing::Diagram;
 
 impl Debugger {
@@ -25,14 +25,14 @@ impl Debugger {
     }
 
     /// Moves by one cycle, which may take a step.
-    pub fn go_a_cycle(&mut self, direction: Direction, supervisor: &mut dyn Supervisor) {
+    pub fn go_a_cycle(&mut self, direction: Direction, listener: &mut dyn MotionListener) {
         let length = |it: &Self| it.cycles_of_step().map_or(0, |cycles| cycles.end - cycles.start);
         let (step, offset) = (self.step(), self.cycles_into_step);
         match direction {
             Direction::Forward if offset + 1 < length(self) => self.cycles_into_step += 1,
             Direction::Backward if offset > 0 => self.cycles_into_step -= 1,
             _ => {
-                self.go(direction, Motion::Instruction, supervisor);
+                self.go(direction, Motion::Instruction, listener);
                 if self.step() == step {
                     self.cycles_into_step = offset;
                 } else if direction == Direction::Backward {

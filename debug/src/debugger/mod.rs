@@ -55,7 +55,7 @@ pub use commands::{COMMANDS, Command, Reply};
 use console::Console;
 pub use console::Input;
 pub use heap_view::BlockView;
-pub use motion::{Direction, Motion, Stop, Supervisor};
+pub use motion::{Direction, Motion, MotionListener, Stop};
 use points::Points;
 pub use points::{Point, Trigger};
 

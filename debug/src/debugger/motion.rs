@@ -6,7 +6,7 @@ use super::search::{Goal, Hit, Level, Search};
 use super::{Debugger, lines};
 use crate::report::{self, Report};
 
-/// The supervisor is consulted after this many instructions.
+/// The listener is consulted after this many instructions.
 const SLICE: u64 = 1 << 20;
 /// The user's code is looked for this many frames out.
 const MAX_LIBRARY_FRAMES: usize = 64;
@@ -60,14 +60,14 @@ pub enum Stop {
     Ebreak,
     /// It waits for input.
     Blocked,
-    /// The supervisor stopped it.
+    /// The listener stopped it.
     Interrupted,
     /// It has written more than can be kept, or nobody reads its output.
     OutputEnded,
 }
 
 /// Whoever waits for a long motion.
-pub trait Supervisor {
+pub trait MotionListener {
     /// Asked many times a second whether the motion should stop.
     fn interrupts(&mut self) -> bool {
         false
@@ -77,12 +77,12 @@ pub trait Supervisor {
     fn progress(&mut self, _debugger: &Debugger) {}
 }
 
-impl Supervisor for () {}
+impl MotionListener for () {}
 
 /// Gives up on start-up code that has run this many instructions and still goes on.
 struct StepBudget(u64);
 
-impl Supervisor for StepBudget {
+impl MotionListener for StepBudget {
     fn interrupts(&mut self) -> bool {
         self.0 += SLICE;
         self.0 > MAX_START_UP_STEPS
@@ -91,7 +91,7 @@ impl Supervisor for StepBudget {
 
 impl Debugger {
     /// Moves through the run.
-    pub fn go(&mut self, direction: Direction, motion: Motion, supervisor: &mut dyn Supervisor) {
+    pub fn go(&mut self, direction: Direction, motion: Motion, listener: &mut dyn MotionListener) {
         let (frame, pc, depth) =
             (self.frame(), self.machine().cpu().pc, self.tracker().calls().depth());
         let outer_calls =
@@ -113,30 +113,30 @@ impl Debugger {
             Motion::Continue => Goal::Never,
         };
         self.moving(|debugger| match (direction, goal) {
-            (Direction::Forward, goal) => debugger.forward(goal, supervisor),
+            (Direction::Forward, goal) => debugger.forward(goal, listener),
             (Direction::Backward, Goal::Within(usize::MAX)) if debugger.points.all.is_empty() => {
                 debugger.back_one()
             }
             (Direction::Backward, Goal::Line { within, .. }) => {
-                debugger.back_a_line(within, supervisor)
+                debugger.back_a_line(within, listener)
             }
-            (Direction::Backward, goal) => debugger.backward(&goal, supervisor),
+            (Direction::Backward, goal) => debugger.backward(&goal, listener),
         });
     }
 
     /// Goes to the state after so many instructions, or as near as the run allows.
-    pub fn go_to_step(&mut self, step: u64, supervisor: &mut dyn Supervisor) {
+    pub fn go_to_step(&mut self, step: u64, listener: &mut dyn MotionListener) {
         self.moving(|debugger| {
             // The last instruction is run as a motion, to learn whether it ends the program.
             debugger.history.go_to(step.saturating_sub(1).min(debugger.furthest_step()));
-            if step == 0 { Stop::Start } else { debugger.forward(Goal::Step(step), supervisor) }
+            if step == 0 { Stop::Start } else { debugger.forward(Goal::Step(step), listener) }
         });
     }
 
     /// Carries on with the motion that was waiting for input, if there is one.
-    pub fn resume(&mut self, supervisor: &mut dyn Supervisor) {
+    pub fn resume(&mut self, listener: &mut dyn MotionListener) {
         if let Some(goal) = self.suspended.take() {
-            self.moving(|debugger| debugger.forward(goal, supervisor));
+            self.moving(|debugger| debugger.forward(goal, listener));
         }
     }
 
@@ -191,7 +191,7 @@ impl Debugger {
         self.selected = in_source.unwrap_or(0);
     }
 
-    fn forward(&mut self, goal: Goal, supervisor: &mut dyn Supervisor) -> Stop {
+    fn forward(&mut self, goal: Goal, listener: &mut dyn MotionListener) -> Stop {
         // The problem that is on show is run through this time.
         let shown = self.report().map(|_| self.step());
         let last = if let Goal::Step(step) = goal { step } else { u64::MAX };
@@ -250,8 +250,8 @@ impl Debugger {
                     return Stop::Arrived;
                 }
                 _ if now >= last => return Stop::Arrived,
-                _ if supervisor.interrupts() => return Stop::Interrupted,
-                _ => supervisor.progress(self),
+                _ if listener.interrupts() => return Stop::Interrupted,
+                _ => listener.progress(self),
             }
         }
     }

@@ -3,18 +3,18 @@
 use rvkit_sim::Outcome;
 
 use super::search::{Goal, Hit, Level, Search};
-use super::{Debugger, Direction, Stop, Supervisor, Watched, lines};
+use super::{Debugger, Direction, MotionListener, Stop, Watched, lines};
 
 impl Debugger {
     /// Goes back to the instruction that last wrote `watched`. Stays, and returns false, if none did.
-    pub fn back_to_write(&mut self, watched: Watched, supervisor: &mut dyn Supervisor) -> bool {
-        self.back_to_event(&Goal::Write(watched), None, supervisor)
+    pub fn back_to_write(&mut self, watched: Watched, listener: &mut dyn MotionListener) -> bool {
+        self.back_to_event(&Goal::Write(watched), None, listener)
     }
 
     /// Goes back to the instruction that the present report blames, if it blames one.
-    pub fn back_to_cause(&mut self, supervisor: &mut dyn Supervisor) -> bool {
+    pub fn back_to_cause(&mut self, listener: &mut dyn MotionListener) -> bool {
         let latest = self.report().and_then(|report| report.caused_by_step);
-        self.blamed().is_some_and(|pc| self.back_to_event(&Goal::Ran(pc), latest, supervisor))
+        self.blamed().is_some_and(|pc| self.back_to_event(&Goal::Ran(pc), latest, listener))
     }
 
     /// The earlier instruction that the present report blames: for a leak, the allocation.
@@ -32,8 +32,8 @@ impl Debugger {
     }
 
     /// Goes to the start of the line that ran last, which may be the present one.
-    pub(super) fn back_a_line(&mut self, within: Level, supervisor: &mut dyn Supervisor) -> Stop {
-        let stop = self.backward(&Goal::Line { within, from: None }, supervisor);
+    pub(super) fn back_a_line(&mut self, within: Level, listener: &mut dyn MotionListener) -> Stop {
+        let stop = self.backward(&Goal::Line { within, from: None }, listener);
         let (pc, depth) = (self.machine().cpu().pc, self.tracker().calls().depth());
         if stop != Stop::Arrived || lines::starts_assembly_line(&self.program, pc) {
             return stop;
@@ -42,7 +42,7 @@ impl Debugger {
         let within =
             if within == Level::ANY { within } else { Level::at(&self.program, depth, pc) };
         let from = self.program.place(pc).map(|place| (place.whole_line(), depth));
-        match self.backward(&Goal::Line { within, from }, supervisor) {
+        match self.backward(&Goal::Line { within, from }, listener) {
             Stop::Arrived => {
                 let goal = Goal::Line { within, from: None };
                 let mut search = Search::new(&self.program, None, &goal, Direction::Forward);
@@ -58,12 +58,12 @@ impl Debugger {
         &mut self,
         goal: &Goal,
         latest: Option<u64>,
-        supervisor: &mut dyn Supervisor,
+        listener: &mut dyn MotionListener,
     ) -> bool {
         let (now, stop, selected) = (self.step(), self.stop.clone(), self.selected);
         self.moving(|debugger| {
             debugger.history.go_to(latest.unwrap_or(now));
-            debugger.backward(goal, supervisor)
+            debugger.backward(goal, listener)
         });
         if self.stop == Stop::Start {
             self.history.go_to(now);
@@ -73,7 +73,7 @@ impl Debugger {
         true
     }
 
-    pub(super) fn backward(&mut self, goal: &Goal, supervisor: &mut dyn Supervisor) -> Stop {
+    pub(super) fn backward(&mut self, goal: &Goal, listener: &mut dyn MotionListener) -> Stop {
         let now = self.step();
         if now <= self.first_step && !matches!(goal, Goal::Within(_)) || now == 0 {
             return Stop::Start;
@@ -100,7 +100,7 @@ impl Debugger {
         if found.is_none() && search.may_hit() {
             let mut is_interrupted = false;
             self.history.back_until(&mut search, &mut || {
-                is_interrupted = supervisor.interrupts();
+                is_interrupted = listener.interrupts();
                 is_interrupted
             });
             if is_interrupted {

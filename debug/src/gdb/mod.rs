@@ -32,7 +32,7 @@ use rvkit_sim::{Edit, Machine};
 use self::registers::{RegisterBytes, RiscV};
 use crate::Program;
 use crate::debugger::{
-    Debugger, Direction, Launch, Motion, Reply, Stop, Supervisor, Trigger, Watched,
+    Debugger, Direction, Launch, Motion, MotionListener, Reply, Stop, Trigger, Watched,
 };
 
 /// How a session with gdb ended.
@@ -76,7 +76,7 @@ type StopReason = SingleThreadStopReason<u64>;
 impl Stub {
     fn obey(&mut self, connection: &mut Connection) -> Option<StopReason> {
         struct Listener<'a>(&'a mut Connection);
-        impl Supervisor for Listener<'_> {
+        impl MotionListener for Listener<'_> {
             fn interrupts(&mut self) -> bool {
                 !matches!(ConnectionExt::peek(self.0), Ok(None))
             }
