@@ -18,6 +18,7 @@
 pub mod crosscheck;
 pub mod edinburgh;
 pub mod files;
+pub mod generate;
 pub mod options;
 mod process;
 pub mod test;

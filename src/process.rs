@@ -2,6 +2,12 @@
 
 use std::io;
 use std::process::{Child, Command, ExitStatus};
+use std::time::Duration;
+
+use wait_timeout::ChildExt;
+
+/// How often a wait asks whether to give up.
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Starts `command` as the leader of a new process group.
 pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
@@ -19,6 +25,43 @@ pub fn kill_group(leader: &mut Child) {
         _ = kill_process_group(Pid::from_child(leader), Signal::KILL);
     }
     _ = leader.kill();
+}
+
+/// Waits for `child` to end. If `give_up` says so first, ends it and gives `None`.
+pub fn wait(child: &mut Child, give_up: impl Fn() -> bool) -> io::Result<Option<ExitStatus>> {
+    loop {
+        if let Some(status) = child.wait_timeout(POLL_INTERVAL)? {
+            return Ok(Some(status));
+        }
+        if give_up() {
+            child.kill()?;
+            return child.wait().map(|_| None);
+        }
+    }
+}
+
+/// Makes this process the parent of any descendant whose own parent ends, where the host can.
+pub fn adopt_orphans() {
+    // Without this, only a descendant that has left its process group outlives it.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+}
+
+/// After [`adopt_orphans`], ends every child of this process, and theirs in turn.
+pub fn kill_orphans() {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::process::{Pid, Signal, WaitOptions, child_subreaper, kill_process, wait};
+        // Waiting fails once no child is left.
+        while matches!(child_subreaper(), Ok(Some(_))) && wait(WaitOptions::NOHANG).is_ok() {
+            let threads = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+            let lists = threads.map(|it| std::fs::read_to_string(it.path().join("children")));
+            let Some(list) = lists.flatten().reduce(|all, more| all + &more) else { return };
+            for child in list.split_whitespace().filter_map(|it| Pid::from_raw(it.parse().ok()?)) {
+                _ = kill_process(child, Signal::KILL);
+            }
+        }
+    }
 }
 
 /// Whether a process died of what it was doing, as opposed to being stopped from outside. Linux

@@ -25,4 +25,7 @@ pub use crate::elf::{Archive, elf_width};
 pub use crate::format::format;
 pub use crate::link::{Input, LinkOptions, Linked, link};
 pub use crate::object::Object;
-pub use crate::text::{Assembly, Options, ReadFile, assemble, assemble_str, assemble_str_at};
+pub use crate::text::{
+    Assembly, Options, ReadFile, WrittenInstruction, assemble, assemble_str, assemble_str_at,
+    is_mnemonic,
+};

@@ -171,7 +171,7 @@ impl Job {
                 let trace = trace.map(|file| Box::new(file) as _);
                 let streams = Streams::null();
                 let environment = Environment { streams, trace, ..Default::default() };
-                run::run(executable, &run.options()?, environment)?;
+                run::run(executable, &run.options(build)?, environment)?;
             }
             Job::Build { file, emit: Some(stage), build, .. } => {
                 drop(Build::new(&build.options()).emit(from_ref(file), *stage)?)

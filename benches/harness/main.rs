@@ -1,7 +1,8 @@
 //! Times `rvkit test` beside a shell loop over GNU as, ld, qemu-riscv32 and diff, and measures its
-//! memory on a suite ten times the size.
+//! memory on a suite ten times the size. Then times grading a class of compilers beside running
+//! those compilers alone.
 //!
-//! `cargo bench --bench harness`. It needs those tools and GNU time.
+//! `cargo bench --bench harness`. It needs those tools, Python and GNU time.
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -20,6 +21,16 @@ for source in cases/*.s; do
     riscv64-unknown-elf-ld -m elf32lriscv --no-relax case.o -o case &&
     qemu-riscv32 case | diff - "${source%.s}.out" || exit 1
 done"#;
+
+/// The number of students, and of the tests that each one's compiler is given.
+const CLASS: usize = 100;
+
+/// Python starts faster with these flags, which leaves rvkit less time to hide in.
+const COMPILER: &str = "python3 -IS {submission}";
+
+const COMPILERS_ALONE: &str = r#"
+for student in class/*; do for source in sums/*.calc; do echo "$student $source"; done; done |
+    xargs -P "$(nproc)" -n 200 sh -c 'while [ $1 ]; do python3 -IS $1 <$2 >/dev/null; shift 2; done' sh"#;
 
 /// What a whole process took.
 struct Cost {
@@ -52,6 +63,26 @@ fn main() -> Result<()> {
         shell.seconds / ours.seconds,
         shell.cpu_seconds / ours.cpu_seconds,
         tenfold.mebibytes / ours.mebibytes,
+    );
+    grade_compilers(rvkit, small.path())
+}
+
+fn grade_compilers(rvkit: &str, root: &Path) -> Result<()> {
+    let compiler = include_str!("../../examples/compilers/class/bob/compile.py");
+    ["class", "sums"].iter().try_for_each(|folder| fs::create_dir(root.join(folder)))?;
+    for index in 0..CLASS {
+        fs::write(root.join(format!("class/{index}.py")), compiler)?;
+        fs::write(root.join(format!("sums/{index}.calc")), "0".to_owned() + &" 1 +".repeat(index))?;
+        fs::write(root.join(format!("sums/{index}.status")), index.to_string())?;
+    }
+    let alone = measure(root, &["sh", "-c", COMPILERS_ALONE])?;
+    let graded =
+        measure(root, &[rvkit, "test", "sums", "--submissions", "class", "--compiler", COMPILER])?;
+    println!(
+        "{CLASS} compilers on {CLASS} tests: {:.1} s alone, {:.1} s graded; {:.3} times the CPU time",
+        alone.seconds,
+        graded.seconds,
+        graded.cpu_seconds / alone.cpu_seconds,
     );
     Ok(())
 }

@@ -5,11 +5,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use rvkit_isa::{Class, Inst, Op, Reg};
+use rvkit_isa::{Class, Inst, Op, Reg, Xlen};
 use rvkit_sim::Outcome;
 
-use super::Peer;
 use super::log::Seen;
+use super::{Peer, TraceDifference};
 
 /// A longer line of output is compared in parts.
 const MAX_LINE_BYTES: u64 = 200;
@@ -18,6 +18,8 @@ const MAX_LINE_BYTES: u64 = 200;
 pub enum Difference {
     /// The pc or a register.
     Step(Box<Divergence>),
+    /// An instruction in a processor's commit log.
+    Trace(Box<TraceDifference>),
     /// A line of standard output, which is empty where the output had ended.
     Output { peer: Peer, line: u64, ours: Vec<u8>, theirs: Vec<u8> },
     /// The peer's status is `None` if it did not end.
@@ -35,6 +37,9 @@ pub struct Divergence {
     /// The place of rvkit's next instruction.
     pub(super) next: String,
     pub(super) ours: Seen,
+    pub(super) xlen: Xlen,
+    /// Whether the floating-point registers were compared.
+    pub(super) has_floats: bool,
     /// `None` if the peer had ended, with `status`.
     pub(super) theirs: Option<Seen>,
     pub(super) status: Option<u8>,
@@ -74,6 +79,7 @@ impl Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Difference::Step(divergence) => divergence.fmt(f),
+            Difference::Trace(difference) => difference.fmt(f),
             Difference::Output { peer, line, ours, theirs } => {
                 write!(f, "the output of rvkit and {peer} differs in line {line}")?;
                 for (name, text) in [("rvkit", ours), (peer.name(), theirs)] {
@@ -98,7 +104,7 @@ impl Display for Difference {
 
 impl Display for Divergence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Divergence { peer, step, cause, next, ours, theirs, status } = self;
+        let Divergence { peer, step, cause, next, ours, xlen, has_floats, theirs, status } = self;
         match cause {
             Some((place, inst)) => {
                 write!(f, "rvkit and {peer} differ after instruction {step}, `{inst}` at {place}")?;
@@ -114,19 +120,22 @@ impl Display for Divergence {
             let status = status.map(|status| format!(" with status {status}")).unwrap_or_default();
             return write!(f, "\n{peer} ends there{status}, and rvkit goes on to {next}");
         };
-        let cell = |name: &str, ours: u32, theirs: u32| {
+        let digits = 2 * xlen.bytes() as usize;
+        let cell = |name: &str, ours: u64, theirs: u64, digits: usize| {
             let mark = if ours == theirs { ' ' } else { '*' };
-            format!("{mark} {name:4} {ours:08x} {theirs:08x}")
+            format!("{mark} {name:4} {ours:0digits$x} {theirs:0digits$x}")
         };
-        write!(f, "\n       rvkit    {peer:8}         rvkit    {peer}")?;
+        let values = |reg: Reg| (ours.registers[reg.index()], theirs.registers[reg.index()]);
+        let register = |reg: Reg, digits| cell(reg.name(), values(reg).0, values(reg).1, digits);
+        let heading = format!("       {:digits$} {:digits$}", "rvkit", peer.name());
+        write!(f, "\n{heading}  {}", heading.trim_end())?;
         let pc = ours.pc.unwrap_or_default();
-        write!(f, "\n{}  (rvkit is at {next})", cell("pc", pc, theirs.pc.unwrap_or(pc)))?;
-        for left in Reg::all().take(16) {
-            let [left, right] = [left, Reg::new(left.number() + 16)].map(|reg| {
-                cell(reg.name(), ours.registers[reg.index()], theirs.registers[reg.index()])
-            });
-            write!(f, "\n{left}  {right}")?;
+        let pcs = cell("pc", pc.into(), theirs.pc.unwrap_or(pc).into(), digits);
+        write!(f, "\n{pcs}  (rvkit is at {next})")?;
+        for (left, right) in Reg::all().zip(Reg::all().skip(16)) {
+            write!(f, "\n{}  {}", register(left, digits), register(right, digits))?;
         }
-        Ok(())
+        let differs = |&reg: &Reg| *has_floats && values(reg).0 != values(reg).1;
+        Reg::floats().filter(differs).try_for_each(|reg| write!(f, "\n{}", register(reg, 16)))
     }
 }

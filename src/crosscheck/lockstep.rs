@@ -4,7 +4,7 @@ use std::fs::File;
 use std::ops::ControlFlow;
 
 use rvkit_debug::info::DebugInfo;
-use rvkit_isa::{Inst, Op, Reg, boot};
+use rvkit_isa::{Address, Extension, Inst, Op, Reg, boot};
 use rvkit_sim::{Limits, Machine, Observer, PAGE_SIZE, Perms, State};
 
 use super::difference::Divergence;
@@ -19,8 +19,9 @@ pub(super) fn compare(subject: &Subject, log: &mut Log) -> Result<Option<Diverge
     let Some(first) = log.find(|seen| seen.pc.is_none_or(|pc| pc == entry)) else {
         return Err(Error::PeerFailed(peer, log.first_line().into()));
     };
-    if entry == subject.image.entry {
-        move_stack(&mut machine, first.registers[Reg::SP.index()]);
+    let their_stack = Address::try_from(first.registers[Reg::SP.index()]);
+    if let Some(sp) = their_stack.ok().filter(|_| entry == subject.image.entry) {
+        move_stack(&mut machine, sp);
     }
 
     let mut follower = Follower { peer, log, first: Some(first), last: None, found: None };
@@ -35,7 +36,9 @@ pub(super) fn compare(subject: &Subject, log: &mut Log) -> Result<Option<Diverge
             step: cpu.retired,
             cause: last.map(|Last { pc, inst, .. }| (place(pc), inst)),
             next: place(cpu.pc),
-            ours: Seen { pc: Some(cpu.pc), registers: cpu.words() },
+            ours: Seen { pc: Some(cpu.pc), registers: *cpu.registers() },
+            xlen: cpu.xlen(),
+            has_floats: subject.uses(Extension::F),
             theirs,
             status: None,
         }
@@ -43,7 +46,7 @@ pub(super) fn compare(subject: &Subject, log: &mut Log) -> Result<Option<Diverge
 }
 
 /// With no boot code in the program, QEMU chooses where the stack is. rvkit follows it.
-fn move_stack(machine: &mut Machine, sp: u32) {
+fn move_stack(machine: &mut Machine, sp: Address) {
     let old = machine.cpu().reg(Reg::SP);
     let arguments = machine.memory().read_vec(old, machine.system().stack().end - old);
     let (arguments, memory) = (arguments.unwrap_or_default(), machine.memory_mut());
@@ -51,7 +54,7 @@ fn move_stack(machine: &mut Machine, sp: u32) {
     if memory.map(bottom, sp - bottom + arguments.len() as u32, Perms::RW).is_ok()
         && memory.write(sp, &arguments).is_ok()
     {
-        machine.set_reg(Reg::SP, sp);
+        machine.cpu_mut().set_value(Reg::SP, sp.into());
     }
 }
 
@@ -86,8 +89,10 @@ impl Observer for Follower<'_> {
         let in_shim = self.peer == Peer::Qemu && self.last.is_some_and(trapped);
         let theirs =
             self.first.take().or_else(|| self.log.find(|seen| !in_shim || seen.pc == Some(cpu.pc)));
+        let compared = self.log.registers;
         if theirs.is_some_and(|seen| {
-            seen.pc.is_none_or(|pc| pc == cpu.pc) && seen.registers == cpu.words()
+            seen.pc.is_none_or(|pc| pc == cpu.pc)
+                && seen.registers[..compared] == cpu.registers()[..compared]
         }) {
             self.last = Some(Last { step: cpu.retired, pc: cpu.pc, inst });
             return ControlFlow::Continue(());

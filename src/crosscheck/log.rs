@@ -2,23 +2,27 @@
 
 use std::io::{self, BufRead, Read};
 
-use rvkit_isa::{Inst, Op};
+use rvkit_isa::{Address, Inst, Op, Reg};
 
 use super::Peer;
+use super::commit::{self, Commit, Number};
 
 /// A guest's standard error shares the pipe, and may have lines of any length.
-const MAX_LINE_BYTES: u64 = 1 << 16;
+pub(super) const MAX_LINE_BYTES: u64 = 1 << 16;
 
 /// A simulator just before an instruction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Seen {
     /// Spike does not log the address of an instruction that traps.
-    pub pc: Option<u32>,
-    pub registers: [u32; 32],
+    pub pc: Option<Address>,
+    /// By [`Reg::index`].
+    pub registers: [u64; Reg::SCALARS],
 }
 
 pub(super) struct Log {
     peer: Peer,
+    /// How many registers are compared: the integer ones, and perhaps the floating-point ones.
+    pub registers: usize,
     reader: Box<dyn BufRead + Send>,
     line: Vec<u8>,
     first_line: Option<String>,
@@ -28,9 +32,11 @@ pub(super) struct Log {
 }
 
 impl Log {
-    pub fn new(peer: Peer, reader: Box<dyn BufRead + Send>) -> Log {
-        let (line, first_line, state) = Default::default();
-        Log { peer, reader, line, first_line, state, in_user_mode: false }
+    pub fn new(peer: Peer, has_floats: bool, reader: Box<dyn BufRead + Send>) -> Log {
+        let (line, first_line) = Default::default();
+        let state = Seen { pc: None, registers: [0; Reg::SCALARS] };
+        let registers = if has_floats { Reg::SCALARS } else { Reg::all().len() };
+        Log { peer, registers, reader, line, first_line, state, in_user_mode: false }
     }
 
     /// Reads on to the end, so that the peer is not left blocked.
@@ -45,13 +51,14 @@ impl Log {
 
     /// ` pc       00010074`, then lines of ` x0/zero  00000000 x1/ra    00000000 ...`
     fn parse_qemu(&mut self) -> Option<Seen> {
-        let mut words = words(&self.line);
+        let mut words = commit::words(&self.line);
         while let Some(word) = words.next() {
+            let mut value = || Number::parse(words.next()?)?.value;
             if word == b"pc" {
-                self.state.pc = hex(words.next()?);
-            } else if let Some(index) = register(word.split(|&byte| byte == b'/').next()?) {
-                self.state.registers[index] = hex(words.next()?)?;
-                if index == 31 {
+                self.state.pc = value().map(|pc| pc as Address);
+            } else if let Some(reg) = commit::register(word.split(|&byte| byte == b'/').next()?) {
+                self.state.registers[reg.index()] = value()?;
+                if reg.index() + 1 == self.registers {
                     return Some(self.state);
                 }
             }
@@ -59,19 +66,15 @@ impl Log {
         None
     }
 
-    /// `core   0: 0 0x80000000 (0x00000297) x5  0x80000000`, with the privilege after the colon.
     /// Registers are followed through the kernel too, whose own instructions are left out.
     fn parse_spike(&mut self) -> Option<Seen> {
-        let mut words = words(self.line.strip_prefix(b"core")?).skip(1);
-        let is_user = words.next()? == b"0";
-        let pc = hex(words.next()?);
-        let word = hex(words.next()?.strip_prefix(b"(")?.strip_suffix(b")")?)?;
-        let before = self.in_user_mode.then_some(Seen { pc: pc.filter(|_| is_user), ..self.state });
-        self.in_user_mode = is_user || word == Inst::new(Op::Mret).encode();
-        while let Some(word) = words.next() {
-            if let Some(index @ 1..) = register(word) {
-                self.state.registers[index] = words.next().and_then(hex).unwrap_or_default();
-            }
+        let Commit { privilege, pc, bits, write, .. } = Commit::parse(&self.line)?;
+        let is_user = privilege == Some(0);
+        let pc = pc.value.filter(|_| is_user).map(|pc| pc as Address);
+        let before = self.in_user_mode.then_some(Seen { pc, ..self.state });
+        self.in_user_mode = is_user || bits.value == Some(Inst::new(Op::Mret).encode().into());
+        if let Some((reg, number)) = write {
+            self.state.registers[reg.index()] = number.value.unwrap_or_default();
         }
         before
     }
@@ -98,19 +101,6 @@ impl Iterator for Log {
     }
 }
 
-fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
-}
-
-fn hex(word: &[u8]) -> Option<u32> {
-    let digits = str::from_utf8(word.strip_prefix(b"0x").unwrap_or(word)).ok()?;
-    u64::from_str_radix(digits, 16).ok().map(|value| value as u32)
-}
-
-fn register(word: &[u8]) -> Option<usize> {
-    str::from_utf8(word.strip_prefix(b"x")?).ok()?.parse().ok().filter(|&index| index < 32)
-}
-
 #[test]
 fn spike_gives_a_state_for_each_of_the_programs_instructions() {
     let text = "core   0: 3 0x80000100 (0x00100293) x5  0x00000001\n\
@@ -118,6 +108,7 @@ fn spike_gives_a_state_for_each_of_the_programs_instructions() {
                 core   0: 0 0x80000000 (0x00200293) x5  0x00000002\n\
                 core   0: 3 0x80000200 (0x00300293) x5  0x00000003\n\
                 core   0: 3 0x80000204 (0x00400293) x5  0x00000004\n";
-    let seen = Log::new(Peer::Spike, Box::new(text.as_bytes())).map(|s| (s.pc, s.registers[5]));
+    let seen =
+        Log::new(Peer::Spike, false, Box::new(text.as_bytes())).map(|s| (s.pc, s.registers[5]));
     assert_eq!(seen.collect::<Vec<_>>(), [(Some(0x8000_0000), 1), (None, 2)]);
 }

@@ -4,10 +4,12 @@
 //! hands every system call to the host. Under lockstep rvkit then runs again, an instruction at a
 //! time, against the peer's log. Output and log are streamed, so memory does not grow with a run.
 
+mod commit;
 mod difference;
 mod lockstep;
 mod log;
 mod peer;
+mod trace;
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -15,12 +17,15 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rvkit_isa::Target;
+use rvkit_isa::{Arch, Extension, Inst, Target, Xlen};
 use rvkit_sim::system::{self, Streams, System};
-use rvkit_sim::{Engine, Fault, FaultKind, Image, Limits, LoadError, Machine, Outcome, Vlen};
+use rvkit_sim::{
+    Engine, Fault, FaultKind, Illegal, Image, Limits, LoadError, Machine, Outcome, Perms, Vlen,
+};
 
 pub use difference::{Difference, Divergence};
 pub use peer::Peer;
+pub use trace::{TraceDifference, against_trace};
 
 /// The most output that is kept on disk for comparison.
 const MAX_OUTPUT: u64 = 1 << 30;
@@ -40,6 +45,8 @@ pub struct Options {
     pub limits: Limits,
     pub engine: Engine,
     pub vlen: Vlen,
+    /// All that rvkit may run, if that is not every extension.
+    pub arch: Option<Arch>,
 }
 
 /// What a comparison found.
@@ -52,8 +59,8 @@ pub enum Verdict {
 /// Why nothing was compared.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{} is not on the PATH. {}", .0.program(), .0.how_to_install())]
-    Missing(Peer),
+    #[error("{} is not on the PATH. {}", .0.program(*.1), .0.how_to_install())]
+    Missing(Peer, Xlen),
     #[error("Spike has no kernel: build the program with `--target bare`")]
     NotBare,
     #[error("a program for `--target bare`, and so for Spike, takes no arguments")]
@@ -64,8 +71,16 @@ pub enum Error {
     Unfinished(Outcome, Peer),
     #[error("the program makes a call that is not served on {0}, such as one for files or time")]
     NotServed(Peer),
+    #[error("the program handles its own traps, and is run on {0} only as a Linux program")]
+    HandlesTraps(Peer),
     #[error("{0} did not start the program: {1}")]
     PeerFailed(Peer, String),
+    #[error("on rvkit {0}, with no difference until then")]
+    Unended(Outcome),
+    #[error("the log has no line such as `core   0: 0 0x00000000 (0x00500293) x5  0x00000005`")]
+    EmptyLog,
+    #[error("cannot read the log: {0}")]
+    Log(io::Error),
     #[error("the cross-check was interrupted")]
     Interrupted,
     #[error(transparent)]
@@ -75,7 +90,13 @@ pub enum Error {
 impl Error {
     /// Whether the program needs something that the peer cannot give it.
     pub fn is_incomparable(&self) -> bool {
-        matches!(self, Error::Unfinished(..) | Error::BareArguments | Error::NotServed(_))
+        matches!(
+            self,
+            Error::Unfinished(..)
+                | Error::BareArguments
+                | Error::NotServed(_)
+                | Error::HandlesTraps(_)
+        )
     }
 }
 
@@ -94,8 +115,13 @@ pub fn crosscheck(
         return Err(Error::BareArguments);
     }
     let scratch = tempfile::tempdir()?;
-    let subject =
-        Subject { image, input: scratch.path().join("input"), options, scratch: scratch.path() };
+    let subject = Subject {
+        image,
+        used: used_extensions(image),
+        input: scratch.path().join("input"),
+        options,
+        scratch: scratch.path(),
+    };
 
     let input = Recorder { source: input, record: File::create(&subject.input)? };
     let our_output = scratch.path().join("rvkit.out");
@@ -103,8 +129,16 @@ pub fn crosscheck(
     let outcome = machine.run(&options.limits);
     let ended = match &outcome {
         Outcome::Faulted(Fault { kind: FaultKind::Call(_), .. }) => false,
+        // The peer has every extension, whatever `--march` says.
+        Outcome::Faulted(Fault {
+            kind: FaultKind::Illegal { cause: Illegal::Missing(_), .. },
+            ..
+        }) => false,
         other => matches!(other, Outcome::Exited(_) | Outcome::Faulted(_)),
     };
+    if machine.cpu().instructions() != machine.cpu().retired {
+        return Err(Error::HandlesTraps(peer));
+    }
     if !ended {
         return Err(Error::Unfinished(outcome, peer));
     }
@@ -135,13 +169,36 @@ fn peer_timeout(instructions: u64, lockstep: bool) -> Duration {
 /// What both simulators run.
 struct Subject<'a> {
     image: &'a Image,
+    /// The extensions that its code seems to need.
+    used: Arch,
     /// The record of standard input.
     input: PathBuf,
     options: &'a Options,
     scratch: &'a Path,
 }
 
+/// What the instructions in the executable segments need. Data among them may add to that.
+fn used_extensions(image: &Image) -> Arch {
+    let mut used = Arch::base(image.arch().xlen);
+    for segment in image.segments().iter().filter(|segment| segment.perms.allows(Perms::X)) {
+        let mut code = &image.bytes()[segment.contents.clone()];
+        while let Some(&word) = code.first_chunk() {
+            let bits = u32::from_le_bytes(word);
+            let inst = Inst::decode_at(bits, used.xlen);
+            used = inst.map_or(used, |inst| used.with(inst.op.extension()));
+            let is_short =
+                image.arch().has(Extension::C) && Inst::size_of(bits) < word.len() as u32;
+            code = &code[if is_short { word.len() / 2 } else { word.len() }..];
+        }
+    }
+    used
+}
+
 impl Subject<'_> {
+    fn uses(&self, extension: Extension) -> bool {
+        self.used.has(extension)
+    }
+
     /// A machine whose output goes to `output`, as the peer's does.
     fn machine(
         &self,
@@ -164,6 +221,7 @@ impl Subject<'_> {
             ..system::Options::default()
         };
         let machine = Machine::new(self.image, System::new(options, streams))?;
+        let machine = machine.with_arch(self.options.arch.unwrap_or(self.image.arch()));
         Ok(machine.with_engine(self.options.engine).with_vlen(self.options.vlen))
     }
 }

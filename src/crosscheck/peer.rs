@@ -3,19 +3,18 @@
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rvkit_isa::{Class, Inst, named_enum};
-use rvkit_sim::{Image, Perms};
+use rvkit_isa::{Extension, Xlen, named_enum};
 
 use super::log::Log;
 use super::{Divergence, Error, Subject};
 use crate::build::{self, Target};
 use crate::files::{self, Mode};
-use crate::process::shell_status;
+use crate::process::{shell_status, wait};
 
 named_enum! {
     /// Another simulator.
@@ -26,18 +25,20 @@ named_enum! {
 }
 
 impl Peer {
-    /// The name of its executable.
-    pub fn program(self) -> &'static str {
-        match self {
-            Peer::Qemu => "qemu-riscv32",
-            Peer::Spike => "spike",
+    /// The name of its executable for programs of that width.
+    pub fn program(self, xlen: Xlen) -> &'static str {
+        match (self, xlen) {
+            (Peer::Qemu, Xlen::Rv32) => "qemu-riscv32",
+            (Peer::Qemu, Xlen::Rv64) => "qemu-riscv64",
+            (Peer::Spike, _) => "spike",
         }
     }
 
     /// Checks that it is installed.
     pub fn require(self) -> Result<(), Error> {
-        let probe = Command::new(self.program()).arg("--help").stdin(Stdio::null()).output();
-        probe.map(drop).map_err(|error| self.not_started(error))
+        let probe =
+            Command::new(self.program(Xlen::Rv32)).arg("--help").stdin(Stdio::null()).output();
+        probe.map(drop).map_err(|error| self.not_started(Xlen::Rv32, error))
     }
 
     /// `options`, changed to build what this can run.
@@ -50,8 +51,8 @@ impl Peer {
         }
     }
 
-    fn not_started(self, error: io::Error) -> Error {
-        if error.kind() == ErrorKind::NotFound { Error::Missing(self) } else { error.into() }
+    fn not_started(self, xlen: Xlen, error: io::Error) -> Error {
+        if error.kind() == ErrorKind::NotFound { Error::Missing(self, xlen) } else { error.into() }
     }
 
     pub(super) fn how_to_install(self) -> &'static str {
@@ -101,7 +102,8 @@ pub(super) fn run(
     command.current_dir(tempfile::tempdir_in(subject.scratch)?.keep());
     command.stdin(File::open(&subject.input)?).stdout(File::create(&output)?);
     command.stderr(if lockstep { Stdio::piped() } else { File::create(&errors)?.into() });
-    let mut child = command.spawn().map_err(|error| peer.not_started(error))?;
+    let mut child =
+        command.spawn().map_err(|error| peer.not_started(subject.image.arch().xlen, error))?;
 
     let (settled, started) = (AtomicBool::new(false), Instant::now());
     let interrupt = subject.options.limits.interrupt.as_ref();
@@ -110,7 +112,11 @@ pub(super) fn run(
     let (status, watched) = thread::scope(|scope| {
         let watcher = pipe.map(|pipe| {
             scope.spawn(|| {
-                let mut log = Log::new(peer, Box::new(BufReader::with_capacity(1 << 16, pipe)));
+                let mut log = Log::new(
+                    peer,
+                    subject.uses(Extension::F),
+                    Box::new(BufReader::with_capacity(1 << 16, pipe)),
+                );
                 let found = watch(&mut log);
                 // A peer whose log has ended is about to give its status.
                 let is_open = matches!(found, Ok(None | Some(Divergence { theirs: None, .. })));
@@ -155,9 +161,10 @@ fn require_first_step(subject: &Subject, elf: &Path) -> Result<(), Error> {
     let peer = subject.options.peer;
     let mut command = command(subject, elf, true);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
-    let mut child = command.spawn().map_err(|error| peer.not_started(error))?;
+    let mut child =
+        command.spawn().map_err(|error| peer.not_started(subject.image.arch().xlen, error))?;
     let pipe = child.stderr.take().expect("it is piped");
-    let mut log = Log::new(peer, Box::new(BufReader::new(pipe)));
+    let mut log = Log::new(peer, false, Box::new(BufReader::new(pipe)));
     let first = log.next();
     child.kill()?;
     child.wait()?;
@@ -166,19 +173,30 @@ fn require_first_step(subject: &Subject, elf: &Path) -> Result<(), Error> {
 
 fn command(subject: &Subject, elf: &Path, logs_every_step: bool) -> Command {
     let options = subject.options;
-    let vlen = uses_vectors(subject.image).then_some(options.vlen.bits());
-    let mut command = Command::new(options.peer.program());
+    let arch = subject.image.arch();
+    let vlen = subject.uses(Extension::Zve32x).then_some(options.vlen.bits());
+    let mut command = Command::new(options.peer.program(arch.xlen));
     // The guest of QEMU sees its environment. Spike looks for `dtc` on the PATH.
     command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
     match options.peer {
         Peer::Qemu => {
-            if let Some(vlen) = vlen {
-                command.args(["-cpu", &format!("rv32,v=true,vext_spec=v1.0,vlen={vlen}")]);
+            // These are asked for only if they are needed, as older versions lack them.
+            let vectors = vlen.map(|vlen| format!(",v=true,vext_spec=v1.0,vlen={vlen}"));
+            let zicond = subject.uses(Extension::Zicond).then(|| ",zicond=true".to_owned());
+            let extras: String = vectors.into_iter().chain(zicond).collect();
+            if !extras.is_empty() {
+                command.args(["-cpu", &format!("rv{}{extras}", arch.xlen.bits())]);
+            }
+            if arch.xlen == Xlen::Rv64 {
+                // This keeps the stack in the 4 GiB that rvkit's guests have.
+                command.args(["-R", "0x100000000"]);
             }
             if logs_every_step {
                 // QEMU 8.1 renamed the option, and each version ignores the other's variable.
                 command.envs([("QEMU_SINGLESTEP", "1"), ("QEMU_ONE_INSN_PER_TB", "1")]);
-                command.args(["-d", "cpu,nochain", "-D", "/dev/stderr"]);
+                let items =
+                    if subject.uses(Extension::F) { "cpu,fpu,nochain" } else { "cpu,nochain" };
+                command.args(["-d", items, "-D", "/dev/stderr"]);
             } else {
                 command.args([
                     "-d",
@@ -193,7 +211,8 @@ fn command(subject: &Subject, elf: &Path, logs_every_step: bool) -> Command {
         }
         Peer::Spike => {
             let vectors = vlen.map(|vlen| format!("_zve32x_zvl{vlen}b")).unwrap_or_default();
-            command.arg(format!("--isa=rv32im_zicclsm_zicntr_zifencei{vectors}"));
+            let scalar = arch.without(Extension::Zve32x);
+            command.arg(format!("--isa={scalar}_zicclsm_zicntr_zifencei{vectors}"));
             if logs_every_step {
                 command.args(["--log-commits", "--log=/dev/stderr"]);
             }
@@ -201,27 +220,4 @@ fn command(subject: &Subject, elf: &Path, logs_every_step: bool) -> Command {
         }
     }
     command
-}
-
-fn uses_vectors(image: &Image) -> bool {
-    let code = image.segments().iter().filter(|segment| segment.perms.allows(Perms::X));
-    code.flat_map(|segment| image.bytes()[segment.contents.clone()].as_chunks().0)
-        .filter_map(|&word| Inst::decode(u32::from_le_bytes(word)))
-        .any(|inst| matches!(inst.op.class(), Class::Vector(_)))
-}
-
-/// Waits for `child` to end, and ends it if `give_up` says so first.
-fn wait(child: &mut Child, give_up: impl Fn() -> bool) -> io::Result<Option<ExitStatus>> {
-    let mut pause = Duration::from_micros(500);
-    loop {
-        if let Some(status) = child.try_wait()? {
-            return Ok(Some(status));
-        }
-        if give_up() {
-            child.kill()?;
-            return child.wait().map(|_| None);
-        }
-        thread::sleep(pause);
-        pause = (pause * 5 / 4).min(Duration::from_millis(50));
-    }
 }

@@ -85,6 +85,11 @@ pub fn is_sidecar(path: &Path) -> bool {
     matches!(kind_of(path), Some((Kind::Sidecar, _)))
 }
 
+/// Whether `path` is named as source in a language above assembly.
+pub fn is_source(path: &Path) -> bool {
+    matches!(kind_of(path), Some((Kind::Source, _)))
+}
+
 fn kind_of(path: &Path) -> Option<(Kind, &'static str)> {
     let extension = extension(path);
     let row = KINDS.iter().find(|(.., extensions)| extensions.contains(&&*extension));

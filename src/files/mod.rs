@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 pub use rvkit_driver::file_kind::{extension, is_assembly, is_elf};
 
-pub use self::guard::{Product, is_sidecar, refuse_overwrite};
+pub use self::guard::{Product, is_sidecar, is_source, refuse_overwrite};
 
 /// A file that could not be written.
 #[derive(Debug, thiserror::Error)]

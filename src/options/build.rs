@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rvkit_compiler::opt::{Level, PASSES};
 use rvkit_compiler::{dlx, riscv};
-use rvkit_isa::{Abi, Arch};
+use rvkit_isa::{Abi, Address, Arch};
 
-use crate::build::{self, Dialect, Stage, Target};
-use crate::values::{Choice, choice, named};
+use crate::build::{self, Dialect, ImageFormat, Section, Stage, Target};
+use crate::values::{Choice, address, choice, definition, named};
 
 const LEVELS: &[Choice<Level>] =
     &[("0", Level::None, ""), ("2", Level::Speed, ""), ("s", Level::Size, "")];
@@ -18,6 +18,22 @@ const TARGETS: &[Choice<Target>] = &[
     ("linux", Target::Linux, ""),
     ("bare", Target::Bare, ""),
     ("dlx", Target::Dlx, "The machine of UC Irvine's CS 241, for Smpl"),
+];
+
+const SECTIONS: &[Choice<Section>] = &[("text", Section::Text, ""), ("data", Section::Data, "")];
+
+/// What `--emit` can write.
+#[derive(Clone, Copy, Debug)]
+pub enum Emit {
+    Stage(Stage),
+    Image(ImageFormat),
+}
+
+const IMAGES: &[Choice<ImageFormat>] = &[
+    ("hex", ImageFormat::Hex, "Machine code, a word a line, for Verilog's $readmemh"),
+    ("logisim", ImageFormat::Logisim, "The same, for a memory in Logisim"),
+    ("ihex", ImageFormat::IntelHex, "The same, as Intel HEX"),
+    ("bin", ImageFormat::Binary, "The same, as bytes"),
 ];
 
 const STAGES: &[Choice<Stage>] = &[
@@ -78,6 +94,18 @@ pub struct Building {
     #[arg(short = 'I', value_name = "DIR")]
     pub include_dirs: Vec<PathBuf>,
 
+    /// Give assembly a constant, as .set would
+    #[arg(long, value_name = "NAME=N", value_parser = definition)]
+    pub define: Vec<(String, i64)>,
+
+    /// Where the text starts; the data follows it unless it has an address too
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    pub text_address: Option<Address>,
+
+    /// Where the constants and the data start
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    pub data_address: Option<Address>,
+
     /// Leave out an optimization
     #[arg(long, value_name = "PASS", value_parser = optional_step(), hide_possible_values = true)]
     pub disable: Vec<String>,
@@ -109,6 +137,10 @@ impl Building {
             no_debug_info: self.no_debug_info,
             no_relax: self.no_relax,
             include_dirs: self.include_dirs.clone(),
+            defines: self.define.clone(),
+            text_address: self.text_address,
+            data_address: self.data_address,
+            lists_mnemonics: false,
             disable: self.disable.clone(),
             print_after: self.print_after.clone(),
             time_passes: self.time_passes,
@@ -118,9 +150,21 @@ impl Building {
     }
 }
 
-/// Reads the value of `--emit`.
+/// Reads the name of one of the compiler's stages.
 pub fn stage() -> impl TypedValueParser<Value = Stage> {
     choice(STAGES)
+}
+
+/// Reads the value of `--emit` for `rvkit build`, which writes memory images too.
+pub fn emit() -> impl TypedValueParser<Value = Emit> {
+    let stages = STAGES.iter().map(|&(name, stage, help)| (name, Emit::Stage(stage), help));
+    let images = IMAGES.iter().map(|&(name, format, help)| (name, Emit::Image(format), help));
+    choice(&Vec::from_iter(stages.chain(images)))
+}
+
+/// Reads the value of `--section`.
+pub fn section() -> impl TypedValueParser<Value = Section> {
+    choice(SECTIONS)
 }
 
 fn register_count() -> impl TypedValueParser<Value = u8> {

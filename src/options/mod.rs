@@ -7,6 +7,6 @@ mod build;
 mod devices;
 mod run;
 
-pub use self::build::{Building, stage};
+pub use self::build::{Building, Emit, emit, section, stage};
 pub use self::devices::Devices;
 pub use self::run::{Guest, Running};

@@ -1,5 +1,6 @@
 //! The options of the commands that run a program.
 
+use std::num::NonZeroU8;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,9 +9,15 @@ use rvkit_debug::timing::CacheLog;
 use rvkit_debug::track::Waiver;
 use rvkit_sim::{Vlen, timing};
 
+use super::Building;
 use crate::files::Product;
 use crate::run::{self, DiagramFormat, Engine, MAX_EXCERPT_STEPS, ProfileFormat};
 use crate::values::{Choice, bytes, choice, seconds};
+
+/// `--stats` costs a longer run nothing, unless it is watched anyway.
+const MAX_MIX_STEPS: u64 = 50_000_000;
+
+const SIGNATURE_GRANULARITY: NonZeroU8 = NonZeroU8::new(4).unwrap();
 
 const ENGINES: &[Choice<Engine>] = &[
     ("auto", Engine::Auto, "Interpret, and translate hot code to the host's"),
@@ -34,7 +41,7 @@ pub struct Running {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
 
-    /// Write the outcome, instruction count and registers as JSON
+    /// Write the outcome, instruction count and mix, and registers as JSON
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,
 
@@ -73,6 +80,13 @@ pub struct Running {
     /// The steps that --pipeline and --cache-log cover [default: 0..500 and 0..100000]
     #[arg(long, value_name = "FIRST..END", value_parser = steps)]
     pub steps: Option<Range<u64>>,
+    /// Write the memory between begin_signature and end_signature, as the architecture tests need
+    #[arg(long, value_name = "FILE")]
+    pub signature: Option<PathBuf>,
+
+    /// The bytes in a line of the signature [default: 4]
+    #[arg(long, value_name = "N", requires = "signature")]
+    pub signature_granularity: Option<NonZeroU8>,
 
     /// Write the display as the run leaves it, as a PNG file
     #[arg(long, value_name = "FILE")]
@@ -107,10 +121,13 @@ pub struct Guest {
 }
 
 impl Running {
-    /// The driver's options, or what is wrong with these.
-    pub fn options(&self) -> Result<run::Options, String> {
-        let guest = self.guest.options()?;
+    /// The driver's options, or what is wrong with these. `--march` binds the machine too.
+    pub fn options(&self, build: &Building) -> Result<run::Options, String> {
+        let guest = self.guest.options(build)?;
+        let is_watched = self.timing.is_some() || self.profile.is_some();
+        let max_mix_steps = if is_watched { u64::MAX } else { MAX_MIX_STEPS };
         Ok(run::Options {
+            max_mix_steps: self.stats.as_ref().map(|_| max_mix_steps),
             engine: self.engine,
             max_steps: self.max_steps,
             timeout: self.timeout,
@@ -121,6 +138,10 @@ impl Running {
             pipeline: self.pipeline.as_deref().map(DiagramFormat::of),
             logs_caches: self.cache_log.is_some(),
             steps: self.steps.clone(),
+            signature: self
+                .signature
+                .as_ref()
+                .map(|_| self.signature_granularity.unwrap_or(SIGNATURE_GRANULARITY)),
             profile: self.profile.as_deref().map(ProfileFormat::of),
             checks: guest.checks(self.waive.clone()),
             takes_screenshot: self.screenshot.is_some(),
@@ -134,6 +155,7 @@ impl Running {
         let outputs = [
             (&self.stats, Product::Record { opening: "{\"outcome\":" }),
             (&self.trace, Product::Record { opening: "core   0: " }),
+            (&self.signature, Product::Listing),
             (&self.profile, Product::Record { opening: "SF:" }),
             (&self.pipeline, Product::Record { opening: "cycle " }),
             (&self.cache_log, Product::Record { opening: CacheLog::HEADING }),
@@ -144,13 +166,20 @@ impl Running {
 }
 
 impl Guest {
-    /// The driver's options, or what is wrong with these.
-    pub fn options(&self) -> Result<run::GuestOptions, String> {
+    /// The driver's options, or what is wrong with these. `--march` binds the machine too.
+    pub fn options(&self, build: &Building) -> Result<run::GuestOptions, String> {
         let Guest { max_memory, stack_size, allow_dir, vlen, devices } = self.clone();
         if let Some(path) = allow_dir.iter().find(|path| !path.is_dir()) {
             return Err(format!("`--allow-dir` takes a folder, and `{}` is none", path.display()));
         }
-        Ok(run::GuestOptions { max_memory, stack_size, allow_dir, vlen, ..devices.options()? })
+        Ok(run::GuestOptions {
+            max_memory,
+            stack_size,
+            allow_dir,
+            vlen,
+            arch: build.march,
+            ..devices.options()?
+        })
     }
 }
 

@@ -2,11 +2,15 @@
 
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
+use std::rc::Rc;
 
+use rvkit_debug::SourceFiles;
 use rvkit_source::read_limited;
 
+use super::submission::Opened;
 use super::{find, sidecars};
+use crate::run::Disk;
 
 /// What a program may reach through `.include`, `.incbin` and `.import`.
 #[derive(Default)]
@@ -19,15 +23,42 @@ pub(super) struct Access {
     pub secrets: Vec<PathBuf>,
     /// Whether the folders hold other programs under test, which are kept from this one.
     pub has_rivals: bool,
-    /// Where a submission must lie once links are followed.
-    pub home: Option<PathBuf>,
+    /// The submission that the program is in.
+    pub submission: Option<Rc<Opened>>,
+    /// Each is applied in turn.
+    pub aliases: Vec<Alias>,
+}
+
+/// A file or a folder that the build knows by another name, such as `ada.zip` for its contents.
+pub(super) struct Alias {
+    pub shown: PathBuf,
+    pub real: PathBuf,
+}
+
+impl SourceFiles for Access {
+    fn exists(&self, path: &Path) -> bool {
+        Disk.exists(&self.real(path))
+    }
+
+    fn read(&self, path: &Path) -> Option<Vec<u8>> {
+        Disk.read(&self.real(path))
+    }
 }
 
 impl Access {
+    /// Where the file is that the build calls `path`.
+    pub fn real(&self, path: &Path) -> PathBuf {
+        self.aliases.iter().fold(path.to_owned(), |path, Alias { shown, real }| {
+            let paths = path::absolute(&path).ok().zip(path::absolute(shown).ok());
+            let rest = paths.as_ref().and_then(|(path, shown)| path.strip_prefix(shown).ok());
+            rest.map_or(path, |rest| real.components().chain(rest.components()).collect())
+        })
+    }
+
     /// Refuses a submission's own file that leads out of it.
     pub fn admit_program(&self, path: &Path) -> io::Result<()> {
-        match &self.home {
-            Some(home) if !path.canonicalize()?.starts_with(home) => {
+        match &self.submission {
+            Some(opened) if !path.canonicalize()?.starts_with(&opened.home) => {
                 Err(refusal("it is a link to a file outside the submission"))
             }
             _ => Ok(()),
@@ -37,7 +68,7 @@ impl Access {
     /// Refuses a file that the program names and must not see.
     pub fn admit_included(&self, path: &Path) -> io::Result<()> {
         let path = path.canonicalize()?;
-        let is_home = self.home.as_ref().is_some_and(|home| path.starts_with(home));
+        let is_home = self.submission.as_ref().is_some_and(|it| path.starts_with(&it.home));
         if is_under(&path, &self.files) {
             Ok(())
         } else if !is_home && !is_under(&path, &self.folders) {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::{Cause, Failure};
-use crate::run;
+use crate::options::Running;
 
 /// The limits of a case whose flags give none.
 const MAX_STEPS: u64 = 20_000_000_000;
@@ -61,7 +61,7 @@ pub(super) struct Overrun {
 pub(super) struct Meter(Mutex<Option<(Phase, Instant, Budget)>>);
 
 impl Budget {
-    pub fn new(options: &run::Options, max_output: Option<u64>) -> Budget {
+    pub fn new(options: &Running, max_output: Option<u64>) -> Budget {
         Budget {
             steps: options.max_steps.unwrap_or(MAX_STEPS),
             time: options.timeout.unwrap_or(TIMEOUT),

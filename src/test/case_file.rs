@@ -1,14 +1,21 @@
 //! The TOML case file, as it is written. `docs/testing.md` describes it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt::Display;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use rvkit_debug::track::Waiver;
 use rvkit_isa::Reg;
-use serde::Deserialize;
+use rvkit_sim::system::Service;
+use serde::{Deserialize, Deserializer, de};
+
+use super::data::{Data, Tolerance, Value};
+use super::forbid::Forbidden;
 
 /// The newest version of the format. A file of an older one must always read as it did.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// The largest block of memory that a case may give to a function.
 const MAX_BLOCK_BYTES: u32 = 1 << 26;
@@ -20,7 +27,8 @@ pub struct CaseFile {
     #[serde(rename = "version")]
     _version: u32,
     /// Beside the case file, or in a submission's folder.
-    pub(super) program: Option<PathBuf>,
+    #[serde(default)]
+    pub(super) program: Files,
     /// Files beside the case file that are built with the program, ahead of it.
     #[serde(default)]
     pub(super) link: Vec<PathBuf>,
@@ -30,6 +38,9 @@ pub struct CaseFile {
     /// Words for `rvkit run`.
     #[serde(default)]
     pub(super) flags: Vec<String>,
+    /// What every case forbids.
+    #[serde(default)]
+    forbid: Forbidden,
     #[serde(rename = "case")]
     pub(super) cases: Vec<Case>,
 }
@@ -55,6 +66,14 @@ pub(super) struct Case {
     #[serde(default)]
     pub globals: BTreeMap<String, Data>,
 
+    /// Constants that each assembly file starts with.
+    #[serde(default)]
+    pub define: BTreeMap<String, i64>,
+
+    /// Which use of each of these fails, counted from 1.
+    #[serde(default)]
+    pub fail: HashMap<Parsed<Service>, NonZeroU32>,
+
     /// The function to call, in place of running the program.
     pub call: Option<String>,
     #[serde(default)]
@@ -68,7 +87,9 @@ pub(super) struct Case {
     pub check: bool,
     /// Rules of the checks that do not apply.
     #[serde(default)]
-    pub waive: Vec<Waived>,
+    pub waive: Vec<Parsed<Waiver>>,
+    #[serde(default)]
+    pub forbid: Forbidden,
     #[serde(default)]
     pub expect: Expected,
 }
@@ -88,9 +109,50 @@ pub(super) struct Expected {
     /// By the name of a block or of a label.
     #[serde(default)]
     pub memory: BTreeMap<String, Data>,
-    /// The text of files that the program leaves in its working directory.
+    /// Files that the program leaves in its working directory.
     #[serde(default)]
-    pub files: BTreeMap<PathBuf, String>,
+    pub files: BTreeMap<PathBuf, Contents>,
+    #[serde(default)]
+    pub tolerance: Tolerance,
+}
+
+/// One file or several.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "expected a file's name, or a list of them")]
+pub(super) enum Files {
+    One(PathBuf),
+    Several(Vec<PathBuf>),
+}
+
+impl Default for Files {
+    fn default() -> Files {
+        Files::Several(Vec::new())
+    }
+}
+
+impl Files {
+    pub fn all(&self) -> &[PathBuf] {
+        match self {
+            Files::One(path) => std::slice::from_ref(path),
+            Files::Several(paths) => paths,
+        }
+    }
+}
+
+/// What a file must hold.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "expected text, { same_as = \"FILE\" }, or data such as { words = [1, 2] }"
+)]
+pub(super) enum Contents {
+    Text(String),
+    /// Exactly the bytes of a file beside the case file.
+    SameAs {
+        same_as: PathBuf,
+    },
+    Data(Data),
 }
 
 /// How a case must end.
@@ -98,19 +160,22 @@ pub(super) struct Expected {
 #[serde(try_from = "Value")]
 pub(super) enum Status {
     Exit(u8),
+    /// The program must exit, with whatever status.
+    Any,
     /// The program must not build.
     Reject,
 }
 
-impl std::str::FromStr for Status {
+impl FromStr for Status {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Status, String> {
-        let wrong = |_| format!("a status is a number from 0 to 255, or `reject`, not `{text}`");
-        if text == "reject" {
-            Ok(Status::Reject)
-        } else {
-            text.parse().map(Status::Exit).map_err(wrong)
+        let wrong =
+            |_| format!("a status is a number from 0 to 255, `any` or `reject`, not `{text}`");
+        match text {
+            "any" => Ok(Status::Any),
+            "reject" => Ok(Status::Reject),
+            _ => text.parse().map(Status::Exit).map_err(wrong),
         }
     }
 }
@@ -121,7 +186,8 @@ impl TryFrom<Value> for Status {
     fn try_from(value: Value) -> Result<Status, String> {
         match value {
             Value::Number(number) => number.to_string().parse(),
-            Value::Address(text) => text.parse(),
+            Value::Text(text) => text.parse(),
+            Value::Float { .. } | Value::Double { .. } => Err("a status is a whole number".into()),
         }
     }
 }
@@ -134,73 +200,20 @@ impl TryFrom<String> for Register {
     type Error = String;
 
     fn try_from(name: String) -> Result<Register, String> {
-        Reg::parse(&name).map(Register).ok_or_else(|| format!("`{name}` is not a register"))
+        Reg::parse(&name)
+            .or(Reg::parse_float(&name))
+            .map(Register)
+            .ok_or_else(|| format!("`{name}` is not a register"))
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "String")]
-pub(super) struct Waived(pub Waiver);
+/// A name in the file, as what it stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Parsed<T>(pub T);
 
-impl TryFrom<String> for Waived {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Waived, String> {
-        text.parse::<Waiver>().map(Waived).map_err(|error| error.to_string())
-    }
-}
-
-/// A word.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(untagged, expecting = "a value is a 32-bit number, or a name such as \"array+4\"")]
-pub(super) enum Value {
-    Number(Integer<32>),
-    /// A block or a label, perhaps with `+` and an offset.
-    Address(String),
-}
-
-/// A number that fits so many bits, signed or not.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "i64")]
-pub(super) struct Integer<const BITS: u32>(pub i64);
-
-impl<const BITS: u32> TryFrom<i64> for Integer<BITS> {
-    type Error = String;
-
-    fn try_from(number: i64) -> Result<Self, String> {
-        let fits = (-1 << (BITS - 1)..1 << BITS).contains(&number);
-        fits.then_some(Integer(number)).ok_or_else(|| format!("{number} does not fit {BITS} bits"))
-    }
-}
-
-impl<const BITS: u32> std::fmt::Display for Integer<BITS> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-/// The contents of some memory.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Data {
-    Words(Vec<Value>),
-    Halves(Vec<Integer<16>>),
-    Bytes(Vec<Integer<8>>),
-    /// With a NUL after it.
-    String(String),
-    /// So many zeros.
-    Space(u32),
-}
-
-impl Data {
-    pub fn len(&self) -> usize {
-        match self {
-            Data::Words(words) => 4 * words.len(),
-            Data::Halves(halves) => 2 * halves.len(),
-            Data::Bytes(bytes) => bytes.len(),
-            Data::String(text) => text.len() + 1,
-            Data::Space(size) => *size as usize,
-        }
+impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map(Parsed).map_err(de::Error::custom)
     }
 }
 
@@ -222,7 +235,8 @@ impl CaseFile {
             Some(0) | None => return Err(format!("1:1: it must begin with `version = {VERSION}`")),
             Some(newer) => return Err(format!("1:1: version {newer} needs a newer rvkit")),
         }
-        let file: CaseFile = toml::from_str(text).map_err(located)?;
+        let mut file: CaseFile = toml::from_str(text).map_err(located)?;
+        file.cases.iter_mut().for_each(|case| case.forbid.extend(&file.forbid));
         let mut names = HashSet::new();
         for (index, case) in file.cases.iter().enumerate() {
             let repeated = (!names.insert(&case.name)).then_some("has the name of an earlier one");
@@ -238,19 +252,39 @@ impl CaseFile {
 
 impl Case {
     /// Whether it reaches into the machine.
-    pub fn needs_fixture(&self) -> bool {
+    pub fn needs_machine(&self) -> bool {
         let given = [&self.globals, &self.memory, &self.expect.memory];
         self.call.is_some()
+            || !self.fail.is_empty()
+            || self.forbid != Forbidden::default()
             || !self.expect.registers.is_empty()
             || given.iter().any(|it| !it.is_empty())
+    }
+
+    /// The files beside the case file that hold what it expects.
+    pub fn answer_files(&self) -> impl Iterator<Item = &PathBuf> {
+        let references = self.expect.files.values().filter_map(|contents| match contents {
+            Contents::SameAs { same_as } => Some(same_as),
+            Contents::Text(_) | Contents::Data(_) => None,
+        });
+        self.expect.output_file.iter().chain(references)
     }
 
     fn flaw(&self) -> Option<&'static str> {
         let Case { expect, .. } = self;
         let mut data =
             self.memory.values().chain(self.globals.values()).chain(expect.memory.values());
+        let is_unknown = |name: &String| !rvkit_asm::is_mnemonic(name);
         let flaws = [
-            (*expect == Expected::default(), "expects nothing: give it an `expect` table"),
+            (
+                self.forbid.instructions.iter().any(is_unknown),
+                "forbids an instruction that does not exist",
+            ),
+            (!(0.0..).contains(&expect.tolerance.0), "must have a tolerance of 0 or more"),
+            (
+                *expect == Expected { tolerance: expect.tolerance, ..Expected::default() },
+                "expects nothing: give it an `expect` table",
+            ),
             (self.input.is_some() && self.input_file.is_some(), "has `input` and `input_file`"),
             (
                 expect.output.is_some() && expect.output_file.is_some(),
@@ -282,13 +316,13 @@ mod tests {
         assert!(error("expect.outptu = ''").starts_with("4:8: unknown field `outptu`"));
         assert!(error("expect.status = 256").contains("from 0 to 255"));
         assert!(error("expect.registers.r1 = 0").contains("`r1` is not a register"));
-        assert!(error("expect.registers.a0 = 0x100000000").contains("32-bit number"));
+        assert!(error("expect.registers.fa0 = 1.5").contains("{ float = 1.5 }"));
         assert!(error("expect.memory.m.bytes = [256]").contains("256 does not fit 8 bits"));
     }
 
     #[test]
     fn a_newer_version_is_refused_before_its_keys() {
-        assert!(CaseFile::parse("version = 2\nnew = 1").unwrap_err().contains("newer rvkit"));
-        assert!(CaseFile::parse("[[case]]").unwrap_err().contains("version = 1"));
+        assert!(CaseFile::parse("version = 3\nnew = 1").unwrap_err().contains("newer rvkit"));
+        assert!(CaseFile::parse("[[case]]").unwrap_err().contains("version = 2"));
     }
 }

@@ -4,8 +4,9 @@ use rvkit_sim::{Limit, Outcome};
 
 use super::case_file::Status;
 use super::filecheck::FileCheck;
-use super::judge::{Ran, Trial};
 use super::lit::{CheckedRun, Tool};
+use super::sidecars::split_venus_exit;
+use super::trial::{Ran, Trial};
 use super::{Failure, text};
 
 /// What must hold. What is `None` is not looked at.
@@ -18,6 +19,8 @@ pub(super) struct Expectation {
 pub(super) enum Output {
     Any,
     Text(Vec<u8>),
+    /// This, and then perhaps the line with which Venus ends a program that has failed.
+    BeforeExitLine(Vec<u8>),
     /// Whatever satisfies the program's `CHECK` lines.
     Checked(CheckedRun),
     /// A file that `--bless` has yet to write, which nothing matches.
@@ -28,7 +31,13 @@ impl Expectation {
     pub fn verify(&self, trial: &Trial, ran: &Ran) -> Result<(), Failure> {
         let diff = match &self.output {
             Output::Any | Output::Checked(_) => None,
-            Output::Text(expected) => text::diff(expected, &ran.output),
+            Output::Text(expected) => {
+                let tolerance = trial.listed.map(|(case, _)| case.expect.tolerance);
+                text::diff_within(tolerance.unwrap_or_default(), expected, &ran.output)
+            }
+            Output::BeforeExitLine(expected) => {
+                text::diff(expected, split_venus_exit(&text::of_output(&ran.output)).0.as_bytes())
+            }
             Output::Unwritten => return self.verify_ending(trial, ran).and(Err(unwritten())),
         };
         if let Err(mut failure) = self.verify_ending(trial, ran) {
@@ -58,7 +67,12 @@ impl Expectation {
         let function = case.and_then(|case| case.call.as_ref());
         let summary = match (self.status, &ran.outcome, function) {
             (None, _, Some(_)) if ran.has_returned => return Ok(()),
-            (None, Outcome::Exited(_), None) => return Ok(()),
+            (None, Outcome::Exited(_), None) | (Some(Status::Any), Outcome::Exited(_), _) => {
+                return Ok(());
+            }
+            (Some(Status::Any), _, Some(name)) if ran.has_returned => {
+                format!("`{name}` returns, and should exit")
+            }
             (None, Outcome::Exited(status), Some(name)) => {
                 format!("`{name}` does not return: the program exits with status {status}")
             }
@@ -92,7 +106,7 @@ pub(super) fn verify_checks(
     output: &[u8],
 ) -> Result<(), Failure> {
     checks.verify(output).map_err(|(line, why)| {
-        let summary = format!("{}:{line}: {why}", trial.subject.program.display());
+        let summary = format!("{}:{line}: {why}", trial.subject.program().display());
         Failure::new(summary).with_detail(format!("the output:\n{}", text::of_output(output)))
     })
 }

@@ -18,6 +18,9 @@ pub struct Failure {
     pub diff: String,
     /// The command that runs the case again.
     pub repeat: String,
+    /// The command that opens it in the debugger, if there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub debug: Option<Box<str>>,
 }
 
 /// The kinds of [`Failure`].
@@ -33,6 +36,15 @@ pub enum Cause {
     Missing,
     /// The program made rvkit crash or run out of memory.
     Crash,
+    /// The compiler under test died, or flooded its output.
+    CompilerCrashed,
+    CompilerTimedOut,
+    /// The compiler under test refused a good program.
+    Refused,
+    /// The compiler under test accepted a bad program.
+    Accepted,
+    /// What the compiler under test wrote did not do what is expected.
+    Miscompiled,
     /// One of the suite's own files is unreadable or mistaken.
     Suite,
     /// This computer failed, as with a full disk.
@@ -66,7 +78,13 @@ impl Failure {
         Failure { detail: text::excerpt(detail.as_ref()), ..self }
     }
 
-    /// All but the command, without colour.
+    /// A line for each command that it offers.
+    pub(super) fn commands(&self) -> String {
+        let debug = self.debug.as_ref().map(|command| format!("\nto debug: {command}"));
+        format!("to repeat: {}{}", self.repeat, debug.unwrap_or_default())
+    }
+
+    /// All but the commands, without colour.
     pub(super) fn plain(&self) -> String {
         let parts = [&*self.summary, &self.detail, &self.diff];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")

@@ -33,20 +33,25 @@ pub(super) fn is_hidden(name: &OsStr) -> bool {
 /// The cases in `paths` in the order of their names, for one submission after another.
 pub(super) fn jobs(paths: &[PathBuf], options: &Options) -> Result<Vec<Job>, Error> {
     let mut sources = sources(paths, options)?;
-    if options.submissions.is_empty() {
-        return Ok(sources.into_iter().map(|source| Job { source, submission: None }).collect());
+    if !options.submissions.is_empty() && options.compiler.is_none() {
+        sources.retain(|source| matches!(source, Source::Listed { .. }));
+        if sources.is_empty() {
+            let why = "submissions are graded by a TOML case file or with `--compiler`, and there is neither";
+            return Err(Error::Usage(why.into()));
+        }
     }
-    sources.retain(|source| matches!(source, Source::Listed { .. }));
-    if sources.is_empty() {
-        let why = "submissions are graded by a TOML case file, and none was given";
-        return Err(Error::Usage(why.into()));
+    let cases = (0..).zip(sources).map(|(column, source)| Job { source, submission: None, column });
+    let cases: Vec<Job> = cases.collect();
+    if options.submissions.is_empty() {
+        return Ok(cases);
     }
     let mut jobs = Vec::new();
     for (place, path) in options.submissions.iter().enumerate() {
         path.symlink_metadata().map_err(Error::reading(path))?;
         let submission = Some(Arc::new(Submission::new(place, path.clone())));
-        let job = |source: &Source| Job { source: source.clone(), submission: submission.clone() };
-        jobs.extend(sources.iter().map(job));
+        jobs.extend(
+            cases.iter().map(|case| Job { submission: submission.clone(), ..case.clone() }),
+        );
     }
     Ok(jobs)
 }
@@ -65,16 +70,14 @@ fn sources(paths: &[PathBuf], options: &Options) -> Result<Vec<Source>, Error> {
                 continue;
             }
             if files::extension(&path) == "toml" {
-                if let Some(file) = Loaded::read(&path, is_named, options)? {
+                if is_named || Loaded::is_case_file(&path)? {
+                    let file = Loaded::read(&path, options)?;
                     file.require_complete(options)?;
                     listed_files.extend(file.programs());
                     let case = |index| Source::Listed { file: file.clone(), index };
                     sources.extend((0..file.len()).map(case));
                 }
-            } else if is_program(&path)
-                || is_executable_case(&path)
-                || is_named && !sidecars::is_sidecar(&path)
-            {
+            } else if is_named && !sidecars::is_sidecar(&path) || is_case(&path, options) {
                 sources.push(Source::Sidecars { program: path, is_named });
             }
         }
@@ -86,7 +89,35 @@ fn sources(paths: &[PathBuf], options: &Options) -> Result<Vec<Source>, Error> {
             !listed_files.contains(program) || sidecars::has_expectation(program)
         }
     });
+    // With `a.c` and `a.txt` beside `a.out`, only the first is a source.
+    let known = sources.iter().filter_map(|source| match source {
+        Source::Sidecars { program, .. } if files::is_source(program) => {
+            Some(program.with_extension(""))
+        }
+        _ => None,
+    });
+    let known: HashSet<PathBuf> = known.filter(|_| options.compiler.is_some()).collect();
+    sources.retain(|source| match source {
+        Source::Sidecars { program, is_named: false } if !files::is_source(program) => {
+            !known.contains(&program.with_extension(""))
+        }
+        _ => true,
+    });
     Ok(sources)
+}
+
+/// Whether a file that was merely found is to be tested, or at least listed as not tested.
+fn is_case(path: &Path, options: &Options) -> bool {
+    if options.compiler.is_none() {
+        return is_program(path) || is_executable_case(path);
+    }
+    let may_be_source = !sidecars::is_sidecar(path) && !sidecars::is_driver(path);
+    // A source in a language that rvkit does not know is told by its expectation.
+    let is_compiled = is_program(path) && !files::is_source(path) || files::extension(path) == "o";
+    let is_new = || {
+        files::is_source(path) && options.submissions.is_empty() && !sidecars::has_expectation(path)
+    };
+    may_be_source && !is_compiled && (sidecars::can_test_compiler(path) || is_new())
 }
 
 fn unreadable(error: walkdir::Error, root: &Path) -> Error {

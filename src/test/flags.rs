@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, Parser};
 
+use super::{Cause, Failure};
 use crate::options::{Building, Running};
+use crate::run;
 
 /// The options of a run that make sense for many runs at once.
 const SHARED_RUN_OPTIONS: &[&str] = &[
     "waive",
+    "timing",
     "engine",
     "max_steps",
     "timeout",
@@ -44,6 +47,15 @@ pub(super) struct Invocation {
     pub build: Building,
     #[command(flatten)]
     pub run: Running,
+    /// Whether a case forbids some, so that the build must list those that are used.
+    #[arg(skip)]
+    pub lists_mnemonics: bool,
+}
+
+impl Invocation {
+    pub fn run_options(&self) -> Result<run::Options, Failure> {
+        self.run.options(&self.build).map_err(|why| Failure::new(why).because(Cause::Suite))
+    }
 }
 
 impl Flags {
@@ -57,6 +69,19 @@ impl Flags {
         &self.words
     }
 
+    /// Those that `rvkit debug` takes too.
+    pub(super) fn debugger_words(&self) -> impl Iterator<Item = &OsString> {
+        let is_for_runs = |word: &OsString| {
+            let name = word.to_str().and_then(|word| word.split('=').next());
+            matches!(name, Some("--engine" | "--max-steps" | "--timeout" | "--check"))
+        };
+        self.words.iter().filter(move |word| !is_for_runs(word))
+    }
+
+    pub(super) fn has_timing(&self) -> bool {
+        self.parsed.run.timing.is_some()
+    }
+
     /// These flags and then `more`, whose paths are relative to `folder`.
     pub(super) fn followed_by(&self, more: &[String], folder: &Path) -> Result<Invocation, String> {
         if more.is_empty() {
@@ -68,7 +93,7 @@ impl Flags {
             text.lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned()
         })?;
         if all.run.outputs().next().is_some() || all.run.gdb.is_some() {
-            return Err("a case cannot have `--stats`, `--trace`, `--profile` or `--gdb`".into());
+            return Err("a case cannot have `--gdb`, or an option that writes a file".into());
         }
         let ours = &self.parsed;
         all.run.guest.devices.move_to(folder, &ours.run.guest.devices);
@@ -104,7 +129,9 @@ impl FromArgMatches for Flags {
         let mut words = Vec::new();
         for option in shared_options() {
             let id = option.get_id().as_str();
-            if matches.value_source(id) != Some(ValueSource::CommandLine) {
+            // A command may have only some of them.
+            let is_known = matches.ids().any(|known| known == id);
+            if !is_known || matches.value_source(id) != Some(ValueSource::CommandLine) {
                 continue;
             }
             for value in matches.get_raw(id).into_iter().flatten() {
@@ -124,5 +151,29 @@ impl FromArgMatches for Flags {
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
         Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}
+
+/// The same, for a command that declares the options itself.
+#[derive(Clone, Debug)]
+pub struct GivenFlags(pub Flags);
+
+impl Args for GivenFlags {
+    fn augment_args(command: Command) -> Command {
+        command
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        command
+    }
+}
+
+impl FromArgMatches for GivenFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<GivenFlags, clap::Error> {
+        Flags::from_arg_matches(matches).map(GivenFlags)
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        self.0.update_from_arg_matches(matches)
     }
 }

@@ -3,12 +3,13 @@
 use std::ffi::OsString;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::judge::Judge;
 use super::listed::Loaded;
-use super::report::Stake;
+use super::reports::Stake;
 use super::submission::Submission;
 use super::{CaseResult, Cause, Failure, Options, Verdict, sidecars, text};
 
@@ -18,6 +19,8 @@ pub(super) struct Job {
     pub source: Source,
     /// `None` where the suite's own program is tested.
     pub submission: Option<Arc<Submission>>,
+    /// The case's place among the suite's, which is the same for every submission.
+    pub column: usize,
 }
 
 /// Where a case is written.
@@ -40,7 +43,10 @@ pub(super) type SharedBuild = (PathBuf, Option<PathBuf>);
 impl Job {
     pub fn name(&self) -> String {
         match (&self.source, &self.submission) {
-            (Source::Sidecars { program, .. }, _) => text::name(program),
+            (Source::Sidecars { program, .. }, None) => text::name(program),
+            (Source::Sidecars { program, .. }, Some(submission)) => {
+                format!("{} [{}]", text::name(&submission.path), text::name(program))
+            }
             (Source::Listed { file, index }, submission) => {
                 let owner = submission.as_ref().map_or(&file.path, |it| &it.path);
                 format!("{} [{}]", text::name(owner), text::visible(&file.case(*index).name))
@@ -49,8 +55,9 @@ impl Job {
     }
 
     pub fn shared_build(&self) -> Option<SharedBuild> {
-        let Source::Listed { file, .. } = &self.source else { return None };
-        Some((file.path.clone(), self.submission.as_ref().map(|it| it.path.clone())))
+        let Source::Listed { file, index } = &self.source else { return None };
+        let build = || (file.path.clone(), self.submission.as_ref().map(|it| it.path.clone()));
+        file.case(*index).define.is_empty().then(build)
     }
 
     /// The files that it reads.
@@ -64,14 +71,18 @@ impl Job {
     /// Judges the case. A panic fails it alone.
     pub fn run(&self, judge: &Judge) -> CaseResult {
         let (started, mut result) = (Instant::now(), CaseResult::default());
+        let submission = self.submission.as_deref();
         let verdict = panic::catch_unwind(AssertUnwindSafe(|| match &self.source {
             Source::Sidecars { program, is_named } => {
-                sidecars::run(program, *is_named, judge, &mut result)
+                sidecars::run(program, *is_named, submission, judge, &mut result)
             }
             Source::Listed { file, index } => {
-                let subject =
-                    judge.subject_of(self, || file.subject(self.submission.as_deref()))?;
-                file.run(*index, &subject, judge, &mut result)
+                let find = || file.subject(*index, submission, judge);
+                let subject = match self.shared_build() {
+                    Some(build) => judge.subjects.get(build, find),
+                    None => find().map(Rc::new),
+                };
+                file.run(*index, subject.as_deref(), judge, &mut result)
             }
         }));
         judge.meter.stop();
@@ -86,23 +97,37 @@ impl Job {
     pub fn label(&self, mut result: CaseResult, options: &Options) -> CaseResult {
         if let Verdict::Failed(mut failure) = result.verdict {
             failure.repeat = self.repeat(options);
+            failure.debug =
+                self.debug(options).filter(|_| failure.cause == Cause::Wrong).map(Box::from);
+            if options.compiler.is_some() && failure.cause == Cause::Wrong {
+                failure.cause = Cause::Miscompiled;
+                failure.summary.insert_str(0, "miscompiled: ");
+            }
             result.verdict = match failure.cause {
                 Cause::Host => Verdict::Ungraded(failure),
                 Cause::Suite if self.submission.is_some() => Verdict::Ungraded(failure),
                 _ => Verdict::Failed(failure),
             };
         }
-        CaseResult { name: self.name(), stake: self.stake().map(Box::new), ..result }
+        let stake = self.stake(options).filter(|_| result.verdict != Verdict::Untested);
+        CaseResult { name: self.name(), stake: stake.map(Box::new), ..result }
     }
 
-    fn stake(&self) -> Option<Stake> {
-        let Source::Listed { file, index } = &self.source else { return None };
-        let (submission, case) = (self.submission.clone(), file.case(*index));
+    fn stake(&self, options: &Options) -> Option<Stake> {
+        let (case, points, hidden) = match &self.source {
+            Source::Sidecars { .. } if options.compiler.is_none() => return None,
+            Source::Sidecars { program, .. } => (text::name(program), 1.0, false),
+            Source::Listed { file, index } => {
+                let case = file.case(*index);
+                (case.name.clone(), case.points, case.hidden)
+            }
+        };
         Some(Stake {
-            submission,
-            case: case.name.clone(),
-            points: case.points,
-            hidden: case.hidden,
+            submission: self.submission.clone(),
+            column: self.column,
+            case,
+            points,
+            hidden,
         })
     }
 
@@ -116,14 +141,30 @@ impl Job {
                 words.extend([as_operand(&file.path), "--filter".into(), filter.into()]);
             }
         }
-        if let Some(submission) = &self.submission {
-            words.extend(["--submission".into(), as_operand(&submission.path)]);
-        }
+        words.extend(self.submission_words());
         words.extend(options.flags.words().iter().cloned());
+        words
+            .extend(options.compiler.iter().flat_map(|it| ["--compiler".into(), it.text().into()]));
+        let seconds = options.compiler_timeout.map(|time| time.as_secs_f64());
+        words.extend(seconds.map(|it| format!("--compiler-timeout={it}").into()));
+        words.extend(options.status.map(|rule| format!("--status={rule}").into()));
         words.extend(options.max_output.map(|bytes| format!("--max-output={bytes}").into()));
         words.extend(options.against.map(|peer| format!("--against={peer}").into()));
         words.extend(options.lockstep.then(|| "--lockstep".into()));
         text::command(&words)
+    }
+
+    /// The shell command that opens it in the debugger.
+    fn debug(&self, options: &Options) -> Option<String> {
+        let Source::Listed { file, index } = &self.source else { return None };
+        let name = format!("--case={}", file.case(*index).name).into();
+        let mut words = vec!["rvkit".into(), "debug".into(), as_operand(&file.path), name];
+        words.extend(self.submission_words().chain(options.flags.debugger_words().cloned()));
+        options.compiler.is_none().then(|| text::command(&words))
+    }
+
+    fn submission_words(&self) -> impl Iterator<Item = OsString> {
+        self.submission.iter().flat_map(|it| ["--submission".into(), as_operand(&it.path)])
     }
 }
 

@@ -9,9 +9,10 @@ use super::access::{Access, read_saved};
 use super::case_file::{Case, CaseFile, Status};
 use super::expectation::{Expectation, Output};
 use super::flags::Invocation;
-use super::judge::{Judge, Ran, Trial};
+use super::judge::Judge;
 use super::subject::Subject;
-use super::submission::{Located, Submission};
+use super::submission::Submission;
+use super::trial::{Ran, Trial};
 use super::{CaseResult, Error, Failure, Options, Verdict, text};
 
 /// A case file, and where it is.
@@ -25,22 +26,20 @@ pub(super) struct Loaded {
 }
 
 impl Loaded {
-    /// Reads a case file. A TOML file that is merely found may be something else.
-    pub fn read(
-        path: &Path,
-        is_named: bool,
-        options: &Options,
-    ) -> Result<Option<Arc<Loaded>>, Error> {
+    /// Whether a TOML file that was merely found is a case file, and not something else.
+    pub fn is_case_file(path: &Path) -> Result<bool, Error> {
+        Ok(text::of_source(read_saved(path).map_err(Error::reading(path))?).contains("[[case]]"))
+    }
+
+    pub fn read(path: &Path, options: &Options) -> Result<Arc<Loaded>, Error> {
         let text = text::of_source(read_saved(path).map_err(Error::reading(path))?);
-        if !is_named && !text.contains("[[case]]") {
-            return Ok(None);
-        }
         let file = CaseFile::parse(&text)
             .map_err(|message| Error::CaseFile { path: path.to_owned(), message })?;
         let invocation = options.flags.followed_by(&file.flags, folder_of(path));
-        let invocation = invocation.map_err(|why| mistake(path, &why))?;
+        let mut invocation = invocation.map_err(|why| mistake(path, &why))?;
+        invocation.lists_mnemonics = file.cases.iter().any(|it| it.forbid != Default::default());
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&text);
-        Ok(Some(Arc::new(Loaded { path: path.to_owned(), hash, file, invocation })))
+        Ok(Arc::new(Loaded { path: path.to_owned(), hash, file, invocation }))
     }
 
     pub fn case(&self, index: usize) -> &Case {
@@ -51,7 +50,7 @@ impl Loaded {
         self.file.cases.len()
     }
 
-    fn folder(&self) -> &Path {
+    pub fn folder(&self) -> &Path {
         folder_of(&self.path)
     }
 
@@ -59,74 +58,96 @@ impl Loaded {
         paths.into_iter().map(|path| self.folder().join(path)).collect()
     }
 
-    fn output_files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.file.cases.iter().filter_map(|case| case.expect.output_file.as_ref())
+    fn answer_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.file.cases.iter().flat_map(Case::answer_files)
     }
 
     /// The source files that it names.
     pub fn programs(&self) -> Vec<PathBuf> {
-        self.beside(self.file.program.iter().chain(&self.file.link).chain(&self.file.include))
+        self.beside(self.file.program.all().iter().chain(&self.file.link).chain(&self.file.include))
     }
 
     /// The case file, and the files beside it that one case reads.
     pub fn files(&self, index: usize) -> Vec<PathBuf> {
         let case = self.case(index);
-        let named = case.files.iter().chain(&case.input_file).chain(&case.expect.output_file);
+        let named = case.files.iter().chain(&case.input_file).chain(case.answer_files());
         [vec![self.path.clone()], self.beside(named), self.programs()].concat()
     }
 
     /// Refuses the author's mistakes before any case is run, as they must not cost a class points.
     pub fn require_complete(&self, options: &Options) -> Result<(), Error> {
-        if options.submissions.is_empty() && self.file.program.is_none() {
+        let programs = self.file.program.all();
+        if options.compiler.is_some() && programs.len() != 1 {
+            return Err(mistake(
+                &self.path,
+                "for `--compiler`, its `program` must be one source file",
+            ));
+        }
+        if options.submissions.is_empty() && programs.is_empty() {
             let why = "it names no `program`: add one, or give `--submissions`";
             return Err(mistake(&self.path, why));
         }
         let inputs =
             self.file.cases.iter().flat_map(|case| case.files.iter().chain(&case.input_file));
-        let outputs = self.output_files().filter(|_| !options.bless);
+        let outputs = self.answer_files().filter(|_| !options.bless);
         let needed =
             self.beside(inputs.chain(outputs).chain(&self.file.link).chain(&self.file.include));
         let mut needed = needed.iter().chain(&self.invocation.files);
         needed.try_for_each(|path| fs::metadata(path).map(drop).map_err(Error::reading(path)))
     }
 
-    /// The program that its cases run.
-    pub fn subject(&self, submission: Option<&Submission>) -> Result<Subject, Failure> {
-        let wanted = self.file.program.as_deref();
-        let mut folders = self.invocation.build.include_dirs.clone();
-        let (program, home) = match submission.map(|it| it.locate(wanted)).transpose()? {
-            Some(Located { program, home }) => (program, Some(home)),
-            None => {
-                let program = self.folder().join(wanted.unwrap_or(Path::new("")));
-                folders.push(folder_of(&program).to_owned());
-                (program, None)
-            }
-        };
-        let access = Access {
-            folders,
-            files: self.beside(&self.file.include),
-            secrets: self.beside(self.output_files().chain(&self.file.link)),
-            has_rivals: false,
-            home,
-        };
+    /// The program that one of its cases runs.
+    pub fn subject(
+        &self,
+        index: usize,
+        submission: Option<&Submission>,
+        judge: &Judge,
+    ) -> Result<Subject, Failure> {
+        let (wanted, link) = (self.file.program.all(), self.beside(&self.file.link));
         let mut invocation = self.invocation.clone();
+        invocation.build.define.extend(self.case(index).define.clone());
+        if let Some(compiler) = &judge.options.compiler {
+            let source = self.folder().join(&wanted[0]);
+            let assembly = judge.compile(compiler, &source, submission, &invocation)?;
+            return Ok(Subject::compiled(&source, assembly, link, invocation));
+        }
+        let mut access = Access {
+            folders: invocation.build.include_dirs.clone(),
+            files: self.beside(&self.file.include),
+            secrets: self.beside(self.answer_files().chain(&self.file.link)),
+            submission: submission.map(|it| judge.open(it, &invocation)).transpose()?,
+            ..Access::default()
+        };
+        let mut own = self.beside(wanted);
+        match &access.submission {
+            Some(opened) => (own, access.aliases) = opened.programs(wanted)?,
+            None => access.folders.extend(own.iter().map(|it| folder_of(it).to_owned())),
+        }
         invocation.build.include_dirs.push(self.folder().to_owned());
-        Ok(Subject::new(program, self.beside(&self.file.link), invocation, access))
+        Ok(Subject::new(own, link, invocation, access))
+    }
+
+    pub fn trial<'a>(&'a self, index: usize, subject: &'a Subject) -> Result<Trial<'a>, Failure> {
+        let (case, folder) = (self.case(index), self.folder());
+        let input = match &case.input_file {
+            Some(name) => text::as_input(read(&folder.join(name))?),
+            None => case.input.clone().unwrap_or_default().into(),
+        };
+        Ok(Trial { subject, input, listed: Some((case, folder)) })
     }
 
     pub fn run(
         &self,
         index: usize,
-        subject: &Subject,
+        subject: Result<&Subject, &Failure>,
         judge: &Judge,
         result: &mut CaseResult,
     ) -> Result<Verdict, Failure> {
         let (case, folder) = (self.case(index), self.folder());
-        let read = |path: &Path| read_saved(path).map_err(|cause| Failure::in_file(path, cause));
-        let input = match &case.input_file {
-            Some(name) => text::as_input(read(&folder.join(name))?),
-            None => case.input.clone().unwrap_or_default().into(),
-        };
+        if case.expect.status == Some(Status::Reject) {
+            return judge.try_rejection(subject);
+        }
+        let trial = self.trial(index, subject.map_err(Failure::clone)?)?;
         let output_file = case.expect.output_file.as_ref().map(|name| folder.join(name));
         let is_unwritten =
             judge.options.bless && output_file.as_ref().is_some_and(|path| !path.exists());
@@ -136,7 +157,6 @@ impl Loaded {
             None => case.expect.output.clone().map_or(Output::Any, |it| Output::Text(it.into())),
         };
         let status = case.expect.status.or(case.call.is_none().then_some(Status::Exit(0)));
-        let trial = Trial { subject, input, listed: Some((case, folder)) };
 
         // Only an output file can be blessed, so all else must hold already.
         let bless = |ran: &Ran| {
@@ -147,6 +167,10 @@ impl Loaded {
         };
         judge.try_case(&trial, &Expectation { output, status }, result, bless)
     }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    read_saved(path).map_err(|cause| Failure::in_file(path, cause))
 }
 
 fn folder_of(path: &Path) -> &Path {

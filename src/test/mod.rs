@@ -13,44 +13,53 @@
 //! the `judge` runs it, within a `budget` if it is in one of the `workers`.
 
 mod access;
+mod archive;
 mod budget;
 mod case_file;
+mod compiler;
+mod data;
+mod debugging;
 mod expectation;
 mod failure;
 mod filecheck;
 mod find;
 mod fixture;
 mod flags;
-mod grades;
+mod forbid;
 mod job;
-mod json;
 mod judge;
-mod junit;
 mod listed;
 mod lit;
-mod report;
+mod measures;
+mod reports;
 mod scratch;
 mod sidecars;
 mod subject;
 mod submission;
 mod text;
+mod trial;
 mod workers;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use self::budget::Meter;
 pub use self::case_file::CaseFile;
+pub use self::compiler::Compiler;
+pub use self::debugging::DebuggedCase;
 pub use self::failure::{Cause, Failure};
-pub use self::flags::Flags;
-pub use self::grades::Grade;
+pub use self::flags::{Flags, GivenFlags};
 use self::job::Job;
 use self::judge::Judge;
-pub use self::report::{CaseResult, Comparison, Report, Verdict};
+pub use self::measures::{Measures, Metric, Weights};
+pub use self::reports::{CaseResult, Comparison, Figure, Grade, Report, Verdict};
+pub use self::sidecars::StatusRule;
+use self::submission::Submission;
 pub use self::workers::{WorkerCommand, serve};
 use crate::crosscheck::{self, Peer};
 use crate::files;
@@ -73,6 +82,17 @@ pub struct Options {
     pub lockstep: bool,
     /// The files or folders to grade with the case files, in place of their own programs.
     pub submissions: Vec<PathBuf>,
+    /// The compiler under test, which each case's source goes through first.
+    pub compiler: Option<Compiler>,
+    /// How long it may take, if not as long as a case may run.
+    pub compiler_timeout: Option<Duration>,
+    /// `None` goes by the source's language.
+    pub status: Option<StatusRule>,
+    /// Whether right runs are measured, although no other option implies that.
+    pub leaderboard: bool,
+    /// The submission that the others' measures are compared with.
+    pub baseline: Option<PathBuf>,
+    pub weights: Option<Weights>,
     /// Files that the caller means to write, which no case may read, selected or not.
     pub reports: Vec<(PathBuf, files::Product)>,
     pub max_output: Option<u64>,
@@ -86,6 +106,36 @@ pub struct Options {
 }
 
 impl Options {
+    fn has_leaderboard(&self) -> bool {
+        let implied = [self.compiler.is_some(), self.baseline.is_some(), self.weights.is_some()];
+        self.leaderboard || self.flags.has_timing() || implied.contains(&true)
+    }
+
+    /// What is wrong with giving these together.
+    fn conflict(&self) -> Option<&'static str> {
+        let is_grading = !self.submissions.is_empty();
+        let takes_submission = self.compiler.as_ref().map(Compiler::takes_submission);
+        let conflicts = [
+            (
+                is_grading && (self.bless || self.against.is_some()),
+                "submissions are not trusted, so they are neither blessed nor run on a peer",
+            ),
+            (
+                is_grading && takes_submission == Some(false),
+                "`--compiler` must say with {submission} where each student's compiler goes",
+            ),
+            (
+                !is_grading && takes_submission == Some(true),
+                "{submission} needs `--submissions` or `--submission`",
+            ),
+            (
+                !is_grading && self.baseline.is_some(),
+                "`--baseline` needs `--submissions` or `--submission`",
+            ),
+        ];
+        conflicts.into_iter().find_map(|(holds, why)| holds.then_some(why))
+    }
+
     fn is_interrupted(&self) -> bool {
         self.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
@@ -144,15 +194,16 @@ impl Error {
 
 /// Cases that are ready to run.
 pub struct Suite {
+    /// The baseline's come last.
     jobs: Vec<Job>,
+    baseline_start: usize,
     options: Options,
 }
 
 impl Suite {
     /// The cases in `paths`, which are folders, programs and case files.
     pub fn find(paths: &[PathBuf], options: Options) -> Result<Suite, Error> {
-        if !options.submissions.is_empty() && (options.bless || options.against.is_some()) {
-            let why = "submissions are not trusted, so they are neither blessed nor run on a peer";
+        if let Some(why) = options.conflict() {
             return Err(Error::Usage(why.into()));
         }
         options.against.map(Peer::require).transpose()?;
@@ -182,7 +233,16 @@ impl Suite {
                     .is_some_and(|at| at % count == index - 1)
             });
         }
-        Ok(Suite { jobs, options })
+        let baseline_start = jobs.len();
+        if let Some(path) = &options.baseline {
+            path.symlink_metadata().map_err(Error::reading(path))?;
+            let submission =
+                Some(Arc::new(Submission::new(options.submissions.len(), path.clone())));
+            let case =
+                |job: &Job| (job.column, Job { submission: submission.clone(), ..job.clone() });
+            jobs.extend(jobs.iter().map(case).collect::<BTreeMap<_, _>>().into_values());
+        }
+        Ok(Suite { jobs, baseline_start, options })
     }
 
     /// The submissions in `folder`: each file or folder in it, by name.
@@ -200,7 +260,7 @@ impl Suite {
 
     /// Runs every case, and shows `progress` each result as it comes.
     pub fn run(self, progress: &(dyn Fn(&CaseResult) + Sync)) -> Result<Report, Error> {
-        let Suite { jobs, options } = &self;
+        let Suite { jobs, baseline_start, options } = &self;
         let (started, scratch) = (Instant::now(), tempfile::tempdir()?);
         let mut results = vec![None; jobs.len()];
         let mut record = |index: usize, result| {
@@ -210,8 +270,14 @@ impl Suite {
             Some(command) => workers::run(jobs, options, (command, scratch.path()), &mut record)?,
             None => self.run_on_threads(scratch.path(), &mut record)?,
         }
+        let baseline = results.split_off(*baseline_start).into_iter().flatten().collect();
         let results = results.into_iter().flatten().collect();
-        Ok(Report { results, elapsed: started.elapsed(), is_complete: !options.is_interrupted() })
+        Ok(Report {
+            results,
+            baseline,
+            elapsed: started.elapsed(),
+            is_complete: !options.is_interrupted(),
+        })
     }
 
     fn run_on_threads(
@@ -219,7 +285,7 @@ impl Suite {
         scratch: &Path,
         record: &mut dyn FnMut(usize, CaseResult),
     ) -> io::Result<()> {
-        let Suite { jobs, options } = self;
+        let Suite { jobs, options, .. } = self;
         let (next, (sender, results)) = (&AtomicUsize::new(0), mpsc::channel());
         let work = move || {
             let meter = Meter::default();

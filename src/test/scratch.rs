@@ -3,12 +3,15 @@
 use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::case_file::Case;
+use super::access::read_regular;
+use super::case_file::{Case, Contents};
+use super::data::Data;
+use super::fixture::Fixture;
 use super::{Failure, text};
 
 /// Empty folders for one judge's cases to work in. Making and removing one costs more than a small
@@ -66,19 +69,44 @@ pub(super) fn copy_files(case: &Case, folder: &Path, directory: &Path) -> Result
     })
 }
 
-/// What is wrong with each file that the case expects in `directory`.
-pub(super) fn mismatched_files(case: &Case, directory: &Path) -> Vec<String> {
-    let mismatch = |(name, expected): (&PathBuf, &String)| {
+/// What is wrong with each file that a case, whose own are in `folder`, expects in `directory`.
+pub(super) fn mismatched_files(
+    (case, folder): (&Case, &Path),
+    directory: &Path,
+    fixture: Option<&Fixture>,
+) -> Result<Vec<String>, Failure> {
+    let mut lines = Vec::new();
+    for (name, contents) in &case.expect.files {
+        // Only a RISC-V program has a fixture, and no other can write a file.
+        let (Some(fixture), Ok(file)) = (fixture, File::open(directory.join(name))) else {
+            lines.push(format!("the file `{}` was not written", name.display()));
+            continue;
+        };
+        let expected = match contents {
+            Contents::Text(text) => text.clone().into_bytes(),
+            Contents::Data(data) => fixture.bytes(data)?,
+            Contents::SameAs { same_as } => {
+                let path = folder.join(same_as);
+                read_regular(&path).map_err(|cause| Failure::in_file(&path, cause))?
+            }
+        };
         // A seek can make a file that is far larger than all that was written.
         let (limit, mut actual) = (2 * expected.len() as u64 + 4096, Vec::new());
-        let read = File::open(directory.join(name))
-            .and_then(|file| file.take(limit).read_to_end(&mut actual));
-        let name = name.display();
-        match read {
-            Ok(_) => text::diff(expected.as_bytes(), &actual)
+        // Only a folder of that name cannot be read, and it then counts as empty.
+        _ = file.take(limit).read_to_end(&mut actual);
+        let name = name.display().to_string();
+        let in_terms_of = |data| {
+            fixture.difference(&name, data, &expected, &actual).or_else(|| {
+                let (actual, expected) = (actual.len(), expected.len());
+                (actual != expected).then(|| format!("`{name}` has {actual} bytes, not {expected}"))
+            })
+        };
+        lines.extend(match contents {
+            Contents::Text(_) => text::diff_within(case.expect.tolerance, &expected, &actual)
                 .map(|(_, diff)| format!("the file `{name}` differs\n{diff}")),
-            Err(_) => Some(format!("the file `{name}` was not written")),
-        }
-    };
-    case.expect.files.iter().filter_map(mismatch).collect()
+            Contents::Data(data) => in_terms_of(data),
+            Contents::SameAs { .. } => in_terms_of(&Data::Bytes(Vec::new())),
+        });
+    }
+    Ok(lines)
 }

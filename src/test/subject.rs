@@ -3,46 +3,73 @@
 use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use rvkit_compiler::pipeline::Language;
+use rvkit_isa::{Address, Xlen};
 
 use super::access::{Access, is_fault_of_host, read_regular};
 use super::flags::Invocation;
 use super::{Cause, Failure, text};
-use crate::build::{Build, Executable, Origin, Part};
+use crate::build::{Build, Executable, Mnemonic, Origin, Part};
 use crate::crosscheck::Peer;
 
 /// A program with its flags. It is built once, however many cases run it.
 pub(super) struct Subject {
-    pub program: PathBuf,
-    /// All that is built, the program included.
+    /// The program's own files. There is at least one.
+    own: Vec<PathBuf>,
+    /// All that is built: the suite's files that go ahead, the program's, and those of its flags.
     pub files: Vec<PathBuf>,
     pub invocation: Invocation,
-    access: Access,
+    pub access: Rc<Access>,
+    /// What a compiler under test wrote, which stands for the program's file.
+    compiled: Option<Vec<u8>>,
     built: OnceCell<Result<Built, Failure>>,
 }
 
 pub(super) struct Built {
     pub executable: Executable,
+    /// The bytes of the program's own instructions, unless it came as an executable.
+    pub code_size: Option<u64>,
+    /// Those in the program's own assembly, if the build was asked to list them.
+    pub mnemonics: Vec<Mnemonic>,
     /// The code that the suite or rvkit supplied, or that a compiler of rvkit's choosing wrote.
-    trusted: Vec<Range<u32>>,
+    trusted: Vec<Range<Address>>,
 }
 
 impl Subject {
     pub fn new(
-        program: PathBuf,
+        own: Vec<PathBuf>,
         ahead: Vec<PathBuf>,
         invocation: Invocation,
         access: Access,
     ) -> Subject {
-        let mut files = ahead;
-        files.push(program.clone());
-        files.extend(invocation.files.iter().cloned());
-        Subject { program, files, invocation, access, built: OnceCell::new() }
+        let files = [&ahead[..], &own, &invocation.files].concat();
+        let (access, built) = (Rc::new(access), OnceCell::new());
+        Subject { own, files, invocation, access, compiled: None, built }
+    }
+
+    /// The `assembly` that a compiler under test wrote for `source`, which is no more trusted than
+    /// a submission.
+    pub fn compiled(
+        source: &Path,
+        assembly: Vec<u8>,
+        ahead: Vec<PathBuf>,
+        invocation: Invocation,
+    ) -> Subject {
+        let name = Path::new(source.file_name().unwrap_or_default()).with_added_extension("s");
+        let (folders, secrets) = (invocation.build.include_dirs.clone(), ahead.clone());
+        let access = Access { folders, secrets, has_rivals: true, ..Access::default() };
+        Subject { compiled: Some(assembly), ..Subject::new(vec![name], ahead, invocation, access) }
+    }
+
+    /// The first of the program's own files.
+    pub fn program(&self) -> &Path {
+        &self.own[0]
     }
 
     pub fn is_submission(&self) -> bool {
-        self.access.home.is_some()
+        self.access.submission.is_some() || self.compiled.is_some()
     }
 
     pub fn built(&self) -> Result<&Built, Failure> {
@@ -58,66 +85,109 @@ impl Subject {
         let read = |path: &Path| {
             let position = unread.borrow().iter().position(|input| input == path);
             let input = position.map(|index| unread.borrow_mut().remove(index));
-            let admitted = match &input {
-                Some(input) if *input == self.program => self.access.admit_program(path),
-                Some(_) => Ok(()),
-                None => self.access.admit_included(path),
+            let real = self.access.real(path);
+            let admitted = match (input.as_ref().map(|it| self.own.contains(it)), &self.compiled) {
+                (Some(true), Some(assembly)) => return Ok(assembly.clone()),
+                (Some(true), None) => self.access.admit_program(&real),
+                (Some(false), _) => Ok(()),
+                (None, _) => self.access.admit_included(&real),
             };
             let is_admitted = admitted.is_ok();
-            admitted.and_then(|()| read_regular(path)).inspect_err(|error| {
+            admitted.and_then(|()| read_regular(&real)).inspect_err(|error| {
                 let failure = Failure::new(format!("cannot read {}: {error}", text::name(path)));
-                if is_admitted && is_fault_of_host(error) {
-                    _ = mishap.set(failure.because(Cause::Host));
-                } else if input.is_some() {
-                    _ = mishap.set(failure.because(Cause::Missing));
+                match input {
+                    _ if is_admitted && is_fault_of_host(error) => {
+                        _ = mishap.set(failure.because(Cause::Host))
+                    }
+                    Some(input) if self.own.contains(&input) => {
+                        _ = mishap.set(failure.because(Cause::Missing))
+                    }
+                    Some(_) => _ = mishap.set(failure.because(Cause::Suite)),
+                    None => {}
                 }
             })
         };
-        let mut options = self.invocation.build.options();
-        options.grant = self.is_submission().then(Default::default);
+        let options = self.build_options();
         let options = peer.map(|peer| peer.suiting(&options)).unwrap_or(options);
         let build = Build::new(&options).for_engine(self.invocation.run.engine).reading_with(&read);
         let mut build = if peer.is_some() { build.portable() } else { build };
         let Ok(executable) = build.executable(&self.files) else {
-            let unbuilt = || Failure::unbuilt(&build.messages(false));
-            return Err(mishap.get().cloned().unwrap_or_else(unbuilt));
+            return Err(mishap.get().cloned().unwrap_or_else(|| self.unbuilt(&build)));
         };
         // An empty program would exit with status 0 and no output, which many cases expect.
-        if self.has_no_code(&build) {
+        let code_size = self.code_size(&build);
+        if code_size == Some(0) || self.is_blank_source(&build) {
             return Err(Failure::new("the program has no code").because(Cause::Missing));
         }
         let trusted = build.parts.iter().filter(|part| !self.is_own_assembly(part));
-        Ok(Built { executable, trusted: trusted.flat_map(|part| part.code.clone()).collect() })
+        let trusted = trusted.flat_map(|part| part.code.clone()).collect();
+        build.mnemonics.retain(|it| self.is_own_file(&it.file));
+        Ok(Built { executable, code_size, mnemonics: build.mnemonics, trusted })
+    }
+
+    fn build_options(&self) -> crate::build::Options {
+        let mut options = self.invocation.build.options();
+        options.lists_mnemonics = self.invocation.lists_mnemonics;
+        // What a compiler under test wrote may call all of the small C library.
+        options.grant = self.access.submission.is_some().then(Default::default);
+        // `--march` overrides this.
+        options.xlen = self.is_submission().then_some(Xlen::Rv32);
+        options
+    }
+
+    fn unbuilt(&self, build: &Build) -> Failure {
+        let failure = Failure::unbuilt(&build.messages(false));
+        match self.compiled {
+            Some(_) => {
+                Failure { summary: "the compiler's assembly does not build".into(), ..failure }
+            }
+            None => failure,
+        }
+    }
+
+    /// Whether the file that the build called `name` belongs to the program under test.
+    fn is_own_file(&self, name: &Path) -> bool {
+        let mut given = self.files.iter().filter(|file| !self.own.contains(file));
+        let is_given = given.any(|file| file.to_string_lossy() == name.to_string_lossy());
+        !is_given && !self.access.gives(name)
     }
 
     /// Whether `part` is assembly or an object that belongs to the program under test.
     fn is_own_assembly(&self, part: &Part) -> bool {
-        let Origin::File(name) = &part.origin else { return false };
-        let mut given = self.files.iter().filter(|&file| *file != self.program);
-        !given.any(|file| file.to_string_lossy() == *name) && !self.access.gives(Path::new(name))
+        matches!(&part.origin, Origin::File(name) if self.is_own_file(Path::new(name)))
     }
 
-    fn has_no_code(&self, build: &Build) -> bool {
-        if Language::of(&self.program).is_some() {
-            // A compiler's own suite may rightly try it on an empty program.
-            let is_blank = |line: &[u8]| matches!(line.trim_ascii_start(), [] | [b'#', ..]);
-            let mut sources = build.sources.files().filter(|(_, it)| it.path() == self.program);
-            return self.is_submission()
-                && sources.all(|(_, it)| it.bytes().split(|&byte| byte == b'\n').all(is_blank));
-        }
-        let is_own = |part: &&Part| part.origin == Origin::Compiler || self.is_own_assembly(part);
-        // A finished executable has no parts.
-        !build.parts.is_empty() && build.parts.iter().filter(is_own).all(|it| it.code.is_empty())
+    fn code_size(&self, build: &Build) -> Option<u64> {
+        // A compiler that rvkit ran has compiled either the program or the suite's driver.
+        let is_source = !self.own.iter().all(|it| is_written_by_hand(it));
+        let is_own = |part: &&Part| {
+            is_source && part.origin == Origin::Compiler || self.is_own_assembly(part)
+        };
+        let code = build.parts.iter().filter(is_own).flat_map(|part| &part.code);
+        (!build.parts.is_empty()).then(|| code.map(|range| range.len() as u64).sum())
     }
+
+    /// A compiler's own suite may rightly try it on an empty program, but nobody hands one in.
+    fn is_blank_source(&self, build: &Build) -> bool {
+        let is_blank = |line: &[u8]| matches!(line.trim_ascii_start(), [] | [b'#', ..]);
+        let mut sources = build.sources.files().filter(|(_, it)| it.path() == self.program());
+        self.is_submission()
+            && Language::of(self.program()).is_some()
+            && sources.all(|(_, it)| it.bytes().split(|&byte| byte == b'\n').all(is_blank))
+    }
+}
+
+fn is_written_by_hand(path: &Path) -> bool {
+    crate::files::is_assembly(path) || matches!(&*crate::files::extension(path), "o" | "a")
 }
 
 impl Built {
     /// Every address at which a submission could have put instructions of its own.
-    pub fn untrusted(&self) -> Vec<Range<u32>> {
+    pub fn untrusted(&self) -> Vec<Range<Address>> {
         let mut trusted = self.trusted.clone();
         trusted.sort_by_key(|range| range.start);
         let starts = [0].into_iter().chain(trusted.iter().map(|range| range.end));
-        let ends = trusted.iter().map(|range| range.start).chain([u32::MAX]);
+        let ends = trusted.iter().map(|range| range.start).chain([Address::MAX]);
         starts.zip(ends).map(|(start, end)| start..end).filter(|gap| !gap.is_empty()).collect()
     }
 }

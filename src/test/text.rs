@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
+use super::data::Tolerance;
+
 /// The lines of each side that a diff looks at, from just before the first that differs.
 const DIFFED_LINES: usize = 200;
 const CONTEXT_LINES: usize = 3;
@@ -71,6 +73,20 @@ pub(super) fn diff(expected: &[u8], actual: &[u8]) -> Option<(Place, String)> {
         }
     }
     Some((place, excerpt(&text)))
+}
+
+/// As [`diff`], but with a tolerance, numbers that are close enough are no difference either.
+pub(super) fn diff_within(
+    tolerance: Tolerance,
+    expected: &[u8],
+    actual: &[u8],
+) -> Option<(Place, String)> {
+    let is_close = || {
+        let (expected, actual) = (as_typed(expected), as_typed(actual));
+        tolerance.0 > 0.0
+            && tolerance.admits_text(expected.trim_ascii_end(), actual.trim_ascii_end())
+    };
+    diff(expected, actual).filter(|_| !is_close())
 }
 
 /// Where two texts first differ, counted from 1.

@@ -3,8 +3,8 @@
 //! `RVKIT_SEEDS=0..10000 cargo test --release --test harness random` makes the long run.
 
 use libtest_mimic::{Failed, Trial};
+use rvkit::generate::{Options, generate};
 
-use crate::random_program;
 use crate::sandbox::{Said, Sandbox};
 use crate::support::{self, QEMU};
 
@@ -37,10 +37,15 @@ pub fn trials() -> Vec<Trial> {
     trials
 }
 
+/// Older versions of QEMU have no Zicond.
+const ARCHES: [&str; 6] =
+    ["rv32im", "rv32gc_zba_zbb_zbs", "rv64gc_zba_zbb_zbs", "rv32if", "rv64im", "rv32g"];
+
 fn random_programs(peer: &'static str) -> Result<(), Failed> {
     let folder = Sandbox::with(&[]);
     for seed in support::seeds(0..24) {
-        folder.write("random.s", &random_program::generate(seed));
+        let arch = ARCHES[seed as usize / 2 % ARCHES.len()].parse()?;
+        folder.write("random.s", &generate(seed, Options { arch, is_hosted: true, length: 60 }));
         // Half are bare, so that QEMU runs the boot code too.
         let target = if seed % 2 == 0 { "linux" } else { "bare" };
         let said = folder

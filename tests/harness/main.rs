@@ -1,5 +1,8 @@
 //! The project's run-and-compare cases, and the tests of the commands that run them.
 
+mod assignments;
+#[cfg(target_os = "linux")]
+mod compilers;
 mod crosscheck;
 mod filecheck;
 mod files;
@@ -7,8 +10,7 @@ mod grading;
 mod marks;
 mod options;
 mod picolibc;
-#[path = "../support/random_program.rs"]
-mod random_program;
+mod processors;
 mod released;
 mod runner;
 mod sandbox;
@@ -46,6 +48,10 @@ fn main() -> ExitCode {
     let groups = [
         runner::trials,
         filecheck::trials,
+        assignments::trials,
+        #[cfg(target_os = "linux")]
+        compilers::trials,
+        processors::trials,
         files::trials,
         marks::trials,
         options::trials,

@@ -151,6 +151,10 @@ fn a_full_disk_is_no_zero() -> Result<(), Failed> {
         graded_with_ulimit(&folder, limit).expect(3, &["not graded"]);
         assert!(folder.read("g.csv").ends_with("\na.s,,2,1,\n"), "{}", folder.read("g.csv"));
     }
+    let writes = ".data\nname: .asciz \"f\"\n.space 9000\n.text\nla a0, name\nli a1, 1\nli a7, 1024\necall\n\
+                  la a1, name\nli a2, 9000\nli a7, 64\necall\n";
+    let folder = Sandbox::with(&[("c.toml", EXITS), ("in/a.s", writes)]);
+    graded_with_ulimit(&folder, "trap '' XFSZ; ulimit -f 4").expect(3, &["not graded"]);
     Ok(())
 }
 

@@ -15,7 +15,8 @@ use libtest_mimic::{Failed, Trial};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// Outside tools that a page may call.
-const TOOLS: [&str; 4] = [support::QEMU, support::GCC, support::GNU_LD, "dot"];
+const TOOLS: &[&str] =
+    &[support::QEMU, support::GCC, support::GNU_LD, "dot", "iverilog", "python3"];
 
 fn main() -> ExitCode {
     let docs = Path::new(ROOT).join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
@@ -27,7 +28,7 @@ fn main() -> ExitCode {
         let is_called = |tool: &&str| {
             examples.iter().any(|it| it.command.split_whitespace().any(|word| word.ends_with(tool)))
         };
-        let tools: Vec<&str> = TOOLS.into_iter().filter(is_called).collect();
+        let tools: Vec<&str> = TOOLS.iter().copied().filter(is_called).collect();
         if !examples.is_empty() {
             trials.push(support::trial(format!("{name} commands"), &tools, move || run(&examples)));
         }

@@ -1,8 +1,6 @@
 //! `rvkit run` against QEMU and Spike, and under a host that is short of address space.
 
 mod operations;
-#[path = "../support/random_program.rs"]
-mod random_program;
 #[path = "../support/mod.rs"]
 mod support;
 mod vectors;
@@ -12,7 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use libtest_mimic::Failed;
-use rvkit::isa::Xlen;
+use rvkit::generate;
+use rvkit::isa::{Arch, Xlen};
 use support::{GCC, QEMU, output, rvkit, stdout, trial};
 
 const KERNELS: &str = "benches/sim/programs";
@@ -173,7 +172,9 @@ fn the_trace_is_spikes() -> Result<(), Failed> {
     let [source, elf, ours, theirs] =
         ["a.s", "a.elf", "ours", "theirs"].map(|name| folder.path().join(name));
     for seed in 0..4 {
-        fs::write(&source, random_program::generate(seed))?;
+        let options =
+            generate::Options { arch: Arch::RV32IM, is_hosted: true, ..Default::default() };
+        fs::write(&source, generate::generate(seed, options))?;
         stdout(rvkit(["build", "--target", "bare"]).arg(&source).arg("-o").arg(&elf))?;
         output(rvkit(["run", "--trace"]).arg(&ours).arg(&elf), b"")?;
         let log = format!("--log={}", theirs.display());

@@ -44,6 +44,10 @@ pub struct LinkOptions {
     pub dialect: Dialect,
     /// Where the text starts, with the data after it, in place of the dialect's memory map.
     pub base: Option<u32>,
+    /// Where the constants and then the data start, in place of that.
+    pub data: Option<u32>,
+    /// Whether text and data are for separate memories, and so may have the same addresses.
+    pub is_harvard: bool,
     /// Whether calls are shortened, and addresses taken from `gp` in a program that sets it.
     pub relax: bool,
     pub note: Option<Note>,
@@ -51,7 +55,14 @@ pub struct LinkOptions {
 
 impl Default for LinkOptions {
     fn default() -> LinkOptions {
-        LinkOptions { dialect: Dialect::Gnu, base: None, relax: true, note: None }
+        LinkOptions {
+            dialect: Dialect::Gnu,
+            base: None,
+            data: None,
+            is_harvard: false,
+            relax: true,
+            note: None,
+        }
     }
 }
 

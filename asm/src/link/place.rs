@@ -121,13 +121,17 @@ impl Layout {
         options: &LinkOptions,
     ) -> Result<(), Vec<Diagnostic>> {
         let map = options.dialect.memory_map();
-        let mut data = map.data.filter(|_| options.base.is_none());
+        let mut data = map.data.filter(|_| options.base.is_none() && options.data.is_none());
         let mut next = u64::from(options.base.unwrap_or(map.text));
         let (mut previous, mut content) = (Rank::Text, 0);
         for output in &mut self.outputs {
             // Each kind of access has pages of its own.
-            if output.rank != previous && output.rank <= Rank::Data {
+            let is_at_data = options.data.map(u64::from) == Some(next);
+            if output.rank != previous && output.rank <= Rank::Data && !is_at_data {
                 next = next.next_multiple_of(PAGE.into());
+            }
+            if previous == Rank::Text && output.rank != Rank::Text {
+                next = options.data.map_or(next, u64::from);
             }
             if output.rank == Rank::Data {
                 next = data.take().map_or(next, u64::from);

@@ -24,10 +24,11 @@ pub(super) fn executable(
     let warnings = check_entry(program, layout)?;
     let mut outputs: Vec<&Output> =
         layout.outputs.iter().filter(|output| output.size > 0).collect();
-    outputs.sort_by_key(|output| (output.rank == Rank::NotLoaded, output.address));
+    let memory = |output: &Output| memory_of(output, options);
+    outputs.sort_by_key(|output| (output.rank == Rank::NotLoaded, memory(output), output.address));
     let (loaded, others) =
         outputs.split_at(outputs.partition_point(|output| output.rank != Rank::NotLoaded));
-    let groups = group_into_segments(loaded)?;
+    let groups = group_into_segments(loaded, options)?;
     let has_thread_locals = loaded.iter().any(|output| output.attributes.has(elf::SHF_TLS));
 
     let mut file = File {
@@ -62,6 +63,11 @@ pub(super) fn executable(
     let mut elf = file.writer.finish(elf::ET_EXEC, start, &segments)?;
     call_ranges::fill_table(&mut elf, &segments, program, layout)?;
     Ok(Linked { elf, warnings, code: layout.code(&program.objects) })
+}
+
+/// 0, or 1 for the data of a processor that has a memory apart for that.
+fn memory_of(output: &Output, options: &LinkOptions) -> u8 {
+    u8::from(options.is_harvard && !output.attributes.is_code())
 }
 
 /// Refuses a program that cannot start, and warns of one that its own tool would start elsewhere.
@@ -114,11 +120,13 @@ fn check_entry(program: &Program, layout: &Layout) -> Result<Vec<Diagnostic>, Ve
 /// Runs of outputs that can be loaded as one.
 fn group_into_segments<'a>(
     loaded: &'a [&'a Output],
+    options: &LinkOptions,
 ) -> Result<Vec<&'a [&'a Output]>, Vec<Diagnostic>> {
     let shares_page = |a: &Output, b: &Output| (a.end() - 1) / PAGE == b.address / PAGE;
     for pair in loaded.windows(2) {
         let (a, b) = (pair[0], pair[1]);
-        if a.end() > b.address || shares_page(a, b) && permissions(a) != permissions(b) {
+        let collide = a.end() > b.address || shares_page(a, b) && permissions(a) != permissions(b);
+        if collide && memory_of(a, options) == memory_of(b, options) {
             let message = format!(
                 "`{}` at {:#x} runs into `{}` at {:#x}",
                 a.name, a.address, b.name, b.address

@@ -129,9 +129,11 @@ impl<'a, 'f> Assembler<'a, 'f> {
     }
 
     fn predefine(&mut self) {
-        for &(name, number) in self.syntax.predefined {
+        let own = self.syntax.predefined.iter().map(|&(name, number)| (name, number.into()));
+        let given = self.options.defines.iter().map(|(name, number)| (&**name, *number));
+        for (name, number) in own.chain(given) {
             let symbol = self.out.symbol(name.as_bytes());
-            self.out.set(symbol, Term::number(number.into()));
+            self.out.set(symbol, Term::number(number));
             self.out.object[symbol].is_temporary = true;
             self.variables.insert(symbol);
         }

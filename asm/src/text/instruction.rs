@@ -41,12 +41,17 @@ impl Assembler<'_, '_> {
         }
         let Some(form) = form else { return Err(self.unknown_instruction(&at_word, word)) };
         self.begin_instruction(cursor, start)?;
+        let (line, offset) = (cursor.line, self.out.section().len());
         let outcome = match form {
             Form::Single(template, operands) => self.single(cursor, start, template, operands),
             Form::Compressed(form) => self.compressed(cursor, start, form),
             Form::Pseudo(pseudo) => self.pseudo(cursor, start, pseudo),
         };
         if outcome.is_ok() && !cursor.has_operand() {
+            if let Some(show) = self.options.on_instruction {
+                let bytes = self.out.section().len() - offset;
+                show(super::WrittenInstruction { mnemonic: word, file: cursor.file, line, bytes });
+            }
             return Ok(());
         }
         let error = outcome.err().unwrap_or_else(|| self.unexpected(cursor, "the end of the line"));

@@ -67,6 +67,25 @@ pub struct Options<'a> {
     /// Where `.include` and `.incbin` look, after the folder of the file that names them.
     pub include_dirs: &'a [PathBuf],
     pub read: ReadFile<'a>,
+    /// Constants that each file starts with, as if from `.set`.
+    pub defines: &'a [(String, i64)],
+    /// Is shown each instruction that assembles.
+    pub on_instruction: Option<&'a dyn Fn(WrittenInstruction<'_>)>,
+}
+
+/// An instruction or a pseudo-instruction in the source.
+#[derive(Clone, Copy, Debug)]
+pub struct WrittenInstruction<'a> {
+    pub mnemonic: &'a [u8],
+    pub file: FileId,
+    pub line: u32,
+    /// The size of its code, before the linker shortens or lengthens that.
+    pub bytes: u32,
+}
+
+/// Whether some dialect has an instruction or a pseudo-instruction called `name`.
+pub fn is_mnemonic(name: &str) -> bool {
+    mnemonic::find(name.as_bytes()).is_some()
 }
 
 impl Default for Options<'_> {
@@ -80,6 +99,8 @@ impl Default for Options<'_> {
             line_info: true,
             include_dirs: &[],
             read: &read_limited,
+            defines: &[],
+            on_instruction: None,
         }
     }
 }

@@ -49,6 +49,7 @@ impl Debugger {
             ),
             Stop::Ebreak => "Stopped at an `ebreak`.".to_owned(),
             Stop::Blocked => "The program is waiting for input.".to_owned(),
+            Stop::CaseEnded => "The function has returned to the test case.".to_owned(),
             Stop::Interrupted => "Interrupted.".to_owned(),
             Stop::OutputEnded => "The program has written more output than can be kept.".to_owned(),
         }

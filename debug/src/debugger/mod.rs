@@ -41,10 +41,10 @@ mod watched;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use rvkit_isa::{Inst, Reg};
+use rvkit_isa::{Address, Arch, Inst, Reg};
 use rvkit_sim::system::{self, System};
 use rvkit_sim::timing::{self, Timing};
-use rvkit_sim::{Edit, FastStep, History, LoadError, Machine, Observer, Step, Vlen};
+use rvkit_sim::{Edit, FastStep, History, Image, LoadError, Machine, Observer, Step, Vlen};
 
 use crate::Program;
 use crate::eval::{Expression, Scope, Value, Values};
@@ -82,7 +82,15 @@ pub struct Launch {
     pub unchecked: bool,
     /// How it is checked.
     pub checks: Settings,
+    /// All that its machine runs, if that is not every extension.
+    pub arch: Option<Arch>,
+    /// Sets the machine up before its first instruction.
+    pub prepare: Option<Prepare>,
 }
+
+/// Puts a test case's registers and memory into a machine. If the case calls one function, it gives
+/// the address that the function returns to.
+pub type Prepare = Rc<dyn Fn(&Image, &mut Machine) -> Result<Option<Address>, String>>;
 
 /// What observes the run, and goes back in time with it.
 #[derive(Clone)]
@@ -129,6 +137,8 @@ pub struct Debugger {
     points: Points,
     /// The step at which the user's own code starts.
     first_step: u64,
+    /// Where the function that a test case calls returns to.
+    return_address: Option<Address>,
     stop: Stop,
     /// The motion that is waiting for input.
     suspended: Option<search::Goal>,
@@ -158,9 +168,12 @@ impl Debugger {
             max_output: launch.options.max_output.or(Some(MAX_OUTPUT)),
             ..launch.options.clone()
         };
-        let machine =
-            Machine::new(&program.image, System::new(options, streams))?.with_vlen(launch.vlen);
-        Ok(Self { console, ..Self::attach(program, machine, launch) })
+        let mut machine = Machine::new(&program.image, System::new(options, streams))?
+            .with_arch(launch.arch.unwrap_or(program.image.arch()))
+            .with_vlen(launch.vlen);
+        let prepared = launch.prepare.as_ref().map(|prepare| prepare(&program.image, &mut machine));
+        let return_address = prepared.transpose().map_err(LoadError::Start)?.flatten();
+        Ok(Self { console, return_address, ..Self::attach(program, machine, launch) })
     }
 
     /// Takes over a machine that has run nothing yet, and leaves it its own streams.
@@ -179,6 +192,7 @@ impl Debugger {
             launch,
             console: Console::default(),
             first_step: 0,
+            return_address: None,
             stop: Stop::Start,
             suspended: None,
             selected: 0,

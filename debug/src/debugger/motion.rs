@@ -64,6 +64,8 @@ pub enum Stop {
     Interrupted,
     /// It has written more than can be kept, or nobody reads its output.
     OutputEnded,
+    /// The function that a test case calls has returned.
+    CaseEnded,
 }
 
 /// Whoever waits for a long motion.
@@ -143,7 +145,9 @@ impl Debugger {
     pub(super) fn skip_start_up(&mut self) {
         let (program, machine) = (&self.program, self.machine());
         let (pc, main) = (machine.cpu().pc, program.info.symbols.address("main"));
-        let goal = match main.filter(|&main| !program.is_assembly(main)) {
+        let goal = match main
+            .filter(|&main| !program.is_assembly(main) && self.return_address.is_none())
+        {
             _ if program.is_assembly(pc) => return,
             Some(main) => {
                 Goal::Address(vec![lines::past_prologue(program, machine.memory(), main)])
@@ -228,6 +232,9 @@ impl Debugger {
                     if matches!(goal, Goal::Within(_) | Goal::Line { .. }) {
                         return Stop::Arrived;
                     }
+                }
+                (Outcome::Faulted(fault), _) if Some(fault.pc) == self.return_address => {
+                    return Stop::CaseEnded;
                 }
                 (Outcome::Faulted(fault), _) => return self.explain_fault(&fault),
                 (Outcome::Blocked, _) => {

@@ -93,6 +93,7 @@ impl Stub {
                 StopReason::Signal(report.signal.map_or(Signal::SIGABRT, gdb_signal))
             }
             Stop::Exited(status, _) => StopReason::Exited(status),
+            Stop::CaseEnded => StopReason::Exited(0),
             Stop::OutputEnded => StopReason::Terminated(Signal::SIGPIPE),
         })
     }

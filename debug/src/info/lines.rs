@@ -97,12 +97,16 @@ impl Lines {
         }
 
         let mut rows = program.rows();
-        // The linker leaves the sequences of dropped sections at address 0.
+        // The linker leaves the sequences of dropped functions at address 0. Assembly may really be
+        // there, as a processor's first instructions are.
+        let may_be_at_zero = language == Language::Assembly && !generated;
         let mut live = None;
         let mut start = self.rows.len();
         while let Some((_, row)) = rows.next_row()? {
             let address = row.address() as u32;
-            if *live.get_or_insert_with(|| address != 0 && symbols.is_code(address)) {
+            if *live
+                .get_or_insert_with(|| (address != 0 || may_be_at_zero) && symbols.is_code(address))
+            {
                 let file = files.get(row.file_index() as usize).copied().flatten();
                 let place =
                     file.zip(row.line()).filter(|_| !row.end_sequence()).map(|(file, line)| {

@@ -5,26 +5,31 @@ mod clock;
 mod compile;
 mod dlx;
 mod emit;
+mod image;
 mod inputs;
 mod libraries;
+mod mnemonics;
 mod options;
 
 use std::cell::RefCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use rvkit_asm::{Assembly, Input, LinkOptions, Object, ReadFile};
+use rvkit_asm::{Assembly, Input, LinkOptions, Object, ReadFile, WrittenInstruction};
 use rvkit_compiler::pipeline::Tree;
 use rvkit_isa::{self as isa, Note, Xlen};
 use rvkit_runtime::Request;
-use rvkit_source::{Diagnostic, FileId, SourceMap, has_errors, read_limited, render_all};
+use rvkit_source::{Diagnostic, FileId, SourceMap, has_errors, render_all};
 
 use self::c::{Compiled, Linkable, NoToolchain, Toolchain};
 pub use self::dlx::{DlxProgram, TreeProgram};
 pub use self::emit::Stage;
+pub use self::image::{ImageFormat, Section};
 use self::inputs::Inputs;
 pub use self::libraries::Grant;
 use self::libraries::Linking;
+use self::mnemonics::FirstUses;
+pub use self::mnemonics::Mnemonic;
 pub use self::options::{Course, Dialect, Options, Target};
 use crate::run::Engine;
 
@@ -36,6 +41,8 @@ pub struct Build<'a> {
     is_portable: bool,
     /// Whether a C compiler is asked for all its warnings.
     lints: bool,
+    /// Whether the program is for a processor's own memories.
+    is_image: bool,
     engine: Engine,
     /// Every file that was read, of any kind.
     pub files: Vec<PathBuf>,
@@ -49,6 +56,8 @@ pub struct Build<'a> {
     pub parts: Vec<Part>,
     /// Whether the build failed for want of a C compiler, which is no fault of the program.
     pub lacks_toolchain: bool,
+    /// Those that the assembly uses, if [`Options::lists_mnemonics`].
+    pub mnemonics: Vec<Mnemonic>,
 }
 
 /// One object of an executable.
@@ -91,10 +100,11 @@ impl<'a> Build<'a> {
     pub fn new(options: &'a Options) -> Build<'a> {
         Build {
             options,
-            read: &read_limited,
+            read: &crate::disk::read,
             toolchain: &NoToolchain,
             is_portable: false,
             lints: false,
+            is_image: false,
             engine: Engine::default(),
             files: Vec::new(),
             sources: SourceMap::new(),
@@ -102,6 +112,7 @@ impl<'a> Build<'a> {
             log: String::new(),
             parts: Vec::new(),
             lacks_toolchain: false,
+            mnemonics: Vec::new(),
         }
     }
 
@@ -261,11 +272,18 @@ impl<'a> Build<'a> {
         let target = self.options.target.host();
         let picolibc = linking.is_hosted() && !found.is_self_sufficient;
         let request = Request { target, dialect, library, picolibc, portable: self.is_portable };
-        objects.extend(rvkit_runtime::support(&objects, &request, &routines));
+        if !self.is_image || library.is_some() || !routines.routines.is_empty() {
+            objects.extend(rvkit_runtime::support(&objects, &request, &routines));
+        }
 
         let options = LinkOptions {
             dialect,
-            base: (target == isa::Target::Bare).then_some(isa::Target::BARE_BASE),
+            base: self
+                .options
+                .text_address
+                .or((target == isa::Target::Bare).then_some(isa::Target::BARE_BASE)),
+            data: self.options.data_address,
+            is_harvard: self.is_image,
             relax: !self.options.no_relax,
             note: Some(Note { dialect, target, ..note }),
         };
@@ -306,7 +324,11 @@ impl<'a> Build<'a> {
         if let Some(abi) = self.options.abi {
             self.check_width(&format!("`--mabi {abi}`"), abi.xlen())?;
         }
+        let first_uses = RefCell::new(FirstUses::default());
+        let note_use = |written: WrittenInstruction<'_>| first_uses.borrow_mut().add(written);
         let options = rvkit_asm::Options {
+            defines: &self.options.defines,
+            on_instruction: self.options.lists_mnemonics.then_some(&note_use),
             dialect,
             default_dialect: likely,
             march: self.options.march,
@@ -320,6 +342,7 @@ impl<'a> Build<'a> {
             let files = self.preprocess(files, &assembly.to_preprocess, xlen)?;
             assembly = self.run_assembler(&files, options);
         }
+        self.mnemonics.extend(first_uses.take().mnemonics(&self.sources));
         self.accept(assembly).map(|assembly| (assembly.objects, assembly.dialect))
     }
 

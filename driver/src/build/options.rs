@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use rvkit_compiler::opt::Level;
-use rvkit_isa::{self as isa, Abi, Arch, UnknownName, Xlen};
+use rvkit_isa::{self as isa, Abi, Address, Arch, UnknownName, Xlen};
 pub use rvkit_runtime::Course;
 
 use super::Grant;
@@ -31,6 +31,14 @@ pub struct Options {
     pub no_relax: bool,
     /// Where `.include`, `.incbin` and `#include` look, after the folder of the file that names them.
     pub include_dirs: Vec<PathBuf>,
+    /// Constants that each assembly file starts with.
+    pub defines: Vec<(String, i64)>,
+    /// Where the text starts, if not where the dialect has it. The data then follows it.
+    pub text_address: Option<Address>,
+    /// Where the constants and the data start.
+    pub data_address: Option<Address>,
+    /// Whether the build notes which mnemonics its assembly uses.
+    pub lists_mnemonics: bool,
     /// The names of optimizations to leave out.
     pub disable: Vec<String>,
     /// The names of passes after which the IR is added to the build's log.

@@ -52,6 +52,7 @@ fn terminal(options: &Options, environment: Environment) -> Result<Terminal, Err
     let for_risc_v_only = [
         ("--check", options.check),
         ("--trace", environment.trace.is_some()),
+        ("--signature", options.signature.is_some()),
         ("--timing", options.timing.is_some()),
         ("--profile", options.profile.is_some()),
         ("--screenshot", options.takes_screenshot),
@@ -73,7 +74,16 @@ fn finish(
     let stop = terminal.finish(result).err();
     let outcome = stop.as_ref().map_or(Outcome::Exited(0), |stop| stop.outcome(pc));
     let (ending, status) = ((&outcome).into(), outcome.status());
-    let stats = Stats { outcome: ending, status, instructions, pc, registers, timing: None };
+    let stats = Stats {
+        outcome: ending,
+        status,
+        instructions,
+        pc,
+        registers: registers.map(u64::from),
+        float_registers: None,
+        mix: None,
+        timing: None,
+    };
     super::require_written(terminal.output_failure())?;
     let report = match stop {
         None | Some(Stop::Outside(Outcome::ClosedPipe)) => String::new(),

@@ -3,14 +3,17 @@
 mod display;
 mod dlx;
 mod excerpt;
+mod mix;
 mod options;
+mod signature;
 mod stats;
 mod watch;
 
 use std::cell::LazyCell;
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::ops::Range;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -18,30 +21,18 @@ use std::sync::atomic::AtomicBool;
 use rvkit_debug::report::{self, Report};
 use rvkit_debug::track::Tracker;
 use rvkit_debug::{Program, SourceFiles};
-use rvkit_sim::system::{self, Streams, System};
+use rvkit_sim::system::{self, Host, Streams, System};
 use rvkit_sim::timing::Timing;
-use rvkit_sim::{Image, Limits, LoadError, Machine, Outcome};
+use rvkit_sim::{Checkpoint, Image, Limits, LoadError, Machine, Observer, Outcome};
 
 pub use self::display::{decode_png, encode_png};
 pub use self::excerpt::MAX_EXCERPT_STEPS;
+pub use self::mix::{Kind, Mix};
 pub use self::options::{DiagramFormat, Engine, GuestOptions, Options, ProfileFormat};
 pub use self::stats::{Ending, Stats, TimingStats};
 use self::watch::{Records, Watchers};
 use crate::build::Executable;
-
-/// The source files on this machine's disk.
-#[derive(Clone, Copy, Debug)]
-pub struct Disk;
-
-impl SourceFiles for Disk {
-    fn exists(&self, path: &Path) -> bool {
-        path.is_file()
-    }
-
-    fn read(&self, path: &Path) -> Option<Vec<u8>> {
-        rvkit_source::read_limited(path).ok()
-    }
-}
+pub use crate::disk::Disk;
 
 /// What surrounds a guest, beyond what its options say.
 pub struct Environment {
@@ -50,6 +41,8 @@ pub struct Environment {
     pub streams: Streams,
     /// The guest's working directory. With `None` it has only those of `--allow-dir`.
     pub directory: Option<PathBuf>,
+    /// The guest's files, clock and random bytes, in place of this computer's.
+    pub host: Option<Box<dyn Host>>,
     /// The bytes of output past which the run ends.
     pub max_output: Option<u64>,
     /// Ends the run when it is set.
@@ -65,6 +58,7 @@ impl Default for Environment {
             args: Vec::new(),
             streams: Streams::inherit(),
             directory: None,
+            host: None,
             max_output: None,
             interrupt: None,
             trace: None,
@@ -89,6 +83,7 @@ pub struct Files {
     pub pipeline: Option<Vec<u8>>,
     pub cache_log: Option<Vec<u8>>,
     pub screenshot: Option<Vec<u8>>,
+    pub signature: Option<Vec<u8>>,
 }
 
 /// Why a program could not be run, or its results kept.
@@ -102,6 +97,8 @@ pub enum Error {
     Trace(io::Error),
     #[error("cannot make the profile: {0}")]
     Profile(io::Error),
+    #[error("a signature needs memory between the labels `begin_signature` and `end_signature`")]
+    NoSignature,
     #[error("`{0}` needs a RISC-V program")]
     NeedsRiscV(&'static str),
     #[error("`--screenshot` needs a display: attach one with `--display WxH`")]
@@ -136,17 +133,54 @@ pub struct Loaded {
 impl Loaded {
     /// A machine that is about to run the first instruction of `image`.
     pub fn new(image: Image, options: &Options, environment: Environment) -> Result<Loaded, Error> {
-        let Environment { args, streams, directory, max_output, interrupt, trace } = environment;
+        let Environment { args, streams, directory, host, max_output, interrupt, trace } =
+            environment;
         let system =
             system::Options { max_output, ..options.guest.system_options(args, directory) };
-        let machine = Machine::new(&image, System::new(system, streams))?
+        let system = match host {
+            Some(host) => System::with_host(system, streams, host),
+            None => System::new(system, streams),
+        };
+        let machine = Machine::new(&image, system)?
+            .with_arch(options.guest.arch.unwrap_or(image.arch()))
             .with_vlen(options.guest.vlen.unwrap_or_default())
             .with_engine(options.engine.into());
         Ok(Loaded { image, machine, sources: Rc::new(Disk), interrupt, trace })
     }
 
+    /// Goes over a run again from `start`, with no input or output, and shows `observer` the
+    /// instructions numbered `steps`.
+    pub fn replay(&mut self, start: &Checkpoint, steps: Range<u64>, observer: &mut impl Observer) {
+        self.machine.restore(start);
+        self.machine.seek(steps.start);
+        let limits = Limits { interrupt: self.interrupt.clone(), ..Limits::steps(steps.end) };
+        self.machine.run_observed(&limits, observer);
+    }
+
+    /// The instruction mix of the run that has just ended, unless that is longer than `max_steps`.
+    /// Counting is slow, so it is done in a replay, and never holds up the run itself.
+    fn mix(&mut self, steps: u64, max_steps: u64) -> Option<Mix> {
+        (steps <= max_steps && self.machine.earliest_step() == 0).then(|| {
+            self.machine.seek(0);
+            let (start, mut mix) = (self.machine.checkpoint(), Mix::default());
+            self.replay(&start, 0..steps, &mut mix);
+            mix
+        })
+    }
+
     /// Runs from where the machine stands to the program's end.
     pub fn run(&mut self, options: &Options) -> Result<Finished, Error> {
+        let signature = options.signature.map(|size| signature::Signature::of(&self.image, size));
+        let signature = signature.transpose()?;
+        let mut finished = self.run_to_end(options)?;
+        finished.files.signature =
+            signature.map(|it| it.text(self.machine.memory())).transpose()?;
+        let steps = self.machine.cpu().retired;
+        finished.stats.mix = options.max_mix_steps.and_then(|most| self.mix(steps, most));
+        Ok(finished)
+    }
+
+    fn run_to_end(&mut self, options: &Options) -> Result<Finished, Error> {
         let Loaded { image, machine, sources, interrupt, trace } = self;
         if options.takes_screenshot && machine.system().display().is_none() {
             return Err(Error::NoDisplay);

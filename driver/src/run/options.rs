@@ -1,12 +1,14 @@
 //! The options of a run.
 
 use std::ffi::OsString;
-use std::num::NonZero;
+use std::num::{NonZero, NonZeroU8};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rvkit_debug::debugger::Launch;
 use rvkit_debug::track;
+use rvkit_isa::Arch;
 use rvkit_sim::{Vlen, system, timing};
 
 use crate::file_kind;
@@ -38,6 +40,10 @@ pub struct Options {
     pub takes_screenshot: bool,
     /// Whether the report may suggest options, though the run went well.
     pub gives_advice: bool,
+    /// The bytes in a line of the signature, if that is wanted.
+    pub signature: Option<NonZeroU8>,
+    /// The longest run whose statistics get the instruction mix.
+    pub max_mix_steps: Option<u64>,
     pub guest: GuestOptions,
 }
 
@@ -57,6 +63,10 @@ pub struct GuestOptions {
     pub clock: Option<NonZero<u64>>,
     /// Whether a person is at the console, for whom the guest keeps to the wall clock.
     pub is_live: bool,
+    /// All that the machine runs, if that is not every extension.
+    pub arch: Option<Arch>,
+    /// The calls that fail on purpose.
+    pub failing: system::Failing,
 }
 
 /// What carries a program out.
@@ -109,6 +119,20 @@ impl ProfileFormat {
     }
 }
 
+impl Options {
+    /// How the debugger starts the same guest, with `args` and working in `directory`.
+    pub fn launch(&self, args: Vec<OsString>, directory: Option<PathBuf>) -> Launch {
+        Launch {
+            options: self.guest.system_options(args, directory),
+            vlen: self.guest.vlen.unwrap_or_default(),
+            arch: self.guest.arch,
+            timing: self.timing,
+            checks: self.checks.clone(),
+            ..Launch::default()
+        }
+    }
+}
+
 impl GuestOptions {
     /// Checks that leave out `waivers`, and whose records take no more memory than the guest may.
     pub fn checks(&self, waivers: Vec<track::Waiver>) -> track::Settings {
@@ -132,6 +156,7 @@ impl GuestOptions {
             keys: self.keys.clone(),
             clock: self.clock.unwrap_or(defaults.clock),
             is_live: self.is_live,
+            failing: self.failing,
             ..defaults
         }
     }

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use rvkit_isa::{Reg, RegClass};
 use rvkit_sim::{Cpu, Outcome, timing};
 use serde::Serialize;
+
+use super::Mix;
 
 /// How a run ended, and the state that it left.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -14,7 +17,12 @@ pub struct Stats {
     /// Those retired, the last `ecall` included.
     pub instructions: u64,
     pub pc: u32,
-    pub registers: [u32; 32],
+    pub registers: [u64; 32],
+    /// The bits of `f0` to `f31`, unless all are zero.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub float_registers: Option<[u64; 32]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mix: Option<Mix>,
     #[serde(flatten)]
     pub timing: Option<TimingStats>,
 }
@@ -43,12 +51,16 @@ pub struct TimingStats {
 impl Stats {
     /// The record of a run that ended with `outcome`, and left `cpu` so.
     pub fn new(outcome: &Outcome, cpu: &Cpu, timing: Option<timing::Report>) -> Stats {
+        let [registers, floats] = [RegClass::Integer, RegClass::Float]
+            .map(|class| std::array::from_fn(|number| cpu.value(Reg::of(class, number as u32))));
         Stats {
             outcome: outcome.into(),
             status: outcome.status(),
             instructions: cpu.instructions(),
             pc: cpu.pc,
-            registers: cpu.words(),
+            registers,
+            float_registers: (floats != [0; 32]).then_some(floats),
+            mix: None,
             timing: timing.map(|report| TimingStats {
                 cycles: report.cycles,
                 stalls: report

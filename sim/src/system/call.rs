@@ -9,7 +9,7 @@ use super::errno::Errno;
 use super::files::Mode;
 use super::host::Clock;
 use super::journalled::JournalledHost;
-use super::{CallError, CallRecord, HeapChange, Served, State};
+use super::{CallError, CallRecord, HeapChange, Served, Service, State};
 use crate::hart::Cpu;
 use crate::memory::{BadAddress, Memory, Perms};
 
@@ -221,6 +221,7 @@ impl Call<'_> {
     /// Opens the file whose name `a<index>` points at.
     pub fn open(&mut self, index: usize, mode: Mode) -> Answer {
         let name = self.path(index)?;
+        self.state.failing.count(Service::Open)?;
         give(self.host.open(&name, mode)?)
     }
 
@@ -239,6 +240,7 @@ impl Call<'_> {
         len: u32,
         portion: Portion,
     ) -> Result<u32, Failure> {
+        self.state.failing.count_on(descriptor, Service::Read)?;
         // One byte past the room is enough to fault.
         let most = len.min(self.room(address, len).saturating_add(1)) as usize;
         let bytes = match (descriptor, portion) {
@@ -259,6 +261,7 @@ impl Call<'_> {
 
     #[inline]
     pub fn write(&mut self, descriptor: u32, address: Address, len: u32) -> Answer {
+        self.state.failing.count_on(descriptor, Service::Write)?;
         // Most writes are short, and need no allocation.
         let (mut short, long) = ([0; 64], len > 64);
         let bytes = if long {
@@ -336,6 +339,9 @@ impl Call<'_> {
     /// Raises the break by `size`, to a multiple of `alignment`, and returns the old one.
     pub fn sbrk(&mut self, size: u32, alignment: u32) -> Answer {
         let start = self.state.space.heap().end;
+        if size > 0 {
+            self.state.failing.count(Service::Allocation)?;
+        }
         let end = start.checked_add(size).ok_or(Errno::NoMemory)?;
         let rounded = end.checked_next_multiple_of(alignment).ok_or(Errno::NoMemory)?;
         self.state.space.set_break(self.memory, rounded)?;
@@ -343,9 +349,17 @@ impl Call<'_> {
         give(start)
     }
 
+    pub fn close(&mut self, descriptor: u32) -> Result<(), Failure> {
+        self.state.failing.count_on(descriptor, Service::Close)?;
+        self.host.close(descriptor)
+    }
+
     /// Moves the break to `new`.
     pub fn brk(&mut self, new: Address) -> Result<(), Errno> {
         let old = self.state.space.heap().end;
+        if new > old {
+            self.state.failing.count(Service::Allocation)?;
+        }
         self.state.space.set_break(self.memory, new)?;
         self.host.charge(old.abs_diff(new) as usize);
         self.record.heap = (new != old).then_some(match new > old {

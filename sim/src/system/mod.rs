@@ -12,6 +12,7 @@ mod call;
 pub(crate) mod console;
 mod dialogs;
 mod errno;
+mod failing;
 mod files;
 mod float_text;
 mod fpgrars;
@@ -56,6 +57,7 @@ pub use board::{
     PixelFormat,
 };
 use call::{Call, Stop};
+pub use failing::{Failing, Service};
 #[cfg(not(target_family = "wasm"))]
 pub use host::NativeHost;
 pub use host::{Clock, File, FileAccess, Host, MemoryHost};
@@ -92,6 +94,7 @@ pub struct Options {
     pub clock: NonZero<u64>,
     /// Whether a person is at the console. Only then do a teaching tool's calls keep to the wall clock.
     pub is_live: bool,
+    pub failing: Failing,
 }
 
 impl Default for Options {
@@ -109,6 +112,7 @@ impl Default for Options {
             keys: None,
             clock: DEFAULT_CLOCK,
             is_live: false,
+            failing: Failing::default(),
         }
     }
 }
@@ -156,6 +160,7 @@ struct State {
     space: Space,
     input: Input,
     console_bytes: u64,
+    failing: Failing,
     allocator: Arc<Allocator>,
     generators: Arc<BTreeMap<i32, JavaRandom>>,
     line: venus164::LineBuffer,
@@ -188,6 +193,7 @@ impl System {
     pub fn with_host(options: Options, streams: Streams, host: Box<dyn Host>) -> System {
         System {
             host: JournalledHost::new(&options, streams, host),
+            state: State { failing: options.failing, ..State::default() },
             options,
             dialect: Dialect::default(),
             linux_code: Vec::new(),
@@ -195,7 +201,6 @@ impl System {
             board: Board::none(),
             display: None,
             end_of_code: None,
-            state: State::default(),
             last_call: CallRecord::default(),
         }
     }

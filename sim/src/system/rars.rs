@@ -205,7 +205,7 @@ pub(super) fn open_as(call: &mut Call, mode: Mode) -> Answer {
 /// Gives no result, even for a bad descriptor.
 pub(super) fn close(call: &mut Call) -> Answer {
     let descriptor = call.descriptor(0);
-    match call.host.close(descriptor) {
+    match call.close(descriptor) {
         Ok(()) | Err(Failure::Errno(_)) => Ok(None),
         Err(failure) => Err(failure),
     }

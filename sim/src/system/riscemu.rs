@@ -15,7 +15,7 @@ pub(super) fn answer(call: &mut Call) -> Answer {
         Some(Riscemu::Open) => Err(call.unsupported("riscemu opens no file either")),
         Some(Riscemu::Close) => {
             let descriptor = call.descriptor(0);
-            call.host.close(descriptor).and(give(0))
+            call.close(descriptor).and(give(0))
         }
         Some(Riscemu::Write | Riscemu::Exit) | None => linux::answer(call),
     }

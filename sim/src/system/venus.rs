@@ -35,7 +35,7 @@ pub(super) fn answer(call: &mut Call) -> Answer {
         Write => write(call),
         Close => {
             let file = file(call)?;
-            call.host.close(file).and(give(0))
+            call.close(file).and(give(0))
         }
         // Nothing is buffered here, and Venus never sets either indicator.
         Flush | EndOfFile | Error => {
@@ -108,6 +108,7 @@ fn malloc(call: &mut Call, size: u32, zeroed: bool) -> Answer {
 
 fn find_room(call: &mut Call, size: u32) -> Option<u32> {
     let footprint = Allocator::footprint(size).filter(|_| size > 0)?;
+    call.state.failing.count(super::Service::Allocation).ok()?;
     let allocator = Arc::make_mut(&mut call.state.allocator);
     allocator.reuse(size).or_else(|| {
         let start = call.state.space.heap().end.checked_next_multiple_of(ALIGNMENT)?;

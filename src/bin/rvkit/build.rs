@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use rvkit::build::{self, Executable, Failed, Stage};
+use rvkit::build::{self, Executable, Failed, ImageFormat, Section, Stage};
 use rvkit::files::{self, Mode, Product};
-use rvkit::options::{self, Building};
+use rvkit::options::{self, Building, Emit};
 use rvkit::toolchain::INSTALLED;
 
 use crate::console;
@@ -15,7 +15,8 @@ use crate::console;
 #[command(after_help = "\
 Examples:
   rvkit build examples/primes.py -o primes && qemu-riscv32 primes
-  rvkit build examples/primes.py --emit asm")]
+  rvkit build examples/primes.py --emit asm
+  rvkit build test.s --text-address 0 --emit hex -o text.hex")]
 pub struct Build {
     /// Source, assembly, objects and archives to link together
     #[arg(required = true, value_name = "FILE")]
@@ -29,9 +30,13 @@ pub struct Build {
     #[arg(short = 'c', conflicts_with = "emit")]
     object: bool,
 
-    /// Write a stage of the compiler
-    #[arg(long, value_name = "STAGE", value_parser = options::stage())]
-    emit: Option<Stage>,
+    /// Write a stage of the compiler, or a memory image of the program alone
+    #[arg(long, value_name = "STAGE", value_parser = options::emit())]
+    emit: Option<Emit>,
+
+    /// Which part of the program a memory image holds [default: text]
+    #[arg(long, requires = "emit", value_parser = options::section())]
+    section: Option<Section>,
 
     #[command(flatten)]
     options: Building,
@@ -63,7 +68,12 @@ impl Build {
 
     fn make(&self, build: &mut build::Build<'_>) -> Result<Built, Failed> {
         let (bytes, product, extension) = match self.emit {
-            Some(stage) => {
+            Some(Emit::Image(format)) => {
+                let product =
+                    if format == ImageFormat::Binary { Product::Image } else { Product::Listing };
+                (build.image(&self.files, self.section.unwrap_or_default(), format)?, product, None)
+            }
+            Some(Emit::Stage(stage)) => {
                 let product =
                     if stage == Stage::Asm { Product::Assembly } else { Product::Listing };
                 (build.emit(&self.files, stage)?.into(), product, None)

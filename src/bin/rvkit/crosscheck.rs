@@ -1,13 +1,17 @@
 //! `rvkit crosscheck`
 
-use std::io::{self, IsTerminal, Read};
+use std::error::Error;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal, Read};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use rvkit::build::{Build, Executable};
+use rvkit::build::{Build, Executable, Origin};
 use rvkit::crosscheck::{self, Peer, Verdict};
 use rvkit::debug::text::count;
-use rvkit::options::Building;
+use rvkit::options::{Building, Devices};
+use rvkit::run::{self, Environment, GuestOptions, Loaded};
 use rvkit::sim::system::Streams;
 use rvkit::sim::{Engine, Image, Limits, Vlen};
 use rvkit::toolchain::INSTALLED;
@@ -16,12 +20,13 @@ use rvkit::values::{named, seconds};
 use crate::console;
 use crate::program::{Operands, catch_interrupt};
 
-/// Run one executable on rvkit and on QEMU or Spike, and compare them
+/// Compare a run on rvkit with one on QEMU or Spike, or with a processor's commit log
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   rvkit crosscheck examples/primes.py --against qemu
   rvkit crosscheck sort.s --against spike --lockstep < numbers.txt
+  vvp bench | rvkit crosscheck test.s --against-trace -
 
 QEMU hands the program's system calls to this computer: cross-check only programs that you trust.")]
 pub struct Crosscheck {
@@ -30,7 +35,16 @@ pub struct Crosscheck {
 
     /// The other simulator; for Spike the program is built with `--target bare`
     #[arg(long, value_name = "PEER", value_parser = named::<Peer>(Peer::NAMES.iter().copied()))]
-    against: Peer,
+    #[arg(required_unless_present = "against_trace")]
+    against: Option<Peer>,
+
+    /// A processor's commit log, in the format of `run --trace`; - is standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "against")]
+    against_trace: Option<PathBuf>,
+
+    /// What is round the processor whose log that is; `flat` is memory everywhere and no more
+    #[arg(long, value_name = "NAME|FILE", requires = "against_trace", conflicts_with = "against")]
+    board: Option<PathBuf>,
 
     /// Compare pc and registers at every instruction, as well as output and status
     #[arg(long)]
@@ -54,33 +68,32 @@ pub struct Crosscheck {
 
 impl Crosscheck {
     pub fn run(self) -> ExitCode {
-        let peer = self.against;
-        let options = peer.suiting(&self.build.options());
-        let mut build = Build::new(&options).compiling_with(INSTALLED).portable();
+        let options = self.build.options();
+        let options = self.against.map(|peer| peer.suiting(&options)).unwrap_or(options);
+        let build = Build::new(&options).compiling_with(INSTALLED);
+        let mut build = if self.against.is_some() { build.portable() } else { build };
         let executable = build.executable(&self.operands.files);
         console::report(&build);
-        let elf = match executable {
-            Ok(Executable::RiscV(elf)) => elf,
-            Ok(_) => return console::fail(format!("{peer} runs RISC-V programs only")),
+        let image = match executable {
+            Ok(Executable::RiscV(elf)) => Image::parse(elf).map_err(crosscheck::Error::from),
+            Ok(_) => return console::fail("only RISC-V programs can be cross-checked"),
             Err(_) => return ExitCode::FAILURE,
         };
-        let interrupt = catch_interrupt();
-        let options = crosscheck::Options {
-            peer,
-            lockstep: self.lockstep,
-            args: self.operands.argv(),
-            limits: Limits { max_steps: self.max_steps, timeout: self.timeout, interrupt },
-            engine: Engine::Auto,
-            vlen: self.vlen.unwrap_or_default(),
-        };
-        let compare = |image| crosscheck::crosscheck(&image, input(), &options);
-        match Image::parse(elf).map_err(crosscheck::Error::from).and_then(compare) {
+        let verdict = image.map_err(Box::from).and_then(|image| match self.against {
+            Some(peer) => self.against_peer(&image, peer),
+            None => self.against_log(image, &build),
+        });
+        match verdict {
             Ok(Verdict::Agree { status, instructions }) => {
-                let how = if self.lockstep { "at every step, and in" } else { "in" };
+                let how = match self.against {
+                    None => "the log agree at every step".to_owned(),
+                    Some(peer) if self.lockstep => {
+                        format!("{peer} agree at every step, and in output and status ({status})")
+                    }
+                    Some(peer) => format!("{peer} agree in output and status ({status})"),
+                };
                 let length = count(instructions, "instruction");
-                console::tell(format_args!(
-                    "rvkit and {peer} agree {how} output and status ({status}), over {length}\n"
-                ));
+                console::tell(format_args!("rvkit and {how}, over {length}\n"));
                 ExitCode::SUCCESS
             }
             Ok(Verdict::Differ(difference)) => {
@@ -89,6 +102,43 @@ impl Crosscheck {
             }
             Err(error) => console::fail(error),
         }
+    }
+
+    fn limits(&self) -> Limits {
+        Limits { max_steps: self.max_steps, timeout: self.timeout, interrupt: None }
+    }
+
+    fn against_peer(&self, image: &Image, peer: Peer) -> Result<Verdict, Box<dyn Error>> {
+        let options = crosscheck::Options {
+            peer,
+            lockstep: self.lockstep,
+            args: self.operands.argv(),
+            limits: Limits { interrupt: catch_interrupt(), ..self.limits() },
+            engine: Engine::Auto,
+            vlen: self.vlen.unwrap_or_default(),
+            arch: self.build.march,
+        };
+        Ok(crosscheck::crosscheck(image, input(), &options)?)
+    }
+
+    fn against_log(&self, image: Image, build: &Build) -> Result<Verdict, Box<dyn Error>> {
+        let mut streams = Streams::null();
+        let mut log: Box<dyn BufRead> = match self.against_trace.as_deref() {
+            Some(path) if path != Path::new("-") => {
+                streams.stdin = Box::new(input());
+                let unreadable = |cause| format!("cannot read `{}`: {cause}", path.display());
+                Box::new(BufReader::new(File::open(path).map_err(unreadable)?))
+            }
+            _ => Box::new(io::stdin().lock()),
+        };
+        let devices = Devices { board: self.board.clone(), ..Devices::default() }.options()?;
+        let guest = GuestOptions { vlen: self.vlen, arch: self.build.march, ..devices };
+        let environment = Environment { args: self.operands.argv(), streams, ..Default::default() };
+        let Loaded { mut machine, image, .. } =
+            Loaded::new(image, &run::Options { guest, ..Default::default() }, environment)?;
+        let own = build.parts.iter().filter(|part| part.origin != Origin::Library);
+        let own_code: Vec<_> = own.flat_map(|part| part.code.clone()).collect();
+        Ok(crosscheck::against_trace((&mut machine, &image), &own_code, &mut log, &self.limits())?)
     }
 }
 

@@ -11,9 +11,11 @@ use rvkit::debug::Program;
 use rvkit::debug::debugger::{Debugger, Input, Launch, ScriptError, run_script};
 use rvkit::debug::track::Waiver;
 use rvkit::options::{Building, Guest};
+use rvkit::run;
 use rvkit::sim::system::Streams;
 use rvkit::sim::{Image, timing};
 use rvkit::source::read_limited;
+use rvkit::test::{DebuggedCase, GivenFlags};
 use rvkit::toolchain::INSTALLED;
 
 use crate::console::{self, CANNOT_START};
@@ -25,11 +27,24 @@ use crate::program::Operands;
 Examples:
   rvkit debug examples/squares.s
   rvkit debug examples/primes.py --script commands.txt
+  rvkit debug cases.toml --case 'all negative' --submission positive.s
 
 Press ? for the keys and the commands. Source is compiled at -O0 unless a level is given.")]
 pub struct Debug {
+    // This comes first, as clap removes each later field's value from what it has read.
+    #[command(flatten)]
+    flags: GivenFlags,
+
     #[command(flatten)]
     operands: Operands,
+
+    /// Set up this case of FILE, which is then a case file
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["stdin", "args"])]
+    case: Option<String>,
+
+    /// The file, folder or zip file to run the case on
+    #[arg(long, value_name = "PATH", requires = "case")]
+    submission: Option<PathBuf>,
 
     /// The program's input, which is otherwise typed when it reads
     #[arg(long, value_name = "FILE")]
@@ -54,34 +69,65 @@ pub struct Debug {
     guest: Guest,
 }
 
+/// Builds the program again, after the user has edited it.
+type Rebuild<'a> = &'a mut dyn FnMut() -> Result<Program, String>;
+
 const STANDARD_INPUT: &str = "-";
 
 impl Debug {
     pub fn run(mut self) -> ExitCode {
+        if let Some(name) = &self.case {
+            return self.debug_case(name).unwrap_or_else(console::cannot_start);
+        }
         self.build.level.get_or_insert(Level::None);
         let options = self.build.options();
         let mut build = Build::new(&options).compiling_with(INSTALLED);
         let executable = build.executable(&self.operands.files);
         console::report(&build);
         let Ok(executable) = executable else { return CANNOT_START.into() };
-        let debugger = match self.start(executable) {
-            Ok(debugger) => debugger,
-            Err(error) => return console::cannot_start(error),
+        let started = program(executable).and_then(|program| Ok((program, self.launch()?)));
+        started
+            .and_then(|it| self.debug(it, &mut || self.rebuild()))
+            .unwrap_or_else(console::cannot_start)
+    }
+
+    fn debug_case(&self, name: &str) -> Result<ExitCode, String> {
+        let [path] = &self.operands.files[..] else {
+            return Err("`--case` takes one case file".into());
         };
+        let case =
+            DebuggedCase::find(path, name, self.submission.as_deref(), self.flags.0.clone())?;
+        match case.build() {
+            Ok(built) => self.debug(built, &mut || Ok(case.build()?.0)),
+            Err(messages) => {
+                console::tell(format_args!("{messages}\n"));
+                Ok(CANNOT_START.into())
+            }
+        }
+    }
+
+    /// Fails only if the program cannot be loaded.
+    fn debug(
+        &self,
+        (program, launch): (Program, Launch),
+        rebuild: Rebuild,
+    ) -> Result<ExitCode, String> {
+        let debugger =
+            Debugger::new(program, launch).map_err(|error| run::Error::Load(error).to_string())?;
         let session = match &self.script {
-            Some(script) => self.follow(script, debugger),
+            Some(script) => follow(script, debugger, rebuild),
             None if !io::stdin().is_terminal() || !io::stdout().is_terminal() => Err(
                 "the debugger's screen needs a terminal; without one, give commands with --script"
                     .to_owned(),
             ),
-            None => rvkit_tui::run(debugger, &mut || self.rebuild())
+            None => rvkit_tui::run(debugger, rebuild)
                 .map(|()| ExitCode::SUCCESS)
                 .map_err(|error| format!("the terminal failed: {error}")),
         };
-        session.unwrap_or_else(console::fail)
+        Ok(session.unwrap_or_else(console::fail))
     }
 
-    fn start(&self, executable: Executable) -> Result<Debugger, String> {
+    fn launch(&self) -> Result<Launch, String> {
         let input = match (&self.stdin, &self.script) {
             (Some(path), _) => Input::Bytes(read_limited(path).map_err(unreadable(path))?),
             (None, Some(script)) if script != STANDARD_INPUT && !io::stdin().is_terminal() => {
@@ -89,18 +135,10 @@ impl Debug {
             }
             (None, _) => Input::Typed,
         };
-        let guest = self.guest.options()?;
-        let options = guest.system_options(self.operands.argv(), Some(".".into()));
-        let launch = Launch {
-            options,
-            input,
-            vlen: self.guest.vlen.unwrap_or_default(),
-            timing: self.timing,
-            checks: guest.checks(self.waive.clone()),
-            ..Launch::default()
-        };
-        Debugger::new(program(executable)?, launch)
-            .map_err(|error| format!("cannot load the program: {error}"))
+        let guest = self.guest.options(&self.build)?;
+        let checks = guest.checks(self.waive.clone());
+        let options = run::Options { guest, checks, timing: self.timing, ..Default::default() };
+        Ok(Launch { input, ..options.launch(self.operands.argv(), Some(".".into())) })
     }
 
     fn rebuild(&self) -> Result<Program, String> {
@@ -108,21 +146,20 @@ impl Debug {
         let mut build = Build::new(&options).compiling_with(INSTALLED);
         program(build.executable(&self.operands.files).map_err(|_| build.messages(false))?)
     }
+}
 
-    fn follow(&self, script: &Path, mut debugger: Debugger) -> Result<ExitCode, String> {
-        let commands: Box<dyn BufRead> = match script == STANDARD_INPUT {
-            true => Box::new(io::stdin().lock()),
-            false => Box::new(BufReader::new(File::open(script).map_err(unreadable(script))?)),
-        };
-        match run_script(&mut debugger, commands, &mut || self.rebuild(), &mut io::stdout().lock())
-        {
-            Ok(()) => Ok(ExitCode::SUCCESS),
-            Err(ScriptError::Io(error)) if is_of_writing(&error) => {
-                Ok(console::status_of_writing(Err(error)))
-            }
-            Err(ScriptError::Io(error)) => Err(format!("{}: {error}", script.display())),
-            Err(error) => Err(format!("{}:{error}", script.display())),
+fn follow(script: &Path, mut debugger: Debugger, rebuild: Rebuild) -> Result<ExitCode, String> {
+    let commands: Box<dyn BufRead> = match script == STANDARD_INPUT {
+        true => Box::new(io::stdin().lock()),
+        false => Box::new(BufReader::new(File::open(script).map_err(unreadable(script))?)),
+    };
+    match run_script(&mut debugger, commands, rebuild, &mut io::stdout().lock()) {
+        Ok(()) => Ok(ExitCode::SUCCESS),
+        Err(ScriptError::Io(error)) if is_of_writing(&error) => {
+            Ok(console::status_of_writing(Err(error)))
         }
+        Err(ScriptError::Io(error)) => Err(format!("{}: {error}", script.display())),
+        Err(error) => Err(format!("{}:{error}", script.display())),
     }
 }
 
@@ -132,7 +169,7 @@ fn program(executable: Executable) -> Result<Program, String> {
     };
     Ok(Program::new(
         Image::parse(elf).map_err(|error| format!("cannot load the program: {error}"))?,
-        rvkit::run::Disk,
+        run::Disk,
     ))
 }
 

@@ -11,6 +11,7 @@ mod debug;
 mod disasm;
 mod fmt;
 mod gdb;
+mod generate;
 mod manual;
 mod program;
 mod run;
@@ -24,13 +25,13 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "rvkit", version, args_override_self = true, max_term_width = 100)]
 #[command(after_help = "Example:\n  rvkit run hello.s")]
-#[expect(clippy::large_enum_variant, reason = "there is only ever one")]
 enum Command {
     Run(run::Run),
     Build(build::Build),
     Debug(debug::Debug),
     Test(test::Test),
     Crosscheck(crosscheck::Crosscheck),
+    Generate(generate::Generate),
     Check(check::Check),
     Fmt(fmt::Fmt),
     Disasm(disasm::Disasm),
@@ -45,6 +46,7 @@ fn main() -> ExitCode {
         Command::Debug(command) => command.run(),
         Command::Test(command) => command.run(),
         Command::Crosscheck(command) => command.run(),
+        Command::Generate(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Fmt(command) => command.run(),
         Command::Disasm(command) => command.run(),

@@ -61,7 +61,7 @@ impl Run {
     }
 
     fn start(&self, executable: Executable, build: &Build<'_>) -> Result<Finished, Box<dyn Error>> {
-        let options = run::Options { gives_advice: true, ..self.run.options()? };
+        let options = run::Options { gives_advice: true, ..self.run.options(&self.build)? };
         for (output, product) in self.run.outputs() {
             files::refuse_overwrite(
                 output,
@@ -94,6 +94,7 @@ impl Run {
         }
         for (path, contents) in [
             (&self.run.profile, &finished.files.profile),
+            (&self.run.signature, &finished.files.signature),
             (&self.run.pipeline, &finished.files.pipeline),
             (&self.run.cache_log, &finished.files.cache_log),
             (&self.run.screenshot, &finished.files.screenshot),

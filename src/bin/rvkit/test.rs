@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 use std::{env, fs, io};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rvkit::crosscheck::Peer;
 use rvkit::files::{self, Mode, Product, WriteError};
-use rvkit::test::{self, Flags, Report, Shard, Suite};
-use rvkit::values::{bytes, named};
+use rvkit::test::{self, Compiler, Flags, Report, Shard, StatusRule, Suite, Weights};
+use rvkit::values::{bytes, named, seconds};
 
 use crate::console;
 use crate::program::catch_interrupt;
@@ -29,6 +30,7 @@ Examples:
   rvkit test tests/
   rvkit test tests/ -O0 --against qemu --lockstep
   rvkit test cases.toml --submissions handed-in/ --csv grades.csv
+  rvkit test tests/ --submissions class/ --compiler '{submission}/cc {source} -o {output}'
 
 A case is a program with a .out or .status file beside it (and perhaps .in and .flags), a program \
 with CHECK lines, or an entry of a TOML case file. Unless its flags say otherwise, it may take \
@@ -68,7 +70,32 @@ pub struct Test {
     #[arg(long, requires = "against")]
     lockstep: bool,
 
-    /// Grade each file or folder in DIR
+    /// The status of a program with no .status file [default: 0; for .sy files, last-line]
+    #[arg(long, value_name = "RULE", value_parser = named::<StatusRule>(StatusRule::NAMES.iter().copied()))]
+    status: Option<StatusRule>,
+
+    /// Compile each source with this command, in which {source}, {output} and {submission} are
+    /// replaced. No shell runs it
+    #[arg(long, value_name = "WORDS", help_heading = "Grading")]
+    compiler: Option<Compiler>,
+
+    /// How long the compiler may take on one source [default: that of --timeout]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "compiler", help_heading = "Grading")]
+    compiler_timeout: Option<Duration>,
+
+    /// Rank right runs by instructions and code size, and by cycles under --timing
+    #[arg(long, help_heading = "Leaderboard")]
+    leaderboard: bool,
+
+    /// Rank by the ratio to this submission's figures
+    #[arg(long, value_name = "PATH", help_heading = "Leaderboard")]
+    baseline: Option<PathBuf>,
+
+    /// Rank by a weighted count too; weights look like multiply=4,load=64 [default: ravel's]
+    #[arg(long, value_name = "WEIGHTS", num_args = 0..=1, require_equals = true, default_missing_value = "", help_heading = "Leaderboard")]
+    weights: Option<Weights>,
+
+    /// Grade each file, folder or zip file in DIR
     #[arg(long, value_name = "DIR", help_heading = "Grading", conflicts_with = "submission")]
     submissions: Option<PathBuf>,
 
@@ -83,6 +110,10 @@ pub struct Test {
     /// Write Gradescope's results.json; with --submissions, PATH/NAME/results.json for each
     #[arg(long, value_name = "PATH", help_heading = "Grading")]
     gradescope: Option<PathBuf>,
+
+    /// Write a page with the marks, the leaderboard and each failure's explanation
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    html: Option<PathBuf>,
 
     /// Write a JUnit XML report
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
@@ -125,6 +156,7 @@ impl Test {
         if is_grading {
             console::tell(report.grade_table());
         }
+        console::tell(report.leaderboard());
         console::tell(report.summary());
 
         if !report.is_complete {
@@ -159,6 +191,7 @@ impl Test {
         let reports = [
             (&self.csv, "submission,score,"),
             (&self.gradescope, "{\n  \""),
+            (&self.html, "<!DOCTYPE html>"),
             (&self.junit, "<?xml "),
             (&self.json, "{\"version\":"),
         ];
@@ -169,6 +202,12 @@ impl Test {
             flags: self.flags.clone(),
             filters: self.filter.clone(),
             shard: self.shard,
+            compiler: self.compiler.clone(),
+            compiler_timeout: self.compiler_timeout,
+            status: self.status,
+            leaderboard: self.leaderboard,
+            baseline: self.baseline.clone(),
+            weights: self.weights,
             bless: self.bless,
             against: self.against,
             lockstep: self.lockstep,
@@ -183,10 +222,11 @@ impl Test {
         let write = |path: &Path, contents: &[u8]| files::replace(path, contents, Mode::Data);
         self.json.iter().try_for_each(|path| write(path, report.to_json().as_bytes()))?;
         self.junit.iter().try_for_each(|path| write(path, &report.to_junit()))?;
+        self.html.iter().try_for_each(|path| write(path, report.to_html().as_bytes()))?;
         self.csv.iter().try_for_each(|path| write(path, &report.to_csv()))?;
         let Some(path) = &self.gradescope else { return Ok(()) };
         report.grades().iter().try_for_each(|grade| {
-            let Some(results) = grade.to_gradescope() else { return Ok(()) };
+            let Some(results) = report.to_gradescope(grade) else { return Ok(()) };
             let mut path = path.clone();
             if self.submissions.is_some() {
                 path.push(grade.file_name);

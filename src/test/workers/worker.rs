@@ -36,6 +36,7 @@ struct Shared {
 /// Judges the cases that arrive on standard input, in folders beneath `scratch`, until that input
 /// ends or a case overruns its budget. The process must then exit, as a case may still be running.
 pub fn serve(options: Options, scratch: &Path) -> io::Result<()> {
+    crate::process::adopt_orphans();
     let interrupt = Arc::new(AtomicBool::new(false));
     let options = Options { interrupt: Some(interrupt.clone()), ..options };
     let (shared, scratch) = (Arc::new(Shared::default()), scratch.to_owned());
@@ -122,14 +123,18 @@ impl Order {
         let submission = self.submission.map(|path| Arc::new(Submission::new(0, path.into())));
         let Some((hash, index)) = self.listed else {
             let source = Source::Sidecars { program: path, is_named: self.is_named };
-            return Ok(Job { source, submission });
+            return Ok(Job { source, submission, column: 0 });
         };
         if !case_files.contains_key(&path) {
-            let file = Loaded::read(&path, true, options).map_err(Failure::of_host)?;
-            case_files.extend(file.map(|file| (path.clone(), file)));
+            case_files
+                .insert(path.clone(), Loaded::read(&path, options).map_err(Failure::of_host)?);
         }
         let file = case_files.get(&path).filter(|file| file.hash == hash).cloned();
         let changed = || Failure::of_host(format!("{} changed during the run", path.display()));
-        Ok(Job { source: Source::Listed { file: file.ok_or_else(changed)?, index }, submission })
+        Ok(Job {
+            source: Source::Listed { file: file.ok_or_else(changed)?, index },
+            submission,
+            column: 0,
+        })
     }
 }

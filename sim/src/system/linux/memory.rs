@@ -24,6 +24,7 @@ pub(super) fn mmap(call: &mut Call) -> Answer {
     }
     let fixed = (flags & MAP_FIXED != 0).then_some(address).transpose().or(Err(Errno::NoMemory))?;
     call.host.charge(len as usize);
+    call.state.failing.count(crate::system::Service::Allocation)?;
     let pages = call.state.space.map(call.memory, fixed, len, perms)?;
     call.record.heap = Some(HeapChange::Mapped { start: pages.start, end: pages.end });
     give(pages.start)

@@ -26,7 +26,7 @@ pub(super) fn answer(call: &mut Call) -> Answer {
         OpenAt => files::open_at(call),
         Close => {
             let descriptor = call.descriptor(0);
-            call.host.close(descriptor).and(give(0))
+            call.close(descriptor).and(give(0))
         }
         Seek => files::seek(call),
         Fstat => files::fstat(call),

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{CaseResult, Comparison, Failure, Report, Verdict};
+use super::{CaseResult, Comparison, Failure, Measures, Report, Verdict};
 
 const VERSION: u32 = 1;
 
@@ -28,6 +28,8 @@ struct Case<'a> {
     submission: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     points: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    measures: Option<&'a Measures>,
 }
 
 impl Report {
@@ -58,6 +60,7 @@ impl Case<'_> {
             instructions: result.instructions,
             seconds: result.elapsed.as_secs_f64(),
             failure: result.failure(),
+            measures: result.measures.as_deref(),
             crosscheck: result.comparison,
             submission: stake.and_then(|stake| Some(&*stake.submission.as_ref()?.name)),
             points: stake.map(|stake| stake.points),

@@ -1,5 +1,12 @@
 //! The results of a suite, and how a terminal shows them.
 
+mod csv;
+mod grades;
+mod html;
+mod json;
+mod junit;
+mod leaderboard;
+
 use std::fmt::Write;
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,8 +14,10 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use serde::{Deserialize, Serialize};
 
-use super::Failure;
+pub use self::grades::Grade;
+pub use self::leaderboard::Figure;
 use super::submission::Submission;
+use super::{Failure, Measures};
 
 /// The programs without an expectation that the summary names.
 const UNTESTED_SHOWN: usize = 10;
@@ -18,6 +27,8 @@ const UNTESTED_SHOWN: usize = 10;
 pub struct Report {
     /// In the order in which the cases were found.
     pub results: Vec<CaseResult>,
+    /// The results of `--baseline`, in the order of their columns.
+    pub baseline: Vec<CaseResult>,
     pub elapsed: Duration,
     /// False if the run was interrupted.
     pub is_complete: bool,
@@ -33,6 +44,8 @@ pub struct CaseResult {
     pub elapsed: Duration,
     /// How it was held against a peer, if one was given.
     pub comparison: Option<Comparison>,
+    /// What a right run cost, if there is a leaderboard.
+    pub measures: Option<Box<Measures>>,
     #[serde(skip)]
     pub(super) stake: Option<Box<Stake>>,
 }
@@ -61,10 +74,11 @@ pub enum Comparison {
     Impossible,
 }
 
-/// What a case of a case file is worth, and to whom.
+/// What a case is worth, and to whom.
 #[derive(Clone, Debug)]
 pub(super) struct Stake {
     pub submission: Option<Arc<Submission>>,
+    pub column: usize,
     pub case: String,
     pub points: f64,
     pub hidden: bool,
@@ -138,7 +152,10 @@ impl Report {
             for (style, line) in detail.chain(diff) {
                 let _ = writeln!(text, "    {style}{line}{style:#}");
             }
-            let _ = writeln!(text, "    {dim}to repeat:{dim:#} {}\n", failure.repeat);
+            for line in failure.commands().lines() {
+                let _ = writeln!(text, "    {dim}{line}{dim:#}");
+            }
+            text.push('\n');
         }
         text
     }
@@ -154,6 +171,12 @@ impl Report {
                 "{yellow}not tested{yellow:#} {}: it has no expectation",
                 result.name
             );
+        }
+        if let Some((name, failure)) =
+            self.baseline.iter().find_map(|it| Some((&it.name, it.failure()?)))
+        {
+            let _ =
+                writeln!(text, "{yellow}the baseline fails{yellow:#} {name}: {}", failure.summary);
         }
         let compared = |how| self.count(|result| result.comparison == Some(how));
         let counts = [

@@ -50,7 +50,7 @@ fn write_case(writer: &mut Writer, result: &CaseResult) -> io::Result<()> {
         })?,
         Verdict::Failed(failure) | Verdict::Ungraded(failure) => {
             case.write_inner_content(|writer| {
-                let text = format!("{}\nto repeat: {}", failure.plain(), failure.repeat);
+                let text = format!("{}\n{}", failure.plain(), failure.commands());
                 let tag = if result.is_ungraded() { "error" } else { "failure" };
                 let element =
                     writer.create_element(tag).with_attribute(("message", &*failure.summary));
