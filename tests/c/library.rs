@@ -82,6 +82,8 @@ fn a_missing_label_is_still_an_error() {
         ("a.s", &program(&[], "call strlen")),
         ("private.s", "strlen: ret\n"),
     ]);
+    folder.write("tail.s", ".globl main\nmain: li a0, 65\nj putchar\n");
+    assert_eq!(folder.rvkit("run tail.s").expect(65, &[]).stdout, "A");
     folder.rvkit("run jump.s").expect(125, &["undefined symbol `exit`", "`Exit`"]);
     folder.rvkit("run a.s private.s").expect(125, &[".globl strlen"]);
     folder.rvkit("run --march rv32i a.s").expect(125, &["needs the M extension"]);

@@ -26,7 +26,10 @@ fn main() -> ExitCode {
         let text = fs::read_to_string(&page).unwrap();
         let examples = examples(&text);
         let is_called = |tool: &&str| {
-            examples.iter().any(|it| it.command.split_whitespace().any(|word| word.ends_with(tool)))
+            // rvkit itself calls the compiler, for a file in C.
+            let calls =
+                |word: &str| word.ends_with(tool) || *tool == support::GCC && word.ends_with(".c");
+            examples.iter().any(|it| it.command.split_whitespace().any(calls))
         };
         let tools: Vec<&str> = TOOLS.iter().copied().filter(is_called).collect();
         if !examples.is_empty() {

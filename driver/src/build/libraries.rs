@@ -28,6 +28,9 @@ const BEHIND_MACROS: &[&str] =
 /// What a compiler calls of its own accord, as to copy a structure.
 const BEHIND_ASSIGNMENTS: &[&str] = &["memcpy", "memmove", "memset", "memcmp"];
 
+/// In a teaching dialect, a jump to one of these is to a label that is missing or misspelt.
+const USUAL_LABELS: &[&str] = &["exit", "abort", "free"];
+
 /// A program, and the archives that it is linked with.
 pub(super) struct Linking<'a> {
     pub objects: &'a [Object],
@@ -77,13 +80,13 @@ impl Linking<'_> {
         self.objects.iter().flat_map(Object::defined_symbols).any(|defined| defined == name)
     }
 
-    /// The routines of the small library that the program needs. In a teaching dialect `j exit`
-    /// is a jump to a label that is missing or misspelt.
+    /// The routines of the small library that the program needs.
     fn wanted(&self) -> Vec<&'static str> {
         let mut wanted = Vec::new();
         for object in self.objects {
+            let may_be_label = |name| self.dialect.is_teaching() && USUAL_LABELS.contains(&name);
             let is_meant =
-                |name: &&str| !self.dialect.is_teaching() || object.uses_as_routine(name);
+                |&name: &&'static str| !may_be_label(name) || object.uses_as_routine(name);
             wanted.extend(object.undefined_symbols().filter_map(libc::routine).filter(is_meant));
         }
         wanted
