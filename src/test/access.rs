@@ -75,7 +75,10 @@ impl Access {
             Err(refusal("a program under test includes only from its own folder and those of `-I`"))
         } else if is_under(&path, &self.secrets) || sidecars::is_sidecar(&path) {
             Err(refusal("a program under test cannot read an expectation"))
-        } else if self.has_rivals && find::is_program(&path) && sidecars::has_expectation(&path) {
+        } else if self.has_rivals
+            && (find::is_program(&path) || super::c::is_c(&path))
+            && sidecars::has_expectation(&path)
+        {
             Err(refusal("a program under test cannot read another that has an expectation"))
         } else {
             Ok(())

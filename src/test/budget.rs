@@ -72,7 +72,7 @@ impl Budget {
     }
 
     /// The time and the bytes that the whole process may take in `phase`.
-    fn for_process(&self, phase: Phase) -> (Duration, u64) {
+    pub fn for_process(&self, phase: Phase) -> (Duration, u64) {
         let (time, memory) = match phase {
             Phase::Building => (self.time.saturating_add(OWN_BUILD_TIME), self.memory),
             // Explaining a fault replays the run.

@@ -35,6 +35,8 @@ pub struct CaseFile {
     /// Files beside the case file that the program may include.
     #[serde(default)]
     pub(super) include: Vec<PathBuf>,
+    /// The routines of the C library that a submission gets.
+    pub(super) library: Option<Vec<String>>,
     /// Words for `rvkit run`.
     #[serde(default)]
     pub(super) flags: Vec<String>,

@@ -14,7 +14,7 @@ use super::submission::Submission;
 use super::{Error, Options, sidecars};
 use crate::files;
 
-const PROGRAM_EXTENSIONS: [&str; 7] = ["py", "choc", "smpl", "s", "asm", "dlx", "elf"];
+pub(super) const PROGRAM_EXTENSIONS: [&str; 7] = ["py", "choc", "smpl", "s", "asm", "dlx", "elf"];
 
 pub(super) fn is_program(path: &Path) -> bool {
     PROGRAM_EXTENSIONS.contains(&&*files::extension(path))
@@ -109,7 +109,7 @@ fn sources(paths: &[PathBuf], options: &Options) -> Result<Vec<Source>, Error> {
 /// Whether a file that was merely found is to be tested, or at least listed as not tested.
 fn is_case(path: &Path, options: &Options) -> bool {
     if options.compiler.is_none() {
-        return is_program(path) || is_executable_case(path);
+        return is_program(path) || is_executable_case(path) || super::c::stands_alone(path);
     }
     let may_be_source = !sidecars::is_sidecar(path) && !sidecars::is_driver(path);
     // A source in a language that rvkit does not know is told by its expectation.

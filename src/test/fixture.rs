@@ -63,8 +63,9 @@ impl<'a> Fixture<'a> {
         let pattern = |reg: Reg| (reg, (load, SAVED_PATTERN + u64::from(reg.number())));
         let mut values: BTreeMap<Reg, (Op, u64)> =
             RegSet::CALLEE_SAVED.iter().map(pattern).collect();
-        values
-            .extend(self.image.symbol("__global_pointer$").map(|gp| (Reg::GP, (load, gp.into()))));
+        for (reg, name) in [(Reg::GP, "__global_pointer$"), (Reg::TP, "__tls_base")] {
+            values.extend(self.image.symbol(name).map(|address| (reg, (load, address.into()))));
+        }
         for (reg, value) in &self.case.registers {
             let load = match value {
                 Value::Float { .. } if reg.0.is_float() => Op::Flw,

@@ -50,6 +50,9 @@ pub(super) struct Invocation {
     /// Whether a case forbids some, so that the build must list those that are used.
     #[arg(skip)]
     pub lists_mnemonics: bool,
+    /// The routines of the C library that the case file gives to a submission.
+    #[arg(skip)]
+    pub library: Option<Vec<String>>,
 }
 
 impl Invocation {

@@ -38,6 +38,7 @@ impl Loaded {
         let invocation = options.flags.followed_by(&file.flags, folder_of(path));
         let mut invocation = invocation.map_err(|why| mistake(path, &why))?;
         invocation.lists_mnemonics = file.cases.iter().any(|it| it.forbid != Default::default());
+        invocation.library = file.library.clone();
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&text);
         Ok(Arc::new(Loaded { path: path.to_owned(), hash, file, invocation }))
     }
@@ -123,6 +124,7 @@ impl Loaded {
             Some(opened) => (own, access.aliases) = opened.programs(wanted)?,
             None => access.folders.extend(own.iter().map(|it| folder_of(it).to_owned())),
         }
+        super::c::require_wanted(&own, wanted)?;
         invocation.build.include_dirs.push(self.folder().to_owned());
         Ok(Subject::new(own, link, invocation, access))
     }

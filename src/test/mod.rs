@@ -15,6 +15,7 @@
 mod access;
 mod archive;
 mod budget;
+mod c;
 mod case_file;
 mod compiler;
 mod data;

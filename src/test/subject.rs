@@ -9,9 +9,11 @@ use rvkit_compiler::pipeline::Language;
 use rvkit_isa::{Address, Xlen};
 
 use super::access::{Access, is_fault_of_host, read_regular};
+use super::budget::Budget;
+use super::c::Limited;
 use super::flags::Invocation;
 use super::{Cause, Failure, text};
-use crate::build::{Build, Executable, Mnemonic, Origin, Part};
+use crate::build::{Build, Executable, Grant, Mnemonic, Origin, Part};
 use crate::crosscheck::Peer;
 
 /// A program with its flags. It is built once, however many cases run it.
@@ -35,6 +37,10 @@ pub(super) struct Built {
     pub mnemonics: Vec<Mnemonic>,
     /// The code that the suite or rvkit supplied, or that a compiler of rvkit's choosing wrote.
     trusted: Vec<Range<Address>>,
+    /// As much of that as is the program's own C.
+    own_c: Vec<Range<Address>>,
+    /// And as much as came from libraries.
+    libraries: Vec<Range<Address>>,
 }
 
 impl Subject {
@@ -110,6 +116,8 @@ impl Subject {
         let options = self.build_options();
         let options = peer.map(|peer| peer.suiting(&options)).unwrap_or(options);
         let build = Build::new(&options).for_engine(self.invocation.run.engine).reading_with(&read);
+        let toolchain = Limited::new(Budget::new(&self.invocation.run, None), &self.access);
+        let build = build.compiling_with(&toolchain);
         let mut build = if peer.is_some() { build.portable() } else { build };
         let Ok(executable) = build.executable(&self.files) else {
             return Err(mishap.get().cloned().unwrap_or_else(|| self.unbuilt(&build)));
@@ -119,17 +127,24 @@ impl Subject {
         if code_size == Some(0) || self.is_blank_source(&build) {
             return Err(Failure::new("the program has no code").because(Cause::Missing));
         }
-        let trusted = build.parts.iter().filter(|part| !self.is_own_assembly(part));
-        let trusted = trusted.flat_map(|part| part.code.clone()).collect();
+        let code = |is_chosen: &dyn Fn(&Part) -> bool| -> Vec<_> {
+            build.parts.iter().filter(|it| is_chosen(it)).flat_map(|it| it.code.clone()).collect()
+        };
+        let trusted = code(&|part| !self.is_own_assembly(part));
+        let own_c = code(&|part| self.is_own_c(part));
+        let libraries = code(&|part| part.origin == Origin::Library);
         build.mnemonics.retain(|it| self.is_own_file(&it.file));
-        Ok(Built { executable, code_size, mnemonics: build.mnemonics, trusted })
+        Ok(Built { executable, code_size, mnemonics: build.mnemonics, trusted, own_c, libraries })
     }
 
     fn build_options(&self) -> crate::build::Options {
         let mut options = self.invocation.build.options();
         options.lists_mnemonics = self.invocation.lists_mnemonics;
+        options.is_under_test = true;
         // What a compiler under test wrote may call all of the small C library.
-        options.grant = self.access.submission.is_some().then(Default::default);
+        let grant =
+            || Grant { listed: self.invocation.library.clone(), submission: self.own.clone() };
+        options.grant = self.access.submission.is_some().then(grant);
         // `--march` overrides this.
         options.xlen = self.is_submission().then_some(Xlen::Rv32);
         options
@@ -138,6 +153,10 @@ impl Subject {
     fn unbuilt(&self, build: &Build) -> Failure {
         let failure = Failure::unbuilt(&build.messages(false));
         match self.compiled {
+            _ if build.lacks_toolchain => {
+                Failure { summary: "no C compiler can be run".into(), ..failure }
+                    .because(Cause::Host)
+            }
             Some(_) => {
                 Failure { summary: "the compiler's assembly does not build".into(), ..failure }
             }
@@ -157,11 +176,17 @@ impl Subject {
         matches!(&part.origin, Origin::File(name) if self.is_own_file(Path::new(name)))
     }
 
+    fn is_own_c(&self, part: &Part) -> bool {
+        matches!(&part.origin, Origin::C(name) if self.is_own_file(Path::new(name)))
+    }
+
     fn code_size(&self, build: &Build) -> Option<u64> {
         // A compiler that rvkit ran has compiled either the program or the suite's driver.
         let is_source = !self.own.iter().all(|it| is_written_by_hand(it));
         let is_own = |part: &&Part| {
-            is_source && part.origin == Origin::Compiler || self.is_own_assembly(part)
+            is_source && part.origin == Origin::Compiler
+                || self.is_own_assembly(part)
+                || self.is_own_c(part)
         };
         let code = build.parts.iter().filter(is_own).flat_map(|part| &part.code);
         (!build.parts.is_empty()).then(|| code.map(|range| range.len() as u64).sum())
@@ -182,6 +207,16 @@ fn is_written_by_hand(path: &Path) -> bool {
 }
 
 impl Built {
+    /// Whether the instruction at `address` came from a library, and so earns nobody a mark.
+    pub fn is_in_library(&self, address: Address) -> bool {
+        self.libraries.iter().any(|range| range.contains(&address))
+    }
+
+    /// The code that the program's author answers for, whether a compiler wrote it or not.
+    pub fn authored(&self) -> Vec<Range<Address>> {
+        [self.untrusted(), self.own_c.clone()].concat()
+    }
+
     /// Every address at which a submission could have put instructions of its own.
     pub fn untrusted(&self) -> Vec<Range<Address>> {
         let mut trusted = self.trusted.clone();

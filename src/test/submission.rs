@@ -135,6 +135,10 @@ impl Opened {
             name.map_or(is_program(&path), |name| path.file_name().map(lower) == Some(lower(name)))
         };
         let mut candidates: Vec<&PathBuf> = held.iter().filter(is_candidate).collect();
+        // C that lies beside assembly is what that was translated from.
+        if name.is_none() && candidates.is_empty() {
+            candidates.extend(held.iter().filter(|path| super::c::is_c(path)));
+        }
         // A lone program at the top includes, or at least outranks, those beneath it.
         let is_at_top = |path: &&PathBuf| path.components().count() == 1;
         if name.is_none() && candidates.iter().copied().filter(is_at_top).count() == 1 {
@@ -171,7 +175,9 @@ fn without_txt(path: &Path, wanted: Option<&PathBuf>) -> PathBuf {
     let bare = path.with_extension("");
     match wanted.and_then(|it| it.extension()) {
         _ if files::extension(path) != "txt" => path.to_owned(),
-        Some(extension) if !is_program(&bare) => path.with_extension(extension),
+        Some(extension) if !is_program(&bare) && !super::c::is_c(&bare) => {
+            path.with_extension(extension)
+        }
         _ => bare,
     }
 }

@@ -126,12 +126,18 @@ impl Trial<'_> {
     ) -> Result<Ran, Failure> {
         loaded.sources = self.subject.access.clone();
         let case = self.listed.map(|(case, _)| case);
+        if let Some(name) = case.and_then(|case| case.call.as_ref())
+            && loaded.image.symbol(name).is_some_and(|address| built.is_in_library(address))
+            && self.subject.is_submission()
+        {
+            return Err(Failure::new(format!("the program has no `{name}` but the library's")));
+        }
         let install = |case| Fixture::install(case, &loaded.image, &mut loaded.machine);
         let fixture = case.map(install).transpose()?;
         let overhead = fixture.as_ref().map_or(0, |fixture| fixture.overhead);
         options.max_steps = options.max_steps.map(|budget| budget.saturating_add(overhead));
         options.return_address = fixture.as_ref().and_then(|fixture| fixture.return_address);
-        let watcher = case.and_then(|case| case.forbid.watcher(&loaded.image, built.untrusted()));
+        let watcher = case.and_then(|case| case.forbid.watcher(&loaded.image, built.authored()));
         let needs_replay = watcher.is_some() || suite.weights.is_some();
         let start = needs_replay.then(|| loaded.machine.checkpoint());
 

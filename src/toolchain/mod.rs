@@ -94,6 +94,7 @@ fn add_options(command: &mut Command, job: &Job<'_>, compiler: &Compiler) {
     ];
     command
         .args(optional.into_iter().filter_map(|(is_wanted, option)| is_wanted.then_some(option)));
+    command.args(job.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
     for folder in job.include_dirs {
         command.arg("-I").arg(as_operand(folder));
     }

@@ -2,6 +2,7 @@
 
 mod compilers;
 mod differential;
+mod grading;
 mod library;
 #[allow(dead_code, reason = "the harness's own tests use the rest")]
 #[path = "../harness/sandbox.rs"]
@@ -30,6 +31,6 @@ macro_rules! trials {
 use trials;
 
 fn main() -> ExitCode {
-    let groups = [library::trials, differential::trials, compilers::trials];
+    let groups = [library::trials, differential::trials, compilers::trials, grading::trials];
     support::main(groups.iter().flat_map(|group| group()).collect())
 }

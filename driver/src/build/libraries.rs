@@ -1,14 +1,13 @@
 //! Which routines of the C libraries a program gets.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rvkit_asm::{Archive, Object};
 use rvkit_isa::{self as isa, Abi, Extension};
 use rvkit_runtime::libc::{self, Selection};
 use rvkit_source::Diagnostic;
 
-use super::c::Language;
-use super::{Build, Failed};
+use super::{Build, Failed, Origin};
 
 /// What a submission, and the files that are linked with it, may take from the C libraries. Without
 /// it, a student who wrote no `strlen` would be graded on the library's.
@@ -34,8 +33,8 @@ const USUAL_LABELS: &[&str] = &["exit", "abort", "free"];
 /// A program, and the archives that it is linked with.
 pub(super) struct Linking<'a> {
     pub objects: &'a [Object],
-    /// How many of them, from the first, are the program's and not a toolchain's.
-    pub own: usize,
+    /// Of those that are the program's. A toolchain's come after them.
+    pub origins: &'a [Origin],
     pub dialect: isa::Dialect,
     /// Those that the user named.
     pub given: &'a [Archive],
@@ -44,11 +43,10 @@ pub(super) struct Linking<'a> {
 }
 
 impl Grant {
-    fn allows(&self, user: &Object, name: &str) -> bool {
-        let path = Path::new(user.name());
-        let is_compiled = Language::of(path).is_some();
+    fn allows(&self, user: &Origin, name: &str) -> bool {
+        let is_compiled = matches!(user, Origin::C(_));
         let is_own_c =
-            is_compiled && self.submission.iter().any(|own| own.to_string_lossy() == user.name());
+            self.submission.iter().any(|own| *user == Origin::C(own.display().to_string()));
         let is_implied = is_compiled && (name.starts_with('_') || BEHIND_MACROS.contains(&name))
             || is_own_c && (self.listed.is_none() || BEHIND_ASSIGNMENTS.contains(&name));
         is_implied || self.lists(name)
@@ -130,11 +128,11 @@ impl Build<'_> {
 
 fn refuse_unlisted(grant: &Grant, linking: &Linking<'_>) -> Result<(), Vec<Diagnostic>> {
     let mut errors = Vec::new();
-    for user in &linking.objects[..linking.own] {
+    for (user, origin) in linking.objects.iter().zip(linking.origins) {
         for name in user.undefined_symbols() {
             let is_in = |archives: &[Archive]| archives.iter().any(|it| it.defines(name));
             if (libc::routine(name).is_some() || is_in(linking.found))
-                && !grant.allows(user, name)
+                && !grant.allows(origin, name)
                 && !is_in(linking.given)
                 && !linking.exports(name)
                 && user.refers_to(name)

@@ -261,7 +261,7 @@ impl<'a> Build<'a> {
 
         let linking = Linking {
             objects: &objects,
-            own: origins.len(),
+            origins: &origins,
             dialect,
             given: &archives,
             found: &found.archives,

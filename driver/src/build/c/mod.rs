@@ -173,6 +173,7 @@ impl Build<'_> {
             lints: self.lints,
             keeps_calls: self.options.grant.is_some(),
             include_dirs: &self.options.include_dirs,
+            defines: &self.options.defines,
         });
         let translated = translated.map_err(|Unavailable(error)| {
             let tool = if language == Language::Assembly { "preprocessor" } else { "compiler" };

@@ -74,6 +74,7 @@ pub struct Job<'a> {
     /// Whether a call of `printf` must stay one, and not become a call of `puts`.
     pub keeps_calls: bool,
     pub include_dirs: &'a [PathBuf],
+    pub defines: &'a [(String, i64)],
 }
 
 /// What came of a [`Job`].
