@@ -13,6 +13,7 @@ use rvkit_sim::{Image, Outcome};
 use rvkit_source::SourceMap;
 
 use crate::build::{self, Build, Course, Dialect, Executable, Stage};
+use crate::file_kind::is_mlir;
 use crate::run::{self, Environment};
 
 /// A point on the way from source to assembly.
@@ -107,8 +108,8 @@ pub fn choco_opt(path: &Path, source: &[u8], request: &Request) -> Result<String
         }
     }
 
-    let is_chocopy = Language::of(path) == Some(Language::ChocoPy);
-    let paths = [if is_chocopy { path.into() } else { path.with_added_extension("choc") }];
+    let is_known = Language::of(path) == Some(Language::ChocoPy) || is_mlir(path, source);
+    let paths = [if is_known { path.into() } else { path.with_added_extension("choc") }];
     let read = |_: &Path| Ok(source.to_vec());
     let print = |step| {
         let (stage, level) = match step {
@@ -125,7 +126,8 @@ pub fn choco_opt(path: &Path, source: &[u8], request: &Request) -> Result<String
             ..Default::default()
         };
         let mut build = Build::new(&options).reading_with(&read);
-        let text = build.emit(&paths, stage).map_err(|_| build.messages(request.color))?;
+        let text = build.emit(&paths, stage).ok().filter(|_| !build.has_failed());
+        let text = text.ok_or_else(|| build.messages(request.color))?;
         Ok(if step == Step::Assembly { without_symbol_details(&text) } else { text })
     };
     let earlier = [Step::Parsed, Step::Typed, Step::Flat, Step::Folded].into_iter();

@@ -25,7 +25,7 @@ pub mod test;
 pub mod toolchain;
 pub mod values;
 
-pub use rvkit_driver::{build, format, run};
+pub use rvkit_driver::{build, file_kind, format, run};
 pub use {
     rvkit_asm as asm, rvkit_compiler as compiler, rvkit_debug as debug, rvkit_isa as isa,
     rvkit_sim as sim, rvkit_source as source,

@@ -25,10 +25,25 @@ pub fn text_of(file: &SourceFile) -> Result<&[u8], Vec<Diagnostic>> {
     Err(vec![Diagnostic::error(None, message)])
 }
 
-/// What a stage has made, or its errors in source order if it has any.
-pub fn unless_errors<T>(made: T, mut errors: Vec<Diagnostic>) -> Result<T, Vec<Diagnostic>> {
-    errors.sort_by_key(|error| error.span);
-    if errors.is_empty() { Ok(made) } else { Err(errors) }
+/// As much of a tree as a parser or a checker could make, with the errors that it met. An editor
+/// can use the tree even so; a compiler takes [`Recovered::into_result`].
+#[derive(Clone, Debug)]
+pub struct Recovered<Tree> {
+    pub tree: Tree,
+    /// In source order.
+    pub errors: Vec<Diagnostic>,
+}
+
+impl<Tree> Recovered<Tree> {
+    pub(crate) fn new(tree: Tree, mut errors: Vec<Diagnostic>) -> Recovered<Tree> {
+        errors.sort_by_key(|error| error.span);
+        Recovered { tree, errors }
+    }
+
+    /// The tree if it has no errors, and otherwise those.
+    pub fn into_result(self) -> Result<Tree, Vec<Diagnostic>> {
+        if self.errors.is_empty() { Ok(self.tree) } else { Err(self.errors) }
+    }
 }
 
 pub fn nested_too_deep(span: Span) -> Diagnostic {

@@ -9,7 +9,7 @@ use crate::ir::Module;
 use crate::opt::Level;
 use crate::view::Viewable;
 use crate::view::layout::CallStyle;
-use crate::{chocopy, smpl, view};
+use crate::{chocopy, mistakes, smpl, view};
 
 /// A language that has a front end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,10 +87,16 @@ impl Tree {
 
     /// What is legal, but probably not meant.
     pub fn lints(&self) -> Vec<Diagnostic> {
-        match self {
-            Tree::ChocoPy(checked) => dead_code(checked).iter().map(DeadCode::diagnostic).collect(),
-            Tree::Smpl(_) => Vec::new(),
-        }
+        let (mut lints, wording): (Vec<_>, mistakes::Wording) = match self {
+            Tree::ChocoPy(checked) => {
+                let dead = dead_code(checked).iter().map(DeadCode::diagnostic).collect();
+                (dead, chocopy::lint::certain_error)
+            }
+            Tree::Smpl(_) => (Vec::new(), smpl::certain_error),
+        };
+        lints.extend(mistakes::warnings(self.lower(Level::None), wording));
+        lints.sort_by_key(|lint| lint.span);
+        lints
     }
 
     /// The program's IR, for the optimizer to work on at `level`.

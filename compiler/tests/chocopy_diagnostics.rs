@@ -4,15 +4,15 @@
 
 use std::path::Path;
 
-use rvkit_compiler::chocopy::{self, lint};
+use rvkit_compiler::pipeline::Language;
 use rvkit_source::{Diagnostic, SourceMap};
 
 /// The errors in `text`, or else its lints.
 fn diagnose(name: &str, text: impl Into<Vec<u8>>) -> (SourceMap, Vec<Diagnostic>) {
     let mut sources = SourceMap::new();
     let file = sources.add(name, text);
-    let found = match chocopy::analyze(&sources, file) {
-        Ok(checked) => lint::dead_code(&checked).iter().map(lint::DeadCode::diagnostic).collect(),
+    let found = match Language::ChocoPy.analyze(&sources, file) {
+        Ok((tree, _)) => tree.lints(),
         Err(errors) => errors,
     };
     (sources, found)

@@ -114,6 +114,10 @@ pub struct Building {
     #[arg(long, value_name = "PASS", value_parser = pass(), hide_possible_values = true)]
     pub print_after: Vec<String>,
 
+    /// Say by source line what the optimizer did, or why it could not
+    #[arg(long)]
+    pub remarks: bool,
+
     /// Print the time that each stage of the compiler takes
     #[arg(long)]
     pub time_passes: bool,
@@ -143,6 +147,7 @@ impl Building {
             lists_mnemonics: false,
             disable: self.disable.clone(),
             print_after: self.print_after.clone(),
+            remarks: self.remarks,
             time_passes: self.time_passes,
             gc_stress: self.gc_stress,
             ..Default::default()

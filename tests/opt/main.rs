@@ -3,6 +3,7 @@
 mod differential;
 mod kernels;
 mod quality;
+mod remarks;
 #[path = "../support/mod.rs"]
 mod support;
 mod variables;
@@ -11,7 +12,7 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     support::main(
-        [differential::trials(), quality::trials(), variables::trials()]
+        [differential::trials(), quality::trials(), remarks::trials(), variables::trials()]
             .into_iter()
             .flatten()
             .collect(),

@@ -29,17 +29,17 @@ pub struct Name {
 impl Name {
     /// The variable, parameter or attribute that it is bound to, if any.
     pub fn variable(&self) -> Option<VariableId> {
-        if let Some(Binding::Variable(variable)) = self.binding { Some(variable) } else { None }
+        self.binding?.variable()
     }
 
     /// The function or method that it is bound to, if any.
     pub fn function(&self) -> Option<FunctionId> {
-        if let Some(Binding::Function(function)) = self.binding { Some(function) } else { None }
+        self.binding?.function()
     }
 
     /// The class that it is bound to, if any.
     pub fn class(&self) -> Option<ClassId> {
-        if let Some(Binding::Class(class)) = self.binding { Some(class) } else { None }
+        self.binding?.class()
     }
 }
 
@@ -179,6 +179,13 @@ pub struct IfArm {
     pub keyword: Span,
     pub condition: Expr,
     pub body: Vec<Stmt>,
+}
+
+impl IfArm {
+    /// From its keyword to the end of the whole `statement`.
+    pub fn span_in(&self, statement: Span) -> Span {
+        Span { start: self.keyword.start, ..statement }
+    }
 }
 
 /// An `else` with its block.

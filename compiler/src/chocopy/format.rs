@@ -12,7 +12,7 @@ pub fn format(
     file: FileId,
     style: CallStyle,
 ) -> Result<Vec<u8>, Vec<Diagnostic>> {
-    let comments = super::parse(sources, file)?.comments;
+    let comments = super::parse(sources, file).into_result()?.comments;
     let mut depth = 0;
     let mut tokens: Vec<_> = comments.into_iter().map(|span| (Kind::Comment, span)).collect();
     for token in super::lexer::lex(sources, file)?.tokens {

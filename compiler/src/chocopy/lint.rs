@@ -3,6 +3,7 @@
 //! A name that starts with `_` is taken to be unused on purpose.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use rvkit_isa::note::ErrorCause;
 use rvkit_source::{Diagnostic, Span};
 
 use super::ast::{BinaryOp, Expr, ExprKind, FuncDef, Literal, Stmt, StmtKind, UnaryOp};
@@ -310,5 +311,16 @@ fn constant(expr: &Expr) -> Option<i32> {
             }
         },
         _ => None,
+    }
+}
+
+/// The warning for code that is sure to call `routine`, which ends the program with an error.
+pub(crate) fn certain_error(routine: &str) -> &'static str {
+    match rvkit_runtime::cause(routine) {
+        Some(ErrorCause::Index) => "the index into this is always out of bounds",
+        Some(ErrorCause::None) => "this is always `None` here",
+        Some(ErrorCause::Print) => "`print` takes an `int`, `bool` or `str`, which this never is",
+        Some(ErrorCause::Len) => "`len` takes a `str` or a list, which this never is",
+        None => "this always divides by zero",
     }
 }

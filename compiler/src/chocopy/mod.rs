@@ -3,7 +3,7 @@
 pub mod ast;
 mod check;
 mod format;
-mod json;
+pub mod json;
 mod lexer;
 pub mod lint;
 mod lower;
@@ -17,16 +17,15 @@ use rvkit_source::{Diagnostic, FileId, SourceMap, Span};
 
 pub use check::{Checked, check};
 pub use format::format;
-pub use json::to_json;
 pub use lower::lower;
 pub use parser::parse;
 pub use symbols::Symbols;
 
-use crate::frontend::unless_errors;
+use crate::frontend::Recovered;
 
 /// Parses and checks a file, or gives its errors. Syntax errors end the analysis.
 pub fn analyze(sources: &SourceMap, file: FileId) -> Result<Checked, Vec<Diagnostic>> {
-    check(parse(sources, file)?)
+    check(parse(sources, file).into_result()?).into_result()
 }
 
 /// Each token of a file under the name of its category, or the file's lexical errors.
@@ -36,5 +35,5 @@ pub(crate) fn categorized_tokens(
 ) -> Result<Vec<(&'static str, Span)>, Vec<Diagnostic>> {
     let lexed = lexer::lex(sources, file)?;
     let tokens = lexed.tokens.iter().map(|token| (token.kind.category(), token.span));
-    unless_errors(tokens.collect(), lexed.errors)
+    Recovered::new(tokens.collect(), lexed.errors).into_result()
 }

@@ -51,6 +51,23 @@ pub enum Binding {
     Class(ClassId),
 }
 
+impl Binding {
+    /// The variable, parameter or attribute that it is, if any.
+    pub fn variable(self) -> Option<VariableId> {
+        if let Binding::Variable(variable) = self { Some(variable) } else { None }
+    }
+
+    /// The function or method that it is, if any.
+    pub fn function(self) -> Option<FunctionId> {
+        if let Binding::Function(function) = self { Some(function) } else { None }
+    }
+
+    /// The class that it is, if any.
+    pub fn class(self) -> Option<ClassId> {
+        if let Binding::Class(class) = self { Some(class) } else { None }
+    }
+}
+
 /// A class.
 #[derive(Clone, Debug)]
 pub struct Class {
@@ -150,10 +167,7 @@ impl Symbols {
 
     /// The method that runs when `name` is called on an object of exactly this class.
     pub fn method(&self, class: ClassId, name: &str) -> Option<FunctionId> {
-        match self.member(class, name)? {
-            Binding::Function(method) => Some(method),
-            _ => None,
-        }
+        self.member(class, name)?.function()
     }
 
     /// The methods that some subclass replaces.

@@ -24,7 +24,7 @@
 //! let mut sources = SourceMap::new();
 //! let file = sources.add("a.py", "print((1 < 2) == True)");
 //! let mut lint = ComparesWithTrue(Vec::new());
-//! lint.visit_program(&rvkit_compiler::chocopy::parse(&sources, file).unwrap());
+//! lint.visit_program(&rvkit_compiler::chocopy::parse(&sources, file).tree);
 //! assert_eq!(lint.0.len(), 1);
 //! ```
 

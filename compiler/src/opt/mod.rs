@@ -3,8 +3,10 @@
 //! It knows no source language, and of the target only what [`Target`] says.
 
 mod analysis;
+mod certain;
 mod edit;
 mod passes;
+mod remarks;
 pub mod rules;
 mod stage;
 mod vector;
@@ -12,7 +14,10 @@ mod vector;
 pub(crate) use self::analysis::calls;
 pub(crate) use self::analysis::effects::Footprints;
 pub use self::analysis::heap::needs_collector;
+pub use self::certain::{Certain, certain_failures};
 pub use self::passes::divide::Reciprocal;
+use self::remarks::Survey;
+pub use self::remarks::{Remark, Remarks};
 use self::stage::{Context, FunctionPass, Stage};
 use crate::ir::{Module, verify};
 
@@ -101,12 +106,13 @@ pub struct Target {
 }
 
 /// How to optimize.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Options {
     pub level: Level,
     pub target: Target,
     /// The names of passes to leave out.
     pub disabled: Vec<String>,
+    pub remarks: Remarks,
 }
 
 /// Runs the passes that `options` select.
@@ -116,7 +122,7 @@ pub fn optimize(module: &mut Module, options: &Options) {
     if cfg!(debug_assertions) {
         optimize_watched(module, options, &mut |_, _| {});
     } else {
-        run(module, &selected(options), options, None);
+        run_selected(module, options, None);
     }
 }
 
@@ -127,13 +133,19 @@ pub fn optimize_watched(module: &mut Module, options: &Options, after: Watcher<'
         assert_valid(module, pass.name);
         after(pass, module);
     };
-    run(module, &selected(options), options, Some(&mut after));
+    run_selected(module, options, Some(&mut after));
 }
 
 type Watcher<'a> = &'a mut dyn FnMut(&Pass, &Module);
 
-fn selected(options: &Options) -> Vec<Pass> {
-    PASSES.iter().copied().filter(|pass| pass.is_selected(options)).collect()
+fn run_selected(module: &mut Module, options: &Options, after: Option<Watcher<'_>>) {
+    let passes: Vec<_> = PASSES.iter().copied().filter(|pass| pass.is_selected(options)).collect();
+    let is_surveyed = options.remarks.are_wanted() && options.level != Level::None;
+    let survey = is_surveyed.then(|| Survey::new(module));
+    run(module, &passes, options, after);
+    if let Some(survey) = survey {
+        survey.report(module, &options.remarks);
+    }
 }
 
 fn run(module: &mut Module, passes: &[Pass], options: &Options, mut after: Option<Watcher<'_>>) {
@@ -248,7 +260,7 @@ mod tests {
         let (options, mut watched) = (Options::default(), many_functions());
         let mut unwatched = watched.clone();
         optimize_watched(&mut watched, &options, &mut |_, _| {});
-        run(&mut unwatched, &selected(&options), &options, None);
+        run_selected(&mut unwatched, &options, None);
         assert_eq!(watched.to_string(), unwatched.to_string());
     }
 }

@@ -4,12 +4,14 @@
 //! functions do so on several threads. None sees another's body, so the order makes no difference.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::sync::Mutex;
 
 use super::Options;
 use super::analysis::constants::Contents;
 use super::analysis::effects::Footprints;
-use crate::ir::{FuncId, Function, GlobalId, Module};
+use super::remarks::loop_site;
+use crate::ir::{FuncId, Function, GlobalId, LoopData, Module};
 use crate::parallel;
 
 /// A pass that needs no other function than its own.
@@ -29,6 +31,11 @@ pub(super) struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// Remarks on what has been done to a loop.
+    pub fn remark_on_loop(&self, function: &Function, data: &LoopData, text: impl Display) {
+        self.options.remarks.done(loop_site(function, data), text);
+    }
+
     /// Tells the debugger that `global` may no longer hold the value of its source variable.
     pub fn optimize_out(&self, global: GlobalId) {
         self.lagging.lock().expect("inserting does not panic").insert(global);

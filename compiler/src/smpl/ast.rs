@@ -5,7 +5,7 @@ use std::fmt;
 use rvkit_source::Span;
 
 /// A whole source file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Program {
     pub globals: Vec<Variable>,
     pub routines: Vec<Routine>,

@@ -9,7 +9,7 @@ use super::ast::{
     Builtin, Call, Callee, Condition, Expression, ExpressionKind, Name, Place, Program, Statement,
     StatementKind, Variable, VariableId,
 };
-use crate::frontend::{declared_twice, point_at, suggest, wrong_argument_count};
+use crate::frontend::{Recovered, declared_twice, point_at, suggest, wrong_argument_count};
 
 /// The most integers that the global variables may hold together.
 const MAX_GLOBAL_WORDS: u32 = 1 << 25;
@@ -17,11 +17,11 @@ const MAX_GLOBAL_WORDS: u32 = 1 << 25;
 /// The most integers that one routine's variables may hold together.
 const MAX_LOCAL_WORDS: u32 = 1 << 20;
 
-/// Resolves every name in `program`, and returns the errors found.
-pub fn check(program: &mut Program) -> Vec<Diagnostic> {
+/// Resolves every name in `program` that can be.
+pub fn check(mut program: Program) -> Recovered<Program> {
     let mut errors = Vec::new();
     let globals = Scope::declare(&program.globals, MAX_GLOBAL_WORDS, &mut errors);
-    let signatures = signatures(program, &mut errors);
+    let signatures = signatures(&program, &mut errors);
     let mut check_body = |variables: &[Variable], void: Option<&Name>, body: &mut [Statement]| {
         let locals = Scope::declare(variables, MAX_LOCAL_WORDS, &mut errors);
         Checker { signatures: &signatures, globals: &globals, locals, void, errors: &mut errors }
@@ -32,7 +32,7 @@ pub fn check(program: &mut Program) -> Vec<Diagnostic> {
         check_body(&routine.variables, void, &mut routine.body);
     }
     check_body(&[], None, &mut program.body);
-    errors
+    Recovered::new(program, errors)
 }
 
 /// What a call needs to know of its callee.

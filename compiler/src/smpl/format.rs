@@ -11,7 +11,7 @@ pub fn format(
     file: FileId,
     style: CallStyle,
 ) -> Result<Vec<u8>, Vec<Diagnostic>> {
-    super::parse(sources, file)?;
+    super::parse(sources, file).into_result()?;
     let tokens = lex(sources, file)?.tokens;
     let pieces = pieces(&sources[file], tokens.iter().map(|token| (token.kind, token.span)));
     let mut printer =

@@ -3,7 +3,7 @@
 use rvkit_source::{Diagnostic, FileId, SourceMap, Span};
 
 use super::ast::{Operator, Relation};
-use crate::frontend::{text_of, unless_errors};
+use crate::frontend::{Recovered, text_of};
 
 /// A token and its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -186,5 +186,6 @@ pub(crate) fn categorized_tokens(
     let strays = tokens.iter().filter(|token| token.kind == TokenKind::Stray);
     errors.extend(strays.map(|token| Diagnostic::error(token.span, "this starts no token")));
     let code = tokens.iter().filter(|token| token.kind != TokenKind::Comment);
-    unless_errors(code.map(|token| (token.kind.category(), token.span)).collect(), errors)
+    Recovered::new(code.map(|token| (token.kind.category(), token.span)).collect(), errors)
+        .into_result()
 }

@@ -26,7 +26,7 @@
 //! let mut sources = SourceMap::new();
 //! let file = sources.add("a.smpl", "main { call OutputNum(1 + 6 / 0) }.");
 //! let mut lint = ZeroDivisors(Vec::new());
-//! lint.visit_program(&rvkit_compiler::smpl::parse(&sources, file).unwrap());
+//! lint.visit_program(&rvkit_compiler::smpl::parse(&sources, file).tree);
 //! assert_eq!(lint.0.len(), 1);
 //! ```
 

@@ -13,8 +13,10 @@ use rvkit_asm::items::Item;
 use rvkit_source::{SourceFile, Span};
 use serde::{Serialize, Serializer};
 
+use super::remarks::sentence;
 use crate::dlx;
 use crate::ir::{Block, BlockData, Cfg, Function, Inst, Module, Range, Site, Value};
+use crate::opt::Remark;
 
 /// The stages of one file's compilation, recorded as they happen.
 #[derive(Debug)]
@@ -34,6 +36,8 @@ struct Contents<'a> {
     source: Cow<'a, str>,
     stages: Vec<String>,
     functions: Vec<History>,
+    /// Each with its source line, and whether it is about an optimization that was missed.
+    remarks: Vec<(String, u32, bool)>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -138,15 +142,19 @@ impl PassPage {
         }
     }
 
-    /// The page.
-    pub fn finish(self) -> String {
+    /// The page, with `remarks` under their source lines.
+    pub fn finish(self, remarks: &[Remark]) -> String {
         let mut functions: Vec<History> = self.functions.into_values().collect();
         functions.sort_by_key(|history| history.line.unwrap_or(u32::MAX));
+        let row = |it: &Remark| {
+            (sentence(&self.source, it), self.source.line(it.span.start), it.is_missed)
+        };
         let contents = Contents {
             path: self.source.path().to_string_lossy(),
             source: String::from_utf8_lossy(self.source.bytes()),
             stages: self.stages,
             functions,
+            remarks: remarks.iter().map(row).collect(),
         };
         let contents = serde_json::to_string(&contents).expect("no map is among the contents");
         // Inside a script, only a `<` can start markup.

@@ -10,6 +10,7 @@ mod html;
 pub mod layout;
 mod naming;
 mod outline;
+mod remarks;
 mod smpl;
 #[cfg(test)]
 mod tests;
@@ -21,6 +22,7 @@ pub use flow::flow_graph;
 pub use html::PassPage;
 pub use outline::Outline;
 pub(crate) use outline::token_listing;
+pub use remarks::remark_listing;
 
 /// A checked syntax tree.
 pub trait Viewable {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use rvkit_asm::items::{self, Item};
 use rvkit_compiler::ir::Module;
 use rvkit_compiler::pipeline::{Language, Tree};
-use rvkit_compiler::{dlx, opt, riscv};
+use rvkit_compiler::{dlx, opt, riscv, view};
 use rvkit_isa::{Arch, Note};
 use rvkit_runtime::{ChocoPy, Heap, Library};
 
@@ -56,20 +56,26 @@ impl Build<'_> {
             Target::Dlx => dlx::TARGET,
             Target::Linux | Target::Bare => riscv::target(self.compiled_arch()?),
         };
-        let mut options = opt::Options { level, target, disabled: self.options.disable.clone() };
+        let remarks = opt::Remarks::new(self.options.remarks || watch.is_some());
+        let disabled = self.options.disable.clone();
+        let mut options = opt::Options { level, target, disabled, remarks };
         // That pass is for programs with no collector, and this one is given one regardless.
         options.disabled.extend(self.options.gc_stress.then(|| "statics".to_owned()));
         if watch.is_none() && !self.options.time_passes && self.options.print_after.is_empty() {
             opt::optimize(&mut module, &options);
-            return Ok(back_end(self, module));
+        } else {
+            opt::optimize_watched(&mut module, &options, &mut |pass, module| {
+                clock.lap(pass.name);
+                watch.iter_mut().for_each(|watch| watch(pass.name, module));
+                if self.options.print_after.iter().any(|name| name == pass.name) {
+                    let _ = writeln!(self.log, "; after {}\n{module}", pass.name);
+                }
+            });
         }
-        opt::optimize_watched(&mut module, &options, &mut |pass, module| {
-            clock.lap(pass.name);
-            watch.iter_mut().for_each(|watch| watch(pass.name, module));
-            if self.options.print_after.iter().any(|name| name == pass.name) {
-                let _ = writeln!(self.log, "; after {}\n{module}", pass.name);
-            }
-        });
+        self.remarks = options.remarks.finish();
+        if self.options.remarks {
+            self.log += &view::remark_listing(&self.sources[source.file], &self.remarks);
+        }
 
         let product = back_end(self, module);
         clock.lap("back end");

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use rvkit_compiler::chocopy;
+use rvkit_compiler::Recovered;
+use rvkit_compiler::chocopy::json;
 use rvkit_compiler::ir::Module;
 use rvkit_compiler::pipeline::Language;
 use rvkit_compiler::view::{self, PassPage};
@@ -36,7 +37,8 @@ pub enum Stage {
 }
 
 impl Build<'_> {
-    /// One source file, as it is at `stage`.
+    /// One source file, as it is at `stage`. A JSON tree lists the program's errors, so it is given
+    /// even if [`Build::has_failed`].
     pub fn emit(&mut self, paths: &[PathBuf], stage: Stage) -> Result<String, Failed> {
         let inputs = self.read_inputs(paths)?;
         if let (&[unit], 1, Stage::Asm) = (&inputs.c[..], paths.len(), stage) {
@@ -52,10 +54,12 @@ impl Build<'_> {
             (Stage::Tokens, _) => language.token_listing(sources, file),
             (Stage::Ast, _) => Ok(self.analyze(source)?.view().outline().text(&self.sources)),
             (Stage::AstDot, _) => Ok(self.analyze(source)?.view().outline().dot(&self.sources)),
-            (Stage::AstJson, Language::ChocoPy) => chocopy::parse(sources, file)
-                .map(|program| chocopy::to_json(sources, &program, None)),
-            (Stage::TypedJson, Language::ChocoPy) => chocopy::analyze(sources, file)
-                .map(|checked| chocopy::to_json(sources, &checked.program, Some(&checked.symbols))),
+            (Stage::AstJson | Stage::TypedJson, Language::ChocoPy) => {
+                let write = if stage == Stage::AstJson { json::untyped } else { json::typed };
+                let Recovered { tree, errors } = write(sources, file, &self.locations);
+                self.diagnostics.extend(errors);
+                Ok(tree)
+            }
             (Stage::AstJson | Stage::TypedJson, Language::Smpl) => {
                 return Err(self.fail("Berkeley's JSON schema is for ChocoPy: try `--emit ast`"));
             }
@@ -85,6 +89,6 @@ impl Build<'_> {
             let compiled = self.compile_riscv(source, Some(record))?;
             page.add_items(&compiled.items);
         }
-        Ok(page.finish())
+        Ok(page.finish(&self.remarks))
     }
 }

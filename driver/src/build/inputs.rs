@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rvkit_asm::{Archive, Object};
+use rvkit_compiler::chocopy::json;
 use rvkit_compiler::pipeline::Language;
 use rvkit_isa::dlx;
 use rvkit_source::{Diagnostic, FileId};
@@ -47,6 +48,13 @@ impl Build<'_> {
         outcome.map(|()| inputs)
     }
 
+    /// The source text of a JSON tree.
+    fn import(&mut self, tree: Vec<u8>) -> Result<Vec<u8>, String> {
+        let json::Imported { text, locations } = json::import(&rvkit_source::normalize(tree))?;
+        self.locations = locations;
+        Ok(text.into())
+    }
+
     fn read_input(
         &mut self,
         path: &Path,
@@ -77,9 +85,18 @@ impl Build<'_> {
         } else if extension == "a" {
             inputs.archives.push(Archive::read(&name, bytes)?);
             inputs.archive_paths.push(path.to_owned());
+        } else if file_kind::is_mlir(path, &bytes) {
+            return Err(refuse(
+                "is MLIR, which rvkit does not read: of Edinburgh's tests, only those that start \
+                 from ChocoPy source and check what it prints can run",
+            ));
         } else if file_kind::is_assembly(path) {
             inputs.assembly.push(self.sources.add_saved(path, bytes).map_err(unreadable)?);
-        } else if let Some(language) = Language::of(path) {
+        } else if let Some(language) = file_kind::language(path) {
+            let bytes = match file_kind::is_json_tree(path) {
+                true => self.import(bytes).map_err(|fault| refuse(&fault))?,
+                false => bytes,
+            };
             let file = self.sources.add_saved(path, bytes).map_err(unreadable)?;
             if inputs.source.replace(Source { language, file }).is_some() {
                 return Err(refuse("is a second ChocoPy or Smpl file, and a program has only one"));
@@ -90,7 +107,7 @@ impl Build<'_> {
         } else {
             return Err(refuse(
                 "is not an ELF file, and its name does not end in \
-                 .py, .choc, .smpl, .c, .cpp, .s, .S, .asm, .o, .a or .dlx",
+                 .py, .choc, .smpl, .json, .c, .cpp, .s, .S, .asm, .o, .a or .dlx",
             ));
         }
         Ok(())

@@ -16,6 +16,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rvkit_asm::{Assembly, Input, LinkOptions, Object, ReadFile, WrittenInstruction};
+use rvkit_compiler::chocopy::json::Location;
+use rvkit_compiler::opt::Remark;
 use rvkit_compiler::pipeline::Tree;
 use rvkit_isa::{self as isa, Note, Xlen};
 use rvkit_runtime::Request;
@@ -43,6 +45,10 @@ pub struct Build<'a> {
     lints: bool,
     /// Whether the program is for a processor's own memories.
     is_image: bool,
+    /// Those that came with a program that was given as a JSON tree.
+    locations: Vec<Location>,
+    /// What the optimizer had to say, if it was asked.
+    remarks: Vec<Remark>,
     engine: Engine,
     /// Every file that was read, of any kind.
     pub files: Vec<PathBuf>,
@@ -50,7 +56,7 @@ pub struct Build<'a> {
     pub sources: SourceMap,
     /// Errors and warnings.
     pub diagnostics: Vec<Diagnostic>,
-    /// What `--print-after` and `--time-passes` asked for.
+    /// What `--remarks`, `--print-after` and `--time-passes` asked for.
     pub log: String,
     /// The objects that were linked.
     pub parts: Vec<Part>,
@@ -105,6 +111,8 @@ impl<'a> Build<'a> {
             is_portable: false,
             lints: false,
             is_image: false,
+            locations: Vec::new(),
+            remarks: Vec::new(),
             engine: Engine::default(),
             files: Vec::new(),
             sources: SourceMap::new(),
@@ -200,6 +208,11 @@ impl<'a> Build<'a> {
             self.link(inputs)?;
         }
         Ok(None)
+    }
+
+    /// Whether an error has been found.
+    pub fn has_failed(&self) -> bool {
+        has_errors(&self.diagnostics)
     }
 
     /// The diagnostics, as text that ends in a newline.

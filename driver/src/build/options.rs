@@ -43,6 +43,8 @@ pub struct Options {
     pub disable: Vec<String>,
     /// The names of passes after which the IR is added to the build's log.
     pub print_after: Vec<String>,
+    /// Whether what the optimizer did, and why it could not do more, is added to the log.
+    pub remarks: bool,
     /// Whether the time that each stage of the compiler takes is added to the log.
     pub time_passes: bool,
     /// Whether the program collects garbage at every allocation, to test the compiler.

@@ -59,11 +59,15 @@ impl Build {
 
         let stem = Path::new(self.files[0].file_name().unwrap_or_default());
         let output = self.output.or_else(|| Some(stem.with_extension(extension?)));
-        let Some(output) = output.filter(|path| path != "-") else { return console::print(bytes) };
+        let status = if build.has_failed() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        let Some(output) = output.filter(|path| path != "-") else {
+            let printed = console::print(bytes);
+            return if printed == ExitCode::SUCCESS { status } else { printed };
+        };
         let mode = if extension == Some("elf") { Mode::Executable } else { Mode::Data };
         files::refuse_overwrite(&output, product, &build.files)
             .and_then(|()| files::replace(&output, &bytes, mode))
-            .map_or_else(console::fail, |()| ExitCode::SUCCESS)
+            .map_or_else(console::fail, |()| status)
     }
 
     fn make(&self, build: &mut build::Build<'_>) -> Result<Built, Failed> {

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use std::slice;
 
 use rvkit::build::Build;
-use rvkit::compiler::pipeline::Language;
 use rvkit::debug::text::printable;
+use rvkit::file_kind;
 use rvkit::options::Building;
 use rvkit::toolchain::INSTALLED;
 
@@ -52,7 +52,7 @@ enum Format {
 impl Check {
     pub fn run(self) -> ExitCode {
         let (sources, others): (Vec<_>, Vec<_>) =
-            self.files.into_iter().partition(|path| Language::of(path).is_some());
+            self.files.into_iter().partition(|path| file_kind::language(path).is_some());
         let options = self.options.options();
         let (mut status, mut output) = (ExitCode::SUCCESS, String::new());
         for program in sources.iter().map(slice::from_ref).chain([&others[..]]) {

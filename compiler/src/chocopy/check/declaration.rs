@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use rvkit_source::{Diagnostic, Span};
 
+use super::berkeley::{Broken, Rule};
 use super::statement::always_returns;
 use super::{Checker, Scope, advice};
 use crate::chocopy::ast::{
@@ -29,6 +30,11 @@ impl Checker {
         }
         self.bodies(&mut program.declarations);
         self.block(&mut program.statements);
+    }
+
+    /// Records `error`, which is that the declaration of `name` breaks `rule`.
+    fn refuse(&mut self, error: Diagnostic, name: &Name, rule: Rule) {
+        self.report(error, name.span, Broken::Declaration(rule, name.text.clone()));
     }
 
     /// Makes a class known to annotations, which may come before its definition.
@@ -63,17 +69,18 @@ impl Checker {
             _ => self.scopes.last().and_then(|scope| scope.get(text).copied()),
         };
         if let Some(earlier) = earlier {
-            self.errors.push(match earlier.map(|earlier| self.symbols.definition(earlier)) {
+            let error = match earlier.map(|earlier| self.symbols.definition(earlier)) {
                 Some(None) => Diagnostic::error(*span, format!("`{text}` is predefined")),
                 first => declared_twice(text, *span, first.flatten()),
-            });
+            };
+            self.refuse(error, name, Rule::Duplicate);
         } else if let (Owner::Class(class), Some(member)) = (owner, *binding) {
             self.inherit(name, member, class);
             self.symbols.classes[class].members.insert(text.clone(), member);
         } else {
             if owner != Owner::Program && binding.is_some() && self.class_names.contains_key(text) {
                 let error = Diagnostic::error(*span, format!("`{text}` is the name of a class"));
-                self.errors.push(error.note("nothing may shadow a class"));
+                self.refuse(error.note("nothing may shadow a class"), name, Rule::ShadowsClass);
             }
             if let Some(scope) = self.scopes.last_mut() {
                 scope.insert(text.clone(), *binding);
@@ -85,8 +92,10 @@ impl Checker {
         let ty = self.annotation(&def.var.annotation);
         self.add_variable(&mut def.var, ty, owner);
         let found = self.expr(&mut def.value);
-        let error = self.mismatch(def.value.span, found, ty);
-        self.errors.extend(error.map(|e| e.related(def.var.annotation.span, "declared here")));
+        if let Some(error) = self.mismatch(def.value.span, found, ty) {
+            let error = error.related(def.var.annotation.span, "declared here");
+            self.report(error, def.span, Broken::mismatch(ty, found));
+        }
     }
 
     fn add_variable(&mut self, var: &mut TypedVar, ty: Type, owner: Owner) {
@@ -103,7 +112,8 @@ impl Checker {
             if params.first().is_none_or(|&first| first != own_type && first != Type::UNKNOWN) {
                 let message = "a method's first parameter must have the type of its class";
                 let help = format!("start with `self: \"{class_name}\"`");
-                self.errors.push(Diagnostic::error(def.name.span, message).help(help));
+                let error = Diagnostic::error(def.name.span, message).help(help);
+                self.refuse(error, &def.name, Rule::BadSelf);
             }
         }
         let (name, span) = (def.name.text.clone(), Some(def.name.span));
@@ -126,32 +136,33 @@ impl Checker {
 
     fn superclass(&mut self, name: &mut Name) -> Option<ClassId> {
         let text = name.text.clone();
-        if !self.scopes[0].contains_key(&text) && self.class_names.contains_key(&text) {
-            let message = format!("`{text}` must be defined before it is extended");
-            self.errors.push(Diagnostic::error(name.span, message));
-            return None;
-        }
-        let message = match self.resolve(name, "class")? {
-            Binding::Class(class) if Type::of(class).is_value() => {
-                format!("`{text}` cannot be extended")
+        let is_defined = self.scopes[0].contains_key(&text);
+        let rule = if is_defined { Rule::SuperclassNoClass } else { Rule::UndefinedSuperclass };
+        let (message, rule) = match self.resolve(name, "class", Binding::class) {
+            Err(_) if !is_defined && self.class_names.contains_key(&text) => {
+                (format!("`{text}` must be defined before it is extended"), rule)
             }
-            Binding::Class(class) if self.symbols.lineage(class).count() > MAX_ANCESTORS => {
-                format!("a class may have at most {MAX_ANCESTORS} superclasses")
-            }
-            Binding::Class(class) => return Some(class),
-            other => {
-                self.wrong_kind(name, other, "a class");
+            Err(error) => {
+                self.refuse(error?, name, rule);
                 return None;
             }
+            Ok(class) if Type::of(class).is_value() => {
+                (format!("`{text}` cannot be extended"), Rule::SpecialSuperclass)
+            }
+            Ok(class) if self.symbols.lineage(class).count() > MAX_ANCESTORS => {
+                let message = format!("a class may have at most {MAX_ANCESTORS} superclasses");
+                (message, Rule::SpecialSuperclass)
+            }
+            Ok(class) => return Some(class),
         };
-        self.errors.push(Diagnostic::error(name.span, message));
+        self.refuse(Diagnostic::error(name.span, message), name, rule);
         None
     }
 
     /// Checks a new member of `class` against the inherited one of the same name.
     fn inherit(&mut self, name: &Name, member: Binding, class: ClassId) {
         let Some(inherited) = self.symbols.member(class, &name.text) else { return };
-        let error = match (member, inherited) {
+        let (error, rule) = match (member, inherited) {
             (Binding::Function(method), Binding::Function(original)) => {
                 self.symbols.functions[method].overrides = Some(original);
                 if self.same_signature(method, original) {
@@ -159,18 +170,19 @@ impl Checker {
                 }
                 let message =
                     format!("`{}` does not match the method that it overrides", name.text);
-                Diagnostic::error(name.span, message).note(match name.text.as_str() {
+                let note = match name.text.as_str() {
                     INIT => "`__init__` takes only `self`, and has no return type",
                     _ => "the parameters after the first, and the return type, must be the same",
-                })
+                };
+                (Diagnostic::error(name.span, message).note(note), Rule::BadOverride)
             }
             _ => {
                 let kind = self.describe(inherited);
                 let message = format!("`{}` is already {kind} of a superclass", name.text);
-                Diagnostic::error(name.span, message)
+                (Diagnostic::error(name.span, message), Rule::Redefined)
             }
         };
-        self.errors.push(self.defined_here(error, inherited, "inherited from here"));
+        self.refuse(self.defined_here(error, inherited, "inherited from here"), name, rule);
     }
 
     fn same_signature(&self, a: FunctionId, b: FunctionId) -> bool {
@@ -189,7 +201,7 @@ impl Checker {
                 let error = Diagnostic::error(name.span, message);
                 let globals = self.scopes[0].keys().filter(|global| **global != name.text);
                 let error = suggest(error, &name.text, globals.map(String::as_str), &self.errors);
-                self.errors.push(error);
+                self.refuse(error, name, Rule::NotGlobal);
             }
         }
     }
@@ -201,13 +213,13 @@ impl Checker {
         match outer {
             Some(&binding @ Some(Binding::Variable(variable))) => {
                 if self.symbols[variable].owner == Owner::Program {
-                    self.errors
-                        .push(error.help(format!("it is global: write `global {}`", name.text)));
+                    let error = error.help(format!("it is global: write `global {}`", name.text));
+                    self.refuse(error, name, Rule::NotNonlocal);
                 } else {
                     name.binding = binding;
                 }
             }
-            _ => self.errors.push(error),
+            _ => self.refuse(error, name, Rule::NotNonlocal),
         }
     }
 
@@ -222,10 +234,12 @@ impl Checker {
                 let span = Span { file, start: start + quote, end: end - quote };
                 let error = Diagnostic::error(span, format!("there is no class `{name}`"));
                 let classes = self.class_names.keys().map(String::as_str);
-                self.errors.push(match advice::for_class(name) {
+                let error = match advice::for_class(name) {
                     Some(advice) => error.help(advice),
                     None => suggest(error, name, classes, &self.errors),
-                });
+                };
+                let broken = Broken::Declaration(Rule::UnknownClass, name.clone());
+                self.report(error, annotation.span, broken);
                 Type::UNKNOWN
             }
         }
@@ -260,7 +274,8 @@ impl Checker {
         if returns.is_value() && !always_returns(&def.body) {
             let message = format!("`{}` does not return a value on every path", def.name.text);
             let note = format!("falling off its end gives `None`, not {}", self.show(returns));
-            self.errors.push(Diagnostic::error(def.name.span, message).note(note));
+            let error = Diagnostic::error(def.name.span, message).note(note);
+            self.refuse(error, &def.name, Rule::MissingReturn);
         }
         self.scopes.pop();
         self.function = outer;

@@ -2,6 +2,7 @@
 
 use rvkit_source::{Diagnostic, Span};
 
+use super::berkeley::{Broken, Rule};
 use super::{Checker, advice};
 use crate::chocopy::ast::{BinaryOp, Expr, ExprKind, Name, UnaryOp};
 use crate::chocopy::symbols::{Binding, ClassId, FunctionId};
@@ -11,72 +12,104 @@ use crate::frontend::{suggest, wrong_argument_count};
 impl Checker {
     /// Finds and records the type of `expr`.
     pub(super) fn expr(&mut self, expr: &mut Expr) -> Type {
+        let node = expr.span;
         expr.ty = match &mut expr.kind {
             ExprKind::Literal(literal) => literal.ty(),
-            ExprKind::Name(name) => {
-                let binding = self.resolve(name, "variable");
-                self.stored_type(name, binding, "a variable")
-            }
+            ExprKind::Name(name) => self.variable_use(name, node, |error| error),
             ExprKind::List(elements) => self.list(elements),
             ExprKind::Unary { op, operand } => {
                 let ty = if *op == UnaryOp::Not { Type::BOOL } else { Type::INT };
-                self.operand(operand, ty, "the operand");
+                self.operand(operand, ty, "the operand", node, |found| Broken::Unary(*op, found));
                 ty
             }
             ExprKind::Binary { op, left, right } => {
                 let (left, right) = (self.expr(left), self.expr(right));
-                self.binary(expr.span, *op, left, right)
+                self.binary(node, *op, left, right)
             }
             ExprKind::Conditional { condition, then, otherwise } => {
-                self.condition(condition);
+                self.condition(condition, node);
                 let (then, otherwise) = (self.expr(then), self.expr(otherwise));
                 self.symbols.join(then, otherwise)
             }
             ExprKind::Index { sequence, index } => {
-                self.operand(index, Type::INT, "an index");
-                self.element_type(sequence, "index")
+                let element = self.element_type(sequence, "index", node, Broken::NotIndexable);
+                self.operand(index, Type::INT, "an index", node, Broken::IndexType);
+                element
             }
             ExprKind::Member { object, member } => {
-                let binding = self.member(object, member, "attribute");
-                self.stored_type(member, binding, "an attribute")
+                let attribute = self.member(object, member, "attribute", node, Binding::variable);
+                attribute.map_or(self.recover(Type::OBJECT), |id| self.symbols[id].ty)
             }
-            ExprKind::Call { callee, args } => self.call(callee, args),
-            ExprKind::MethodCall { object, method, args } => self.method_call(object, method, args),
+            ExprKind::Call { callee, args } => self.call(callee, args, node),
+            ExprKind::MethodCall { object, method, args } => {
+                args.iter_mut().for_each(|arg| _ = self.expr(arg));
+                match self.member(object, method, "method", node, Binding::function) {
+                    Some(function) => self.arguments(method, function, 1, args, node),
+                    None => self.recover(Type::OBJECT),
+                }
+            }
         };
         expr.ty
     }
 
-    pub(super) fn condition(&mut self, condition: &mut Expr) {
-        self.operand(condition, Type::BOOL, "a condition");
+    /// The type of the variable `name`. If there is none, the error goes through `explain`.
+    pub(super) fn variable_use(
+        &mut self,
+        name: &mut Name,
+        node: Span,
+        explain: impl FnOnce(Diagnostic) -> Diagnostic,
+    ) -> Type {
+        match self.resolve(name, "variable", Binding::variable) {
+            Ok(variable) => self.symbols[variable].ty,
+            Err(error) => self.misused(error.map(explain), node, Rule::NotVariable, name),
+        }
+    }
+
+    fn misused(&mut self, error: Option<Diagnostic>, node: Span, rule: Rule, name: &Name) -> Type {
+        if let Some(error) = error {
+            self.report(error, node, Broken::Use(rule, name.text.clone()));
+        }
+        self.recover(Type::OBJECT)
+    }
+
+    /// Checks the condition of the statement or expression at `node`.
+    pub(super) fn condition(&mut self, condition: &mut Expr, node: Span) {
+        self.operand(condition, Type::BOOL, "a condition", node, Broken::Condition);
     }
 
     /// The type of a list's or a string's elements.
-    pub(super) fn element_type(&mut self, sequence: &mut Expr, verb: &str) -> Type {
+    pub(super) fn element_type(
+        &mut self,
+        sequence: &mut Expr,
+        verb: &str,
+        node: Span,
+        broken: fn(Type) -> Broken,
+    ) -> Type {
         match self.expr(sequence) {
             ty @ (Type::STR | Type::UNKNOWN) => ty,
             ty => ty.element().unwrap_or_else(|| {
                 let message = format!("cannot {verb} {}", self.show(ty));
                 let error = Diagnostic::error(sequence.span, message);
-                self.errors.push(error.label("this must be a `str` or have a list type"));
-                Type::UNKNOWN
+                let error = error.label("this must be a `str` or have a list type");
+                self.report(error, node, broken(ty));
+                self.recover(Type::OBJECT)
             }),
         }
     }
 
-    fn operand(&mut self, operand: &mut Expr, expected: Type, role: &str) {
+    fn operand(
+        &mut self,
+        operand: &mut Expr,
+        expected: Type,
+        role: &str,
+        node: Span,
+        broken: impl FnOnce(Type) -> Broken,
+    ) {
         let found = self.expr(operand);
         if let Some(error) = self.mismatch(operand.span, found, expected) {
-            self.errors.push(error.label(format!("{role} must be {}", self.show(expected))));
+            let error = error.label(format!("{role} must be {}", self.show(expected)));
+            self.report(error, node, broken(found));
         }
-    }
-
-    fn stored_type(&mut self, name: &Name, binding: Option<Binding>, wanted: &str) -> Type {
-        match binding {
-            Some(Binding::Variable(variable)) => return self.symbols[variable].ty,
-            Some(other) => self.wrong_kind(name, other, wanted),
-            None => {}
-        }
-        Type::UNKNOWN
     }
 
     fn list(&mut self, elements: &mut [Expr]) -> Type {
@@ -102,77 +135,101 @@ impl Checker {
         if valid || left == Type::UNKNOWN || right == Type::UNKNOWN {
             return result;
         }
-        let rule = advice::for_operator(op, left, right);
-        let (left, right) = (self.show(left), self.show(right));
-        let message = format!("cannot apply `{}` to {left} and {right}", op.symbol());
-        self.errors.push(Diagnostic::error(span, message).note(rule));
-        if result == Type::BOOL { result } else { Type::UNKNOWN }
-    }
-
-    /// What `member` means for `object`, after reporting it if it means nothing.
-    fn member(&mut self, object: &mut Expr, member: &mut Name, sought: &str) -> Option<Binding> {
-        let ty = self.expr(object);
-        let class = ty.class();
-        member.binding = class.and_then(|class| self.symbols.member(class, &member.text));
-        let lineage = || class.into_iter().flat_map(|class| self.symbols.lineage(class));
-        if member.binding.is_none()
-            && ty != Type::UNKNOWN
-            && !lineage().any(|class| self.orphans.contains(&class))
-        {
-            let message = format!("{} has no {sought} `{}`", self.show(ty), member.text);
-            let mut error = Diagnostic::error(member.span, message);
-            if ty.element().is_some() {
-                error = error.note("a list has only `len(a)`, `a[i]` and `a + b`");
-            }
-            let names = |class: ClassId| self.symbols[class].members.keys().map(String::as_str);
-            let error = suggest(error, &member.text, lineage().flat_map(names), &self.errors);
-            self.errors.push(error);
+        let message = format!(
+            "cannot apply `{}` to {} and {}",
+            op.symbol(),
+            self.show(left),
+            self.show(right)
+        );
+        let error = Diagnostic::error(span, message).note(advice::for_operator(op, left, right));
+        self.report(error, span, Broken::Binary(op, left, right));
+        match op {
+            _ if result == Type::BOOL => result,
+            Add if left != Type::INT && right != Type::INT => self.recover(Type::OBJECT),
+            _ => self.recover(Type::INT),
         }
-        member.binding
     }
 
-    fn call(&mut self, callee: &mut Name, args: &mut [Expr]) -> Type {
+    /// What `member` means for `object`, if that is `wanted`. Otherwise it is reported.
+    fn member<T>(
+        &mut self,
+        object: &mut Expr,
+        member: &mut Name,
+        sought: &'static str,
+        node: Span,
+        wanted: fn(Binding) -> Option<T>,
+    ) -> Option<T> {
+        let ty = self.expr(object);
+        member.binding = ty.class().and_then(|class| self.symbols.member(class, &member.text));
+        let error = match member.binding {
+            Some(binding) if wanted(binding).is_some() => return wanted(binding),
+            Some(binding) => {
+                let article = if sought == "attribute" { "an" } else { "a" };
+                self.wrong_kind(member, binding, &format!("{article} {sought}"))
+            }
+            None => self.unknown_member(ty, member, sought)?,
+        };
+        self.report(error, node, Broken::NoMember(sought, member.text.clone(), ty));
+        None
+    }
+
+    /// The error for a member that `ty` lacks, unless that follows from an earlier one.
+    fn unknown_member(&self, ty: Type, member: &Name, sought: &str) -> Option<Diagnostic> {
+        let lineage = || ty.class().into_iter().flat_map(|class| self.symbols.lineage(class));
+        if ty == Type::UNKNOWN || lineage().any(|class| self.orphans.contains(&class)) {
+            return None;
+        }
+        let message = format!("{} has no {sought} `{}`", self.show(ty), member.text);
+        let mut error = Diagnostic::error(member.span, message);
+        if ty.element().is_some() {
+            error = error.note("a list has only `len(a)`, `a[i]` and `a + b`");
+        }
+        let names = |class: ClassId| self.symbols[class].members.keys().map(String::as_str);
+        Some(suggest(error, &member.text, lineage().flat_map(names), &self.errors))
+    }
+
+    fn call(&mut self, callee: &mut Name, args: &mut [Expr], node: Span) -> Type {
         args.iter_mut().for_each(|arg| _ = self.expr(arg));
-        match self.resolve(callee, "function") {
-            Some(Binding::Function(function)) => self.arguments(callee, function, 0, args),
-            Some(Binding::Class(class)) => {
-                if !args.is_empty() {
-                    let error = wrong_argument_count(&callee.text, callee.span, 0, args.len());
-                    self.errors.push(error.help(advice::for_construction(class)));
+        let callable = |binding: Binding| binding.variable().is_none().then_some(binding);
+        match self.resolve(callee, "function", callable) {
+            Ok(Binding::Function(function)) => self.arguments(callee, function, 0, args, node),
+            Ok(Binding::Class(class)) => {
+                if let found @ 1.. = args.len() {
+                    let error = wrong_argument_count(&callee.text, callee.span, 0, found);
+                    let error = error.help(advice::for_construction(class));
+                    self.report(error, node, Broken::ArgumentCount { expected: 0, found });
                 }
                 Type::of(class)
             }
-            Some(other) => {
-                self.wrong_kind(callee, other, "a function");
-                Type::UNKNOWN
-            }
-            None => Type::UNKNOWN,
+            other => self.misused(other.err().flatten(), node, Rule::NotCallable, callee),
         }
     }
 
-    fn method_call(&mut self, object: &mut Expr, method: &mut Name, args: &mut [Expr]) -> Type {
-        args.iter_mut().for_each(|arg| _ = self.expr(arg));
-        match self.member(object, method, "method") {
-            Some(Binding::Function(function)) => return self.arguments(method, function, 1, args),
-            Some(other) => self.wrong_kind(method, other, "a method"),
-            None => {}
-        }
-        Type::UNKNOWN
-    }
-
-    /// Holds typed `args` against all but the first `implicit` parameters; gives the result's type.
-    fn arguments(&mut self, name: &Name, id: FunctionId, implicit: usize, args: &[Expr]) -> Type {
-        let function = &self.symbols[id];
-        let params = function.params.get(implicit..).unwrap_or_default();
-        let errors: Vec<_> = if params.len() == args.len() {
-            let mismatch = |(arg, &ty): (&Expr, _)| self.mismatch(arg.span, arg.ty, ty);
-            args.iter().zip(params).filter_map(mismatch).collect()
+    /// Checks typed `args` against all but the first `implicit` parameters. Gives the result's type.
+    fn arguments(
+        &mut self,
+        name: &Name,
+        id: FunctionId,
+        implicit: usize,
+        args: &[Expr],
+        node: Span,
+    ) -> Type {
+        let params = self.symbols[id].params.get(implicit..).unwrap_or_default();
+        let (expected, found) = (params.len(), args.len());
+        let errors: Vec<_> = if expected == found {
+            let mismatch = |(nth, (arg, &expected)): (usize, (&Expr, &Type))| {
+                let broken = Broken::Mismatch { expected, found: arg.ty, parameter: Some(nth) };
+                Some((self.mismatch(arg.span, arg.ty, expected)?, broken))
+            };
+            (implicit..).zip(args.iter().zip(params)).filter_map(mismatch).collect()
         } else {
-            vec![wrong_argument_count(&name.text, name.span, params.len(), args.len())]
+            let error = wrong_argument_count(&name.text, name.span, expected, found);
+            vec![(error, Broken::ArgumentCount { expected, found })]
         };
-        for error in errors {
-            self.errors.push(self.defined_here(error, Binding::Function(id), "defined here"));
+        for (error, broken) in errors {
+            let error = self.defined_here(error, Binding::Function(id), "defined here");
+            self.report(error, node, broken);
         }
-        function.returns
+        self.symbols[id].returns
     }
 }

@@ -3,6 +3,7 @@
 //! What is in error gets [`Type::UNKNOWN`], or no binding, and causes no further message.
 
 mod advice;
+mod berkeley;
 mod declaration;
 mod expression;
 mod statement;
@@ -10,35 +11,32 @@ mod statement;
 use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_source::{Diagnostic, Span};
 
+use self::berkeley::Broken;
+pub(super) use self::berkeley::as_berkeley_does;
 use super::ast::{Name, Program};
 use super::symbols::{Binding, ClassId, FunctionId, Owner, Symbols};
 use super::types::Type;
-use crate::frontend::{point_at, suggest, unless_errors};
+use crate::frontend::{Recovered, point_at, suggest};
 
-/// A program with no errors, every name bound and every expression typed.
+/// A checked program. Unless it has errors, every name is bound and every expression typed.
 #[derive(Clone, Debug)]
 pub struct Checked {
     pub program: Program,
     pub symbols: Symbols,
 }
 
-/// Checks a parsed program, or gives all its errors.
-pub fn check(mut program: Program) -> Result<Checked, Vec<Diagnostic>> {
-    let symbols = Symbols::predefined();
-    let classes = symbols.classes.iter().map(|(id, class)| (&class.name, Binding::Class(id)));
-    let functions = symbols.functions.iter().filter(|(_, f)| f.owner == Owner::Program);
-    let functions = functions.map(|(id, function)| (&function.name, Binding::Function(id)));
-    let globals = classes.chain(functions).map(|(name, binding)| (name.clone(), Some(binding)));
-    let mut checker = Checker {
-        scopes: vec![globals.collect()],
-        class_names: symbols.classes.iter().map(|(id, c)| (c.name.clone(), Type::of(id))).collect(),
-        symbols,
-        orphans: FxHashSet::default(),
-        function: None,
-        errors: Vec::new(),
-    };
-    checker.program(&mut program);
-    unless_errors(Checked { program, symbols: checker.symbols }, checker.errors)
+/// Checks a parsed program.
+pub fn check(mut program: Program) -> Recovered<Checked> {
+    let Checker { symbols, errors, .. } = Checker::run(&mut program, Recovery::Unknown);
+    Recovered::new(Checked { program, symbols }, errors)
+}
+
+/// What type an expression gets when it is in error.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Recovery {
+    Unknown,
+    /// The one that Berkeley's reference compiler gives it.
+    Berkeley,
 }
 
 /// The names that one function, or the program, declares. A faulty declaration binds `None`.
@@ -53,18 +51,57 @@ struct Checker {
     /// Classes whose superclass is in error, and which may so have any member.
     orphans: FxHashSet<ClassId>,
     function: Option<FunctionId>,
+    recovery: Recovery,
     errors: Vec<Diagnostic>,
+    /// The same errors as Berkeley's compiler sees them, each with the span of its node.
+    broken: Vec<(Span, Broken)>,
 }
 
 impl Checker {
-    /// What `name` means here, after reporting it if it means nothing.
-    fn resolve(&mut self, name: &mut Name, sought: &str) -> Option<Binding> {
-        if let Some(binding) = self.lookup(&name.text) {
-            name.binding = binding;
-            return binding;
-        }
-        self.errors.push(self.unknown_name(name, sought));
-        None
+    fn run(program: &mut Program, recovery: Recovery) -> Checker {
+        let symbols = Symbols::predefined();
+        let classes = symbols.classes.iter().map(|(id, class)| (&class.name, Binding::Class(id)));
+        let functions = symbols.functions.iter().filter(|(_, f)| f.owner == Owner::Program);
+        let functions = functions.map(|(id, function)| (&function.name, Binding::Function(id)));
+        let globals = classes.chain(functions).map(|(name, binding)| (name.clone(), Some(binding)));
+        let class_names = symbols.classes.iter().map(|(id, it)| (it.name.clone(), Type::of(id)));
+        let mut checker = Checker {
+            scopes: vec![globals.collect()],
+            class_names: class_names.collect(),
+            symbols,
+            orphans: FxHashSet::default(),
+            function: None,
+            recovery,
+            errors: Vec::new(),
+            broken: Vec::new(),
+        };
+        checker.program(program);
+        checker
+    }
+
+    /// Records `error`, which is that the node at `node` has `broken` a rule.
+    fn report(&mut self, error: Diagnostic, node: Span, broken: Broken) {
+        self.errors.push(error);
+        self.broken.push((node, broken));
+    }
+
+    /// The type of an expression in error, for which Berkeley's compiler has `theirs`.
+    fn recover(&self, theirs: Type) -> Type {
+        if self.recovery == Recovery::Berkeley { theirs } else { Type::UNKNOWN }
+    }
+
+    /// Binds `name`, and gives what it means if that is `wanted`. Otherwise it gives the error,
+    /// unless the name's declaration has had one.
+    fn resolve<T>(
+        &self,
+        name: &mut Name,
+        sought: &str,
+        wanted: impl FnOnce(Binding) -> Option<T>,
+    ) -> Result<T, Option<Diagnostic>> {
+        let found = self.lookup(&name.text).ok_or_else(|| self.unknown_name(name, sought))?;
+        name.binding = found;
+        let binding = found.ok_or(None)?;
+        wanted(binding).ok_or_else(|| Some(self.wrong_kind(name, binding, &format!("a {sought}"))))
     }
 
     /// The innermost entry for `name`, if there is one.
@@ -137,10 +174,9 @@ impl Checker {
         }
     }
 
-    /// Reports that `name` is bound to something other than what is `wanted`.
-    fn wrong_kind(&mut self, name: &Name, binding: Binding, wanted: &str) {
+    /// The error for a `name` that is bound to something other than what is `wanted`.
+    fn wrong_kind(&self, name: &Name, binding: Binding, wanted: &str) -> Diagnostic {
         let message = format!("`{}` is {}, not {wanted}", name.text, self.describe(binding));
-        let error = Diagnostic::error(name.span, message);
-        self.errors.push(self.defined_here(error, binding, "defined here"));
+        self.defined_here(Diagnostic::error(name.span, message), binding, "defined here")
     }
 }

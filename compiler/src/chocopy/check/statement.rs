@@ -3,7 +3,8 @@
 use rvkit_source::{Diagnostic, Span};
 
 use super::Checker;
-use crate::chocopy::ast::{Expr, ExprKind, Name, Stmt, StmtKind};
+use super::berkeley::{Broken, Rule};
+use crate::chocopy::ast::{Expr, ExprKind, Stmt, StmtKind};
 use crate::chocopy::symbols::{Binding, Owner};
 use crate::chocopy::types::Type;
 use crate::frontend::point_at;
@@ -26,10 +27,11 @@ impl Checker {
                 StmtKind::Pass => {}
                 StmtKind::Expr(expr) => _ = self.expr(expr),
                 StmtKind::Return(value) => self.return_value(stmt.span, value.as_mut()),
-                StmtKind::Assign { targets, value } => self.assignment(targets, value),
+                StmtKind::Assign { targets, value } => self.assignment(stmt.span, targets, value),
                 StmtKind::If { arms, otherwise } => {
                     for arm in arms {
-                        self.condition(&mut arm.condition);
+                        let node = arm.span_in(stmt.span);
+                        self.condition(&mut arm.condition, node);
                         self.block(&mut arm.body);
                     }
                     if let Some(otherwise) = otherwise {
@@ -37,77 +39,87 @@ impl Checker {
                     }
                 }
                 StmtKind::While { condition, body } => {
-                    self.condition(condition);
+                    self.condition(condition, stmt.span);
                     self.block(body);
                 }
                 StmtKind::For { variable, iterable, body } => {
-                    let element = self.element_type(iterable, "iterate over");
-                    let expected = self.target(variable);
-                    let error = self.mismatch(iterable.span, element, expected);
-                    let error = error.map(|error| error.label("the elements of this"));
-                    self.errors.extend(error.map(|error| self.declared_here(error, variable)));
+                    self.loop_head(stmt.span, variable, iterable);
                     self.block(body);
                 }
             }
         }
     }
 
+    fn loop_head(&mut self, statement: Span, variable: &mut Expr, iterable: &mut Expr) {
+        let element = self.element_type(iterable, "iterate over", statement, Broken::NotIterable);
+        let expected = self.target_type(variable, statement);
+        self.require_assignable(variable);
+        if let Some(error) = self.mismatch(iterable.span, element, expected) {
+            let error = self.declared_here(error.label("the elements of this"), variable);
+            self.report(error, statement, Broken::mismatch(expected, element));
+        }
+    }
+
     fn return_value(&mut self, statement: Span, value: Option<&mut Expr>) {
-        let (span, found) = value.map_or((statement, Type::NONE), |v| (v.span, self.expr(v)));
         let Some(function) = self.function else {
-            return self.errors.push(Diagnostic::error(statement, "`return` outside a function"));
+            let error = Diagnostic::error(statement, "`return` outside a function");
+            return self.report(error, statement, Broken::ReturnAtTop);
         };
         let returns = self.symbols[function].returns;
+        let (span, found, broken) = match value.map(|value| (value.span, self.expr(value))) {
+            Some((span, found)) => (span, found, Broken::mismatch(returns, found)),
+            None => (statement, Type::NONE, Broken::BareReturn(returns)),
+        };
         if let Some(error) = self.mismatch(span, found, returns) {
             let text = match returns {
                 Type::NONE => "this has no `->` and return type".into(),
                 _ => format!("this returns {}", self.show(returns)),
             };
-            self.errors.push(self.defined_here(error, Binding::Function(function), &text));
+            let error = self.defined_here(error, Binding::Function(function), &text);
+            self.report(error, statement, broken);
         }
     }
 
-    fn assignment(&mut self, targets: &mut [Expr], value: &mut Expr) {
+    fn assignment(&mut self, statement: Span, targets: &mut [Expr], value: &mut Expr) {
         let found = self.expr(value);
-        let mut error = None;
+        let mut fits = true;
         for target in &mut *targets {
-            let expected = self.target(target);
-            error = error.or_else(|| {
-                Some(self.declared_here(self.mismatch(value.span, found, expected)?, target))
-            });
+            let expected = self.target_type(target, target.span);
+            if let Some(error) = self.mismatch(value.span, found, expected).filter(|_| fits) {
+                let error = self.declared_here(error, target);
+                self.report(error, statement, Broken::mismatch(expected, found));
+                fits = false;
+            }
+            self.require_assignable(target);
         }
-        if error.is_none() && targets.len() > 1 && found == Type::NONE.list() {
+        if fits && targets.len() > 1 && found == Type::NONE.list() {
             let message = "a list of `None` cannot be assigned to several targets";
             let note = "they could then share it under different element types";
-            error = Some(Diagnostic::error(value.span, message).note(note));
+            let error = Diagnostic::error(value.span, message).note(note);
+            self.report(error, statement, Broken::NoneListShared);
         }
-        self.errors.extend(error);
     }
 
-    /// The type that may be stored in `target`.
-    fn target(&mut self, target: &mut Expr) -> Type {
-        if let ExprKind::Name(name) = &target.kind
-            && self.lookup(&name.text).is_none()
-        {
-            let note = format!("assigning declares nothing; `{}: int = 0` would", name.text);
-            self.errors.push(self.unknown_name(name, "variable").note(note));
-            return Type::UNKNOWN;
+    /// The type that may be stored in `target`. If it is no variable, the error is on `node`.
+    fn target_type(&mut self, target: &mut Expr, node: Span) -> Type {
+        if let ExprKind::Name(name) = &mut target.kind {
+            let note = (self.lookup(&name.text).is_none())
+                .then(|| format!("assigning declares nothing; `{}: int = 0` would", name.text));
+            let explain = |error| note.into_iter().fold(error, Diagnostic::note);
+            target.ty = self.variable_use(name, node, explain);
+            return target.ty;
         }
         let ty = self.expr(target);
-        match &target.kind {
-            ExprKind::Name(name) => self.require_declared_here(name),
-            ExprKind::Index { sequence, .. } if sequence.ty == Type::STR => {
-                let error = Diagnostic::error(target.span, "cannot assign into a string");
-                self.errors.push(error.note("strings do not change; build a new one with `+`"));
-                return Type::UNKNOWN;
-            }
-            _ => {}
-        }
-        ty
+        if is_in_string(target) { self.recover(ty) } else { ty }
     }
 
-    fn require_declared_here(&mut self, name: &Name) {
-        if let Some(variable) = name.variable()
+    fn require_assignable(&mut self, target: &Expr) {
+        if is_in_string(target) {
+            let error = Diagnostic::error(target.span, "cannot assign into a string");
+            let error = error.note("strings do not change; build a new one with `+`");
+            self.report(error, target.span, Broken::StoreInString);
+        } else if let ExprKind::Name(name) = &target.kind
+            && let Some(variable) = name.variable()
             && self.scopes.last().is_some_and(|scope| !scope.contains_key(&name.text))
         {
             let keyword = match self.symbols[variable].owner {
@@ -117,7 +129,8 @@ impl Checker {
             let message =
                 format!("cannot assign to `{}`, which this function only inherits", name.text);
             let help = format!("add `{keyword} {}` to the function's declarations", name.text);
-            self.errors.push(Diagnostic::error(name.span, message).help(help));
+            let error = Diagnostic::error(name.span, message).help(help);
+            self.report(error, name.span, Broken::Use(Rule::NotDeclaredHere, name.text.clone()));
         }
     }
 
@@ -125,4 +138,8 @@ impl Checker {
         let declaration = target.variable_or_attribute().map(|id| self.symbols[id].span);
         point_at(error, declaration, "declared here")
     }
+}
+
+fn is_in_string(target: &Expr) -> bool {
+    matches!(&target.kind, ExprKind::Index { sequence, .. } if sequence.ty == Type::STR)
 }

@@ -145,15 +145,17 @@ impl Body<'_, '_> {
         let (right, wrong) = (self.code.block(), self.code.cold_block());
         self.code.branch(condition, right, wrong);
         self.code.switch_to(wrong);
-        self.refuse(failure, argument, descriptor);
-        self.code.switch_to(right);
-    }
-
-    /// Ends the program, as `argument` has the wrong type: that of `descriptor`.
-    pub(super) fn refuse(&mut self, failure: Failure, argument: &Expr, descriptor: Value) {
         self.blaming(argument, |this| {
             this.call_routine(Routine::Fail(failure), &[descriptor]);
             this.code.terminate(Terminator::Unreachable);
         });
+        self.code.switch_to(right);
+    }
+
+    /// As [`Body::check_type`], for a type that is always wrong. It is still a branch, so that the
+    /// code after it gets its own warnings.
+    pub(super) fn refuse(&mut self, failure: Failure, argument: &Expr, descriptor: Value) {
+        let never = self.code.int(0);
+        self.check_type(never, failure, argument, descriptor);
     }
 }

@@ -13,16 +13,19 @@ use rvkit_source::{Diagnostic, FileId, SourceMap, Span};
 use super::ast::{Name, Program};
 use super::lexer::lex;
 use super::token::{Token, TokenKind};
-use crate::frontend::{MAX_NESTING, Parsed, Reported, nested_too_deep, unless_errors};
+use crate::frontend::{MAX_NESTING, Parsed, Recovered, Reported, nested_too_deep};
 use declaration::Context;
 
 /// How many operators may lie on one path down an expression, as in `a + b + c + ...`.
 const MAX_HEIGHT: u32 = 1000;
 
-/// Parses a file, or gives all its syntax errors.
-pub fn parse(sources: &SourceMap, file: FileId) -> Result<Program, Vec<Diagnostic>> {
+/// Parses a file. The tree leaves out each line that has a syntax error.
+pub fn parse(sources: &SourceMap, file: FileId) -> Recovered<Program> {
     let text = sources[file].bytes();
-    let lexed = lex(sources, file)?;
+    let lexed = match lex(sources, file) {
+        Ok(lexed) => lexed,
+        Err(errors) => return Recovered::new(Program::default(), errors),
+    };
     let mut parser = Parser {
         text,
         tokens: &lexed.tokens,
@@ -36,7 +39,7 @@ pub fn parse(sources: &SourceMap, file: FileId) -> Result<Program, Vec<Diagnosti
     let (declarations, statements) = (body.declarations, body.statements);
     let span = Span::new(file, 0..text.len());
     let program = Program { declarations, statements, comments: lexed.comments, span };
-    unless_errors(program, parser.errors)
+    Recovered::new(program, parser.errors)
 }
 
 struct Parser<'a> {

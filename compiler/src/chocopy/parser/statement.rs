@@ -69,8 +69,10 @@ impl Parser<'_> {
             use ExprKind::{Index, Member, Name};
             let parenthesized = value.span.end != self.last.end;
             if parenthesized || !matches!(value.kind, Name(_) | Member { .. } | Index { .. }) {
-                let error = Diagnostic::error(value.span, "cannot assign to this expression");
-                return Err(self.report(error.note("a target is a name, `a.b` or `a[i]`")));
+                let error =
+                    Diagnostic::error(self.token().span, "cannot assign to this expression");
+                let rule = "a target is a name, `a.b` or `a[i]`";
+                return Err(self.report(error.related(value.span, rule)));
             }
             self.advance();
             targets.push(std::mem::replace(&mut value, self.expression()?));

@@ -27,7 +27,7 @@ const MAX_SIZE: usize = 32;
 
 pub const PASS: Scope = Scope::Module(run);
 
-fn run(module: &mut Module, _: &Options) {
+fn run(module: &mut Module, options: &Options) {
     if module.routines.values().all(|routine| routine.repeated_by.is_none()) {
         return;
     }
@@ -36,6 +36,7 @@ fn run(module: &mut Module, _: &Options) {
         if let Some(shape) = Shape::with_preheaders(&mut function) {
             for (id, _) in shape.loops.iter() {
                 if let Some(fill) = Fill::find(module, &mut function, &shape, id) {
+                    options.remarks.done(function[fill.call].span, "all appends made at once");
                     fill.apply(module, &mut function);
                 }
             }

@@ -10,7 +10,7 @@ use crate::opt::analysis::alias::object;
 use crate::opt::analysis::effects::{Footprints, Places};
 use crate::opt::analysis::ranges::declared;
 use crate::opt::edit::{Shape, retain};
-use crate::opt::{Context, Scope};
+use crate::opt::{Context, Remarks, Scope};
 
 pub const PASS: Scope = Scope::FunctionAndEffects(run);
 
@@ -20,6 +20,7 @@ fn run(function: &mut Function, context: &Context) {
     let mut hoister = Hoister {
         module,
         footprints,
+        remarks: &context.options.remarks,
         shape: &shape,
         homes: function.homes(shape.cfg.order()),
         written: footprints.written_in_loops(module, function, &shape.loops),
@@ -31,6 +32,7 @@ fn run(function: &mut Function, context: &Context) {
 struct Hoister<'a> {
     module: &'a Module,
     footprints: &'a Footprints,
+    remarks: &'a Remarks,
     shape: &'a Shape,
     homes: SecondaryMap<Value, Option<Block>>,
     written: SecondaryMap<Loop, Places>,
@@ -100,6 +102,7 @@ impl Hoister<'_> {
                     function[preheader].insts.push(inst);
                     self.homes[inst] = Some(preheader);
                     if let Op::Check(_) = function[inst].op {
+                        self.remarks.done(function[inst].span, "check moved out of its loop");
                         self.tested[function[inst].args[0]].push(preheader);
                     }
                 } else if standing.is_certain {

@@ -25,6 +25,7 @@ fn run(function: &mut Function, context: &Context) {
             && !exit.args.iter().any(|&arg| is_inside(arg))
             && ends(function, &shape, id, is_inside)
         {
+            context.remark_on_loop(function, data, "loop removed: it has no effect");
             skip(function, shape.preheader(data.header), &data.blocks, exit);
             is_gone[id] = true;
         }

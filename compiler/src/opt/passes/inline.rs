@@ -4,7 +4,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::{branches, dead_code, promote, recursion, simplify};
-use crate::ir::{Callee, FuncId, Function, Module, Op, Value};
+use crate::ir::{Callee, FuncId, Function, Module, Op, Site, Value};
 use crate::opt::analysis::calls::{CallGraph, instructions};
 use crate::opt::analysis::effects::Footprints;
 use crate::opt::edit::{code, size, splice_all};
@@ -32,13 +32,15 @@ const FRAME: u64 = 128;
 /// The entry function runs once, so its callees may bring this many bytes of slots between them.
 const ENTRY_FRAME: u64 = 1 << 18;
 
+const RECURSIVE: &str = "the function is recursive";
+const TOO_DEEP: &str = "too much has been inlined into the function";
+
 pub const PASS: Scope = Scope::Module(run);
 
 fn run(module: &mut Module, options: &Options) {
     let calls = CallGraph::new(module);
     let stage = Stage::new(module, options, Footprints::new(module));
-    let mut inliner =
-        Inliner { calls: &calls, level: options.level, finished: SecondaryMap::new() };
+    let mut inliner = Inliner { calls: &calls, options, finished: SecondaryMap::new() };
     for group in calls.direct_groups() {
         for &id in &group.members {
             let mut function = module[id].take();
@@ -48,7 +50,7 @@ fn run(module: &mut Module, options: &Options) {
                 clean(&mut function, &context);
             }
             let role =
-                Role { is_recursive: group.is_recursive, is_entry: module.entry == Some(id) };
+                Role { id, is_recursive: group.is_recursive, is_entry: module.entry == Some(id) };
             let depth = inliner.inline_into(&mut function, module, role);
             if depth > 0 {
                 branches::run(&mut function, &context);
@@ -57,21 +59,28 @@ fn run(module: &mut Module, options: &Options) {
             }
             if options.level == Level::Speed
                 && group.is_recursive
-                && recursion::cons::make_loop(&mut function, id)
+                && recursion::cons::make_loop(&mut function, id, &options.remarks)
             {
                 clean(&mut function, &context);
             }
             let size: usize = function.blocks.keys().map(|block| size(&function, block)).sum();
-            let own_calls = callees(&function).filter(|&callee| callee == id).count();
+            let own_call = Op::Call(Callee::Function(id));
+            let own_calls = instructions(&function).filter(|&inst| function[inst].op == own_call);
+            let own_calls: Vec<_> = own_calls.map(|inst| function[inst].span).collect();
             if options.level == Level::Speed
-                && (1..=SELF).contains(&(own_calls * size))
+                && (1..=SELF).contains(&(own_calls.len() * size))
                 && function.slots.is_empty()
             {
+                own_calls.iter().for_each(|&site| options.remarks.done(site, "call inlined once"));
                 inline_into_itself(&mut function, id);
                 clean(&mut function, &context);
+            } else {
+                own_calls.iter().for_each(|&site| inliner.remark(site, Err(RECURSIVE)));
             }
-            let can_be_copied = own_calls == 0 && debug_records(&function) <= RECORDS + 2 * size;
-            inliner.finished[id] = can_be_copied.then_some(Body { size, depth });
+            let has_many_records = debug_records(&function) > RECORDS + 2 * size;
+            let obstacle = (!own_calls.is_empty()).then_some(RECURSIVE);
+            let obstacle = obstacle.or(has_many_records.then_some(TOO_DEEP));
+            inliner.finished[id] = Some(Body { size, depth, obstacle });
             module[id] = function;
         }
     }
@@ -103,8 +112,8 @@ fn callees(function: &Function) -> impl Iterator<Item = FuncId> {
 
 struct Inliner<'a> {
     calls: &'a CallGraph,
-    level: Level,
-    /// The functions that are done with and do not call themselves.
+    options: &'a Options,
+    /// The functions that are done with.
     finished: SecondaryMap<FuncId, Option<Body>>,
 }
 
@@ -113,10 +122,13 @@ struct Body {
     size: usize,
     /// How often its innermost code has been inlined.
     depth: usize,
+    /// Why no call of it is inlined, if that is so.
+    obstacle: Option<&'static str>,
 }
 
 #[derive(Clone, Copy)]
 struct Role {
+    id: FuncId,
     is_recursive: bool,
     is_entry: bool,
 }
@@ -140,10 +152,11 @@ impl Inliner<'_> {
         let mut sites = Vec::new();
         for block in function.blocks.keys() {
             for inst in code(function, block) {
-                if let Op::Call(Callee::Function(callee)) = function[inst].op
-                    && let Some(body) = self.finished[callee]
-                {
-                    sites.push((block, inst, callee, body));
+                let Op::Call(Callee::Function(callee)) = function[inst].op else { continue };
+                match self.finished[callee] {
+                    Some(body) => sites.push((block, inst, callee, body)),
+                    None if callee == role.id => {}
+                    None => self.remark(function[inst].span, Err(RECURSIVE)),
                 }
             }
         }
@@ -157,22 +170,40 @@ impl Inliner<'_> {
         for (block, call, callee, body) in sites {
             let args = &function[call].args;
             let growth = body.size.saturating_sub(args.len() + 2);
-            let limit = match self.level {
-                _ if body.depth >= MAX_DEPTH => 0,
-                _ if self.calls.call_sites(callee) == 1 && !self.calls.is_open(callee) => ONLY_CALL,
-                Level::Speed if function[block].cold => 0,
-                Level::Speed if role.is_recursive || loops.depth(block) > 0 => HOT,
-                Level::Speed => SMALL,
-                _ if args.iter().all(|&arg| function[arg].op.floats()) => FOLDING,
-                _ => 0,
+            let (limit, beyond) = match self.options.level {
+                _ if body.depth >= MAX_DEPTH => (0, TOO_DEEP),
+                _ if self.calls.call_sites(callee) == 1 && !self.calls.is_open(callee) => {
+                    (ONLY_CALL, "the function is too large")
+                }
+                Level::Speed if function[block].cold => (0, "it seldom runs"),
+                Level::Speed if role.is_recursive || loops.depth(block) > 0 => {
+                    (HOT, "the function is too large")
+                }
+                Level::Speed => (SMALL, "the function is too large for a call outside a loop"),
+                _ if args.iter().all(|&arg| function[arg].op.floats()) => {
+                    (FOLDING, "the program would grow")
+                }
+                _ => (0, "the program would grow"),
             };
             let frame: u64 = module[callee].slots.values().map(|slot| u64::from(slot.size)).sum();
             let fits = frame <= FRAME || role.is_entry && frame <= stack;
-            if growth <= limit.min(room) && fits {
+            let obstacle = (body.obstacle)
+                .or((growth > limit).then_some(beyond))
+                .or((growth > room).then_some("the caller has grown enough"))
+                .or((!fits).then_some("the function needs too much stack"));
+            if obstacle.is_none() {
                 (room, stack) = (room - growth, stack.saturating_sub(frame));
                 chosen[call] = Some(callee);
             }
+            self.remark(function[call].span, obstacle.map_or(Ok(()), Err));
         }
         chosen
+    }
+
+    fn remark(&self, call: Option<Site>, outcome: Result<(), &str>) {
+        match outcome {
+            Ok(()) => self.options.remarks.done(call, "call inlined"),
+            Err(why) => self.options.remarks.missed(call, format_args!("call not inlined: {why}")),
+        }
     }
 }

@@ -38,6 +38,15 @@ fn run(function: &mut Function, context: &Context) {
         recall(&Subject { module, id, function, arguments: None }, &mut finder);
     }
     let signs = finder.found;
+    for &block in blocks.iter().filter(|&&block| !function[block].cold) {
+        for inst in &function[block].insts {
+            if let Some(signs) = signs.get(inst).filter(|_| options.level != Level::None) {
+                let operand = if signs.is_divisor_positive { "dividend" } else { "divisor" };
+                let text = format_args!("rounding down costs extra: the {operand} may be negative");
+                options.remarks.missed(function[*inst].span, text);
+            }
+        }
+    }
     Builder::edit(function, |builder| {
         for block in blocks {
             lower_block(builder, block, &signs, options.level);

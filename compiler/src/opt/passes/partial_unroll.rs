@@ -55,9 +55,11 @@ fn run(function: &mut Function, context: &Context) {
         if let Some(counted) = counted.get(&preheader)
             && let Some(left) = room.checked_sub(FACTOR as usize * size)
         {
+            context.remark_on_loop(function, data, format_args!("loop unrolled {FACTOR} times"));
             counted.unroll(function, data, preheader, &mut duplicates);
             room = left;
         } else if size <= room && moves(function, data) * WORTHWHILE * 2 >= size.max(1) {
+            context.remark_on_loop(function, data, "loop unrolled twice");
             let copy = duplicates.copy(function, &data.blocks);
             redirect(function, &data.latches, data.header, copy.block(data.header));
             room -= size;

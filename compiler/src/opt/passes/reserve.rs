@@ -31,7 +31,7 @@ const MAX_COUNT: i32 = 1 << 16;
 
 pub const PASS: Scope = Scope::Module(run);
 
-fn run(module: &mut Module, _: &Options) {
+fn run(module: &mut Module, options: &Options) {
     if module.routines.values().all(|routine| routine.repeated_by.is_none()) {
         return;
     }
@@ -50,6 +50,8 @@ fn run(module: &mut Module, _: &Options) {
             let found: Vec<_> = found.take(MAX_LOOPS).collect();
             let mut duplicates = Duplicates::default();
             for appends in found {
+                let site = function[appends.call].span;
+                options.remarks.done(site, "room for all appends reserved before the loop");
                 let repeat = repeater(module, appends.routine);
                 appends.reserve(&mut function, &shape, repeat, &mut duplicates);
             }

@@ -72,9 +72,10 @@ fn run(function: &mut Function, context: &Context) {
     }
 
     let (mut duplicates, mut room) = (Duplicates::default(), FUNCTION_GROWTH);
-    for (id, _) in shape.loops.iter().rev().filter(|&(id, _)| !wishes[id].is_empty()) {
+    for (id, data) in shape.loops.iter().rev().filter(|&(id, _)| !wishes[id].is_empty()) {
         if let Some(left) = small[id].and_then(|size| room.checked_sub(size)) {
             room = left;
+            context.remark_on_loop(function, data, "signs for division tested before the loop");
             guard(Guards::new(function, &shape, id, &mut duplicates), &wishes[id], context.module);
         }
     }

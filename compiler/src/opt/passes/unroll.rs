@@ -28,6 +28,7 @@ fn run(function: &mut Function, context: &Context) {
             && (rounds - 1) * body <= LOOP_GROWTH.min(room)
         {
             room -= (rounds - 1) * body;
+            context.remark_on_loop(function, data, "loop unrolled completely");
             chosen.push((data, rounds));
         }
     }

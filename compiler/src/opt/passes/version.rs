@@ -41,6 +41,7 @@ fn run(function: &mut Function, context: &Context) {
             let plan = Plan::new(function, candidate);
             if plan.steps.len() * WORTHWHILE >= total && !plan.steps.is_empty() {
                 room -= total;
+                context.remark_on_loop(function, data, "checks tested once, before the loop");
                 plans.push(plan);
             }
         }

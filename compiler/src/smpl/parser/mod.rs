@@ -11,17 +11,20 @@ use rvkit_source::{Diagnostic, FileId, SourceMap, Span};
 
 use super::ast::{Name, Program};
 use super::lexer::{Lexed, Token, TokenKind as T, lex};
-use crate::frontend::{MAX_NESTING, Parsed, Reported, nested_too_deep, unless_errors};
+use crate::frontend::{MAX_NESTING, Parsed, Recovered, Reported, nested_too_deep};
 
 const RELATIONS: &str = "`==`, `!=`, `<`, `<=`, `>` or `>=`";
 
-/// The tree of `file` with its names unresolved, or every syntax error in it.
-pub fn parse(sources: &SourceMap, file: FileId) -> Result<Program, Vec<Diagnostic>> {
-    let Lexed { mut tokens, errors } = lex(sources, file)?;
+/// The tree of `file` with its names unresolved. It leaves out what has a syntax error.
+pub fn parse(sources: &SourceMap, file: FileId) -> Recovered<Program> {
+    let Lexed { mut tokens, errors } = match lex(sources, file) {
+        Ok(lexed) => lexed,
+        Err(errors) => return Recovered::new(Program::default(), errors),
+    };
     tokens.retain(|token| token.kind != T::Comment);
     let mut parser = Parser { sources, tokens, next: 0, depth: 0, quiet_until: 0, errors };
     let program = parser.program();
-    unless_errors(program, parser.errors)
+    Recovered::new(program, parser.errors)
 }
 
 struct Parser<'a> {

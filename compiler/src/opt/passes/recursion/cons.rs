@@ -18,6 +18,7 @@
 use crate::ir::{
     Access, Block, Callee, ClassId, Edge, FuncId, Function, Op, SlotData, Terminator, Type, Value,
 };
+use crate::opt::Remarks;
 use crate::opt::edit::{Appender, Duplicates, code, total_size};
 use crate::opt::passes::promote::promote;
 
@@ -25,7 +26,7 @@ use crate::opt::passes::promote::promote;
 const MAX_SIZE: usize = 150;
 
 /// Turns such calls of the function `id` into jumps, and says whether there were any.
-pub fn make_loop(function: &mut Function, id: FuncId) -> bool {
+pub fn make_loop(function: &mut Function, id: FuncId, remarks: &Remarks) -> bool {
     let cfg = function.cfg();
     if !super::can_loop(function) || total_size(function, cfg.order()) > MAX_SIZE {
         return false;
@@ -34,7 +35,10 @@ pub fn make_loop(function: &mut Function, id: FuncId) -> bool {
         cfg.order().iter().filter_map(|&block| ConsCall::find(function, id, block)).collect();
     let Some(link) = calls.first().map(|call| call.link) else { return false };
     calls.retain(|call| call.link == link);
-    calls.iter().for_each(|call| call.build_first(function));
+    for call in &calls {
+        remarks.done(function[call.call].span, super::REMARK);
+        call.build_first(function);
+    }
 
     let mut duplicates = Duplicates::default();
     let copy = duplicates.copy(function, cfg.order());

@@ -11,6 +11,8 @@ use crate::ir::{BinOp, Block, Callee, Edge, FuncId, Function, Op, Terminator, Ty
 use crate::opt::edit::{Appender, Emit, code};
 use crate::opt::{Context, Scope};
 
+const REMARK: &str = "recursion turned into a loop";
+
 pub const PASS: Scope = Scope::Function(run);
 
 fn run(function: &mut Function, context: &Context) {
@@ -21,6 +23,7 @@ fn run(function: &mut Function, context: &Context) {
     let mut calls: Vec<_> = function.blocks.keys().filter_map(find).collect();
     let op = calls.iter().find_map(|call| call.op);
     calls.retain(|call| call.op.is_none() || call.op == op);
+    calls.iter().for_each(|it| context.options.remarks.done(function[it.call].span, REMARK));
     if !calls.is_empty() {
         make_loop(function, &calls, op);
     }

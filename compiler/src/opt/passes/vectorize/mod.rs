@@ -10,8 +10,9 @@ mod round;
 mod strips;
 
 use self::round::Round;
-use crate::ir::{BlockData, Function, Module};
+use crate::ir::{BlockData, Function, Loop, Module};
 use crate::opt::edit::{Shape, code};
+use crate::opt::remarks::loop_site;
 use crate::opt::vector::Intrinsics;
 use crate::opt::{Options, Scope};
 
@@ -21,25 +22,48 @@ const MAX_INSTRUCTIONS: usize = 300;
 
 pub const PASS: Scope = Scope::Module(run);
 
-fn run(module: &mut Module, _: &Options) {
-    Intrinsics::each_function(module, vectorize_loops);
+/// Why a loop is not vectorized.
+type Refusal = &'static str;
+
+/// Said of one direction when the addresses move in the other, too.
+const SCATTERED: Refusal = "it accesses memory other than one integer element after another";
+
+fn run(module: &mut Module, options: &Options) {
+    Intrinsics::each_function(module, |function, intrinsics| {
+        let Some(shape) = Shape::with_preheaders(function) else { return };
+        for (id, data) in shape.loops.iter().filter(|(_, data)| data.is_innermost) {
+            let site = loop_site(function, data).filter(|_| !function[data.header].cold);
+            match vectorize(function, intrinsics, &shape, id) {
+                Ok(()) => options.remarks.done(site, "loop vectorized"),
+                Err(why) => {
+                    options.remarks.missed(site, format_args!("loop not vectorized: {why}"))
+                }
+            }
+        }
+    });
 }
 
-fn vectorize_loops(function: &mut Function, intrinsics: &mut Intrinsics<'_>) {
-    let Some(shape) = Shape::with_preheaders(function) else { return };
-    for (id, data) in shape.loops.iter().filter(|(_, data)| data.is_innermost) {
-        let size: usize = data.blocks.iter().map(|&block| code(function, block).count()).sum();
-        if data.latches.len() != 1 || data.blocks.len() > MAX_BLOCKS || size > MAX_INSTRUCTIONS {
-            continue;
-        }
-        for direction in [1, -1] {
-            let blocks = function.blocks.len();
-            let round = Round::describe(function, intrinsics.module, &shape, id, direction);
-            if round.and_then(|round| strips::build(function, intrinsics, round)).is_some() {
-                break;
-            }
-            // Nothing leads to the blocks that the attempt added.
-            function.blocks.values_mut().skip(blocks).for_each(|it| *it = BlockData::default());
-        }
+fn vectorize(
+    function: &mut Function,
+    intrinsics: &mut Intrinsics<'_>,
+    shape: &Shape,
+    id: Loop,
+) -> Result<(), Refusal> {
+    let data = &shape.loops[id];
+    let size: usize = data.blocks.iter().map(|&block| code(function, block).count()).sum();
+    if data.latches.len() != 1 || data.blocks.len() > MAX_BLOCKS || size > MAX_INSTRUCTIONS {
+        return Err("it is too large, or has too many paths");
     }
+    let mut attempt = |direction| {
+        let blocks = function.blocks.len();
+        let round = Round::describe(function, intrinsics.module, shape, id, direction);
+        let built = round.and_then(|round| strips::build(function, intrinsics, round));
+        // Nothing leads to the blocks that a failed attempt added.
+        let added = function.blocks.values_mut().skip(blocks).filter(|_| built.is_err());
+        added.for_each(|block| *block = BlockData::default());
+        built
+    };
+    attempt(1).or_else(|rising| {
+        attempt(-1).map_err(|falling| if rising == SCATTERED { falling } else { rising })
+    })
 }

@@ -1,26 +1,33 @@
 //! Builds the vector loop, which takes as many rounds at a time as the machine has lanes.
 
+use super::Refusal;
 use super::guards::Neighbour;
 use super::round::{Round, Update};
 use crate::ir::{BinOp, Block, Edge, Function, Op, Terminator, Type, Value};
 use crate::opt::edit::{Appender, Emit};
 use crate::opt::vector::{Intrinsics, Kernel, Reduction, Registers};
 
-/// Puts a vector loop before the loop of `round`. After `None`, nothing leads to it.
+/// Puts a vector loop before the loop of `round`. After a refusal, nothing leads to it.
 pub fn build(
     function: &mut Function,
     intrinsics: &mut Intrinsics<'_>,
     mut round: Round,
-) -> Option<()> {
+) -> Result<(), Refusal> {
     let reduction = |update: &Update| match *update {
         Update::Reduce(reduction) => Some(reduction),
         Update::Step(_) => None,
     };
     let reductions: Vec<Reduction> = round.updates.iter().filter_map(reduction).collect();
-    let kernel = Kernel::select(&mut round.lanes, &reductions, &round.stores)?;
-    let registers = Registers::allocate(&kernel).filter(|_| kernel.cost() > 0)?;
-    let count = round.guards.count(function, &round.stays)?;
-    guard_stores(function, &mut round, count)?;
+    let kernel = Kernel::select(&mut round.lanes, &reductions, &round.stores)
+        .ok_or("an operation in it has no vector instruction")?;
+    let registers = Registers::allocate(&kernel).ok_or("it needs too many vector registers")?;
+    if kernel.cost() == 0 {
+        return Err("it has no work for vectors");
+    }
+    let count =
+        round.guards.count(function, &round.stays).ok_or("its iterations cannot be counted")?;
+    guard_stores(function, &mut round, count)
+        .ok_or("an iteration needs what an earlier one stores")?;
 
     let Round { direction, strip, ref moving, ref updates, .. } = round;
     let mut resumed = round.guards.fallback.clone();
@@ -60,17 +67,20 @@ pub fn build(
     let done = at.function.add_block();
     leave(&mut at, Terminator::Branch(rest, [again, done.into()]), done);
 
-    let mut totals = 0..;
+    let mut totals = 0;
     for (update, arg) in updates.iter().zip(&mut resumed.args) {
         *arg = match *update {
             Update::Step(0) => *arg,
             Update::Step(step) => advance(&mut at, *arg, count, step),
-            Update::Reduce(_) => Registers::total(intrinsics, &mut at, totals.next()?),
+            Update::Reduce(_) => {
+                totals += 1;
+                Registers::total(intrinsics, &mut at, totals - 1)
+            }
         };
     }
     leave(&mut at, Terminator::Jump(resumed), done);
     function[round.preheader].terminator = Terminator::Jump(round.guards.first.into());
-    Some(())
+    Ok(())
 }
 
 /// Keeps each store from the other accesses that may touch its memory.

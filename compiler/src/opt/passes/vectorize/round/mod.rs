@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use rvkit_isa::semantics::{Binary, Domain};
 
 use super::guards::{Comparison, Guards};
+use super::{Refusal, SCATTERED};
 use crate::ir::{
     Access, BinOp, Block, ClassId, Edge, Function, Loop, Module, Mutability, Op, Range, Terminator,
     Type, Value, Width,
@@ -16,6 +17,9 @@ use crate::ir::{
 use crate::opt::analysis::induction::{counters, edge_between};
 use crate::opt::edit::{Shape, code};
 use crate::opt::vector::{Affine, ELEMENT_BYTES, Expr, Lanes, Node, Reduction, is_element};
+
+const DATA_DEPENDENT: Refusal = "whether it goes on depends on the data";
+const CONDITIONAL: Refusal = "it accesses an element on some paths only";
 
 /// What a loop does in a round.
 pub struct Round {
@@ -78,14 +82,14 @@ struct Walk<'a> {
 }
 
 impl Round {
-    /// `None` if the loop is not a map or a reduction whose addresses move in `direction`.
+    /// Refuses a loop that is not a map or a reduction whose addresses move in `direction`.
     pub fn describe(
         function: &mut Function,
         module: &Module,
         shape: &Shape,
         id: Loop,
         direction: i32,
-    ) -> Option<Round> {
+    ) -> Result<Round, Refusal> {
         let data = &shape.loops[id];
         let (header, latch, preheader) =
             (data.header, data.latches[0], shape.preheader(data.header));
@@ -132,7 +136,7 @@ impl Round {
         for &block in &data.blocks {
             walk.block(block)?;
         }
-        let stays = walk.exit_test(latch)??;
+        let stays = walk.exit_test(latch).flatten().ok_or(DATA_DEPENDENT)?;
 
         let update = |(param, &next): (&Value, &Value)| match steps.get(param) {
             Some(&step) => Some(Update::Step(step)),
@@ -144,18 +148,19 @@ impl Round {
                     .map(Update::Reduce)
             }
         };
-        let updates = params.iter().zip(&returning.args).map(update).collect::<Option<_>>()?;
+        let updates = params.iter().zip(&returning.args).map(update).collect::<Option<_>>();
+        let updates = updates.ok_or("a variable passes between iterations, and is no reduction")?;
         // A lane touches what any path touches, which is safe only if every path does.
         let memory = &walk.memories[&latch];
         let mut stores = Vec::new();
         for (address, place) in walk.places.iter().filter(|(address, _)| address.step != 0) {
             let pointer = walk.moving[address];
-            let &held = memory.get(&pointer)?;
+            let &held = memory.get(&pointer).ok_or(CONDITIONAL)?;
             stores.extend(place.first_store.map(|_| (pointer, held)));
         }
         let Walk { guards, lanes, moving, places, .. } = walk;
         let blocks = data.blocks.to_vec();
-        Some(Round {
+        Ok(Round {
             preheader,
             blocks,
             direction,
@@ -183,22 +188,34 @@ fn record_range(function: &mut Function, param: Value, arguments: [Value; 2]) {
 }
 
 impl Walk<'_> {
-    fn block(&mut self, block: Block) -> Option<()> {
+    fn block(&mut self, block: Block) -> Result<(), Refusal> {
         let data = &self.shape.loops[self.id];
-        let mut memory = if block == data.header { Memory::new() } else { self.join(block)? };
+        let mut memory = if block == data.header {
+            Memory::new()
+        } else {
+            self.join(block).ok_or(CONDITIONAL)?
+        };
         let is_certain = self.shape.dominators.dominates(block, data.latches[0]);
         for inst in code(self.function, block).collect::<Vec<_>>() {
             self.time += 1;
-            let sum = self.inst(inst, &mut memory, is_certain)?;
+            let sum =
+                self.inst(inst, &mut memory, is_certain).ok_or(match self.function[inst].op {
+                    Op::Load(_) | Op::Store(_) => SCATTERED,
+                    Op::Check(_) => "a check in it depends on the data",
+                    Op::Call(_) => "it makes a call",
+                    Op::Alloc(_) => "it allocates",
+                    Op::Set(_) => "it assigns to a global variable",
+                    _ => "an operation in it has no vector instruction",
+                })?;
             self.sums.insert(inst, sum);
         }
         self.memories.insert(block, memory);
         if block != data.latches[0]
-            && let Some(stays) = self.exit_test(block)?
+            && let Some(stays) = self.exit_test(block).ok_or(DATA_DEPENDENT)?
         {
-            self.guard(stays)?;
+            self.guard(stays).ok_or(DATA_DEPENDENT)?;
         }
-        Some(())
+        Ok(())
     }
 
     /// `None` if `inst` cannot run in lanes, and otherwise its result if that is a sum.

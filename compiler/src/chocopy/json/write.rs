@@ -1,37 +1,78 @@
-//! The tree as JSON, in the schema of Berkeley's CS 164.
+//! Writes a tree, and the list of its errors.
 //!
 //! The text is written as the tree is walked, on one line: an `elif` chain nests a level an arm,
 //! so neither a tree of values nor indentation would stay in proportion to the source.
 
 use std::fmt::{Display, Write};
 
-use rvkit_source::{SourceMap, Span};
+use rustc_hash::FxHashMap;
+use rvkit_source::{SourceFile, Span};
 
-use super::ast::{
-    Annotation, AnnotationKind, Declaration, ElseArm, Expr, ExprKind, IfArm, Literal, Name,
-    Program, Stmt, StmtKind, TypedVar,
+use super::location::{Closes, Location};
+use crate::chocopy::ast::{
+    Annotation, AnnotationKind, Declaration, ElseArm, Expr, ExprKind, FuncDef, IfArm, Literal,
+    Name, Program, Stmt, StmtKind, TypedVar,
 };
-use super::symbols::Symbols;
-use super::types::Type;
-use crate::frontend::token_position;
+use crate::chocopy::symbols::Symbols;
+use crate::chocopy::types::Type;
 
-/// A program as JSON; with `symbols`, every expression has its `inferredType`.
-pub fn to_json(sources: &SourceMap, program: &Program, symbols: Option<&Symbols>) -> String {
-    let mut json = Json { sources, symbols, text: String::new() };
-    json.open("Program", program.span);
+/// An entry of the list of errors.
+pub struct Error {
+    /// That of the node at fault, or of the token for a syntax error.
+    pub span: Span,
+    pub message: String,
+    pub is_syntax: bool,
+    /// The location of its node, once that has been written.
+    pub location: Option<Location>,
+}
+
+impl Error {
+    pub fn on(span: Span, message: String) -> Error {
+        Error { span, message, is_syntax: false, location: None }
+    }
+}
+
+/// A program as JSON; with `symbols`, expressions have their `inferredType`. Nodes take their
+/// locations from `given` for as long as it lasts.
+pub fn program(
+    file: &SourceFile,
+    program: &Program,
+    symbols: Option<&Symbols>,
+    errors: Vec<Error>,
+    given: &[Location],
+) -> String {
+    let on_nodes = errors.iter().enumerate().filter(|(_, error)| !error.is_syntax);
+    let faulty = on_nodes.map(|(index, error)| (error.span, index)).collect();
+    let mut json = Json { file, symbols, given: given.iter(), errors, faulty, text: String::new() };
+    json.open_at("Program", None, Location::of_program(file, program));
     json.field("declarations").list(&program.declarations, Json::declaration);
     json.field("statements").block(&program.statements);
-    json.text += r#","errors":{"kind":"Errors","location":[0,0,0,0],"errors":[]}}"#;
-    json.text + "\n"
+    json.field("errors").head("Errors", Location::default());
+    let errors = std::mem::take(&mut json.errors);
+    json.field("errors").list(errors, Json::error);
+    json.text + "}}\n"
 }
 
 struct Json<'a> {
-    sources: &'a SourceMap,
+    file: &'a SourceFile,
     symbols: Option<&'a Symbols>,
+    given: std::slice::Iter<'a, Location>,
+    errors: Vec<Error>,
+    /// For the span of each node that is in error and not yet written, the index of the error.
+    faulty: FxHashMap<Span, usize>,
     text: String,
 }
 
 impl Json<'_> {
+    fn error(&mut self, Error { span, message, is_syntax, location }: Error) {
+        self.head("CompilerError", location.unwrap_or(Location::of(self.file, span)));
+        self.field("message").quoted(&message);
+        if is_syntax {
+            self.field("syntax").text += "true";
+        }
+        self.close();
+    }
+
     fn declaration(&mut self, declaration: &Declaration) {
         match declaration {
             Declaration::Variable(def) => {
@@ -40,17 +81,17 @@ impl Json<'_> {
                 self.field("value").expr(&def.value);
             }
             Declaration::Function(def) => {
-                self.open("FuncDef", def.span);
+                self.open_block("FuncDef", def.span, def.body.closes());
                 self.field("name").name(&def.name);
                 self.field("params").list(&def.params, Self::typed_var);
                 let kind = AnnotationKind::Class { name: "<None>".into(), quoted: false };
-                let implied = Annotation { kind, span: def.name.span };
+                let implied = Annotation { kind, span: self.colon_of(def) };
                 self.field("returnType").annotation(def.returns.as_ref().unwrap_or(&implied));
                 self.field("declarations").list(&def.declarations, Self::declaration);
                 self.field("statements").block(&def.body);
             }
             Declaration::Class(def) => {
-                self.open("ClassDef", def.span);
+                self.open_block("ClassDef", def.span, def.declarations.closes());
                 self.field("name").name(&def.name);
                 self.field("superClass").name(&def.superclass);
                 self.field("declarations").list(&def.declarations, Self::declaration);
@@ -63,6 +104,14 @@ impl Json<'_> {
             }
         }
         self.close();
+    }
+
+    /// The `:` that ends a function's first line, if it has no return type.
+    fn colon_of(&self, def: &FuncDef) -> Span {
+        let last = def.params.last().map_or(def.name.span, TypedVar::span);
+        let rest = &self.file.bytes()[last.end as usize..];
+        let start = last.end + rest.iter().position(|&byte| byte == b':').unwrap_or(0) as u32;
+        Span { start, end: start + 1, ..last }
     }
 
     fn typed_var(&mut self, var: &TypedVar) {
@@ -89,11 +138,16 @@ impl Json<'_> {
         self.list(block.iter().filter(|stmt| stmt.kind != StmtKind::Pass), Self::stmt);
     }
 
-    fn stmt(&mut self, Stmt { kind, span }: &Stmt) {
-        match kind {
+    fn stmt(&mut self, stmt: &Stmt) {
+        let span = &stmt.span;
+        match &stmt.kind {
             StmtKind::Pass => return,
-            StmtKind::If { arms, otherwise } => return self.arms(*span, arms, otherwise.as_ref()),
-            StmtKind::Expr(expr) => self.open("ExprStmt", *span).field("expr").expr(expr),
+            StmtKind::If { arms, otherwise } => return self.arms(stmt, arms, otherwise.as_ref()),
+            StmtKind::Expr(expr) => {
+                // An error with its span is the expression's.
+                self.open_at("ExprStmt", None, Location::of(self.file, *span));
+                self.field("expr").expr(expr);
+            }
             StmtKind::Return(value) => {
                 self.open("ReturnStmt", *span).field("value");
                 match value {
@@ -106,11 +160,13 @@ impl Json<'_> {
                 self.field("value").expr(value);
             }
             StmtKind::While { condition, body } => {
-                self.open("WhileStmt", *span).field("condition").expr(condition);
+                self.open_block("WhileStmt", *span, stmt.closes())
+                    .field("condition")
+                    .expr(condition);
                 self.field("body").block(body);
             }
             StmtKind::For { variable, iterable, body } => {
-                self.open("ForStmt", *span).field("identifier").expr(variable);
+                self.open_block("ForStmt", *span, stmt.closes()).field("identifier").expr(variable);
                 self.field("iterable").expr(iterable);
                 self.field("body").block(body);
             }
@@ -119,10 +175,14 @@ impl Json<'_> {
     }
 
     /// Each `elif` is an `IfStmt` alone in the `elseBody` of the arm before.
-    fn arms(&mut self, span: Span, arms: &[IfArm], otherwise: Option<&ElseArm>) {
+    fn arms(&mut self, stmt: &Stmt, arms: &[IfArm], otherwise: Option<&ElseArm>) {
+        let Location([.., last_line, last_column]) =
+            Location::closing(self.file, stmt.span, stmt.closes());
         for (index, arm) in arms.iter().enumerate() {
             self.text += if index == 0 { "" } else { "[" };
-            self.open("IfStmt", Span { start: arm.keyword.start, ..span });
+            let Location([line, column, ..]) = Location::of(self.file, arm.keyword);
+            let location = Location([line, column, last_line, last_column]);
+            self.open_at("IfStmt", Some(arm.span_in(stmt.span)), location);
             self.field("condition").expr(&arm.condition);
             self.field("thenBody").block(&arm.body);
             self.field("elseBody");
@@ -143,8 +203,7 @@ impl Json<'_> {
                 self.open("IntegerLiteral", span).field("value").text += &value.to_string();
             }
             ExprKind::Literal(Literal::Str(value)) => {
-                let escaped = serde_json::Value::from(value.as_str()).to_string();
-                self.open("StringLiteral", span).field("value").text += &escaped;
+                self.open("StringLiteral", span).field("value").quoted(value);
             }
             ExprKind::Name(name) => self.open("Identifier", span).field("name").string(&name.text),
             ExprKind::List(elements) => {
@@ -168,7 +227,7 @@ impl Json<'_> {
                 self.open("IndexExpr", span).field("list").expr(sequence);
                 self.field("index").expr(index);
             }
-            ExprKind::Member { object, member } => self.open_member(object, member),
+            ExprKind::Member { object, member } => self.open_member(span, object, member),
             ExprKind::Call { callee, args } => {
                 self.open("CallExpr", span).field("function");
                 self.open("Identifier", callee.span).field("name").string(&callee.text);
@@ -176,19 +235,21 @@ impl Json<'_> {
                 self.field("args").list(args, Self::expr);
             }
             ExprKind::MethodCall { object, method, args } => {
-                self.open("MethodCallExpr", span).field("method").open_member(object, method);
+                self.open("MethodCallExpr", span).field("method").open_member(span, object, method);
                 self.close_callee(method);
                 self.field("args").list(args, Self::expr);
             }
         }
-        if let Some(symbols) = self.symbols {
+        if let Some(symbols) = self.symbols.filter(|_| expr.ty != Type::UNKNOWN) {
             self.field("inferredType").value_type(symbols, expr.ty);
         }
         self.close();
     }
 
-    fn open_member(&mut self, object: &Expr, member: &Name) {
-        self.open("MemberExpr", object.span.to(member.span)).field("object").expr(object);
+    fn open_member(&mut self, whole: Span, object: &Expr, member: &Name) {
+        self.open("MemberExpr", Span { end: member.span.end, ..whole })
+            .field("object")
+            .expr(object);
         self.field("member").name(member);
     }
 
@@ -219,14 +280,34 @@ impl Json<'_> {
         self.close();
     }
 
-    /// Starts a node. Its location is the line and column of its first and last characters.
+    /// Starts a node that lies within one line.
     fn open(&mut self, kind: &str, span: Span) -> &mut Self {
-        let file = &self.sources[span.file];
-        let first = token_position(file, span.start);
-        let last = token_position(file, span.end.saturating_sub(1));
-        self.text.extend([r#"{"kind":""#, kind, r#"","location":"#]);
-        _ = write!(self.text, "[{},{},{},{}]", first.line, first.column, last.line, last.column);
+        self.open_at(kind, Some(span), Location::of(self.file, span))
+    }
+
+    /// Starts a node that ends where so many `blocks` close.
+    fn open_block(&mut self, kind: &str, span: Span, blocks: u32) -> &mut Self {
+        self.open_at(kind, Some(span), Location::closing(self.file, span, blocks))
+    }
+
+    /// Starts a node, with the message of any error that is on `span`.
+    fn open_at(&mut self, kind: &str, span: Option<Span>, location: Location) -> &mut Self {
+        let location = self.given.next().copied().unwrap_or(location);
+        self.head(kind, location);
+        if let Some(index) = span.and_then(|span| self.faulty.remove(&span)) {
+            self.errors[index].location = Some(location);
+            let message = self.errors[index].message.clone();
+            self.field("errorMsg").quoted(&message);
+        }
         self
+    }
+
+    fn head(&mut self, kind: &str, location: Location) {
+        _ = write!(self.text, r#"{{"kind":"{kind}","location":{location}"#);
+    }
+
+    fn quoted(&mut self, text: &str) {
+        _ = write!(self.text, "{}", serde_json::Value::from(text));
     }
 
     fn field(&mut self, name: &str) -> &mut Self {

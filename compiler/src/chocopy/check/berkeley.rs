@@ -1,0 +1,156 @@
+//! The checker's errors as Berkeley's reference compiler words them, for the JSON that the course's
+//! second assignment is marked by.
+//!
+//! That compiler reports one error for a node at most, and checks no types while a declaration is
+//! wrong. It gives what is in error a real type, mostly `object`, from which more errors can follow.
+
+use rustc_hash::FxHashSet;
+use rvkit_source::{SourceFile, Span};
+
+use super::{Checker, Recovery};
+use crate::chocopy::ast::{BinaryOp, Program, UnaryOp};
+use crate::chocopy::symbols::Symbols;
+use crate::chocopy::types::Type;
+
+/// A rule that a program breaks.
+pub(super) enum Broken {
+    /// One about declarations, with the name at fault.
+    Declaration(Rule, String),
+    /// One about the use of a name.
+    Use(Rule, String),
+    Mismatch {
+        expected: Type,
+        found: Type,
+        parameter: Option<usize>,
+    },
+    BareReturn(Type),
+    ReturnAtTop,
+    NoneListShared,
+    ArgumentCount {
+        expected: usize,
+        found: usize,
+    },
+    Condition(Type),
+    Unary(UnaryOp, Type),
+    Binary(BinaryOp, Type, Type),
+    NotIndexable(Type),
+    NotIterable(Type),
+    IndexType(Type),
+    StoreInString,
+    /// What is sought, its name, and the type that lacks it.
+    NoMember(&'static str, String, Type),
+}
+
+/// A rule whose message ends with a name. Those about declarations are checked in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Rule {
+    UndefinedSuperclass,
+    SuperclassNoClass,
+    SpecialSuperclass,
+    Duplicate,
+    Redefined,
+    BadOverride,
+    BadSelf,
+    ShadowsClass,
+    NotGlobal,
+    NotNonlocal,
+    UnknownClass,
+    MissingReturn,
+    NotVariable,
+    NotCallable,
+    NotDeclaredHere,
+}
+
+impl Rule {
+    fn words(self) -> &'static str {
+        match self {
+            Rule::UndefinedSuperclass => "Super-class not defined",
+            Rule::SuperclassNoClass => "Super-class must be a class",
+            Rule::SpecialSuperclass => "Cannot extend special class",
+            Rule::Duplicate => "Duplicate declaration of identifier in same scope",
+            Rule::Redefined => "Cannot re-define attribute",
+            Rule::BadOverride => "Method overridden with different type signature",
+            Rule::BadSelf => {
+                "First parameter of the following method must be of the enclosing class"
+            }
+            Rule::ShadowsClass => "Cannot shadow class name",
+            Rule::NotGlobal => "Not a global variable",
+            Rule::NotNonlocal => "Not a nonlocal variable",
+            Rule::UnknownClass => "Invalid type annotation; there is no class named",
+            Rule::MissingReturn => "All paths in this function/method must have a return statement",
+            Rule::NotVariable => "Not a variable",
+            Rule::NotCallable => "Not a function or class",
+            Rule::NotDeclaredHere => {
+                "Cannot assign to variable that is not explicitly declared in this scope"
+            }
+        }
+    }
+}
+
+impl Broken {
+    pub fn mismatch(expected: Type, found: Type) -> Broken {
+        Broken::Mismatch { expected, found, parameter: None }
+    }
+
+    fn message(&self, symbols: &Symbols) -> String {
+        let show = |ty: &Type| format!("`{}`", symbols.type_name(*ty));
+        match self {
+            Broken::Declaration(rule, name) | Broken::Use(rule, name) => {
+                format!("{}: {name}", rule.words())
+            }
+            Broken::Mismatch { expected, found, parameter } => {
+                let place = parameter.map(|nth| format!(" in parameter {nth}")).unwrap_or_default();
+                format!("Expected type {}; got type {}{place}", show(expected), show(found))
+            }
+            Broken::BareReturn(expected) => format!("Expected type {}; got `None`", show(expected)),
+            Broken::ReturnAtTop => "Return statement cannot appear at the top level".into(),
+            Broken::NoneListShared => {
+                "Right-hand side of multiple assignment may not be [<None>]".into()
+            }
+            Broken::ArgumentCount { expected, found } => {
+                format!("Expected {expected} arguments; got {found}")
+            }
+            Broken::Condition(ty) => format!("Condition expression cannot be of type {}", show(ty)),
+            Broken::Unary(op, ty) => {
+                format!("Cannot apply operator `{}` on type {}", op.symbol(), show(ty))
+            }
+            Broken::Binary(op, left, right) => {
+                let (op, left, right) = (op.symbol(), show(left), show(right));
+                format!("Cannot apply operator `{op}` on types {left} and {right}")
+            }
+            Broken::NotIndexable(ty) => format!("Cannot index into type {}", show(ty)),
+            Broken::NotIterable(ty) => format!("Cannot iterate over value of type {}", show(ty)),
+            Broken::IndexType(ty) => format!("Index is of non-integer type {}", show(ty)),
+            Broken::StoreInString => "`str` is not a list type".into(),
+            Broken::NoMember(_, _, ty) if ty.element().is_some() => {
+                format!("Cannot access member of non-class type {}", show(ty))
+            }
+            Broken::NoMember(sought, name, ty) => {
+                format!("There is no {sought} named `{name}` in class {}", show(ty))
+            }
+        }
+    }
+}
+
+/// Checks `program`, and gives each error with the span of its node. There are no symbols if the
+/// declarations are wrong, and then the tree's types do not count.
+pub fn as_berkeley_does(
+    mut program: Program,
+    file: &SourceFile,
+) -> (Program, Option<Symbols>, Vec<(Span, String)>) {
+    let Checker { symbols, mut broken, .. } = Checker::run(&mut program, Recovery::Berkeley);
+    let is_declaration = |(_, rule): &(Span, Broken)| matches!(rule, Broken::Declaration(..));
+    let has_types = !broken.iter().any(is_declaration);
+    broken.retain(|error| has_types || is_declaration(error));
+    broken.sort_by_key(|(node, broken)| {
+        let late = match *broken {
+            Broken::Declaration(rule, _) => Some(rule).filter(|&rule| rule >= Rule::UnknownClass),
+            _ => None,
+        };
+        (late, file.line(node.start))
+    });
+    let mut nodes = FxHashSet::default();
+    broken.retain(|&(node, _)| nodes.insert(node));
+    let errors = broken.iter().map(|(node, rule)| (*node, rule.message(&symbols))).collect();
+    (program, has_types.then_some(symbols), errors)
+}
