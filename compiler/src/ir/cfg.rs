@@ -32,8 +32,8 @@ impl Clone for LastCfg {
 }
 
 impl Function {
-    /// The graph as it is now. It is analysed again only if an edge has changed, which is found by
-    /// looking, so no pass has to say so.
+    /// The graph as it is now. The last one is kept and compared with the function's edges, so no
+    /// pass has to invalidate it.
     pub fn cfg(&self) -> Arc<Cfg> {
         let mut last = self.last_cfg.0.lock().expect("the analysis does not panic");
         last.take_if(|cfg| !cfg.describes(self));
@@ -79,7 +79,8 @@ impl Cfg {
                 outline.push(next.as_u32());
             }
         }
-        // Each list is filled from its end, which leaves its start behind.
+        // After this sum, `starts` holds where each list ends. Filling a list backwards then moves
+        // that entry to its start.
         (1..=count).for_each(|index| starts[index] += starts[index - 1]);
         let mut sources = vec![function.entry(); starts[count] as usize];
         for &block in order.iter().rev() {

@@ -40,7 +40,7 @@ pub struct Function {
     pub inlined: PrimaryMap<InlineId, InlinedCall>,
     /// Whether the clean-up passes have run since it last changed, and so may skip it. Adding a
     /// value or a block resets this.
-    pub is_tidy: bool,
+    pub is_cleaned_up: bool,
     /// Whether it recurses on every path. Its calls then stay calls, so that the stack overflows.
     pub is_endless: bool,
     pub(super) last_cfg: LastCfg,
@@ -121,7 +121,7 @@ impl Function {
             slots: PrimaryMap::new(),
             variables: PrimaryMap::new(),
             inlined: PrimaryMap::new(),
-            is_tidy: false,
+            is_cleaned_up: false,
             is_endless: false,
             last_cfg: LastCfg::default(),
             constants: FxHashMap::default(),
@@ -146,7 +146,7 @@ impl Function {
 
     /// Adds an empty block.
     pub fn add_block(&mut self) -> Block {
-        self.is_tidy = false;
+        self.is_cleaned_up = false;
         self.blocks.push(BlockData::default())
     }
 
@@ -159,7 +159,7 @@ impl Function {
 
     /// Makes an instruction, which the caller then lists in a block.
     pub fn add_value(&mut self, op: Op, ty: Type, args: &[Value], span: Option<Site>) -> Value {
-        self.is_tidy = false;
+        self.is_cleaned_up = false;
         self.values.push(Inst { op, ty, args: SmallVec::from_slice(args), span })
     }
 

@@ -57,8 +57,8 @@ pub enum Op {
 }
 
 impl Op {
-    /// Whether this is a constant of some kind. Those belong to no block and exist once in a
-    /// function; a back end computes them where it sees fit.
+    /// Whether this is a constant of some kind. Those "float": they belong to no block and exist
+    /// once in a function, and a back end computes them where it sees fit.
     pub fn floats(self) -> bool {
         matches!(self, Op::Const(_) | Op::Address(..) | Op::SlotAddress(_))
     }

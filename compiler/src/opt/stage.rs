@@ -20,14 +20,14 @@ pub(super) type FunctionPass = fn(&mut Function, &Context);
 /// What such a pass knows besides its function.
 pub(super) struct Context<'a> {
     pub id: FuncId,
-    /// Of its functions, only the results are described.
+    /// Its functions have been taken out; only their result types and ranges are left.
     pub module: &'a Module,
     pub options: &'a Options,
     pub footprints: &'a Footprints,
     pub contents: &'a Contents,
     /// Whether the module outgrows the processor's caches.
     pub is_large: bool,
-    lagging: &'a Mutex<BTreeSet<GlobalId>>,
+    stale: &'a Mutex<BTreeSet<GlobalId>>,
 }
 
 impl Context<'_> {
@@ -38,7 +38,7 @@ impl Context<'_> {
 
     /// Tells the debugger that `global` may no longer hold the value of its source variable.
     pub fn optimize_out(&self, global: GlobalId) {
-        self.lagging.lock().expect("inserting does not panic").insert(global);
+        self.stale.lock().expect("inserting does not panic").insert(global);
     }
 }
 
@@ -47,12 +47,12 @@ pub(super) struct Stage<'a> {
     options: &'a Options,
     footprints: Footprints,
     contents: Contents,
-    lagging: Mutex<BTreeSet<GlobalId>>,
+    stale: Mutex<BTreeSet<GlobalId>>,
     is_large: bool,
 }
 
-/// A module with more values than this has the gaps in its tables closed. In a smaller one a value
-/// keeps its number through all passes, by which the views follow it.
+/// In a module with more values than this, dead values are dropped and the rest renumbered, to save
+/// memory. In a smaller one a value keeps its number, so that the HTML page can follow it.
 const LARGE: usize = 10_000;
 
 impl<'a> Stage<'a> {
@@ -62,14 +62,14 @@ impl<'a> Stage<'a> {
             options,
             footprints,
             contents: Contents::new(module),
-            lagging: Mutex::default(),
+            stale: Mutex::default(),
             is_large: values > LARGE,
         }
     }
 
     pub fn context<'b>(&'b self, module: &'b Module, id: FuncId) -> Context<'b> {
-        let Stage { options, footprints, contents, lagging, is_large } = self;
-        Context { id, module, options, footprints, contents, lagging, is_large: *is_large }
+        let Stage { options, footprints, contents, stale, is_large } = self;
+        Context { id, module, options, footprints, contents, stale, is_large: *is_large }
     }
 
     /// Takes each function through `passes`.
@@ -88,7 +88,7 @@ impl<'a> Stage<'a> {
     }
 
     pub fn finish(self, module: &mut Module) {
-        for global in self.lagging.into_inner().expect("inserting does not panic") {
+        for global in self.stale.into_inner().expect("inserting does not panic") {
             if let (Some(variable), Some(entry)) = (module[global].variable.take(), module.entry) {
                 module[entry].variables.push(variable);
             }

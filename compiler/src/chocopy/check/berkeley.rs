@@ -2,7 +2,8 @@
 //! second assignment is marked by.
 //!
 //! That compiler reports one error for a node at most, and checks no types while a declaration is
-//! wrong. It gives what is in error a real type, mostly `object`, from which more errors can follow.
+//! wrong. It gives what is in error a real type, mostly `object`, from which more errors can
+//! follow.
 
 use rustc_hash::FxHashSet;
 use rvkit_source::{SourceFile, Span};

@@ -205,7 +205,8 @@ impl Checker {
         }
     }
 
-    /// Checks typed `args` against all but the first `implicit` parameters. Gives the result's type.
+    /// Checks typed `args` against all but the first `implicit` parameters. Gives the result's
+    /// type.
     fn arguments(
         &mut self,
         name: &Name,

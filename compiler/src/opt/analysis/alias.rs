@@ -1,6 +1,6 @@
 //! Whether two accesses can touch the same memory.
 
-use super::effects::Places;
+use super::effects::LocationSet;
 use crate::ir::{Access, BinOp, Function, GlobalId, Module, Mutability, Op, Value};
 
 /// Where mutable state is read or written.
@@ -32,10 +32,10 @@ impl Location {
     }
 
     /// A set that holds it.
-    pub fn places(self) -> Places {
+    pub fn places(self) -> LocationSet {
         match self {
-            Location::Global(global) => Places::global(global),
-            Location::Memory(_, access) => Places::class(access.class),
+            Location::Global(global) => LocationSet::global(global),
+            Location::Memory(_, access) => LocationSet::class(access.class),
         }
     }
 

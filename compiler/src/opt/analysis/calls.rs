@@ -16,7 +16,7 @@ struct Node {
     callees: Vec<FuncId>,
     calls_indirectly: bool,
     call_sites: usize,
-    is_open: bool,
+    is_address_taken: bool,
 }
 
 /// Functions that can each reach all the others, or a single one.
@@ -52,7 +52,7 @@ impl CallGraph {
         nodes.resize(module.functions.len());
         let mut taken = Vec::new();
         for (id, function) in module.functions.iter() {
-            nodes[id].is_open = module.entry.is_none();
+            nodes[id].is_address_taken = module.entry.is_none();
             for inst in instructions(function) {
                 match function[inst].op {
                     Op::Call(Callee::Function(callee)) => {
@@ -78,15 +78,15 @@ impl CallGraph {
         }
         for symbol in taken {
             if let Symbol::Function(function) = symbol {
-                nodes[function].is_open = true;
+                nodes[function].is_address_taken = true;
             }
         }
         CallGraph { nodes, count: module.functions.len() }
     }
 
     /// Whether an indirect call can reach `function`. In a module with no entry, anything can.
-    pub fn is_open(&self, function: FuncId) -> bool {
-        self.nodes[function].is_open
+    pub fn is_address_taken(&self, function: FuncId) -> bool {
+        self.nodes[function].is_address_taken
     }
 
     /// The functions that `function` calls directly, once for each call.
@@ -130,7 +130,8 @@ impl CallGraph {
     }
 
     fn groups(&self, follow_indirect: bool) -> Vec<Group> {
-        // One more node stands for all indirect calls, which keeps the number of edges linear.
+        // Each indirect call leads to one extra node, and that to every possible callee. Direct
+        // edges between the two would be quadratic in number.
         let hub = self.count;
         let functions = (0..hub).map(FuncId::new);
         let mut edges: Vec<Vec<usize>> = Vec::with_capacity(hub + 1);
@@ -140,7 +141,7 @@ impl CallGraph {
         }
         edges.push(
             functions
-                .filter(|&id| follow_indirect && self.is_open(id))
+                .filter(|&id| follow_indirect && self.is_address_taken(id))
                 .map(|id| id.index())
                 .collect(),
         );

@@ -15,37 +15,37 @@ use crate::ir::{
 /// A set of alias classes and globals. In a large module several share a bit, which only makes
 /// the set larger.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Places {
+pub struct LocationSet {
     classes: u128,
     globals: u128,
 }
 
-impl Places {
-    const ALL: Places = Places { classes: u128::MAX, globals: u128::MAX };
+impl LocationSet {
+    const ALL: LocationSet = LocationSet { classes: u128::MAX, globals: u128::MAX };
 
     /// The memory of one class.
-    pub fn class(class: ClassId) -> Places {
-        Places { classes: 1 << (class.index() % u128::BITS as usize), globals: 0 }
+    pub fn class(class: ClassId) -> LocationSet {
+        LocationSet { classes: 1 << (class.index() % u128::BITS as usize), globals: 0 }
     }
 
     /// One global.
-    pub fn global(global: GlobalId) -> Places {
-        Places { classes: 0, globals: 1 << (global.index() % u128::BITS as usize) }
+    pub fn global(global: GlobalId) -> LocationSet {
+        LocationSet { classes: 0, globals: 1 << (global.index() % u128::BITS as usize) }
     }
 
     /// Whether the sets have anything in common.
-    pub fn overlaps(self, other: Places) -> bool {
+    pub fn overlaps(self, other: LocationSet) -> bool {
         self.classes & other.classes | self.globals & other.globals != 0
     }
 
     /// Whether the set is empty.
     pub fn is_empty(self) -> bool {
-        self == Places::default()
+        self == LocationSet::default()
     }
 }
 
-impl BitOrAssign for Places {
-    fn bitor_assign(&mut self, other: Places) {
+impl BitOrAssign for LocationSet {
+    fn bitor_assign(&mut self, other: LocationSet) {
         self.classes |= other.classes;
         self.globals |= other.globals;
     }
@@ -55,8 +55,8 @@ impl BitOrAssign for Places {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Footprint {
     /// Immutable memory is left out.
-    pub reads: Places,
-    pub writes: Places,
+    pub reads: LocationSet,
+    pub writes: LocationSet,
     pub allocates: bool,
     /// Input or output.
     pub is_observable: bool,
@@ -66,8 +66,8 @@ pub struct Footprint {
 
 impl Footprint {
     const WORST: Footprint = Footprint {
-        reads: Places::ALL,
-        writes: Places::ALL,
+        reads: LocationSet::ALL,
+        writes: LocationSet::ALL,
         allocates: true,
         is_observable: true,
         may_stop: true,
@@ -98,16 +98,16 @@ impl BitOrAssign for Footprint {
 pub struct Footprints {
     functions: SecondaryMap<FuncId, Footprint>,
     indirect: Footprint,
-    shared: Places,
+    shared: LocationSet,
 }
 
 impl Footprints {
     /// Takes no time, but assumes the worst of every function.
     pub fn of_routines(module: &Module) -> Footprints {
-        let mut shared = Places::default();
+        let mut shared = LocationSet::default();
         for (id, class) in module.classes.iter() {
             if class.mutability == Mutability::Shared {
-                shared |= Places::class(id);
+                shared |= LocationSet::class(id);
             }
         }
         let functions = SecondaryMap::with_default(Footprint::WORST);
@@ -138,7 +138,7 @@ impl Footprints {
             }
             for &id in &group.members {
                 all.functions[id] = total;
-                if calls.is_open(id) {
+                if calls.is_address_taken(id) {
                     all.indirect |= total;
                 }
             }
@@ -156,10 +156,10 @@ impl Footprints {
         let none = Footprint::default();
         match function[inst].op {
             Op::Load(access) if module[access.class].mutability == Mutability::Immutable => none,
-            Op::Load(access) => Footprint { reads: Places::class(access.class), ..none },
-            Op::Store(access) => Footprint { writes: Places::class(access.class), ..none },
-            Op::Get(global) => Footprint { reads: Places::global(global), ..none },
-            Op::Set(global) => Footprint { writes: Places::global(global), ..none },
+            Op::Load(access) => Footprint { reads: LocationSet::class(access.class), ..none },
+            Op::Store(access) => Footprint { writes: LocationSet::class(access.class), ..none },
+            Op::Get(global) => Footprint { reads: LocationSet::global(global), ..none },
+            Op::Set(global) => Footprint { writes: LocationSet::global(global), ..none },
             Op::Call(Callee::Function(callee)) => self.functions[callee],
             Op::Call(Callee::Indirect) => self.indirect,
             Op::Call(Callee::Routine(routine)) => self.of_routine(module, routine),
@@ -176,8 +176,8 @@ impl Footprints {
         module: &Module,
         function: &Function,
         loops: &Loops,
-    ) -> SecondaryMap<Loop, Places> {
-        let mut written = SecondaryMap::<Loop, Places>::new();
+    ) -> SecondaryMap<Loop, LocationSet> {
+        let mut written = SecondaryMap::<Loop, LocationSet>::new();
         let mut allocated_in = FxHashMap::default();
         for (id, data) in loops.iter() {
             let own_blocks =
@@ -200,7 +200,7 @@ impl Footprints {
 
     fn of_routine(&self, module: &Module, routine: RoutineId) -> Footprint {
         let effects = module[routine].effects;
-        let shared_if = |touches| if touches { self.shared } else { Places::default() };
+        let shared_if = |touches| if touches { self.shared } else { LocationSet::default() };
         Footprint {
             reads: shared_if(effects.reads),
             writes: shared_if(effects.writes),

@@ -1,12 +1,12 @@
-//! Counters: the parameters of a loop that change by a constant in every round.
+//! Counters: the parameters of a loop that change by a constant in every iteration.
 
 use crate::ir::{BinOp, Block, Edge, Function, Loop, Op, Terminator, Type, Value};
-use crate::opt::edit::Shape;
+use crate::opt::edit::ControlFlow;
 
 /// An integer that starts at `start` and grows by `step`.
 #[derive(Clone, Copy)]
 pub struct Counter {
-    /// Its value in this round.
+    /// Its value in this iteration.
     pub param: Value,
     /// Its value in the next.
     pub next: Value,
@@ -34,16 +34,16 @@ pub fn edge_between(function: &Function, from: Block, to: Block) -> &Edge {
 }
 
 /// The integer counters of a loop that has a preheader.
-pub fn counters(function: &Function, shape: &Shape, id: Loop) -> Vec<Counter> {
-    let mut all = counters_and_pointers(function, shape, id);
+pub fn counters(function: &Function, flow: &ControlFlow, id: Loop) -> Vec<Counter> {
+    let mut all = counters_and_pointers(function, flow, id);
     all.retain(|counter| function[counter.param].ty == Type::Int);
     all
 }
 
 /// As [`counters`], with the addresses that move by a constant.
-pub fn counters_and_pointers(function: &Function, shape: &Shape, id: Loop) -> Vec<Counter> {
-    let data = &shape.loops[id];
-    let entering = edge_between(function, shape.preheader(data.header), data.header);
+pub fn counters_and_pointers(function: &Function, flow: &ControlFlow, id: Loop) -> Vec<Counter> {
+    let data = &flow.loops[id];
+    let entering = edge_between(function, flow.preheader(data.header), data.header);
     let edges = data.latches.iter().flat_map(|&latch| function[latch].terminator.edges());
     let back_edges: Vec<_> = edges.filter(|edge| edge.block == data.header).collect();
     let counter = |(index, &param): (usize, &Value)| {
@@ -62,11 +62,11 @@ impl Counter {
     pub fn test(
         &self,
         function: &mut Function,
-        shape: &Shape,
+        flow: &ControlFlow,
         id: Loop,
         block: Block,
     ) -> Option<Test> {
-        let (op, left, right, staying) = staying_condition(function, shape, id, block)?;
+        let (op, left, right, staying) = staying_condition(function, flow, id, block)?;
         [(left, right, true), (right, left, false)].into_iter().find_map(
             |(own, limit, is_counter_left)| {
                 let (base, offset) = function.as_offset(own).unwrap_or((own, 0));
@@ -80,12 +80,12 @@ impl Counter {
 /// and the index of the edge that does.
 pub fn staying_condition(
     function: &mut Function,
-    shape: &Shape,
+    flow: &ControlFlow,
     id: Loop,
     block: Block,
 ) -> Option<(BinOp, Value, Value, usize)> {
     let Terminator::Branch(_, edges) = &function[block].terminator else { return None };
-    let staying = match edges.each_ref().map(|edge| shape.loops.contains(id, edge.block)) {
+    let staying = match edges.each_ref().map(|edge| flow.loops.contains(id, edge.block)) {
         [true, false] => 0,
         [false, true] => 1,
         _ => return None,

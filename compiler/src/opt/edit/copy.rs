@@ -57,7 +57,7 @@ impl Copier {
 /// of them means the one that ran last.
 #[derive(Default)]
 pub struct Duplicates {
-    /// Each value's family, by its first member.
+    /// For each value that has been copied, and each copy, the value that they all stem from.
     originals: FxHashMap<Value, Value>,
 }
 
@@ -107,7 +107,8 @@ impl Duplicates {
         });
     }
 
-    /// A variable for each family that has a use outside the block of its definition.
+    /// A variable for each original value that, with its copies, has a use outside the block of its
+    /// definition.
     fn variables(
         &self,
         function: &Function,

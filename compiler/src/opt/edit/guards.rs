@@ -2,7 +2,7 @@
 //!
 //! A pass may then improve the loop in ways that are right only when the tests pass.
 
-use super::{Appender, Duplicates, Emit, Shape, redirect};
+use super::{Appender, ControlFlow, Duplicates, Emit, redirect};
 use crate::ir::{BinOp, Block, Function, Loop, Terminator, Value};
 
 /// A chain of branches before a loop. Each goes to the fallback copy if its test fails.
@@ -16,12 +16,12 @@ impl<'a> Guards<'a> {
     /// Makes a cold copy of the loop `id`, which no guard leads to yet.
     pub fn new(
         function: &'a mut Function,
-        shape: &Shape,
+        flow: &ControlFlow,
         id: Loop,
         duplicates: &mut Duplicates,
     ) -> Guards<'a> {
-        let data = &shape.loops[id];
-        let preheader = shape.preheader(data.header);
+        let data = &flow.loops[id];
+        let preheader = flow.preheader(data.header);
         let copy = duplicates.copy(function, &data.blocks);
         let fallback = function.add_block();
         function[fallback].terminator = function[preheader].terminator.clone();

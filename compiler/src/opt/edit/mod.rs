@@ -47,7 +47,7 @@ pub fn retain(
     let mut insts = std::mem::take(&mut function[block].insts);
     let before = insts.len();
     insts.retain(|&inst| keep(function, inst));
-    function.is_tidy &= insts.len() == before;
+    function.is_cleaned_up &= insts.len() == before;
     function[block].insts = insts;
 }
 
@@ -79,7 +79,7 @@ pub fn clear_unreachable(function: &mut Function, cfg: &Cfg) {
 pub fn take_edge(function: &mut Function, block: Block, index: usize) {
     let edge = function[block].terminator.edges()[index].clone();
     function[block].terminator = Terminator::Jump(edge);
-    function.is_tidy = false;
+    function.is_cleaned_up = false;
 }
 
 /// Makes the edges from `sources` to `old` lead to `new`.
@@ -91,44 +91,44 @@ pub fn redirect(function: &mut Function, sources: &[Block], old: Block, new: Blo
 }
 
 /// The graph of a function, with its dominators and loops.
-pub struct Shape {
+pub struct ControlFlow {
     pub cfg: Arc<Cfg>,
     pub dominators: Arc<Dominators>,
     pub loops: Arc<Loops>,
 }
 
-impl Shape {
+impl ControlFlow {
     /// Analyses `function`.
-    pub fn new(function: &Function) -> Shape {
-        Shape::of(function.cfg())
+    pub fn new(function: &Function) -> ControlFlow {
+        ControlFlow::of(function.cfg())
     }
 
-    fn of(cfg: Arc<Cfg>) -> Shape {
-        Shape { dominators: cfg.dominators().clone(), loops: cfg.loops().clone(), cfg }
+    fn of(cfg: Arc<Cfg>) -> ControlFlow {
+        ControlFlow { dominators: cfg.dominators().clone(), loops: cfg.loops().clone(), cfg }
     }
 
     /// Gives every loop of `function` a preheader, and analyses it. `None` if it has no loop.
-    pub fn with_preheaders(function: &mut Function) -> Option<Shape> {
-        let shape = Some(function.cfg()).filter(|cfg| cfg.has_cycle()).map(Shape::of)?;
+    pub fn with_preheaders(function: &mut Function) -> Option<ControlFlow> {
+        let flow = Some(function.cfg()).filter(|cfg| cfg.has_cycle()).map(ControlFlow::of)?;
         let blocks = function.blocks.len();
-        for (id, data) in shape.loops.iter() {
-            if shape.loops.preheader(id, function, &shape.cfg).is_none() {
-                let sources = shape.cfg.predecessors(data.header).iter().copied();
-                let outside = sources.filter(|&from| !shape.loops.contains(id, from));
-                funnel(function, outside, data.header);
+        for (id, data) in flow.loops.iter() {
+            if flow.loops.preheader(id, function, &flow.cfg).is_none() {
+                let sources = flow.cfg.predecessors(data.header).iter().copied();
+                let outside = sources.filter(|&from| !flow.loops.contains(id, from));
+                merge_edges(function, outside, data.header);
             }
         }
-        Some(if function.blocks.len() == blocks { shape } else { Shape::new(function) })
+        Some(if function.blocks.len() == blocks { flow } else { ControlFlow::new(function) })
     }
 
-    /// The preheader that [`Shape::with_preheaders`] has given to the loop of `header`.
+    /// The preheader that [`ControlFlow::with_preheaders`] has given to the loop of `header`.
     pub fn preheader(&self, header: Block) -> Block {
         self.cfg.predecessors(header)[0]
     }
 }
 
 /// Leads the edges from `sources` to `target` through one new block.
-pub fn funnel(function: &mut Function, sources: impl Iterator<Item = Block>, target: Block) {
+pub fn merge_edges(function: &mut Function, sources: impl Iterator<Item = Block>, target: Block) {
     let middle = function.add_block();
     let mut edge = Edge::from(target);
     for param in function[target].params.clone() {
@@ -143,7 +143,8 @@ pub fn funnel(function: &mut Function, sources: impl Iterator<Item = Block>, tar
             }
         }
     }
-    // A single way in needs no parameters, and then its arguments stay in sight.
+    // With a single entering edge the new block needs no parameters. Passing the arguments
+    // directly lets later passes see the first values of a loop.
     if let [source] = redirected[..] {
         function[middle].params.clear();
         for way in function[source].terminator.edges_mut() {

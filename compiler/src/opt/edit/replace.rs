@@ -49,7 +49,7 @@ impl Replacements {
     /// Replaces every use in `function`.
     pub fn apply(mut self, function: &mut Function) {
         if !self.next.is_empty() {
-            function.is_tidy = false;
+            function.is_cleaned_up = false;
             for block in function.blocks.keys() {
                 for index in 0..function[block].insts.len() {
                     self.apply_to(function, function[block].insts[index]);

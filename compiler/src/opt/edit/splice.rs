@@ -89,7 +89,7 @@ impl Import<'_> {
         inst.span = self.origin.site(inst.span);
         match &mut inst.op {
             Op::Bind(variable) => *variable = self.origin.variable(*variable),
-            // It may once have been an instruction.
+            // A parameter that was once a call still has that call's span.
             Op::Param => inst.span = None,
             _ => {}
         }

@@ -73,7 +73,7 @@ impl Delayer<'_> {
             None => function[self.block].insts.push(inst),
             Some(group) => {
                 group.push(inst);
-                function.is_tidy = false;
+                function.is_cleaned_up = false;
                 if let Op::Bind(_) = op {
                     let optimized_out = function.add_value(op, Type::Void, &[], None);
                     function[self.block].insts.push(optimized_out);

@@ -1,5 +1,11 @@
 //! Narrows the signatures of functions whose callers are all known: a parameter goes if it is
 //! unused or always the same constant, and a result if no caller uses it.
+//!
+//! ```text
+//! call @f(x, 10)                    call @f(x)
+//! call @f(y, 10)              =>    call @f(y)
+//! f(a, b): print(add a, b)          f(a): print(add a, 10)
+//! ```
 
 use cranelift_entity::SecondaryMap;
 
@@ -30,7 +36,7 @@ fn run(module: &mut Module, _: &Options) {
     let mut signatures = SecondaryMap::<FuncId, Signature>::new();
     for (id, function) in module.functions.iter() {
         let (count, is_fixed) =
-            (function.params().len(), calls.is_open(id) || module.entry == Some(id));
+            (function.params().len(), calls.is_address_taken(id) || module.entry == Some(id));
         let passed = vec![if is_fixed { Passed::Various } else { Passed::Nothing }; count];
         signatures[id] =
             Signature { passed, is_used: vec![is_fixed; count], is_result_used: is_fixed };
@@ -54,7 +60,8 @@ fn observe(id: FuncId, function: &Function, signatures: &mut SecondaryMap<FuncId
         let Op::Call(Callee::Function(callee)) = function[call].op else { continue };
         signatures[callee].is_result_used |= uses[call] > 0;
         for (index, &arg) in function[call].args.iter().enumerate() {
-            // To be handed on to itself is neither a use nor a new value.
+            // A parameter that a recursive call passes on unchanged is not used by that call, and
+            // gets no new value from it.
             if callee == id && arg == function.params()[index] {
                 uses[arg] -= 1;
                 continue;
@@ -89,7 +96,7 @@ fn rewrite(id: FuncId, function: &mut Function, signatures: &SecondaryMap<FuncId
     for &inst in &insts {
         if let Op::Call(Callee::Function(callee)) = function[inst].op {
             retain_marked(&mut function[inst].args, &signatures[callee].is_used);
-            function.is_tidy &= !signatures[callee].is_used.contains(&false);
+            function.is_cleaned_up &= !signatures[callee].is_used.contains(&false);
             if !signatures[callee].is_result_used {
                 (function[inst].ty, gone[inst]) = (Type::Void, true);
             }
@@ -98,7 +105,7 @@ fn rewrite(id: FuncId, function: &mut Function, signatures: &SecondaryMap<FuncId
     // Only binds can still name these.
     insts.into_iter().for_each(|inst| function[inst].args.retain(|arg| !gone[*arg]));
     if !own.is_result_used && function.result != Type::Void {
-        function.is_tidy = false;
+        function.is_cleaned_up = false;
         (function.result, function.range, function.debug_result) = (Type::Void, Range::ANY, None);
         for block in function.blocks.values_mut() {
             if let Terminator::Return(value) = &mut block.terminator {

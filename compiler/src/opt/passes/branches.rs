@@ -1,5 +1,12 @@
-//! Tidies the control-flow graph: cuts what follows a certain error, bypasses blocks that only
-//! pass control on, drops parameters that always get one value, and joins blocks in a row.
+//! Simplifies the control-flow graph. It cuts off the code after an error that is certain, bypasses
+//! blocks that only jump, drops parameters that always get one value, and merges a block with its
+//! only successor.
+//!
+//! ```text
+//!     branch c, b1, b2              branch c, b3(1), b3(0)
+//! b1: jump b3(1)          =>
+//! b2: jump b3(0)
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
@@ -10,9 +17,10 @@ use crate::opt::{Context, Scope};
 
 pub const PASS: Scope = Scope::Function(run);
 
-/// It is the last of the clean-up passes, which have more to do only if it changes something.
+/// This is the last of the clean-up passes, so it marks the function as cleaned up. Any change that
+/// it makes takes the mark off again.
 pub fn run(function: &mut Function, context: &Context) {
-    if std::mem::replace(&mut function.is_tidy, true) {
+    if std::mem::replace(&mut function.is_cleaned_up, true) {
         return;
     }
     let module = context.module;
@@ -23,7 +31,7 @@ pub fn run(function: &mut Function, context: &Context) {
         has_changed |=
             cut_after_error(function, module, block) | bypass(function, block, &passable);
     }
-    function.is_tidy &= !has_changed;
+    function.is_cleaned_up &= !has_changed;
     let cfg = if has_changed { function.cfg() } else { cfg };
     clear_unreachable(function, &cfg);
     let mut replacements = same_arguments(function, &cfg);
@@ -33,7 +41,8 @@ pub fn run(function: &mut Function, context: &Context) {
     replacements.apply(function);
 }
 
-/// Says whether there was one.
+/// Drops what follows a check that always fails, or a call that never returns. Says whether there
+/// was one.
 fn cut_after_error(function: &mut Function, module: &Module, block: Block) -> bool {
     let fatal =
         function[block].insts.iter().enumerate().find_map(|(at, &inst)| match function[inst].op {
@@ -77,7 +86,7 @@ fn passable_blocks(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> 
     passable
 }
 
-/// Says whether an edge may have changed.
+/// Leads the edges of `block` past the blocks that only jump. Says whether one may have changed.
 fn bypass(function: &mut Function, block: Block, passable: &SecondaryMap<Block, bool>) -> bool {
     let mut has_changed = false;
     for index in 0..function[block].terminator.edges().len() {
@@ -117,7 +126,8 @@ fn bypass(function: &mut Function, block: Block, passable: &SecondaryMap<Block, 
     has_changed
 }
 
-/// Whether the debugger loses nothing by going from before `skipped` straight along `next`.
+/// Whether every variable that `skipped` binds is bound again at the target of `next`, so that the
+/// debugger loses nothing if `skipped` is bypassed.
 fn binds_again(function: &Function, skipped: Block, next: &Edge) -> bool {
     let leading = |block: Block| {
         function[block].insts.iter().map_while(|&inst| match function[inst].op {
@@ -178,7 +188,7 @@ fn absorb_successors(
         for (&param, &arg) in next.params.iter().zip(&edge.args) {
             replacements.insert(param, arg);
         }
-        function.is_tidy = false;
+        function.is_cleaned_up = false;
         let data = &mut function[block];
         data.insts.extend(next.insts);
         (data.terminator, data.span) = (next.terminator, next.span);

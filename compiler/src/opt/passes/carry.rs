@@ -1,5 +1,13 @@
-//! Carries a global or a field that a loop changes in a value: it is loaded before the loop and
-//! stored on the ways out.
+//! Scalar promotion: keeps a global or a field that a loop changes in an SSA value. It is loaded
+//! once before the loop, and stored at each exit.
+//!
+//! ```text
+//! loop:                                      jump loop(get @n)
+//!     set @n, (add (get @n), 1)          loop(n):
+//!     branch c, loop, done         =>        m = add n, 1
+//! done:                                      branch c, loop(m), done
+//!                                        done: set @n, m
+//! ```
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -10,12 +18,13 @@ use crate::ir::{
     Access, Block, ClassId, Function, Loop, Module, Mutability, Op, SlotData, Type, Value, Width,
 };
 use crate::opt::analysis::alias::{Location, object};
-use crate::opt::analysis::effects::{Footprints, Places};
+use crate::opt::analysis::effects::{Footprints, LocationSet};
 use crate::opt::analysis::ranges::declared;
-use crate::opt::edit::{Appender, Shape};
+use crate::opt::edit::{Appender, ControlFlow};
 use crate::opt::{Context, Scope};
 
-/// More would not fit in registers, and each is stored on every way out.
+/// The most locations that one loop carries, since more would not fit in registers, and the most
+/// exits that it may have, since each location is stored at each.
 const MAX_CARRIED: usize = 12;
 const MAX_EXITS: usize = 16;
 /// A loop is searched together with those inside it, so only the innermost levels of a nest are.
@@ -25,12 +34,12 @@ pub const PASS: Scope = Scope::FunctionAndEffects(run);
 
 fn run(function: &mut Function, context: &Context) {
     let Context { module, footprints, .. } = *context;
-    let Some(shape) = Shape::with_preheaders(function) else { return };
-    let homes = function.homes(shape.cfg.order());
+    let Some(flow) = ControlFlow::with_preheaders(function) else { return };
+    let homes = function.homes(flow.cfg.order());
     let slots = function.slots.len();
-    for (id, data) in shape.loops.iter().rev().filter(|(_, data)| data.height <= MAX_HEIGHT) {
-        let exits = exits(function, &shape, id);
-        let is_invariant = |value: Value| shape.loops.is_outside(id, homes[value]);
+    for (id, data) in flow.loops.iter().rev().filter(|(_, data)| data.height <= MAX_HEIGHT) {
+        let exits = exits(function, &flow, id);
+        let is_invariant = |value: Value| flow.loops.is_outside(id, homes[value]);
         let mut chosen = candidates(function, module, footprints, &data.blocks);
         chosen.retain(|(location, _)| match *location {
             Location::Global(_) => true,
@@ -45,7 +54,7 @@ fn run(function: &mut Function, context: &Context) {
         let exits: Vec<_> =
             exits.into_iter().map(|(from, index)| function.split_edge(from, index)).collect();
         for (location, accesses) in chosen {
-            carry(function, location, &accesses, shape.preheader(data.header), &exits);
+            carry(function, location, &accesses, flow.preheader(data.header), &exits);
             if let Location::Global(global) = location {
                 context.optimize_out(global);
             }
@@ -56,14 +65,14 @@ fn run(function: &mut Function, context: &Context) {
     }
 }
 
-fn exits(function: &Function, shape: &Shape, id: Loop) -> Vec<(Block, usize)> {
+fn exits(function: &Function, flow: &ControlFlow, id: Loop) -> Vec<(Block, usize)> {
     let leaving = |&block: &Block| {
         let edges = function[block].terminator.successors().enumerate();
         edges
-            .filter(move |&(_, next)| !shape.loops.contains(id, next))
+            .filter(move |&(_, next)| !flow.loops.contains(id, next))
             .map(move |(index, _)| (block, index))
     };
-    shape.loops[id].blocks.iter().flat_map(leaving).collect()
+    flow.loops[id].blocks.iter().flat_map(leaving).collect()
 }
 
 /// Whether the word can be read and written back even where the loop does neither.
@@ -83,7 +92,7 @@ fn candidates(
     blocks: &[Block],
 ) -> Vec<(Location, Vec<Value>)> {
     let mut accesses = IndexMap::<Location, Vec<Value>, FxBuildHasher>::default();
-    let (mut touched, mut contested) = (Places::default(), Places::default());
+    let (mut touched, mut contested) = (LocationSet::default(), LocationSet::default());
     let mut allocates = false;
     for &inst in blocks.iter().flat_map(|&block| &function[block].insts) {
         let Some((location, _)) = Location::of(module, function, inst) else {

@@ -1,4 +1,10 @@
-//! Removes the instructions and block parameters that no effect depends on.
+//! Dead code elimination: removes the instructions and block parameters that no effect depends on.
+//!
+//! ```text
+//! x = mul a, b          y = add a, 1
+//! y = add a, 1    =>    return y
+//! return y
+//! ```
 
 use cranelift_entity::SecondaryMap;
 
@@ -11,7 +17,7 @@ use crate::opt::{Context, Scope};
 pub const PASS: Scope = Scope::Function(run);
 
 pub fn run(function: &mut Function, context: &Context) {
-    if function.is_tidy {
+    if function.is_cleaned_up {
         return;
     }
     let Context { module, footprints, .. } = *context;
@@ -39,8 +45,9 @@ pub fn run(function: &mut Function, context: &Context) {
     }
 }
 
-/// Also drops a bind that another replaces before any code has run. `later_binds` has, for each
-/// variable, the instruction before which it was last seen bound.
+/// Removes the dead instructions of `block`, and each bind that another replaces before any code
+/// has run. `later_binds` has, for each variable, the instruction before which it was last seen
+/// bound.
 fn sweep_backwards(
     function: &mut Function,
     block: Block,

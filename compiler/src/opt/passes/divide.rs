@@ -3,10 +3,15 @@
 //!
 //! Only a quotient whose dividend is not negative is rewritten, which takes two instructions at
 //! most. A remainder or a sign would take five or six in place of one.
+//!
+//! ```text
+//! q = div x, 10    =>    h = mulhu x, 0x66666667
+//!                        q = shr h, 2
+//! ```
 
 use crate::ir::{BinOp, Block, Function, Op, Value};
 use crate::opt::analysis::calls::instructions;
-use crate::opt::analysis::ranges::{Facts, Observer, Subject, recall};
+use crate::opt::analysis::ranges::{Facts, Observer, Subject, analyse_once};
 use crate::opt::edit::{Appender, Emit};
 use crate::opt::{Context, Scope};
 
@@ -42,7 +47,7 @@ fn run(function: &mut Function, context: &Context) {
     let is_candidate = |inst| constant_division(function, inst).is_some();
     if options.target.multiply_high && instructions(function).any(is_candidate) {
         let mut finder = Finder { function, found: Vec::new() };
-        recall(&Subject { module, id, function, arguments: None }, &mut finder);
+        analyse_once(&Subject { module, id, function, arguments: None }, &mut finder);
         for found in finder.found.chunk_by(|a, b| a.0 == b.0) {
             rewrite(function, found);
         }

@@ -2,6 +2,10 @@
 //!
 //! Such a function is a mistake, which should overflow the stack at every level of optimization.
 //! As a loop it would run for ever.
+//!
+//! ```text
+//! f(n): return call @f(sub n, 1)    =>    the same, which `recursion` then leaves alone
+//! ```
 
 use crate::ir::Module;
 use crate::opt::analysis::endless::endless_functions;

@@ -17,9 +17,9 @@ use crate::ir::{
     BinOp, Block, Callee, Function, Loop, Module, Op, Routine, RoutineId, Type, Value,
 };
 use crate::opt::analysis::alias::Location;
-use crate::opt::analysis::effects::Places;
+use crate::opt::analysis::effects::LocationSet;
 use crate::opt::analysis::induction::{Counter, counters, edge_between, staying_condition};
-use crate::opt::edit::{Appender, Emit, Shape, code, total_size};
+use crate::opt::edit::{Appender, ControlFlow, Emit, code, total_size};
 use crate::opt::{Options, Scope};
 
 /// A longer loop does more than append.
@@ -33,9 +33,9 @@ fn run(module: &mut Module, options: &Options) {
     }
     for id in module.functions.keys() {
         let mut function = module[id].take();
-        if let Some(shape) = Shape::with_preheaders(&mut function) {
-            for (id, _) in shape.loops.iter() {
-                if let Some(fill) = Fill::find(module, &mut function, &shape, id) {
+        if let Some(flow) = ControlFlow::with_preheaders(&mut function) {
+            for (id, _) in flow.loops.iter() {
+                if let Some(fill) = Fill::find(module, &mut function, &flow, id) {
                     options.remarks.done(function[fill.call].span, "all appends made at once");
                     fill.apply(module, &mut function);
                 }
@@ -59,8 +59,13 @@ struct Fill {
 }
 
 impl Fill {
-    fn find(module: &Module, function: &mut Function, shape: &Shape, id: Loop) -> Option<Fill> {
-        let &[header, body] = &shape.loops[id].blocks[..] else { return None };
+    fn find(
+        module: &Module,
+        function: &mut Function,
+        flow: &ControlFlow,
+        id: Loop,
+    ) -> Option<Fill> {
+        let &[header, body] = &flow.loops[id].blocks[..] else { return None };
         let [again] = function[body].terminator.edges() else { return None };
         if total_size(function, &[header, body]) > MAX_SIZE || !function[body].params.is_empty() {
             return None;
@@ -70,25 +75,28 @@ impl Fill {
             Op::Call(Callee::Routine(id)) if module[id].repeated_by.is_some() => Some((inst, id)),
             _ => None,
         })?;
-        let (op, low, high, _) = staying_condition(function, shape, id, header)?;
-        let counters = counters(function, shape, id);
+        let (op, low, high, _) = staying_condition(function, flow, id, header)?;
+        let counters = counters(function, flow, id);
         let effects = Effects::of(module, function, [header, body], call)?;
 
-        let is_steady = |value| !effects.varying.contains(&value);
+        let is_unchanging = |value| !effects.varying.contains(&value);
         let step = |value: Value| {
             let counter = counters.iter().find(|counter| counter.param == value);
             let is_length = effects.lengths.contains(&value);
-            counter.map(|it| it.step).or(is_length.then_some(1)).or(is_steady(value).then_some(0))
+            counter
+                .map(|it| it.step)
+                .or(is_length.then_some(1))
+                .or(is_unchanging(value).then_some(0))
         };
         let is_counted = matches!((step(low)?, step(high)?), (1, 0) | (0, -1));
         let is_understood = |(param, &next): (&Value, &Value)| {
-            is_steady(next) || next == call || counters.iter().any(|it| it.param == *param)
+            is_unchanging(next) || next == call || counters.iter().any(|it| it.param == *param)
         };
         let args = &function[call].args;
         let is_fill = matches!(op, BinOp::Lt | BinOp::Le)
             && is_counted
             && effects.lists.contains(&args[0])
-            && is_steady(args[1])
+            && is_unchanging(args[1])
             && function[header].params.iter().zip(&again.args).all(is_understood);
         let is_inclusive = op == BinOp::Le;
         is_fill.then_some(Fill { header, body, call, routine, low, high, is_inclusive, counters })
@@ -127,7 +135,7 @@ impl Effects {
     fn of(module: &Module, function: &Function, blocks: [Block; 2], call: Value) -> Option<Self> {
         let [header, body] = blocks;
         let insts = || blocks.into_iter().flat_map(|block| code(function, block));
-        let (mut written, mut homes) = (Places::default(), Vec::new());
+        let (mut written, mut homes) = (LocationSet::default(), Vec::new());
         for (location, stored) in insts().filter_map(|inst| Location::of(module, function, inst)) {
             if let Some(stored) = stored {
                 written |= location.places();
@@ -155,14 +163,14 @@ impl Effects {
         let mut is_past_call = false;
         for inst in insts() {
             let args = &function[inst].args;
-            let is_steady = |value: &Value| !found.varying.contains(value);
+            let is_unchanging = |value: &Value| !found.varying.contains(value);
             let of_list = args.first().is_some_and(|first| found.lists.contains(first));
-            let mut varies = !args.iter().all(is_steady);
+            let mut varies = !args.iter().all(is_unchanging);
             match (function[inst].op, Location::of(module, function, inst)) {
                 _ if inst == call => is_past_call = true,
                 (_, Some((_, Some(_)))) => {
-                    let is_repeatable = |value: &Value| is_steady(value) || *value == call;
-                    let is_fixed = args[..args.len() - 1].iter().all(is_steady);
+                    let is_repeatable = |value: &Value| is_unchanging(value) || *value == call;
+                    let is_fixed = args[..args.len() - 1].iter().all(is_unchanging);
                     (is_past_call && is_fixed && args.iter().all(is_repeatable)).then_some(())?;
                 }
                 (_, Some((location, None))) if !varies => {

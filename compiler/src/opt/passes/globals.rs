@@ -1,5 +1,10 @@
 //! Gets rid of globals: one that is never written is a constant, one that is never read needs no
 //! stores, and one that only the entry function uses is a local variable of it.
+//!
+//! ```text
+//! global @size = 8          =>    x = mul i, 8
+//! x = mul i, (get @size)
+//! ```
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 

@@ -1,37 +1,42 @@
 //! Removes a loop that is sure to end, has no effect, and computes nothing that is used.
+//!
+//! ```text
+//! loop(i):                                      =>    jump done
+//!     branch (lt i, n), loop(add i, 1), done
+//! ```
 
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{BinOp, Block, Edge, Function, Loop, Op, Terminator, Value};
 use crate::opt::analysis::induction::counters;
-use crate::opt::edit::{Shape, clear_unreachable, code};
+use crate::opt::edit::{ControlFlow, clear_unreachable, code};
 use crate::opt::{Context, Scope};
 
 pub const PASS: Scope = Scope::Function(run);
 
 fn run(function: &mut Function, context: &Context) {
     let Context { module, footprints, .. } = *context;
-    let Some(shape) = Shape::with_preheaders(function) else { return };
-    let homes = function.homes(shape.cfg.order());
-    let is_needed = needed_loops(function, &shape, &homes);
+    let Some(flow) = ControlFlow::with_preheaders(function) else { return };
+    let homes = function.homes(flow.cfg.order());
+    let is_needed = needed_loops(function, &flow, &homes);
     let mut is_gone = SecondaryMap::<Loop, bool>::new();
-    for (id, data) in shape.loops.iter().filter(|&(id, data)| data.is_innermost && !is_needed[id]) {
+    for (id, data) in flow.loops.iter().filter(|&(id, data)| data.is_innermost && !is_needed[id]) {
         let is_harmless = |&block: &Block| {
             code(function, block).all(|inst| footprints.of(module, function, inst).is_removable())
         };
-        let is_inside = |value: Value| !shape.loops.is_outside(id, homes[value]);
+        let is_inside = |value: Value| !flow.loops.is_outside(id, homes[value]);
         if data.blocks.iter().all(is_harmless)
-            && let Some(exit) = only_exit(function, &shape, id)
+            && let Some(exit) = only_exit(function, &flow, id)
             && !exit.args.iter().any(|&arg| is_inside(arg))
-            && ends(function, &shape, id, is_inside)
+            && ends(function, &flow, id, is_inside)
         {
             context.remark_on_loop(function, data, "loop removed: it has no effect");
-            skip(function, shape.preheader(data.header), &data.blocks, exit);
+            skip(function, flow.preheader(data.header), &data.blocks, exit);
             is_gone[id] = true;
         }
     }
     let is_lost = |value: Value| {
-        homes[value].and_then(|home| shape.loops.innermost(home)).is_some_and(|id| is_gone[id])
+        homes[value].and_then(|home| flow.loops.innermost(home)).is_some_and(|id| is_gone[id])
     };
     if is_gone.values().any(|&is_gone| is_gone) {
         let binds = function.values.values_mut().filter(|inst| matches!(inst.op, Op::Bind(_)));
@@ -43,37 +48,37 @@ fn run(function: &mut Function, context: &Context) {
 /// The loops with a value that some block outside them uses.
 fn needed_loops(
     function: &Function,
-    shape: &Shape,
+    flow: &ControlFlow,
     homes: &SecondaryMap<Value, Option<Block>>,
 ) -> SecondaryMap<Loop, bool> {
     let mut is_needed = SecondaryMap::new();
-    for &block in shape.cfg.order() {
+    for &block in flow.cfg.order() {
         function.for_each_use(block, |value| {
-            if let Some(id) = homes[value].and_then(|home| shape.loops.innermost(home)) {
-                is_needed[id] |= shape.loops.innermost(block) != Some(id);
+            if let Some(id) = homes[value].and_then(|home| flow.loops.innermost(home)) {
+                is_needed[id] |= flow.loops.innermost(block) != Some(id);
             }
         });
     }
     is_needed
 }
 
-fn only_exit(function: &Function, shape: &Shape, id: Loop) -> Option<Edge> {
-    let edges = shape.loops[id].blocks.iter().flat_map(|&block| function[block].terminator.edges());
-    let mut exits = edges.filter(|edge| !shape.loops.contains(id, edge.block));
+fn only_exit(function: &Function, flow: &ControlFlow, id: Loop) -> Option<Edge> {
+    let edges = flow.loops[id].blocks.iter().flat_map(|&block| function[block].terminator.edges());
+    let mut exits = edges.filter(|edge| !flow.loops.contains(id, edge.block));
     exits.next().filter(|&first| exits.all(|other| other == first)).cloned()
 }
 
-/// Whether every round tests a counter that goes through all numbers against a fixed limit, in
-/// a way that at least one number fails.
+/// Whether the loop is sure to end. A counter with an odd step takes every value in turn, so it is
+/// enough that the header compares one with a fixed limit, in a way that some value fails.
 fn ends(
     function: &mut Function,
-    shape: &Shape,
+    flow: &ControlFlow,
     id: Loop,
     is_inside: impl Fn(Value) -> bool,
 ) -> bool {
-    let header = shape.loops[id].header;
-    counters(function, shape, id).iter().filter(|counter| counter.step % 2 != 0).any(|counter| {
-        let test = counter.test(function, shape, id, header).filter(|test| !is_inside(test.limit));
+    let header = flow.loops[id].header;
+    counters(function, flow, id).iter().filter(|counter| counter.step % 2 != 0).any(|counter| {
+        let test = counter.test(function, flow, id, header).filter(|test| !is_inside(test.limit));
         test.is_some_and(|test| match test.op {
             BinOp::Le => function
                 .as_const(test.limit)
@@ -94,5 +99,5 @@ fn skip(function: &mut Function, preheader: Block, blocks: &[Block], exit: Edge)
         }
     }
     function[preheader].terminator = Terminator::Jump(exit);
-    function.is_tidy = false;
+    function.is_cleaned_up = false;
 }

@@ -1,5 +1,10 @@
 //! Replaces calls by the bodies of their callees, from the leaves of the call graph upwards, so
 //! that a callee is judged by its size after its own inlining and cleaning.
+//!
+//! ```text
+//! y = call @square(x)           =>    y = mul x, x
+//! square(a): return mul a, a
+//! ```
 
 use cranelift_entity::SecondaryMap;
 
@@ -87,7 +92,7 @@ fn run(module: &mut Module, options: &Options) {
 }
 
 fn clean(function: &mut Function, context: &Context) {
-    function.is_tidy = false;
+    function.is_cleaned_up = false;
     simplify::run(function, context);
     dead_code::run(function, context);
     branches::run(function, context);
@@ -134,7 +139,7 @@ struct Role {
 }
 
 impl Inliner<'_> {
-    /// Gives the depth of the inlining.
+    /// Inlines the chosen calls, and gives how many levels deep inlined code now goes.
     fn inline_into(&self, function: &mut Function, module: &Module, role: Role) -> usize {
         let chosen = self.choose(function, module, role);
         splice_all(function, |_, inst| chosen[inst].map(|callee| &module[callee]));
@@ -142,7 +147,8 @@ impl Inliner<'_> {
         bodies.map(|body| body.depth + 1).max().unwrap_or(0)
     }
 
-    /// The calls to inline. Those in the deepest loops have the first claim on room to grow.
+    /// The calls to inline. The caller may grow only so much, so those in the deepest loops come
+    /// first.
     fn choose(
         &self,
         function: &Function,
@@ -172,7 +178,7 @@ impl Inliner<'_> {
             let growth = body.size.saturating_sub(args.len() + 2);
             let (limit, beyond) = match self.options.level {
                 _ if body.depth >= MAX_DEPTH => (0, TOO_DEEP),
-                _ if self.calls.call_sites(callee) == 1 && !self.calls.is_open(callee) => {
+                _ if self.calls.call_sites(callee) == 1 && !self.calls.is_address_taken(callee) => {
                     (ONLY_CALL, "the function is too large")
                 }
                 Level::Speed if function[block].cold => (0, "it seldom runs"),

@@ -2,14 +2,20 @@
 //!
 //! A forward walk carries the few locations that were touched last. Where all ways into a block
 //! know a location by different values, the block gets a parameter for it.
+//!
+//! ```text
+//! store %x p[4], v          store %x p[4], v
+//! w = load %x p[4]    =>    return v
+//! return w
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use crate::ir::{Block, Function, Loop, Module, Value, Width};
 use crate::opt::analysis::alias::Location;
-use crate::opt::analysis::effects::{Footprints, Places};
-use crate::opt::edit::{Replacements, Shape, retain};
+use crate::opt::analysis::effects::{Footprints, LocationSet};
+use crate::opt::edit::{ControlFlow, Replacements, retain};
 use crate::opt::{Context, Scope};
 
 /// How many locations are remembered, which keeps the pass linear.
@@ -21,16 +27,16 @@ pub const PASS: Scope = Scope::FunctionAndEffects(run);
 
 fn run(function: &mut Function, context: &Context) {
     let Context { module, footprints, .. } = *context;
-    let shape = Shape::new(function);
+    let flow = ControlFlow::new(function);
     let mut forwarder = Forwarder {
         module,
         footprints,
-        written: footprints.written_in_loops(module, function, &shape.loops),
-        shape: &shape,
+        written: footprints.written_in_loops(module, function, &flow.loops),
+        flow: &flow,
         at_end: SecondaryMap::with_capacity(function.blocks.len()),
         replacements: Replacements::default(),
     };
-    for &block in shape.cfg.order() {
+    for &block in flow.cfg.order() {
         let contents = forwarder.at_start(function, block);
         forwarder.visit(function, block, contents);
     }
@@ -39,8 +45,8 @@ fn run(function: &mut Function, context: &Context) {
 struct Forwarder<'a> {
     module: &'a Module,
     footprints: &'a Footprints,
-    shape: &'a Shape,
-    written: SecondaryMap<Loop, Places>,
+    flow: &'a ControlFlow,
+    written: SecondaryMap<Loop, LocationSet>,
     at_end: SecondaryMap<Block, Contents>,
     replacements: Replacements,
 }
@@ -51,7 +57,7 @@ fn lookup(contents: &Contents, location: Location) -> Option<Value> {
 
 impl Forwarder<'_> {
     fn at_start(&self, function: &mut Function, block: Block) -> Contents {
-        let Shape { cfg, dominators, loops } = self.shape;
+        let ControlFlow { cfg, dominators, loops } = self.flow;
         let mut sources = SmallVec::<[Block; 4]>::from_slice(cfg.predecessors(block));
         sources.retain(|&mut from| !dominators.dominates(block, from));
         sources.dedup();

@@ -17,7 +17,7 @@ use std::mem::take;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{BinOp, Block, Builder, Edge, Function, Op, Symbol, Value};
-use crate::opt::analysis::ranges::{Facts, Observer, Subject, recall};
+use crate::opt::analysis::ranges::{Facts, Observer, Subject, analyse_once};
 use crate::opt::{Context, Level, Scope};
 
 /// How far ahead the other half of a quotient and a remainder is looked for.
@@ -35,7 +35,7 @@ fn run(function: &mut Function, context: &Context) {
     let mut finder = SignFinder { function, found: FxHashMap::default() };
     let mut insts = blocks.iter().flat_map(|&block| &function[block].insts);
     if insts.any(|&inst| floor_division(function, inst).is_some()) {
-        recall(&Subject { module, id, function, arguments: None }, &mut finder);
+        analyse_once(&Subject { module, id, function, arguments: None }, &mut finder);
     }
     let signs = finder.found;
     for &block in blocks.iter().filter(|&&block| !function[block].cold) {

@@ -3,6 +3,12 @@
 //!
 //! The whole pack runs where its last store was. A check in between may then fail before the
 //! earlier stores are made, which a program that is ending cannot tell.
+//!
+//! ```text
+//! store a[8], (add (load b[8]), 1)            vle32.v  v8, b + 8
+//! store a[12], (add (load b[12]), 1)    =>    vadd.vi  v8, v8, 1
+//! ...                                         vse32.v  v8, a + 8
+//! ```
 
 use std::mem::take;
 
@@ -113,7 +119,8 @@ struct Pack {
 }
 
 impl Pack {
-    /// The pack for `stores`, if it is right, saves instructions, and starts at `free_from` or later.
+    /// The pack for `stores`, if it is right, saves instructions, and starts at `free_from` or
+    /// later.
     fn plan(
         function: &mut Function,
         code: &Code<'_>,
@@ -136,7 +143,9 @@ impl Pack {
             let is_member = stores.contains(inst);
             match (code.accesses.get(inst), function[*inst].op) {
                 (Some(other), _) => {
-                    // The pack's loads sink below every store, and its stores below all but those.
+                    // The whole pack runs at its last store. Its loads must be able to move down
+                    // past every
+                    // store on the way, and its stores past every access but the pack's own.
                     let sinking =
                         loads.iter().filter(|_| other.is_store && !is_member).chain(stores);
                     let mut passing = sinking

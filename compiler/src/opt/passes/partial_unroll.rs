@@ -20,7 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::ir::{BinOp, Block, Edge, Function, Loop, LoopData, Op, Site, Terminator, Type, Value};
 use crate::opt::analysis::induction::{Counter, Test, counters_and_pointers, edge_between};
 use crate::opt::analysis::ranges::{Subject, at_block_ends};
-use crate::opt::edit::{Appender, Duplicates, Emit, Shape, code, redirect, total_size};
+use crate::opt::edit::{Appender, ControlFlow, Duplicates, Emit, code, redirect, total_size};
 use crate::opt::{Context, Scope};
 
 /// How many iterations of a counted loop run together. It is a power of two.
@@ -35,23 +35,23 @@ pub const PASS: Scope = Scope::Function(run);
 
 fn run(function: &mut Function, context: &Context) {
     let Context { module, id, .. } = *context;
-    let Some(shape) = Shape::with_preheaders(function) else { return };
+    let Some(flow) = ControlFlow::with_preheaders(function) else { return };
     let mut loops: Vec<_> =
-        shape.loops.iter().filter(|(_, data)| is_suitable(function, data)).collect();
+        flow.loops.iter().filter(|(_, data)| is_suitable(function, data)).collect();
     loops.sort_by_key(|(_, data)| std::cmp::Reverse(data.depth));
 
-    let homes = function.homes(shape.cfg.order());
+    let homes = function.homes(flow.cfg.order());
     let mut counted = FxHashMap::default();
     for &(id, data) in &loops {
-        let found = Counted::find(function, &shape, id);
-        let found = found.filter(|it| shape.loops.is_outside(id, homes[it.test.limit]));
-        counted.extend(found.map(|found| (shape.preheader(data.header), found)));
+        let found = Counted::find(function, &flow, id);
+        let found = found.filter(|it| flow.loops.is_outside(id, homes[it.test.limit]));
+        counted.extend(found.map(|found| (flow.preheader(data.header), found)));
     }
     keep_exact(&Subject { module, id, function, arguments: None }, &mut counted);
 
     let (mut duplicates, mut room) = (Duplicates::default(), FUNCTION_GROWTH);
     for (_, data) in loops {
-        let (size, preheader) = (total_size(function, &data.blocks), shape.preheader(data.header));
+        let (size, preheader) = (total_size(function, &data.blocks), flow.preheader(data.header));
         if let Some(counted) = counted.get(&preheader)
             && let Some(left) = room.checked_sub(FACTOR as usize * size)
         {
@@ -100,18 +100,18 @@ struct Counted {
 }
 
 impl Counted {
-    fn find(function: &mut Function, shape: &Shape, id: Loop) -> Option<Counted> {
-        let data = &shape.loops[id];
+    fn find(function: &mut Function, flow: &ControlFlow, id: Loop) -> Option<Counted> {
+        let data = &flow.loops[id];
         let edges = data.blocks.iter().flat_map(|&block| function[block].terminator.successors());
-        if edges.filter(|&next| !shape.loops.contains(id, next)).count() != 1 {
+        if edges.filter(|&next| !flow.loops.contains(id, next)).count() != 1 {
             return None;
         }
-        let counters = counters_and_pointers(function, shape, id);
+        let counters = counters_and_pointers(function, flow, id);
         let pointers = counters.iter().filter(|it| function[it.param].ty == Type::Ref).count();
         let saved = 1 + pointers.max(1);
         let is_worthwhile = saved * WORTHWHILE >= total_size(function, &data.blocks);
         counters.into_iter().filter(|_| is_worthwhile).find_map(|counter| {
-            let test = counter.test(function, shape, id, data.latches[0])?;
+            let test = counter.test(function, flow, id, data.latches[0])?;
             let stride = counter.step.unsigned_abs();
             let is_counted = match test.op {
                 BinOp::Ne => stride.is_power_of_two() && stride <= 256,

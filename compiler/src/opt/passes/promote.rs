@@ -1,8 +1,15 @@
-//! Keeps in SSA values the words of stack slots, and of heap objects that do not escape.
+//! Turns the words of stack slots, and of heap objects that do not escape, into SSA values. This is
+//! known elsewhere as mem2reg, and as scalar replacement of aggregates.
 //!
 //! A slot or an object qualifies when its address is used only to load and store whole words. An
 //! object's address then passes through no block parameter, so only the newest object from each
 //! allocation can be reached, and one set of variables serves them all.
+//!
+//! ```text
+//! store s0[0], 1          return 1
+//! x = load s0[0]    =>
+//! return x
+//! ```
 
 use std::cmp::Reverse;
 
@@ -24,11 +31,11 @@ pub fn promote(function: &mut Function) {
     }
     let cfg = function.cfg();
     let mut escapes = escaping(function, &cfg);
-    ration(function, &cfg, &mut escapes);
+    limit_promotion(function, &cfg, &mut escapes);
     let words = Words::find(function, &cfg, &escapes);
     if !words.variables.is_empty() {
         rename(function, &cfg, &words);
-        function.is_tidy = false;
+        function.is_cleaned_up = false;
     }
     drop_slots(function, &cfg, &escapes);
 }
@@ -64,7 +71,7 @@ fn escaping(function: &Function, cfg: &Cfg) -> SecondaryMap<Value, bool> {
 
 /// Leaves all but the busiest slots in memory if there are so many, in so large a function, that
 /// their live ranges could make every later step quadratic.
-fn ration(function: &Function, cfg: &Cfg, escapes: &mut SecondaryMap<Value, bool>) {
+fn limit_promotion(function: &Function, cfg: &Cfg, escapes: &mut SecondaryMap<Value, bool>) {
     const MAX_SLOTS_TIMES_BLOCKS: usize = 1 << 18;
     const ALWAYS_PROMOTED: usize = 32;
     if function.slots.len() * cfg.order().len() <= MAX_SLOTS_TIMES_BLOCKS {

@@ -3,6 +3,11 @@
 //!
 //! A method is reached when its table is and some reached code loads its class: Bacon and
 //! Sweeney's rapid type analysis.
+//!
+//! ```text
+//! m = load %area descriptor[8]    =>    call_indirect @Circle.area(p)
+//! call_indirect m(p)
+//! ```
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashSet;

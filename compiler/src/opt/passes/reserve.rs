@@ -17,9 +17,9 @@ use super::fill::repeater;
 use crate::ir::{
     Access, BinOp, Block, Callee, Edge, Function, Loop, Module, Op, RoutineId, Symbol, Type, Value,
 };
-use crate::opt::analysis::effects::{Footprints, Places};
+use crate::opt::analysis::effects::{Footprints, LocationSet};
 use crate::opt::analysis::induction::{counters, edge_between, staying_condition};
-use crate::opt::edit::{Appender, Duplicates, Emit, Guards, Shape, code, total_size};
+use crate::opt::edit::{Appender, ControlFlow, Duplicates, Emit, Guards, code, total_size};
 use crate::opt::{Options, Scope};
 
 /// The largest loop that is copied, and how many in one function.
@@ -38,22 +38,22 @@ fn run(module: &mut Module, options: &Options) {
     let footprints = Footprints::new(module);
     for id in module.functions.keys() {
         let mut function = module[id].take();
-        if let Some(shape) = Shape::with_preheaders(&mut function) {
+        if let Some(flow) = ControlFlow::with_preheaders(&mut function) {
             let finder = Finder {
                 module,
-                shape: &shape,
-                homes: function.homes(shape.cfg.order()),
-                uses: function.use_counts(shape.cfg.order()),
-                written: footprints.written_in_loops(module, &function, &shape.loops),
+                flow: &flow,
+                homes: function.homes(flow.cfg.order()),
+                uses: function.use_counts(flow.cfg.order()),
+                written: footprints.written_in_loops(module, &function, &flow.loops),
             };
-            let found = shape.loops.iter().filter_map(|(id, _)| finder.find(&mut function, id));
+            let found = flow.loops.iter().filter_map(|(id, _)| finder.find(&mut function, id));
             let found: Vec<_> = found.take(MAX_LOOPS).collect();
             let mut duplicates = Duplicates::default();
             for appends in found {
                 let site = function[appends.call].span;
                 options.remarks.done(site, "room for all appends reserved before the loop");
                 let repeat = repeater(module, appends.routine);
-                appends.reserve(&mut function, &shape, repeat, &mut duplicates);
+                appends.reserve(&mut function, &flow, repeat, &mut duplicates);
             }
             duplicates.repair(&mut function);
         }
@@ -79,20 +79,20 @@ struct Appends {
 
 struct Finder<'a> {
     module: &'a Module,
-    shape: &'a Shape,
+    flow: &'a ControlFlow,
     homes: SecondaryMap<Value, Option<Block>>,
     uses: SecondaryMap<Value, u32>,
-    written: SecondaryMap<Loop, Places>,
+    written: SecondaryMap<Loop, LocationSet>,
 }
 
 impl Finder<'_> {
     fn find(&self, function: &mut Function, id: Loop) -> Option<Appends> {
-        let (module, shape, data) = (self.module, self.shape, &self.shape.loops[id]);
+        let (module, flow, data) = (self.module, self.flow, &self.flow.loops[id]);
         let &[latch] = &data.latches[..] else { return None };
         if !data.is_innermost || total_size(function, &data.blocks) > MAX_SIZE {
             return None;
         }
-        let always_run = data.blocks.iter().filter(|&&it| shape.dominators.dominates(it, latch));
+        let always_run = data.blocks.iter().filter(|&&it| flow.dominators.dominates(it, latch));
         let mut insts = always_run.flat_map(|&block| code(function, block));
         let (call, routine) = insts.find_map(|inst| match function[inst].op {
             Op::Call(Callee::Routine(id)) if module[id].repeated_by.is_some() => Some((inst, id)),
@@ -104,9 +104,9 @@ impl Finder<'_> {
         let class = module[header].elements?;
         let extent = module[class].extent?;
 
-        let is_invariant = |value: Value| shape.loops.is_outside(id, self.homes[value]);
-        let (op, low, high, _) = staying_condition(function, shape, id, latch)?;
-        let counters = counters(function, shape, id);
+        let is_invariant = |value: Value| flow.loops.is_outside(id, self.homes[value]);
+        let (op, low, high, _) = staying_condition(function, flow, id, latch)?;
+        let counters = counters(function, flow, id);
         let start = |next: Value, step: i32| {
             counters.iter().find(|it| it.next == next && it.step == step).map(|it| it.start)
         };
@@ -134,7 +134,7 @@ impl Finder<'_> {
         // Until its first append the array may be shared, so a store there could change it.
         let is_sound = matches!(op, BinOp::Lt | BinOp::Le)
             && args[2..].iter().all(is_known_before)
-            && !self.written[id].overlaps(Places::class(class))
+            && !self.written[id].overlaps(LocationSet::class(class))
             && self.is_only_read(function, &appends);
         is_sound.then_some(appends)
     }
@@ -143,7 +143,7 @@ impl Finder<'_> {
     /// next and otherwise only looked into.
     fn is_only_read(&self, function: &Function, appends: &Appends) -> bool {
         let Appends { id, call, array, .. } = *appends;
-        let data = &self.shape.loops[id];
+        let data = &self.flow.loops[id];
         let again = edge_between(function, data.latches[0], data.header);
         let is_array = |value: &Value| *value == array || *value == call;
         let mut reads_of_old = 0;
@@ -157,7 +157,7 @@ impl Finder<'_> {
             reads_of_old += u32::from(args.first() == Some(&array));
         }
         let edges = || data.blocks.iter().flat_map(|&block| function[block].terminator.edges());
-        let stays = |edge: &&Edge| self.shape.loops.contains(id, edge.block);
+        let stays = |edge: &&Edge| self.flow.loops.contains(id, edge.block);
         let passed = edges().filter(stays).flat_map(|edge| &edge.args).filter(|it| is_array(it));
         function[data.header].params.contains(&array)
             && function.across(again, array) == call
@@ -171,17 +171,17 @@ impl Appends {
     fn reserve(
         &self,
         function: &mut Function,
-        shape: &Shape,
+        flow: &ControlFlow,
         repeat: RoutineId,
         duplicates: &mut Duplicates,
     ) {
-        let data = &shape.loops[self.id];
-        let entering = edge_between(function, shape.preheader(data.header), data.header);
+        let data = &flow.loops[self.id];
+        let entering = edge_between(function, flow.preheader(data.header), data.header);
         let mut args: Vec<Value> =
             function[self.call].args.iter().map(|&arg| function.across(entering, arg)).collect();
         args[1] = function.constant(Op::Const(0), function[args[1]].ty);
 
-        let mut guards = Guards::new(function, shape, self.id, duplicates);
+        let mut guards = Guards::new(function, flow, self.id, duplicates);
         guards.emit.span = guards.emit.function[self.call].span;
         guards.require(args[0]);
         let first = guards.emit.push(Op::Load(self.length), Type::Int, &args[..1]);

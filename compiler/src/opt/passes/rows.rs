@@ -1,5 +1,10 @@
 //! Passes the index of a table's row in place of its address, to every parameter and from every
 //! function that only ever gets such addresses. One-character strings then travel as integers.
+//!
+//! ```text
+//! call @f(row @_chars, 4, code)    =>    call @f(code)
+//! f(c: ref): ...                         f(i: int): c = row @_chars, 4, i
+//! ```
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,7 +17,7 @@ use crate::opt::analysis::calls::{CallGraph, instructions};
 use crate::opt::{Options, Scope};
 
 /// A parameter of a block, or with `None` a function's result.
-type Place = (FuncId, Option<Value>);
+type Receiver = (FuncId, Option<Value>);
 
 pub const PASS: Scope = Scope::Module(run);
 
@@ -27,28 +32,28 @@ fn run(module: &mut Module, _: &Options) {
         }
     }
     for table in tables {
-        let places = places_of_rows(module, table);
-        if places.is_empty() {
+        let receivers = receivers_of_rows(module, table);
+        if receivers.is_empty() {
             continue;
         }
         let params = module.functions.values().map(|function| function.params().to_vec()).collect();
-        let conversion = Conversion { table, places, params };
+        let conversion = Conversion { table, receivers, params };
         module.functions.iter_mut().for_each(|(id, function)| conversion.apply(id, function));
     }
 }
 
-/// The places that no other kind of reference reaches.
-fn places_of_rows(module: &Module, table: Table) -> FxHashSet<Place> {
+/// The parameters and results that only ever get rows of `table`.
+fn receivers_of_rows(module: &Module, table: Table) -> FxHashSet<Receiver> {
     let calls = CallGraph::new(module);
-    let mut places = FxHashSet::default();
-    let mut flows = FxHashMap::<Place, Vec<Place>>::default();
-    let mut spoilt = Vec::new();
+    let mut receivers = FxHashSet::default();
+    let mut flows = FxHashMap::<Receiver, Vec<Receiver>>::default();
+    let mut disqualified = Vec::new();
     for (id, function) in module.functions.iter() {
-        let mut flow = |value: Value, to: Place| {
+        let mut flow = |value: Value, to: Receiver| {
             if function[value].ty != Type::Ref {
                 return;
             }
-            places.insert(to);
+            receivers.insert(to);
             match function[value].op {
                 Op::Row(own) if own == table => {}
                 Op::Address(symbol, offset) if table.index_at(symbol, offset).is_some() => {}
@@ -56,7 +61,7 @@ fn places_of_rows(module: &Module, table: Table) -> FxHashSet<Place> {
                 Op::Call(Callee::Function(callee)) => {
                     flows.entry((callee, None)).or_default().push(to)
                 }
-                _ => spoilt.push(to),
+                _ => disqualified.push(to),
             }
         };
         for call in instructions(function) {
@@ -74,24 +79,24 @@ fn places_of_rows(module: &Module, table: Table) -> FxHashSet<Place> {
                 pairs.for_each(|(&arg, &param)| flow(arg, (id, Some(param))));
             }
         }
-        if calls.is_open(id) || module.entry == Some(id) {
-            spoilt.extend(
+        if calls.is_address_taken(id) || module.entry == Some(id) {
+            disqualified.extend(
                 function.params().iter().map(|&param| (id, Some(param))).chain([(id, None)]),
             );
         }
     }
-    // A place that nothing reaches will not be converted either.
-    spoilt.extend(flows.keys().filter(|place| !places.contains(place)));
-    while let Some(place) = spoilt.pop() {
-        places.remove(&place);
-        spoilt.extend(flows.remove(&place).unwrap_or_default());
+    // A receiver that gets no value is not converted, so what it passes on is no row either.
+    disqualified.extend(flows.keys().filter(|receiver| !receivers.contains(receiver)));
+    while let Some(receiver) = disqualified.pop() {
+        receivers.remove(&receiver);
+        disqualified.extend(flows.remove(&receiver).unwrap_or_default());
     }
-    places
+    receivers
 }
 
 struct Conversion {
     table: Table,
-    places: FxHashSet<Place>,
+    receivers: FxHashSet<Receiver>,
     /// Each function's parameters before the conversion.
     params: PrimaryMap<FuncId, Vec<Value>>,
 }
@@ -100,18 +105,18 @@ impl Conversion {
     fn apply(&self, id: FuncId, function: &mut Function) {
         let converted = self.receive_indices(id, function);
         let index = |function: &mut Function, row| {
-            function.is_tidy = false;
+            function.is_cleaned_up = false;
             function.row_index(self.table, row).expect("only rows arrive")
         };
         for call in instructions(function).collect::<Vec<_>>() {
             let Op::Call(Callee::Function(callee)) = function[call].op else { continue };
             for (position, &param) in self.params[callee].iter().enumerate() {
-                if self.places.contains(&(callee, Some(param))) {
+                if self.receivers.contains(&(callee, Some(param))) {
                     function[call].args[position] = index(function, function[call].args[position]);
                 }
             }
         }
-        let returns_index = self.places.contains(&(id, None));
+        let returns_index = self.receivers.contains(&(id, None));
         for block in function.blocks.keys() {
             let mut terminator = std::mem::take(&mut function[block].terminator);
             if returns_index && let Terminator::Return(Some(value)) = &mut terminator {
@@ -147,14 +152,14 @@ impl Conversion {
             let old = std::mem::take(&mut function[block].insts);
             for position in 0..function[block].params.len() {
                 let param = function[block].params[position];
-                if self.places.contains(&(id, Some(param))) {
+                if self.receivers.contains(&(id, Some(param))) {
                     function[block].params[position] = split(function, param);
                     function[block].insts.push(param);
                 }
             }
             for inst in old {
                 if let Op::Call(Callee::Function(callee)) = function[inst].op
-                    && self.places.contains(&(callee, None))
+                    && self.receivers.contains(&(callee, None))
                 {
                     let call = split(function, inst);
                     function[block].insts.push(call);

@@ -25,7 +25,7 @@ use crate::ir::{BinOp, Block, Function, Loop, Module, Op, Range, Value};
 use crate::opt::analysis::calls::instructions;
 use crate::opt::analysis::induction::{Counter, counters};
 use crate::opt::analysis::ranges::{LARGE, declared};
-use crate::opt::edit::{Duplicates, Guards, Shape, code, total_size};
+use crate::opt::edit::{ControlFlow, Duplicates, Guards, code, total_size};
 use crate::opt::{Context, Scope};
 
 /// The largest loop that is copied, and how much one function may grow.
@@ -39,44 +39,46 @@ const MAX_STEPS: usize = 40;
 pub const PASS: Scope = Scope::Function(run);
 
 /// The range that each value is guarded to lie in.
-type Wishes = BTreeMap<Value, Range>;
+type GuardedRanges = BTreeMap<Value, Range>;
 
 fn run(function: &mut Function, context: &Context) {
     let divisions = costly_divisions(function);
     if divisions.is_empty() {
         return;
     }
-    let Some(shape) = Shape::with_preheaders(function) else { return };
+    let Some(flow) = ControlFlow::with_preheaders(function) else { return };
     let mut small = SecondaryMap::<Loop, Option<usize>>::new();
     let mut limits = FxHashMap::default();
-    for (id, data) in shape.loops.iter().filter(|(_, data)| (data.height as usize) < MAX_DEPTH) {
+    for (id, data) in flow.loops.iter().filter(|(_, data)| (data.height as usize) < MAX_DEPTH) {
         small[id] = Some(total_size(function, &data.blocks)).filter(|&size| size <= MAX_SIZE);
         for counter in
-            small[id].iter().flat_map(|_| counters(function, &shape, id)).collect::<Vec<_>>()
+            small[id].iter().flat_map(|_| counters(function, &flow, id)).collect::<Vec<_>>()
         {
-            limits.extend(Limit::of(function, &shape, id, counter).map(|it| (counter.param, it)));
+            limits.extend(Limit::of(function, &flow, id, counter).map(|it| (counter.param, it)));
         }
     }
-    let homes = function.homes(shape.cfg.order());
-    let tracer = Tracer { module: context.module, function, shape: &shape, homes, limits };
+    let homes = function.homes(flow.cfg.order());
+    let tracer = Tracer { module: context.module, function, flow: &flow, homes, limits };
 
-    let mut wishes = SecondaryMap::<Loop, Wishes>::new();
+    let mut guarded = SecondaryMap::<Loop, GuardedRanges>::new();
     for (block, operand, least) in divisions {
-        let around = shape.loops.around(block).take(MAX_DEPTH).filter(|&id| small[id].is_some());
+        let around = flow.loops.around(block).take(MAX_DEPTH).filter(|&id| small[id].is_some());
         // The further out the guards are, the less often they run.
         let outermost =
             around.filter_map(|id| Some((id, tracer.trace(id, operand, least)?))).last();
         if let Some((id, found)) = outermost {
-            found.into_iter().for_each(|(value, range)| wish(&mut wishes[id], value, range));
+            found
+                .into_iter()
+                .for_each(|(value, range)| require_range(&mut guarded[id], value, range));
         }
     }
 
     let (mut duplicates, mut room) = (Duplicates::default(), FUNCTION_GROWTH);
-    for (id, data) in shape.loops.iter().rev().filter(|&(id, _)| !wishes[id].is_empty()) {
+    for (id, data) in flow.loops.iter().rev().filter(|&(id, _)| !guarded[id].is_empty()) {
         if let Some(left) = small[id].and_then(|size| room.checked_sub(size)) {
             room = left;
             context.remark_on_loop(function, data, "signs for division tested before the loop");
-            guard(Guards::new(function, &shape, id, &mut duplicates), &wishes[id], context.module);
+            guard(Guards::new(function, &flow, id, &mut duplicates), &guarded[id], context.module);
         }
     }
     duplicates.repair(function);
@@ -103,20 +105,20 @@ fn costly_divisions(function: &Function) -> Vec<(Block, Value, i32)> {
     found
 }
 
-fn wish(wishes: &mut Wishes, value: Value, range: Range) {
-    wishes.entry(value).and_modify(|old| *old = old.within(range)).or_insert(range);
+fn require_range(guarded: &mut GuardedRanges, value: Value, range: Range) {
+    guarded.entry(value).and_modify(|old| *old = old.within(range)).or_insert(range);
 }
 
-fn guard(mut guards: Guards, wishes: &Wishes, module: &Module) {
-    for (&value, wished) in wishes {
+fn guard(mut guards: Guards, guarded: &GuardedRanges, module: &Module) {
+    for (&value, wanted) in guarded {
         let function = &mut *guards.emit.function;
         let known = declared(module, function, value);
-        let [min, beyond] = [wished.min, wished.max.wrapping_add(1)].map(|it| function.int(it));
-        let has_max = wished.max < known.max;
+        let [min, beyond] = [wanted.min, wanted.max.wrapping_add(1)].map(|it| function.int(it));
+        let has_max = wanted.max < known.max;
         if has_max {
             guards.compare(BinOp::LtU, value, beyond);
         }
-        if wished.min > known.min && (wished.min > 0 || !has_max) {
+        if wanted.min > known.min && (wanted.min > 0 || !has_max) {
             guards.compare(BinOp::Le, min, value);
         }
     }
@@ -133,9 +135,14 @@ struct Limit {
 }
 
 impl Limit {
-    fn of(function: &mut Function, shape: &Shape, id: Loop, counter: Counter) -> Option<Limit> {
-        let &[latch] = &shape.loops[id].latches[..] else { return None };
-        if let Some(test) = counter.test(function, shape, id, latch) {
+    fn of(
+        function: &mut Function,
+        flow: &ControlFlow,
+        id: Loop,
+        counter: Counter,
+    ) -> Option<Limit> {
+        let &[latch] = &flow.loops[id].latches[..] else { return None };
+        if let Some(test) = counter.test(function, flow, id, latch) {
             let is_inclusive = test.op == BinOp::Le;
             return Some(Limit { counter, value: test.limit, is_squared: false, is_inclusive });
         }
@@ -162,7 +169,7 @@ impl Limit {
 struct Tracer<'a> {
     module: &'a Module,
     function: &'a Function,
-    shape: &'a Shape,
+    flow: &'a ControlFlow,
     homes: SecondaryMap<Value, Option<Block>>,
     /// By the counter's parameter.
     limits: FxHashMap<Value, Limit>,
@@ -171,14 +178,14 @@ struct Tracer<'a> {
 impl Tracer<'_> {
     /// The guards before the loop `id` under which `operand` is likely to be provably `least` or
     /// more. `None` if it depends on something that changes in unknown ways, such as a load.
-    fn trace(&self, id: Loop, operand: Value, least: i32) -> Option<Wishes> {
-        let mut wishes = Wishes::new();
+    fn trace(&self, id: Loop, operand: Value, least: i32) -> Option<GuardedRanges> {
+        let mut guarded = GuardedRanges::new();
         // The lowest bound that each value has been given, and whether that was ever lowered.
         let mut seen = FxHashMap::<Value, (i32, bool)>::default();
         let mut pending = vec![(operand, i32::MAX)];
         for _ in 0..MAX_STEPS {
-            let Some((value, max)) = pending.pop() else { return Some(wishes) };
-            let is_invariant = self.shape.loops.is_outside(id, self.homes[value]);
+            let Some((value, max)) = pending.pop() else { return Some(guarded) };
+            let is_invariant = self.flow.loops.is_outside(id, self.homes[value]);
             let wanted = Range::new(if is_invariant && value == operand { least } else { 0 }, max);
             let known = declared(self.module, self.function, value);
             let is_divisor_only_checked = value == operand && least > known.min && !is_invariant;
@@ -196,7 +203,7 @@ impl Tracer<'_> {
             } else if known.max < wanted.min || wanted.max < known.min {
                 return None;
             } else {
-                wish(&mut wishes, value, wanted);
+                require_range(&mut guarded, value, wanted);
             }
         }
         None
@@ -211,7 +218,7 @@ impl Tracer<'_> {
         }
         if function[value].op == Op::Param {
             let block = self.homes[value]?;
-            let sources = self.shape.cfg.predecessors(block).iter();
+            let sources = self.flow.cfg.predecessors(block).iter();
             let edges = sources.flat_map(|&from| function[from].terminator.edges());
             let entering = edges.filter(|edge| edge.block == block);
             pending.extend(entering.map(|edge| (function.across(edge, value), max)));

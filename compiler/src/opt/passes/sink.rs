@@ -1,9 +1,15 @@
 //! Moves a computation into the one arm of a branch that needs it.
+//!
+//! ```text
+//!     x = mul a, b                     branch c, use, skip
+//!     branch c, use, skip    =>    use: x = mul a, b
+//! use: return x                        return x
+//! ```
 
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Block, Callee, Function, Inst, Mutability, Op, Value};
-use crate::opt::edit::Shape;
+use crate::opt::edit::ControlFlow;
 use crate::opt::{Context, Scope};
 
 /// How many branches an instruction passes at most.
@@ -17,9 +23,9 @@ type Users = SecondaryMap<Value, Option<(Block, Block)>>;
 
 fn run(function: &mut Function, context: &Context) {
     let module = context.module;
-    let shape = Shape::new(function);
-    let preorder = shape.dominators.preorder();
-    let mut ranks = shape.cfg.block_map::<usize>();
+    let flow = ControlFlow::new(function);
+    let preorder = flow.dominators.preorder();
+    let mut ranks = flow.cfg.block_map::<usize>();
     preorder.iter().enumerate().for_each(|(rank, &block)| ranks[block] = rank);
     let note = |users: &mut Users, value: Value, block: Block| {
         let (first, last) = users[value].get_or_insert((block, block));
@@ -49,7 +55,7 @@ fn run(function: &mut Function, context: &Context) {
             };
             let home = users[inst]
                 .filter(|_| can_move)
-                .map_or(block, |users| lowest(function, &shape, block, users));
+                .map_or(block, |users| lowest(function, &flow, block, users));
             if home != block {
                 arrivals[home].push(inst);
                 new_homes[inst] = Some(home);
@@ -61,14 +67,14 @@ fn run(function: &mut Function, context: &Context) {
     if arrivals.is_empty() {
         return;
     }
-    function.is_tidy = false;
+    function.is_cleaned_up = false;
     for &block in preorder {
         let staying = function[block].insts.iter().filter(|&&inst| new_homes[inst].is_none());
         let insts: Vec<_> = arrivals[block].iter().rev().chain(staying).copied().collect();
         for &inst in &insts {
             // Only a bind can be left behind by its operand.
             function[inst].args.retain(|arg| {
-                new_homes[*arg].is_none_or(|home| shape.dominators.dominates(home, block))
+                new_homes[*arg].is_none_or(|home| flow.dominators.dominates(home, block))
             });
         }
         function[block].insts = insts;
@@ -76,13 +82,13 @@ fn run(function: &mut Function, context: &Context) {
 }
 
 /// The block furthest below `block`, in the same loop, that comes before both `users`.
-fn lowest(function: &Function, shape: &Shape, block: Block, users: (Block, Block)) -> Block {
+fn lowest(function: &Function, flow: &ControlFlow, block: Block, users: (Block, Block)) -> Block {
     let below = |&above: &Block| {
         function[above].terminator.successors().take(2).find(|&next| {
-            shape.cfg.predecessors(next).len() == 1
-                && shape.loops.innermost(next) == shape.loops.innermost(block)
-                && shape.dominators.dominates(next, users.0)
-                && shape.dominators.dominates(next, users.1)
+            flow.cfg.predecessors(next).len() == 1
+                && flow.loops.innermost(next) == flow.loops.innermost(block)
+                && flow.dominators.dominates(next, users.0)
+                && flow.dominators.dominates(next, users.1)
         })
     };
     std::iter::successors(Some(block), below).take(1 + MAX_STEPS).last().unwrap_or(block)

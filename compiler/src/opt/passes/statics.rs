@@ -3,13 +3,19 @@
 //!
 //! The constants that are first stored in it become its contents. This runs last, as the passes
 //! before it would take the data's immutable parts to be complete.
+//!
+//! ```text
+//! p = alloc 8            data @object.0 = [0, 7]
+//! store p[4], 7    =>    call @f(@object.0)
+//! call @f(p)
+//! ```
 
 use rustc_hash::FxHashMap;
 
 use crate::ir::{
     Block, Constant, Data, DataId, Function, Item, Module, Op, Symbol, Type, Value, Width,
 };
-use crate::opt::edit::{Replacements, Shape, retain};
+use crate::opt::edit::{ControlFlow, Replacements, retain};
 use crate::opt::{Options, Scope, needs_collector};
 
 /// The size of the largest object that is made static.
@@ -23,10 +29,10 @@ fn run(module: &mut Module, _: &Options) {
     if needs_collector(module) {
         return;
     }
-    let shape = Shape::new(&module[entry]);
+    let flow = ControlFlow::new(&module[entry]);
     let mut function = module[entry].take();
     let mut replacements = Replacements::default();
-    for &block in shape.cfg.order().iter().filter(|&&block| shape.loops.depth(block) == 0) {
+    for &block in flow.cfg.order().iter().filter(|&&block| flow.loops.depth(block) == 0) {
         place(module, &mut function, block, &mut replacements);
     }
     replacements.apply(&mut function);

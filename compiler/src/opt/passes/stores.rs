@@ -1,5 +1,10 @@
 //! Removes stores that every path overwrites before anything can read them. Whatever allocates may
 //! collect garbage, and so reads every reference.
+//!
+//! ```text
+//! store %x p[4], 0    =>    store %x p[4], v
+//! store %x p[4], v
+//! ```
 
 use cranelift_entity::SecondaryMap;
 
@@ -15,20 +20,21 @@ pub const PASS: Scope = Scope::FunctionAndEffects(run);
 
 fn run(function: &mut Function, context: &Context) {
     let Context { module, footprints, .. } = *context;
-    // A block that a back edge leads to has not been visited yet, and so promises nothing.
+    // Blocks are visited last to first. The target of a back edge has not been visited yet, so
+    // nothing counts as overwritten there.
     let mut at_start = SecondaryMap::<Block, Vec<(Location, Type)>>::new();
     for &block in function.cfg().order().iter().rev() {
         let terminator = &function[block].terminator;
-        let mut doomed =
+        let mut overwritten =
             terminator.successors().next().map_or(Vec::new(), |next| at_start[next].clone());
-        doomed.retain(|location| {
+        overwritten.retain(|location| {
             terminator.successors().all(|next| at_start[next].contains(location))
         });
 
         retain_backwards(function, block, |function, inst| {
             match Location::of(module, function, inst) {
                 Some((location, Some(value)))
-                    if doomed.contains(&(location, function[value].ty)) =>
+                    if overwritten.contains(&(location, function[value].ty)) =>
                 {
                     match location {
                         Location::Global(global) => context.optimize_out(global),
@@ -43,18 +49,18 @@ fn run(function: &mut Function, context: &Context) {
                     return false;
                 }
                 Some((location, Some(value))) => {
-                    if doomed.len() == CAPACITY {
-                        doomed.remove(0);
+                    if overwritten.len() == CAPACITY {
+                        overwritten.remove(0);
                     }
-                    doomed.push((location, function[value].ty));
+                    overwritten.push((location, function[value].ty));
                 }
                 Some((read, None)) => {
-                    doomed.retain(|(location, _)| !location.may_overlap(read, function))
+                    overwritten.retain(|(location, _)| !location.may_overlap(read, function))
                 }
-                None if doomed.is_empty() => {}
+                None if overwritten.is_empty() => {}
                 None => {
                     let footprint = footprints.of(module, function, inst);
-                    doomed.retain(|&(location, ty)| {
+                    overwritten.retain(|&(location, ty)| {
                         let is_traced = footprint.allocates && ty == Type::Ref;
                         !is_traced && !footprint.reads.overlaps(location.places())
                     });
@@ -62,6 +68,6 @@ fn run(function: &mut Function, context: &Context) {
             }
             true
         });
-        at_start[block] = doomed;
+        at_start[block] = overwritten;
     }
 }

@@ -2,6 +2,12 @@
 //!
 //! If the cases differ only in the constants that they pass to one block, those are computed, or
 //! read from a table. A long chain of other cases becomes a jump table.
+//!
+//! ```text
+//! branch (eq x, 0), done(10), b1              branch (ltu x, 4), b1, other
+//! b1: branch (eq x, 1), done(20), b2    =>    b1: jump done(add (mul x, 10), 10)
+//! b2: ...
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;

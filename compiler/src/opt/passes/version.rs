@@ -1,8 +1,14 @@
-//! Tests before a loop what its checks would test in every round.
+//! Loop versioning: tests before a loop what its checks would test in every iteration.
 //!
-//! If all those guards pass, the loop runs without the checks, and without the invariant loads
-//! that had to wait for them. If one fails, an unchanged copy runs, so that any error still comes
-//! at its time.
+//! If all those guards pass, the loop runs without the checks, and the invariant loads that had to
+//! wait for the checks move out of it too. If one fails, an unchanged copy runs, so that any error
+//! still happens at the same point.
+//!
+//! ```text
+//! loop(i):                                        branch (ltu (sub n, 1), length), loop, copy
+//!     check (ltu i, length)             =>    loop(i):
+//!     branch (lt (add i, 1), n), ...              branch (lt (add i, 1), n), ...
+//! ```
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,32 +17,31 @@ use crate::ir::{
     Access, BinOp, Block, Callee, Function, Loop, Module, Mutability, Op, Type, Value, Width,
 };
 use crate::opt::analysis::alias::object;
-use crate::opt::analysis::effects::Places;
+use crate::opt::analysis::effects::LocationSet;
 use crate::opt::analysis::induction::{Counter, counters, edge_condition};
-use crate::opt::edit::{Appender, Duplicates, Emit, Guards, Shape, code, total_size};
+use crate::opt::edit::{Appender, ControlFlow, Duplicates, Emit, Guards, code, total_size};
 use crate::opt::{Context, Scope};
 
 /// The largest loop that is copied, and how much one function may grow.
 const MAX_SIZE: usize = 100;
 const FUNCTION_GROWTH: usize = 500;
-/// A round must lose one in so many of its instructions.
+/// An iteration must lose one in so many of its instructions.
 const WORTHWHILE: usize = 16;
 
 pub const PASS: Scope = Scope::FunctionAndEffects(run);
 
 fn run(function: &mut Function, context: &Context) {
     let Context { module, footprints, .. } = *context;
-    let Some(shape) = Shape::with_preheaders(function) else { return };
-    let homes = function.homes(shape.cfg.order());
-    let written = footprints.written_in_loops(module, function, &shape.loops);
-    let mut loops: Vec<_> = shape.loops.iter().filter(|(_, data)| data.is_innermost).collect();
+    let Some(flow) = ControlFlow::with_preheaders(function) else { return };
+    let homes = function.homes(flow.cfg.order());
+    let written = footprints.written_in_loops(module, function, &flow.loops);
+    let mut loops: Vec<_> = flow.loops.iter().filter(|(_, data)| data.is_innermost).collect();
     loops.sort_by_key(|(_, data)| std::cmp::Reverse(data.depth));
 
     let (mut room, mut plans) = (FUNCTION_GROWTH, Vec::new());
     for (id, data) in loops {
         let total = total_size(function, &data.blocks);
-        let candidate =
-            Candidate { module, shape: &shape, homes: &homes, id, written: written[id] };
+        let candidate = Candidate { module, flow: &flow, homes: &homes, id, written: written[id] };
         if total <= MAX_SIZE.min(room) && candidate.is_suitable(function) {
             let plan = Plan::new(function, candidate);
             if plan.steps.len() * WORTHWHILE >= total && !plan.steps.is_empty() {
@@ -55,10 +60,10 @@ fn run(function: &mut Function, context: &Context) {
 #[derive(Clone, Copy)]
 struct Candidate<'a> {
     module: &'a Module,
-    shape: &'a Shape,
+    flow: &'a ControlFlow,
     homes: &'a SecondaryMap<Value, Option<Block>>,
     id: Loop,
-    written: Places,
+    written: LocationSet,
 }
 
 /// An instruction that leaves the loop.
@@ -72,13 +77,13 @@ enum Step {
     /// A check of an invariant condition.
     Check(Value),
     /// A check that a value which moves with the counter is below a limit. It is made for the
-    /// first round and the last.
+    /// first iteration and the last.
     Bounds { index: Value, limit: Value, window: Window },
 }
 
 /// A counter that stays between its start and `limit + adjustment`.
 #[derive(Clone, Copy)]
-struct Sweep {
+struct CounterRange {
     counter: Counter,
     limit: Value,
     adjustment: i32,
@@ -97,19 +102,19 @@ struct Window {
 
 struct Plan<'a> {
     candidate: Candidate<'a>,
-    sweep: Option<Sweep>,
+    counter_range: Option<CounterRange>,
     steps: Vec<(Value, Step)>,
     /// What the steps make invariant.
     moved: FxHashSet<Value>,
     /// The values that are the counter, or its negation, plus something invariant, and whether
-    /// they grow from round to round.
+    /// they grow from iteration to iteration.
     moving: FxHashMap<Value, bool>,
 }
 
 impl Candidate<'_> {
     /// A call would dwarf what is saved.
     fn is_suitable(&self, function: &Function) -> bool {
-        let data = &self.shape.loops[self.id];
+        let data = &self.flow.loops[self.id];
         let ops =
             || data.blocks.iter().flat_map(|&b| code(function, b)).map(|inst| function[inst].op);
         !function[data.header].cold
@@ -118,20 +123,20 @@ impl Candidate<'_> {
     }
 
     fn is_outside(&self, value: Value) -> bool {
-        self.shape.loops.is_outside(self.id, self.homes[value])
+        self.flow.loops.is_outside(self.id, self.homes[value])
     }
 
-    fn sweep(&self, function: &mut Function) -> Option<Sweep> {
-        let &[latch] = &self.shape.loops[self.id].latches[..] else { return None };
-        counters(function, self.shape, self.id).into_iter().find_map(|counter| {
-            let test = counter.test(function, self.shape, self.id, latch)?;
+    fn counter_range(&self, function: &mut Function) -> Option<CounterRange> {
+        let &[latch] = &self.flow.loops[self.id].latches[..] else { return None };
+        counters(function, self.flow, self.id).into_iter().find_map(|counter| {
+            let test = counter.test(function, self.flow, self.id, latch)?;
             let adjustment = match test.op {
                 BinOp::Lt => -counter.step.signum(),
                 BinOp::Le => 0,
                 _ => return None,
             };
             let fits = test.offset == counter.step && test.is_counter_left == (counter.step > 0);
-            (fits && self.is_outside(test.limit)).then_some(Sweep {
+            (fits && self.is_outside(test.limit)).then_some(CounterRange {
                 counter,
                 limit: test.limit,
                 adjustment,
@@ -142,12 +147,19 @@ impl Candidate<'_> {
 
 impl<'a> Plan<'a> {
     fn new(function: &mut Function, candidate: Candidate<'a>) -> Plan<'a> {
-        let sweep = candidate.sweep(function);
-        let moving =
-            sweep.iter().map(|sweep| (sweep.counter.param, sweep.counter.step > 0)).collect();
-        let mut plan =
-            Plan { candidate, sweep, steps: Vec::new(), moved: FxHashSet::default(), moving };
-        let Shape { cfg, dominators, loops } = candidate.shape;
+        let counter_range = candidate.counter_range(function);
+        let moving = counter_range
+            .iter()
+            .map(|counter_range| (counter_range.counter.param, counter_range.counter.step > 0))
+            .collect();
+        let mut plan = Plan {
+            candidate,
+            counter_range,
+            steps: Vec::new(),
+            moved: FxHashSet::default(),
+            moving,
+        };
+        let ControlFlow { cfg, dominators, loops } = candidate.flow;
         let mut windows = FxHashMap::<Block, Window>::default();
         for &block in &loops[candidate.id].blocks {
             if function[block].cold {
@@ -180,7 +192,10 @@ impl<'a> Plan<'a> {
 
     /// Narrows `window` to the iterations in which a comparison holds.
     fn narrow(&self, window: &mut Window, test: (BinOp, Value, Value)) {
-        let (Some(Sweep { counter, .. }), (op, left, right)) = (self.sweep, test) else { return };
+        let (Some(CounterRange { counter, .. }), (op, left, right)) = (self.counter_range, test)
+        else {
+            return;
+        };
         let is_counter_left = self.moving.contains_key(&left);
         let (own, bound) = if is_counter_left { (left, right) } else { (right, left) };
         if !self.moving.contains_key(&own) {
@@ -205,7 +220,7 @@ impl<'a> Plan<'a> {
     /// The iterations for which a check of `index` is to be guarded, if it can be. A guard that
     /// fails costs little, but one that always fails loses all the others.
     fn window_for(&self, index: Value, window: Window) -> Option<Window> {
-        let counter = self.sweep.filter(|_| self.moving.contains_key(&index))?.counter;
+        let counter = self.counter_range.filter(|_| self.moving.contains_key(&index))?.counter;
         if index != counter.param {
             return (!window.is_unclear).then_some(window);
         }
@@ -234,11 +249,11 @@ impl<'a> Plan<'a> {
     fn step(&self, function: &Function, inst: Value, window: Window) -> Option<Step> {
         let args = &function[inst].args;
         let is_invariant = args.iter().all(|&arg| self.is_invariant(arg));
-        let is_steady = |places| is_invariant && !self.candidate.written.overlaps(places);
+        let is_unchanging = |places| is_invariant && !self.candidate.written.overlaps(places);
         match function[inst].op {
             Op::Binary(op) if is_invariant && !op.divides() => Some(Step::Compute),
-            Op::Get(global) if is_steady(Places::global(global)) => Some(Step::Compute),
-            Op::Load(access) if is_steady(Places::class(access.class)) => {
+            Op::Get(global) if is_unchanging(LocationSet::global(global)) => Some(Step::Compute),
+            Op::Load(access) if is_unchanging(LocationSet::class(access.class)) => {
                 self.load(function, args[0], access)
             }
             Op::Check(_) if is_invariant => Some(Step::Check(args[0])),
@@ -268,13 +283,16 @@ impl<'a> Plan<'a> {
     }
 
     fn apply(&self, function: &mut Function, duplicates: &mut Duplicates) {
-        let Candidate { shape, id, .. } = self.candidate;
-        let mut guards = Guards::new(function, shape, id, duplicates);
-        for &block in &shape.loops[id].blocks {
+        let Candidate { flow, id, .. } = self.candidate;
+        let mut guards = Guards::new(function, flow, id, duplicates);
+        for &block in &flow.loops[id].blocks {
             guards.emit.function[block].insts.retain(|inst| !self.moved.contains(inst));
         }
         let has_bounds = self.steps.iter().any(|(_, step)| matches!(step, Step::Bounds { .. }));
-        let ends = self.sweep.filter(|_| has_bounds).map(|sweep| sweep.ends(&mut guards));
+        let ends = self
+            .counter_range
+            .filter(|_| has_bounds)
+            .map(|counter_range| counter_range.ends(&mut guards));
         for (inst, step) in &self.steps {
             guards.emit.span = guards.emit.function[*inst].span;
             self.guard(&mut guards, *inst, step, ends);
@@ -325,11 +343,11 @@ impl<'a> Plan<'a> {
     }
 }
 
-impl Sweep {
+impl CounterRange {
     /// The counter's first value and its furthest, guarded so that it moves from one toward the
     /// other and cannot step past by wrapping.
     fn ends(self, guards: &mut Guards) -> [Value; 2] {
-        let Sweep { counter, limit, adjustment } = self;
+        let CounterRange { counter, limit, adjustment } = self;
         let last = guards.emit.binary_with(BinOp::Add, limit, adjustment);
         let extreme = if counter.step > 0 { i32::MAX } else { i32::MIN };
         let mut ascending =

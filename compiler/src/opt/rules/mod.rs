@@ -21,7 +21,8 @@ use crate::ir::BinOp;
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
     pub pattern: Term,
-    /// Comparisons joined by `And`, which the optimizer must prove from the ranges of the variables.
+    /// Comparisons joined by `And`, which the optimizer must prove from the ranges of the
+    /// variables.
     pub condition: Term,
     pub result: Term,
 }

@@ -9,7 +9,7 @@ use crate::opt::edit::Emit;
 /// How far into a value's definition [`Affine::of`] looks.
 const MAX_DEPTH: u32 = 6;
 
-/// `object + terms + constant + step * round`, with wrapping.
+/// `object + terms + constant + step * iteration`, with wrapping.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Affine {
     /// The reference that an address is reached from.
@@ -31,7 +31,7 @@ pub enum Distance {
 }
 
 impl Affine {
-    /// A value that is the same in every round.
+    /// A value that is the same in every iteration.
     pub fn of(function: &mut Function, value: Value) -> Affine {
         Affine::expand(function, value, MAX_DEPTH)
     }
@@ -104,7 +104,7 @@ impl Affine {
         (self.object.is_none() && self.terms.is_empty() && self.step == 0).then_some(self.constant)
     }
 
-    /// How far this address lies beyond `other` in the first round.
+    /// How far this address lies beyond `other` in the first iteration.
     pub fn distance(&self, other: &Affine, function: &Function) -> Distance {
         let (Some(one), Some(another)) = (self.object, other.object) else {
             return Distance::Unknown;
@@ -125,7 +125,7 @@ impl Affine {
         }
     }
 
-    /// Computes the value of the first round.
+    /// Computes the value of the first iteration.
     pub fn emit(&self, emit: &mut impl Emit) -> Value {
         let mut sum = self.object;
         let mut add = |emit: &mut _, part| {

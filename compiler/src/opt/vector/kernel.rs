@@ -93,7 +93,9 @@ impl Cover<'_> {
         if let Some(&known) = self.choices.get(&node) {
             return known;
         }
-        // A plain copy matches every node, and must not be its own operand.
+        // A move instruction matches any node, with that node as its operand. Skip it, or the
+        // search
+        // would never end.
         self.choices.insert(node, None);
         let is_test = matches!(self.lanes.expr(node), Expr::Compare(..));
         let candidates =

@@ -24,7 +24,7 @@ pub enum Expr {
     Index,
     /// The lane's word of the memory that starts at this address, before any store.
     Load(Value),
-    /// What the round before left in this parameter of a loop. No instruction can compute it.
+    /// What the iteration before left in this parameter of a loop. No instruction can compute it.
     Carried(Value),
     /// An operand, in an instruction's pattern.
     Hole(Hole),

@@ -68,7 +68,7 @@ fn fill(lanes: &mut Lanes, pattern: Node, node: Node, mut filling: Filling) -> V
     all
 }
 
-/// A total to which each round contributes, by a reducing instruction.
+/// A total to which each iteration contributes, by a reducing instruction.
 #[derive(Clone, Copy, Debug)]
 pub struct Reduction {
     pub op: Op,
@@ -76,7 +76,7 @@ pub struct Reduction {
 }
 
 impl Reduction {
-    /// How the total that is `carried` into a round becomes `next`, if it is a reduction.
+    /// How the total that is `carried` into an iteration becomes `next`, if it is a reduction.
     pub fn find(lanes: &mut Lanes, carried: Node, next: Node) -> Option<Reduction> {
         let mut ops = Op::ALL.iter().filter(|op| op.vector_shape() == Some(Shape::Reduce));
         ops.find_map(|&op| {

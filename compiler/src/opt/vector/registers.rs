@@ -158,7 +158,8 @@ impl<'a> Intrinsics<'a> {
         let result = if inst.op.writes_rd() { Type::Int } else { Type::Void };
         let shape = inst.op.vector_shape();
         let routine = *self.known.entry(name(inst, &params)).or_insert_with_key(|name| {
-            // Being observable keeps the instructions in their order.
+            // Marking the routines as observable stops other passes from reordering or dropping
+            // them.
             let (reads, writes) = (shape == Some(Shape::Load), shape == Some(Shape::Store));
             let effects = Effects { reads, writes, ..Effects::IO };
             let routine = Routine::new(name, &params, result, effects);

@@ -1,4 +1,4 @@
-//! What the walks over a function take to hold of its blocks' parameters.
+//! The ranges that the analysis assumes for block parameters, and how it widens them.
 
 use std::ops::{Index, IndexMut};
 
@@ -8,9 +8,10 @@ use smallvec::SmallVec;
 use super::facts::Bound;
 use crate::ir::{BinOp, Cfg, Function, Op, Range, Value};
 
-/// The stop on the way to no limit, low enough for the sum of two such numbers not to wrap.
+/// A widening threshold: a growing range tries this bound before it loses its bound. It is low
+/// enough for the sum of two such numbers not to wrap.
 pub const LARGE: i32 = (1 << 30) - 1;
-/// An earlier stop for a factor, low enough for the product of two such numbers not to wrap.
+/// A lower threshold for a factor, low enough for the product of two such numbers not to wrap.
 const FACTOR: i32 = i32::MAX.isqrt();
 /// The same for a counter that is stepped before it is multiplied, as in trial division.
 const STEPPED_FACTOR: i32 = 40_000;
@@ -35,7 +36,7 @@ pub struct Param {
     /// What the walk takes for granted, if a later block leads to the parameter's.
     pub assumed: Option<Assumption>,
     /// Where its range stops growing before [`LARGE`], if it is multiplied.
-    early_stop: Option<i32>,
+    low_threshold: Option<i32>,
 }
 
 /// The parameters of a function's blocks.
@@ -60,8 +61,8 @@ impl Params {
                     None => (factor, FACTOR),
                 };
                 if function[base].op == Op::Param {
-                    let early_stop = &mut params[base].early_stop;
-                    *early_stop = Some(early_stop.map_or(stop, |other| other.min(stop)));
+                    let low_threshold = &mut params[base].low_threshold;
+                    *low_threshold = Some(low_threshold.map_or(stop, |other| other.min(stop)));
                 }
             }
         }
@@ -100,7 +101,7 @@ impl Param {
     /// Weakens the assumption if the last walk has broken it, and says whether it had.
     pub fn weaken(&mut self, gives_up: bool) -> bool {
         let (Some(assumed), Some(passed)) = (&mut self.assumed, &self.passed) else { return false };
-        let has_grown = assumed.widen(passed.range, self.early_stop);
+        let has_grown = assumed.widen(passed.range, self.low_threshold);
         let is_broken = has_grown || assumed.bounds != passed.bounds;
         assumed.bounds.clone_from(&passed.bounds);
         if gives_up && is_broken {
@@ -115,8 +116,9 @@ impl Assumption {
         Assumption { range, bounds: Bounds::new(), widenings: 0 }
     }
 
-    /// Grows to hold `range`, by more each time, and says whether it had to.
-    fn widen(&mut self, range: Range, early_stop: Option<i32>) -> bool {
+    /// Grows to hold `range`, and says whether it had to. From the second time on it jumps to the
+    /// next threshold, so that the analysis ends.
+    fn widen(&mut self, range: Range, low_threshold: Option<i32>) -> bool {
         let old = self.range;
         self.range = old.union(range);
         if self.range == old {
@@ -124,12 +126,13 @@ impl Assumption {
         }
         self.widenings += 1;
         if self.widenings > 1 && range.min < old.min {
-            let stops = [0, -1, -LARGE];
-            self.range.min = stops.into_iter().find(|&stop| stop <= range.min).unwrap_or(i32::MIN);
+            let thresholds = [0, -1, -LARGE];
+            self.range.min =
+                thresholds.into_iter().find(|&stop| stop <= range.min).unwrap_or(i32::MIN);
         }
         if self.widenings > 1 && range.max > old.max {
-            let mut stops = early_stop.into_iter().chain([LARGE]);
-            self.range.max = stops.find(|&stop| range.max <= stop).unwrap_or(i32::MAX);
+            let mut thresholds = low_threshold.into_iter().chain([LARGE]);
+            self.range.max = thresholds.find(|&stop| range.max <= stop).unwrap_or(i32::MAX);
         }
         true
     }

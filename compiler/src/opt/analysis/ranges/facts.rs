@@ -8,7 +8,7 @@ use cranelift_entity::SecondaryMap;
 use super::declared;
 use crate::ir::{BinOp, Function, Module, Op, Range, Type, Value};
 
-/// The facts at a point. They can be taken back in the order in which they came.
+/// The facts at a point. The newest can be undone, as the walk leaves a block.
 pub struct Facts<'a> {
     module: &'a Module,
     function: &'a Function,

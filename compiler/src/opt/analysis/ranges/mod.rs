@@ -41,8 +41,9 @@ pub struct Subject<'a> {
     pub arguments: Option<&'a [Range]>,
 }
 
-/// After so many walks, an assumption that breaks is given up, and after so many, all are.
-const PATIENT_WALKS: usize = 7;
+/// After this many walks, an assumption that still breaks is dropped instead of widened.
+const WIDENING_WALKS: usize = 7;
+/// After this many, all assumptions are dropped.
 const MAX_WALKS: usize = 15;
 
 /// Analyses a function for `observer`.
@@ -57,15 +58,15 @@ pub fn analyse(subject: &Subject, observer: &mut impl Observer) {
     if !walker.heads.is_empty() {
         let is_stable = (0..MAX_WALKS).any(|walk| {
             walker.walk(None);
-            !walker.weaken(walk >= PATIENT_WALKS)
+            !walker.weaken(walk >= WIDENING_WALKS)
         });
-        walker.settle(is_stable);
+        walker.narrow(is_stable);
     }
     walker.walk(Some(observer));
 }
 
 /// As [`analyse`], in one walk: of the parameters of loops it knows only the recorded ranges.
-pub fn recall(subject: &Subject, observer: &mut impl Observer) {
+pub fn analyse_once(subject: &Subject, observer: &mut impl Observer) {
     Walker::new(subject, &subject.function.cfg()).walk(Some(observer));
 }
 
@@ -85,7 +86,7 @@ pub fn at_block_ends(
     }
     let mut prover = Prover(unproved, holds);
     // The single walk is enough in most cases.
-    for look in [recall, analyse] {
+    for look in [analyse_once, analyse] {
         if !prover.0.is_empty() {
             look(subject, &mut prover);
         }
@@ -148,7 +149,7 @@ impl<'a> Walker<'a> {
             }
             marks.push(self.facts.mark());
             let matters = observer.is_some() || self.cfg.position(block) <= self.last_latch;
-            if matters && (self.reached[block] || self.is_entered_sideways(block)) {
+            if matters && (self.reached[block] || self.heads_irreducible_loop(block)) {
                 self.enter(block, observer.is_some());
                 self.visit(block, &mut observer);
             }
@@ -156,17 +157,19 @@ impl<'a> Walker<'a> {
         self.facts.restore(marks[0]);
     }
 
-    /// Whether `block` heads a cycle that has a second way in, which the walk meets later.
-    fn is_entered_sideways(&self, block: Block) -> bool {
+    /// Whether `block` heads an irreducible loop: one with a second entry, which the walk meets
+    /// later.
+    fn heads_irreducible_loop(&self, block: Block) -> bool {
         let cfg = self.cfg;
         cfg.predecessors(block).iter().any(|&from| {
             cfg.position(from) > cfg.position(block) && !self.dominators.dominates(block, from)
         })
     }
 
-    fn enter(&mut self, block: Block, is_settled: bool) {
+    fn enter(&mut self, block: Block, is_narrowed: bool) {
         let function = self.function;
-        // What the only way in says of older values still holds after a way round.
+        // If a block has one entering edge, the condition of that edge holds in it. Back edges do
+        // not change that, as the condition is about values from before the loop.
         if let [from, ref others @ ..] = *self.cfg.predecessors(block)
             && others.iter().all(|&other| self.dominators.dominates(block, other))
             && let Terminator::Branch(condition, edges) = &function[from].terminator
@@ -176,7 +179,7 @@ impl<'a> Walker<'a> {
         let is_head = self.cfg.is_cycle_head(block) || self.heads.last() == Some(&block);
         for &param in &function[block].params {
             let state = &mut self.params[param];
-            if is_head && !is_settled {
+            if is_head && !is_narrowed {
                 state.assume_passed();
             }
             let known = if is_head { &state.assumed } else { &state.passed };
@@ -280,8 +283,9 @@ impl<'a> Walker<'a> {
         is_broken
     }
 
-    /// Takes what was really passed under sound assumptions, which is often less.
-    fn settle(&mut self, is_stable: bool) {
+    /// Narrowing: once the assumptions hold, replaces each by what the edges really passed, which
+    /// is often a smaller range.
+    fn narrow(&mut self, is_stable: bool) {
         for &param in self.heads.iter().flat_map(|&head| &self.function[head].params) {
             let state = &mut self.params[param];
             state.assumed = state.passed.take().filter(|_| is_stable);

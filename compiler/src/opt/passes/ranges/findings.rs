@@ -12,8 +12,9 @@ use crate::opt::rules::{self, Match};
 
 /// The largest block that is copied to save its branch.
 const THREADED_SIZE: usize = 8;
-/// The most edges of one function that a run threads. A row of related tests becomes a ladder of
-/// two chains, whose dominance frontiers are quadratic in its length.
+/// The most jumps of one function that a run threads. Threading a long series of related tests
+/// makes two parallel chains of blocks with edges between them, and repairing SSA form there is
+/// quadratic.
 const MAX_THREADS: usize = 200;
 /// The longest stretch of constant bytes that is searched for a progression.
 const SEARCHED_BYTES: i64 = 256;
@@ -178,7 +179,7 @@ impl Findings {
         let mut replacements = Replacements::default();
         for rewrites in self.rewrites.chunk_by(|a, b| a.0 == b.0) {
             rewrite_block(function, rewrites, &mut replacements);
-            function.is_tidy = false;
+            function.is_cleaned_up = false;
         }
         for (value, number) in self.constants {
             replacements.insert(value, function.constant(Op::Const(number), function[value].ty));

@@ -4,6 +4,13 @@
 //! Functions are analysed callers first, so that parameters get the ranges of their arguments.
 //! What is stored and returned anywhere is written to the module's declarations, where the next
 //! run of the pass finds it.
+//!
+//! ```text
+//!     branch (lt i, n), body, done              branch (lt i, n), body, done
+//! body:                ; 0 <= i       =>    body:
+//!     check (ltu i, n)                          h = div i, 3
+//!     h = floordiv i, 3
+//! ```
 
 mod findings;
 mod program;
@@ -27,7 +34,7 @@ fn run(module: &mut Module, options: &Options) {
     let mut has_all_callers = SecondaryMap::<FuncId, bool>::new();
     for group in calls.direct_groups() {
         if let [id] = group.members[..] {
-            has_all_callers[id] = !calls.is_open(id);
+            has_all_callers[id] = !calls.is_address_taken(id);
         }
     }
     for layer in calls.layers().into_iter().rev() {

@@ -7,7 +7,7 @@ use crate::ir::{
     Mutability, Op, Range, Type, Value,
 };
 use crate::opt::analysis::calls::CallGraph;
-use crate::opt::analysis::effects::{Footprints, Places};
+use crate::opt::analysis::effects::{Footprints, LocationSet};
 use crate::opt::analysis::ranges::Facts;
 
 /// The unions of what the functions analysed so far pass, return and store.
@@ -154,7 +154,7 @@ impl Program {
             .globals
             .iter_mut()
             .for_each(|(id, global)| narrow(&mut global.range, self.globals[id]));
-        // Passes make new locals at will, so nothing lasting can be said of their class.
+        // A later pass may make new locals with any values, so their class gets no range.
         for (id, class) in module.classes.iter_mut().filter(|&(id, _)| id != ClassId::local()) {
             let stored = match class.mutability {
                 Mutability::Private => self.classes[id],
@@ -164,7 +164,7 @@ impl Program {
         }
         for (id, function) in module.functions.iter_mut() {
             let mut ranges = self.arguments[id].clone().unwrap_or_default();
-            if calls.is_open(id) {
+            if calls.is_address_taken(id) {
                 for (nth, &range) in self.indirect_arguments.iter().enumerate() {
                     include_nth(&mut ranges, nth, range);
                 }
@@ -187,13 +187,13 @@ fn overwritten_first(module: &Module) -> SecondaryMap<GlobalId, bool> {
     let cfg = main.cfg();
     let dominators = cfg.dominators();
     let is_passed = bottlenecks(&cfg, dominators);
-    let mut read = Places::default();
+    let mut read = LocationSet::default();
     for &block in cfg.order() {
         for &inst in &main[block].insts {
             read |= footprints.of(module, main, inst).reads;
             if let Op::Set(global) = main[inst].op {
                 is_overwritten[global] |=
-                    is_passed[block] && !read.overlaps(Places::global(global));
+                    is_passed[block] && !read.overlaps(LocationSet::global(global));
             }
         }
     }

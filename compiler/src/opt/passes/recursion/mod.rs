@@ -1,7 +1,13 @@
-//! Turns a function's last call of itself into a jump.
+//! Tail recursion elimination: turns a function's last call of itself into a jump.
 //!
-//! A sum or a product with the call's result is no obstacle: since those wrap, they can be
-//! regrouped into an accumulator that every return then applies.
+//! The call's result may still be added to or multiplied. Those operations wrap, so they can be
+//! done in any order: an accumulator gathers them, and every return applies it.
+//!
+//! ```text
+//! f(n):                              f(n): jump loop(n, 1)
+//!     r = call @f(sub n, 1)    =>    loop(n, product):
+//!     return mul n, r                    jump loop(sub n, 1, mul product, n)
+//! ```
 
 pub mod cons;
 

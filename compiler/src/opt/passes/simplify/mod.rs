@@ -1,5 +1,12 @@
 //! Folds constants, applies the rewrite rules, and numbers values, in one walk down the dominator
 //! tree. A branch that folds is not followed, so constants also pass through joins.
+//!
+//! ```text
+//! x = add a, 0             return 0
+//! y = mul x, 8       =>
+//! z = mul a, 8
+//! return sub y, z
+//! ```
 
 mod numbering;
 mod references;
@@ -21,7 +28,7 @@ use crate::opt::{Context, Scope};
 pub const PASS: Scope = Scope::Function(run);
 
 pub fn run(function: &mut Function, context: &Context) {
-    if function.is_tidy {
+    if function.is_cleaned_up {
         return;
     }
     let Context { module, footprints, contents, .. } = *context;
@@ -190,7 +197,8 @@ impl Simplifier<'_> {
         let op = match data.op {
             Op::Binary(_) | Op::Row(_) => data.op,
             Op::Load(access) if is_immutable(access.class) => data.op,
-            // Once a condition has passed one check, it passes any.
+            // A check repeats any earlier one of the same condition, whichever error that raises,
+            // so all checks share one key.
             Op::Check(_) => Op::Param,
             Op::Call(_) if self.footprints.of(self.module, self.function, inst).is_repeatable() => {
                 data.op

@@ -13,8 +13,8 @@ pub type Known = (Value, Block);
 /// The last value to compute each thing. In a walk down the dominator tree, one that does not
 /// dominate the current block dominates no later one.
 ///
-/// Most values are the first operand of few things, which are listed beside them. That is quicker
-/// than hashing, and stays in the cache however large the function is.
+/// Most values are the first operand of only a few instructions, so each value has a short list of
+/// those, and only the overflow is hashed. That is quicker, however large the function is.
 pub struct Numbering {
     /// The newest entry that each value is the first operand of.
     newest: SecondaryMap<Value, Option<u32>>,

@@ -11,9 +11,9 @@ use crate::opt::analysis::ranges::{Facts, Subject, at_block_ends};
 #[derive(Clone, Copy)]
 pub struct ExitTest {
     pub test: Test,
-    pub stand_in: Value,
+    pub replacement: Value,
     stride: i32,
-    /// The counter in the last round, less the limit.
+    /// The counter in the last iteration, less the limit.
     pub overshoot: i32,
 }
 
@@ -22,7 +22,7 @@ impl ExitTest {
     pub fn new(counter: Counter, test: Test, reduced: &[Linear]) -> Option<ExitTest> {
         let has_stride =
             |linear: &Linear| Some((linear.value, linear.step.filter(|&step| step != 0)?));
-        let (stand_in, stride) = reduced.iter().find_map(has_stride)?;
+        let (replacement, stride) = reduced.iter().find_map(has_stride)?;
         let beyond = match test.op {
             BinOp::Lt => 0,
             BinOp::Le => counter.step,
@@ -31,14 +31,14 @@ impl ExitTest {
         let nears_limit = counter.step == if test.is_counter_left { 1 } else { -1 };
         (nears_limit && [0, counter.step].contains(&test.offset)).then(|| ExitTest {
             test,
-            stand_in,
+            replacement,
             stride,
             overshoot: beyond - test.offset,
         })
     }
 
-    /// Whether equality means the same: the counter starts on the near side of the limit, and
-    /// neither it nor its stand-in can wrap all the way round in between.
+    /// Whether a test for equality ends the loop at the same point. The counter must not start
+    /// beyond its limit, and neither it nor its replacement may wrap on the way there.
     fn is_sound(&self, counter: Counter, facts: &Facts) -> bool {
         let (start, limit) = (counter.start, self.test.limit);
         let (low, high) = if counter.step > 0 { (start, limit) } else { (limit, start) };

@@ -7,19 +7,19 @@ use indexmap::IndexMap;
 
 use crate::ir::{BinOp, Block, Function, Loop, Type, Value};
 use crate::opt::analysis::induction::counters;
-use crate::opt::edit::{Replacements, Shape, code, retain, total_size};
+use crate::opt::edit::{ControlFlow, Replacements, code, retain, total_size};
 
 /// A longer loop, or one with more arrays, is better off without further counters.
 const MAX_SIZE: usize = 40;
 const MAX_ADDRESSES: usize = 5;
 
-pub fn gather_addresses(function: &mut Function, shape: &Shape) {
-    let homes = function.homes(shape.cfg.order());
+pub fn gather_addresses(function: &mut Function, flow: &ControlFlow) {
+    let homes = function.homes(flow.cfg.order());
     let mut replacements = Replacements::default();
-    for (id, data) in shape.loops.iter().filter(|(_, data)| data.is_innermost) {
+    for (id, data) in flow.loops.iter().filter(|(_, data)| data.is_innermost) {
         if data.blocks.len() > 1 && total_size(function, &data.blocks) <= MAX_SIZE {
-            let is_invariant = |value: Value| shape.loops.is_outside(id, homes[value]);
-            let groups = addresses(function, shape, id, is_invariant);
+            let is_invariant = |value: Value| flow.loops.is_outside(id, homes[value]);
+            let groups = addresses(function, flow, id, is_invariant);
             move_to_header(function, &data.blocks, &groups, &mut replacements);
         }
     }
@@ -30,18 +30,18 @@ pub fn gather_addresses(function: &mut Function, shape: &Shape) {
 /// A group comes after those that it uses.
 fn addresses(
     function: &Function,
-    shape: &Shape,
+    flow: &ControlFlow,
     id: Loop,
     is_invariant: impl Fn(Value) -> bool,
 ) -> Vec<Vec<Value>> {
-    let counters = counters(function, shape, id);
+    let counters = counters(function, flow, id);
     let scaled_counter = |value: Value| {
         let (BinOp::Shl, index, shift) = function.as_binary(value)? else { return None };
         let is_counter = counters.iter().any(|counter| counter.param == index);
         function.as_const(shift).filter(|_| is_counter).map(|shift| (index, shift))
     };
     let mut groups = IndexMap::<_, Vec<Value>>::new();
-    for inst in shape.loops[id].blocks.iter().flat_map(|&block| code(function, block)) {
+    for inst in flow.loops[id].blocks.iter().flat_map(|&block| code(function, block)) {
         let key = match function.as_binary(inst) {
             Some((BinOp::Add, base, bytes)) if function[base].ty == Type::Ref => {
                 scaled_counter(bytes).filter(|_| is_invariant(base)).map(|it| (Some(base), it))

@@ -1,6 +1,13 @@
 //! Strength reduction. A value that is linear in a loop's counter, such as an element's address,
 //! becomes a counter of its own. If the old counter then serves only to end the loop, the new
 //! one does that too.
+//!
+//! ```text
+//! loop(i):                                     loop(p):
+//!     store (add a, (shl i, 2))[8], 0    =>        store p[8], 0
+//!     j = add i, 1                                 q = add p, 4
+//!     branch (lt j, n), loop(j), done              branch (ne q, end), loop(q), done
+//! ```
 
 mod exit;
 mod gather;
@@ -14,7 +21,7 @@ use crate::ir::{BinOp, Function, Module, Terminator, Value};
 use crate::opt::analysis::effects::Footprints;
 use crate::opt::analysis::induction::counters;
 use crate::opt::analysis::ranges::Subject;
-use crate::opt::edit::{Appender, Emit, Replacements, Shape, code};
+use crate::opt::edit::{Appender, ControlFlow, Emit, Replacements, code};
 use crate::opt::{Context, Scope};
 
 /// A loop with more instructions, or more counters, gains little for the time it would take.
@@ -25,9 +32,9 @@ pub const PASS: Scope = Scope::FunctionAndEffects(run);
 
 fn run(function: &mut Function, context: &Context) {
     let Context { module, id, footprints, .. } = *context;
-    let Some(shape) = Shape::with_preheaders(function) else { return };
-    gather::gather_addresses(function, &shape);
-    let mut plans = plan_all(function, module, footprints, &shape);
+    let Some(flow) = ControlFlow::with_preheaders(function) else { return };
+    gather::gather_addresses(function, &flow);
+    let mut plans = plan_all(function, module, footprints, &flow);
     exit::keep_sound(&Subject { module, id, function, arguments: None }, &mut plans);
 
     let mut replacements = Replacements::default();
@@ -41,19 +48,18 @@ fn plan_all(
     function: &mut Function,
     module: &Module,
     footprints: &Footprints,
-    shape: &Shape,
+    flow: &ControlFlow,
 ) -> Vec<Plan> {
-    let (homes, uses) =
-        (&function.homes(shape.cfg.order()), &function.use_counts(shape.cfg.order()));
+    let (homes, uses) = (&function.homes(flow.cfg.order()), &function.use_counts(flow.cfg.order()));
     let mut plans = Vec::new();
-    for (id, data) in shape.loops.iter().filter(|(_, data)| data.is_innermost) {
+    for (id, data) in flow.loops.iter().filter(|(_, data)| data.is_innermost) {
         let insts = || data.blocks.iter().flat_map(|&block| code(function, block));
         if let &[latch] = &data.latches[..]
             && insts().count() <= MAX_SIZE
         {
             let allocates = insts().any(|inst| footprints.of(module, function, inst).allocates);
-            let planner = Planner { shape, homes, uses, id, latch, allocates };
-            let counters = counters(function, shape, id).into_iter().take(MAX_COUNTERS);
+            let planner = Planner { flow, homes, uses, id, latch, allocates };
+            let counters = counters(function, flow, id).into_iter().take(MAX_COUNTERS);
             plans.extend(counters.filter_map(|counter| planner.plan(function, counter)));
         }
     }
@@ -80,7 +86,7 @@ impl Plan {
                 edges.filter(|edge| edge.block == self.header).for_each(|edge| edge.args.push(arg));
             }
             replacements.insert(value, param);
-            if let Some(exit) = self.exit.filter(|exit| exit.stand_in == value) {
+            if let Some(exit) = self.exit.filter(|exit| exit.replacement == value) {
                 self.replace_test(function, exit, next);
             }
         }
@@ -100,10 +106,10 @@ impl Plan {
     }
 
     fn replace_test(&self, function: &mut Function, exit: ExitTest, next: Value) {
-        let ExitTest { test, stand_in, overshoot, .. } = exit;
+        let ExitTest { test, replacement, overshoot, .. } = exit;
         let mut emit = Appender { function, block: self.preheader, span: None };
         let stop = emit.binary_with(BinOp::Add, test.limit, overshoot + self.counter.step);
-        let end = self.evaluate(&mut emit, stop)[&stand_in];
+        let end = self.evaluate(&mut emit, stop)[&replacement];
         (emit.block, emit.span) = (self.latch, emit.function[self.latch].span);
         let new = emit.binary(if test.staying == 0 { BinOp::Ne } else { BinOp::Eq }, next, end);
         if let Terminator::Branch(condition, _) = &mut function[self.latch].terminator {

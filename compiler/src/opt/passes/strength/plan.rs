@@ -7,7 +7,7 @@ use super::exit::ExitTest;
 use crate::ir::{BinOp, Block, Function, Loop, Type, Value};
 use crate::opt::analysis::alias::object;
 use crate::opt::analysis::induction::Counter;
-use crate::opt::edit::{Shape, code};
+use crate::opt::edit::{ControlFlow, code};
 
 /// Each new counter takes a register.
 const MAX_NEW_COUNTERS: usize = 6;
@@ -22,12 +22,12 @@ pub struct Plan {
     pub linear: Vec<Linear>,
     /// Those that other code uses, which become counters.
     pub reduced: Vec<Linear>,
-    /// Whether a round gets shorter even if the old counter stays.
+    /// Whether an iteration gets shorter even if the old counter stays.
     pub pays: bool,
     pub exit: Option<ExitTest>,
 }
 
-/// An instruction whose value grows by the same amount in every round.
+/// An instruction whose value grows by the same amount in every iteration.
 #[derive(Clone, Copy)]
 pub struct Linear {
     pub value: Value,
@@ -37,7 +37,7 @@ pub struct Linear {
 
 /// A loop with one latch.
 pub struct Planner<'a> {
-    pub shape: &'a Shape,
+    pub flow: &'a ControlFlow,
     pub homes: &'a SecondaryMap<Value, Option<Block>>,
     pub uses: &'a SecondaryMap<Value, u32>,
     pub id: Loop,
@@ -49,7 +49,7 @@ impl Planner<'_> {
     /// The plan for `counter`, if anything is linear in it.
     pub fn plan(&self, function: &mut Function, counter: Counter) -> Option<Plan> {
         let linear = self.linear(function, counter);
-        let test = counter.test(function, self.shape, self.id, self.latch);
+        let test = counter.test(function, self.flow, self.id, self.latch);
 
         let mut inner_uses = FxHashMap::<Value, u32>::default();
         for &operand in linear.iter().flat_map(|linear| &function[linear.value].args) {
@@ -71,21 +71,21 @@ impl Planner<'_> {
         let only_ends_loop = forms.map(outer_uses).sum::<u32>() == 2;
         let test = test.filter(|test| only_ends_loop && self.is_invariant(test.limit));
         let exit = test.and_then(|test| ExitTest::new(counter, test, &reduced));
-        let header = self.shape.loops[self.id].header;
-        let (preheader, pays) = (self.shape.preheader(header), reduced.len() < derived);
+        let header = self.flow.loops[self.id].header;
+        let (preheader, pays) = (self.flow.preheader(header), reduced.len() < derived);
         Some(Plan { counter, preheader, header, latch: self.latch, linear, reduced, pays, exit })
     }
 
     fn is_invariant(&self, value: Value) -> bool {
-        self.shape.loops.is_outside(self.id, self.homes[value])
+        self.flow.loops.is_outside(self.id, self.homes[value])
     }
 
-    /// The instructions of every round that are linear in `counter`.
+    /// The instructions of every iteration that are linear in `counter`.
     fn linear(&self, function: &Function, counter: Counter) -> Vec<Linear> {
         let mut steps = FxHashMap::from_iter([(counter.param, Some(counter.step))]);
         let mut linear = Vec::new();
-        let always_runs = |block: &&Block| self.shape.dominators.dominates(**block, self.latch);
-        let blocks = self.shape.loops[self.id].blocks.iter().filter(always_runs);
+        let always_runs = |block: &&Block| self.flow.dominators.dominates(**block, self.latch);
+        let blocks = self.flow.loops[self.id].blocks.iter().filter(always_runs);
         for value in blocks.flat_map(|&block| code(function, block)) {
             if let Some(found) = self.as_linear(function, value, &steps) {
                 steps.insert(value, found.step);
@@ -102,8 +102,8 @@ impl Planner<'_> {
         steps: &FxHashMap<Value, Option<i32>>,
     ) -> Option<Linear> {
         let (op, left, right) = function.as_binary(value)?;
-        // Between rounds a moving address may be outside its object, where the collector would
-        // not see it.
+        // The collector may move the object. The back end then keeps such an address as the object
+        // and an offset, which takes as much work as indexing did.
         let is_on_heap =
             function[left].ty == Type::Ref && !function[object(function, left)].op.floats();
         if self.allocates && is_on_heap {

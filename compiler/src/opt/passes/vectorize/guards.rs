@@ -4,8 +4,8 @@ use crate::ir::{BinOp, Block, Edge, Function, Site, Terminator, Value};
 use crate::opt::edit::{Appender, Emit};
 use crate::opt::vector::{Affine, Distance, ELEMENT_BYTES};
 
-/// Fewer rounds than this do not repay the vector loop's start.
-const MIN_ROUNDS: i32 = 4;
+/// Fewer iterations than this do not repay the vector loop's start.
+const MIN_ITERATIONS: i32 = 4;
 
 /// A chain of blocks, which grows by one with each test.
 pub struct Guards {
@@ -13,7 +13,7 @@ pub struct Guards {
     last: Block,
     pub fallback: Edge,
     span: Option<Site>,
-    /// Numbers of rounds, unsigned, that the vector loop must not exceed.
+    /// Numbers of iterations, unsigned, that the vector loop must not exceed.
     limits: Vec<Value>,
 }
 
@@ -28,7 +28,7 @@ pub struct Comparison {
 /// An access that a store must not disturb.
 pub struct Neighbour<'a> {
     pub address: &'a Affine,
-    /// It only loads, and in each round does so before the store.
+    /// It only loads, and in each iteration does so before the store.
     pub reads_first: bool,
 }
 
@@ -43,23 +43,23 @@ impl Guards {
         Appender { function, block: self.last, span: self.span }
     }
 
-    /// Requires `comparison` to hold in every round.
+    /// Requires `comparison` to hold in every iteration.
     pub fn always(&mut self, function: &mut Function, comparison: &Comparison) -> Option<()> {
         if comparison.left.step == 0 && comparison.right.step == 0 {
             let [left, right] = self.sides(function, comparison);
             self.require(function, comparison.op, left, right);
         } else {
-            let rounds = self.rounds_while(function, comparison)?;
-            self.limits.push(rounds);
+            let iterations = self.iterations_while(function, comparison)?;
+            self.limits.push(iterations);
         }
         Some(())
     }
 
-    /// The number of rounds for which the loop's own test, `stays`, holds. This ends the tests that
-    /// [`always`](Guards::always) began.
+    /// The number of iterations for which the loop's own test, `stays`, holds. This ends the tests
+    /// that [`always`](Guards::always) began.
     pub fn count(&mut self, function: &mut Function, stays: &Comparison) -> Option<Value> {
-        let count = self.rounds_while(function, stays)?;
-        let fewest = function.int(MIN_ROUNDS);
+        let count = self.iterations_while(function, stays)?;
+        let fewest = function.int(MIN_ITERATIONS);
         self.require(function, BinOp::Le, fewest, count);
         for limit in std::mem::take(&mut self.limits) {
             self.require(function, BinOp::LeU, count, limit);
@@ -67,8 +67,8 @@ impl Guards {
         Some(count)
     }
 
-    /// Requires that `count` rounds of `store` can be made after all those of `other`. `None` if
-    /// that can never be.
+    /// Requires that `count` iterations of `store` can be made after all those of `other`. `None`
+    /// if that can never be.
     pub fn independent(
         &mut self,
         function: &mut Function,
@@ -86,7 +86,7 @@ impl Guards {
             Distance::Bytes(lead) if is_harmless(lead) => return Some(()),
             Distance::Bytes(_) | Distance::Unknown => {}
         }
-        let is_near = |lead: i32| lead.unsigned_abs() < (MIN_ROUNDS * ELEMENT_BYTES) as u32;
+        let is_near = |lead: i32| lead.unsigned_abs() < (MIN_ITERATIONS * ELEMENT_BYTES) as u32;
         if !is_fixed && store.beyond(other.address).is_some_and(is_near) {
             return None;
         }
@@ -109,8 +109,12 @@ impl Guards {
         Some(())
     }
 
-    /// For how many rounds, at least, `comparison` holds.
-    fn rounds_while(&mut self, function: &mut Function, comparison: &Comparison) -> Option<Value> {
+    /// For how many iterations, at least, `comparison` holds.
+    fn iterations_while(
+        &mut self,
+        function: &mut Function,
+        comparison: &Comparison,
+    ) -> Option<Value> {
         let op = comparison.op;
         let steps = (comparison.left.step, comparison.right.step);
         let [left, right] = self.sides(function, comparison);

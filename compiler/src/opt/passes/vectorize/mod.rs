@@ -1,17 +1,24 @@
-//! Runs the rounds of a loop many at a time, with vector instructions.
+//! Runs the iterations of a loop many at a time, with vector instructions.
 //!
 //! The loop stays as it is, and a vector loop goes before it. Guards first show that no check
-//! fails, no other exit is taken and no store disturbs another round. If one of them fails, the
+//! fails, no other exit is taken and no store disturbs another iteration. If one of them fails, the
 //! old loop does everything, so errors and aliasing are as they were. Otherwise it is left the last
-//! round, and so still defines every value that is used afterwards.
+//! iteration, and so still defines every value that is used afterwards.
+//!
+//! ```text
+//! loop(i):                                      strip(p, q, left):
+//!     store a[i], (add (load b[i]), 1)    =>        n = vsetvli left
+//!     ...                                           vle32.v v8, q; vadd.vi v8, v8, 1
+//!                                                   vse32.v v8, p; ...
+//! ```
 
 mod guards;
-mod round;
+mod iteration;
 mod strips;
 
-use self::round::Round;
+use self::iteration::Iteration;
 use crate::ir::{BlockData, Function, Loop, Module};
-use crate::opt::edit::{Shape, code};
+use crate::opt::edit::{ControlFlow, code};
 use crate::opt::remarks::loop_site;
 use crate::opt::vector::Intrinsics;
 use crate::opt::{Options, Scope};
@@ -30,10 +37,10 @@ const SCATTERED: Refusal = "it accesses memory other than one integer element af
 
 fn run(module: &mut Module, options: &Options) {
     Intrinsics::each_function(module, |function, intrinsics| {
-        let Some(shape) = Shape::with_preheaders(function) else { return };
-        for (id, data) in shape.loops.iter().filter(|(_, data)| data.is_innermost) {
+        let Some(flow) = ControlFlow::with_preheaders(function) else { return };
+        for (id, data) in flow.loops.iter().filter(|(_, data)| data.is_innermost) {
             let site = loop_site(function, data).filter(|_| !function[data.header].cold);
-            match vectorize(function, intrinsics, &shape, id) {
+            match vectorize(function, intrinsics, &flow, id) {
                 Ok(()) => options.remarks.done(site, "loop vectorized"),
                 Err(why) => {
                     options.remarks.missed(site, format_args!("loop not vectorized: {why}"))
@@ -46,18 +53,18 @@ fn run(module: &mut Module, options: &Options) {
 fn vectorize(
     function: &mut Function,
     intrinsics: &mut Intrinsics<'_>,
-    shape: &Shape,
+    flow: &ControlFlow,
     id: Loop,
 ) -> Result<(), Refusal> {
-    let data = &shape.loops[id];
+    let data = &flow.loops[id];
     let size: usize = data.blocks.iter().map(|&block| code(function, block).count()).sum();
     if data.latches.len() != 1 || data.blocks.len() > MAX_BLOCKS || size > MAX_INSTRUCTIONS {
         return Err("it is too large, or has too many paths");
     }
     let mut attempt = |direction| {
         let blocks = function.blocks.len();
-        let round = Round::describe(function, intrinsics.module, shape, id, direction);
-        let built = round.and_then(|round| strips::build(function, intrinsics, round));
+        let iteration = Iteration::describe(function, intrinsics.module, flow, id, direction);
+        let built = iteration.and_then(|iteration| strips::build(function, intrinsics, iteration));
         // Nothing leads to the blocks that a failed attempt added.
         let added = function.blocks.values_mut().skip(blocks).filter(|_| built.is_err());
         added.for_each(|block| *block = BlockData::default());

@@ -1,38 +1,40 @@
-//! Builds the vector loop, which takes as many rounds at a time as the machine has lanes.
+//! Builds the vector loop, which takes as many iterations at a time as the machine has lanes.
 
 use super::Refusal;
 use super::guards::Neighbour;
-use super::round::{Round, Update};
+use super::iteration::{Iteration, Update};
 use crate::ir::{BinOp, Block, Edge, Function, Op, Terminator, Type, Value};
 use crate::opt::edit::{Appender, Emit};
 use crate::opt::vector::{Intrinsics, Kernel, Reduction, Registers};
 
-/// Puts a vector loop before the loop of `round`. After a refusal, nothing leads to it.
+/// Puts a vector loop before the loop of `iteration`. After a refusal, nothing leads to it.
 pub fn build(
     function: &mut Function,
     intrinsics: &mut Intrinsics<'_>,
-    mut round: Round,
+    mut iteration: Iteration,
 ) -> Result<(), Refusal> {
     let reduction = |update: &Update| match *update {
         Update::Reduce(reduction) => Some(reduction),
         Update::Step(_) => None,
     };
-    let reductions: Vec<Reduction> = round.updates.iter().filter_map(reduction).collect();
-    let kernel = Kernel::select(&mut round.lanes, &reductions, &round.stores)
+    let reductions: Vec<Reduction> = iteration.updates.iter().filter_map(reduction).collect();
+    let kernel = Kernel::select(&mut iteration.lanes, &reductions, &iteration.stores)
         .ok_or("an operation in it has no vector instruction")?;
     let registers = Registers::allocate(&kernel).ok_or("it needs too many vector registers")?;
     if kernel.cost() == 0 {
         return Err("it has no work for vectors");
     }
-    let count =
-        round.guards.count(function, &round.stays).ok_or("its iterations cannot be counted")?;
-    guard_stores(function, &mut round, count)
+    let count = iteration
+        .guards
+        .count(function, &iteration.stays)
+        .ok_or("its iterations cannot be counted")?;
+    guard_stores(function, &mut iteration, count)
         .ok_or("an iteration needs what an earlier one stores")?;
 
-    let Round { direction, strip, ref moving, ref updates, .. } = round;
-    let mut resumed = round.guards.fallback.clone();
-    let mut at = round.guards.end(function);
-    hide_variables(&mut at, &round);
+    let Iteration { direction, strip, ref moving, ref updates, .. } = iteration;
+    let mut resumed = iteration.guards.fallback.clone();
+    let mut at = iteration.guards.end(function);
+    hide_variables(&mut at, &iteration);
     if !reductions.is_empty() {
         registers.set_length(intrinsics, &mut at, count);
     }
@@ -41,7 +43,7 @@ pub fn build(
     for (nth, (_, &start)) in totals.enumerate() {
         Registers::set_total(intrinsics, &mut at, nth, start);
     }
-    // A falling loop is run from its far end, as its rounds are independent.
+    // A falling loop is run from its far end, as its iterations are independent.
     let last = at.binary_with(BinOp::Add, count, -1);
     let mut entering = Edge::from(strip);
     for sum in moving.keys() {
@@ -79,19 +81,19 @@ pub fn build(
         };
     }
     leave(&mut at, Terminator::Jump(resumed), done);
-    function[round.preheader].terminator = Terminator::Jump(round.guards.first.into());
+    function[iteration.preheader].terminator = Terminator::Jump(iteration.guards.first.into());
     Ok(())
 }
 
 /// Keeps each store from the other accesses that may touch its memory.
-fn guard_stores(function: &mut Function, round: &mut Round, count: Value) -> Option<()> {
-    for (index, (store, place)) in round.places.iter().enumerate() {
+fn guard_stores(function: &mut Function, iteration: &mut Iteration, count: Value) -> Option<()> {
+    for (index, (store, place)) in iteration.places.iter().enumerate() {
         let Some(stored) = place.first_store else { continue };
-        for (other_index, (address, other)) in round.places.iter().enumerate() {
+        for (other_index, (address, other)) in iteration.places.iter().enumerate() {
             let is_seen = other.first_store.is_some() && other_index <= index;
             if other.class == place.class && !is_seen {
                 let reads_first = other.first_store.is_none() && other.last_load < Some(stored);
-                round.guards.independent(
+                iteration.guards.independent(
                     function,
                     store,
                     &Neighbour { address, reads_first },
@@ -104,17 +106,17 @@ fn guard_stores(function: &mut Function, round: &mut Round, count: Value) -> Opt
 }
 
 /// Tells the debugger that the loop's variables have no one value while it runs in lanes.
-fn hide_variables(at: &mut Appender<'_>, round: &Round) {
-    let insts = round.blocks.iter().flat_map(|&block| &at.function[block].insts);
+fn hide_variables(at: &mut Appender<'_>, iteration: &Iteration) {
+    let insts = iteration.blocks.iter().flat_map(|&block| &at.function[block].insts);
     let ops = insts.map(|&inst| at.function[inst].op);
     for bind in ops.filter(|op| matches!(op, Op::Bind(_))).collect::<Vec<_>>() {
         at.push(bind, Type::Void, &[]);
     }
 }
 
-/// `value + rounds * step`
-fn advance(at: &mut Appender<'_>, value: Value, rounds: Value, step: i32) -> Value {
-    let distance = at.binary_with(BinOp::Mul, rounds, step);
+/// `value + iterations * step`
+fn advance(at: &mut Appender<'_>, value: Value, iterations: Value, step: i32) -> Value {
+    let distance = at.binary_with(BinOp::Mul, iterations, step);
     at.binary(BinOp::Add, value, distance)
 }
 

@@ -1,6 +1,6 @@
-//! Follows one round of a loop, and describes it as what a lane computes.
+//! Follows one iteration of a loop, and describes it as what a lane computes.
 //!
-//! What is the same in every round moves to the guards.
+//! What is the same in every iteration moves to the guards.
 
 mod joins;
 
@@ -15,20 +15,20 @@ use crate::ir::{
     Type, Value, Width,
 };
 use crate::opt::analysis::induction::{counters, edge_between};
-use crate::opt::edit::{Shape, code};
+use crate::opt::edit::{ControlFlow, code};
 use crate::opt::vector::{Affine, ELEMENT_BYTES, Expr, Lanes, Node, Reduction, is_element};
 
 const DATA_DEPENDENT: Refusal = "whether it goes on depends on the data";
 const CONDITIONAL: Refusal = "it accesses an element on some paths only";
 
-/// What a loop does in a round.
-pub struct Round {
+/// What a loop does in an iteration.
+pub struct Iteration {
     pub preheader: Block,
     pub blocks: Vec<Block>,
     /// 1 if the addresses rise, and -1 if they fall.
     pub direction: i32,
     pub guards: Guards,
-    /// The test at the end of the round.
+    /// The test at the end of the iteration.
     pub stays: Comparison,
     pub lanes: Lanes,
     /// The vector loop's block, which has a parameter for each of `moving`.
@@ -36,18 +36,18 @@ pub struct Round {
     /// The addresses and numbers that change by a step, each with its value in a strip's lane 0.
     pub moving: IndexMap<Affine, Value>,
     /// All accesses to memory that can change, by address.
-    pub places: IndexMap<Affine, Place>,
-    /// What each store address holds when the round ends.
+    pub places: IndexMap<Affine, AddressUse>,
+    /// What each store address holds when the iteration ends.
     pub stores: Vec<(Value, Node)>,
     /// For each of the loop's parameters.
     pub updates: Vec<Update>,
 }
 
-/// How a round uses an address.
+/// How an iteration uses an address.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct AddressUse {
     pub class: ClassId,
-    /// Times, in instructions from the start of the round.
+    /// Times, in instructions from the start of the iteration.
     pub last_load: Option<usize>,
     pub first_store: Option<usize>,
 }
@@ -65,7 +65,7 @@ type Memory = IndexMap<Value, Node>;
 struct Walk<'a> {
     function: &'a mut Function,
     module: &'a Module,
-    shape: &'a Shape,
+    flow: &'a ControlFlow,
     id: Loop,
     direction: i32,
     guards: Guards,
@@ -73,7 +73,7 @@ struct Walk<'a> {
     lanes: Lanes,
     strip: Block,
     moving: IndexMap<Affine, Value>,
-    places: IndexMap<Affine, Place>,
+    places: IndexMap<Affine, AddressUse>,
     /// The loop's own values. Those that are no sum have lanes, which arithmetic gets on demand.
     sums: FxHashMap<Value, Option<Affine>>,
     nodes: FxHashMap<Value, Node>,
@@ -81,22 +81,22 @@ struct Walk<'a> {
     time: usize,
 }
 
-impl Round {
+impl Iteration {
     /// Refuses a loop that is not a map or a reduction whose addresses move in `direction`.
     pub fn describe(
         function: &mut Function,
         module: &Module,
-        shape: &Shape,
+        flow: &ControlFlow,
         id: Loop,
         direction: i32,
-    ) -> Result<Round, Refusal> {
-        let data = &shape.loops[id];
+    ) -> Result<Iteration, Refusal> {
+        let data = &flow.loops[id];
         let (header, latch, preheader) =
-            (data.header, data.latches[0], shape.preheader(data.header));
+            (data.header, data.latches[0], flow.preheader(data.header));
         let entering = edge_between(function, preheader, header).clone();
         let returning = edge_between(function, latch, header).clone();
         let params = function[header].params.clone();
-        let mut steps: FxHashMap<Value, i32> = counters(function, shape, id)
+        let mut steps: FxHashMap<Value, i32> = counters(function, flow, id)
             .iter()
             .map(|counter| (counter.param, counter.step))
             .collect();
@@ -111,7 +111,7 @@ impl Round {
         let mut walk = Walk {
             function,
             module,
-            shape,
+            flow,
             id,
             direction,
             guards,
@@ -160,7 +160,7 @@ impl Round {
         }
         let Walk { guards, lanes, moving, places, .. } = walk;
         let blocks = data.blocks.to_vec();
-        Ok(Round {
+        Ok(Iteration {
             preheader,
             blocks,
             direction,
@@ -189,17 +189,17 @@ fn record_range(function: &mut Function, param: Value, arguments: [Value; 2]) {
 
 impl Walk<'_> {
     fn block(&mut self, block: Block) -> Result<(), Refusal> {
-        let data = &self.shape.loops[self.id];
+        let data = &self.flow.loops[self.id];
         let mut memory = if block == data.header {
             Memory::new()
         } else {
             self.join(block).ok_or(CONDITIONAL)?
         };
-        let is_certain = self.shape.dominators.dominates(block, data.latches[0]);
+        let always_runs = self.flow.dominators.dominates(block, data.latches[0]);
         for inst in code(self.function, block).collect::<Vec<_>>() {
             self.time += 1;
             let sum =
-                self.inst(inst, &mut memory, is_certain).ok_or(match self.function[inst].op {
+                self.inst(inst, &mut memory, always_runs).ok_or(match self.function[inst].op {
                     Op::Load(_) | Op::Store(_) => SCATTERED,
                     Op::Check(_) => "a check in it depends on the data",
                     Op::Call(_) => "it makes a call",
@@ -223,7 +223,7 @@ impl Walk<'_> {
         &mut self,
         inst: Value,
         memory: &mut Memory,
-        is_certain: bool,
+        always_runs: bool,
     ) -> Option<Option<Affine>> {
         let args = self.function[inst].args.clone();
         let sums: Option<Vec<Affine>> = args.iter().map(|&arg| self.sum(arg)).collect();
@@ -244,8 +244,8 @@ impl Walk<'_> {
                     access.width == Width::Word && self.function.as_binary(args[0]).is_none();
                 match self.module[access.class].mutability {
                     // Only a null check stands before an object's header, and that is a guard.
-                    Mutability::Immutable if is_certain || is_header => {}
-                    _ if is_certain => self.place(args[0], access)?.1.last_load = Some(self.time),
+                    Mutability::Immutable if always_runs || is_header => {}
+                    _ if always_runs => self.place(args[0], access)?.1.last_load = Some(self.time),
                     _ => return None,
                 }
                 self.hoist(inst).map(Some)
@@ -296,9 +296,9 @@ impl Walk<'_> {
         (is_element && address.step == stride).then(|| self.in_lane_zero(address, Type::Ref))
     }
 
-    fn place(&mut self, base: Value, access: Access) -> Option<(Affine, &mut Place)> {
+    fn place(&mut self, base: Value, access: Access) -> Option<(Affine, &mut AddressUse)> {
         let address = self.sum(base)?.offset(access.offset);
-        let untouched = Place { class: access.class, last_load: None, first_store: None };
+        let untouched = AddressUse { class: access.class, last_load: None, first_store: None };
         let place = self.places.entry(address.clone()).or_insert(untouched);
         (place.class == access.class).then_some((address, place))
     }
@@ -374,6 +374,6 @@ impl Walk<'_> {
     }
 
     fn stays(&self, edge: &Edge) -> bool {
-        self.shape.loops.contains(self.id, edge.block)
+        self.flow.loops.contains(self.id, edge.block)
     }
 }

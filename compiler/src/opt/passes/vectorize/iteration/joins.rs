@@ -1,4 +1,4 @@
-//! Turns the branches within a round into selections.
+//! Turns the branches within an iteration into selections.
 
 use rvkit_isa::semantics::Domain;
 
@@ -9,13 +9,13 @@ use crate::opt::vector::{Expr, Node};
 impl Walk<'_> {
     /// Gives the parameters of `block` their lanes, and says what memory holds there.
     pub(super) fn join(&mut self, block: Block) -> Option<Memory> {
-        let fork = self.shape.dominators.parent(block)?;
+        let fork = self.flow.dominators.parent(block)?;
         for (index, param) in self.function[block].params.clone().into_iter().enumerate() {
             let node = self.merge(fork, block, &|walk, _, edge| walk.node(edge.args[index]))??;
             self.sums.insert(param, None);
             self.nodes.insert(param, node);
         }
-        let sources = self.shape.cfg.predecessors(block);
+        let sources = self.flow.cfg.predecessors(block);
         let mut memory = self.memories.get(&sources[0])?.clone();
         let is_held =
             |source, pointer: &Value| self.memories.get(source).map(|it| it.contains_key(pointer));
@@ -47,13 +47,13 @@ impl Walk<'_> {
         pick: &dyn Fn(&mut Self, Block, &Edge) -> Option<Node>,
     ) -> Option<Option<Node>> {
         let terminator = self.function[from].terminator.clone();
-        let position = |block| self.shape.cfg.position(block);
+        let position = |block| self.flow.cfg.position(block);
         let between = position(from) + 1..position(join);
         let mut arms = Vec::new();
         for edge in terminator.edges() {
             if edge.block == join {
                 arms.push(pick(self, from, edge)?);
-            } else if self.stays(edge) && between.contains(&self.shape.cfg.position(edge.block)) {
+            } else if self.stays(edge) && between.contains(&self.flow.cfg.position(edge.block)) {
                 arms.extend(self.merge(edge.block, join, pick)?);
             }
         }
