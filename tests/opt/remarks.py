@@ -22,7 +22,7 @@ def total(items: [int]) -> int:
 
 def show(items: [int]):
     item: int = 0
-    for item in items:  # loop not vectorized: it makes a call
+    for item in items:  # loop not vectorized: a check in it depends on the data
         print(100 // item)  # check for zero left to a rare path
 
 n: int = 0
@@ -34,6 +34,6 @@ point.x = n // 3  # rounding down costs extra: the dividend may be negative
 numbers = []
 while len(numbers) < n:
     numbers = numbers + [point.x]  # all appends made at once
-print(at(numbers, n - 5))  # call inlined
+print(at(numbers, len(input()) - 5))  # call inlined
 print(fibonacci(total(numbers)))  # call not inlined: the function is recursive
 show(numbers)

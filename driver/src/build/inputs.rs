@@ -48,11 +48,12 @@ impl Build<'_> {
         outcome.map(|()| inputs)
     }
 
-    /// The source text of a JSON tree.
-    fn import(&mut self, tree: Vec<u8>) -> Result<Vec<u8>, String> {
+    /// Adds the source text of a JSON tree. It gets a name of its own, or a report of a run-time
+    /// error would quote a line of the JSON.
+    fn import(&mut self, path: &Path, tree: Vec<u8>) -> Result<FileId, String> {
         let json::Imported { text, locations } = json::import(&rvkit_source::normalize(tree))?;
         self.locations = locations;
-        Ok(text.into())
+        Ok(self.sources.add(path.with_added_extension("py"), text))
     }
 
     fn read_input(
@@ -93,11 +94,10 @@ impl Build<'_> {
         } else if file_kind::is_assembly(path) {
             inputs.assembly.push(self.sources.add_saved(path, bytes).map_err(unreadable)?);
         } else if let Some(language) = file_kind::language(path) {
-            let bytes = match file_kind::is_json_tree(path) {
-                true => self.import(bytes).map_err(|fault| refuse(&fault))?,
-                false => bytes,
+            let file = match file_kind::is_json_tree(path) {
+                true => self.import(path, bytes).map_err(|fault| refuse(&fault))?,
+                false => self.sources.add_saved(path, bytes).map_err(unreadable)?,
             };
-            let file = self.sources.add_saved(path, bytes).map_err(unreadable)?;
             if inputs.source.replace(Source { language, file }).is_some() {
                 return Err(refuse("is a second ChocoPy or Smpl file, and a program has only one"));
             }

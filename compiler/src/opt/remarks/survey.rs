@@ -137,7 +137,7 @@ impl Observer for Finder<'_> {
         let Some(entry) = key.and_then(|key| self.survey.0.get_mut(&key)) else { return };
         let fate = match (data.op, entry.kind) {
             _ if function[block].cold => Fate::Cold,
-            (Op::Call(_), _) => Fate::Kept("it always fails"),
+            (Op::Call(_), _) => Fate::Kept("it is sure to fail on some path"),
             (_, Kind::Bounds) => Fate::Kept(why_out_of_bounds(function, facts, data.args[0])),
             (_, Kind::Null) => Fate::Kept("the value may be None"),
             (_, Kind::Zero) => Fate::Kept("the divisor may be zero"),
