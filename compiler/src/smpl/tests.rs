@@ -54,7 +54,7 @@ fn habits_of_other_languages_get_advice() {
     ] {
         let mut sources = SourceMap::new();
         let file = sources.add("t.smpl", format!("main var a; {{ {statement} }}."));
-        let first = parse(&sources, file).unwrap_err()[0].render(&sources, false);
+        let first = parse(&sources, file).errors[0].render(&sources, false);
         assert!(first.contains(advice), "{first}");
     }
 }
