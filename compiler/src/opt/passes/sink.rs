@@ -8,7 +8,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Block, Callee, Function, Inst, Mutability, Op, Value};
+use crate::ir::{Block, Callee, Function, Inst, Mutability, Op, Type, Value};
 use crate::opt::edit::ControlFlow;
 use crate::opt::{Context, Scope};
 
@@ -40,6 +40,12 @@ fn run(function: &mut Function, context: &Context) {
         _ => false,
     };
     let may_move_loads = !function.values.values().any(grows);
+    let allocates = |&inst: &Value| {
+        matches!(function[inst].op, Op::Call(_))
+            && context.footprints.of(module, function, inst).allocates
+    };
+    let mut may_collect = flow.cfg.block_map::<bool>();
+    preorder.iter().for_each(|&it| may_collect[it] = function[it].insts.iter().any(allocates));
     let mut users = function.value_map();
     let mut arrivals = SecondaryMap::<Block, Vec<Value>>::new();
     let mut new_homes = SecondaryMap::<Value, Option<Block>>::new();
@@ -53,9 +59,16 @@ fn run(function: &mut Function, context: &Context) {
                 }
                 op => op.is_pure(),
             };
+            // A number such as `len(big)` is smaller than its operand. Computing it after a call
+            // that allocates would keep the object alive meanwhile.
+            let is_object =
+                |&arg: &Value| function[arg].ty == Type::Ref && !function[arg].op.floats();
+            let frees_object =
+                function[inst].ty == Type::Int && function[inst].args.iter().any(is_object);
+            let can_pass = |above: Block| !(frees_object && may_collect[above]);
             let home = users[inst]
                 .filter(|_| can_move)
-                .map_or(block, |users| lowest(function, &flow, block, users));
+                .map_or(block, |users| lowest(function, &flow, block, users, can_pass));
             if home != block {
                 arrivals[home].push(inst);
                 new_homes[inst] = Some(home);
@@ -81,11 +94,19 @@ fn run(function: &mut Function, context: &Context) {
     }
 }
 
-/// The block furthest below `block`, in the same loop, that comes before both `users`.
-fn lowest(function: &Function, flow: &ControlFlow, block: Block, users: (Block, Block)) -> Block {
+/// The block furthest below `block`, in the same loop, that comes before both `users` and is
+/// reached through blocks that it `can_pass`.
+fn lowest(
+    function: &Function,
+    flow: &ControlFlow,
+    block: Block,
+    users: (Block, Block),
+    can_pass: impl Fn(Block) -> bool,
+) -> Block {
     let below = |&above: &Block| {
         function[above].terminator.successors().take(2).find(|&next| {
-            flow.cfg.predecessors(next).len() == 1
+            can_pass(above)
+                && flow.cfg.predecessors(next).len() == 1
                 && flow.loops.innermost(next) == flow.loops.innermost(block)
                 && flow.dominators.dominates(next, users.0)
                 && flow.dominators.dominates(next, users.1)
