@@ -94,7 +94,7 @@ pub const COMMANDS: &[Command] = &[
     command(&["frame", "f"], "[N]", "select a frame", |it| it.select(|selected, n| Some(n.unwrap_or(selected)))),
     command(&["up"], "[N]", "select the caller's frame", |it| it.select(|selected, n| selected.checked_add(n.unwrap_or(1)))),
     command(&["down"], "[N]", "select the callee's frame", |it| it.select(|selected, n| selected.checked_sub(n.unwrap_or(1)))),
-    command(&["info", "i"], "TOPIC", "registers, floats, locals, args, globals, frame, heap, breakpoints, vectors, timing or pipeline", |it| it.info()),
+    command(&["info", "i"], "TOPIC", "registers, floats, locals, args, globals, frame, heap, breakpoints, vectors, timing, traps or pipeline", |it| it.info()),
     command(&["list", "l"], "[PLACE]", "show source", |it| it.debugger.list(it.place()?).map(Reply::Text)),
     command(&["disassemble"], "[PLACE]", "show a routine's instructions", |it| Ok(Reply::Text(it.debugger.disassemble(it.place()?)))),
     command(&["input"], "[TEXT]", "give the program a line of input", |it| it.input(Some(it.words))),
@@ -405,6 +405,7 @@ impl Request<'_> {
                 Some(timing) => timing.report().to_string().trim_end().to_owned(),
                 None => NO_TIMING.to_owned(),
             }),
+            (&["traps"], Debugger::describe_traps),
             (&["pipeline"], |it| it.describe_pipeline().unwrap_or_else(|| NO_TIMING.to_owned())),
         ];
         let (topic, only) = self.words.split_once(' ').unwrap_or((self.words, ""));

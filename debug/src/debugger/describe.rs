@@ -2,6 +2,7 @@
 
 use rvkit_isa::Reg;
 use rvkit_isa::float::{Flags, Rounding};
+use rvkit_sim::Trap;
 
 use super::{Debugger, Point, Stop, Trigger, VariableKind, VariableView, Watched};
 use crate::frames::Frame;
@@ -17,6 +18,24 @@ pub(super) const MAX_LINES: usize = 1000;
 impl Debugger {
     /// Why the run has stopped, in a sentence; empty after a plain step.
     pub fn reason(&self) -> String {
+        let (stop, pc) = (self.stop_reason(), self.machine().cpu().pc);
+        match self.tracker().traps().next().filter(|&(_, handler)| handler == pc) {
+            Some(trap) => format!("{stop} {}", self.describe_trap(trap)).trim_start().to_owned(),
+            None => stop,
+        }
+    }
+
+    fn describe_trap(&self, (trap, handler): (&Trap, u32)) -> String {
+        format!("Trap at {}: {}.", self.program.mention(trap.pc, handler), trap.cause)
+    }
+
+    /// Why each running handler was entered, innermost first.
+    pub(super) fn describe_traps(&self) -> String {
+        let lines: Vec<_> = self.tracker().traps().map(|trap| self.describe_trap(trap)).collect();
+        if lines.is_empty() { "No handler is running.".to_owned() } else { lines.join("\n") }
+    }
+
+    fn stop_reason(&self) -> String {
         match &self.stop {
             Stop::Arrived | Stop::Problem(_) => String::new(),
             Stop::Start => "At the start of the run.".to_owned(),

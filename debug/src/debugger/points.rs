@@ -1,8 +1,8 @@
 //! Breakpoints and watchpoints.
 
 use rvkit_isa::Op;
-use rvkit_sim::Step;
 
+use super::search::Arrival;
 use super::{Debugger, Watched};
 use crate::eval::{Expression, Scope, Unary, Value, Values};
 use crate::frames::Stack;
@@ -109,25 +109,24 @@ impl Points {
         Self { errors: report::error_routines(program), ebreaks, ..Self::default() }
     }
 
-    /// The points that `step` sets off. A condition that cannot be evaluated counts as true.
+    /// The points that `arrival` sets off. A condition that cannot be evaluated counts as true.
     pub fn hits<'a>(
         &'a self,
         program: &'a Program,
         tracker: &'a Tracker,
-        step: &'a Step,
+        Arrival { cpu, memory, step }: Arrival<'a>,
     ) -> impl Iterator<Item = &'a Point> {
+        let is_written = move |it: &Watched| step.is_some_and(|step| it.is_written(tracker, step));
+        let is_read = move |it: &Watched| step.is_some_and(|step| it.is_read(tracker, step));
         let is_triggered = move |point: &&Point| match &point.trigger {
-            Trigger::Arrive(addresses) => addresses.contains(&step.cpu.pc),
-            Trigger::Write(watched) => watched.is_written(tracker, step),
-            Trigger::Read(watched) => watched.is_read(tracker, step),
-            Trigger::Access(watched) => {
-                watched.is_written(tracker, step) || watched.is_read(tracker, step)
-            }
+            Trigger::Arrive(addresses) => addresses.contains(&cpu.pc),
+            Trigger::Write(watched) => is_written(watched),
+            Trigger::Read(watched) => is_read(watched),
+            Trigger::Access(watched) => is_written(watched) || is_read(watched),
         };
         let holds = move |condition: &Condition| {
-            let values = Values { info: &program.info, memory: step.memory };
-            let stack =
-                Stack { program, calls: tracker.calls(), cpu: step.cpu, memory: step.memory };
+            let values = Values { info: &program.info, memory };
+            let stack = Stack { program, calls: tracker.calls(), cpu, memory };
             stack.frames().next().is_none_or(|frame| {
                 Scope { values, frame: &frame, stack }.holds(&condition.expression) != Ok(false)
             })

@@ -1,7 +1,7 @@
 //! What a motion looks for, and the judging of each instruction on the way.
 
 use rvkit_isa::Op;
-use rvkit_sim::{Cpu, FastStep, History, Memory, Outcome, Step, StopCondition};
+use rvkit_sim::{Cpu, FastStep, History, Memory, Outcome, State, Step, StopCondition, Trap};
 
 use super::prefilter::Prefilter;
 use super::watched::is_call;
@@ -26,6 +26,15 @@ impl Level {
     }
 }
 
+/// The state after a step of the run.
+#[derive(Clone, Copy)]
+pub(super) struct Arrival<'a> {
+    pub cpu: &'a Cpu,
+    pub memory: &'a Memory,
+    /// The instruction that led to it, unless a trap did.
+    pub step: Option<&'a Step<'a>>,
+}
+
 /// A state that a motion looks for.
 #[derive(Clone, Debug)]
 pub(super) enum Goal {
@@ -48,19 +57,18 @@ pub(super) enum Goal {
 }
 
 impl Goal {
-    fn is_met(&self, program: &Program, tracker: &Tracker, step: &Step) -> bool {
+    fn is_met(&self, program: &Program, tracker: &Tracker, arrival: Arrival) -> bool {
+        let Arrival { cpu, memory, step } = arrival;
         let depth = tracker.calls().depth();
         match self {
             Self::Never | Self::Step(_) => false,
             Self::Within(most) => depth <= *most,
             Self::Above(within) | Self::Line { within, .. } if depth > within.calls => false,
-            Self::Above(bound) => Level::at(program, depth, step.cpu.pc) < *bound,
-            Self::Line { within, from } => {
-                is_new_line(program, step.cpu, step.memory, depth, *within, *from)
-            }
-            Self::Address(addresses) => addresses.contains(&step.cpu.pc),
-            Self::Write(watched) => watched.is_written(tracker, step),
-            Self::Ran(pc) => step.pc == *pc,
+            Self::Above(bound) => Level::at(program, depth, cpu.pc) < *bound,
+            Self::Line { within, from } => is_new_line(program, cpu, memory, depth, *within, *from),
+            Self::Address(addresses) => addresses.contains(&cpu.pc),
+            Self::Write(watched) => step.is_some_and(|it| watched.is_written(tracker, it)),
+            Self::Ran(pc) => step.is_some_and(|it| it.pc == *pc),
         }
     }
 
@@ -120,7 +128,11 @@ impl StopCondition<Observers> for Search<'_> {
         if !is_call(step) && self.prefilter.rules_out(tracker.calls().depth(), &step.fast()) {
             return false;
         }
-        self.judge(tracker, step).map(|hit| self.found = Some((step.cpu.retired, hit))).is_some()
+        self.judge(tracker, Arrival { cpu: step.cpu, memory: step.memory, step: Some(step) })
+    }
+
+    fn finds_trap(&mut self, observers: &Observers, state: &State, _: &Trap) -> bool {
+        self.judge(&observers.tracker, Arrival { cpu: state.cpu, memory: state.memory, step: None })
     }
 
     #[inline(always)]
@@ -178,27 +190,29 @@ impl<'a> Search<'a> {
     }
 
     #[inline(never)]
-    fn judge(&self, tracker: &Tracker, step: &Step) -> Option<Hit> {
-        let at_point = self.points.and_then(|points| self.judge_points(points, tracker, step));
-        at_point.or_else(|| self.goal.is_met(self.program, tracker, step).then_some(Hit::Goal))
+    fn judge(&mut self, tracker: &Tracker, arrival: Arrival) -> bool {
+        let at_point = self.points.and_then(|points| self.judge_points(points, tracker, arrival));
+        let hit = at_point
+            .or_else(|| self.goal.is_met(self.program, tracker, arrival).then_some(Hit::Goal));
+        hit.map(|hit| self.found = Some((arrival.cpu.retired, hit))).is_some()
     }
 
-    fn judge_points(&self, points: &Points, tracker: &Tracker, step: &Step) -> Option<Hit> {
-        let is_listed = self.prefilter.may_contain(step.cpu.pc);
+    fn judge_points(&self, points: &Points, tracker: &Tracker, arrival: Arrival) -> Option<Hit> {
+        let pc = arrival.cpu.pc;
+        let is_listed = self.prefilter.may_contain(pc);
         if is_listed
             && self.direction == Direction::Forward
-            && points.errors.contains(&step.cpu.pc)
-            && !self.in_error_routine(points, step.pc)
+            && points.errors.contains(&pc)
+            && arrival.step.is_some_and(|step| !self.in_error_routine(points, step.pc))
         {
             return Some(Hit::ErrorRoutine);
         }
-        let hits = points.hits(self.program, tracker, step).map(|point| match point.trigger {
+        let hits = points.hits(self.program, tracker, arrival).map(|point| match point.trigger {
             Trigger::Arrive(_) => Hit::Breakpoint(point.number),
             _ => Hit::Watchpoint(point.number),
         });
         let first = hits.min_by_key(|hit| matches!(hit, Hit::Breakpoint(_)));
-        first
-            .or_else(|| (is_listed && points.ebreaks.contains(&step.cpu.pc)).then_some(Hit::Ebreak))
+        first.or_else(|| (is_listed && points.ebreaks.contains(&pc)).then_some(Hit::Ebreak))
     }
 
     fn in_error_routine(&self, points: &Points, pc: u32) -> bool {
