@@ -1,11 +1,12 @@
 //! Times rvkit beside QEMU, native code and Spike, as whole processes.
 //!
 //! `cargo bench --bench sim -- [PART]...`, where a part is `kernels`, `floats`, `large`, `start`,
-//! `spike` or a folder. A folder holds `NAME.elf` files, each perhaps with a host build `NAME.native`. With no
+//! `spike`, `interrupts`, `devices` or a folder. A folder holds `NAME.elf` files, each perhaps with a host build `NAME.native`. With no
 //! part, all but a folder run.
 //!
-//! It needs qemu-user, gcc for RISC-V and for the host, GNU time, and for one part Spike.
+//! It needs qemu-user, gcc for RISC-V and for the host, GNU time, Spike and qemu-system-riscv32.
 
+mod devices;
 mod large;
 #[path = "../support/mod.rs"]
 mod support;
@@ -44,7 +45,9 @@ const FLOAT: Kernels = Kernels {
 fn main() -> Result<()> {
     let mut parts: Vec<_> = arguments().collect();
     if parts.is_empty() {
-        parts = ["kernels", "floats", "large", "start", "spike"].map(String::from).into();
+        parts = ["kernels", "floats", "large", "start", "spike", "interrupts", "devices"]
+            .map(String::from)
+            .into();
     }
     for part in parts {
         println!("\n{part}");
@@ -60,6 +63,8 @@ fn main() -> Result<()> {
                 bench.interpreter(&FLOAT)?;
                 bench.trace()?;
             }
+            "interrupts" => bench.interrupts()?,
+            "devices" => bench.devices()?,
             folder => bench.folder(Path::new(folder))?,
         }
     }
@@ -79,6 +84,7 @@ macro_rules! command {
         command
     }};
 }
+use command;
 
 impl Bench<'_> {
     fn kernels(&self, kernels: &Kernels) -> Result<()> {

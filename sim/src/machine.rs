@@ -35,6 +35,9 @@ pub trait Viewer: Send {
     /// Called at least once a frame of virtual time. It may wait a little, and is called again at
     /// once if it returns false, as it does while the guest is ahead of the wall clock.
     fn show(&mut self, state: &State<'_>) -> bool;
+
+    /// Called when it is shown no more.
+    fn finish(&mut self, state: &State<'_>);
 }
 
 /// A machine's whole state at one step. Memory pages are shared until they are written.
@@ -95,12 +98,15 @@ impl Machine {
         self
     }
 
-    /// Gives the machine exactly `arch`'s extensions. The width stays that of the executable.
+    /// Gives the machine exactly `arch`'s extensions, if there is one. The width stays that of the
+    /// executable.
     #[must_use]
-    pub fn with_arch(mut self, mut arch: Arch) -> Self {
-        arch.xlen = self.guest.cpu.xlen();
-        self.cpu_mut().arch = arch;
-        self.guest.code.forget(0..1 << 32, arch.xlen);
+    pub fn with_arch(mut self, arch: Option<Arch>) -> Self {
+        if let Some(mut arch) = arch {
+            arch.xlen = self.guest.cpu.xlen();
+            self.cpu_mut().arch = arch;
+            self.guest.code.forget(0..1 << 32, arch.xlen);
+        }
         self
     }
 
@@ -111,10 +117,12 @@ impl Machine {
         self
     }
 
-    /// Shows runs to `viewer` from now on, or to nobody. Gives back the one before.
-    pub fn set_viewer(&mut self, viewer: Option<Box<dyn Viewer>>) -> Option<Box<dyn Viewer>> {
+    /// Shows runs to `viewer` from now on, or to nobody.
+    pub fn set_viewer(&mut self, viewer: Option<Box<dyn Viewer>>) {
         self.guest.next_frame = if viewer.is_some() { 0 } else { Cycle::MAX };
-        std::mem::replace(&mut self.viewer, viewer)
+        if let Some(mut old) = std::mem::replace(&mut self.viewer, viewer) {
+            old.finish(&self.state());
+        }
     }
 
     /// Runs at full speed until the guest ends or a limit is reached. Output is flushed.

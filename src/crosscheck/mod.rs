@@ -221,7 +221,7 @@ impl Subject<'_> {
             ..system::Options::default()
         };
         let machine = Machine::new(self.image, System::new(options, streams))?;
-        let machine = machine.with_arch(self.options.arch.unwrap_or(self.image.arch()));
+        let machine = machine.with_arch(self.options.arch);
         Ok(machine.with_engine(self.options.engine).with_vlen(self.options.vlen))
     }
 }

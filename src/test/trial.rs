@@ -85,6 +85,7 @@ impl Trial<'_> {
             interrupt: suite.interrupt.clone(),
             host: None,
             trace: None,
+            viewer: None,
         };
         if let Some((case, folder)) = self.listed {
             case.forbid.verify_source(&built.mnemonics)?;

@@ -13,16 +13,17 @@ pub fn trials() -> Vec<Trial> {
     vec![
         support::trial("terminal::a_session", &["tmux"], a_session),
         support::trial("terminal::a_signal_restores_it", &["tmux", "kill"], a_signal_restores_it),
+        support::trial("terminal::a_game_is_played_live", &["tmux"], a_game_is_played_live),
     ]
 }
 
 struct Tmux(tempfile::TempDir);
 
 impl Tmux {
-    /// Debugs `path`, and then says whether the terminal's settings are as they were.
-    fn start(path: &str) -> Result<Self, Failed> {
-        const SESSION: &str = r#"was=$(stty -g)
-            sh -c 'echo $$ > "$3"; exec "$1" debug "$2"' sh "$@"
+    /// Runs rvkit with `words`, and then says whether the terminal's settings are as they were.
+    fn start(words: &str) -> Result<Self, Failed> {
+        const SESSION: &str = r#"was=$(stty -g); trap : INT
+            sh -c 'echo $$ > "$3"; exec "$1" $2' sh "$@"
             [ "$(stty -g)" = "$was" ] && echo restored; read line"#;
         let tmux = Self(tempfile::tempdir()?);
         let pid = tmux.0.path().join("pid").display().to_string();
@@ -37,7 +38,7 @@ impl Tmux {
             SESSION,
             "sh",
             rvkit,
-            path,
+            words,
             &pid,
         ])?;
         Ok(tmux)
@@ -84,7 +85,7 @@ impl Drop for Tmux {
 }
 
 fn a_session() -> Result<(), Failed> {
-    let tmux = Tmux::start("tests/debug/programs/spin.s")?;
+    let tmux = Tmux::start("debug tests/debug/programs/spin.s")?;
     tmux.press(&[], "s step")?;
     tmux.press(&["c"], "waiting for input")?;
     tmux.press(&["41", "Enter"], "running")?;
@@ -99,9 +100,20 @@ fn a_session() -> Result<(), Failed> {
 }
 
 fn a_signal_restores_it() -> Result<(), Failed> {
-    let tmux = Tmux::start("examples/squares.s")?;
+    let tmux = Tmux::start("debug examples/squares.s")?;
     tmux.press(&[], "s step")?;
     let pid = std::fs::read_to_string(tmux.0.path().join("pid"))?;
     support::stdout(Command::new("kill").arg(pid.trim()))?;
+    tmux.expect_restored()
+}
+
+fn a_game_is_played_live() -> Result<(), Failed> {
+    let tmux = Tmux::start("run tests/debug/programs/live.s --display 8x4")?;
+    tmux.press(&[], "▀")?;
+    tmux.press(&["k"], "pressed k")?;
+    assert_eq!(tmux.run(&["display", "-p", "#{alternate_on}"])?, "1\n");
+    tmux.press(&["C-c"], "interrupted")?;
+    tmux.press(&[], "pressed k")?;
+    tmux.press(&[], "▀")?;
     tmux.expect_restored()
 }

@@ -9,6 +9,7 @@ mod draw;
 mod help;
 mod keys;
 mod layout;
+pub mod live;
 
 mod prompt;
 mod screen;

@@ -169,7 +169,7 @@ impl Debugger {
             ..launch.options.clone()
         };
         let mut machine = Machine::new(&program.image, System::new(options, streams))?
-            .with_arch(launch.arch.unwrap_or(program.image.arch()))
+            .with_arch(launch.arch)
             .with_vlen(launch.vlen);
         let prepared = launch.prepare.as_ref().map(|prepare| prepare(&program.image, &mut machine));
         let return_address = prepared.transpose().map_err(LoadError::Start)?.flatten();

@@ -21,9 +21,9 @@ use std::sync::atomic::AtomicBool;
 use rvkit_debug::report::{self, Report};
 use rvkit_debug::track::Tracker;
 use rvkit_debug::{Program, SourceFiles};
-use rvkit_sim::system::{self, Host, Streams, System};
+use rvkit_sim::system::{self, Board, Host, Streams, System};
 use rvkit_sim::timing::Timing;
-use rvkit_sim::{Checkpoint, Image, Limits, LoadError, Machine, Observer, Outcome};
+use rvkit_sim::{Checkpoint, Image, Limits, LoadError, Machine, Observer, Outcome, Viewer};
 
 pub use self::display::{decode_png, encode_png};
 pub use self::excerpt::MAX_EXCERPT_STEPS;
@@ -49,7 +49,12 @@ pub struct Environment {
     pub interrupt: Option<Arc<AtomicBool>>,
     /// Takes a line for every instruction, in the format of Spike's commit log.
     pub trace: Option<Box<dyn Write + Send>>,
+    /// Called if the guest has devices to show.
+    pub viewer: Option<MakeViewer>,
 }
+
+/// Makes the viewer of a guest with the streams given, which it may go between.
+pub type MakeViewer = Box<dyn FnOnce(&mut Streams) -> Box<dyn Viewer> + Send>;
 
 impl Default for Environment {
     /// This process's streams, with no arguments and no files.
@@ -62,6 +67,7 @@ impl Default for Environment {
             max_output: None,
             interrupt: None,
             trace: None,
+            viewer: None,
         }
     }
 }
@@ -133,18 +139,30 @@ pub struct Loaded {
 impl Loaded {
     /// A machine that is about to run the first instruction of `image`.
     pub fn new(image: Image, options: &Options, environment: Environment) -> Result<Loaded, Error> {
-        let Environment { args, streams, directory, host, max_output, interrupt, trace } =
-            environment;
-        let system =
+        let Environment {
+            args,
+            mut streams,
+            directory,
+            host,
+            max_output,
+            interrupt,
+            trace,
+            viewer,
+        } = environment;
+        let mut system =
             system::Options { max_output, ..options.guest.system_options(args, directory) };
+        let board = system.board.get_or_insert_with(|| Board::infer(&image));
+        let viewer = viewer.filter(|_| board.has_devices() || system.display.is_some());
+        let viewer = viewer.map(|make| make(&mut streams));
         let system = match host {
             Some(host) => System::with_host(system, streams, host),
             None => System::new(system, streams),
         };
-        let machine = Machine::new(&image, system)?
-            .with_arch(options.guest.arch.unwrap_or(image.arch()))
+        let mut machine = Machine::new(&image, system)?
+            .with_arch(options.guest.arch)
             .with_vlen(options.guest.vlen.unwrap_or_default())
             .with_engine(options.engine.into());
+        machine.set_viewer(viewer);
         Ok(Loaded { image, machine, sources: Rc::new(Disk), interrupt, trace })
     }
 
@@ -198,6 +216,7 @@ impl Loaded {
             (Some(tracker), true) => machine.run_observed(&limits, tracker),
             (_, false) => machine.run_observed(&limits, &mut (&mut tracker, &mut watchers)),
         };
+        machine.set_viewer(None);
         let problem = tracker.and_then(|tracker| tracker.verdict(machine, &outcome));
         let outcome = if problem.is_some() { Outcome::Stopped } else { outcome };
 

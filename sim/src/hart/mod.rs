@@ -141,11 +141,6 @@ impl Cpu {
         self.registers.scalars()
     }
 
-    /// The low 32 bits of `x0` to `x31`.
-    pub fn words(&self) -> [u32; 32] {
-        std::array::from_fn(|index| self.registers.0[index] as u32)
-    }
-
     /// The load or store that the scalar instruction `inst` would make now. Its `value` is zero.
     pub(crate) fn intended_access(&self, inst: Inst) -> Option<Access> {
         let xlen = self.xlen();

@@ -142,6 +142,7 @@ pub struct System {
     board: Board,
     display: Option<Display>,
     end_of_code: Option<Address>,
+    load_expiry: Cycle,
     host: JournalledHost,
     state: State,
     last_call: CallRecord,
@@ -201,6 +202,7 @@ impl System {
             board: Board::none(),
             display: None,
             end_of_code: None,
+            load_expiry: 0,
             last_call: CallRecord::default(),
         }
     }

@@ -39,7 +39,9 @@ impl System {
         }
 
         let size = self.options.stack_size.min(layout.stack_top / 2).next_multiple_of(PAGE_SIZE);
-        let stack = layout.stack_top - size..layout.stack_top;
+        // `-Ttext=0x80000000` puts the ELF's headers in the page before, where the stack would end.
+        let lowered = if memory.is_free(layout.stack_top - 1, 1) { 0 } else { PAGE_SIZE };
+        let stack = layout.stack_top - lowered - size..layout.stack_top - lowered;
         if !memory.is_free(stack.start, size) {
             return Err(format!("a segment lies where the stack goes, at {stack:#010x?}"));
         }
@@ -67,7 +69,7 @@ impl System {
             return Ok(());
         }
 
-        cpu.set_value(Reg::SP, layout.sp.into());
+        cpu.set_value(Reg::SP, (layout.sp - lowered).into());
         cpu.set_value(Reg::GP, layout.gp.into());
         arguments::pass(layout.arguments, &self.options.args, image, cpu, memory)
             .map_err(|_| "its arguments do not fit on the stack".into())

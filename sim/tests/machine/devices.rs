@@ -45,6 +45,19 @@ fn a_scripted_key_arrives_at_its_time() {
 }
 
 #[test]
+fn polling_sees_each_change_at_its_step() {
+    // It sums the timer and the UART's status until a character comes, and then until the next.
+    let text = format!(
+        "csrw mtvec, zero\nli s0, 0x10000000\nli s1, 0x200bff8\nli s2, 5\n\
+         1: lw t0, 0(s1)\nlbu t1, 5(s0)\nadd s3, s3, t0\nadd s3, s3, t1\nandi t1, t1, 1\nbeqz t1, 1b\n\
+         lbu t1, 0(s0)\nsb t1, 0(s0)\naddi s2, s2, -1\nbnez s2, 1b\n{EXIT}"
+    );
+    let (outcome, machine, output) = run_everywhere(&assemble(&text), b"polls");
+    assert_eq!((outcome, &output[..]), (Outcome::Exited(0), &b"polls"[..]));
+    assert!(machine.cpu().retired > 300_000);
+}
+
+#[test]
 fn a_transparent_byte_leaves_the_pixel() {
     let text = format!(
         "li s0, 0xff000000\nli t0, 0x07070707\nsw t0, 0(s0)\nli t0, 0x38c7c0c7\nsw t0, 0(s0)\n{LINUX_EXIT}"

@@ -11,6 +11,7 @@ use rvkit::run::{self, Environment, Finished};
 use rvkit::sim::system::Streams;
 use rvkit::sim::{Limit, Limits, Outcome};
 use rvkit::toolchain::INSTALLED;
+use rvkit_tui::live::Live;
 
 use crate::console::{self, CANNOT_START};
 use crate::cursor::Cursor;
@@ -61,7 +62,8 @@ impl Run {
     }
 
     fn start(&self, executable: Executable, build: &Build<'_>) -> Result<Finished, Box<dyn Error>> {
-        let options = run::Options { gives_advice: true, ..self.run.options(&self.build)? };
+        let mut options = run::Options { gives_advice: true, ..self.run.options(&self.build)? };
+        options.guest.is_live = io::stdout().is_terminal();
         for (output, product) in self.run.outputs() {
             files::refuse_overwrite(
                 output,
@@ -79,6 +81,10 @@ impl Run {
         };
         if self.run.timeout.is_some() {
             environment.streams = Streams::inherit_interruptibly();
+        }
+        if let Some(interrupt) = environment.interrupt.clone().filter(|_| options.guest.is_live) {
+            environment.viewer =
+                Some(Box::new(move |streams| Box::new(Live::new(streams, &interrupt))));
         }
         let cursor = Cursor::default();
         if io::stdout().is_terminal() && io::stderr().is_terminal() {

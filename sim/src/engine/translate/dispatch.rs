@@ -13,6 +13,7 @@ use rvkit_isa::{Address, Reg};
 use super::Translator;
 use super::deoptimize::Culprit;
 use super::passes::ENTRY_FUEL;
+use super::polls::Polls;
 use super::profile::{HOT, Heat};
 use super::scratch::{Helpers, Scratch, compute_float};
 use crate::engine::interpret::Unprofiled;
@@ -47,6 +48,7 @@ pub struct Dispatcher<'a> {
     entered_at: u64,
     fuel_end: u64,
     stack_limit: usize,
+    polls: Polls,
     /// Why translated code must not go on, if it must not.
     stop: Option<Stop>,
 }
@@ -69,7 +71,7 @@ impl<'a> Dispatcher<'a> {
     /// Runs to the step `end` exactly, unless the guest halts or translation has to be given up.
     pub fn run(guest: &'a mut Guest, translator: &'a mut Translator, end: u64) -> Result<Halt, Deoptimized> {
         let stack_limit = stack_address().saturating_sub(STACK_ALLOWANCE);
-        let mut dispatcher = Self { guest, translator, end, entered_at: 0, fuel_end: 0, stack_limit, stop: None };
+        let mut dispatcher = Self { guest, translator, end, entered_at: 0, fuel_end: 0, stack_limit, polls: Polls::default(), stop: None };
         while !dispatcher.is_over() {
             let Self { guest, translator, .. } = &mut dispatcher;
             translator.drop_if_stale(guest);
@@ -119,6 +121,7 @@ impl<'a> Dispatcher<'a> {
     fn dispatch(&mut self, is_nested: bool, callee: Option<Address>) -> Next {
         let mut heat = Heat::new(self.translator.engine);
         loop {
+            self.polls.clear();
             if self.must_unwind() {
                 return Next::Unwind;
             }
@@ -165,15 +168,24 @@ impl<'a> Dispatcher<'a> {
         guest.memory.flat_base().map(|_| code).filter(|_| self.suits_translated_code())
     }
 
-    /// Runs a vector instruction on the scratch page's state, which spares moving all of it. This
-    /// declines whatever might have to unwind: a fault, a write to `gp`, or a store that may hit code.
+    /// Runs the next instruction on the scratch page's state if it can, which spares moving all of it.
+    fn step_in_place(&mut self, scratch: &mut Scratch) -> Option<()> {
+        let now = self.fuel_end - u64::try_from(scratch.fuel).ok().filter(|&fuel| fuel > 0)?;
+        self.polls.repeat(scratch, now).or_else(|| self.step_vector(scratch))?;
+        scratch.fuel -= 1;
+        // This step is not translated code's.
+        self.entered_at += 1;
+        Some(())
+    }
+
+    /// This declines whatever might have to unwind: a fault, a write to `gp`, or a store that may
+    /// hit code.
     fn step_vector(&mut self, scratch: &mut Scratch) -> Option<()> {
         let Guest { cpu, memory, code, .. } = self.guest;
         let inst = *code.slots()[code.find_quickly(scratch.pc)?].get()?;
         if inst.op.vector_shape().is_none()
             || inst.writes() == Some(Reg::GP)
             || scratch.guarded_len > 0
-            || scratch.fuel == 0
         {
             return None;
         }
@@ -182,9 +194,8 @@ impl<'a> Dispatcher<'a> {
         if let Some(rd) = inst.writes() {
             scratch.registers[rd.index()] = cpu.value(rd);
         }
-        (scratch.pc, scratch.fuel) = (inst.next(scratch.pc), scratch.fuel - 1);
-        // This step is not translated code's.
-        self.entered_at += 1;
+        scratch.pc = inst.next(scratch.pc);
+        self.polls.clear();
         Some(())
     }
 
@@ -290,14 +301,14 @@ unsafe extern "C" fn resume(scratch: *mut Scratch) -> Option<HostCode> {
 unsafe extern "C" fn step(scratch: *mut Scratch) -> Option<HostCode> {
     // SAFETY: as in `serve`, and no translated code runs before these are dropped.
     let (dispatcher, state) = unsafe { (&mut *(*scratch).dispatcher.cast::<Dispatcher>(), &mut *scratch) };
-    if dispatcher.step_vector(state).is_some() {
+    if dispatcher.step_in_place(state).is_some() {
         return None;
     }
     // SAFETY: the caller's promise is passed on.
     unsafe {
         serve(scratch, |dispatcher, _| {
             if !dispatcher.is_over() {
-                let halt = dispatcher.guest.observe(dispatcher.guest.cpu.retired + 1, &mut ());
+                let halt = dispatcher.polls.step(dispatcher.guest);
                 dispatcher.note_halt(halt);
             }
             if dispatcher.can_return() { Next::Return } else { Next::Unwind }

@@ -6,6 +6,7 @@
 //! - `x86` chooses the instructions for that. Nothing else here knows the host.
 //! - `cache` keeps the functions.
 //! - `dispatch` moves between the interpreter and translated code, through the `scratch` page.
+//! - `polls` answers the loads with which translated code waits for a device.
 //! - `deoptimize` finds the instruction at which translated code has faulted.
 
 #![allow(unsafe_code, reason = "running generated code is this module's job")]
@@ -15,6 +16,7 @@ mod deoptimize;
 mod dispatch;
 mod emit;
 mod passes;
+mod polls;
 mod profile;
 mod region;
 mod scratch;

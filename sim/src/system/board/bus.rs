@@ -244,15 +244,25 @@ impl System {
         cpu: &mut Cpu,
         memory: &mut Memory,
     ) -> Served {
-        self.on_bus(cpu, memory, |devices, registers, bus| {
+        let mut expiry = 0;
+        let served = self.on_bus(cpu, memory, |devices, registers, bus| {
             for Register { bytes, device, index } in touched(registers, access) {
                 if let Some(value) = devices[*device].read(*index, bus)? {
                     let size = (bytes.end - bytes.start).min(8) as usize;
                     bus.call.memory.poke(bytes.start as Address, &value.to_le_bytes()[..size])?;
                 }
             }
+            expiry = bus.expiry.min(bus.inputs.next_event(bus.call.cpu).unwrap_or(Cycle::MAX));
             Ok(())
-        })
+        });
+        self.load_expiry = expiry.min(self.state.next_event);
+        served
+    }
+
+    /// Until this cycle, repeating the last load from a device would give the same and change nothing.
+    /// It is zero if there has been no such load since the last call.
+    pub(crate) fn take_load_expiry(&mut self) -> Cycle {
+        std::mem::take(&mut self.load_expiry)
     }
 
     /// Shows the devices what a store has written. `old` is what those bytes held before.
@@ -299,7 +309,7 @@ impl System {
             &mut *peripherals;
         let (host, state, record) = (&mut self.host, &mut self.state, &mut self.last_call);
         let call = &mut Call { cpu, memory, host, state, record };
-        let mut bus = Bus { call, inputs, is_listening: false, schedule: None };
+        let mut bus = Bus { call, inputs, is_listening: false, schedule: None, expiry: Cycle::MAX };
         let result = work(devices, registers, &mut bus);
         if let Some(next) = bus.schedule {
             (*next_timer, *is_listening) = (next, bus.is_listening);

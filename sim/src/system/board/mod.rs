@@ -154,6 +154,11 @@ impl Board {
         self.description.display
     }
 
+    /// Whether it has anything that a person could see or press.
+    pub fn has_devices(&self) -> bool {
+        self.description.display.is_some() || self.description.device.len() > 0
+    }
+
     /// Whether every register starts at zero, and any address is memory.
     pub fn is_flat(&self) -> bool {
         self.description.flat

@@ -149,7 +149,8 @@ impl Device for Random {
         vec![(self.address, 4)]
     }
 
-    fn read(&mut self, _: usize, _: &mut Bus) -> Result<Option<u64>, Failure> {
+    fn read(&mut self, _: usize, bus: &mut Bus) -> Result<Option<u64>, Failure> {
+        bus.expiry = 0;
         Ok(Some(self.generator.get_or_insert_with(|| JavaRandom::new(0)).next().into()))
     }
 }

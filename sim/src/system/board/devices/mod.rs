@@ -88,6 +88,8 @@ pub(super) struct Bus<'a, 'b> {
     pub is_listening: bool,
     /// After an update, the devices' next event.
     pub schedule: Option<Option<Cycle>>,
+    /// When a register that has been read changes of its own accord.
+    pub expiry: Cycle,
 }
 
 impl Bus<'_, '_> {

@@ -53,6 +53,8 @@ impl Device for Timer {
 
     fn read(&mut self, register: usize, bus: &mut Bus) -> Result<Option<u64>, Failure> {
         bus.keep_time();
+        let (cpu, hz) = (&*bus.call.cpu, self.hz.get());
+        bus.expiry = cpu.cycle_of_tick(cpu.ticks(hz).saturating_add(1), hz).unwrap_or(0);
         Ok((register == 0).then(|| self.count(bus.call.cpu)))
     }
 
