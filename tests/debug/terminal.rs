@@ -108,7 +108,7 @@ fn a_signal_restores_it() -> Result<(), Failed> {
 }
 
 fn a_game_is_played_live() -> Result<(), Failed> {
-    let tmux = Tmux::start("run tests/debug/programs/live.s --display 8x4")?;
+    let tmux = Tmux::start("run tests/debug/programs/live.s --display 80x2")?;
     tmux.press(&[], "▀")?;
     tmux.press(&["k"], "pressed k")?;
     assert_eq!(tmux.run(&["display", "-p", "#{alternate_on}"])?, "1\n");

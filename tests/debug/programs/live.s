@@ -1,6 +1,6 @@
 # Lights one pixel, and then names each key that is pressed.
         .data
-screen: .space  128
+screen: .space  640
 text:   .string "pressed "
 
         .text

@@ -91,7 +91,8 @@ impl Live {
             screen.terminal.clear()?;
         }
         let Screen { terminal, picker } = screen;
-        let scene = self.scene.insert(scene.after(self.scene.take()));
+        let scene = scene.after(self.scene.take());
+        let scene = self.scene.insert(scene);
         let (text, shows_cursor) = (self.console.tail(), !state.system.reads_keys());
         terminal.draw(|frame| scene.draw_with_text(frame, picker, &text, shows_cursor)).map(drop)
     }
