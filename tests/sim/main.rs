@@ -3,13 +3,14 @@
 mod operations;
 #[path = "../support/mod.rs"]
 mod support;
+mod traps;
 mod vectors;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
-use libtest_mimic::Failed;
+use libtest_mimic::{Failed, Trial};
 use rvkit::generate;
 use rvkit::isa::{Arch, Xlen};
 use support::{GCC, QEMU, output, rvkit, stdout, trial};
@@ -49,10 +50,13 @@ fn main() -> ExitCode {
         }),
         trial("a_timeout_ends_a_wait_on_a_pipe", &[], a_timeout_ends_a_wait_on_a_pipe),
         trial("vectors_agree_with_qemu", &[QEMU], vectors::agree_with_qemu),
-        // No distribution packages Spike, so CI may lack it.
-        libtest_mimic::Trial::test("the_trace_is_spikes", the_trace_is_spikes)
-            .with_ignored_flag(which::which("spike").is_err()),
     ]);
+    // No distribution packages Spike, so CI may lack it.
+    let with_spike = [
+        Trial::test("the_trace_is_spikes", the_trace_is_spikes),
+        Trial::test("traps_agree_with_spike", traps::agree_with_spike),
+    ];
+    trials.extend(with_spike.map(|it| it.with_ignored_flag(which::which("spike").is_err())));
     support::main(trials)
 }
 
