@@ -41,6 +41,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("for one in Node().items:\n  pass", ON_NONE, "`Node().items` is None"),
     ("print(len(Node().items))", INVALID, "`Node().items` is None"),
     ("print(node.items)", INVALID, "a str, but `node.items` is of type [int]"),
+    ("print(None)", INVALID, "but its argument is None"),
     ("print(node)", INVALID, "but `node` is of type Leaf"),
     ("print(node.next)", INVALID, "but `node.next` is None"),
     ("print(things[one])", INVALID, "but `things[one]` is of type [str]"),

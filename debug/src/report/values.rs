@@ -16,7 +16,7 @@ pub(super) fn explain(program: &Program, machine: &Machine) -> Option<String> {
     let entry = Some(origin.wrapping_add_signed(jump.imm));
     let mut causes = program.image.note().error_causes.iter();
     let &(_, cause) = causes.find(|(name, _)| program.info.symbols.address(name) == entry)?;
-    let operand = program.info.operands.before(jump.next(cpu.pc));
+    let operand = program.info.operands.before(jump.next(cpu.pc)).filter(|it| it != "None");
     let operand = operand.map(|source| format!("`{}`", text::printable(&source)));
     let refused = |function: &str, takes: &str| {
         let found = match cpu.reg(Reg::A0) {
