@@ -8,7 +8,7 @@ use std::str::FromStr;
 
 use rvkit_debug::track::Waiver;
 use rvkit_isa::Reg;
-use rvkit_sim::system::Service;
+use rvkit_sim::system::{FileError, Keys, Service};
 use serde::{Deserialize, Deserializer, de};
 
 use super::data::{Data, Tolerance, Value};
@@ -61,6 +61,8 @@ pub(super) struct Case {
     pub args: Vec<String>,
     pub input: Option<String>,
     pub input_file: Option<PathBuf>,
+    /// A script of keys and switches.
+    pub keys: Option<Parsed<Script>>,
     /// Copied into the working directory.
     #[serde(default)]
     pub files: Vec<PathBuf>,
@@ -116,6 +118,11 @@ pub(super) struct Expected {
     pub files: BTreeMap<PathBuf, Contents>,
     #[serde(default)]
     pub tolerance: Tolerance,
+    /// A PNG file of the display.
+    pub screen: Option<PathBuf>,
+    /// A line for each row, of `0` and `1`.
+    pub lamps: Option<String>,
+    pub digits: Option<String>,
 }
 
 /// One file or several.
@@ -219,6 +226,17 @@ impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
     }
 }
 
+#[derive(Clone, Debug)]
+pub(super) struct Script(pub Keys);
+
+impl FromStr for Script {
+    type Err = FileError;
+
+    fn from_str(text: &str) -> Result<Script, FileError> {
+        Keys::parse(text).map(Script)
+    }
+}
+
 impl CaseFile {
     /// Reads the text of a case file. An error names the line or the case.
     pub fn parse(text: &str) -> Result<CaseFile, String> {
@@ -257,6 +275,10 @@ impl Case {
     pub fn needs_machine(&self) -> bool {
         let given = [&self.globals, &self.memory, &self.expect.memory];
         self.call.is_some()
+            || self.keys.is_some()
+            || self.expect.screen.is_some()
+            || self.expect.lamps.is_some()
+            || self.expect.digits.is_some()
             || !self.fail.is_empty()
             || self.forbid != Forbidden::default()
             || !self.expect.registers.is_empty()
@@ -269,7 +291,7 @@ impl Case {
             Contents::SameAs { same_as } => Some(same_as),
             Contents::Text(_) | Contents::Data(_) => None,
         });
-        self.expect.output_file.iter().chain(references)
+        self.expect.output_file.iter().chain(&self.expect.screen).chain(references)
     }
 
     fn flaw(&self) -> Option<&'static str> {

@@ -20,6 +20,7 @@ mod case_file;
 mod compiler;
 mod data;
 mod debugging;
+mod devices;
 mod expectation;
 mod failure;
 mod filecheck;

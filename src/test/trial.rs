@@ -11,7 +11,7 @@ use super::case_file::Case;
 use super::fixture::Fixture;
 use super::scratch::{copy_files, mismatched_files};
 use super::subject::{Built, Subject};
-use super::{Cause, Failure, Measures, Options, text};
+use super::{Cause, Failure, Measures, Options, devices, text};
 use crate::build::Executable;
 use crate::files::{self, Mode, Product};
 use crate::run::{self, Environment, Finished, Loaded, Mix};
@@ -60,6 +60,7 @@ impl Trial<'_> {
         if let Some((case, _)) = self.listed {
             options.max_steps = case.max_instructions.or(options.max_steps);
             options.check |= case.check;
+            options.guest.keys = case.keys.as_ref().map(|it| it.0.0.clone()).or(options.guest.keys);
             options.checks.waivers.extend(case.waive.iter().map(|waiver| waiver.0.clone()));
             options.guest.failing =
                 case.fail.iter().map(|(service, &nth)| (service.0, nth)).collect();
@@ -155,6 +156,11 @@ impl Trial<'_> {
             ran.remarks = fixture.name_caller(ran.remarks);
             ran.mismatches = fixture.mismatches(&loaded.machine)?;
             ran.mismatches.extend(mismatched_files(listed, directory, Some(fixture))?);
+            ran.mismatches.extend(devices::mismatches(
+                listed,
+                self.subject.program(),
+                &loaded.machine,
+            )?);
         }
         // Watching is slow, so it is done in a replay, where it costs the program none of its time.
         if let Some(start) = start.filter(|_| ran.has_exited() || ran.has_returned) {

@@ -18,6 +18,7 @@ pub fn trials() -> Vec<Trial> {
         floats_are_compared_within_a_tolerance,
         a_submission_is_rv32_unless_the_suite_says_otherwise,
         a_case_defines_symbols,
+        a_case_types_keys_and_looks_at_devices,
         the_nth_call_can_be_made_to_fail,
         a_failure_opens_in_the_debugger,
     ]
@@ -152,6 +153,27 @@ fn a_submission_is_rv32_unless_the_suite_says_otherwise() -> Result<(), Failed> 
     folder.rvkit("test c.toml --submission p.s --march rv64i").expect(0, &[]);
     folder.write("p.s", "# rvkit: dialect gnu\nf: .word 0x02a50533\nret");
     folder.rvkit("test c.toml --submission p.s --march rv64i").expect(1, &["`mul"]);
+    Ok(())
+}
+
+fn a_case_types_keys_and_looks_at_devices() -> Result<(), Failed> {
+    // The key's code becomes the second pixel, and the segments of both digits.
+    let program = "li t0, 0xffff0000\nwait: lw t1, 0(t0)\nbeqz t1, wait\nlw t1, 4(t0)\n\
+        sb t1, 16(t0)\nsb t1, 17(t0)\nli t0, 0x10010000\nsw t1, 4(t0)\n";
+    let flags = "flags = ['--dialect', 'rars', '--display', '2x1']";
+    let case =
+        |key| format!("keys = '1ms type {key}'\nexpect = {{ screen = 's.png', digits = '44' }}");
+    let folder = with_case(flags, &case('f'), program);
+    folder.write("keys", "1ms type f");
+    folder
+        .rvkit("run p.s --dialect rars --display 2x1 --keys keys --screenshot s.png")
+        .expect(0, &[]);
+    folder.rvkit("test c.toml").expect(0, &["1 passed"]);
+    folder.write("c.toml", &folder.read("c.toml").replace("type f", "type m"));
+    folder
+        .rvkit("test c.toml")
+        .expect(1, &[r#"the digits show "55", not "44""#, "first at x 1, y 0"]);
+    assert_eq!(folder.path("s.failures").read_dir()?.count(), 2);
     Ok(())
 }
 

@@ -10,6 +10,7 @@ pub fn trials() -> Vec<Trial> {
         a_log_is_held_to_each_field,
         a_log_may_end_as_a_test_bench_ends,
         a_random_program_keeps_to_its_architecture,
+        a_flat_board_starts_as_a_bare_core_does,
         stats_give_the_instruction_mix,
     ]
 }
@@ -93,6 +94,16 @@ fn a_random_program_keeps_to_its_architecture() -> Result<(), Failed> {
         assert_eq!(first, signature("t/5.s --engine interpret -- an argument"));
         assert_ne!(first, signature("t/6.s"));
     }
+    Ok(())
+}
+
+fn a_flat_board_starts_as_a_bare_core_does() -> Result<(), Failed> {
+    let log =
+        "core 0: 0x0 (0xfff10113) x2 0xffffffff\ncore 0: 0x4 (0x02202423) mem 0x28 0xffffffff\n";
+    let folder = Sandbox::with(&[("a.s", "addi sp sp -1\nsw sp 40(x0)\n"), ("core.log", log)]);
+    let command = "crosscheck a.s --text-address 0 --against-trace core.log";
+    folder.rvkit(command).expect(1, &["writes 0xffffffff to sp"]);
+    folder.rvkit(&format!("{command} --board flat")).expect(0, &["over 2 instructions"]);
     Ok(())
 }
 
