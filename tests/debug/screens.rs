@@ -18,6 +18,7 @@ const STANDARD: (u16, u16) = (80, 24);
 const HAZARDS: &str = "examples/hazards.s";
 const STRIDE: &str = "examples/stride.s";
 const WIDE: &str = "tests/debug/programs/wide.s";
+const BLINK: &str = "tests/debug/programs/blink.s";
 const LOW: (u16, u16) = (120, 12);
 const LARGE: (u16, u16) = (160, 48);
 
@@ -29,6 +30,8 @@ const SNAPSHOTS: &[(&str, &str, &str, (u16, u16))] = &[
     ("wide", WIDE, "sssss", STANDARD),
     ("wide_fields", WIDE, "sssssVvD", STANDARD),
     ("pipeline", HAZARDS, ":checks off\n.....", STANDARD),
+    ("pipeline_low", HAZARDS, ":checks off\n.....p", (80, 12)),
+    ("trap", "examples/tasks.s", ":catch\nc", STANDARD),
     ("cache", STRIDE, "pP:step 27\n", STANDARD),
     ("cause", SQUARES, "cc\n", STANDARD),
     ("memory", SQUARES, "cms0\nx", STANDARD),
@@ -62,6 +65,7 @@ pub fn trials() -> Vec<Trial> {
     trials.extend([
         Trial::test("screens::registers_keep_their_places", registers_keep_their_places),
         Trial::test("screens::the_picture_is_current", the_picture_is_current),
+        Trial::test("screens::the_display_goes_back", the_display_goes_back_across_an_interrupt),
         Trial::test("screens::chocopy", shows_chocopy),
         Trial::test("screens::a_long_effect_shows", shows_a_long_effect),
         Trial::test("screens::mouse", obeys_the_mouse),
@@ -70,6 +74,16 @@ pub fn trials() -> Vec<Trial> {
         Trial::test("screens::the_manual_is_current", the_manual_is_current),
     ]);
     trials
+}
+
+fn the_display_goes_back_across_an_interrupt() -> Result<(), Failed> {
+    let lit = |keys: &str| -> Result<usize, Failed> {
+        let screen = after(BLINK, &typed(&format!(":checks off\n:catch\n{keys}")), STANDARD, true)?;
+        let cells = screen.backend().buffer().content.iter();
+        Ok(cells.filter(|cell| cell.fg == Color::Rgb(255, 255, 0)).count())
+    };
+    assert_eq!([lit("c")?, lit("cccc")?, lit("ccccC")?, lit("ccccCc")?], [0, 3, 2, 3]);
+    Ok(())
 }
 
 fn typed(keys: &str) -> Vec<Event> {
@@ -99,7 +113,8 @@ fn after(
     let timing = [HAZARDS, STRIDE]
         .contains(&path)
         .then(|| if path == STRIDE { "textbook,dcache=64/2/8" } else { "textbook" });
-    let launch = Launch { timing: timing.map(str::parse).transpose()?, ..Launch::default() };
+    let mut launch = Launch { timing: timing.map(str::parse).transpose()?, ..Launch::default() };
+    launch.options.display = (path == BLINK).then(|| "4x4".parse()).transpose()?;
     let mut app = App::new(Debugger::new(rebuild()?, launch)?, &mut rebuild, Theme::new(color));
     let mut terminal = Terminal::new(TestBackend::new(width, height))?;
     terminal.draw(|frame| app.draw(frame))?;

@@ -79,6 +79,7 @@ const BINDINGS: &[Binding] = &[
     bind(&[(Char('v'), Radix), (Char('V'), SplitFloats)], "change the base; show floats as sign, exponent and fraction", (&["base"], 3)),
     bind(&[(Char('d'), Interleave), (Char('D'), Toggle(Pane::Encoding))], "show addresses and machine code; the next one's bit fields", (&["instructions"], 6)),
     bind(&[(Char('p'), Toggle(Pane::Pipeline)), (Char('P'), Toggle(Pane::Caches))], "show the pipeline; a cache, which ← and → change", UNLISTED),
+    bind(&[(Char('o'), Toggle(Pane::Display)), (Char('O'), Toggle(Pane::Board))], "show the bitmap display; the CSRs and the devices", UNLISTED),
     bind(&[(Char('.'), Run("cycle")), (Char(','), Run("cycle -1"))], "run a cycle of the pipeline; go back one", (&["cycle"], WITH_PIPELINE)),
     bind(&[(Char('m'), Memory), (Char('x'), MemoryUnit)], "show memory at an address; as words, bytes or text", (&["memory"], 6)),
     bind(&[(Char('z'), Zoom), (Char('2'), Toggle(Pane::Registers))], "fill the screen with a pane; 2 to 9 show or hide the panes", (&["zoom"], 7)),

@@ -23,8 +23,8 @@ const LEAST_ROWS: u16 = 3;
 const ORDER: [Pane; Pane::ALL.len()] = {
     use Pane::*;
     [
-        Source, Registers, Floats, Variables, Vectors, Stack, Heap, Output, Memory, Encoding,
-        Pipeline, Caches,
+        Source, Registers, Floats, Variables, Vectors, Display, Board, Stack, Heap, Output, Memory,
+        Encoding, Pipeline, Caches,
     ]
 };
 
@@ -67,7 +67,8 @@ impl Planner<'_> {
         let mut columns: Vec<(Vec<Pane>, u16)> = vec![Default::default(); most];
         for &pane in panes {
             let joins_source =
-                matches!(pane, Pane::Heap | Pane::Output | Pane::Memory) && !is_compact;
+                matches!(pane, Pane::Heap | Pane::Output | Pane::Memory | Pane::Display)
+                    && !is_compact;
             let choices = match pane {
                 Pane::Source => 0..1,
                 Pane::Registers | Pane::Floats => most - 1..most,
@@ -162,7 +163,7 @@ impl Planner<'_> {
         match pane {
             Pane::Source | Pane::Variables if self.view.is_compiled() => 4,
             Pane::Registers | Pane::Floats if self.view.is_compiled() && pane != self.focus => 1,
-            Pane::Source | Pane::Registers | Pane::Floats => 4,
+            Pane::Source | Pane::Registers | Pane::Floats | Pane::Display => 4,
             _ => 1 + u16::from(pane == self.focus),
         }
     }

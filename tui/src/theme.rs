@@ -34,6 +34,11 @@ impl Theme {
             Role::Problem => tint(Color::Red).bold(),
             Role::Keyword => tint(Color::LightBlue),
             Role::Literal => tint(Color::Yellow),
+            Role::Pixels(colors) if self.color => {
+                let [shape, rest] = colors.map(|[red, green, blue]| Color::Rgb(red, green, blue));
+                Style::new().fg(shape).bg(rest)
+            }
+            Role::Pixels(_) => Style::new(),
         }
     }
 

@@ -77,6 +77,7 @@ pub const COMMANDS: &[Command] = &[
     command(&["cause"], "", "go back to the cause of the problem", |it| it.cause()),
     command(&["break", "b"], "[PLACE] [if EXPR]", "stop at LINE, FILE:LINE, a name or *ADDRESS", |it| it.add_breakpoint(false)),
     command(&["tbreak"], "[PLACE] [if EXPR]", "stop there once", |it| it.add_breakpoint(true)),
+    command(&["catch"], "", "stop at every trap", |it| it.catch()),
     command(&["watch"], "EXPR [if EXPR]", "stop when a register or memory is written", |it| it.watch(Trigger::Write)),
     command(&["rwatch"], "EXPR [if EXPR]", "stop when it is read", |it| it.watch(Trigger::Read)),
     command(&["awatch"], "EXPR [if EXPR]", "stop when it is read or written", |it| it.watch(Trigger::Access)),
@@ -94,7 +95,7 @@ pub const COMMANDS: &[Command] = &[
     command(&["frame", "f"], "[N]", "select a frame", |it| it.select(|selected, n| Some(n.unwrap_or(selected)))),
     command(&["up"], "[N]", "select the caller's frame", |it| it.select(|selected, n| selected.checked_add(n.unwrap_or(1)))),
     command(&["down"], "[N]", "select the callee's frame", |it| it.select(|selected, n| selected.checked_sub(n.unwrap_or(1)))),
-    command(&["info", "i"], "TOPIC", "registers, floats, locals, args, globals, frame, heap, breakpoints, vectors, timing, traps or pipeline", |it| it.info()),
+    command(&["info", "i"], "TOPIC", "registers, floats, locals, args, globals, frame, heap, breakpoints, vectors, timing, traps, board or pipeline", |it| it.info()),
     command(&["list", "l"], "[PLACE]", "show source", |it| it.debugger.list(it.place()?).map(Reply::Text)),
     command(&["disassemble"], "[PLACE]", "show a routine's instructions", |it| Ok(Reply::Text(it.debugger.disassemble(it.place()?)))),
     command(&["input"], "[TEXT]", "give the program a line of input", |it| it.input(Some(it.words))),
@@ -276,6 +277,11 @@ impl Request<'_> {
         }
     }
 
+    fn catch(&mut self) -> Answer {
+        let point = self.debugger.add_point(Trigger::Trap, "traps").clone();
+        Ok(Reply::Text(self.debugger.describe_point(&point)))
+    }
+
     fn add_breakpoint(&mut self, temporary: bool) -> Answer {
         let point = self.debugger.add_breakpoint(self.words, temporary)?.clone();
         Ok(Reply::Text(self.debugger.describe_point(&point)))
@@ -405,6 +411,7 @@ impl Request<'_> {
                 Some(timing) => timing.report().to_string().trim_end().to_owned(),
                 None => NO_TIMING.to_owned(),
             }),
+            (&["board"], |it| [vec![it.board_title()], it.board_lines()].concat().join("\n")),
             (&["traps"], Debugger::describe_traps),
             (&["pipeline"], |it| it.describe_pipeline().unwrap_or_else(|| NO_TIMING.to_owned())),
         ];

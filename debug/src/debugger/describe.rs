@@ -170,6 +170,7 @@ impl Debugger {
                     place.unwrap_or_else(|| self.program.address(addresses[0]))
                 )
             }
+            Trigger::Trap => format!("Breakpoint {} on every trap", point.number),
             Trigger::Write(_) => {
                 format!("Watchpoint {} on writes of {}", point.number, point.subject)
             }

@@ -14,6 +14,7 @@
 //! ```
 
 mod assign;
+mod board;
 mod commands;
 mod console;
 mod cycles;

@@ -15,6 +15,8 @@ use crate::{Program, frames, report};
 pub enum Trigger {
     /// Arriving at one of these addresses.
     Arrive(Vec<u32>),
+    /// Entering a trap handler.
+    Trap,
     /// A write.
     Write(Watched),
     /// A read.
@@ -27,7 +29,7 @@ impl Trigger {
     /// What a watchpoint watches.
     pub fn watched(&self) -> Option<&Watched> {
         match self {
-            Self::Arrive(_) => None,
+            Self::Arrive(_) | Self::Trap => None,
             Self::Write(watched) | Self::Read(watched) | Self::Access(watched) => Some(watched),
         }
     }
@@ -120,6 +122,7 @@ impl Points {
         let is_read = move |it: &Watched| step.is_some_and(|step| it.is_read(tracker, step));
         let is_triggered = move |point: &&Point| match &point.trigger {
             Trigger::Arrive(addresses) => addresses.contains(&cpu.pc),
+            Trigger::Trap => step.is_none(),
             Trigger::Write(watched) => is_written(watched),
             Trigger::Read(watched) => is_read(watched),
             Trigger::Access(watched) => is_written(watched) || is_read(watched),
@@ -304,6 +307,7 @@ impl Debugger {
                 }
                 *addresses = self.resolve(&point.subject)?.0;
             }
+            Trigger::Trap => {}
             Trigger::Write(watched) | Trigger::Read(watched) | Trigger::Access(watched) => {
                 let value;
                 (*watched, value) = self.watched(&point.subject)?;

@@ -174,7 +174,8 @@ impl<'a> Search<'a> {
 
     /// Whether there is anything to look for.
     pub fn may_hit(&self) -> bool {
-        !self.prefilter.is_empty()
+        let mut points = self.points.into_iter().flat_map(|points| &points.all);
+        !self.prefilter.is_empty() || points.any(|point| point.trigger == Trigger::Trap)
     }
 
     /// Whether an instruction, and not only the state after it, may be what is looked for.
@@ -208,7 +209,7 @@ impl<'a> Search<'a> {
             return Some(Hit::ErrorRoutine);
         }
         let hits = points.hits(self.program, tracker, arrival).map(|point| match point.trigger {
-            Trigger::Arrive(_) => Hit::Breakpoint(point.number),
+            Trigger::Arrive(_) | Trigger::Trap => Hit::Breakpoint(point.number),
             _ => Hit::Watchpoint(point.number),
         });
         let first = hits.min_by_key(|hit| matches!(hit, Hit::Breakpoint(_)));

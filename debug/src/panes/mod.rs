@@ -5,6 +5,7 @@
 //! one of the debugger's commands.
 
 mod caches;
+mod display;
 mod encoding;
 mod heap;
 mod memory;
@@ -52,6 +53,8 @@ named_enum! {
         Encoding = "Encoding",
         Pipeline = "Pipeline",
         Caches = "Caches",
+        Display = "Display",
+        Board = "Board",
     }
 }
 
@@ -205,6 +208,8 @@ impl Pane {
             Self::Encoding => encoding::title(view),
             Self::Pipeline => pipeline::title(view),
             Self::Caches => caches::title(view),
+            Self::Display => display::title(view),
+            Self::Board => view.debugger.board_title(),
             Self::Variables if view.debugger.program().is_assembly(view.frame.pc) => {
                 "Data".to_owned()
             }
@@ -223,6 +228,8 @@ impl Pane {
             Self::Vectors => debugger.machine().cpu().vector.vtype().group().is_some(),
             Self::Floats => debugger.tracker().has_used_floats(),
             Self::Pipeline => debugger.timing().is_some(),
+            Self::Display => display::picture(view).is_some_and(|it| !it.is_black()),
+            Self::Board => !debugger.board_lines().is_empty(),
             Self::Memory | Self::Encoding | Self::Caches => false,
         }
     }
@@ -241,6 +248,11 @@ impl Pane {
             Self::Encoding => Content::window(encoding::rows(view), window),
             Self::Pipeline => Content::window(pipeline::rows(view, size), window),
             Self::Caches => caches::content(view, window),
+            Self::Display => Content::window(display::rows(view, size), window),
+            Self::Board => {
+                let lines = view.debugger.board_lines().into_iter();
+                Content::window(lines.map(|line| Role::Plain.of(line).into()), window)
+            }
         }
     }
 

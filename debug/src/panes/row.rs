@@ -31,6 +31,8 @@ pub enum Role {
     Literal,
     /// In source: a comment.
     Comment,
+    /// A cell of a picture: the colours of its shape, and of the rest of it.
+    Pixels([[u8; 3]; 2]),
 }
 
 /// Text that is fit to print, with its role.

@@ -37,15 +37,12 @@ impl Scene {
 
     /// Whether nothing is drawn or lit.
     pub fn is_dark(&self) -> bool {
-        let Indicators { lamps, digits, .. } = &self.indicators;
-        self.picture.iter().all(|picture| picture.pixels.iter().all(|&pixel| pixel == [0; 3]))
-            && !lamps.iter().flatten().any(|&is_lit| is_lit)
-            && digits.iter().flatten().all(|&segments| segments == 0)
+        self.picture.iter().all(Picture::is_black) && self.indicators.is_dark()
     }
 
     /// The rows that it takes in a terminal of this size, leaving some for text.
     pub fn height(&mut self, picker: &Picker, Size { width, height }: Size) -> u16 {
-        let rows = self.rows().len() as u16;
+        let rows = self.indicators.lines().len() as u16;
         let room = Size::new(width, height.saturating_sub(rows + TEXT_ROWS));
         rows + self.encode(picker, room).map_or(0, |protocol| protocol.size().height)
     }
@@ -74,7 +71,7 @@ impl Scene {
 
     /// Draws in an area of its [`height`](Self::height).
     pub fn draw(&self, frame: &mut Frame, area: Rect) {
-        let rows = self.rows();
+        let rows = self.indicators.lines();
         let [top, bottom] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(rows.len() as u16)])
                 .areas(area);
@@ -82,21 +79,6 @@ impl Scene {
             frame.render_widget(Image::new(protocol), top);
         }
         frame.render_widget(Text::from_iter(rows), bottom);
-    }
-
-    fn rows(&self) -> Vec<String> {
-        let Indicators { lamps, digits, switches } = &self.indicators;
-        let marks = |row: &Vec<bool>, marks: [char; 2]| {
-            String::from_iter(row.iter().map(|&is_on| marks[usize::from(is_on)]))
-        };
-        let lamps = lamps.iter().map(|row| format!("lamps    {}", marks(row, ['○', '●'])));
-        let is_lit = |row: &&Vec<u8>| row.iter().any(|&segments| segments != 0);
-        let digits =
-            digits.iter().filter(is_lit).map(|row| format!("digits   {}", Indicators::spell(row)));
-        lamps
-            .chain(digits)
-            .chain(switches.iter().map(|row| format!("switches {}", marks(row, ['0', '1']))))
-            .collect()
     }
 
     fn encode(&mut self, picker: &Picker, room: Size) -> Option<&Protocol> {

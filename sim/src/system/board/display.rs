@@ -63,6 +63,13 @@ pub struct Picture {
     pub pixels: Vec<[u8; 3]>,
 }
 
+impl Picture {
+    /// Whether nothing has been drawn.
+    pub fn is_black(&self) -> bool {
+        self.pixels.iter().all(|&pixel| pixel == [0; 3])
+    }
+}
+
 impl PixelFormat {
     pub fn bytes(self) -> u32 {
         match self {

@@ -60,6 +60,25 @@ const NUMERALS: [u8; 16] = [
 ];
 
 impl Indicators {
+    /// Whether no lamp or digit is lit.
+    pub fn is_dark(&self) -> bool {
+        !self.lamps.iter().flatten().any(|&is_lit| is_lit)
+            && self.digits.iter().flatten().all(|&it| it == 0)
+    }
+
+    /// A line for each row of lamps, and for each row of digits or switches in which any is on.
+    pub fn lines(&self) -> Vec<String> {
+        let marks = |row: &Vec<bool>, marks: [char; 2]| {
+            String::from_iter(row.iter().map(|&is_on| marks[usize::from(is_on)]))
+        };
+        let lamps = self.lamps.iter().map(|row| format!("lamps    {}", marks(row, ['○', '●'])));
+        let digits = self.digits.iter().filter(|row| row.iter().any(|&segments| segments != 0));
+        let switches = self.switches.iter().filter(|row| row.contains(&true));
+        (lamps.chain(digits.map(|row| format!("digits   {}", Self::spell(row)))))
+            .chain(switches.map(|row| format!("switches {}", marks(row, ['0', '1']))))
+            .collect()
+    }
+
     /// What a row of digits spells: a space for a dark one, and `?` for one that is no numeral.
     pub fn spell(digits: &[u8]) -> String {
         let spell = |&segments: &u8| {
