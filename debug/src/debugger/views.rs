@@ -88,7 +88,7 @@ impl Debugger {
     pub fn show_register(&self, reg: Reg) -> String {
         let value = self.machine().cpu().value(reg);
         let is_near =
-            |it: &&Block| value.abs_diff(it.start.into()) < it.size.saturating_add(NEAR).into();
+            |it: &&Block| value.abs_diff(it.start.into()) < u64::from(it.size.saturating_add(NEAR));
         match self.tracker().block_of(reg).filter(is_near) {
             _ if reg.is_float() => text::float_register(value),
             Some(block) => {
@@ -102,7 +102,7 @@ impl Debugger {
     pub fn frame_size(&self, frame: &Frame) -> u32 {
         let (top, sp) = (frame.address.unwrap_or(0), frame.sp().unwrap_or(0));
         let is_a_stack = frame.inlined.is_none()
-            && self.machine().memory().region_at(sp).is_some_and(|it| it.end >= top.into());
+            && self.machine().memory().region_at(sp).is_some_and(|it| it.end >= u64::from(top));
         if is_a_stack { top.saturating_sub(sp) } else { 0 }
     }
 

@@ -98,7 +98,7 @@ impl Section {
             index
         });
         let &(start, offset) =
-            index[..index.partition_point(|&(start, _)| start <= pc.into())].last()?;
+            index[..index.partition_point(|&(start, _)| start <= u64::from(pc))].last()?;
         // The linker leaves the descriptions of dropped functions at address 0.
         if start == 0 {
             return None;

@@ -69,7 +69,7 @@ impl Block {
     /// Whether `size` bytes at `address` lie inside it.
     #[inline]
     pub fn holds(&self, address: u32, size: u32) -> bool {
-        u64::from(address.wrapping_sub(self.start)) + u64::from(size) <= self.size.into()
+        u64::from(address.wrapping_sub(self.start)) + u64::from(size) <= u64::from(self.size)
     }
 }
 
