@@ -48,7 +48,9 @@ impl System {
         memory.map(stack.start, size, Perms::RW).map_err(|error| error.to_string())?;
         map_around_segments(memory, layout.always_mapped.clone())?;
         if layout.low_memory_end > 0 {
-            self.null_guard = 0..own_code_size(image).min(self.dialect.memory_map().text);
+            let lowest = image.segments().iter().map(|segment| segment.address);
+            let lowest = lowest.fold(self.dialect.memory_map().text, Address::min);
+            self.null_guard = 0..own_code_size(image).min(lowest);
             map_around_segments(
                 memory,
                 self.null_guard.end & !(PAGE_SIZE - 1)..layout.low_memory_end,
