@@ -140,10 +140,11 @@ fn no_forbidden_text_is_read() {
 }
 
 fn the_limits_cover_the_compiler() {
-    let doubling: String = (0..40).map(|n| format!("#define M{} M{n} M{n}\n", n + 1)).collect();
+    // This takes for ever, but little memory.
+    let doubling = "#if __INCLUDE_LEVEL__ < 40\n#include \"slow.c\"\n#include \"slow.c\"\n#endif\n";
     let folder = Sandbox::with(&[
         ("cases.toml", &cases("flags = ['--timeout', '0.1']", "expect.status = 0")),
-        ("slow.c", &format!("#define M0\n{doubling}M40\nint main(void) {{}}\n")),
+        ("slow.c", doubling),
     ]);
     grade(&folder, "slow.c", 1, "limit");
     folder.write("cases.toml", &cases("flags = ['--max-memory', '1M']", "expect.status = 0"));
