@@ -24,6 +24,8 @@ pub struct Grant {
 const BEHIND_MACROS: &[&str] =
     &["stdin", "stdout", "stderr", "fputc", "fgetc", "putc", "getc", "errno"];
 
+const STREAMS: &[&str] = &["stdin", "stdout", "stderr"];
+
 /// What a compiler calls of its own accord, as to copy a structure.
 const BEHIND_ASSIGNMENTS: &[&str] = &["memcpy", "memmove", "memset", "memcmp"];
 
@@ -109,6 +111,8 @@ impl Build<'_> {
         let is_missing = |name: &&str| !linking.archives_define(name) && !linking.has_own(name);
         let mut routines = linking.wanted();
         routines.retain(is_missing);
+        // A C library leaves its streams to the start-up code, which has ones of its kind.
+        routines.retain(|name| !(STREAMS.contains(name) && linking.is_hosted()));
         if let Some(name) = routines.first()
             && self.options.march.is_some_and(|march| !march.has(Extension::M))
         {
