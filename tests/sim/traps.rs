@@ -25,6 +25,8 @@ _start:
     csrw pmpaddr1, t0
     li t0, -1
     csrw pmpaddr2, t0
+    li t0, 0x1f0b00
+    csrw pmpcfg0, t0
     BODY
     ebreak
     la t0, tohost
@@ -70,7 +72,7 @@ fn program(random: &mut fastrand::Rng) -> String {
             6 => "li t0, 0x400\njalr t0".to_owned(),
             7 => format!("csrrw {rd}, mscratch, {rs}"),
             8 => format!("csrr{} {rd}, mhartid, {rs}", ["s", "w"][random.usize(..2)]),
-            // The trap that this takes from user mode leaves `mepc` at the `mret`, which traps too.
+            // In user mode each privileged instruction of this traps, and is skipped.
             9 => "la t0, 1f\ncsrw mepc, t0\nli t0, 0x1800\ncsrc mstatus, t0\nmret\n1:".to_owned(),
             // Any rights for the data's first 16 bytes, and all for the rest of memory.
             10 => format!(

@@ -97,7 +97,10 @@ fn refusals(folder: &Path) -> Result<(), Failed> {
 }
 
 fn recursion(folder: &Path) -> Result<(), Failed> {
-    fs::write(folder.join("a.py"), "def Loop():\n    Loop()\nLoop()\n")?;
+    fs::write(
+        folder.join("a.py"),
+        "def Loop(n: int):\n    if n > 0:\n        Loop(n - 1)\nLoop(3)\n",
+    )?;
     assert_eq!(run(folder, "check --recursion a.py")?, (0, "Loop - recursive\n".into(), "".into()));
     let (status, _, report) = run(folder, "check --naming a.py")?;
     assert!(status == 1 && report.contains("rename it to `loop`"), "{report}");

@@ -113,7 +113,10 @@ impl Guest {
         let Guest { cpu, memory, code, .. } = self;
         let inst = code.reach(cpu.pc, memory, cpu).ok().map(|index| code.slots()[index].inst);
         let fetch = (cpu.pc, inst.map_or(2, Inst::size), Purpose::Fetch);
+        // An atomic's misalignment is found first.
+        let is_atomic = inst.is_some_and(|inst| inst.op.class() == Class::Atomic);
         let access = inst.and_then(|inst| cpu.intended_access(inst));
+        let access = access.filter(|it| !is_atomic || it.address.is_multiple_of(it.size));
         let access = access
             .map(|it| (it.address, it.size, if it.store { Purpose::Store } else { Purpose::Load }));
         let mut uses = [fetch].into_iter().chain(access);
