@@ -6,5 +6,9 @@ use rvkit::build::Options;
 use rvkit::isa::{Arch, Xlen};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    rvkit_fuzz::build("f.s", bytes, &Options { march: Some(Arch::full(Xlen::Rv32)), ..Options::default() });
+    rvkit_fuzz::build(
+        "f.s",
+        bytes,
+        &Options { march: Some(Arch::full(Xlen::Rv32)), ..Options::default() },
+    );
 });

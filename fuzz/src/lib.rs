@@ -3,12 +3,12 @@
 use std::io;
 use std::path::Path;
 
-use rvkit::source::SourceMap;
 use rvkit::build::{self, Build, Executable};
 use rvkit::compiler::opt::Level;
 use rvkit::format::{CallStyle, format};
 use rvkit::run::{self, Environment, Finished};
 use rvkit::sim::system::Streams;
+use rvkit::source::SourceMap;
 
 /// Builds `bytes` as the only file there is, and renders what the build has to say.
 pub fn build(name: &str, bytes: &[u8], options: &build::Options) -> Option<Executable> {
