@@ -22,6 +22,11 @@
 //! An [`Observer`] sees every instruction, and a [`History`] takes a run backwards.
 //! `examples/many_machines.rs` is a whole program.
 
+#![cfg_attr(
+    not(all(target_os = "linux", target_arch = "x86_64")),
+    allow(dead_code, unused_imports, reason = "some of it serves only the translator")
+)]
+
 pub mod dlx;
 mod engine;
 mod hart;
