@@ -1,6 +1,6 @@
 //! Ways to make new arithmetic.
 
-use crate::ir::{BinOp, Block, Function, Op, Site, Type, Value};
+use crate::ir::{BinOp, Block, Edge, Function, Op, Site, Terminator, Type, Value};
 
 /// Makes instructions at some place in a function.
 pub trait Emit {
@@ -40,5 +40,18 @@ impl Emit for Appender<'_> {
 
     fn binary(&mut self, op: BinOp, left: Value, right: Value) -> Value {
         self.push(Op::Binary(op), self.function.binary_type(op, left), &[left, right])
+    }
+}
+
+impl Appender<'_> {
+    /// Leaves by `fallback` if `condition` is zero or null. What is added next goes in a new block,
+    /// which ends as this one did.
+    pub fn guard(&mut self, condition: Value, fallback: Edge) {
+        let function = &mut *self.function;
+        let next = function.add_block();
+        let last = std::mem::replace(&mut self.block, next);
+        let branch = Terminator::Branch(condition, [next.into(), fallback]);
+        function[next].terminator = std::mem::replace(&mut function[last].terminator, branch);
+        function[last].span = self.span;
     }
 }

@@ -3,7 +3,7 @@
 //! A pass may then improve the loop in ways that are right only when the tests pass.
 
 use super::{Appender, ControlFlow, Duplicates, Emit, redirect};
-use crate::ir::{BinOp, Block, Function, Loop, Terminator, Value};
+use crate::ir::{BinOp, Block, Function, Loop, Value};
 
 /// A chain of branches before a loop. Each goes to the fallback copy if its test fails.
 pub struct Guards<'a> {
@@ -34,12 +34,7 @@ impl<'a> Guards<'a> {
 
     /// Takes the fallback if `condition` is zero or null.
     pub fn require(&mut self, condition: Value) {
-        let function = &mut *self.emit.function;
-        let next = function.add_block();
-        let last = std::mem::replace(&mut self.emit.block, next);
-        let guard = Terminator::Branch(condition, [next.into(), self.fallback.into()]);
-        function[next].terminator = std::mem::replace(&mut function[last].terminator, guard);
-        function[last].span = self.emit.span;
+        self.emit.guard(condition, self.fallback.into());
     }
 
     /// Takes the fallback unless `left op right`.

@@ -1,6 +1,6 @@
 //! The tests before a vector loop, each of which falls back on the scalar one.
 
-use crate::ir::{BinOp, Block, Edge, Function, Site, Terminator, Value};
+use crate::ir::{BinOp, Block, Edge, Function, Site, Value};
 use crate::opt::edit::{Appender, Emit};
 use crate::opt::vector::{Affine, Distance, ELEMENT_BYTES};
 
@@ -143,11 +143,9 @@ impl Guards {
     }
 
     fn require(&mut self, function: &mut Function, op: BinOp, left: Value, right: Value) {
-        let holds = self.end(function).binary(op, left, right);
-        let next = function.add_block();
-        function[self.last].terminator =
-            Terminator::Branch(holds, [next.into(), self.fallback.clone()]);
-        function[self.last].span = self.span;
-        self.last = next;
+        let mut end = self.end(function);
+        let holds = end.binary(op, left, right);
+        end.guard(holds, self.fallback.clone());
+        self.last = end.block;
     }
 }
