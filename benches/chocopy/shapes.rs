@@ -22,6 +22,10 @@ pub const SHAPES: &[Shape] = &[
     ("many attributes", 500, many_attributes),
     ("many objects", 500, many_objects),
     ("long list", 2000, long_list),
+    ("many arguments", 200, many_arguments),
+    ("live integers", 500, |n| live_values(n, "if")),
+    ("live in arms", 500, |n| live_values(n, "elif")),
+    ("live objects", 300, live_objects),
 ];
 
 /// Declarations that every shape ends with. The optimizer cannot know `x`.
@@ -156,4 +160,32 @@ fn many_objects(count: usize) -> String {
 
 fn long_list(count: usize) -> String {
     format!("{INPUT}print([{}[x]][x][0])\n", repeat(count, |n| format!("[x * {n}], ")))
+}
+
+fn many_arguments(count: usize) -> String {
+    let parameters = repeat(count, |n| format!("a{n}: int, "));
+    let body = repeat(count, |n| format!("    if a{n} > x:\n        print(a{n})\n"));
+    let arguments = repeat(count, |n| format!("x * {n} if x > {n} else x // 3, "));
+    let calls = format!("f({arguments}x)\n").repeat(2);
+    format!("def f({parameters}x: int):\n{body}{INPUT}{calls}")
+}
+
+/// Products that are computed at the start, and needed again each in a branch of its own.
+fn live_values(count: usize, keyword: &str) -> String {
+    let product = |n: usize| format!("print(x * {})\n", 2 * n + 3);
+    let branch = |n: usize| format!("{keyword} x % {} == 1:\n    {}", n + 2, product(n));
+    format!(
+        "{INPUT}{}if x == 0:\n    pass\n{}print(x)\n",
+        repeat(count, product),
+        repeat(count, branch)
+    )
+}
+
+/// Each list is a root at every allocation.
+fn live_objects(count: usize) -> String {
+    let locals = repeat(count, |n| format!("    v{n}: [int] = None\n"));
+    let lists = repeat(count, |n| format!("    v{n} = [x, {n}]\n"));
+    let append = |n| format!("        if x > {n}:\n            v{n} = v{} + v{n}\n", n / 2);
+    let body = format!("    while len(v0) < x:\n{}", repeat(count, append));
+    format!("def f(x: int):\n{locals}{lists}{body}{INPUT}f(x)\n")
 }

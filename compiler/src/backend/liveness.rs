@@ -1,9 +1,10 @@
 //! Where each register holds a value that is still needed.
 //!
 //! A virtual register gets live ranges over a numbering of the instructions. They are found by
-//! walking back from each read to the writes, so the time is in proportion to the ranges' length.
+//! walking back from each read to the writes, for 64 registers at once.
 //! The machine's registers get a bit set for each block, by the usual dataflow analysis.
 
+use std::collections::BinaryHeap;
 use std::ops::{Range, RangeInclusive};
 
 use smallvec::{SmallVec, smallvec};
@@ -41,6 +42,12 @@ pub struct Mention {
     pub writes: bool,
 }
 
+/// The work that [`Liveness::bounded`] may do, in visits to blocks and ranges made, for each
+/// instruction of the function. Ordinary code takes about one.
+const WORK_PER_INST: usize = 8;
+/// Instructions that are added to every function's count, so that a small one never runs out.
+const EXTRA_INSTS: usize = 4096;
+
 /// The live ranges of a function's virtual registers, indexed by [`Reg::index`].
 pub struct Liveness {
     /// The number of each block's first instruction, by rank, and then the number of instructions.
@@ -49,16 +56,30 @@ pub struct Liveness {
     block: Vec<BlockId>,
     pub mentions: Vec<SmallVec<[Mention; 3]>>,
     pub ranges: Vec<Ranges>,
+    /// The registers that were left without ranges, because the budget ran out.
+    pub skipped: Vec<Reg>,
 }
 
 impl Liveness {
     /// Analyses `function`. A debug note whose register is dead is changed to say "optimized out".
     pub fn new<Op>(function: &mut Function<Op>, cfg: &Cfg) -> Liveness {
-        Liveness::of_some(function, cfg, |_| true)
+        Liveness::within(usize::MAX, function, cfg, |_| true)
     }
 
-    /// As [`Liveness::new`], for the registers that are `wanted` alone.
-    pub fn of_some<Op>(
+    /// As [`Liveness::new`], for the registers that are `wanted`, and in time that is linear in the
+    /// function's size. Where thousands of values are live across thousands of branches, their ranges
+    /// would be quadratic, and some registers are [skipped](Liveness::skipped).
+    pub fn bounded<Op>(
+        function: &mut Function<Op>,
+        cfg: &Cfg,
+        wanted: impl Fn(Reg) -> bool,
+    ) -> Liveness {
+        let insts: usize = function.blocks.iter().map(|block| block.insts.len()).sum();
+        Liveness::within(WORK_PER_INST * (insts + EXTRA_INSTS), function, cfg, wanted)
+    }
+
+    fn within<Op>(
+        budget: usize,
         function: &mut Function<Op>,
         cfg: &Cfg,
         wanted: impl Fn(Reg) -> bool,
@@ -69,6 +90,7 @@ impl Liveness {
             block: Vec::with_capacity(function.blocks.iter().map(|it| it.insts.len()).sum()),
             mentions: registers.clone().map(|_| SmallVec::new()).collect(),
             ranges: registers.map(|_| Ranges::new()).collect(),
+            skipped: Vec::new(),
         };
         for &block in &cfg.order {
             liveness.starts.push(liveness.block.len() as u32);
@@ -78,26 +100,49 @@ impl Liveness {
             }
         }
         liveness.starts.push(liveness.block.len() as u32);
-        let mut walk = Walk { marks: vec![Marks::default(); cfg.order.len()], ..Walk::default() };
+        liveness.find_ranges(cfg, budget);
         for reg in Reg::PHYSICAL..function.registers() {
-            if !liveness.mentions[reg].is_empty() {
-                liveness.ranges[reg] = (liveness.single_range(reg))
-                    .unwrap_or_else(|| walk.ranges(reg as u32, &liveness, cfg));
-                liveness.forget_dead_notes(reg, function, cfg);
-            }
+            liveness.forget_dead_notes(reg, function, cfg);
         }
         liveness
+    }
+
+    fn find_ranges(&mut self, cfg: &Cfg, budget: usize) {
+        let mut others = Vec::new();
+        for reg in Reg::PHYSICAL..self.ranges.len() {
+            match self.single_range(reg) {
+                Some(range) => self.ranges[reg] = range,
+                None if self.mentions[reg].is_empty() => {}
+                None => others.push(Reg::from_index(reg)),
+            }
+        }
+        // Registers that are live in the same places share a batch, and the longest lived go last.
+        others.sort_unstable_by_key(|reg| {
+            let mentions = &self.mentions[reg.index()];
+            let (first, last) = (mentions[0].inst, mentions[mentions.len() - 1].inst);
+            ((last - first + 1).ilog2(), first)
+        });
+        let mut walk = Walk { marks: vec![Marks::default(); cfg.order.len()], ..Walk::default() };
+        for batch in others.chunks(Batch::BITS as usize) {
+            if walk.work > budget {
+                self.skipped.extend(batch);
+            } else {
+                walk.mark(batch, self, cfg);
+                walk.collect_ranges(batch, self);
+            }
+        }
     }
 
     /// The range of a register that is written once, and then only read in the same block. Most are.
     fn single_range(&self, reg: usize) -> Option<Ranges> {
         let (first, later) = self.mentions[reg].split_first()?;
-        let last = later.iter().rfind(|mention| mention.reads)?;
+        let last = later.iter().rfind(|mention| mention.reads);
         let is_single = first.writes
             && !first.reads
-            && self.block(first.inst) == self.block(last.inst)
+            && last.is_none_or(|last| self.block(first.inst) == self.block(last.inst))
             && !later.iter().any(|mention| mention.writes);
-        is_single.then(|| smallvec![write_point(first.inst)..clobber_point(last.inst)])
+        let end = last.map_or(write_point(first.inst) + 1, |last| clobber_point(last.inst));
+        is_single.then(|| smallvec![write_point(first.inst)..end])
     }
 
     fn record<Op>(&mut self, inst: &Inst<Op>, wanted: impl Fn(Reg) -> bool) {
@@ -146,7 +191,7 @@ impl Liveness {
 
     /// Makes each note that names `reg` where it is dead say that its variable is nowhere.
     fn forget_dead_notes<Op>(&mut self, reg: usize, function: &mut Function<Op>, cfg: &Cfg) {
-        let Liveness { starts, block, mentions, ranges } = self;
+        let Liveness { starts, block, mentions, ranges, .. } = self;
         mentions[reg].retain(|&mut Mention { inst, reads, writes }| {
             let is_kept = reads || writes || covers(&ranges[reg], read_point(inst));
             if !is_kept {
@@ -164,75 +209,107 @@ fn covers(ranges: &[Range<Point>], point: Point) -> bool {
     ranges.get(after).is_some_and(|held| held.start <= point)
 }
 
-/// For one block, the last register that was found to be written, live on entry, and live on exit.
-#[derive(Clone, Copy, Default)]
-struct Marks {
-    written: u32,
-    live_in: u32,
-    live_out: u32,
+/// A set of the registers that are being walked together, by their places among those.
+type Batch = u64;
+
+fn members(mut batch: Batch) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let first = (batch != 0).then_some(batch.trailing_zeros() as usize)?;
+        batch &= batch - 1;
+        Some(first)
+    })
 }
 
-/// Buffers that serve one register after another.
+/// The registers that one block writes, and that are live at its two ends.
+#[derive(Clone, Copy, Default)]
+struct Marks {
+    written: Batch,
+    live_in: Batch,
+    live_out: Batch,
+}
+
+/// Buffers that serve one batch after another. A block is known by its rank.
 #[derive(Default)]
 struct Walk {
     marks: Vec<Marks>,
-    pending: Vec<BlockId>,
-    ranks: Vec<u32>,
+    /// The blocks that have a mark.
+    marked: Vec<u32>,
+    /// The blocks whose predecessors have yet to learn what is live. The last goes first, so that
+    /// the walks of all the registers move together.
+    pending: BinaryHeap<u32>,
+    /// The reads and writes in order, each with its register's place in the batch.
+    mentions: Vec<(Mention, usize)>,
+    work: usize,
 }
 
 impl Walk {
-    fn ranges(&mut self, reg: u32, liveness: &Liveness, cfg: &Cfg) -> Ranges {
-        let mentions = liveness.mentions[reg as usize].iter().filter(|m| m.reads || m.writes);
-        self.ranks.clear();
-        for mention in mentions.clone() {
-            let block = liveness.block(mention.inst);
-            let marks = &mut self.marks[block.index()];
-            if mention.reads && marks.written != reg && marks.live_in != reg {
-                marks.live_in = reg;
-                self.pending.push(block);
-            }
-            if mention.writes {
-                marks.written = reg;
-            }
-            self.ranks.push(cfg.rank[block.index()]);
-        }
-        while let Some(block) = self.pending.pop() {
-            for &pred in &cfg.preds[block.index()] {
-                let marks = &mut self.marks[pred.index()];
-                marks.live_out = reg;
-                if marks.written != reg && marks.live_in != reg {
-                    marks.live_in = reg;
-                    self.pending.push(pred);
-                    self.ranks.push(cfg.rank[pred.index()]);
-                }
+    /// Marks the blocks in which each register of `batch` is written or live.
+    fn mark(&mut self, batch: &[Reg], liveness: &Liveness, cfg: &Cfg) {
+        for (nth, reg) in batch.iter().enumerate() {
+            for &mention in liveness.mentions[reg.index()].iter().filter(|m| m.reads || m.writes) {
+                self.mentions.push((mention, nth));
+                let rank = cfg.rank[liveness.block(mention.inst).index()];
+                self.add(rank, Batch::from(mention.reads) << nth);
+                self.marks[rank as usize].written |= Batch::from(mention.writes) << nth;
             }
         }
-        self.ranks.sort();
-        self.ranks.dedup();
+        while let Some(rank) = self.pending.pop() {
+            if self.pending.peek() == Some(&rank) {
+                continue;
+            }
+            let live = self.marks[rank as usize].live_in;
+            for pred in &cfg.preds[cfg.order[rank as usize].index()] {
+                let pred = cfg.rank[pred.index()];
+                self.marks[pred as usize].live_out |= live;
+                self.add(pred, live);
+                self.work += 1;
+            }
+        }
+    }
 
-        let mut ranges = Ranges::new();
-        let mut mentions = mentions.peekable();
-        for &rank in &self.ranks {
-            let marks = self.marks[cfg.order[rank as usize].index()];
+    /// Notes that `read` are needed in a block, and so on entry to it, unless it has written them.
+    fn add(&mut self, rank: u32, read: Batch) {
+        let marks = &mut self.marks[rank as usize];
+        let known = marks.written | marks.live_in;
+        if known == 0 {
+            self.marked.push(rank);
+        }
+        if read & !known != 0 {
+            marks.live_in |= read & !known;
+            self.pending.push(rank);
+        }
+    }
+
+    /// Turns the marks into ranges, and clears them. A range that runs through a block costs nothing
+    /// there: its end is set only where it is read, or where it stops.
+    fn collect_ranges(&mut self, batch: &[Reg], liveness: &mut Liveness) {
+        self.marked.sort_unstable();
+        self.mentions.sort_unstable_by_key(|(mention, _)| mention.inst);
+        let mut mentions = self.mentions.drain(..).peekable();
+        // The registers whose last range runs on from the block before.
+        let mut open: Batch = 0;
+        for rank in self.marked.drain(..) {
+            let Marks { live_in, live_out, .. } = std::mem::take(&mut self.marks[rank as usize]);
             let span = liveness.span(rank);
+            let mut extend = |nth: usize, start: Option<Point>, end: Point| {
+                let ranges = &mut liveness.ranges[batch[nth].index()];
+                ranges.extend(start.map(|start| start..end));
+                ranges.last_mut().expect("a range has been started").end = end;
+                self.work += 1;
+            };
             let start = read_point(span.start);
-            if marks.live_in == reg && ranges.last().is_none_or(|last| last.end != start) {
-                ranges.push(start..start);
-            }
-            let extend = |ranges: &mut Ranges, end| ranges.last_mut().map(|last| last.end = end);
-            while let Some(mention) = mentions.next_if(|mention| mention.inst < span.end) {
+            members(live_in & !open).for_each(|nth| extend(nth, Some(start), start));
+            while let Some((mention, nth)) = mentions.next_if(|(it, _)| it.inst < span.end) {
                 if mention.reads {
-                    extend(&mut ranges, clobber_point(mention.inst));
+                    extend(nth, None, clobber_point(mention.inst));
                 }
                 if mention.writes {
-                    ranges.push(write_point(mention.inst)..write_point(mention.inst) + 1);
+                    extend(nth, Some(write_point(mention.inst)), write_point(mention.inst) + 1);
                 }
             }
-            if marks.live_out == reg {
-                extend(&mut ranges, read_point(span.end));
-            }
+            open = live_out & self.marks.get(rank as usize + 1).map_or(0, |next| next.live_in);
+            members(live_out & !open).for_each(|nth| extend(nth, None, read_point(span.end)));
         }
-        ranges
     }
 }
 

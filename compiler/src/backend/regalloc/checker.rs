@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use fastrand::Rng;
 
+use crate::backend::liveness::Liveness;
 use crate::backend::{
-    BlockId, Exit, Fixed, Function, Goal, Inst, Kind, Machine, Reg, RegSet, Storage, allocate,
+    BlockId, Cfg, Exit, Fixed, Function, Goal, Inst, Kind, Machine, Reg, RegSet, Storage, allocate,
     layout, tails,
 };
 
@@ -173,6 +174,34 @@ fn allocation_preserves_behaviour() {
             );
         }
     }
+}
+
+/// Each value is read in its own arm of a long chain of tests, so its range has a hole at every
+/// arm before that one.
+#[test]
+fn values_whose_ranges_would_be_quadratic_are_kept_in_memory() {
+    let mut function = Function::<Op>::default();
+    let [mut test, end] = [(); 2].map(|()| function.new_block());
+    let values: Vec<Reg> = (0..600).map(|_| function.new_reg()).collect();
+    let result = function.new_reg();
+    function[test].insts.push(Inst::constant(0, result));
+    function[test].insts.extend((0..).zip(&values).map(|(op, &reg)| Inst::pure(op, reg, &[])));
+    for (op, &value) in (0..).zip(&values) {
+        let [arm, next] = [(); 2].map(|()| function.new_block());
+        let farthest = values[values.len() - 1];
+        function[test].end(Inst::op(op, &[], &[farthest]), Exit::Branch([arm, next]));
+        function[arm].insts.push(Inst::copy(result, value));
+        function[arm].jump(end);
+        test = next;
+    }
+    function[test].jump(end);
+    function[end].end(Inst::op(1, &[], &[result]), Exit::Return);
+
+    let cfg = Cfg::new(&function);
+    assert!(!Liveness::bounded(&mut function.clone(), &cfg, |_| true).skipped.is_empty());
+    let mut allocated = function.clone();
+    allocate(&mut allocated, &machine(12, 6), Goal::Speed);
+    assert!(execute(&function).operations == execute(&allocated).operations);
 }
 
 #[test]

@@ -19,11 +19,13 @@ pub fn run<Op>(function: &mut Function<Op>, cfg: &Cfg, weights: &[f32]) {
     }
     let mut is_copied = vec![false; function.registers()];
     copies.iter().flatten().for_each(|reg| is_copied[reg.index()] = true);
-    let liveness = Liveness::of_some(function, cfg, |reg| is_copied[reg.index()]);
+    let liveness = Liveness::bounded(function, cfg, |reg| is_copied[reg.index()]);
+    // A register that is copied is written somewhere, so it has a range unless it was skipped.
+    let is_known = |reg: &Reg| !liveness.ranges[reg.index()].is_empty();
 
     let mut sets = UnionFind::new(function.registers());
     let mut lifetimes = FxHashMap::<usize, Lifetime>::default();
-    for copy in copies {
+    for copy in copies.into_iter().filter(|copy| copy.iter().all(is_known)) {
         let [to, from] = copy.map(|reg| sets.find(reg.index()));
         if to == from {
             continue;

@@ -7,6 +7,8 @@
 //! 4. [`split`] cuts those into pieces joined through memory, and step 3 is repeated. A piece that
 //!    keeps failing ends up as short as one instruction, and then evicts whatever is in its way.
 //! 5. [`rewrite`] puts the machine's registers in, with the copies that calls need.
+//!
+//! A register whose live ranges would take too long to find is kept in memory, which needs none.
 
 mod assign;
 #[cfg(test)]
@@ -39,10 +41,10 @@ pub fn run<Op: Clone + Eq>(
     coalesce::run(function, cfg, &weights);
     sink::run(function, cfg);
     schedule(function, cfg);
-    let mut liveness = Liveness::new(function, cfg);
+    let mut liveness = Liveness::bounded(function, cfg, |_| true);
     let framed = early_exit::framed_blocks(function, cfg, machine, goal);
-    if early_exit::rename(function, cfg, &liveness, &framed) {
-        liveness = Liveness::new(function, cfg);
+    if liveness.skipped.is_empty() && early_exit::rename(function, cfg, &liveness, &framed) {
+        liveness = Liveness::bounded(function, cfg, |_| true);
     }
     let frame_frequency = early_exit::frame_frequency(function, cfg, &framed);
     let mut origins = origins(function);
@@ -57,11 +59,15 @@ pub fn run<Op: Clone + Eq>(
             framed: &framed,
             frame_frequency,
         };
-        match assign::run(&context, machine, round < PLANNED_ROUNDS) {
+        let outcome = match liveness.skipped.as_slice() {
+            [] => assign::run(&context, machine, round < PLANNED_ROUNDS),
+            skipped => Err(skipped.iter().map(|&reg| split::everywhere(&context, reg)).collect()),
+        };
+        match outcome {
             Ok(homes) => return rewrite::run(function, &homes, &origins),
             Err(plans) => plan::apply(function, cfg, &mut origins, plans),
         }
-        liveness = Liveness::new(function, cfg);
+        liveness = Liveness::bounded(function, cfg, |_| true);
     }
 }
 
