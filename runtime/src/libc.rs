@@ -70,6 +70,7 @@ pub(crate) fn source(selection: &Selection, request: &Request, xlen: Xlen) -> St
         ("HOSTED", selection.is_hosted),
         ("BARE", is_bare),
         ("MAPS_HEAP", maps_heap),
+        ("READS_AHEAD", !request.dialect.is_teaching()),
     ];
     let mut text = startup::width_macros(xlen);
     text.extend(settings.map(|(name, value)| format!(".equ {name}, {}\n", u8::from(value))));

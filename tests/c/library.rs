@@ -14,6 +14,7 @@ const AR: &str = "riscv64-unknown-elf-ar";
 pub fn trials() -> Vec<Trial> {
     let alone = trials![&[];
         output_keeps_its_order_and_survives_a_fault,
+        a_teaching_program_may_read_in_both_ways,
         a_program_s_own_routine_wins,
         a_missing_label_is_still_an_error,
         the_checks_know_the_heap,
@@ -63,6 +64,14 @@ fn output_keeps_its_order_and_survives_a_fault() {
                 li a0, 'c'; call putchar; la a0, text2; li a1, 8; call printf";
     let folder = Sandbox::with(&[("a.s", &program(&["a%d", "b", "d%s"], body))]);
     assert_eq!(folder.rvkit("run a.s").expect(139, &["a.s:"]).stdout, "a1bcd");
+}
+
+fn a_teaching_program_may_read_in_both_ways() {
+    let scan = "la a0, text0; addi a1, sp, 8; call scanf; lw a0, 8(sp); li a7, 1; ecall";
+    let body = format!("{scan}; li a7, 5; ecall; li a7, 1; ecall; {scan}");
+    let folder = Sandbox::with(&[("a.s", &program(&["%d"], &body))]);
+    let ran = support::output(support::rvkit(["run"]).arg(folder.path("a.s")), b"1\n2\n3\n");
+    assert_eq!(ran.unwrap().stdout, b"123");
 }
 
 fn a_program_s_own_routine_wins() {

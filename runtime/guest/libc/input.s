@@ -1,6 +1,7 @@
 # Sources of bytes, and unformatted input. Standard input is the only stream that can be read.
 
-.equ INPUT_CAPACITY, 8192
+# A program that may read by its dialect's own calls too must not lose what was read ahead.
+.equ INPUT_CAPACITY, 1 + 8191 * READS_AHEAD
 
 .section .bss._libc_input
 .balign W
