@@ -7,8 +7,6 @@
 //! - `compile`: each program that has a twin, built to an ELF beside `gcc -O2`.
 //! - `scale`: the processor time and the memory to build generated programs, beside a tenth of
 //!   each. It needs GNU time.
-//!
-//! `RVKIT` may name another binary to measure.
 
 mod shapes;
 #[path = "../support/mod.rs"]
@@ -98,8 +96,11 @@ fn scale(scratch: &Path) -> Result<()> {
     let mut time = Table::new("processor time", "a tenth", "whole", Unit::MILLISECONDS);
     let mut sizes = Vec::new();
     for &(name, size, generate) in shapes::SHAPES {
-        let (small, large) =
-            (cost(&generate(size), scratch)?, cost(&generate(10 * size), scratch)?);
+        let least = |size| -> Result<Cost> {
+            let costs: Result<Vec<_>> = (0..3).map(|_| cost(&generate(size), scratch)).collect();
+            costs?.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).ok_or("no run".into())
+        };
+        let (small, large) = (least(size)?, least(10 * size)?);
         time.row(name, small.seconds, large.seconds);
         sizes.push((name, small.bytes, large.bytes));
     }
@@ -116,11 +117,11 @@ struct Cost {
 }
 
 /// What it costs to build `text`. GNU time counts hundredths of a second, so a quick build is
-/// repeated until it has taken a second.
+/// repeated until it has taken a third of a second.
 fn cost(text: &str, scratch: &Path) -> Result<Cost> {
     let [program, output, report] = ["large.py", "out", "time"].map(|name| scratch.join(name));
     fs::write(&program, text)?;
-    let runs = (1.0 / build_time(1, &program, &output)?).ceil();
+    let runs = (0.33 / build_time(1, &program, &output)?).ceil();
     let build = rvkit("build", &program);
     let mut timed = Command::new("time");
     timed.args(["-f", "%U %S %M", "-o"]).arg(&report);
@@ -155,10 +156,7 @@ fn build_time(runs: usize, program: &Path, output: &Path) -> Result<f64> {
 }
 
 fn rvkit(verb: &str, program: &Path) -> Command {
-    let binary = std::env::var_os("RVKIT").unwrap_or(env!("CARGO_BIN_EXE_rvkit").into());
-    let mut command = Command::new(binary);
-    command.arg(verb).arg(program);
-    command
+    support::rvkit([verb.as_ref(), program.as_os_str()])
 }
 
 /// The least time in seconds that `command` takes on `input`, and what it prints.

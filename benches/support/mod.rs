@@ -14,9 +14,14 @@ pub fn arguments() -> impl Iterator<Item = String> {
     std::env::args().skip(1).filter(|word| word != "--bench")
 }
 
-/// The `rvkit` binary, with `args`.
+/// The `rvkit` binary that is measured: the one that `RVKIT` names, or else this build's.
+pub fn binary() -> PathBuf {
+    std::env::var_os("RVKIT").unwrap_or(env!("CARGO_BIN_EXE_rvkit").into()).into()
+}
+
+/// That binary, with `args`.
 pub fn rvkit(args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_rvkit"));
+    let mut command = Command::new(binary());
     command.args(args);
     command
 }

@@ -9,7 +9,7 @@ use crate::chocopy::types::Type;
 use crate::ir::{self, BinOp, Value};
 
 /// A display with more elements stores each as soon as it is evaluated. Holding them all would spill
-/// most, and could make the register allocator's work quadratic.
+/// most of them.
 const MAX_HELD: usize = 16;
 
 impl Body<'_, '_> {
