@@ -14,7 +14,7 @@ use super::log::Log;
 use super::{Divergence, Error, Subject};
 use crate::build::{self, Target};
 use crate::files::{self, Mode};
-use crate::process::{shell_status, wait};
+use crate::host::{shell_status, wait};
 
 named_enum! {
     /// Another simulator.

@@ -58,7 +58,7 @@ pub fn refuse_overwrite(
     product: Product,
     inputs: impl IntoIterator<Item: AsRef<Path>>,
 ) -> Result<(), WriteError> {
-    if !output.is_file() || super::is_descriptor(output) {
+    if crate::host::is_stream(output) || !output.is_file() {
         return Ok(());
     }
     let refuse = |why: String| Err(WriteError::at(output)(io::Error::other(why)));

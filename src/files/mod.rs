@@ -2,13 +2,14 @@
 
 mod guard;
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub use rvkit_driver::file_kind::{extension, is_assembly, is_elf};
 
 pub use self::guard::{Product, is_sidecar, is_source, refuse_overwrite};
+use crate::host;
 
 /// A file that could not be written.
 #[derive(Debug, thiserror::Error)]
@@ -43,21 +44,26 @@ pub fn create(path: &Path) -> Result<File, WriteError> {
     try_replace(path, &[], Mode::Data).map_err(WriteError::at(path))
 }
 
-/// Whether `path` names a stream that this process already has open.
-fn is_descriptor(path: &Path) -> bool {
-    ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|it| path.starts_with(it))
+/// `path` in a form that no command takes for an option, or for a file of options.
+pub(crate) fn as_operand(path: &Path) -> PathBuf {
+    match path.as_os_str().as_encoded_bytes().first() {
+        None | Some(b'-' | b'@' | b' ') => Path::new(".").join(path),
+        Some(_) => path.to_owned(),
+    }
 }
 
 fn try_replace(path: &Path, contents: &[u8], mode: Mode) -> io::Result<File> {
-    let earlier = fs::metadata(path).ok();
-    // A device, a pipe or a descriptor such as /dev/stdout must be written, not replaced.
-    if is_descriptor(path) || earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
-        let mut file = fs::OpenOptions::new().append(true).open(path)?;
-        return file.write_all(contents).map(|()| file);
+    if host::is_stream(path) {
+        let mut stream = host::open_stream(path)?;
+        return stream.write_all(contents).map(|()| stream);
     }
+    let earlier = fs::metadata(path).ok();
     let path = if earlier.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
     let mut builder = tempfile::Builder::new();
-    if let Some(permissions) = new_permissions(mode) {
+    // The umask applies to these.
+    if let Some(permissions) =
+        host::permissions(if mode == Mode::Executable { 0o777 } else { 0o666 })
+    {
         builder.permissions(permissions);
     }
     let folder = fs::canonicalize(path.parent().unwrap_or(&path))?;
@@ -68,16 +74,4 @@ fn try_replace(path: &Path, contents: &[u8], mode: Mode) -> io::Result<File> {
         file.as_file().set_permissions(earlier.permissions())?;
     }
     Ok(file.persist(&path)?)
-}
-
-/// The permissions of a new file, before the umask.
-#[cfg(unix)]
-fn new_permissions(mode: Mode) -> Option<Permissions> {
-    let bits = if mode == Mode::Executable { 0o777 } else { 0o666 };
-    Some(std::os::unix::fs::PermissionsExt::from_mode(bits))
-}
-
-#[cfg(not(unix))]
-fn new_permissions(_: Mode) -> Option<Permissions> {
-    None
 }

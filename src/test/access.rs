@@ -10,7 +10,10 @@ use rvkit_source::read_limited;
 
 use super::submission::Opened;
 use super::{find, sidecars};
+use crate::host::Volume;
 use crate::run::Disk;
+
+const OUTSIDE: &str = "a program under test includes only from its own folder and those of `-I`";
 
 /// What a program may reach through `.include`, `.incbin` and `.import`.
 #[derive(Default)]
@@ -37,7 +40,8 @@ pub(super) struct Alias {
 
 impl SourceFiles for Access {
     fn exists(&self, path: &Path) -> bool {
-        Disk.exists(&self.real(path))
+        let real = self.real(path);
+        self.is_on_known_volume(&real) && Disk.exists(&real)
     }
 
     fn read(&self, path: &Path) -> Option<Vec<u8>> {
@@ -67,12 +71,15 @@ impl Access {
 
     /// Refuses a file that the program names and must not see.
     pub fn admit_included(&self, path: &Path) -> io::Result<()> {
+        if !self.is_on_known_volume(path) {
+            return Err(refusal(OUTSIDE));
+        }
         let path = path.canonicalize()?;
         let is_home = self.submission.as_ref().is_some_and(|it| path.starts_with(&it.home));
         if is_under(&path, &self.files) {
             Ok(())
         } else if !is_home && !is_under(&path, &self.folders) {
-            Err(refusal("a program under test includes only from its own folder and those of `-I`"))
+            Err(refusal(OUTSIDE))
         } else if is_under(&path, &self.secrets) || sidecars::is_sidecar(&path) {
             Err(refusal("a program under test cannot read an expectation"))
         } else if self.has_rivals
@@ -82,6 +89,17 @@ impl Access {
             Err(refusal("a program under test cannot read another that has an expectation"))
         } else {
             Ok(())
+        }
+    }
+
+    /// Whether it is safe to so much as look at `path`.
+    fn is_on_known_volume(&self, path: &Path) -> bool {
+        let home = self.submission.as_ref().map(|it| &it.home);
+        let mut known = self.folders.iter().chain(&self.files).chain(home);
+        match Volume::of(path) {
+            Volume::Local => true,
+            Volume::Device => false,
+            share => known.any(|it| Volume::of(&Path::new(".").join(it)) == share),
         }
     }
 

@@ -9,12 +9,13 @@ use zip::ZipArchive;
 use super::access::is_fault_of_host;
 use super::submission::MAX_FILES;
 use super::{Cause, Failure, text};
+use crate::host;
 
 /// The most that an archive's files may hold together, whatever its headers say.
 const MAX_BYTES: u64 = 256 << 20;
 
 /// Writes the regular files of `archive` beneath `folder`. Links are left out, and so are names
-/// that lead elsewhere.
+/// that lead elsewhere. `folder` is a canonical path, within which Windows takes no name for a device.
 pub(super) fn unpack(archive: &Path, folder: &Path) -> Result<(), Failure> {
     try_unpack(archive, folder).map_err(|error| {
         // An archive may use one name for a file and for a folder, or a name that is too long.
@@ -25,6 +26,7 @@ pub(super) fn unpack(archive: &Path, folder: &Path) -> Result<(), Failure> {
                 | ErrorKind::NotADirectory
                 | ErrorKind::InvalidFilename
                 | ErrorKind::InvalidInput
+                | ErrorKind::PermissionDenied
         );
         let cause =
             if is_fault_of_host(&error) && !is_of_names { Cause::Host } else { Cause::Missing };
@@ -48,9 +50,9 @@ fn try_unpack(archive: &Path, folder: &Path) -> io::Result<()> {
         let too_large = || io::Error::other(format!("it holds more than {} MiB", MAX_BYTES >> 20));
         bytes_left = bytes_left.checked_sub(length).ok_or_else(too_large)?;
         // A compiler may be handed in ready to run.
-        #[cfg(unix)]
-        if entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0) {
-            file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        let is_executable = entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0);
+        if let Some(permissions) = host::permissions(0o755).filter(|_| is_executable) {
+            file.set_permissions(permissions)?;
         }
     }
     Ok(())

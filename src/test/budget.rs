@@ -95,12 +95,12 @@ impl Meter {
         *self.state() = None;
     }
 
-    /// What has been overrun by now, with `memory` bytes in use.
-    pub fn overrun(&self, memory: u64) -> Option<Overrun> {
+    /// What has been overrun by now, where `memory` gives the bytes in use.
+    pub fn overrun(&self, memory: impl FnOnce() -> u64) -> Option<Overrun> {
         let (phase, started, budget) = (*self.state())?;
         let (max_time, max_memory) = budget.for_process(phase);
         let too_long = (started.elapsed() > max_time).then_some(Resource::Time(max_time));
-        let too_large = (memory > max_memory).then_some(Resource::Memory(max_memory));
+        let too_large = (memory() > max_memory).then_some(Resource::Memory(max_memory));
         Some(Overrun { phase, resource: too_large.or(too_long)? })
     }
 

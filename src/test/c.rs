@@ -9,7 +9,8 @@ use super::{Cause, Failure, text};
 use crate::build::c::{
     File, Job, Language, Libraries, Linked, Machine, System, Toolchain, Translation, Unavailable,
 };
-use crate::toolchain::{Installed, Limits};
+use crate::host::Limits;
+use crate::toolchain::Installed;
 
 pub(super) fn is_c(path: &Path) -> bool {
     Language::of(path).is_some()

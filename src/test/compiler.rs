@@ -3,18 +3,21 @@
 //! The compiler is a program of the host's, which rvkit cannot confine. It is given nothing but a
 //! copy of the source, and is ended with all that it started.
 
+use std::env::consts::EXE_EXTENSION;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
-use std::io::{self, Read, Seek};
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
+use tempfile::TempPath;
+
 use super::access::is_fault_of_host;
 use super::submission::{Opened, entries};
 use super::{Cause, Failure, Options, text};
-use crate::process;
+use crate::host::{self, Process};
 
 /// The most that a compiler may write to its output, or to either of its streams.
 const MAX_BYTES: u64 = 64 << 20;
@@ -28,6 +31,9 @@ const ABNORMAL_STATUSES: std::ops::RangeInclusive<i32> = 126..=192;
 
 /// The status of a Rust program that has panicked.
 const PANIC_STATUS: i32 = 101;
+
+/// A disk that fills cuts a file off at a multiple of this.
+const SECTOR_BYTES: usize = 512;
 
 const SOURCE: &str = "{source}";
 const OUTPUT: &str = "{output}";
@@ -44,7 +50,7 @@ impl FromStr for Compiler {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Compiler, &'static str> {
-        match shlex::split(text) {
+        match host::split_words(text) {
             Some(words) if !words.is_empty() => Ok(Compiler { text: text.to_owned(), words }),
             Some(_) => Err("expected a command, such as 'cc -S {source} -o {output}'"),
             None => Err("a quote is not closed"),
@@ -52,9 +58,10 @@ impl FromStr for Compiler {
     }
 }
 
-/// Where one compilation takes place.
-pub(super) struct Workplace<'a> {
-    /// An empty folder.
+/// What one run of a compiler is given.
+pub(super) struct Compilation<'a> {
+    pub source: &'a Path,
+    /// An empty folder, which is left empty unless the compiler puts files of its own there.
     pub folder: &'a Path,
     pub submission: Option<&'a Opened>,
     pub timeout: Duration,
@@ -73,67 +80,62 @@ impl Compiler {
         self.words.iter().any(|word| word.contains(placeholder))
     }
 
-    /// What the compiler writes for `source`.
-    pub(super) fn compile(
-        &self,
-        source: &Path,
-        place: &Workplace,
-        options: &Options,
-    ) -> Result<Vec<u8>, Failure> {
-        let host = |cause| Failure::of_host(format!("cannot run the compiler: {cause}"));
-        let submission =
-            place.submission.map(|it| self.root_in(it)).transpose()?.unwrap_or_default();
-        let copy = place.folder.join(source.file_name().unwrap_or_default());
-        let output = copy.with_added_extension("s");
-        fs::read(source).and_then(|text| fs::write(&copy, text)).map_err(host)?;
-        // A sandbox can show the compiler one file only if that exists.
-        File::create(&output).map_err(host)?;
-        let errors = tempfile::tempfile_in(place.folder).map_err(host)?;
-
-        let values = [(SOURCE, &copy), (OUTPUT, &output), (SUBMISSION, &submission)];
-        let mut words = self.words.iter().map(|word| substitute(word, &values));
-        let mut command = Command::new(words.next().unwrap_or_default());
-        command.args(words).stderr(errors.try_clone().map_err(host)?);
-        command.stdin(match self.mentions(SOURCE) {
-            true => Stdio::null(),
-            false => File::open(&copy).map_err(host)?.into(),
-        });
-        let stdout = if self.mentions(OUTPUT) { errors.try_clone() } else { File::create(&output) };
-        command.stdout(stdout.map_err(host)?);
-
-        let mut child =
-            process::spawn_group(&mut command).map_err(|cause| self.unstarted(cause))?;
+    /// What the compiler writes for the source.
+    pub(super) fn compile(&self, job: &Compilation, options: &Options) -> Result<Vec<u8>, Failure> {
+        let submission = job.submission.map(|it| self.root_in(it)).transpose()?.unwrap_or_default();
+        let files = Files::new(self, job).map_err(failure_of_host)?;
+        let mut command = self.command(&files, &submission).map_err(failure_of_host)?;
+        let mut process = Process::in_group(&mut command).map_err(|cause| self.unstarted(cause))?;
         let started = Instant::now();
-        let is_large = |size: io::Result<fs::Metadata>| size.is_ok_and(|it| it.len() > MAX_BYTES);
-        let floods = || is_large(errors.metadata()) || is_large(output.symlink_metadata());
-        let ended = process::wait(&mut child, || {
-            started.elapsed() > place.timeout || floods() || options.is_interrupted()
+        let ended = host::wait(&mut process.child, || {
+            started.elapsed() > job.timeout || files.are_flooded() || options.is_interrupted()
         });
-        process::kill_group(&mut child);
-        process::kill_orphans();
+        drop((process, command));
+        host::kill_orphans();
 
-        let verdict = match ended.map_err(host)? {
-            _ if floods() => Err(failed(Cause::CompilerCrashed, "wrote more than 64 MiB")),
+        let verdict = match ended.map_err(failure_of_host)? {
+            _ if files.are_flooded() => {
+                Err(failed(Cause::CompilerCrashed, "wrote more than 64 MiB"))
+            }
             None => {
-                let how = format!("did not end in {} s", place.timeout.as_secs_f64());
+                let how = format!("did not end in {} s", job.timeout.as_secs_f64());
                 Err(failed(Cause::CompilerTimedOut, &how))
             }
-            Some(status) => require_success(status).and_then(|()| read_output(&output)),
+            Some(status) => require_success(status).and_then(|()| files.output.read()),
         };
         // A compiler that found the disk full has given up, or has written only a part.
-        require_room(place.folder).map_err(host)?;
-        verdict.map_err(|failure| failure.with_detail(messages(errors, &copy)))
+        if !verdict.as_ref().is_ok_and(|assembly| assembly.len() % SECTOR_BYTES != 0) {
+            require_room(job.folder).map_err(failure_of_host)?;
+        }
+        verdict.map_err(|failure| failure.with_detail(messages(&files.messages, job.folder)))
+    }
+
+    fn command(&self, files: &Files, submission: &Path) -> io::Result<Command> {
+        let Files { source, output, messages } = files;
+        let values = [(SOURCE, source.path()), (OUTPUT, output.path()), (SUBMISSION, submission)];
+        let mut words = self.words.iter().map(|word| substitute(word, &values));
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words).stderr(messages.try_clone()?);
+        command.stdin(match source {
+            Channel::Named(_) => Stdio::null(),
+            Channel::Stream(file) => file.try_clone()?.into(),
+        });
+        command.stdout(match output {
+            Channel::Named(_) => messages.try_clone()?,
+            Channel::Stream(file) => file.try_clone()?,
+        });
+        Ok(command)
     }
 
     /// What `{submission}` stands for: the submission, or the one folder that it is wrapped in.
     fn root_in(&self, submission: &Opened) -> Result<PathBuf, Failure> {
-        let absent = |root: &PathBuf| {
-            let paths = self.words.iter().filter(|word| word.starts_with(SUBMISSION));
-            paths
-                .into_iter()
-                .find(|word| !Path::new(&substitute(word, &[(SUBMISSION, root)])).exists())
+        let is_there =
+            |path: PathBuf| path.exists() || path.with_added_extension(EXE_EXTENSION).exists();
+        let absent = |root: &Path| {
+            let mut paths = self.words.iter().filter(|word| word.starts_with(SUBMISSION));
+            paths.find(|word| !is_there(substitute(word, &[(SUBMISSION, root)]).into()))
         };
-        let home = &submission.home;
+        let home = &submission.location;
         let held = entries(home);
         if held.as_ref().is_ok_and(Vec::is_empty)
             || home.metadata().is_ok_and(|it| it.is_file() && it.len() == 0)
@@ -149,7 +151,7 @@ impl Compiler {
             (Some(word), held) => {
                 let names = held.unwrap_or_default().iter().filter_map(|it| it.file_name());
                 let names = names.map(text::name).collect::<Vec<_>>().join(", ");
-                let wanted = word[SUBMISSION.len()..].trim_start_matches('/');
+                let wanted = word[SUBMISSION.len()..].trim_start_matches(std::path::is_separator);
                 Err(Failure::new(format!("there is no `{wanted}` among {names}"))
                     .because(Cause::Missing))
             }
@@ -157,16 +159,86 @@ impl Compiler {
     }
 
     fn unstarted(&self, error: io::Error) -> Failure {
-        let is_transient =
-            matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::OutOfMemory);
+        let is_transient = matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::OutOfMemory);
         let is_students = self.words[0].contains(SUBMISSION) && !is_transient;
         let summary = format!("cannot start `{}`: {error}", self.words[0]);
         Failure::new(summary).because(if is_students { Cause::Missing } else { Cause::Host })
     }
 }
 
+/// All that passes between rvkit and a compiler.
+struct Files {
+    source: Channel,
+    output: Channel,
+    /// Its standard error, and its standard output if that is not the assembly.
+    messages: File,
+}
+
+/// A file that the command names, or else one of the compiler's standard streams.
+enum Channel {
+    /// It is removed when this is dropped.
+    Named(TempPath),
+    Stream(File),
+}
+
+impl Files {
+    fn new(compiler: &Compiler, job: &Compilation) -> io::Result<Files> {
+        let channel = |placeholder, path: &Path, contents: &[u8]| -> io::Result<Channel> {
+            if compiler.mentions(placeholder) {
+                let path = TempPath::try_from_path(path)?;
+                return fs::write(&path, contents).map(|()| Channel::Named(path));
+            }
+            let mut file = host::anonymous_file(job.folder)?;
+            file.write_all(contents).and_then(|()| file.rewind()).map(|()| Channel::Stream(file))
+        };
+        let copy = job.folder.join(job.source.file_name().unwrap_or_default());
+        Ok(Files {
+            source: channel(SOURCE, &copy, &fs::read(job.source)?)?,
+            // It is made now, as a sandbox can show the compiler only a file that exists.
+            output: channel(OUTPUT, &copy.with_added_extension("s"), b"")?,
+            messages: host::anonymous_file(job.folder)?,
+        })
+    }
+
+    fn are_flooded(&self) -> bool {
+        let output = match &self.output {
+            Channel::Named(path) => path.symlink_metadata(),
+            Channel::Stream(file) => file.metadata(),
+        };
+        [output, self.messages.metadata()].iter().flatten().any(|it| it.len() > MAX_BYTES)
+    }
+}
+
+impl Channel {
+    /// What its placeholder stands for.
+    fn path(&self) -> &Path {
+        match self {
+            Channel::Named(path) => path,
+            Channel::Stream(_) => Path::new(""),
+        }
+    }
+
+    fn read(&self) -> Result<Vec<u8>, Failure> {
+        let bytes = match self {
+            Channel::Stream(file) => read_back(file, MAX_BYTES),
+            Channel::Named(path) if path.symlink_metadata().is_ok_and(|it| it.is_file()) => {
+                fs::read(path)
+            }
+            // A link could lead to an expectation, and a pipe might never end.
+            Channel::Named(_) => {
+                return Err(failed(Cause::Missing, "left no regular file as its output"));
+            }
+        };
+        bytes.map_err(|error| {
+            let is_hosts = is_fault_of_host(&error) && error.kind() != ErrorKind::PermissionDenied;
+            let cause = if is_hosts { Cause::Host } else { Cause::Missing };
+            failed(cause, &format!("left an output that cannot be read: {error}"))
+        })
+    }
+}
+
 /// `word` with each placeholder replaced, in one pass, as a path may itself look like one.
-fn substitute(mut word: &str, values: &[(&str, &PathBuf)]) -> OsString {
+fn substitute(mut word: &str, values: &[(&str, &Path)]) -> OsString {
     let mut replaced = OsString::new();
     while let Some(next) = word.chars().next() {
         let (length, text) = match values.iter().find(|(name, _)| word.starts_with(name)) {
@@ -193,38 +265,25 @@ fn require_success(status: ExitStatus) -> Result<(), Failure> {
     }
 }
 
-/// A link could lead to an expectation, and a pipe might never end.
-fn read_output(path: &Path) -> Result<Vec<u8>, Failure> {
-    if !path.symlink_metadata().is_ok_and(|it| it.is_file()) {
-        return Err(failed(Cause::Missing, "left no regular file as its output"));
-    }
-    fs::read(path).map_err(|error| {
-        let is_hosts = is_fault_of_host(&error) && error.kind() != io::ErrorKind::PermissionDenied;
-        let cause = if is_hosts { Cause::Host } else { Cause::Missing };
-        failed(cause, &format!("left an output that cannot be read: {error}"))
-    })
+fn failure_of_host(cause: io::Error) -> Failure {
+    Failure::of_host(format!("cannot run the compiler: {cause}"))
 }
 
 fn require_room(folder: &Path) -> io::Result<()> {
-    match tempfile::tempfile_in(folder).and_then(|mut probe| io::Write::write_all(&mut probe, b"?"))
-    {
-        Err(error)
-            if matches!(
-                error.kind(),
-                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded
-            ) =>
-        {
-            Err(error)
-        }
-        _ => Ok(()),
-    }
+    let probed = tempfile::tempfile_in(folder).and_then(|mut probe| probe.write_all(b"?"));
+    let is_full =
+        |it: &io::Error| matches!(it.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded);
+    probed.err().filter(is_full).map_or(Ok(()), Err)
 }
 
-/// The start of what the compiler said, without the scratch folder's name.
-fn messages(mut errors: File, source: &Path) -> String {
-    let mut bytes = Vec::new();
+fn read_back(mut file: &File, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize);
+    file.rewind().and_then(|()| file.take(limit).read_to_end(&mut bytes)).map(|_| bytes)
+}
+
+/// The start of what the compiler said, without the name of the scratch `folder`.
+fn messages(file: &File, folder: &Path) -> String {
     // What cannot be read back is merely not shown.
-    _ = errors.rewind().and_then(|()| errors.take(SHOWN_BYTES).read_to_end(&mut bytes));
-    let folder = source.with_file_name("");
-    String::from_utf8_lossy(&bytes).replace(&*folder.to_string_lossy(), "")
+    let text = text::of_output(&read_back(file, SHOWN_BYTES).unwrap_or_default());
+    text.replace(&*folder.join("").to_string_lossy(), "")
 }

@@ -12,6 +12,7 @@ use super::listed::Loaded;
 use super::reports::Stake;
 use super::submission::Submission;
 use super::{CaseResult, Cause, Failure, Options, Verdict, sidecars, text};
+use crate::files;
 
 /// It holds only paths, so a suite of any size takes little memory.
 #[derive(Clone)]
@@ -135,10 +136,10 @@ impl Job {
     fn repeat(&self, options: &Options) -> String {
         let mut words: Vec<OsString> = vec!["rvkit".into(), "test".into()];
         match &self.source {
-            Source::Sidecars { program, .. } => words.push(as_operand(program)),
+            Source::Sidecars { program, .. } => words.push(operand(program)),
             Source::Listed { file, index } => {
                 let filter = format!("[{}]", text::visible(&file.case(*index).name));
-                words.extend([as_operand(&file.path), "--filter".into(), filter.into()]);
+                words.extend([operand(&file.path), "--filter".into(), filter.into()]);
             }
         }
         words.extend(self.submission_words());
@@ -158,18 +159,16 @@ impl Job {
     fn debug(&self, options: &Options) -> Option<String> {
         let Source::Listed { file, index } = &self.source else { return None };
         let name = format!("--case={}", file.case(*index).name).into();
-        let mut words = vec!["rvkit".into(), "debug".into(), as_operand(&file.path), name];
+        let mut words = vec!["rvkit".into(), "debug".into(), operand(&file.path), name];
         words.extend(self.submission_words().chain(options.flags.debugger_words().cloned()));
         options.compiler.is_none().then(|| text::command(&words))
     }
 
     fn submission_words(&self) -> impl Iterator<Item = OsString> {
-        self.submission.iter().flat_map(|it| ["--submission".into(), as_operand(&it.path)])
+        self.submission.iter().flat_map(|it| ["--submission".into(), operand(&it.path)])
     }
 }
 
-/// `path` as a word that no command takes for an option.
-pub(super) fn as_operand(path: &Path) -> OsString {
-    let is_dashed = path.as_os_str().as_encoded_bytes().starts_with(b"-");
-    if is_dashed { Path::new(".").join(path).into() } else { path.into() }
+fn operand(path: &Path) -> OsString {
+    files::as_operand(path).into()
 }

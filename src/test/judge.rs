@@ -10,7 +10,7 @@ use rvkit_sim::{Image, Limits, Outcome};
 use super::access::read_regular;
 use super::budget::{Budget, Meter, Phase};
 use super::case_file::{Case, Status};
-use super::compiler::{Compiler, Workplace};
+use super::compiler::{Compilation, Compiler};
 use super::expectation::{Expectation, Output, verify_checks};
 use super::flags::Invocation;
 use super::job::SharedBuild;
@@ -86,9 +86,10 @@ impl<'a> Judge<'a> {
         let opened = submission.map(|it| self.open(it, invocation)).transpose()?;
         self.meter.stop();
         let timeout = self.options.compiler_timeout.unwrap_or(self.budget(invocation).time);
-        let folder = self.folders.make()?;
-        let place = Workplace { folder: folder.path(), submission: opened.as_deref(), timeout };
-        compiler.compile(source, &place, self.options)
+        let submission = opened.as_deref();
+        self.folders.with_one(|folder| {
+            compiler.compile(&Compilation { source, folder, submission, timeout }, self.options)
+        })
     }
 
     /// The verdict on a program that must be rejected. Under `--compiler`, a `subject` is there

@@ -30,7 +30,9 @@ pub(super) struct Submission {
 pub(super) struct Opened {
     /// What messages call it, such as `in/ada.zip`.
     shown: PathBuf,
-    /// The real path that all of its files must lie under.
+    /// Its absolute path, in the form that other programs take.
+    pub location: PathBuf,
+    /// The canonical path that all of its files must lie under.
     pub home: PathBuf,
     /// Holds a zip file's contents.
     unpacked: Option<TempDir>,
@@ -89,11 +91,15 @@ impl Submission {
         match &held[..] {
             [zip] if is_zip(zip) => {
                 let folder = folders.make()?;
-                archive::unpack(zip, folder.path())?;
-                let home = folder.path().canonicalize().map_err(unreadable)?;
-                Ok(Opened { shown: zip.clone(), home, unpacked: Some(folder) })
+                let location = folder.path().to_owned();
+                let home = location.canonicalize().map_err(unreadable)?;
+                archive::unpack(zip, &home)?;
+                Ok(Opened { shown: zip.clone(), location, home, unpacked: Some(folder) })
             }
-            _ => Ok(Opened { shown: path.clone(), home, unpacked: None }),
+            _ => {
+                let location = std::path::absolute(path).map_err(unreadable)?;
+                Ok(Opened { shown: path.clone(), location, home, unpacked: None })
+            }
         }
     }
 }
@@ -114,7 +120,7 @@ impl Opened {
         let unpacked = self
             .unpacked
             .iter()
-            .map(|_| Alias { shown: self.shown.clone(), real: self.home.clone() });
+            .map(|_| Alias { shown: self.shown.clone(), real: self.location.clone() });
         let renamed = names.iter().zip(found).filter(|(name, found)| *name != found);
         let renamed = renamed.map(|(name, real)| Alias { shown: name.clone(), real });
         let aliases = renamed.chain(unpacked).collect();

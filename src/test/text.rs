@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
+use std::path::MAIN_SEPARATOR;
 use std::time::Duration;
 
 use similar::TextDiff;
 
 use super::data::Tolerance;
+use crate::host;
 
 /// The lines of each side that a diff looks at, from just before the first that differs.
 const DIFFED_LINES: usize = 200;
@@ -127,12 +129,14 @@ pub(super) fn visible(text: &str) -> String {
 
 /// A file's name, fit to print. Two names never look alike: a byte that is not UTF-8 or cannot be
 /// shown is written as `\xNN`, and so is a backslash that could be taken for the start of that.
+/// Folders are parted by `/`, so that reports and filters are the same on every host.
 pub(super) fn name(name: impl AsRef<OsStr>) -> String {
     let escape = |bytes: &[u8]| bytes.iter().map(|it| format!(r"\x{it:02x}")).collect::<String>();
     let mut shown = String::new();
     for chunk in name.as_ref().as_encoded_bytes().utf8_chunks() {
-        for (at, character) in chunk.valid().char_indices() {
-            let (text, rest) = chunk.valid()[at..].split_at(character.len_utf8());
+        let valid = chunk.valid().replace(MAIN_SEPARATOR, "/");
+        for (at, character) in valid.char_indices() {
+            let (text, rest) = valid[at..].split_at(character.len_utf8());
             let is_plain = match (character, rest.as_bytes()) {
                 ('\\', [b'x', high, low, ..]) => {
                     !high.is_ascii_hexdigit() || !low.is_ascii_hexdigit()
@@ -149,13 +153,8 @@ pub(super) fn name(name: impl AsRef<OsStr>) -> String {
 
 /// `words` as a command for a shell.
 pub(super) fn command(words: &[OsString]) -> String {
-    let quote = |word: &OsString| match word.to_str().filter(|&text| name(text) == text) {
-        Some(text)
-            if text.bytes().all(|it| it.is_ascii_alphanumeric() || b"-=_./".contains(&it)) =>
-        {
-            text.to_owned()
-        }
-        Some(text) => shlex::try_quote(text).unwrap_or_default().into_owned(),
+    let quote = |word: &OsString| match word.to_str().filter(|&text| visible(text) == text) {
+        Some(text) => host::quote_word(text),
         None => format!("$'{}'", word.as_encoded_bytes().escape_ascii()),
     };
     words.iter().map(quote).collect::<Vec<_>>().join(" ")

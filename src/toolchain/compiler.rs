@@ -5,8 +5,9 @@ use std::process::Command;
 use std::sync::OnceLock;
 use std::{env, io};
 
-use super::process::{self, Limits};
+use super::process;
 use crate::build::c::{System, Unavailable};
+use crate::host::EMPTY_FILE;
 
 /// Names the compiler, in place of a search.
 const CHOICE: &str = "RVKIT_CC";
@@ -101,9 +102,9 @@ impl Compiler {
     /// What the compiler says of itself while it compiles a line.
     fn probe(&self, language: &str) -> io::Result<String> {
         let source = format!("#ifdef __riscv\n__asm__(\"{UNASSEMBLED}\\n.endif\");\n#endif\n");
-        let mut command = self.command(None);
+        let mut command = self.command();
         command.args(["-v", "-S", "-o", "-", "-x", language, "-"]);
-        let ran = process::run(&mut command, source.as_bytes())?;
+        let ran = process::run(&mut command, None, source.as_bytes())?;
         let ran = ran.filter(|ran| String::from_utf8_lossy(&ran.output).contains(UNASSEMBLED));
         ran.map(|ran| ran.messages)
             .ok_or_else(|| io::Error::other("it does not compile for RISC-V"))
@@ -126,8 +127,8 @@ impl Compiler {
     }
 
     /// A command with the options that every run takes.
-    pub fn command(&self, limits: Option<Limits>) -> Command {
-        let mut command = process::command(&self.path, limits);
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.path);
         command.env("LC_ALL", "C").args(if self.is_clang { CLANG_OPTIONS } else { GCC_OPTIONS });
         command.args(["-fdiagnostics-color=never", "-fno-pie", "-ftls-model=local-exec"]);
         if let Some(picolibc) = &self.picolibc {
@@ -139,7 +140,7 @@ impl Compiler {
     /// Whether `header` belongs to the toolchain, and so holds nobody's secrets.
     pub fn is_own_header(&self, header: &Path) -> bool {
         let is_own = |real: PathBuf| self.header_folders.iter().any(|it| real.starts_with(it));
-        header == Path::new(process::EMPTY_FILE) || header.canonicalize().is_ok_and(is_own)
+        header == Path::new(EMPTY_FILE) || header.canonicalize().is_ok_and(is_own)
     }
 
     pub fn has_cxx_library(&self) -> bool {

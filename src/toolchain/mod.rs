@@ -4,17 +4,18 @@ mod compiler;
 mod libraries;
 mod process;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::{fs, io};
 
 use rvkit_compiler::opt::Level;
 
 use self::compiler::Compiler;
-pub use self::process::Limits;
 use crate::build::c::{
     File, Job, Language, Libraries, Linked, Machine, System, Toolchain, Translation, Unavailable,
 };
+use crate::files::as_operand;
+use crate::host::{EMPTY_FILE, Limits};
 
 /// A cross gcc or clang, found on the `PATH` when it is first needed.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,9 +39,10 @@ impl Toolchain for Installed {
                 Language::Assembly => Compiler::for_system(System::Linux).map_err(|_| error),
                 Language::C | Language::Cxx => Err(error),
             })?;
-        let mut command = compiler.command(self.limits);
+        let mut command = compiler.command();
         add_options(&mut command, job, compiler);
-        let ran = process::run(&mut command, b"").map_err(|cause| compiler.failure(&cause))?;
+        let ran = process::run(&mut command, self.limits, b"")
+            .map_err(|cause| compiler.failure(&cause))?;
         let Some(ran) = ran else { return Ok(refusal("it wrote more than rvkit takes")) };
         let mut names = ran.messages.lines().filter_map(included).map(Path::new).chain([job.path]);
         if self.limits.is_some() && !names.all(is_listed_exactly) {
@@ -99,15 +101,7 @@ fn add_options(command: &mut Command, job: &Job<'_>, compiler: &Compiler) {
         command.arg("-I").arg(as_operand(folder));
     }
     // `-H` lists the headers. A precompiled one, which may hold anything, is taken only as the first.
-    command.args(["-H", "-include", process::EMPTY_FILE, "-o", "-"]).arg(as_operand(job.path));
-}
-
-/// `path` in a form that no compiler takes for an option or a file of options.
-fn as_operand(path: &Path) -> PathBuf {
-    match path.as_os_str().as_encoded_bytes().first() {
-        None | Some(b'-' | b'@' | b' ') => Path::new(".").join(path),
-        Some(_) => path.to_owned(),
-    }
+    command.args(["-H", "-include", EMPTY_FILE, "-o", "-"]).arg(as_operand(job.path));
 }
 
 /// The header in a line of `-H`, which has a dot for each level. Line markers can make that none.
@@ -121,7 +115,7 @@ fn is_listed_exactly(path: &Path) -> bool {
     let is_changed = |character: char| {
         character.is_control()
             || character == char::REPLACEMENT_CHARACTER
-            || character == '\\' && cfg!(unix)
+            || character == '\\' && !std::path::is_separator(character)
     };
     !path.to_string_lossy().contains(is_changed)
 }
@@ -133,7 +127,7 @@ fn refusal(why: &str) -> Translation {
 
 fn link_statically(compiler: &Compiler, files: &[File], has_cxx: bool) -> io::Result<Linked> {
     let folder = tempfile::tempdir()?;
-    let mut command = compiler.command(None);
+    let mut command = compiler.command();
     command.current_dir(&folder).args(["-static", "-o", "program"]);
     for (number, (name, bytes)) in files.iter().enumerate() {
         let name = format!("{number}-{}", name.file_name().unwrap_or_default().display());

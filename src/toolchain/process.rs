@@ -1,22 +1,13 @@
-//! Running a compiler within limits.
+//! Running a compiler, and collecting what it writes.
 
 use std::io::{self, Read, Write};
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::thread;
-use std::time::Duration;
 
-pub(super) const EMPTY_FILE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
+use crate::host::{Limits, Process};
 
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 const MAX_MESSAGE_BYTES: u64 = 16 << 20;
-
-/// What each of a compiler's processes may take. Time on the clock is for the caller to watch.
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    pub processor_time: Duration,
-    pub memory: u64,
-}
 
 pub(super) struct Ran {
     pub has_succeeded: bool,
@@ -24,22 +15,14 @@ pub(super) struct Ran {
     pub messages: String,
 }
 
-/// A command for `program`. The shell sets the limits, and sees the arguments only as `"$@"`.
-pub(super) fn command(program: &Path, limits: Option<Limits>) -> Command {
-    let Some(Limits { processor_time, memory }) = limits.filter(|_| cfg!(unix)) else {
-        return Command::new(program);
-    };
-    let (seconds, kibibytes) = (processor_time.as_secs().saturating_add(1), memory >> 10);
-    let script = format!("ulimit -c 0; ulimit -t {seconds}; ulimit -d {kibibytes}; exec \"$@\"");
-    let mut command = Command::new("/bin/sh");
-    command.args(["-c", &script, "sh"]).arg(program);
-    command
-}
-
 /// Runs `command` on a little `input`. Gives `None` if it writes too much.
-pub(super) fn run(command: &mut Command, input: &[u8]) -> io::Result<Option<Ran>> {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn()?;
+pub(super) fn run(
+    command: &mut Command,
+    limits: Option<Limits>,
+    input: &[u8],
+) -> io::Result<Option<Ran>> {
+    let mut process = Process::piped(command, limits)?;
+    let child = &mut process.child;
     let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let (Some(mut stdin), Some(stdout), Some(stderr)) = pipes else {
         unreachable!("all are piped")

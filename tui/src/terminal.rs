@@ -19,6 +19,8 @@ use crate::{App, Host, Rebuild, Screen, Theme};
 /// are typed ahead, and do not interrupt it.
 const TICK: Duration = Duration::from_millis(250);
 
+const ALT_GR: KeyModifiers = KeyModifiers::CONTROL.union(KeyModifiers::ALT);
+
 /// Runs the debugger on this process's terminal until the user quits or a signal ends it.
 pub fn run(debugger: Debugger, rebuild: Rebuild) -> io::Result<()> {
     let signalled = Arc::new(AtomicBool::new(false));
@@ -67,6 +69,11 @@ impl Session {
             if event::poll(TICK)? {
                 match event::read()? {
                     Event::Mouse(mouse) if mouse.kind.is_moved() => {}
+                    // Windows reports AltGr, with which many keyboards type `[` or `@`, as these two.
+                    Event::Key(mut key) if key.modifiers.contains(ALT_GR) => {
+                        key.modifiers -= ALT_GR;
+                        return Ok(Some(Event::Key(key)));
+                    }
                     event => return Ok(Some(event)),
                 }
             }

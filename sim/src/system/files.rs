@@ -60,6 +60,8 @@ struct OpenFile {
     name: String,
     mode: Mode,
     position: u64,
+    /// How far past the end of the file the last seek went, until the next write.
+    hole: u64,
 }
 
 pub(super) struct Files {
@@ -89,7 +91,8 @@ impl Files {
             descriptor += 1;
         }
         self.next_new = self.next_new.max(descriptor + 1);
-        self.open.insert(descriptor, OpenFile { file, name: name.into(), mode, position: 0 });
+        let open = OpenFile { file, name: name.into(), mode, position: 0, hole: 0 };
+        self.open.insert(descriptor, open);
         Ok(descriptor)
     }
 
@@ -134,7 +137,15 @@ impl Files {
             SeekFrom::End(offset) => size.checked_add_signed(offset),
         };
         open.position = position.filter(|&it| i64::try_from(it).is_ok()).ok_or(Errno::Invalid)?;
+        open.hole = open.position.saturating_sub(size);
         Ok(open.position)
+    }
+
+    /// The zeros that the next write would put before its own bytes. They are counted only once.
+    pub fn take_hole(&mut self, descriptor: u32) -> u64 {
+        let open = self.find(descriptor, |access| access.write).ok();
+        let in_place = open.filter(|open| open.mode.writes == Writes::InPlace);
+        in_place.map_or(0, |open| std::mem::take(&mut open.hole))
     }
 
     pub fn size(&mut self, descriptor: u32) -> Result<u64, Errno> {

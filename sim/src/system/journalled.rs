@@ -68,6 +68,11 @@ impl JournalledHost {
     pub fn write(&mut self, descriptor: u32, bytes: &[u8]) -> Result<(), Failure> {
         self.charge(bytes.len() + if descriptor > 2 { FILE_COST } else { 0 });
         let reply = self.journal.ask(Origin::Elsewhere, || {
+            if descriptor > 2 {
+                // Not every file system leaves a hole unstored, so it could fill the disk.
+                let left = self.output_left.checked_sub(self.files.take_hole(descriptor));
+                self.output_left = left.ok_or(Served::OutputLimit)?;
+            }
             let fitting = &bytes[..self.output_left.min(bytes.len() as u64) as usize];
             let written = match descriptor {
                 1 => Ok(self.console.write(Channel::Stdout, fitting)?),

@@ -8,7 +8,8 @@ use rvkit::sim::Outcome;
 
 /// Reads the command line and gives it to `run`, unless it is wrong or asks for help.
 pub fn main<Command: clap::Parser>(run: impl FnOnce(Command) -> ExitCode) -> ExitCode {
-    match Command::try_parse() {
+    rvkit::host::prepare_console();
+    match Command::try_parse_from(rvkit::host::arguments()) {
         Ok(command) => run(command),
         Err(mistake) if mistake.use_stderr() => mistake.exit(),
         Err(help) => status_of_writing(help.print()),

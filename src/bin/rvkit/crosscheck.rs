@@ -10,6 +10,7 @@ use std::time::Duration;
 use rvkit::build::{Build, Executable, Origin};
 use rvkit::crosscheck::{self, Peer, Verdict};
 use rvkit::debug::text::count;
+use rvkit::host::END_OF_INPUT;
 use rvkit::options::{Building, Devices};
 use rvkit::run::{self, Environment, GuestOptions, Loaded};
 use rvkit::sim::system::Streams;
@@ -148,7 +149,9 @@ fn input() -> impl Read + Send + 'static {
     impl Read for Announcement {
         fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
             if io::stdin().is_terminal() {
-                console::tell("the program reads its input: type it, and end it with Ctrl-D\n");
+                console::tell(format_args!(
+                    "the program reads its input: type it, and end it with {END_OF_INPUT}\n"
+                ));
             }
             Ok(0)
         }

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, VecDeque};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Child, ExitStatus, Stdio};
+use std::process::{ExitStatus, Stdio};
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::Duration;
 
 use super::{Order, Reply, WorkerCommand};
-use crate::process;
+use crate::host::{self, Process};
 use crate::test::budget::{Overrun, Phase, Resource};
 use crate::test::job::{Job, SharedBuild, Source};
 use crate::test::{CaseResult, Cause, Failure, Options};
@@ -53,7 +53,7 @@ pub(in crate::test) fn run(
         pool.hand_out();
     }
     // All are told to stop before any is waited for.
-    pool.workers.values_mut().for_each(|worker| worker.child.stdin = None);
+    pool.workers.values_mut().for_each(|worker| worker.process.child.stdin = None);
     Ok(())
 }
 
@@ -72,10 +72,12 @@ struct Pool<'a> {
 }
 
 struct Worker {
-    child: Child,
+    process: Process,
     has_started: bool,
     /// How many jobs it has been given in its life.
     given: usize,
+    /// How many of its last batch it got through in time.
+    answered: usize,
     /// The jobs that it has yet to answer.
     batch: Vec<usize>,
 }
@@ -101,7 +103,8 @@ impl Pool<'_> {
         }
         for worker in self.workers.values_mut().filter(|worker| is_idle(worker)) {
             // Batches shrink towards the end, so that the workers finish together.
-            let length = self.waiting.len().div_ceil(2 * self.size).min(MAX_BATCH);
+            let share = self.waiting.len().div_ceil(2 * self.size);
+            let length = share.min(2 * worker.answered).min(MAX_BATCH);
             let mut batch = match self.suspects.pop() {
                 Some(suspect) => vec![suspect],
                 None => self.waiting.drain(..length).collect(),
@@ -118,6 +121,9 @@ impl Pool<'_> {
     fn take_reply(&mut self, number: usize, Reply { results, overrun }: Reply) {
         let Some(worker) = self.workers.get_mut(&number) else { return };
         worker.has_started = true;
+        if !results.is_empty() {
+            worker.answered = results.len();
+        }
         let was_alone = worker.given == 1;
         let mut batch = std::mem::take(&mut worker.batch).into_iter();
         for (result, index) in results.into_iter().zip(&mut batch) {
@@ -143,7 +149,7 @@ impl Pool<'_> {
 
     fn take_death(&mut self, number: usize) -> io::Result<()> {
         let Some(mut worker) = self.workers.remove(&number) else { return Ok(()) };
-        let status = worker.child.wait()?;
+        let status = worker.process.child.wait()?;
         match worker.batch[..] {
             _ if !worker.has_started => {
                 return Err(io::Error::other(format!("a worker ended as it started ({status})")));
@@ -157,7 +163,7 @@ impl Pool<'_> {
 
 /// The failure of a case that has ended a new worker by itself.
 fn crash(status: ExitStatus) -> Failure {
-    if process::has_crashed(status) {
+    if host::has_crashed(status) {
         let summary = format!("rvkit ran out of memory or crashed on this case ({status})");
         Failure::new(summary).because(Cause::Crash)
     } else {
@@ -173,9 +179,15 @@ impl Worker {
         events: Sender<Event>,
     ) -> io::Result<Worker> {
         let mut command = command(scratch)?;
-        let mut child = process::spawn_group(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
-        let replies = BufReader::new(child.stdout.take().expect("it is piped")).lines();
-        let worker = Worker { child, has_started: false, given: 0, batch: Vec::new() };
+        let mut process = Process::in_group(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
+        let replies = BufReader::new(process.child.stdout.take().expect("it is piped")).lines();
+        let worker = Worker {
+            process,
+            has_started: false,
+            given: 0,
+            answered: MAX_BATCH,
+            batch: Vec::new(),
+        };
         thread::Builder::new().spawn(move || {
             let replies = replies.map_while(|line| serde_json::from_str(&line.ok()?).ok());
             replies.map(Some).chain([None]).try_for_each(|reply| events.send((number, reply)))
@@ -184,7 +196,9 @@ impl Worker {
     }
 
     fn give(&mut self, batch: Vec<usize>, jobs: &[Job]) {
-        let Some(stdin) = self.child.stdin.as_mut().filter(|_| !batch.is_empty()) else { return };
+        let Some(stdin) = self.process.child.stdin.as_mut().filter(|_| !batch.is_empty()) else {
+            return;
+        };
         let orders: Vec<Order> = batch.iter().map(|&index| Order::of(&jobs[index])).collect();
         let line = serde_json::to_string(&orders).expect("orders are plain data") + "\n";
         // If the worker has died, the end of its replies says so.
@@ -197,8 +211,7 @@ impl Worker {
 impl Drop for Worker {
     fn drop(&mut self) {
         // Waiting closes its standard input, which tells it to stop.
-        _ = self.child.wait();
-        process::kill_group(&mut self.child);
+        _ = self.process.child.wait();
     }
 }
 

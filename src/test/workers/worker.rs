@@ -36,7 +36,7 @@ struct Shared {
 /// Judges the cases that arrive on standard input, in folders beneath `scratch`, until that input
 /// ends or a case overruns its budget. The process must then exit, as a case may still be running.
 pub fn serve(options: Options, scratch: &Path) -> io::Result<()> {
-    crate::process::adopt_orphans();
+    crate::host::adopt_orphans();
     let interrupt = Arc::new(AtomicBool::new(false));
     let options = Options { interrupt: Some(interrupt.clone()), ..options };
     let (shared, scratch) = (Arc::new(Shared::default()), scratch.to_owned());
@@ -55,7 +55,7 @@ pub fn serve(options: Options, scratch: &Path) -> io::Result<()> {
         }
         // With this lock held, the case that is being measured cannot be recorded as ended.
         let mut unsent = shared.unsent();
-        let memory = memory_stats::memory_stats().map_or(0, |it| it.physical_mem as u64);
+        let memory = || memory_stats::memory_stats().map_or(0, |it| it.physical_mem as u64);
         unsent.overrun = shared.meter.overrun(memory);
         if unsent.overrun.is_some() {
             let sent = send(&mut unsent);

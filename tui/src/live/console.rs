@@ -1,12 +1,11 @@
 //! A guest's streams on a terminal that may be showing its display.
 
-use std::io::{self, ErrorKind, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::stdio::stdin;
-use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termios};
 use rvkit_sim::system::Streams;
+
+use super::input::Input;
 
 /// Output past this is written to the main screen, so that a run cannot fill the memory.
 const MAX_HELD_BYTES: usize = 16 << 20;
@@ -14,25 +13,19 @@ const MAX_HELD_BYTES: usize = 16 << 20;
 /// How much of it is searched for the last lines.
 const TAIL_BYTES: usize = 2048;
 
-/// The wait for a line of input, after which the run's limits are checked.
-const WAIT: Timespec = Timespec { tv_sec: 0, tv_nsec: 2_000_000 };
-
 pub(super) struct Console {
     shared: Shared,
-    /// The terminal's modes as they were, once they have been changed.
-    modes: Option<Termios>,
 }
 
 #[derive(Clone)]
 struct Shared(Arc<Mutex<Traffic>>);
 
 struct Traffic {
+    stdin: Input,
     stdout: Box<dyn Write + Send>,
     /// The output since the alternate screen was opened, if it is open.
     held: Option<Vec<u8>>,
     is_mid_line: bool,
-    /// Whether the terminal passes on each key as it is pressed.
-    polls_keys: bool,
     /// Whether the terminal has echoed a line over the alternate screen.
     has_echoed: bool,
 }
@@ -46,34 +39,16 @@ impl Shared {
 impl Console {
     pub fn new(streams: &mut Streams) -> Console {
         let stdout = std::mem::replace(&mut streams.stdout, Box::new(io::sink()));
-        let traffic = Traffic {
-            stdout,
-            held: None,
-            is_mid_line: false,
-            polls_keys: false,
-            has_echoed: false,
-        };
+        let stdin = Input::replacing(std::mem::replace(&mut streams.stdin, Box::new(io::empty())));
+        let traffic = Traffic { stdin, stdout, held: None, is_mid_line: false, has_echoed: false };
         let shared = Shared(Arc::new(traffic.into()));
         (streams.stdin, streams.stdout) = (Box::new(shared.clone()), Box::new(shared.clone()));
-        Console { shared, modes: None }
+        Console { shared }
     }
 
-    /// Turns off the keys that would stop the process with no chance to restore the terminal. If it
-    /// `polls_keys`, there is no more echo or editing of lines either.
+    /// Takes charge of the keyboard. If it `polls_keys`, there is no echo or editing of lines.
     pub fn take_terminal(&mut self, polls_keys: bool) -> io::Result<()> {
-        let was_polling = std::mem::replace(&mut self.shared.lock().polls_keys, polls_keys);
-        if !io::stdin().is_terminal() || self.modes.is_some() && was_polling == polls_keys {
-            return Ok(());
-        }
-        let mut modes = termios::tcgetattr(stdin())?;
-        self.modes.get_or_insert_with(|| modes.clone());
-        modes.special_codes[SpecialCodeIndex::VSUSP] = 0;
-        modes.special_codes[SpecialCodeIndex::VQUIT] = 0;
-        if polls_keys {
-            modes.local_modes -= LocalModes::ICANON | LocalModes::ECHO;
-            modes.special_codes[SpecialCodeIndex::VMIN] = 1;
-        }
-        Ok(termios::tcsetattr(stdin(), OptionalActions::Now, &modes)?)
+        self.shared.lock().stdin.take_terminal(polls_keys)
     }
 
     /// Keeps output back from now on.
@@ -111,22 +86,16 @@ impl Console {
 
 impl Drop for Console {
     fn drop(&mut self) {
-        // Keys that the guest never took must not reach the shell.
-        if let Some(modes) = &self.modes {
-            _ = termios::tcsetattr(stdin(), OptionalActions::Flush, modes);
-        }
+        self.shared.lock().stdin.give_back_terminal();
     }
 }
 
 impl Read for Shared {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut traffic = self.lock();
-        let wait = if traffic.polls_keys { Timespec::default() } else { WAIT };
-        if poll(&mut [PollFd::new(&stdin(), PollFlags::IN)], Some(&wait))? == 0 {
-            return Err(ErrorKind::TimedOut.into());
-        }
-        let count = rustix::io::read(stdin(), &mut *buffer)?;
-        if let Traffic { held: Some(held), polls_keys: false, has_echoed, .. } = &mut *traffic
+        let count = traffic.stdin.read(buffer)?;
+        if let Traffic { held: Some(held), stdin, has_echoed, .. } = &mut *traffic
+            && !stdin.polls_keys
             && io::stdin().is_terminal()
         {
             held.extend_from_slice(&buffer[..count]);

@@ -3,6 +3,7 @@
 //! It does nothing until the program draws or looks for a key, so any run may be given a [`Live`].
 
 mod console;
+mod input;
 mod scene;
 
 use std::io::{self, Stdout, stdout};

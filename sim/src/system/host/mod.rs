@@ -4,17 +4,21 @@
 //! them. The console is given beside the host, as [`Streams`](super::Streams) of `Read` and `Write`.
 
 mod memory;
-#[cfg(not(target_family = "wasm"))]
-mod native;
-#[cfg(not(target_family = "wasm"))]
-mod process;
+cfg_select! {
+    target_family = "wasm" => {}
+    _ => {
+        mod native;
+        mod process;
+        mod windows_console;
+
+        pub use native::NativeHost;
+    }
+}
 
 use std::io;
 use std::time::Duration;
 
 pub use memory::MemoryHost;
-#[cfg(not(target_family = "wasm"))]
-pub use native::NativeHost;
 
 /// A guest's files, clock and random bytes. Every answer is journalled, so a host is asked each
 /// question once, however often the run is replayed.

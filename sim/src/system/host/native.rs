@@ -27,7 +27,7 @@ impl NativeHost {
     fn real_working_directory(&self) -> io::Result<PathBuf> {
         let working = self.directories.first().ok_or(ErrorKind::PermissionDenied)?;
         // As `Other`, a directory that has gone is the host's failure, and not a missing file.
-        working.canonicalize().map_err(io::Error::other)
+        dunce::canonicalize(working).map_err(io::Error::other)
     }
 
     /// Does `action` in the allowed directory that holds `name`. Only cap-std decides whether a
@@ -44,7 +44,7 @@ impl NativeHost {
         let mut result = attempt(&working, name.as_ref());
         let full = without_dots(&working.join(name));
         let spellings = self.directories.iter().flat_map(|directory| {
-            [directory.canonicalize(), path::absolute(directory)].into_iter().flatten()
+            [dunce::canonicalize(directory), path::absolute(directory)].into_iter().flatten()
         });
         for directory in spellings {
             let is_denied =

@@ -2,10 +2,11 @@
 //! the wait on a silent pipe or a full one.
 
 use std::collections::VecDeque;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 
+use super::windows_console::{Lossy, is_console, remove_carriage_returns};
 use crate::system::streams::{BUFFER_BYTES, LONGEST_WAIT, Streams};
 
 impl Streams {
@@ -14,17 +15,26 @@ impl Streams {
     pub fn inherit() -> Streams {
         Streams {
             stdin: Box::new(ProcessInput::new()),
-            stdout: Box::new(io::stdout()),
-            stderr: Box::new(io::stderr()),
+            stdout: writer(io::stdout(), io::stdout()),
+            stderr: writer(io::stderr(), io::stderr()),
         }
     }
 
     /// Like [`inherit`](Self::inherit), but a wait on a full pipe can be ended too. That costs each
     /// flush a trip to another thread.
     pub fn inherit_interruptibly() -> Streams {
-        let (stdout, stderr) = (ProcessOutput::stdout(), ProcessOutput::stderr());
-        Streams { stdout: Box::new(stdout), stderr: Box::new(stderr), ..Streams::inherit() }
+        let stdout = writer(io::stdout(), ProcessOutput::stdout());
+        let stderr = writer(io::stderr(), ProcessOutput::stderr());
+        Streams { stdout, stderr, ..Streams::inherit() }
     }
+}
+
+/// `usual`, which writes to `stream`, unless that is Windows's console.
+fn writer(
+    stream: impl IsTerminal + Write + Send + 'static,
+    usual: impl Write + Send + 'static,
+) -> Box<dyn Write + Send> {
+    if is_console(&stream) { Box::new(Lossy::new(stream)) } else { Box::new(usual) }
 }
 
 /// Standard input, which is read only when the guest asks.
@@ -37,7 +47,12 @@ impl ProcessInput {
     fn new() -> Self {
         let worker = Worker::new(|()| {
             let mut buffer = [0; BUFFER_BYTES];
-            io::stdin().read(&mut buffer).map(|count| buffer[..count].to_vec())
+            let count = io::stdin().read(&mut buffer)?;
+            let mut bytes = buffer[..count].to_vec();
+            if is_console(&io::stdin()) {
+                remove_carriage_returns(&mut bytes);
+            }
+            Ok(bytes)
         });
         Self { worker, received: VecDeque::new() }
     }
