@@ -13,6 +13,8 @@ impl Csr {
     pub const FCSR: Csr = Csr(0x003);
     pub const VSTART: Csr = Csr(0x008);
     pub const MTVEC: Csr = Csr(0x305);
+    /// What the processors of Berkeley's courses report their results through.
+    pub const TOHOST: Csr = Csr(0x51e);
     pub const CYCLE: Csr = Csr(0xc00);
     pub const TIME: Csr = Csr(0xc01);
     pub const INSTRET: Csr = Csr(0xc02);

@@ -46,6 +46,11 @@ pub struct Divergence {
 }
 
 impl Difference {
+    /// Whether all that is wrong is that the peer's log ended first.
+    pub(super) fn is_early_end(&self) -> bool {
+        matches!(self, Difference::Step(step) if step.theirs.is_none())
+    }
+
     /// Compares two ended runs, each an output file and a status.
     pub(super) fn in_results(
         peer: Peer,

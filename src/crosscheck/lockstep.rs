@@ -9,12 +9,37 @@ use rvkit_sim::{Limits, Machine, Observer, PAGE_SIZE, Perms, State};
 
 use super::difference::Divergence;
 use super::log::{Log, Seen};
-use super::{Error, Peer, Subject};
+use super::{Difference, Error, Peer, Subject, trace};
 
-/// The first instruction before which the two differ.
-pub(super) fn compare(subject: &Subject, log: &mut Log) -> Result<Option<Divergence>, Error> {
+/// The first instruction at which the two differ.
+pub(super) fn compare(subject: &Subject, log: &mut Log) -> Result<Option<Difference>, Error> {
+    let machine = subject.machine(File::open(&subject.input)?, None)?;
+    match subject.is_bare_metal {
+        true => compare_commits(subject, machine, log),
+        false => Ok(compare_states(subject, machine, log)?.map(|it| Difference::Step(it.into()))),
+    }
+}
+
+/// With no kernel to leave out, Spike's log must be rvkit's own trace, traps and all.
+fn compare_commits(
+    subject: &Subject,
+    mut machine: Machine,
+    log: &mut Log,
+) -> Result<Option<Difference>, Error> {
+    if let Some((registers, mut commits)) = log.skip_to(subject.image.entry) {
+        Reg::all().skip(1).for_each(|reg| machine.cpu_mut().set_value(reg, registers[reg.index()]));
+        return trace::against_spike((&mut machine, subject.image), &mut commits);
+    }
+    Err(Error::PeerFailed(Peer::Spike, log.first_line().into()))
+}
+
+/// Compares the pc and the registers before each of the program's own instructions.
+fn compare_states(
+    subject: &Subject,
+    mut machine: Machine,
+    log: &mut Log,
+) -> Result<Option<Divergence>, Error> {
     let peer = subject.options.peer;
-    let mut machine = subject.machine(File::open(&subject.input)?, None)?;
     let entry = machine.cpu().pc;
     let Some(first) = log.find(|seen| seen.pc.is_none_or(|pc| pc == entry)) else {
         return Err(Error::PeerFailed(peer, log.first_line().into()));

@@ -49,6 +49,25 @@ impl Log {
         self.first_line.as_deref().unwrap_or("it wrote no log")
     }
 
+    /// Skips Spike's boot ROM. Gives the registers that it leaves, and the log from `entry` on.
+    pub fn skip_to(&mut self, entry: Address) -> Option<([u64; Reg::SCALARS], impl BufRead)> {
+        loop {
+            self.read_line()?;
+            if Commit::parse(&self.line).is_some_and(|it| it.pc.value == Some(entry.into())) {
+                return Some((self.state.registers, self.line.chain(&mut self.reader)));
+            }
+            self.parse_spike();
+        }
+    }
+
+    fn read_line(&mut self) -> Option<()> {
+        self.line.clear();
+        let read = self.reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut self.line);
+        read.ok().filter(|&count| count > 0)?;
+        self.first_line.get_or_insert_with(|| String::from_utf8_lossy(&self.line).trim().into());
+        Some(())
+    }
+
     /// ` pc       00010074`, then lines of ` x0/zero  00000000 x1/ra    00000000 ...`
     fn parse_qemu(&mut self) -> Option<Seen> {
         let mut words = commit::words(&self.line);
@@ -85,11 +104,7 @@ impl Iterator for Log {
 
     fn next(&mut self) -> Option<Seen> {
         loop {
-            self.line.clear();
-            let read = self.reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut self.line);
-            read.ok().filter(|&count| count > 0)?;
-            self.first_line
-                .get_or_insert_with(|| String::from_utf8_lossy(&self.line).trim().into());
+            self.read_line()?;
             let seen = match self.peer {
                 Peer::Qemu => self.parse_qemu(),
                 Peer::Spike => self.parse_spike(),

@@ -71,8 +71,10 @@ pub enum Error {
     Unfinished(Outcome, Peer),
     #[error("the program makes a call that is not served on {0}, such as one for files or time")]
     NotServed(Peer),
-    #[error("the program handles its own traps, and is run on {0} only as a Linux program")]
-    HandlesTraps(Peer),
+    #[error(
+        "a program that handles its own traps is compared only with Spike, and must end through `tohost`"
+    )]
+    HandlesTraps,
     #[error("{0} did not start the program: {1}")]
     PeerFailed(Peer, String),
     #[error("on rvkit {0}, with no difference until then")]
@@ -95,7 +97,7 @@ impl Error {
             Error::Unfinished(..)
                 | Error::BareArguments
                 | Error::NotServed(_)
-                | Error::HandlesTraps(_)
+                | Error::HandlesTraps
         )
     }
 }
@@ -108,15 +110,18 @@ pub fn crosscheck(
     options: &Options,
 ) -> Result<Verdict, Error> {
     let peer = options.peer;
-    if peer == Peer::Spike && image.note().target != Target::Bare {
+    let is_bare_metal = peer == Peer::Spike && is_bare_metal(image);
+    let has_no_kernel = is_bare_metal || image.note().target == Target::Bare;
+    if peer == Peer::Spike && !has_no_kernel {
         return Err(Error::NotBare);
     }
-    if image.note().target == Target::Bare && options.args.len() > 1 {
+    if has_no_kernel && options.args.len() > 1 {
         return Err(Error::BareArguments);
     }
     let scratch = tempfile::tempdir()?;
     let subject = Subject {
         image,
+        is_bare_metal,
         used: used_extensions(image),
         input: scratch.path().join("input"),
         options,
@@ -128,6 +133,8 @@ pub fn crosscheck(
     let mut machine = subject.machine(input, Some(File::create(&our_output)?))?;
     let outcome = machine.run(&options.limits);
     let ended = match &outcome {
+        // With no handler, a processor would trap for ever.
+        Outcome::Faulted(_) if is_bare_metal => false,
         Outcome::Faulted(Fault { kind: FaultKind::Call(_), .. }) => false,
         // The peer has every extension, whatever `--march` says.
         Outcome::Faulted(Fault {
@@ -136,13 +143,14 @@ pub fn crosscheck(
         }) => false,
         other => matches!(other, Outcome::Exited(_) | Outcome::Faulted(_)),
     };
-    if machine.cpu().instructions() != machine.cpu().retired {
-        return Err(Error::HandlesTraps(peer));
+    let has_trapped = machine.cpu().instructions() != machine.cpu().retired;
+    if has_trapped && !is_bare_metal {
+        return Err(Error::HandlesTraps);
     }
     if !ended {
         return Err(Error::Unfinished(outcome, peer));
     }
-    let (status, instructions) = (outcome.status(), machine.cpu().retired);
+    let (status, instructions) = (outcome.status(), machine.cpu().instructions());
     drop(machine);
 
     let bounds = peer::Bounds {
@@ -150,14 +158,22 @@ pub fn crosscheck(
         output: our_output.metadata()?.len(),
     };
     let run = peer::run(&subject, bounds, |log| lockstep::compare(&subject, log))?;
-    if run.status == Some(BAD_CALL) && status != BAD_CALL {
+    if run.status == Some(BAD_CALL) && status != BAD_CALL && !is_bare_metal {
         return Err(Error::NotServed(peer));
     }
     let difference = match run.watched {
-        Some(step) => Some(Difference::Step(Box::new(Divergence { status: run.status, ..step }))),
+        Some(Difference::Step(step)) => {
+            Some(Difference::Step(Box::new(Divergence { status: run.status, ..*step })))
+        }
+        found @ Some(_) => found,
         None => Difference::in_results(peer, (&our_output, &outcome), (&run.output, run.status))?,
     };
     Ok(difference.map_or(Verdict::Agree { status, instructions }, Verdict::Differ))
+}
+
+/// Whether the program talks to Spike itself, and so runs in machine mode with no boot code.
+fn is_bare_metal(image: &Image) -> bool {
+    image.note().target != Target::Bare && image.symbol("tohost").is_some()
 }
 
 /// How long a peer may take before it counts as hung: many times what a busy host needs.
@@ -169,6 +185,7 @@ fn peer_timeout(instructions: u64, lockstep: bool) -> Duration {
 /// What both simulators run.
 struct Subject<'a> {
     image: &'a Image,
+    is_bare_metal: bool,
     /// The extensions that its code seems to need.
     used: Arch,
     /// The record of standard input.

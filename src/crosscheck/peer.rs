@@ -9,10 +9,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use rvkit_isa::{Extension, Xlen, named_enum};
+use rvkit_sim::Image;
 
 use super::log::Log;
-use super::{Divergence, Error, Subject};
-use crate::build::{self, Target};
+use super::{Difference, Error, Subject, is_bare_metal};
+use crate::build::{self, Executable, Target};
 use crate::files::{self, Mode};
 use crate::host::{shell_status, wait};
 
@@ -41,14 +42,24 @@ impl Peer {
         probe.map(drop).map_err(|error| self.not_started(Xlen::Rv32, error))
     }
 
-    /// `options`, changed to build what this can run.
-    pub fn suiting(self, options: &build::Options) -> build::Options {
-        match (self, options.target) {
-            (Peer::Spike, Target::Linux) => {
-                build::Options { target: Target::Bare, ..options.clone() }
+    /// `options`, changed to build what this can run. `plain` builds the program with them as they are.
+    pub fn suiting(
+        self,
+        options: &build::Options,
+        plain: impl FnOnce() -> Option<Executable>,
+    ) -> build::Options {
+        let mut options = options.clone();
+        if self == Peer::Spike && options.target == Target::Linux {
+            match plain() {
+                Some(Executable::RiscV(elf))
+                    if Image::parse(elf.clone()).is_ok_and(|it| is_bare_metal(&it)) =>
+                {
+                    options.text_address.get_or_insert(rvkit_isa::Target::BARE_BASE);
+                }
+                _ => options.target = Target::Bare,
             }
-            _ => options.clone(),
         }
+        options
     }
 
     fn not_started(self, xlen: Xlen, error: io::Error) -> Error {
@@ -80,14 +91,14 @@ pub(super) struct Run {
     pub status: Option<u8>,
     pub output: PathBuf,
     /// What the reader of the log found.
-    pub watched: Option<Divergence>,
+    pub watched: Option<Difference>,
 }
 
 /// Runs the peer. Under lockstep `watch` reads its log meanwhile.
 pub(super) fn run(
     subject: &Subject,
     bounds: Bounds,
-    watch: impl FnOnce(&mut Log) -> Result<Option<Divergence>, Error> + Send,
+    watch: impl FnOnce(&mut Log) -> Result<Option<Difference>, Error> + Send,
 ) -> Result<Run, Error> {
     let peer = subject.options.peer;
     let [elf, output, errors] =
@@ -119,7 +130,8 @@ pub(super) fn run(
                 );
                 let found = watch(&mut log);
                 // A peer whose log has ended is about to give its status.
-                let is_open = matches!(found, Ok(None | Some(Divergence { theirs: None, .. })));
+                let is_open =
+                    found.as_ref().is_ok_and(|it| it.as_ref().is_none_or(Difference::is_early_end));
                 settled.store(!is_open, Ordering::Relaxed);
                 log.drain();
                 found
@@ -165,10 +177,13 @@ fn require_first_step(subject: &Subject, elf: &Path) -> Result<(), Error> {
         command.spawn().map_err(|error| peer.not_started(subject.image.arch().xlen, error))?;
     let pipe = child.stderr.take().expect("it is piped");
     let mut log = Log::new(peer, false, Box::new(BufReader::new(pipe)));
-    let first = log.next();
+    let has_started = match subject.is_bare_metal {
+        true => log.skip_to(subject.image.entry).is_some(),
+        false => log.next().is_some(),
+    };
     child.kill()?;
     child.wait()?;
-    first.map(drop).ok_or_else(|| Error::PeerFailed(peer, log.first_line().into()))
+    has_started.then_some(()).ok_or_else(|| Error::PeerFailed(peer, log.first_line().into()))
 }
 
 fn command(subject: &Subject, elf: &Path, logs_every_step: bool) -> Command {
@@ -213,6 +228,8 @@ fn command(subject: &Subject, elf: &Path, logs_every_step: bool) -> Command {
             let vectors = vlen.map(|vlen| format!("_zve32x_zvl{vlen}b")).unwrap_or_default();
             let scalar = arch.without(Extension::Zve32x);
             command.arg(format!("--isa={scalar}_zicclsm_zicntr_zifencei{vectors}"));
+            // rvkit has no supervisor mode, which would show in `mstatus`.
+            command.args(subject.is_bare_metal.then_some("--priv=mu"));
             if logs_every_step {
                 command.args(["--log-commits", "--log=/dev/stderr"]);
             }

@@ -23,8 +23,8 @@ pub struct TraceDifference {
     step: u64,
     /// The instruction with its place in the source, unless the program had ended.
     at: Option<String>,
-    /// The line of the log.
-    line: u64,
+    /// The line of the log, unless that is Spike's, which nobody keeps.
+    line: Option<u64>,
     /// The instruction before, if it is what led the log astray.
     after: Option<String>,
     ours: String,
@@ -39,6 +39,34 @@ pub fn against_trace(
     log: &mut dyn BufRead,
     limits: &Limits,
 ) -> Result<Verdict, Error> {
+    let (progress, outcome) = follow(machine, log, limits)?;
+    if progress.agreed == 0 && progress.theirs.is_empty() {
+        return Err(Error::EmptyLog);
+    }
+    Ok(match progress.is_at_end(machine.cpu(), &outcome, own_code) {
+        true => Verdict::Agree { status: outcome.status(), instructions: progress.agreed },
+        false => Verdict::Differ(Difference::Trace(progress.difference(image, &outcome).into())),
+    })
+}
+
+/// The first instruction at which Spike's log differs. After a program has asked to exit, each
+/// simulator lets it spin for a time of its own, so either log may be the longer.
+pub(super) fn against_spike(
+    (machine, image): (&mut Machine, &Image),
+    log: &mut dyn BufRead,
+) -> Result<Option<Difference>, Error> {
+    let (progress, outcome) = follow(machine, log, &Limits::default())?;
+    let difference = || TraceDifference { line: None, ..progress.difference(image, &outcome) };
+    let differs = progress.ours.is_some() && !progress.theirs.is_empty();
+    Ok(differs.then(|| Difference::Trace(difference().into())))
+}
+
+/// Runs `machine` until it ends or `log` differs.
+fn follow(
+    machine: &mut Machine,
+    log: &mut dyn BufRead,
+    limits: &Limits,
+) -> Result<(Progress, Outcome), Error> {
     let mut comparison = Comparison { log, progress: Progress::default() };
     let mut trace = Trace::new(&mut comparison);
     let outcome = machine.run_observed(limits, &mut trace);
@@ -50,14 +78,7 @@ pub fn against_trace(
         }
         comparison.read_theirs().map_err(Error::Log)?;
     }
-    let progress = comparison.progress;
-    if progress.agreed == 0 && progress.theirs.is_empty() {
-        return Err(Error::EmptyLog);
-    }
-    Ok(match progress.is_at_end(machine.cpu(), &outcome, own_code) {
-        true => Verdict::Agree { status: outcome.status(), instructions: progress.agreed },
-        false => Verdict::Differ(Difference::Trace(progress.difference(image, &outcome).into())),
-    })
+    Ok((comparison.progress, outcome))
 }
 
 struct Comparison<'a> {
@@ -166,7 +187,7 @@ impl Progress {
             step: self.agreed + 1,
             at: self.ours.as_ref().map(place),
             after: Commit::parse(&self.previous).as_ref().filter(|_| is_astray).map(place),
-            line: self.line,
+            line: Some(self.line),
             ours,
             theirs,
         }
@@ -214,9 +235,16 @@ impl Commit {
 impl Display for TraceDifference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let TraceDifference { step, at, after, line, ours, theirs } = self;
-        write!(f, "rvkit and the log differ at instruction {step}")?;
+        let other = if line.is_some() { "the log" } else { "spike" };
+        write!(f, "rvkit and {other} differ at instruction {step}")?;
         at.iter().try_for_each(|place| write!(f, ", {place}"))?;
         after.iter().try_for_each(|place| write!(f, "\nthe one before is {place}"))?;
-        write!(f, "\n  rvkit    {ours}\n  the log  {theirs}  (its line {line})")
+        write!(f, "\n  rvkit    {ours}\n  {other:7}  {theirs}")?;
+        match line {
+            Some(line) => write!(f, "  (its line {line})"),
+            None => {
+                write!(f, "\nnote: timers, counters and the wait for `fromhost` rightly differ")
+            }
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The options that every command that builds takes.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rvkit_compiler::opt::{Level, PASSES};
@@ -128,6 +128,13 @@ pub struct Building {
 }
 
 impl Building {
+    /// The driver's options for a program that is to be loaded on `board`, if one is named.
+    pub fn options_for_board(&self, board: Option<&Path>) -> Result<build::Options, String> {
+        let board = board.map(super::devices::board).transpose()?;
+        let text_address = self.text_address.or(board.and_then(|it| it.code_address()));
+        Ok(build::Options { text_address, ..self.options() })
+    }
+
     /// The driver's options.
     pub fn options(&self) -> build::Options {
         build::Options {

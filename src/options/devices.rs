@@ -32,14 +32,7 @@ pub struct Devices {
 impl Devices {
     /// The driver's options with these alone set, or what is wrong with them.
     pub fn options(&self) -> Result<GuestOptions, String> {
-        let board = self.board.as_deref().map(|path| match built_in(path) {
-            Some(board) => Ok(board),
-            None if !path.exists() => {
-                let names = Vec::from_iter(Board::names()).join(", ");
-                Err(format!("`{}` is no file, and no board: those are {names}", path.display()))
-            }
-            None => read(path, |text| Board::parse(&path.to_string_lossy(), text)),
-        });
+        let board = self.board.as_deref().map(board);
         let keys = self.keys.as_deref().map(|path| read(path, Keys::parse));
         let (board, keys) = (board.transpose()?, keys.transpose()?);
         Ok(GuestOptions {
@@ -64,6 +57,18 @@ impl Devices {
                 *path = folder.join(&*path);
             }
         }
+    }
+}
+
+/// The board of this name, or in this file.
+pub(super) fn board(path: &Path) -> Result<Board, String> {
+    match built_in(path) {
+        Some(board) => Ok(board),
+        None if !path.exists() => {
+            let names = Vec::from_iter(Board::names()).join(", ");
+            Err(format!("`{}` is no file, and no board: those are {names}", path.display()))
+        }
+        None => read(path, |text| Board::parse(&path.to_string_lossy(), text)),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Display;
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Component, PathBuf};
 use std::str::FromStr;
 
 use rvkit_debug::track::Waiver;
@@ -28,7 +28,7 @@ pub struct CaseFile {
     _version: u32,
     /// Beside the case file, or in a submission's folder.
     #[serde(default)]
-    pub(super) program: Files,
+    program: Files,
     /// Files beside the case file that are built with the program, ahead of it.
     #[serde(default)]
     pub(super) link: Vec<PathBuf>,
@@ -57,6 +57,10 @@ pub(super) struct Case {
     #[serde(default)]
     pub hidden: bool,
 
+    /// The file's `program`, unless the case names its own.
+    #[serde(default)]
+    pub program: Files,
+
     #[serde(default)]
     pub args: Vec<String>,
     pub input: Option<String>,
@@ -66,6 +70,9 @@ pub(super) struct Case {
     /// Copied into the working directory.
     #[serde(default)]
     pub files: Vec<PathBuf>,
+    /// Made in the working directory.
+    #[serde(default)]
+    pub create: BTreeMap<PathBuf, Contents>,
     /// Written over the program's labels.
     #[serde(default)]
     pub globals: BTreeMap<String, Data>,
@@ -118,6 +125,8 @@ pub(super) struct Expected {
     pub files: BTreeMap<PathBuf, Contents>,
     #[serde(default)]
     pub tolerance: Tolerance,
+    /// How many blocks of Venus's `malloc` have not been freed.
+    pub live_blocks: Option<usize>,
     /// A PNG file of the display.
     pub screen: Option<PathBuf>,
     /// A line for each row, of `0` and `1`.
@@ -148,7 +157,7 @@ impl Files {
     }
 }
 
-/// What a file must hold.
+/// What a file holds.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(
     untagged,
@@ -162,6 +171,22 @@ pub(super) enum Contents {
         same_as: PathBuf,
     },
     Data(Data),
+}
+
+impl Contents {
+    fn original(&self) -> Option<&PathBuf> {
+        match self {
+            Contents::SameAs { same_as } => Some(same_as),
+            Contents::Text(_) | Contents::Data(_) => None,
+        }
+    }
+
+    fn data(&self) -> Option<&Data> {
+        match self {
+            Contents::Data(data) => Some(data),
+            Contents::Text(_) | Contents::SameAs { .. } => None,
+        }
+    }
 }
 
 /// How a case must end.
@@ -256,7 +281,12 @@ impl CaseFile {
             Some(newer) => return Err(format!("1:1: version {newer} needs a newer rvkit")),
         }
         let mut file: CaseFile = toml::from_str(text).map_err(located)?;
-        file.cases.iter_mut().for_each(|case| case.forbid.extend(&file.forbid));
+        for case in &mut file.cases {
+            case.forbid.extend(&file.forbid);
+            if case.program.all().is_empty() {
+                case.program = file.program.clone();
+            }
+        }
         let mut names = HashSet::new();
         for (index, case) in file.cases.iter().enumerate() {
             let repeated = (!names.insert(&case.name)).then_some("has the name of an earlier one");
@@ -276,6 +306,7 @@ impl Case {
         let given = [&self.globals, &self.memory, &self.expect.memory];
         self.call.is_some()
             || self.keys.is_some()
+            || self.expect.live_blocks.is_some()
             || self.expect.screen.is_some()
             || self.expect.lamps.is_some()
             || self.expect.digits.is_some()
@@ -285,19 +316,27 @@ impl Case {
             || given.iter().any(|it| !it.is_empty())
     }
 
+    /// The files beside the case file that the program is given.
+    pub fn input_files(&self) -> impl Iterator<Item = &PathBuf> {
+        let copied = self.create.values().filter_map(Contents::original);
+        self.files.iter().chain(&self.input_file).chain(copied)
+    }
+
     /// The files beside the case file that hold what it expects.
     pub fn answer_files(&self) -> impl Iterator<Item = &PathBuf> {
-        let references = self.expect.files.values().filter_map(|contents| match contents {
-            Contents::SameAs { same_as } => Some(same_as),
-            Contents::Text(_) | Contents::Data(_) => None,
-        });
+        let references = self.expect.files.values().filter_map(Contents::original);
         self.expect.output_file.iter().chain(&self.expect.screen).chain(references)
     }
 
     fn flaw(&self) -> Option<&'static str> {
         let Case { expect, .. } = self;
-        let mut data =
-            self.memory.values().chain(self.globals.values()).chain(expect.memory.values());
+        let in_files = self.create.values().chain(expect.files.values()).filter_map(Contents::data);
+        let in_memory =
+            [&self.memory, &self.globals, &expect.memory].into_iter().flat_map(BTreeMap::values);
+        let mut data = in_memory.chain(in_files);
+        let leads_out = |name: &PathBuf| {
+            name.components().any(|part| !matches!(part, Component::Normal(_) | Component::CurDir))
+        };
         let is_unknown = |name: &String| !rvkit_asm::is_mnemonic(name);
         let flaws = [
             (
@@ -309,6 +348,7 @@ impl Case {
                 *expect == Expected { tolerance: expect.tolerance, ..Expected::default() },
                 "expects nothing: give it an `expect` table",
             ),
+            (self.create.keys().any(leads_out), "creates a file outside its working directory"),
             (self.input.is_some() && self.input_file.is_some(), "has `input` and `input_file`"),
             (
                 expect.output.is_some() && expect.output_file.is_some(),
@@ -338,6 +378,7 @@ mod tests {
     fn errors_name_the_place_and_the_cause() {
         assert!(error("").starts_with("2:1: the case `a` expects nothing"));
         assert!(error("expect.outptu = ''").starts_with("4:8: unknown field `outptu`"));
+        assert!(error("expect.status = 0\ncreate.'../a' = ''").contains("outside its working"));
         assert!(error("expect.status = 256").contains("from 0 to 255"));
         assert!(error("expect.registers.r1 = 0").contains("`r1` is not a register"));
         assert!(error("expect.registers.fa0 = 1.5").contains("{ float = 1.5 }"));

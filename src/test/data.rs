@@ -1,6 +1,13 @@
 //! The values and the blocks of data that a case file gives to a program, or expects of it.
 
+use rvkit_debug::text::{number, quoted};
+use rvkit_isa::{Address, Xlen};
 use serde::Deserialize;
+
+use super::{Cause, Failure};
+
+/// Finds what a name such as `array+4` stands for.
+pub(super) type Names<'a> = &'a dyn Fn(&str) -> Result<Address, Failure>;
 
 /// What a register or a word holds.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -56,9 +63,27 @@ pub(super) enum Data {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 pub(super) struct Tolerance(pub f64);
 
+impl Value {
+    /// The value as it is stored in so many bits, which it must fit.
+    pub fn bits(&self, width: Xlen, names: Names) -> Result<u64, Failure> {
+        let large =
+            |text: &str| u64::from_str_radix(&text.strip_prefix("0x")?.replace('_', ""), 16).ok();
+        let bits = match self {
+            Value::Number(number) => *number as u64,
+            Value::Text(text) => large(text).map_or_else(|| names(text).map(u64::from), Ok)?,
+            Value::Float { float } => float.to_bits().into(),
+            Value::Double { double } => double.to_bits(),
+        };
+        match Integer::<32>::try_from(bits as i64) {
+            Err(why) if width == Xlen::Rv32 => Err(Failure::new(why).because(Cause::Suite)),
+            _ => Ok(width.truncate(bits)),
+        }
+    }
+}
+
 impl Data {
     /// The size of one element in bytes, and the number of them.
-    pub fn shape(&self) -> (usize, usize) {
+    fn shape(&self) -> (usize, usize) {
         match self {
             Data::Dwords(values) => (8, values.len()),
             Data::Words(values) => (4, values.len()),
@@ -74,6 +99,71 @@ impl Data {
     pub fn len(&self) -> usize {
         let (width, count) = self.shape();
         width * count
+    }
+
+    pub fn bytes(&self, names: Names) -> Result<Vec<u8>, Failure> {
+        let all = |values: &[Value], width| values.iter().map(|it| it.bits(width, names)).collect();
+        let elements: Result<Vec<u64>, Failure> = match self {
+            Data::Dwords(values) => all(values, Xlen::Rv64),
+            Data::Words(values) => all(values, Xlen::Rv32),
+            Data::Halves(halves) => Ok(halves.iter().map(|it| it.0 as u64).collect()),
+            Data::Bytes(bytes) => Ok(bytes.iter().map(|it| it.0 as u64).collect()),
+            Data::Floats(floats) => Ok(floats.iter().map(|it| it.to_bits().into()).collect()),
+            Data::Doubles(doubles) => Ok(doubles.iter().map(|it| it.to_bits()).collect()),
+            Data::String(text) => return Ok([text.as_bytes(), &[0]].concat()),
+            Data::Space(size) => return Ok(vec![0; *size as usize]),
+        };
+        let (width, _) = self.shape();
+        Ok(elements?.into_iter().flat_map(|it| it.to_le_bytes().into_iter().take(width)).collect())
+    }
+
+    /// The first difference between two runs of bytes called `name`, in the terms of this data.
+    pub fn difference(
+        &self,
+        name: &str,
+        expected: &[u8],
+        actual: &[u8],
+        tolerance: Tolerance,
+    ) -> Option<String> {
+        if let Data::String(text) = self {
+            let (held, note) = match actual.iter().position(|&byte| byte == 0) {
+                Some(end) => (&actual[..end], ""),
+                None => (actual, " and no NUL"),
+            };
+            let line = || format!("{name} holds {}{note}, not {text:?}", quoted(held));
+            return (expected != actual).then(line);
+        }
+        let (width, _) = self.shape();
+        let element =
+            |bytes: &[u8]| bytes.iter().rev().fold(0, |all, &it| all << 8 | u64::from(it));
+        let real = |bits: u64| match self {
+            Data::Floats(_) => Some(f32::from_bits(bits as u32).into()),
+            Data::Doubles(_) => Some(f64::from_bits(bits)),
+            _ => None,
+        };
+        let differs = |&(_, (expected, actual)): &(usize, (u64, u64))| match real(expected)
+            .zip(real(actual))
+        {
+            Some((expected, actual)) => !tolerance.admits(expected, actual),
+            None => expected != actual,
+        };
+        let pairs = expected.chunks(width).map(element).zip(actual.chunks(width).map(element));
+        let (index, (expected, actual)) = pairs.enumerate().find(differs)?;
+        let [expected, actual] = [expected, actual].map(|bits| match self {
+            Data::Floats(_) => format!("{:?}", f32::from_bits(bits as u32)),
+            Data::Doubles(_) => format!("{:?}", f64::from_bits(bits)),
+            _ => integer(bits, width),
+        });
+        Some(format!("{name}[{index}] is {actual}, not {expected}"))
+    }
+}
+
+/// An integer of `width` bytes: signed if it is small, and otherwise in hexadecimal.
+pub(super) fn integer(bits: u64, width: usize) -> String {
+    match i32::try_from(bits as i64) {
+        _ if width <= 4 => number(bits as u32),
+        Ok(small) if !number(small as u32).starts_with("0x") => small.to_string(),
+        _ => format!("{bits:#x}"),
     }
 }
 

@@ -13,7 +13,7 @@ use super::budget::Meter;
 use super::fixture::Fixture;
 use super::judge::Judge;
 use super::listed::Loaded;
-use super::scratch::copy_files;
+use super::scratch::give_files;
 use super::subject::Subject;
 use super::submission::Submission;
 use super::{Failure, Flags, Options};
@@ -68,7 +68,7 @@ impl DebuggedCase {
         let trial = self.file.trial(self.index, subject)?;
         let options = trial.options(built, &judge.budget(&subject.invocation))?;
         let directory = judge.folders.make()?.keep();
-        copy_files(self.file.case(self.index), self.file.folder(), &directory)?;
+        give_files((self.file.case(self.index), self.file.folder()), &directory)?;
 
         let (file, index) = (self.file.clone(), self.index);
         let prepare = move |image: &Image, machine: &mut _| {

@@ -24,14 +24,14 @@ pub(super) fn mismatches(
     if case.expect.lamps.is_some() || case.expect.digits.is_some() {
         let Indicators { lamps, digits, .. } =
             machine.system().panel(machine.cpu(), machine.memory()).indicators;
-        let bit = |&is_lit: &bool| if is_lit { '1' } else { '0' };
-        let lamps: Vec<String> = lamps.iter().map(|row| row.iter().map(bit).collect()).collect();
-        let digits: Vec<String> = digits.iter().map(|row| Indicators::spell(row)).collect();
+        let lamps = Vec::from_iter(lamps.iter().map(|row| Indicators::spell_bits(row, ['0', '1'])));
+        let digits = Vec::from_iter(digits.iter().map(|row| Indicators::spell(row)));
         for (name, rows, expected) in
             [("lamps", lamps, &case.expect.lamps), ("digits", digits, &case.expect.digits)]
         {
             let actual = rows.join("\n");
-            let wrong = expected.as_ref().filter(|&expected| *expected != actual);
+            let wrong =
+                expected.as_deref().map(|it| it.trim_end_matches('\n')).filter(|&it| it != actual);
             lines.extend(wrong.map(|it| format!("the {name} show {actual:?}, not {it:?}")));
         }
     }
@@ -55,20 +55,19 @@ fn screen_mismatch(
         let why = format!("`expect.screen` needs `--display {width}x{height}` among the flags");
         return Err(Failure::new(why).because(Cause::Suite));
     };
-    let pairs = || drawn.pixels.iter().zip(&expected.pixels);
-    let Some(first) = pairs().position(|(drawn, expected)| drawn != expected) else {
+    if drawn.pixels == expected.pixels {
         return Ok(None);
-    };
-    let mark = |(drawn, expected): (&[u8; 3], &[u8; 3])| match drawn == expected {
-        true => drawn.map(|level| level / 4),
-        false => WRONG,
-    };
-    let difference = Picture { pixels: pairs().map(mark).collect(), ..drawn };
+    }
+    let (mut pixels, mut wrong) = (Vec::new(), Vec::new());
+    for (index, (drawn, expected)) in (0..).zip(drawn.pixels.iter().zip(&expected.pixels)) {
+        wrong.extend((drawn != expected).then_some(index));
+        pixels.push(if drawn == expected { drawn.map(|level| level / 4) } else { WRONG });
+    }
+    let difference = Picture { pixels, ..drawn };
     let saved = [("drawn", &drawn), ("difference", &difference)]
         .map(|(what, picture)| save(png, program, what, picture))
         .join("\n");
-    let count = pairs().filter(|(drawn, expected)| drawn != expected).count();
-    let (x, y) = (first as u32 % drawn.width, first as u32 / drawn.width);
+    let (count, x, y) = (wrong.len(), wrong[0] % drawn.width, wrong[0] / drawn.width);
     Ok(Some(format!("the screen differs in {count} of its pixels, first at x {x}, y {y}\n{saved}")))
 }
 

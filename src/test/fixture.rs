@@ -3,13 +3,13 @@
 
 use std::collections::BTreeMap;
 
-use rvkit_debug::text::{number, quoted};
+use rvkit_debug::text::count;
 use rvkit_isa::float::NAN_BOX;
 use rvkit_isa::{Address, Inst, Op, Reg, RegSet, Xlen};
 use rvkit_sim::{Image, Machine, PAGE_SIZE, Perms};
 
 use super::case_file::Case;
-use super::data::{Data, Integer, Value};
+use super::data::{Data, Value, integer};
 use super::{Cause, Failure};
 
 /// Where the caller's code goes, with the blocks after it: above any heap, below the stack.
@@ -105,7 +105,7 @@ impl<'a> Fixture<'a> {
         report.replace(&format!("? at {call:#010x}"), "the test case")
     }
 
-    /// A line for each register and each piece of memory that is not as expected.
+    /// A line for each register, piece of memory or count of blocks that is not as expected.
     pub fn mismatches(&self, machine: &Machine) -> Result<Vec<String>, Failure> {
         let mut lines = Vec::new();
         for (reg, value) in &self.case.expect.registers {
@@ -115,10 +115,21 @@ impl<'a> Fixture<'a> {
             let expected = self.bytes(data)?;
             let read = |address| machine.memory().read_vec(address, expected.len() as u32).ok();
             match self.address_after_run(name, machine)?.and_then(read) {
-                Some(actual) => lines.extend(self.difference(name, data, &expected, &actual)),
+                Some(actual) => lines.extend(data.difference(
+                    name,
+                    &expected,
+                    &actual,
+                    self.case.expect.tolerance,
+                )),
                 None => lines.push(format!("the memory at `{name}` cannot be read")),
             }
         }
+        let live = machine.system().live_blocks();
+        let wrong = self.case.expect.live_blocks.filter(|&expected| expected != live);
+        lines
+            .extend(wrong.map(|it| {
+                format!("it leaves {} allocated, not {it}", count(live as u64, "block"))
+            }));
         Ok(lines)
     }
 
@@ -150,46 +161,6 @@ impl<'a> Fixture<'a> {
         Ok((!is_right).then(|| format!("{reg} is {actual}, not {expected}")))
     }
 
-    /// The first difference between two runs of bytes called `name`, in the terms of `data`.
-    pub fn difference(
-        &self,
-        name: &str,
-        data: &Data,
-        expected: &[u8],
-        actual: &[u8],
-    ) -> Option<String> {
-        if let Data::String(text) = data {
-            let (held, note) = match actual.iter().position(|&byte| byte == 0) {
-                Some(end) => (&actual[..end], ""),
-                None => (actual, " and no NUL"),
-            };
-            let line = || format!("{name} holds {}{note}, not {text:?}", quoted(held));
-            return (expected != actual).then(line);
-        }
-        let (width, _) = data.shape();
-        let element =
-            |bytes: &[u8]| bytes.iter().rev().fold(0, |all, &it| all << 8 | u64::from(it));
-        let real = |bits: u64| match data {
-            Data::Floats(_) => Some(f32::from_bits(bits as u32).into()),
-            Data::Doubles(_) => Some(f64::from_bits(bits)),
-            _ => None,
-        };
-        let differs = |&(_, (expected, actual)): &(usize, (u64, u64))| match real(expected)
-            .zip(real(actual))
-        {
-            Some((expected, actual)) => !self.case.expect.tolerance.admits(expected, actual),
-            None => expected != actual,
-        };
-        let pairs = expected.chunks(width).map(element).zip(actual.chunks(width).map(element));
-        let (index, (expected, actual)) = pairs.enumerate().find(differs)?;
-        let [expected, actual] = [expected, actual].map(|bits| match data {
-            Data::Floats(_) => format!("{:?}", f32::from_bits(bits as u32)),
-            Data::Doubles(_) => format!("{:?}", f64::from_bits(bits)),
-            _ => integer(bits, width),
-        });
-        Some(format!("{name}[{index}] is {actual}, not {expected}"))
-    }
-
     /// What `name` or `name+offset` stands for. A block hides a label of its name.
     fn address(&self, text: &str) -> Result<Address, Failure> {
         let (name, offset) = with_offset(text)?;
@@ -210,41 +181,11 @@ impl<'a> Fixture<'a> {
     }
 
     fn register_bits(&self, reg: Reg, value: &Value, xlen: Xlen) -> Result<u64, Failure> {
-        self.bits(value, if reg.is_float() { Xlen::Rv64 } else { xlen })
+        value.bits(if reg.is_float() { Xlen::Rv64 } else { xlen }, &|name| self.address(name))
     }
 
-    /// `value` as it is stored in so many bits, which it must fit.
-    fn bits(&self, value: &Value, width: Xlen) -> Result<u64, Failure> {
-        let large =
-            |text: &str| u64::from_str_radix(&text.strip_prefix("0x")?.replace('_', ""), 16).ok();
-        let bits = match value {
-            Value::Number(number) => *number as u64,
-            Value::Text(text) => {
-                large(text).map_or_else(|| self.address(text).map(u64::from), Ok)?
-            }
-            Value::Float { float } => float.to_bits().into(),
-            Value::Double { double } => double.to_bits(),
-        };
-        match Integer::<32>::try_from(bits as i64) {
-            Err(why) if width == Xlen::Rv32 => Err(Failure::new(why).because(Cause::Suite)),
-            _ => Ok(width.truncate(bits)),
-        }
-    }
-
-    pub fn bytes(&self, data: &Data) -> Result<Vec<u8>, Failure> {
-        let all = |values: &[Value], width| values.iter().map(|it| self.bits(it, width)).collect();
-        let elements: Result<Vec<u64>, Failure> = match data {
-            Data::Dwords(values) => all(values, Xlen::Rv64),
-            Data::Words(values) => all(values, Xlen::Rv32),
-            Data::Halves(halves) => Ok(halves.iter().map(|it| it.0 as u64).collect()),
-            Data::Bytes(bytes) => Ok(bytes.iter().map(|it| it.0 as u64).collect()),
-            Data::Floats(floats) => Ok(floats.iter().map(|it| it.to_bits().into()).collect()),
-            Data::Doubles(doubles) => Ok(doubles.iter().map(|it| it.to_bits()).collect()),
-            Data::String(text) => return Ok([text.as_bytes(), &[0]].concat()),
-            Data::Space(size) => return Ok(vec![0; *size as usize]),
-        };
-        let (width, _) = data.shape();
-        Ok(elements?.into_iter().flat_map(|it| it.to_le_bytes().into_iter().take(width)).collect())
+    fn bytes(&self, data: &Data) -> Result<Vec<u8>, Failure> {
+        data.bytes(&|name| self.address(name))
     }
 }
 
@@ -256,15 +197,6 @@ fn with_offset(text: &str) -> Result<(&str, u32), Failure> {
     let (name, offset) = text.split_once('+').unwrap_or((text, "0"));
     let mistake = |_| Failure::new(format!("`{text}` has a bad offset")).because(Cause::Suite);
     Ok((name.trim(), offset.trim().parse().map_err(mistake)?))
-}
-
-/// An integer of `width` bytes: signed if it is small, and otherwise in hexadecimal.
-fn integer(bits: u64, width: usize) -> String {
-    match i32::try_from(bits as i64) {
-        _ if width <= 4 => number(bits as u32),
-        Ok(small) if !number(small as u32).starts_with("0x") => small.to_string(),
-        _ => format!("{bits:#x}"),
-    }
 }
 
 fn claim(machine: &mut Machine, start: Address, len: u32, perms: Perms) -> Result<(), Failure> {

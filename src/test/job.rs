@@ -1,9 +1,9 @@
 //! One case for one submission: the unit of work, and of a report.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -38,8 +38,14 @@ pub(super) enum Source {
     },
 }
 
-/// A case file and a submission. The jobs that have both in common run the same executable.
-pub(super) type SharedBuild = (PathBuf, Option<PathBuf>);
+/// All that a case's executable depends on. Jobs that have this in common are built only once.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct BuildKey {
+    case_file: PathBuf,
+    submission: Option<PathBuf>,
+    program: Vec<PathBuf>,
+    defines: BTreeMap<String, i64>,
+}
 
 impl Job {
     pub fn name(&self) -> String {
@@ -55,10 +61,19 @@ impl Job {
         }
     }
 
-    pub fn shared_build(&self) -> Option<SharedBuild> {
+    /// `None` for a program with sidecars, which has only one job.
+    pub fn build_key(&self) -> Option<BuildKey> {
         let Source::Listed { file, index } = &self.source else { return None };
-        let build = || (file.path.clone(), self.submission.as_ref().map(|it| it.path.clone()));
-        file.case(*index).define.is_empty().then(build)
+        Some(self.key_of(file, *index))
+    }
+
+    fn key_of(&self, file: &Loaded, index: usize) -> BuildKey {
+        BuildKey {
+            case_file: file.path.clone(),
+            submission: self.submission.as_ref().map(|it| it.path.clone()),
+            program: file.case(index).program.all().to_vec(),
+            defines: file.case(index).define.clone(),
+        }
     }
 
     /// The files that it reads.
@@ -79,10 +94,7 @@ impl Job {
             }
             Source::Listed { file, index } => {
                 let find = || file.subject(*index, submission, judge);
-                let subject = match self.shared_build() {
-                    Some(build) => judge.subjects.get(build, find),
-                    None => find().map(Rc::new),
-                };
+                let subject = judge.subjects.get(self.key_of(file, *index), find);
                 file.run(*index, subject.as_deref(), judge, &mut result)
             }
         }));

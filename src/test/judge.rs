@@ -13,7 +13,7 @@ use super::case_file::{Case, Status};
 use super::compiler::{Compilation, Compiler};
 use super::expectation::{Expectation, Output, verify_checks};
 use super::flags::Invocation;
-use super::job::SharedBuild;
+use super::job::BuildKey;
 use super::lit::Tool;
 use super::scratch::Folders;
 use super::subject::{Built, Subject};
@@ -32,7 +32,7 @@ pub(super) struct Judge<'a> {
     pub options: &'a Options,
     pub meter: &'a Meter,
     pub folders: Folders<'a>,
-    pub subjects: Latest<SharedBuild, Subject>,
+    pub subjects: Latest<BuildKey, Subject>,
     submissions: Latest<PathBuf, Opened>,
 }
 
@@ -153,7 +153,9 @@ impl<'a> Judge<'a> {
     }
 
     fn crosscheck(&self, peer: Peer, trial: &Trial, ran: &Ran) -> Result<Comparison, Failure> {
-        let needs_rvkit = |(case, _): (&Case, _)| case.needs_machine() || !case.files.is_empty();
+        let needs_rvkit = |(case, _): (&Case, _)| {
+            case.needs_machine() || !case.files.is_empty() || !case.create.is_empty()
+        };
         let has_ended = matches!(ran.outcome, Outcome::Exited(_) | Outcome::Faulted(_));
         if !has_ended || trial.listed.is_some_and(needs_rvkit) {
             return Ok(Comparison::Impossible);

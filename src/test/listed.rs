@@ -1,5 +1,6 @@
 //! The cases that a case file lists, for the file's own program or for a submission.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
@@ -65,34 +66,39 @@ impl Loaded {
 
     /// The source files that it names.
     pub fn programs(&self) -> Vec<PathBuf> {
-        self.beside(self.file.program.all().iter().chain(&self.file.link).chain(&self.file.include))
+        let own = BTreeSet::from_iter(self.file.cases.iter().flat_map(|case| case.program.all()));
+        self.beside(own.into_iter().chain(self.supplied_files()))
+    }
+
+    /// The source files that come with the suite, whoever's program is tested.
+    fn supplied_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.file.link.iter().chain(&self.file.include)
     }
 
     /// The case file, and the files beside it that one case reads.
     pub fn files(&self, index: usize) -> Vec<PathBuf> {
         let case = self.case(index);
-        let named = case.files.iter().chain(&case.input_file).chain(case.answer_files());
-        [vec![self.path.clone()], self.beside(named), self.programs()].concat()
+        let sources = case.program.all().iter().chain(self.supplied_files());
+        let named = sources.chain(case.input_files()).chain(case.answer_files());
+        [vec![self.path.clone()], self.beside(named)].concat()
     }
 
     /// Refuses the author's mistakes before any case is run, as they must not cost a class points.
     pub fn require_complete(&self, options: &Options) -> Result<(), Error> {
-        let programs = self.file.program.all();
-        if options.compiler.is_some() && programs.len() != 1 {
+        let mut counts = self.file.cases.iter().map(|case| case.program.all().len());
+        if options.compiler.is_some() && counts.clone().any(|count| count != 1) {
             return Err(mistake(
                 &self.path,
                 "for `--compiler`, its `program` must be one source file",
             ));
         }
-        if options.submissions.is_empty() && programs.is_empty() {
+        if options.submissions.is_empty() && counts.any(|count| count == 0) {
             let why = "it names no `program`: add one, or give `--submissions`";
             return Err(mistake(&self.path, why));
         }
-        let inputs =
-            self.file.cases.iter().flat_map(|case| case.files.iter().chain(&case.input_file));
+        let inputs = self.file.cases.iter().flat_map(Case::input_files);
         let outputs = self.answer_files().filter(|_| !options.bless);
-        let needed =
-            self.beside(inputs.chain(outputs).chain(&self.file.link).chain(&self.file.include));
+        let needed = self.beside(inputs.chain(outputs).chain(self.supplied_files()));
         let mut needed = needed.iter().chain(&self.invocation.files);
         needed.try_for_each(|path| fs::metadata(path).map(drop).map_err(Error::reading(path)))
     }
@@ -104,7 +110,7 @@ impl Loaded {
         submission: Option<&Submission>,
         judge: &Judge,
     ) -> Result<Subject, Failure> {
-        let (wanted, link) = (self.file.program.all(), self.beside(&self.file.link));
+        let (wanted, link) = (self.case(index).program.all(), self.beside(&self.file.link));
         let mut invocation = self.invocation.clone();
         invocation.build.define.extend(self.case(index).define.clone());
         if let Some(compiler) = &judge.options.compiler {

@@ -1,9 +1,8 @@
 //! A case's working directory, with the files that it is given and those that it leaves.
 
 use std::cell::Cell;
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::Path;
+use std::{fs, io};
 
 use tempfile::TempDir;
 use walkdir::WalkDir;
@@ -11,8 +10,7 @@ use walkdir::WalkDir;
 use super::access::read_regular;
 use super::case_file::{Case, Contents};
 use super::data::Data;
-use super::fixture::Fixture;
-use super::{Failure, text};
+use super::{Cause, Failure, text};
 
 /// Empty folders for one judge's cases to work in. Making and removing one costs more than a small
 /// case, so one that was left empty serves the next.
@@ -46,9 +44,20 @@ impl Folders<'_> {
     }
 }
 
-/// Copies the case's files and folders into `directory`, each under its last name.
-pub(super) fn copy_files(case: &Case, folder: &Path, directory: &Path) -> Result<(), Failure> {
-    let copy = |source: &Path| -> io::Result<()> {
+/// Puts the files that `case` is given into `directory`. Those that it copies are in `folder`.
+pub(super) fn give_files((case, folder): (&Case, &Path), directory: &Path) -> Result<(), Failure> {
+    case.files.iter().try_for_each(|name| copy(&folder.join(name), directory))?;
+    case.create.iter().try_for_each(|(name, contents)| {
+        let (path, bytes) = (directory.join(name), bytes_of(contents, folder)?);
+        fs::create_dir_all(path.parent().unwrap_or(directory))
+            .and_then(|()| fs::write(path, bytes))
+            .map_err(|cause| Failure::of_host(format!("cannot create {}: {cause}", name.display())))
+    })
+}
+
+/// Copies a file or a folder into `directory`, under its last name.
+fn copy(source: &Path, directory: &Path) -> Result<(), Failure> {
+    let copy_all = || -> io::Result<()> {
         for entry in WalkDir::new(source) {
             let entry = entry?;
             let base = source.parent().unwrap_or(source);
@@ -61,48 +70,45 @@ pub(super) fn copy_files(case: &Case, folder: &Path, directory: &Path) -> Result
         }
         Ok(())
     };
-    let mut sources = case.files.iter().map(|name| folder.join(name));
-    sources.try_for_each(|source| {
-        let uncopied =
-            |cause| Failure::of_host(format!("cannot copy {}: {cause}", source.display()));
-        copy(&source).map_err(uncopied)
-    })
+    copy_all()
+        .map_err(|cause| Failure::of_host(format!("cannot copy {}: {cause}", source.display())))
+}
+
+fn bytes_of(contents: &Contents, folder: &Path) -> Result<Vec<u8>, Failure> {
+    match contents {
+        Contents::Text(text) => Ok(text.clone().into_bytes()),
+        Contents::Data(data) => data.bytes(&|name| {
+            let why = format!("a file cannot hold the address `{name}`");
+            Err(Failure::new(why).because(Cause::Suite))
+        }),
+        Contents::SameAs { same_as } => {
+            let path = folder.join(same_as);
+            read_regular(&path).map_err(|cause| Failure::in_file(&path, cause))
+        }
+    }
 }
 
 /// What is wrong with each file that a case, whose own are in `folder`, expects in `directory`.
 pub(super) fn mismatched_files(
     (case, folder): (&Case, &Path),
     directory: &Path,
-    fixture: Option<&Fixture>,
 ) -> Result<Vec<String>, Failure> {
-    let mut lines = Vec::new();
+    let (mut lines, tolerance) = (Vec::new(), case.expect.tolerance);
     for (name, contents) in &case.expect.files {
-        // Only a RISC-V program has a fixture, and no other can write a file.
-        let (Some(fixture), Ok(file)) = (fixture, File::open(directory.join(name))) else {
+        // The output limit bounds its size.
+        let Ok(actual) = read_regular(&directory.join(name)) else {
             lines.push(format!("the file `{}` was not written", name.display()));
             continue;
         };
-        let expected = match contents {
-            Contents::Text(text) => text.clone().into_bytes(),
-            Contents::Data(data) => fixture.bytes(data)?,
-            Contents::SameAs { same_as } => {
-                let path = folder.join(same_as);
-                read_regular(&path).map_err(|cause| Failure::in_file(&path, cause))?
-            }
-        };
-        // A seek can make a file that is far larger than all that was written.
-        let (limit, mut actual) = (2 * expected.len() as u64 + 4096, Vec::new());
-        // Only a folder of that name cannot be read, and it then counts as empty.
-        _ = file.take(limit).read_to_end(&mut actual);
-        let name = name.display().to_string();
-        let in_terms_of = |data| {
-            fixture.difference(&name, data, &expected, &actual).or_else(|| {
+        let (name, expected) = (name.display().to_string(), bytes_of(contents, folder)?);
+        let in_terms_of = |data: &Data| {
+            data.difference(&name, &expected, &actual, tolerance).or_else(|| {
                 let (actual, expected) = (actual.len(), expected.len());
                 (actual != expected).then(|| format!("`{name}` has {actual} bytes, not {expected}"))
             })
         };
         lines.extend(match contents {
-            Contents::Text(_) => text::diff_within(case.expect.tolerance, &expected, &actual)
+            Contents::Text(_) => text::diff_within(tolerance, &expected, &actual)
                 .map(|(_, diff)| format!("the file `{name}` differs\n{diff}")),
             Contents::Data(data) => in_terms_of(data),
             Contents::SameAs { .. } => in_terms_of(&Data::Bytes(Vec::new())),

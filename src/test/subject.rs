@@ -114,7 +114,8 @@ impl Subject {
             })
         };
         let options = self.build_options();
-        let options = peer.map(|peer| peer.suiting(&options)).unwrap_or(options);
+        let plain = || Some(self.built().ok()?.executable.clone());
+        let options = peer.map(|peer| peer.suiting(&options, plain)).unwrap_or(options);
         let build = Build::new(&options).for_engine(self.invocation.run.engine).reading_with(&read);
         let toolchain = Limited::new(Budget::new(&self.invocation.run, None), &self.access);
         let build = build.compiling_with(&toolchain);

@@ -9,7 +9,7 @@ use rvkit_sim::{Image, Outcome};
 use super::budget::Budget;
 use super::case_file::Case;
 use super::fixture::Fixture;
-use super::scratch::{copy_files, mismatched_files};
+use super::scratch::{give_files, mismatched_files};
 use super::subject::{Built, Subject};
 use super::{Cause, Failure, Measures, Options, devices, text};
 use crate::build::Executable;
@@ -88,27 +88,24 @@ impl Trial<'_> {
             trace: None,
             viewer: None,
         };
-        if let Some((case, folder)) = self.listed {
+        if let Some(listed @ (case, _)) = self.listed {
             case.forbid.verify_source(&built.mnemonics)?;
-            copy_files(case, folder, directory)?;
+            give_files(listed, directory)?;
         }
         let mut ran = match built.executable.clone() {
             Executable::RiscV(elf) => {
                 let image = Image::parse(elf).map_err(|it| Failure::new(run::Error::Load(it)))?;
                 let loaded = Loaded::new(image, &options, environment).map_err(Failure::new)?;
-                self.run_loaded(loaded, options, (built, directory), suite)?
+                self.run_loaded(loaded, options, built, suite)?
             }
             _ if self.listed.is_some_and(|(case, _)| case.needs_machine()) => {
                 return Err(Failure::new("registers and memory can be tested on RISC-V only"));
             }
-            other => {
-                let mut ran =
-                    Ran::of(run::run(other, &options, environment).map_err(Failure::new)?);
-                let files = self.listed.map(|listed| mismatched_files(listed, directory, None));
-                ran.mismatches = files.transpose()?.unwrap_or_default();
-                ran
-            }
+            other => Ran::of(run::run(other, &options, environment).map_err(Failure::new)?),
         };
+        if let Some(listed) = self.listed {
+            ran.mismatches.extend(mismatched_files(listed, directory)?);
+        }
         ran.measures.code_size = built.code_size;
         ran.output = stdout.take();
         let errors = stderr.take();
@@ -123,7 +120,7 @@ impl Trial<'_> {
         &self,
         mut loaded: Loaded,
         mut options: run::Options,
-        (built, directory): (&Built, &Path),
+        built: &Built,
         suite: &Options,
     ) -> Result<Ran, Failure> {
         loaded.sources = self.subject.access.clone();
@@ -155,7 +152,6 @@ impl Trial<'_> {
         if let Some((fixture, listed)) = fixture.as_ref().zip(self.listed) {
             ran.remarks = fixture.name_caller(ran.remarks);
             ran.mismatches = fixture.mismatches(&loaded.machine)?;
-            ran.mismatches.extend(mismatched_files(listed, directory, Some(fixture))?);
             ran.mismatches.extend(devices::mismatches(
                 listed,
                 self.subject.program(),

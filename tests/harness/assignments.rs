@@ -18,6 +18,9 @@ pub fn trials() -> Vec<Trial> {
         floats_are_compared_within_a_tolerance,
         a_submission_is_rv32_unless_the_suite_says_otherwise,
         a_case_defines_symbols,
+        a_case_looks_at_lamps,
+        a_mistake_in_one_file_costs_only_its_cases,
+        a_hole_in_a_file_counts_as_output,
         a_case_types_keys_and_looks_at_devices,
         the_nth_call_can_be_made_to_fail,
         a_failure_opens_in_the_debugger,
@@ -174,6 +177,58 @@ fn a_case_types_keys_and_looks_at_devices() -> Result<(), Failed> {
         .rvkit("test c.toml")
         .expect(1, &[r#"the digits show "55", not "44""#, "first at x 1, y 0"]);
     assert_eq!(folder.path("s.failures").read_dir()?.count(), 2);
+    Ok(())
+}
+
+fn a_case_looks_at_lamps() -> Result<(), Failed> {
+    let board = "version = 1\n[device]\n\
+        lamps = [{ address = 0xffff_c000, count = 4 }, { address = 0xffff_c004, count = 2 }]";
+    let test = |rows: &str| {
+        let case = format!("expect.lamps = \"{rows}\"");
+        let program = "li t0, 0xffffc000\nli t1, 3\nsb t1, 0(t0)\nli t1, 2\nsb t1, 4(t0)\n";
+        let folder = with_case("flags = ['--board', 'b.board']", &case, program);
+        folder.write("b.board", board);
+        folder.rvkit("test c.toml")
+    };
+    test(r"0011\n10\n").expect(0, &["1 passed"]);
+    test(r"1100\n10").expect(1, &[r#"the lamps show "0011\n10", not "1100\n10""#]);
+    Ok(())
+}
+
+/// The example is a project of several files, with a case for each way in which a call can fail.
+fn a_mistake_in_one_file_costs_only_its_cases() -> Result<(), Failed> {
+    let (example, folder) = (std::path::absolute("examples/classify")?, Sandbox::with(&[]));
+    let mistakes = [
+        ("right", "", "", "", "16 / 16"),
+        ("typo", "dot.s", "mul", "mull", "10 / 16"),
+        ("unchecked", "read_matrix.s", "beqz a0, no_memory", "", "15 / 16"),
+        ("leaky", "classify.s", "call free", "", "13 / 16"),
+    ];
+    for (student, file, right, wrong, _) in mistakes {
+        for entry in example.join("solution").read_dir()? {
+            let name = entry?.file_name().display().to_string();
+            let text = std::fs::read_to_string(example.join("solution").join(&name))?;
+            let text = if name == file { text.replacen(right, wrong, 1) } else { text };
+            folder.write(&format!("in/{student}/src/{name}"), &text);
+        }
+    }
+    let mut command = folder.command("test --submissions in");
+    let table = Said::by(command.arg(example.join("cases.toml")), "").expect(1, &[]).stderr;
+    for (student, .., mark) in mistakes {
+        assert!(table.lines().any(|it| it.starts_with(student) && it.contains(mark)), "{table}");
+    }
+    Ok(())
+}
+
+fn a_hole_in_a_file_counts_as_output() -> Result<(), Failed> {
+    // `openat`, `lseek` and `write`.
+    let program = ".data\nname: .asciz \"f\"\n.text\nli a0, -100\nla a1, name\nli a2, 0x41\n\
+        li a7, 56\necall\nmv s0, a0\nli a1, 20000\nli a2, 0\nli a7, 62\necall\n\
+        mv a0, s0\nla a1, name\nli a2, 1\nli a7, 64\necall\nli a0, 0\nli a7, 93\necall\n";
+    let flags = "flags = ['--dialect', 'gnu', '--march', 'rv64i']";
+    let folder = with_case(flags, "expect.status = 0", program);
+    folder.rvkit("test c.toml --max-output 30K").expect(0, &[]);
+    folder.rvkit("test c.toml --max-output 10K").expect(1, &["output limit"]);
     Ok(())
 }
 

@@ -19,8 +19,11 @@ pub fn trials() -> Vec<Trial> {
     #[cfg(unix)]
     trials.extend(crate::trials![a_peer_that_did_not_start_is_an_error]);
     for (peer, tool) in [("qemu", QEMU), ("spike", "spike")] {
-        let tests =
-            [("random_programs", random_programs as fn(_) -> _), ("system_calls", system_calls)];
+        let tests = [
+            ("random_programs", random_programs as fn(_) -> _),
+            ("system_calls", system_calls),
+            ("a_trap_handler", a_trap_handler),
+        ];
         for (name, test) in tests {
             let trial =
                 support::trial(format!("crosscheck::{name}_on_{peer}"), &[tool], move || {
@@ -61,6 +64,28 @@ fn system_calls(peer: &'static str) -> Result<(), Failed> {
         support::rvkit(["test", "tests/cases/system/portable", "--lockstep", "--against", peer]);
     let said = Said::by(&mut command, "").expect(0, &["agreed in lockstep"]);
     assert!(!said.stderr.contains("could not"), "{}", said.stderr);
+    Ok(())
+}
+
+/// A program in machine mode runs on Spike as it is. QEMU's user mode cannot run it.
+fn a_trap_handler(peer: &'static str) -> Result<(), Failed> {
+    let program = |csr: &str| {
+        format!(
+            ".globl _start, tohost, fromhost\n_start: la t0, handler\ncsrw mtvec, t0\necall\n\
+             handler: csrr t1, {csr}\ncsrr a0, mcause\nslli a0, a0, 1\naddi a0, a0, 1\n\
+             sw a0, tohost, t0\n1: j 1b\n.data\n.balign 64\ntohost: .dword 0\nfromhost: .dword 0\n"
+        )
+    };
+    let files = [("a.s", &*program("mepc")), ("a.status", "11"), ("b.s", &program("marchid"))];
+    let folder = Sandbox::with(&files);
+    let compare = |words: &str| folder.rvkit(&format!("{words} --against {peer}"));
+    if peer == "qemu" {
+        compare("crosscheck a.s").expect(1, &["only with Spike"]);
+        return Ok(());
+    }
+    compare("crosscheck a.s").expect(0, &["status (11)"]);
+    compare("test a.s --lockstep").expect(0, &["agreed in lockstep"]);
+    compare("crosscheck b.s --lockstep").expect(1, &["b.s:5", "spike    writes 0x00000005 to t1"]);
     Ok(())
 }
 

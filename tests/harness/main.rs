@@ -18,6 +18,8 @@ mod streams;
 #[path = "../support/mod.rs"]
 mod support;
 mod systems;
+#[cfg(windows)]
+mod windows;
 
 use std::process::ExitCode;
 
@@ -61,6 +63,8 @@ fn main() -> ExitCode {
         picolibc::trials,
         released::trials,
         systems::trials,
+        #[cfg(windows)]
+        windows::trials,
     ];
     trials.extend(groups.iter().flat_map(|group| group()));
     support::main(trials)

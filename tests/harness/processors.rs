@@ -7,6 +7,7 @@ use crate::sandbox::Sandbox;
 pub fn trials() -> Vec<Trial> {
     crate::trials![
         an_image_holds_the_program_alone,
+        an_image_is_built_for_a_board,
         a_log_is_held_to_each_field,
         a_log_may_end_as_a_test_bench_ends,
         a_random_program_keeps_to_its_architecture,
@@ -33,6 +34,20 @@ fn an_image_holds_the_program_alone() -> Result<(), Failed> {
     let records =
         ":020000040001F9\n:04FFFC0007000000FA\n:020000040002F8\n:0100000001FE\n:00000001FF\n";
     assert_eq!(image("ihex --section data --data-address 0x1fffc"), records);
+    Ok(())
+}
+
+fn an_image_is_built_for_a_board() -> Result<(), Failed> {
+    let folder = Sandbox::with(&[
+        ("a.s", "csrwi tohost 5\n"),
+        ("b.s", ".equ tohost, 0x780\ncsrwi tohost, 5"),
+    ]);
+    let image = |words: &str| folder.rvkit(&format!("build {words}")).expect(0, &[]).stdout;
+    assert_eq!(image("a.s --board flat --emit hex"), "51e2d073\n");
+    assert_eq!(image("b.s --board flat --emit hex"), "7802d073\n");
+    assert!(image("a.s --board virt --emit ihex").starts_with(":0200000480007A\n:04000000"));
+    folder.rvkit("run a.s --board flat").expect(0, &[]);
+    folder.rvkit("build a.s --board round").expect(1, &["no board"]);
     Ok(())
 }
 

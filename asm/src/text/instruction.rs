@@ -321,6 +321,11 @@ impl Assembler<'_, '_> {
             return Ok(csr.0.into());
         }
         if first.is_ascii_alphabetic() && !self.is_symbol(name) {
+            // No standard has this one, so a program's own symbol of that name comes first.
+            if name == b"tohost" {
+                *cursor = ahead;
+                return Ok(Csr::TOHOST.0.into());
+            }
             return Err(self.unknown_csr(cursor, name));
         }
         Ok(self.bounded(cursor, 0xfff)? as i32)

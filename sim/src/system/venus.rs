@@ -8,7 +8,14 @@ use super::allocator::{ALIGNMENT, Allocator};
 use super::call::{Answer, Call, Failure, Portion, exit, give};
 use super::errno::Errno;
 use super::files::{FIRST_DESCRIPTOR, Mode, Writes};
-use super::{CallError, HeapChange};
+use super::{CallError, HeapChange, System};
+
+impl System {
+    /// How many blocks of Venus's `malloc` have not been freed.
+    pub fn live_blocks(&self) -> usize {
+        self.state.allocator.live_blocks()
+    }
+}
 
 pub(super) fn answer(call: &mut Call) -> Answer {
     use Venus::*;

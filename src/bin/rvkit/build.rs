@@ -38,6 +38,10 @@ pub struct Build {
     #[arg(long, requires = "emit", value_parser = options::section())]
     section: Option<Section>,
 
+    /// The board that the program is for; the text goes in its first executable memory
+    #[arg(long, value_name = "NAME|FILE")]
+    board: Option<PathBuf>,
+
     #[command(flatten)]
     options: Building,
 }
@@ -51,7 +55,10 @@ struct Built {
 
 impl Build {
     pub fn run(self) -> ExitCode {
-        let options = self.options.options();
+        let options = match self.options.options_for_board(self.board.as_deref()) {
+            Ok(options) => options,
+            Err(why) => return console::fail(why),
+        };
         let mut build = build::Build::new(&options).compiling_with(INSTALLED).portable();
         let built = self.make(&mut build);
         console::report(&build);
@@ -65,7 +72,7 @@ impl Build {
             return if printed == ExitCode::SUCCESS { status } else { printed };
         };
         let mode = if extension == Some("elf") { Mode::Executable } else { Mode::Data };
-        files::refuse_overwrite(&output, product, &build.files)
+        files::refuse_overwrite(&output, product, build.files.iter().chain(&self.board))
             .and_then(|()| files::replace(&output, &bytes, mode))
             .map_or_else(console::fail, |()| status)
     }

@@ -69,8 +69,13 @@ pub struct Crosscheck {
 
 impl Crosscheck {
     pub fn run(self) -> ExitCode {
-        let options = self.build.options();
-        let options = self.against.map(|peer| peer.suiting(&options)).unwrap_or(options);
+        let options = match self.build.options_for_board(self.board.as_deref()) {
+            Ok(options) => options,
+            Err(why) => return console::fail(why),
+        };
+        let plain =
+            || Build::new(&options).compiling_with(INSTALLED).executable(&self.operands.files).ok();
+        let options = self.against.map(|peer| peer.suiting(&options, plain)).unwrap_or(options);
         let build = Build::new(&options).compiling_with(INSTALLED);
         let mut build = if self.against.is_some() { build.portable() } else { build };
         let executable = build.executable(&self.operands.files);

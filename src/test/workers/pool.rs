@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::{Order, Reply, WorkerCommand};
 use crate::host::{self, Process};
 use crate::test::budget::{Overrun, Phase, Resource};
-use crate::test::job::{Job, SharedBuild, Source};
+use crate::test::job::{BuildKey, Job, Source};
 use crate::test::{CaseResult, Cause, Failure, Options};
 
 const MAX_BATCH: usize = 32;
@@ -67,7 +67,7 @@ struct Pool<'a> {
     /// none is blamed for another.
     suspects: Vec<usize>,
     /// Builds that overran their budget, which a submission's other cases need not wait for again.
-    unbuildable: HashMap<SharedBuild, Failure>,
+    unbuildable: HashMap<BuildKey, Failure>,
     workers: HashMap<usize, Worker>,
 }
 
@@ -110,8 +110,7 @@ impl Pool<'_> {
                 None => self.waiting.drain(..length).collect(),
             };
             batch.retain(|&index| {
-                let known =
-                    self.jobs[index].shared_build().and_then(|it| self.unbuildable.get(&it));
+                let known = self.jobs[index].build_key().and_then(|it| self.unbuildable.get(&it));
                 known.inspect(|&it| (self.record)(index, CaseResult::of(it.clone()))).is_none()
             });
             worker.give(batch, self.jobs);
@@ -142,7 +141,7 @@ impl Pool<'_> {
             return self.suspects.push(index);
         }
         let failure = overrun.failure();
-        let build = self.jobs[index].shared_build().filter(|_| overrun.phase == Phase::Building);
+        let build = self.jobs[index].build_key().filter(|_| overrun.phase == Phase::Building);
         self.unbuildable.extend(build.map(|build| (build, failure.clone())));
         (self.record)(index, CaseResult::of(failure));
     }

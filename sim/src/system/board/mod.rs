@@ -149,6 +149,11 @@ impl Board {
         self.description.traps
     }
 
+    /// The start of its first memory in which code can run.
+    pub fn code_address(&self) -> Option<Address> {
+        self.description.memory.iter().find(|ram| ram.executable).map(|ram| ram.address)
+    }
+
     /// The display that it comes with.
     pub fn display(&self) -> Option<Display> {
         self.description.display

@@ -68,15 +68,18 @@ impl Indicators {
 
     /// A line for each row of lamps, and for each row of digits or switches in which any is on.
     pub fn lines(&self) -> Vec<String> {
-        let marks = |row: &Vec<bool>, marks: [char; 2]| {
-            String::from_iter(row.iter().map(|&is_on| marks[usize::from(is_on)]))
-        };
-        let lamps = self.lamps.iter().map(|row| format!("lamps    {}", marks(row, ['○', '●'])));
+        let lamps =
+            self.lamps.iter().map(|row| format!("lamps    {}", Self::spell_bits(row, ['○', '●'])));
         let digits = self.digits.iter().filter(|row| row.iter().any(|&segments| segments != 0));
         let switches = self.switches.iter().filter(|row| row.contains(&true));
         (lamps.chain(digits.map(|row| format!("digits   {}", Self::spell(row)))))
-            .chain(switches.map(|row| format!("switches {}", marks(row, ['0', '1']))))
+            .chain(switches.map(|row| format!("switches {}", Self::spell_bits(row, ['0', '1']))))
             .collect()
+    }
+
+    /// A row of lamps or switches, with the first of `marks` for one that is off.
+    pub fn spell_bits(row: &[bool], marks: [char; 2]) -> String {
+        row.iter().map(|&is_on| marks[usize::from(is_on)]).collect()
     }
 
     /// What a row of digits spells: a space for a dark one, and `?` for one that is no numeral.
