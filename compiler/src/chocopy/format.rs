@@ -4,7 +4,7 @@ use rvkit_source::{Diagnostic, FileId, SourceMap};
 
 use super::ast::BinaryOp;
 use super::token::TokenKind as T;
-use crate::view::layout::{CallStyle, Page, Piece, pieces};
+use crate::view::layout::{CallStyle, Output, SpacedToken, spaced_tokens};
 
 /// The text of `file` in the one layout, or its syntax errors.
 pub fn format(
@@ -24,10 +24,10 @@ pub fn format(
         }
     }
     tokens.sort_by_key(|&(_, span)| span);
-    let pieces = pieces(&sources[file], tokens.into_iter());
+    let tokens = spaced_tokens(&sources[file], tokens.into_iter());
 
     let mut lines: Vec<_> =
-        pieces.chunk_by(|_, next| next.indent.is_none()).map(Line::new).collect();
+        tokens.chunk_by(|_, next| next.indent.is_none()).map(Line::new).collect();
     indent_comments(&mut lines);
     attach_comments(&mut lines);
     Ok(print(&lines, style))
@@ -45,7 +45,7 @@ enum Kind {
 
 /// A line that is not blank.
 struct Line<'a> {
-    pieces: &'a [Piece<'a, Kind>],
+    tokens: &'a [SpacedToken<'a, Kind>],
     depth: usize,
     /// A `def` or a `class`.
     defines: bool,
@@ -54,20 +54,20 @@ struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    fn new(pieces: &'a [Piece<'a, Kind>]) -> Line<'a> {
-        let (defines, depth) = match pieces[0].kind {
+    fn new(tokens: &'a [SpacedToken<'a, Kind>]) -> Line<'a> {
+        let (defines, depth) = match tokens[0].kind {
             Kind::Token { kind, depth } => (matches!(kind, T::Def | T::Class), depth),
             Kind::Comment => (false, 0),
         };
-        Line { pieces, depth, defines, starts_definition: defines }
+        Line { tokens, depth, defines, starts_definition: defines }
     }
 
     fn is_comment(&self) -> bool {
-        self.pieces[0].kind == Kind::Comment
+        self.tokens[0].kind == Kind::Comment
     }
 
     fn indent(&self) -> usize {
-        self.pieces[0].indent.unwrap_or(0)
+        self.tokens[0].indent.unwrap_or(0)
     }
 }
 
@@ -93,7 +93,7 @@ fn attach_comments(lines: &mut [Line]) {
     for index in (1..lines.len()).rev() {
         if let [above, line] = &mut lines[index - 1..=index]
             && line.starts_definition
-            && !line.pieces[0].after_blank
+            && !line.tokens[0].after_blank
             && above.is_comment()
             && above.depth == line.depth
         {
@@ -103,7 +103,7 @@ fn attach_comments(lines: &mut [Line]) {
 }
 
 fn print(lines: &[Line], style: CallStyle) -> Vec<u8> {
-    let mut page = Page::default();
+    let mut output = Output::default();
     let (mut previous_depth, mut open_definitions) = (0, Vec::new());
     for line in lines {
         let still_open = open_definitions.partition_point(|&depth| depth < line.depth);
@@ -115,22 +115,22 @@ fn print(lines: &[Line], style: CallStyle) -> Vec<u8> {
         } else if line.starts_definition || ends_definition {
             if line.depth == 0 { 2 } else { 1 }
         } else {
-            usize::from(line.pieces[0].after_blank)
+            usize::from(line.tokens[0].after_blank)
         };
-        page.start_line(blank_lines, line.depth);
-        print_line(&mut page, line.pieces, style);
+        output.start_line(blank_lines, line.depth);
+        print_line(&mut output, line.tokens, style);
         previous_depth = line.depth;
     }
-    page.finish()
+    output.finish()
 }
 
-fn print_line(page: &mut Page, pieces: &[Piece<Kind>], style: CallStyle) {
+fn print_line(output: &mut Output, tokens: &[SpacedToken<Kind>], style: CallStyle) {
     // Whether the last token ends an operand, and whether the next one is joined to it.
     let (mut after_operand, mut joined) = (false, true);
-    for piece in pieces {
-        let Kind::Token { kind, .. } = piece.kind else {
-            let write = if pieces.len() == 1 { Page::comment } else { Page::trailing_comment };
-            return write(page, piece.text);
+    for token in tokens {
+        let Kind::Token { kind, .. } = token.kind else {
+            let write = if tokens.len() == 1 { Output::comment } else { Output::trailing_comment };
+            return write(output, token.text);
         };
         let spaced = match kind {
             T::CloseParen | T::CloseBracket | T::Comma | T::Colon | T::Dot => false,
@@ -138,8 +138,8 @@ fn print_line(page: &mut Page, pieces: &[Piece<Kind>], style: CallStyle) {
             T::OpenBracket if after_operand => false,
             _ => !joined,
         };
-        page.write(if spaced { b" " } else { b"" });
-        page.write(piece.text);
+        output.write(if spaced { b" " } else { b"" });
+        output.write(token.text);
         let negates = kind == T::Operator(BinaryOp::Sub) && !after_operand;
         joined = negates || matches!(kind, T::OpenParen | T::OpenBracket | T::Dot);
         after_operand = matches!(kind, T::CloseParen | T::CloseBracket | T::Identifier)

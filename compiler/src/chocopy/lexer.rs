@@ -60,7 +60,8 @@ struct Lexer<'a> {
     text: &'a [u8],
     file: FileId,
     at: usize,
-    /// The columns that continue each open block: one, until a stray line widens the range.
+    /// For each open block, the columns at which its lines may start. That is one column, until a
+    /// badly indented line is reported and added, so that the lines under it are not reported too.
     levels: Vec<Range<usize>>,
     out: Lexed,
 }

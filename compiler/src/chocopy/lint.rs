@@ -143,7 +143,7 @@ struct Lint<'a> {
     found: Vec<DeadCode>,
     /// For each open block, the latest assignment in it to each variable.
     stores: Vec<FxHashMap<VariableId, Span>>,
-    /// The assignments that no read has followed yet.
+    /// The assignments whose value has not been read yet.
     unread: FxHashMap<VariableId, Span>,
 }
 

@@ -118,7 +118,8 @@ pub enum ExpressionKind {
     Number(i32),
     Place(Place),
     Call(Call),
-    /// Operators of one precedence, applied from the left. Being flat, a long sum is not deep.
+    /// Operators of one precedence, applied from the left. As a list, a long sum needs no deep
+    /// recursion.
     Chain {
         first: Box<Expression>,
         rest: Vec<(Operator, Expression)>,

@@ -3,7 +3,7 @@
 use rvkit_source::{Diagnostic, FileId, SourceMap};
 
 use super::lexer::{TokenKind as T, lex};
-use crate::view::layout::{CallStyle, Page, Piece, pieces};
+use crate::view::layout::{CallStyle, Output, SpacedToken, spaced_tokens};
 
 /// The text of `file` in the one layout, or its syntax errors.
 pub fn format(
@@ -13,19 +13,19 @@ pub fn format(
 ) -> Result<Vec<u8>, Vec<Diagnostic>> {
     super::parse(sources, file).into_result()?;
     let tokens = lex(sources, file)?.tokens;
-    let pieces = pieces(&sources[file], tokens.iter().map(|token| (token.kind, token.span)));
+    let tokens = spaced_tokens(&sources[file], tokens.iter().map(|token| (token.kind, token.span)));
     let mut printer =
-        Printer { page: Page::default(), style, previous: T::End, depth: 0, in_routine: false };
-    for group in pieces.split_inclusive(|piece| piece.kind != T::Comment) {
+        Printer { output: Output::default(), style, previous: T::End, depth: 0, in_routine: false };
+    for group in tokens.split_inclusive(|token| token.kind != T::Comment) {
         if let [comments @ .., token] = group {
             printer.token(comments, token);
         }
     }
-    Ok(printer.page.finish())
+    Ok(printer.output.finish())
 }
 
 struct Printer {
-    page: Page,
+    output: Output,
     style: CallStyle,
     previous: T,
     depth: usize,
@@ -34,14 +34,14 @@ struct Printer {
 
 impl Printer {
     /// Writes `token` after the comments that precede it.
-    fn token(&mut self, mut comments: &[Piece<T>], token: &Piece<T>) {
+    fn token(&mut self, mut comments: &[SpacedToken<T>], token: &SpacedToken<T>) {
         let kind = token.kind;
         let starts_line = ends_line(self.previous) || starts_line(kind);
         let breaks = starts_line || !comments.is_empty();
         if let [comment, rest @ ..] = comments
             && comment.indent.is_none()
         {
-            self.page.trailing_comment(comment.text);
+            self.output.trailing_comment(comment.text);
             comments = rest;
         }
 
@@ -52,8 +52,8 @@ impl Printer {
         let mut blank = starts_part || first.after_blank && !opens_block(self.previous);
         let continued = usize::from(!starts_line);
         for (index, comment) in comments.iter().enumerate() {
-            self.page.start_line(usize::from(blank), self.depth + continued);
-            self.page.comment(comment.text);
+            self.output.start_line(usize::from(blank), self.depth + continued);
+            self.output.comment(comment.text);
             blank = comments.get(index + 1).unwrap_or(token).after_blank;
         }
         self.depth -= usize::from(closes_block(kind));
@@ -61,11 +61,11 @@ impl Printer {
             return;
         } else if breaks {
             let blank = blank && starts_line && !closes_block(kind);
-            self.page.start_line(usize::from(blank), self.depth + continued);
+            self.output.start_line(usize::from(blank), self.depth + continued);
         } else if self.has_space_before(kind) {
-            self.page.write(b" ");
+            self.output.write(b" ");
         }
-        self.page.write(token.text);
+        self.output.write(token.text);
 
         self.depth += usize::from(opens_block(kind));
         self.in_routine = kind.starts_routine() || self.in_routine && kind != T::CloseBrace;

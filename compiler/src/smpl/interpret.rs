@@ -1,7 +1,7 @@
 //! Runs a checked tree directly: the oracle for Smpl's compiled code.
 //!
-//! What remains to be done is a stack of tasks and not the host's own stack, so a guest can
-//! recurse deeply and its memory is counted exactly.
+//! The interpreter does not recurse. It keeps its own stack of tasks, so a guest can recurse deeply
+//! without overflowing the host's stack, and the guest's memory can be counted exactly.
 
 use rvkit_isa::dlx::RunError;
 use rvkit_source::Span;
@@ -89,18 +89,19 @@ enum Task<'t> {
     /// Applies each operator in turn to the value on top.
     Chain(&'t [(Operator, Expression)]),
     Apply(&'t (Operator, Expression)),
-    /// Folds the index on top, for the given dimension, into the element number under it.
+    /// Pops an index for the given dimension, and adds it to the element number beneath it:
+    /// `number * size + index`.
     Index(&'t Place, u8),
     Load(&'t Place),
     Store(&'t Place),
-    /// Acts on the two sides of an `if` or a `while`.
+    /// Pops and compares the two sides of an `if`'s or a `while`'s condition, and picks what runs next.
     Decide(&'t Statement),
     /// Runs a `while` again.
     Repeat(&'t Statement),
     /// Calls with the arguments on top, and leaves a value even if the callee has none.
     Invoke(&'t Call),
     Discard,
-    /// Pushes what a bare `return` gives, and a routine that runs to its end.
+    /// Pushes 0, the result of a bare `return` and of a routine that runs to its end.
     Zero,
     Return,
 }

@@ -128,7 +128,7 @@ impl TokenKind {
 pub struct Lexed {
     /// Comments included, with [`TokenKind::End`] last.
     pub tokens: Vec<Token>,
-    /// None is for a [`TokenKind::Stray`]: the parser knows what was expected there.
+    /// A [`TokenKind::Stray`] has no error here. The parser reports it, and can say what it expected.
     pub errors: Vec<Diagnostic>,
 }
 
@@ -154,7 +154,7 @@ pub fn lex(sources: &SourceMap, file: FileId) -> Result<Lexed, Vec<Diagnostic>> 
 }
 
 fn first_token(text: &[u8]) -> (TokenKind, usize) {
-    // What other languages allow in a name is kept in it, to be refused as a whole.
+    // Take `my_name` as one token, so that it gets one clear error and not several.
     let in_name = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
     match text {
         [b'#', ..] | [b'/', b'/', ..] => (TokenKind::Comment, run(text, |byte| byte != b'\n')),

@@ -71,11 +71,11 @@ pub fn lower(program: &Program) -> Module {
 enum Home<'t> {
     Global(GlobalId),
     Local(Slot),
-    Array { storage: Storage, class: ClassId, dimensions: &'t [u32] },
+    Array { storage: ArrayStorage, class: ClassId, dimensions: &'t [u32] },
 }
 
 #[derive(Clone, Copy)]
-enum Storage {
+enum ArrayStorage {
     Static(DataId),
     Frame(Slot),
 }
@@ -90,7 +90,7 @@ struct Unit<'t> {
 
 impl<'t> Unit<'t> {
     fn global(&mut self, declared: &'t ast::Variable) -> Home<'t> {
-        // Variables and routines have separate name spaces, and a name may be a register's.
+        // Symbols get a prefix: a variable and a routine may share a name, and `a0` is a valid one.
         let name = format!("var.{}", declared.name.text);
         let variable = Some(self.describe(declared, VariableKind::Global));
         if declared.is_scalar() {
@@ -100,7 +100,7 @@ impl<'t> Unit<'t> {
         let class = self.module.add_class(&name, Mutability::Shared, Range::ANY);
         let zeros = Data::constant(name, vec![Item::Zeros(4 * declared.words())]);
         let data = self.module.data.push(Data { writable: true, variable, ..zeros });
-        Home::Array { storage: Storage::Static(data), class, dimensions: &declared.dimensions }
+        Home::Array { storage: ArrayStorage::Static(data), class, dimensions: &declared.dimensions }
     }
 
     fn describe(&mut self, variable: &ast::Variable, kind: VariableKind) -> Variable {
@@ -167,10 +167,10 @@ impl<'u, 't> Body<'u, 't> {
         let class = self.unit.module.add_class(name, Mutability::Private, Range::ANY);
         self.clear(slot, class, variable.words().cast_signed());
         let dimensions = &variable.dimensions;
-        self.locals.push(Home::Array { storage: Storage::Frame(slot), class, dimensions });
+        self.locals.push(Home::Array { storage: ArrayStorage::Frame(slot), class, dimensions });
     }
 
-    /// Zeroes a local array: whole strides in a loop, and the rest one word after another.
+    /// Zeroes a local array, with a loop that stores several words a turn and then single stores.
     fn clear(&mut self, slot: Slot, class: ClassId, words: i32) {
         const STRIDE: i32 = 8;
         let (base, zero) = (self.code.slot_address(slot), self.code.int(0));
@@ -339,7 +339,7 @@ impl<'u, 't> Body<'u, 't> {
     }
 
     /// The address of an array's element. Each index is checked as soon as it is known.
-    fn element(&mut self, place: &Place, storage: Storage, dimensions: &[u32]) -> Value {
+    fn element(&mut self, place: &Place, storage: ArrayStorage, dimensions: &[u32]) -> Value {
         let (span, mut number) = (self.code.span, None);
         for (expression, size) in place.indices.iter().zip(dimensions) {
             let (index, size) = (self.expression(expression), size.cast_signed());
@@ -353,8 +353,8 @@ impl<'u, 't> Body<'u, 't> {
         }
         self.code.span = span;
         let base = match storage {
-            Storage::Static(data) => self.code.address(Symbol::Data(data)),
-            Storage::Frame(slot) => self.code.slot_address(slot),
+            ArrayStorage::Static(data) => self.code.address(Symbol::Data(data)),
+            ArrayStorage::Frame(slot) => self.code.slot_address(slot),
         };
         self.code.element(base, number.expect("an array has a dimension"))
     }

@@ -17,7 +17,7 @@ pub fn uninitialized_reads(program: &Program) -> Vec<Diagnostic> {
     let mut anywhere = AssignedGlobals::default();
     anywhere.visit_program(program);
 
-    let mut flow = Flow::default();
+    let mut flow = DefiniteAssignment::default();
     for routine in &program.routines {
         flow.start_body(Some(&anywhere));
         flow.assigned.extend((0..routine.parameter_count).map(VariableId::Local));
@@ -44,10 +44,10 @@ impl Visitor<'_> for AssignedGlobals {
 }
 
 #[derive(Default)]
-struct Flow<'a> {
+struct DefiniteAssignment<'a> {
     /// The variables assigned on every path to here.
     assigned: FxHashSet<VariableId>,
-    /// The same in order, so that a branch's assignments can be taken back.
+    /// The same variables in the order of their assignment, so that a branch's can be undone after it.
     trail: Vec<VariableId>,
     /// Globals that another body may have assigned by now.
     assigned_elsewhere: Option<&'a AssignedGlobals>,
@@ -58,13 +58,13 @@ struct Flow<'a> {
     warnings: Vec<Diagnostic>,
 }
 
-impl<'a> Flow<'a> {
+impl<'a> DefiniteAssignment<'a> {
     fn start_body(&mut self, assigned_elsewhere: Option<&'a AssignedGlobals>) {
-        *self = Flow {
+        *self = DefiniteAssignment {
             assigned_elsewhere,
             warned_globals: std::mem::take(&mut self.warned_globals),
             warnings: std::mem::take(&mut self.warnings),
-            ..Flow::default()
+            ..DefiniteAssignment::default()
         };
     }
 
@@ -84,7 +84,7 @@ impl<'a> Flow<'a> {
     }
 }
 
-impl Visitor<'_> for Flow<'_> {
+impl Visitor<'_> for DefiniteAssignment<'_> {
     fn visit_statement(&mut self, statement: &Statement) {
         match &statement.kind {
             _ if self.returned => {}

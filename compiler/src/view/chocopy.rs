@@ -29,13 +29,13 @@ impl Viewable for Checked {
             graph.add_function(symbols.qualified_name(id), function.span.is_none());
         }
         let caller = graph.add_function("<module>", false);
-        let mut calls = Calls { symbols, graph, caller, dispatched: FxHashSet::default() };
+        let mut calls = CallFinder { symbols, graph, caller, dispatched: FxHashSet::default() };
         calls.visit_program(&self.program);
         calls.graph
     }
 
     fn naming_lints(&self) -> Vec<Diagnostic> {
-        let mut names = Names { symbols: &self.symbols, warnings: Vec::new() };
+        let mut names = NamingLint { symbols: &self.symbols, warnings: Vec::new() };
         names.visit_program(&self.program);
         names.warnings
     }
@@ -132,7 +132,7 @@ impl Visitor<'_> for Outliner<'_> {
     }
 }
 
-struct Calls<'t> {
+struct CallFinder<'t> {
     symbols: &'t Symbols,
     graph: CallGraph,
     caller: usize,
@@ -140,7 +140,7 @@ struct Calls<'t> {
     dispatched: FxHashSet<(usize, ClassId, &'t str)>,
 }
 
-impl<'t> Visitor<'t> for Calls<'t> {
+impl<'t> Visitor<'t> for CallFinder<'t> {
     fn visit_function(&mut self, function: &'t FuncDef) {
         let outer = self.caller;
         self.caller = function.name.function().map_or(outer, FunctionId::index);
@@ -170,18 +170,18 @@ impl<'t> Visitor<'t> for Calls<'t> {
 }
 
 /// PEP 8's conventions, in which a global or an attribute may be a constant in capitals.
-struct Names<'t> {
+struct NamingLint<'t> {
     symbols: &'t Symbols,
     warnings: Vec<Diagnostic>,
 }
 
-impl Names<'_> {
+impl NamingLint<'_> {
     fn expect(&mut self, role: &str, name: &Name, allowed: &[Case]) {
         self.warnings.extend(naming::lint(role, &name.text, name.span, allowed));
     }
 }
 
-impl Visitor<'_> for Names<'_> {
+impl Visitor<'_> for NamingLint<'_> {
     fn visit_class(&mut self, class: &ClassDef) {
         self.expect("class", &class.name, &[Case::UpperCamel]);
         visit::walk_class(self, class);

@@ -13,12 +13,12 @@ pub(super) fn open(name: &str) -> String {
 
 /// A label of lines that are set flush left.
 pub(super) fn listing(lines: &[String]) -> String {
-    // Graphviz limits the length of a quoted string, but not that of a sum of them.
+    // Graphviz limits the length of one quoted string, so the lines are joined with its `+`.
     let lines: Vec<_> = lines.iter().map(|line| format!("\"{}\\l\"", escape(line))).collect();
     lines.join("\n      + ")
 }
 
-/// One line of a label, in which Graphviz finds no escape and no entity. A long one is cut short.
+/// Escapes `text` so that Graphviz shows it as it is. A long text is cut short.
 pub(super) fn escape(text: &str) -> Cow<'_, str> {
     const MAX_CHARACTERS: usize = 200;
     if text.len() <= MAX_CHARACTERS && !text.contains(['"', '\\', '&']) {

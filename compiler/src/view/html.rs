@@ -1,7 +1,8 @@
 //! One self-contained page that follows each function from source through the passes to assembly.
 //!
 //! The page carries its contents as JSON, which its script puts on the screen as text only. Most
-//! passes leave most rows alone, so a function's rows are listed once and then given by number.
+//! passes leave most lines of IR alone, so each distinct line (a *row*) is stored once, and each
+//! version of a function is a list of row numbers.
 
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
@@ -24,7 +25,7 @@ pub struct PassPage {
     source: SourceFile,
     stages: Vec<String>,
     /// By symbol.
-    functions: IndexMap<String, History, FxBuildHasher>,
+    functions: IndexMap<String, FunctionHistory, FxBuildHasher>,
     /// The entry function's symbol in the IR. In assembly it may be `_start`.
     entry: String,
 }
@@ -35,14 +36,14 @@ struct Contents<'a> {
     path: Cow<'a, str>,
     source: Cow<'a, str>,
     stages: Vec<String>,
-    functions: Vec<History>,
+    functions: Vec<FunctionHistory>,
     /// Each with its source line, and whether it is about an optimization that was missed.
     remarks: Vec<(String, u32, bool)>,
 }
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct History {
+struct FunctionHistory {
     name: String,
     line: Option<u32>,
     /// Every row of every version.
@@ -60,14 +61,15 @@ struct History {
 #[derive(Debug, Serialize)]
 struct Version {
     stage: usize,
-    /// Indices into [`History::rows`].
+    /// Indices into [`FunctionHistory::rows`].
     rows: Vec<usize>,
 }
 
 /// A line of text, and the source line that it comes from.
 type Row = (String, Option<u32>);
 
-/// All that a function's rows are made from, which is quicker to compare than they are to write.
+/// A copy of a function's IR. Comparing with it shows whether a pass changed anything, and is quicker
+/// than printing the function again.
 #[derive(Debug, Default)]
 struct Snapshot {
     values: PrimaryMap<Value, Inst>,
@@ -92,11 +94,12 @@ impl PassPage {
         self.stages.push(stage.to_owned());
         self.entry = module.entry.map(|id| module[id].name.clone()).unwrap_or_default();
         for function in module.functions.values() {
-            let history = self.functions.entry(function.name.clone()).or_insert_with(|| History {
-                name: function.source_name.as_ref().unwrap_or(&function.name).clone(),
-                line: line(&self.source, function.span),
-                ..History::default()
-            });
+            let history =
+                self.functions.entry(function.name.clone()).or_insert_with(|| FunctionHistory {
+                    name: function.source_name.as_ref().unwrap_or(&function.name).clone(),
+                    line: line(&self.source, function.span),
+                    ..FunctionHistory::default()
+                });
             history.last_stage = number;
             if history.latest.update(function) {
                 let rows = history.number_rows(&self.source, module, function);
@@ -144,7 +147,7 @@ impl PassPage {
 
     /// The page, with `remarks` under their source lines.
     pub fn finish(self, remarks: &[Remark]) -> String {
-        let mut functions: Vec<History> = self.functions.into_values().collect();
+        let mut functions: Vec<FunctionHistory> = self.functions.into_values().collect();
         functions.sort_by_key(|history| history.line.unwrap_or(u32::MAX));
         let row = |it: &Remark| {
             (sentence(&self.source, it), self.source.line(it.span.start), it.is_missed)
@@ -162,7 +165,7 @@ impl PassPage {
     }
 }
 
-impl History {
+impl FunctionHistory {
     /// The numbers of the rows that show `function`.
     fn number_rows(
         &mut self,
@@ -191,7 +194,7 @@ impl History {
 }
 
 impl Snapshot {
-    /// Becomes that of `function`, and says whether that is a change.
+    /// Copies `function`, and says whether it differed from the previous copy.
     fn update(&mut self, Function { values, blocks, param_ranges, .. }: &Function) -> bool {
         let is_same =
             (&self.values, &self.blocks, &self.param_ranges) == (values, blocks, param_ranges);

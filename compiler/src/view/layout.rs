@@ -1,4 +1,4 @@
-//! What the ChocoPy and Smpl formatters share: tokens with their surroundings, and the page.
+//! What the ChocoPy and Smpl formatters share: tokens with the space before them, and the output.
 
 use rvkit_source::{SourceFile, Span};
 
@@ -17,7 +17,7 @@ rvkit_isa::named_enum! {
 }
 
 /// A token or a comment, with what a formatter keeps of the white space before it.
-pub(crate) struct Piece<'a, Kind> {
+pub(crate) struct SpacedToken<'a, Kind> {
     pub kind: Kind,
     pub text: &'a [u8],
     /// Its indentation in columns, if nothing precedes it on its line.
@@ -26,28 +26,28 @@ pub(crate) struct Piece<'a, Kind> {
     pub after_blank: bool,
 }
 
-/// The pieces for `tokens`, which are in order and have only white space between them.
-pub(crate) fn pieces<Kind>(
+/// Adds the spacing to `tokens`, which are in order and have only white space between them.
+pub(crate) fn spaced_tokens<Kind>(
     file: &SourceFile,
     tokens: impl Iterator<Item = (Kind, Span)>,
-) -> Vec<Piece<'_, Kind>> {
+) -> Vec<SpacedToken<'_, Kind>> {
     let mut end = 0;
-    let piece = |(kind, span): (Kind, Span)| {
+    let token = |(kind, span): (Kind, Span)| {
         let gap = &file.bytes()[end..span.start as usize];
         let line_ends = gap.iter().filter(|&&byte| byte == b'\n').count();
         let margin = gap.rsplit(|&byte| byte == b'\n').next().unwrap_or(gap);
         let indent = (line_ends > 0 || end == 0).then(|| indentation(margin));
         end = span.end as usize;
-        Piece { kind, text: &file.bytes()[span.range()], indent, after_blank: line_ends > 1 }
+        SpacedToken { kind, text: &file.bytes()[span.range()], indent, after_blank: line_ends > 1 }
     };
-    tokens.map(piece).collect()
+    tokens.map(token).collect()
 }
 
 /// Formatted text under construction.
 #[derive(Default)]
-pub(crate) struct Page(Vec<u8>);
+pub(crate) struct Output(Vec<u8>);
 
-impl Page {
+impl Output {
     /// Starts a line at `depth` levels of indentation. The first line has no blank ones before it.
     pub fn start_line(&mut self, blank_lines: usize, depth: usize) {
         if !self.0.is_empty() {

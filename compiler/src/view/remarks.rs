@@ -16,7 +16,7 @@ pub fn remark_listing(file: &SourceFile, remarks: &[Remark]) -> String {
     remarks.iter().map(line).collect()
 }
 
-/// A remark after the start of the source that it is about.
+/// A remark with the start of the source that it is about: "`f(x)`: call inlined".
 pub(super) fn sentence(file: &SourceFile, remark: &Remark) -> String {
     let source = &file.bytes()[remark.span.range()];
     let line = source.iter().take(MAX_QUOTED).take_while(|&&byte| byte != b'\n');

@@ -26,13 +26,13 @@ impl Viewable for Program {
         Builtin::NAMES.iter().for_each(|(name, _)| _ = graph.add_function(*name, true));
         let bodies = self.routines.iter().map(|routine| &routine.body).chain([&self.body]);
         for (caller, body) in bodies.enumerate() {
-            Calls { graph: &mut graph, caller, first_builtin: main + 1 }.visit_block(body);
+            CallFinder { graph: &mut graph, caller, first_builtin: main + 1 }.visit_block(body);
         }
         graph
     }
 
     fn naming_lints(&self) -> Vec<Diagnostic> {
-        let mut names = Names(Vec::new());
+        let mut names = NamingLint(Vec::new());
         names.visit_program(self);
         names.0
     }
@@ -134,13 +134,13 @@ fn result(returns_value: bool) -> &'static str {
     if returns_value { "int" } else { "void" }
 }
 
-struct Calls<'g> {
+struct CallFinder<'g> {
     graph: &'g mut CallGraph,
     caller: usize,
     first_builtin: usize,
 }
 
-impl Visitor<'_> for Calls<'_> {
+impl Visitor<'_> for CallFinder<'_> {
     fn visit_call(&mut self, call: &Call) {
         let callee = match call.callee() {
             Callee::Routine(index) => index,
@@ -152,9 +152,9 @@ impl Visitor<'_> for Calls<'_> {
 }
 
 /// A name cannot hold an underscore, so Smpl's convention is camel case.
-struct Names(Vec<Diagnostic>);
+struct NamingLint(Vec<Diagnostic>);
 
-impl Visitor<'_> for Names {
+impl Visitor<'_> for NamingLint {
     fn visit_variable(&mut self, Variable { name, .. }: &Variable) {
         self.0.extend(naming::lint("variable", &name.text, name.span, &[Case::Camel]));
     }

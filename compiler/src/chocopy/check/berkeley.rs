@@ -2,8 +2,7 @@
 //! second assignment is marked by.
 //!
 //! That compiler reports one error for a node at most, and checks no types while a declaration is
-//! wrong. It gives what is in error a real type, mostly `object`, from which more errors can
-//! follow.
+//! wrong. It gives a faulty expression a real type, mostly `object`, which can cause further errors.
 
 use rustc_hash::FxHashSet;
 use rvkit_source::{SourceFile, Span};
@@ -14,10 +13,10 @@ use crate::chocopy::symbols::Symbols;
 use crate::chocopy::types::Type;
 
 /// A rule that a program breaks.
-pub(super) enum Broken {
-    /// One about declarations, with the name at fault.
+pub(super) enum Violation {
+    /// A wrong declaration, with the name at fault.
     Declaration(Rule, String),
-    /// One about the use of a name.
+    /// A wrong use of a name.
     Use(Rule, String),
     Mismatch {
         expected: Type,
@@ -38,7 +37,7 @@ pub(super) enum Broken {
     NotIterable(Type),
     IndexType(Type),
     StoreInString,
-    /// What is sought, its name, and the type that lacks it.
+    /// "attribute" or "method", its name, and the type that lacks it.
     NoMember(&'static str, String, Type),
 }
 
@@ -88,45 +87,49 @@ impl Rule {
     }
 }
 
-impl Broken {
-    pub fn mismatch(expected: Type, found: Type) -> Broken {
-        Broken::Mismatch { expected, found, parameter: None }
+impl Violation {
+    pub fn mismatch(expected: Type, found: Type) -> Violation {
+        Violation::Mismatch { expected, found, parameter: None }
     }
 
     fn message(&self, symbols: &Symbols) -> String {
         let show = |ty: &Type| format!("`{}`", symbols.type_name(*ty));
         match self {
-            Broken::Declaration(rule, name) | Broken::Use(rule, name) => {
+            Violation::Declaration(rule, name) | Violation::Use(rule, name) => {
                 format!("{}: {name}", rule.words())
             }
-            Broken::Mismatch { expected, found, parameter } => {
+            Violation::Mismatch { expected, found, parameter } => {
                 let place = parameter.map(|nth| format!(" in parameter {nth}")).unwrap_or_default();
                 format!("Expected type {}; got type {}{place}", show(expected), show(found))
             }
-            Broken::BareReturn(expected) => format!("Expected type {}; got `None`", show(expected)),
-            Broken::ReturnAtTop => "Return statement cannot appear at the top level".into(),
-            Broken::NoneListShared => {
+            Violation::BareReturn(expected) => {
+                format!("Expected type {}; got `None`", show(expected))
+            }
+            Violation::ReturnAtTop => "Return statement cannot appear at the top level".into(),
+            Violation::NoneListShared => {
                 "Right-hand side of multiple assignment may not be [<None>]".into()
             }
-            Broken::ArgumentCount { expected, found } => {
+            Violation::ArgumentCount { expected, found } => {
                 format!("Expected {expected} arguments; got {found}")
             }
-            Broken::Condition(ty) => format!("Condition expression cannot be of type {}", show(ty)),
-            Broken::Unary(op, ty) => {
+            Violation::Condition(ty) => {
+                format!("Condition expression cannot be of type {}", show(ty))
+            }
+            Violation::Unary(op, ty) => {
                 format!("Cannot apply operator `{}` on type {}", op.symbol(), show(ty))
             }
-            Broken::Binary(op, left, right) => {
+            Violation::Binary(op, left, right) => {
                 let (op, left, right) = (op.symbol(), show(left), show(right));
                 format!("Cannot apply operator `{op}` on types {left} and {right}")
             }
-            Broken::NotIndexable(ty) => format!("Cannot index into type {}", show(ty)),
-            Broken::NotIterable(ty) => format!("Cannot iterate over value of type {}", show(ty)),
-            Broken::IndexType(ty) => format!("Index is of non-integer type {}", show(ty)),
-            Broken::StoreInString => "`str` is not a list type".into(),
-            Broken::NoMember(_, _, ty) if ty.element().is_some() => {
+            Violation::NotIndexable(ty) => format!("Cannot index into type {}", show(ty)),
+            Violation::NotIterable(ty) => format!("Cannot iterate over value of type {}", show(ty)),
+            Violation::IndexType(ty) => format!("Index is of non-integer type {}", show(ty)),
+            Violation::StoreInString => "`str` is not a list type".into(),
+            Violation::NoMember(_, _, ty) if ty.element().is_some() => {
                 format!("Cannot access member of non-class type {}", show(ty))
             }
-            Broken::NoMember(sought, name, ty) => {
+            Violation::NoMember(sought, name, ty) => {
                 format!("There is no {sought} named `{name}` in class {}", show(ty))
             }
         }
@@ -139,19 +142,21 @@ pub fn as_berkeley_does(
     mut program: Program,
     file: &SourceFile,
 ) -> (Program, Option<Symbols>, Vec<(Span, String)>) {
-    let Checker { symbols, mut broken, .. } = Checker::run(&mut program, Recovery::Berkeley);
-    let is_declaration = |(_, rule): &(Span, Broken)| matches!(rule, Broken::Declaration(..));
-    let has_types = !broken.iter().any(is_declaration);
-    broken.retain(|error| has_types || is_declaration(error));
-    broken.sort_by_key(|(node, broken)| {
-        let late = match *broken {
-            Broken::Declaration(rule, _) => Some(rule).filter(|&rule| rule >= Rule::UnknownClass),
+    let Checker { symbols, mut violations, .. } = Checker::run(&mut program, Recovery::Berkeley);
+    let is_declaration = |(_, rule): &(Span, Violation)| matches!(rule, Violation::Declaration(..));
+    let has_types = !violations.iter().any(is_declaration);
+    violations.retain(|error| has_types || is_declaration(error));
+    violations.sort_by_key(|(node, violation)| {
+        let late = match *violation {
+            Violation::Declaration(rule, _) => {
+                Some(rule).filter(|&rule| rule >= Rule::UnknownClass)
+            }
             _ => None,
         };
         (late, file.line(node.start))
     });
     let mut nodes = FxHashSet::default();
-    broken.retain(|&(node, _)| nodes.insert(node));
-    let errors = broken.iter().map(|(node, rule)| (*node, rule.message(&symbols))).collect();
+    violations.retain(|&(node, _)| nodes.insert(node));
+    let errors = violations.iter().map(|(node, rule)| (*node, rule.message(&symbols))).collect();
     (program, has_types.then_some(symbols), errors)
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rvkit_source::{Diagnostic, Span};
 
-use super::berkeley::{Broken, Rule};
+use super::berkeley::{Rule, Violation};
 use super::statement::always_returns;
 use super::{Checker, Scope, advice};
 use crate::chocopy::ast::{
@@ -32,9 +32,9 @@ impl Checker {
         self.block(&mut program.statements);
     }
 
-    /// Records `error`, which is that the declaration of `name` breaks `rule`.
+    /// Records `error` for a declaration of `name` that breaks `rule`.
     fn refuse(&mut self, error: Diagnostic, name: &Name, rule: Rule) {
-        self.report(error, name.span, Broken::Declaration(rule, name.text.clone()));
+        self.report(error, name.span, Violation::Declaration(rule, name.text.clone()));
     }
 
     /// Makes a class known to annotations, which may come before its definition.
@@ -94,7 +94,7 @@ impl Checker {
         let found = self.expr(&mut def.value);
         if let Some(error) = self.mismatch(def.value.span, found, ty) {
             let error = error.related(def.var.annotation.span, "declared here");
-            self.report(error, def.span, Broken::mismatch(ty, found));
+            self.report(error, def.span, Violation::mismatch(ty, found));
         }
     }
 
@@ -127,7 +127,7 @@ impl Checker {
         self.symbols.classes[class].superclass = Some(superclass.unwrap_or(ClassId::OBJECT));
         self.symbols.classes[superclass.unwrap_or(ClassId::OBJECT)].subclasses.push(class);
         if superclass.is_none() {
-            self.orphans.insert(class);
+            self.unknown_superclass.insert(class);
         }
         for member in &mut def.declarations {
             self.declare(member, Owner::Class(class));
@@ -238,7 +238,7 @@ impl Checker {
                     Some(advice) => error.help(advice),
                     None => suggest(error, name, classes, &self.errors),
                 };
-                let broken = Broken::Declaration(Rule::UnknownClass, name.clone());
+                let broken = Violation::Declaration(Rule::UnknownClass, name.clone());
                 self.report(error, annotation.span, broken);
                 Type::UNKNOWN
             }

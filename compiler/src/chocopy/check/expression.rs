@@ -2,7 +2,7 @@
 
 use rvkit_source::{Diagnostic, Span};
 
-use super::berkeley::{Broken, Rule};
+use super::berkeley::{Rule, Violation};
 use super::{Checker, advice};
 use crate::chocopy::ast::{BinaryOp, Expr, ExprKind, Name, UnaryOp};
 use crate::chocopy::symbols::{Binding, ClassId, FunctionId};
@@ -19,7 +19,9 @@ impl Checker {
             ExprKind::List(elements) => self.list(elements),
             ExprKind::Unary { op, operand } => {
                 let ty = if *op == UnaryOp::Not { Type::BOOL } else { Type::INT };
-                self.operand(operand, ty, "the operand", node, |found| Broken::Unary(*op, found));
+                self.operand(operand, ty, "the operand", node, |found| {
+                    Violation::Unary(*op, found)
+                });
                 ty
             }
             ExprKind::Binary { op, left, right } => {
@@ -32,8 +34,8 @@ impl Checker {
                 self.symbols.join(then, otherwise)
             }
             ExprKind::Index { sequence, index } => {
-                let element = self.element_type(sequence, "index", node, Broken::NotIndexable);
-                self.operand(index, Type::INT, "an index", node, Broken::IndexType);
+                let element = self.element_type(sequence, "index", node, Violation::NotIndexable);
+                self.operand(index, Type::INT, "an index", node, Violation::IndexType);
                 element
             }
             ExprKind::Member { object, member } => {
@@ -52,7 +54,7 @@ impl Checker {
         expr.ty
     }
 
-    /// The type of the variable `name`. If there is none, the error goes through `explain`.
+    /// The type of the variable `name`. If there is no such variable, `explain` may add to the error.
     pub(super) fn variable_use(
         &mut self,
         name: &mut Name,
@@ -67,14 +69,14 @@ impl Checker {
 
     fn misused(&mut self, error: Option<Diagnostic>, node: Span, rule: Rule, name: &Name) -> Type {
         if let Some(error) = error {
-            self.report(error, node, Broken::Use(rule, name.text.clone()));
+            self.report(error, node, Violation::Use(rule, name.text.clone()));
         }
         self.recover(Type::OBJECT)
     }
 
     /// Checks the condition of the statement or expression at `node`.
     pub(super) fn condition(&mut self, condition: &mut Expr, node: Span) {
-        self.operand(condition, Type::BOOL, "a condition", node, Broken::Condition);
+        self.operand(condition, Type::BOOL, "a condition", node, Violation::Condition);
     }
 
     /// The type of a list's or a string's elements.
@@ -83,7 +85,7 @@ impl Checker {
         sequence: &mut Expr,
         verb: &str,
         node: Span,
-        broken: fn(Type) -> Broken,
+        broken: fn(Type) -> Violation,
     ) -> Type {
         match self.expr(sequence) {
             ty @ (Type::STR | Type::UNKNOWN) => ty,
@@ -103,7 +105,7 @@ impl Checker {
         expected: Type,
         role: &str,
         node: Span,
-        broken: impl FnOnce(Type) -> Broken,
+        broken: impl FnOnce(Type) -> Violation,
     ) {
         let found = self.expr(operand);
         if let Some(error) = self.mismatch(operand.span, found, expected) {
@@ -142,7 +144,7 @@ impl Checker {
             self.show(right)
         );
         let error = Diagnostic::error(span, message).note(advice::for_operator(op, left, right));
-        self.report(error, span, Broken::Binary(op, left, right));
+        self.report(error, span, Violation::Binary(op, left, right));
         match op {
             _ if result == Type::BOOL => result,
             Add if left != Type::INT && right != Type::INT => self.recover(Type::OBJECT),
@@ -150,7 +152,7 @@ impl Checker {
         }
     }
 
-    /// What `member` means for `object`, if that is `wanted`. Otherwise it is reported.
+    /// Looks up `member` in the class of `object`. Reports it if it is missing, or is not `wanted`.
     fn member<T>(
         &mut self,
         object: &mut Expr,
@@ -169,14 +171,14 @@ impl Checker {
             }
             None => self.unknown_member(ty, member, sought)?,
         };
-        self.report(error, node, Broken::NoMember(sought, member.text.clone(), ty));
+        self.report(error, node, Violation::NoMember(sought, member.text.clone(), ty));
         None
     }
 
     /// The error for a member that `ty` lacks, unless that follows from an earlier one.
     fn unknown_member(&self, ty: Type, member: &Name, sought: &str) -> Option<Diagnostic> {
         let lineage = || ty.class().into_iter().flat_map(|class| self.symbols.lineage(class));
-        if ty == Type::UNKNOWN || lineage().any(|class| self.orphans.contains(&class)) {
+        if ty == Type::UNKNOWN || lineage().any(|class| self.unknown_superclass.contains(&class)) {
             return None;
         }
         let message = format!("{} has no {sought} `{}`", self.show(ty), member.text);
@@ -197,7 +199,7 @@ impl Checker {
                 if let found @ 1.. = args.len() {
                     let error = wrong_argument_count(&callee.text, callee.span, 0, found);
                     let error = error.help(advice::for_construction(class));
-                    self.report(error, node, Broken::ArgumentCount { expected: 0, found });
+                    self.report(error, node, Violation::ArgumentCount { expected: 0, found });
                 }
                 Type::of(class)
             }
@@ -219,13 +221,13 @@ impl Checker {
         let (expected, found) = (params.len(), args.len());
         let errors: Vec<_> = if expected == found {
             let mismatch = |(nth, (arg, &expected)): (usize, (&Expr, &Type))| {
-                let broken = Broken::Mismatch { expected, found: arg.ty, parameter: Some(nth) };
+                let broken = Violation::Mismatch { expected, found: arg.ty, parameter: Some(nth) };
                 Some((self.mismatch(arg.span, arg.ty, expected)?, broken))
             };
             (implicit..).zip(args.iter().zip(params)).filter_map(mismatch).collect()
         } else {
             let error = wrong_argument_count(&name.text, name.span, expected, found);
-            vec![(error, Broken::ArgumentCount { expected, found })]
+            vec![(error, Violation::ArgumentCount { expected, found })]
         };
         for (error, broken) in errors {
             let error = self.defined_here(error, Binding::Function(id), "defined here");

@@ -11,7 +11,7 @@ mod statement;
 use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_source::{Diagnostic, Span};
 
-use self::berkeley::Broken;
+use self::berkeley::Violation;
 pub(super) use self::berkeley::as_berkeley_does;
 use super::ast::{Name, Program};
 use super::symbols::{Binding, ClassId, FunctionId, Owner, Symbols};
@@ -31,7 +31,7 @@ pub fn check(mut program: Program) -> Recovered<Checked> {
     Recovered::new(Checked { program, symbols }, errors)
 }
 
-/// What type an expression gets when it is in error.
+/// Which type to give an expression that has an error, so that checking can go on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Recovery {
     Unknown,
@@ -46,15 +46,16 @@ struct Checker {
     symbols: Symbols,
     /// The globals, then each enclosing function.
     scopes: Vec<Scope>,
-    /// What a name means in an annotation, where nothing shadows a class.
+    /// The classes by name. Annotations look here, since no variable hides a class from them.
     class_names: FxHashMap<String, Type>,
-    /// Classes whose superclass is in error, and which may so have any member.
-    orphans: FxHashSet<ClassId>,
+    /// Classes whose superclass could not be found. They might have inherited any member, so a
+    /// missing one is not reported.
+    unknown_superclass: FxHashSet<ClassId>,
     function: Option<FunctionId>,
     recovery: Recovery,
     errors: Vec<Diagnostic>,
     /// The same errors as Berkeley's compiler sees them, each with the span of its node.
-    broken: Vec<(Span, Broken)>,
+    violations: Vec<(Span, Violation)>,
 }
 
 impl Checker {
@@ -69,29 +70,29 @@ impl Checker {
             scopes: vec![globals.collect()],
             class_names: class_names.collect(),
             symbols,
-            orphans: FxHashSet::default(),
+            unknown_superclass: FxHashSet::default(),
             function: None,
             recovery,
             errors: Vec::new(),
-            broken: Vec::new(),
+            violations: Vec::new(),
         };
         checker.program(program);
         checker
     }
 
-    /// Records `error`, which is that the node at `node` has `broken` a rule.
-    fn report(&mut self, error: Diagnostic, node: Span, broken: Broken) {
+    /// Records `error` for the user, and the same `violation` at `node` for Berkeley's JSON.
+    fn report(&mut self, error: Diagnostic, node: Span, violation: Violation) {
         self.errors.push(error);
-        self.broken.push((node, broken));
+        self.violations.push((node, violation));
     }
 
-    /// The type of an expression in error, for which Berkeley's compiler has `theirs`.
+    /// The type to go on with after an error. `theirs` is the one that Berkeley's compiler uses.
     fn recover(&self, theirs: Type) -> Type {
         if self.recovery == Recovery::Berkeley { theirs } else { Type::UNKNOWN }
     }
 
-    /// Binds `name`, and gives what it means if that is `wanted`. Otherwise it gives the error,
-    /// unless the name's declaration has had one.
+    /// Looks `name` up and records its binding, which `wanted` accepts or refuses. The error is
+    /// `None` if the name's declaration has already been reported.
     fn resolve<T>(
         &self,
         name: &mut Name,

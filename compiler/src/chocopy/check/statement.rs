@@ -3,7 +3,7 @@
 use rvkit_source::{Diagnostic, Span};
 
 use super::Checker;
-use super::berkeley::{Broken, Rule};
+use super::berkeley::{Rule, Violation};
 use crate::chocopy::ast::{Expr, ExprKind, Stmt, StmtKind};
 use crate::chocopy::symbols::{Binding, Owner};
 use crate::chocopy::types::Type;
@@ -51,24 +51,25 @@ impl Checker {
     }
 
     fn loop_head(&mut self, statement: Span, variable: &mut Expr, iterable: &mut Expr) {
-        let element = self.element_type(iterable, "iterate over", statement, Broken::NotIterable);
+        let element =
+            self.element_type(iterable, "iterate over", statement, Violation::NotIterable);
         let expected = self.target_type(variable, statement);
         self.require_assignable(variable);
         if let Some(error) = self.mismatch(iterable.span, element, expected) {
             let error = self.declared_here(error.label("the elements of this"), variable);
-            self.report(error, statement, Broken::mismatch(expected, element));
+            self.report(error, statement, Violation::mismatch(expected, element));
         }
     }
 
     fn return_value(&mut self, statement: Span, value: Option<&mut Expr>) {
         let Some(function) = self.function else {
             let error = Diagnostic::error(statement, "`return` outside a function");
-            return self.report(error, statement, Broken::ReturnAtTop);
+            return self.report(error, statement, Violation::ReturnAtTop);
         };
         let returns = self.symbols[function].returns;
         let (span, found, broken) = match value.map(|value| (value.span, self.expr(value))) {
-            Some((span, found)) => (span, found, Broken::mismatch(returns, found)),
-            None => (statement, Type::NONE, Broken::BareReturn(returns)),
+            Some((span, found)) => (span, found, Violation::mismatch(returns, found)),
+            None => (statement, Type::NONE, Violation::BareReturn(returns)),
         };
         if let Some(error) = self.mismatch(span, found, returns) {
             let text = match returns {
@@ -87,7 +88,7 @@ impl Checker {
             let expected = self.target_type(target, target.span);
             if let Some(error) = self.mismatch(value.span, found, expected).filter(|_| fits) {
                 let error = self.declared_here(error, target);
-                self.report(error, statement, Broken::mismatch(expected, found));
+                self.report(error, statement, Violation::mismatch(expected, found));
                 fits = false;
             }
             self.require_assignable(target);
@@ -96,7 +97,7 @@ impl Checker {
             let message = "a list of `None` cannot be assigned to several targets";
             let note = "they could then share it under different element types";
             let error = Diagnostic::error(value.span, message).note(note);
-            self.report(error, statement, Broken::NoneListShared);
+            self.report(error, statement, Violation::NoneListShared);
         }
     }
 
@@ -117,7 +118,7 @@ impl Checker {
         if is_in_string(target) {
             let error = Diagnostic::error(target.span, "cannot assign into a string");
             let error = error.note("strings do not change; build a new one with `+`");
-            self.report(error, target.span, Broken::StoreInString);
+            self.report(error, target.span, Violation::StoreInString);
         } else if let ExprKind::Name(name) = &target.kind
             && let Some(variable) = name.variable()
             && self.scopes.last().is_some_and(|scope| !scope.contains_key(&name.text))
@@ -130,7 +131,7 @@ impl Checker {
                 format!("cannot assign to `{}`, which this function only inherits", name.text);
             let help = format!("add `{keyword} {}` to the function's declarations", name.text);
             let error = Diagnostic::error(name.span, message).help(help);
-            self.report(error, name.span, Broken::Use(Rule::NotDeclaredHere, name.text.clone()));
+            self.report(error, name.span, Violation::Use(Rule::NotDeclaredHere, name.text.clone()));
         }
     }
 

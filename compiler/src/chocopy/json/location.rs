@@ -44,16 +44,16 @@ impl Location {
         let (declarations, statements) = (&program.declarations, &program.statements);
         let first = declarations.first().map(Declaration::span);
         let first = first.or(statements.first().map(|first| first.span));
-        let last = statements.last().map(|last| (last.span, last.closes()));
-        let last = last.or(declarations.last().map(|last| (last.span(), last.closes())));
+        let last = statements.last().map(|last| (last.span, last.closed_blocks()));
+        let last = last.or(declarations.last().map(|last| (last.span(), last.closed_blocks())));
         first.zip(last).map_or(Location::default(), |(first, (last, blocks))| {
             Location::closing(file, first.to(last), blocks)
         })
     }
 }
 
-/// A block ends at the last column of the next code's indentation. At the end of the file, each
-/// block that closes takes one more column.
+/// Where Berkeley's lexer puts the dedent token that closes `blocks` blocks after `line`: on the last
+/// column of the next code's indentation. At the end of the file, each dedent takes a column.
 fn dedent_after(file: &SourceFile, line: u32, blocks: u32) -> (u32, u32) {
     let text = file.bytes();
     let lines = file.line(text.len().saturating_sub(1) as u32);
@@ -66,33 +66,33 @@ fn dedent_after(file: &SourceFile, line: u32, blocks: u32) -> (u32, u32) {
 }
 
 /// A part of a program that may hold blocks.
-pub(super) trait Closes {
-    /// How many blocks end with it.
-    fn closes(&self) -> u32;
+pub(super) trait HasBlocks {
+    /// How many blocks end on its last line: 2 for a `while` whose last statement is a plain `if`.
+    fn closed_blocks(&self) -> u32;
 }
 
-impl<T: Closes> Closes for [T] {
-    fn closes(&self) -> u32 {
-        self.last().map_or(0, T::closes)
+impl<T: HasBlocks> HasBlocks for [T] {
+    fn closed_blocks(&self) -> u32 {
+        self.last().map_or(0, T::closed_blocks)
     }
 }
 
-impl Closes for Stmt {
-    fn closes(&self) -> u32 {
+impl HasBlocks for Stmt {
+    fn closed_blocks(&self) -> u32 {
         match &self.kind {
-            StmtKind::While { body, .. } | StmtKind::For { body, .. } => 1 + body.closes(),
-            StmtKind::If { otherwise: Some(otherwise), .. } => 1 + otherwise.body.closes(),
-            StmtKind::If { arms, .. } => 1 + arms.last().map_or(0, |arm| arm.body.closes()),
+            StmtKind::While { body, .. } | StmtKind::For { body, .. } => 1 + body.closed_blocks(),
+            StmtKind::If { otherwise: Some(otherwise), .. } => 1 + otherwise.body.closed_blocks(),
+            StmtKind::If { arms, .. } => 1 + arms.last().map_or(0, |arm| arm.body.closed_blocks()),
             _ => 0,
         }
     }
 }
 
-impl Closes for Declaration {
-    fn closes(&self) -> u32 {
+impl HasBlocks for Declaration {
+    fn closed_blocks(&self) -> u32 {
         match self {
-            Declaration::Function(def) => 1 + def.body.closes(),
-            Declaration::Class(def) => 1 + def.declarations.closes(),
+            Declaration::Function(def) => 1 + def.body.closed_blocks(),
+            Declaration::Class(def) => 1 + def.declarations.closed_blocks(),
             _ => 0,
         }
     }

@@ -12,7 +12,7 @@ use crate::chocopy::token::TokenKind;
 
 /// How deep the JSON may nest, so that reading it cannot overflow the stack.
 const MAX_DEPTH: usize = 2500;
-/// A location on a later line is not followed.
+/// The last line on which a statement is put, so that a huge number in a location fills no memory.
 const MAX_LINES: u32 = 1 << 20;
 /// How tightly `.`, `[` and `(` bind.
 const POSTFIX: u8 = Precedence::Negation as u8 + 1;
@@ -26,7 +26,7 @@ const FIELDS: &str = "name superClass params returnType var identifier type vari
 pub struct Imported {
     /// ChocoPy source with the same tree.
     pub text: String,
-    /// Those of the nodes, in the order in which they are written.
+    /// The location that the tree gave each node, in the order in which nodes are written.
     pub locations: Vec<Location>,
 }
 
@@ -113,7 +113,7 @@ impl<'a> Node<'a> {
         self.field(name, |value| Some(value.as_array()?.iter().map(Node).collect()))
     }
 
-    /// A field that holds a name. Nothing else may get into the source text through it.
+    /// A field that holds a name. It must be an identifier, or it could add any text to the source.
     fn word(self, name: &str) -> Result<&'a str> {
         let is_word = |word: &&str| {
             word.starts_with(|first: char| !first.is_ascii_digit())

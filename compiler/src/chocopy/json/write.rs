@@ -8,7 +8,7 @@ use std::fmt::{Display, Write};
 use rustc_hash::FxHashMap;
 use rvkit_source::{SourceFile, Span};
 
-use super::location::{Closes, Location};
+use super::location::{HasBlocks, Location};
 use crate::chocopy::ast::{
     Annotation, AnnotationKind, Declaration, ElseArm, Expr, ExprKind, FuncDef, IfArm, Literal,
     Name, Program, Stmt, StmtKind, TypedVar,
@@ -32,8 +32,8 @@ impl Error {
     }
 }
 
-/// A program as JSON; with `symbols`, expressions have their `inferredType`. Nodes take their
-/// locations from `given` for as long as it lasts.
+/// A program as JSON; with `symbols`, expressions have their `inferredType`. `given` has the
+/// locations of an imported tree, in order; a node beyond those gets its place in the source.
 pub fn program(
     file: &SourceFile,
     program: &Program,
@@ -81,7 +81,7 @@ impl Json<'_> {
                 self.field("value").expr(&def.value);
             }
             Declaration::Function(def) => {
-                self.open_block("FuncDef", def.span, def.body.closes());
+                self.open_block("FuncDef", def.span, def.body.closed_blocks());
                 self.field("name").name(&def.name);
                 self.field("params").list(&def.params, Self::typed_var);
                 let kind = AnnotationKind::Class { name: "<None>".into(), quoted: false };
@@ -91,7 +91,7 @@ impl Json<'_> {
                 self.field("statements").block(&def.body);
             }
             Declaration::Class(def) => {
-                self.open_block("ClassDef", def.span, def.declarations.closes());
+                self.open_block("ClassDef", def.span, def.declarations.closed_blocks());
                 self.field("name").name(&def.name);
                 self.field("superClass").name(&def.superclass);
                 self.field("declarations").list(&def.declarations, Self::declaration);
@@ -144,7 +144,7 @@ impl Json<'_> {
             StmtKind::Pass => return,
             StmtKind::If { arms, otherwise } => return self.arms(stmt, arms, otherwise.as_ref()),
             StmtKind::Expr(expr) => {
-                // An error with its span is the expression's.
+                // The statement and its expression have one span. An error there belongs on the expression.
                 self.open_at("ExprStmt", None, Location::of(self.file, *span));
                 self.field("expr").expr(expr);
             }
@@ -160,13 +160,15 @@ impl Json<'_> {
                 self.field("value").expr(value);
             }
             StmtKind::While { condition, body } => {
-                self.open_block("WhileStmt", *span, stmt.closes())
+                self.open_block("WhileStmt", *span, stmt.closed_blocks())
                     .field("condition")
                     .expr(condition);
                 self.field("body").block(body);
             }
             StmtKind::For { variable, iterable, body } => {
-                self.open_block("ForStmt", *span, stmt.closes()).field("identifier").expr(variable);
+                self.open_block("ForStmt", *span, stmt.closed_blocks())
+                    .field("identifier")
+                    .expr(variable);
                 self.field("iterable").expr(iterable);
                 self.field("body").block(body);
             }
@@ -177,7 +179,7 @@ impl Json<'_> {
     /// Each `elif` is an `IfStmt` alone in the `elseBody` of the arm before.
     fn arms(&mut self, stmt: &Stmt, arms: &[IfArm], otherwise: Option<&ElseArm>) {
         let Location([.., last_line, last_column]) =
-            Location::closing(self.file, stmt.span, stmt.closes());
+            Location::closing(self.file, stmt.span, stmt.closed_blocks());
         for (index, arm) in arms.iter().enumerate() {
             self.text += if index == 0 { "" } else { "[" };
             let Location([line, column, ..]) = Location::of(self.file, arm.keyword);

@@ -18,7 +18,7 @@ pub(super) enum Context {
     Class,
     Function,
     Block,
-    /// Lines under a header that could not be read: anything goes.
+    /// The block under a line with a syntax error, where any declaration or statement is accepted.
     Unknown,
 }
 
@@ -83,7 +83,7 @@ impl Parser<'_> {
             (TokenKind::Global, _) => Declaration::Global(self.scope_declaration()?),
             (TokenKind::Nonlocal, _) => Declaration::Nonlocal(self.scope_declaration()?),
             (TokenKind::Identifier, TokenKind::Colon) => Declaration::Variable(self.variable()?),
-            // It may belong to an `if` that has been reported.
+            // Its `if` may be a line that was dropped for an error, so add no second message.
             (TokenKind::Elif | TokenKind::Else, _) if body.damaged => return Err(Reported),
             _ => {
                 body.statements.push(self.statement()?);

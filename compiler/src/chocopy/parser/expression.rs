@@ -8,8 +8,8 @@ use crate::chocopy::lexer::string_value;
 use crate::chocopy::token::TokenKind;
 use crate::chocopy::types::Type;
 
-/// An expression with the number of nodes on its longest path.
-struct Tree {
+/// An expression and its height, which is limited so that no later walk overflows the stack.
+struct Subtree {
     expr: Box<Expr>,
     height: u32,
 }
@@ -35,7 +35,7 @@ impl Parser<'_> {
     }
 
     /// `binary [if expr else expr]`
-    fn conditional(&mut self) -> Parsed<Tree> {
+    fn conditional(&mut self) -> Parsed<Subtree> {
         let start = self.token().span;
         let then = self.binary(Precedence::Or)?;
         if self.eat(TokenKind::If).is_none() {
@@ -50,7 +50,7 @@ impl Parser<'_> {
     }
 
     /// `unary [operator binary]*`, with no operator that binds looser than `loosest`.
-    fn binary(&mut self, loosest: Precedence) -> Parsed<Tree> {
+    fn binary(&mut self, loosest: Precedence) -> Parsed<Subtree> {
         let start = self.token().span;
         let mut left = self.unary(loosest)?;
         let mut compared = false;
@@ -83,7 +83,7 @@ impl Parser<'_> {
     }
 
     /// `not binary | - unary | postfix`
-    fn unary(&mut self, loosest: Precedence) -> Parsed<Tree> {
+    fn unary(&mut self, loosest: Precedence) -> Parsed<Subtree> {
         let (op, precedence) = match self.peek() {
             TokenKind::Not if loosest <= Precedence::Not => (UnaryOp::Not, Precedence::Not),
             TokenKind::Not => {
@@ -99,11 +99,11 @@ impl Parser<'_> {
     }
 
     /// `atom [. ID [( arguments )] | [ expr ]]*`
-    fn postfix(&mut self) -> Parsed<Tree> {
+    fn postfix(&mut self) -> Parsed<Subtree> {
         let start = self.token().span;
         let mut tree = self.atom()?;
         loop {
-            let Tree { expr: object, height } = tree;
+            let Subtree { expr: object, height } = tree;
             let (below, kind) = if self.eat(TokenKind::Dot).is_some() {
                 let member = self.name("the name of an attribute or method")?;
                 if self.eat(TokenKind::OpenParen).is_some() {
@@ -117,14 +117,14 @@ impl Parser<'_> {
                 self.expect(TokenKind::CloseBracket, "`]`")?;
                 (index.height, ExprKind::Index { sequence: object, index: index.expr })
             } else {
-                return Ok(Tree { expr: object, height });
+                return Ok(Subtree { expr: object, height });
             };
             tree = self.node(start, below.max(height), kind)?;
         }
     }
 
     /// `literal | ID [( arguments )] | [ elements ] | ( expr )`
-    fn atom(&mut self) -> Parsed<Tree> {
+    fn atom(&mut self) -> Parsed<Subtree> {
         let start = self.token().span;
         if let Some(literal) = self.literal() {
             self.node(start, 0, ExprKind::Literal(literal))
@@ -157,13 +157,13 @@ impl Parser<'_> {
     }
 
     /// A node that ends at the latest token, over children no taller than `below`.
-    fn node(&mut self, start: Span, below: u32, kind: ExprKind) -> Parsed<Tree> {
+    fn node(&mut self, start: Span, below: u32, kind: ExprKind) -> Parsed<Subtree> {
         if below > MAX_HEIGHT {
             let message = format!("this expression chains more than {MAX_HEIGHT} operators");
             let error = Diagnostic::error(self.last, message).help("split it over statements");
             return Err(self.report(error));
         }
         let expr = Box::new(Expr { kind, span: start.to(self.last), ty: Type::UNKNOWN });
-        Ok(Tree { expr, height: below + 1 })
+        Ok(Subtree { expr, height: below + 1 })
     }
 }

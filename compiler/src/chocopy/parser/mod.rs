@@ -46,10 +46,10 @@ struct Parser<'a> {
     text: &'a [u8],
     tokens: &'a [Token],
     at: usize,
-    /// The latest token that had any text.
+    /// The last token taken, not counting line ends, indents and dedents.
     last: Span,
     nesting: usize,
-    /// Opening less closing brackets so far on this line.
+    /// How many brackets this line has opened and not yet closed.
     open_brackets: i64,
     errors: Vec<Diagnostic>,
 }

@@ -32,7 +32,7 @@ struct Parser<'a> {
     tokens: Vec<Token>,
     next: usize,
     depth: usize,
-    /// An error before the token of this index is taken to follow from an earlier one.
+    /// Errors before the token with this index are not reported, as the last error likely caused them.
     quiet_until: usize,
     errors: Vec<Diagnostic>,
 }
@@ -75,7 +75,7 @@ impl Parser<'_> {
         Ok(items)
     }
 
-    /// Parses one level deeper. Past the limit, the rest of the file is given up.
+    /// Parses one level deeper. Past the limit on nesting, the rest of the file is skipped.
     fn nested<N>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<N>) -> Parsed<N> {
         if self.depth == MAX_NESTING {
             let reported = self.report(nested_too_deep(self.span()));
