@@ -8,7 +8,7 @@ use std::path::Path;
 use rvkit_isa::{Class, Inst, Op, Reg, Xlen};
 use rvkit_sim::Outcome;
 
-use super::log::Seen;
+use super::log::Snapshot;
 use super::{Peer, TraceDifference};
 
 /// A longer line of output is compared in parts.
@@ -36,12 +36,12 @@ pub struct Divergence {
     pub(super) cause: Option<(String, Inst)>,
     /// The place of rvkit's next instruction.
     pub(super) next: String,
-    pub(super) ours: Seen,
+    pub(super) ours: Snapshot,
     pub(super) xlen: Xlen,
     /// Whether the floating-point registers were compared.
     pub(super) has_floats: bool,
     /// `None` if the peer had ended, with `status`.
-    pub(super) theirs: Option<Seen>,
+    pub(super) theirs: Option<Snapshot>,
     pub(super) status: Option<u8>,
 }
 

@@ -12,7 +12,7 @@ pub(super) const MAX_LINE_BYTES: u64 = 1 << 16;
 
 /// A simulator just before an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Seen {
+pub(super) struct Snapshot {
     /// Spike does not log the address of an instruction that traps.
     pub pc: Option<Address>,
     /// By [`Reg::index`].
@@ -26,7 +26,7 @@ pub(super) struct Log {
     reader: Box<dyn BufRead + Send>,
     line: Vec<u8>,
     first_line: Option<String>,
-    state: Seen,
+    state: Snapshot,
     /// Whether Spike's next instruction is the program's.
     in_user_mode: bool,
 }
@@ -34,7 +34,7 @@ pub(super) struct Log {
 impl Log {
     pub fn new(peer: Peer, has_floats: bool, reader: Box<dyn BufRead + Send>) -> Log {
         let (line, first_line) = Default::default();
-        let state = Seen { pc: None, registers: [0; Reg::SCALARS] };
+        let state = Snapshot { pc: None, registers: [0; Reg::SCALARS] };
         let registers = if has_floats { Reg::SCALARS } else { Reg::all().len() };
         Log { peer, registers, reader, line, first_line, state, in_user_mode: false }
     }
@@ -69,7 +69,7 @@ impl Log {
     }
 
     /// ` pc       00010074`, then lines of ` x0/zero  00000000 x1/ra    00000000 ...`
-    fn parse_qemu(&mut self) -> Option<Seen> {
+    fn parse_qemu(&mut self) -> Option<Snapshot> {
         let mut words = commit::words(&self.line);
         while let Some(word) = words.next() {
             let mut value = || Number::parse(words.next()?)?.value;
@@ -86,11 +86,11 @@ impl Log {
     }
 
     /// Registers are followed through the kernel too, whose own instructions are left out.
-    fn parse_spike(&mut self) -> Option<Seen> {
+    fn parse_spike(&mut self) -> Option<Snapshot> {
         let Commit { privilege, pc, bits, write, .. } = Commit::parse(&self.line)?;
         let is_user = privilege == Some(0);
         let pc = pc.value.filter(|_| is_user).map(|pc| pc as Address);
-        let before = self.in_user_mode.then_some(Seen { pc, ..self.state });
+        let before = self.in_user_mode.then_some(Snapshot { pc, ..self.state });
         self.in_user_mode = is_user || bits.value == Some(Inst::new(Op::Mret).encode().into());
         if let Some((reg, number)) = write {
             self.state.registers[reg.index()] = number.value.unwrap_or_default();
@@ -100,17 +100,17 @@ impl Log {
 }
 
 impl Iterator for Log {
-    type Item = Seen;
+    type Item = Snapshot;
 
-    fn next(&mut self) -> Option<Seen> {
+    fn next(&mut self) -> Option<Snapshot> {
         loop {
             self.read_line()?;
-            let seen = match self.peer {
+            let snapshot = match self.peer {
                 Peer::Qemu => self.parse_qemu(),
                 Peer::Spike => self.parse_spike(),
             };
-            if seen.is_some() {
-                return seen;
+            if snapshot.is_some() {
+                return snapshot;
             }
         }
     }
@@ -123,7 +123,7 @@ fn spike_gives_a_state_for_each_of_the_programs_instructions() {
                 core   0: 0 0x80000000 (0x00200293) x5  0x00000002\n\
                 core   0: 3 0x80000200 (0x00300293) x5  0x00000003\n\
                 core   0: 3 0x80000204 (0x00400293) x5  0x00000004\n";
-    let seen =
+    let snapshot =
         Log::new(Peer::Spike, false, Box::new(text.as_bytes())).map(|s| (s.pc, s.registers[5]));
-    assert_eq!(seen.collect::<Vec<_>>(), [(Some(0x8000_0000), 1), (None, 2)]);
+    assert_eq!(snapshot.collect::<Vec<_>>(), [(Some(0x8000_0000), 1), (None, 2)]);
 }

@@ -119,7 +119,7 @@ pub fn crosscheck(
         return Err(Error::BareArguments);
     }
     let scratch = tempfile::tempdir()?;
-    let subject = Subject {
+    let setup = Setup {
         image,
         is_bare_metal,
         used: used_extensions(image),
@@ -128,9 +128,9 @@ pub fn crosscheck(
         scratch: scratch.path(),
     };
 
-    let input = Recorder { source: input, record: File::create(&subject.input)? };
+    let input = Recorder { source: input, record: File::create(&setup.input)? };
     let our_output = scratch.path().join("rvkit.out");
-    let mut machine = subject.machine(input, Some(File::create(&our_output)?))?;
+    let mut machine = setup.machine(input, Some(File::create(&our_output)?))?;
     let outcome = machine.run(&options.limits);
     let ended = match &outcome {
         // With no handler, a processor would trap for ever.
@@ -157,11 +157,11 @@ pub fn crosscheck(
         time: peer_timeout(instructions, options.lockstep),
         output: our_output.metadata()?.len(),
     };
-    let run = peer::run(&subject, bounds, |log| lockstep::compare(&subject, log))?;
+    let run = peer::run(&setup, bounds, |log| lockstep::compare(&setup, log))?;
     if run.status == Some(BAD_CALL) && status != BAD_CALL && !is_bare_metal {
         return Err(Error::NotServed(peer));
     }
-    let difference = match run.watched {
+    let difference = match run.difference {
         Some(Difference::Step(step)) => {
             Some(Difference::Step(Box::new(Divergence { status: run.status, ..*step })))
         }
@@ -182,8 +182,8 @@ fn peer_timeout(instructions: u64, lockstep: bool) -> Duration {
     Duration::from_secs(60) + Duration::from_micros(instructions.saturating_mul(microseconds_each))
 }
 
-/// What both simulators run.
-struct Subject<'a> {
+/// What both simulators are given.
+struct Setup<'a> {
     image: &'a Image,
     is_bare_metal: bool,
     /// The extensions that its code seems to need.
@@ -211,7 +211,7 @@ fn used_extensions(image: &Image) -> Arch {
     used
 }
 
-impl Subject<'_> {
+impl Setup<'_> {
     fn uses(&self, extension: Extension) -> bool {
         self.used.has(extension)
     }

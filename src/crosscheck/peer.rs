@@ -12,7 +12,7 @@ use rvkit_isa::{Extension, Xlen, named_enum};
 use rvkit_sim::Image;
 
 use super::log::Log;
-use super::{Difference, Error, Subject, is_bare_metal};
+use super::{Difference, Error, Setup, is_bare_metal};
 use crate::build::{self, Executable, Target};
 use crate::files::{self, Mode};
 use crate::host::{shell_status, wait};
@@ -43,7 +43,7 @@ impl Peer {
     }
 
     /// `options`, changed to build what this can run. `plain` builds the program with them as they are.
-    pub fn suiting(
+    pub fn build_options(
         self,
         options: &build::Options,
         plain: impl FnOnce() -> Option<Executable>,
@@ -91,54 +91,54 @@ pub(super) struct Run {
     pub status: Option<u8>,
     pub output: PathBuf,
     /// What the reader of the log found.
-    pub watched: Option<Difference>,
+    pub difference: Option<Difference>,
 }
 
 /// Runs the peer. Under lockstep `watch` reads its log meanwhile.
 pub(super) fn run(
-    subject: &Subject,
+    setup: &Setup,
     bounds: Bounds,
     watch: impl FnOnce(&mut Log) -> Result<Option<Difference>, Error> + Send,
 ) -> Result<Run, Error> {
-    let peer = subject.options.peer;
+    let peer = setup.options.peer;
     let [elf, output, errors] =
-        ["program", "peer.out", "peer.err"].map(|name| subject.scratch.join(name));
-    files::replace(&elf, subject.image.bytes(), Mode::Executable).map_err(|error| error.cause)?;
+        ["program", "peer.out", "peer.err"].map(|name| setup.scratch.join(name));
+    files::replace(&elf, setup.image.bytes(), Mode::Executable).map_err(|error| error.cause)?;
 
-    let lockstep = subject.options.lockstep;
+    let lockstep = setup.options.lockstep;
     if peer == Peer::Spike && !lockstep {
-        require_first_step(subject, &elf)?;
+        require_first_step(setup, &elf)?;
     }
-    let mut command = command(subject, &elf, lockstep);
-    command.current_dir(tempfile::tempdir_in(subject.scratch)?.keep());
-    command.stdin(File::open(&subject.input)?).stdout(File::create(&output)?);
+    let mut command = command(setup, &elf, lockstep);
+    command.current_dir(tempfile::tempdir_in(setup.scratch)?.keep());
+    command.stdin(File::open(&setup.input)?).stdout(File::create(&output)?);
     command.stderr(if lockstep { Stdio::piped() } else { File::create(&errors)?.into() });
     let mut child =
-        command.spawn().map_err(|error| peer.not_started(subject.image.arch().xlen, error))?;
+        command.spawn().map_err(|error| peer.not_started(setup.image.arch().xlen, error))?;
 
-    let (settled, started) = (AtomicBool::new(false), Instant::now());
-    let interrupt = subject.options.limits.interrupt.as_ref();
+    let (must_stop, started) = (AtomicBool::new(false), Instant::now());
+    let interrupt = setup.options.limits.interrupt.as_ref();
     let interrupted = || interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed));
     let pipe = child.stderr.take();
-    let (status, watched) = thread::scope(|scope| {
+    let (status, difference) = thread::scope(|scope| {
         let watcher = pipe.map(|pipe| {
             scope.spawn(|| {
                 let mut log = Log::new(
                     peer,
-                    subject.uses(Extension::F),
+                    setup.uses(Extension::F),
                     Box::new(BufReader::with_capacity(1 << 16, pipe)),
                 );
                 let found = watch(&mut log);
                 // A peer whose log has ended is about to give its status.
-                let is_open =
+                let lets_peer_finish =
                     found.as_ref().is_ok_and(|it| it.as_ref().is_none_or(Difference::is_early_end));
-                settled.store(!is_open, Ordering::Relaxed);
+                must_stop.store(!lets_peer_finish, Ordering::Relaxed);
                 log.drain();
                 found
             })
         });
         let status = wait(&mut child, || {
-            settled.load(Ordering::Relaxed)
+            must_stop.load(Ordering::Relaxed)
                 || interrupted()
                 || started.elapsed() > bounds.time
                 || output.metadata().is_ok_and(|found| found.len() > bounds.output + (1 << 20))
@@ -152,7 +152,7 @@ pub(super) fn run(
     if peer == Peer::Qemu && !lockstep {
         require_first_block(&errors)?;
     }
-    Ok(Run { status: status?.map(shell_status), output, watched: watched? })
+    Ok(Run { status: status?.map(shell_status), output, difference: difference? })
 }
 
 /// Fails unless QEMU has logged that it translated the code at the entry. A peer that gives up
@@ -169,16 +169,16 @@ fn require_first_block(errors: &Path) -> Result<(), Error> {
 
 /// Fails unless the peer logs an instruction of the program. Spike logs all of them or none, so it
 /// is started once more just for this.
-fn require_first_step(subject: &Subject, elf: &Path) -> Result<(), Error> {
-    let peer = subject.options.peer;
-    let mut command = command(subject, elf, true);
+fn require_first_step(setup: &Setup, elf: &Path) -> Result<(), Error> {
+    let peer = setup.options.peer;
+    let mut command = command(setup, elf, true);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
     let mut child =
-        command.spawn().map_err(|error| peer.not_started(subject.image.arch().xlen, error))?;
+        command.spawn().map_err(|error| peer.not_started(setup.image.arch().xlen, error))?;
     let pipe = child.stderr.take().expect("it is piped");
     let mut log = Log::new(peer, false, Box::new(BufReader::new(pipe)));
-    let has_started = match subject.is_bare_metal {
-        true => log.skip_to(subject.image.entry).is_some(),
+    let has_started = match setup.is_bare_metal {
+        true => log.skip_to(setup.image.entry).is_some(),
         false => log.next().is_some(),
     };
     child.kill()?;
@@ -186,10 +186,10 @@ fn require_first_step(subject: &Subject, elf: &Path) -> Result<(), Error> {
     has_started.then_some(()).ok_or_else(|| Error::PeerFailed(peer, log.first_line().into()))
 }
 
-fn command(subject: &Subject, elf: &Path, logs_every_step: bool) -> Command {
-    let options = subject.options;
-    let arch = subject.image.arch();
-    let vlen = subject.uses(Extension::Zve32x).then_some(options.vlen.bits());
+fn command(setup: &Setup, elf: &Path, logs_every_step: bool) -> Command {
+    let options = setup.options;
+    let arch = setup.image.arch();
+    let vlen = setup.uses(Extension::Zve32x).then_some(options.vlen.bits());
     let mut command = Command::new(options.peer.program(arch.xlen));
     // The guest of QEMU sees its environment. Spike looks for `dtc` on the PATH.
     command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
@@ -197,7 +197,7 @@ fn command(subject: &Subject, elf: &Path, logs_every_step: bool) -> Command {
         Peer::Qemu => {
             // These are asked for only if they are needed, as older versions lack them.
             let vectors = vlen.map(|vlen| format!(",v=true,vext_spec=v1.0,vlen={vlen}"));
-            let zicond = subject.uses(Extension::Zicond).then(|| ",zicond=true".to_owned());
+            let zicond = setup.uses(Extension::Zicond).then(|| ",zicond=true".to_owned());
             let extras: String = vectors.into_iter().chain(zicond).collect();
             if !extras.is_empty() {
                 command.args(["-cpu", &format!("rv{}{extras}", arch.xlen.bits())]);
@@ -210,15 +210,10 @@ fn command(subject: &Subject, elf: &Path, logs_every_step: bool) -> Command {
                 // QEMU 8.1 renamed the option, and each version ignores the other's variable.
                 command.envs([("QEMU_SINGLESTEP", "1"), ("QEMU_ONE_INSN_PER_TB", "1")]);
                 let items =
-                    if subject.uses(Extension::F) { "cpu,fpu,nochain" } else { "cpu,nochain" };
+                    if setup.uses(Extension::F) { "cpu,fpu,nochain" } else { "cpu,nochain" };
                 command.args(["-d", items, "-D", "/dev/stderr"]);
             } else {
-                command.args([
-                    "-d",
-                    "in_asm",
-                    "-dfilter",
-                    &format!("{:#x}+1", subject.image.entry),
-                ]);
+                command.args(["-d", "in_asm", "-dfilter", &format!("{:#x}+1", setup.image.entry)]);
             }
             let (name, args) = options.args.split_at(options.args.len().min(1));
             command.args(name.iter().flat_map(|name| ["-0".as_ref(), name.as_os_str()]));
@@ -229,7 +224,7 @@ fn command(subject: &Subject, elf: &Path, logs_every_step: bool) -> Command {
             let scalar = arch.without(Extension::Zve32x);
             command.arg(format!("--isa={scalar}_zicclsm_zicntr_zifencei{vectors}"));
             // rvkit has no supervisor mode, which would show in `mstatus`.
-            command.args(subject.is_bare_metal.then_some("--priv=mu"));
+            command.args(setup.is_bare_metal.then_some("--priv=mu"));
             if logs_every_step {
                 command.args(["--log-commits", "--log=/dev/stderr"]);
             }

@@ -25,7 +25,7 @@ pub struct TraceDifference {
     at: Option<String>,
     /// The line of the log, unless that is Spike's, which nobody keeps.
     line: Option<u64>,
-    /// The instruction before, if it is what led the log astray.
+    /// The instruction before, if the two went to different addresses after it.
     after: Option<String>,
     ours: String,
     theirs: String,
@@ -67,21 +67,21 @@ fn follow(
     log: &mut dyn BufRead,
     limits: &Limits,
 ) -> Result<(Progress, Outcome), Error> {
-    let mut comparison = Comparison { log, progress: Progress::default() };
-    let mut trace = Trace::new(&mut comparison);
+    let mut comparer = LogComparer { log, progress: Progress::default() };
+    let mut trace = Trace::new(&mut comparer);
     let outcome = machine.run_observed(limits, &mut trace);
     let written = trace.finish().map(drop);
-    if comparison.progress.ours.is_none() {
+    if comparer.progress.ours.is_none() {
         written.map_err(Error::Log)?;
         if !matches!(outcome, Outcome::Exited(_) | Outcome::Faulted(_)) {
             return Err(Error::Unended(outcome));
         }
-        comparison.read_theirs().map_err(Error::Log)?;
+        comparer.read_theirs().map_err(Error::Log)?;
     }
-    Ok((comparison.progress, outcome))
+    Ok((comparer.progress, outcome))
 }
 
-struct Comparison<'a> {
+struct LogComparer<'a> {
     log: &'a mut dyn BufRead,
     progress: Progress,
 }
@@ -100,7 +100,7 @@ struct Progress {
     line: u64,
 }
 
-impl Comparison<'_> {
+impl LogComparer<'_> {
     fn read_theirs(&mut self) -> io::Result<()> {
         let Progress { theirs, line, .. } = &mut self.progress;
         loop {
@@ -117,7 +117,7 @@ impl Comparison<'_> {
     }
 }
 
-impl Write for Comparison<'_> {
+impl Write for LogComparer<'_> {
     /// The trace writes whole lines. An error stops the run.
     fn write(&mut self, lines: &[u8]) -> io::Result<usize> {
         for line in lines.split_inclusive(|&byte| byte == b'\n') {
@@ -182,11 +182,11 @@ impl Progress {
             (None, Some(_)) => ("runs this instruction".to_owned(), unmatched),
             (None, None) => (format!("has ended: {outcome}"), unmatched),
         };
-        let is_astray = both.is_none_or(|(ours, theirs)| ours.pc.value != theirs.pc.value);
+        let is_elsewhere = both.is_none_or(|(ours, theirs)| ours.pc.value != theirs.pc.value);
         TraceDifference {
             step: self.agreed + 1,
             at: self.ours.as_ref().map(place),
-            after: Commit::parse(&self.previous).as_ref().filter(|_| is_astray).map(place),
+            after: Commit::parse(&self.previous).as_ref().filter(|_| is_elsewhere).map(place),
             line: Some(self.line),
             ours,
             theirs,

@@ -158,7 +158,8 @@ impl Writer {
         end
     }
 
-    /// Every call is followed by an instruction of four bytes that an odd return may skip.
+    /// A function may return to 4 bytes past the call, so each call is followed by an instruction of
+    /// that size.
     fn function(&mut self, index: usize) {
         self.callable = index + 1..FUNCTIONS;
         let (store, load, size) = self.whole_register();

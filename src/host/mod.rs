@@ -22,7 +22,7 @@ pub(crate) use self::system::{
     EMPTY_FILE, adopt_orphans, anonymous_file, has_crashed, is_stream, kill_orphans, open_stream,
     permissions, quote_word, shell_status, split_words,
 };
-pub use self::system::{END_OF_INPUT, arguments, prepare_console};
+pub use self::system::{END_OF_INPUT, arguments, catch_interrupt, prepare_console};
 pub(crate) use self::volume::Volume;
 
 /// Whether no shell gives any character of `word` a meaning.

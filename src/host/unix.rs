@@ -7,8 +7,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use rustix::process::{Pid, Signal, kill_process_group};
+use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGINT, SIGKILL, SIGSEGV, SIGTRAP};
 
 pub use self::linux::{adopt_orphans, anonymous_file, kill_orphans};
 use super::process::{Limits, Process, with_pipes};
@@ -25,6 +28,14 @@ pub fn arguments() -> impl Iterator<Item = OsString> {
 
 /// A terminal obeys escape sequences unasked.
 pub fn prepare_console() {}
+
+/// A flag that the first Ctrl-C sets, so that the run can end with its output. A second one kills.
+pub fn catch_interrupt() -> Option<Arc<AtomicBool>> {
+    let flag = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register_conditional_default(SIGINT, flag.clone()).ok()?;
+    signal_hook::flag::register(SIGINT, flag.clone()).ok()?;
+    Some(flag)
+}
 
 /// The words of a command, as a shell would split them, unless a quote is left open.
 pub fn split_words(command: &str) -> Option<Vec<String>> {
@@ -84,7 +95,6 @@ pub(super) fn spawn_limited(command: &mut Command, limits: Limits) -> io::Result
 /// Whether a process died of what it was doing, as opposed to being stopped from outside. Linux
 /// sends SIGKILL to the process that has exhausted its memory.
 pub fn has_crashed(status: ExitStatus) -> bool {
-    use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGKILL, SIGSEGV, SIGTRAP};
     matches!(
         status.signal(),
         Some(SIGABRT | SIGBUS | SIGFPE | SIGILL | SIGKILL | SIGSEGV | SIGTRAP)

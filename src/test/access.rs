@@ -8,7 +8,7 @@ use std::rc::Rc;
 use rvkit_debug::SourceFiles;
 use rvkit_source::read_limited;
 
-use super::submission::Opened;
+use super::submission::OpenSubmission;
 use super::{find, sidecars};
 use crate::host::Volume;
 use crate::run::Disk;
@@ -22,12 +22,12 @@ pub(super) struct Access {
     pub folders: Vec<PathBuf>,
     /// These very files.
     pub files: Vec<PathBuf>,
-    /// Expectations whose names do not show it.
+    /// Files that hold answers, although they are not named as sidecars are.
     pub secrets: Vec<PathBuf>,
     /// Whether the folders hold other programs under test, which are kept from this one.
-    pub has_rivals: bool,
+    pub has_other_cases: bool,
     /// The submission that the program is in.
-    pub submission: Option<Rc<Opened>>,
+    pub submission: Option<Rc<OpenSubmission>>,
     /// Each is applied in turn.
     pub aliases: Vec<Alias>,
 }
@@ -82,8 +82,8 @@ impl Access {
             Err(refusal(OUTSIDE))
         } else if is_under(&path, &self.secrets) || sidecars::is_sidecar(&path) {
             Err(refusal("a program under test cannot read an expectation"))
-        } else if self.has_rivals
-            && (find::is_program(&path) || super::c::is_c(&path))
+        } else if self.has_other_cases
+            && (find::is_program(&path) || find::is_c(&path))
             && sidecars::has_expectation(&path)
         {
             Err(refusal("a program under test cannot read another that has an expectation"))
@@ -129,7 +129,7 @@ pub(super) fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
     }
 }
 
-/// Reads a case's own file, and names the one encoding that would silently match nothing.
+/// Reads one of the suite's text files. UTF-16 is refused, as no output would ever match it.
 pub(super) fn read_saved(path: &Path) -> io::Result<Vec<u8>> {
     match read_regular(path)? {
         bytes if matches!(bytes[..], [0xff, 0xfe, _, 0, ..] | [0xfe, 0xff, 0, ..]) => {

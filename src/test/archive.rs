@@ -8,7 +8,7 @@ use zip::ZipArchive;
 
 use super::access::is_fault_of_host;
 use super::submission::MAX_FILES;
-use super::{Cause, Failure, text};
+use super::{Cause, Failure, display};
 use crate::host;
 
 /// The most that an archive's files may hold together, whatever its headers say.
@@ -30,7 +30,7 @@ pub(super) fn unpack(archive: &Path, folder: &Path) -> Result<(), Failure> {
         );
         let cause =
             if is_fault_of_host(&error) && !is_of_names { Cause::Host } else { Cause::Missing };
-        Failure::new(format!("cannot unpack {}: {error}", text::name(archive))).because(cause)
+        Failure::new(format!("cannot unpack {}: {error}", display::name(archive))).because(cause)
     })
 }
 

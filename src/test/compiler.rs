@@ -15,8 +15,8 @@ use std::time::{Duration, Instant};
 use tempfile::TempPath;
 
 use super::access::is_fault_of_host;
-use super::submission::{Opened, entries};
-use super::{Cause, Failure, Options, text};
+use super::submission::{OpenSubmission, entries};
+use super::{Cause, Failure, Options, display, text};
 use crate::host::{self, Process};
 
 /// The most that a compiler may write to its output, or to either of its streams.
@@ -63,7 +63,7 @@ pub(super) struct Compilation<'a> {
     pub source: &'a Path,
     /// An empty folder, which is left empty unless the compiler puts files of its own there.
     pub folder: &'a Path,
-    pub submission: Option<&'a Opened>,
+    pub submission: Option<&'a OpenSubmission>,
     pub timeout: Duration,
 }
 
@@ -128,7 +128,7 @@ impl Compiler {
     }
 
     /// What `{submission}` stands for: the submission, or the one folder that it is wrapped in.
-    fn root_in(&self, submission: &Opened) -> Result<PathBuf, Failure> {
+    fn root_in(&self, submission: &OpenSubmission) -> Result<PathBuf, Failure> {
         let is_there =
             |path: PathBuf| path.exists() || path.with_added_extension(EXE_EXTENSION).exists();
         let absent = |root: &Path| {
@@ -150,7 +150,7 @@ impl Compiler {
             }
             (Some(word), held) => {
                 let names = held.unwrap_or_default().iter().filter_map(|it| it.file_name());
-                let names = names.map(text::name).collect::<Vec<_>>().join(", ");
+                let names = names.map(display::name).collect::<Vec<_>>().join(", ");
                 let wanted = word[SUBMISSION.len()..].trim_start_matches(std::path::is_separator);
                 Err(Failure::new(format!("there is no `{wanted}` among {names}"))
                     .because(Cause::Missing))

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{Cause, Failure};
 
 /// Finds what a name such as `array+4` stands for.
-pub(super) type Names<'a> = &'a dyn Fn(&str) -> Result<Address, Failure>;
+pub(super) type Resolver<'a> = &'a dyn Fn(&str) -> Result<Address, Failure>;
 
 /// What a register or a word holds.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -65,12 +65,12 @@ pub(super) struct Tolerance(pub f64);
 
 impl Value {
     /// The value as it is stored in so many bits, which it must fit.
-    pub fn bits(&self, width: Xlen, names: Names) -> Result<u64, Failure> {
+    pub fn bits(&self, width: Xlen, resolve: Resolver) -> Result<u64, Failure> {
         let large =
             |text: &str| u64::from_str_radix(&text.strip_prefix("0x")?.replace('_', ""), 16).ok();
         let bits = match self {
             Value::Number(number) => *number as u64,
-            Value::Text(text) => large(text).map_or_else(|| names(text).map(u64::from), Ok)?,
+            Value::Text(text) => large(text).map_or_else(|| resolve(text).map(u64::from), Ok)?,
             Value::Float { float } => float.to_bits().into(),
             Value::Double { double } => double.to_bits(),
         };
@@ -101,8 +101,9 @@ impl Data {
         width * count
     }
 
-    pub fn bytes(&self, names: Names) -> Result<Vec<u8>, Failure> {
-        let all = |values: &[Value], width| values.iter().map(|it| it.bits(width, names)).collect();
+    pub fn bytes(&self, resolve: Resolver) -> Result<Vec<u8>, Failure> {
+        let all =
+            |values: &[Value], width| values.iter().map(|it| it.bits(width, resolve)).collect();
         let elements: Result<Vec<u64>, Failure> = match self {
             Data::Dwords(values) => all(values, Xlen::Rv64),
             Data::Words(values) => all(values, Xlen::Rv32),

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::budget::Meter;
 use super::fixture::Fixture;
 use super::judge::Judge;
-use super::listed::Loaded;
+use super::listed::LoadedCases;
 use super::scratch::give_files;
 use super::subject::Subject;
 use super::submission::Submission;
@@ -21,7 +21,7 @@ use crate::build::Executable;
 
 /// A case, with the scratch folder that it runs in.
 pub struct DebuggedCase {
-    file: Arc<Loaded>,
+    file: Arc<LoadedCases>,
     index: usize,
     submission: Option<Submission>,
     options: Options,
@@ -38,7 +38,7 @@ impl DebuggedCase {
     ) -> Result<DebuggedCase, String> {
         let submissions = Vec::from_iter(submission.map(Path::to_owned));
         let options = Options { flags, submissions, ..Options::default() };
-        let file = Loaded::read(path, &options).map_err(|error| error.to_string())?;
+        let file = LoadedCases::read(path, &options).map_err(|error| error.to_string())?;
         file.require_complete(&options).map_err(|error| error.to_string())?;
         let names = || (0..file.len()).map(|index| &*file.case(index).name);
         let index = names().position(|it| it == name).ok_or_else(|| {
@@ -68,7 +68,7 @@ impl DebuggedCase {
         let trial = self.file.trial(self.index, subject)?;
         let options = trial.options(built, &judge.budget(&subject.invocation))?;
         let directory = judge.folders.make()?.keep();
-        give_files((self.file.case(self.index), self.file.folder()), &directory)?;
+        give_files(self.file.listed(self.index), &directory)?;
 
         let (file, index) = (self.file.clone(), self.index);
         let prepare = move |image: &Image, machine: &mut _| {

@@ -6,17 +6,17 @@ use rvkit_sim::Machine;
 use rvkit_sim::system::{Indicators, Picture};
 
 use super::access::read_regular;
-use super::case_file::Case;
-use super::{Cause, Failure, text};
+use super::listed::ListedCase;
+use super::{Cause, Failure, display};
 use crate::files::{self, Mode};
 use crate::run::{decode_png, encode_png};
 
 /// The colour of a wrong pixel in the picture of a difference. The others are darkened.
 const WRONG: [u8; 3] = [255, 0, 255];
 
-/// A line for each device that is not as `case`, whose files are in `folder`, expects.
+/// A line for each device that is not as the case expects.
 pub(super) fn mismatches(
-    (case, folder): (&Case, &Path),
+    ListedCase { case, folder }: ListedCase,
     program: &Path,
     machine: &Machine,
 ) -> Result<Vec<String>, Failure> {
@@ -75,7 +75,7 @@ fn screen_mismatch(
 /// on whether that can be done.
 fn save(png: &Path, program: &Path, what: &str, picture: &Picture) -> String {
     let folder = png.with_extension("failures");
-    let owner = text::name(program).replace(['/', '\\', ':'], "-");
+    let owner = display::name(program).replace(['/', '\\', ':'], "-");
     let path: PathBuf = folder.join(format!("{}.{what}.png", owner.trim_start_matches(['-', '.'])));
     let written = std::fs::create_dir_all(&folder)
         .map_err(files::WriteError::at(&folder))

@@ -3,10 +3,11 @@
 use rvkit_sim::{Limit, Outcome};
 
 use super::case_file::Status;
+use super::diff::{Position, diff, diff_within};
 use super::filecheck::FileCheck;
 use super::lit::{CheckedRun, Tool};
 use super::sidecars::split_venus_exit;
-use super::trial::{Ran, Trial};
+use super::trial::{RunResult, Trial};
 use super::{Failure, text};
 
 /// What must hold. What is `None` is not looked at.
@@ -28,23 +29,23 @@ pub(super) enum Output {
 }
 
 impl Expectation {
-    pub fn verify(&self, trial: &Trial, ran: &Ran) -> Result<(), Failure> {
-        let diff = match &self.output {
+    pub fn verify(&self, trial: &Trial, ran: &RunResult) -> Result<(), Failure> {
+        let difference = match &self.output {
             Output::Any | Output::Checked(_) => None,
             Output::Text(expected) => {
-                let tolerance = trial.listed.map(|(case, _)| case.expect.tolerance);
-                text::diff_within(tolerance.unwrap_or_default(), expected, &ran.output)
+                let tolerance = trial.case().map(|case| case.expect.tolerance);
+                diff_within(tolerance.unwrap_or_default(), expected, &ran.output)
             }
             Output::BeforeExitLine(expected) => {
-                text::diff(expected, split_venus_exit(&text::of_output(&ran.output)).0.as_bytes())
+                diff(expected, split_venus_exit(&text::of_output(&ran.output)).0.as_bytes())
             }
             Output::Unwritten => return self.verify_ending(trial, ran).and(Err(unwritten())),
         };
         if let Err(mut failure) = self.verify_ending(trial, ran) {
-            failure.diff = diff.map(|(_, diff)| diff).unwrap_or_default();
+            failure.diff = difference.map(|(_, diff)| diff).unwrap_or_default();
             return Err(failure);
         }
-        if let Some((text::Place { line, column }, diff)) = diff {
+        if let Some((Position { line, column }, diff)) = difference {
             let summary = format!("the output differs at line {line}, column {column}");
             return Err(Failure { diff, ..Failure::new(summary).with_detail(&ran.remarks) });
         }
@@ -62,8 +63,8 @@ impl Expectation {
         verify_checks(&run.checks, trial, &output)
     }
 
-    fn verify_ending(&self, trial: &Trial, ran: &Ran) -> Result<(), Failure> {
-        let case = trial.listed.map(|(case, _)| case);
+    fn verify_ending(&self, trial: &Trial, ran: &RunResult) -> Result<(), Failure> {
+        let case = trial.case();
         let function = case.and_then(|case| case.call.as_ref());
         let summary = match (self.status, &ran.outcome, function) {
             (None, _, Some(_)) if ran.has_returned => return Ok(()),

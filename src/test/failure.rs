@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::text;
+use super::display;
 
 /// Why a case failed. All of it is safe to print, and short.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,8 +53,8 @@ pub enum Cause {
 
 impl Failure {
     pub(super) fn new(summary: impl Display) -> Failure {
-        let line = text::visible(&summary.to_string());
-        Failure { summary: text::excerpt(&line), ..Failure::default() }
+        let line = display::visible(&summary.to_string());
+        Failure { summary: display::excerpt(&line), ..Failure::default() }
     }
 
     /// Something is wrong with the suite's file at `path`.
@@ -75,7 +75,7 @@ impl Failure {
     }
 
     pub(super) fn with_detail(self, detail: impl AsRef<str>) -> Failure {
-        Failure { detail: text::excerpt(detail.as_ref()), ..self }
+        Failure { detail: display::excerpt(detail.as_ref()), ..self }
     }
 
     /// A line for each command that it offers.

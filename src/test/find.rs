@@ -9,15 +9,26 @@ use std::sync::Arc;
 use walkdir::WalkDir;
 
 use super::job::{Job, Source};
-use super::listed::Loaded;
+use super::listed::LoadedCases;
 use super::submission::Submission;
 use super::{Error, Options, sidecars};
+use crate::build::c::Language;
 use crate::files;
 
-pub(super) const PROGRAM_EXTENSIONS: [&str; 7] = ["py", "choc", "smpl", "s", "asm", "dlx", "elf"];
+const PROGRAM_EXTENSIONS: [&str; 7] = ["py", "choc", "smpl", "s", "asm", "dlx", "elf"];
 
 pub(super) fn is_program(path: &Path) -> bool {
     PROGRAM_EXTENSIONS.contains(&&*files::extension(path))
+}
+
+pub(super) fn is_c(path: &Path) -> bool {
+    Language::of(path).is_some()
+}
+
+/// Whether `path` is a C program with a case of its own. Beside `sort.s`, `sort.c` is only what
+/// that was compiled or translated from.
+fn is_c_case(path: &Path) -> bool {
+    is_c(path) && !PROGRAM_EXTENSIONS.iter().any(|other| path.with_extension(other).exists())
 }
 
 /// An executable usually has no extension, and is known by its sidecars.
@@ -70,8 +81,8 @@ fn sources(paths: &[PathBuf], options: &Options) -> Result<Vec<Source>, Error> {
                 continue;
             }
             if files::extension(&path) == "toml" {
-                if is_named || Loaded::is_case_file(&path)? {
-                    let file = Loaded::read(&path, options)?;
+                if is_named || LoadedCases::is_case_file(&path)? {
+                    let file = LoadedCases::read(&path, options)?;
                     file.require_complete(options)?;
                     listed_files.extend(file.programs());
                     let case = |index| Source::Listed { file: file.clone(), index };
@@ -109,7 +120,7 @@ fn sources(paths: &[PathBuf], options: &Options) -> Result<Vec<Source>, Error> {
 /// Whether a file that was merely found is to be tested, or at least listed as not tested.
 fn is_case(path: &Path, options: &Options) -> bool {
     if options.compiler.is_none() {
-        return is_program(path) || is_executable_case(path) || super::c::stands_alone(path);
+        return is_program(path) || is_executable_case(path) || is_c_case(path);
     }
     let may_be_source = !sidecars::is_sidecar(path) && !sidecars::is_driver(path);
     // A source in a language that rvkit does not know is told by its expectation.

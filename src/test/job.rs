@@ -8,10 +8,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::judge::Judge;
-use super::listed::Loaded;
-use super::reports::Stake;
+use super::listed::LoadedCases;
+use super::reports::Scoring;
 use super::submission::Submission;
-use super::{CaseResult, Cause, Failure, Options, Verdict, sidecars, text};
+use super::{CaseResult, Cause, Failure, Options, Verdict, display, sidecars};
 use crate::files;
 
 /// It holds only paths, so a suite of any size takes little memory.
@@ -33,7 +33,7 @@ pub(super) enum Source {
         is_named: bool,
     },
     Listed {
-        file: Arc<Loaded>,
+        file: Arc<LoadedCases>,
         index: usize,
     },
 }
@@ -50,13 +50,13 @@ pub(super) struct BuildKey {
 impl Job {
     pub fn name(&self) -> String {
         match (&self.source, &self.submission) {
-            (Source::Sidecars { program, .. }, None) => text::name(program),
+            (Source::Sidecars { program, .. }, None) => display::name(program),
             (Source::Sidecars { program, .. }, Some(submission)) => {
-                format!("{} [{}]", text::name(&submission.path), text::name(program))
+                format!("{} [{}]", display::name(&submission.path), display::name(program))
             }
             (Source::Listed { file, index }, submission) => {
                 let owner = submission.as_ref().map_or(&file.path, |it| &it.path);
-                format!("{} [{}]", text::name(owner), text::visible(&file.case(*index).name))
+                format!("{} [{}]", display::name(owner), display::visible(&file.case(*index).name))
             }
         }
     }
@@ -67,7 +67,7 @@ impl Job {
         Some(self.key_of(file, *index))
     }
 
-    fn key_of(&self, file: &Loaded, index: usize) -> BuildKey {
+    fn key_of(&self, file: &LoadedCases, index: usize) -> BuildKey {
         BuildKey {
             case_file: file.path.clone(),
             submission: self.submission.as_ref().map(|it| it.path.clone()),
@@ -122,20 +122,20 @@ impl Job {
                 _ => Verdict::Failed(failure),
             };
         }
-        let stake = self.stake(options).filter(|_| result.verdict != Verdict::Untested);
-        CaseResult { name: self.name(), stake: stake.map(Box::new), ..result }
+        let scoring = self.scoring(options).filter(|_| result.verdict != Verdict::Untested);
+        CaseResult { name: self.name(), scoring: scoring.map(Box::new), ..result }
     }
 
-    fn stake(&self, options: &Options) -> Option<Stake> {
+    fn scoring(&self, options: &Options) -> Option<Scoring> {
         let (case, points, hidden) = match &self.source {
             Source::Sidecars { .. } if options.compiler.is_none() => return None,
-            Source::Sidecars { program, .. } => (text::name(program), 1.0, false),
+            Source::Sidecars { program, .. } => (display::name(program), 1.0, false),
             Source::Listed { file, index } => {
                 let case = file.case(*index);
                 (case.name.clone(), case.points, case.hidden)
             }
         };
-        Some(Stake {
+        Some(Scoring {
             submission: self.submission.clone(),
             column: self.column,
             case,
@@ -150,7 +150,7 @@ impl Job {
         match &self.source {
             Source::Sidecars { program, .. } => words.push(operand(program)),
             Source::Listed { file, index } => {
-                let filter = format!("[{}]", text::visible(&file.case(*index).name));
+                let filter = format!("[{}]", display::visible(&file.case(*index).name));
                 words.extend([operand(&file.path), "--filter".into(), filter.into()]);
             }
         }
@@ -164,7 +164,7 @@ impl Job {
         words.extend(options.max_output.map(|bytes| format!("--max-output={bytes}").into()));
         words.extend(options.against.map(|peer| format!("--against={peer}").into()));
         words.extend(options.lockstep.then(|| "--lockstep".into()));
-        text::command(&words)
+        display::command(&words)
     }
 
     /// The shell command that opens it in the debugger.
@@ -173,7 +173,7 @@ impl Job {
         let name = format!("--case={}", file.case(*index).name).into();
         let mut words = vec!["rvkit".into(), "debug".into(), operand(&file.path), name];
         words.extend(self.submission_words().chain(options.flags.debugger_words().cloned()));
-        options.compiler.is_none().then(|| text::command(&words))
+        options.compiler.is_none().then(|| display::command(&words))
     }
 
     fn submission_words(&self) -> impl Iterator<Item = OsString> {

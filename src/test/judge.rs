@@ -15,10 +15,10 @@ use super::expectation::{Expectation, Output, verify_checks};
 use super::flags::Invocation;
 use super::job::BuildKey;
 use super::lit::Tool;
-use super::scratch::Folders;
+use super::scratch::ScratchFolders;
 use super::subject::{Built, Subject};
-use super::submission::{Opened, Submission};
-use super::trial::{Ran, Trial};
+use super::submission::{OpenSubmission, Submission};
+use super::trial::{RunResult, Trial};
 use super::{CaseResult, Cause, Comparison, Failure, Options, Verdict};
 use crate::build::Executable;
 use crate::crosscheck::{self, Peer};
@@ -31,17 +31,17 @@ const MAX_LOCKSTEP_INSTRUCTIONS: u64 = 999_999;
 pub(super) struct Judge<'a> {
     pub options: &'a Options,
     pub meter: &'a Meter,
-    pub folders: Folders<'a>,
-    pub subjects: Latest<BuildKey, Subject>,
-    submissions: Latest<PathBuf, Opened>,
+    pub folders: ScratchFolders<'a>,
+    pub subjects: Memo<BuildKey, Subject>,
+    submissions: Memo<PathBuf, OpenSubmission>,
 }
 
-/// What the last case used, which the next is likely to need too.
-pub(super) struct Latest<Key, T>(RefCell<Option<(Key, Made<T>)>>);
+/// A cache of one entry. Jobs come in order, so the next is likely to need what the last one made.
+pub(super) struct Memo<Key, T>(RefCell<Option<(Key, Made<T>)>>);
 
 type Made<T> = Result<Rc<T>, Failure>;
 
-impl<Key: PartialEq, T> Latest<Key, T> {
+impl<Key: PartialEq, T> Memo<Key, T> {
     /// What `make` gives, unless it was last called for the same `key`.
     pub fn get(
         &self,
@@ -57,20 +57,20 @@ impl<Key: PartialEq, T> Latest<Key, T> {
 
 impl<'a> Judge<'a> {
     pub fn new(options: &'a Options, scratch: &'a Path, meter: &'a Meter) -> Judge<'a> {
-        let (subjects, submissions) = (Latest(None.into()), Latest(None.into()));
-        Judge { options, meter, folders: Folders::beneath(scratch), subjects, submissions }
+        let (subjects, submissions) = (Memo(None.into()), Memo(None.into()));
+        Judge { options, meter, folders: ScratchFolders::beneath(scratch), subjects, submissions }
     }
 
     pub fn budget(&self, invocation: &Invocation) -> Budget {
         Budget::new(&invocation.run, self.options.max_output)
     }
 
-    /// Unpacks `submission`, at the cost of the case's build.
+    /// Unpacks `submission`. The time and memory that this takes count as the build's.
     pub fn open(
         &self,
         submission: &Submission,
         invocation: &Invocation,
-    ) -> Result<Rc<Opened>, Failure> {
+    ) -> Result<Rc<OpenSubmission>, Failure> {
         self.meter.start(Phase::Building, self.budget(invocation));
         self.submissions.get(submission.path.clone(), || submission.open(&self.folders))
     }
@@ -117,7 +117,7 @@ impl<'a> Judge<'a> {
         trial: &Trial,
         expectation: &Expectation,
         result: &mut CaseResult,
-        bless: impl FnOnce(&Ran) -> Option<Result<Verdict, Failure>>,
+        bless: impl FnOnce(&RunResult) -> Option<Result<Verdict, Failure>>,
     ) -> Result<Verdict, Failure> {
         if let Output::Checked(run) = &expectation.output
             && let Tool::ChocoOpt { passes, to_assembly } = &run.tool
@@ -146,18 +146,22 @@ impl<'a> Judge<'a> {
         subject.built()
     }
 
-    pub fn run(&self, trial: &Trial) -> Result<Ran, Failure> {
+    pub fn run(&self, trial: &Trial) -> Result<RunResult, Failure> {
         let (built, budget) = (self.build(trial.subject)?, self.budget(&trial.subject.invocation));
         self.meter.start(Phase::Running, budget);
         self.folders.with_one(|directory| trial.run(built, directory, &budget, self.options))
     }
 
-    fn crosscheck(&self, peer: Peer, trial: &Trial, ran: &Ran) -> Result<Comparison, Failure> {
-        let needs_rvkit = |(case, _): (&Case, _)| {
-            case.needs_machine() || !case.files.is_empty() || !case.create.is_empty()
-        };
+    fn crosscheck(
+        &self,
+        peer: Peer,
+        trial: &Trial,
+        ran: &RunResult,
+    ) -> Result<Comparison, Failure> {
+        let needs_rvkit =
+            |case: &Case| case.needs_machine() || !case.files.is_empty() || !case.create.is_empty();
         let has_ended = matches!(ran.outcome, Outcome::Exited(_) | Outcome::Faulted(_));
-        if !has_ended || trial.listed.is_some_and(needs_rvkit) {
+        if !has_ended || trial.case().is_some_and(needs_rvkit) {
             return Ok(Comparison::Impossible);
         }
         // The peer has bounds of its own, which allow for its being slow.

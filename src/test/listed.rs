@@ -13,11 +13,11 @@ use super::flags::Invocation;
 use super::judge::Judge;
 use super::subject::Subject;
 use super::submission::Submission;
-use super::trial::{Ran, Trial};
+use super::trial::{RunResult, Trial};
 use super::{CaseResult, Error, Failure, Options, Verdict, text};
 
 /// A case file, and where it is.
-pub(super) struct Loaded {
+pub(super) struct LoadedCases {
     pub path: PathBuf,
     /// Of its text, by which a worker knows that it has read the same file.
     pub hash: u64,
@@ -26,13 +26,20 @@ pub(super) struct Loaded {
     invocation: Invocation,
 }
 
-impl Loaded {
+/// One case of a case file, with the folder that its paths are relative to.
+#[derive(Clone, Copy)]
+pub(super) struct ListedCase<'a> {
+    pub case: &'a Case,
+    pub folder: &'a Path,
+}
+
+impl LoadedCases {
     /// Whether a TOML file that was merely found is a case file, and not something else.
     pub fn is_case_file(path: &Path) -> Result<bool, Error> {
         Ok(text::of_source(read_saved(path).map_err(Error::reading(path))?).contains("[[case]]"))
     }
 
-    pub fn read(path: &Path, options: &Options) -> Result<Arc<Loaded>, Error> {
+    pub fn read(path: &Path, options: &Options) -> Result<Arc<LoadedCases>, Error> {
         let text = text::of_source(read_saved(path).map_err(Error::reading(path))?);
         let file = CaseFile::parse(&text)
             .map_err(|message| Error::CaseFile { path: path.to_owned(), message })?;
@@ -41,18 +48,22 @@ impl Loaded {
         invocation.lists_mnemonics = file.cases.iter().any(|it| it.forbid != Default::default());
         invocation.library = file.library.clone();
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&text);
-        Ok(Arc::new(Loaded { path: path.to_owned(), hash, file, invocation }))
+        Ok(Arc::new(LoadedCases { path: path.to_owned(), hash, file, invocation }))
     }
 
     pub fn case(&self, index: usize) -> &Case {
         &self.file.cases[index]
     }
 
+    pub fn listed(&self, index: usize) -> ListedCase<'_> {
+        ListedCase { case: self.case(index), folder: self.folder() }
+    }
+
     pub fn len(&self) -> usize {
         self.file.cases.len()
     }
 
-    pub fn folder(&self) -> &Path {
+    fn folder(&self) -> &Path {
         folder_of(&self.path)
     }
 
@@ -130,18 +141,17 @@ impl Loaded {
             Some(opened) => (own, access.aliases) = opened.programs(wanted)?,
             None => access.folders.extend(own.iter().map(|it| folder_of(it).to_owned())),
         }
-        super::c::require_wanted(&own, wanted)?;
         invocation.build.include_dirs.push(self.folder().to_owned());
         Ok(Subject::new(own, link, invocation, access))
     }
 
     pub fn trial<'a>(&'a self, index: usize, subject: &'a Subject) -> Result<Trial<'a>, Failure> {
-        let (case, folder) = (self.case(index), self.folder());
+        let listed @ ListedCase { case, folder } = self.listed(index);
         let input = match &case.input_file {
             Some(name) => text::as_input(read(&folder.join(name))?),
             None => case.input.clone().unwrap_or_default().into(),
         };
-        Ok(Trial { subject, input, listed: Some((case, folder)) })
+        Ok(Trial { subject, input, listed: Some(listed) })
     }
 
     pub fn run(
@@ -151,7 +161,7 @@ impl Loaded {
         judge: &Judge,
         result: &mut CaseResult,
     ) -> Result<Verdict, Failure> {
-        let (case, folder) = (self.case(index), self.folder());
+        let ListedCase { case, folder } = self.listed(index);
         if case.expect.status == Some(Status::Reject) {
             return judge.try_rejection(subject);
         }
@@ -167,7 +177,7 @@ impl Loaded {
         let status = case.expect.status.or(case.call.is_none().then_some(Status::Exit(0)));
 
         // Only an output file can be blessed, so all else must hold already.
-        let bless = |ran: &Ran| {
+        let bless = |ran: &RunResult| {
             let path = output_file.as_ref()?;
             let rest = Expectation { output: Output::Any, status };
             let saved = rest.verify(&trial, ran).and_then(|()| trial.save(path, &ran.output));

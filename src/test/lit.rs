@@ -1,7 +1,7 @@
 //! The `RUN` lines in a program, as LLVM's lit reads them. No shell is run: the lines only say
 //! what the input is, which tool's output is checked, and with which of FileCheck's options.
 
-use super::filecheck::{self, Complaint, FileCheck};
+use super::filecheck::{self, FileCheck, LineError};
 
 /// One run of a tool, and the checks on its output.
 #[derive(Clone, Debug)]
@@ -50,7 +50,7 @@ fn calls_filecheck(command: &str) -> bool {
 }
 
 /// Every run that `source` asks for. There is none if it has no checks.
-pub(super) fn runs(source: &str) -> Result<Vec<CheckedRun>, Complaint> {
+pub(super) fn runs(source: &str) -> Result<Vec<CheckedRun>, LineError> {
     if !has_checks(source) {
         return Ok(Vec::new());
     }
@@ -87,7 +87,7 @@ fn run_lines(source: &str) -> Vec<(usize, String)> {
     commands
 }
 
-fn pipelines(source: &str) -> Result<Vec<Pipeline>, Complaint> {
+fn pipelines(source: &str) -> Result<Vec<Pipeline>, LineError> {
     let (mut pipelines, mut open) = (Vec::new(), Pipeline::default());
     for (line, text) in run_lines(source) {
         let words =

@@ -8,19 +8,26 @@
 //! # Ok::<(), rvkit::test::Error>(())
 //! ```
 //!
-//! A case is a program with `sidecars` or `CHECK` lines, or an entry of a `case_file`. With a
-//! `submission` it makes a `job`. The job's `subject` is built with no `access` to expectations, and
-//! the `judge` runs it, within a `budget` if it is in one of the `workers`.
+//! The way of one case through the modules:
+//!
+//! 1. `find` lists the cases. Each is a program with `sidecars` or `CHECK` lines (`lit`,
+//!    `filecheck`), or an entry of a `case_file`. One case for one `submission` is a `job`.
+//! 2. `workers` runs the jobs in child processes, each within a `budget` of time and memory.
+//! 3. The `judge` has the program built (`compiler`, `subject`), with no `access` to expectations.
+//! 4. It runs the program (`trial`), with the registers and memory of a `fixture` and the files of a
+//!    `scratch` folder, and holds the result to the `expectation`.
+//! 5. `reports` writes the results.
 
 mod access;
 mod archive;
 mod budget;
-mod c;
 mod case_file;
 mod compiler;
 mod data;
 mod debugging;
 mod devices;
+mod diff;
+mod display;
 mod expectation;
 mod failure;
 mod filecheck;
@@ -33,21 +40,22 @@ mod judge;
 mod listed;
 mod lit;
 mod measures;
+mod options;
 mod reports;
 mod scratch;
 mod sidecars;
 mod subject;
 mod submission;
 mod text;
+mod toolchain;
 mod trial;
 mod workers;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::{io, thread};
 
 use self::budget::Meter;
@@ -59,6 +67,7 @@ pub use self::flags::{Flags, GivenFlags};
 use self::job::Job;
 use self::judge::Judge;
 pub use self::measures::{Measures, Metric, Weights};
+pub use self::options::{Options, Shard};
 pub use self::reports::{CaseResult, Comparison, Figure, Grade, Report, Verdict};
 pub use self::sidecars::StatusRule;
 use self::submission::Submission;
@@ -68,107 +77,6 @@ use crate::files;
 
 /// The compiler recurses as deeply on a judge's thread as on the main one.
 const JUDGE_STACK_BYTES: usize = 64 << 20;
-
-/// Which cases to run, and how.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Words for `rvkit run`, which a case's own override.
-    pub flags: Flags,
-    /// Only cases whose name has one of these in it, if there are any.
-    pub filters: Vec<String>,
-    pub shard: Option<Shard>,
-    /// Whether to save what a program does as its expectation.
-    pub bless: bool,
-    /// A simulator that each passing case must agree with.
-    pub against: Option<Peer>,
-    pub lockstep: bool,
-    /// The files or folders to grade with the case files, in place of their own programs.
-    pub submissions: Vec<PathBuf>,
-    /// The compiler under test, which each case's source goes through first.
-    pub compiler: Option<Compiler>,
-    /// How long it may take, if not as long as a case may run.
-    pub compiler_timeout: Option<Duration>,
-    /// `None` goes by the source's language.
-    pub status: Option<StatusRule>,
-    /// Whether right runs are measured, although no other option implies that.
-    pub leaderboard: bool,
-    /// The submission that the others' measures are compared with.
-    pub baseline: Option<PathBuf>,
-    pub weights: Option<Weights>,
-    /// Files that the caller means to write, which no case may read, selected or not.
-    pub reports: Vec<(PathBuf, files::Product)>,
-    pub max_output: Option<u64>,
-    /// How many cases run at once, or 0 for one a core.
-    pub jobs: usize,
-    /// Starts the processes that run the cases. Without it they run in this one, where nothing
-    /// limits a build, and a case that exhausts memory ends them all.
-    pub worker: Option<WorkerCommand>,
-    /// When this is set, cases that have not ended are left out.
-    pub interrupt: Option<Arc<AtomicBool>>,
-}
-
-impl Options {
-    fn has_leaderboard(&self) -> bool {
-        let implied = [self.compiler.is_some(), self.baseline.is_some(), self.weights.is_some()];
-        self.leaderboard || self.flags.has_timing() || implied.contains(&true)
-    }
-
-    /// What is wrong with giving these together.
-    fn conflict(&self) -> Option<&'static str> {
-        let is_grading = !self.submissions.is_empty();
-        let takes_submission = self.compiler.as_ref().map(Compiler::takes_submission);
-        let conflicts = [
-            (
-                is_grading && (self.bless || self.against.is_some()),
-                "submissions are not trusted, so they are neither blessed nor run on a peer",
-            ),
-            (
-                is_grading && takes_submission == Some(false),
-                "`--compiler` must say with {submission} where each student's compiler goes",
-            ),
-            (
-                !is_grading && takes_submission == Some(true),
-                "{submission} needs `--submissions` or `--submission`",
-            ),
-            (
-                !is_grading && self.baseline.is_some(),
-                "`--baseline` needs `--submissions` or `--submission`",
-            ),
-        ];
-        conflicts.into_iter().find_map(|(holds, why)| holds.then_some(why))
-    }
-
-    fn is_interrupted(&self) -> bool {
-        self.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
-    }
-
-    fn parallelism(&self) -> usize {
-        match self.jobs {
-            0 => thread::available_parallelism().map_or(1, usize::from),
-            jobs => jobs,
-        }
-    }
-}
-
-/// One of several equal parts of a suite, written `I/N` and counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shard {
-    index: usize,
-    count: usize,
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Shard, Self::Err> {
-        let parse = |(index, count): (&str, &str)| {
-            Some(Shard { index: index.parse().ok()?, count: count.parse().ok()? })
-        };
-        let shard = text.split_once('/').and_then(parse);
-        let valid = shard.filter(|shard| (1..=shard.count).contains(&shard.index));
-        valid.ok_or("expected I/N with I from 1 to N, such as 2/4")
-    }
-}
 
 /// Why a suite cannot be run at all.
 #[derive(Debug, thiserror::Error)]
@@ -224,16 +132,12 @@ impl Suite {
         if jobs.is_empty() {
             return Err(Error::NoCase);
         }
-        if let Some(Shard { index, count }) = options.shard {
+        if let Some(shard) = options.shard {
             // A submission's cases stay together, so that its row of the table is whole.
-            let mut places = 0..;
-            jobs.retain(|job| {
-                job.submission
-                    .as_ref()
-                    .map(|it| it.place)
-                    .or_else(|| places.next())
-                    .is_some_and(|at| at % count == index - 1)
-            });
+            let place = |index, job: &Job| job.submission.as_ref().map_or(index, |it| it.place);
+            let held =
+                jobs.into_iter().enumerate().filter(|(index, job)| shard.holds(place(*index, job)));
+            jobs = held.map(|(_, job)| job).collect();
         }
         let baseline_start = jobs.len();
         if let Some(path) = &options.baseline {

@@ -8,20 +8,22 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::access::read_regular;
-use super::case_file::{Case, Contents};
+use super::case_file::Contents;
 use super::data::Data;
-use super::{Cause, Failure, text};
+use super::diff::diff_within;
+use super::listed::ListedCase;
+use super::{Cause, Failure};
 
 /// Empty folders for one judge's cases to work in. Making and removing one costs more than a small
 /// case, so one that was left empty serves the next.
-pub(super) struct Folders<'a> {
+pub(super) struct ScratchFolders<'a> {
     root: &'a Path,
     spare: Cell<Option<TempDir>>,
 }
 
-impl Folders<'_> {
-    pub fn beneath(root: &Path) -> Folders<'_> {
-        Folders { root, spare: Cell::new(None) }
+impl ScratchFolders<'_> {
+    pub fn beneath(root: &Path) -> ScratchFolders<'_> {
+        ScratchFolders { root, spare: Cell::new(None) }
     }
 
     /// A new folder, which is removed when it is dropped.
@@ -44,8 +46,11 @@ impl Folders<'_> {
     }
 }
 
-/// Puts the files that `case` is given into `directory`. Those that it copies are in `folder`.
-pub(super) fn give_files((case, folder): (&Case, &Path), directory: &Path) -> Result<(), Failure> {
+/// Puts the files that `case` is given into `directory`.
+pub(super) fn give_files(
+    ListedCase { case, folder }: ListedCase,
+    directory: &Path,
+) -> Result<(), Failure> {
     case.files.iter().try_for_each(|name| copy(&folder.join(name), directory))?;
     case.create.iter().try_for_each(|(name, contents)| {
         let (path, bytes) = (directory.join(name), bytes_of(contents, folder)?);
@@ -88,9 +93,9 @@ fn bytes_of(contents: &Contents, folder: &Path) -> Result<Vec<u8>, Failure> {
     }
 }
 
-/// What is wrong with each file that a case, whose own are in `folder`, expects in `directory`.
+/// What is wrong with each file that a case expects in `directory`.
 pub(super) fn mismatched_files(
-    (case, folder): (&Case, &Path),
+    ListedCase { case, folder }: ListedCase,
     directory: &Path,
 ) -> Result<Vec<String>, Failure> {
     let (mut lines, tolerance) = (Vec::new(), case.expect.tolerance);
@@ -108,7 +113,7 @@ pub(super) fn mismatched_files(
             })
         };
         lines.extend(match contents {
-            Contents::Text(_) => text::diff_within(tolerance, &expected, &actual)
+            Contents::Text(_) => diff_within(tolerance, &expected, &actual)
                 .map(|(_, diff)| format!("the file `{name}` differs\n{diff}")),
             Contents::Data(data) => in_terms_of(data),
             Contents::SameAs { .. } => in_terms_of(&Data::Bytes(Vec::new())),

@@ -13,7 +13,7 @@ use super::judge::Judge;
 use super::lit::{self, CheckedRun, Tool};
 use super::subject::Subject;
 use super::submission::Submission;
-use super::trial::{Ran, Trial};
+use super::trial::{RunResult, Trial};
 use super::{CaseResult, Cause, Failure, Options, Verdict, text};
 use crate::files;
 
@@ -59,7 +59,7 @@ pub(super) fn is_driver(path: &Path) -> bool {
 /// prints do not.
 pub(super) fn can_test_compiler(source: &Path) -> bool {
     let is_run = |run: &CheckedRun| !matches!(run.tool, Tool::ChocoOpt { .. });
-    Names::of(source).has_expectation()
+    SidecarPaths::of(source).has_expectation()
         || driver(source).is_some()
         || checked_runs(source).is_ok_and(|runs| !runs.is_empty() && runs.iter().all(is_run))
         || has_expectation(source) && checked_runs(source).is_err()
@@ -71,18 +71,18 @@ pub(super) fn is_sidecar(path: &Path) -> bool {
 
 pub(super) fn has_expectation(program: &Path) -> bool {
     let has_checks = |source: Vec<u8>| lit::has_checks(&text::of_source(source));
-    Names::of(program).has_expectation() || read_regular(program).is_ok_and(has_checks)
+    SidecarPaths::of(program).has_expectation() || read_regular(program).is_ok_and(has_checks)
 }
 
 /// `program`, and wherever its sidecars would be.
 pub(super) fn files(program: &Path) -> Vec<PathBuf> {
-    let Names { input, output, status, flags, berkeley_input, berkeley_result, .. } =
-        Names::of(program);
+    let SidecarPaths { input, output, status, flags, berkeley_input, berkeley_result, .. } =
+        SidecarPaths::of(program);
     vec![program.into(), input, output, status, flags, berkeley_input, berkeley_result]
 }
 
 /// Where a program's sidecars would be.
-struct Names {
+struct SidecarPaths {
     input: PathBuf,
     output: PathBuf,
     status: PathBuf,
@@ -93,17 +93,17 @@ struct Names {
     runs_on_venus: bool,
 }
 
-impl Names {
+impl SidecarPaths {
     fn has_expectation(&self) -> bool {
         [&self.output, &self.status, &self.berkeley_result].iter().any(|path| path.exists())
     }
 
-    fn of(program: &Path) -> Names {
+    fn of(program: &Path) -> SidecarPaths {
         let name = program.file_name().unwrap_or_default().to_string_lossy();
         let source = name.strip_suffix(BERKELEY_ASSEMBLY);
         let berkeley =
             |suffix| program.with_file_name(format!("{}{suffix}", source.unwrap_or(&name)));
-        Names {
+        SidecarPaths {
             input: program.with_extension("in"),
             output: program.with_extension("out"),
             status: program.with_extension("status"),
@@ -122,20 +122,20 @@ pub(super) fn run(
     judge: &Judge,
     result: &mut CaseResult,
 ) -> Result<Verdict, Failure> {
-    let names = Names::of(program);
-    let expectations = expectations(program, &names, judge.options)?;
+    let paths = SidecarPaths::of(program);
+    let expectations = expectations(program, &paths, judge.options)?;
     if expectations.is_empty() && !judge.options.bless {
         let missing = "it has no expectation: no `.out`, no `.status` and no CHECK line";
         return if is_named { Err(Failure::new(missing)) } else { Ok(Verdict::Untested) };
     }
-    let subject = subject(program, &names, submission, judge);
+    let subject = subject(program, &paths, submission, judge);
     if expectations.iter().any(|it| it.status == Some(Status::Reject)) {
         return judge.try_rejection(subject.as_ref());
     }
     let (subject, rule) = (subject?, StatusRule::of(program, judge.options));
-    let input = match read(&names.input)? {
+    let input = match read(&paths.input)? {
         Some(input) => Some(input),
-        None => read(&names.berkeley_input)?,
+        None => read(&paths.berkeley_input)?,
     };
     let input = input.map(text::as_input);
     let trial = |echoed: Option<Vec<u8>>| Trial {
@@ -147,7 +147,7 @@ pub(super) fn run(
     if expectations.is_empty() {
         let trial = trial(None);
         return match judge.run(&trial) {
-            Ok(ran) if ran.has_exited() => bless(&names, rule, &trial, &ran),
+            Ok(ran) if ran.has_exited() => bless(&paths, rule, &trial, &ran),
             Err(failure) if failure.cause == Cause::Host => Err(failure),
             // A file that does not run by itself is a part of other programs.
             _ if !is_named => Ok(Verdict::Untested),
@@ -161,24 +161,24 @@ pub(super) fn run(
         _ => {
             let trial = trial(None);
             judge
-                .try_case(&trial, expectation, result, |ran| Some(bless(&names, rule, &trial, ran)))
+                .try_case(&trial, expectation, result, |ran| Some(bless(&paths, rule, &trial, ran)))
         }
     })
 }
 
 fn subject(
     program: &Path,
-    names: &Names,
+    paths: &SidecarPaths,
     submission: Option<&Submission>,
     judge: &Judge,
 ) -> Result<Subject, Failure> {
     let folder = program.parent().unwrap_or(Path::new(""));
-    let words = match read_text(&names.flags)? {
+    let words = match read_text(&paths.flags)? {
         Some(text) => shlex::split(&text).ok_or("a quote is not closed".to_owned()),
         None => Ok(Vec::new()),
     };
     let invocation = words.and_then(|words| judge.options.flags.followed_by(&words, folder));
-    let invocation = invocation.map_err(|why| Failure::in_file(&names.flags, why))?;
+    let invocation = invocation.map_err(|why| Failure::in_file(&paths.flags, why))?;
     if let Some(compiler) = &judge.options.compiler {
         let assembly = judge.compile(compiler, program, submission, &invocation)?;
         return Ok(Subject::compiled(
@@ -190,39 +190,39 @@ fn subject(
     }
     let mut folders = invocation.build.include_dirs.clone();
     folders.push(folder.to_owned());
-    let access = Access { folders, has_rivals: true, ..Access::default() };
+    let access = Access { folders, has_other_cases: true, ..Access::default() };
     Ok(Subject::new(vec![program.to_owned()], Vec::new(), invocation, access))
 }
 
 /// There is more than one if the program has several `RUN` lines.
 fn expectations(
     program: &Path,
-    names: &Names,
+    paths: &SidecarPaths,
     options: &Options,
 ) -> Result<Vec<Expectation>, Failure> {
-    let given = read_text(&names.status)?.map(|text| text.trim().parse::<Status>());
-    let given = given.transpose().map_err(|why| Failure::in_file(&names.status, why))?;
+    let given = read_text(&paths.status)?.map(|text| text.trim().parse::<Status>());
+    let given = given.transpose().map_err(|why| Failure::in_file(&paths.status, why))?;
     let rule = StatusRule::of(program, options);
     let usual = if rule == StatusRule::Any { Status::Any } else { Status::Exit(0) };
     let only = |output, status: Option<Status>| {
         Ok(vec![Expectation { output, status: given.or(status).or(Some(usual)) }])
     };
-    // Beside a whole expected output, CHECK lines are some other tool's.
-    match read(&names.output)? {
+    // If there is a `.out` file, any CHECK lines are meant for some other tool, and are ignored.
+    match read(&paths.output)? {
         Some(output) if rule == StatusRule::LastLine && given.is_none() => {
             let (output, status) =
-                split_last_line(&output).map_err(|why| Failure::in_file(&names.output, why))?;
+                split_last_line(&output).map_err(|why| Failure::in_file(&paths.output, why))?;
             return only(Output::Text(output), Some(status));
         }
         Some(output) => return only(Output::Text(output), None),
         None => {}
     }
-    if let Some(result) = read(&names.berkeley_result)?.map(|it| text::of_output(&it)) {
+    if let Some(result) = read(&paths.berkeley_result)?.map(|it| text::of_output(&it)) {
         let (printed, exit) = split_venus_exit(&result);
         return match options.compiler {
             Some(_) => only(Output::BeforeExitLine(printed.into()), exit),
             None => {
-                only(Output::Text(if names.runs_on_venus { &result } else { printed }.into()), exit)
+                only(Output::Text(if paths.runs_on_venus { &result } else { printed }.into()), exit)
             }
         };
     }
@@ -261,12 +261,17 @@ pub(super) fn split_venus_exit(result: &str) -> (&str, Option<Status>) {
 }
 
 /// Saves what the program did, in the form that its expectation already has.
-fn bless(names: &Names, rule: StatusRule, trial: &Trial, ran: &Ran) -> Result<Verdict, Failure> {
+fn bless(
+    paths: &SidecarPaths,
+    rule: StatusRule,
+    trial: &Trial,
+    ran: &RunResult,
+) -> Result<Verdict, Failure> {
     let status = ran.outcome.status();
-    if !names.output.exists() && names.berkeley_result.exists() {
-        let is_told = status == 0 || names.runs_on_venus;
+    if !paths.output.exists() && paths.berkeley_result.exists() {
+        let is_told = status == 0 || paths.runs_on_venus;
         let exit = if is_told { String::new() } else { format!("{VENUS_EXIT}{status}\n") };
-        trial.save(&names.berkeley_result, &[&ran.output, exit.as_bytes()].concat())?;
+        trial.save(&paths.berkeley_result, &[&ran.output, exit.as_bytes()].concat())?;
         return Ok(Verdict::Blessed);
     }
     let mut output = ran.output.clone();
@@ -274,11 +279,11 @@ fn bless(names: &Names, rule: StatusRule, trial: &Trial, ran: &Ran) -> Result<Ve
         output.extend(output.last().filter(|&&last| last != b'\n').map(|_| b'\n'));
         output.extend(format!("{status}\n").bytes());
     }
-    trial.save(&names.output, &output)?;
+    trial.save(&paths.output, &output)?;
     if status != 0 && rule == StatusRule::Zero {
-        trial.save(&names.status, format!("{status}\n").as_bytes())?;
-    } else if names.status.exists() {
-        fs::remove_file(&names.status).map_err(|cause| Failure::in_file(&names.status, cause))?;
+        trial.save(&paths.status, format!("{status}\n").as_bytes())?;
+    } else if paths.status.exists() {
+        fs::remove_file(&paths.status).map_err(|cause| Failure::in_file(&paths.status, cause))?;
     }
     Ok(Verdict::Blessed)
 }

@@ -4,17 +4,20 @@ use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::{io, slice};
 
 use rvkit_compiler::pipeline::Language;
 use rvkit_isa::{Address, Xlen};
+use rvkit_source::Severity;
 
 use super::access::{Access, is_fault_of_host, read_regular};
 use super::budget::Budget;
-use super::c::Limited;
 use super::flags::Invocation;
-use super::{Cause, Failure, text};
-use crate::build::{Build, Executable, Grant, Mnemonic, Origin, Part};
+use super::toolchain::LimitedToolchain;
+use super::{Cause, Failure, display};
+use crate::build::{self, Build, Executable, Grant, Mnemonic, Origin, Part};
 use crate::crosscheck::Peer;
+use crate::files;
 
 /// A program with its flags. It is built once, however many cases run it.
 pub(super) struct Subject {
@@ -37,10 +40,49 @@ pub(super) struct Built {
     pub mnemonics: Vec<Mnemonic>,
     /// The code that the suite or rvkit supplied, or that a compiler of rvkit's choosing wrote.
     trusted: Vec<Range<Address>>,
-    /// As much of that as is the program's own C.
+    /// The part of `trusted` that was compiled from the program's own C.
     own_c: Vec<Range<Address>>,
-    /// And as much as came from libraries.
+    /// The part of `trusted` that came from libraries.
     libraries: Vec<Range<Address>>,
+}
+
+/// Reads files for one build of a subject, as far as its [`Access`] allows.
+struct Reader<'a> {
+    subject: &'a Subject,
+    /// The inputs that have yet to be read. Each is an input only once, so that a program cannot
+    /// include a driver, which may hold the answers.
+    unread: RefCell<Vec<PathBuf>>,
+    /// The first failure to read a file, unless the program's text is to blame for it.
+    failure: OnceCell<Failure>,
+}
+
+impl Reader<'_> {
+    fn of(subject: &Subject) -> Reader<'_> {
+        Reader { subject, unread: RefCell::new(subject.files.clone()), failure: OnceCell::new() }
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let Subject { own, access, compiled, .. } = self.subject;
+        let is_input = self.unread.borrow_mut().extract_if(.., |it| it == path).next().is_some();
+        let (is_own, real) = (is_input && own.iter().any(|it| it == path), access.real(path));
+        let admitted = match compiled {
+            Some(assembly) if is_own => return Ok(assembly.clone()),
+            _ if is_own => access.admit_program(&real),
+            _ if is_input => Ok(()),
+            _ => access.admit_included(&real),
+        };
+        let is_admitted = admitted.is_ok();
+        admitted.and_then(|()| read_regular(&real)).inspect_err(|error| {
+            let cause = match (is_own, is_input) {
+                _ if is_admitted && is_fault_of_host(error) => Cause::Host,
+                (true, _) => Cause::Missing,
+                (_, true) => Cause::Suite,
+                _ => return,
+            };
+            let summary = format!("cannot read {}: {error}", display::name(path));
+            self.failure.get_or_init(|| Failure::new(summary).because(cause));
+        })
+    }
 }
 
 impl Subject {
@@ -65,7 +107,7 @@ impl Subject {
     ) -> Subject {
         let name = Path::new(source.file_name().unwrap_or_default()).with_added_extension("s");
         let (folders, secrets) = (invocation.build.include_dirs.clone(), ahead.clone());
-        let access = Access { folders, secrets, has_rivals: true, ..Access::default() };
+        let access = Access { folders, secrets, has_other_cases: true, ..Access::default() };
         Subject { compiled: Some(assembly), ..Subject::new(vec![name], ahead, invocation, access) }
     }
 
@@ -84,44 +126,23 @@ impl Subject {
 
     /// Builds for rvkit alone, or so that `peer` can run it too.
     pub fn build(&self, peer: Option<Peer>) -> Result<Built, Failure> {
-        // An input is read once, as an input: a driver may hold the answers.
-        let unread = RefCell::new(self.files.clone());
-        // A failure that is not a verdict on the program's text.
-        let mishap = OnceCell::new();
-        let read = |path: &Path| {
-            let position = unread.borrow().iter().position(|input| input == path);
-            let input = position.map(|index| unread.borrow_mut().remove(index));
-            let real = self.access.real(path);
-            let admitted = match (input.as_ref().map(|it| self.own.contains(it)), &self.compiled) {
-                (Some(true), Some(assembly)) => return Ok(assembly.clone()),
-                (Some(true), None) => self.access.admit_program(&real),
-                (Some(false), _) => Ok(()),
-                (None, _) => self.access.admit_included(&real),
-            };
-            let is_admitted = admitted.is_ok();
-            admitted.and_then(|()| read_regular(&real)).inspect_err(|error| {
-                let failure = Failure::new(format!("cannot read {}: {error}", text::name(path)));
-                match input {
-                    _ if is_admitted && is_fault_of_host(error) => {
-                        _ = mishap.set(failure.because(Cause::Host))
-                    }
-                    Some(input) if self.own.contains(&input) => {
-                        _ = mishap.set(failure.because(Cause::Missing))
-                    }
-                    Some(_) => _ = mishap.set(failure.because(Cause::Suite)),
-                    None => {}
-                }
-            })
-        };
+        let reader = Reader::of(self);
+        let read = |path: &Path| reader.read(path);
         let options = self.build_options();
         let plain = || Some(self.built().ok()?.executable.clone());
-        let options = peer.map(|peer| peer.suiting(&options, plain)).unwrap_or(options);
+        let options = peer.map(|peer| peer.build_options(&options, plain)).unwrap_or(options);
         let build = Build::new(&options).for_engine(self.invocation.run.engine).reading_with(&read);
-        let toolchain = Limited::new(Budget::new(&self.invocation.run, None), &self.access);
+        let toolchain =
+            LimitedToolchain::new(Budget::new(&self.invocation.run, None), &self.access);
         let build = build.compiling_with(&toolchain);
         let mut build = if peer.is_some() { build.portable() } else { build };
         let Ok(executable) = build.executable(&self.files) else {
-            return Err(mishap.get().cloned().unwrap_or_else(|| self.unbuilt(&build)));
+            let cause = reader
+                .failure
+                .get()
+                .cloned()
+                .or_else(|| self.broken_supplied_file(&build, &options));
+            return Err(cause.unwrap_or_else(|| self.unbuilt(&build)));
         };
         // An empty program would exit with status 0 and no output, which many cases expect.
         let code_size = self.code_size(&build);
@@ -138,7 +159,7 @@ impl Subject {
         Ok(Built { executable, code_size, mnemonics: build.mnemonics, trusted, own_c, libraries })
     }
 
-    fn build_options(&self) -> crate::build::Options {
+    fn build_options(&self) -> build::Options {
         let mut options = self.invocation.build.options();
         options.lists_mnemonics = self.invocation.lists_mnemonics;
         options.is_under_test = true;
@@ -146,9 +167,28 @@ impl Subject {
         let grant =
             || Grant { listed: self.invocation.library.clone(), submission: self.own.clone() };
         options.grant = self.access.submission.is_some().then(grant);
-        // `--march` overrides this.
+        // A submission cannot choose RV64 for itself. `--march` overrides this.
         options.xlen = self.is_submission().then_some(Xlen::Rv32);
         options
+    }
+
+    /// If the errors of `build` come of assembly that the suite supplies, the failure that says so.
+    /// Such a file is assembled alone to find out, as it also has errors when the program lacks a
+    /// label that it uses.
+    fn broken_supplied_file(&self, build: &Build, options: &build::Options) -> Option<Failure> {
+        let has_error_in = |build: &Build, path: &Path| {
+            let errors = build.diagnostics.iter().filter(|it| it.severity == Severity::Error);
+            errors.filter_map(|it| it.span).any(|span| build.sources[span.file].path() == path)
+        };
+        let supplied =
+            self.files.iter().filter(|it| !self.own.contains(it) && files::is_assembly(it));
+        supplied.filter(|path| has_error_in(build, path)).find_map(|path| {
+            let reader = Reader::of(self);
+            let read = |path: &Path| reader.read(path);
+            let mut alone = Build::new(options).reading_with(&read);
+            alone.object(slice::from_ref(path)).err().filter(|_| has_error_in(&alone, path))?;
+            Some(Failure::in_file(path, "it does not build").with_detail(alone.messages(false)))
+        })
     }
 
     fn unbuilt(&self, build: &Build) -> Failure {
@@ -182,7 +222,7 @@ impl Subject {
     }
 
     fn code_size(&self, build: &Build) -> Option<u64> {
-        // A compiler that rvkit ran has compiled either the program or the suite's driver.
+        // Compiled code is the program's own only if the program is source, and not a driver's.
         let is_source = !self.own.iter().all(|it| is_written_by_hand(it));
         let is_own = |part: &&Part| {
             is_source && part.origin == Origin::Compiler
@@ -193,7 +233,8 @@ impl Subject {
         (!build.parts.is_empty()).then(|| code.map(|range| range.len() as u64).sum())
     }
 
-    /// A compiler's own suite may rightly try it on an empty program, but nobody hands one in.
+    /// Whether a submission in ChocoPy or Smpl has only comments. In a suite's own program that is
+    /// allowed, as it tests the compiler.
     fn is_blank_source(&self, build: &Build) -> bool {
         let is_blank = |line: &[u8]| matches!(line.trim_ascii_start(), [] | [b'#', ..]);
         let mut sources = build.sources.files().filter(|(_, it)| it.path() == self.program());
@@ -204,7 +245,7 @@ impl Subject {
 }
 
 fn is_written_by_hand(path: &Path) -> bool {
-    crate::files::is_assembly(path) || matches!(&*crate::files::extension(path), "o" | "a")
+    files::is_assembly(path) || matches!(&*files::extension(path), "o" | "a")
 }
 
 impl Built {

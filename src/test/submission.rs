@@ -8,9 +8,9 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::access::Alias;
-use super::find::{is_hidden, is_program};
-use super::scratch::Folders;
-use super::{Cause, Error, Failure, archive, text};
+use super::find::{is_c, is_hidden, is_program};
+use super::scratch::ScratchFolders;
+use super::{Cause, Error, Failure, archive, display};
 use crate::files;
 
 /// The most files that are unpacked, or searched for a program.
@@ -27,7 +27,7 @@ pub(super) struct Submission {
 }
 
 /// A submission whose files can be read.
-pub(super) struct Opened {
+pub(super) struct OpenSubmission {
     /// What messages call it, such as `in/ada.zip`.
     shown: PathBuf,
     /// Its absolute path, in the form that other programs take.
@@ -62,7 +62,7 @@ fn is_clutter(name: &OsStr) -> bool {
 
 impl Submission {
     pub fn new(place: usize, path: PathBuf) -> Submission {
-        let name = text::name(path.file_name().unwrap_or(path.as_os_str()));
+        let name = display::name(path.file_name().unwrap_or(path.as_os_str()));
         Submission { place, path, name }
     }
 
@@ -71,7 +71,7 @@ impl Submission {
     }
 
     /// Unpacks it if it is a zip file, or a folder whose only file is one.
-    pub fn open(&self, folders: &Folders) -> Result<Opened, Failure> {
+    pub fn open(&self, folders: &ScratchFolders) -> Result<OpenSubmission, Failure> {
         let path = &self.path;
         let unreadable = |cause| Failure::of_host(format!("cannot read {}: {cause}", self.name));
         // The submission's own name is not followed, since it may be a link to another's work.
@@ -94,17 +94,17 @@ impl Submission {
                 let location = folder.path().to_owned();
                 let home = location.canonicalize().map_err(unreadable)?;
                 archive::unpack(zip, &home)?;
-                Ok(Opened { shown: zip.clone(), location, home, unpacked: Some(folder) })
+                Ok(OpenSubmission { shown: zip.clone(), location, home, unpacked: Some(folder) })
             }
             _ => {
                 let location = std::path::absolute(path).map_err(unreadable)?;
-                Ok(Opened { shown: path.clone(), location, home, unpacked: None })
+                Ok(OpenSubmission { shown: path.clone(), location, home, unpacked: None })
             }
         }
     }
 }
 
-impl Opened {
+impl OpenSubmission {
     /// Finds the files called `wanted`, or with none wanted, the only program. Gives the names to
     /// build them by, and where such a name is not the real one, an alias.
     pub fn programs(&self, wanted: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<Alias>), Failure> {
@@ -117,6 +117,14 @@ impl Opened {
             _ => wanted.iter().map(|name| self.find(Some(name))).collect::<Result<_, _>>()?,
         };
         let names: Vec<PathBuf> = found.iter().map(|it| without_txt(it, wanted.first())).collect();
+        if let Some((_, wanted)) =
+            names.iter().zip(wanted).find(|(own, wanted)| is_c(own) && !is_c(wanted))
+        {
+            return Err(missing(format!(
+                "it is C, and the assignment is {}",
+                display::name(wanted)
+            )));
+        }
         let unpacked = self
             .unpacked
             .iter()
@@ -141,18 +149,18 @@ impl Opened {
             name.map_or(is_program(&path), |name| path.file_name().map(lower) == Some(lower(name)))
         };
         let mut candidates: Vec<&PathBuf> = held.iter().filter(is_candidate).collect();
-        // C that lies beside assembly is what that was translated from.
+        // C counts only if there is nothing else, as students often hand in the C that they translated.
         if name.is_none() && candidates.is_empty() {
-            candidates.extend(held.iter().filter(|path| super::c::is_c(path)));
+            candidates.extend(held.iter().filter(|path| is_c(path)));
         }
-        // A lone program at the top includes, or at least outranks, those beneath it.
+        // If there is one program at the top, those in subfolders are taken to be parts of it.
         let is_at_top = |path: &&PathBuf| path.components().count() == 1;
         if name.is_none() && candidates.iter().copied().filter(is_at_top).count() == 1 {
             candidates.retain(is_at_top);
         }
         let what = name.map_or("program".into(), |name| format!("`{}`", name.display()));
         let list =
-            |paths: Vec<&PathBuf>| paths.iter().map(text::name).collect::<Vec<_>>().join(", ");
+            |paths: Vec<&PathBuf>| paths.iter().map(display::name).collect::<Vec<_>>().join(", ");
         Err(missing(match candidates[..] {
             [only] => return Ok(self.shown.join(only)),
             [] if held.is_empty() => format!("there is no {what}: nothing was handed in"),
@@ -181,9 +189,7 @@ fn without_txt(path: &Path, wanted: Option<&PathBuf>) -> PathBuf {
     let bare = path.with_extension("");
     match wanted.and_then(|it| it.extension()) {
         _ if files::extension(path) != "txt" => path.to_owned(),
-        Some(extension) if !is_program(&bare) && !super::c::is_c(&bare) => {
-            path.with_extension(extension)
-        }
+        Some(extension) if !is_program(&bare) && !is_c(&bare) => path.with_extension(extension),
         _ => bare,
     }
 }

@@ -9,9 +9,10 @@ use rvkit_sim::{Image, Outcome};
 use super::budget::Budget;
 use super::case_file::Case;
 use super::fixture::Fixture;
+use super::listed::ListedCase;
 use super::scratch::{give_files, mismatched_files};
 use super::subject::{Built, Subject};
-use super::{Cause, Failure, Measures, Options, devices, text};
+use super::{Cause, Failure, Measures, Options, devices, display};
 use crate::build::Executable;
 use crate::files::{self, Mode, Product};
 use crate::run::{self, Environment, Finished, Loaded, Mix};
@@ -20,12 +21,12 @@ use crate::run::{self, Environment, Finished, Loaded, Mix};
 pub(super) struct Trial<'a> {
     pub subject: &'a Subject,
     pub input: Vec<u8>,
-    /// The entry of a case file, and that file's folder.
-    pub listed: Option<(&'a Case, &'a Path)>,
+    /// `None` for a program with sidecars.
+    pub listed: Option<ListedCase<'a>>,
 }
 
 /// What a program did.
-pub(super) struct Ran {
+pub(super) struct RunResult {
     pub outcome: Outcome,
     pub output: Vec<u8>,
     /// What rvkit has to say of the run, then the program's standard error.
@@ -39,10 +40,14 @@ pub(super) struct Ran {
 }
 
 impl Trial<'_> {
+    pub fn case(&self) -> Option<&Case> {
+        self.listed.map(|listed| listed.case)
+    }
+
     /// The program's name has no folder, so a run is the same wherever the case is kept.
     pub fn args(&self) -> Vec<OsString> {
         let name = self.subject.program().file_name().unwrap_or_default().to_owned();
-        let listed = self.listed.iter().flat_map(|(case, _)| &case.args).map(OsString::from);
+        let listed = self.case().into_iter().flat_map(|case| &case.args).map(OsString::from);
         let flagged = self.subject.invocation.args.iter().cloned();
         [name].into_iter().chain(flagged).chain(listed).collect()
     }
@@ -57,7 +62,7 @@ impl Trial<'_> {
             options.hides_source = true;
             options.checks.by_hand = built.untrusted();
         }
-        if let Some((case, _)) = self.listed {
+        if let Some(case) = self.case() {
             options.max_steps = case.max_instructions.or(options.max_steps);
             options.check |= case.check;
             options.guest.keys = case.keys.as_ref().map(|it| it.0.0.clone()).or(options.guest.keys);
@@ -75,7 +80,7 @@ impl Trial<'_> {
         directory: &Path,
         budget: &Budget,
         suite: &Options,
-    ) -> Result<Ran, Failure> {
+    ) -> Result<RunResult, Failure> {
         let options = self.options(built, budget)?;
         let (streams, stdout, stderr) = Streams::captured(self.input.clone());
         let environment = Environment {
@@ -88,8 +93,8 @@ impl Trial<'_> {
             trace: None,
             viewer: None,
         };
-        if let Some(listed @ (case, _)) = self.listed {
-            case.forbid.verify_source(&built.mnemonics)?;
+        if let Some(listed) = self.listed {
+            listed.case.forbid.verify_source(&built.mnemonics)?;
             give_files(listed, directory)?;
         }
         let mut ran = match built.executable.clone() {
@@ -98,10 +103,10 @@ impl Trial<'_> {
                 let loaded = Loaded::new(image, &options, environment).map_err(Failure::new)?;
                 self.run_loaded(loaded, options, built, suite)?
             }
-            _ if self.listed.is_some_and(|(case, _)| case.needs_machine()) => {
+            _ if self.case().is_some_and(Case::needs_machine) => {
                 return Err(Failure::new("registers and memory can be tested on RISC-V only"));
             }
-            other => Ran::of(run::run(other, &options, environment).map_err(Failure::new)?),
+            other => RunResult::of(run::run(other, &options, environment).map_err(Failure::new)?),
         };
         if let Some(listed) = self.listed {
             ran.mismatches.extend(mismatched_files(listed, directory)?);
@@ -110,7 +115,7 @@ impl Trial<'_> {
         ran.output = stdout.take();
         let errors = stderr.take();
         if !errors.is_empty() {
-            let errors = text::excerpt(&String::from_utf8_lossy(&errors));
+            let errors = display::excerpt(&String::from_utf8_lossy(&errors));
             ran.remarks = format!("{}standard error:\n{errors}", ran.remarks);
         }
         Ok(ran)
@@ -122,9 +127,9 @@ impl Trial<'_> {
         mut options: run::Options,
         built: &Built,
         suite: &Options,
-    ) -> Result<Ran, Failure> {
+    ) -> Result<RunResult, Failure> {
         loaded.sources = self.subject.access.clone();
-        let case = self.listed.map(|(case, _)| case);
+        let case = self.case();
         if let Some(name) = case.and_then(|case| case.call.as_ref())
             && loaded.image.symbol(name).is_some_and(|address| built.is_in_library(address))
             && self.subject.is_submission()
@@ -146,7 +151,7 @@ impl Trial<'_> {
         }
         let is_back = options.return_address == Some(finished.stats.pc);
         let steps = loaded.machine.cpu().retired;
-        let mut ran = Ran::of(finished);
+        let mut ran = RunResult::of(finished);
         ran.has_returned = is_back && ran.outcome != Outcome::Stopped;
         ran.measures.instructions = ran.measures.instructions.saturating_sub(overhead);
         if let Some((fixture, listed)) = fixture.as_ref().zip(self.listed) {
@@ -158,7 +163,7 @@ impl Trial<'_> {
                 &loaded.machine,
             )?);
         }
-        // Watching is slow, so it is done in a replay, where it costs the program none of its time.
+        // Observing each instruction is slow, so that is done in a replay, outside the time limit.
         if let Some(start) = start.filter(|_| ran.has_exited() || ran.has_returned) {
             let mut mix = Mix::default();
             let mut observers = (&mut mix, watcher);
@@ -177,10 +182,10 @@ impl Trial<'_> {
     }
 }
 
-impl Ran {
-    fn of(Finished { outcome, stats, report, .. }: Finished) -> Ran {
+impl RunResult {
+    fn of(Finished { outcome, stats, report, .. }: Finished) -> RunResult {
         let cycles = stats.timing.map(|timing| timing.cycles);
-        Ran {
+        RunResult {
             outcome,
             output: Vec::new(),
             remarks: report,

@@ -39,7 +39,8 @@ const CLANG_OPTIONS: &[&str] = &[
     "-nostdlibinc",
 ];
 
-/// An assembler would drop this, so it shows that the compiler leaves `asm` statements alone.
+/// The probe puts this in an `asm` statement. A compiler that assembled such statements itself would
+/// drop it, so finding it in the output shows that this one passes them through.
 const UNASSEMBLED: &str = ".if 0";
 
 pub(super) struct Compiler {
@@ -94,7 +95,7 @@ impl Compiler {
         let library_path = report.lines().find_map(|line| line.strip_prefix("LIBRARY_PATH="));
         compiler.library_folders = library_path.into_iter().flat_map(env::split_paths).collect();
         if !compiler.has_header("stdio.h") {
-            compiler.adopt_packages();
+            compiler.add_packaged_libraries();
         }
         Ok(compiler)
     }
@@ -104,14 +105,16 @@ impl Compiler {
         let source = format!("#ifdef __riscv\n__asm__(\"{UNASSEMBLED}\\n.endif\");\n#endif\n");
         let mut command = self.command();
         command.args(["-v", "-S", "-o", "-", "-x", language, "-"]);
-        let ran = process::run(&mut command, None, source.as_bytes())?;
-        let ran = ran.filter(|ran| String::from_utf8_lossy(&ran.output).contains(UNASSEMBLED));
-        ran.map(|ran| ran.messages)
+        let finished = process::run(&mut command, None, source.as_bytes())?;
+        let finished = finished
+            .filter(|finished| String::from_utf8_lossy(&finished.output).contains(UNASSEMBLED));
+        finished
+            .map(|finished| finished.messages)
             .ok_or_else(|| io::Error::other("it does not compile for RISC-V"))
     }
 
     /// Takes picolibc, and for clang the cross gcc's libgcc, from where their packages put them.
-    fn adopt_packages(&mut self) {
+    fn add_packaged_libraries(&mut self) {
         let own = self.path.ancestors().nth(2);
         let prefixes = own.into_iter().chain(["/usr/local", "/usr"].map(Path::new));
         let folders = |name: &'static str| prefixes.clone().map(move |prefix| prefix.join(name));

@@ -41,24 +41,29 @@ impl Toolchain for Installed {
             })?;
         let mut command = compiler.command();
         add_options(&mut command, job, compiler);
-        let ran = process::run(&mut command, self.limits, b"")
+        let finished = process::run(&mut command, self.limits, b"")
             .map_err(|cause| compiler.failure(&cause))?;
-        let Some(ran) = ran else { return Ok(refusal("it wrote more than rvkit takes")) };
-        let mut names = ran.messages.lines().filter_map(included).map(Path::new).chain([job.path]);
+        let Some(finished) = finished else { return Ok(refusal("it wrote more than rvkit takes")) };
+        let mut names =
+            finished.messages.lines().filter_map(included).map(Path::new).chain([job.path]);
         if self.limits.is_some() && !names.all(is_listed_exactly) {
             return Ok(refusal(
                 "under test, a file's name must be printable UTF-8 with no backslash",
             ));
         }
         let (mut headers, mut messages) = (Vec::new(), Vec::new());
-        for line in ran.messages.lines() {
+        for line in finished.messages.lines() {
             match included(line).map(Path::new) {
                 Some(header) if compiler.is_own_header(header) => {}
                 Some(header) => headers.push(header.to_owned()),
                 None => messages.push(line.to_owned()),
             }
         }
-        Ok(Translation { assembly: ran.has_succeeded.then_some(ran.output), headers, messages })
+        Ok(Translation {
+            assembly: finished.has_succeeded.then_some(finished.output),
+            headers,
+            messages,
+        })
     }
 
     fn libraries(&self, machine: Machine) -> Result<Libraries, Unavailable> {
@@ -100,11 +105,13 @@ fn add_options(command: &mut Command, job: &Job<'_>, compiler: &Compiler) {
     for folder in job.include_dirs {
         command.arg("-I").arg(as_operand(folder));
     }
-    // `-H` lists the headers. A precompiled one, which may hold anything, is taken only as the first.
+    // `-H` lists the headers that are read. A precompiled header could hide others, but is used only
+    // if it comes first, so an empty file is included ahead of it.
     command.args(["-H", "-include", EMPTY_FILE, "-o", "-"]).arg(as_operand(job.path));
 }
 
-/// The header in a line of `-H`, which has a dot for each level. Line markers can make that none.
+/// The header in a line of `-H`, such as `.. stdio.h`. There is a dot for each level of inclusion,
+/// and perhaps none if the source has line markers.
 fn included(line: &str) -> Option<&str> {
     let header = line.trim_start_matches('.').strip_prefix(' ')?;
     (line.starts_with('.') || !header.starts_with(' ')).then_some(header)

@@ -9,7 +9,7 @@ use crate::host::{Limits, Process};
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 const MAX_MESSAGE_BYTES: u64 = 16 << 20;
 
-pub(super) struct Ran {
+pub(super) struct Finished {
     pub has_succeeded: bool,
     pub output: Vec<u8>,
     pub messages: String,
@@ -20,7 +20,7 @@ pub(super) fn run(
     command: &mut Command,
     limits: Option<Limits>,
     input: &[u8],
-) -> io::Result<Option<Ran>> {
+) -> io::Result<Option<Finished>> {
     let mut process = Process::piped(command, limits)?;
     let child = &mut process.child;
     let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
@@ -35,7 +35,7 @@ pub(super) fn run(
         (read_at_most(stdout, MAX_OUTPUT_BYTES), messages.join().expect("reading does not panic"))
     });
     let has_succeeded = child.wait()?.success();
-    Ok(output?.zip(messages?).map(|(output, messages)| Ran {
+    Ok(output?.zip(messages?).map(|(output, messages)| Finished {
         has_succeeded,
         output,
         messages: String::from_utf8_lossy(&messages).into_owned(),

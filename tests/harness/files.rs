@@ -160,7 +160,7 @@ fn a_failed_build_leaves_the_earlier_output() -> Result<(), Failed> {
     let folder = Sandbox::with(&[("bad.s", "j nowhere\n"), ("a.s", PRINTS_7), ("out", "earlier")]);
     folder.rvkit("build bad.s -o out").expect(1, &["nowhere"]);
     assert_eq!(folder.read("out"), "earlier");
-    folder.rvkit("build a.s -o missing/out").expect(1, &["`missing/out`: No such file"]);
+    folder.rvkit("build a.s -o missing/out").expect(1, &["`missing/out`: ", "(os error"]);
     Ok(())
 }
 

@@ -5,6 +5,7 @@ use libtest_mimic::{Failed, Trial};
 use crate::sandbox::{Said, Sandbox, printing};
 
 pub fn trials() -> Vec<Trial> {
+    #[allow(unused_mut, reason = "only Linux has more")]
     let mut trials = crate::trials![
         a_program_with_no_code_fails,
         a_missing_program_is_not_a_rejected_one,
@@ -12,6 +13,7 @@ pub fn trials() -> Vec<Trial> {
         the_teacher_can_waive_a_rule,
         a_costly_submission_fails_alone,
         a_failure_of_the_graders_is_no_zero,
+        a_driver_that_does_not_assemble_is_no_zero,
     ];
     #[cfg(target_os = "linux")]
     trials.extend(crate::trials![
@@ -155,6 +157,20 @@ fn a_full_disk_is_no_zero() -> Result<(), Failed> {
                   la a1, name\nli a2, 9000\nli a7, 64\necall\n";
     let folder = Sandbox::with(&[("c.toml", EXITS), ("in/a.s", writes)]);
     graded_with_ulimit(&folder, "trap '' XFSZ; ulimit -f 4").expect(3, &["not graded"]);
+    Ok(())
+}
+
+fn a_driver_that_does_not_assemble_is_no_zero() -> Result<(), Failed> {
+    let driver = "call f\nli a7, 10\necall\n";
+    let folder = Sandbox::with(&[
+        ("c.toml", &format!("link = ['driver.s']\n{EXITS}")),
+        ("driver.s", driver),
+        ("in/misnamed.s", ".globl g\ng: ret"),
+        ("in/right.s", ".globl f\nf: ret"),
+    ]);
+    assert_eq!(marks(&folder, "", 1), "misnamed.s=0 right.s=1");
+    folder.write("driver.s", &driver.replace("li", "lii"));
+    assert_eq!(marks(&folder, "", 3), "misnamed.s= right.s=");
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 use rvkit_isa::Reg;
 
 use super::call::{Answer, Call, Failure, give};
+use super::rars::store_line;
 
 /// What an input dialog leaves in `a1`.
 #[derive(Clone, Copy)]
@@ -44,16 +45,13 @@ pub(super) fn ask_number<T: Default>(
     Ok(parsed.unwrap_or_default())
 }
 
-/// Stores as much of the reply as fits in `a2` bytes, then a newline if that fits, then NUL.
+/// Stores the reply in the `a2` bytes at `a1`.
 pub(super) fn ask_string(call: &mut Call) -> Answer {
     let room = call.int(2).max(1) as usize - 1;
     let status = match ask_text(call)? {
-        Ok(mut text) => {
+        Ok(text) => {
             let status = if text.len() > room { Status::Cut } else { Status::Done };
-            text.push(b'\n');
-            text.truncate(room);
-            text.push(0);
-            call.store(1, &text).map(|()| status)?
+            store_line(call, 1, text, room).map(|()| status)?
         }
         Err(status) => status,
     };

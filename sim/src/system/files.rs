@@ -9,8 +9,9 @@ use super::host::{File, FileAccess, Host};
 /// The first descriptor after the three streams.
 pub(super) const FIRST_DESCRIPTOR: u32 = 3;
 
-/// A write that fails as too large below this offset has met a limit of the host's.
-const REASONABLE_SIZE: u64 = 1 << 30;
+/// A write that fails beyond this offset is the guest's fault, for seeking so far. Nearer the start
+/// it may be the host's, as with a full disk.
+const LARGE_OFFSET: u64 = 1 << 30;
 
 /// How a file is opened.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,7 +19,7 @@ pub(super) struct Mode {
     pub access: FileAccess,
     pub writes: Writes,
     /// Whether opening fails if a file of this name is open already.
-    pub is_sole: bool,
+    pub refuses_if_open: bool,
     /// Whether seeking fails unless the file can be read.
     pub seeks_only_to_read: bool,
     /// Whether the descriptor is one that has never been used. Otherwise it is the lowest free one.
@@ -33,7 +34,7 @@ pub(super) enum Writes {
     /// To the end, and the position follows.
     Append,
     /// To the end, and the position is only for reading.
-    AppendApart,
+    AppendKeepingPosition,
 }
 
 impl Mode {
@@ -82,10 +83,10 @@ impl Files {
         if self.open.len() >= self.max_open || self.next_new == i32::MAX as u32 {
             return Err(Errno::TooManyFiles);
         }
-        if mode.is_sole && self.open.values().any(|file| file.name == name) {
+        if mode.refuses_if_open && self.open.values().any(|file| file.name == name) {
             return Err(Errno::Denied);
         }
-        let file = self.checked(host.open(name, mode.access))?;
+        let file = self.for_guest(host.open(name, mode.access))?;
         let mut descriptor = if mode.has_new_descriptor { self.next_new } else { FIRST_DESCRIPTOR };
         while self.open.contains_key(&descriptor) {
             descriptor += 1;
@@ -104,23 +105,23 @@ impl Files {
         let open = self.find(descriptor, |access| access.read)?;
         let read = open.file.read_at(open.position, most);
         open.position += read.as_ref().map_or(0, |bytes| bytes.len() as u64);
-        self.checked(read)
+        self.for_guest(read)
     }
 
     pub fn write(&mut self, descriptor: u32, bytes: &[u8]) -> Result<(), Errno> {
         let open = self.find(descriptor, |access| access.write)?;
         let offset = match open.mode.writes {
             Writes::InPlace => Ok(open.position),
-            Writes::Append | Writes::AppendApart => open.file.size(),
+            Writes::Append | Writes::AppendKeepingPosition => open.file.size(),
         };
         let written = offset.and_then(|offset| {
             open.file.write_at(offset, bytes).map(|()| offset + bytes.len() as u64)
         });
         match written {
-            Ok(end) if open.mode.writes != Writes::AppendApart => open.position = end,
+            Ok(end) if open.mode.writes != Writes::AppendKeepingPosition => open.position = end,
             Ok(_) => {}
-            Err(error) if open.position >= REASONABLE_SIZE => return Err(Errno::from(&error)),
-            Err(error) => return self.checked(Err(error)),
+            Err(error) if open.position >= LARGE_OFFSET => return Err(Errno::from(&error)),
+            Err(error) => return self.for_guest(Err(error)),
         }
         Ok(())
     }
@@ -150,11 +151,11 @@ impl Files {
 
     pub fn size(&mut self, descriptor: u32) -> Result<u64, Errno> {
         let size = self.find(descriptor, |_| true)?.file.size();
-        self.checked(size)
+        self.for_guest(size)
     }
 
-    /// The host's `result` for the guest. An error that is the host's own fault is also kept.
-    pub fn checked<T>(&mut self, result: io::Result<T>) -> Result<T, Errno> {
+    /// Turns the host's error into the guest's. If it is the host's own fault, it is also remembered.
+    pub fn for_guest<T>(&mut self, result: io::Result<T>) -> Result<T, Errno> {
         result.map_err(|error| {
             let errno = Errno::from(&error);
             if is_host_failure(&error) {

@@ -90,7 +90,7 @@ impl Journal {
     pub fn discard_future(&mut self) -> Vec<u8> {
         self.frontier = self.position;
         let mut unread = Vec::new();
-        for entry in self.entries.drain(self.first_unasked()..) {
+        for entry in self.entries.drain(self.first_future_entry()..) {
             self.bytes -= entry.bytes();
             if let (Origin::Stdin, Ok(bytes)) = (entry.origin, entry.reply) {
                 unread.extend(bytes);
@@ -101,7 +101,7 @@ impl Journal {
 
     /// Drops every answer before here.
     pub fn forget_past(&mut self) {
-        let forgotten = self.entries.drain(..self.first_unasked());
+        let forgotten = self.entries.drain(..self.first_future_entry());
         self.bytes -= forgotten.map(|entry| entry.bytes()).sum::<usize>();
     }
 
@@ -109,7 +109,7 @@ impl Journal {
         self.bytes
     }
 
-    fn first_unasked(&self) -> usize {
+    fn first_future_entry(&self) -> usize {
         self.entries.partition_point(|entry| entry.request < self.position)
     }
 }

@@ -17,8 +17,8 @@ use super::{Options, Served};
 /// a file.
 const FILE_COST: usize = 4096;
 
-/// The bytes that calls may move before the run's limits are checked. A count of instructions
-/// says nothing of that time.
+/// The bytes that calls may move before the run's limits are checked. They are otherwise checked
+/// every so many instructions, and one call can take long.
 const WORK_BETWEEN_PAUSES: usize = 16 << 20;
 
 pub(super) struct JournalledHost {
@@ -140,11 +140,11 @@ impl JournalledHost {
     }
 
     pub fn size_of(&mut self, name: &str) -> Result<u64, Failure> {
-        self.number(|files, host| files.checked(host.file_size(name)))
+        self.number(|files, host| files.for_guest(host.file_size(name)))
     }
 
     pub fn working_directory(&mut self) -> Result<Vec<u8>, Failure> {
-        self.bytes(|files, host| files.checked(host.working_directory()))
+        self.bytes(|files, host| files.for_guest(host.working_directory()))
     }
 
     pub fn time(&mut self, clock: Clock) -> Result<Duration, Failure> {
@@ -154,7 +154,7 @@ impl JournalledHost {
     pub fn random_bytes(&mut self, count: usize) -> Result<Vec<u8>, Failure> {
         self.bytes(|files, host| {
             let mut bytes = vec![0; count];
-            files.checked(host.fill_random(&mut bytes)).map(|()| bytes)
+            files.for_guest(host.fill_random(&mut bytes)).map(|()| bytes)
         })
     }
 

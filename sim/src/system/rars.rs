@@ -41,7 +41,7 @@ pub(super) fn answer(call: &mut Call) -> Answer {
         ReadInt => give(read_number(call, "a 32-bit integer", |text| text.parse::<i32>().ok())?),
         ReadFloat => {
             let value = read_number(call, "a number", float_text::parse_java)?;
-            give_float(call, value)
+            give_float(call, FA0, value)
         }
         ReadDouble => {
             let value = read_number(call, "a number", float_text::parse_java)?;
@@ -81,7 +81,7 @@ pub(super) fn answer(call: &mut Call) -> Answer {
         },
         RandomFloat => {
             let value = generator(call)?.float();
-            give_float(call, value)
+            give_float(call, FA0, value)
         }
         RandomDouble => {
             let value = generator(call)?.double();
@@ -97,9 +97,8 @@ pub(super) fn answer(call: &mut Call) -> Answer {
         ConfirmDialog => dialogs::confirm(call),
         IntDialog => give(dialogs::ask_number(call, |text| text.parse::<i32>().ok())?),
         FloatDialog => {
-            let value: f32 = dialogs::ask_number(call, float_text::parse_java)?;
-            call.set(F0, NAN_BOX | u64::from(value.to_bits()));
-            Ok(None)
+            let value = dialogs::ask_number(call, float_text::parse_java)?;
+            give_float(call, F0, value)
         }
         DoubleDialog => {
             let value = dialogs::ask_number(call, float_text::parse_java)?;
@@ -133,8 +132,8 @@ fn spell_double(call: &mut Call) -> String {
     float_text::java_double(f64::from_bits(call.get(FA0)))
 }
 
-fn give_float(call: &mut Call, value: f32) -> Answer {
-    call.set(FA0, NAN_BOX | u64::from(value.to_bits()));
+fn give_float(call: &mut Call, reg: Reg, value: f32) -> Answer {
+    call.set(reg, NAN_BOX | u64::from(value.to_bits()));
     Ok(None)
 }
 
@@ -162,17 +161,26 @@ fn read_char(call: &mut Call) -> Answer {
     give(first.ok_or_else(|| call.failed("the line is empty"))?)
 }
 
-/// Stores as much of a line as fits, then a newline if it fits, then NUL.
 fn read_string(call: &mut Call) -> Answer {
     let size = call.int(1).max(0) as usize;
-    let mut text = call.read_line()?.unwrap_or_default();
+    let line = call.read_line()?.unwrap_or_default();
     if size > 0 {
-        text.push(b'\n');
-        text.truncate(size - 1);
-        text.push(0);
-        call.store(0, &text)?;
+        store_line(call, 0, line, size - 1)?;
     }
     Ok(None)
+}
+
+/// Stores `line` and a newline where `a<index>` points, as far as `room` bytes hold them, then NUL.
+pub(super) fn store_line(
+    call: &mut Call,
+    index: usize,
+    mut line: Vec<u8>,
+    room: usize,
+) -> Result<(), Failure> {
+    line.push(b'\n');
+    line.truncate(room);
+    line.push(0);
+    call.store(index, &line)
 }
 
 /// The generator that `a0` names. One that has not been seeded starts anywhere.
@@ -199,7 +207,7 @@ fn open(call: &mut Call) -> Answer {
 // Ripes took its calls on files from RARS, so it shares what follows.
 
 pub(super) fn open_as(call: &mut Call, mode: Mode) -> Answer {
-    call.open(0, Mode { is_sole: true, seeks_only_to_read: true, ..mode })
+    call.open(0, Mode { refuses_if_open: true, seeks_only_to_read: true, ..mode })
 }
 
 /// Gives no result, even for a bad descriptor.

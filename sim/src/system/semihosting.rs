@@ -3,12 +3,15 @@
 //!
 //! Files are confined as for any other call, and nothing is ever run, removed or renamed.
 
+use std::ffi::OsString;
+
 use rvkit_isa::{Address, Inst, Op, Reg};
 
 use super::call::{Answer, Call, Failure, MAX_PATH_BYTES, Portion, Stop, exit, give};
 use super::errno::Errno;
 use super::files::Mode;
 use super::host::Clock;
+use super::linux::read_long;
 use super::{Served, System};
 use crate::hart::Cpu;
 use crate::memory::Memory;
@@ -64,12 +67,10 @@ impl System {
         if self.host.is_due_a_pause() {
             return Some(Served::Waiting);
         }
-        let arguments = self.options.args.iter().map(|word| word.as_encoded_bytes());
-        let command_line = arguments.collect::<Vec<_>>().join(&b' ');
         self.last_call.begin(Default::default(), u32::MAX);
         let (host, state, record) = (&mut self.host, &mut self.state, &mut self.last_call);
         let call = &mut Call { cpu, memory, host, state, record };
-        let result = match answer(call, &command_line) {
+        let result = match answer(call, &self.options.args) {
             Ok(result) => result.unwrap_or(0),
             Err(Failure::Stop(Stop::Served(served))) => return Some(served),
             Err(failure) => {
@@ -84,7 +85,7 @@ impl System {
     }
 }
 
-fn answer(call: &mut Call, command_line: &[u8]) -> Answer {
+fn answer(call: &mut Call, args: &[OsString]) -> Answer {
     match call.unsigned(0) {
         OPEN => open(call),
         CLOSE if argument(call, 0)? == FEATURES_HANDLE => give(0),
@@ -117,19 +118,7 @@ fn answer(call: &mut Call, command_line: &[u8]) -> Answer {
         CLOCK => give(call.cpu.ticks(100) as i64),
         TIME => give(call.host.time(Clock::Real)?.as_secs() as i64),
         ERRNO => give(call.state.semihosting.errno),
-        COMMAND_LINE => {
-            let (address, room) = (pointer(call, 0)?, argument(call, 1)?);
-            if command_line.len() as u64 >= room {
-                return Err(Errno::OutOfRange.into());
-            }
-            call.memory.write(address, &[command_line, b"\0"].concat())?;
-            let (size, block) = (call.cpu.xlen().bytes(), call.address(1)?);
-            call.memory.write(
-                block.wrapping_add(size),
-                &(command_line.len() as u64).to_le_bytes()[..size as usize],
-            )?;
-            give(0)
-        }
+        COMMAND_LINE => command_line(call, args),
         // On RV32 the plain exit has its reason in place of a pointer, and no status.
         EXIT if call.cpu.xlen().bits() == 32 => exit((call.unsigned(1) != APPLICATION_EXIT).into()),
         EXIT | EXIT_WITH_STATUS if argument(call, 0)? == APPLICATION_EXIT => {
@@ -140,6 +129,20 @@ fn answer(call: &mut Call, command_line: &[u8]) -> Answer {
         TICK_RATE => give(1_000_000),
         _ => Err(Errno::Denied.into()),
     }
+}
+
+/// Fills the guest's buffer, and replaces its size with the length of the text.
+fn command_line(call: &mut Call, args: &[OsString]) -> Answer {
+    let text = Vec::from_iter(args.iter().map(|word| word.as_encoded_bytes())).join(&b' ');
+    let (address, room) = (pointer(call, 0)?, argument(call, 1)?);
+    if text.len() as u64 >= room {
+        return Err(Errno::OutOfRange.into());
+    }
+    call.memory.write(address, &[&text[..], b"\0"].concat())?;
+    let (size, block) = (call.cpu.xlen().bytes(), call.address(1)?);
+    let length = (text.len() as u64).to_le_bytes();
+    call.memory.write(block.wrapping_add(size), &length[..size as usize])?;
+    give(0)
 }
 
 fn open(call: &mut Call) -> Answer {
@@ -180,8 +183,8 @@ fn buffer(call: &mut Call) -> Result<(u64, Address, u32), Failure> {
 }
 
 fn argument(call: &mut Call, index: u32) -> Result<u64, Failure> {
-    let (block, size) = (call.address(1)?, call.cpu.xlen().bytes());
-    Ok(call.memory.read_uint(block.wrapping_add(index * size), size)?)
+    let block = call.address(1)?;
+    read_long(call, block, index)
 }
 
 fn pointer(call: &mut Call, index: u32) -> Result<Address, Failure> {

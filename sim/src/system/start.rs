@@ -13,7 +13,7 @@ use crate::hart::Cpu;
 use crate::image::Image;
 use crate::memory::{Memory, PAGE_SIZE, Perms};
 
-/// A memory limit that is lower than this is meant for the heap alone.
+/// Code and data of up to this size always load. A lower `--max-memory` limits only the heap.
 const ALWAYS_LOADABLE: u64 = 16 << 20;
 
 impl System {

@@ -61,10 +61,10 @@ fn file(call: &mut Call) -> Result<u32, Errno> {
 fn open(call: &mut Call) -> Answer {
     let number = call.size(2) as usize;
     let mode = Mode::of_fopen(*b"rwarwa".get(number).ok_or(Errno::Invalid)?, number >= 3);
-    call.open(1, Mode { writes: Writes::AppendApart, has_new_descriptor: true, ..mode })
+    call.open(1, Mode { writes: Writes::AppendKeepingPosition, has_new_descriptor: true, ..mode })
 }
 
-/// To read nothing is a failure, at the end of a file too.
+/// Venus gives -1 when it reads no bytes, even at the end of a file.
 fn read(call: &mut Call) -> Answer {
     let (file, address, len) = (file(call)?, call.address(2)?, call.int(3).max(0) as u32);
     match call.read(file, address, len, Portion::Available)? {

@@ -46,7 +46,7 @@ pub struct Build {
     options: Building,
 }
 
-struct Built {
+struct Output {
     bytes: Vec<u8>,
     product: Product,
     /// Of the default file. Without one, the default is standard output.
@@ -62,7 +62,7 @@ impl Build {
         let mut build = build::Build::new(&options).compiling_with(INSTALLED).portable();
         let built = self.make(&mut build);
         console::report(&build);
-        let Ok(Built { bytes, product, extension }) = built else { return ExitCode::FAILURE };
+        let Ok(Output { bytes, product, extension }) = built else { return ExitCode::FAILURE };
 
         let stem = Path::new(self.files[0].file_name().unwrap_or_default());
         let output = self.output.or_else(|| Some(stem.with_extension(extension?)));
@@ -77,7 +77,7 @@ impl Build {
             .map_or_else(console::fail, |()| status)
     }
 
-    fn make(&self, build: &mut build::Build<'_>) -> Result<Built, Failed> {
+    fn make(&self, build: &mut build::Build<'_>) -> Result<Output, Failed> {
         let (bytes, product, extension) = match self.emit {
             Some(Emit::Image(format)) => {
                 let product =
@@ -96,6 +96,6 @@ impl Build {
                 Executable::Tree(_) => unreachable!("a tree is built only for its engine"),
             },
         };
-        Ok(Built { bytes, product, extension })
+        Ok(Output { bytes, product, extension })
     }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use rvkit::build::{Build, Executable, Origin};
 use rvkit::crosscheck::{self, Peer, Verdict};
 use rvkit::debug::text::count;
-use rvkit::host::END_OF_INPUT;
+use rvkit::host::{END_OF_INPUT, catch_interrupt};
 use rvkit::options::{Building, Devices};
 use rvkit::run::{self, Environment, GuestOptions, Loaded};
 use rvkit::sim::system::Streams;
@@ -19,7 +19,7 @@ use rvkit::toolchain::INSTALLED;
 use rvkit::values::{named, seconds};
 
 use crate::console;
-use crate::program::{Operands, catch_interrupt};
+use crate::operands::Operands;
 
 /// Compare a run on rvkit with one on QEMU or Spike, or with a processor's commit log
 #[derive(clap::Args)]
@@ -75,7 +75,8 @@ impl Crosscheck {
         };
         let plain =
             || Build::new(&options).compiling_with(INSTALLED).executable(&self.operands.files).ok();
-        let options = self.against.map(|peer| peer.suiting(&options, plain)).unwrap_or(options);
+        let options =
+            self.against.map(|peer| peer.build_options(&options, plain)).unwrap_or(options);
         let build = Build::new(&options).compiling_with(INSTALLED);
         let mut build = if self.against.is_some() { build.portable() } else { build };
         let executable = build.executable(&self.operands.files);

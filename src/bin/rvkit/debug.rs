@@ -19,7 +19,7 @@ use rvkit::test::{DebuggedCase, GivenFlags};
 use rvkit::toolchain::INSTALLED;
 
 use crate::console::{self, CANNOT_START};
-use crate::program::Operands;
+use crate::operands::Operands;
 
 /// Step through a program in the terminal, forwards and backwards
 #[derive(clap::Args)]

@@ -13,7 +13,7 @@ mod fmt;
 mod gdb;
 mod generate;
 mod manual;
-mod program;
+mod operands;
 mod run;
 mod test;
 

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use rvkit::build::{Build, Executable};
 use rvkit::files::{self, Mode};
+use rvkit::host::catch_interrupt;
 use rvkit::options::{Building, Running};
 use rvkit::run::{self, Environment, Finished};
 use rvkit::sim::system::Streams;
@@ -16,7 +17,7 @@ use rvkit_tui::live::Live;
 use crate::console::{self, CANNOT_START};
 use crate::cursor::Cursor;
 use crate::gdb;
-use crate::program::{Operands, catch_interrupt};
+use crate::operands::Operands;
 
 /// Build a program in memory and run it
 #[derive(clap::Args)]

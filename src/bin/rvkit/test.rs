@@ -9,11 +9,11 @@ use std::{env, fs, io};
 use indicatif::{ProgressBar, ProgressStyle};
 use rvkit::crosscheck::Peer;
 use rvkit::files::{self, Mode, Product, WriteError};
+use rvkit::host::catch_interrupt;
 use rvkit::test::{self, Compiler, Flags, Report, Shard, StatusRule, Suite, Weights};
 use rvkit::values::{bytes, named, seconds};
 
 use crate::console;
-use crate::program::catch_interrupt;
 
 const USAGE: u8 = 2;
 

@@ -1,5 +1,6 @@
 //! Windows. The items are those of `unix`, which describes them.
 
+mod interrupt;
 mod job;
 
 use std::ffi::OsString;
@@ -11,6 +12,7 @@ use std::process::{Command, ExitStatus};
 
 pub use tempfile::tempfile_in as anonymous_file;
 
+pub use self::interrupt::catch_interrupt;
 pub(super) use self::job::Job as Group;
 use super::Volume;
 use super::process::{Limits, Process, with_pipes};

@@ -1,6 +1,6 @@
 //! Finds the directives in a program. As for FileCheck, they need not be in comments.
 
-use super::{Complaint, Options};
+use super::{LineError, Options};
 
 /// One directive, such as `CHECK-NEXT: text`.
 #[derive(Clone, Copy, Debug)]
@@ -57,7 +57,7 @@ impl Kind {
 pub(super) fn scan<'a>(
     source: &'a str,
     options: &'a Options,
-) -> Result<Vec<Directive<'a>>, Complaint> {
+) -> Result<Vec<Directive<'a>>, LineError> {
     let in_line =
         |(line, text)| first_in(line, text, options).map_err(|why| (line, why)).transpose();
     (1..).zip(source.split('\n')).filter_map(in_line).collect()

@@ -15,7 +15,7 @@ pub(super) use self::options::Options;
 use self::pattern::Pattern;
 
 /// A line of the program, and what is wrong there.
-pub(super) type Complaint = (usize, String);
+pub(super) type LineError = (usize, String);
 
 /// The checks of one run of FileCheck.
 #[derive(Clone, Debug)]
@@ -43,7 +43,7 @@ pub(super) fn has_checks(text: &str) -> bool {
 
 impl FileCheck {
     /// Reads the directives of `source`.
-    pub fn new(source: &str, options: Options) -> Result<FileCheck, Complaint> {
+    pub fn new(source: &str, options: Options) -> Result<FileCheck, LineError> {
         let source = options.canonical(source.as_bytes());
         let source = String::from_utf8_lossy(&source);
         let directives = directive::scan(&source, &options)?;
@@ -71,7 +71,7 @@ impl FileCheck {
     }
 
     /// The first check that `output` fails.
-    pub fn verify(&self, output: &[u8]) -> Result<(), Complaint> {
+    pub fn verify(&self, output: &[u8]) -> Result<(), LineError> {
         if output.is_empty() && !self.options.allow_empty {
             return Err((self.checks[0].line, "there is no output to check".into()));
         }
@@ -89,7 +89,7 @@ impl FileCheck {
     }
 
     /// As [`Self::verify_in_order`], but what follows the last match is held to the `NOT`s too.
-    fn verify_last(&self, checks: &[Check], text: &[u8]) -> Result<(), Complaint> {
+    fn verify_last(&self, checks: &[Check], text: &[u8]) -> Result<(), LineError> {
         let rest = self.verify_in_order(checks, text)?;
         self.require_absent(checks.rsplit(|it| it.kind != Kind::Not).next().unwrap_or(&[]), rest)
     }
@@ -99,7 +99,7 @@ impl FileCheck {
         &self,
         checks: &[Check],
         mut text: &'a [u8],
-    ) -> Result<&'a [u8], Complaint> {
+    ) -> Result<&'a [u8], LineError> {
         for group in checks.split_inclusive(|check| check.kind != Kind::Not) {
             let Some((check, absent)) = group.split_last().filter(|it| it.0.kind != Kind::Not)
             else {
@@ -108,7 +108,7 @@ impl FileCheck {
             let found = check.find(text)?;
             let skipped = &text[..found.start];
             if check.kind.lines_after_previous().is_some_and(|it| it != line_ends(skipped)) {
-                return Err(check.complaint("first matches on another line"));
+                return Err(check.error("first matches on another line"));
             }
             self.require_absent(absent, skipped)?;
             text = &text[found.end..];
@@ -116,24 +116,24 @@ impl FileCheck {
         Ok(text)
     }
 
-    fn require_absent(&self, checks: &[Check], text: &[u8]) -> Result<(), Complaint> {
+    fn require_absent(&self, checks: &[Check], text: &[u8]) -> Result<(), LineError> {
         let present = self.implicit.iter().chain(checks).find(|it| it.pattern.find(text).is_some());
-        present.map_or(Ok(()), |check| Err(check.complaint("matches")))
+        present.map_or(Ok(()), |check| Err(check.error("matches")))
     }
 }
 
 impl Check {
-    fn new(directive: &Directive, options: &Options) -> Result<Check, Complaint> {
+    fn new(directive: &Directive, options: &Options) -> Result<Check, LineError> {
         let Directive { line, name, kind, text, .. } = *directive;
         let pattern = Pattern::new(directive, options).map_err(|why| (line, why))?;
         Ok(Check { line, kind, written: format!("{name}: {}", text.trim()), pattern })
     }
 
     /// The first match in `text`. For `CHECK-COUNT`, from the first match to the last.
-    fn find(&self, text: &[u8]) -> Result<Range<usize>, Complaint> {
+    fn find(&self, text: &[u8]) -> Result<Range<usize>, LineError> {
         let find = |from: usize| {
             let found = self.pattern.find(&text[from..]);
-            let found = found.ok_or_else(|| self.complaint("does not match"))?;
+            let found = found.ok_or_else(|| self.error("does not match"))?;
             Ok(from + found.start..from + found.end)
         };
         let first = find(0)?;
@@ -148,7 +148,7 @@ impl Check {
         }
     }
 
-    fn complaint(&self, what: &str) -> Complaint {
+    fn error(&self, what: &str) -> LineError {
         (self.line, format!("`{}` {what}", self.written))
     }
 }

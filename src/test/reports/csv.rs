@@ -3,7 +3,7 @@
 use super::Report;
 use super::grades::{Grade, earned};
 use super::leaderboard::Figure;
-use crate::test::text;
+use crate::test::display;
 
 impl Report {
     /// A row for each submission: its total, its points for each case, and then if there is a
@@ -47,7 +47,7 @@ impl Report {
 
 /// A cell that a spreadsheet takes for text: not a formula, a number or a date.
 fn as_text(name: &str) -> String {
-    let name = text::visible(name);
+    let name = display::visible(name);
     let is_formula = name.trim_start().starts_with(['=', '+', '-', '@']);
     let is_figure =
         |character: char| character.is_ascii_digit() || ".,:/-+eE% ".contains(character);

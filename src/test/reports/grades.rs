@@ -5,8 +5,8 @@ use std::ffi::OsStr;
 
 use serde_json::json;
 
-use super::{CaseResult, Report, Stake, Verdict};
-use crate::test::text;
+use super::{CaseResult, Report, Scoring, Verdict};
+use crate::test::display;
 
 /// One submission's results.
 #[derive(Clone, Debug)]
@@ -16,13 +16,13 @@ pub struct Grade<'a> {
     /// The same, exactly as it is on the disk.
     pub file_name: &'a OsStr,
     /// In the order of their columns.
-    pub(super) cases: Vec<(&'a Stake, &'a CaseResult)>,
+    pub(super) cases: Vec<(&'a Scoring, &'a CaseResult)>,
 }
 
 /// `None` for a case that could not be judged.
 pub(super) fn earned(result: &CaseResult) -> Option<f64> {
-    let points = result.stake.as_ref().filter(|_| result.verdict == Verdict::Passed);
-    (!result.is_ungraded()).then(|| points.map_or(0.0, |stake| stake.points))
+    let points = result.scoring.as_ref().filter(|_| result.verdict == Verdict::Passed);
+    (!result.is_ungraded()).then(|| points.map_or(0.0, |scoring| scoring.points))
 }
 
 /// A sum of decimal fractions, without the noise of binary ones.
@@ -38,7 +38,7 @@ impl Grade<'_> {
     }
 
     pub fn max_score(&self) -> f64 {
-        total(self.cases.iter().map(|(stake, _)| stake.points))
+        total(self.cases.iter().map(|(scoring, _)| scoring.points))
     }
 
     pub fn results(&self) -> impl Iterator<Item = &CaseResult> {
@@ -46,7 +46,7 @@ impl Grade<'_> {
     }
 
     pub(super) fn result(&self, column: usize) -> Option<&CaseResult> {
-        let index = self.cases.binary_search_by_key(&column, |(stake, _)| stake.column).ok()?;
+        let index = self.cases.binary_search_by_key(&column, |(scoring, _)| scoring.column).ok()?;
         Some(self.cases[index].1)
     }
 
@@ -60,25 +60,25 @@ impl Report {
     /// The results of the cases that carry points, by submission, in the order of their names.
     pub fn grades(&self) -> Vec<Grade<'_>> {
         let mut grades = BTreeMap::new();
-        for (stake, result) in self.staked() {
-            let owner = stake.submission.as_deref();
+        for (scoring, result) in self.scored() {
+            let owner = scoring.submission.as_deref();
             let grade = grades.entry(owner.map(|it| it.place)).or_insert_with(|| Grade {
                 submission: owner.map_or("", |it| &it.name),
                 file_name: owner.map_or(OsStr::new(""), |it| it.file_name()),
                 cases: Vec::new(),
             });
-            grade.cases.push((stake, result));
+            grade.cases.push((scoring, result));
         }
         grades.into_values().collect()
     }
 
     /// The name of each case that some submission was tried on, by its column.
     pub(super) fn columns(&self) -> BTreeMap<usize, &str> {
-        self.staked().map(|(stake, _)| (stake.column, &*stake.case)).collect()
+        self.scored().map(|(scoring, _)| (scoring.column, &*scoring.case)).collect()
     }
 
-    fn staked(&self) -> impl Iterator<Item = (&Stake, &CaseResult)> {
-        self.results.iter().filter_map(|result| Some((result.stake.as_deref()?, result)))
+    fn scored(&self) -> impl Iterator<Item = (&Scoring, &CaseResult)> {
+        self.results.iter().filter_map(|result| Some((result.scoring.as_deref()?, result)))
     }
 
     /// A line for each submission, with its score and its first failure.
@@ -88,8 +88,12 @@ impl Report {
         let row = |grade: &Grade| {
             let failed = grade.cases.iter().filter(|(_, result)| result.failure().is_some());
             let shown = failed.min_by_key(|(_, result)| !result.is_ungraded());
-            let why = shown.and_then(|(stake, result)| {
-                Some(format!("  {}: {}", text::visible(&stake.case), result.failure()?.summary))
+            let why = shown.and_then(|(scoring, result)| {
+                Some(format!(
+                    "  {}: {}",
+                    display::visible(&scoring.case),
+                    result.failure()?.summary
+                ))
             });
             format!(
                 "{:width$}  {}{}\n",
@@ -103,16 +107,16 @@ impl Report {
 
     /// Gradescope's `results.json` for one of its grades, or `None` if that has no score.
     pub fn to_gradescope(&self, grade: &Grade) -> Option<String> {
-        let test = |&(stake, result): &(&Stake, &CaseResult)| {
+        let test = |&(scoring, result): &(&Scoring, &CaseResult)| {
             let failure = result.failure();
             json!({
-                "name": stake.case,
+                "name": scoring.case,
                 "score": earned(result),
-                "max_score": stake.points,
+                "max_score": scoring.points,
                 "status": if failure.is_some() { "failed" } else { "passed" },
                 "output": failure.map(|failure| failure.plain()).unwrap_or_default(),
                 "output_format": "text",
-                "visibility": if stake.hidden { "after_published" } else { "visible" },
+                "visibility": if scoring.hidden { "after_published" } else { "visible" },
             })
         };
         let entry = |metric| {

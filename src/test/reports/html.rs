@@ -7,7 +7,7 @@ use quick_xml::escape::escape;
 use super::Report;
 use super::grades::{Grade, earned};
 use super::leaderboard::Figure;
-use crate::test::{CaseResult, Verdict, text};
+use crate::test::{CaseResult, Verdict, display};
 
 const HEAD: &str = concat!(
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n",
@@ -36,11 +36,16 @@ impl Report {
             let (name, score) = (escape(grade.submission), grade.score_text());
             writeln!(page, "<h2 id=\"s{number}\">{name} <small>{}</small></h2>", score.trim())?;
             self.write_costs(page, grade)?;
-            for (stake, result) in &grade.cases {
-                write_failure(page, &format!("s{number}c{}", stake.column), &stake.case, result)?;
+            for (scoring, result) in &grade.cases {
+                write_failure(
+                    page,
+                    &format!("s{number}c{}", scoring.column),
+                    &scoring.case,
+                    result,
+                )?;
             }
         }
-        let unmarked = self.results.iter().enumerate().filter(|(_, it)| it.stake.is_none());
+        let unmarked = self.results.iter().enumerate().filter(|(_, it)| it.scoring.is_none());
         unmarked
             .into_iter()
             .try_for_each(|(at, it)| write_failure(page, &format!("c{at}"), &it.name, it))
@@ -50,7 +55,7 @@ impl Report {
         let columns = self.columns();
         write!(page, "<h2>Marks</h2>\n<div><table>\n<tr><th>Submission<th>Total")?;
         for case in columns.values() {
-            write!(page, "<th class=\"case\">{}", escape(text::visible(case)))?;
+            write!(page, "<th class=\"case\">{}", escape(display::visible(case)))?;
         }
         for (number, grade) in grades.iter().enumerate() {
             let (name, score) = (escape(grade.submission), grade.score_text());
@@ -99,8 +104,8 @@ impl Report {
             "<details><summary>The cost of each right run</summary><table>\n<tr><th>Case"
         )?;
         metrics.iter().try_for_each(|metric| write!(page, "<th>{metric}"))?;
-        for (stake, result) in grade.cases.iter().filter(|(_, it)| it.measures.is_some()) {
-            write!(page, "\n<tr><th>{}", escape(text::visible(&stake.case)))?;
+        for (scoring, result) in grade.cases.iter().filter(|(_, it)| it.measures.is_some()) {
+            write!(page, "\n<tr><th>{}", escape(display::visible(&scoring.case)))?;
             metrics
                 .iter()
                 .try_for_each(|&metric| write_figure(page, self.figure(result, metric)))?;
@@ -123,6 +128,6 @@ fn write_failure(page: &mut String, id: &str, case: &str, result: &CaseResult) -
     let Some(failure) = result.failure() else { return Ok(()) };
     let note = if matches!(result.verdict, Verdict::Ungraded(_)) { " (not graded)" } else { "" };
     let explanation = format!("{}\n{}", failure.plain(), failure.commands());
-    writeln!(page, "<h3 id=\"{id}\">{}{note}</h3>", escape(text::visible(case)))?;
+    writeln!(page, "<h3 id=\"{id}\">{}{note}</h3>", escape(display::visible(case)))?;
     writeln!(page, "<pre>{}</pre>", escape(&explanation))
 }

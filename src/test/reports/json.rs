@@ -47,7 +47,7 @@ impl Report {
 
 impl Case<'_> {
     fn of(result: &CaseResult) -> Case<'_> {
-        let stake = result.stake.as_deref();
+        let scoring = result.scoring.as_deref();
         Case {
             name: &result.name,
             result: match result.verdict {
@@ -62,8 +62,8 @@ impl Case<'_> {
             failure: result.failure(),
             measures: result.measures.as_deref(),
             crosscheck: result.comparison,
-            submission: stake.and_then(|stake| Some(&*stake.submission.as_ref()?.name)),
-            points: stake.map(|stake| stake.points),
+            submission: scoring.and_then(|scoring| Some(&*scoring.submission.as_ref()?.name)),
+            points: scoring.map(|scoring| scoring.points),
         }
     }
 }

@@ -81,7 +81,7 @@ impl Report {
     }
 
     fn baseline_of(&self, result: &CaseResult) -> Option<&CaseResult> {
-        let column = |it: &CaseResult| it.stake.as_ref().map(|stake| stake.column);
+        let column = |it: &CaseResult| it.scoring.as_ref().map(|scoring| scoring.column);
         let index = self.baseline.binary_search_by_key(&column(result), column).ok()?;
         Some(&self.baseline[index])
     }

@@ -47,7 +47,7 @@ pub struct CaseResult {
     /// What a right run cost, if there is a leaderboard.
     pub measures: Option<Box<Measures>>,
     #[serde(skip)]
-    pub(super) stake: Option<Box<Stake>>,
+    pub(super) scoring: Option<Box<Scoring>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,7 +76,7 @@ pub enum Comparison {
 
 /// What a case is worth, and to whom.
 #[derive(Clone, Debug)]
-pub(super) struct Stake {
+pub(super) struct Scoring {
     pub submission: Option<Arc<Submission>>,
     pub column: usize,
     pub case: String,

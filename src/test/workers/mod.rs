@@ -25,7 +25,7 @@ pub type WorkerCommand = fn(&Path) -> std::io::Result<Command>;
 
 /// A job, in a form that another process can find again.
 #[derive(Serialize, Deserialize)]
-struct Order {
+struct Request {
     /// The program, or the case file.
     path: OsString,
     is_named: bool,

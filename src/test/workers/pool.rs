@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::Duration;
 
-use super::{Order, Reply, WorkerCommand};
+use super::{Reply, Request, WorkerCommand};
 use crate::host::{self, Process};
 use crate::test::budget::{Overrun, Phase, Resource};
 use crate::test::job::{BuildKey, Job, Source};
@@ -136,7 +136,7 @@ impl Pool<'_> {
     }
 
     fn take_overrun(&mut self, index: usize, overrun: Overrun, was_alone: bool) {
-        // A process may keep memory that its earlier cases have freed.
+        // The memory may be what earlier cases left behind, so the case is tried again by itself.
         if matches!(overrun.resource, Resource::Memory(_)) && !was_alone {
             return self.suspects.push(index);
         }
@@ -198,8 +198,8 @@ impl Worker {
         let Some(stdin) = self.process.child.stdin.as_mut().filter(|_| !batch.is_empty()) else {
             return;
         };
-        let orders: Vec<Order> = batch.iter().map(|&index| Order::of(&jobs[index])).collect();
-        let line = serde_json::to_string(&orders).expect("orders are plain data") + "\n";
+        let requests: Vec<Request> = batch.iter().map(|&index| Request::of(&jobs[index])).collect();
+        let line = serde_json::to_string(&requests).expect("requests are plain data") + "\n";
         // If the worker has died, the end of its replies says so.
         _ = stdin.write_all(line.as_bytes());
         self.given += batch.len();
@@ -214,13 +214,13 @@ impl Drop for Worker {
     }
 }
 
-impl Order {
-    fn of(job: &Job) -> Order {
+impl Request {
+    fn of(job: &Job) -> Request {
         let submission = job.submission.as_ref().map(|it| it.path.clone().into());
         let (path, is_named, listed) = match &job.source {
             Source::Sidecars { program, is_named } => (program, *is_named, None),
             Source::Listed { file, index } => (&file.path, true, Some((file.hash, *index))),
         };
-        Order { path: path.into(), is_named, listed, submission }
+        Request { path: path.into(), is_named, listed, submission }
     }
 }

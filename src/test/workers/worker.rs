@@ -1,4 +1,4 @@
-//! A worker process: one thread takes orders, one judges cases, and one watches what they cost.
+//! A worker process: one thread takes requests, one judges cases, and one watches what they cost.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, Write};
@@ -9,11 +9,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{Order, Reply};
+use super::{Reply, Request};
 use crate::test::budget::Meter;
 use crate::test::job::{Job, Source};
 use crate::test::judge::Judge;
-use crate::test::listed::Loaded;
+use crate::test::listed::LoadedCases;
 use crate::test::submission::Submission;
 use crate::test::{CaseResult, Failure, JUDGE_STACK_BYTES, Options};
 
@@ -40,10 +40,10 @@ pub fn serve(options: Options, scratch: &Path) -> io::Result<()> {
     let interrupt = Arc::new(AtomicBool::new(false));
     let options = Options { interrupt: Some(interrupt.clone()), ..options };
     let (shared, scratch) = (Arc::new(Shared::default()), scratch.to_owned());
-    let ((order, batches), (finish, finished)) = (mpsc::channel(), mpsc::channel());
+    let ((request, batches), (finish, finished)) = (mpsc::channel(), mpsc::channel());
 
     let flag = interrupt.clone();
-    thread::Builder::new().spawn(move || take_orders(&order, &flag))?;
+    thread::Builder::new().spawn(move || take_requests(&request, &flag))?;
     let judges_share = shared.clone();
     let judge = move || finish.send(judge_batches(&batches, &options, &scratch, &judges_share));
     thread::Builder::new().stack_size(JUDGE_STACK_BYTES).spawn(judge)?;
@@ -68,7 +68,7 @@ pub fn serve(options: Options, scratch: &Path) -> io::Result<()> {
 }
 
 /// The end of standard input means that the parent has finished, been interrupted or died.
-fn take_orders(batches: &Sender<String>, interrupt: &AtomicBool) {
+fn take_requests(batches: &Sender<String>, interrupt: &AtomicBool) {
     _ = io::stdin().lock().lines().map_while(Result::ok).try_for_each(|line| batches.send(line));
     interrupt.store(true, Ordering::Relaxed);
 }
@@ -84,8 +84,8 @@ fn judge_batches(
     send(&mut shared.unsent())?;
     for batch in batches {
         let started = Instant::now();
-        for order in serde_json::from_str::<Vec<Order>>(&batch)? {
-            let result = match order.job(&mut case_files, options) {
+        for request in serde_json::from_str::<Vec<Request>>(&batch)? {
+            let result = match request.job(&mut case_files, options) {
                 Ok(job) => job.run(&judge),
                 Err(failure) => CaseResult::of(failure),
             };
@@ -113,10 +113,10 @@ impl Shared {
     }
 }
 
-impl Order {
+impl Request {
     fn job(
         self,
-        case_files: &mut HashMap<PathBuf, Arc<Loaded>>,
+        case_files: &mut HashMap<PathBuf, Arc<LoadedCases>>,
         options: &Options,
     ) -> Result<Job, Failure> {
         let path = PathBuf::from(self.path);
@@ -127,7 +127,7 @@ impl Order {
         };
         if !case_files.contains_key(&path) {
             case_files
-                .insert(path.clone(), Loaded::read(&path, options).map_err(Failure::of_host)?);
+                .insert(path.clone(), LoadedCases::read(&path, options).map_err(Failure::of_host)?);
         }
         let file = case_files.get(&path).filter(|file| file.hash == hash).cloned();
         let changed = || Failure::of_host(format!("{} changed during the run", path.display()));

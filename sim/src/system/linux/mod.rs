@@ -92,7 +92,7 @@ impl Structure {
 }
 
 /// Item `index` of an array of `long`s or of pointers.
-fn read_long(call: &mut Call, array: u32, index: u32) -> Result<u64, Failure> {
+pub(super) fn read_long(call: &mut Call, array: u32, index: u32) -> Result<u64, Failure> {
     let size = call.cpu.xlen().bytes();
     Ok(call.memory.read_uint(array.wrapping_add(index * size), size)?)
 }

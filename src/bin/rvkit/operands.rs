@@ -1,11 +1,7 @@
-//! What the commands that run a program share.
+//! The operands of the commands that run a program.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-
-use signal_hook::consts::SIGINT;
 
 // A program, and what it is told.
 #[derive(clap::Args)]
@@ -24,12 +20,4 @@ impl Operands {
     pub fn argv(&self) -> Vec<OsString> {
         [self.files[0].clone().into()].into_iter().chain(self.args.iter().cloned()).collect()
     }
-}
-
-/// A flag that the first Ctrl-C sets, so that the run can end with its output. A second one kills.
-pub fn catch_interrupt() -> Option<Arc<AtomicBool>> {
-    let flag = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register_conditional_default(SIGINT, flag.clone()).ok()?;
-    signal_hook::flag::register(SIGINT, flag.clone()).ok()?;
-    Some(flag)
 }
