@@ -42,6 +42,7 @@ pub mod system;
 pub mod timing;
 mod trace;
 
+pub use engine::interpret::{Block, Profiler};
 pub use engine::{Engine, TranslationStats};
 pub use hart::{
     Access, Cause, Cpu, DEFAULT_CLOCK, Fault, FaultKind, Illegal, Interrupt, Privilege, Purpose,

@@ -5,6 +5,7 @@ use std::time::Duration;
 use rvkit_isa::{Arch, Reg};
 
 use crate::engine::code::Code;
+use crate::engine::interpret::Profiler;
 use crate::engine::{
     Deoptimized, Engine, Guest, Halt, INTERPRETED_SLICE, TranslationStats, Translator,
 };
@@ -136,6 +137,17 @@ impl Machine {
             machine
                 .guest
                 .observe(limit.min(machine.guest.cpu.retired + INTERPRETED_SLICE), observer)
+        })
+    }
+
+    /// Like [`run`](Self::run), but interprets, and shows `profiler` every block.
+    pub fn run_in_blocks(&mut self, limits: &Limits, profiler: &mut dyn Profiler) -> Outcome {
+        self.run_in_slices(limits, |Self { guest, .. }, limit| {
+            match guest.interpret(limit.min(guest.cpu.retired + INTERPRETED_SLICE), Some(profiler))
+            {
+                Halt::Profiled => Halt::Outcome(Outcome::Stopped),
+                halt => halt,
+            }
         })
     }
 

@@ -58,7 +58,7 @@ pub fn agree_with_qemu(xlen: Xlen, qemu: &str) -> Result<(), Failed> {
             }
         }
     }
-    let translates = cfg!(all(target_os = "linux", target_arch = "x86_64"));
+    let translates = Engine::CAN_TRANSLATE;
     assert!(!translates || 2 * translated > retired, "{translated} of {retired} ran translated");
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Exact profiles: what each instruction cost, and under which calls.
 
+mod blocks;
 mod flame;
 mod lcov;
 mod scopes;
@@ -10,15 +11,16 @@ use std::iter::Sum;
 use std::ops::{AddAssign, Range};
 
 use rustc_hash::FxHashMap;
-use rvkit_isa::Class;
+use rvkit_isa::{Class, Reg};
 use rvkit_sim::Step;
 use rvkit_sim::timing::{Level, Timing};
 
+pub use self::blocks::BlockCounter;
 use self::scopes::{Scope, Scopes};
-use self::stacks::Stacks;
+use self::stacks::{NodeId, Stacks};
 use crate::info::DebugInfo;
 
-/// Counts a run, one [`record`](Profile::record) an instruction, and writes it out in three forms:
+/// Counts a run, one [`record`](Profile::record) an instruction or through a [`BlockCounter`], and writes it out in three forms:
 /// a [`table`](Profile::table), a [flame graph](Profile::write_flame_graph) and
 /// [coverage](Profile::write_lcov).
 pub struct Profile<'a> {
@@ -80,18 +82,24 @@ impl<'a> Profile<'a> {
                 cost.hits += u64::from(lookup.miss.is_none());
             }
         }
-        let (number, offset) = locate(step.pc);
+        let node = self.charge(step.pc, cost, self.stacks.caller());
+        if step.inst.op.class() == Class::Jump {
+            self.stacks.jump(Some(node), step.pc, step.inst, step.cpu.pc, step.cpu.reg(Reg::SP));
+        }
+    }
+
+    /// Adds to the cost of the instruction at `pc`, and gives its place in the tree of calls.
+    #[inline]
+    fn charge(&mut self, pc: u32, cost: Cost, caller: Option<NodeId>) -> NodeId {
+        let (number, offset) = locate(pc);
         let page = match self.current {
             Some((current, index)) if current == number => index,
             _ => self.turn_to(number),
         };
         let entry = &mut self.pages[page][offset];
         entry.cost += cost;
-        let scope = *entry.scope.get_or_insert_with(|| self.scopes.at(self.info, step.pc));
-        self.stacks.charge(scope, cost.cycles, &self.scopes);
-        if step.inst.op.class() == Class::Jump {
-            self.stacks.jump(step);
-        }
+        let scope = *entry.scope.get_or_insert_with(|| self.scopes.at(self.info, pc));
+        self.stacks.charge(caller, scope, cost.cycles, &self.scopes)
     }
 
     /// What the instruction at `pc` cost.

@@ -1,8 +1,9 @@
 //! The tree of calls, with recursion folded into the first call of each function.
 
+use std::num::NonZero;
+
 use rustc_hash::FxHashMap;
-use rvkit_isa::{JumpKind, Op, Reg};
-use rvkit_sim::Step;
+use rvkit_isa::{Address, Inst, JumpKind, Op};
 
 use super::scopes::{Scope, Scopes};
 
@@ -15,12 +16,29 @@ pub(super) struct Stacks {
     /// The node for a scope that is reached from a caller, or from none.
     reached: FxHashMap<(Option<NodeId>, Scope), NodeId>,
     frames: Vec<Frame>,
-    /// The node of the last instruction, unless that was a call or a return.
-    current: Option<(Scope, NodeId)>,
+    /// That of the innermost frame.
+    caller: Option<NodeId>,
+    /// The last entry of `reached` that was used.
+    latest: Option<((Option<NodeId>, Scope), NodeId)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct NodeId(usize);
+pub(super) struct NodeId(NonZero<u32>);
+
+impl NodeId {
+    /// The nodes count from 1.
+    pub(super) fn number(self) -> u32 {
+        self.0.get()
+    }
+
+    fn at(index: usize) -> NodeId {
+        NodeId(NonZero::<u32>::MIN.saturating_add(index as u32))
+    }
+
+    fn index(self) -> usize {
+        self.number() as usize - 1
+    }
+}
 
 struct Node {
     caller: Option<NodeId>,
@@ -35,37 +53,56 @@ struct Frame {
 }
 
 impl Stacks {
-    /// Counts an instruction. One in another function, with no call before it, was a tail call.
+    /// The node that made the innermost call.
     #[inline]
-    pub(super) fn charge(&mut self, scope: Scope, cycles: u64, scopes: &Scopes<'_>) {
-        let node = match self.current {
-            Some((current, node)) if current == scope => node,
-            _ => self.node(self.frames.last().and_then(|frame| frame.caller), scope, scopes),
-        };
-        self.current = Some((scope, node));
-        self.nodes[node.0].cycles += cycles;
+    pub(super) fn caller(&self) -> Option<NodeId> {
+        self.caller
     }
 
-    /// Follows a `jal` or `jalr` that has been charged.
-    pub(super) fn jump(&mut self, step: &Step<'_>) {
-        let (target, sp) = (step.cpu.pc, step.cpu.reg(Reg::SP));
-        if step.inst.jump_kind() == Some(JumpKind::Call) && self.frames.len() < MAX_FRAMES {
-            let caller = self.current.take().map(|(_, node)| node);
-            self.frames.push(Frame { caller, return_address: step.inst.next(step.pc), sp });
-        } else if step.inst.op == Op::Jalr {
-            self.current = None;
-            if self.frames.pop_if(|frame| frame.return_address == target).is_none() {
-                // As after `longjmp`, the frames below sp are gone.
-                while self.frames.pop_if(|frame| frame.sp < sp).is_some() {}
-            }
+    /// Counts an instruction. One in another function, with no call before it, was a tail call.
+    #[inline]
+    pub(super) fn charge(
+        &mut self,
+        caller: Option<NodeId>,
+        scope: Scope,
+        cycles: u64,
+        scopes: &Scopes<'_>,
+    ) -> NodeId {
+        let node = match self.latest {
+            Some((key, node)) if key == (caller, scope) => node,
+            _ => self.node(caller, scope, scopes),
+        };
+        self.latest = Some(((caller, scope), node));
+        self.nodes[node.index()].cycles += cycles;
+        node
+    }
+
+    /// Follows the `jal` or `jalr` at `pc`, which has been charged to `node`, and has left this `sp`.
+    #[inline]
+    pub(super) fn jump(
+        &mut self,
+        node: Option<NodeId>,
+        pc: Address,
+        inst: Inst,
+        target: Address,
+        sp: u32,
+    ) {
+        if inst.jump_kind() == Some(JumpKind::Call) && self.frames.len() < MAX_FRAMES {
+            self.frames.push(Frame { caller: node, return_address: inst.next(pc), sp });
+        } else if inst.op == Op::Jalr
+            && self.frames.pop_if(|frame| frame.return_address == target).is_none()
+        {
+            // As after `longjmp`, the frames below sp are gone.
+            while self.frames.pop_if(|frame| frame.sp < sp).is_some() {}
         }
+        self.caller = self.frames.last().and_then(|frame| frame.caller);
     }
 
     /// Each path of calls, from the outermost, with its own cycles.
     pub(super) fn paths(&self) -> impl Iterator<Item = (Vec<Scope>, u64)> {
         self.nodes.iter().enumerate().map(|(index, node)| {
             let mut path: Vec<Scope> =
-                self.ancestry(Some(NodeId(index))).map(|it| it.scope).collect();
+                self.ancestry(Some(NodeId::at(index))).map(|it| it.scope).collect();
             path.reverse();
             (path, node.cycles)
         })
@@ -81,7 +118,7 @@ impl Stacks {
             Some(first_caller) => self.node(first_caller, scope, scopes),
             None => {
                 self.nodes.push(Node { caller, scope, cycles: 0 });
-                NodeId(self.nodes.len() - 1)
+                NodeId::at(self.nodes.len() - 1)
             }
         };
         self.reached.insert((caller, scope), node);
@@ -89,7 +126,7 @@ impl Stacks {
     }
 
     fn ancestry(&self, from: Option<NodeId>) -> impl Iterator<Item = &Node> {
-        let node = |id: NodeId| &self.nodes[id.0];
+        let node = |id: NodeId| &self.nodes[id.index()];
         std::iter::successors(from.map(node), move |callee| callee.caller.map(node))
     }
 }

@@ -32,6 +32,10 @@ impl Excerpts {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.diagram.is_none() && self.log.is_none()
+    }
+
     /// Takes in the instruction at `pc`, which ran at `step` and which `timing` has just seen.
     #[inline]
     pub fn record(&mut self, step: u64, pc: Address, timing: &Timing) {

@@ -22,7 +22,6 @@ use rvkit_debug::report::{self, Report};
 use rvkit_debug::track::Tracker;
 use rvkit_debug::{Program, SourceFiles};
 use rvkit_sim::system::{self, Board, Host, Streams, System};
-use rvkit_sim::timing::Timing;
 use rvkit_sim::{Checkpoint, Image, Limits, LoadError, Machine, Observer, Outcome, Viewer};
 
 pub use self::display::{decode_png, encode_png};
@@ -211,17 +210,12 @@ impl Loaded {
         let limits = Limits { max_steps: options.max_steps, timeout: options.timeout, interrupt };
         let mut watchers = Watchers::new(options, trace.take(), || &program.info);
         let mut tracker = options.check.then(|| Tracker::new(&program, machine, &options.checks));
-        let outcome = match (&mut tracker, watchers.is_empty()) {
-            (None, true) => machine.run(&limits),
-            (Some(tracker), true) => machine.run_observed(&limits, tracker),
-            (_, false) => machine.run_observed(&limits, &mut (&mut tracker, &mut watchers)),
-        };
+        let outcome = watchers.run(machine, &limits, tracker.as_mut());
         machine.set_viewer(None);
         let problem = tracker.and_then(|tracker| tracker.verdict(machine, &outcome));
         let outcome = if problem.is_some() { Outcome::Stopped } else { outcome };
 
-        let timing = watchers.timing.as_ref().map(Timing::report);
-        let stats = Stats::new(&outcome, machine.cpu(), timing);
+        let stats = Stats::new(&outcome, machine.cpu(), watchers.timing());
         let Records { tables, files } = watchers.finish(|| &program, machine)?;
         require_written(machine.system().output_failure())?;
         let explanation = match &outcome {

@@ -5,9 +5,10 @@ use std::ops::ControlFlow;
 
 use rvkit_debug::Program;
 use rvkit_debug::info::DebugInfo;
-use rvkit_debug::profile::{Profile, Unit};
-use rvkit_sim::timing::Timing;
-use rvkit_sim::{Machine, Observer, Step, Trace};
+use rvkit_debug::profile::{BlockCounter, Profile, Unit};
+use rvkit_debug::track::Tracker;
+use rvkit_sim::timing::{Report, Timing, Totals};
+use rvkit_sim::{Limits, Machine, Observer, Outcome, Step, Trace};
 
 use super::excerpt::Excerpts;
 use super::{Error, Files, Options, ProfileFormat};
@@ -17,7 +18,9 @@ const PROFILE_ROWS: usize = 8;
 
 pub(super) struct Watchers<'a> {
     trace: Option<Trace<Box<dyn Write + Send>>>,
-    pub timing: Option<Timing>,
+    timing: Option<Timing>,
+    /// Stands in for `timing` when that is all that watches.
+    totals: Option<Totals>,
     excerpts: Excerpts,
     profile: Option<(Profile<'a>, &'a ProfileFormat)>,
 }
@@ -40,13 +43,40 @@ impl<'a> Watchers<'a> {
         Watchers {
             trace: trace.map(Trace::new),
             timing: options.timing.map(Timing::new),
+            totals: None,
             excerpts: Excerpts::new(options),
             profile: options.profile.as_ref().map(|format| (Profile::new(info(), unit), format)),
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.trace.is_none() && self.timing.is_none() && self.profile.is_none()
+    /// Runs `machine` in the fastest way that shows these, and any `tracker`, all that they need.
+    pub fn run(
+        &mut self,
+        machine: &mut Machine,
+        limits: &Limits,
+        mut tracker: Option<&mut Tracker>,
+    ) -> Outcome {
+        match (&mut tracker, &self.timing, &mut self.profile) {
+            _ if self.trace.is_some() || !self.excerpts.is_empty() => {}
+            (None, None, None) => return machine.run(limits),
+            (Some(tracker), None, None) => return machine.run_observed(limits, *tracker),
+            (None, Some(timing), None) => {
+                return machine
+                    .run_observed(limits, self.totals.insert(Totals::new(*timing.config())));
+            }
+            (None, None, Some((profile, _))) => {
+                return machine.run_in_blocks(limits, &mut BlockCounter::new(profile));
+            }
+            _ => {}
+        }
+        machine.run_observed(limits, &mut (tracker, self))
+    }
+
+    pub fn timing(&self) -> Option<Report> {
+        self.totals
+            .as_ref()
+            .map(Totals::report)
+            .or_else(|| self.timing.as_ref().map(Timing::report))
     }
 
     /// `program` is called only if it is needed.
@@ -55,10 +85,11 @@ impl<'a> Watchers<'a> {
         program: impl FnOnce() -> &'a Program,
         machine: &Machine,
     ) -> Result<Records, Error> {
+        let report = self.timing();
         self.trace.map(Trace::finish).transpose().map_err(Error::Trace)?;
         let timing = self.timing.as_ref();
         let omissions = self.excerpts.omissions(machine.cpu().retired);
-        let mut tables = Vec::from_iter(timing.map(|it| format!("{}{omissions}", it.report())));
+        let mut tables = Vec::from_iter(report.map(|it| format!("{it}{omissions}")));
         tables.extend(self.profile.iter().map(|(it, _)| it.table(PROFILE_ROWS).to_string()));
         let profile = self.profile.map(|(profile, format)| render(&profile, format));
         Ok(Records {

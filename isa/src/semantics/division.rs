@@ -40,6 +40,18 @@ pub fn remu<D: Domain>(d: &mut D, dividend: D::Word, divisor: D::Word) -> D::Wor
     d.select(is_zero, dividend, remainder)
 }
 
+/// What `rem` or `remu` gives, from what `div` or `divu` has given, in the corner cases too.
+#[inline(always)]
+pub fn remainder_from_quotient<D: Domain>(
+    d: &mut D,
+    dividend: D::Word,
+    divisor: D::Word,
+    quotient: D::Word,
+) -> D::Word {
+    let product = d.binary(Binary::Mul, quotient, divisor);
+    d.binary(Binary::Sub, dividend, product)
+}
+
 /// Whether `divisor` is 0 or -1, and `divisor` with those replaced by 1.
 #[inline(always)]
 fn signed_divisor<D: Domain>(d: &mut D, divisor: D::Word) -> (D::Bool, D::Word) {

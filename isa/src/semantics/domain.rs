@@ -70,6 +70,14 @@ pub enum Binary {
     RemUnsigned,
 }
 
+impl Binary {
+    /// Whether the order of its operands does not matter.
+    pub const fn commutes(self) -> bool {
+        use Binary::*;
+        matches!(self, Add | And | Or | Xor | Mul | MulHighSigned | MulHighUnsigned)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Compare {
     Eq,

@@ -5,8 +5,9 @@
 
 mod division;
 mod domain;
+pub mod rules;
 
-pub use division::{div, divu, rem, remu};
+pub use division::{div, divu, rem, remainder_from_quotient, remu};
 pub use domain::{Binary, Compare, Concrete, Domain, Numbers, Unary, Width};
 
 use crate::float::{Operation, Precision};

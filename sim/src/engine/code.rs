@@ -9,6 +9,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_isa::{Address, Extension, Inst, Op, Xlen};
 
+use super::handlers::HandlerId;
 use crate::hart::{Cpu, Destination, FaultKind, Illegal};
 use crate::memory::{Memory, PAGE_SIZE};
 
@@ -34,7 +35,7 @@ pub(crate) struct Code {
     version: u64,
     /// The addresses of the floating-point instructions.
     floats: FxHashSet<Address>,
-    /// The instructions that have reached a device or raised an exception. They are never translated.
+    /// The instructions that have reached a device, raised an exception or changed code. They are never translated.
     pub exceptional: FxHashSet<Address>,
 }
 
@@ -53,8 +54,33 @@ pub(crate) struct Slot {
     pub handler: HandlerId,
     /// How often control has arrived here, weighted by how it came.
     pub heat: Cell<u16>,
-    /// How often a jump or branch here has been taken, and how often not.
-    outcomes: [Cell<u16>; 2],
+    outcomes: Cell<Outcomes>,
+}
+
+/// Which ways a jump or a branch has gone.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Outcomes {
+    /// How often it has been taken, and how often not.
+    pub counts: [u16; 2],
+    /// A bit for each of the latest times.
+    history: u16,
+}
+
+impl Outcomes {
+    /// Whether it has lately changed its way often, and in no short cycle. A processor cannot
+    /// predict such a branch.
+    pub fn is_erratic(self) -> bool {
+        let misfits =
+            |period: u32| ((self.history ^ self.history >> period) << period).count_ones();
+        misfits(1) >= 4 && (2..=6).all(|period| misfits(period) > 0)
+    }
+
+    /// Adds the counts of a branch that does the same, or with `is_negated` the opposite.
+    pub fn absorb(&mut self, other: Self, is_negated: bool) {
+        for (way, count) in self.counts.iter_mut().enumerate() {
+            *count = count.saturating_add(other.counts[way ^ usize::from(is_negated)]);
+        }
+    }
 }
 
 impl Slot {
@@ -88,61 +114,19 @@ impl Slot {
         Some(self.target.get() as usize).filter(|&index| index != 0)
     }
 
-    /// The operation whose handler it takes. A jump that would wrap on RV64 needs the slow path.
-    fn handled_as(&self, xlen: Xlen) -> Option<Op> {
-        let inst = self.get()?;
+    /// The instruction, unless it needs the slow path for being a jump that would wrap on RV64.
+    fn handled(&self, xlen: Xlen) -> Option<Inst> {
+        let inst = *self.get()?;
         let wraps =
             inst.target(self.pc).is_some() && self.pc.checked_add_signed(inst.imm).is_none();
-        Some(if wraps && xlen == Xlen::Rv64 { Op::Ecall } else { inst.op })
+        Some(if wraps && xlen == Xlen::Rv64 { Inst::new(Op::Ecall) } else { inst })
     }
 
     #[inline(always)]
     pub fn count(&self, taken: bool) {
-        self.outcomes[usize::from(!taken)].update(|count| count.saturating_add(1));
-    }
-}
-
-/// For RV32 and for RV64, the commonest operations in compiled code. Any two of them in a row share
-/// a handler.
-pub(crate) const COMMON: [[Op; 14]; 2] = {
-    use Op::*;
-    [
-        [Addi, Lw, Add, Sw, Bne, Beq, Slli, Srli, Andi, Lbu, Xor, Or, Sub, Mul],
-        [Addi, Ld, Add, Sd, Bne, Beq, Slli, Srli, Andi, Lbu, Xor, Lw, Addiw, Addw],
-    ]
-};
-
-/// An index into the interpreter's table of handlers. Each width has half of the table: a handler
-/// for each operation, and then those for pairs.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct HandlerId(u16);
-
-impl HandlerId {
-    pub const COUNT: usize = 1024;
-    pub const UNDECODED: Self = Self(Self::COUNT as u16 - 1);
-    pub const LINK: Self = Self(Self::COUNT as u16 - 2);
-
-    pub const fn single(op: Op, xlen: Xlen) -> Self {
-        Self((xlen as usize * Self::COUNT / 2) as u16 + op as u16)
-    }
-
-    /// The handler for two of the [`COMMON`] operations.
-    pub const fn pair(first: usize, second: usize, xlen: Xlen) -> Self {
-        let within = Op::ALL.len() + first * COMMON[0].len() + second;
-        assert!(within < Self::COUNT / 2 - 2);
-        Self((xlen as usize * Self::COUNT / 2 + within) as u16)
-    }
-
-    #[inline(always)]
-    pub const fn index(self) -> usize {
-        self.0 as usize % Self::COUNT
-    }
-
-    /// The handler for `op`, when `next` is decoded after it.
-    fn of(op: Op, next: Option<Op>, xlen: Xlen) -> Self {
-        let rank = |op| COMMON[xlen as usize].iter().position(|&common| common == op);
-        let ranks = next.and_then(|next| Some((rank(op)?, rank(next)?)));
-        ranks.map_or(Self::single(op, xlen), |(first, second)| Self::pair(first, second, xlen))
+        let Outcomes { mut counts, history } = self.outcomes.get();
+        counts[usize::from(!taken)] = counts[usize::from(!taken)].saturating_add(1);
+        self.outcomes.set(Outcomes { counts, history: history << 1 | u16::from(taken) });
     }
 }
 
@@ -189,9 +173,8 @@ impl Code {
         self.slot(pc)?.get().copied()
     }
 
-    /// How often the jump or branch at `pc` has been taken, and how often not.
-    pub fn outcomes(&self, pc: Address) -> [u16; 2] {
-        self.slot(pc).map_or([0; 2], |slot| slot.outcomes.each_ref().map(Cell::get))
+    pub fn outcomes(&self, pc: Address) -> Outcomes {
+        self.slot(pc).map(|slot| slot.outcomes.get()).unwrap_or_default()
     }
 
     /// The index of the slot for `pc`, if that has been asked for lately. `pc` must be even.
@@ -204,13 +187,14 @@ impl Code {
     /// The index of the slot for `pc`, which is likely to have been asked for before.
     #[inline]
     pub fn find_quickly(&self, pc: Address) -> Option<usize> {
-        let recent = self.find_recent(pc).filter(|&index| index != 0);
-        recent.or_else(|| self.find_into(pc, &self.recent[pc as usize / 2 % RECENT]))
+        self.find_recent(pc)
+            .filter(|&index| index != 0)
+            .or_else(|| self.find_into(pc, &self.recent[pc as usize / 2 % RECENT]))
     }
 
     /// Tells `from`, which always leads to `pc`, where that address's slot is.
-    pub fn resolve(&self, from: &Slot, pc: Address) {
-        self.find_into(pc, &from.target);
+    pub fn resolve(&self, from: &Slot, pc: Address) -> Option<usize> {
+        self.find_into(pc, &from.target)
     }
 
     /// Notes that the computed jump or call at `site` has gone to `target`.
@@ -326,18 +310,18 @@ impl Code {
         }
     }
 
-    /// Fills a slot or empties it. A handler depends on the next instruction too.
+    /// Fills a slot or empties it. A handler depends on the instructions on either side too.
     fn set(&mut self, index: usize, inst: Option<Inst>, xlen: Xlen) {
         let slot = &mut self.slots[index];
         slot.inst = inst.unwrap_or(Inst::NOP);
         slot.destination = Destination::of(slot.inst.rd);
-        slot.handler = inst.map_or(HandlerId::UNDECODED, |inst| HandlerId::single(inst.op, xlen));
+        slot.handler = inst.map_or(HandlerId::UNDECODED, |_| HandlerId::SLOW_PATH);
         slot.target.set(0);
-        let [before, own, after] =
-            [index - 1, index, index + 1].map(|at| self.slots[at].handled_as(xlen));
-        for (at, op, next) in [(index - 1, before, own), (index, own, after)] {
-            if let Some(op) = op {
-                self.slots[at].handler = HandlerId::of(op, next, xlen);
+        let around = [-2, -1, 0, 1, 2]
+            .map(|offset| self.slots[index.saturating_add_signed(offset)].handled(xlen));
+        for (at, window) in (index - 1..).zip(around.windows(3)) {
+            if let [before, Some(own), after] = *window {
+                self.slots[at].handler = HandlerId::of(before, own, after, xlen);
             }
         }
     }

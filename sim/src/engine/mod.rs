@@ -2,6 +2,7 @@
 
 pub(crate) mod code;
 mod events;
+mod handlers;
 pub(crate) mod interpret;
 
 cfg_select! {
@@ -18,7 +19,6 @@ cfg_select! {
 }
 
 use self::code::Code;
-use self::interpret::Unprofiled;
 use crate::hart::{Cpu, Cycle};
 use crate::memory::Memory;
 use crate::outcome::Outcome;
@@ -38,6 +38,11 @@ pub enum Engine {
     /// Translate code as soon as control has arrived at it this many times, whatever that costs.
     /// This is for testing the translator.
     Eager(u8),
+}
+
+impl Engine {
+    /// Whether this host has a translator. Elsewhere, every engine interprets.
+    pub const CAN_TRANSLATE: bool = cfg!(all(target_os = "linux", target_arch = "x86_64"));
 }
 
 /// What the translator has done for a machine.
@@ -77,7 +82,7 @@ pub(crate) enum Halt {
 
 impl Guest {
     pub fn interpret_slice(&mut self, limit: u64) -> Halt {
-        self.interpret(limit.min(self.cpu.retired + INTERPRETED_SLICE), &mut Unprofiled)
+        self.interpret(limit.min(self.cpu.retired + INTERPRETED_SLICE), None)
     }
 
     /// Drops the decoded instructions that have since been overwritten, unmapped or turned off.

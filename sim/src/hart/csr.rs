@@ -99,6 +99,16 @@ impl Cpu {
         Ok(())
     }
 
+    /// Whether a CSR instruction changes nothing that decides what is interrupted, or what is allowed.
+    pub(crate) fn is_local_csr_access(inst: Inst) -> bool {
+        let csr = Csr(inst.imm as u16);
+        let is_trap_data = matches!(csr.0 >> 8, 0 | 3)
+            && (place::SCRATCH..=place::VALUE).contains(&(csr.0 & 0xff));
+        semantics::csr_write(inst, 0, 0).is_none()
+            || is_trap_data
+            || matches!(csr, Csr::FFLAGS | Csr::FRM | Csr::FCSR)
+    }
+
     fn may_use(&self, csr: Csr) -> bool {
         let state = &self.privileged;
         match (state.model, state.mode) {

@@ -141,16 +141,21 @@ impl Cpu {
         self.registers.scalars()
     }
 
-    /// The load or store that the scalar instruction `inst` would make now. Its `value` is zero.
-    pub(crate) fn intended_access(&self, inst: Inst) -> Option<Access> {
+    /// What `inst` would do now, as far as that depends on `rs1` alone.
+    pub(crate) fn intended_effect(&self, inst: Inst) -> Effect<u64, bool> {
         let xlen = self.xlen();
         let inputs = Inputs {
             rs1: self.value(inst.rs1),
             rs2: 0,
             imm: xlen.truncate(inst.imm as u64),
-            pc: 0,
+            pc: self.pc.into(),
         };
-        let (address, width, store) = match semantics::effect(&mut Numbers(xlen), inst.op, inputs) {
+        semantics::effect(&mut Numbers(xlen), inst.op, inputs)
+    }
+
+    /// The load or store that the scalar instruction `inst` would make now. Its `value` is zero.
+    pub fn intended_access(&self, inst: Inst) -> Option<Access> {
+        let (address, width, store) = match self.intended_effect(inst) {
             Effect::Load { address, width, .. } => (address, width, false),
             Effect::Store { address, width, .. } => (address, width, true),
             Effect::Atomic { address, width, operation } => {
@@ -168,6 +173,12 @@ impl Cpu {
             std::hint::cold_path();
             self.quirks.cuts_addresses.then_some(value as Address)
         })
+    }
+
+    /// What was last written to `destination`.
+    #[inline(always)]
+    pub(crate) fn written(&self, Destination(id): Destination) -> u64 {
+        self.registers.0[usize::from(id)]
     }
 
     /// [`Self::set_value`], for a value that fits.

@@ -4,10 +4,18 @@ use std::ops::Range;
 
 use super::{Protection, Refused};
 
+pub fn page_size() -> usize {
+    1
+}
+
 pub enum Mapping {}
 
 impl Mapping {
     pub fn reserve(_len: usize) -> Result<Self, Refused> {
+        Err(Refused)
+    }
+
+    pub fn reserve_at(_address: usize, _len: usize) -> Result<Self, Refused> {
         Err(Refused)
     }
 

@@ -6,7 +6,10 @@ use std::ptr::NonNull;
 use super::{Protection, Refused};
 
 /// The unit in which the host protects memory.
-pub const PAGE_SIZE: usize = 4096;
+pub fn page_size() -> usize {
+    // SAFETY: this only reads a constant of the process.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
 
 /// Reserved address space, zero when first touched and released on drop.
 pub struct Mapping {
@@ -24,9 +27,22 @@ impl Mapping {
 
     /// Reserves `len` inaccessible bytes.
     pub fn reserve(len: usize) -> Result<Self, Refused> {
+        Self::reserve_near(0, len)
+    }
+
+    /// Reserves `len` inaccessible bytes at `address`, if those are free.
+    pub fn reserve_at(address: usize, len: usize) -> Result<Self, Refused> {
+        Self::reserve_near(address, len)
+            .ok()
+            .filter(|it| it.start().addr() == address)
+            .ok_or(Refused)
+    }
+
+    fn reserve_near(hint: usize, len: usize) -> Result<Self, Refused> {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        // SAFETY: a new anonymous mapping at an address of the kernel's choice overlaps nothing.
-        let start = unsafe { libc::mmap(std::ptr::null_mut(), len, libc::PROT_NONE, flags, -1, 0) };
+        let hint = std::ptr::without_provenance_mut(hint);
+        // SAFETY: without MAP_FIXED, the kernel puts a new mapping where it overlaps nothing.
+        let start = unsafe { libc::mmap(hint, len, libc::PROT_NONE, flags, -1, 0) };
         let start = NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED);
         Ok(Self { start: start.ok_or(Refused)?, len })
     }

@@ -8,13 +8,13 @@ cfg_select! {
         mod mapping;
         mod signal;
 
-        pub use mapping::{Mapping, PAGE_SIZE, flush_instructions};
+        pub use mapping::{Mapping, flush_instructions, page_size};
         pub use signal::{DEFAULT_FLOAT_CONTROL, Faulted, HostCode, call, catch_faults};
     }
     _ => {
         mod absent;
 
-        pub use absent::Mapping;
+        pub use absent::{Mapping, page_size};
     }
 }
 

@@ -66,26 +66,26 @@ pub fn catch_faults() {
 ///
 /// # Safety
 ///
-/// The code was translated for flat memory, `base` is such memory's, its scratch page is
+/// The code was translated for flat memory, `scratch` is that memory's scratch page and is
 /// filled in, and [`catch_faults`] has been called.
 pub unsafe fn call(
     enter: HostCode,
     code: HostCode,
-    base: *mut u8,
+    scratch: *mut u8,
     arena: Range<usize>,
 ) -> Result<(), Faulted> {
     let landing = Landing { stack_pointer: Cell::new(0), arena, fuel: Cell::new(None) };
     let enclosing = LANDING.replace(&raw const landing);
     // SAFETY: by the caller's promise; `trampoline` restores what the C convention asks for.
-    unsafe { trampoline(base, code, enter, landing.stack_pointer.as_ptr()) };
+    unsafe { trampoline(scratch, code, enter, landing.stack_pointer.as_ptr()) };
     LANDING.set(enclosing);
     landing.fuel.get().map_or(Ok(()), |fuel| Err(Faulted { fuel }))
 }
 
-/// Saves the callee-saved registers and the stack pointer, and calls `enter(base, code)`.
+/// Saves the callee-saved registers and the stack pointer, and calls `enter(scratch, code)`.
 #[unsafe(naked)]
 unsafe extern "C" fn trampoline(
-    base: *mut u8,
+    scratch: *mut u8,
     code: HostCode,
     enter: HostCode,
     stack_pointer: *mut usize,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::flat::Flat;
+use super::flat::{Addressing, Flat, LOWEST_ORIGIN_PAGE};
 use super::regions::PageMap;
 use super::{Memory, PAGE_COUNT, PAGE_LEN, PAGE_SIZE, Page, Perms};
 use crate::host::Refused;
@@ -40,18 +40,33 @@ impl Snapshot {
 }
 
 impl Memory {
-    /// The host address of guest address 0, while memory is flat.
-    pub(crate) fn flat_base(&self) -> Option<*mut u8> {
+    pub(crate) fn is_flat(&self) -> bool {
+        matches!(self.backing, Backing::Flat(..))
+    }
+
+    /// While memory is flat, the translator's scratch page and any table of each page's rights.
+    pub(crate) fn flat_parts(&self) -> Option<(*mut u8, &[u8])> {
         match &self.backing {
             Backing::Sparse(_) => None,
-            Backing::Flat(flat, _) => Some(flat.base()),
+            Backing::Flat(flat, _) => Some((flat.scratch(), flat.rights())),
         }
+    }
+
+    /// How translated code reaches memory, or did when that was last flat.
+    pub(crate) fn addressing(&self) -> Addressing {
+        self.addressing
+    }
+
+    /// How often the host has been asked to change a mapping, since the last call.
+    pub(crate) fn take_host_calls(&mut self) -> u64 {
+        std::mem::take(&mut self.host_calls)
     }
 
     /// Moves into a flat reservation.
     pub(crate) fn make_flat(&mut self) -> Result<(), Refused> {
         let Backing::Sparse(pages) = &self.backing else { return Ok(()) };
-        let mut flat = Flat::reserve()?;
+        let is_used = |page| self.is_exposed(page) && self.map.find(page).is_some();
+        let mut flat = Flat::reserve(!(0..LOWEST_ORIGIN_PAGE).any(is_used))?;
         let mut hidden = Pages::new();
         for run in self.map.runs() {
             let exposed = self.exposed_parts(run.pages.clone());
@@ -69,16 +84,22 @@ impl Memory {
                 exposed.into_iter().try_for_each(|part| flat.protect(part, run.perms))?;
             }
         }
+        self.addressing = flat.addressing();
         self.set_backing(Backing::Flat(flat, hidden));
         Ok(())
     }
 
-    /// Whether translated code can make an access. It does not wrap addresses, and cannot tell the null
-    /// guard or a device from the rest of a page.
+    /// Whether translated code can make an access. It need not wrap addresses, cannot tell the null
+    /// guard or a device from the rest of a page, and changes no instruction.
     pub(crate) fn is_directly_accessible(&self, address: u32, len: u32, wanted: Perms) -> bool {
         let ends = [Some(address), address.checked_add(len - 1)];
         ends.iter().all(|end| end.is_some_and(|byte| self.is_exposed(byte / PAGE_SIZE)))
             && self.check_quickly(address, len, wanted).is_ok()
+            && (!self.addressing.checks_rights || address.is_multiple_of(len))
+            && !(wanted == Perms::W
+                && self
+                    .writable_code
+                    .may_overlap(address.into()..u64::from(address) + u64::from(len)))
     }
 
     /// Whether the engines may reach a page directly: it has no device, and no part under the null guard.
@@ -103,7 +124,7 @@ impl Memory {
         let (Backing::Sparse(held) | Backing::Flat(_, held)) = &self.backing;
         let mut used =
             Vec::from_iter(held.range(pages.clone()).map(|(&number, page)| (number, page.clone())));
-        used.extend(self.flat_base().into_iter().flat_map(|_| self.copy_exposed(pages.clone())));
+        used.extend(self.is_flat().then(|| self.copy_exposed(pages)).into_iter().flatten());
         used.into_iter().map(|(number, page)| (number * PAGE_SIZE, page)).collect()
     }
 
@@ -169,7 +190,7 @@ impl Memory {
             .map(|(number, page)| (number, Arc::new(*page)))
     }
 
-    pub(super) fn make_sparse(&mut self) {
+    pub(crate) fn make_sparse(&mut self) {
         if let Backing::Flat(..) = self.backing {
             let sparse = Backing::Sparse(self.share_pages());
             if let Backing::Flat(flat, _) = self.set_backing(sparse) {
@@ -193,8 +214,8 @@ impl Memory {
             self.changed_code = 0..1 << 32;
         }
         if altered().next().is_some() {
-            self.reads.clear();
-            self.writes.clear();
+            self.reads.remove_all(pages.clone());
+            self.writes.remove_all(pages.clone());
         }
         if self.mirror(&pages, perms).is_err() {
             // Pages that are going away may be unreadable by now.
@@ -212,7 +233,7 @@ impl Memory {
 
     /// Gives flat memory's `pages` their new permissions on the host.
     fn mirror(&mut self, pages: &Range<u32>, perms: Option<Perms>) -> Result<(), Refused> {
-        if self.flat_base().is_none() {
+        if !self.is_flat() {
             return Ok(());
         }
         let copies =
@@ -221,6 +242,7 @@ impl Memory {
         let Backing::Flat(flat, hidden) = &mut self.backing else { return Ok(()) };
         hidden.extend(copies.into_iter().flatten());
         for part in parts {
+            self.host_calls += if perms.is_none() { 2 } else { 1 };
             flat.protect(part.clone(), perms.unwrap_or(Perms::NONE))?;
             match perms {
                 None => flat.discard(part),

@@ -7,6 +7,7 @@
 #![allow(unsafe_code, reason = "guest accesses go through cached host pointers")]
 
 mod backing;
+mod fetched;
 mod flat;
 mod regions;
 #[cfg(test)]
@@ -17,8 +18,9 @@ use std::ops::Range;
 
 pub(crate) use backing::Snapshot;
 use backing::{Backing, Pages};
+pub(crate) use fetched::FetchedCode;
 use flat::Flat;
-pub(crate) use flat::{GUARD_SIZE, SCRATCH_BELOW_BASE};
+pub(crate) use flat::{Addressing, GUARD_SIZE, SCRATCH_BELOW_BASE};
 use regions::PageMap;
 pub use regions::{Perms, Region};
 use tlb::Tlb;
@@ -50,6 +52,10 @@ pub struct Memory {
     backing: Backing,
     /// A reservation that memory has had to leave, whose scratch page may still be in use.
     abandoned: Option<Flat>,
+    /// That of the last reservation.
+    addressing: Addressing,
+    /// How often a change has been mirrored on the host, since [`Self::take_host_calls`].
+    host_calls: u64,
     /// The addresses below this fault, even if they are mapped. No TLB holds a page with any of them.
     null_guard: u32,
     /// The pages that hold devices' registers. No TLB holds one of them either.
@@ -60,8 +66,7 @@ pub struct Memory {
     reads: Tlb,
     /// Holds only writable pages of the current backing that no snapshot shares.
     writes: Tlb,
-    /// Spans every instruction that has been decoded from a writable page.
-    writable_code: Range<u64>,
+    writable_code: FetchedCode,
     /// Spans the code that has changed since [`Self::take_changed_code`].
     changed_code: Range<u64>,
     /// What the system call in progress, or the last one, wrote.
@@ -86,7 +91,9 @@ impl Memory {
             lets_through: false,
             reads: Tlb::new(),
             writes: Tlb::new(),
-            writable_code: 0..0,
+            writable_code: FetchedCode::default(),
+            addressing: Addressing::default(),
+            host_calls: 0,
             changed_code: 0..0,
             call_writes: Vec::new(),
         }
@@ -345,8 +352,7 @@ impl Memory {
         self.check(address, len, Perms::W)?;
         self.copy_in(address, &value.to_le_bytes()[..len as usize]);
         let page = address / PAGE_SIZE;
-        let start = u64::from(page * PAGE_SIZE);
-        if self.is_exposed(page) && !self.holds_code(start..start + u64::from(PAGE_SIZE)) {
+        if self.is_exposed(page) && !self.writable_code.is_in_page(page) {
             let host = std::ptr::from_mut(self.page_mut(page));
             self.writes.insert(page, host);
             self.reads.insert(page, host);
@@ -372,18 +378,14 @@ impl Memory {
     fn fetch_half(&mut self, address: u32) -> Result<u32, BadAddress> {
         let perms = self.perms_at(address).filter(|perms| perms.allows(Perms::X));
         if perms.ok_or(BadAddress { address })?.allows(Perms::W) {
-            let before = self.writable_code.clone();
-            widen(&mut self.writable_code, u64::from(address)..u64::from(address) + 2);
-            if self.writable_code != before {
-                self.writes.clear();
-            }
+            self.writable_code.add(address, 2);
+            self.writes.remove(address / PAGE_SIZE);
         }
         Ok(self.load_cached(address, 2).map_or_else(|| self.load(address, 2), Ok)? as u32)
     }
 
-    /// A span of all instructions fetched from writable pages. It is usually empty.
-    pub(crate) fn writable_code(&self) -> Range<u64> {
-        self.writable_code.clone()
+    pub(crate) fn writable_code(&self) -> &FetchedCode {
+        &self.writable_code
     }
 
     #[inline]
@@ -404,19 +406,12 @@ impl Memory {
         &self.call_writes
     }
 
-    /// Whether a write to `bytes` may change an instruction that has been fetched.
-    fn holds_code(&self, bytes: Range<u64>) -> bool {
-        bytes.start < self.writable_code.end
-            && self.writable_code.start < bytes.end
-            && self.perms_at(bytes.start as u32).is_some_and(|perms| perms.allows(Perms::X))
-    }
-
     /// The pages must be mapped, and in flat memory writable.
     fn copy_in(&mut self, address: u32, bytes: &[u8]) {
         for (page, within, part) in pieces(address, bytes.len()) {
             let start = u64::from(page * PAGE_SIZE) + within.start as u64;
             let written = start..start + part.len() as u64;
-            if self.holds_code(written.clone()) {
+            if self.writable_code.may_overlap(written.clone()) {
                 widen(&mut self.changed_code, written);
             }
             self.page_mut(page)[within].copy_from_slice(&bytes[part]);

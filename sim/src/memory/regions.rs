@@ -31,6 +31,10 @@ impl Perms {
         self.0 & wanted.0 == wanted.0
     }
 
+    pub(crate) fn bits(self) -> u8 {
+        self.0
+    }
+
     /// As on Linux, a page that may be written or executed may also be read.
     pub(super) fn normalized(self) -> Self {
         if self == Self::NONE { self } else { self | Self::R }

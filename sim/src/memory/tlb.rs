@@ -1,6 +1,8 @@
 //! A direct-mapped cache from guest pages to host memory, which spares the interpreter a look-up
 //! and a permission check at each access.
 
+use std::ops::Range;
+
 use super::{PAGE_SIZE, Page};
 
 const ENTRIES: usize = 1024;
@@ -50,6 +52,10 @@ impl Tlb {
 
     pub fn remove(&mut self, page: u32) {
         self.pages[page as usize % ENTRIES] = EMPTY;
+    }
+
+    pub fn remove_all(&mut self, pages: Range<u32>) {
+        pages.take(ENTRIES).for_each(|page| self.remove(page));
     }
 
     pub fn clear(&mut self) {

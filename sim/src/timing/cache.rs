@@ -13,14 +13,16 @@ pub struct Cache {
     set_mask: u32,
     /// A set after another.
     ways: Vec<Way>,
+    last_stamp: u64,
     classifier: Classifier,
     /// The state of a xorshift generator, so that random replacement repeats.
     random: u32,
     report: CacheReport,
     /// The lookups of the last instruction that made any.
     latest: Vec<Lookup>,
-    /// The way that was used last.
+    /// The way that was used last, and its line.
     recent: usize,
+    recent_line: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -69,10 +71,12 @@ impl Cache {
             set_mask: config.sets() - 1,
             ways: vec![Way { line: EMPTY, dirty: false, stamp: 0, hint: 0 }; lines as usize],
             classifier: Classifier::new(lines),
+            last_stamp: 0,
             random: 0x9e37_79b9,
             report: CacheReport::default(),
             latest: Vec::new(),
             recent: 0,
+            recent_line: EMPTY,
         }
     }
 
@@ -112,9 +116,6 @@ impl Cache {
 
     #[inline]
     fn find(&self, line: u32) -> Option<usize> {
-        if self.ways[self.recent].line == line {
-            return Some(self.recent);
-        }
         self.set_range(line).find(|&index| self.ways[index].line == line)
     }
 
@@ -144,19 +145,82 @@ impl Cache {
         let found = self.find(line);
         self.report.rate.record(found.is_some());
         if let Some(index) = found.or_else(|| self.miss(line, &mut lookup)) {
-            let way = &mut self.ways[index];
-            way.hint = self.classifier.touch(line, way.hint);
-            way.dirty |= store && self.config.write == WritePolicy::Back;
-            if self.config.replacement == Replacement::Lru {
-                way.stamp = self.report.rate.tries;
-            }
-            (self.recent, lookup.way) = (index, Some(index as u32 & (self.config.ways - 1)));
+            self.touch(index, line);
+            self.ways[index].dirty |= store && self.config.write == WritePolicy::Back;
+            lookup.way = Some(self.recent_way());
         }
-        if self.latest.last().is_some_and(|last| last.step != step) {
+        self.remember(lookup);
+        lookup
+    }
+
+    /// Counts an access that lies in one line, finds it, and writes nothing out. Otherwise this does
+    /// nothing, and says so.
+    #[inline(always)]
+    pub(super) fn hit(&mut self, address: Address, size: u32, store: bool) -> bool {
+        let line = address >> self.line_shift;
+        let is_plain = address.wrapping_add(size - 1) >> self.line_shift == line
+            && (!store || self.config.write == WritePolicy::Back);
+        // Using the same line again changes no order.
+        if !is_plain || line != self.recent_line && !self.turn_to(line) {
+            return false;
+        }
+        self.report.rate.record(true);
+        if store {
+            self.ways[self.recent].dirty = true;
+        }
+        true
+    }
+
+    /// The same, and it keeps the lookup.
+    #[inline]
+    pub(super) fn hit_in_detail(
+        &mut self,
+        step: u64,
+        address: Address,
+        size: u32,
+        store: bool,
+    ) -> bool {
+        let is_hit = self.hit(address, size, store);
+        if is_hit {
+            self.remember(Lookup {
+                step,
+                address,
+                store,
+                miss: None,
+                way: Some(self.recent_way()),
+                evicted: None,
+            });
+        }
+        is_hit
+    }
+
+    #[inline(never)]
+    fn turn_to(&mut self, line: u32) -> bool {
+        self.find(line).map(|index| self.touch(index, line)).is_some()
+    }
+
+    /// Makes a way the most recently used.
+    #[inline(always)]
+    fn touch(&mut self, index: usize, line: u32) {
+        let way = &mut self.ways[index];
+        way.hint = self.classifier.touch(line, way.hint);
+        if self.config.replacement == Replacement::Lru {
+            self.last_stamp += 1;
+            way.stamp = self.last_stamp;
+        }
+        (self.recent, self.recent_line) = (index, line);
+    }
+
+    fn recent_way(&self) -> u32 {
+        self.recent as u32 & (self.config.ways - 1)
+    }
+
+    #[inline]
+    fn remember(&mut self, lookup: Lookup) {
+        if self.latest.last().is_some_and(|last| last.step != lookup.step) {
             self.latest.clear();
         }
         self.latest.push(lookup);
-        lookup
     }
 
     /// Counts a miss, and gives the way that it fills.
@@ -177,7 +241,8 @@ impl Cache {
             victim = set.start + (self.random >> 8) as usize % set.len();
         }
         lookup.evicted = self.line_in(&self.ways[victim]);
-        self.ways[victim] = Way { line, dirty: false, stamp: self.report.rate.tries, hint: 0 };
+        self.last_stamp += 1;
+        self.ways[victim] = Way { line, dirty: false, stamp: self.last_stamp, hint: 0 };
         Some(victim)
     }
 

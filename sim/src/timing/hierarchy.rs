@@ -37,7 +37,24 @@ impl Hierarchy {
 
     /// Uses `size` bytes at `address` through the cache at `level`, and gives the cycles lost.
     #[inline(always)]
-    pub fn access(
+    pub fn access<const IN_DETAIL: bool>(
+        &mut self,
+        level: Level,
+        step: u64,
+        address: Address,
+        size: u32,
+        store: bool,
+    ) -> u32 {
+        let Some(cache) = &mut self.caches[level as usize] else { return 0 };
+        let is_plain_hit = match IN_DETAIL {
+            true => cache.hit_in_detail(step, address, size, store),
+            false => cache.hit(address, size, store),
+        };
+        if is_plain_hit { 0 } else { self.look_up(level, step, address, size, store) }
+    }
+
+    #[inline(never)]
+    fn look_up(
         &mut self,
         level: Level,
         step: u64,

@@ -61,16 +61,52 @@ impl Observer for Timing {
 
     #[inline]
     fn retired_fast(&mut self, step: &FastStep<'_>) -> bool {
-        self.advance(step, 0);
+        self.advance_in_detail(step, 0);
         true
     }
 
     #[inline]
     fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
-        let spans_lanes = step.inst.op.vector_shape().is_some_and(|shape| shape.spans_lanes());
-        self.advance(&step.fast(), if spans_lanes { step.cpu.vector.vl() } else { 0 });
+        self.advance_in_detail(&step.fast(), elements(step));
         ControlFlow::Continue(())
     }
+}
+
+/// The same model for a run of which only the [`Report`] is wanted. It keeps no records and no
+/// lookups, and is several times as fast.
+pub struct Totals(Timing);
+
+impl Totals {
+    pub fn new(config: Config) -> Totals {
+        Totals(Timing::new(config))
+    }
+
+    pub fn report(&self) -> Report {
+        self.0.report()
+    }
+}
+
+impl Observer for Totals {
+    const HAS_FAST_PATH: bool = true;
+
+    #[inline(always)]
+    fn retired_fast(&mut self, step: &FastStep<'_>) -> bool {
+        self.0.advance::<false>(step, 0);
+        true
+    }
+
+    #[inline]
+    fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
+        self.0.advance::<false>(&step.fast(), elements(step));
+        ControlFlow::Continue(())
+    }
+}
+
+/// How many elements a vector instruction has worked on.
+#[inline]
+fn elements(step: &Step<'_>) -> u32 {
+    let spans_lanes = step.inst.op.vector_shape().is_some_and(|shape| shape.spans_lanes());
+    if spans_lanes { step.cpu.vector.vl() } else { 0 }
 }
 
 impl Timing {
@@ -136,20 +172,33 @@ impl Timing {
         steps.map(|step| &self.records[step as usize % REMEMBERED])
     }
 
-    /// Takes an instruction through the pipeline. A vector instruction has so many `elements`.
     #[inline(never)]
-    fn advance(&mut self, &FastStep { pc, next, inst, access, .. }: &FastStep<'_>, elements: u32) {
-        let (step, class) = (self.instructions, inst.op.class());
-        self.latest = Stalls::default();
+    fn advance_in_detail(&mut self, step: &FastStep<'_>, elements: u32) {
+        self.advance::<true>(step, elements);
+    }
 
-        let fetch_miss = self.caches.access(Level::Instruction, step, pc, inst.size(), false);
+    /// Takes an instruction through the pipeline. A vector instruction has so many `elements`.
+    #[inline(always)]
+    fn advance<const IN_DETAIL: bool>(
+        &mut self,
+        &FastStep { pc, next, inst, access, .. }: &FastStep<'_>,
+        elements: u32,
+    ) {
+        let (step, class) = (self.instructions, inst.op.class());
+        if IN_DETAIL {
+            self.latest = Stalls::default();
+        }
+
+        let fetch_miss =
+            self.caches.access::<IN_DETAIL>(Level::Instruction, step, pc, inst.size(), false);
         self.stall(Stall::InstructionCache, fetch_miss);
         let hazard = self.wait_for_operands(inst);
         let execute = self.clock + FIRST_EXECUTE;
 
         // A miss freezes the pipeline, so a load's latency runs from the line's arrival.
-        let data_miss = access
-            .map_or(0, |it| self.caches.access(Level::Data, step, it.address, it.size, it.store));
+        let data_miss = access.map_or(0, |it| {
+            self.caches.access::<IN_DETAIL>(Level::Data, step, it.address, it.size, it.store)
+        });
         self.stall(Stall::DataCache, data_miss);
         if let Some(rd) = inst.writes() {
             let (latency, cause) = self.latency(inst);
@@ -164,24 +213,35 @@ impl Timing {
         let lane_cycles = if elements > 0 { (elements - 1) / self.config.lanes } else { 0 };
         self.stall(Stall::Vector, lane_cycles);
 
-        let before = &self.records[step.wrapping_sub(1) as usize % REMEMBERED];
-        let decode = before.cycle(Stage::Execute) + u64::from(before.penalty + fetch_miss);
-        let memory = execute + 1 + u64::from(lane_cycles);
-        let entered =
-            [before.next_fetch(), decode, execute, memory, memory + 1 + u64::from(data_miss)];
-        self.records[step as usize % REMEMBERED] =
-            Record { step, pc, inst, entered, fetch_miss, hazard, wrong_guess, penalty };
+        if IN_DETAIL {
+            let before = &self.records[step.wrapping_sub(1) as usize % REMEMBERED];
+            let decode = before.cycle(Stage::Execute) + u64::from(before.penalty + fetch_miss);
+            let memory = execute + 1 + u64::from(lane_cycles);
+            let entered =
+                [before.next_fetch(), decode, execute, memory, memory + 1 + u64::from(data_miss)];
+            self.records[step as usize % REMEMBERED] =
+                Record { step, pc, inst, entered, fetch_miss, hazard, wrong_guess, penalty };
+        }
         self.clock += 1;
         self.instructions += 1;
     }
 
     /// Stalls until `inst` has its operands, and the divider if it needs that.
-    #[inline]
+    #[inline(always)]
     fn wait_for_operands(&mut self, inst: Inst) -> Option<Hazard> {
         let (start, mut awaited) = (self.clock, None);
-        if let Some(reg) = inst.reads().iter().max_by_key(|reg| self.ready[reg.index()].0) {
+        let is_late = |is_read: bool, reg: Reg| is_read && self.ready[reg.index()].0 > start;
+        if is_late(inst.op.reads_rs1(), inst.rs1)
+            || is_late(inst.op.reads_rs2(), inst.rs2)
+            || is_late(inst.op.reads_rs3(), inst.rs3)
+        {
+            let reg = inst
+                .reads()
+                .iter()
+                .max_by_key(|reg| self.ready[reg.index()].0)
+                .unwrap_or(Reg::ZERO);
             let (ready, cause) = self.ready[reg.index()];
-            awaited = (ready > start).then_some((cause, Some(reg)));
+            awaited = Some((cause, Some(reg)));
             self.wait_until(ready, cause);
         }
         if let Class::Divide | Class::Float(_, Operation::Div | Operation::Sqrt) = inst.op.class() {
@@ -193,6 +253,7 @@ impl Timing {
     }
 
     /// When the result of `inst` can be used, counted from its own execution.
+    #[inline(always)]
     fn latency(&self, inst: Inst) -> (u32, Stall) {
         let forwarded = self.config.latencies.of(inst.op);
         let (stages_to_go, cause) = match inst.op.class() {
@@ -205,12 +266,12 @@ impl Timing {
         (if self.config.forwarding { forwarded } else { forwarded + stages_to_go }, cause)
     }
 
-    #[inline]
+    #[inline(always)]
     fn wait_until(&mut self, cycle: u64, cause: Stall) {
         self.stall(cause, cycle.saturating_sub(self.clock) as u32);
     }
 
-    #[inline]
+    #[inline(always)]
     fn stall(&mut self, cause: Stall, cycles: u32) {
         if cycles > 0 {
             self.clock += u64::from(cycles);

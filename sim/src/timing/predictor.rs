@@ -46,7 +46,7 @@ impl Predictor {
     }
 
     /// Where the branch or jump at `pc` was expected to lead. It learns from the answer, `next`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn guess(&mut self, pc: u32, inst: Inst, next: u32) -> u32 {
         let taken = next != inst.next(pc);
         let expects_taken = match (self.kind, inst.op) {
@@ -65,6 +65,7 @@ impl Predictor {
     }
 
     /// Whether the branch's counter expected it to be taken.
+    #[inline]
     fn count(&mut self, pc: u32, outcomes: usize, taken: bool) -> bool {
         let index = (pc as usize >> 2 ^ outcomes) & (self.counters.len() - 1);
         let counter = &mut self.counters[index];
@@ -84,7 +85,7 @@ impl Predictor {
             std::mem::replace(&mut self.last_targets[index], next)
         };
         if inst.jump_kind() == Some(JumpKind::Call) {
-            self.returns[self.top] = pc.wrapping_add(4);
+            self.returns[self.top] = inst.next(pc);
             self.top = (self.top + 1) % RETURN_STACK_DEPTH;
         }
         // With nothing on record, it fetches straight on.

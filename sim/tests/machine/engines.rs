@@ -1,9 +1,9 @@
 //! The translator against the interpreter, on random programs.
 
-use rvkit_sim::{Engine, Image, Limits, Outcome};
+use rvkit_sim::{Engine, Image, Limits, Outcome, Perms};
 
 use crate::guest::{DATA, DATA_SIZE, start};
-use crate::{sweeps, tangle};
+use crate::{straight, sweeps, tangle};
 
 /// Stops both engines at several steps, and compares all that can be seen. Returns how the program
 /// ended, and the share of it that ran translated.
@@ -12,6 +12,12 @@ fn compare(generate: fn(u64) -> Vec<u8>, seed: u64) -> (Outcome, f64) {
     let image = Image::parse(generate(seed)).unwrap();
     let eager = Engine::Eager([1, 2, 3, 10, 40][random.usize(..5)]);
     let [mut exact, mut fast] = [Engine::Interpret, eager].map(|engine| start(&image, engine, b""));
+    // Memory that has a page this low cannot lie at the host's address 0.
+    if random.bool() {
+        for (machine, _) in [&mut exact, &mut fast] {
+            machine.memory_mut().map(0x2000, 1, Perms::R).unwrap();
+        }
+    }
     let mut limit = 0;
     let mut outcome = Outcome::Stopped;
     for _ in 0..6 {
@@ -38,7 +44,7 @@ fn check(generate: fn(u64) -> Vec<u8>) {
     let seeds = results.len();
     let faults = results.iter().filter(|(outcome, _)| matches!(outcome, Outcome::Faulted(_)));
     assert!((seeds / 50..seeds / 2).contains(&faults.count()), "some, not most, fault");
-    if cfg!(all(target_os = "linux", target_arch = "x86_64")) {
+    if Engine::CAN_TRANSLATE {
         let share = results.iter().map(|(_, share)| share).sum::<f64>() / seeds as f64;
         assert!(share > 0.5, "only {share} of the instructions ran translated");
     }
@@ -52,4 +58,9 @@ fn the_engines_agree_on_random_programs() {
 #[test]
 fn the_engines_agree_on_fills_and_copies() {
     check(sweeps::generate);
+}
+
+#[test]
+fn the_engines_agree_on_long_blocks() {
+    check(straight::generate);
 }

@@ -7,6 +7,7 @@ mod history;
 mod loading;
 mod programs;
 mod resuming;
+mod straight;
 mod sweeps;
 mod tangle;
 mod traps;

@@ -172,7 +172,7 @@ fn a_loop_with_vector_instructions_is_translated() {
     let (mut machine, _) = start(&Image::parse(elf(&code, false)).unwrap(), Engine::Auto, b"");
     machine.run(&Limits::steps(1 + 3 * 200_000));
     assert_eq!(machine.cpu().vector.register(Reg::ZERO), [600_000; 4]);
-    if cfg!(all(target_os = "linux", target_arch = "x86_64")) {
+    if Engine::CAN_TRANSLATE {
         assert!(machine.translation_stats().translated > 300_000, "all but the vector steps");
     }
 }

@@ -8,7 +8,7 @@ use crate::guest::{DATA, Flavor, assemble, load_constant, run_everywhere, start}
 fn assert_mostly_translated(machine: &Machine, share: f64) {
     let stats = machine.translation_stats();
     assert_eq!(stats.unexplained_faults, 0);
-    if cfg!(all(target_os = "linux", target_arch = "x86_64")) {
+    if Engine::CAN_TRANSLATE {
         assert!(stats.translated as f64 > share * machine.cpu().retired as f64, "{stats:?}");
     }
 }

@@ -66,7 +66,7 @@ impl Writer {
     }
 
     fn block(&mut self, block: usize) {
-        let end = self.here() + 4 * self.random.u32(1..=34);
+        let end = self.here() + 4 * self.random.u32(1..=28);
         // The first instruction is the one that may be rewritten.
         self.code.push(Inst::i(Op::Addi, Reg::S11, Reg::S11, self.random.i32(1..2048) | 1));
         while self.here() < end {
@@ -74,7 +74,8 @@ impl Writer {
                 0..20 => self.compute(),
                 20..25 => self.idiom(),
                 25..33 => self.access(),
-                33..37 => self.branch(),
+                33..35 => self.branch(),
+                35 | 36 => self.choice(),
                 37 | 38 => self.call(),
                 39 => self.rarity(),
                 40 | 41 => self.atomic(),
@@ -118,6 +119,35 @@ impl Writer {
             let block = self.random.usize(..self.blocks);
             self.push(Inst::branch(op, rs1, rs2, self.offset_to(block)));
         }
+    }
+
+    /// A branch with two short arms. They may end alike, and each with its own copy of a branch.
+    fn choice(&mut self) {
+        let (rd, load) = (self.reg(), self.pick(&[Op::Lw, Op::Lbu, Op::Lh]));
+        let [loads, shares, branches] = [(); 3].map(|()| self.random.bool());
+        let shared = shares.then(|| self.simple());
+        let [mut first, mut second] = [(); 2].map(|()| {
+            let mut arm = Vec::from_iter((0..self.random.u8(..3)).map(|_| self.simple()));
+            arm.extend(loads.then(|| Inst::i(load, rd, Reg::GP, 4 * self.random.i32(0..8))));
+            arm.extend(shared);
+            arm
+        });
+        let [op, last] = [(); 2].map(|()| self.op(|class| class == Class::Branch));
+        let (rs1, mask) = (self.reg(), 1 << self.random.u32(0..8));
+        let second_size = size_of(&second) as i32 + 4 * i32::from(branches);
+        if branches {
+            let target = self.random.usize(..self.blocks);
+            let to_first = self.offset_to(target) - 8 - size_of(&first) as i32;
+            first.push(Inst::branch(last, rd, rs1, to_first));
+            second.push(Inst::branch(last, rd, rs1, to_first - 4 - second_size));
+        }
+        first.push(Inst::u(Op::Jal, Reg::ZERO, 4 + second_size));
+        let (left, right) = self.pick(&[(Reg::TP, Reg::ZERO), (rd, rs1)]);
+        let head = [
+            Inst::i(Op::Andi, Reg::TP, Reg::S11, mask),
+            Inst::branch(op, left, right, 4 + size_of(&first) as i32),
+        ];
+        self.code.extend([&head[..], &first, &second].concat());
     }
 
     fn call(&mut self) {

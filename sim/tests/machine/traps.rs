@@ -129,7 +129,7 @@ fn every_engine_and_a_replay_take_each_trap_at_the_same_step() {
         translated += machine.translation_stats().translated;
         steps += machine.cpu().retired;
     }
-    if cfg!(all(target_os = "linux", target_arch = "x86_64")) {
+    if Engine::CAN_TRANSLATE {
         assert!(2 * translated > steps, "{translated} of {steps}");
     }
 }

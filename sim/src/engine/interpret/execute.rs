@@ -5,6 +5,7 @@ use rvkit_isa::semantics::{self, Atomic, Effect, Fill, Inputs, Numbers, System, 
 use rvkit_isa::{Address, Class, Inst, Op, Xlen};
 
 use crate::engine::code::Slot;
+use crate::engine::handlers::{Form, RS1_FORWARDED, RS2_FORWARDED, parts};
 use crate::hart::{Access, Cpu, FaultKind, Illegal, Purpose};
 use crate::memory::{BadAddress, Memory};
 
@@ -40,7 +41,7 @@ impl Executed {
 }
 
 /// Stands for an operation that is not known until it runs.
-const ANY_OP: usize = usize::MAX;
+const ANY: Form = usize::MAX;
 
 pub(super) const fn xlen_of(is_rv64: bool) -> Xlen {
     if is_rv64 { Xlen::Rv64 } else { Xlen::Rv32 }
@@ -54,29 +55,32 @@ pub(super) fn execute_any(
     memory: &mut Memory,
 ) -> Result<Executed, Unexecuted> {
     match cpu.xlen() {
-        Xlen::Rv32 => execute::<ANY_OP, false>(slot, cpu, memory),
-        Xlen::Rv64 => execute::<ANY_OP, true>(slot, cpu, memory),
+        Xlen::Rv32 => execute::<ANY, false>(slot, cpu, memory, 0),
+        Xlen::Rv64 => execute::<ANY, true>(slot, cpu, memory, 0),
     }
 }
 
-/// Runs the instruction in `slot`. Given the number of its operation, this compiles to that one
+/// Runs the instruction in `slot`. `last` is the result of the one before it. Given its form, this compiles to that one
 /// meaning, and calls nothing: it declines an access that is misaligned or misses the TLB.
 #[inline(always)]
-pub(super) fn execute<const OP: usize, const IS_RV64: bool>(
+pub(super) fn execute<const FORM: Form, const IS_RV64: bool>(
     slot: &Slot,
     cpu: &mut Cpu,
     memory: &mut Memory,
+    last: u64,
 ) -> Result<Executed, Unexecuted> {
     // The optimizer would drop the other arms too, but only after copying them into every handler.
     macro_rules! may_be {
         ($class:pat) => {
-            const { OP == ANY_OP || matches!(Op::ALL[OP % Op::ALL.len()].class(), $class) }
+            const { FORM == ANY || matches!(parts(FORM).0.class(), $class) }
         };
     }
-    let op = if OP == ANY_OP { slot.inst.op } else { const { Op::ALL[OP % Op::ALL.len()] } };
+    let op = if FORM == ANY { slot.inst.op } else { const { parts(FORM).0 } };
     let xlen = const { xlen_of(IS_RV64) };
     let Slot { inst, pc, .. } = slot;
-    let (rs1, rs2) = (cpu.value(inst.rs1), cpu.value(inst.rs2));
+    let forwarded = const { if FORM == ANY { 0 } else { parts(FORM).1 } };
+    let rs1 = if forwarded == RS1_FORWARDED { last } else { cpu.value(inst.rs1) };
+    let rs2 = if forwarded == RS2_FORWARDED { last } else { cpu.value(inst.rs2) };
     let inputs = Inputs { rs1, rs2, imm: xlen.truncate(inst.imm as u64), pc: u64::from(*pc) };
     if may_be!(Class::Divide)
         && matches!(op, Op::Div | Op::Divu | Op::Rem | Op::Remu)
@@ -85,7 +89,7 @@ pub(super) fn execute<const OP: usize, const IS_RV64: bool>(
         return divide_rounding_down(slot, cpu);
     }
     // A direct jump that leaves the address space never gets a handler.
-    let is_in_range = const { OP != ANY_OP && OP != Op::Jalr as usize };
+    let is_in_range = const { FORM != ANY && !matches!(parts(FORM).0, Op::Jalr) };
     Ok(match semantics::effect(&mut Numbers(xlen), op, inputs) {
         Effect::Write(value) => {
             cpu.write(slot.destination, value);
@@ -95,7 +99,7 @@ pub(super) fn execute<const OP: usize, const IS_RV64: bool>(
             let address = narrow(cpu, xlen, address, Purpose::Load)?;
             let value = match memory.load_cached(address, width.bytes()) {
                 Some(value) => value,
-                None if OP != ANY_OP => return Err(Unexecuted::Uncached),
+                None if FORM != ANY => return Err(Unexecuted::Uncached),
                 None => load(cpu, memory, address, width)?,
             };
             cpu.write(slot.destination, fill.apply(value, width, xlen));
@@ -106,7 +110,7 @@ pub(super) fn execute<const OP: usize, const IS_RV64: bool>(
                 (narrow(cpu, xlen, address, Purpose::Store)?, value & width.mask());
             match memory.store_cached(address, width.bytes(), value) {
                 true => {}
-                false if OP != ANY_OP => return Err(Unexecuted::Uncached),
+                false if FORM != ANY => return Err(Unexecuted::Uncached),
                 false => store(cpu, memory, address, width, value)?,
             }
             Executed::Accessed(Access { address, size: width.bytes(), store: true, value })

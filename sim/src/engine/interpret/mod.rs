@@ -4,87 +4,42 @@
 //! as fast as it can when nobody watches, or the observer has a fast path. `rare` has the
 //! instructions that need more than the scalar registers and memory.
 
+mod block;
 mod chain;
 mod execute;
 mod rare;
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use rvkit_isa::{Address, Inst, JumpKind, Op};
+use rvkit_isa::{Class, JumpKind, Op};
 
-use super::code::{Code, Slot};
 use super::{Guest, Halt};
 use crate::hart::Trap;
-use crate::observer::{FastStep, Observer, RegisterWrite, State, Step};
+use crate::observer::{Observer, RegisterWrite, State, Step};
 use crate::outcome::Outcome;
-use chain::Stop;
+pub use block::{Block, Profiler};
+use chain::{Stop, Unobserved};
 use execute::execute_any;
 
-/// Sees the jumps and branches, to find hot code.
-pub(crate) trait Profiler {
-    /// Whether it sees every instruction, through [`Self::accepts`].
-    const SEES_ALL: bool = false;
-
-    /// Whether, on RV32 and on RV64, pairs of instructions get handlers. They are much code.
-    const FUSES: [bool; 2] = [!Self::SEES_ALL, false];
-
-    /// An instruction that is not accepted ends the chain, to be run again outside it.
-    #[inline(always)]
-    fn accepts(&mut self, _: &FastStep<'_>) -> bool {
-        true
-    }
-
-    #[inline(always)]
-    fn fell_through(&mut self, _: &Slot) {}
-
-    #[inline(always)]
-    fn transfer(&mut self, _: Transfer<'_>, _: &Code) -> ControlFlow<()> {
-        Continue(())
-    }
-
-    /// A trap, which is like a call, or a return from one has led `to` there.
-    fn crossed(&mut self, _: JumpKind, _to: Address) -> ControlFlow<()> {
-        Continue(())
-    }
+/// Notes for a profiler what the slow path has done.
+#[derive(Default)]
+struct SlowStep {
+    has_retired: bool,
+    /// A trap, or a return from one.
+    crossing: Option<JumpKind>,
 }
 
-/// Notes a trap, or a return from one, for a profiler.
-struct Crossing(Option<JumpKind>);
-
-impl Observer for Crossing {
+impl Observer for SlowStep {
+    #[inline]
     fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
-        self.0 = matches!(step.inst.op, Op::Mret | Op::Uret).then_some(JumpKind::Return);
+        let crossing = matches!(step.inst.op, Op::Mret | Op::Uret).then_some(JumpKind::Return);
+        *self = Self { has_retired: true, crossing };
         Continue(())
     }
 
     fn trapped(&mut self, _: &State<'_>, _: &Trap) -> ControlFlow<()> {
-        self.0 = Some(JumpKind::Call);
+        self.crossing = Some(JumpKind::Call);
         Continue(())
-    }
-}
-
-/// A jump or a taken branch.
-pub(crate) struct Transfer<'a> {
-    pub inst: Inst,
-    pub from: &'a Slot,
-    pub to: Address,
-    /// The index of the slot that it leads to, if that is known.
-    pub target: Option<usize>,
-}
-
-/// The profiler of runs that are never translated.
-pub(crate) struct Unprofiled;
-
-impl Profiler for Unprofiled {
-    const FUSES: [bool; 2] = [true, true];
-}
-
-impl<O: Observer> Profiler for O {
-    const SEES_ALL: bool = true;
-
-    #[inline(always)]
-    fn accepts(&mut self, step: &FastStep<'_>) -> bool {
-        self.retired_fast(step)
     }
 }
 
@@ -93,18 +48,44 @@ const MAX_SLOW_STEPS: u64 = 1024;
 
 impl Guest {
     /// Interprets until `until` steps have been taken in all.
-    pub(crate) fn interpret(&mut self, until: u64, profiler: &mut impl Profiler) -> Halt {
+    pub(crate) fn interpret(
+        &mut self,
+        until: u64,
+        mut profiler: Option<&mut (dyn Profiler + '_)>,
+    ) -> Halt {
         self.repeat(until, |guest| {
-            let mut crossing = Crossing(None);
-            guest.advance(until, &mut crossing, |guest, until, crossing| {
-                match guest.run_chain(until, profiler) {
+            let (mut slow, mut slow_pc) = (SlowStep::default(), 0);
+            let flow = guest.advance(until, &mut slow, |guest, until, slow| {
+                match guest.run_chain(
+                    until,
+                    &mut Unobserved,
+                    profiler.as_deref_mut().map(|it| it as _),
+                ) {
                     Stop::Edge => Continue(()),
                     Stop::Profiler => Break(Halt::Profiled),
-                    Stop::SlowPath => guest.observe_run(guest.cpu.retired + 1, crossing),
+                    Stop::SlowPath => {
+                        slow_pc = guest.cpu.pc;
+                        guest.observe_run(guest.cpu.retired + 1, slow)
+                    }
                 }
-            })?;
-            let flow = crossing.0.map_or(Continue(()), |kind| profiler.crossed(kind, guest.cpu.pc));
-            flow.map_break(|()| Halt::Profiled)
+            });
+            let Some(profiler) = &mut profiler else { return flow };
+            let (Guest { cpu, code, .. }, mut wish) = (&*guest, Continue(()));
+            if let Some(index) = slow.has_retired.then(|| code.find_quickly(slow_pc)).flatten() {
+                let slot = &code.slots()[index];
+                let has_jumped = slot.inst.op.class() == Class::Jump
+                    || slot.inst.op.class() == Class::Branch && cpu.pc != slot.next();
+                wish = profiler.ran(&Block::new(
+                    code,
+                    index..index + 1,
+                    has_jumped.then_some((cpu.pc, None)),
+                    cpu,
+                ));
+            }
+            flow?;
+            slow.crossing
+                .map_or(wish, |kind| profiler.crossed(kind, cpu.pc))
+                .map_break(|()| Halt::Profiled)
         })
     }
 
@@ -113,11 +94,12 @@ impl Guest {
         let mut slow_steps = 1;
         self.repeat(until, |guest| {
             guest.advance(until, observer, |guest, until, observer| {
-                if !O::HAS_FAST_PATH {
+                // As a constant, this keeps handlers from being compiled for such an observer.
+                if const { !O::HAS_FAST_PATH } {
                     return guest.observe_run(until, observer);
                 }
                 let start = guest.cpu.retired;
-                if guest.run_chain(until, observer) == Stop::Edge {
+                if guest.run_chain(until, observer, None) == Stop::Edge {
                     return Continue(());
                 }
                 // A chain that ends at once is wasted, so each makes the wait for the next longer.
@@ -155,10 +137,15 @@ impl Guest {
     }
 
     #[inline(always)]
-    fn run_chain(&mut self, until: u64, profiler: &mut impl Profiler) -> Stop {
+    fn run_chain(
+        &mut self,
+        until: u64,
+        observer: &mut impl Observer,
+        profiler: Option<&mut dyn Profiler>,
+    ) -> Stop {
         let Guest { cpu, memory, code, .. } = self;
         match code.reach(cpu.pc, memory, cpu) {
-            Ok(_) => chain::run(code, profiler, cpu, memory, until),
+            Ok(_) => chain::run(code, observer, profiler.map(|it| it as _), cpu, memory, until),
             Err(_) => Stop::SlowPath,
         }
     }
@@ -186,7 +173,11 @@ impl Guest {
             let step = Step { pc, inst, operands, write, access, call_writes, cpu, memory, system };
             observer.retired(&step).map_break(stopped)?;
             let changes_code = access.is_some_and(|it| it.store && memory.code_has_changed());
-            if cpu.retired == until || changes_code {
+            if changes_code {
+                code.exceptional.insert(pc);
+                return Continue(());
+            }
+            if cpu.retired == until {
                 return Continue(());
             }
             index =

@@ -11,7 +11,8 @@ use super::region::Region;
 use super::scratch::Helpers;
 use crate::host::{self, HostCode, Mapping, Protection, Refused};
 
-const HALF_SIZE: usize = 256 << 20;
+/// Every host's direct jumps reach across twice this.
+const HALF_SIZE: usize = 64 << 20;
 const FUNCTION_ALIGNMENT: usize = 32;
 
 /// For each even guest address, how far its translation lies beyond the `resume` stub. So a cell
@@ -88,13 +89,15 @@ impl Arena {
     /// Adds code at [`Self::origins`], and points the jumps and calls that end at `links` to it.
     fn add(&mut self, pieces: &[Piece], links: &[usize]) -> Result<HostCode, Refused> {
         let entry = pieces[0].origin;
-        let patches: Vec<_> =
-            links.iter().map(|&end| Native::relink(end, entry)).collect();
+        let patches: Vec<_> = links.iter().map(|&end| Native::relink(end, entry)).collect();
         for (half, Piece { origin, bytes }) in pieces.iter().enumerate() {
             let start = self.start();
             let patches = patches.iter().filter(|(at, _)| (at - start) / HALF_SIZE == half);
             let patches = patches.map(|(at, bytes)| (*at, &bytes[..]));
             let end = origin + bytes.len();
+            if bytes.is_empty() && patches.clone().next().is_none() {
+                continue;
+            }
             if end > start + (half + 1) * HALF_SIZE {
                 return Err(Refused);
             }
@@ -110,17 +113,18 @@ impl Arena {
         writes: impl Iterator<Item = (usize, &'a [u8])> + Clone,
         end: usize,
     ) -> Result<(), Refused> {
+        let page_size = host::page_size();
         let lowest = writes.clone().fold(end, |lowest, (at, _)| lowest.min(at)) - self.start();
         let pages =
-            lowest / host::PAGE_SIZE * host::PAGE_SIZE..(end - self.start()).next_multiple_of(host::PAGE_SIZE);
+            lowest / page_size * page_size..(end - self.start()).next_multiple_of(page_size);
         self.mapping.protect(pages.clone(), Protection::ReadWrite)?;
         for (at, bytes) in writes {
             assert!(at + bytes.len() <= end);
             let to = self.mapping.start().with_addr(at);
             // SAFETY: the bytes lie in the pages that were just made writable.
             unsafe { to.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+            host::flush_instructions(at..at + bytes.len());
         }
-        host::flush_instructions(self.start() + lowest..end);
         // These pages may hold functions that are waiting for a call to return.
         let protected = self.mapping.protect(pages, Protection::ReadExecute);
         assert!(
@@ -152,11 +156,22 @@ impl Cache {
         arena.add(&pieces, &[])?;
         let table = Table::new(stubs.resume)?;
         host::catch_faults();
-        Ok(Self { stubs_ends: arena.ends, arena, table, stubs, links: FxHashMap::default(), count_error: 0 })
+        Ok(Self {
+            stubs_ends: arena.ends,
+            arena,
+            table,
+            stubs,
+            links: FxHashMap::default(),
+            count_error: 0,
+        })
     }
 
     pub fn stubs(&self) -> Stubs {
         self.stubs
+    }
+
+    pub fn table(&self) -> &Table {
+        &self.table
     }
 
     /// The host addresses that hold generated code.
@@ -185,9 +200,10 @@ impl Cache {
             origins: self.arena.origins(),
             xlen: region.assumptions.xlen,
             stubs: self.stubs,
-            table: self.table.address(),
+            is_at_origin: region.assumptions.addressing.is_at_origin,
         };
-        let function = emit::compile::<Native>(&mut region, surroundings, &self.table);
+        let function =
+            emit::compile::<Native>(&mut region, surroundings, &self.table).ok_or(Refused)?;
         self.count_error = self.count_error.max(function.count_error);
         for (target, link) in function.links {
             self.links.entry(target).or_default().push(link);

@@ -8,13 +8,14 @@ use std::ops::ControlFlow;
 
 use rustc_hash::FxHashSet;
 use rvkit_isa::float::{NAN_BOX, Precision};
-use rvkit_isa::semantics::{self, Effect, Inputs, Numbers};
+use rvkit_isa::semantics::Effect;
 use rvkit_isa::{Address, Class, Inst};
 
 use super::Translator;
 use super::dispatch::Deoptimized;
+use super::region::MAX_UNWRAPPED_OFFSET;
 use crate::engine::{Guest, Halt};
-use crate::hart::{Cause, Trap};
+use crate::hart::{Access, Cause, Trap};
 use crate::memory::Perms;
 use crate::observer::{Observer, State};
 use crate::outcome::Outcome;
@@ -25,11 +26,18 @@ pub struct Culprit {
     pub step: u64,
 }
 
+/// Whether there is known to be a culprit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Evidence {
+    Fault,
+    None,
+}
+
 impl Translator {
     /// Interprets the steps in doubt, from the first, as far as the one that explains the fault.
     pub fn explain(&mut self, guest: &mut Guest, Deoptimized { steps }: &Deoptimized) -> Halt {
         let (halt, culprit) = loop {
-            match self.look_for_culprit(guest, steps.end) {
+            match self.look_for_culprit(guest, steps.end, Evidence::Fault) {
                 // A call in a replay waits for nothing but a look at the clock.
                 (Halt::Waiting, _) => {}
                 found => break found,
@@ -51,8 +59,13 @@ impl Translator {
     }
 
     /// Interprets up to the step `until`, or to a culprit. A device has seen nothing of that one.
-    pub fn look_for_culprit(&self, guest: &mut Guest, until: u64) -> (Halt, Option<Culprit>) {
-        let mut suspects = Suspects { translated: &self.translated, found: None };
+    pub fn look_for_culprit(
+        &self,
+        guest: &mut Guest,
+        until: u64,
+        evidence: Evidence,
+    ) -> (Halt, Option<Culprit>) {
+        let mut suspects = Suspects { translated: &self.translated, evidence, found: None };
         match guest.observe(until, &mut suspects) {
             Halt::Outcome(Outcome::Stopped) => (Halt::Spent, suspects.found),
             halt @ Halt::Outcome(Outcome::Faulted(_)) => {
@@ -67,6 +80,7 @@ impl Translator {
 /// Stops at a culprit.
 struct Suspects<'a> {
     translated: &'a FxHashSet<Address>,
+    evidence: Evidence,
     found: Option<Culprit>,
 }
 
@@ -79,7 +93,13 @@ impl Suspects<'_> {
 
 impl Observer for Suspects<'_> {
     fn before(&mut self, state: &State<'_>, inst: Inst) -> ControlFlow<()> {
-        match is_beyond_translated_code(state, inst) {
+        // An offset that was folded into an address near either end may have needed to wrap.
+        let is_near_an_end = |access: Access| {
+            access.address.wrapping_add(MAX_UNWRAPPED_OFFSET) < 2 * MAX_UNWRAPPED_OFFSET
+        };
+        let may_have_wrapped = self.evidence == Evidence::Fault
+            && state.cpu.intended_access(inst).is_some_and(is_near_an_end);
+        match may_have_wrapped || is_beyond_translated_code(state, inst) {
             true => self.accuse(state.cpu.pc, state.cpu.retired),
             false => ControlFlow::Continue(()),
         }
@@ -94,17 +114,27 @@ impl Observer for Suspects<'_> {
 }
 
 fn is_beyond_translated_code(State { cpu, memory, .. }: &State<'_>, inst: Inst) -> bool {
-    let (xlen, rs1) = (cpu.xlen(), cpu.value(inst.rs1));
-    let inputs = Inputs { rs1, rs2: 0, imm: xlen.truncate(inst.imm as u64), pc: cpu.pc.into() };
-    match semantics::effect(&mut Numbers(xlen), inst.op, inputs) {
-        Effect::Load { width, .. } | Effect::Store { width, .. } | Effect::Atomic { width, .. } => {
-            let offset = if inst.op.class() == Class::Atomic { 0 } else { inst.imm };
-            let address = Address::try_from(rs1).ok().and_then(|base| base.checked_add_signed(offset));
-            let wanted = if cpu.intended_access(inst).is_some_and(|it| it.store) { Perms::W } else { Perms::R };
-            !address.is_some_and(|address| memory.is_directly_accessible(address, width.bytes(), wanted))
+    match inst.op.class() {
+        class @ (Class::Load | Class::Store | Class::Atomic) => {
+            let offset = if class == Class::Atomic { 0 } else { inst.imm };
+            let base = Address::try_from(cpu.value(inst.rs1)).ok();
+            let access = base
+                .and_then(|base| base.checked_add_signed(offset))
+                .and(cpu.intended_access(inst));
+            !access.is_some_and(|it| {
+                memory.is_directly_accessible(
+                    it.address,
+                    it.size,
+                    if it.store { Perms::W } else { Perms::R },
+                )
+            })
         }
-        Effect::Jump { target } => xlen.address(target).is_none(),
-        Effect::Float(precision, operation) if operation.source(precision) == Some(Precision::Single) => {
+        Class::Jump => {
+            matches!(cpu.intended_effect(inst), Effect::Jump { target } if cpu.xlen().address(target).is_none())
+        }
+        Class::Float(precision, operation)
+            if operation.source(precision) == Some(Precision::Single) =>
+        {
             inst.reads().iter().any(|reg| cpu.value(reg) & NAN_BOX != NAN_BOX)
         }
         _ => false,

@@ -8,18 +8,18 @@
 
 use std::ops::Range;
 
-use rvkit_isa::{Address, Reg};
+use rvkit_isa::vector::Shape;
+use rvkit_isa::{Address, Class, Reg};
 
 use super::Translator;
-use super::deoptimize::Culprit;
+use super::deoptimize::{Culprit, Evidence};
 use super::passes::ENTRY_FUEL;
 use super::polls::Polls;
 use super::profile::{HOT, Heat};
 use super::scratch::{Helpers, Scratch, compute_float};
-use crate::engine::interpret::Unprofiled;
 use crate::engine::{Guest, Halt};
+use crate::hart::Cpu;
 use crate::host::{self, HostCode};
-use crate::memory::SCRATCH_BELOW_BASE;
 
 /// How much of the host's stack translated frames may take.
 const STACK_ALLOWANCE: usize = 256 << 10;
@@ -69,15 +69,26 @@ enum Next {
 
 impl<'a> Dispatcher<'a> {
     /// Runs to the step `end` exactly, unless the guest halts or translation has to be given up.
-    pub fn run(guest: &'a mut Guest, translator: &'a mut Translator, end: u64) -> Result<Halt, Deoptimized> {
+    pub fn run(
+        guest: &'a mut Guest,
+        translator: &'a mut Translator,
+        end: u64,
+    ) -> Result<Halt, Deoptimized> {
         let stack_limit = stack_address().saturating_sub(STACK_ALLOWANCE);
-        let mut dispatcher = Self { guest, translator, end, entered_at: 0, fuel_end: 0, stack_limit, polls: Polls::default(), stop: None };
+        let mut dispatcher = Self {
+            guest,
+            translator,
+            end,
+            entered_at: 0,
+            fuel_end: 0,
+            stack_limit,
+            polls: Polls::default(),
+            stop: None,
+        };
         while !dispatcher.is_over() {
             let Self { guest, translator, .. } = &mut dispatcher;
             translator.drop_if_stale(guest);
-            // Memory that a system call has forced out of its reservation would soon be again.
-            translator.is_unavailable |= guest.memory.release_abandoned();
-            if translator.is_unavailable {
+            if translator.gives_way(guest) {
                 break;
             }
             dispatcher.dispatch(false, None);
@@ -102,13 +113,15 @@ impl<'a> Dispatcher<'a> {
         self.is_over()
             || self.translator.is_stale(self.guest)
             || self.guest.memory.has_abandoned()
+            || self.guest.memory.is_flat() && self.translator.is_overspent(self.guest)
             || stack_address() < self.stack_limit + STACK_SLACK
     }
 
     /// Whether the hart is in a state that translated code can start from.
     fn suits_translated_code(&self) -> bool {
         let cpu = &self.guest.cpu;
-        !cpu.is_restricted() && (!self.translator.uses_floats || Scratch::float_control(cpu).is_some())
+        !cpu.is_restricted()
+            && (!self.translator.uses_floats || Scratch::float_control(cpu).is_some())
     }
 
     /// Whether a stub may go back into translated code.
@@ -127,13 +140,20 @@ impl<'a> Dispatcher<'a> {
             }
             let function = heat.function().or(callee.filter(|_| heat.is_outermost()));
             let fuel = self.next_stop() - self.guest.cpu.retired;
-            match self.enter_here(function, &mut heat).filter(|_| fuel > 0) {
+            let recount_until = self.translator.revise(self.guest);
+            match self
+                .enter_here(function, &mut heat)
+                .filter(|_| fuel > 0 && recount_until.is_none())
+            {
                 Some(_) if fuel < ENTRY_FUEL.into() => self.interpret_to(self.next_stop()),
                 Some(code) if is_nested && heat.is_outermost() => return Next::Enter(code),
-                Some(code) if self.call_translated(code) => heat.note_return(),
+                Some(code) if self.call_translated(code, heat.is_outermost()) => heat.note_return(),
                 Some(_) => return Next::Unwind,
                 None => {
-                    let halt = self.guest.interpret(self.end, &mut heat);
+                    let halt = self.guest.interpret(
+                        recount_until.map_or(self.end, |it| it.min(self.end)),
+                        Some(&mut heat),
+                    );
                     self.note_halt(halt);
                 }
             }
@@ -164,33 +184,44 @@ impl<'a> Dispatcher<'a> {
         }
         let code = translator.cache.as_ref()?.find(pc)?;
         // Going back to a checkpoint makes memory sparse again.
-        translator.is_unavailable |= guest.memory.make_flat().is_err();
-        guest.memory.flat_base().map(|_| code).filter(|_| self.suits_translated_code())
+        translator.make_flat(guest)?;
+        Some(code).filter(|_| self.suits_translated_code())
     }
 
     /// Runs the next instruction on the scratch page's state if it can, which spares moving all of it.
     fn step_in_place(&mut self, scratch: &mut Scratch) -> Option<()> {
         let now = self.fuel_end - u64::try_from(scratch.fuel).ok().filter(|&fuel| fuel > 0)?;
-        self.polls.repeat(scratch, now).or_else(|| self.step_vector(scratch))?;
+        self.polls.repeat(scratch, now).or_else(|| self.step_on_few_registers(scratch, now))?;
         scratch.fuel -= 1;
         // This step is not translated code's.
         self.entered_at += 1;
         Some(())
     }
 
-    /// This declines whatever might have to unwind: a fault, a write to `gp`, or a store that may
-    /// hit code.
-    fn step_vector(&mut self, scratch: &mut Scratch) -> Option<()> {
+    /// Runs a vector or a CSR instruction. This declines whatever might have to unwind: a fault, a write
+    /// to `gp`, a store that may hit code, or a change to what may interrupt.
+    fn step_on_few_registers(&mut self, scratch: &mut Scratch, now: u64) -> Option<()> {
         let Guest { cpu, memory, code, .. } = self.guest;
         let inst = *code.slots()[code.find_quickly(scratch.pc)?].get()?;
-        if inst.op.vector_shape().is_none()
-            || inst.writes() == Some(Reg::GP)
-            || scratch.guarded_len > 0
-        {
+        let class = inst.op.class();
+        if !matches!(class, Class::Vector(_) | Class::Csr) || inst.writes() == Some(Reg::GP) {
             return None;
         }
         inst.reads().iter().for_each(|reg| cpu.set_value(reg, scratch.registers[reg.index()]));
-        cpu.execute_vector(inst, memory).ok()?;
+        match class {
+            Class::Vector(Shape::Store) if !memory.writable_code().is_empty() => return None,
+            Class::Vector(_) => _ = cpu.execute_vector(inst, memory).ok()?,
+            _ if !Cpu::is_local_csr_access(inst) => return None,
+            _ => {
+                cpu.retired = now;
+                scratch.give_float_state(cpu);
+                cpu.execute_csr(inst).ok()?;
+                // If this fails, the page's state is as it was, and replaces the guest's.
+                if scratch.float_control != 0 {
+                    scratch.take_float_state(cpu)?;
+                }
+            }
+        }
         if let Some(rd) = inst.writes() {
             scratch.registers[rd.index()] = cpu.value(rd);
         }
@@ -200,7 +231,7 @@ impl<'a> Dispatcher<'a> {
     }
 
     fn interpret_to(&mut self, step: u64) {
-        let halt = self.guest.interpret(step, &mut Unprofiled);
+        let halt = self.guest.interpret(step, None);
         self.note_halt(halt);
     }
 
@@ -208,8 +239,10 @@ impl<'a> Dispatcher<'a> {
     /// wrong for some `inexact_steps`, in which no handler or device may come to see them.
     fn finish_fuel(&mut self, inexact_steps: u32) {
         let exact_from = self.fuel_end.min(self.guest.cpu.retired + u64::from(inexact_steps));
-        match self.translator.look_for_culprit(self.guest, exact_from) {
-            (_, Some(Culprit { step, .. })) => self.stop = Some(Stop::Deoptimized(Deoptimized { steps: step..step + 1 })),
+        match self.translator.look_for_culprit(self.guest, exact_from, Evidence::None) {
+            (_, Some(Culprit { step, .. })) => {
+                self.stop = Some(Stop::Deoptimized(Deoptimized { steps: step..step + 1 }))
+            }
             (Halt::Spent, None) => self.interpret_to(self.fuel_end),
             (halt, None) => self.note_halt(halt),
         }
@@ -222,23 +255,26 @@ impl<'a> Dispatcher<'a> {
     }
 
     /// Returns whether the code returned, as opposed to unwinding.
-    fn call_translated(&mut self, code: HostCode) -> bool {
-        let base = self.guest.memory.flat_base().expect("`enter_here` made memory flat");
+    fn call_translated(&mut self, code: HostCode, follows_returns: bool) -> bool {
+        let (page, rights) = self.guest.memory.flat_parts().expect("`enter_here` made memory flat");
         let cache = self.translator.cache.as_ref().expect("the code came from the cache");
-        let (stubs, arena) = (cache.stubs(), cache.arena());
-        let scratch = base.wrapping_sub(SCRATCH_BELOW_BASE).cast::<Scratch>();
+        let (stubs, arena, table) = (cache.stubs(), cache.arena(), cache.table().address());
+        let (scratch, rights) = (page.cast::<Scratch>(), rights.as_ptr().expose_provenance());
         // SAFETY: flat memory has a scratch page, and no translated code is running at this level.
         self.hand_over(unsafe { &mut *scratch });
         let dispatcher = std::ptr::from_mut(self).cast();
-        // SAFETY: the code is current and was made for flat memory at `base`. It reaches the guest
+        // SAFETY: the code is current and was made for this flat memory. It reaches the guest
         // only through `scratch.dispatcher`, while `self` is not otherwise in use; afterwards an
         // enclosing call's pointer is put back. The reservation outlives the call, even if memory
         // abandons it.
         let ending = unsafe {
             let enclosing = std::mem::replace(&mut (*scratch).dispatcher, dispatcher);
-            (*scratch).resume = stubs.resume.address();
-            let ending = host::call(stubs.enter, code, base, arena);
-            (*scratch).dispatcher = enclosing;
+            let followed =
+                std::mem::replace(&mut (*scratch).follows_returns, follows_returns.into());
+            ((*scratch).resume, (*scratch).table, (*scratch).rights) =
+                (stubs.resume.address(), table, rights);
+            let ending = host::call(stubs.enter, code, page, arena);
+            ((*scratch).dispatcher, (*scratch).follows_returns) = (enclosing, followed);
             ending
         };
         if let Err(host::Faulted { fuel }) = ending {
@@ -257,8 +293,9 @@ impl<'a> Dispatcher<'a> {
     /// Notes that translated code faulted with about this much `fuel` left.
     fn deoptimize(&mut self, fuel: i64) {
         let error = self.translator.cache.as_ref().map_or(0, |cache| cache.count_error().into());
-        let counted = self.fuel_end.wrapping_sub(fuel as u64);
-        let steps = counted.saturating_sub(error).max(self.guest.cpu.retired)..self.fuel_end.min(counted.saturating_add(error + 1));
+        let counted = self.fuel_end.saturating_sub_signed(fuel);
+        let steps = counted.saturating_sub(error).max(self.guest.cpu.retired)
+            ..self.fuel_end.min(counted.saturating_add(error + 1));
         self.stop = Some(Stop::Deoptimized(Deoptimized { steps }));
     }
 
@@ -287,9 +324,7 @@ unsafe extern "C" fn resume(scratch: *mut Scratch) -> Option<HostCode> {
             if missed_from == Scratch::NO_REGION {
                 return dispatcher.dispatch(true, Some(dispatcher.guest.cpu.pc));
             }
-            if !dispatcher.must_unwind() {
-                dispatcher.translator.note_miss(dispatcher.guest, missed_from);
-            }
+            dispatcher.translator.note_miss(dispatcher.guest, missed_from);
             dispatcher.dispatch(true, None)
         })
     }
@@ -300,7 +335,8 @@ unsafe extern "C" fn resume(scratch: *mut Scratch) -> Option<HostCode> {
 /// Only the stubs call this, with the scratch page of the running guest.
 unsafe extern "C" fn step(scratch: *mut Scratch) -> Option<HostCode> {
     // SAFETY: as in `serve`, and no translated code runs before these are dropped.
-    let (dispatcher, state) = unsafe { (&mut *(*scratch).dispatcher.cast::<Dispatcher>(), &mut *scratch) };
+    let (dispatcher, state) =
+        unsafe { (&mut *(*scratch).dispatcher.cast::<Dispatcher>(), &mut *scratch) };
     if dispatcher.step_in_place(state).is_some() {
         return None;
     }
@@ -321,9 +357,13 @@ unsafe extern "C" fn step(scratch: *mut Scratch) -> Option<HostCode> {
 /// # Safety
 ///
 /// `scratch` is the scratch page of a dispatcher that is in `call_translated`.
-unsafe fn serve(scratch: *mut Scratch, work: impl FnOnce(&mut Dispatcher, Address) -> Next) -> Option<HostCode> {
+unsafe fn serve(
+    scratch: *mut Scratch,
+    work: impl FnOnce(&mut Dispatcher, Address) -> Next,
+) -> Option<HostCode> {
     // SAFETY: `call_translated` set this pointer, and does not use the dispatcher until it is back.
-    let (dispatcher, state) = unsafe { (&mut *(*scratch).dispatcher.cast::<Dispatcher>(), &*scratch) };
+    let (dispatcher, state) =
+        unsafe { (&mut *(*scratch).dispatcher.cast::<Dispatcher>(), &*scratch) };
     dispatcher.take_back(state);
     let next = match state.inexact_steps {
         Scratch::HAS_FUEL => work(dispatcher, state.missed_from),

@@ -7,10 +7,12 @@
 //! - `cache` keeps the functions.
 //! - `dispatch` moves between the interpreter and translated code, through the `scratch` page.
 //! - `polls` answers the loads with which translated code waits for a device.
+//! - `budget` pauses all this while it does not pay.
 //! - `deoptimize` finds the instruction at which translated code has faulted.
 
 #![allow(unsafe_code, reason = "running generated code is this module's job")]
 
+mod budget;
 mod cache;
 mod deoptimize;
 mod dispatch;
@@ -27,6 +29,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use rvkit_isa::{Address, Reg};
 
+use self::budget::Budget;
 use self::cache::Cache;
 pub use self::dispatch::Deoptimized;
 use self::dispatch::{Dispatcher, HELPERS};
@@ -45,6 +48,10 @@ const SLICE: u64 = 1 << 25;
 
 /// The same for [`Engine::Eager`], so that tests see many slices end.
 const EAGER_SLICE: u64 = 4096;
+
+/// A region that is to be translated again is first interpreted for this many steps for each of its
+/// instructions, since its branches have not been counted while it ran translated.
+const RECOUNT_STEPS: u64 = 32;
 
 /// The translator's state in one machine.
 #[derive(Default)]
@@ -67,6 +74,9 @@ pub struct Translator {
     cuts: FxHashSet<Address>,
     /// The instructions that have been translated, and have not been blamed for a fault since.
     translated: FxHashSet<Address>,
+    /// The region that is to be translated again, and the step at which that is due.
+    revision: Option<(Address, u64)>,
+    budget: Budget,
     /// The step up to which `stats` has counted, so that a replay does not count again.
     counted_until: u64,
     stats: TranslationStats,
@@ -92,9 +102,12 @@ impl Translator {
     /// Runs a slice of the instructions up to `limit`, translating those that are hot.
     pub fn run_slice(&mut self, guest: &mut Guest, limit: u64) -> Result<Halt, Deoptimized> {
         let length = match self.engine {
-            Engine::Auto if !self.is_unavailable => SLICE,
-            Engine::Eager(_) if !self.is_unavailable => EAGER_SLICE,
-            _ => return Ok(guest.interpret_slice(limit)),
+            _ if self.is_unavailable || guest.cpu.retired < self.budget.paused_until => {
+                return Ok(guest.interpret_slice(limit));
+            }
+            Engine::Auto => SLICE,
+            Engine::Eager(_) => EAGER_SLICE,
+            Engine::Interpret => return Ok(guest.interpret_slice(limit)),
         };
         Dispatcher::run(guest, self, limit.min(guest.cpu.retired + length))
     }
@@ -102,6 +115,51 @@ impl Translator {
     fn count_translated(&mut self, steps: Range<u64>) {
         self.stats.translated += steps.end.saturating_sub(steps.start.max(self.counted_until));
         self.counted_until = self.counted_until.max(steps.end);
+        self.budget.credit(steps.end - steps.start);
+    }
+
+    /// Whether translation has come to cost more than it saves.
+    fn is_overspent(&mut self, Guest { memory, .. }: &mut Guest) -> bool {
+        self.budget.charge(memory.take_host_calls() * budget::HOST_CALL_COST);
+        self.engine == Engine::Auto && self.budget.is_spent(memory.mapped_bytes())
+    }
+
+    /// Starts a pause if one is called for, and says whether the interpreter must go on alone. No
+    /// translated code may be running.
+    fn gives_way(&mut self, guest: &mut Guest) -> bool {
+        if self.is_overspent(guest) {
+            guest.memory.make_sparse();
+        }
+        // Memory that has been forced out of its reservation may soon be again.
+        if guest.memory.release_abandoned() {
+            self.budget.charge(budget::TRANSLATION_COST);
+            self.budget.pause(guest.cpu.retired);
+            return true;
+        }
+        self.is_unavailable
+    }
+
+    /// Moves memory into a reservation, unless the code in the cache would not suit that.
+    fn make_flat(&mut self, guest: &mut Guest) -> Option<()> {
+        if guest.memory.is_flat() {
+            return Some(());
+        }
+        self.is_unavailable |= guest.memory.make_flat().is_err();
+        (!self.is_unavailable && !self.is_stale(guest)).then_some(())
+    }
+
+    /// Makes the revision if it is due. Otherwise this gives the step at which it will be.
+    fn revise(&mut self, guest: &mut Guest) -> Option<u64> {
+        let (entry, due) = self.revision?;
+        // A replay may have gone far back.
+        if (1..=RECOUNT_STEPS * self.regions[&entry].size as u64)
+            .contains(&due.saturating_sub(guest.cpu.retired))
+        {
+            return Some(due);
+        }
+        self.revision = None;
+        self.translate(guest, entry, self.regions[&entry].size);
+        None
     }
 
     /// Counts a side exit from the region at `entry`.
@@ -111,15 +169,14 @@ impl Translator {
         if region.misses_left == 0 {
             region.revisions += 1;
             region.misses_left = allowed_misses(self.engine, region.size, region.revisions);
-            let size = region.size;
-            self.translate(guest, entry, size);
+            self.revision = Some((entry, guest.cpu.retired + RECOUNT_STEPS * region.size as u64));
         }
     }
 
     /// Translates the region at `entry`, if it is larger than `known_size`.
     fn translate(&mut self, guest: &mut Guest, entry: Address, known_size: usize) {
         let is_early = self.engine == Engine::Auto && guest.cpu.retired < STARTING_STEP;
-        if self.is_unavailable || is_early {
+        if self.is_unavailable || is_early || self.make_flat(guest).is_none() {
             return;
         }
         if self.cache.as_ref().is_some_and(Cache::is_full) {
@@ -133,8 +190,7 @@ impl Translator {
         }
     }
 
-    fn install(&mut self, Guest { memory, code, .. }: &mut Guest, region: Region) -> Option<()> {
-        memory.make_flat().ok()?;
+    fn install(&mut self, Guest { code, .. }: &mut Guest, region: Region) -> Option<()> {
         if self.cache.is_none() {
             self.cache = Some(Cache::new(region.assumptions.xlen, HELPERS).ok()?);
         }
@@ -163,6 +219,7 @@ impl Translator {
         Assumptions {
             xlen: cpu.xlen(),
             quirks: cpu.quirks,
+            addressing: memory.addressing(),
             code_version: code.version(),
             has_writable_code: !memory.writable_code().is_empty(),
             global_pointer: (!self.gp_varies).then(|| cpu.value(Reg::GP)),
@@ -186,11 +243,15 @@ impl Translator {
         }
         let global_pointer = self.assumptions_for(guest).global_pointer;
         self.gp_varies |= self.assumptions.is_some_and(|old| old.global_pointer != global_pointer);
-        for (entry, _) in self.regions.drain() {
+        for (entry, Translated { size, .. }) in self.regions.drain() {
+            self.budget.charge(
+                budget::TRANSLATION_COST + budget::COST_PER_TRANSLATED_INSTRUCTION * size as u64,
+            );
             guest.code.slot(entry).inspect(|slot| slot.heat.set(0));
         }
         self.cache.iter_mut().for_each(Cache::clear);
         self.cuts.clear();
+        self.revision = None;
         self.uses_floats = false;
     }
 }

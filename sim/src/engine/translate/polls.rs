@@ -33,14 +33,17 @@ impl Polls {
     pub fn step(&mut self, guest: &mut Guest) -> Halt {
         let pc = guest.cpu.pc;
         let is_plain = |reg: Reg| ![Reg::ZERO, Reg::GP].contains(&reg) && !reg.is_float();
-        let load = guest.code.find_quickly(pc).and_then(|index| guest.code.slots()[index].get().copied());
+        let load =
+            guest.code.find_quickly(pc).and_then(|index| guest.code.slots()[index].get().copied());
         let load = load.filter(|inst| inst.op.class() == Class::Load && is_plain(inst.rd));
         let load = load.map(|inst| (inst, guest.cpu.value(inst.rs1)));
         let is_event_due = guest.horizon() <= guest.cpu.retired;
         guest.system.take_load_expiry();
         let halt = guest.observe(guest.cpu.retired + 1, &mut ());
         let (cpu, expiry) = (&guest.cpu, guest.system.take_load_expiry());
-        match load.filter(|(inst, _)| cpu.pc == inst.next(pc) && cpu.cycles() <= expiry && !is_event_due) {
+        match load
+            .filter(|(inst, _)| cpu.pc == inst.next(pc) && cpu.cycles() <= expiry && !is_event_due)
+        {
             Some((inst, base)) => {
                 self.0.retain(|poll| poll.pc != pc);
                 self.0.truncate(MAX_POLLS - 1);

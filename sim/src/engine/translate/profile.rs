@@ -2,11 +2,11 @@
 
 use std::ops::ControlFlow;
 
-use rvkit_isa::{Address, JumpKind, Op};
+use rvkit_isa::{Address, Class, JumpKind, Op};
 
 use crate::engine::Engine;
-use crate::engine::code::{Code, Slot};
-use crate::engine::interpret::{Profiler, Transfer};
+use crate::engine::code::Slot;
+use crate::engine::interpret::{Block, Profiler};
 
 /// The heat at which code is translated. Translated entries stay at it, so that the interpreter
 /// stops there.
@@ -78,14 +78,16 @@ impl Heat {
 }
 
 impl Profiler for Heat {
-    #[inline(always)]
-    fn fell_through(&mut self, slot: &Slot) {
-        slot.count(false);
-    }
-
-    #[inline(always)]
-    fn transfer(&mut self, transfer: Transfer<'_>, code: &Code) -> ControlFlow<()> {
-        let Transfer { inst, from, to, target } = transfer;
+    fn ran(&mut self, &Block { code, slots, jump, .. }: &Block<'_>) -> ControlFlow<()> {
+        let (passed, jumping) = slots.split_at(slots.len() - usize::from(jump.is_some()));
+        passed
+            .iter()
+            .filter(|slot| slot.inst.op.class() == Class::Branch)
+            .for_each(|slot| slot.count(false));
+        let ([from], Some((to, target))) = (jumping, jump) else {
+            return ControlFlow::Continue(());
+        };
+        let inst = from.inst;
         from.count(true);
         let kind = inst.jump_kind().unwrap_or(JumpKind::Other);
         if inst.op == Op::Jalr && kind != JumpKind::Return {
@@ -107,7 +109,11 @@ impl Profiler for Heat {
     }
 
     fn crossed(&mut self, kind: JumpKind, to: Address) -> ControlFlow<()> {
-        if kind == JumpKind::Call { self.note_call(to) } else { self.note_return() }
+        if kind == JumpKind::Call {
+            self.note_call(to)
+        } else {
+            self.note_return()
+        }
         ControlFlow::Break(())
     }
 }

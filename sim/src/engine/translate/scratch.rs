@@ -9,7 +9,7 @@ use crate::engine::Guest;
 use crate::hart::Cpu;
 use crate::host::HostCode;
 
-/// A page just below guest memory. Translated code reaches it from the same base register.
+/// A page beside guest memory. Translated code reaches it from a base register.
 #[repr(C)]
 pub struct Scratch {
     /// Each guest register's home.
@@ -26,15 +26,21 @@ pub struct Scratch {
     pub fuel: i64,
     /// Translated code makes no call with the host's stack below this.
     pub stack_limit: usize,
-    /// The address of the `resume` stub.
+    /// The addresses of the `resume` stub, and of the [`Table`](super::cache::Table) of translations.
     pub resume: usize,
-    /// 4 GiB, to compare RV64's addresses with.
-    pub address_limit: u64,
+    pub table: usize,
+    /// Whether the `enter` stub itself goes on at a return address that has a translation. There are no
+    /// frames to return to after they have been unwound.
+    pub follows_returns: u64,
     /// What the last `lr` reserved, or [`Self::UNRESERVED`].
     pub reservation: u64,
-    /// Stores to these addresses may change instructions, and are left to the interpreter.
-    pub guarded_start: u32,
-    pub guarded_len: u32,
+    /// The [reach](crate::memory::FetchedCode::reach) of the instructions that a store could change,
+    /// and the address of their marks.
+    pub code_start: u64,
+    pub code_len: u64,
+    pub code_marks: usize,
+    /// The address of each page's rights, where the host cannot protect it.
+    pub rights: usize,
     /// Room for the parts of one instruction's result.
     pub operands: [u64; Self::OPERANDS],
     /// What [`compute_float`] is to do: see [`Self::float_instruction`].
@@ -57,11 +63,12 @@ pub struct Helpers {
 }
 
 impl Scratch {
-    pub const OPERANDS: usize = 5;
+    pub const OPERANDS: usize = 4;
     /// No region has an odd entry.
     pub const NO_REGION: Address = 1;
     pub const HAS_FUEL: u32 = u32::MAX;
-    pub const UNRESERVED: u64 = u64::MAX;
+    /// No reservation is odd.
+    pub const UNRESERVED: Address = 1;
 
     /// An instruction's operation and rounding mode in one word.
     pub fn float_instruction(inst: Inst) -> u32 {
@@ -79,19 +86,30 @@ impl Scratch {
         self.float_control = 0;
         if uses_floats {
             self.registers[32..].copy_from_slice(&cpu.registers()[32..]);
-            self.float_control = Self::float_control(cpu).expect("or it would be interpreted");
-            (self.fflags, self.frm) = (cpu.fflags, cpu.frm);
+            self.take_float_state(cpu).expect("or it would be interpreted");
         }
         self.pc = cpu.pc;
         self.missed_from = Self::NO_REGION;
         self.inexact_steps = Self::HAS_FUEL;
-        self.address_limit = 1 << Address::BITS;
-        self.reservation = cpu.reservation.map_or(Self::UNRESERVED, u64::from);
-        let code = memory.writable_code();
-        // A store that begins up to seven bytes early reaches the code too.
-        let guarded_start = code.start.saturating_sub(7);
-        self.guarded_start = guarded_start as u32;
-        self.guarded_len = (code.end - guarded_start).min(u32::MAX.into()) as u32;
+        self.reservation = cpu.reservation.unwrap_or(Self::UNRESERVED).into();
+        let (start, len) = memory.writable_code().reach();
+        (self.code_start, self.code_len) = (start.into(), len.into());
+        self.code_marks = memory.writable_code().marks().as_ptr().expose_provenance();
+    }
+
+    /// Takes the guest's rounding mode and flags, unless the host lacks that mode.
+    pub fn take_float_state(&mut self, cpu: &Cpu) -> Option<()> {
+        (self.float_control, self.fflags, self.frm) =
+            (Self::float_control(cpu)?, cpu.fflags, cpu.frm);
+        Some(())
+    }
+
+    /// Gives the guest its rounding mode and flags, if translated code has them.
+    pub fn give_float_state(&self, cpu: &mut Cpu) {
+        if self.float_control != 0 {
+            (cpu.fflags, cpu.frm) =
+                (self.fflags | Native::float_flags(self.float_control), self.frm);
+        }
     }
 
     /// Gives back what [`Self::fill`] took.
@@ -99,10 +117,10 @@ impl Scratch {
         cpu.registers.scalars_mut()[..32].copy_from_slice(&self.registers[..32]);
         if self.float_control != 0 {
             cpu.registers.scalars_mut()[32..].copy_from_slice(&self.registers[32..]);
-            cpu.fflags = self.fflags | Native::float_flags(self.float_control);
         }
+        self.give_float_state(cpu);
         cpu.pc = self.pc;
-        cpu.reservation = self.reservation.try_into().ok();
+        cpu.reservation = Some(self.reservation as Address).filter(|&it| it != Self::UNRESERVED);
     }
 }
 
@@ -110,9 +128,13 @@ impl Scratch {
 pub extern "C" fn compute_float(scratch: &mut Scratch) {
     let [mode, low, high, _] = scratch.float_instruction.to_le_bytes();
     let op = Op::ALL[usize::from(u16::from_le_bytes([low, high]))];
-    let Class::Float(precision, operation) = op.class() else { unreachable!("{op:?} is no float's") };
-    let rounding = Rounding::resolve(mode.into(), scratch.frm).expect("the mode is one of the host's");
-    let [a, b, c, ..] = scratch.operands;
+    let Class::Float(precision, operation) = op.class() else {
+        unreachable!("{op:?} is no float's")
+    };
+    let rounding =
+        Rounding::resolve(mode.into(), scratch.frm).expect("the mode is one of the host's");
+    let [a, b, c, _] = scratch.operands;
     scratch.fflags |= Native::float_flags(scratch.float_control);
-    scratch.operands[0] = float::compute(precision, operation, [a, b, c], rounding, &mut scratch.fflags);
+    scratch.operands[0] =
+        float::compute(precision, operation, [a, b, c], rounding, &mut scratch.fflags);
 }

@@ -34,6 +34,21 @@ impl Writer {
         }
     }
 
+    /// An instruction that the translator may fold into another.
+    pub(super) fn simple(&mut self) -> Inst {
+        use Op::*;
+        let (rd, rs1, rs2, by) =
+            (self.reg(), self.reg(), self.reg(), self.pick(&[0, 1, 1, 2, 3, 16, 31]));
+        let rs1 = self.pick(&[rs1, rd]);
+        let narrow = self.flavor.xlen == Xlen::Rv64 && self.random.u8(..3) == 0;
+        match self.random.bool() {
+            true if narrow => Inst::i(self.pick(&[Addiw, Slliw, Srliw]), rd, rs1, by),
+            true => Inst::i(self.pick(&[Addi, Addi, Slli, Srli, Xori, Andi, Sltiu]), rd, rs1, by),
+            false if narrow => Inst::r(self.pick(&[Addw, Subw]), rd, rs1, rs2),
+            false => Inst::r(self.pick(&[Add, Add, Sub, Xor, Or, Sltu, Slt]), rd, rs1, rs2),
+        }
+    }
+
     /// A rotation, extension, scaled addition or division, perhaps spoilt by what comes between.
     pub(super) fn idiom(&mut self) {
         use Op::*;
@@ -57,7 +72,8 @@ impl Writer {
         };
         let by = self.pick(&[1, 2, 3, 7, bits / 2, bits - 16, bits - 8]);
         let shift = Inst::i(left, first, source, by);
-        let steps = match self.random.u8(..4) {
+        let steps = match self.random.u8(..7) {
+            4.. => (0..4).map(|_| self.simple()).collect(),
             0 => vec![
                 Inst::i(right, second, source, bits - by),
                 shift,
@@ -117,6 +133,13 @@ impl Writer {
             (_, base) => {
                 let (index, is_aligned) = (self.reg(), aligned && self.random.u8(..100) > 0);
                 self.push(Inst::i(Op::Andi, base, index, if is_aligned { 0x1f8 } else { 0x1ff }));
+                if self.random.bool() {
+                    let (offset, by) = (8 * self.random.i32(-20..20), self.random.i32(0..3));
+                    self.extend([
+                        Inst::i(Op::Addi, base, base, offset),
+                        Inst::i(Op::Slli, base, base, by),
+                    ]);
+                }
                 self.push(Inst::r(Op::Add, base, base, Reg::GP));
                 base
             }

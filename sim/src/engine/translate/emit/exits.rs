@@ -18,7 +18,7 @@ pub(super) struct Exits<'a> {
     step: Label,
     /// A return, for passing on one that went elsewhere than to its link address.
     unwind: Label,
-    links: Vec<(Address, usize)>,
+    links: Vec<(Address, Label)>,
 }
 
 impl<'a> Exits<'a> {
@@ -69,8 +69,8 @@ impl<'a> Exits<'a> {
         Some(link)
     }
 
-    /// Writes what the body refers to, and gives the jumps and calls that may be redirected.
-    pub fn finish(self, asm: &mut impl Emitter) -> Vec<(Address, usize)> {
+    /// Writes what the body refers to, and gives the end of each jump or call that may be redirected.
+    pub fn finish(self, asm: &mut impl Emitter) -> Vec<(Address, Label)> {
         asm.bind(self.unwind);
         asm.ret();
         self.links
@@ -103,6 +103,9 @@ impl<'a> Exits<'a> {
             Some(code) => asm.label_at(code),
             None => asm.aside(|asm| self.resume_at(asm, pc)),
         };
-        self.links.push((pc, asm.transfer(kind, callee)));
+        let end = asm.label();
+        asm.transfer(kind, callee);
+        asm.bind(end);
+        self.links.push((pc, end));
     }
 }

@@ -9,7 +9,7 @@ use rvkit_isa::{Address, Reg, RegSet};
 
 use super::exits::Exits;
 use super::registers::Registers;
-use super::{Emitter, Function, Label, Section, Selector, Skipped, Surroundings};
+use super::{Emitter, Function, Label, Section, Selector, Surroundings};
 use crate::engine::code::Case;
 use crate::engine::translate::cache::Table;
 use crate::engine::translate::passes::{self, Analysis, ENTRY_FUEL};
@@ -26,8 +26,12 @@ const RARE_EDGE: f32 = 0.005;
 const COMMON_EDGE: f32 = 0.2;
 
 /// Simplifies `region` and writes it. `table` has the translations that it may call directly.
-pub fn compile<E: Emitter>(region: &mut Region, surroundings: Surroundings, table: &Table) -> Function {
-    let analysis = passes::run(region, E::CONVENTION.passed_set());
+pub fn compile<E: Emitter>(
+    region: &mut Region,
+    surroundings: Surroundings,
+    table: &Table,
+) -> Option<Function> {
+    let analysis = passes::run(region, E::CONVENTION.pools[0].len(), E::CONVENTION.passed_set());
     let count_error = analysis.fuel.iter().copied().max().unwrap_or(0);
     let mut asm = E::new(surroundings);
     let mut writer = Writer {
@@ -45,8 +49,10 @@ pub fn compile<E: Emitter>(region: &mut Region, surroundings: Surroundings, tabl
     writer.asm.switch_to(Section::Rare);
     writer.detours(|_| true);
     writer.stops_in_loops();
-    let links = writer.exits.finish(&mut writer.asm);
-    Function { pieces: writer.asm.finish(), links, count_error }
+    let (targets, ends): (Vec<_>, Vec<_>) =
+        writer.exits.finish(&mut writer.asm).into_iter().unzip();
+    let (pieces, ends) = writer.asm.finish(&ends)?;
+    Some(Function { pieces, links: targets.into_iter().zip(ends).collect(), count_error })
 }
 
 /// What translated code has in hand at some point.
@@ -118,7 +124,8 @@ impl<E: Emitter> Writer<'_, E> {
         let mut headers: Vec<_> = self.analysis.loops.keys().copied().collect();
         headers.sort_unstable();
         for header in headers {
-            let Some(Join { out_of_fuel: Some(label), state, .. }) = self.joins.remove(&header) else {
+            let Some(Join { out_of_fuel: Some(label), state, .. }) = self.joins.remove(&header)
+            else {
                 continue;
             };
             self.asm.bind(label);
@@ -152,13 +159,13 @@ impl<E: Emitter> Writer<'_, E> {
     fn path(&mut self, mut id: NodeId, mut state: State) {
         loop {
             state.registers.retain(self.analysis.live[id]);
-            if self.analysis.flow.predecessors[id] > 1 {
+            if self.analysis.flow.is_join(id) {
                 state = self.begin_join(id, &state);
             }
             let Some(slot) = self.node(id, &mut state) else { return };
             let node = &self.region.nodes[id];
             let to = node.next[slot];
-            if self.analysis.flow.predecessors[to] > 1 && !self.falls_into(id, slot, &state) {
+            if self.analysis.flow.is_join(to) && !self.falls_into(id, slot, &state) {
                 return;
             }
             id = to;
@@ -209,9 +216,11 @@ impl<E: Emitter> Writer<'_, E> {
         let threshold = nodes.map(|to| self.analysis.frequencies[to]).fold(0.0, f32::max) / 4.0;
         let last_rank = candidate.map_or(usize::MAX, |id| self.analysis.flow.rank[id]);
         let common = self.waiting.iter().enumerate().filter(|(_, edge)| {
-            self.analysis.frequencies[edge.to] >= threshold && self.analysis.flow.rank[edge.to] <= last_rank
+            self.analysis.frequencies[edge.to] >= threshold
+                && self.analysis.flow.rank[edge.to] <= last_rank
         });
-        let earlier = |a: &Edge, b: &Edge| self.analysis.flow.rank[a.to].cmp(&self.analysis.flow.rank[b.to]);
+        let earlier =
+            |a: &Edge, b: &Edge| self.analysis.flow.rank[a.to].cmp(&self.analysis.flow.rank[b.to]);
         let best =
             common.min_by(|(_, a), (_, b)| earlier(a, b).then(b.frequency.total_cmp(&a.frequency)));
         best.map(|(index, _)| index)
@@ -332,46 +341,28 @@ impl<E: Emitter> Writer<'_, E> {
     /// Writes one node. If control can fall out of it, this gives the edge.
     fn node(&mut self, id: NodeId, state: &mut State) -> Option<usize> {
         let node = &self.region.nodes[id];
-        state.uncounted += i32::from(node.inst().is_some());
+        let rd = node.rd.unwrap_or(Reg::ZERO);
+        state.uncounted += node.retires;
         let slot = match (&node.kind, node.action) {
             (Kind::Plain(inst), Some(Action::Jump(target))) => {
-                let needs_target = self.region.needs_target(node.next[0]);
                 let mut selector = self.selector(id, state);
-                if needs_target {
-                    E::compute_pc(&mut selector, target);
-                }
-                selector.assign(inst.writes().unwrap_or(Reg::ZERO), Term::Constant(inst.next(node.pc).into()));
+                selector.compute_pc(target);
+                selector.assign(rd, Term::Constant(inst.next(node.pc).into()));
                 0
             }
-            (Kind::Plain(inst), Some(action)) => {
-                let mut selector = self.selector(id, state);
-                E::check(&mut selector, node.checks, action);
-                E::action(&mut selector, *inst, action);
-                0
-            }
-            (_, Some(Action::Branch(taken)))
-                if let Some(skipped) = Skipped::by(node, self.region, &self.analysis.flow) =>
-            {
-                // The other edge is never written.
-                self.analysis.flow.predecessors[node.next[0]] -= 1;
-                let mut selector = self.selector(id, state);
-                selector.reads |= selector.terms.registers(skipped.value).with(skipped.rd);
-                E::skip(&mut selector, taken, &skipped);
-                0
-            }
-            (Kind::Branch(..) | Kind::Guard(_), Some(Action::Branch(taken))) => {
-                let condition = E::test(&mut self.selector(id, state), taken);
+            (_, Some(Action::Branch(taken))) => {
+                let condition = self.selector(id, state).test(taken);
                 self.branch(id, [condition, !condition], state)
             }
-            (Kind::GuardStore(_), Some(Action::Store { address, .. })) => {
-                let condition = E::hits_code(&mut self.selector(id, state), address);
-                self.branch(id, [!condition, condition], state)
-            }
-            (Kind::Batch(batch), Some(action @ Action::Store { address, width, value })) => {
-                state.uncounted += batch.retires;
+            (kind, Some(action)) => {
                 let mut selector = self.selector(id, state);
-                E::check(&mut selector, node.checks, action);
-                E::batch(&mut selector, batch.source, address, width, value);
+                selector.check(node.checks, action);
+                match (kind, action) {
+                    (Kind::Batch(batch), Action::Store { address, width, value }) => {
+                        selector.batch(batch.source, address, width, value)
+                    }
+                    _ => selector.perform(rd, action),
+                }
                 0
             }
             (Kind::Switch(cases), _) => return self.switch(id, cases, state),
@@ -403,10 +394,12 @@ impl<E: Emitter> Writer<'_, E> {
         let likely = usize::from(node.probability(1) >= node.probability(0));
         let [main, other] = [node.next[likely], node.next[1 - likely]];
         let is_free_jump = || {
-            self.is_written(main) && !self.analysis.flow.is_back_edge(id, main) && self.suits(state, main)
+            self.is_written(main)
+                && !self.analysis.flow.is_back_edge(id, main)
+                && self.suits(state, main)
         };
         let other_comes_first = || {
-            self.analysis.flow.predecessors[main] > 1
+            self.analysis.flow.is_join(main)
                 && self.analysis.flow.rank[id] < self.analysis.flow.rank[other]
                 && self.analysis.flow.rank[other] < self.analysis.flow.rank[main]
                 && node.probability(likely) < 0.67
@@ -433,7 +426,7 @@ impl<E: Emitter> Writer<'_, E> {
             }
             return Some(cases.len() - 1);
         }
-        let spare = self.selector(id, state).spare();
+        let spare = self.selector(id, state).reserve();
         let otherwise = self.edge(id, cases.len(), state);
         let mut slots = vec![otherwise; (span / stride) as usize + 1];
         for (slot, address) in addresses().enumerate() {
@@ -452,6 +445,7 @@ impl<E: Emitter> Writer<'_, E> {
             reads: node.reads,
             live: node.next.iter().fold(RegSet::EMPTY, |all, &to| all | self.analysis.live[to]),
             distances: &self.analysis.distances[id],
+            loaded: None,
         }
     }
 }

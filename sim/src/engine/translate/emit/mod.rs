@@ -3,31 +3,35 @@
 //!
 //! - `layout` orders the paths, joins them and counts their instructions.
 //! - `registers` keeps guest registers in the host's, and `selector` hands them to one node.
-//! - `skip` finds the branches that a conditional move can replace.
+//! - `compute`, `access` and `software` break a node's action into what an emitter does.
 //! - `exits` writes the ways out.
 //!
 //! Across a call, a jump or a return, the [passed](Convention::passed) guest registers are in fixed
 //! host registers and the rest at their homes in the [`Scratch`](super::scratch::Scratch) page. A
-//! function has no frame and saves nothing. The *pc register* says where the guest goes on.
+//! function has no frame and saves nothing. The *pc register*, which is the integer temporary, says where
+//! the guest goes on.
 
+mod access;
+mod compute;
 mod exits;
 mod layout;
 mod registers;
 mod selector;
-mod skip;
+mod software;
 
+use std::mem::offset_of;
 use std::ops::Not;
 
 use rvkit_isa::float::{Flags, Rounding};
-use rvkit_isa::semantics::Width;
-use rvkit_isa::{Address, Inst, Reg, RegSet, Xlen};
+use rvkit_isa::semantics::{Compare, Fill, Width};
+use rvkit_isa::{Address, Reg, RegSet, Xlen};
 
 pub use layout::compile;
 pub use selector::Selector;
-pub use skip::Skipped;
+pub use software::conversion_limit;
 
-use super::region::{Action, Checks, Source, Term};
-use super::scratch::Helpers;
+use super::region::{Float, Sum, Term, Test, Tile};
+use super::scratch::{Helpers, Scratch};
 use crate::host::HostCode;
 
 /// A register of the host. Floating-point ones are numbered from 32.
@@ -50,16 +54,27 @@ impl Host {
     }
 }
 
-/// Where a guest register's value is.
+/// Where a value is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Location {
     Host(Host),
-    /// In the scratch page.
-    Home(Reg),
+    /// Eight bytes at this offset in the scratch page.
+    Field(usize),
     Constant(u64),
 }
 
 impl Location {
+    /// Where a guest register lives when it is in no host register.
+    pub fn home(reg: Reg) -> Self {
+        Self::Field(offset_of!(Scratch, registers) + 8 * reg.index())
+    }
+
+    /// Room for a part of one instruction's result.
+    pub fn operand(index: usize) -> Self {
+        assert!(index < Scratch::OPERANDS);
+        Self::Field(offset_of!(Scratch, operands) + 8 * index)
+    }
+
     pub fn host(self) -> Option<Host> {
         if let Self::Host(host) = self { Some(host) } else { None }
     }
@@ -78,6 +93,10 @@ pub struct Convention {
 impl Convention {
     fn pool(&self, reg: Reg) -> &'static [Host] {
         self.pools[usize::from(reg.is_float())]
+    }
+
+    pub fn temporary(&self, reg: Reg) -> Host {
+        self.temporaries[usize::from(reg.is_float())]
     }
 
     fn passed_set(&self) -> RegSet {
@@ -115,8 +134,8 @@ pub struct Function {
 /// The code that is not translated from the guest's.
 #[derive(Clone, Copy)]
 pub struct Stubs {
-    /// Called from Rust with the base of guest memory and a translated function, which it runs on
-    /// the scratch page's state. It keeps no register.
+    /// Called from Rust with the scratch page and a translated function, which it runs on that
+    /// page's state. See [`Scratch::follows_returns`]. It keeps no register.
     pub enter: HostCode,
     /// Stands in for a function that has not been translated.
     pub resume: HostCode,
@@ -133,8 +152,8 @@ pub struct Surroundings {
     pub origins: [usize; 2],
     pub xlen: Xlen,
     pub stubs: Stubs,
-    /// The address of the [`Table`](super::cache::Table) of translations.
-    pub table: usize,
+    /// Whether a guest address is the host's too. Otherwise it is an offset from a base register.
+    pub is_at_origin: bool,
 }
 
 /// Whether control comes back from a transfer.
@@ -146,7 +165,7 @@ pub enum Transfer {
 
 /// A host's instructions.
 pub trait Emitter: Sized {
-    /// A test of what was last compared. Nothing but a jump comes between the two.
+    /// A test of what was last compared.
     type Condition: Copy + Not<Output = Self::Condition>;
 
     const CONVENTION: &Convention;
@@ -163,8 +182,9 @@ pub trait Emitter: Sized {
     fn float_flags(control: u32) -> Flags;
 
     fn new(surroundings: Surroundings) -> Self;
-    /// The code. Every label that was used must be bound.
-    fn finish(self) -> [Piece; 2];
+    /// The code, and the host address of each of these `labels`, unless the function is too large.
+    /// Every label that was used must be bound.
+    fn finish(self, labels: &[Label]) -> Option<([Piece; 2], Vec<usize>)>;
 
     fn label(&mut self) -> Label;
     /// A label for code that lies elsewhere in the arena.
@@ -185,33 +205,70 @@ pub trait Emitter: Sized {
 
     /// Takes `instructions` from the fuel. The condition is that the rest is not negative.
     fn burn(&mut self, instructions: i32) -> Self::Condition;
+    /// Gives `instructions` back if `condition` holds, which it then still does.
+    fn refund_if(&mut self, condition: Self::Condition, instructions: i32);
     fn fuel_is_below(&mut self, instructions: u32) -> Self::Condition;
     fn stack_is_deep(&mut self) -> Self::Condition;
 
     fn set_pc(&mut self, pc: Address);
     fn pc_is(&mut self, pc: Address) -> Self::Condition;
-    /// Gives the host address at which the link ends, for [`Self::relink`].
-    fn transfer(&mut self, kind: Transfer, to: Label) -> usize;
+    /// This is a link, which [`Self::relink`] can redirect.
+    fn transfer(&mut self, kind: Transfer, to: Label);
     /// Goes to the translation of the pc, or else to the `resume` stub.
     fn transfer_to_pc(&mut self, kind: Transfer);
     fn ret(&mut self);
     /// Jumps to `slots[(pc - low) / stride]`, and keeps the pc if that leads to `otherwise`.
-    fn jump_table(&mut self, spare: Host, low: Address, stride: u32, slots: Vec<Label>, otherwise: Label);
+    fn jump_table(
+        &mut self,
+        spare: Host,
+        low: Address,
+        stride: u32,
+        slots: Vec<Label>,
+        otherwise: Label,
+    );
 
-    /// Makes the checks for an action. One that fails faults, as a bad access does.
-    fn check(selector: &mut Selector<'_, Self>, checks: Checks, action: Action);
-    /// Carries out the action of `inst`, which is no branch and no jump.
-    fn action(selector: &mut Selector<'_, Self>, inst: Inst, action: Action);
-    /// Puts a computed jump's target in the pc register.
-    fn compute_pc(selector: &mut Selector<'_, Self>, target: Term);
-    /// Compares for a branch, and gives the condition under which it is taken.
-    fn test(selector: &mut Selector<'_, Self>, taken: Term) -> Self::Condition;
-    /// Does and counts what is `skipped`, unless the branch is `taken`, with no jump.
-    fn skip(selector: &mut Selector<'_, Self>, taken: Term, skipped: &Skipped);
-    /// Gives the condition under which a store to `address` may hit code.
-    fn hits_code(selector: &mut Selector<'_, Self>, address: Term) -> Self::Condition;
-    /// Stores a batch at `address`. `value` is what to fill it with, or where to copy it from.
-    fn batch(selector: &mut Selector<'_, Self>, source: Source, address: Term, width: Width, value: Term);
+    /// Works out a tile, none of whose operands is the temporary unless `to` is. `to` may be an operand.
+    fn operate(&mut self, to: Host, tile: Tile<Location>, xlen: Xlen);
+    /// Whether [`Self::operate`] can put the result of `tile` in the temporary.
+    fn can_use_temporary(_tile: Tile<Location>) -> bool {
+        true
+    }
+    /// Gives `rd` the value of a term that is not left to tiles, and says whether it is one.
+    fn write_specially(_selector: &mut Selector<'_, Self>, _rd: Reg, _term: Term) -> bool {
+        false
+    }
+    fn compare(&mut self, test: Test<Location>, xlen: Xlen) -> Self::Condition;
+    /// The same, when nothing but a jump comes next.
+    fn compare_for_jump(&mut self, test: Test<Location>, xlen: Xlen) -> Self::Condition {
+        self.compare(test, xlen)
+    }
+    /// `to = condition ? then : otherwise`. The condition still holds afterwards.
+    fn select(&mut self, condition: Self::Condition, to: Host, then: Location, otherwise: Location);
+    /// Faults if `condition` holds.
+    fn fail_if(&mut self, condition: Self::Condition);
+
+    /// An `address` need not wrap at 4 GiB if it is a register and an offset that stays in the guard.
+    fn load(&mut self, to: Host, address: Sum<Location>, width: Width, fill: Fill);
+    /// `from` is a register of the pool, or a constant.
+    fn store(&mut self, address: Sum<Location>, width: Width, from: Location);
+    /// Replaces the host address in a register with what is there, extended with zeros.
+    fn load_from_host(&mut self, address: Host, width: Width);
+    fn copy_batch(&mut self, to: Sum<Location>, from: Sum<Location>);
+    fn fill_batch(&mut self, to: Sum<Location>, width: Width, element: Location);
+
+    /// The condition is that a register holds a NaN-boxed single.
+    fn is_boxed(&mut self, host: Host) -> Self::Condition;
+    /// Carries out an instruction that has the dynamic rounding mode, or converts to an integer.
+    fn float(selector: &mut Selector<'_, Self>, float: Float);
+    fn call_float_stub(&mut self);
+
+    /// Faults unless an RV64 `address` is below 4 GiB.
+    fn fail_if_high(&mut self, address: Location) {
+        let upper_half = Location::Constant(u64::MAX << Address::BITS);
+        let is_high =
+            self.compare_for_jump(Test::Bits(Compare::Ne, address, upper_half), Xlen::Rv64);
+        self.fail_if(is_high);
+    }
 
     /// Has `write` write rare code, which ends with a jump, and gives its label.
     fn aside(&mut self, write: impl FnOnce(&mut Self)) -> Label {

@@ -36,6 +36,8 @@ pub(super) struct Registers {
     values: [u64; 32],
     /// Those whose homes are out of date.
     dirty: RegSet,
+    /// A bit for each host register that holds a part of the present node's result.
+    reserved: u64,
 }
 
 /// One step of getting from one arrangement of registers to another.
@@ -65,6 +67,7 @@ impl Registers {
             constants: RegSet::EMPTY,
             values: [0; _],
             dirty: RegSet::EMPTY,
+            reserved: 0,
         }
     }
 
@@ -93,14 +96,26 @@ impl Registers {
     /// The arrangement for the header of a loop that this one arrives at.
     pub fn for_loop(&self, constants: RegSet, live: RegSet, body: &Usage) -> Self {
         let mut header = Self { constants, values: self.values, ..Self::empty(self.convention) };
-        for (class, pool) in [RegSet::INTEGERS, RegSet::FLOATS].into_iter().zip(self.convention.pools) {
-            let chosen = self.most_used((live - constants) & class, (body.written - live) & class, body, pool.len());
+        for (class, pool) in
+            [RegSet::INTEGERS, RegSet::FLOATS].into_iter().zip(self.convention.pools)
+        {
+            let chosen = self.most_used(
+                (live - constants) & class,
+                (body.written - live) & class,
+                body,
+                pool.len(),
+            );
             // Each goes where a call would want it, or else stays where it is, or else goes anywhere.
             for round in 0..3 {
                 for &reg in &chosen {
                     let is_free = |&host: &Host| header.is_free(host);
                     let host = match round {
-                        0 => self.convention.passed.iter().position(|&it| it == reg).map(|at| pool[at]),
+                        0 => self
+                            .convention
+                            .passed
+                            .iter()
+                            .position(|&it| it == reg)
+                            .map(|at| pool[at]),
                         1 => self.host(reg),
                         _ => pool.iter().copied().find(is_free),
                     };
@@ -120,7 +135,13 @@ impl Registers {
 
     /// Those of the `candidates` that a loop should keep in a pool of this `size`, which its
     /// `temporaries` need room in too.
-    fn most_used(&self, candidates: RegSet, temporaries: RegSet, body: &Usage, size: usize) -> SmallVec<[Reg; 32]> {
+    fn most_used(
+        &self,
+        candidates: RegSet,
+        temporaries: RegSet,
+        body: &Usage,
+        size: usize,
+    ) -> SmallVec<[Reg; 32]> {
         let is_used = |reg: Reg| body.uses[reg.index()] >= RARE_USE;
         let mut chosen: SmallVec<[Reg; 32]> =
             candidates.iter().filter(|&reg| is_used(reg) || self.host(reg).is_some()).collect();
@@ -136,7 +157,7 @@ impl Registers {
     pub fn moves_to(&self, goal: &Self, live: RegSet) -> SmallVec<[Move; 8]> {
         let stores = ((self.dirty & live) - goal.dirty).iter();
         let mut moves: SmallVec<_> =
-            stores.map(|reg| Move::Copy(Location::Home(reg), self.location(reg))).collect();
+            stores.map(|reg| Move::Copy(Location::home(reg), self.location(reg))).collect();
         let arrivals = || (goal.held & live).iter().filter_map(|reg| Some((goal.host(reg)?, reg)));
         let mut copies: SmallVec<[(Host, Host); 12]> = arrivals()
             .filter_map(|(to, reg)| Some((to, self.host(reg).filter(|&from| from != to)?)))
@@ -165,7 +186,16 @@ impl Registers {
 
     /// Whether `host`, which is of a pool, can take a guest register.
     pub fn is_free(&self, host: Host) -> bool {
-        self.guests[host.index()].is_none()
+        self.guests[host.index()].is_none() && self.reserved >> host.index() & 1 == 0
+    }
+
+    pub fn set_reserved(&mut self, host: Host, is_reserved: bool) {
+        self.reserved =
+            self.reserved & !(1 << host.index()) | u64::from(is_reserved) << host.index();
+    }
+
+    pub fn clear_reserved(&mut self) {
+        self.reserved = 0;
     }
 
     /// Where a register's value is now.
@@ -173,7 +203,7 @@ impl Registers {
         match self.host(reg) {
             Some(host) => Location::Host(host),
             None if self.constants.contains(reg) => Location::Constant(self.values[reg.index()]),
-            None => Location::Home(reg),
+            None => Location::home(reg),
         }
     }
 
@@ -247,7 +277,7 @@ impl Registers {
 
     fn spill(&mut self, asm: &mut impl Emitter, host: Host, reg: Reg) {
         if self.dirty.contains(reg) {
-            asm.copy(Location::Home(reg), Location::Host(host));
+            asm.copy(Location::home(reg), Location::Host(host));
             self.dirty = self.dirty.without(reg);
         }
         self.release(reg);

@@ -4,7 +4,7 @@ use rvkit_isa::{Reg, RegSet};
 
 use super::registers::Registers;
 use super::{Emitter, Host, Location};
-use crate::engine::translate::region::{Distances, Term, Terms};
+use crate::engine::translate::region::{Action, Distances, Term, Terms};
 
 /// What an emitter writes one node with.
 pub struct Selector<'a, E> {
@@ -16,20 +16,50 @@ pub struct Selector<'a, E> {
     /// What matters after the node, and how soon.
     pub(super) live: RegSet,
     pub(super) distances: &'a Distances,
+    /// Where [`Term::Loaded`] is.
+    pub(super) loaded: Option<Host>,
+}
+
+impl<E> Drop for Selector<'_, E> {
+    fn drop(&mut self) {
+        self.registers.clear_reserved();
+    }
 }
 
 impl<E: Emitter> Selector<'_, E> {
+    /// Carries out an action that is no branch and no jump. Its result goes to `rd`.
+    pub(super) fn perform(&mut self, rd: Reg, action: Action) {
+        match action {
+            Action::Write(term) => self.write(rd, term),
+            Action::Choose(choice) => self.choose(rd, choice),
+            Action::Load { address, width, fill } => self.load(rd, address, width, fill),
+            Action::Store { address, width, value } => self.store(address, width, value),
+            Action::Reserve { address, width } => self.load_reserved(rd, address, width),
+            Action::StoreIfReserved { address, width, value } => {
+                self.store_if_reserved(rd, address, width, value)
+            }
+            Action::Update { address, width, value } => self.update(rd, address, width, value),
+            Action::Float(float) => self.float(float),
+            Action::Branch(_) | Action::Jump(_) => unreachable!("the layout sees to control"),
+        }
+    }
+
     /// Where a register or a constant is now.
     pub fn location(&self, leaf: Term) -> Location {
         match leaf {
             Term::Reg(reg) => self.registers.location(reg),
             Term::Constant(value) => Location::Constant(value),
-            _ => unreachable!("{leaf:?} has to be worked out"),
+            Term::Loaded => Location::Host(self.loaded.expect("the update has loaded it")),
+            Term::Computed(_) => unreachable!("{leaf:?} has to be worked out"),
         }
     }
 
     /// An operand to read. A register that will be wanted again soon enough is loaded first.
+    /// Only a constant term gives a constant.
     pub fn source(&mut self, leaf: Term) -> Location {
+        if let (Term::Reg(reg), Location::Constant(_)) = (leaf, self.location(leaf)) {
+            self.resident(reg);
+        }
         if let Term::Reg(reg) = leaf
             && self.registers.host(reg).is_none()
             && self.live.contains(reg)
@@ -51,8 +81,14 @@ impl<E: Emitter> Selector<'_, E> {
 
     /// Has `compute` put `rd`'s new value in a host register, which may be one of its operands'.
     /// With `may_bypass`, a value that is not wanted soon goes through the temporary to its home.
-    pub fn define(&mut self, rd: Reg, operand: Option<Host>, may_bypass: bool, compute: impl FnOnce(&mut E, Host)) {
-        let temporary = E::CONVENTION.temporaries[usize::from(rd.is_float())];
+    pub fn define(
+        &mut self,
+        rd: Reg,
+        operand: Option<Host>,
+        may_bypass: bool,
+        compute: impl FnOnce(&mut E, Host),
+    ) {
+        let temporary = E::CONVENTION.temporary(rd);
         if !self.live.contains(rd) {
             return compute(self.asm, temporary);
         }
@@ -66,7 +102,7 @@ impl<E: Emitter> Selector<'_, E> {
             }
             None => {
                 compute(self.asm, temporary);
-                self.asm.copy(Location::Home(rd), Location::Host(temporary));
+                self.asm.copy(Location::home(rd), Location::Host(temporary));
             }
         }
     }
@@ -74,7 +110,9 @@ impl<E: Emitter> Selector<'_, E> {
     /// Gives `rd` the value of a register or a constant.
     pub fn assign(&mut self, rd: Reg, leaf: Term) {
         match leaf {
-            Term::Constant(value) if self.live.contains(rd) => self.registers.set_constant(rd, value),
+            Term::Constant(value) if self.live.contains(rd) => {
+                self.registers.set_constant(rd, value)
+            }
             _ if leaf == Term::Reg(rd) || !self.live.contains(rd) => {}
             _ => {
                 let from = self.source(leaf);
@@ -83,10 +121,9 @@ impl<E: Emitter> Selector<'_, E> {
         }
     }
 
-    /// Notes that `rd`, which is resident, has been changed where it is.
-    pub fn changed_in_place(&mut self, rd: Reg) {
-        let host = self.resident(rd);
-        self.registers.define(rd, host);
+    pub fn define_from_temporary(&mut self, rd: Reg) {
+        let from = Location::Host(E::CONVENTION.temporary(rd));
+        self.define(rd, None, true, |asm, to| asm.copy(Location::Host(to), from));
     }
 
     /// Frees one host register in particular.
@@ -94,22 +131,52 @@ impl<E: Emitter> Selector<'_, E> {
         self.registers.vacate(self.asm, host);
     }
 
-    /// An integer register of the host that holds nothing.
-    pub fn spare(&mut self) -> Host {
-        self.allocate(Reg::ZERO, None, RegSet::EMPTY, false).expect("it may not decline")
+    /// An integer register of the host, which is the node's own until it is released.
+    pub(super) fn reserve(&mut self) -> Host {
+        let host = self.allocate(Reg::ZERO, None, self.reads, false).expect("it may not decline");
+        self.registers.set_reserved(host, true);
+        host
     }
 
-    /// Like [`Emitter::aside`], for code that moves no guest register.
+    /// Gives back a register if it is reserved. It keeps its value until it is taken again.
+    pub(super) fn release(&mut self, location: Location) {
+        if let Some(host) = location.host().filter(|&host| Some(host) != self.loaded) {
+            self.registers.set_reserved(host, false);
+        }
+    }
+
+    pub(super) fn release_all(&mut self) {
+        self.registers.clear_reserved();
+    }
+
+    /// Like [`Emitter::aside`], for code that moves no guest register. None may be reserved.
     pub fn aside(&mut self, write: impl FnOnce(&mut Selector<'_, E>)) -> super::Label {
-        let Self { asm, registers, terms, reads, live, distances } = self;
-        asm.aside(|asm| write(&mut Selector { asm, registers, terms, reads: *reads, live: *live, distances }))
+        let Self { asm, registers, terms, reads, live, distances, loaded } = self;
+        asm.aside(|asm| {
+            write(&mut Selector {
+                asm,
+                registers,
+                terms,
+                reads: *reads,
+                live: *live,
+                distances,
+                loaded: *loaded,
+            })
+        })
     }
 
     /// Frees a host register for `reg`. With `may_decline`, it evicts nothing that is wanted sooner.
-    fn allocate(&mut self, reg: Reg, hint: Option<Host>, kept: RegSet, may_decline: bool) -> Option<Host> {
+    fn allocate(
+        &mut self,
+        reg: Reg,
+        hint: Option<Host>,
+        kept: RegSet,
+        may_decline: bool,
+    ) -> Option<Host> {
         let distance = may_decline.then_some(self.distances[reg.index()]);
         let other_class = if reg.is_float() { RegSet::INTEGERS } else { RegSet::FLOATS };
-        (self.registers.free_host(reg, hint))
-            .or_else(|| self.registers.evict(self.asm, self.distances, kept | other_class, distance))
+        (self.registers.free_host(reg, hint)).or_else(|| {
+            self.registers.evict(self.asm, self.distances, kept | other_class, distance)
+        })
     }
 }

@@ -14,7 +14,7 @@ use rvkit_isa::{Inst, Op, Reg, RegSet, Xlen};
 use smallvec::smallvec;
 
 use crate::engine::translate::region::{
-    Action, Batch, Guard, Kind, Node, NodeId, Offset, Region, Source, Term, Terms,
+    Action, Assumptions, Batch, Guard, Kind, Node, NodeId, Offset, Region, Source, Term, Terms,
 };
 
 /// How many bytes a batch stores.
@@ -61,7 +61,8 @@ impl Turn {
             }
             Action::Store { width, .. } if self.store.is_none() => self.store = access(width),
             Action::Branch(taken) if self.test.is_none() => {
-                let (op, ..) = terms.comparison(taken);
+                let (op, left, right, _) = terms.comparison(taken);
+                debug_assert_eq!([left, right], [inst.rs1, inst.rs2].map(Term::Reg));
                 let op = if stays_if_taken { op } else { op.negated() };
                 self.test = Some((op, now(inst.rs1), now(inst.rs2)));
             }
@@ -107,7 +108,11 @@ impl Turn {
                 let high = high.plus(-low.offset);
                 kinds.push(Kind::Guard(Guard::Apart { low: low.base, high, gap: BATCH_BYTES }));
                 // The last turn's load leaves its value in the register.
-                kinds.push(Kind::Plain(Inst { imm: from.offset + to_last, compressed: None, ..load.inst }));
+                kinds.push(Kind::Plain(Inst {
+                    imm: from.offset + to_last,
+                    compressed: None,
+                    ..load.inst
+                }));
                 Source::Copy(lowest(load))
             }
         };
@@ -148,7 +153,9 @@ impl Region {
     /// Gives the loop at `header` its second version, if it is a fill or a copy.
     pub fn batch(&mut self, header: NodeId, body: &[NodeId]) -> Option<()> {
         let (turn, latch) = self.turn(header, body)?;
-        if self.assumptions.quirks.misaligned_access_traps && turn.store?.width != Width::Byte {
+        let Assumptions { quirks, addressing, has_writable_code, .. } = self.assumptions;
+        let must_align = quirks.misaligned_access_traps && turn.store?.width != Width::Byte;
+        if must_align || addressing.checks_rights || has_writable_code {
             return None;
         }
         let kinds = turn.batched()?;

@@ -1,5 +1,6 @@
 //! Places the checks that the host's page protection cannot make: that an RV64 address is below
-//! 4 GiB, that an access is aligned where it must be, and that a single is NaN-boxed.
+//! 4 GiB, that an access is aligned where it must be, that a store changes no instruction, and that a
+//! single is NaN-boxed.
 //!
 //! A check that has passed holds until its register changes, so a forward analysis drops most. An
 //! address that was used may also have a small number added without a new check: if it has left the guest's
@@ -10,9 +11,10 @@ use rvkit_isa::semantics::{Binary, Fill, Unary, Width};
 use rvkit_isa::{Class, Inst, Reg, RegSet, Xlen};
 
 use crate::engine::translate::region::{
-    Action, Batch, Checks, Flow, Kind, NodeId, Operation, Region, Source, Term, Terms,
+    Action, Assumptions, Batch, Checks, Flow, Kind, NodeId, Operation, Region, Source, Sum, Term,
+    Terms,
 };
-use crate::memory::GUARD_SIZE;
+use crate::memory::{GUARD_SIZE, Perms};
 
 /// The sizes in bits by which small numbers are sorted. One of the last may be added unchecked.
 const SIZES: [u32; 3] = [8, 16, 20];
@@ -55,13 +57,16 @@ impl Facts {
         let of = |term| self.zeros(terms, term);
         match (term, terms.operation(term)) {
             (Term::Constant(value), _) => value.trailing_zeros(),
-            (Term::Reg(reg), _) => self.aligned.iter().filter(|set| set.contains(reg)).count() as u32,
+            (Term::Reg(reg), _) => {
+                self.aligned.iter().filter(|set| set.contains(reg)).count() as u32
+            }
             (_, Some(Operation::Unary(Unary::SignExtend(_) | Unary::ZeroExtend(_), it))) => of(it),
             (_, Some(Operation::Binary(Binary::Add | Binary::Sub, a, b))) => of(a).min(of(b)),
             (_, Some(Operation::Binary(Binary::And, a, b))) => of(a).max(of(b)),
             (_, Some(Operation::Binary(Binary::Mul, a, b))) => of(a) + of(b),
-            (_, Some(Operation::Binary(Binary::ShiftLeft, a, Term::Constant(by)))) => of(a) + by as u32,
-            (_, Some(Operation::Scaled { base, index, shift })) => of(base).min(of(Term::Reg(index)) + shift),
+            (_, Some(Operation::Binary(Binary::ShiftLeft, a, Term::Constant(by)))) => {
+                of(a) + by as u32
+            }
             _ => 0,
         }
     }
@@ -71,14 +76,22 @@ impl Facts {
         let of = |term| self.bits(terms, term);
         match (term, terms.sized(term)) {
             (Term::Constant(value), _) => u64::BITS - value.leading_zeros(),
-            (Term::Reg(reg), _) => {
-                self.small.iter().position(|set| set.contains(reg)).map_or(u64::BITS, |at| SIZES[at])
-            }
+            (Term::Reg(reg), _) => self
+                .small
+                .iter()
+                .position(|set| set.contains(reg))
+                .map_or(u64::BITS, |at| SIZES[at]),
             (_, Some((Operation::Unary(Unary::ZeroExtend(width), _), _))) => width.bits(),
-            (_, Some((Operation::Unary(Unary::SignExtend(width), it), _))) if of(it) < width.bits() => of(it),
+            (_, Some((Operation::Unary(Unary::SignExtend(width), it), _)))
+                if of(it) < width.bits() =>
+            {
+                of(it)
+            }
             (_, Some((Operation::Binary(Binary::And, a, b), _))) => of(a).min(of(b)),
             (_, Some((Operation::Binary(Binary::Or | Binary::Xor, a, b), _))) => of(a).max(of(b)),
-            (_, Some((Operation::Binary(Binary::ShiftLeft, a, Term::Constant(by)), _))) => of(a) + by as u32,
+            (_, Some((Operation::Binary(Binary::ShiftLeft, a, Term::Constant(by)), _))) => {
+                of(a) + by as u32
+            }
             (_, Some((Operation::Binary(Binary::ShiftRight, a, Term::Constant(by)), xlen))) => {
                 of(a).min(xlen.bits()).saturating_sub(by as u32)
             }
@@ -94,17 +107,14 @@ impl Facts {
     }
 
     fn is_near(&self, terms: &Terms, term: Term) -> bool {
-        let is_step = |step: Term, shift| match step {
+        let is_step = |step: Term| match step {
             Term::Constant(step) => (step as i64).unsigned_abs() >> MAX_STEP_BITS == 0,
-            _ => self.bits(terms, step) + shift <= MAX_STEP_BITS,
+            _ => self.bits(terms, step) <= MAX_STEP_BITS,
         };
         match (term, terms.sized(term)) {
             (Term::Reg(reg), _) => self.near.contains(reg),
             (_, Some((Operation::Binary(Binary::Add, a, b), Xlen::Rv64))) => {
-                self.is_in_range(a) && is_step(b, 0) || self.is_in_range(b) && is_step(a, 0)
-            }
-            (_, Some((Operation::Scaled { base, index, shift }, _))) => {
-                self.is_in_range(base) && is_step(Term::Reg(index), shift)
+                self.is_in_range(a) && is_step(b) || self.is_in_range(b) && is_step(a)
             }
             _ => self.is_in_range(term),
         }
@@ -144,10 +154,13 @@ impl Region {
     pub fn may_need_checks(&self, inst: Inst) -> bool {
         match inst.op.class() {
             Class::Load | Class::Store => {
-                self.assumptions.xlen == Xlen::Rv64 || self.assumptions.quirks.misaligned_access_traps
+                let Assumptions { xlen, quirks, addressing, .. } = self.assumptions;
+                xlen == Xlen::Rv64 || quirks.misaligned_access_traps || addressing.checks_rights
             }
             Class::Atomic => true,
-            Class::Float(precision, operation) => operation.source(precision) == Some(Precision::Single),
+            Class::Float(precision, operation) => {
+                operation.source(precision) == Some(Precision::Single)
+            }
             _ => false,
         }
     }
@@ -157,7 +170,9 @@ impl Region {
             Kind::Plain(inst) => self.may_need_checks(inst),
             _ => matches!(kind, Kind::Batch(_)),
         };
-        if !self.nodes.iter().any(|node| is_checked(&node.kind)) {
+        if !self.assumptions.has_writable_code
+            && !self.nodes.iter().any(|node| is_checked(&node.kind))
+        {
             return;
         }
         let mut entering = vec![Facts::all(!RegSet::EMPTY); self.nodes.len()];
@@ -182,26 +197,32 @@ impl Region {
         if node.hands_over() {
             *facts = Facts::NONE;
         }
-        let (Some(action), Kind::Plain(_) | Kind::Batch(_)) = (node.action, &node.kind) else {
-            return checks;
-        };
+        let Some(action) = node.action else { return checks };
         if let Some((address, width)) = action.access() {
             let bases = match node.kind {
                 Kind::Batch(Batch { source: Source::Copy(_), .. }) => node.reads,
                 _ => self.terms.registers(address),
             };
-            if self.assumptions.xlen == Xlen::Rv64 {
-                checks.in_range = bases - facts.near;
+            // A failed `sc` touches no memory, so no guard page stops it, and it proves nothing.
+            let touches = !matches!(action, Action::StoreIfReserved { .. });
+            let Assumptions { xlen, addressing, has_writable_code, .. } = self.assumptions;
+            if xlen == Xlen::Rv64 {
+                checks.in_range = if touches { bases - facts.near } else { bases };
             }
-            // A failed `sc` touches no memory, and so proves nothing.
-            if !matches!(action, Action::StoreIfReserved { .. }) {
+            if touches {
                 facts.in_range |= bases;
                 facts.near |= bases;
             }
+            let stores = !matches!(action, Action::Load { .. } | Action::Reserve { .. });
+            checks.rights =
+                addressing.checks_rights.then_some(if stores { Perms::W } else { Perms::R });
+            checks.avoids_code = stores && has_writable_code;
             let zeros = self.alignment(action, width).ilog2();
             if facts.zeros(&self.terms, address) < zeros {
                 checks.alignment_mask = (1 << zeros) - 1;
-                if let (Some(base), offset) = self.terms.summands(address) {
+                if let Sum { base: Some(Term::Reg(base)), index: None, offset } =
+                    self.terms.sum(address, xlen)
+                {
                     facts.align(base, zeros.min(offset.trailing_zeros()));
                 }
             }
@@ -219,7 +240,11 @@ impl Region {
     /// What the address of an access must be a multiple of.
     fn alignment(&self, action: Action, width: Width) -> u32 {
         match action {
-            Action::Load { .. } | Action::Store { .. } => self.assumptions.quirks.alignment(width.bytes()),
+            // An aligned access lies in one page.
+            _ if self.assumptions.addressing.checks_rights => width.bytes(),
+            Action::Load { .. } | Action::Store { .. } => {
+                self.assumptions.quirks.alignment(width.bytes())
+            }
             _ => width.bytes(),
         }
     }

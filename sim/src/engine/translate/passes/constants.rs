@@ -49,7 +49,9 @@ impl Facts {
             _ => None,
         };
         match (inst.writes(), written) {
-            (Some(rd), Some(value)) => (self.known, self.values[rd.index()]) = (self.known.with(rd), value),
+            (Some(rd), Some(value)) => {
+                (self.known, self.values[rd.index()]) = (self.known.with(rd), value)
+            }
             (Some(rd), None) => self.known = self.known.without(rd),
             (None, _) => {}
         }
@@ -74,8 +76,17 @@ impl Region {
             node.next = smallvec::smallvec![node.next[slot]];
             node.kind = match node.kind {
                 Kind::Branch(inst, _) => Kind::Plain(inst),
-                _ => Kind::Nothing,
+                _ => Kind::Onward,
             };
+        }
+        // A jump whose target is settled only links.
+        for id in 0..self.nodes.len() {
+            let node = &self.nodes[id];
+            if let (&Kind::Plain(inst), Some(Action::Jump(_))) = (&node.kind, node.action)
+                && !self.needs_target(node.next[0])
+            {
+                self.set_action(id, Some(Action::Write(Term::Constant(inst.next(node.pc).into()))));
+            }
         }
     }
 
@@ -123,7 +134,7 @@ impl Region {
         let node = &mut self.nodes[id];
         node.constants = facts.known - on_entry.known;
         let action = match node.kind {
-            Kind::Plain(inst) | Kind::Branch(inst, _) | Kind::GuardStore(inst) => {
+            Kind::Plain(inst) | Kind::Branch(inst, _) => {
                 let action = Action::of(&mut self.terms, inst, node.pc, |reg| facts.term(reg))?;
                 facts.apply(inst, node.pc, action, self.assumptions.xlen);
                 action

@@ -23,8 +23,7 @@ impl Region {
                 // One more than is promised, so that a cycle of regions has a check.
                 Kind::Call { .. } | Kind::Jump(_) | Kind::Miss(Target::Computed) => ENTRY_FUEL + 1,
                 _ if node.hands_over() => 0,
-                Kind::Batch(batch) => rest + batch.retires as u32,
-                _ => rest + u32::from(node.inst().is_some()),
+                _ => rest + node.retires as u32,
             };
         }
         needed

@@ -4,7 +4,9 @@ use rvkit_isa::float::Operation as FloatOperation;
 use rvkit_isa::semantics::{Binary, Unary, Width};
 use rvkit_isa::{Reg, RegSet, Xlen};
 
-use crate::engine::translate::region::{Action, Flow, NodeId, Operation, Region, Term, Terms};
+use crate::engine::translate::region::{
+    Action, Choice, Flow, NodeId, Operation, Region, Term, Terms,
+};
 
 /// What must be right at a node for a run to be exact again soon after.
 ///
@@ -39,7 +41,11 @@ impl Region {
     /// on entering each node.
     pub fn remove_dead_code(&mut self, flow: &Flow, needs: &[Needs]) -> Vec<RegSet> {
         self.propagate_demand(flow, needs, |region, id, is_wanted| {
-            if matches!(region.nodes[id].action, Some(Action::Write(_))) && !is_wanted {
+            let is_pure = matches!(
+                region.nodes[id].action,
+                Some(Action::Write(_) | Action::Choose(Choice { longer_by: 0, .. }))
+            );
+            if is_pure && !is_wanted {
                 region.set_action(id, None);
             }
             region.nodes[id].reads
@@ -58,7 +64,9 @@ impl Region {
                 region.set_action(id, Some(Action::Write(term)));
                 upper_halves(&region.terms, term, is_wanted)
             }
-            Some(Action::Store { address, width, .. }) if width < Width::Double && region.nodes[id].inst().is_some() => {
+            Some(Action::Store { address, width, .. })
+                if width < Width::Double && region.nodes[id].inst().is_some() =>
+            {
                 region.terms.registers(address)
             }
             _ => region.nodes[id].reads,

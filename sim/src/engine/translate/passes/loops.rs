@@ -65,7 +65,8 @@ impl Region {
         passed: RegSet,
     ) -> FxHashMap<NodeId, Usage> {
         let measure = |Loop { header, body, is_innermost }| {
-            let mut usage = Usage { uses: [0.0; Reg::SCALARS], written: RegSet::EMPTY, is_innermost };
+            let mut usage =
+                Usage { uses: [0.0; Reg::SCALARS], written: RegSet::EMPTY, is_innermost };
             for id in body {
                 let (node, share) = (&self.nodes[id], frequencies[id] / frequencies[header]);
                 let (reads, writes) =
@@ -121,7 +122,8 @@ impl Region {
     /// has checked then holds in the loop.
     fn peel(&mut self, found: &Loop) -> Loop {
         let first_copy = self.nodes.len();
-        let copy_of = |id: NodeId| found.body.iter().position(|&it| it == id).map(|at| first_copy + at);
+        let copy_of =
+            |id: NodeId| found.body.iter().position(|&it| it == id).map(|at| first_copy + at);
         for &id in &found.body {
             let mut copy = self.nodes[id].clone();
             copy.next.iter_mut().for_each(|to| *to = copy_of(*to).unwrap_or(*to));

@@ -2,11 +2,14 @@
 
 mod batch;
 mod checks;
+mod choices;
 mod constants;
+mod fold;
 mod fuel;
-mod idioms;
 mod liveness;
 mod loops;
+mod remainders;
+mod schedule;
 
 use rustc_hash::FxHashMap;
 use rvkit_isa::{RegSet, Xlen};
@@ -31,14 +34,20 @@ pub struct Analysis {
     pub loops: FxHashMap<NodeId, Usage>,
 }
 
-/// Simplifies `region`, for a host whose calls take the `passed` guest registers in its own.
-pub fn run(region: &mut Region, passed: RegSet) -> Analysis {
+/// Simplifies `region`, for a host that has a `pool` of so many integer registers, and whose calls
+/// take the `passed` guest registers in them.
+pub fn run(region: &mut Region, pool: usize, passed: RegSet) -> Analysis {
     region.transform_loops();
     region.propagate_constants();
-    let flow = region.search();
+    let mut flow = region.search();
     let needs = region.needs(&flow);
+    region.reuse_quotients(&flow);
     let live = region.remove_dead_code(&flow, &needs);
-    region.combine_idioms(&flow, &live);
+    region.convert_branches(&mut flow, &live);
+    let live = region.remove_dead_code(&flow, &needs);
+    region.fold_operands(&flow, &live);
+    region.remove_dead_code(&flow, &needs);
+    region.schedule(&flow, pool);
     let live = region.remove_dead_code(&flow, &needs);
     if region.assumptions.xlen == Xlen::Rv64 {
         region.drop_unseen_extensions(&flow, &needs);

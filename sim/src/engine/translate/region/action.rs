@@ -7,26 +7,57 @@ use rvkit_isa::{Address, Inst, Reg, RegSet};
 use super::{Term, Terms};
 
 /// An instruction's [`Effect`], with all that it reads. A result goes to its `rd`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Action {
     Write(Term),
-    Load { address: Term, width: Width, fill: Fill },
-    Store { address: Term, width: Width, value: Term },
+    Load {
+        address: Term,
+        width: Width,
+        fill: Fill,
+    },
+    Store {
+        address: Term,
+        width: Width,
+        value: Term,
+    },
     /// `lr`
-    Reserve { address: Term, width: Width },
+    Reserve {
+        address: Term,
+        width: Width,
+    },
     /// `sc`
-    StoreIfReserved { address: Term, width: Width, value: Term },
+    StoreIfReserved {
+        address: Term,
+        width: Width,
+        value: Term,
+    },
     /// Loads, and stores `value`, which may use [`Term::Loaded`].
-    Update { address: Term, width: Width, value: Term },
+    Update {
+        address: Term,
+        width: Width,
+        value: Term,
+    },
     /// Taken if the term is true.
     Branch(Term),
     /// Links, and goes to the term.
     Jump(Term),
     Float(Float),
+    Choose(Choice),
 }
 
-#[derive(Clone, Copy)]
+/// What is left of a branch and its two arms: `test ? then : otherwise`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Choice {
+    pub test: Term,
+    pub then: Term,
+    pub otherwise: Term,
+    /// How many more instructions the first arm has than the second. The longer has been counted.
+    pub longer_by: i32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Float {
+    pub inst: Inst,
     pub precision: Precision,
     pub operation: Operation,
     /// `rs1`, which is constant only if it is an integer.
@@ -39,9 +70,15 @@ pub struct Float {
 
 impl Action {
     /// The action of `inst`, unless it has none. `value` gives the term for a register.
-    pub fn of(terms: &mut Terms, inst: Inst, pc: Address, value: impl Fn(Reg) -> Term) -> Option<Self> {
+    pub fn of(
+        terms: &mut Terms,
+        inst: Inst,
+        pc: Address,
+        value: impl Fn(Reg) -> Term,
+    ) -> Option<Self> {
         let (imm, pc) = (terms.constant(inst.imm as u64), terms.constant(pc.into()));
-        let inputs @ Inputs { rs1, rs2, .. } = Inputs { rs1: value(inst.rs1), rs2: value(inst.rs2), imm, pc };
+        let inputs @ Inputs { rs1, rs2, .. } =
+            Inputs { rs1: value(inst.rs1), rs2: value(inst.rs2), imm, pc };
         Some(match semantics::effect(terms, inst.op, inputs) {
             Effect::Write(term) => Self::Write(term),
             Effect::Load { address, width, fill } => Self::Load { address, width, fill },
@@ -49,15 +86,24 @@ impl Action {
             Effect::Atomic { address, width, operation } => match operation {
                 Atomic::Reserve => Self::Reserve { address, width },
                 Atomic::Conditional => Self::StoreIfReserved { address, width, value: rs2 },
-                Atomic::Update(update) => {
-                    Self::Update { address, width, value: update.apply(terms, width, Term::Loaded, rs2) }
-                }
+                Atomic::Update(update) => Self::Update {
+                    address,
+                    width,
+                    value: update.apply(terms, width, Term::Loaded, rs2),
+                },
             },
             Effect::Branch { taken, .. } => Self::Branch(taken),
             Effect::Jump { target } => Self::Jump(target),
             Effect::Float(precision, operation) => {
                 let floats = inst.reads() & RegSet::FLOATS;
-                Self::Float(Float { precision, operation, first: rs1, floats, needs_exact_nan: true })
+                Self::Float(Float {
+                    inst,
+                    precision,
+                    operation,
+                    first: rs1,
+                    floats,
+                    needs_exact_nan: true,
+                })
             }
             // A region leaves only fences to translated code.
             Effect::System(_) => return None,
@@ -76,6 +122,26 @@ impl Action {
         }
     }
 
+    /// The term that the passes may rewrite: the value, the address or the test.
+    pub fn operand(mut self) -> Option<Term> {
+        self.operand_mut().copied()
+    }
+
+    pub fn with_operand(mut self, term: Term) -> Self {
+        self.operand_mut().into_iter().for_each(|operand| *operand = term);
+        self
+    }
+
+    fn operand_mut(&mut self) -> Option<&mut Term> {
+        match self {
+            Self::Write(term)
+            | Self::Load { address: term, .. }
+            | Self::Store { address: term, .. }
+            | Self::Branch(term) => Some(term),
+            _ => None,
+        }
+    }
+
     pub fn reads(self, terms: &Terms) -> RegSet {
         match self {
             Self::Write(term)
@@ -85,7 +151,12 @@ impl Action {
             | Self::Jump(term) => terms.registers(term),
             Self::Store { address, value, .. }
             | Self::StoreIfReserved { address, value, .. }
-            | Self::Update { address, value, .. } => terms.registers(address) | terms.registers(value),
+            | Self::Update { address, value, .. } => {
+                terms.registers(address) | terms.registers(value)
+            }
+            Self::Choose(Choice { test, then, otherwise, .. }) => {
+                terms.registers(test) | terms.registers(then) | terms.registers(otherwise)
+            }
             Self::Float(float) => terms.registers(float.first) | float.floats,
         }
     }

@@ -3,6 +3,7 @@
 use rvkit_isa::{Reg, RegSet};
 
 use super::{Kind, Node, NodeId, Region};
+use crate::engine::code::Outcomes;
 
 /// How many turns a loop is taken to make each time it is entered.
 const TURNS_PER_LOOP: f32 = 8.0;
@@ -32,7 +33,7 @@ impl Node {
     /// How likely control is to leave by an edge, going by the interpreter's counts.
     pub fn probability(&self, slot: usize) -> f32 {
         match self.kind {
-            Kind::Branch(_, counts) => {
+            Kind::Branch(_, Outcomes { counts, .. }) => {
                 (f32::from(counts[slot]) + 0.25)
                     / (f32::from(counts[0]) + f32::from(counts[1]) + 0.5)
             }
@@ -44,13 +45,17 @@ impl Node {
                     .max(0.001)
             }
             Kind::Guard(_) => [GUARD_HOLDS, 1.0 - GUARD_HOLDS][slot],
-            Kind::GuardStore(_) => [0.999, 0.001][slot],
             _ => 1.0,
         }
     }
 }
 
 impl Flow {
+    /// Whether control comes to the node in several ways, or translated code may stop there.
+    pub fn is_join(&self, id: NodeId) -> bool {
+        self.predecessors[id] > 1 || self.is_header[id]
+    }
+
     pub fn is_back_edge(&self, from: NodeId, to: NodeId) -> bool {
         self.rank[to] <= self.rank[from]
     }
@@ -69,7 +74,7 @@ impl Region {
                 order.push(id);
                 continue;
             };
-            let flipped = matches!(node.kind, Kind::Branch(_, [taken, skipped]) if taken < skipped);
+            let flipped = matches!(node.kind, Kind::Branch(_, Outcomes { counts: [taken, skipped], .. }) if taken < skipped);
             let next = node.next[slot ^ usize::from(flipped)];
             path.push((id, nth + 1));
             predecessors[next] += 1;

@@ -25,6 +25,8 @@ const INLINING_BUDGET: usize = 800;
 const MIN_INLINE_CALLS: u16 = 8;
 /// A computed call tests for, and inlines, the callees that take this share of it.
 const MIN_INLINED_SHARE: f32 = 0.25;
+/// How many instructions are searched for a use of a link address.
+const MAX_LINK_SEARCH: usize = 100;
 
 impl Region {
     /// `cuts` are the frontiers of earlier regions.
@@ -101,7 +103,7 @@ struct Gatherer<'a> {
 impl Gatherer<'_> {
     fn site(&mut self, site: Site) -> NodeId {
         *self.known.entry(site).or_insert_with(|| {
-            let id = self.region.add(site.pc, Kind::Nothing, smallvec![]);
+            let id = self.region.add(site.pc, Kind::Onward, smallvec![]);
             self.pending.push_back((id, site));
             id
         })
@@ -122,7 +124,7 @@ impl Gatherer<'_> {
         if site.frame == 0 && (size > MAX_SIZE || size > MAX_SIZE / 8 && self.cuts.contains(&pc)) {
             return node(Kind::Jump(Target::Fixed), smallvec![]);
         }
-        let Assumptions { xlen, has_writable_code, .. } = self.region.assumptions;
+        let xlen = self.region.assumptions.xlen;
         let (after, interpret) = (site.at(inst.next(pc)), Kind::Interpret { next: inst.next(pc) });
         match effect_of(inst, pc, 0, xlen) {
             _ if self.needs_interpreter(inst, pc) => node(interpret, smallvec![self.site(after)]),
@@ -132,12 +134,6 @@ impl Gatherer<'_> {
             }
             Effect::Jump { .. } => {
                 node(Kind::Plain(inst), smallvec![self.jump(site, inst, inst.target(pc))])
-            }
-            Effect::Store { .. } if has_writable_code => {
-                let after = self.site(after);
-                let store = self.region.add(pc, Kind::Plain(inst), smallvec![after]);
-                let instead = self.region.add(pc, interpret, smallvec![after]);
-                node(Kind::GuardStore(inst), smallvec![store, instead])
             }
             _ => {
                 // The two halves of a far call or jump lead to a fixed address.
@@ -155,13 +151,14 @@ impl Gatherer<'_> {
     }
 
     fn needs_interpreter(&self, inst: Inst, pc: Address) -> bool {
-        let Assumptions { xlen, quirks, has_writable_code, global_pointer, .. } = self.region.assumptions;
+        let Assumptions { xlen, quirks, global_pointer, .. } = self.region.assumptions;
         self.code.exceptional.contains(&pc)
             || global_pointer.is_some() && inst.writes() == Some(Reg::GP)
             || quirks.division_rounds_down && inst.op.class() == Class::Divide
             || match effect_of(inst, pc, 0, xlen) {
-                Effect::System(system) => !matches!(system, System::Nothing | System::SyncInstructions),
-                Effect::Atomic { .. } => has_writable_code,
+                Effect::System(system) => {
+                    !matches!(system, System::Nothing | System::SyncInstructions)
+                }
                 Effect::Branch { target, .. } | Effect::Jump { target } if inst.op != Op::Jalr => {
                     xlen.address(target).is_none()
                 }
@@ -173,7 +170,7 @@ impl Gatherer<'_> {
     fn jump(&mut self, site: Site, inst: Inst, target: Option<Address>) -> NodeId {
         let link = site.at(inst.next(site.pc));
         match (inst.jump_kind().unwrap_or(JumpKind::Other), target) {
-            (JumpKind::Call, Some(target)) => self
+            (JumpKind::Call, Some(target)) if !ignores_link(self.code, target, inst.rd) => self
                 .inline(site, link, target)
                 .unwrap_or_else(|| self.call(link, target, Target::Fixed)),
             (JumpKind::Call, None) => {
@@ -195,8 +192,7 @@ impl Gatherer<'_> {
             },
             (JumpKind::Other, None) => {
                 let targets = self.code.targets(site.pc).into_iter();
-                let cases =
-                    targets.map(|case| (case, self.site(site.at(case.address)))).collect();
+                let cases = targets.map(|case| (case, self.site(site.at(case.address)))).collect();
                 let otherwise = self.leaf(site.pc, Kind::Miss(Target::Computed));
                 self.switch(site, cases, otherwise)
             }
@@ -224,7 +220,7 @@ impl Gatherer<'_> {
         });
         let copies = frames.filter(|frame| frame.function == function).count();
         let depth = self.frames[site.frame].depth + 1;
-        if self.code.outcomes(site.pc)[0] < MIN_INLINE_CALLS
+        if self.code.outcomes(site.pc).counts[0] < MIN_INLINE_CALLS
             || depth > MAX_INLINE_DEPTH
             || copies > MAX_INLINED_RECURSION
         {
@@ -232,8 +228,10 @@ impl Gatherer<'_> {
         }
         let room = MAX_INLINED_SIZE.min(INLINING_BUDGET - self.inlined_size);
         let xlen = self.region.assumptions.xlen;
-        let callee =
-            *self.callees.entry(function).or_insert_with(|| measure(self.code, function, room, xlen));
+        let callee = *self
+            .callees
+            .entry(function)
+            .or_insert_with(|| measure(self.code, function, room, xlen));
         if !(1..=if callee.loops { MAX_INLINED_LOOP_SIZE.min(room) } else { room })
             .contains(&callee.size)
         {
@@ -274,11 +272,34 @@ fn measure(code: &Code, function: Address, max_size: usize, xlen: Xlen) -> Calle
     callee
 }
 
+/// Whether the code at `target` overwrites `link` and never reads it. A call to it is then a jump,
+/// as when `jal` is written for `j`.
+fn ignores_link(code: &Code, target: Address, link: Reg) -> bool {
+    let (mut seen, mut pending, mut is_overwritten) = (FxHashSet::default(), vec![target], false);
+    while let Some(pc) = pending.pop() {
+        let Some(inst) = code.get(pc).filter(|_| seen.insert(pc)) else { continue };
+        if inst.reads().contains(link) || seen.len() > MAX_LINK_SEARCH {
+            return false;
+        }
+        if inst.writes() == Some(link) {
+            is_overwritten = true;
+            continue;
+        }
+        match inst.op {
+            Op::Jalr => return false,
+            Op::Jal => pending.extend(inst.target(pc)),
+            _ => pending.extend(inst.target(pc).into_iter().chain([inst.next(pc)])),
+        }
+    }
+    is_overwritten
+}
+
 /// The `jalr` and its target, if `inst`, at `pc`, is the `auipc` before one.
 fn far_jump(code: &Code, pc: Address, inst: Inst, xlen: Xlen) -> Option<(Inst, Address)> {
     let auipc = Some(inst).filter(|inst| inst.op == Op::Auipc)?;
     let after = auipc.next(pc);
-    let jalr = code.get(after).filter(|jalr| jalr.op == Op::Jalr && Some(jalr.rs1) == auipc.writes())?;
+    let jalr =
+        code.get(after).filter(|jalr| jalr.op == Op::Jalr && Some(jalr.rs1) == auipc.writes())?;
     let Effect::Write(upper) = effect_of(auipc, pc, 0, xlen) else { return None };
     let Effect::Jump { target } = effect_of(jalr, after, upper, xlen) else { return None };
     Some((jalr, xlen.address(target)?))

@@ -8,16 +8,19 @@ mod batch;
 mod flow;
 mod gather;
 mod terms;
+mod tile;
 
 use rvkit_isa::{Address, Inst, Quirks, Reg, RegSet, Xlen};
 use smallvec::SmallVec;
 
-pub use action::{Action, Float};
+pub use action::{Action, Choice, Float};
 pub use batch::{Batch, Guard, Offset, Source};
 pub use flow::{Distances, Flow};
-pub use terms::{Operation, Term, Terms, commutes};
+pub use terms::{Operation, Term, Terms};
+pub use tile::{MAX_UNWRAPPED_OFFSET, Sum, Test, Tile};
 
-use crate::engine::code::Case;
+use crate::engine::code::{Case, Outcomes};
+use crate::memory::{Addressing, Perms};
 
 /// An index into [`Region::nodes`].
 pub type NodeId = usize;
@@ -36,6 +39,7 @@ pub struct Region {
 pub struct Assumptions {
     pub xlen: Xlen,
     pub quirks: Quirks,
+    pub addressing: Addressing,
     /// The [version](crate::engine::code::Code::version) of the decoded instructions.
     pub code_version: u64,
     /// Whether stores must be checked for hitting instructions.
@@ -52,6 +56,10 @@ pub struct Node {
     pub next: Successors,
     /// What the instruction does, once constants have been propagated, unless that is nothing.
     pub action: Option<Action>,
+    /// Where the action's result goes.
+    pub rd: Option<Reg>,
+    /// How many instructions it stands for.
+    pub retires: i32,
     pub checks: Checks,
     /// The registers that the action reads, and the one that it writes.
     pub reads: RegSet,
@@ -69,6 +77,10 @@ pub struct Checks {
     pub alignment_mask: u8,
     /// Registers that must hold a NaN-boxed single.
     pub boxed: RegSet,
+    /// What the page must allow, where the host cannot protect it.
+    pub rights: Option<Perms>,
+    /// Whether the action is a store that might hit an instruction.
+    pub avoids_code: bool,
 }
 
 type Successors = SmallVec<[NodeId; 2]>;
@@ -86,17 +98,14 @@ pub enum Target {
 pub enum Kind {
     /// An instruction with one successor, which may be a jump.
     Plain(Inst),
-    /// A conditional branch: `next` is the target, then the fall-through. The counts are how often
-    /// the interpreter went each way.
-    Branch(Inst, [u16; 2]),
+    /// A conditional branch: `next` is the target, then the fall-through.
+    Branch(Inst, Outcomes),
     /// Goes to `next[i]` if the last `jalr` led to the `i`th case, and otherwise to the last.
     Switch(Vec<Case>),
     /// Calls a function, and goes on if it returns to `link`.
     Call { target: Target, link: Address },
     /// Has the interpreter run one instruction, and goes on if that leads to `next`.
     Interpret { next: Address },
-    /// Goes to `next[1]` if this store would hit code, and otherwise to `next[0]`.
-    GuardStore(Inst),
     /// Goes to `next[0]` if this holds, and otherwise to `next[1]`.
     Guard(Guard),
     /// Stores what several turns of a loop would.
@@ -107,8 +116,8 @@ pub enum Kind {
     Jump(Target),
     /// Leaves for code that had not run when the region was made.
     Miss(Target),
-    /// Goes on to its one successor.
-    Nothing,
+    /// Goes on to its one successor, after any action that a pass has given it.
+    Onward,
 }
 
 impl Region {
@@ -141,7 +150,7 @@ impl Region {
             Kind::Call { target, .. } | Kind::Jump(target) | Kind::Miss(target) => {
                 target == Target::Computed
             }
-            Kind::Nothing => self.needs_target(node.next[0]),
+            Kind::Onward => self.needs_target(node.next[0]),
             _ => false,
         }
     }
@@ -151,7 +160,7 @@ impl Region {
         let node = &mut self.nodes[id];
         node.action = action;
         node.reads = action.map_or(RegSet::EMPTY, |action| action.reads(&self.terms));
-        node.writes = action.and(node.inst()).and_then(Inst::writes).into_iter().collect();
+        node.writes = action.and(node.rd).into_iter().collect();
     }
 
     fn add(&mut self, pc: Address, kind: Kind, next: Successors) -> NodeId {
@@ -163,7 +172,23 @@ impl Region {
 impl Node {
     pub fn new(pc: Address, kind: Kind, next: Successors) -> Self {
         let [reads, writes, constants] = [RegSet::EMPTY; 3];
-        Self { pc, kind, next, action: None, checks: Checks::default(), reads, writes, constants }
+        let (rd, retires) = match kind {
+            Kind::Plain(inst) | Kind::Branch(inst, _) => (inst.writes(), 1),
+            Kind::Batch(batch) => (None, batch.retires),
+            _ => (None, 0),
+        };
+        Self {
+            pc,
+            kind,
+            next,
+            action: None,
+            rd,
+            retires,
+            checks: Checks::default(),
+            reads,
+            writes,
+            constants,
+        }
     }
 
     /// Whether all registers are handed over here, to other code or for good.
@@ -171,7 +196,7 @@ impl Node {
         self.next.is_empty() || matches!(self.kind, Kind::Call { .. } | Kind::Interpret { .. })
     }
 
-    /// The instruction that translated code runs and counts here.
+    /// The instruction that translated code runs here.
     pub fn inst(&self) -> Option<Inst> {
         match self.kind {
             Kind::Plain(inst) | Kind::Branch(inst, _) => Some(inst),

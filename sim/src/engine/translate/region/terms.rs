@@ -1,5 +1,6 @@
 //! Expressions over guest registers: the domain in which the translator reads `isa`'s semantics.
 
+use rvkit_isa::semantics::rules::{Pattern, RULES, Rule, Variable};
 use rvkit_isa::semantics::{Binary, Compare, Domain, Numbers, Unary, Width};
 use rvkit_isa::{Reg, RegSet, Xlen};
 
@@ -17,7 +18,7 @@ pub enum Term {
 
 impl Term {
     pub fn is_leaf(self) -> bool {
-        matches!(self, Self::Constant(_) | Self::Reg(_))
+        !matches!(self, Self::Computed(_))
     }
 
     pub fn constant(self) -> Option<u64> {
@@ -30,17 +31,33 @@ pub enum Operation {
     Unary(Unary, Term),
     Binary(Binary, Term, Term),
     Compare(Compare, Term, Term),
-    Select {
-        test: Term,
-        then: Term,
-        otherwise: Term,
-    },
-    /// `base + (index << shift)`, for a shift of 1 to 3. It is never part of another term.
-    Scaled {
-        base: Term,
-        index: Reg,
-        shift: u32,
-    },
+    Select { test: Term, then: Term, otherwise: Term },
+}
+
+impl Operation {
+    pub fn operands(self) -> impl Iterator<Item = Term> {
+        let (all, count) = match self {
+            Self::Unary(_, operand) => ([operand; 3], 1),
+            Self::Binary(_, left, right) | Self::Compare(_, left, right) => {
+                ([left, right, right], 2)
+            }
+            Self::Select { test, then, otherwise } => ([test, then, otherwise], 3),
+        };
+        all.into_iter().take(count)
+    }
+
+    fn map(self, mut change: impl FnMut(Term) -> Term) -> Self {
+        match self {
+            Self::Unary(op, operand) => Self::Unary(op, change(operand)),
+            Self::Binary(op, left, right) => Self::Binary(op, change(left), change(right)),
+            Self::Compare(op, left, right) => Self::Compare(op, change(left), change(right)),
+            Self::Select { test, then, otherwise } => Self::Select {
+                test: change(test),
+                then: change(then),
+                otherwise: change(otherwise),
+            },
+        }
+    }
 }
 
 /// The operations that terms refer to, each with its width. One of 32 bits on RV64 reads only the
@@ -50,6 +67,9 @@ pub struct Terms {
     /// The width of the operations that are made now.
     xlen: Xlen,
 }
+
+/// What a rule's variables stand for, as far as that is settled.
+type Bindings = [Option<Term>; Variable::COUNT];
 
 impl Terms {
     pub fn new(xlen: Xlen) -> Self {
@@ -67,30 +87,16 @@ impl Terms {
         }
     }
 
+    /// The operation of `term`, if it has this width.
+    pub fn operation_at(&self, term: Term, xlen: Xlen) -> Option<Operation> {
+        self.sized(term).filter(|&(_, own)| own == xlen).map(|(operation, _)| operation)
+    }
+
     /// The operand of `term`, if that only extends the sign of its low 32 bits.
     pub fn unextended(&self, term: Term) -> Option<Term> {
         match self.operation(term)? {
             Operation::Unary(Unary::SignExtend(Width::Word), operand) => Some(operand),
             _ => None,
-        }
-    }
-
-    /// `base + (index << shift)` as one operation, if a host's addressing can do it.
-    pub fn scaled(&mut self, base: Term, index: Reg, shift: u64) -> Option<Term> {
-        let fits = base.constant().is_none_or(|base| i32::try_from(self.xlen.signed(base)).is_ok());
-        (base.is_leaf() && fits && shift <= 3)
-            .then(|| self.add(Operation::Scaled { base, index, shift: shift as u32 }))
-    }
-
-    /// Takes apart an address: a register, a constant, or their sum.
-    pub fn summands(&self, sum: Term) -> (Option<Reg>, u64) {
-        match (sum, self.operation(sum)) {
-            (Term::Constant(value), _) => (None, value),
-            (Term::Reg(reg), _) => (Some(reg), 0),
-            (_, Some(Operation::Binary(Binary::Add, Term::Reg(reg), Term::Constant(offset)))) => {
-                (Some(reg), self.xlen.signed(offset) as u64)
-            }
-            (_, operation) => unreachable!("{operation:?} is no address"),
         }
     }
 
@@ -107,20 +113,107 @@ impl Terms {
         match (term, self.operation(term)) {
             (Term::Reg(reg), _) => RegSet::EMPTY.with(reg),
             (_, None) => RegSet::EMPTY,
-            (_, Some(Operation::Unary(_, operand))) => self.registers(operand),
-            (_, Some(Operation::Binary(_, left, right) | Operation::Compare(_, left, right))) => {
-                self.registers(left) | self.registers(right)
+            (_, Some(operation)) => {
+                operation.operands().fold(RegSet::EMPTY, |all, it| all | self.registers(it))
             }
-            (_, Some(Operation::Select { test, then, otherwise })) => {
-                self.registers(test) | self.registers(then) | self.registers(otherwise)
-            }
-            (_, Some(Operation::Scaled { base, index, .. })) => self.registers(base).with(index),
         }
+    }
+
+    /// Whether two terms are written alike.
+    pub fn are_equal(&self, first: Term, second: Term) -> bool {
+        let Some(((one, width), (other, other_width))) = self.sized(first).zip(self.sized(second))
+        else {
+            return first == second;
+        };
+        let [shape, other_shape] = [one, other].map(|operation| operation.map(|_| Term::Loaded));
+        (shape, width) == (other_shape, other_width)
+            && one.operands().zip(other.operands()).all(|(a, b)| self.are_equal(a, b))
+    }
+
+    /// `term` with a `value` in place of each register, simplified.
+    pub fn substitute(&mut self, term: Term, value: &dyn Fn(Reg) -> Term) -> Term {
+        let Some((operation, xlen)) = self.sized(term) else {
+            return if let Term::Reg(reg) = term { value(reg) } else { term };
+        };
+        let operation = operation.map(|operand| {
+            let operand = self.substitute(operand, value);
+            match operand {
+                _ if xlen == Xlen::Rv64 => operand,
+                Term::Constant(whole) => Term::Constant(xlen.truncate(whole)),
+                _ => self.unextended(operand).unwrap_or(operand),
+            }
+        });
+        let outer = std::mem::replace(&mut self.xlen, xlen);
+        let result = match operation {
+            Operation::Unary(op, operand) => self.unary(op, operand),
+            Operation::Binary(op, left, right) => self.binary(op, left, right),
+            Operation::Compare(op, left, right) => self.compare(op, left, right),
+            Operation::Select { test, then, otherwise } => self.select(test, then, otherwise),
+        };
+        self.xlen = outer;
+        result
     }
 
     fn add(&mut self, operation: Operation) -> Term {
         self.operations.push((operation, self.xlen));
         Term::Computed(self.operations.len() as u32 - 1)
+    }
+
+    /// The term for `operation`, by the first rule that applies to it.
+    fn simplified(&mut self, operation: Operation) -> Term {
+        // No rule is about two registers.
+        let rules =
+            if operation.operands().all(|it| matches!(it, Term::Reg(_))) { &[] } else { RULES };
+        rules
+            .iter()
+            .find_map(|rule| self.apply(rule, operation))
+            .unwrap_or_else(|| self.add(operation))
+    }
+
+    #[inline]
+    fn apply(&mut self, rule: &Rule, operation: Operation) -> Option<Term> {
+        let bindings = self.bind_operation(&rule.pattern, operation, [None; _])?;
+        let words = bindings.map(|term| term.unwrap_or(Term::Constant(0)));
+        let holds = rule.condition.evaluate(self, &words) != Term::Constant(0);
+        holds.then(|| rule.result.evaluate(self, &words))
+    }
+
+    #[inline]
+    fn bind_operation(
+        &self,
+        pattern: &Pattern,
+        operation: Operation,
+        known: Bindings,
+    ) -> Option<Bindings> {
+        let both = |a, left, b, right| self.bind(b, right, self.bind(a, left, known)?);
+        match (*pattern, operation) {
+            (Pattern::Binary(wanted, a, b), Operation::Binary(op, left, right)) if wanted == op => {
+                both(a, left, b, right)
+                    .or_else(|| op.commutes().then(|| both(a, right, b, left))?)
+            }
+            (Pattern::Compare(wanted, a, b), Operation::Compare(op, left, right))
+                if wanted == op =>
+            {
+                both(a, left, b, right)
+            }
+            _ => None,
+        }
+    }
+
+    fn bind(&self, pattern: &Pattern, term: Term, mut known: Bindings) -> Option<Bindings> {
+        match *pattern {
+            Pattern::Variable(variable) if variable.is_constant() && term.constant().is_none() => {
+                None
+            }
+            Pattern::Variable(variable) => {
+                (*known[variable as usize].get_or_insert(term) == term).then_some(known)
+            }
+            Pattern::Number(number) => (term == Term::Constant(number)).then_some(known),
+            Pattern::Narrow(inner @ Pattern::Variable(_)) if self.xlen == Xlen::Rv64 => {
+                self.bind(inner, self.unextended(term)?, known)
+            }
+            _ => self.bind_operation(pattern, self.operation_at(term, self.xlen)?, known),
+        }
     }
 }
 
@@ -136,39 +229,38 @@ impl Domain for Terms {
     fn unary(&mut self, op: Unary, operand: Term) -> Term {
         match (op, operand) {
             (_, Term::Constant(value)) => Term::Constant(Numbers(self.xlen).unary(op, value)),
-            (Unary::SignExtend(width) | Unary::ZeroExtend(width), _) if width == self.xlen.into() => operand,
+            (Unary::SignExtend(width) | Unary::ZeroExtend(width), _)
+                if width == self.xlen.into() =>
+            {
+                operand
+            }
+            (Unary::SignExtend(Width::Word), _) => match self.operation(operand) {
+                // One extension, to the whole width, does for both.
+                Some(Operation::Unary(
+                    inner @ (Unary::SignExtend(width) | Unary::ZeroExtend(width)),
+                    it,
+                )) if width < Width::Word || inner == op => self.unary(inner, it),
+                _ => self.add(Operation::Unary(op, operand)),
+            },
             _ => self.add(Operation::Unary(op, operand)),
         }
     }
 
     fn binary(&mut self, op: Binary, left: Term, right: Term) -> Term {
-        use {Binary::*, Term::Constant};
-        match (op, left, right) {
-            (_, Constant(left), Constant(right)) => Constant(Numbers(self.xlen).binary(op, left, right)),
-            (_, Constant(_), _) if commutes(op) => self.binary(op, right, left),
-            (Add | Sub | Or | Xor, _, Constant(0)) => left,
-            (Sub, _, Constant(value)) => {
-                let negated = self.constant(value.wrapping_neg());
-                self.binary(Add, left, negated)
+        match (left, right) {
+            (Term::Constant(left), Term::Constant(right)) => {
+                Term::Constant(Numbers(self.xlen).binary(op, left, right))
             }
-            (ShiftLeft | ShiftRight | ShiftRightSigned | RotateRight, _, Constant(by)) => {
-                match by % u64::from(self.xlen.bits()) {
-                    0 => left,
-                    by => self.add(Operation::Binary(op, left, Constant(by))),
-                }
-            }
-            (Add, ..)
-                if let Some(Operation::Binary(ShiftLeft, Term::Reg(index), Constant(by))) = self.operation(left)
-                    && let Some(scaled) = self.scaled(right, index, by) =>
-            {
-                scaled
-            }
-            // A select becomes a branch, so this lets a divisor stay where it is.
+            (Term::Constant(_), _) if op.commutes() => self.binary(op, right, left),
+            // A select may become a branch, so this lets a divisor stay where it is.
             _ if let Some(Operation::Select { test, then, otherwise }) = self.operation(right) => {
                 let [then, otherwise] = [then, otherwise].map(|right| self.binary(op, left, right));
                 self.select(test, then, otherwise)
             }
-            _ => self.add(Operation::Binary(op, left, right)),
+            _ => {
+                let right = right.constant().map_or(right, |value| self.constant(value));
+                self.simplified(Operation::Binary(op, left, right))
+            }
         }
     }
 
@@ -177,7 +269,7 @@ impl Domain for Terms {
             (Term::Constant(left), Term::Constant(right)) => {
                 Term::Constant(Numbers(self.xlen).compare(op, left, right).into())
             }
-            _ => self.add(Operation::Compare(op, left, right)),
+            _ => self.simplified(Operation::Compare(op, left, right)),
         }
     }
 
@@ -203,9 +295,4 @@ impl Domain for Terms {
         self.xlen = xlen;
         self.unary(Unary::SignExtend(Width::Word), result)
     }
-}
-
-pub fn commutes(op: Binary) -> bool {
-    use Binary::*;
-    matches!(op, Add | And | Or | Xor | Mul | MulHighSigned | MulHighUnsigned)
 }

@@ -7,7 +7,9 @@ use iced_x86::MemoryOperand;
 use rvkit_isa::{Reg, Xlen};
 
 use super::assembler::{Assembler, Condition, address};
-use crate::engine::translate::emit::{Convention, Host, Piece, Stubs};
+use crate::engine::translate::cache::Table;
+use crate::engine::translate::emit::{Convention, Host, Location, Piece, Stubs};
+use crate::engine::translate::passes::ENTRY_FUEL;
 use crate::engine::translate::scratch::{Helpers, Scratch};
 use crate::host::{DEFAULT_FLOAT_CONTROL, HostCode};
 use crate::memory::SCRATCH_BELOW_BASE;
@@ -21,7 +23,7 @@ const RSI: Host = Host(6);
 const RDI: Host = Host(7);
 /// The instructions that may still run.
 pub const FUEL: Host = Host(14);
-/// The address of guest memory.
+/// [`SCRATCH_BELOW_BASE`] above the scratch page. That is guest address 0, unless memory is at the origin.
 pub const BASE: Host = Host(15);
 
 pub const XMM0: Host = Host::float(0);
@@ -49,7 +51,17 @@ pub const CONVENTION: Convention = Convention {
     pools: [&INTEGER_POOL, &FLOAT_POOL],
     temporaries: [RAX, XMM0],
     passed: &[
-        Reg::A5, Reg::A4, Reg::A0, Reg::A1, Reg::A2, Reg::A3, Reg::SP, Reg::S0, Reg::S1, Reg::RA, Reg::S2,
+        Reg::A5,
+        Reg::A4,
+        Reg::A0,
+        Reg::A1,
+        Reg::A2,
+        Reg::A3,
+        Reg::SP,
+        Reg::S0,
+        Reg::S1,
+        Reg::RA,
+        Reg::S2,
     ],
 };
 
@@ -58,30 +70,40 @@ pub fn scratch(offset: usize) -> MemoryOperand {
     address(Some(BASE), None, offset as i32 - SCRATCH_BELOW_BASE as i32)
 }
 
-/// Where a guest register lives when it is in no host register.
-pub fn home(reg: Reg) -> MemoryOperand {
-    scratch(offset_of!(Scratch, registers) + 8 * reg.index())
-}
-
-/// Room for a part of one instruction's result.
-pub fn operand_slot(index: usize) -> MemoryOperand {
-    assert!(index < Scratch::OPERANDS);
-    scratch(offset_of!(Scratch, operands) + 8 * index)
-}
-
 pub fn stubs(origins: [usize; 2], xlen: Xlen, helpers: Helpers) -> ([Piece; 2], Stubs) {
     let mut code = Assembler::new(origins, xlen);
     let enter = HostCode::at(code.here());
-    code.op2(Mov_r64_rm64, BASE.wide(), RDI.wide());
+    let [again, out] = [(); 2].map(|()| code.label());
+    code.op2(Lea_r64_m, BASE.wide(), address(Some(RDI), None, SCRATCH_BELOW_BASE as i32));
     code.op2(Mov_r64_rm64, RDX.wide(), RSI.wide());
     load_state(&mut code);
+    code.bind(again);
     code.op1(Call_rm64, RDX.wide());
+    code.op2(Cmp_rm32_imm8, scratch(offset_of!(Scratch, follows_returns)), 0);
+    code.jump_if(Condition::EQUAL, out);
+    // An odd pc is no address, and asks for the frames to be unwound.
+    code.op2(Test_rm8_imm8, RAX.byte(), 1);
+    code.jump_if(!Condition::EQUAL, out);
+    code.op2(Cmp_rm64_imm8, FUEL.wide(), ENTRY_FUEL as i32);
+    code.jump_if(Condition::LESS, out);
+    find_translation(&mut code);
+    code.op2(Cmp_r64_rm64, RDX.wide(), scratch(offset_of!(Scratch, resume)));
+    code.jump_if(!Condition::EQUAL, again);
+    code.bind(out);
     store_state(&mut code);
     code.op0(Retnq);
     let resume = hand_over(&mut code, helpers.resume as usize);
     let step = hand_over(&mut code, helpers.step as usize);
     let float = call_keeping_registers(&mut code, helpers.float as usize);
     (code.finish(), Stubs { enter, resume, step, float })
+}
+
+/// Leaves the translation of the pc in `rdx`, in which no guest register is passed, or else the
+/// `resume` stub.
+pub fn find_translation(code: &mut Assembler) {
+    code.op2(Mov_r64_rm64, RDX.wide(), scratch(offset_of!(Scratch, table)));
+    code.op2(Mov_r64_rm64, RDX.wide(), address(Some(RDX), Some((RAX, Table::SCALE)), 0));
+    code.op2(Add_r64_rm64, RDX.wide(), scratch(offset_of!(Scratch, resume)));
 }
 
 /// Writes a stub that has `helper` take over. If that gives back code, the stub jumps to it.
@@ -132,14 +154,20 @@ fn call_rust(code: &mut Assembler, helper: usize) {
 fn load_state(code: &mut Assembler) {
     code.op2(Mov_r64_rm64, FUEL.wide(), scratch(offset_of!(Scratch, fuel)));
     code.op2(Mov_r32_rm32, RAX.word(), scratch(offset_of!(Scratch, pc)));
-    CONVENTION.passed.iter().zip(INTEGER_POOL).for_each(|(&reg, host)| code.copy(host, home(reg)));
+    for (&reg, host) in CONVENTION.passed.iter().zip(INTEGER_POOL) {
+        let home = code.operand(Location::home(reg));
+        code.copy(host, home);
+    }
     if_floats_are_used(code, enter_float_mode);
 }
 
 fn store_state(code: &mut Assembler) {
     code.op2(Mov_rm64_r64, scratch(offset_of!(Scratch, fuel)), FUEL.wide());
     code.op2(Mov_rm32_r32, scratch(offset_of!(Scratch, pc)), RAX.word());
-    CONVENTION.passed.iter().zip(INTEGER_POOL).for_each(|(&reg, host)| code.copy(home(reg), host));
+    for (&reg, host) in CONVENTION.passed.iter().zip(INTEGER_POOL) {
+        let home = code.operand(Location::home(reg));
+        code.copy(home, host);
+    }
     if_floats_are_used(code, leave_float_mode);
 }
 

@@ -10,7 +10,7 @@ use rvkit_isa::semantics::{Binary, Compare, Unary, Width};
 use super::abi::{RAX, RCX, RDX};
 use super::assembler::{Assembler, Condition, Operand, address};
 use crate::engine::translate::emit::Host;
-use crate::engine::translate::region::commutes;
+use crate::engine::translate::region::{Sum, Test, Tile};
 
 /// An instruction's forms for a register or memory source, a short constant and a long one.
 type Forms = [Code; 3];
@@ -23,11 +23,11 @@ const XOR: Forms = [Xor_r32_rm32, Xor_rm32_imm8, Xor_rm32_imm32];
 const COMPARE: Forms = [Cmp_r32_rm32, Cmp_rm32_imm8, Cmp_rm32_imm32];
 
 /// Whether [`Assembler::binary`] can put this operation's result in `rax`.
-pub fn spares_rax(op: Binary, right: Operand) -> bool {
+pub fn spares_rax(op: Binary, is_right_constant: bool) -> bool {
     use Binary::*;
     match op {
         Add | Sub | And | Or | Xor | Mul => true,
-        ShiftLeft | ShiftRight | ShiftRightSigned | RotateRight => matches!(right, Operand::Immediate(_)),
+        ShiftLeft | ShiftRight | ShiftRightSigned | RotateRight => is_right_constant,
         _ => false,
     }
 }
@@ -40,6 +40,66 @@ pub fn needs_rdx(op: Binary, width: Xlen) -> bool {
 }
 
 impl Assembler {
+    /// This may change `rax`, which holds no operand unless it is `to`.
+    pub fn operate(&mut self, to: Host, tile: Tile<Operand>) {
+        match tile {
+            Tile::Unary(op, operand) => self.unary(op, to, operand),
+            Tile::Binary(op, left, right) => self.binary(op, to, left, right),
+            Tile::Compare(op, left, right) => self.set_if(op, to, left, right),
+            Tile::Sum(sum) => {
+                let Sum { base, index, offset } = self.in_registers(sum);
+                self.op2(
+                    Lea_r32_m,
+                    to,
+                    address(base, index.map(|(host, shift)| (host, 1 << shift)), offset as i32),
+                );
+            }
+            Tile::Carry { op, value, left, right } => {
+                self.compare(Compare::LtUnsigned, left, right);
+                self.copy(to, value);
+                self.op2(if op == Binary::Add { Adc_rm32_imm8 } else { Sbb_rm32_imm8 }, to, 0);
+            }
+        }
+    }
+
+    /// A sum whose base may have been brought into `rax`.
+    pub fn in_registers(&mut self, sum: Sum<Operand>) -> Sum<Host> {
+        sum.map(|operand| self.fetch(operand).host().expect("it is no constant"))
+    }
+
+    /// Sets the flags, and gives the condition under which `test` holds.
+    pub fn test(&mut self, test: Test<Operand>) -> Condition {
+        match test {
+            Test::Compare(op, left, right) => self.compare(op, left, right),
+            Test::Bits(op, word, mask) => {
+                match (self.fetch(word), mask) {
+                    (word, Operand::Immediate(0..128)) => {
+                        self.op2(Test_rm8_imm8, word.low(Width::Byte), mask)
+                    }
+                    (word, Operand::Immediate(_)) => self.op2(Test_rm32_imm32, word, mask),
+                    (word, _) => self.op2(Test_rm32_r32, mask, word),
+                }
+                if op == Compare::Eq { Condition::EQUAL } else { !Condition::EQUAL }
+            }
+        }
+    }
+
+    /// `to = condition ? then : otherwise`, which keeps the flags.
+    pub fn select(&mut self, condition: Condition, to: Host, then: Operand, otherwise: Operand) {
+        if then == to.into() && otherwise != then {
+            return self.select(!condition, to, otherwise, then);
+        }
+        let then = match then {
+            Operand::Host(_) => then,
+            _ => {
+                self.copy(RAX, then);
+                RAX.into()
+            }
+        };
+        self.copy(to, otherwise);
+        self.op2(condition.move_if(), to, then);
+    }
+
     /// `to = op from`, which is no immediate.
     pub fn unary(&mut self, op: Unary, to: Host, from: Operand) {
         match op {
@@ -61,7 +121,9 @@ impl Assembler {
         match (width, signed) {
             (Width::Byte, true) => self.op2(Movsx_r32_rm8, to, from),
             (Width::Half, true) => self.op2(Movsx_r32_rm16, to, from),
-            (Width::Word, true) if self.width() == Xlen::Rv64 => self.op2(Movsxd_r64_rm32, to.wide(), from),
+            (Width::Word, true) if self.width() == Xlen::Rv64 => {
+                self.op2(Movsxd_r64_rm32, to.wide(), from)
+            }
             (Width::Byte, _) => self.op2(Movzx_r32_rm8, to.word(), from),
             (Width::Half, _) => self.op2(Movzx_r32_rm16, to.word(), from),
             (Width::Word, _) => self.op2(Mov_r32_rm32, to.word(), from),
@@ -74,7 +136,7 @@ impl Assembler {
         use {Binary::*, Operand::Immediate};
         let is_memory = |operand| matches!(operand, Operand::Memory(_));
         let loads_first = is_memory(right) && left.host().is_some_and(|left| left != to);
-        let swapped = commutes(op) && (right == to.into() || loads_first);
+        let swapped = op.commutes() && (right == to.into() || loads_first);
         let (left, right) = if swapped { (right, left) } else { (left, right) };
         let elsewhere = left.host().filter(|&left| left != to);
         match (op, elsewhere, right) {
@@ -91,8 +153,12 @@ impl Assembler {
             (ShiftLeft, Some(base), Immediate(1)) => {
                 self.op2(Lea_r32_m, to, address(Some(base), Some((base, 1)), 0));
             }
-            (And, Some(source), Immediate(0xff)) => self.extend(to, source.into(), Width::Byte, false),
-            (And, Some(source), Immediate(0xffff)) => self.extend(to, source.into(), Width::Half, false),
+            (And, Some(source), Immediate(0xff)) => {
+                self.extend(to, source.into(), Width::Byte, false)
+            }
+            (And, Some(source), Immediate(0xffff)) => {
+                self.extend(to, source.into(), Width::Half, false)
+            }
             (Sub, ..) if left == Immediate(0) => {
                 self.copy(to, right);
                 self.op1(Neg_rm32, to);
@@ -107,6 +173,9 @@ impl Assembler {
             (Or, ..) => self.in_place(OR, to, left, right),
             (Xor, ..) => self.in_place(XOR, to, left, right),
 
+            (Mul, _, Immediate(factor @ (3 | 5 | 9))) if let Some(host) = left.host() => {
+                self.op2(Lea_r32_m, to, address(Some(host), Some((host, factor as u32 - 1)), 0));
+            }
             (Mul, _, Immediate(_)) => {
                 let left = self.fetch(left);
                 self.op3(Imul_r32_rm32_imm32, to, left, right);
@@ -274,9 +343,6 @@ impl Assembler {
     /// Leaves the quotient in `rdx`, by multiplying with a reciprocal that is rounded up (Granlund
     /// and Montgomery, "Division by Invariant Integers using Multiplication", theorems 4.2 and 5.1).
     fn divide_by_constant(&mut self, left: Operand, divisor: i32, signed: bool) {
-        if divisor == 1 {
-            return self.copy(RDX, left);
-        }
         self.widen(RAX, left, signed);
         if signed {
             let size = u64::from(divisor.unsigned_abs());

@@ -3,10 +3,11 @@
 use std::ops::Not;
 
 use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, Register};
+use rustc_hash::FxHashMap;
 use rvkit_isa::Xlen;
 use rvkit_isa::semantics::Width;
 
-use super::abi::home;
+use super::abi::scratch;
 use crate::engine::translate::emit::{Host, Label, Location, Piece, Section};
 
 /// An integer register's number is that of the encoding.
@@ -90,16 +91,24 @@ impl From<i32> for Operand {
 }
 
 /// `[base + index * scale + offset]`
-pub fn address(
-    base: Option<Host>,
-    index: Option<(Host, u32)>,
-    offset: i32,
-) -> MemoryOperand {
+pub fn address(base: Option<Host>, index: Option<(Host, u32)>, offset: i32) -> MemoryOperand {
     let (index, scale) = index.map_or((Register::None, 1), |(host, scale)| (host.wide(), scale));
     let base = base.map_or(Register::None, Host::wide);
     // A size of 1 asks for the shortest offset that fits, and with no base there is no choice.
     let size = if base == Register::None { 8 } else { u32::from(offset != 0) };
     MemoryOperand::new(base, index, scale, offset.into(), size, false, Register::None)
+}
+
+/// The same in 32 bits, so that the sum wraps at 4 GiB.
+pub fn narrow_address(
+    base: Option<Host>,
+    index: Option<(Host, u32)>,
+    offset: i32,
+) -> MemoryOperand {
+    let [base_word, index_word] =
+        [base, index.map(|(host, _)| host)].map(|it| it.map_or(Register::None, Host::word));
+    let wide = address(base, index, offset);
+    MemoryOperand { base: base_word, index: index_word, displ_size: wide.displ_size.min(4), ..wide }
 }
 
 /// A condition on the flags, by its number in the encoding.
@@ -162,15 +171,25 @@ pub struct Assembler {
     relative: Vec<(usize, Label)>,
     /// The start of each eight bytes that hold a label's address.
     absolute: Vec<(usize, Label)>,
+    constants: FxHashMap<u128, MemoryOperand>,
 }
 
 impl Assembler {
     /// `origins` are where the body and the rare code are to run. The second is the higher.
     pub fn new(origins: [usize; 2], xlen: Xlen) -> Self {
-        let (labels, relative, absolute) = Default::default();
+        let (labels, relative, absolute, constants) = Default::default();
         let buffers =
             origins.map(|origin| Buffer { encoder: Encoder::new(64), origin, here: origin });
-        Self { xlen, width: xlen, buffers, section: Section::Body, labels, relative, absolute }
+        Self {
+            xlen,
+            width: xlen,
+            buffers,
+            section: Section::Body,
+            labels,
+            relative,
+            absolute,
+            constants,
+        }
     }
 
     /// Goes on in `section`, and gives the one that was left.
@@ -215,6 +234,11 @@ impl Assembler {
         self.labels[label.0] = Some(self.here());
     }
 
+    /// The host address of a label that is bound.
+    pub fn address_of(&self, label: Label) -> usize {
+        self.labels[label.0].expect("the label is bound")
+    }
+
     pub fn op0(&mut self, code: Code) {
         self.emit(Ok(Instruction::with(code)));
     }
@@ -240,7 +264,13 @@ impl Assembler {
         });
     }
 
-    pub fn op3(&mut self, code: Code, first: impl Into<Operand>, second: impl Into<Operand>, third: impl Into<Operand>) {
+    pub fn op3(
+        &mut self,
+        code: Code,
+        first: impl Into<Operand>,
+        second: impl Into<Operand>,
+        third: impl Into<Operand>,
+    ) {
         use Operand::*;
         let (code, operands) = self.sized(code, [first.into(), second.into(), third.into()]);
         self.emit(match operands {
@@ -254,7 +284,14 @@ impl Assembler {
     }
 
     /// An instruction with three operands and then a byte.
-    pub fn op4(&mut self, code: Code, first: Host, second: Host, third: impl Into<Operand>, byte: i32) {
+    pub fn op4(
+        &mut self,
+        code: Code,
+        first: Host,
+        second: Host,
+        third: impl Into<Operand>,
+        byte: i32,
+    ) {
         use Operand::*;
         let (code, operands) = self.sized(code, [first.into(), second.into(), third.into()]);
         self.emit(match operands {
@@ -269,21 +306,26 @@ impl Assembler {
     fn sized<const N: usize>(&self, code: Code, operands: [Operand; N]) -> (Code, [Operand; N]) {
         let mut is_wide = false;
         let operands = operands.map(|operand| match operand {
-            Operand::Host(host) if host.is_float() => Operand::Register(Register::XMM0 + u32::from(host.0 % 32)),
+            Operand::Host(host) if host.is_float() => {
+                Operand::Register(Register::XMM0 + u32::from(host.0 % 32))
+            }
             Operand::Host(_) => {
                 is_wide = self.width == Xlen::Rv64;
                 operand.low(self.width.into())
             }
             _ => operand,
         });
-        (Code::try_from(code as usize + usize::from(is_wide)).expect("it has a wide form"), operands)
+        (
+            Code::try_from(code as usize + usize::from(is_wide)).expect("it has a wide form"),
+            operands,
+        )
     }
 
     /// A guest register's value or a constant, as an operand at the present width.
     pub fn operand(&mut self, location: Location) -> Operand {
         match location {
             Location::Host(host) => host.into(),
-            Location::Home(reg) => home(reg).into(),
+            Location::Field(offset) => scratch(offset).into(),
             Location::Constant(value) => match i32::try_from(self.width.signed(value)) {
                 Ok(immediate) => immediate.into(),
                 Err(_) => self.constant(value.into()).into(),
@@ -293,6 +335,9 @@ impl Assembler {
 
     /// Sixteen bytes of data among the rare code.
     pub fn constant(&mut self, value: u128) -> MemoryOperand {
+        if let Some(&place) = self.constants.get(&value) {
+            return place;
+        }
         let past = self.label();
         let section = self.switch_to(Section::Rare);
         if section == Section::Rare {
@@ -303,6 +348,7 @@ impl Assembler {
         self.bytes(&value.to_le_bytes());
         self.bind(past);
         self.section = section;
+        self.constants.insert(value, place);
         place
     }
 
@@ -312,13 +358,17 @@ impl Assembler {
         let (to, from) = (to.into(), from.into());
         let code = match (to, from) {
             _ if to == from => return,
-            (Host(to), Immediate(value)) => return self.load_constant(to, self.width.truncate(value as u64)),
+            (Host(to), Immediate(value)) => {
+                return self.load_constant(to, self.width.truncate(value as u64));
+            }
             (Host(to), Host(_)) if to.is_float() => Code::VEX_Vmovaps_xmm_xmmm128,
             (Host(to), _) if to.is_float() => Code::VEX_Vmovsd_xmm_m64,
             (_, Host(from)) if from.is_float() => Code::VEX_Vmovsd_m64_xmm,
             (Memory(_), _) => Code::Mov_rm32_r32,
             // A processor forwards a store at no cost only to a load of the same size.
-            (Host(to), Memory(_)) if self.xlen == Xlen::Rv64 => return self.op2(Code::Mov_r64_rm64, to.wide(), from),
+            (Host(to), Memory(_)) if self.xlen == Xlen::Rv64 => {
+                return self.op2(Code::Mov_r64_rm64, to.wide(), from);
+            }
             _ => Code::Mov_r32_rm32,
         };
         self.op2(code, to, from);
@@ -341,7 +391,8 @@ impl Assembler {
             (Width::Word, _) => self.op2(Code::Mov_rm32_imm32, to, value as i32),
             (Width::Double, Ok(value)) => self.op2(Code::Mov_rm64_imm32, to, value),
             (Width::Double, Err(_)) => {
-                let upper = MemoryOperand { displacement: to.displacement + 4, displ_size: 1, ..to };
+                let upper =
+                    MemoryOperand { displacement: to.displacement + 4, displ_size: 1, ..to };
                 self.store_constant(to, Width::Word, value);
                 self.store_constant(upper, Width::Word, value >> 32);
             }

@@ -4,19 +4,16 @@
 //! they are: a scalar instruction takes the bits above a single from its first operand, so boxed
 //! operands give a boxed result. Where the host would differ, a test leads to Rust's exact routine.
 
-use std::mem::offset_of;
-
 use iced_x86::Code::{self, *};
 use rvkit_isa::float::{Flags, Fused, Integer, Operation, Precision, Rounding, Sign};
 use rvkit_isa::semantics::{Binary, Compare, Width};
-use rvkit_isa::{Inst, Reg, Xlen};
+use rvkit_isa::{Inst, Xlen};
 
 use super::X86;
-use super::abi::{ONES, RAX, XMM0, XMM1, operand_slot};
-use super::assembler::{Assembler, Condition};
-use crate::engine::translate::emit::{Emitter, Host, Label, Location, Selector, Transfer};
+use super::abi::{ONES, RAX, XMM0, XMM1};
+use super::assembler::{Assembler, Condition, Operand};
+use crate::engine::translate::emit::{Emitter, Host, Label, Location, Selector, conversion_limit};
 use crate::engine::translate::region::{Float, Term};
-use crate::engine::translate::scratch::Scratch;
 use crate::host::DEFAULT_FLOAT_CONTROL;
 
 /// Each flag's bit in `mxcsr`.
@@ -93,23 +90,10 @@ fn width_of(precision: Precision) -> Xlen {
 }
 
 impl Selector<'_, X86> {
-    pub(super) fn check_boxed(&mut self, reg: Reg) {
-        let host = self.resident(reg);
-        let is_boxed = self.asm.code.at(Xlen::Rv32, |code| {
-            code.op3(VEX_Vpextrd_rm32_xmm_imm8, RAX, host, 1);
-            code.compare(Compare::Eq, RAX.into(), (-1).into())
-        });
-        self.asm.fail_if(!is_boxed);
-    }
-
-    pub(super) fn float(&mut self, inst: Inst, float: Float) {
+    pub(super) fn float_on_host(&mut self, float @ Float { inst, .. }: Float) {
         use Operation::*;
-        let is_exact = float.precision == Precision::Double
-            && matches!(float.operation, Convert | FromInteger(Integer::I32 | Integer::U32));
-        let has_own_mode = float.operation.rounds() && inst.imm != Rounding::DYNAMIC && !is_exact;
         match float.operation {
             ToInteger(integer) => self.convert_to_integer(inst, float, integer),
-            _ if has_own_mode => self.in_software(inst, float),
             Add => self.arithmetic(ADD, inst, float),
             Sub => self.arithmetic(SUB, inst, float),
             Mul => self.arithmetic(MUL, inst, float),
@@ -121,12 +105,14 @@ impl Selector<'_, X86> {
             Min => self.extreme(MIN, OR, inst, float),
             Max => self.extreme(MAX, AND, inst, float),
             Eq | Lt | Le => self.compare_floats(inst, float),
-            Classify => self.in_software(inst, float),
+            Classify => self.in_software(float),
             FromInteger(integer) => self.convert_from_integer(inst, float, integer),
             ToBits => {
                 let from = self.resident(inst.rs1);
                 self.define(inst.rd, None, true, |asm, to| {
-                    asm.code.at(width_of(float.precision), |code| code.op2(VEX_Vmovd_rm32_xmm, to, from));
+                    asm.code.at(width_of(float.precision), |code| {
+                        code.op2(VEX_Vmovd_rm32_xmm, to, from)
+                    });
                     if width_of(float.precision) < asm.surroundings.xlen {
                         asm.code.extend(to, to.into(), Width::Word, true);
                     }
@@ -135,7 +121,9 @@ impl Selector<'_, X86> {
             FromBits => {
                 let from = self.integer_source(float.first);
                 self.define(inst.rd, None, true, |asm, to| match float.precision {
-                    Precision::Single => asm.code.op4(VEX_Vpinsrd_xmm_xmm_rm32_imm8, to, ONES, from.word(), 0),
+                    Precision::Single => {
+                        asm.code.op4(VEX_Vpinsrd_xmm_xmm_rm32_imm8, to, ONES, from.word(), 0)
+                    }
                     Precision::Double => asm.code.op2(VEX_Vmovq_xmm_rm64, to, from.wide()),
                 });
             }
@@ -169,7 +157,7 @@ impl Selector<'_, X86> {
     fn fused(&mut self, forms: Forms, inst: Inst, float: Float) {
         let first = self.resident(inst.rs1);
         let [second, addend] = [inst.rs2, inst.rs3].map(|reg| self.source_operand(Term::Reg(reg)));
-        self.with_fallback(inst, float, |code, fallback| {
+        self.with_fallback(float, |X86 { code, .. }, fallback| {
             code.copy(XMM0, addend);
             code.op3(forms[float.precision as usize], XMM0, first, second);
             code.jump_if_unordered(float.precision, XMM0, XMM0, fallback);
@@ -179,7 +167,7 @@ impl Selector<'_, X86> {
     /// The host gives its second operand for two zeros, so `merge` joins the signs of both orders.
     fn extreme(&mut self, forms: Forms, merge: Code, inst: Inst, float: Float) {
         let [first, second] = [inst.rs1, inst.rs2].map(|reg| self.resident(reg));
-        self.with_fallback(inst, float, |code, fallback| {
+        self.with_fallback(float, |X86 { code, .. }, fallback| {
             code.jump_if_unordered(float.precision, first, second, fallback);
             code.op3(forms[float.precision as usize], XMM0, first, second);
             code.op3(forms[float.precision as usize], XMM1, second, first);
@@ -188,9 +176,6 @@ impl Selector<'_, X86> {
     }
 
     fn inject_sign(&mut self, inst: Inst, precision: Precision, sign: Sign) {
-        if sign == Sign::Copy && inst.rs1 == inst.rs2 {
-            return self.assign(inst.rd, Term::Reg(inst.rs1));
-        }
         let [value, source] = [inst.rs1, inst.rs2].map(|reg| self.resident(reg));
         let sign_bit = 1_u64 << (precision.width().bits() - 1);
         self.define(inst.rd, Some(value), true, |asm, to| {
@@ -226,7 +211,11 @@ impl Selector<'_, X86> {
                     return code.binary(Binary::And, to, to.into(), 1.into());
                 }
                 // A NaN compares as below, so the test is made the other way round.
-                let holds = if float.operation == Operation::Lt { Condition::ABOVE } else { !Condition::BELOW };
+                let holds = if float.operation == Operation::Lt {
+                    Condition::ABOVE
+                } else {
+                    !Condition::BELOW
+                };
                 code.op2(Xor_r32_rm32, to, to);
                 code.op2(COMPARE[form], right, left);
                 code.op1(holds.set(), to.byte());
@@ -237,18 +226,14 @@ impl Selector<'_, X86> {
     /// The host does not saturate, and would raise "inexact" for a number that only RISC-V finds too
     /// large. So the range is tested first, on the bits.
     fn convert_to_integer(&mut self, inst: Inst, float: Float, integer: Integer) {
-        let (form, from, xlen) = (float.precision as usize, self.resident(inst.rs1), self.asm.surroundings.xlen);
+        let (form, from, xlen) =
+            (float.precision as usize, self.resident(inst.rs1), self.asm.surroundings.xlen);
         let mode = match Rounding::ALL.get(inst.imm as usize).map(|&own| mode_number(own)) {
-            Some(None) => return self.in_software(inst, float),
+            Some(None) => return self.in_software(float),
             mode => mode.flatten(),
         };
-        let (least, greatest) = integer.limits();
-        let greatest = greatest.min(i64::MAX.into());
-        let limit = match float.precision {
-            Precision::Single => (greatest as f32).to_bits().into(),
-            Precision::Double => (greatest as f64).to_bits(),
-        };
-        self.with_fallback(inst, float, |code, fallback| {
+        let (least, limit) = (integer.limits().0, conversion_limit(float.precision, integer));
+        self.with_fallback(float, |X86 { code, .. }, fallback| {
             code.at(width_of(float.precision), |code| {
                 code.op2(VEX_Vmovd_rm32_xmm, RAX, from);
                 // Doubling drops the sign.
@@ -261,7 +246,9 @@ impl Selector<'_, X86> {
             });
             match mode {
                 None => code.op2(TO_INTEGER[form], RAX.wide(), from),
-                Some(_) if mode == mode_number(Rounding::TowardZero) => code.op2(TRUNCATE[form], RAX.wide(), from),
+                Some(_) if mode == mode_number(Rounding::TowardZero) => {
+                    code.op2(TRUNCATE[form], RAX.wide(), from)
+                }
                 Some(mode) => {
                     code.op4(ROUND[form], XMM0, from, from, mode as i32);
                     code.op2(TRUNCATE[form], RAX.wide(), XMM0);
@@ -274,12 +261,13 @@ impl Selector<'_, X86> {
     }
 
     fn convert_from_integer(&mut self, inst: Inst, float: Float, integer: Integer) {
-        let (convert, from) = (FROM_INTEGER[float.precision as usize], self.integer_source(float.first));
+        let (convert, from) =
+            (FROM_INTEGER[float.precision as usize], self.integer_source(float.first));
         let convert = |code: &mut Assembler, to: Host, from: Host, width| {
             code.at(width, |code| code.op3(convert, to, ONES, from));
         };
         match integer {
-            Integer::U64 => self.with_fallback(inst, float, |code, fallback| {
+            Integer::U64 => self.with_fallback(float, |X86 { code, .. }, fallback| {
                 let is_huge = code.compare(Compare::Lt, from.into(), 0.into());
                 code.jump_if(is_huge, fallback);
                 convert(code, XMM0, from, Xlen::Rv64);
@@ -303,45 +291,10 @@ impl Selector<'_, X86> {
         })
     }
 
-    /// Has `common` leave the result in `rd`'s temporary, or else jump to the label that it is given,
-    /// where software does. It must move no guest register.
-    fn with_fallback(&mut self, inst: Inst, float: Float, common: impl FnOnce(&mut Assembler, Label)) {
-        let done = self.asm.label();
-        let fallback = self.aside(|selector| {
-            selector.call_software(inst, float);
-            selector.asm.jump(done);
-        });
-        common(&mut self.asm.code, fallback);
-        self.asm.bind(done);
-        self.define_from_temporary(inst.rd);
+    fn source_operand(&mut self, leaf: Term) -> Operand {
+        self.source(leaf);
+        self.operand(leaf)
     }
-
-    fn in_software(&mut self, inst: Inst, float: Float) {
-        self.call_software(inst, float);
-        self.define_from_temporary(inst.rd);
-    }
-
-    fn call_software(&mut self, inst: Inst, float: Float) {
-        let others = [(inst.rs2, inst.op.reads_rs2()), (inst.rs3, inst.op.reads_rs3())];
-        let others = others.into_iter().filter(|&(_, is_read)| is_read).map(|(reg, _)| Term::Reg(reg));
-        for (index, source) in [float.first].into_iter().chain(others).enumerate() {
-            let through = if inst.rs1.is_float() { XMM0 } else { RAX };
-            self.asm.copy(Location::Host(through), self.location(source));
-            self.asm.code.copy(operand_slot(index), through);
-        }
-        self.asm.record(offset_of!(Scratch, float_instruction), Scratch::float_instruction(inst));
-        let stub = self.asm.label_at(self.asm.surroundings.stubs.float);
-        self.asm.transfer(Transfer::Call, stub);
-        self.asm.code.copy(temporary(inst.rd), operand_slot(0));
-    }
-
-    fn define_from_temporary(&mut self, rd: Reg) {
-        self.define(rd, None, true, |asm, to| asm.code.copy(to, temporary(rd)));
-    }
-}
-
-fn temporary(reg: Reg) -> Host {
-    if reg.is_float() { XMM0 } else { RAX }
 }
 
 impl Assembler {

@@ -1,30 +1,28 @@
 //! The x86-64 emitter. It needs what Haswell brought: AVX, FMA, and the bit-manipulation sets.
 //!
-//! `rax` is the pc register and the integer temporary, and `rdx` takes the results of any term that
-//! needs several instructions.
+//! `rax` is the pc register and the integer temporary, and `rdx` takes the results of division.
 
 mod abi;
 mod arithmetic;
 mod assembler;
+mod division;
 mod float;
 mod memory;
-mod select;
 
 use std::mem::offset_of;
 
 use iced_x86::Code::*;
 use rvkit_isa::float::{Flags, Rounding};
-use rvkit_isa::semantics::{Binary, Compare, Width};
-use rvkit_isa::{Address, Inst, Xlen};
+use rvkit_isa::semantics::{Binary, Compare, Fill, Width};
+use rvkit_isa::{Address, Reg, Xlen};
 
-use self::abi::{FUEL, RAX, RDX, RSP, XMM0, home, scratch};
+use self::abi::{FUEL, RAX, RDX, RSP, XMM0, scratch};
 use self::assembler::{Assembler, Condition, address};
-use super::cache::Table;
 use super::emit::{
-    Convention, Emitter, Host, Label, Location, Piece, Section, Selector, Skipped, Stubs,
-    Surroundings, Transfer,
+    Convention, Emitter, Host, Label, Location, Piece, Section, Selector, Stubs, Surroundings,
+    Transfer,
 };
-use super::region::{Action, Checks, Source, Term};
+use super::region::{Float, Sum, Term, Test, Tile};
 use super::scratch::{Helpers, Scratch};
 use crate::host::HostCode;
 
@@ -36,14 +34,6 @@ pub struct X86 {
     /// An instruction that faults, for a check that fails.
     deoptimize: Option<Label>,
     jump_tables: Vec<(Label, Vec<Label>)>,
-}
-
-impl X86 {
-    /// Deoptimizes if `condition` holds.
-    fn fail_if(&mut self, condition: Condition) {
-        let label = *self.deoptimize.get_or_insert_with(|| self.code.label());
-        self.code.jump_if(condition, label);
-    }
 }
 
 impl Emitter for X86 {
@@ -80,7 +70,7 @@ impl Emitter for X86 {
         Self { code, surroundings, deoptimize: None, jump_tables: Vec::new() }
     }
 
-    fn finish(mut self) -> [Piece; 2] {
+    fn finish(mut self, labels: &[Label]) -> Option<([Piece; 2], Vec<usize>)> {
         if let Some(label) = self.deoptimize {
             self.code.bind(label);
             self.code.op0(Hlt);
@@ -90,7 +80,8 @@ impl Emitter for X86 {
             self.code.bind(table);
             slots.into_iter().for_each(|slot| self.code.pointer(slot));
         }
-        self.code.finish()
+        let addresses = labels.iter().map(|&label| self.code.address_of(label)).collect();
+        Some((self.code.finish(), addresses))
     }
 
     fn label(&mut self) -> Label {
@@ -124,8 +115,8 @@ impl Emitter for X86 {
     fn copy(&mut self, to: Location, from: Location) {
         match (to, from) {
             (Location::Host(to), Location::Constant(value)) => self.code.load_constant(to, value),
-            (Location::Home(reg), Location::Constant(value)) => {
-                self.code.store_constant(home(reg), self.surroundings.xlen.into(), value);
+            (Location::Field(offset), Location::Constant(value)) => {
+                self.code.store_constant(scratch(offset), self.surroundings.xlen.into(), value);
             }
             _ => {
                 let [to, from] = [to, from].map(|location| self.code.operand(location));
@@ -153,6 +144,13 @@ impl Emitter for X86 {
         !Condition::NEGATIVE
     }
 
+    fn refund_if(&mut self, condition: Condition, instructions: i32) {
+        self.code.at(Xlen::Rv64, |code| {
+            code.op2(Lea_r32_m, RAX, address(Some(FUEL), None, instructions));
+            code.op2(condition.move_if(), FUEL, RAX);
+        });
+    }
+
     fn fuel_is_below(&mut self, instructions: u32) -> Condition {
         let needed = (instructions as i32).into();
         self.code.at(Xlen::Rv64, |code| code.compare(Compare::Lt, FUEL.into(), needed))
@@ -171,31 +169,34 @@ impl Emitter for X86 {
         self.code.at(Xlen::Rv32, |code| code.compare(Compare::Eq, RAX.into(), (pc as i32).into()))
     }
 
-    fn transfer(&mut self, kind: Transfer, to: Label) -> usize {
+    fn transfer(&mut self, kind: Transfer, to: Label) {
         self.code.far(if kind == Transfer::Call { Call_rel32_64 } else { Jmp_rel32_64 }, to);
-        self.code.here()
     }
 
-    /// No guest register is passed in `rdx`.
     fn transfer_to_pc(&mut self, kind: Transfer) {
-        let code = &mut self.code;
-        code.load_constant(RDX, self.surroundings.table as u64);
-        code.op2(Mov_r64_rm64, RDX.wide(), address(Some(RDX), Some((RAX, Table::SCALE)), 0));
-        code.op2(Add_r64_rm64, RDX.wide(), scratch(offset_of!(Scratch, resume)));
-        code.op1(if kind == Transfer::Call { Call_rm64 } else { Jmp_rm64 }, RDX.wide());
+        abi::find_translation(&mut self.code);
+        self.code.op1(if kind == Transfer::Call { Call_rm64 } else { Jmp_rm64 }, RDX.wide());
     }
 
     fn ret(&mut self) {
         self.code.op0(Retnq);
     }
 
-    fn jump_table(&mut self, spare: Host, low: Address, stride: u32, slots: Vec<Label>, otherwise: Label) {
+    fn jump_table(
+        &mut self,
+        spare: Host,
+        low: Address,
+        stride: u32,
+        slots: Vec<Label>,
+        otherwise: Label,
+    ) {
         let (table, gap) = (self.label(), self.label());
         self.code.at(Xlen::Rv32, |code| {
             // An address between two slots rotates out of range.
             code.binary(Binary::Add, spare, RAX.into(), (low as i32).wrapping_neg().into());
             code.op2(Ror_rm32_imm8, spare, stride.ilog2() as i32);
-            let outside = code.compare(Compare::GeUnsigned, spare.into(), (slots.len() as i32).into());
+            let outside =
+                code.compare(Compare::GeUnsigned, spare.into(), (slots.len() as i32).into());
             code.jump_if(outside, otherwise);
             code.load_address(RAX, table);
             code.op1(Jmp_rm64, address(Some(RAX), Some((spare, 8)), 0));
@@ -208,47 +209,83 @@ impl Emitter for X86 {
         self.jump_tables.push((table, slots.collect()));
     }
 
-    fn check(selector: &mut Selector<'_, Self>, checks: Checks, action: Action) {
-        checks.in_range.iter().for_each(|reg| selector.check_range(reg));
-        checks.boxed.iter().for_each(|reg| selector.check_boxed(reg));
-        if let (mask @ 1.., Some((address, _))) = (checks.alignment_mask, action.access()) {
-            selector.check_alignment(address, mask);
-        }
+    fn operate(&mut self, to: Host, tile: Tile<Location>, xlen: Xlen) {
+        self.code.at(xlen, |code| {
+            let tile = tile.map(|location| code.operand(location));
+            code.operate(to, tile);
+        });
     }
 
-    fn action(selector: &mut Selector<'_, Self>, inst: Inst, action: Action) {
-        let rd = inst.rd;
-        match action {
-            Action::Write(term) => selector.write(rd, term),
-            Action::Load { address, width, fill } => selector.load(rd, address, width, fill),
-            Action::Store { address, width, value } => selector.store(address, width, value),
-            Action::Reserve { address, width } => selector.reserve(rd, address, width),
-            Action::StoreIfReserved { address, width, value } => {
-                selector.store_if_reserved(rd, address, width, value);
+    fn can_use_temporary(tile: Tile<Location>) -> bool {
+        match tile {
+            Tile::Binary(op, _, right) => {
+                arithmetic::spares_rax(op, matches!(right, Location::Constant(_)))
             }
-            Action::Update { address, width, value } => selector.update(rd, address, width, value),
-            Action::Float(float) => selector.float(inst, float),
-            Action::Branch(_) | Action::Jump(_) => unreachable!("the layout sees to control"),
+            _ => true,
         }
     }
 
-    fn compute_pc(selector: &mut Selector<'_, Self>, target: Term) {
-        selector.compute_pc(target);
+    fn write_specially(selector: &mut Selector<'_, Self>, rd: Reg, term: Term) -> bool {
+        division::is_for_rdx(selector.terms, term)
+            .then(|| selector.write_through_rdx(rd, term))
+            .is_some()
     }
 
-    fn test(selector: &mut Selector<'_, Self>, taken: Term) -> Condition {
-        selector.test(taken)
+    fn compare(&mut self, test: Test<Location>, xlen: Xlen) -> Condition {
+        self.code.at(xlen, |code| {
+            let test = test.map(|location| code.operand(location));
+            code.test(test)
+        })
     }
 
-    fn skip(selector: &mut Selector<'_, Self>, taken: Term, skipped: &Skipped) {
-        selector.skip(taken, skipped);
+    fn select(&mut self, condition: Condition, to: Host, then: Location, otherwise: Location) {
+        let [then, otherwise] = [then, otherwise].map(|location| self.code.operand(location));
+        self.code.select(condition, to, then, otherwise);
     }
 
-    fn hits_code(selector: &mut Selector<'_, Self>, address: Term) -> Condition {
-        selector.hits_code(address)
+    fn fail_if(&mut self, condition: Condition) {
+        let label = *self.deoptimize.get_or_insert_with(|| self.code.label());
+        self.code.jump_if(condition, label);
     }
 
-    fn batch(selector: &mut Selector<'_, Self>, source: Source, address: Term, width: Width, value: Term) {
-        selector.batch(source, address, width, value);
+    fn load(&mut self, to: Host, address: Sum<Location>, width: Width, fill: Fill) {
+        self.load_guest(to, address, width, fill);
+    }
+
+    fn store(&mut self, address: Sum<Location>, width: Width, from: Location) {
+        self.store_guest(address, width, from);
+    }
+
+    fn load_from_host(&mut self, host: Host, width: Width) {
+        self.code.extend(host, address(Some(host), None, 0).into(), width, false);
+    }
+
+    fn copy_batch(&mut self, to: Sum<Location>, from: Sum<Location>) {
+        let from = self.guest_memory(from);
+        self.code.op2(VEX_Vmovups_xmm_xmmm128, XMM0, from);
+        let to = self.guest_memory(to);
+        self.code.op2(VEX_Vmovups_xmmm128_xmm, to, XMM0);
+    }
+
+    fn fill_batch(&mut self, to: Sum<Location>, width: Width, element: Location) {
+        self.spread(width, element);
+        let to = self.guest_memory(to);
+        self.code.op2(VEX_Vmovups_xmmm128_xmm, to, XMM0);
+    }
+
+    fn is_boxed(&mut self, host: Host) -> Condition {
+        self.code.at(Xlen::Rv32, |code| {
+            code.op3(VEX_Vpextrd_rm32_xmm_imm8, RAX, host, 1);
+            code.compare(Compare::Eq, RAX.into(), (-1).into())
+        })
+    }
+
+    fn float(selector: &mut Selector<'_, Self>, float: Float) {
+        selector.float_on_host(float);
+    }
+
+    fn call_float_stub(&mut self) {
+        let stub = self.label_at(self.surroundings.stubs.float);
+        self.transfer(Transfer::Call, stub);
     }
 }
