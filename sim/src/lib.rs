@@ -23,7 +23,7 @@
 //! `examples/many_machines.rs` is a whole program.
 
 #![cfg_attr(
-    not(all(target_os = "linux", target_arch = "x86_64")),
+    not(has_translator),
     allow(dead_code, unused_imports, reason = "some of it serves only the translator")
 )]
 
@@ -42,7 +42,7 @@ pub mod system;
 pub mod timing;
 mod trace;
 
-pub use engine::interpret::{Block, Profiler};
+pub use engine::interpret::{Blocks, Profiler, Span};
 pub use engine::{Engine, TranslationStats};
 pub use hart::{
     Access, Cause, Cpu, DEFAULT_CLOCK, Fault, FaultKind, Illegal, Interrupt, Privilege, Purpose,

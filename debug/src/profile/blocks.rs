@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use rustc_hash::FxHashMap;
 use rvkit_isa::{Address, Class, Reg};
-use rvkit_sim::{Block, Profiler};
+use rvkit_sim::{Blocks, Profiler, Span};
 
 use super::stacks::NodeId;
 use super::{Cost, Profile};
@@ -16,14 +16,13 @@ pub struct BlockCounter<'p, 'a> {
     profile: &'p mut Profile<'a>,
     /// A direct-mapped cache of counts that the profile has yet to be given.
     tallies: Box<[Tally; 1 << TALLY_BITS]>,
-    /// By [`Block::id`].
-    addresses: FxHashMap<u64, Box<[Address]>>,
+    addresses: FxHashMap<Span, Box<[Address]>>,
 }
 
 /// How often one block has run under one caller.
 #[derive(Clone, Copy, Default)]
 struct Tally {
-    block: u64,
+    block: Span,
     runs: u64,
     caller: Option<NodeId>,
     /// Where its last instruction counts.
@@ -37,10 +36,10 @@ impl<'p, 'a> BlockCounter<'p, 'a> {
 
     /// Counts a block's first run at once, and has its tally take the place of the one at `index`.
     #[inline(never)]
-    fn replace(&mut self, index: usize, block: &Block<'_>, caller: Option<NodeId>) {
+    fn replace(&mut self, index: usize, blocks: &Blocks<'_>, block: Span, caller: Option<NodeId>) {
         self.settle(self.tallies[index]);
-        self.addresses.entry(block.id()).or_insert_with(|| block.addresses().collect());
-        let tally = Tally { block: block.id(), runs: 1, caller, node: None };
+        self.addresses.entry(block).or_insert_with(|| blocks.addresses(block).collect());
+        let tally = Tally { block, runs: 1, caller, node: None };
         self.tallies[index] = Tally { runs: 0, node: self.settle(tally), ..tally };
     }
 
@@ -53,18 +52,21 @@ impl<'p, 'a> BlockCounter<'p, 'a> {
 }
 
 impl Profiler for BlockCounter<'_, '_> {
-    fn ran(&mut self, block: &Block<'_>) -> ControlFlow<()> {
-        let (id, caller) = (block.id(), self.profile.stacks.caller());
-        let key = id ^ u64::from(caller.map_or(0, NodeId::number)) << 40;
-        let index = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - TALLY_BITS)) as usize;
-        match &mut self.tallies[index] {
-            tally if (tally.block, tally.caller) == (id, caller) => tally.runs += 1,
-            _ => self.replace(index, block, caller),
+    fn ran(&mut self, blocks: &Blocks<'_>) -> ControlFlow<()> {
+        let (caller, mut index) = (self.profile.stacks.caller(), 0);
+        let context = u64::from(caller.map_or(0, NodeId::number)) << 44;
+        for &block in blocks.spans() {
+            index = ((block.id() ^ context).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+                >> (u64::BITS - TALLY_BITS)) as usize;
+            match &mut self.tallies[index] {
+                tally if (tally.block, tally.caller) == (block, caller) => tally.runs += 1,
+                _ => self.replace(index, blocks, block, caller),
+            }
         }
         if let Some((pc, inst, to)) =
-            block.jump().filter(|(_, inst, _)| inst.op.class() == Class::Jump)
+            blocks.jump().filter(|(_, inst, _)| inst.op.class() == Class::Jump)
         {
-            self.profile.stacks.jump(self.tallies[index].node, pc, inst, to, block.reg(Reg::SP));
+            self.profile.stacks.jump(self.tallies[index].node, pc, inst, to, blocks.reg(Reg::SP));
         }
         ControlFlow::Continue(())
     }

@@ -59,7 +59,9 @@ impl Tracker {
         let rd = step.inst.rd;
         self.write_unwatched(step, tag);
         if self.watched.contains(rd) {
-            self.write_watched(step.pc, step.inst, step.overwritten as u32, step.reg(rd));
+            // An `Inst` would be passed in memory, which keeps a handler from ending in a jump.
+            let source = (step.inst.op.class() != Class::Load).then_some(step.inst.rs1);
+            self.write_watched(step.pc, rd, source, step.overwritten as u32, step.reg(rd));
         }
     }
 
@@ -69,13 +71,14 @@ impl Tracker {
         self.calls.note_write(step.inst.rd, step.pc);
     }
 
+    /// `source` is the register that the new value was made from, unless it was loaded.
     #[inline(never)]
-    fn write_watched(&mut self, pc: u32, inst: Inst, old: u32, new: u32) {
-        if inst.rd == Reg::ZERO {
+    fn write_watched(&mut self, pc: u32, rd: Reg, source: Option<Reg>, old: u32, new: u32) {
+        if rd == Reg::ZERO {
             self.registers[0] = Tag::PLAIN;
-        } else if inst.rd == Reg::SP {
-            let is_far_copy = inst.rs1 != Reg::SP && old.abs_diff(new) >= OTHER_STACK;
-            self.calls.top_mut().took_sp |= inst.op.class() == Class::Load || is_far_copy;
+        } else if rd == Reg::SP {
+            let is_far_copy = source != Some(Reg::SP) && old.abs_diff(new) >= OTHER_STACK;
+            self.calls.top_mut().took_sp |= source.is_none() || is_far_copy;
             self.move_sp(old, new);
         } else {
             self.bump(pc, old, new);

@@ -14,6 +14,7 @@ use std::ops::{BitOr, BitOrAssign};
 
 use format::Format;
 
+use crate::Xlen;
 use crate::semantics::Width;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +27,14 @@ pub enum Precision {
 pub const NAN_BOX: u64 = 0xffff_ffff << 32;
 
 impl Precision {
+    /// The width of the integers that hold its bits.
+    pub const fn xlen(self) -> Xlen {
+        match self {
+            Precision::Single => Xlen::Rv32,
+            Precision::Double => Xlen::Rv64,
+        }
+    }
+
     #[inline(always)]
     pub const fn width(self) -> Width {
         match self {

@@ -89,6 +89,11 @@ pub enum Compare {
 }
 
 impl Compare {
+    /// Whether it is the negation of `Eq`, `Lt` or `LtUnsigned`.
+    pub const fn is_negative(self) -> bool {
+        matches!(self, Compare::Ne | Compare::Ge | Compare::GeUnsigned)
+    }
+
     /// The comparison that holds when this one does not.
     #[must_use]
     pub const fn negated(self) -> Compare {

@@ -4,6 +4,7 @@
 //! instruction, whatever the length of each. A run ends with a link to the slot where code goes on.
 
 use std::cell::{Cell, RefCell};
+use std::num::NonZero;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -49,8 +50,8 @@ pub(crate) struct Slot {
     /// The length of the instruction that the run was laid out for.
     size: u8,
     pub destination: Destination,
-    /// The slot that a branch, a `jal` or a link leads to, once that is known.
-    target: Cell<u32>,
+    /// See [`Self::distance`].
+    distance: Cell<Option<NonZero<i32>>>,
     pub handler: HandlerId,
     /// How often control has arrived here, weighted by how it came.
     pub heat: Cell<u16>,
@@ -85,9 +86,9 @@ impl Outcomes {
 
 impl Slot {
     fn new(pc: Address, size: u32, handler: HandlerId) -> Self {
-        let (target, heat, outcomes) = Default::default();
+        let (distance, heat, outcomes) = Default::default();
         let (inst, destination) = (Inst::NOP, Destination::of(Inst::NOP.rd));
-        Self { inst, pc, size: size as u8, destination, target, handler, heat, outcomes }
+        Self { inst, pc, size: size as u8, destination, distance, handler, heat, outcomes }
     }
 
     /// No instruction has an odd address.
@@ -107,11 +108,11 @@ impl Slot {
         self.pc.wrapping_add(self.size.into())
     }
 
-    /// The index of the slot that a branch, a `jal` or a link leads to, if [`Code::resolve`] has
-    /// found it.
+    /// How many bytes beyond the next slot is the one that a branch, a `jal` or a link leads to, if
+    /// [`Code::resolve`] has found it.
     #[inline(always)]
-    pub fn target(&self) -> Option<usize> {
-        Some(self.target.get() as usize).filter(|&index| index != 0)
+    pub fn distance(&self) -> Option<isize> {
+        self.distance.get().map(|distance| distance.get() as isize)
     }
 
     /// The instruction, unless it needs the slow path for being a jump that would wrap on RV64.
@@ -163,6 +164,12 @@ impl Code {
         &self.slots
     }
 
+    /// The index of one of [`Self::slots`].
+    #[inline(always)]
+    pub fn index_of(&self, slot: &Slot) -> usize {
+        (std::ptr::from_ref(slot).addr() - self.slots.as_ptr().addr()) / size_of::<Slot>()
+    }
+
     /// The slot for `pc`, if one has been laid out.
     pub fn slot(&self, pc: Address) -> Option<&Slot> {
         self.find(pc).map(|index| &self.slots[index])
@@ -177,24 +184,28 @@ impl Code {
         self.slot(pc).map(|slot| slot.outcomes.get()).unwrap_or_default()
     }
 
-    /// The index of the slot for `pc`, if that has been asked for lately. `pc` must be even.
+    /// The index of the slot for `pc`, if that has been asked for lately.
     #[inline(always)]
     pub fn find_recent(&self, pc: Address) -> Option<usize> {
         let index = self.recent[pc as usize / 2 % RECENT].get() as usize;
-        self.slots.get(index).filter(|slot| slot.pc == pc).map(|_| index)
+        self.slots.get(index).filter(|slot| slot.pc == pc && index > 0).map(|_| index)
     }
 
     /// The index of the slot for `pc`, which is likely to have been asked for before.
     #[inline]
     pub fn find_quickly(&self, pc: Address) -> Option<usize> {
-        self.find_recent(pc)
-            .filter(|&index| index != 0)
-            .or_else(|| self.find_into(pc, &self.recent[pc as usize / 2 % RECENT]))
+        self.find_recent(pc).or_else(|| self.find_into(pc, &self.recent[pc as usize / 2 % RECENT]))
     }
 
-    /// Tells `from`, which always leads to `pc`, where that address's slot is.
-    pub fn resolve(&self, from: &Slot, pc: Address) -> Option<usize> {
-        self.find_into(pc, &from.target)
+    /// The index of the slot for `pc`, to which the slot at `from` always leads.
+    #[inline(always)]
+    pub fn resolve(&self, from: usize, pc: Address) -> Option<usize> {
+        match self.slots[from].distance() {
+            Some(distance) => {
+                Some((from + 1).wrapping_add_signed(distance / size_of::<Slot>() as isize))
+            }
+            None => self.find_for(from, pc),
+        }
     }
 
     /// Notes that the computed jump or call at `site` has gone to `target`.
@@ -246,6 +257,15 @@ impl Code {
     #[inline(never)]
     fn find_into(&self, pc: Address, cache: &Cell<u32>) -> Option<usize> {
         self.find(pc).inspect(|&index| cache.set(index as u32))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn find_for(&self, from: usize, pc: Address) -> Option<usize> {
+        let index = self.find(pc)?;
+        let distance = (index as isize - from as isize - 1) * size_of::<Slot>() as isize;
+        self.slots[from].distance.set(distance.try_into().ok().and_then(NonZero::new));
+        Some(index)
     }
 
     fn decode(
@@ -316,7 +336,7 @@ impl Code {
         slot.inst = inst.unwrap_or(Inst::NOP);
         slot.destination = Destination::of(slot.inst.rd);
         slot.handler = inst.map_or(HandlerId::UNDECODED, |_| HandlerId::SLOW_PATH);
-        slot.target.set(0);
+        slot.distance.set(None);
         let around = [-2, -1, 0, 1, 2]
             .map(|offset| self.slots[index.saturating_add_signed(offset)].handled(xlen));
         for (at, window) in (index - 1..).zip(around.windows(3)) {

@@ -38,8 +38,8 @@ pub(crate) const COMMON: [&[Form]; 2] = {
         &[
             plain(Addi), plain(Lw), plain(Add), plain(Sw), plain(Bne), plain(Beq), plain(Slli),
             plain(Srli), plain(Andi), plain(Lbu), plain(Xor), plain(Or), plain(Sub), plain(Mul),
-            first(Addi), first(Lw), first(Add), second(Add), second(Sw), first(Slli),
-            first(Srli), first(Andi), first(Lbu), first(Xor), second(Xor), first(Or),
+            plain(Blt), plain(Bge), plain(Bltu), plain(Lh), first(Addi), first(Lw), first(Add),
+            second(Add), first(Slli), first(Andi), first(Xor), second(Xor),
         ],
         &[
             plain(Addi), plain(Ld), plain(Add), plain(Sd), plain(Bne), plain(Beq), plain(Slli),

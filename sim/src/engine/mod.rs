@@ -4,19 +4,15 @@ pub(crate) mod code;
 mod events;
 mod handlers;
 pub(crate) mod interpret;
+#[cfg(has_translator)]
+mod translate;
+#[cfg(not(has_translator))]
+mod untranslated;
 
-cfg_select! {
-    all(target_os = "linux", target_arch = "x86_64") => {
-        mod translate;
-
-        pub(crate) use translate::{Deoptimized, Translator};
-    }
-    _ => {
-        mod untranslated;
-
-        pub(crate) use untranslated::{Deoptimized, Translator};
-    }
-}
+#[cfg(has_translator)]
+pub(crate) use translate::{Deoptimized, Translator};
+#[cfg(not(has_translator))]
+pub(crate) use untranslated::{Deoptimized, Translator};
 
 use self::code::Code;
 use crate::hart::{Cpu, Cycle};
@@ -42,7 +38,7 @@ pub enum Engine {
 
 impl Engine {
     /// Whether this host has a translator. Elsewhere, every engine interprets.
-    pub const CAN_TRANSLATE: bool = cfg!(all(target_os = "linux", target_arch = "x86_64"));
+    pub const CAN_TRANSLATE: bool = cfg!(has_translator);
 }
 
 /// What the translator has done for a machine.

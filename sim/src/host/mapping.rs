@@ -84,6 +84,3 @@ impl Drop for Mapping {
         unsafe { libc::munmap(self.start().cast(), self.len) };
     }
 }
-
-/// Makes instructions that were just written at these addresses visible. x86 needs no help.
-pub fn flush_instructions(_addresses: Range<usize>) {}

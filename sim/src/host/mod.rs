@@ -3,20 +3,24 @@
 
 #![allow(unsafe_code, reason = "mapping memory and catching signals is this module's job")]
 
-cfg_select! {
-    all(target_os = "linux", target_arch = "x86_64") => {
-        mod mapping;
-        mod signal;
+#[cfg(not(has_translator))]
+mod absent;
+#[cfg(has_translator)]
+mod mapping;
+#[cfg(has_translator)]
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
+#[cfg_attr(target_arch = "x86_64", path = "x86.rs")]
+pub mod processor;
+#[cfg(has_translator)]
+mod signal;
 
-        pub use mapping::{Mapping, flush_instructions, page_size};
-        pub use signal::{DEFAULT_FLOAT_CONTROL, Faulted, HostCode, call, catch_faults};
-    }
-    _ => {
-        mod absent;
-
-        pub use absent::{Mapping, page_size};
-    }
-}
+#[cfg(not(has_translator))]
+pub use absent::{Mapping, page_size};
+#[cfg(has_translator)]
+pub use {
+    mapping::{Mapping, page_size},
+    signal::{Faulted, HostCode, call, catch_faults},
+};
 
 /// What the host lets this process do with part of a [`Mapping`].
 #[derive(Clone, Copy)]

@@ -1,6 +1,5 @@
 //! Entering translated code, and catching the signal when it touches a page that it may not.
 
-use std::arch::naked_asm;
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::mem;
@@ -8,8 +7,7 @@ use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// The `mxcsr` that Rust's code expects.
-pub const DEFAULT_FLOAT_CONTROL: u32 = 0x1f80;
+use super::processor::{abandon_frames, instruction_pointer, trampoline};
 
 /// The address of a function of the host's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,42 +80,14 @@ pub unsafe fn call(
     landing.fuel.get().map_or(Ok(()), |fuel| Err(Faulted { fuel }))
 }
 
-/// Saves the callee-saved registers and the stack pointer, and calls `enter(scratch, code)`.
-#[unsafe(naked)]
-unsafe extern "C" fn trampoline(
-    scratch: *mut u8,
-    code: HostCode,
-    enter: HostCode,
-    stack_pointer: *mut usize,
-) {
-    naked_asm!(
-        "push rbp; push rbx; push r12; push r13; push r14; push r15; push rax",
-        "mov [rcx], rsp",
-        "call rdx",
-        "jmp {land}",
-        land = sym land,
-    )
-}
-
-/// The second half of `trampoline`, where a fault resumes too.
-#[unsafe(naked)]
-unsafe extern "C" fn land() {
-    naked_asm!("pop rcx; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp", "ret")
-}
-
 unsafe extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes a valid context, and a landing outlives its place in `LANDING`.
     let (machine, landing) =
         unsafe { (&mut (*context.cast::<libc::ucontext_t>()).uc_mcontext, LANDING.get().as_ref()) };
-    let registers = &mut machine.gregs;
-    let at = registers[libc::REG_RIP as usize] as usize;
-    if let Some(landing) = landing.filter(|landing| landing.arena.contains(&at)) {
-        registers[libc::REG_RSP as usize] = landing.stack_pointer.get() as i64;
-        registers[libc::REG_RIP as usize] = land as *const () as i64;
-        landing.fuel.set(Some(registers[libc::REG_R14 as usize]));
-        // SAFETY: the kernel saves the floating-point state of every x86-64 thread here.
-        unsafe { (*machine.fpregs).mxcsr = DEFAULT_FLOAT_CONTROL };
-        return;
+    if let Some(landing) =
+        landing.filter(|landing| landing.arena.contains(&instruction_pointer(machine)))
+    {
+        return landing.fuel.set(Some(abandon_frames(machine, landing.stack_pointer.get())));
     }
     type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
     // SAFETY: the previous handler is called in the form that it was installed with. Any other

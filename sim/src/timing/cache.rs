@@ -13,16 +13,14 @@ pub struct Cache {
     set_mask: u32,
     /// A set after another.
     ways: Vec<Way>,
-    last_stamp: u64,
     classifier: Classifier,
     /// The state of a xorshift generator, so that random replacement repeats.
     random: u32,
     report: CacheReport,
     /// The lookups of the last instruction that made any.
     latest: Vec<Lookup>,
-    /// The way that was used last, and its line.
-    recent: usize,
-    recent_line: u32,
+    /// For the low bits of a line, the way where such a line was last found.
+    recent: Box<[u32; RECENT]>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +33,8 @@ struct Way {
     /// Where the classifier last had this line.
     hint: u32,
 }
+
+const RECENT: usize = 256;
 
 /// No line has this number, as a line is at least four bytes.
 const EMPTY: u32 = u32::MAX;
@@ -62,6 +62,18 @@ pub struct Lookup {
     pub evicted: Option<Line>,
 }
 
+impl Way {
+    #[inline(always)]
+    fn note_use(&mut self, config: &CacheConfig, now: u64, store: bool) {
+        if store && config.write == WritePolicy::Back {
+            self.dirty = true;
+        }
+        if config.replacement == Replacement::Lru {
+            self.stamp = now;
+        }
+    }
+}
+
 impl Cache {
     pub(super) fn new(config: CacheConfig) -> Cache {
         let lines = config.bytes / config.line_bytes;
@@ -71,12 +83,10 @@ impl Cache {
             set_mask: config.sets() - 1,
             ways: vec![Way { line: EMPTY, dirty: false, stamp: 0, hint: 0 }; lines as usize],
             classifier: Classifier::new(lines),
-            last_stamp: 0,
             random: 0x9e37_79b9,
             report: CacheReport::default(),
             latest: Vec::new(),
-            recent: 0,
-            recent_line: EMPTY,
+            recent: Box::new([0; _]),
         }
     }
 
@@ -145,78 +155,40 @@ impl Cache {
         let found = self.find(line);
         self.report.rate.record(found.is_some());
         if let Some(index) = found.or_else(|| self.miss(line, &mut lookup)) {
-            self.touch(index, line);
-            self.ways[index].dirty |= store && self.config.write == WritePolicy::Back;
-            lookup.way = Some(self.recent_way());
+            let (way, now) = (&mut self.ways[index], self.report.rate.tries);
+            way.hint = self.classifier.touch(line, now);
+            way.note_use(&self.config, now, store);
+            self.recent[line as usize % RECENT] = index as u32;
+            lookup.way = Some(index as u32 & (self.config.ways - 1));
         }
         self.remember(lookup);
         lookup
     }
 
-    /// Counts an access that lies in one line, finds it, and writes nothing out. Otherwise this does
-    /// nothing, and says so.
+    /// Counts an access if it lies in one line, finds that where it was last, and writes nothing out.
+    /// This gives the way. It makes no call, so that it can be part of the interpreter's handlers.
     #[inline(always)]
-    pub(super) fn hit(&mut self, address: Address, size: u32, store: bool) -> bool {
-        let line = address >> self.line_shift;
+    pub(super) fn hit(&mut self, address: Address, size: u32, store: bool) -> Option<u32> {
+        let (line, now) = (address >> self.line_shift, self.report.rate.tries + 1);
         let is_plain = address.wrapping_add(size - 1) >> self.line_shift == line
             && (!store || self.config.write == WritePolicy::Back);
-        // Using the same line again changes no order.
-        if !is_plain || line != self.recent_line && !self.turn_to(line) {
-            return false;
-        }
-        self.report.rate.record(true);
-        if store {
-            self.ways[self.recent].dirty = true;
-        }
-        true
+        let index = self.recent[line as usize % RECENT];
+        let way = self.ways.get_mut(index as usize).filter(|way| is_plain && way.line == line)?;
+        self.classifier.touch_again(way.hint, line, now).then(|| {
+            way.note_use(&self.config, now, store);
+            self.report.rate.record(true);
+            index & (self.config.ways - 1)
+        })
     }
 
-    /// The same, and it keeps the lookup.
-    #[inline]
-    pub(super) fn hit_in_detail(
-        &mut self,
-        step: u64,
-        address: Address,
-        size: u32,
-        store: bool,
-    ) -> bool {
-        let is_hit = self.hit(address, size, store);
-        if is_hit {
-            self.remember(Lookup {
-                step,
-                address,
-                store,
-                miss: None,
-                way: Some(self.recent_way()),
-                evicted: None,
-            });
-        }
-        is_hit
-    }
-
-    #[inline(never)]
-    fn turn_to(&mut self, line: u32) -> bool {
-        self.find(line).map(|index| self.touch(index, line)).is_some()
-    }
-
-    /// Makes a way the most recently used.
-    #[inline(always)]
-    fn touch(&mut self, index: usize, line: u32) {
-        let way = &mut self.ways[index];
-        way.hint = self.classifier.touch(line, way.hint);
-        if self.config.replacement == Replacement::Lru {
-            self.last_stamp += 1;
-            way.stamp = self.last_stamp;
-        }
-        (self.recent, self.recent_line) = (index, line);
-    }
-
-    fn recent_way(&self) -> u32 {
-        self.recent as u32 & (self.config.ways - 1)
+    /// Counts fetches from the line that was used last, which change no order.
+    pub(super) fn add_repeats(&mut self, count: u64) {
+        self.report.rate.tries += count;
+        self.report.rate.hits += count;
     }
 
     #[inline]
-    fn remember(&mut self, lookup: Lookup) {
+    pub(super) fn remember(&mut self, lookup: Lookup) {
         if self.latest.last().is_some_and(|last| last.step != lookup.step) {
             self.latest.clear();
         }
@@ -241,8 +213,7 @@ impl Cache {
             victim = set.start + (self.random >> 8) as usize % set.len();
         }
         lookup.evicted = self.line_in(&self.ways[victim]);
-        self.last_stamp += 1;
-        self.ways[victim] = Way { line, dirty: false, stamp: self.last_stamp, hint: 0 };
+        self.ways[victim] = Way { line, dirty: false, stamp: self.report.rate.tries, hint: 0 };
         Some(victim)
     }
 

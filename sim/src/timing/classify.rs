@@ -1,7 +1,8 @@
 //! Sorts a cache's misses into the three Cs (Hill and Smith, "Evaluating associativity in CPU
 //! caches", 1989), by running a fully associative LRU cache of the same size beside it.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -26,33 +27,32 @@ type Page = [u64; PAGE_LINES as usize / 64];
 pub(super) struct Classifier {
     /// A bit for each line that has ever been brought in. Checkpoints share the pages.
     seen: BTreeMap<u32, Arc<Page>>,
-    /// The fully associative cache, as a ring from the newest line to the oldest.
+    /// The fully associative cache.
     nodes: Vec<Node>,
     by_line: FxHashMap<u32, u32>,
-    newest: u32,
+    /// Each node, by a stamp that it once had. A hit does not bring this up to date.
+    oldest: BinaryHeap<Reverse<(u64, u32)>>,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Node {
     line: u32,
-    older: u32,
-    newer: u32,
+    /// When it was last used.
+    stamp: u64,
 }
 
 impl Classifier {
     pub fn new(lines: u32) -> Self {
-        let node = |index| Node {
-            line: u32::MAX,
-            older: (index + 1) % lines,
-            newer: (index + lines - 1) % lines,
-        };
         let (seen, by_line) = Default::default();
-        Self { seen, nodes: (0..lines).map(node).collect(), by_line, newest: 0 }
+        let nodes = vec![Node { line: u32::MAX, stamp: 0 }; lines as usize];
+        Self { seen, nodes, by_line, oldest: (0..lines).map(|node| Reverse((0, node))).collect() }
     }
 
     /// The memory that a clone takes.
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.nodes[..]) + self.by_line.capacity() * size_of::<(u32, u32)>()
+        size_of_val(&self.nodes[..])
+            + size_of_val(self.oldest.as_slice())
+            + self.by_line.capacity() * size_of::<(u32, u32)>()
     }
 
     /// The kind of a miss on `line`, before it is touched.
@@ -67,40 +67,40 @@ impl Classifier {
         }
     }
 
-    /// Makes `line` the newest. What it returns, given as the `hint` next time, saves a search.
-    #[inline]
-    pub fn touch(&mut self, line: u32, hint: u32) -> u32 {
-        let node = if self.nodes[hint as usize].line == line { hint } else { self.bring_in(line) };
-        if node != self.newest {
-            let Node { older, newer, .. } = self.nodes[node as usize];
-            self.link(newer, older);
-            self.link(self.nodes[self.newest as usize].newer, node);
-            self.link(node, self.newest);
-            self.newest = node;
-        }
+    /// Gives `line` the latest `stamp`, and says which node has it.
+    pub fn touch(&mut self, line: u32, stamp: u64) -> u32 {
+        let node = self.by_line.get(&line).copied().unwrap_or_else(|| self.bring_in(line));
+        self.nodes[node as usize].stamp = stamp;
         node
     }
 
-    fn link(&mut self, newer: u32, older: u32) {
-        self.nodes[newer as usize].older = older;
-        self.nodes[older as usize].newer = newer;
+    /// Does the same if `node` still has the line, and says whether it has.
+    #[inline(always)]
+    pub fn touch_again(&mut self, node: u32, line: u32, stamp: u64) -> bool {
+        self.nodes
+            .get_mut(node as usize)
+            .filter(|node| node.line == line)
+            .map(|node| node.stamp = stamp)
+            .is_some()
     }
 
     #[cold]
     fn bring_in(&mut self, line: u32) -> u32 {
-        if let Some(&node) = self.by_line.get(&line) {
-            return node;
-        }
         let (page, word, bit) = position(line);
         let page = self.seen.entry(page).or_insert_with(|| Arc::new([0; _]));
         if page[word] & bit == 0 {
             Arc::make_mut(page)[word] |= bit;
         }
-        // The ring turns by one, so that its oldest node is the newest.
-        self.newest = self.nodes[self.newest as usize].newer;
-        self.by_line.remove(&std::mem::replace(&mut self.nodes[self.newest as usize].line, line));
-        self.by_line.insert(line, self.newest);
-        self.newest
+        let node = loop {
+            let mut oldest = self.oldest.peek_mut().expect("a cache has a line");
+            let Reverse((stamp, node)) = &mut *oldest;
+            if std::mem::replace(stamp, self.nodes[*node as usize].stamp) == *stamp {
+                break *node;
+            }
+        };
+        self.by_line.remove(&std::mem::replace(&mut self.nodes[node as usize].line, line));
+        self.by_line.insert(line, node);
+        node
     }
 }
 
@@ -118,14 +118,14 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(7);
         for size in [1, 2, 8] {
             let (mut classifier, mut newest_first) = (Classifier::new(size), Vec::new());
-            for line in std::iter::repeat_with(|| rng.u32(..12)).take(500) {
+            for (stamp, line) in (1..500).map(|stamp| (stamp, rng.u32(..12))) {
                 let expected = match newest_first.iter().position(|&held| held == line) {
                     None => Miss::Compulsory,
                     Some(age) if age < size as usize => Miss::Conflict,
                     Some(_) => Miss::Capacity,
                 };
                 assert_eq!(classifier.classify(line), expected);
-                classifier.touch(line, 0);
+                classifier.touch(line, stamp);
                 newest_first.retain(|&held| held != line);
                 newest_first.insert(0, line);
             }

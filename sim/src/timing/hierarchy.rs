@@ -35,6 +35,10 @@ impl Hierarchy {
         self.caches[level as usize].as_ref()
     }
 
+    pub fn get_mut(&mut self, level: Level) -> Option<&mut Cache> {
+        self.caches[level as usize].as_mut()
+    }
+
     /// Uses `size` bytes at `address` through the cache at `level`, and gives the cycles lost.
     #[inline(always)]
     pub fn access<const IN_DETAIL: bool>(
@@ -46,13 +50,23 @@ impl Hierarchy {
         store: bool,
     ) -> u32 {
         let Some(cache) = &mut self.caches[level as usize] else { return 0 };
-        let is_plain_hit = match IN_DETAIL {
-            true => cache.hit_in_detail(step, address, size, store),
-            false => cache.hit(address, size, store),
+        let Some(way) = cache.hit(address, size, store) else {
+            return self.look_up(level, step, address, size, store);
         };
-        if is_plain_hit { 0 } else { self.look_up(level, step, address, size, store) }
+        if IN_DETAIL {
+            cache.remember(Lookup {
+                step,
+                address,
+                store,
+                miss: None,
+                way: Some(way),
+                evicted: None,
+            });
+        }
+        0
     }
 
+    #[cold]
     #[inline(never)]
     fn look_up(
         &mut self,

@@ -14,7 +14,7 @@ mod report;
 use std::ops::ControlFlow;
 
 use rvkit_isa::float::Operation;
-use rvkit_isa::{Class, Inst, Reg};
+use rvkit_isa::{Address, Class, Inst, Reg};
 
 pub use self::cache::{Cache, Line, Lookup};
 pub use self::classify::Miss;
@@ -25,6 +25,7 @@ pub use self::predictor::Prediction;
 use self::predictor::Predictor;
 pub use self::record::{Hazard, Record, Stage};
 pub use self::report::{CacheReport, HitRate, Report, Stall, Stalls};
+use crate::hart::Access;
 use crate::observer::{FastStep, Observer, Step};
 
 /// How many of the latest instructions have a [`Record`].
@@ -74,15 +75,51 @@ impl Observer for Timing {
 
 /// The same model for a run of which only the [`Report`] is wanted. It keeps no records and no
 /// lookups, and is several times as fast.
-pub struct Totals(Timing);
+pub struct Totals {
+    timing: Timing,
+    /// The start of the line that was fetched from last, and the offsets in it below which any
+    /// instruction fits. A fetch from there is a hit that changes nothing, and is counted at the end.
+    line: Address,
+    room: u32,
+    /// How many fetches have not been such.
+    other_fetches: u64,
+}
 
 impl Totals {
     pub fn new(config: Config) -> Totals {
-        Totals(Timing::new(config))
+        Totals { timing: Timing::new(config), line: 0, room: 0, other_fetches: 0 }
     }
 
     pub fn report(&self) -> Report {
-        self.0.report()
+        let mut timing = self.timing.clone();
+        let repeats = timing.instructions - self.other_fetches;
+        timing
+            .caches
+            .get_mut(Level::Instruction)
+            .into_iter()
+            .for_each(|cache| cache.add_repeats(repeats));
+        timing.report()
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, step: &FastStep<'_>, elements: u32) {
+        let mut fetch_miss = 0;
+        if step.pc.wrapping_sub(self.line) >= self.room {
+            fetch_miss = self.fetch(step.pc, step.inst.size());
+        }
+        self.timing.advance::<false>(step, fetch_miss, elements);
+    }
+
+    #[inline(always)]
+    fn fetch(&mut self, pc: Address, size: u32) -> u32 {
+        (self.line, self.room) = match self.timing.config.instruction_cache {
+            Some(CacheConfig { line_bytes, .. }) => {
+                (pc.wrapping_add(size - 1) & !(line_bytes - 1), line_bytes - 3)
+            }
+            None => (0, u32::MAX),
+        };
+        self.other_fetches += 1;
+        self.timing.fetch::<false>(pc, size)
     }
 }
 
@@ -91,13 +128,13 @@ impl Observer for Totals {
 
     #[inline(always)]
     fn retired_fast(&mut self, step: &FastStep<'_>) -> bool {
-        self.0.advance::<false>(step, 0);
+        self.advance(step, 0);
         true
     }
 
     #[inline]
     fn retired(&mut self, step: &Step<'_>) -> ControlFlow<()> {
-        self.0.advance::<false>(&step.fast(), elements(step));
+        self.advance(&step.fast(), elements(step));
         ControlFlow::Continue(())
     }
 }
@@ -174,7 +211,15 @@ impl Timing {
 
     #[inline(never)]
     fn advance_in_detail(&mut self, step: &FastStep<'_>, elements: u32) {
-        self.advance::<true>(step, elements);
+        self.latest = Stalls::default();
+        let fetch_miss = self.fetch::<true>(step.pc, step.inst.size());
+        self.advance::<true>(step, fetch_miss, elements);
+    }
+
+    /// The cycles that fetching an instruction waits for its line.
+    #[inline(always)]
+    fn fetch<const IN_DETAIL: bool>(&mut self, pc: Address, size: u32) -> u32 {
+        self.caches.access::<IN_DETAIL>(Level::Instruction, self.instructions, pc, size, false)
     }
 
     /// Takes an instruction through the pipeline. A vector instruction has so many `elements`.
@@ -182,32 +227,32 @@ impl Timing {
     fn advance<const IN_DETAIL: bool>(
         &mut self,
         &FastStep { pc, next, inst, access, .. }: &FastStep<'_>,
+        fetch_miss: u32,
         elements: u32,
     ) {
         let (step, class) = (self.instructions, inst.op.class());
-        if IN_DETAIL {
-            self.latest = Stalls::default();
-        }
-
-        let fetch_miss =
-            self.caches.access::<IN_DETAIL>(Level::Instruction, step, pc, inst.size(), false);
         self.stall(Stall::InstructionCache, fetch_miss);
         let hazard = self.wait_for_operands(inst);
         let execute = self.clock + FIRST_EXECUTE;
 
         // A miss freezes the pipeline, so a load's latency runs from the line's arrival.
-        let data_miss = access.map_or(0, |it| {
-            self.caches.access::<IN_DETAIL>(Level::Data, step, it.address, it.size, it.store)
-        });
+        let data_miss = match access {
+            Some(Access { address, size, store, .. }) => {
+                self.caches.access::<IN_DETAIL>(Level::Data, step, address, size, store)
+            }
+            None => 0,
+        };
         self.stall(Stall::DataCache, data_miss);
         if let Some(rd) = inst.writes() {
             let (latency, cause) = self.latency(inst);
             self.ready[rd.index()] = (self.clock + u64::from(latency), cause);
         }
 
-        let wrong_guess = matches!(class, Class::Branch | Class::Jump)
-            .then(|| self.predictor.guess(pc, inst, next))
-            .filter(|&guess| !self.predictions.record(guess == next));
+        let mut wrong_guess = None;
+        if matches!(class, Class::Branch | Class::Jump) {
+            let guess = self.predictor.guess(pc, inst, next);
+            wrong_guess = (!self.predictions.record(guess == next)).then_some(guess);
+        }
         let penalty = wrong_guess.map_or(0, |_| self.config.mispredict_penalty);
         self.stall(Stall::Mispredict, penalty);
         let lane_cycles = if elements > 0 { (elements - 1) / self.config.lanes } else { 0 };
@@ -230,17 +275,20 @@ impl Timing {
     #[inline(always)]
     fn wait_for_operands(&mut self, inst: Inst) -> Option<Hazard> {
         let (start, mut awaited) = (self.clock, None);
-        let is_late = |is_read: bool, reg: Reg| is_read && self.ready[reg.index()].0 > start;
-        if is_late(inst.op.reads_rs1(), inst.rs1)
-            || is_late(inst.op.reads_rs2(), inst.rs2)
-            || is_late(inst.op.reads_rs3(), inst.rs3)
-        {
-            let reg = inst
-                .reads()
-                .iter()
-                .max_by_key(|reg| self.ready[reg.index()].0)
-                .unwrap_or(Reg::ZERO);
-            let (ready, cause) = self.ready[reg.index()];
+        // Of two that are ready together, the later register is named.
+        let mut latest = (start, None);
+        for (reg, is_read) in [
+            (inst.rs1, inst.op.reads_rs1()),
+            (inst.rs2, inst.op.reads_rs2()),
+            (inst.rs3, inst.op.reads_rs3()),
+        ] {
+            let ready = self.ready[reg.index()].0;
+            if is_read && ready > start {
+                latest = latest.max((ready, Some(reg)));
+            }
+        }
+        if let (ready, Some(reg)) = latest {
+            let cause = self.ready[reg.index()].1;
             awaited = Some((cause, Some(reg)));
             self.wait_until(ready, cause);
         }

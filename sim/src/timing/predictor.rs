@@ -65,7 +65,7 @@ impl Predictor {
     }
 
     /// Whether the branch's counter expected it to be taken.
-    #[inline]
+    #[inline(always)]
     fn count(&mut self, pc: u32, outcomes: usize, taken: bool) -> bool {
         let index = (pc as usize >> 2 ^ outcomes) & (self.counters.len() - 1);
         let counter = &mut self.counters[index];
@@ -74,6 +74,7 @@ impl Predictor {
         guess
     }
 
+    #[inline(always)]
     fn guess_jump(&mut self, pc: u32, inst: Inst, next: u32) -> u32 {
         let guess = if inst.op == Op::Jal {
             next

@@ -4,13 +4,13 @@
 //! a jump. Rust does not promise that, so a chain is cut short before it could exhaust the stack.
 //! `handlers` says which there are.
 
-use std::slice;
-
 use rvkit_isa::{Address, Class, Extension, Inst, Op, Xlen};
 
+use super::Profiler;
+use super::block::{Blocks, Span};
+use super::cursor::Cursor;
 use super::execute::{Executed, execute, xlen_of};
-use super::{Block, Profiler};
-use crate::engine::code::{Code, PADDING, Slot};
+use crate::engine::code::{Code, PADDING};
 use crate::engine::handlers::{COMMON, Form, HandlerId, parts, plain};
 use crate::hart::Cpu;
 use crate::memory::Memory;
@@ -33,55 +33,57 @@ pub(super) struct Unobserved;
 
 impl Observer for Unobserved {}
 
-/// The slots that follow, up to the one at which the count would run out if no jump were taken. So
-/// only a jump needs to count.
-type Ahead<'a> = slice::Iter<'a, Slot>;
+/// The most blocks that a profiler is shown at once.
+const MAX_SPANS: usize = 32;
 
-/// Runs the instruction in a slot, given the last result. All of this travels in the host's registers.
-type Handler<'a, O> = fn(&mut Chain<'a, O>, &mut Cpu, &'a Slot, Ahead<'a>, u64) -> Stop;
+/// Runs an instruction, given the last result. All of this travels in the host's registers.
+type Handler<'a, O> = fn(&mut Chain<'a, O>, &mut Cpu, Cursor<'a>, u64) -> Stop;
 
 struct Chain<'a, O> {
     memory: &'a mut Memory,
     code: &'a Code,
-    /// The slots that a jump may go straight to. With a profiler there are none, so that looking for
-    /// one costs other runs nothing.
-    direct: &'a [Slot],
     observer: &'a mut O,
-    profiler: Option<&'a mut dyn Profiler>,
-    /// Where the block began that the profiler has yet to see, and how many instructions could run then.
-    block_start: usize,
-    block_left: usize,
+    profiling: Option<Profiling<'a>>,
     /// When the chain has ended: how many instructions could still have run, and the address of the next.
     left: usize,
     resume: Address,
 }
 
+/// The blocks that a profiler has yet to be shown.
+struct Profiling<'a> {
+    profiler: &'a mut dyn Profiler,
+    /// Those that have ended in a taken branch, and then the one that is running, as if it were to take
+    /// all the instructions that were left when it began.
+    spans: &'a mut [Span; MAX_SPANS],
+    ended: usize,
+    /// How many may end before it is shown them.
+    backlog: usize,
+}
+
 /// Runs from the pc, which is decoded, until `until` instructions have retired or it must stop.
-pub(super) fn run<'a>(
-    code: &'a Code,
-    observer: &'a mut impl Observer,
-    profiler: Option<&'a mut dyn Profiler>,
+pub(super) fn run(
+    code: &Code,
+    observer: &mut impl Observer,
+    profiler: Option<&mut dyn Profiler>,
     cpu: &mut Cpu,
-    memory: &'a mut Memory,
+    memory: &mut Memory,
     until: u64,
 ) -> Stop {
-    let direct = if profiler.is_some() { &[] } else { code.slots() };
-    let mut chain = Chain {
-        memory,
-        code,
-        direct,
-        observer,
-        profiler,
-        block_start: 0,
-        block_left: 0,
-        left: 0,
-        resume: 0,
-    };
+    let mut spans;
+    let mut profiling = None;
+    if let Some(profiler) = profiler {
+        spans = [Span::default(); _];
+        let backlog = if profiler.is_prompt() { 0 } else { MAX_SPANS - 1 };
+        profiling = Some(Profiling { profiler, spans: &mut spans, ended: 0, backlog });
+    }
+    let mut chain = Chain { memory, code, observer, profiling, left: 0, resume: 0 };
     loop {
         let allowed = (until - cpu.retired).min(MAX_CHAIN) as usize;
         let stop = chain.begin_block(cpu, cpu.pc, code.find_quickly(cpu.pc), allowed);
         (cpu.pc, cpu.retired) = (chain.resume, cpu.retired + (allowed - chain.left) as u64);
-        chain.end_block(cpu, chain.left, None);
+        if chain.profiling.is_some() && stop != Stop::Profiler {
+            chain.show_blocks(cpu, chain.left, None, 0);
+        }
         if stop != Stop::Edge || chain.left > 0 || cpu.retired == until {
             return stop;
         }
@@ -102,14 +104,10 @@ const fn has_handler<O: Observer>(op: Op, xlen: Xlen) -> bool {
 
 impl<'a, O: Observer> Chain<'a, O> {
     const HANDLERS: [Handler<'a, O>; HandlerId::COUNT] = {
-        let slow_path: Handler<'a, O> =
-            |chain, _, slot, ahead, _| chain.stop_at(slot, &ahead, Stop::SlowPath);
+        let slow_path: Handler<'a, O> = |chain, _, at, _| chain.stop_at(at, Stop::SlowPath);
         let mut handlers = [slow_path; HandlerId::COUNT];
-        handlers[HandlerId::UNDECODED.index()] =
-            |chain, _, slot, ahead, _| chain.stop_at(slot, &ahead, Stop::Edge);
-        handlers[HandlerId::LINK.index()] = |chain, cpu, slot, ahead, _| {
-            chain.go_to(cpu, slot, slot.pc, slot.target(), ahead.len() + 1)
-        };
+        handlers[HandlerId::UNDECODED.index()] = |chain, _, at, _| chain.stop_at(at, Stop::Edge);
+        handlers[HandlerId::LINK.index()] = Self::link;
         // A generic function is named only with constants, so these macros stand in for loops.
         macro_rules! singles {
             ($is_rv64:literal, [$($high:literal)*] $lows:tt) => { $(singles!($is_rv64, $high, $lows);)* };
@@ -149,59 +147,46 @@ impl<'a, O: Observer> Chain<'a, O> {
     fn single<const FORM: Form, const IS_RV64: bool>(
         &mut self,
         cpu: &mut Cpu,
-        slot: &'a Slot,
-        ahead: Ahead<'a>,
+        at: Cursor<'a>,
         last: u64,
     ) -> Stop {
         self.run::<FORM, IS_RV64>(
             cpu,
-            slot,
-            ahead,
+            at,
             last,
             #[inline(always)]
-            |chain, cpu, ahead, last| chain.go_on(cpu, slot.next(), ahead, last),
+            |chain, cpu, at, last| chain.dispatch(cpu, at, last),
         )
     }
 
     fn pair<const FIRST: Form, const SECOND: Form, const IS_RV64: bool>(
         &mut self,
         cpu: &mut Cpu,
-        first: &'a Slot,
-        ahead: Ahead<'a>,
+        at: Cursor<'a>,
         last: u64,
     ) -> Stop {
         self.run::<FIRST, IS_RV64>(
             cpu,
-            first,
-            ahead,
+            at,
             last,
             #[inline(always)]
-            |chain, cpu, mut ahead, last| match ahead.next() {
-                Some(second) => chain.single::<SECOND, IS_RV64>(cpu, second, ahead, last),
-                None => chain.stop(first.next(), 0, Stop::Edge),
-            },
+            |chain, cpu, at, last| chain.single::<SECOND, IS_RV64>(cpu, at, last),
         )
     }
 
-    /// Runs an instruction, and goes on with `then` unless it jumps.
+    /// Runs an instruction, and then the `next` handler unless it jumps.
     #[inline(always)]
     fn run<const FORM: Form, const IS_RV64: bool>(
         &mut self,
         cpu: &mut Cpu,
-        slot: &'a Slot,
-        ahead: Ahead<'a>,
+        at: Cursor<'a>,
         last: u64,
-        then: impl FnOnce(&mut Self, &mut Cpu, Ahead<'a>, u64) -> Stop,
+        next: impl FnOnce(&mut Self, &mut Cpu, Cursor<'a>, u64) -> Stop,
     ) -> Stop {
-        let (op, destination) = (const { parts(FORM).0 }, slot.destination);
-        let overwritten = cpu.written(destination);
+        let (op, slot) = (const { parts(FORM).0 }, at.slot());
+        let (destination, overwritten) = (slot.destination, cpu.written(slot.destination));
         let Ok(executed) = execute::<FORM, IS_RV64>(slot, cpu, self.memory, last) else {
-            return self.stop_at(slot, &ahead, Stop::SlowPath);
-        };
-        let result = if const { parts(FORM).0.writes_rd() && !O::HAS_FAST_PATH } {
-            cpu.written(destination)
-        } else {
-            last
+            return self.stop_at(at, Stop::SlowPath);
         };
         if O::HAS_FAST_PATH {
             let ((next, access), registers) = (executed.next_and_access(slot), cpu.registers());
@@ -216,44 +201,86 @@ impl<'a, O: Observer> Chain<'a, O> {
             if !self.observer.retired_fast(&step) {
                 // A store needs no undoing, as it will write the same again.
                 cpu.write(destination, overwritten);
-                return self.stop_at(slot, &ahead, Stop::SlowPath);
+                return self.stop_at(at, Stop::SlowPath);
             }
         }
         match executed {
-            Executed::Jumped(to)
+            Executed::Jumped(to) if op == Op::Jalr => self.jump_indirectly(cpu, at, to),
+            Executed::Jumped(_)
                 if const { matches!(parts(FORM).0.class(), Class::Branch | Class::Jump) } =>
             {
-                let target = if op == Op::Jalr { self.code.find_recent(to) } else { slot.target() };
-                self.go_to(cpu, slot, to, target, ahead.len())
+                match at.follow().filter(|_| O::HAS_FAST_PATH || self.profiling.is_none()) {
+                    Some(target) => self.enter(cpu, target),
+                    None if op == Op::Jal => self.jump(cpu, at),
+                    None => self.branch(cpu, at),
+                }
             }
-            _ => then(self, cpu, ahead, result),
+            _ => match at.advance() {
+                Some(after) if const { parts(FORM).0.writes_rd() && !O::HAS_FAST_PATH } => {
+                    let result = cpu.written(destination);
+                    next(self, cpu, after, result)
+                }
+                Some(after) => next(self, cpu, after, if O::HAS_FAST_PATH { 0 } else { last }),
+                None => self.stop(slot.next(), 0, Stop::Edge),
+            },
         }
     }
 
-    /// Goes `from` a jump or a link to `pc`, whose slot is `target`, with `left` instructions to run.
     #[inline(always)]
-    fn go_to(
+    fn jump_indirectly(&mut self, cpu: &mut Cpu, at: Cursor<'a>, to: Address) -> Stop {
+        match self.code.find_recent(to).filter(|_| O::HAS_FAST_PATH || self.profiling.is_none()) {
+            Some(index) => self.go_to(cpu, to, index, at.left() - 1),
+            None => self.look_up_and_jump(cpu, at, to),
+        }
+    }
+
+    /// This and the next few are apart from the handlers, since one that makes any call must save
+    /// registers on every path.
+    #[inline(never)]
+    fn branch(&mut self, cpu: &mut Cpu, at: Cursor<'a>) -> Stop {
+        let (Some(target), Some(profiling)) = (at.follow(), &mut self.profiling) else {
+            return self.jump(cpu, at);
+        };
+        if profiling.ended >= profiling.backlog {
+            return self.jump(cpu, at);
+        }
+        profiling.spans[profiling.ended % MAX_SPANS].len -= target.left() as u32;
+        profiling.spans[(profiling.ended + 1) % MAX_SPANS] =
+            Span { first: self.code.index_of(target.slot()) as u32, len: target.left() as u32 };
+        profiling.ended += 1;
+        self.enter(cpu, target)
+    }
+
+    #[inline(never)]
+    fn jump(&mut self, cpu: &mut Cpu, at: Cursor<'a>) -> Stop {
+        let to = at.slot().pc.wrapping_add_signed(at.slot().inst.imm);
+        let target = self.code.resolve(self.code.index_of(at.slot()), to);
+        self.change_block(cpu, to, target, at.left() - 1, true)
+    }
+
+    #[inline(never)]
+    fn look_up_and_jump(&mut self, cpu: &mut Cpu, at: Cursor<'a>, to: Address) -> Stop {
+        self.change_block(cpu, to, self.code.find_quickly(to), at.left() - 1, true)
+    }
+
+    fn link(&mut self, cpu: &mut Cpu, at: Cursor<'a>, _: u64) -> Stop {
+        let target = self.code.resolve(self.code.index_of(at.slot()), at.slot().pc);
+        self.change_block(cpu, at.slot().pc, target, at.left(), false)
+    }
+
+    /// Goes to `pc`, whose slot is `target`, with `left` instructions to run.
+    #[inline(always)]
+    fn change_block(
         &mut self,
         cpu: &mut Cpu,
-        from: &'a Slot,
         pc: Address,
         target: Option<usize>,
         left: usize,
+        has_jumped: bool,
     ) -> Stop {
-        match target.and_then(|index| self.direct.get(index - 1..index + left)) {
-            Some(slots) => self.enter(cpu, pc, slots),
-            None => self.go_the_long_way(cpu, from, pc, left),
-        }
-    }
-
-    /// This is apart from the handlers, since one that makes any call must save registers on every path.
-    #[inline(never)]
-    fn go_the_long_way(&mut self, cpu: &mut Cpu, from: &'a Slot, pc: Address, left: usize) -> Stop {
-        let target = match from.get() {
-            Some(Inst { op: Op::Jalr, .. }) => self.code.find_quickly(pc),
-            _ => from.target().or_else(|| self.code.resolve(from, pc)),
-        };
-        match self.end_block(cpu, left, from.get().map(|_| (pc, target))) {
+        match self.profiling.is_none()
+            || self.show_blocks(cpu, left, has_jumped.then_some(pc), target.unwrap_or(0))
+        {
             true => self.begin_block(cpu, pc, target, left),
             false => self.stop(pc, left, Stop::Profiler),
         }
@@ -267,50 +294,63 @@ impl<'a, O: Observer> Chain<'a, O> {
         target: Option<usize>,
         left: usize,
     ) -> Stop {
-        (self.block_start, self.block_left) = (target.unwrap_or(0), left);
-        match target.and_then(|index| self.code.slots().get(index - 1..index + left)) {
-            Some(slots) => self.enter(cpu, pc, slots),
+        if let Some(profiling) = &mut self.profiling {
+            profiling.spans[0] = Span { first: target.unwrap_or(0) as u32, len: left as u32 };
+        }
+        match target {
+            Some(index) => self.go_to(cpu, pc, index, left),
             None => self.stop(pc, left, Stop::Edge),
         }
     }
 
-    /// Shows any profiler what has run since the block began, and says whether to go on.
-    #[inline(always)]
-    fn end_block(
+    /// Shows the profiler what has run, and says whether to go on. A `target` of 0 is unknown.
+    #[inline(never)]
+    fn show_blocks(
         &mut self,
         cpu: &Cpu,
         left: usize,
-        jump: Option<(Address, Option<usize>)>,
+        jump: Option<Address>,
+        target: usize,
     ) -> bool {
-        let Some(profiler) = &mut self.profiler else { return true };
-        let (first, len) = (self.block_start, std::mem::replace(&mut self.block_left, left) - left);
-        len == 0
-            || profiler.ran(&Block::new(self.code, first..first + len, jump, cpu)).is_continue()
+        let Some(Profiling { profiler, spans, ended, .. }) = &mut self.profiling else {
+            return true;
+        };
+        let ended = std::mem::take(ended);
+        spans[ended].len -= left as u32;
+        let blocks = Blocks {
+            code: self.code,
+            spans: &spans[..=ended],
+            jump,
+            target: Some(target).filter(|&it| it > 0),
+            cpu,
+        };
+        profiler.ran(&blocks).is_continue()
     }
 
-    /// Runs the second of `slots`, which is that of `pc`, as if the first had just run.
     #[inline(always)]
-    fn enter(&mut self, cpu: &mut Cpu, pc: Address, slots: &'a [Slot]) -> Stop {
-        let mut ahead = slots.iter();
-        let last = ahead.next().map_or(0, |before| cpu.written(before.destination));
-        self.go_on(cpu, pc, ahead, last)
-    }
-
-    /// Runs the first slot `ahead`, which is that of `pc`.
-    #[inline(always)]
-    fn go_on(&mut self, cpu: &mut Cpu, pc: Address, mut ahead: Ahead<'a>, last: u64) -> Stop {
-        match ahead.next() {
-            Some(slot) => {
-                (const { &Self::HANDLERS })[slot.handler.index()](self, cpu, slot, ahead, last)
-            }
+    fn go_to(&mut self, cpu: &mut Cpu, pc: Address, index: usize, left: usize) -> Stop {
+        match Cursor::new(self.code, index, left) {
+            Some(at) => self.enter(cpu, at),
             None => self.stop(pc, 0, Stop::Edge),
         }
     }
 
-    /// Stops before the instruction in `slot`.
+    /// Runs an instruction as if the one before it had just run.
     #[inline(always)]
-    fn stop_at(&mut self, slot: &Slot, ahead: &Ahead<'a>, stop: Stop) -> Stop {
-        self.stop(slot.pc, ahead.len() + 1, stop)
+    fn enter(&mut self, cpu: &mut Cpu, at: Cursor<'a>) -> Stop {
+        let last = if O::HAS_FAST_PATH { 0 } else { cpu.written(at.previous().destination) };
+        self.dispatch(cpu, at, last)
+    }
+
+    #[inline(always)]
+    fn dispatch(&mut self, cpu: &mut Cpu, at: Cursor<'a>, last: u64) -> Stop {
+        (const { &Self::HANDLERS })[at.slot().handler.index()](self, cpu, at, last)
+    }
+
+    /// Stops before an instruction.
+    #[inline(always)]
+    fn stop_at(&mut self, at: Cursor<'a>, stop: Stop) -> Stop {
+        self.stop(at.slot().pc, at.left(), stop)
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@
 
 mod block;
 mod chain;
+mod cursor;
 mod execute;
 mod rare;
 
@@ -17,7 +18,7 @@ use super::{Guest, Halt};
 use crate::hart::Trap;
 use crate::observer::{Observer, RegisterWrite, State, Step};
 use crate::outcome::Outcome;
-pub use block::{Block, Profiler};
+pub use block::{Blocks, Profiler, Span};
 use chain::{Stop, Unobserved};
 use execute::execute_any;
 
@@ -75,12 +76,9 @@ impl Guest {
                 let slot = &code.slots()[index];
                 let has_jumped = slot.inst.op.class() == Class::Jump
                     || slot.inst.op.class() == Class::Branch && cpu.pc != slot.next();
-                wish = profiler.ran(&Block::new(
-                    code,
-                    index..index + 1,
-                    has_jumped.then_some((cpu.pc, None)),
-                    cpu,
-                ));
+                let (spans, jump) =
+                    (&[Span { first: index as u32, len: 1 }], has_jumped.then_some(cpu.pc));
+                wish = profiler.ran(&Blocks { code, spans, jump, target: None, cpu });
             }
             flow?;
             slow.crossing

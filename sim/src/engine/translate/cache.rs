@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use rvkit_isa::{Address, Xlen};
 
 use super::Native;
-use super::emit::{self, Emitter, Piece, Stubs, Surroundings};
+use super::emit::{self, Emitter, Link, Piece, Stubs, Surroundings};
 use super::region::Region;
 use super::scratch::Helpers;
 use crate::host::{self, HostCode, Mapping, Protection, Refused};
@@ -86,10 +86,11 @@ impl Arena {
         self.ends.map(|end| end.next_multiple_of(FUNCTION_ALIGNMENT))
     }
 
-    /// Adds code at [`Self::origins`], and points the jumps and calls that end at `links` to it.
-    fn add(&mut self, pieces: &[Piece], links: &[usize]) -> Result<HostCode, Refused> {
+    /// Adds code at [`Self::origins`], and points `links` to it.
+    fn add(&mut self, pieces: &[Piece], links: &[Link]) -> Result<HostCode, Refused> {
         let entry = pieces[0].origin;
-        let patches: Vec<_> = links.iter().map(|&end| Native::relink(end, entry)).collect();
+        let patches: Vec<_> =
+            links.iter().map(|&(kind, start)| Native::relink(kind, start, entry)).collect();
         for (half, Piece { origin, bytes }) in pieces.iter().enumerate() {
             let start = self.start();
             let patches = patches.iter().filter(|(at, _)| (at - start) / HALF_SIZE == half);
@@ -123,7 +124,10 @@ impl Arena {
             let to = self.mapping.start().with_addr(at);
             // SAFETY: the bytes lie in the pages that were just made writable.
             unsafe { to.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-            host::flush_instructions(at..at + bytes.len());
+            // SAFETY: they have just been written.
+            host::processor::flush_instructions(unsafe {
+                std::slice::from_raw_parts(to, bytes.len())
+            });
         }
         // These pages may hold functions that are waiting for a call to return.
         let protected = self.mapping.protect(pages, Protection::ReadExecute);
@@ -141,8 +145,8 @@ pub(super) struct Cache {
     stubs: Stubs,
     /// Where the stubs end in the arena.
     stubs_ends: [usize; 2],
-    /// For each guest address, where the direct jumps and calls to it end.
-    links: FxHashMap<Address, Vec<usize>>,
+    /// For each guest address, the direct jumps and calls to it.
+    links: FxHashMap<Address, Vec<Link>>,
     count_error: u32,
 }
 

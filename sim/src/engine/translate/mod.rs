@@ -3,7 +3,7 @@
 //! - `profile` counts jumps in the interpreter, to find hot code.
 //! - `region` gathers the code that has run from a hot entry into a graph, inlining small callees.
 //! - `passes` simplifies the graph, and `emit` writes it as one host function.
-//! - `x86` chooses the instructions for that. Nothing else here knows the host.
+//! - `x86` or `aarch64` chooses the instructions for that. Nothing else here knows the host.
 //! - `cache` keeps the functions.
 //! - `dispatch` moves between the interpreter and translated code, through the `scratch` page.
 //! - `polls` answers the loads with which translated code waits for a device.
@@ -12,6 +12,8 @@
 
 #![allow(unsafe_code, reason = "running generated code is this module's job")]
 
+#[cfg(target_arch = "aarch64")]
+mod aarch64;
 mod budget;
 mod cache;
 mod deoptimize;
@@ -22,6 +24,7 @@ mod polls;
 mod profile;
 mod region;
 mod scratch;
+#[cfg(target_arch = "x86_64")]
 mod x86;
 
 use std::ops::Range;
@@ -37,6 +40,9 @@ use self::region::{Assumptions, Region};
 use super::{Engine, Guest, Halt, TranslationStats};
 
 /// The emitter for this host.
+#[cfg(target_arch = "aarch64")]
+type Native = aarch64::AArch64;
+#[cfg(target_arch = "x86_64")]
 type Native = x86::X86;
 
 /// Setting up the translator takes as long as interpreting about this many instructions, so a run

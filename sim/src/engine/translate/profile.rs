@@ -6,7 +6,7 @@ use rvkit_isa::{Address, Class, JumpKind, Op};
 
 use crate::engine::Engine;
 use crate::engine::code::Slot;
-use crate::engine::interpret::{Block, Profiler};
+use crate::engine::interpret::{Blocks, Profiler};
 
 /// The heat at which code is translated. Translated entries stay at it, so that the interpreter
 /// stops there.
@@ -78,13 +78,18 @@ impl Heat {
 }
 
 impl Profiler for Heat {
-    fn ran(&mut self, &Block { code, slots, jump, .. }: &Block<'_>) -> ControlFlow<()> {
+    fn is_prompt(&self) -> bool {
+        true
+    }
+
+    fn ran(&mut self, blocks @ &Blocks { code, jump, target, .. }: &Blocks<'_>) -> ControlFlow<()> {
+        let slots = blocks.slots(blocks.spans()[0]);
         let (passed, jumping) = slots.split_at(slots.len() - usize::from(jump.is_some()));
         passed
             .iter()
             .filter(|slot| slot.inst.op.class() == Class::Branch)
             .for_each(|slot| slot.count(false));
-        let ([from], Some((to, target))) = (jumping, jump) else {
+        let ([from], Some(to)) = (jumping, jump) else {
             return ControlFlow::Continue(());
         };
         let inst = from.inst;

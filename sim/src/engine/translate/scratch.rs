@@ -77,7 +77,20 @@ impl Scratch {
 
     /// The host's control word for the hart's floating-point state, if it has that rounding mode.
     pub fn float_control(cpu: &Cpu) -> Option<u32> {
-        Native::float_control(Rounding::resolve(Rounding::DYNAMIC, cpu.frm)?, cpu.fflags)
+        // Flags that have accrued are set again, as a processor may be slow to set one for the first time.
+        let flags = Native::FLAG_BITS
+            .iter()
+            .map(|&(flag, bit)| u32::from(cpu.fflags.contains(flag)) << bit);
+        Some(
+            Native::mode_bits(Rounding::resolve(Rounding::DYNAMIC, cpu.frm)?)? | flags.sum::<u32>(),
+        )
+    }
+
+    /// All the exceptions that have accrued.
+    fn flags(&self) -> Flags {
+        let raised =
+            Native::FLAG_BITS.iter().filter(|&&(_, bit)| self.float_control >> bit & 1 != 0);
+        raised.fold(self.fflags, |all, &(flag, _)| all | flag)
     }
 
     /// Takes the guest's state. Floating point's is left alone unless translated code `uses_floats`.
@@ -107,8 +120,7 @@ impl Scratch {
     /// Gives the guest its rounding mode and flags, if translated code has them.
     pub fn give_float_state(&self, cpu: &mut Cpu) {
         if self.float_control != 0 {
-            (cpu.fflags, cpu.frm) =
-                (self.fflags | Native::float_flags(self.float_control), self.frm);
+            (cpu.fflags, cpu.frm) = (self.flags(), self.frm);
         }
     }
 
@@ -134,7 +146,6 @@ pub extern "C" fn compute_float(scratch: &mut Scratch) {
     let rounding =
         Rounding::resolve(mode.into(), scratch.frm).expect("the mode is one of the host's");
     let [a, b, c, _] = scratch.operands;
-    scratch.fflags |= Native::float_flags(scratch.float_control);
     scratch.operands[0] =
         float::compute(precision, operation, [a, b, c], rounding, &mut scratch.fflags);
 }

@@ -18,7 +18,7 @@ pub(super) struct Exits<'a> {
     step: Label,
     /// A return, for passing on one that went elsewhere than to its link address.
     unwind: Label,
-    links: Vec<(Address, Label)>,
+    links: Vec<((Address, Transfer), Label)>,
 }
 
 impl<'a> Exits<'a> {
@@ -69,8 +69,8 @@ impl<'a> Exits<'a> {
         Some(link)
     }
 
-    /// Writes what the body refers to, and gives the end of each jump or call that may be redirected.
-    pub fn finish(self, asm: &mut impl Emitter) -> Vec<(Address, Label)> {
+    /// Writes what the body refers to, and gives the start of each jump or call that may be redirected.
+    pub fn finish(self, asm: &mut impl Emitter) -> Vec<((Address, Transfer), Label)> {
         asm.bind(self.unwind);
         asm.ret();
         self.links
@@ -103,9 +103,9 @@ impl<'a> Exits<'a> {
             Some(code) => asm.label_at(code),
             None => asm.aside(|asm| self.resume_at(asm, pc)),
         };
-        let end = asm.label();
+        let start = asm.label();
+        asm.bind(start);
         asm.transfer(kind, callee);
-        asm.bind(end);
-        self.links.push((pc, end));
+        self.links.push(((pc, kind), start));
     }
 }

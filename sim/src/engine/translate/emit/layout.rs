@@ -9,7 +9,7 @@ use rvkit_isa::{Address, Reg, RegSet};
 
 use super::exits::Exits;
 use super::registers::Registers;
-use super::{Emitter, Function, Label, Section, Selector, Surroundings};
+use super::{Emitter, Function, Label, Section, Selector, Stubs, Surroundings};
 use crate::engine::code::Case;
 use crate::engine::translate::cache::Table;
 use crate::engine::translate::passes::{self, Analysis, ENTRY_FUEL};
@@ -37,6 +37,7 @@ pub fn compile<E: Emitter>(
     let mut writer = Writer {
         exits: Exits::new(&mut asm, table, surroundings.stubs, region.entry),
         conventional: State { registers: Registers::conventional(E::CONVENTION), uncounted: 0 },
+        stubs: surroundings.stubs,
         joins: FxHashMap::default(),
         waiting: Vec::new(),
         detours: Vec::new(),
@@ -49,10 +50,12 @@ pub fn compile<E: Emitter>(
     writer.asm.switch_to(Section::Rare);
     writer.detours(|_| true);
     writer.stops_in_loops();
-    let (targets, ends): (Vec<_>, Vec<_>) =
+    let (links, starts): (Vec<_>, Vec<_>) =
         writer.exits.finish(&mut writer.asm).into_iter().unzip();
-    let (pieces, ends) = writer.asm.finish(&ends)?;
-    Some(Function { pieces, links: targets.into_iter().zip(ends).collect(), count_error })
+    let (pieces, starts) = writer.asm.finish(&starts)?;
+    let links =
+        links.into_iter().zip(starts).map(|((target, kind), start)| (target, (kind, start)));
+    Some(Function { pieces, links: links.collect(), count_error })
 }
 
 /// What translated code has in hand at some point.
@@ -87,6 +90,7 @@ struct Writer<'a, E> {
     region: &'a Region,
     analysis: Analysis,
     exits: Exits<'a>,
+    stubs: Stubs,
     /// The state in which other code takes over, and hands back.
     conventional: State,
     joins: FxHashMap<NodeId, Join>,
@@ -442,6 +446,7 @@ impl<E: Emitter> Writer<'_, E> {
             asm: &mut self.asm,
             registers: &mut state.registers,
             terms: &self.region.terms,
+            stubs: self.stubs,
             reads: node.reads,
             live: node.next.iter().fold(RegSet::EMPTY, |all, &to| all | self.analysis.live[to]),
             distances: &self.analysis.distances[id],

@@ -124,12 +124,15 @@ pub struct Piece {
 pub struct Function {
     /// The body, and then what rarely runs.
     pub pieces: [Piece; 2],
-    /// Each jump or call to a fixed guest address, with the host address at which it ends. It is
-    /// pointed at that address's translation whenever there is a new one.
-    pub links: Vec<(Address, usize)>,
+    /// Each jump or call to a fixed guest address. It is pointed at that address's translation whenever
+    /// there is a new one.
+    pub links: Vec<(Address, Link)>,
     /// How far its count of instructions may be from the truth between two hand-overs.
     pub count_error: u32,
 }
+
+/// A [transfer](Emitter::transfer), and the host address at which it starts.
+pub type Link = (Transfer, usize);
 
 /// The code that is not translated from the guest's.
 #[derive(Clone, Copy)]
@@ -169,17 +172,17 @@ pub trait Emitter: Sized {
     type Condition: Copy + Not<Output = Self::Condition>;
 
     const CONVENTION: &Convention;
+    /// The bit of each flag that accrues in the floating-point control word.
+    const FLAG_BITS: &[(Flags, u32)];
 
     /// Whether this processor has the instructions that are used.
     fn is_supported() -> bool;
     /// Writes the stubs, to run at the first of `origins`.
     fn stubs(origins: [usize; 2], xlen: Xlen, helpers: Helpers) -> ([Piece; 2], Stubs);
-    /// Where to write which bytes, so that the link that ends at `end` leads to `target`.
-    fn relink(end: usize, target: usize) -> (usize, [u8; 4]);
-    /// The host's floating-point control word for this state, which is never 0, if it has the mode.
-    fn float_control(rounding: Rounding, flags: Flags) -> Option<u32>;
-    /// The exceptions that have accrued in such a word.
-    fn float_flags(control: u32) -> Flags;
+    /// Where to write which bytes, so that the [transfer](Self::transfer) at `start` leads to `target`.
+    fn relink(kind: Transfer, start: usize, target: usize) -> (usize, [u8; 4]);
+    /// The host's floating-point control word for a mode, which is never 0, if it has that mode.
+    fn mode_bits(rounding: Rounding) -> Option<u32>;
 
     fn new(surroundings: Surroundings) -> Self;
     /// The code, and the host address of each of these `labels`, unless the function is too large.
@@ -192,7 +195,7 @@ pub trait Emitter: Sized {
     fn bind(&mut self, label: Label);
     /// Goes on in `section`, and gives the one that was left.
     fn switch_to(&mut self, section: Section) -> Section;
-    fn align_loop(&mut self);
+    fn align_loop(&mut self) {}
     fn jump(&mut self, to: Label);
     fn jump_if(&mut self, condition: Self::Condition, to: Label);
 
@@ -210,8 +213,6 @@ pub trait Emitter: Sized {
     fn fuel_is_below(&mut self, instructions: u32) -> Self::Condition;
     fn stack_is_deep(&mut self) -> Self::Condition;
 
-    fn set_pc(&mut self, pc: Address);
-    fn pc_is(&mut self, pc: Address) -> Self::Condition;
     /// This is a link, which [`Self::relink`] can redirect.
     fn transfer(&mut self, kind: Transfer, to: Label);
     /// Goes to the translation of the pc, or else to the `resume` stub.
@@ -260,7 +261,16 @@ pub trait Emitter: Sized {
     fn is_boxed(&mut self, host: Host) -> Self::Condition;
     /// Carries out an instruction that has the dynamic rounding mode, or converts to an integer.
     fn float(selector: &mut Selector<'_, Self>, float: Float);
-    fn call_float_stub(&mut self);
+
+    fn set_pc(&mut self, pc: Address) {
+        self.copy(Location::Host(Self::CONVENTION.temporaries[0]), Location::Constant(pc.into()));
+    }
+
+    fn pc_is(&mut self, pc: Address) -> Self::Condition {
+        let (held, pc) =
+            (Location::Host(Self::CONVENTION.temporaries[0]), Location::Constant(pc.into()));
+        self.compare_for_jump(Test::Compare(Compare::Eq, held, pc), Xlen::Rv32)
+    }
 
     /// Faults unless an RV64 `address` is below 4 GiB.
     fn fail_if_high(&mut self, address: Location) {

@@ -3,7 +3,7 @@
 use rvkit_isa::{Reg, RegSet};
 
 use super::registers::Registers;
-use super::{Emitter, Host, Location};
+use super::{Emitter, Host, Location, Stubs};
 use crate::engine::translate::region::{Action, Distances, Term, Terms};
 
 /// What an emitter writes one node with.
@@ -11,6 +11,7 @@ pub struct Selector<'a, E> {
     pub asm: &'a mut E,
     pub(super) registers: &'a mut Registers,
     pub terms: &'a Terms,
+    pub(super) stubs: Stubs,
     /// The registers that the node reads, which are not evicted to make room for one another.
     pub reads: RegSet,
     /// What matters after the node, and how soon.
@@ -151,12 +152,13 @@ impl<E: Emitter> Selector<'_, E> {
 
     /// Like [`Emitter::aside`], for code that moves no guest register. None may be reserved.
     pub fn aside(&mut self, write: impl FnOnce(&mut Selector<'_, E>)) -> super::Label {
-        let Self { asm, registers, terms, reads, live, distances, loaded } = self;
+        let Self { asm, registers, terms, stubs, reads, live, distances, loaded } = self;
         asm.aside(|asm| {
             write(&mut Selector {
                 asm,
                 registers,
                 terms,
+                stubs: *stubs,
                 reads: *reads,
                 live: *live,
                 distances,

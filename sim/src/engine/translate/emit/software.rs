@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use rvkit_isa::float::{Integer, Operation, Precision, Rounding, Sign};
 
-use super::{Emitter, Label, Location, Selector};
+use super::{Emitter, Label, Location, Selector, Transfer};
 use crate::engine::translate::region::{Float, Term};
 use crate::engine::translate::scratch::Scratch;
 
@@ -52,7 +52,8 @@ impl<E: Emitter> Selector<'_, E> {
             self.asm.copy(Location::operand(index), through);
         }
         self.asm.record(offset_of!(Scratch, float_instruction), Scratch::float_instruction(inst));
-        self.asm.call_float_stub();
+        let stub = self.asm.label_at(self.stubs.float);
+        self.asm.transfer(Transfer::Call, stub);
         self.asm.copy(Location::Host(E::CONVENTION.temporary(inst.rd)), Location::operand(0));
     }
 }

@@ -17,8 +17,7 @@ use crate::engine::translate::region::{
     Action, Assumptions, Batch, Guard, Kind, Node, NodeId, Offset, Region, Source, Term, Terms,
 };
 
-/// How many bytes a batch stores.
-const BATCH_BYTES: i32 = 16;
+const BATCH_BYTES: i32 = Batch::BYTES as i32;
 
 /// What one turn of a loop does, in terms of the registers at its start.
 #[derive(Default)]

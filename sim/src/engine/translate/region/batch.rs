@@ -60,6 +60,9 @@ impl Guard {
 }
 
 impl Batch {
+    /// How many bytes it stores.
+    pub const BYTES: u32 = 16;
+
     /// The batch as a store, whose value for a copy is the address to copy from.
     pub fn action(self, terms: &mut Terms, value: impl Fn(Reg) -> Term) -> Action {
         let address = self.to.term(terms, &value);

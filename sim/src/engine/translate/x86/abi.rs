@@ -11,7 +11,8 @@ use crate::engine::translate::cache::Table;
 use crate::engine::translate::emit::{Convention, Host, Location, Piece, Stubs};
 use crate::engine::translate::passes::ENTRY_FUEL;
 use crate::engine::translate::scratch::{Helpers, Scratch};
-use crate::host::{DEFAULT_FLOAT_CONTROL, HostCode};
+use crate::host::HostCode;
+use crate::host::processor::DEFAULT_FLOAT_CONTROL;
 use crate::memory::SCRATCH_BELOW_BASE;
 
 pub const RAX: Host = Host(0);

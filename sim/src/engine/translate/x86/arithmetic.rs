@@ -233,8 +233,7 @@ impl Assembler {
             (Compare::LtUnsigned | Compare::GeUnsigned, false) => Condition::BELOW,
             (Compare::LtUnsigned | Compare::GeUnsigned, true) => Condition::ABOVE,
         };
-        let is_negated = matches!(op, Compare::Ne | Compare::Ge | Compare::GeUnsigned);
-        if is_negated { !condition } else { condition }
+        if op.is_negative() { !condition } else { condition }
     }
 
     /// `to = left op right`, as 1 or 0.

@@ -14,10 +14,10 @@ use super::abi::{ONES, RAX, XMM0, XMM1};
 use super::assembler::{Assembler, Condition, Operand};
 use crate::engine::translate::emit::{Emitter, Host, Label, Location, Selector, conversion_limit};
 use crate::engine::translate::region::{Float, Term};
-use crate::host::DEFAULT_FLOAT_CONTROL;
+use crate::host::processor::DEFAULT_FLOAT_CONTROL;
 
 /// Each flag's bit in `mxcsr`.
-const FLAG_BITS: [(Flags, u32); 5] = [
+pub const FLAG_BITS: [(Flags, u32); 5] = [
     (Flags::INVALID, 0),
     (Flags::DIVIDE_BY_ZERO, 2),
     (Flags::OVERFLOW, 3),
@@ -36,15 +36,8 @@ fn mode_number(rounding: Rounding) -> Option<u32> {
     }
 }
 
-/// Flags that have accrued are set again, as the processor is slow to set one for the first time.
-pub fn control(rounding: Rounding, flags: Flags) -> Option<u32> {
-    let bits = FLAG_BITS.iter().map(|&(flag, bit)| u32::from(flags.contains(flag)) << bit);
-    Some(DEFAULT_FLOAT_CONTROL | mode_number(rounding)? << 13 | bits.sum::<u32>())
-}
-
-pub fn flags(control: u32) -> Flags {
-    let raised = FLAG_BITS.iter().filter(|&&(_, bit)| control >> bit & 1 != 0);
-    raised.fold(Flags::NONE, |all, &(flag, _)| all | flag)
+pub fn mode_bits(rounding: Rounding) -> Option<u32> {
+    Some(DEFAULT_FLOAT_CONTROL | mode_number(rounding)? << 13)
 }
 
 /// An instruction's forms for a single and for a double.
@@ -84,11 +77,6 @@ fn fused(kind: Fused) -> Forms {
     }
 }
 
-/// The width of the integer instructions that move a number's bits.
-fn width_of(precision: Precision) -> Xlen {
-    if precision == Precision::Single { Xlen::Rv32 } else { Xlen::Rv64 }
-}
-
 impl Selector<'_, X86> {
     pub(super) fn float_on_host(&mut self, float @ Float { inst, .. }: Float) {
         use Operation::*;
@@ -110,10 +98,9 @@ impl Selector<'_, X86> {
             ToBits => {
                 let from = self.resident(inst.rs1);
                 self.define(inst.rd, None, true, |asm, to| {
-                    asm.code.at(width_of(float.precision), |code| {
-                        code.op2(VEX_Vmovd_rm32_xmm, to, from)
-                    });
-                    if width_of(float.precision) < asm.surroundings.xlen {
+                    asm.code
+                        .at(float.precision.xlen(), |code| code.op2(VEX_Vmovd_rm32_xmm, to, from));
+                    if float.precision.xlen() < asm.surroundings.xlen {
                         asm.code.extend(to, to.into(), Width::Word, true);
                     }
                 });
@@ -234,7 +221,7 @@ impl Selector<'_, X86> {
         };
         let (least, limit) = (integer.limits().0, conversion_limit(float.precision, integer));
         self.with_fallback(float, |X86 { code, .. }, fallback| {
-            code.at(width_of(float.precision), |code| {
+            code.at(float.precision.xlen(), |code| {
                 code.op2(VEX_Vmovd_rm32_xmm, RAX, from);
                 // Doubling drops the sign.
                 if least < 0 {

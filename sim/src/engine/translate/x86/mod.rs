@@ -40,6 +40,7 @@ impl Emitter for X86 {
     type Condition = Condition;
 
     const CONVENTION: &Convention = &abi::CONVENTION;
+    const FLAG_BITS: &[(Flags, u32)] = &float::FLAG_BITS;
 
     fn is_supported() -> bool {
         is_x86_feature_detected!("bmi1")
@@ -53,16 +54,12 @@ impl Emitter for X86 {
         abi::stubs(origins, xlen, helpers)
     }
 
-    fn relink(end: usize, target: usize) -> (usize, [u8; 4]) {
-        (end - 4, assembler::distance(end, target))
+    fn relink(_: Transfer, start: usize, target: usize) -> (usize, [u8; 4]) {
+        (start + 1, assembler::distance(start + 5, target))
     }
 
-    fn float_control(rounding: Rounding, flags: Flags) -> Option<u32> {
-        float::control(rounding, flags)
-    }
-
-    fn float_flags(control: u32) -> Flags {
-        float::flags(control)
+    fn mode_bits(rounding: Rounding) -> Option<u32> {
+        float::mode_bits(rounding)
     }
 
     fn new(surroundings: Surroundings) -> Self {
@@ -159,14 +156,6 @@ impl Emitter for X86 {
     fn stack_is_deep(&mut self) -> Condition {
         self.code.op2(Cmp_r64_rm64, RSP.wide(), scratch(offset_of!(Scratch, stack_limit)));
         Condition::BELOW
-    }
-
-    fn set_pc(&mut self, pc: Address) {
-        self.code.load_constant(RAX, pc.into());
-    }
-
-    fn pc_is(&mut self, pc: Address) -> Condition {
-        self.code.at(Xlen::Rv32, |code| code.compare(Compare::Eq, RAX.into(), (pc as i32).into()))
     }
 
     fn transfer(&mut self, kind: Transfer, to: Label) {
@@ -282,10 +271,5 @@ impl Emitter for X86 {
 
     fn float(selector: &mut Selector<'_, Self>, float: Float) {
         selector.float_on_host(float);
-    }
-
-    fn call_float_stub(&mut self) {
-        let stub = self.label_at(self.surroundings.stubs.float);
-        self.transfer(Transfer::Call, stub);
     }
 }

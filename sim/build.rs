@@ -1,0 +1,13 @@
+//! Names the hosts that have a translator, for `cfg`.
+
+fn main() {
+    let target =
+        |property| std::env::var(format!("CARGO_CFG_TARGET_{property}")).unwrap_or_default();
+    let is_64_bit_linux =
+        target("OS") == "linux" && target("POINTER_WIDTH") == "64" && target("ENDIAN") == "little";
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(has_translator)");
+    if is_64_bit_linux && matches!(target("ARCH").as_str(), "x86_64" | "aarch64") {
+        println!("cargo::rustc-cfg=has_translator");
+    }
+}
