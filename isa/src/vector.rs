@@ -163,6 +163,7 @@ impl VectorType {
     }
 
     /// The registers in a group, if this is a type that rvkit supports.
+    #[inline]
     pub const fn group(self) -> Option<u32> {
         if self.0 & !0xc3 == VectorType::WORDS { Some(1 << (self.0 & 3)) } else { None }
     }

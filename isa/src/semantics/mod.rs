@@ -308,6 +308,7 @@ pub fn effect<D: Domain>(d: &mut D, op: Op, inputs: Inputs<D::Word>) -> Effect<D
 }
 
 /// What a CSR instruction writes to a register that held `old`, if it writes at all.
+#[inline]
 pub fn csr_write(inst: Inst, rs1: u64, old: u64) -> Option<u64> {
     let source = if inst.op.reads_rs1() { rs1 } else { inst.rs1.number().into() };
     match inst.op {

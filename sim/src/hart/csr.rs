@@ -70,7 +70,14 @@ impl Cpu {
 
     /// Writes a control and status register, if it can be written.
     pub fn set_csr(&mut self, csr: Csr, value: u64) -> Option<()> {
-        self.csr(csr).filter(|_| csr.0 >> 10 != 3)?;
+        self.csr(csr).and_then(|_| self.write_csr(csr, value))
+    }
+
+    /// The same, for one that the hart has.
+    fn write_csr(&mut self, csr: Csr, value: u64) -> Option<()> {
+        if csr.0 >> 10 == 3 {
+            return None;
+        }
         let flags = Flags(value as u8 & Flags::ALL.0);
         match csr {
             Csr::FFLAGS => self.fflags = flags,
@@ -85,6 +92,7 @@ impl Cpu {
         Some(())
     }
 
+    #[inline]
     pub(crate) fn execute_csr(&mut self, inst: Inst) -> Result<(), FaultKind> {
         let csr = Csr(inst.imm as u16);
         if matches!(csr, Csr::FFLAGS | Csr::FRM | Csr::FCSR) && !self.floats_are_on() {
@@ -93,13 +101,14 @@ impl Cpu {
         let old =
             self.csr(csr).filter(|_| self.may_use(csr)).ok_or_else(|| self.forbidden(inst))?;
         if let Some(new) = semantics::csr_write(inst, self.value(inst.rs1), old) {
-            self.set_csr(csr, new).ok_or_else(|| self.forbidden(inst))?;
+            self.write_csr(csr, new).ok_or_else(|| self.forbidden(inst))?;
         }
         self.set_value(inst.rd, old);
         Ok(())
     }
 
     /// Whether a CSR instruction changes nothing that decides what is interrupted, or what is allowed.
+    #[inline]
     pub(crate) fn is_local_csr_access(inst: Inst) -> bool {
         let csr = Csr(inst.imm as u16);
         let is_trap_data = matches!(csr.0 >> 8, 0 | 3)

@@ -103,18 +103,19 @@ impl VectorUnit {
     }
 
     /// Whether the specification allows `inst` under the present type.
+    #[inline]
     fn allows(&self, inst: Inst, shape: Shape) -> bool {
         let Some(group) = self.vtype.group() else { return false };
         let aligned = |reg: Reg| reg.number() & (group - 1) == 0;
         // Fields that an instruction lacks are zero, and so aligned.
-        let vs1 = if has(inst.op, Operand::Vs1) { inst.rs1 } else { Reg::ZERO };
+        let vs1 = if group > 1 && has(inst.op, Operand::Vs1) { inst.rs1 } else { Reg::ZERO };
         let inside = |source: Reg| {
             (source.number() + 1..source.number() + group).contains(&inst.rd.number())
         };
         match shape {
             Shape::Load | Shape::Store => aligned(inst.rd),
             Shape::Map => {
-                let overwrites_mask = has(inst.op, Operand::V0) && inst.rd == Reg::V0;
+                let overwrites_mask = inst.rd == Reg::V0 && has(inst.op, Operand::V0);
                 aligned(inst.rd) && aligned(inst.rs2) && aligned(vs1) && !overwrites_mask
             }
             Shape::Compare => {
@@ -183,6 +184,7 @@ impl VectorUnit {
 
 impl Cpu {
     /// Runs a vector instruction. One that faults changes nothing.
+    #[inline]
     pub(crate) fn execute_vector(
         &mut self,
         inst: Inst,

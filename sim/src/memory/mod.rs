@@ -203,6 +203,7 @@ impl Memory {
     }
 
     /// Fills `buffer` from `address`.
+    #[inline]
     pub fn read(&self, address: u32, buffer: &mut [u8]) -> Result<(), BadAddress> {
         let len = len_of(address, buffer)?;
         if let Some(host) = self.reads.find(address, len.clamp(1, PAGE_SIZE + 1)) {
@@ -344,6 +345,14 @@ impl Memory {
             self.reads.insert(page, host);
         }
         Ok(value)
+    }
+
+    /// Makes the next reads near `address` quick. Translated code fills no cache.
+    #[inline]
+    pub(crate) fn cache_page(&mut self, address: u32) {
+        if self.reads.find(address, 1).is_none() {
+            _ = self.load(address, 1);
+        }
     }
 
     /// A guest store of one to eight bytes.

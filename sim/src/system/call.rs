@@ -262,6 +262,7 @@ impl Call<'_> {
     #[inline]
     pub fn write(&mut self, descriptor: u32, address: Address, len: u32) -> Answer {
         self.state.failing.count_on(descriptor, Service::Write)?;
+        self.memory.cache_page(address);
         // Most writes are short, and need no allocation.
         let (mut short, long) = ([0; 64], len > 64);
         let bytes = if long {

@@ -110,7 +110,7 @@ impl Totals {
         self.timing.advance::<false>(step, fetch_miss, elements);
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn fetch(&mut self, pc: Address, size: u32) -> u32 {
         (self.line, self.room) = match self.timing.config.instruction_cache {
             Some(CacheConfig { line_bytes, .. }) => {
@@ -275,19 +275,15 @@ impl Timing {
     #[inline(always)]
     fn wait_for_operands(&mut self, inst: Inst) -> Option<Hazard> {
         let (start, mut awaited) = (self.clock, None);
-        // Of two that are ready together, the later register is named.
-        let mut latest = (start, None);
-        for (reg, is_read) in [
-            (inst.rs1, inst.op.reads_rs1()),
-            (inst.rs2, inst.op.reads_rs2()),
-            (inst.rs3, inst.op.reads_rs3()),
-        ] {
-            let ready = self.ready[reg.index()].0;
-            if is_read && ready > start {
-                latest = latest.max((ready, Some(reg)));
+        let (mut reg, mut ready) = (Reg::ZERO, 0);
+        for (source, is_read) in [(inst.rs1, inst.op.reads_rs1()), (inst.rs2, inst.op.reads_rs2()), (inst.rs3, inst.op.reads_rs3())] {
+            // Of two that are ready together, the later register is named.
+            let own = if is_read { self.ready[source.index()].0 } else { 0 };
+            if own > start && (own > ready || own == ready && source.index() > reg.index()) {
+                (reg, ready) = (source, own);
             }
         }
-        if let (ready, Some(reg)) = latest {
+        if ready > 0 {
             let cause = self.ready[reg.index()].1;
             awaited = Some((cause, Some(reg)));
             self.wait_until(ready, cause);

@@ -40,12 +40,14 @@ impl Stalls {
 impl Index<Stall> for Stalls {
     type Output = u64;
 
+    #[inline]
     fn index(&self, cause: Stall) -> &u64 {
         &self.0[cause as usize]
     }
 }
 
 impl IndexMut<Stall> for Stalls {
+    #[inline]
     fn index_mut(&mut self, cause: Stall) -> &mut u64 {
         &mut self.0[cause as usize]
     }

@@ -108,6 +108,14 @@ impl Guest {
         })
     }
 
+    /// Interprets for as long as instructions need nothing but registers and cached pages. No event
+    /// may be due before `until`.
+    pub(crate) fn interpret_plain_work(&mut self, until: u64) {
+        if self.cpu.retired < until {
+            self.run_chain(until, &mut Unobserved, None);
+        }
+    }
+
     fn repeat(&mut self, until: u64, mut run: impl FnMut(&mut Self) -> ControlFlow<Halt>) -> Halt {
         while self.cpu.retired < until {
             self.forget_changed_code();

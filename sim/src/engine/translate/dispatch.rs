@@ -202,7 +202,7 @@ impl<'a> Dispatcher<'a> {
     /// to `gp`, a store that may hit code, or a change to what may interrupt.
     fn step_on_few_registers(&mut self, scratch: &mut Scratch, now: u64) -> Option<()> {
         let Guest { cpu, memory, code, .. } = self.guest;
-        let inst = *code.slots()[code.find_quickly(scratch.pc)?].get()?;
+        let inst = code.slots()[code.find_quickly(scratch.pc)?].get()?;
         let class = inst.op.class();
         if !matches!(class, Class::Vector(_) | Class::Csr) || inst.writes() == Some(Reg::GP) {
             return None;
@@ -210,12 +210,12 @@ impl<'a> Dispatcher<'a> {
         inst.reads().iter().for_each(|reg| cpu.set_value(reg, scratch.registers[reg.index()]));
         match class {
             Class::Vector(Shape::Store) if !memory.writable_code().is_empty() => return None,
-            Class::Vector(_) => _ = cpu.execute_vector(inst, memory).ok()?,
-            _ if !Cpu::is_local_csr_access(inst) => return None,
+            Class::Vector(_) => _ = cpu.execute_vector(*inst, memory).ok()?,
+            _ if !Cpu::is_local_csr_access(*inst) => return None,
             _ => {
                 cpu.retired = now;
                 scratch.give_float_state(cpu);
-                cpu.execute_csr(inst).ok()?;
+                cpu.execute_csr(*inst).ok()?;
                 // If this fails, the page's state is as it was, and replaces the guest's.
                 if scratch.float_control != 0 {
                     scratch.take_float_state(cpu)?;
@@ -239,10 +239,9 @@ impl<'a> Dispatcher<'a> {
     /// wrong for some `inexact_steps`, in which no handler or device may come to see them.
     fn finish_fuel(&mut self, inexact_steps: u32) {
         let exact_from = self.fuel_end.min(self.guest.cpu.retired + u64::from(inexact_steps));
+        self.guest.interpret_plain_work(self.fuel_end);
         match self.translator.look_for_culprit(self.guest, exact_from, Evidence::None) {
-            (_, Some(Culprit { step, .. })) => {
-                self.stop = Some(Stop::Deoptimized(Deoptimized { steps: step..step + 1 }))
-            }
+            (_, Some(Culprit { step, .. })) => self.stop = Some(Stop::Deoptimized(Deoptimized { steps: step..step + 1 })),
             (Halt::Spent, None) => self.interpret_to(self.fuel_end),
             (halt, None) => self.note_halt(halt),
         }
