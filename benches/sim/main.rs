@@ -1,15 +1,18 @@
 //! Times rvkit beside QEMU, native code and Spike, as whole processes.
 //!
 //! `cargo bench --bench sim -- [PART]...`, where a part is `kernels`, `floats`, `large`, `start`,
-//! `spike`, `interrupts`, `devices` or a folder. A folder holds `NAME.elf` files, each perhaps with a host build `NAME.native`. With no
-//! part, all but a folder run.
+//! `spike`, `interrupts`, `cliffs`, `devices`, a folder or an ELF file. A folder holds `NAME.elf`
+//! files, each perhaps with a host build `NAME.native`. An ELF file is run under each option that
+//! watches. With no part, all that have a name run.
 //!
 //! It needs qemu-user, gcc for RISC-V and for the host, GNU time, Spike and qemu-system-riscv32.
 
+mod cliffs;
 mod devices;
 mod large;
 #[path = "../support/mod.rs"]
 mod support;
+mod watching;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -45,7 +48,7 @@ const FLOAT: Kernels = Kernels {
 fn main() -> Result<()> {
     let mut parts: Vec<_> = arguments().collect();
     if parts.is_empty() {
-        parts = ["kernels", "floats", "large", "start", "spike", "interrupts", "devices"]
+        parts = ["kernels", "floats", "large", "start", "spike", "interrupts", "cliffs", "devices"]
             .map(String::from)
             .into();
     }
@@ -64,7 +67,9 @@ fn main() -> Result<()> {
                 bench.trace()?;
             }
             "interrupts" => bench.interrupts()?,
+            "cliffs" => bench.cliffs()?,
             "devices" => bench.devices()?,
+            elf if elf.ends_with(".elf") => bench.watching(Path::new(elf))?,
             folder => bench.folder(Path::new(folder))?,
         }
     }

@@ -6,6 +6,7 @@ mod reciprocal;
 mod smt;
 #[path = "../support/mod.rs"]
 mod support;
+mod translator;
 mod z3;
 
 use std::process::ExitCode;
@@ -31,6 +32,7 @@ fn main() -> ExitCode {
     }));
     trials.push(support::trial("the division facts hold on bytes", &["z3"], division_facts));
     trials.extend(reciprocal::trials());
+    trials.extend(translator::trials());
     support::main(trials)
 }
 

@@ -3,11 +3,15 @@
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
+use rvkit::isa::Xlen;
 use rvkit::isa::semantics::{Binary, Compare, Domain, Unary, Width};
 
 /// A query under construction. Equal terms get one name.
 pub struct Smt {
     encoding: Encoding,
+    /// The width of a word, and that of the operations that are made now.
+    word_bits: u32,
+    bits: u32,
     script: String,
     names: HashMap<String, Node>,
 }
@@ -43,12 +47,12 @@ impl fmt::Display for Node {
 const WORD: &str = "Word";
 
 impl Smt {
-    pub fn new(encoding: Encoding) -> Smt {
-        let mut script = "(define-sort Word () (_ BitVec 32))\n".to_owned();
+    pub fn new(encoding: Encoding, bits: u32) -> Smt {
+        let mut script = format!("(define-sort Word () (_ BitVec {bits}))\n");
         if encoding == Encoding::Algebraic {
             script += &format!("(declare-fun quotient (Word Word) Word){DIVISION_FACTS}");
         }
-        Smt { encoding, script, names: HashMap::new() }
+        Smt { encoding, word_bits: bits, bits, script, names: HashMap::new() }
     }
 
     /// An unknown word.
@@ -59,7 +63,26 @@ impl Smt {
 
     /// The definitions so far, and the assertion that `word` is not zero.
     pub fn asserting(&self, word: Node) -> String {
-        format!("{}(assert (distinct {word} #x00000000))\n", self.script)
+        format!("{}(assert (distinct {word} {}))\n", self.script, self.literal(0))
+    }
+
+    fn literal(&self, value: u64) -> String {
+        format!("#x{:01$x}", value & u64::MAX >> (64 - self.bits), self.bits as usize / 4)
+    }
+
+    /// As much of a word as an operation reads.
+    fn operand(&self, word: Node) -> String {
+        match self.bits < self.word_bits {
+            true => format!("((_ extract {} 0) {word})", self.bits - 1),
+            false => word.to_string(),
+        }
+    }
+
+    fn result(&mut self, body: String) -> Node {
+        match self.word_bits - self.bits {
+            0 => self.define(WORD, body),
+            missing => self.define(WORD, format!("((_ zero_extend {missing}) {body})")),
+        }
     }
 
     fn define(&mut self, sort: &str, body: String) -> Node {
@@ -76,41 +99,61 @@ impl Domain for Smt {
     type Bool = Node;
 
     fn constant(&mut self, value: u64) -> Node {
-        self.define(WORD, format!("#x{:08x}", value as u32))
+        self.result(self.literal(value))
     }
 
     fn unary(&mut self, op: Unary, a: Node) -> Node {
+        let (a, size) = (self.operand(a), self.bits);
         let bits = |high: u32, low: u32| format!("((_ extract {high} {low}) {a})");
         let extend = |by, width: Width| {
-            format!("((_ {by} {}) {})", 32 - width.bits(), bits(width.bits() - 1, 0))
+            format!(
+                "((_ {by} {}) {})",
+                size.saturating_sub(width.bits()),
+                bits(width.bits().min(size) - 1, 0)
+            )
         };
-        let zeros_before = |bit: fn(u32) -> u32| {
-            (0..32).rev().fold("#x00000020".to_owned(), |later, count| {
-                format!("(ite (= {} #b1) #x{count:08x} {later})", bits(bit(count), bit(count)))
+        let zeros_before = |bit: &dyn Fn(u32) -> u32| {
+            (0..size).rev().fold(self.literal(size.into()), |later, count| {
+                format!(
+                    "(ite (= {} #b1) {} {later})",
+                    bits(bit(count), bit(count)),
+                    self.literal(count.into())
+                )
             })
         };
-        let each_bit = (0..32).map(|bit| format!("((_ zero_extend 31) {})", bits(bit, bit)));
+        let each_bit =
+            (0..size).map(|bit| format!("((_ zero_extend {}) {})", size - 1, bits(bit, bit)));
         let body = match op {
             Unary::ZeroExtend(width) => extend("zero_extend", width),
             Unary::SignExtend(width) => extend("sign_extend", width),
-            Unary::LeadingZeros => zeros_before(|count| 31 - count),
-            Unary::TrailingZeros => zeros_before(|count| count),
+            Unary::LeadingZeros => zeros_before(&|count| size - 1 - count),
+            Unary::TrailingZeros => zeros_before(&|count| count),
             Unary::CountOnes => format!("(bvadd {})", each_bit.collect::<Vec<_>>().join(" ")),
             Unary::ReverseBytes => {
-                format!("(concat {})", [0, 8, 16, 24].map(|low| bits(low + 7, low)).join(" "))
+                format!(
+                    "(concat {})",
+                    Vec::from_iter((0..size).step_by(8).map(|low| bits(low + 7, low))).join(" ")
+                )
             }
         };
-        self.define(WORD, body)
+        self.result(body)
     }
 
     fn binary(&mut self, op: Binary, a: Node, b: Node) -> Node {
+        let (a, b, size) = (self.operand(a), self.operand(b), self.bits);
+        let amount = format!("(bvand {b} {})", self.literal(u64::from(size) - 1));
         let plain = |name| format!("({name} {a} {b})");
-        let shift = |name| format!("({name} {a} (bvand {b} #x0000001f))");
-        let high = |by| format!("((_ extract 63 32) (bvmul ((_ {by} 32) {a}) ((_ {by} 32) {b})))");
+        let shift = |name| format!("({name} {a} {amount})");
+        let high = |by| {
+            format!(
+                "((_ extract {} {size}) (bvmul ((_ {by} {size}) {a}) ((_ {by} {size}) {b})))",
+                2 * size - 1
+            )
+        };
         let is_algebraic = self.encoding == Encoding::Algebraic;
         let body = match op {
             Binary::ShiftLeft if is_algebraic => {
-                format!("(bvmul {a} (bvshl #x00000001 (bvand {b} #x0000001f)))")
+                format!("(bvmul {a} (bvshl {} {amount}))", self.literal(1))
             }
             Binary::DivSigned if is_algebraic => plain("quotient"),
             Binary::RemSigned if is_algebraic => {
@@ -134,7 +177,7 @@ impl Domain for Smt {
             Binary::DivUnsigned => plain("bvudiv"),
             Binary::RemUnsigned => plain("bvurem"),
         };
-        self.define(WORD, body)
+        self.result(body)
     }
 
     fn compare(&mut self, op: Compare, a: Node, b: Node) -> Node {
@@ -146,10 +189,21 @@ impl Domain for Smt {
             Compare::LtUnsigned => "bvult",
             Compare::GeUnsigned => "bvuge",
         };
-        self.define("Bool", format!("({name} {a} {b})"))
+        self.define("Bool", format!("({name} {} {})", self.operand(a), self.operand(b)))
     }
 
     fn select(&mut self, test: Node, then: Node, otherwise: Node) -> Node {
         self.define(WORD, format!("(ite {test} {then} {otherwise})"))
+    }
+
+    fn xlen(&self) -> Xlen {
+        if self.bits == 64 { Xlen::Rv64 } else { Xlen::Rv32 }
+    }
+
+    fn as_rv32(&mut self, compute: impl FnOnce(&mut Self) -> Node) -> Node {
+        let outer = std::mem::replace(&mut self.bits, 32);
+        let result = compute(self);
+        self.bits = outer;
+        self.unary(Unary::SignExtend(Width::Word), result)
     }
 }

@@ -32,7 +32,7 @@ pub fn judge(claim: &Claim) -> Result<Verdict, Failed> {
 
 fn solve(claim: &Claim, encoding: Encoding) -> Result<Verdict, Failed> {
     let names = Variable::ALL.map(|variable| Term::Variable(variable).to_string());
-    let mut smt = Smt::new(encoding);
+    let mut smt = Smt::new(encoding, 32);
     let words = names.each_ref().map(|name| smt.variable(name));
     let violation = claim.violation(&mut smt, &words);
     let tactic = match encoding {

@@ -276,7 +276,11 @@ impl Timing {
     fn wait_for_operands(&mut self, inst: Inst) -> Option<Hazard> {
         let (start, mut awaited) = (self.clock, None);
         let (mut reg, mut ready) = (Reg::ZERO, 0);
-        for (source, is_read) in [(inst.rs1, inst.op.reads_rs1()), (inst.rs2, inst.op.reads_rs2()), (inst.rs3, inst.op.reads_rs3())] {
+        for (source, is_read) in [
+            (inst.rs1, inst.op.reads_rs1()),
+            (inst.rs2, inst.op.reads_rs2()),
+            (inst.rs3, inst.op.reads_rs3()),
+        ] {
             // Of two that are ready together, the later register is named.
             let own = if is_read { self.ready[source.index()].0 } else { 0 };
             if own > start && (own > ready || own == ready && source.index() > reg.index()) {

@@ -241,7 +241,9 @@ impl<'a> Dispatcher<'a> {
         let exact_from = self.fuel_end.min(self.guest.cpu.retired + u64::from(inexact_steps));
         self.guest.interpret_plain_work(self.fuel_end);
         match self.translator.look_for_culprit(self.guest, exact_from, Evidence::None) {
-            (_, Some(Culprit { step, .. })) => self.stop = Some(Stop::Deoptimized(Deoptimized { steps: step..step + 1 })),
+            (_, Some(Culprit { step, .. })) => {
+                self.stop = Some(Stop::Deoptimized(Deoptimized { steps: step..step + 1 }))
+            }
             (Halt::Spent, None) => self.interpret_to(self.fuel_end),
             (halt, None) => self.note_halt(halt),
         }

@@ -128,7 +128,10 @@ impl<E: Emitter> Selector<'_, E> {
     }
 
     /// Frees one host register in particular.
-    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only x86 has fixed operands"))]
+    #[cfg_attr(
+        not(target_arch = "x86_64"),
+        expect(dead_code, reason = "only x86 has fixed operands")
+    )]
     pub fn vacate(&mut self, host: Host) {
         self.registers.vacate(self.asm, host);
     }
