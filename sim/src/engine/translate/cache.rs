@@ -24,7 +24,7 @@ pub struct Table {
 
 impl Table {
     /// A guest address times this is the offset of its cell.
-    pub const SCALE: u32 = 4;
+    pub const SCALE: u32 = 2;
 
     fn new(resume: HostCode) -> Result<Self, Refused> {
         let len = usize::try_from(u64::from(Self::SCALE) << 32).map_err(|_| Refused)?;
@@ -47,10 +47,10 @@ impl Table {
 
     fn set(&mut self, pc: Address, code: HostCode) {
         // SAFETY: every cell lies in the mapping, which is writable.
-        unsafe { self.cell(pc).write((code.address() - self.resume.address()) as u64) }
+        unsafe { self.cell(pc).write((code.address() - self.resume.address()) as u32) }
     }
 
-    fn cell(&self, pc: Address) -> *mut u64 {
+    fn cell(&self, pc: Address) -> *mut u32 {
         self.mapping.start().wrapping_add((pc & !1) as usize * Self::SCALE as usize).cast()
     }
 }

@@ -116,7 +116,7 @@ pub fn find_translation(code: &mut Assembler) {
     code.load_field(RIGHT, offset_of!(Scratch, resume), Xlen::Rv64);
     emit!(code
         ; add X(LEFT), X(LEFT), X(PC), lsl Table::SCALE.ilog2()
-        ; ldr X(LEFT), [X(LEFT)]
+        ; ldr W(LEFT), [X(LEFT)]
         ; add X(LEFT), X(LEFT), X(RIGHT)
     );
 }

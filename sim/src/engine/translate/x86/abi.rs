@@ -103,7 +103,7 @@ pub fn stubs(origins: [usize; 2], xlen: Xlen, helpers: Helpers) -> ([Piece; 2], 
 /// `resume` stub.
 pub fn find_translation(code: &mut Assembler) {
     code.op2(Mov_r64_rm64, RDX.wide(), scratch(offset_of!(Scratch, table)));
-    code.op2(Mov_r64_rm64, RDX.wide(), address(Some(RDX), Some((RAX, Table::SCALE)), 0));
+    code.op2(Mov_r32_rm32, RDX.word(), address(Some(RDX), Some((RAX, Table::SCALE)), 0));
     code.op2(Add_r64_rm64, RDX.wide(), scratch(offset_of!(Scratch, resume)));
 }
 
