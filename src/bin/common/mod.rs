@@ -9,7 +9,13 @@ use rvkit::sim::Outcome;
 /// Reads the command line and gives it to `run`, unless it is wrong or asks for help.
 pub fn main<Command: clap::Parser>(run: impl FnOnce(Command) -> ExitCode) -> ExitCode {
     rvkit::host::prepare_console();
-    match Command::try_parse_from(rvkit::host::arguments()) {
+    let (arguments, mut syntax) = (Vec::from_iter(rvkit::host::arguments()), Command::command());
+    // Building every subcommand's options would be much of a short run, but help needs them all.
+    if arguments.get(1).is_none_or(|name| syntax.find_subcommand(name).is_none()) {
+        syntax.build();
+    }
+    let matches = syntax.try_get_matches_from_mut(arguments);
+    match matches.and_then(|mut matches| Command::from_arg_matches_mut(&mut matches)) {
         Ok(command) => run(command),
         Err(mistake) if mistake.use_stderr() => mistake.exit(),
         Err(help) => status_of_writing(help.print()),

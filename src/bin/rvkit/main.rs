@@ -23,7 +23,7 @@ use clap::Parser;
 
 /// A RISC-V toolchain: assembler, simulator, debugger, and ChocoPy and Smpl compilers
 #[derive(Parser)]
-#[command(name = "rvkit", version, args_override_self = true, max_term_width = 100)]
+#[command(name = "rvkit", version, args_override_self = true, max_term_width = 100, defer = true)]
 #[command(after_help = "Example:\n  rvkit run hello.s")]
 enum Command {
     Run(run::Run),
