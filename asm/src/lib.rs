@@ -26,6 +26,6 @@ pub use crate::format::format;
 pub use crate::link::{Input, LinkOptions, Linked, link};
 pub use crate::object::Object;
 pub use crate::text::{
-    Assembly, Options, ReadFile, WrittenInstruction, assemble, assemble_str, assemble_str_at,
-    is_mnemonic,
+    Assembly, COMMON_DIRECTIVES, Options, ReadFile, WrittenInstruction, assemble, assemble_str,
+    assemble_str_at, is_mnemonic, mnemonics,
 };

@@ -8,6 +8,7 @@ mod eval;
 mod frames;
 pub mod gdb;
 pub mod info;
+mod pace;
 pub mod panes;
 pub mod profile;
 mod program;
@@ -17,4 +18,5 @@ pub mod timing;
 pub mod track;
 
 pub use frames::Frame;
+pub use pace::Pace;
 pub use program::{Program, SourceFiles};

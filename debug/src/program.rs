@@ -1,18 +1,20 @@
 //! An executable with its debug information and its source text.
 
 use std::cell::OnceCell;
-
 use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use rvkit_isa::{Inst, Operand};
+use rvkit_isa::{Class, Inst, Operand};
 use rvkit_sim::{Image, Memory};
 use rvkit_source::SourceMap;
 
-use crate::info::{DebugInfo, FileId, Language, SourcePosition, Toolchain};
+use crate::info::{DebugInfo, FileId, Function, Language, SourcePosition, Toolchain};
 use crate::text;
+
+/// A prologue is no longer than this.
+const MAX_PROLOGUE_BYTES: u32 = 256;
 
 /// Gives access to the source files that a program's debug information names.
 pub trait SourceFiles {
@@ -52,6 +54,8 @@ pub struct Program {
     pub info: DebugInfo,
     files: Box<dyn SourceFiles>,
     sources: FxHashMap<FileId, Source>,
+    /// The prologue of each compiled function that has one, by address.
+    prologues: OnceCell<Vec<Range<u32>>>,
 }
 
 #[derive(Default)]
@@ -65,7 +69,7 @@ impl Program {
     pub fn new(image: Image, files: impl SourceFiles + 'static) -> Self {
         let info = DebugInfo::parse(image.bytes());
         let sources = info.lines.files().map(|(id, _)| (id, Source::default())).collect();
-        Self { image, info, files: Box::new(files), sources }
+        Self { image, info, files: Box::new(files), sources, prologues: OnceCell::new() }
     }
 
     /// If `hides`, no source file will be read. That is for a program that is not trusted, whose
@@ -178,6 +182,39 @@ impl Program {
         });
         let bytes = bytes.unwrap_or_default();
         self.info.decoder.all(range.start, &bytes[..range.len().min(bytes.len())])
+    }
+
+    /// `pc`, or if that is in a compiled function's prologue, the first instruction at which the
+    /// function's parameters can be read.
+    pub(crate) fn past_prologue(&self, pc: u32) -> u32 {
+        let prologues = self.prologues.get_or_init(|| {
+            let mut all =
+                Vec::from_iter(self.info.functions().iter().filter_map(|it| self.prologue(it)));
+            all.sort_unstable_by_key(|code| code.start);
+            all
+        });
+        let earlier = &prologues[..prologues.partition_point(|code| code.start <= pc)];
+        earlier.last().map_or(pc, |code| pc.max(code.end))
+    }
+
+    fn prologue(&self, function: &Function) -> Option<Range<u32>> {
+        let Range { start, end } = *function.ranges.first()?;
+        let heading = self.info.place(start);
+        for (address, inst) in
+            self.instructions(start..end.min(start.saturating_add(MAX_PROLOGUE_BYTES)))
+        {
+            let row = self.info.lines.row(address);
+            if row
+                .is_some_and(|row| row.prologue_end || row.place.is_some() && row.place != heading)
+            {
+                return Some(start..address);
+            }
+            // Whatever follows a branch may be skipped.
+            if matches!(inst.op.class(), Class::Branch | Class::Jump) {
+                break;
+            }
+        }
+        None
     }
 
     /// Whether the instruction at `pc` is assembly whose source is at hand.

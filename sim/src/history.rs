@@ -6,6 +6,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rvkit_isa::{Inst, Reg};
 
@@ -19,7 +21,9 @@ use crate::outcome::{Limit, Outcome};
 /// Steps between checkpoints, unless the tracker is slow.
 const INTERVAL: u64 = 1 << 21;
 /// Going back leaves a checkpoint this far before its goal, as the next move is likely to be short.
-const NEAR: u64 = 1 << 14;
+const NEAR: u64 = 1 << 12;
+/// A search backwards looks over this many steps first, and then that many, as most end at once.
+const FIRST_STRETCHES: [u64; 2] = [1 << 6, 1 << 10];
 const MAX_CHECKPOINTS: usize = 48;
 /// The guest memory that checkpoints may hold, unless [`MIN_CHECKPOINTS`] already hold more.
 const MAX_BYTES: usize = 128 << 20;
@@ -75,6 +79,9 @@ pub struct History<T> {
     furthest: u64,
     interval: u64,
     tracker_bytes: fn(&T, &T) -> usize,
+    pause: Option<Arc<AtomicBool>>,
+    /// Whether the machine has run on without the tracker.
+    is_ahead: bool,
 }
 
 struct Mark<T> {
@@ -97,6 +104,8 @@ impl<T: Observer + Clone> History<T> {
             furthest,
             interval: INTERVAL,
             tracker_bytes: |_, _| 0,
+            pause: None,
+            is_ahead: false,
         };
         history.mark();
         history
@@ -113,6 +122,18 @@ impl<T: Observer + Clone> History<T> {
     #[must_use]
     pub fn denser(self, times: u64) -> Self {
         Self { interval: INTERVAL.div_ceil(times), ..self }
+    }
+
+    /// Once `pause` is set, a run forwards or a search backwards soon returns, at a step from which
+    /// it can be made again with nothing missed.
+    #[must_use]
+    pub fn pausing_on(self, pause: Option<Arc<AtomicBool>>) -> Self {
+        Self { pause, ..self }
+    }
+
+    /// Whether a pause has been asked for.
+    pub fn is_paused(&self) -> bool {
+        self.pause.as_ref().is_some_and(|pause| pause.load(Ordering::Relaxed))
     }
 
     /// The machine at the present step.
@@ -153,14 +174,42 @@ impl<T: Observer + Clone> History<T> {
     /// Runs forwards to the step `until`. The tracker or a find of `condition` ends that early, with
     /// [`Outcome::Stopped`].
     pub fn forward(&mut self, until: u64, condition: &mut impl StopCondition<T>) -> Outcome {
+        self.catch_up();
         self.run(until, Pace::Halting, condition).0
+    }
+
+    /// Runs on from the furthest step at full speed. The tracker stays behind until the next move of
+    /// any other kind, which replays all that it has missed.
+    pub fn run_ahead(&mut self) -> Outcome {
+        if self.step() < self.furthest {
+            self.go_to(self.furthest);
+        }
+        let limits = Limits { interrupt: self.pause.clone(), ..Limits::default() };
+        let outcome = self.machine.run(&limits);
+        (self.furthest, self.is_ahead) = (self.step(), true);
+        outcome
+    }
+
+    /// Whether the tracker has yet to see what [`run_ahead`](Self::run_ahead) ran.
+    pub fn is_ahead(&self) -> bool {
+        self.is_ahead
+    }
+
+    /// Goes to `step` if that is quick, and otherwise to the nearest step before it that is.
+    pub fn go_towards(&mut self, step: u64) {
+        let nearest = self.mark_at_or_before(step);
+        if step.saturating_sub(nearest) <= self.interval {
+            self.go_to(step);
+        } else if self.is_ahead || !(nearest..=step).contains(&self.step()) {
+            self.restore(nearest);
+        }
     }
 
     /// Goes to `step`, or as near as the run allows, whatever the tracker says.
     pub fn go_to(&mut self, step: u64) {
         let step = step.max(self.first_step());
         let nearest = self.mark_at_or_before(step);
-        if step < self.step() || self.step() < nearest {
+        if self.is_ahead || step < self.step() || self.step() < nearest {
             self.restore(nearest);
             if step - nearest > 4 * NEAR {
                 self.run(step - NEAR, Pace::Steady, &mut Nothing);
@@ -171,7 +220,7 @@ impl<T: Observer + Clone> History<T> {
     }
 
     /// Goes back to the latest earlier step that follows a find of `condition`, and returns true.
-    /// Otherwise it returns false, at the first step or wherever `interrupts` stopped it.
+    /// Otherwise it returns false, at the first step or wherever `interrupts` or a pause stopped it.
     ///
     /// The past is searched a stretch at a time, latest first, and that find is the last one made.
     pub fn back_until(
@@ -180,12 +229,14 @@ impl<T: Observer + Clone> History<T> {
         interrupts: &mut dyn FnMut() -> bool,
     ) -> bool {
         let first = self.first_step();
-        let mut end = self.step().saturating_sub(1).max(first);
-        // This leaves a checkpoint close by, so that the first stretch is short.
-        self.go_to(end);
+        let latest = self.step().saturating_sub(1).max(first);
+        let (mut end, mut lengths) = (latest, FIRST_STRETCHES.into_iter());
         while end > first {
-            let start = self.mark_at_or_before(end - 1);
-            self.restore(start);
+            match lengths.next() {
+                Some(length) => self.go_to(end.saturating_sub(length)),
+                None => self.restore(self.mark_at_or_before(end - 1)),
+            }
+            let start = self.step();
             let mut last_find = None;
             for from in (start..end).step_by(self.interval as usize) {
                 if interrupts() {
@@ -199,6 +250,10 @@ impl<T: Observer + Clone> History<T> {
                 return true;
             }
             end = start;
+            if end > first && latest - end >= self.interval && self.is_paused() {
+                self.go_to(end + 1);
+                return false;
+            }
         }
         self.go_to(first);
         false
@@ -206,6 +261,7 @@ impl<T: Observer + Clone> History<T> {
 
     /// Changes the present step, and discards the future. `adjust` may bring the tracker in line.
     pub fn edit(&mut self, edit: &Edit, adjust: impl FnOnce(&mut T)) -> Result<(), BadAddress> {
+        self.catch_up();
         match *edit {
             Edit::Register(reg, value) => self.machine.cpu_mut().set_value(reg, value),
             Edit::Pc(pc) => self.machine.cpu_mut().pc = pc,
@@ -235,7 +291,9 @@ impl<T: Observer + Clone> History<T> {
             let next_mark = (start + 1).next_multiple_of(self.interval);
             let until = limit.min(next_mark).min(next_edit.unwrap_or(u64::MAX));
             let mut watcher = Watcher { tracker: &mut self.tracker, condition, pace, last_find };
-            let outcome = self.machine.run_observed(&Limits::steps(until), &mut watcher);
+            let interrupt = self.pause.clone().filter(|_| pace == Pace::Halting);
+            let limits = Limits { interrupt, ..Limits::steps(until) };
+            let outcome = self.machine.run_observed(&limits, &mut watcher);
             last_find = watcher.last_find;
             let now = self.step();
             self.furthest = self.furthest.max(now);
@@ -250,6 +308,12 @@ impl<T: Observer + Clone> History<T> {
         }
     }
 
+    fn catch_up(&mut self) {
+        if self.is_ahead {
+            self.go_to(self.step());
+        }
+    }
+
     fn mark_at_or_before(&self, step: u64) -> u64 {
         self.marks.range(..=step).next_back().map_or(self.first_step(), |(&step, _)| step)
     }
@@ -258,6 +322,7 @@ impl<T: Observer + Clone> History<T> {
         let mark = &self.marks[&step];
         self.machine.restore(&mark.checkpoint);
         self.tracker.clone_from(&mark.tracker);
+        self.is_ahead = false;
     }
 
     fn mark(&mut self) {

@@ -185,6 +185,7 @@ impl Machine {
         self.guest.memory.restore(&checkpoint.memory);
         self.guest.system.restore(&checkpoint.system);
         self.guest.exit_status = checkpoint.exit_status;
+        self.guest.next_frame = if self.viewer.is_some() { 0 } else { Cycle::MAX };
         self.anchor = None;
     }
 

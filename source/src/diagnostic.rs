@@ -100,6 +100,15 @@ impl Diagnostic {
         self.with(Detail::Fix { span, replacement: replacement.into(), help: help.into() })
     }
 
+    /// All that it says beyond its message, for an editor, which shows the place itself.
+    pub fn explanations(&self) -> impl Iterator<Item = &str> {
+        self.details.iter().filter_map(|detail| match detail {
+            Detail::Label(text) | Detail::Note(text) | Detail::Help(text) => Some(text.as_str()),
+            Detail::Fix { help, .. } => Some(help.as_str()),
+            Detail::Related(..) => None,
+        })
+    }
+
     /// The suggested fixes, each a place and what to put there.
     pub fn fixes(&self) -> impl Iterator<Item = (Span, &str)> {
         self.details.iter().filter_map(|detail| match detail {

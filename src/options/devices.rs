@@ -3,8 +3,9 @@
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
+use rvkit_driver::run::parse_file;
 use rvkit_sim::system::{Bitmap, Board, FileError, Keys};
-use rvkit_source::{SourceMap, Span};
+use rvkit_source::SourceMap;
 
 use crate::run::GuestOptions;
 
@@ -80,15 +81,7 @@ fn read<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, FileError>) -> Res
     let mut sources = SourceMap::new();
     let file =
         sources.load(path).map_err(|error| format!("cannot read `{}`: {error}", path.display()))?;
-    let bytes = sources[file].bytes();
-    let text = str::from_utf8(bytes).map_err(|error| {
-        let at = error.valid_up_to();
-        FileError { message: "this is not UTF-8".to_owned(), span: at..at }
-    });
-    text.and_then(parse).map_err(|FileError { message, span }| {
-        let place = sources.position(Span::new(file, span));
-        rvkit_source::printable(&format!("{}:{place}: {message}", path.display()))
-    })
+    parse_file(&sources, file, parse)
 }
 
 /// A rate such as `1000`, `500k` or `50MHz`.

@@ -10,7 +10,6 @@ use rvkit_debug::debugger::{Debugger, MotionListener, Reply, Stop};
 use rvkit_debug::panes::{Opening, Pane, Target, View, neighbour};
 
 use crate::keys::{self, Action};
-
 use crate::prompt::{Ending, Prompt, Purpose};
 use crate::screen::{Cursor, Popup};
 use crate::{Screen, Theme, help};
@@ -97,7 +96,7 @@ impl<'a> App<'a> {
             }
             Event::Key(key) if self.screen.prompt.is_some() => self.type_key(key, host),
             Event::Key(key) => self.press(key, host),
-            Event::Mouse(mouse) => self.use_mouse(mouse, host),
+            Event::Mouse(mouse) => self.use_mouse(mouse),
             _ => {}
         }
     }
@@ -144,7 +143,7 @@ impl<'a> App<'a> {
                     .ask(format!("{command} {}", self.view().likely_value().unwrap_or_default())),
             },
             Action::Ask(text) => self.ask(text),
-            Action::ToggleBreakpoint => self.toggle_breakpoint(host),
+            Action::ToggleBreakpoint => self.toggle_breakpoint(),
             Action::ConditionalBreakpoint => self.ask(format!("break {} if ", self.cursor_place())),
             Action::Edit => self.ask(
                 self.cursor_value().map_or("set ".to_owned(), |value| format!("set {value} = ")),
@@ -299,13 +298,9 @@ impl<'a> App<'a> {
         self.screen.target(self.screen.focus)?.expression()
     }
 
-    fn toggle_breakpoint(&mut self, host: &mut dyn Host) {
-        let place = self.cursor_place();
-        if self.debugger.clear(&place) == Ok(true) {
-            self.screen.say("Breakpoint removed.");
-        } else {
-            self.execute(&format!("break {place}"), host);
-        }
+    fn toggle_breakpoint(&mut self) {
+        let toggled = self.debugger.toggle_breakpoint(&self.cursor_place());
+        self.show("break", toggled.map(Reply::Text));
     }
 
     fn open(&mut self, host: &mut dyn Host) {
@@ -347,14 +342,14 @@ impl<'a> App<'a> {
         let shows = state.area.is_empty() || pane == Pane::Source;
         (state.shown, state.follows) = (Some(shows), true);
         if pane == Pane::Memory && shows && self.screen.viewpoint.memory_address == 0 {
-            self.show_memory("sp");
+            self.screen.viewpoint.show_data(&self.debugger);
         }
         if shows {
             self.screen.focus = pane;
         }
     }
 
-    fn use_mouse(&mut self, mouse: MouseEvent, host: &mut dyn Host) {
+    fn use_mouse(&mut self, mouse: MouseEvent) {
         let position = Position::new(mouse.column, mouse.row);
         let pane =
             Pane::ALL.iter().copied().find(|&pane| self.screen.pane(pane).area.contains(position));
@@ -377,7 +372,7 @@ impl<'a> App<'a> {
                 let cell = cells.iter().rposition(|cell| cell.columns.start <= column).unwrap_or(0);
                 state.cursor = Cursor { row: state.scroll + row, cell };
                 if pane == Pane::Source && is_on_cell {
-                    self.toggle_breakpoint(host);
+                    self.toggle_breakpoint();
                 }
             }
             _ => {}

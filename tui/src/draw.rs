@@ -76,7 +76,8 @@ impl Screen {
         for (y, note) in (area.bottom()..).zip(notes) {
             self.draw_row(&note, Rect { y, height: 1, ..area }, buffer);
         }
-        let (title, height) = (pane.title(&view), usize::from(area.height));
+        let key = if pane == Pane::Memory { " (key x)" } else { "" };
+        let (title, height) = (pane.title(&view) + key, usize::from(area.height));
         let size = Size { width: area.width, height: area.height };
         let reach = self.pane(pane).scroll.max(self.pane(pane).cursor.row) + 2 * height;
         let extent = pane.content(&view, size, reach..reach);

@@ -10,7 +10,6 @@ mod help;
 mod keys;
 mod layout;
 pub mod live;
-
 mod prompt;
 mod screen;
 mod terminal;

@@ -35,7 +35,7 @@ mod symbol;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rvkit_isa::{Abi, Arch, Dialect, Xlen};
+use rvkit_isa::{Abi, Arch, Dialect, Operand, Xlen};
 use rvkit_source::{Diagnostic, FileId, SourceMap, has_errors, read_limited};
 
 use self::assembler::Assembler;
@@ -87,6 +87,18 @@ pub struct WrittenInstruction<'a> {
 pub fn is_mnemonic(name: &str) -> bool {
     mnemonic::find(name.as_bytes()).is_some()
 }
+
+/// Every mnemonic, with its operands if it always has the same. A few come twice.
+pub fn mnemonics() -> impl Iterator<Item = (&'static str, Option<&'static [Operand]>)> {
+    mnemonic::all().map(|(name, form)| match form {
+        mnemonic::Form::Single(_, operands) => (name, Some(operands)),
+        mnemonic::Form::Compressed(form) => (name, Some(form.operands())),
+        mnemonic::Form::Pseudo(_) => (name, None),
+    })
+}
+
+/// The directives that most programs use.
+pub const COMMON_DIRECTIVES: &[&str] = directive::COMMON;
 
 impl Default for Options<'_> {
     fn default() -> Self {

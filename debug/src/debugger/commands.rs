@@ -3,7 +3,6 @@
 use rvkit_isa::Reg;
 
 use super::Direction::{self, Backward, Forward};
-
 use super::{Debugger, Motion, MotionListener, Point, Stop, Trigger};
 
 /// What a command gives back.
@@ -107,9 +106,14 @@ pub const COMMANDS: &[Command] = &[
 ];
 
 impl Command {
+    /// How it is typed.
+    pub fn usage(&self) -> String {
+        format!("{} {}", self.names.join(", "), self.arguments)
+    }
+
     /// How it is typed, and what it does.
     pub fn summary(&self) -> String {
-        format!("{:<30} {}", format!("{} {}", self.names.join(", "), self.arguments), self.help)
+        format!("{:<30} {}", self.usage(), self.help)
     }
 }
 
@@ -186,16 +190,7 @@ impl Request<'_> {
     }
 
     fn go(&mut self, direction: Direction, motion: Motion) -> Answer {
-        for _ in 0..self.count(1)? {
-            self.debugger.go(direction, motion.clone(), self.listener);
-            let goes_on = match self.debugger.stop {
-                Stop::Point(..) => motion == Motion::Continue,
-                ref stop => *stop == Stop::Arrived,
-            };
-            if !goes_on || self.listener.interrupts() {
-                break;
-            }
-        }
+        self.debugger.repeat((direction, motion, self.count(1)?), self.listener);
         self.moved()
     }
 

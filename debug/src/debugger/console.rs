@@ -91,6 +91,11 @@ impl Debugger {
             .collect()
     }
 
+    /// Gives the guest a key, with no echo, as a terminal does once a device looks for keys.
+    pub fn press_key(&mut self, key: &str) {
+        self.console.feed.iter().for_each(|feed| feed.push(key.as_bytes()));
+    }
+
     /// Gives the guest a line of input, or with `None` ends its input.
     pub fn type_input(&mut self, line: Option<&str>) -> Result<(), String> {
         let feed = self.console.feed.as_ref().ok_or("the program's input is not typed here")?;

@@ -69,7 +69,8 @@ impl Debugger {
             Stop::Ebreak => "Stopped at an `ebreak`.".to_owned(),
             Stop::Blocked => "The program is waiting for input.".to_owned(),
             Stop::CaseEnded => "The function has returned to the test case.".to_owned(),
-            Stop::Interrupted => "Interrupted.".to_owned(),
+            Stop::Interrupted | Stop::Paused => "Interrupted.".to_owned(),
+            Stop::Asleep => "The program waits for an interrupt that cannot come.".to_owned(),
             Stop::OutputEnded => "The program has written more output than can be kept.".to_owned(),
         }
     }
@@ -281,7 +282,7 @@ impl Debugger {
         }
         let (blocks, pc) = (self.heap_blocks(), self.frame().pc);
         let lines = blocks.iter().take(MAX_LINES).map(|view| {
-            let (block, referrers) = (&view.block, view.referrers.join(" "));
+            let (block, referrers) = (&view.block, view.referrer_list(" "));
             let referrers = if view.unreachable {
                 "unreachable".to_owned()
             } else {

@@ -1,5 +1,7 @@
 //! The heap as a list of blocks, each with what points at it.
 
+use std::fmt;
+
 use rvkit_isa::Reg;
 use rvkit_sim::Perms;
 
@@ -22,18 +24,39 @@ pub struct BlockView {
     /// For an object that the program has carved from a block, its offset there.
     pub offset: Option<u32>,
     /// The first few variables, registers, stack slots, labels and blocks that point into it.
-    pub referrers: Vec<String>,
+    pub referrers: Vec<Referrer>,
     /// Whether no chain of pointers leads to it.
     pub unreachable: bool,
 }
 
+/// What points into a block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Referrer {
+    /// A variable, a register, a stack slot or a label.
+    Named(String),
+    /// The block of this number, or what lies at this offset in it.
+    Block(u64, u32),
+}
+
+impl fmt::Display for Referrer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Named(name) => f.write_str(name),
+            Self::Block(number, 0) => write!(f, "#{number}"),
+            Self::Block(number, offset) => write!(f, "#{number}+{offset}"),
+        }
+    }
+}
+
 impl BlockView {
     /// `#2`, or for an object carved from it `#2+16`, as a pointer to it is shown.
-    pub fn name(&self) -> String {
-        match self.offset {
-            None | Some(0) => format!("#{}", self.block.number),
-            Some(offset) => format!("#{}+{offset}", self.block.number),
-        }
+    pub fn name(&self) -> Referrer {
+        Referrer::Block(self.block.number, self.offset.unwrap_or(0))
+    }
+
+    /// The names of its referrers, with `separator` between them.
+    pub fn referrer_list(&self, separator: &str) -> String {
+        Vec::from_iter(self.referrers.iter().map(Referrer::to_string)).join(separator)
     }
 }
 
@@ -52,7 +75,7 @@ impl Scan {
         self.views[index].block.range().contains(&word).then_some(index)
     }
 
-    fn refer(&mut self, index: usize, name: Option<impl FnOnce() -> String>) {
+    fn refer(&mut self, index: usize, name: Option<impl FnOnce() -> Referrer>) {
         let view = &mut self.views[index];
         if std::mem::take(&mut view.unreachable) {
             self.pending.push(index);
@@ -66,7 +89,7 @@ impl Scan {
 
     fn root(&mut self, word: u32, name: impl FnOnce() -> String) {
         if let Some(index) = self.find(word) {
-            self.refer(index, (!self.is_named[index]).then_some(name));
+            self.refer(index, (!self.is_named[index]).then_some(|| Referrer::Named(name())));
         }
     }
 }
@@ -145,7 +168,7 @@ impl Debugger {
                     .filter(is_set)
                     .and_then(|value| scan.find(self.values().address(&value).ok()?))
                 {
-                    scan.refer(index, Some(|| variable.name.clone()));
+                    scan.refer(index, Some(|| Referrer::Named(variable.name.clone())));
                     scan.is_named[index] = true;
                 }
             }

@@ -1,20 +1,14 @@
 //! Where in a program's code its source lines start, for stepping and for breakpoints.
 
-use rvkit_isa::Class;
-use rvkit_sim::Memory;
-
 use crate::Program;
 use crate::info::{FileId, Language, SourcePosition};
 
-/// A prologue is no longer than this.
-const MAX_PROLOGUE_BYTES: u32 = 256;
-
 /// The line that a step may stop on at `pc`: one whose source is at hand, past any prologue.
 #[inline]
-pub(super) fn stopping_line(program: &Program, memory: &Memory, pc: u32) -> Option<SourcePosition> {
+pub(super) fn stopping_line(program: &Program, pc: u32) -> Option<SourcePosition> {
     let row = program.info.lines.row(pc).filter(|row| row.statement)?;
     let place = row.place.filter(|place| program.has_source(place.file))?;
-    (past_prologue(program, memory, pc) == pc).then_some(place.whole_line())
+    (program.past_prologue(pc) == pc).then_some(place.whole_line())
 }
 
 /// Whether `pc` is the first instruction of a line of assembly.
@@ -23,36 +17,8 @@ pub(super) fn starts_assembly_line(program: &Program, pc: u32) -> bool {
         && program.info.lines.row(pc).is_some_and(|row| row.address == pc)
 }
 
-/// `pc`, or if that is in a compiled function's prologue, the first instruction at which the
-/// function's parameters can be read.
-pub(super) fn past_prologue(program: &Program, memory: &Memory, pc: u32) -> u32 {
-    let Some(function) = program.info.function(pc) else { return pc };
-    let code = &function.ranges[0];
-    if pc.wrapping_sub(code.start) >= MAX_PROLOGUE_BYTES {
-        return pc;
-    }
-    let heading = program.info.place(code.start);
-    let end = code.end.min(code.start.saturating_add(MAX_PROLOGUE_BYTES));
-    for address in program.info.decoder.addresses(memory, code.start..end) {
-        let row = program.info.lines.row(address);
-        if row
-            .is_some_and(|row| row.prologue_end || row.place.is_some_and(|it| Some(it) != heading))
-        {
-            return pc.max(address);
-        }
-        // Whatever follows a branch may be skipped.
-        if program
-            .instruction(memory, address)
-            .is_none_or(|it| matches!(it.op.class(), Class::Branch | Class::Jump))
-        {
-            break;
-        }
-    }
-    pc
-}
-
 /// Every address at which control enters a line.
-pub(super) fn entries(program: &Program, memory: &Memory, file: FileId, line: u32) -> Vec<u32> {
+pub(super) fn entries(program: &Program, file: FileId, line: u32) -> Vec<u32> {
     let (lines, place) = (&program.info.lines, SourcePosition { file, line, column: 0 });
     let continues_line = |start: u32| {
         let rows = lines.rows();
@@ -73,9 +39,9 @@ pub(super) fn entries(program: &Program, memory: &Memory, file: FileId, line: u3
     if let Some(&entry) = entries
         .iter()
         .find(|&&start| program.info.function(start).is_some_and(|it| it.entry() == start))
-        && past_prologue(program, memory, entry) != entry
+        && program.past_prologue(entry) != entry
     {
-        return vec![past_prologue(program, memory, entry)];
+        return vec![program.past_prologue(entry)];
     }
     if entries.is_empty() {
         entries.extend(starts.first());

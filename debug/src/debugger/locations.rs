@@ -33,7 +33,7 @@ impl Debugger {
                 .next_with_code(file, line)
                 .ok_or_else(|| format!("{name} has no code at or after line {line}"))?;
             return Ok((
-                lines::entries(program, memory, file, line),
+                lines::entries(program, file, line),
                 Some(SourcePosition { file, line, column: 0 }),
             ));
         }
@@ -45,7 +45,7 @@ impl Debugger {
         let entries = functions
             .iter()
             .filter(|it| is_named(&it.name))
-            .map(|it| lines::past_prologue(program, memory, it.entry()));
+            .map(|it| program.past_prologue(it.entry()));
         let inlined = functions.iter().flat_map(|it| &it.inlined).filter(|it| is_named(&it.name));
         let mut addresses: Vec<u32> =
             entries.chain(inlined.filter_map(|it| Some(it.ranges.first()?.start))).collect();

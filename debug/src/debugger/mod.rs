@@ -19,9 +19,9 @@ mod commands;
 mod console;
 mod cycles;
 mod describe;
-
 mod displays;
 mod effect;
+mod forward;
 mod heap_view;
 mod lines;
 mod locations;
@@ -30,20 +30,19 @@ mod objects;
 mod points;
 mod prefilter;
 mod print;
-
 mod rewind;
-
 mod script;
 mod search;
-
 mod views;
 mod watched;
 
 use std::ops::ControlFlow;
 use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use rvkit_isa::{Address, Arch, Inst, Reg};
-use rvkit_sim::system::{self, System};
+use rvkit_sim::system::{self, Host, System};
 use rvkit_sim::timing::{self, Timing};
 use rvkit_sim::{Edit, FastStep, History, Image, LoadError, Machine, Observer, Step, Vlen};
 
@@ -55,13 +54,11 @@ use crate::track::{Settings, Tracker};
 pub use commands::{COMMANDS, Command, Reply};
 use console::Console;
 pub use console::Input;
-pub use heap_view::BlockView;
+pub use heap_view::{BlockView, Referrer};
 pub use motion::{Direction, Motion, MotionListener, Stop};
 use points::Points;
 pub use points::{Point, Trigger};
-
 pub use script::{ScriptError, run_script};
-
 pub use views::{Slot, VariableKind, VariableView};
 pub use watched::Watched;
 
@@ -87,6 +84,10 @@ pub struct Launch {
     pub arch: Option<Arch>,
     /// Sets the machine up before its first instruction.
     pub prepare: Option<Prepare>,
+    /// Makes its files, clock and random bytes, in place of this computer's.
+    pub host: Option<Rc<dyn Fn() -> Box<dyn Host>>>,
+    /// Once this is set, a motion soon returns as [`Stop::Paused`], to be resumed later.
+    pub pause: Option<Arc<AtomicBool>>,
 }
 
 /// Puts a test case's registers and memory into a machine. If the case calls one function, it gives
@@ -101,7 +102,7 @@ struct Observers {
 }
 
 /// About how many times as long a run takes with the timing model.
-const TIMING_SLOWDOWN: u64 = 4;
+const TIMING_SLOWDOWN: u64 = 8;
 
 impl Observers {
     fn bytes_apart_from(&self, other: &Self) -> usize {
@@ -113,10 +114,11 @@ impl Observers {
 impl Observer for Observers {
     const HAS_FAST_PATH: bool = true;
 
+    /// This is inlined into each of the interpreter's handlers. With the pipeline's model too they
+    /// would spill registers, and run at less than half the speed even while it is off.
     #[inline(always)]
     fn retired_fast(&mut self, step: &FastStep) -> bool {
-        self.tracker.retired_fast(step)
-            && self.timing.as_deref_mut().is_none_or(|it| it.retired_fast(step))
+        self.timing.is_none() && self.tracker.retired_fast(step)
     }
 
     #[inline]
@@ -141,8 +143,10 @@ pub struct Debugger {
     /// Where the function that a test case calls returns to.
     return_address: Option<Address>,
     stop: Stop,
-    /// The motion that is waiting for input.
-    suspended: Option<search::Goal>,
+    /// What is left of the motion that is paused, or waiting for input.
+    suspended: Option<motion::Leg>,
+    /// The motions that are to follow a paused one.
+    repeats: Option<motion::Repeats>,
     /// The frame that names are looked up in, counted from the innermost.
     selected: usize,
     /// How many cycles the present one is after the fetch of the last instruction that ran.
@@ -169,9 +173,12 @@ impl Debugger {
             max_output: launch.options.max_output.or(Some(MAX_OUTPUT)),
             ..launch.options.clone()
         };
-        let mut machine = Machine::new(&program.image, System::new(options, streams))?
-            .with_arch(launch.arch)
-            .with_vlen(launch.vlen);
+        let system = match &launch.host {
+            Some(make) => System::with_host(options, streams, make()),
+            None => System::new(options, streams),
+        };
+        let mut machine =
+            Machine::new(&program.image, system)?.with_arch(launch.arch).with_vlen(launch.vlen);
         let prepared = launch.prepare.as_ref().map(|prepare| prepare(&program.image, &mut machine));
         let return_address = prepared.transpose().map_err(LoadError::Start)?.flatten();
         Ok(Self { console, return_address, ..Self::attach(program, machine, launch) })
@@ -187,6 +194,7 @@ impl Debugger {
             earlier: *machine.cpu().registers(),
             history: History::new(machine, observers)
                 .weighing(Observers::bytes_apart_from)
+                .pausing_on(launch.pause.clone())
                 .denser(if launch.timing.is_some() { TIMING_SLOWDOWN } else { 1 }),
             points: Points::new(&program),
             program,
@@ -196,6 +204,7 @@ impl Debugger {
             return_address: None,
             stop: Stop::Start,
             suspended: None,
+            repeats: None,
             selected: 0,
             cycles_into_step: 0,
             displays: Default::default(),
@@ -206,8 +215,14 @@ impl Debugger {
     /// sentence for each that no longer has a place.
     pub fn reload(&mut self, program: Program) -> Result<Vec<String>, LoadError> {
         let old = std::mem::replace(self, Self::new(program, self.launch.clone())?);
+        Ok(self.take_over_from(old))
+    }
+
+    /// Takes the points and the displays of a run of an earlier build. Returns a sentence for each
+    /// point that no longer has a place.
+    pub fn take_over_from(&mut self, old: Self) -> Vec<String> {
         self.displays = old.displays;
-        Ok(self.adopt_points(old.points))
+        self.adopt_points(old.points)
     }
 
     pub(crate) fn into_machine(self) -> Machine {
@@ -242,6 +257,17 @@ impl Debugger {
     /// How many instructions have run up to the present.
     pub fn step(&self) -> u64 {
         self.history.step()
+    }
+
+    /// The step at which the user's own code starts.
+    pub fn first_step(&self) -> u64 {
+        self.first_step
+    }
+
+    /// Whether [`run_freely`](Self::run_freely) has left the tracker behind, so that only the machine
+    /// and its output are up to date. Going to a step mends that.
+    pub fn is_ahead(&self) -> bool {
+        self.history.is_ahead()
     }
 
     /// The furthest step that has been reached.
@@ -309,7 +335,7 @@ impl Debugger {
         self.history.edit(edit, adjust).map_err(|error| error.to_string())?;
         self.console.discard_after(self.step(), self.history.machine().system().output_len());
         self.first_step = self.first_step.min(self.step());
-        self.stop = Stop::Arrived;
+        (self.stop, self.suspended, self.repeats) = (Stop::Arrived, None, None);
         Ok(())
     }
 

@@ -1,13 +1,11 @@
 //! Moving through a run, and why it stops.
 
-use rvkit_sim::{Edit, Fault, Limit, Outcome};
-
-use super::search::{Goal, Hit, Level, Search};
+use super::forward::SLICE;
+use super::search::{Goal, Level};
 use super::{Debugger, lines};
-use crate::report::{self, Report};
+use crate::info::SourcePosition;
+use crate::report::Report;
 
-/// The listener is consulted after this many instructions.
-const SLICE: u64 = 1 << 20;
 /// The user's code is looked for this many frames out.
 const MAX_LIBRARY_FRAMES: usize = 64;
 /// Start-up code that runs longer than this is shown from its first instruction.
@@ -62,11 +60,31 @@ pub enum Stop {
     Blocked,
     /// The listener stopped it.
     Interrupted,
+    /// The motion has been paused, and can be resumed.
+    Paused,
+    /// It waits for an interrupt that nothing can raise.
+    Asleep,
     /// It has written more than can be kept, or nobody reads its output.
     OutputEnded,
     /// The function that a test case calls has returned.
     CaseEnded,
 }
+
+/// A search through the run, which can be taken up again where it left off.
+#[derive(Clone, Debug)]
+pub(super) enum Leg {
+    Forward(Goal),
+    /// Forwards to the program's end, as with no debugger.
+    Free,
+    Backward(Goal),
+    /// Back into the line that ran last, and then to its start.
+    BackALine(Level),
+    /// Back out of the line that the goal names, and then forwards to its start.
+    BackToLineStart(Goal),
+}
+
+/// A motion, and how many more times it is to be made.
+pub(super) type Repeats = (Direction, Motion, usize);
 
 /// Whoever waits for a long motion.
 pub trait MotionListener {
@@ -94,52 +112,131 @@ impl MotionListener for StepBudget {
 impl Debugger {
     /// Moves through the run.
     pub fn go(&mut self, direction: Direction, motion: Motion, listener: &mut dyn MotionListener) {
-        let (frame, pc, depth) =
-            (self.frame(), self.machine().cpu().pc, self.tracker().calls().depth());
-        let outer_calls =
-            self.frames().skip(self.selected + 1).take_while(|it| it.depth == frame.depth).count();
-        let selected = Level { calls: frame.depth, inlined: outer_calls };
+        let (pc, depth) = (self.machine().cpu().pc, self.tracker().calls().depth());
         let from = self.program.place(pc).map(|place| (place.whole_line(), depth));
         // Without source, a line is an instruction.
         let has_source = self.program.has_any_source();
         let goal = match motion {
             Motion::Line if has_source => Goal::Line { within: Level::ANY, from },
-            Motion::LineOver if has_source => Goal::Line {
-                within: selected,
-                from: frame.place.map(|it| (it.whole_line(), frame.depth)),
-            },
+            Motion::LineOver if has_source => {
+                let (within, place) = self.selected_position();
+                Goal::Line { within, from: place.map(|it| (it.whole_line(), within.calls)) }
+            }
             Motion::Instruction | Motion::Line => Goal::Within(usize::MAX),
             Motion::InstructionOver | Motion::LineOver => Goal::Within(depth),
-            Motion::Out => Goal::Above(selected),
+            Motion::Out => Goal::Above(self.selected_position().0),
             Motion::To(addresses) => Goal::Address(addresses),
             Motion::Continue => Goal::Never,
         };
         self.moving(|debugger| match (direction, goal) {
-            (Direction::Forward, goal) => debugger.forward(goal, listener),
+            (Direction::Forward, goal) => debugger.travel(Leg::Forward(goal), listener),
             (Direction::Backward, Goal::Within(usize::MAX)) if debugger.points.all.is_empty() => {
                 debugger.back_one()
             }
             (Direction::Backward, Goal::Line { within, .. }) => {
-                debugger.back_a_line(within, listener)
+                debugger.travel(Leg::BackALine(within), listener)
             }
-            (Direction::Backward, goal) => debugger.backward(&goal, listener),
+            (Direction::Backward, goal) => debugger.travel(Leg::Backward(goal), listener),
         });
+    }
+
+    /// How deep the selected frame is, and where in its source.
+    fn selected_position(&self) -> (Level, Option<SourcePosition>) {
+        // Building frames would take most of a step's time.
+        if self.selected == 0 {
+            let (pc, depth) = (self.machine().cpu().pc, self.tracker().calls().depth());
+            return (Level::at(&self.program, depth, pc), self.program.info.place(pc));
+        }
+        let frame = self.frame();
+        let callers = self.frames().skip(self.selected + 1);
+        let inlined = callers.take_while(|it| it.depth == frame.depth).count();
+        (Level { calls: frame.depth, inlined }, frame.place)
+    }
+
+    /// Makes a motion so many `times`, or until something else stops the run.
+    pub(super) fn repeat(
+        &mut self,
+        (direction, motion, times): Repeats,
+        listener: &mut dyn MotionListener,
+    ) {
+        for left in (0..times).rev() {
+            self.go(direction, motion.clone(), listener);
+            if left > 0 && self.has_completed(&motion) && self.history.is_paused() {
+                self.stop = Stop::Paused;
+            }
+            if self.stop == Stop::Paused {
+                self.repeats = Some((direction, motion.clone(), left));
+            }
+            if !self.has_completed(&motion) || listener.interrupts() {
+                break;
+            }
+        }
+    }
+
+    fn has_completed(&self, motion: &Motion) -> bool {
+        match self.stop {
+            Stop::Point(..) => *motion == Motion::Continue,
+            ref stop => *stop == Stop::Arrived,
+        }
+    }
+
+    /// Runs to the program's end as it would run with no debugger: past every point and problem, and
+    /// after a while at full speed, which leaves it [ahead](Self::is_ahead).
+    pub fn run_freely(&mut self, listener: &mut dyn MotionListener) {
+        self.moving(|debugger| debugger.travel(Leg::Free, listener));
     }
 
     /// Goes to the state after so many instructions, or as near as the run allows.
     pub fn go_to_step(&mut self, step: u64, listener: &mut dyn MotionListener) {
-        self.moving(|debugger| {
-            // The last instruction is run as a motion, to learn whether it ends the program.
-            debugger.history.go_to(step.saturating_sub(1).min(debugger.furthest_step()));
-            if step == 0 { Stop::Start } else { debugger.forward(Goal::Step(step), listener) }
-        });
+        self.moving(|debugger| debugger.travel_to_step(step, listener));
     }
 
-    /// Carries on with the motion that was waiting for input, if there is one.
+    pub(super) fn travel_to_step(&mut self, step: u64, listener: &mut dyn MotionListener) -> Stop {
+        // The last instruction is run as a motion, to learn whether it ends the program.
+        self.history.go_towards(step.saturating_sub(1).min(self.furthest_step()));
+        if step == 0 { Stop::Start } else { self.travel(Leg::Forward(Goal::Step(step)), listener) }
+    }
+
+    /// Carries on with the motion that is paused or was waiting for input, if there is one.
     pub fn resume(&mut self, listener: &mut dyn MotionListener) {
-        if let Some(goal) = self.suspended.take() {
-            self.moving(|debugger| debugger.forward(goal, listener));
+        let (repeats, earlier) = (self.repeats.take(), self.earlier);
+        match self.suspended.take() {
+            Some(leg) => {
+                self.moving(|debugger| debugger.travel(leg, listener));
+                self.earlier = earlier;
+            }
+            None if repeats.is_some() => self.stop = Stop::Arrived,
+            None => {}
         }
+        match repeats {
+            Some(_) if self.stop == Stop::Paused => self.repeats = repeats,
+            Some(repeats) if self.stop == Stop::Arrived || self.has_completed(&repeats.1) => {
+                self.repeat(repeats, listener)
+            }
+            _ => {}
+        }
+    }
+
+    /// Gives up the motion that is paused or waiting for input, if there is one.
+    pub fn cancel(&mut self) {
+        if matches!(self.stop, Stop::Paused | Stop::Blocked) {
+            (self.stop, self.suspended, self.repeats) = (Stop::Interrupted, None, None);
+        }
+    }
+
+    pub(super) fn travel(&mut self, leg: Leg, listener: &mut dyn MotionListener) -> Stop {
+        let stop = match &leg {
+            Leg::Forward(goal) => self.forward(goal, listener),
+            Leg::Free => self.forward_freely(listener),
+            Leg::Backward(goal) => self.backward(goal, listener),
+            Leg::BackALine(within) => self.back_a_line(*within, listener),
+            Leg::BackToLineStart(goal) => self.back_to_line_start(goal, listener),
+        };
+        if matches!(stop, Stop::Blocked | Stop::Paused) {
+            // A leg that has led on to another is done.
+            self.suspended.get_or_insert(leg);
+        }
+        stop
     }
 
     pub(super) fn skip_start_up(&mut self) {
@@ -149,21 +246,18 @@ impl Debugger {
             .filter(|&main| !program.is_assembly(main) && self.return_address.is_none())
         {
             _ if program.is_assembly(pc) => return,
-            Some(main) => {
-                Goal::Address(vec![lines::past_prologue(program, machine.memory(), main)])
-            }
-            None if lines::stopping_line(program, machine.memory(), pc).is_some() => return,
+            Some(main) => Goal::Address(vec![program.past_prologue(main)]),
+            None if lines::stopping_line(program, pc).is_some() => return,
             None if program.has_any_source() => Goal::Line { within: Level::ANY, from: None },
             None => return,
         };
         if matches!(&goal, Goal::Address(addresses) if addresses[0] == pc) {
             return;
         }
-        if self.forward(goal, &mut StepBudget(0)) != Stop::Arrived {
+        if self.forward(&goal, &mut StepBudget(0)) != Stop::Arrived {
             self.history.go_to(0);
         }
-        (self.first_step, self.suspended, self.earlier) =
-            (self.step(), None, *self.machine().cpu().registers());
+        (self.first_step, self.earlier) = (self.step(), *self.machine().cpu().registers());
     }
 
     /// What every motion does before and after.
@@ -176,7 +270,7 @@ impl Debugger {
             .filter(|it| it.condition.is_none())
             .map(|it| (it.number, self.watched_value(it)))
             .collect();
-        (self.suspended, self.cycles_into_step) = (None, 0);
+        (self.suspended, self.repeats, self.cycles_into_step) = (None, None, 0);
         self.stop = motion(self);
         if let Stop::Point(number, before) = &mut self.stop {
             let number = *number;
@@ -186,115 +280,12 @@ impl Debugger {
         // A stop that the user did not aim at may be inside a library, and is shown at its call.
         let is_unaimed = matches!(
             self.stop,
-            Stop::Problem(_) | Stop::Exited(..) | Stop::Blocked | Stop::Interrupted
+            Stop::Problem(_) | Stop::Exited(..) | Stop::Blocked | Stop::Interrupted | Stop::Paused
         );
-        let in_source = self
-            .frames()
-            .take(if is_unaimed { MAX_LIBRARY_FRAMES } else { 0 })
-            .position(|frame| self.program.place(frame.pc).is_some());
-        self.selected = in_source.unwrap_or(0);
-    }
-
-    fn forward(&mut self, goal: Goal, listener: &mut dyn MotionListener) -> Stop {
-        // The problem that is on show is run through this time.
-        let shown = self.report().map(|_| self.step());
-        let last = if let Goal::Step(step) = goal { step } else { u64::MAX };
-        loop {
-            let points = goal.stops_at_points().then_some(&self.points);
-            let mut search = Search::new(&self.program, points, &goal, Direction::Forward);
-            let start = self.history.step();
-            let (outcome, hit) = search.run(&mut self.history, last.min(start + SLICE));
-            self.console.collect();
-            let now = self.step();
-            let is_new = now > start && goal.stops_at_points() && shown != Some(now - 1);
-            if let Some(problem) = self
-                .tracker()
-                .problem()
-                .filter(|it| is_new && it.step == now - 1 && !self.launch.unchecked)
-            {
-                let report = Report::of_problem(&self.program, problem);
-                self.history.go_to(now - 1);
-                return Stop::Problem(report.into());
-            }
-            match (outcome, hit) {
-                (Outcome::Exited(status), _) => {
-                    let leak =
-                        self.tracker().leak(self.machine()).filter(|_| !self.launch.unchecked);
-                    return Stop::Exited(
-                        status,
-                        leak.map(|leak| Report::of_problem(&self.program, &leak).into()),
-                    );
-                }
-                // Under Linux's rules it is fatal, and only a debugger can pass it.
-                (Outcome::Faulted(fault), _) if self.points.ebreaks.contains(&fault.pc) => {
-                    let next = self.next_instruction().map_or(fault.pc, |inst| inst.next(fault.pc));
-                    self.history.edit(&Edit::Pc(next), |_| {}).expect("it writes no memory");
-                    if matches!(goal, Goal::Within(_) | Goal::Line { .. }) {
-                        return Stop::Arrived;
-                    }
-                }
-                (Outcome::Faulted(fault), _) if Some(fault.pc) == self.return_address => {
-                    return Stop::CaseEnded;
-                }
-                (Outcome::Faulted(fault), _) => return self.explain_fault(&fault),
-                (Outcome::Blocked, _) => {
-                    self.suspended = Some(goal);
-                    return Stop::Blocked;
-                }
-                (Outcome::ClosedPipe | Outcome::Limit(Limit::Output), _) => {
-                    return Stop::OutputEnded;
-                }
-                (_, Some(Hit::ErrorRoutine)) if is_new && !self.launch.unchecked => {
-                    return self.explain_error();
-                }
-                (_, Some(Hit::Breakpoint(number) | Hit::Watchpoint(number))) => {
-                    return Stop::Point(number, None);
-                }
-                (_, Some(Hit::Ebreak)) => return Stop::Ebreak,
-                (_, Some(Hit::Goal)) if matches!(goal, Goal::Above(_)) => return Stop::Returned,
-                (_, Some(Hit::Goal)) => return Stop::Arrived,
-                (_, Some(Hit::ErrorRoutine)) if matches!(goal, Goal::Within(usize::MAX)) => {
-                    return Stop::Arrived;
-                }
-                _ if now >= last => return Stop::Arrived,
-                _ if listener.interrupts() => return Stop::Interrupted,
-                _ => listener.progress(self),
-            }
-        }
-    }
-
-    fn explain_fault(&mut self, fault: &Fault) -> Stop {
-        let now = self.step();
-        let mut previous = None;
-        if now > 0 && self.program.info.place(fault.pc).is_none() {
-            self.history.go_to(now - 1);
-            previous = Some(self.machine().cpu().pc);
-            self.history.go_to(now);
-        }
-        let report = report::describe_fault(
-            &self.program,
-            self.machine(),
-            fault,
-            previous,
-            Some(self.tracker()),
-        );
-        if report.pc != fault.pc {
-            self.history.go_to(now - 1);
-        }
-        self.stop_at(report)
-    }
-
-    /// Runs an error routine that has just been entered to learn its message, and comes back.
-    fn explain_error(&mut self) -> Stop {
-        let (jump, written) = (self.step() - 1, self.machine().system().output_len());
-        self.history.go_to(jump + SLICE);
-        self.console.collect();
-        self.history.go_to(jump);
-        let report = Report::of_error(&self.program, self.machine());
-        self.stop_at(report.with_message_from(self.console.between(written, u64::MAX)))
-    }
-
-    fn stop_at(&self, report: Report) -> Stop {
-        Stop::Problem(report.called_from(self.tracker().calls().backtrace()).into())
+        let in_source = is_unaimed.then(|| {
+            let mut frames = self.frames().take(MAX_LIBRARY_FRAMES);
+            frames.position(|frame| self.program.place(frame.pc).is_some())
+        });
+        self.selected = in_source.flatten().unwrap_or(0);
     }
 }

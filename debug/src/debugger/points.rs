@@ -188,9 +188,18 @@ impl Debugger {
     }
 
     /// Removes the breakpoints at `location`, and says whether there were any.
-    pub fn clear(&mut self, location: &str) -> Result<bool, String> {
+    pub(super) fn clear(&mut self, location: &str) -> Result<bool, String> {
         let (addresses, _) = self.resolve(location)?;
         Ok(self.remove_points(|point| point.addresses().iter().any(|it| addresses.contains(it))))
+    }
+
+    /// Removes the breakpoints at `location`, or if there are none adds one. Says which, in a sentence.
+    pub fn toggle_breakpoint(&mut self, location: &str) -> Result<String, String> {
+        if self.clear(location)? {
+            return Ok("Breakpoint removed.".to_owned());
+        }
+        let point = self.add_breakpoint(location, false)?.clone();
+        Ok(self.describe_point(&point))
     }
 
     /// Adds a breakpoint at `LOCATION [if CONDITION]`.

@@ -1,7 +1,6 @@
 //! Searching the past: the backward motions, and going to what wrote a value or caused a problem.
 
-use rvkit_sim::Outcome;
-
+use super::motion::Leg;
 use super::search::{Goal, Hit, Level, Search};
 use super::{Debugger, Direction, MotionListener, Stop, Watched, lines};
 
@@ -38,19 +37,24 @@ impl Debugger {
         if stop != Stop::Arrived || lines::starts_assembly_line(&self.program, pc) {
             return stop;
         }
-        let latest = self.step();
         let within =
             if within == Level::ANY { within } else { Level::at(&self.program, depth, pc) };
         let from = self.program.place(pc).map(|place| (place.whole_line(), depth));
-        match self.backward(&Goal::Line { within, from }, listener) {
-            Stop::Arrived => {
-                let goal = Goal::Line { within, from: None };
-                let mut search = Search::new(&self.program, None, &goal, Direction::Forward);
-                while let (Outcome::Stopped, None) = search.run(&mut self.history, latest) {}
-                Stop::Arrived
-            }
-            other => other,
+        self.travel(Leg::BackToLineStart(Goal::Line { within, from }), listener)
+    }
+
+    pub(super) fn back_to_line_start(
+        &mut self,
+        other_line: &Goal,
+        listener: &mut dyn MotionListener,
+    ) -> Stop {
+        let (latest, stop) = (self.step(), self.backward(other_line, listener));
+        if let (Stop::Arrived, &Goal::Line { within, .. }) = (&stop, other_line) {
+            let goal = Goal::Line { within, from: None };
+            Search::new(&self.program, None, &goal, Direction::Forward)
+                .replay(&mut self.history, latest);
         }
+        stop
     }
 
     /// Searches back from the present, or from the step `latest`.
@@ -63,7 +67,7 @@ impl Debugger {
         let (now, stop, selected) = (self.step(), self.stop.clone(), self.selected);
         self.moving(|debugger| {
             debugger.history.go_to(latest.unwrap_or(now));
-            debugger.backward(goal, listener)
+            debugger.travel(Leg::Backward(goal.clone()), listener)
         });
         if self.stop == Stop::Start {
             self.history.go_to(now);
@@ -91,11 +95,8 @@ impl Debugger {
         let mut found = None;
         if search.looks_for_events() {
             self.history.go_to(now - 1);
-            found = search
-                .run(&mut self.history, now)
-                .1
-                .filter(|&hit| is_event(hit))
-                .map(|hit| (now, hit));
+            let hit = search.replay(&mut self.history, now);
+            found = hit.filter(|&hit| is_event(hit)).map(|hit| (now, hit));
         }
         if found.is_none() && search.may_hit() {
             let mut is_interrupted = false;
@@ -107,6 +108,9 @@ impl Debugger {
                 return Stop::Interrupted;
             }
             found = search.found;
+            if found.is_none() && self.step() > self.history.first_step() {
+                return Stop::Paused;
+            }
         }
         let floor = if matches!(goal, Goal::Within(_)) { 0 } else { self.first_step };
         let landing = found

@@ -1,9 +1,12 @@
 //! Running commands from a file, with a transcript in place of a screen.
 
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufWriter, Read, Write};
 
 use super::{Debugger, Reply};
 use crate::{Program, text};
+
+/// No command is longer.
+const MAX_LINE_BYTES: u64 = 1 << 20;
 
 /// Why a script ended early.
 #[derive(Debug, thiserror::Error)]
@@ -25,19 +28,27 @@ pub enum ScriptError {
 /// Blank lines and those that start with `#` are skipped.
 pub fn run_script(
     debugger: &mut Debugger,
-    script: impl io::BufRead,
+    mut script: impl BufRead,
     rebuild: &mut dyn FnMut() -> Result<Program, String>,
     out: &mut impl Write,
 ) -> Result<(), ScriptError> {
     // Going over the same ground again prints nothing again.
     let mut printed = 0;
-    for (index, line) in script.lines().enumerate() {
-        let line = line?;
+    let mut out = BufWriter::new(out);
+    for number in 1.. {
+        // Whoever writes the script may be waiting for the last answer.
+        out.flush()?;
+        let failed = |reason: String| ScriptError::Command { line: number, reason };
+        let mut line = String::new();
+        match script.by_ref().take(MAX_LINE_BYTES).read_line(&mut line)? as u64 {
+            0 => break,
+            MAX_LINE_BYTES => return Err(failed("the line is longer than 1 MiB".to_owned())),
+            _ => {}
+        }
         let command = line.trim_start_matches('\u{feff}').trim();
         if command.is_empty() || command.starts_with('#') {
             continue;
         }
-        let failed = |reason: String| ScriptError::Command { line: index + 1, reason };
         writeln!(out, "(rvkit) {}", text::printable(command))?;
         let reply = match debugger
             .execute(command, &mut ())

@@ -58,14 +58,14 @@ pub(super) enum Goal {
 
 impl Goal {
     fn is_met(&self, program: &Program, tracker: &Tracker, arrival: Arrival) -> bool {
-        let Arrival { cpu, memory, step } = arrival;
+        let Arrival { cpu, step, .. } = arrival;
         let depth = tracker.calls().depth();
         match self {
             Self::Never | Self::Step(_) => false,
             Self::Within(most) => depth <= *most,
             Self::Above(within) | Self::Line { within, .. } if depth > within.calls => false,
             Self::Above(bound) => Level::at(program, depth, cpu.pc) < *bound,
-            Self::Line { within, from } => is_new_line(program, cpu, memory, depth, *within, *from),
+            Self::Line { within, from } => is_new_line(program, cpu, depth, *within, *from),
             Self::Address(addresses) => addresses.contains(&cpu.pc),
             Self::Write(watched) => step.is_some_and(|it| watched.is_written(tracker, it)),
             Self::Ran(pc) => step.is_some_and(|it| it.pc == *pc),
@@ -87,12 +87,11 @@ impl Goal {
 fn is_new_line(
     program: &Program,
     cpu: &Cpu,
-    memory: &Memory,
     depth: usize,
     within: Level,
     from: Option<(SourcePosition, usize)>,
 ) -> bool {
-    let Some(line) = lines::stopping_line(program, memory, cpu.pc) else { return false };
+    let Some(line) = lines::stopping_line(program, cpu.pc) else { return false };
     let is_new = match program.info.language(cpu.pc) {
         Some(Language::Assembly) => lines::starts_assembly_line(program, cpu.pc),
         _ => from != Some((line, depth)),
@@ -188,6 +187,16 @@ impl<'a> Search<'a> {
     pub fn run(&mut self, history: &mut History<Observers>, until: u64) -> (Outcome, Option<Hit>) {
         let outcome = history.forward(until, self);
         (outcome, self.found.take().map(|(_, hit)| hit))
+    }
+
+    /// Runs over old ground to a hit or the step `until`, past any problem or pause.
+    pub fn replay(&mut self, history: &mut History<Observers>, until: u64) -> Option<Hit> {
+        loop {
+            match self.run(history, until) {
+                (Outcome::Stopped | Outcome::Interrupted, None) if history.step() < until => {}
+                (_, hit) => return hit,
+            }
+        }
     }
 
     #[inline(never)]

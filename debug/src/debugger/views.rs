@@ -7,7 +7,6 @@ use super::Debugger;
 use crate::eval::{Binding, Value};
 use crate::frames::Frame;
 use crate::info::{Language, Storage, Type, Variable};
-
 use crate::text;
 use crate::track::Block;
 

@@ -113,6 +113,11 @@ impl<'a> Values<'a> {
     /// `width` bits of a value, from its bit `first`.
     fn bits_from(self, value: &Value, first: u32, width: u32) -> Result<u128, String> {
         let bits = match &value.storage {
+            // Nearly every value is a whole word or a part of one.
+            Storage::Memory(address) if first == 0 && matches!(width, 8 | 16 | 32 | 64) => {
+                let word = self.memory.read_uint(*address, width / 8);
+                return word.map(u128::from).map_err(|error| error.to_string());
+            }
             Storage::Memory(address) => {
                 let bytes = self.memory.read_vec(*address, (first + width).div_ceil(8));
                 &Bits::of_bytes(&bytes.map_err(|error| error.to_string())?)

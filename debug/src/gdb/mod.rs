@@ -84,10 +84,10 @@ impl Stub {
         let (direction, motion) = self.order.clone();
         self.debugger.go(direction, motion, &mut Listener(connection));
         Some(match self.debugger.stop().clone() {
-            Stop::Interrupted => return None,
+            Stop::Interrupted | Stop::Paused => return None,
             Stop::Start => StopReason::ReplayLog { tid: None, pos: ReplayLogPosition::Begin },
             Stop::Arrived | Stop::Returned | Stop::Blocked => StopReason::DoneStep,
-            Stop::Ebreak => StopReason::Signal(Signal::SIGTRAP),
+            Stop::Ebreak | Stop::Asleep => StopReason::Signal(Signal::SIGTRAP),
             Stop::Point(number, _) => self.point_reason(number, direction),
             Stop::Problem(report) => {
                 StopReason::Signal(report.signal.map_or(Signal::SIGABRT, gdb_signal))

@@ -9,6 +9,8 @@ use super::{Content, Role, Row, View};
 use crate::debugger::Debugger;
 use crate::text::count;
 
+const NO_CACHES: &str = "There is none: a setting such as dcache=256/2/16 adds one.";
+
 /// No screen is wide enough for more.
 const MAX_WAYS: usize = 32;
 
@@ -35,8 +37,7 @@ pub(super) fn title(view: &View) -> String {
 
 pub(super) fn content(view: &View, window: Range<usize>) -> Content {
     let Some((_, cache)) = shown(view) else {
-        let why =
-            if view.debugger.timing().is_some() { "Every cache is perfect." } else { NEEDS_TIMING };
+        let why = if view.debugger.timing().is_some() { NO_CACHES } else { NEEDS_TIMING };
         return Content::window([Role::Faint.of(why).into()], window);
     };
     let config = cache.config();

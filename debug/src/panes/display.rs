@@ -14,16 +14,15 @@ pub(super) fn title(view: &View) -> String {
     format!("Display{}", size.unwrap_or_default())
 }
 
-pub(super) fn picture(view: &View) -> Option<Picture> {
-    let machine = view.debugger.machine();
-    machine.system().display().map(|display| display.picture(machine.memory()))
+pub(super) fn rows(view: &View, size: Size) -> Vec<Row> {
+    match view.picture() {
+        Some(picture) => half_blocks(&picture, size),
+        None => vec![Role::Faint.of("There is none: `--display WxH` attaches one.").into()],
+    }
 }
 
-/// A picture that does not fit is shrunk by a whole factor.
-pub(super) fn rows(view: &View, size: Size) -> Vec<Row> {
-    let Some(Picture { width, height, pixels }) = picture(view) else {
-        return vec![Role::Faint.of("There is none: `--display WxH` attaches one.").into()];
-    };
+/// `picture` as text. One that does not fit in `size` is shrunk by a whole factor.
+pub fn half_blocks(&Picture { width, height, ref pixels }: &Picture, size: Size) -> Vec<Row> {
     let [columns, rows] = [size.width, size.height].map(|side| u32::from(side).max(1));
     let factor = width.div_ceil(columns).max(height.div_ceil(2 * rows));
     // The brightest pixel of a square stands for it, so that a thin line stays in sight.

@@ -41,12 +41,12 @@ fn row(view: &View, listed: &BlockView, width: u16) -> Row {
         }
     };
     let row = Row::default()
-        .cell([Role::Strong.of(listed.name())], Target::Block(block.start))
+        .cell([Role::Strong.of(listed.name().to_string())], Target::Block(block.start))
         .span(Role::Faint.of(format!(" {}B {site}", block.size)));
     let pointers = match (unreachable, referrers.is_empty()) {
         (true, _) => dead,
         (false, true) => Role::Plain.of(""),
-        (false, false) => Role::Name.of(format!(" ←{}", view.respell(&referrers.join(",")))),
+        (false, false) => Role::Name.of(format!(" ←{}", view.respell(&listed.referrer_list(",")))),
     };
     let room = usize::from(width.saturating_sub(row.width()))
         .saturating_sub(pointers.text.chars().count())

@@ -30,7 +30,7 @@ const ADDRESS_COLUMNS: usize = "0x10010000 ".len();
 
 pub(super) fn title(view: &View) -> String {
     let start = view.debugger.program().address(view.viewpoint.memory_address);
-    format!("Memory at {start}, as {} (x)", view.viewpoint.memory_unit)
+    format!("Memory at {start}, as {}", view.viewpoint.memory_unit)
 }
 
 /// Rows are numbered so that one starts at the word that the user asked for.

@@ -18,19 +18,23 @@ mod source;
 mod spelling;
 mod stack;
 mod status;
-mod syntax;
+pub mod syntax;
 mod variables;
 
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use rvkit_isa::named_enum;
+use rvkit_isa::{Reg, named_enum};
+use rvkit_sim::Perms;
+use rvkit_sim::system::Picture;
 use rvkit_sim::timing::Level;
 
+pub use display::half_blocks;
 pub use memory::MemoryUnit;
 pub use radix::Radix;
 pub use row::{Cell, Opening, Role, Row, Span, Target, wrap};
 use row::{clip, fit};
+pub use source::{LineMark, Mark};
 use spelling::RegisterUse;
 pub use status::{LEGEND, ProblemView};
 
@@ -112,6 +116,13 @@ impl Viewpoint {
                 .flatten();
     }
 
+    /// Points the memory pane at the program's data, or if it has none at the stack.
+    pub fn show_data(&mut self, debugger: &Debugger) {
+        let mut segments = debugger.program().image.segments().iter();
+        let data = segments.find(|it| it.perms.allows(Perms::W)).map(|it| it.address);
+        self.memory_address = data.unwrap_or(debugger.machine().cpu().reg(Reg::SP));
+    }
+
     /// Points the memory pane at what `expression` stands for.
     pub fn show_memory(&mut self, debugger: &Debugger, expression: &str) -> Result<(), String> {
         let address = debugger.address_of(expression)?;
@@ -148,6 +159,27 @@ impl<'a> View<'a> {
     pub fn is_compiled(&self) -> bool {
         let program = self.debugger.program();
         program.info.functions().iter().any(|it| program.place(it.entry()).is_some())
+    }
+
+    /// Whether the source pane has only instructions to show.
+    pub fn lacks_source(&self) -> bool {
+        source::shown_file(self).is_none()
+    }
+
+    /// What belongs in the margin of the source, for a screen that shows the source itself.
+    pub fn line_marks(&self) -> Vec<LineMark> {
+        source::line_marks(self)
+    }
+
+    /// The caches that there are, the most asked for first.
+    pub fn caches(&self) -> impl Iterator<Item = Level> {
+        caches::levels(self.debugger)
+    }
+
+    /// What the bitmap display shows, if there is one.
+    pub fn picture(&self) -> Option<Picture> {
+        let machine = self.debugger.machine();
+        machine.system().display().map(|display| display.picture(machine.memory()))
     }
 
     /// How many columns the source would like.
@@ -228,7 +260,7 @@ impl Pane {
             Self::Vectors => debugger.machine().cpu().vector.vtype().group().is_some(),
             Self::Floats => debugger.tracker().has_used_floats(),
             Self::Pipeline => debugger.timing().is_some(),
-            Self::Display => display::picture(view).is_some_and(|it| !it.is_black()),
+            Self::Display => view.picture().is_some_and(|it| !it.is_black()),
             Self::Board => !debugger.board_lines().is_empty(),
             Self::Memory | Self::Encoding | Self::Caches => false,
         }

@@ -10,9 +10,11 @@ const NOTES: usize = 2;
 
 pub(super) fn title(view: &View) -> String {
     match (view.debugger.cycle(), view.debugger.timing()) {
-        (Some(cycle), Some(timing)) => {
+        // Before the end, it would count cycles that are still to come.
+        (Some(cycle), Some(timing)) if view.debugger.machine().exit_status().is_some() => {
             format!("Pipeline: cycle {cycle}, CPI {:.2}", timing.report().cycles_per_instruction())
         }
+        (Some(cycle), _) => format!("Pipeline: cycle {cycle}"),
         _ => "Pipeline".to_owned(),
     }
 }

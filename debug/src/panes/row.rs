@@ -162,6 +162,16 @@ impl Row {
         self.text(" ".repeat(missing.into()))
     }
 
+    /// Each span, with the index of the cell that it is part of.
+    pub fn spans_by_cell(&self) -> impl Iterator<Item = (&Span, Option<usize>)> {
+        let mut end = 0_u16;
+        self.spans.iter().map(move |span| {
+            let start = end;
+            end = end.saturating_add(span.text.width() as u16);
+            (span, self.cells.iter().position(|cell| cell.columns.contains(&start)))
+        })
+    }
+
     /// In columns.
     pub fn width(&self) -> u16 {
         self.spans

@@ -3,14 +3,57 @@
 use std::ops::Range;
 
 use super::syntax::{self, State};
-use super::{Content, Role, Row, Span, Target, View, fit};
-use crate::debugger::Stop;
+use super::{Content, Role, Row, Span, Target, View};
+use crate::debugger::{Point, Stop};
 use crate::info::{FileId, Language};
 
 /// Code with no source is listed this far on each side of the pc.
 const LISTED_BYTES: u32 = 1024;
-/// More of a line than any screen shows.
-const MAX_COLUMNS: usize = 1000;
+
+/// What can stand in the margin of a line or an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// It is about to run.
+    Present,
+    /// It is about to go wrong.
+    Wrong,
+    /// It has made the call that is running, and its frame is selected.
+    Caller,
+    /// The problem comes of it.
+    Cause,
+    /// The run stops there.
+    Breakpoint,
+    /// It has a breakpoint that is switched off.
+    Disabled,
+}
+
+/// A mark on a line of source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LineMark {
+    /// The file.
+    pub file: FileId,
+    /// The line, from 1.
+    pub line: u32,
+    /// The mark.
+    pub mark: Mark,
+}
+
+impl Mark {
+    fn of_point(point: &Point) -> Self {
+        if point.enabled { Self::Breakpoint } else { Self::Disabled }
+    }
+
+    fn span(self) -> Span {
+        match self {
+            Self::Present => Role::Present.of("▶"),
+            Self::Wrong => Role::Problem.of("▶"),
+            Self::Caller => Role::Strong.of("▷"),
+            Self::Cause => Role::Changed.of("!"),
+            Self::Breakpoint => Role::Problem.of("●"),
+            Self::Disabled => Role::Problem.of("○"),
+        }
+    }
+}
 
 /// The instruction to point at: after a leak, the allocation.
 fn present(view: &View) -> u32 {
@@ -26,7 +69,7 @@ fn present_line(view: &View) -> Option<(FileId, u32)> {
     place.filter(|place| program.line(*place).is_some()).map(|place| (place.file, place.line))
 }
 
-fn shown_file(view: &View) -> Option<FileId> {
+pub(super) fn shown_file(view: &View) -> Option<FileId> {
     let has_exited = matches!(view.debugger.stop(), Stop::Exited(..));
     let first = || view.debugger.program().source_files().next().filter(|_| has_exited);
     view.viewpoint.file.or(present_line(view).map(|(file, _)| file)).or_else(first)
@@ -102,14 +145,11 @@ pub(super) fn content(view: &View, width: u16, window: Range<usize>) -> Content 
     Content { rows: rows.collect(), total: targets.len(), anchor }
 }
 
-/// Whether a line starts inside a comment. Only the lines that can open or close one are read.
+/// Whether a line starts inside a comment.
 fn state_before(view: &View, file: FileId, number: u32) -> State {
-    let (program, mut state) = (view.debugger.program(), State::default());
-    for line in program.source(file)[..number as usize - 1].iter().filter(|line| line.contains('*'))
-    {
-        syntax::colour(fit(line, MAX_COLUMNS), program.info.file(file).language, &mut state);
-    }
-    state
+    let program = view.debugger.program();
+    let earlier = program.source(file)[..number as usize - 1].iter().map(String::as_str);
+    State::after(earlier, program.info.file(file).language)
 }
 
 fn line_row(
@@ -129,7 +169,7 @@ fn line_row(
     let gutter = if is_present { arrow.role } else { Role::Faint }.of(format!("{number:digits$}"));
     let row = Row::default().cell([gutter, dot, arrow], Target::Line(file, number));
 
-    let text = fit(&source[number as usize - 1], MAX_COLUMNS);
+    let text = &source[number as usize - 1];
     let mut spans = syntax::colour(text, program.info.file(file).language, state);
     // A comment that is cut off gives up its alignment first.
     let code_end = spans.iter().rposition(|it| it.role != Role::Comment && it.text != " ");
@@ -166,24 +206,40 @@ fn instruction_row(view: &View, address: u32, is_present: bool) -> Row {
     Row { is_emphasized: is_present, ..row.spans(spans) }
 }
 
+/// The mark of the instruction that is pointed at, unless the program has ended.
+fn arrow(view: &View) -> Option<Mark> {
+    let debugger = view.debugger;
+    match (debugger.stop(), debugger.report()) {
+        (Stop::Exited(_, None), _) => None,
+        (_, Some(report)) if report.focus(debugger.program()) == present(view) => Some(Mark::Wrong),
+        _ if debugger.selected() > 0 => Some(Mark::Caller),
+        _ => Some(Mark::Present),
+    }
+}
+
+fn causes(view: &View) -> impl Iterator<Item = u32> {
+    view.debugger.report().into_iter().flat_map(|report| &report.causes).map(|cause| cause.pc)
+}
+
 /// The two columns for a breakpoint and the arrow.
 fn marks(view: &View, is_present: bool, is_here: impl Fn(u32) -> bool) -> [Span; 2] {
-    let (debugger, report) = (view.debugger, view.debugger.report());
-    let breakpoint =
-        debugger.points().iter().find(|point| point.addresses().iter().any(|&pc| is_here(pc)));
-    let is_wrong = report.is_some_and(|it| it.focus(debugger.program()) == present(view));
-    let arrow = match debugger.stop() {
-        Stop::Exited(_, None) => Role::Plain.of(" "),
-        _ if is_present && is_wrong => Role::Problem.of("▶"),
-        _ if is_present && debugger.selected() > 0 => Role::Strong.of("▷"),
-        _ if is_present => Role::Present.of("▶"),
-        _ if report.is_some_and(|it| it.causes.iter().any(|cause| is_here(cause.pc))) => {
-            Role::Changed.of("!")
-        }
-        _ => Role::Plain.of(" "),
-    };
-    let dot = breakpoint.map_or(" ", |point| if point.enabled { "●" } else { "○" });
-    [Role::Problem.of(dot), arrow]
+    let mut points = view.debugger.points().iter();
+    let point = points.find(|point| point.addresses().iter().any(|&pc| is_here(pc)));
+    let arrow =
+        if is_present { arrow(view) } else { causes(view).any(is_here).then_some(Mark::Cause) };
+    [point.map(Mark::of_point), arrow].map(|mark| mark.map_or(Role::Plain.of(" "), Mark::span))
+}
+
+pub(super) fn line_marks(view: &View) -> Vec<LineMark> {
+    let points = view.debugger.points().iter();
+    let points = points.flat_map(|it| it.addresses().iter().map(|&pc| (pc, Mark::of_point(it))));
+    let by_address =
+        points.chain(causes(view).map(|pc| (pc, Mark::Cause))).filter_map(|(pc, mark)| {
+            let place = view.debugger.program().place(pc)?;
+            Some(LineMark { file: place.file, line: place.line, mark })
+        });
+    let present = present_line(view).zip(arrow(view));
+    by_address.chain(present.map(|((file, line), mark)| LineMark { file, line, mark })).collect()
 }
 
 /// The next instruction, with its effect.

@@ -18,6 +18,8 @@ pub const LEGEND: &[(&str, Role, &str)] = &[
     ("#2+4", Role::Plain, "4 bytes into heap block 2"),
     ("sp+8", Role::Plain, "an address on the stack"),
     ("f+12", Role::Plain, "12 bytes past the label f"),
+    ("[a]", Role::Plain, "what is in memory at a"),
+    ("←t0", Role::Name, "t0 points at this heap block"),
 ];
 
 /// The header names this many of the innermost functions.

@@ -1,6 +1,6 @@
 //! Tells the words of a source line apart, to colour them. It need not be right about wrong code.
 
-use super::{Role, Span, spelling};
+use super::{Role, Span, fit, spelling};
 use crate::info::Language;
 
 const PYTHON: &str =
@@ -12,16 +12,30 @@ const C: &str = "auto bool break case char class const continue default delete d
     array call fi function let od then var";
 const CONSTANTS: &str = "True False None true false NULL nullptr";
 
+/// More of a line than any screen shows.
+const MAX_COLUMNS: usize = 1000;
+
 /// What one line leaves open for the next.
 #[derive(Clone, Copy, Default)]
-pub(super) struct State {
+pub struct State {
     in_comment: bool,
 }
 
-/// A line as spans that join to make it.
-pub(super) fn colour(line: &str, language: Language, state: &mut State) -> Vec<Span> {
+impl State {
+    /// What `lines` leave open. Only those that can open or close a comment are read.
+    pub fn after<'a>(lines: impl Iterator<Item = &'a str>, language: Language) -> Self {
+        let mut state = Self::default();
+        for line in lines.filter(|line| line.contains('*')) {
+            colour(line, language, &mut state);
+        }
+        state
+    }
+}
+
+/// A line as spans that join to make it, or as much of it as any screen shows.
+pub fn colour(line: &str, language: Language, state: &mut State) -> Vec<Span> {
     let (mut spans, mut rest, mut expects_mnemonic) =
-        (Vec::new(), line, language == Language::Assembly);
+        (Vec::new(), fit(line, MAX_COLUMNS), language == Language::Assembly);
     while !rest.is_empty() {
         let (length, mut role) = token(rest, language, state);
         let (text, after) = rest.split_at(length);

@@ -1,6 +1,7 @@
 //! Exact profiles: what each instruction cost, and under which calls.
 
 mod blocks;
+#[cfg(not(target_family = "wasm"))]
 mod flame;
 mod lcov;
 mod scopes;

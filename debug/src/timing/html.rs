@@ -38,7 +38,7 @@ impl Diagram {
                         let (cycle, name) = (event.cycles.start, encode_text(&row.text));
                         writeln!(
                             f,
-                            "<li><b>{cycle}</b> <code>{name}</code> {}",
+                            "<li><b>cycle {cycle}</b> <code>{name}</code> {}",
                             encode_text(&event.text)
                         )?;
                     }

@@ -27,7 +27,7 @@ use rvkit_sim::{Checkpoint, Image, Limits, LoadError, Machine, Observer, Outcome
 pub use self::display::{decode_png, encode_png};
 pub use self::excerpt::MAX_EXCERPT_STEPS;
 pub use self::mix::{Kind, Mix};
-pub use self::options::{DiagramFormat, Engine, GuestOptions, Options, ProfileFormat};
+pub use self::options::{DiagramFormat, Engine, GuestOptions, Options, ProfileFormat, parse_file};
 pub use self::stats::{Ending, Stats, TimingStats};
 use self::watch::{Records, Watchers};
 use crate::build::Executable;

@@ -9,7 +9,9 @@ use std::time::Duration;
 use rvkit_debug::debugger::Launch;
 use rvkit_debug::track;
 use rvkit_isa::Arch;
-use rvkit_sim::{Vlen, system, timing};
+use rvkit_sim::system::{self, FileError};
+use rvkit_sim::{Vlen, timing};
+use rvkit_source::{FileId, SourceMap, Span};
 
 use crate::file_kind;
 
@@ -101,7 +103,10 @@ impl DiagramFormat {
 /// How a profile is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ProfileFormat {
-    FlameGraph { title: String },
+    #[cfg(not(target_family = "wasm"))]
+    FlameGraph {
+        title: String,
+    },
     Table,
     Lcov,
 }
@@ -110,6 +115,7 @@ impl ProfileFormat {
     /// The format that a file's name asks for.
     pub fn of(path: &Path) -> ProfileFormat {
         match &*file_kind::extension(path) {
+            #[cfg(not(target_family = "wasm"))]
             "svg" => ProfileFormat::FlameGraph {
                 title: path.file_stem().unwrap_or_default().to_string_lossy().into(),
             },
@@ -160,6 +166,23 @@ impl GuestOptions {
             ..defaults
         }
     }
+}
+
+/// What `parse` makes of a board's file or a script of keys, or else its error with the place.
+pub fn parse_file<T>(
+    sources: &SourceMap,
+    file: FileId,
+    parse: impl FnOnce(&str) -> Result<T, FileError>,
+) -> Result<T, String> {
+    let text = str::from_utf8(sources[file].bytes()).map_err(|error| {
+        let at = error.valid_up_to();
+        FileError { message: "this is not UTF-8".to_owned(), span: at..at }
+    });
+    text.and_then(parse).map_err(|FileError { message, span }| {
+        let (path, place) =
+            (sources[file].path().display(), sources.position(Span::new(file, span)));
+        rvkit_source::printable(&format!("{path}:{place}: {message}"))
+    })
 }
 
 impl From<Engine> for rvkit_sim::Engine {

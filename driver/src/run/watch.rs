@@ -109,6 +109,7 @@ impl<'a> Watchers<'a> {
 fn render(profile: &Profile<'_>, format: &ProfileFormat) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     match format {
+        #[cfg(not(target_family = "wasm"))]
         ProfileFormat::FlameGraph { title } => profile.write_flame_graph(title, &mut bytes)?,
         ProfileFormat::Table => bytes = profile.table(usize::MAX).to_string().into(),
         ProfileFormat::Lcov => profile.write_lcov(&mut bytes)?,
