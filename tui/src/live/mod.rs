@@ -3,9 +3,11 @@
 //! It does nothing until the program draws or looks for a key, so any run may be given a [`Live`].
 
 mod console;
+mod graphics;
 mod input;
 mod scene;
 
+use std::cell::OnceCell;
 use std::io::{self, Stdout, stdout};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -14,14 +16,16 @@ use std::time::{Duration, Instant};
 
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
+use ratatui::layout::{Position, Rect};
 use ratatui::prelude::CrosstermBackend;
 use ratatui::{Terminal, TerminalOptions, Viewport};
-use ratatui_image::picker::Picker;
+use rvkit_debug::Pace;
 use rvkit_sim::system::Streams;
 use rvkit_sim::{State, Viewer};
 use signal_hook::consts::SIGTERM;
 
 use self::console::Console;
+use self::graphics::Graphics;
 use self::scene::Scene;
 
 /// The wall time between two drawings.
@@ -30,26 +34,19 @@ const REFRESH: Duration = Duration::from_millis(33);
 /// The longest wait before the run's limits are looked at.
 const LONGEST_WAIT: Duration = Duration::from_millis(10);
 
-/// A guest that falls further behind than this does not hurry to catch up.
-const MAX_LAG: Duration = Duration::from_millis(100);
-
 /// A [`Viewer`] on this process's terminal, which it gives back when it is dropped.
 pub struct Live {
     console: Console,
-    screen: Option<Screen>,
+    /// The terminal's alternate screen.
+    screen: Option<Terminal<CrosstermBackend<Stdout>>>,
+    graphics: OnceCell<Option<Graphics>>,
     /// What was drawn last, and when that was looked for.
     scene: Option<Scene>,
     refreshed: Option<Instant>,
-    /// The last wall time and virtual time that were in step.
-    in_step: Option<(Instant, Duration)>,
+    started: Instant,
+    pace: Pace,
     /// The virtual time at the last call.
     time: Duration,
-}
-
-/// The terminal's alternate screen.
-struct Screen {
-    terminal: Terminal<CrosstermBackend<Stdout>>,
-    picker: Picker,
 }
 
 impl Live {
@@ -63,7 +60,9 @@ impl Live {
             screen: None,
             scene: None,
             refreshed: None,
-            in_step: None,
+            graphics: OnceCell::new(),
+            started: Instant::now(),
+            pace: Pace::default(),
             time: Duration::ZERO,
         }
     }
@@ -76,69 +75,65 @@ impl Live {
         if self.console.is_full() {
             self.close_screen()?;
         }
-        let screen = match &mut self.screen {
-            Some(screen) => screen,
+        let graphics = self.graphics();
+        let terminal = match &mut self.screen {
+            Some(terminal) => terminal,
             empty => {
                 self.console.take_terminal(state.system.reads_keys())?;
-                let picker = Picker::from_query_stdio().unwrap_or_else(|_| Picker::halfblocks());
-                let terminal = Terminal::new(CrosstermBackend::new(stdout()))?;
+                let terminal = empty.insert(Terminal::new(CrosstermBackend::new(stdout()))?);
                 self.console.hold();
-                let screen = empty.insert(Screen { terminal, picker });
+                self.scene = None;
                 execute!(stdout(), EnterAlternateScreen)?;
-                screen
+                terminal
             }
         };
         if self.console.take_echo() {
-            screen.terminal.clear()?;
+            terminal.clear()?;
+            self.scene = None;
         }
-        let Screen { terminal, picker } = screen;
         let scene = scene.after(self.scene.take());
         let scene = self.scene.insert(scene);
         let (text, shows_cursor) = (self.console.tail(), !state.system.reads_keys());
-        terminal.draw(|frame| scene.draw_with_text(frame, picker, &text, shows_cursor)).map(drop)
+        terminal.draw(|frame| scene.draw_with_text(frame, graphics, &text, shows_cursor))?;
+        scene.send_pixels(Position::ORIGIN)
+    }
+
+    fn graphics(&self) -> Option<Graphics> {
+        *self.graphics.get_or_init(|| Graphics::detect(|| self.console.device_attributes()))
     }
 
     /// Goes back to the main screen, and writes the output that was held back there.
-    fn close_screen(&mut self) -> io::Result<Option<Picker>> {
-        let Some(Screen { picker, .. }) = self.screen.take() else { return Ok(None) };
-        execute!(stdout(), LeaveAlternateScreen, cursor::Show)?;
-        self.console.release()?;
-        Ok(Some(picker))
+    fn close_screen(&mut self) -> io::Result<()> {
+        if self.screen.take().is_some() {
+            execute!(stdout(), LeaveAlternateScreen, cursor::Show)?;
+            self.console.release()?;
+        }
+        Ok(())
     }
 
     /// Leaves the last picture on the main screen.
     fn leave_picture(&mut self, state: &State<'_>) -> io::Result<()> {
-        let (picker, mut scene) = (self.close_screen()?, Scene::of(state));
+        self.close_screen()?;
+        let mut scene = Scene::of(state);
         if scene.is_dark() {
             return Ok(());
         }
         self.console.end_line()?;
-        let picker =
-            picker.or_else(|| Picker::from_query_stdio().ok()).unwrap_or_else(Picker::halfblocks);
-        let height = scene.height(&picker, crossterm::terminal::size()?.into());
+        let height = scene.height(self.graphics(), crossterm::terminal::size()?.into());
         let options = TerminalOptions { viewport: Viewport::Inline(height) };
         let mut terminal = Terminal::with_options(CrosstermBackend::new(stdout()), options)?;
-        let mut bottom = 0;
+        let mut area = Rect::ZERO;
         terminal.draw(|frame| {
-            bottom = frame.area().bottom();
-            scene.draw(frame, frame.area());
+            area = frame.area();
+            scene.draw(frame, area);
         })?;
+        scene.send_pixels(area.as_position())?;
         execute!(
             stdout(),
-            cursor::MoveTo(0, bottom.saturating_sub(1)),
+            cursor::MoveTo(0, area.bottom().saturating_sub(1)),
             crossterm::style::Print("\n"),
             cursor::Show
         )
-    }
-
-    /// How far the guest is ahead of the wall clock.
-    fn lead(&mut self, time: Duration) -> Duration {
-        let (then, time_then) = *self.in_step.get_or_insert((Instant::now(), time));
-        let (wall, virtual_time) = (then.elapsed(), time.saturating_sub(time_then));
-        if wall > virtual_time + MAX_LAG {
-            self.in_step = None;
-        }
-        virtual_time.saturating_sub(wall)
     }
 }
 
@@ -155,7 +150,7 @@ impl Viewer for Live {
         let time = state.cpu.time();
         let is_stalled = std::mem::replace(&mut self.time, time) == time;
         let lead = if self.screen.is_some() || state.system.keeps_time() {
-            self.lead(time)
+            self.pace.lead(self.started.elapsed(), time)
         } else {
             Duration::ZERO
         };
