@@ -74,6 +74,13 @@ impl HandlerId {
         self.0 as usize % Self::COUNT
     }
 
+    /// Whether it is an operation's, and not one of the three above.
+    #[cfg(target_family = "wasm")]
+    #[inline(always)]
+    pub const fn runs_its_instruction(self) -> bool {
+        self.0 < Self::SLOW_PATH.0
+    }
+
     /// The handler for `inst`, given those that are decoded on either side of it.
     pub fn of(before: Option<Inst>, inst: Inst, after: Option<Inst>, xlen: Xlen) -> Self {
         let rank = |before: Option<Inst>, inst: Inst| {

@@ -4,6 +4,9 @@
 //! a jump. Rust does not promise that, so a chain is cut short before it could exhaust the stack.
 //! `handlers` says which there are.
 
+#[cfg(target_family = "wasm")]
+mod switch;
+
 use rvkit_isa::{Address, Class, Extension, Inst, Op, Xlen};
 
 use super::Profiler;
@@ -47,6 +50,9 @@ struct Chain<'a, O> {
     /// When the chain has ended: how many instructions could still have run, and the address of the next.
     left: usize,
     resume: Address,
+    /// The instruction that `switch` is to run.
+    #[cfg(target_family = "wasm")]
+    next: Option<Cursor<'a>>,
 }
 
 /// The blocks that a profiler has yet to be shown.
@@ -76,10 +82,21 @@ pub(super) fn run(
         let backlog = if profiler.is_prompt() { 0 } else { MAX_SPANS - 1 };
         profiling = Some(Profiling { profiler, spans: &mut spans, ended: 0, backlog });
     }
-    let mut chain = Chain { memory, code, observer, profiling, left: 0, resume: 0 };
+    let mut chain = Chain {
+        memory,
+        code,
+        observer,
+        profiling,
+        left: 0,
+        resume: 0,
+        #[cfg(target_family = "wasm")]
+        next: None,
+    };
     loop {
         let allowed = (until - cpu.retired).min(MAX_CHAIN) as usize;
         let stop = chain.begin_block(cpu, cpu.pc, code.find_quickly(cpu.pc), allowed);
+        #[cfg(target_family = "wasm")]
+        let stop = chain.switch(cpu, stop);
         (cpu.pc, cpu.retired) = (chain.resume, cpu.retired + (allowed - chain.left) as u64);
         if chain.profiling.is_some() && stop != Stop::Profiler {
             chain.show_blocks(cpu, chain.left, None, 0);
@@ -103,6 +120,9 @@ const fn has_handler<O: Observer>(op: Op, xlen: Xlen) -> bool {
 }
 
 impl<'a, O: Observer> Chain<'a, O> {
+    /// Whether the common forms and their pairs take the general handlers, as theirs would seldom run.
+    const LACKS_COMMON: bool = O::HAS_FAST_PATH || cfg!(target_family = "wasm");
+
     const HANDLERS: [Handler<'a, O>; HandlerId::COUNT] = {
         let slow_path: Handler<'a, O> = |chain, _, at, _| chain.stop_at(at, Stop::SlowPath);
         let mut handlers = [slow_path; HandlerId::COUNT];
@@ -126,11 +146,11 @@ impl<'a, O: Observer> Chain<'a, O> {
                 const FORMS: &[Form] = COMMON[XLEN as usize];
                 assert!(FORMS.len() == [$($second),*].len());
                 let general = handlers[HandlerId::single(parts(FORMS[$first]).0, XLEN).index()];
-                handlers[HandlerId::common($first, None, XLEN).index()] = match O::HAS_FAST_PATH {
+                handlers[HandlerId::common($first, None, XLEN).index()] = match Self::LACKS_COMMON {
                     false => Self::single::<{ FORMS[$first] }, $is_rv64>,
                     true => general,
                 };
-                $(handlers[HandlerId::common($first, Some($second), XLEN).index()] = match O::HAS_FAST_PATH {
+                $(handlers[HandlerId::common($first, Some($second), XLEN).index()] = match Self::LACKS_COMMON {
                     false => Self::pair::<{ FORMS[$first] }, { FORMS[$second] }, $is_rv64>,
                     true => general,
                 };)*
@@ -342,6 +362,7 @@ impl<'a, O: Observer> Chain<'a, O> {
         self.dispatch(cpu, at, last)
     }
 
+    #[cfg(not(target_family = "wasm"))]
     #[inline(always)]
     fn dispatch(&mut self, cpu: &mut Cpu, at: Cursor<'a>, last: u64) -> Stop {
         (const { &Self::HANDLERS })[at.slot().handler.index()](self, cpu, at, last)
