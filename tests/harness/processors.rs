@@ -119,6 +119,13 @@ fn a_flat_board_starts_as_a_bare_core_does() -> Result<(), Failed> {
     let command = "crosscheck a.s --text-address 0 --against-trace core.log";
     folder.rvkit(command).expect(1, &["writes 0xffffffff to sp"]);
     folder.rvkit(&format!("{command} --board flat")).expect(0, &["over 2 instructions"]);
+    // Nothing runs after the last instruction.
+    for dialect in ["rars", "venus", "ripes"] {
+        folder.write("b.s", "addi a0, x0, -1\n");
+        let words = format!("run b.s --board flat --dialect {dialect} --trace b.log");
+        folder.rvkit(&words).expect(0, &[]);
+        assert_eq!(folder.read("b.log").lines().count(), 1, "{dialect}");
+    }
     Ok(())
 }
 

@@ -88,7 +88,7 @@ impl System {
             it.placed(usual.unwrap_or(image.end().saturating_add(PAGE_SIZE - 1) & !(PAGE_SIZE - 1)))
         });
         self.display = asked.transpose()?.or(own);
-        self.end_of_code = image.end_of_code();
+        self.end_of_code = self.board.is_flat().then(|| mark_end_of_code(image, memory)).flatten();
         let description = &*self.board.description;
         cpu.privileged = Privileged::new(description.traps);
         cpu.clock = self.options.clock.get();
@@ -100,8 +100,6 @@ impl System {
             cpu.arch = cpu.arch.with(Extension::C);
             devices.extend(Htif::of(image));
             memories.extend(stack_of(image));
-        }
-        if is_bare {
             let segments = image.segments().iter().filter(|it| !it.perms.allows(Perms::X));
             memories.extend(segments.map(|it| span(it.address, it.size)));
         }
@@ -148,7 +146,7 @@ impl System {
     /// Whether a fault comes of having run past the last instruction, which ends a run on a flat board.
     pub(crate) fn is_past_the_end(&self, kind: &FaultKind, cpu: &Cpu) -> bool {
         let is_no_code = matches!(kind, FaultKind::Fetch | FaultKind::Illegal { inst: None, .. });
-        self.board.is_flat() && is_no_code && Some(cpu.pc) == self.end_of_code
+        is_no_code && Some(cpu.pc) == self.end_of_code
     }
 
     /// Hardware's memory allows everything, and a flat board has it everywhere. This provides what
@@ -321,6 +319,13 @@ impl System {
             _ => Served::Continue,
         }
     }
+}
+
+/// The address after the program's last instruction. rvkit's linker puts code that exits there, which
+/// would change registers and show in a trace, so its first word is made zero, as in a core's memory.
+fn mark_end_of_code(image: &Image, memory: &mut Memory) -> Option<Address> {
+    let Some(end) = image.symbol("__rvkit_end") else { return image.end_of_code() };
+    memory.poke(end, &[0; 4]).ok().map(|()| end)
 }
 
 fn touched(registers: &[Register], access: Access) -> impl Iterator<Item = &Register> {
