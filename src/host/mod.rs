@@ -2,6 +2,8 @@
 //!
 //! `unix` and `windows` have the same items, and the rest of the crate never asks which it is on.
 
+#[cfg_attr(not(target_os = "linux"), path = "not_linux.rs")]
+mod linux;
 mod process;
 mod volume;
 
@@ -16,11 +18,12 @@ cfg_select! {
     }
 }
 
+pub(crate) use self::linux::{adopt_orphans, anonymous_file, kill_orphans};
 pub use self::process::Limits;
 pub(crate) use self::process::{Process, wait};
 pub(crate) use self::system::{
-    EMPTY_FILE, adopt_orphans, anonymous_file, has_crashed, is_stream, kill_orphans, open_stream,
-    permissions, quote_word, shell_status, split_words,
+    EMPTY_FILE, has_crashed, is_stream, open_stream, permissions, quote_word, shell_status,
+    split_words,
 };
 pub use self::system::{END_OF_INPUT, arguments, catch_interrupt, prepare_console};
 pub(crate) use self::volume::Volume;

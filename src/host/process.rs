@@ -4,12 +4,10 @@ use std::io;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
-use wait_timeout::ChildExt;
-
 use super::system::{self, Group};
 
 /// How often a wait asks whether to give up.
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// What each of a program's processes may take. Time on the clock is for the caller to watch.
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +47,7 @@ pub(crate) fn wait(
     give_up: impl Fn() -> bool,
 ) -> io::Result<Option<ExitStatus>> {
     loop {
-        if let Some(status) = child.wait_timeout(POLL_INTERVAL)? {
+        if let Some(status) = super::linux::wait_timeout(child, POLL_INTERVAL)? {
             return Ok(Some(status));
         }
         if give_up() {

@@ -13,7 +13,6 @@ use std::sync::atomic::AtomicBool;
 use rustix::process::{Pid, Signal, kill_process_group};
 use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGINT, SIGKILL, SIGSEGV, SIGTRAP};
 
-pub use self::linux::{adopt_orphans, anonymous_file, kill_orphans};
 use super::process::{Limits, Process, with_pipes};
 
 /// The key that ends what is typed at a terminal.
@@ -104,52 +103,4 @@ pub fn has_crashed(status: ExitStatus) -> bool {
 /// The status as a shell reports it.
 pub fn shell_status(status: ExitStatus) -> u8 {
     status.signal().map_or(status.code().unwrap_or_default(), |signal| 128 + signal) as u8
-}
-
-/// What only Linux can do.
-#[cfg(target_os = "linux")]
-mod linux {
-    use std::fs::{self, File};
-    use std::io;
-    use std::path::Path;
-
-    use rustix::fs::{MemfdFlags, memfd_create};
-    use rustix::process::{
-        Pid, Signal, WaitOptions, child_subreaper, getpid, kill_process, set_child_subreaper, wait,
-    };
-
-    /// A file that has no name. One in memory costs a tenth of one in `folder`.
-    pub fn anonymous_file(folder: &Path) -> io::Result<File> {
-        let in_memory = memfd_create("rvkit", MemfdFlags::CLOEXEC);
-        in_memory.map(File::from).or_else(|_| tempfile::tempfile_in(folder))
-    }
-
-    /// Makes this process the parent of any descendant whose own parent ends. Without that, a
-    /// descendant that has left its process group could not be found.
-    pub fn adopt_orphans() {
-        _ = set_child_subreaper(Some(getpid()));
-    }
-
-    /// After [`adopt_orphans`], ends every child of this process, and theirs in turn.
-    pub fn kill_orphans() {
-        // Waiting fails once no child is left.
-        while matches!(child_subreaper(), Ok(Some(_))) && wait(WaitOptions::NOHANG).is_ok() {
-            let threads = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
-            let lists = threads.map(|it| fs::read_to_string(it.path().join("children")));
-            let Some(list) = lists.flatten().reduce(|all, more| all + &more) else { return };
-            for child in list.split_whitespace().filter_map(|it| Pid::from_raw(it.parse().ok()?)) {
-                _ = kill_process(child, Signal::KILL);
-            }
-        }
-    }
-}
-
-/// Elsewhere, a descendant that leaves its process group is out of reach.
-#[cfg(not(target_os = "linux"))]
-mod linux {
-    pub use tempfile::tempfile_in as anonymous_file;
-
-    pub fn adopt_orphans() {}
-
-    pub fn kill_orphans() {}
 }

@@ -10,8 +10,6 @@ use std::os::windows::io::AsHandle;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 
-pub use tempfile::tempfile_in as anonymous_file;
-
 pub use self::interrupt::catch_interrupt;
 pub(super) use self::job::Job as Group;
 use super::Volume;
@@ -83,11 +81,6 @@ fn spawn_in_job(command: &mut Command, limits: Option<Limits>) -> io::Result<Pro
     let job = Group::new(limits)?;
     Ok(Process { child: job.spawn(command)?, _group: Some(job) })
 }
-
-/// No process can leave its job, so there are no orphans.
-pub fn adopt_orphans() {}
-
-pub fn kill_orphans() {}
 
 /// The code of an exception has its top bit set.
 pub fn has_crashed(status: ExitStatus) -> bool {

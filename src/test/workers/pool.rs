@@ -17,7 +17,7 @@ use crate::test::{CaseResult, Cause, Failure, Options};
 const MAX_BATCH: usize = 32;
 
 /// How often the interrupt flag is looked at.
-const INTERRUPT_INTERVAL: Duration = Duration::from_millis(20);
+const INTERRUPT_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A worker's number and its reply, or `None` once it has ended.
 type Event = (usize, Option<Reply>);
@@ -76,8 +76,6 @@ struct Worker {
     has_started: bool,
     /// How many jobs it has been given in its life.
     given: usize,
-    /// How many of its last batch it got through in time.
-    answered: usize,
     /// The jobs that it has yet to answer.
     batch: Vec<usize>,
 }
@@ -103,8 +101,7 @@ impl Pool<'_> {
         }
         for worker in self.workers.values_mut().filter(|worker| is_idle(worker)) {
             // Batches shrink towards the end, so that the workers finish together.
-            let share = self.waiting.len().div_ceil(2 * self.size);
-            let length = share.min(2 * worker.answered).min(MAX_BATCH);
+            let length = self.waiting.len().div_ceil(2 * self.size).min(MAX_BATCH);
             let mut batch = match self.suspects.pop() {
                 Some(suspect) => vec![suspect],
                 None => self.waiting.drain(..length).collect(),
@@ -120,9 +117,6 @@ impl Pool<'_> {
     fn take_reply(&mut self, number: usize, Reply { results, overrun }: Reply) {
         let Some(worker) = self.workers.get_mut(&number) else { return };
         worker.has_started = true;
-        if !results.is_empty() {
-            worker.answered = results.len();
-        }
         let was_alone = worker.given == 1;
         let mut batch = std::mem::take(&mut worker.batch).into_iter();
         for (result, index) in results.into_iter().zip(&mut batch) {
@@ -180,13 +174,7 @@ impl Worker {
         let mut command = command(scratch)?;
         let mut process = Process::in_group(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
         let replies = BufReader::new(process.child.stdout.take().expect("it is piped")).lines();
-        let worker = Worker {
-            process,
-            has_started: false,
-            given: 0,
-            answered: MAX_BATCH,
-            batch: Vec::new(),
-        };
+        let worker = Worker { process, has_started: false, given: 0, batch: Vec::new() };
         thread::Builder::new().spawn(move || {
             let replies = replies.map_while(|line| serde_json::from_str(&line.ok()?).ok());
             replies.map(Some).chain([None]).try_for_each(|reply| events.send((number, reply)))

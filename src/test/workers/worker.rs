@@ -17,8 +17,9 @@ use crate::test::listed::LoadedCases;
 use crate::test::submission::Submission;
 use crate::test::{CaseResult, Failure, JUDGE_STACK_BYTES, Options};
 
-/// After this long the rest of a batch is handed back, for workers that may be idle.
-const BATCH_TIME: Duration = Duration::from_millis(10);
+/// After this long the rest of a batch is handed back, for workers that may be idle. A shorter
+/// time would cost each run of a compiler a round trip to the parent.
+const BATCH_TIME: Duration = Duration::from_millis(100);
 
 /// How often time and memory are looked at.
 const WATCH_INTERVAL: Duration = Duration::from_millis(10);
