@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Engine, Guest, Halt, TranslationStats};
 
 #[derive(Default)]
-pub struct Translator;
+pub struct Translator {}
 
 /// This is never made.
 pub struct Deoptimized {
@@ -14,7 +14,7 @@ pub struct Deoptimized {
 
 impl Translator {
     pub fn new(_: Engine) -> Self {
-        Self
+        Self {}
     }
 
     pub fn stats(&self) -> TranslationStats {
