@@ -1,4 +1,4 @@
-//! A RISC-V assembler and linker for GNU, RARS and Venus source.
+//! A RISC-V assembler and linker for GNU, RARS, Ripes and Venus source.
 //!
 //! [`assemble`] turns text into [`Object`]s, and [`items::assemble`] does the same for a compiler's
 //! typed items. [`link()`] makes an ELF executable of them.

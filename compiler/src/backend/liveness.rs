@@ -9,7 +9,7 @@ use std::ops::{Range, RangeInclusive};
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{BlockId, Cfg, Function, Inst, Kind, Reg, RegSet, Storage};
+use super::{BlockId, Cfg, Function, Inst, Kind, Reg, RegSet, Storage, set_bits};
 
 /// A moment in the function. Each instruction has three: it reads, clobbers, and then writes.
 pub type Point = u32;
@@ -212,14 +212,6 @@ fn covers(ranges: &[Range<Point>], point: Point) -> bool {
 /// A set of the registers that are being walked together, by their places among those.
 type Batch = u64;
 
-fn members(mut batch: Batch) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let first = (batch != 0).then_some(batch.trailing_zeros() as usize)?;
-        batch &= batch - 1;
-        Some(first)
-    })
-}
-
 /// The registers that one block writes, and that are live at its two ends.
 #[derive(Clone, Copy, Default)]
 struct Marks {
@@ -298,7 +290,7 @@ impl Walk {
                 self.work += 1;
             };
             let start = read_point(span.start);
-            members(live_in & !open).for_each(|nth| extend(nth, Some(start), start));
+            set_bits(live_in & !open).for_each(|nth| extend(nth, Some(start), start));
             while let Some((mention, nth)) = mentions.next_if(|(it, _)| it.inst < span.end) {
                 if mention.reads {
                     extend(nth, None, clobber_point(mention.inst));
@@ -308,7 +300,7 @@ impl Walk {
                 }
             }
             open = live_out & self.marks.get(rank as usize + 1).map_or(0, |next| next.live_in);
-            members(live_out & !open).for_each(|nth| extend(nth, None, read_point(span.end)));
+            set_bits(live_out & !open).for_each(|nth| extend(nth, None, read_point(span.end)));
         }
     }
 }

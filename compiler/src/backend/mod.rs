@@ -26,7 +26,7 @@ pub use cfg::Cfg;
 pub use copies::shuffle;
 pub use edges::hoist_common;
 pub use mir::{Block, BlockId, Exit, Fixed, Function, Inst, Kind, Slot, Source, Storage};
-pub use registers::{Machine, Reg, RegSet};
+pub use registers::{Machine, Reg, RegSet, set_bits};
 pub use variables::Bindings;
 
 /// What the back end's choices favour.

@@ -78,10 +78,15 @@ impl RegSet {
 
     /// The members, lowest number first.
     pub fn iter(self) -> impl Iterator<Item = Reg> {
-        let nonzero = |bits: u64| (bits != 0).then_some(bits);
-        std::iter::successors(nonzero(self.0), move |bits| nonzero(bits & (bits - 1)))
-            .map(|bits| Reg(bits.trailing_zeros()))
+        set_bits(self.0).map(Reg::from_index)
     }
+}
+
+/// The positions of the ones in `bits`, lowest first.
+pub fn set_bits(bits: u64) -> impl Iterator<Item = usize> {
+    let nonzero = |bits: u64| (bits != 0).then_some(bits);
+    std::iter::successors(nonzero(bits), move |bits| nonzero(bits & (bits - 1)))
+        .map(|bits| bits.trailing_zeros() as usize)
 }
 
 impl FromIterator<Reg> for RegSet {

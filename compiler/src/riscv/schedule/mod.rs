@@ -10,7 +10,7 @@ use rvkit_isa::{self as isa, Class, Latencies};
 use smallvec::SmallVec;
 
 use super::op::{Alias, Base, Inst, Op};
-use crate::backend::{Cfg, Function, Kind, Reg, Slot, Storage};
+use crate::backend::{Cfg, Function, Kind, Reg, Slot, Storage, set_bits};
 
 /// Instructions are scheduled in windows of this many, so that a set of them is a word.
 const WINDOW: usize = 64;
@@ -207,7 +207,7 @@ fn list(window: &[Inst], nodes: &[Node], mut waiting: Order) -> Order {
         let ready_at = |node: usize| {
             // Whichever way the pass runs, the result comes from the earlier of the two.
             let ready = |other: usize| issued[other] + latency(&window[other.min(node)]);
-            members(nodes[node].linked & placed).map(ready).max().unwrap_or(0)
+            set_bits(nodes[node].linked & placed).map(ready).max().unwrap_or(0)
         };
         let can_issue = |&node: &usize| nodes[node].after & !placed == 0 && ready_at(node) <= cycle;
         let node = waiting.remove(waiting.iter().position(can_issue).unwrap_or(0));
@@ -217,10 +217,4 @@ fn list(window: &[Inst], nodes: &[Node], mut waiting: Order) -> Order {
         order.push(node);
     }
     order
-}
-
-fn members(set: u64) -> impl Iterator<Item = usize> {
-    let nonempty = |set: u64| (set != 0).then_some(set);
-    let rests = std::iter::successors(nonempty(set), move |set| nonempty(set & (set - 1)));
-    rests.map(|rest| rest.trailing_zeros() as usize)
 }
