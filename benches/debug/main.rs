@@ -31,10 +31,11 @@ const YARDSTICK_STEPS: u64 = 20_000_000;
 
 fn main() {
     let given = support::arguments().map(PathBuf::from);
-    for timing in [None, Some(Default::default())] {
+    let [off, on] = [None, Some(Default::default())].map(|timing| {
         println!("the pipeline is {}", if timing.is_some() { "on" } else { "off" });
-        far_step_back(&image(REWRITE.as_ref()), timing);
-    }
+        far_step_back(&image(REWRITE.as_ref()), timing)
+    });
+    println!("the worst step back takes {:.2} times as long with the pipeline on", on / off);
     println!("\n{:<20} {:>12} {:>12} {:>6}", "MIPS", "interpreter", "debugger", "ratio");
     let mut ratios = Vec::new();
     for path in OWN_PROGRAMS.map(PathBuf::from).into_iter().chain(given) {
@@ -102,11 +103,13 @@ fn debugger_speed(image: &Image) -> f64 {
     (debugger.step() - start) as f64 / time
 }
 
-fn far_step_back(image: &Image, timing: Option<timing::Config>) {
+/// Gives the seconds that the worst step back takes.
+fn far_step_back(image: &Image, timing: Option<timing::Config>) -> f64 {
     let yardstick =
         YARDSTICK_STEPS as f64 / (0..ROUNDS).map(|_| interpreter_speed(image)).fold(0.0, f64::max);
     println!("interpreting {YARDSTICK_STEPS} instructions: {:.1} ms", 1e3 * yardstick);
     let mut debugger = debugger(image, timing);
+    let mut worst_of_all = 0.0_f64;
     for motion in [Motion::Instruction, Motion::Line] {
         // The cost depends on the distance from a checkpoint, so this tries many, each on new ground.
         let times: Vec<f64> = (0..16)
@@ -119,6 +122,7 @@ fn far_step_back(image: &Image, timing: Option<timing::Config>) {
             times.iter().sum::<f64>() / times.len() as f64,
             times.iter().copied().fold(0.0, f64::max),
         );
+        worst_of_all = worst_of_all.max(worst);
         println!(
             "back one {motion:?} from step {FAR_STEP}: mean {:.1} ms, worst {:.1} ms, {:.2} of that",
             1e3 * mean,
@@ -131,4 +135,5 @@ fn far_step_back(image: &Image, timing: Option<timing::Config>) {
     if let Some(peak) = status.lines().find_map(|line| line.strip_prefix("VmHWM:")) {
         println!("the whole process at its peak: {}", peak.trim());
     }
+    worst_of_all
 }

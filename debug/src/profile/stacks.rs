@@ -99,6 +99,7 @@ impl Stacks {
     }
 
     /// Each path of calls, from the outermost, with its own cycles.
+    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "only a flame graph needs them"))]
     pub(super) fn paths(&self) -> impl Iterator<Item = (Vec<Scope>, u64)> {
         self.nodes.iter().enumerate().map(|(index, node)| {
             let mut path: Vec<Scope> =
