@@ -40,7 +40,9 @@ const EDITOR_KEYS: [string, string][] = [
 export function installControls(debug: Debugger, workspace: Workspace, files: Files): [string, string][] {
   const command = (line: string) => () => debug.command(line);
   const here = () => `${workspace.file.name}:${workspace.editor.line}`;
-  const step = () => (debug.session.frame ? debug.command("step") : debug.start("debug"));
+  // After a run has ended there is no line to run, so Step begins again.
+  const step = () =>
+    (debug.session.frame?.activity ?? "ended") === "ended" ? debug.start("debug") : debug.command("step");
   const askCondition = async () => {
     if (!debug.session.frame) await debug.start("debug");
     debug.prompts.ask(`break ${here()} if `);

@@ -133,7 +133,8 @@ export class Debugger {
     if (!action) {
       this.session.close("The program could not be started.");
       // The list of errors says the same, if it is there.
-      if (!document.querySelector("#messages .error")) fill(byId("output"), span({ text: reason, role: "problem" }));
+      if (!document.querySelector("#messages .error"))
+        fill(byId("output"), span({ text: reason, role: "problem" }));
     } else if (document.activeElement === byId("command")) this.answer(reason, "problem");
     else if (action !== "stop") tell(reason.charAt(0).toUpperCase() + reason.slice(1));
   }

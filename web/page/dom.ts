@@ -51,7 +51,7 @@ export function toBase64(file: Blob): Promise<string> {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve((reader.result as string).split("base64,")[1] ?? "");
-    reader.onerror = () => reject(reader.error as Error);
+    reader.onerror = () => reject(new Error(reader.error?.message));
     reader.readAsDataURL(file);
   });
 }

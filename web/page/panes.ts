@@ -155,7 +155,9 @@ class Card {
   }
 
   private showTools(tools: Tool[]): void {
-    if (this.shownTools === (this.shownTools = JSON.stringify(tools))) return;
+    const wanted = JSON.stringify(tools);
+    if (wanted === this.shownTools) return;
+    this.shownTools = wanted;
     const focused = [...this.tools.children].findIndex((tool) => tool === document.activeElement);
     const elements = tools.map((tool) => this.tool(tool));
     fill(this.tools, ...elements);

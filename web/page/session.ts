@@ -22,6 +22,8 @@ export class Session {
   frame: Frame | null = null;
   /** Counts the runs, so that a late answer about an earlier one is dropped. */
   private run = 0;
+  /** Whether a run is being built or shown. The worker keeps a closed one, for its breakpoints. */
+  private isOpen = false;
   private timer?: number;
   /** Where the time line has been dragged to while the machine was busy. */
   private wantedStep: number | null = null;
@@ -35,6 +37,7 @@ export class Session {
     // Nothing can be asked of a worker that is stuck in an endless build.
     if (this.machine.isBusy && !this.frame) this.machine.restart();
     this.close("Building…");
+    this.isOpen = true;
     return this.receive(this.machine.call("start", { selection, purpose, widths: this.screen.widths() }));
   }
 
@@ -50,6 +53,7 @@ export class Session {
   }
 
   stop(): void {
+    if (!this.isOpen) return;
     const { run } = this;
     const force = setTimeout(() => {
       if (run !== this.run) return;
@@ -62,6 +66,7 @@ export class Session {
 
   close(reason: string): void {
     this.run++;
+    this.isOpen = false;
     this.frame = this.wantedStep = null;
     clearTimeout(this.timer);
     this.screen.close(reason);

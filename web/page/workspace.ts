@@ -116,7 +116,9 @@ export class Workspace {
     this.marks = marks;
     for (const file of this.project.files.filter(({ name }) => frame?.files.includes(name))) {
       const lines = marks.filter((it) => it.file === file.name && isBreakpoint(it)).map(({ line }) => line);
-      if (String(file.breakpoints) !== String((file.breakpoints = [...new Set(lines)]))) this.saveSoon();
+      const breakpoints = [...new Set(lines)];
+      if (String(breakpoints) !== String(file.breakpoints)) this.saveSoon();
+      file.breakpoints = breakpoints;
     }
     const present = reveals ? this.marks.find((it) => !isBreakpoint(it) && it.mark !== "cause") : undefined;
     if (present) this.show(present.file);

@@ -88,7 +88,9 @@ for (const folder of new Set(programs.map(dirname))) {
       if (outcome === "exited") {
         expect.soft(frame.status.text, file).toMatch(`status ${status}, after ${instructions} instruction`);
       } else
-        expect.soft([frame.status.text, frame.step], file).toEqual(["Stopped at a problem.", instructions]);
+        expect
+          .soft([frame.status.text, frame.furthestStep], file)
+          .toEqual(["Stopped at a problem.", instructions]);
     }
   });
 }

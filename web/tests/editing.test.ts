@@ -6,6 +6,8 @@ test("a newcomer presses Run and sees the output", async ({ user }) => {
   await expect(user.output).toHaveText("The sum is 31");
   await expect(user.status).toHaveText("Exited with status 0, after 53 instructions.");
   await expect(user.pane("Registers")).toContainText(/s0\s+31/);
+  await user.press("Step");
+  await expect(user.page.locator(".line-present")).toContainText("main:");
 });
 
 test("errors appear as one types, and one with a fix is mended by a click", async ({ user, page }) => {

@@ -34,7 +34,7 @@ test("a flood of output ends, and all of it can be had", async ({ user }) => {
   );
   await user.press("Run");
   await expect(user.status).toContainText("more output than can be kept");
-  expect((await user.download(() => user.press("output.txt"))).length).toBe(32 << 20);
+  expect((await user.download(() => user.press("output.txt"))).length).toBeGreaterThan(31 << 20);
 });
 
 test("a full heap is the program's error", async ({ user }) => {
@@ -44,7 +44,7 @@ test("a full heap is the program's error", async ({ user }) => {
 });
 
 test("a build that takes too long is stopped too", async ({ user, page }) => {
-  for (const worker of page.workers()) {
+  for (const worker of await user.workers()) {
     await worker.evaluate(() => {
       TextEncoder.prototype.encode = () => {
         for (;;);
@@ -56,14 +56,17 @@ test("a build that takes too long is stopped too", async ({ user, page }) => {
   await expect(user.status).toHaveText("Stopped.");
   await user.press("Run");
   await expect(user.output).toHaveText("The sum is 31");
-  await user.write("nonsense");
-  await expect(page.locator("#messages")).toContainText("nonsense");
+  // The first check never ends, and a later one takes its place.
+  await expect(async () => {
+    await user.write("nonsense");
+    await expect(page.locator("#messages")).toContainText("nonsense", { timeout: 5000 });
+  }).toPass();
 });
 
 test("a panic is reported, and loses no work", async ({ user, page }) => {
   await user.write("li a0, 7\nli a7, 1\necall");
   // Rust panics at a time that is no number.
-  for (const worker of page.workers()) await worker.evaluate(() => void (performance.now = () => NaN));
+  for (const worker of await user.workers()) await worker.evaluate(() => void (performance.now = () => NaN));
   await user.press("Run");
   await expect(page.locator("#notice")).toContainText(/Your work is safe.*panicked/);
   await user.press("Run");

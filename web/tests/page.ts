@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
-import { type Page, test as base, expect } from "@playwright/test";
+import { type Page, type Worker, test as base, expect } from "@playwright/test";
 
 export const ROOT = join(import.meta.dirname, "../..");
 export const DIST = join(ROOT, "web/dist");
@@ -60,6 +60,12 @@ export class User {
   async command(line: string): Promise<void> {
     await this.page.getByLabel("Command").fill(line);
     await this.page.keyboard.press("Enter");
+  }
+
+  /** The builder's and the machine's, once both have started. */
+  async workers(): Promise<Worker[]> {
+    await expect.poll(() => this.page.workers().length).toBe(2);
+    return this.page.workers();
   }
 
   pane(name: string) {
