@@ -202,7 +202,7 @@ impl<'a> Dispatcher<'a> {
     /// to `gp`, a store that may hit code, or a change to what may interrupt.
     fn step_on_few_registers(&mut self, scratch: &mut Scratch, now: u64) -> Option<()> {
         let Guest { cpu, memory, code, .. } = self.guest;
-        let inst = code.slots()[code.find_quickly(scratch.pc)?].get()?;
+        let inst = &code.slots()[scratch.slot as usize].inst;
         let class = inst.op.class();
         if !matches!(class, Class::Vector(_) | Class::Csr) || inst.writes() == Some(Reg::GP) {
             return None;

@@ -15,6 +15,8 @@ pub struct Scratch {
     /// Each guest register's home.
     pub registers: [u64; Reg::SCALARS],
     pub pc: Address,
+    /// For the `step` stub, the index of that instruction among those that are decoded.
+    pub slot: u32,
     /// The entry of a region that has just taken a side exit, or [`Self::NO_REGION`].
     pub missed_from: Address,
     /// After a stop for want of fuel, how many instructions may run before every register is right.

@@ -54,7 +54,8 @@ impl<'a> Exits<'a> {
                 self.transfer(asm, Transfer::Call, node.pc, target);
                 link
             }
-            Kind::Interpret { next } => {
+            Kind::Interpret { next, slot } => {
+                asm.record(offset_of!(Scratch, slot), slot);
                 asm.set_pc(node.pc);
                 asm.transfer(Transfer::Call, self.step);
                 next

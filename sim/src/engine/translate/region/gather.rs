@@ -125,9 +125,12 @@ impl Gatherer<'_> {
             return node(Kind::Jump(Target::Fixed), smallvec![]);
         }
         let xlen = self.region.assumptions.xlen;
-        let (after, interpret) = (site.at(inst.next(pc)), Kind::Interpret { next: inst.next(pc) });
+        let after = site.at(inst.next(pc));
         match effect_of(inst, pc, 0, xlen) {
-            _ if self.needs_interpreter(inst, pc) => node(interpret, smallvec![self.site(after)]),
+            _ if self.needs_interpreter(inst, pc) => {
+                let slot = self.code.find_quickly(pc).expect("it is decoded") as u32;
+                node(Kind::Interpret { next: after.pc, slot }, smallvec![self.site(after)])
+            }
             Effect::Branch { target, .. } => {
                 let next = smallvec![self.site(site.at(target as Address)), self.site(after)];
                 node(Kind::Branch(inst, self.code.outcomes(pc)), next)

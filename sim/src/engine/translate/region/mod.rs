@@ -104,8 +104,9 @@ pub enum Kind {
     Switch(Vec<Case>),
     /// Calls a function, and goes on if it returns to `link`.
     Call { target: Target, link: Address },
-    /// Has the interpreter run one instruction, and goes on if that leads to `next`.
-    Interpret { next: Address },
+    /// Has the interpreter run one instruction, and goes on if that leads to `next`. `slot` is the
+    /// instruction's index among those that are decoded.
+    Interpret { next: Address, slot: u32 },
     /// Goes to `next[0]` if this holds, and otherwise to `next[1]`.
     Guard(Guard),
     /// Stores what several turns of a loop would.

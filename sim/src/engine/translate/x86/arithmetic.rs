@@ -238,15 +238,17 @@ impl Assembler {
 
     /// `to = left op right`, as 1 or 0.
     pub fn set_if(&mut self, op: Compare, to: Host, left: Operand, right: Operand) {
-        // Clearing the register first spares the processor a wait for its old value.
-        let can_clear = to != RAX && left != to.into() && right != to.into();
-        if can_clear {
-            self.op2(Xor_r32_rm32, to.word(), to.word());
-        }
+        // Clearing a register first spares the processor a wait for its old value.
+        let is_clear_of = |host: Host| left != host.into() && right != host.into();
+        let needs_rax = matches!((left, right), (Operand::Memory(_), _) | (_, Operand::Memory(_)));
+        let spare =
+            [to, RAX].into_iter().find(|&host| is_clear_of(host) && !(host == RAX && needs_rax));
+        spare.into_iter().for_each(|host| self.op2(Xor_r32_rm32, host.word(), host.word()));
         let condition = self.compare(op, left, right);
-        self.op1(condition.set(), to.byte());
-        if !can_clear {
-            self.extend(to, to.into(), Width::Byte, false);
+        self.op1(condition.set(), spare.unwrap_or(to).byte());
+        match spare {
+            Some(host) => self.copy(to, host),
+            None => self.extend(to, to.into(), Width::Byte, false),
         }
     }
 
