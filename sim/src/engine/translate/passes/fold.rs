@@ -105,14 +105,8 @@ impl Folder<'_> {
         let (before, others) =
             (terms.registers(operand), action.with_operand(Term::Constant(0)).reads(terms));
         let is_removed = |it: &&Definition| it.is_private && !others.contains(it.reg);
-        // A definition that stays is worth bypassing only if that takes no more registers.
-        let is_cheap = |it: &Definition| {
-            it.value.is_leaf() || action.access().is_some() && terms.registers(it.value).len() == 1
-        };
         let removed: SmallVec<[_; 4]> = definitions.iter().filter(is_removed).copied().collect();
-        if !definitions.iter().all(|it| before.contains(it.reg))
-            || removed.is_empty() && !definitions.iter().all(is_cheap)
-        {
+        if !definitions.iter().all(|it| before.contains(it.reg)) || removed.is_empty() {
             return None;
         }
         let value =

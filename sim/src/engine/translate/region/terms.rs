@@ -162,12 +162,10 @@ impl Terms {
     /// The term for `operation`, by the first rule that applies to it.
     fn simplified(&mut self, operation: Operation) -> Term {
         // No rule is about two registers.
-        let rules =
-            if operation.operands().all(|it| matches!(it, Term::Reg(_))) { &[] } else { RULES };
-        rules
-            .iter()
-            .find_map(|rule| self.apply(rule, operation))
-            .unwrap_or_else(|| self.add(operation))
+        let has_rules = !operation.operands().all(|it| matches!(it, Term::Reg(_)));
+        let mut rules =
+            RULES.iter().filter(|rule| has_rules && has_same_top(&rule.pattern, operation));
+        rules.find_map(|rule| self.apply(rule, operation)).unwrap_or_else(|| self.add(operation))
     }
 
     #[inline]
@@ -185,16 +183,15 @@ impl Terms {
         operation: Operation,
         known: Bindings,
     ) -> Option<Bindings> {
-        let both = |a, left, b, right| self.bind(b, right, self.bind(a, left, known)?);
-        match (*pattern, operation) {
-            (Pattern::Binary(wanted, a, b), Operation::Binary(op, left, right)) if wanted == op => {
-                both(a, left, b, right)
-                    .or_else(|| op.commutes().then(|| both(a, right, b, left))?)
+        let (Pattern::Binary(_, a, b) | Pattern::Compare(_, a, b)) = *pattern else { return None };
+        let both = |left, right| self.bind(a, left, self.bind(b, right, known)?);
+        match operation {
+            _ if !has_same_top(pattern, operation) => None,
+            Operation::Binary(op, left, right) if op.commutes() => {
+                both(left, right).or_else(|| both(right, left))
             }
-            (Pattern::Compare(wanted, a, b), Operation::Compare(op, left, right))
-                if wanted == op =>
-            {
-                both(a, left, b, right)
+            Operation::Binary(_, left, right) | Operation::Compare(_, left, right) => {
+                both(left, right)
             }
             _ => None,
         }
@@ -214,6 +211,15 @@ impl Terms {
             }
             _ => self.bind_operation(pattern, self.operation_at(term, self.xlen)?, known),
         }
+    }
+}
+
+#[inline(always)]
+fn has_same_top(pattern: &Pattern, operation: Operation) -> bool {
+    match (*pattern, operation) {
+        (Pattern::Binary(wanted, ..), Operation::Binary(op, ..)) => wanted == op,
+        (Pattern::Compare(wanted, ..), Operation::Compare(op, ..)) => wanted == op,
+        _ => false,
     }
 }
 
