@@ -22,7 +22,7 @@ pub(super) fn rows(view: &View, size: Size) -> Vec<Row> {
 }
 
 /// `picture` as text. One that does not fit in `size` is shrunk by a whole factor.
-pub fn half_blocks(&Picture { width, height, ref pixels }: &Picture, size: Size) -> Vec<Row> {
+fn half_blocks(&Picture { width, height, ref pixels }: &Picture, size: Size) -> Vec<Row> {
     let [columns, rows] = [size.width, size.height].map(|side| u32::from(side).max(1));
     let factor = width.div_ceil(columns).max(height.div_ceil(2 * rows));
     // The brightest pixel of a square stands for it, so that a thin line stays in sight.

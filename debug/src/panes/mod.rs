@@ -29,7 +29,6 @@ use rvkit_sim::Perms;
 use rvkit_sim::system::Picture;
 use rvkit_sim::timing::Level;
 
-pub use display::half_blocks;
 pub use memory::MemoryUnit;
 pub use radix::Radix;
 pub use row::{Cell, Opening, Role, Row, Span, Target, wrap};

@@ -51,11 +51,6 @@ impl Console {
         self.shared.lock().stdin.take_terminal(polls_keys)
     }
 
-    /// What the terminal says that it can do.
-    pub fn device_attributes(&self) -> Option<String> {
-        self.shared.lock().stdin.device_attributes()
-    }
-
     /// Keeps output back from now on.
     pub fn hold(&self) {
         self.shared.lock().held.get_or_insert_default();

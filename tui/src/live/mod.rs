@@ -3,11 +3,9 @@
 //! It does nothing until the program draws or looks for a key, so any run may be given a [`Live`].
 
 mod console;
-mod graphics;
 mod input;
 mod scene;
 
-use std::cell::OnceCell;
 use std::io::{self, Stdout, stdout};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -16,16 +14,15 @@ use std::time::{Duration, Instant};
 
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
-use ratatui::layout::{Position, Rect};
 use ratatui::prelude::CrosstermBackend;
 use ratatui::{Terminal, TerminalOptions, Viewport};
+use ratatui_image::picker::Picker;
 use rvkit_debug::Pace;
 use rvkit_sim::system::Streams;
 use rvkit_sim::{State, Viewer};
 use signal_hook::consts::SIGTERM;
 
 use self::console::Console;
-use self::graphics::Graphics;
 use self::scene::Scene;
 
 /// The wall time between two drawings.
@@ -37,9 +34,7 @@ const LONGEST_WAIT: Duration = Duration::from_millis(10);
 /// A [`Viewer`] on this process's terminal, which it gives back when it is dropped.
 pub struct Live {
     console: Console,
-    /// The terminal's alternate screen.
-    screen: Option<Terminal<CrosstermBackend<Stdout>>>,
-    graphics: OnceCell<Option<Graphics>>,
+    screen: Option<Screen>,
     /// What was drawn last, and when that was looked for.
     scene: Option<Scene>,
     refreshed: Option<Instant>,
@@ -47,6 +42,12 @@ pub struct Live {
     pace: Pace,
     /// The virtual time at the last call.
     time: Duration,
+}
+
+/// The terminal's alternate screen.
+struct Screen {
+    terminal: Terminal<CrosstermBackend<Stdout>>,
+    picker: Picker,
 }
 
 impl Live {
@@ -60,7 +61,6 @@ impl Live {
             screen: None,
             scene: None,
             refreshed: None,
-            graphics: OnceCell::new(),
             started: Instant::now(),
             pace: Pace::default(),
             time: Duration::ZERO,
@@ -75,62 +75,56 @@ impl Live {
         if self.console.is_full() {
             self.close_screen()?;
         }
-        let graphics = self.graphics();
-        let terminal = match &mut self.screen {
-            Some(terminal) => terminal,
+        let screen = match &mut self.screen {
+            Some(screen) => screen,
             empty => {
                 self.console.take_terminal(state.system.reads_keys())?;
-                let terminal = empty.insert(Terminal::new(CrosstermBackend::new(stdout()))?);
+                let picker = Picker::from_query_stdio().unwrap_or_else(|_| Picker::halfblocks());
+                let terminal = Terminal::new(CrosstermBackend::new(stdout()))?;
                 self.console.hold();
-                self.scene = None;
+                let screen = empty.insert(Screen { terminal, picker });
                 execute!(stdout(), EnterAlternateScreen)?;
-                terminal
+                screen
             }
         };
         if self.console.take_echo() {
-            terminal.clear()?;
-            self.scene = None;
+            screen.terminal.clear()?;
         }
+        let Screen { terminal, picker } = screen;
         let scene = scene.after(self.scene.take());
         let scene = self.scene.insert(scene);
         let (text, shows_cursor) = (self.console.tail(), !state.system.reads_keys());
-        terminal.draw(|frame| scene.draw_with_text(frame, graphics, &text, shows_cursor))?;
-        scene.send_pixels(Position::ORIGIN)
-    }
-
-    fn graphics(&self) -> Option<Graphics> {
-        *self.graphics.get_or_init(|| Graphics::detect(|| self.console.device_attributes()))
+        terminal.draw(|frame| scene.draw_with_text(frame, picker, &text, shows_cursor)).map(drop)
     }
 
     /// Goes back to the main screen, and writes the output that was held back there.
-    fn close_screen(&mut self) -> io::Result<()> {
-        if self.screen.take().is_some() {
-            execute!(stdout(), LeaveAlternateScreen, cursor::Show)?;
-            self.console.release()?;
-        }
-        Ok(())
+    fn close_screen(&mut self) -> io::Result<Option<Picker>> {
+        let Some(Screen { picker, .. }) = self.screen.take() else { return Ok(None) };
+        execute!(stdout(), LeaveAlternateScreen, cursor::Show)?;
+        self.console.release()?;
+        Ok(Some(picker))
     }
 
     /// Leaves the last picture on the main screen.
     fn leave_picture(&mut self, state: &State<'_>) -> io::Result<()> {
-        self.close_screen()?;
-        let mut scene = Scene::of(state);
+        let (picker, mut scene) = (self.close_screen()?, Scene::of(state));
         if scene.is_dark() {
             return Ok(());
         }
         self.console.end_line()?;
-        let height = scene.height(self.graphics(), crossterm::terminal::size()?.into());
+        let picker =
+            picker.or_else(|| Picker::from_query_stdio().ok()).unwrap_or_else(Picker::halfblocks);
+        let height = scene.height(&picker, crossterm::terminal::size()?.into());
         let options = TerminalOptions { viewport: Viewport::Inline(height) };
         let mut terminal = Terminal::with_options(CrosstermBackend::new(stdout()), options)?;
-        let mut area = Rect::ZERO;
+        let mut bottom = 0;
         terminal.draw(|frame| {
-            area = frame.area();
-            scene.draw(frame, area);
+            bottom = frame.area().bottom();
+            scene.draw(frame, frame.area());
         })?;
-        scene.send_pixels(area.as_position())?;
         execute!(
             stdout(),
-            cursor::MoveTo(0, area.bottom().saturating_sub(1)),
+            cursor::MoveTo(0, bottom.saturating_sub(1)),
             crossterm::style::Print("\n"),
             cursor::Show
         )

@@ -1,19 +1,17 @@
 //! What a person sees of a board at one moment, and how it is drawn.
 
-use std::io;
-
-use crossterm::cursor::{MoveTo, RestorePosition, SavePosition};
-use crossterm::style::Print;
+use image::imageops::FilterType;
+use image::{DynamicImage, RgbImage};
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Position, Rect, Size};
+use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::text::{Line, Text};
-use rvkit_debug::panes::{self, half_blocks};
+use ratatui_image::picker::{Picker, ProtocolType};
+use ratatui_image::protocol::Protocol;
+use ratatui_image::protocol::halfblocks::Halfblocks;
+use ratatui_image::{Image, Resize};
 use rvkit_debug::text::printable;
 use rvkit_sim::State;
 use rvkit_sim::system::{Indicators, Picture};
-
-use super::graphics::Graphics;
-use crate::Theme;
 
 /// The rows of the guest's output beneath the picture.
 const TEXT_ROWS: u16 = 3;
@@ -22,14 +20,7 @@ pub(super) struct Scene {
     picture: Option<Picture>,
     indicators: Indicators,
     /// The picture in the terminal's terms, and the room that it was made for.
-    encoded: Option<(Size, Encoded)>,
-}
-
-struct Encoded {
-    /// Half blocks, or blank lines for the pixels to go over.
-    text: Text<'static>,
-    /// What draws the pixels, until it has been sent.
-    pixels: Option<String>,
+    encoded: Option<(Size, Protocol)>,
 }
 
 impl Scene {
@@ -50,21 +41,21 @@ impl Scene {
     }
 
     /// The rows that it takes in a terminal of this size, leaving some for text.
-    pub fn height(&mut self, graphics: Option<Graphics>, Size { width, height }: Size) -> u16 {
+    pub fn height(&mut self, picker: &Picker, Size { width, height }: Size) -> u16 {
         let rows = self.indicators.lines().len() as u16;
         let room = Size::new(width, height.saturating_sub(rows + TEXT_ROWS));
-        rows + self.encode(graphics, room).map_or(0, |encoded| encoded.text.height() as u16)
+        rows + self.encode(picker, room).map_or(0, |protocol| protocol.size().height)
     }
 
     /// Fills the screen, with the last lines of `text` at the bottom.
     pub fn draw_with_text(
         &mut self,
         frame: &mut Frame,
-        graphics: Option<Graphics>,
+        picker: &Picker,
         text: &str,
         shows_cursor: bool,
     ) {
-        let height = self.height(graphics, frame.area().as_size());
+        let height = self.height(picker, frame.area().as_size());
         let [top, bottom] =
             Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(frame.area());
         self.draw(frame, top);
@@ -84,54 +75,36 @@ impl Scene {
         let [top, bottom] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(rows.len() as u16)])
                 .areas(area);
-        if let Some((_, encoded)) = &self.encoded {
-            frame.render_widget(&encoded.text, top);
+        if let Some((_, protocol)) = &self.encoded {
+            frame.render_widget(Image::new(protocol), top);
         }
         frame.render_widget(Text::from_iter(rows), bottom);
     }
 
-    /// Sends any new pixels, once the text has been drawn with its `corner` there.
-    pub fn send_pixels(&mut self, corner: Position) -> io::Result<()> {
-        let Some(pixels) = self.encoded.as_mut().and_then(|(_, it)| it.pixels.take()) else {
-            return Ok(());
-        };
-        let to_corner = MoveTo(corner.x, corner.y);
-        crossterm::execute!(io::stdout(), SavePosition, to_corner, Print(pixels), RestorePosition)
-    }
-
-    fn encode(&mut self, graphics: Option<Graphics>, room: Size) -> Option<&Encoded> {
+    fn encode(&mut self, picker: &Picker, room: Size) -> Option<&Protocol> {
         if self.encoded.as_ref().is_none_or(|&(size, _)| size != room) {
-            self.encoded = Some((room, encode(self.picture.as_ref()?, graphics, room)));
+            self.encoded =
+                encode(self.picture.as_ref()?, picker, room).map(|protocol| (room, protocol));
         }
-        self.encoded.as_ref().map(|(_, encoded)| encoded)
+        self.encoded.as_ref().map(|(_, protocol)| protocol)
     }
 }
 
-fn encode(picture: &Picture, graphics: Option<Graphics>, room: Size) -> Encoded {
-    /// A half block is two pixels, one above the other.
-    const HALF_BLOCK: Size = Size::new(1, 2);
-    let cell = graphics.map_or(HALF_BLOCK, |it| it.cell);
-    let [across, down] = [(room.width, cell.width), (room.height, cell.height)]
-        .map(|(cells, pixels)| u32::from(cells.max(1)) * u32::from(pixels));
-    // Only a whole factor keeps a small picture sharp.
-    let factor = (across / picture.width).min(down / picture.height).max(1);
-    let Some(graphics) = graphics else {
-        let size = panes::Size { width: room.width, height: room.height };
-        let rows = half_blocks(&scale(picture, factor, 1), size);
-        let theme = Theme::from_environment();
-        return Encoded { text: rows.iter().map(|row| theme.line(row)).collect(), pixels: None };
+fn encode(picture: &Picture, picker: &Picker, room: Size) -> Option<Protocol> {
+    let Picture { width, height, ref pixels } = *picture;
+    let image =
+        DynamicImage::from(RgbImage::from_raw(width, height, pixels.as_flattened().into())?);
+    if picker.protocol_type() != ProtocolType::Halfblocks {
+        return picker.new_protocol(image, room, Resize::Scale(Some(FilterType::Nearest))).ok();
+    }
+    // A cell is two pixels, one above the other. Only a whole factor keeps a small picture sharp.
+    let (columns, halves) = (u32::from(room.width), 2 * u32::from(room.height));
+    let image = match (columns / width).min(halves / height) {
+        0 => image.thumbnail(columns.max(1), halves.max(1)),
+        factor => image.resize_exact(factor * width, factor * height, FilterType::Nearest),
     };
-    let picture =
-        scale(picture, factor, picture.width.div_ceil(across).max(picture.height.div_ceil(down)));
-    let blank = (0..picture.height.div_ceil(cell.height.into())).map(|_| Line::default());
-    Encoded { text: blank.collect(), pixels: Some(graphics.draw(&picture)) }
-}
-
-fn scale(picture: &Picture, times: u32, divisor: u32) -> Picture {
-    let [width, height] =
-        [picture.width, picture.height].map(|side| (side * times).div_ceil(divisor));
-    let from = |place: u32| place * divisor / times;
-    let pixel = |x, y| picture.pixels[(from(y) * picture.width + from(x)) as usize];
-    let pixels = (0..height).flat_map(|y| (0..width).map(move |x| pixel(x, y)));
-    Picture { width, height, pixels: pixels.collect() }
+    let size = Size::new(image.width() as u16, image.height().div_ceil(2) as u16);
+    let mut even = RgbImage::new(size.width.into(), 2 * u32::from(size.height));
+    image::imageops::replace(&mut even, &image.into_rgb8(), 0, 0);
+    Halfblocks::new(even.into(), size).ok().map(Protocol::Halfblocks)
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind, IsTerminal, Read};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::event::{PollFd, PollFlags, poll};
 use rustix::stdio::stdin;
 use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termios};
 
@@ -34,28 +34,6 @@ impl Input {
             modes.special_codes[SpecialCodeIndex::VMIN] = 1;
         }
         Ok(termios::tcsetattr(stdin(), OptionalActions::Now, &modes)?)
-    }
-
-    /// Asks the terminal, and waits a while for its answer.
-    pub fn device_attributes(&self) -> Option<String> {
-        const PATIENCE: Timespec = Timespec { tv_sec: 1, tv_nsec: 0 };
-        const MAX_BYTES: usize = 256;
-        let before = termios::tcgetattr(stdin()).ok()?;
-        let mut raw = before.clone();
-        raw.local_modes -= LocalModes::ICANON | LocalModes::ECHO;
-        raw.special_codes[SpecialCodeIndex::VMIN] = 1;
-        termios::tcsetattr(stdin(), OptionalActions::Now, &raw).ok()?;
-        _ = crossterm::execute!(io::stdout(), crossterm::style::Print("\x1b[c"));
-        let (mut answer, mut byte) = (String::new(), [0]);
-        while !(answer.contains("\x1b[?") && answer.ends_with('c'))
-            && answer.len() < MAX_BYTES
-            && poll(&mut [PollFd::new(&stdin(), PollFlags::IN)], Some(&PATIENCE)) == Ok(1)
-            && rustix::io::read(stdin(), &mut byte) == Ok(1)
-        {
-            answer.push(byte[0].into());
-        }
-        _ = termios::tcsetattr(stdin(), OptionalActions::Now, &before);
-        Some(answer)
     }
 
     /// Keys that the guest never took are dropped, so that they do not reach the shell.

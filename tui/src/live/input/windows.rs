@@ -29,11 +29,6 @@ impl Input {
         Ok(())
     }
 
-    /// A read of the answer could not be called off, and would take the guest's keys.
-    pub fn device_attributes(&self) -> Option<String> {
-        None
-    }
-
     /// Keys that the guest never took are dropped, so that they do not reach the shell.
     pub fn give_back_terminal(&mut self) {
         let is_taken = self.polls_keys && self.redirected.is_none();
