@@ -1,6 +1,6 @@
 //! Carrying out one instruction's effect on the scalar registers and memory.
 
-use rvkit_isa::float::{self, Rounding};
+use rvkit_isa::float::{self, Flags, Operation, Precision, Rounding};
 use rvkit_isa::semantics::{self, Atomic, Effect, Fill, Inputs, Numbers, System, Width};
 use rvkit_isa::{Address, Class, Inst, Op, Xlen};
 
@@ -60,9 +60,10 @@ pub(super) fn execute_any(
     }
 }
 
-/// Runs the instruction in `slot`. `last` is the result of the one before it. Given its form, this compiles to that one
-/// meaning, and calls nothing: it declines an access that is misaligned or misses the TLB.
-#[inline(always)]
+/// Runs the instruction in `slot`. `last` is the result of the one before it. Given its form, this
+/// compiles to that one meaning, and calls nothing: it declines an access that is misaligned or misses
+/// the TLB.
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn execute<const FORM: Form, const IS_RV64: bool>(
     slot: &Slot,
     cpu: &mut Cpu,
@@ -90,7 +91,7 @@ pub(super) fn execute<const FORM: Form, const IS_RV64: bool>(
     }
     // A direct jump that leaves the address space never gets a handler.
     let is_in_range = const { FORM != ANY && !matches!(parts(FORM).0, Op::Jalr) };
-    Ok(match semantics::effect(&mut Numbers(xlen), op, inputs) {
+    Ok(match effect(xlen, op, inputs) {
         Effect::Write(value) => {
             cpu.write(slot.destination, value);
             Executed::Computed
@@ -143,7 +144,7 @@ pub(super) fn execute<const FORM: Form, const IS_RV64: bool>(
                 None => return Err(FaultKind::illegal(*inst, Illegal::RoundingMode).into()),
             };
             let sources = [rs1, rs2, cpu.value(inst.rs3)];
-            let result = float::compute(precision, operation, sources, rounding, &mut cpu.fflags);
+            let result = compute_float(precision, operation, sources, rounding, &mut cpu.fflags);
             cpu.write(
                 slot.destination,
                 if inst.rd.is_float() { result } else { xlen.truncate(result) },
@@ -153,6 +154,24 @@ pub(super) fn execute<const FORM: Form, const IS_RV64: bool>(
         Effect::System(system) => return Err(Unexecuted::System(system)),
         _ => unreachable!("an instruction's class says what effect it has"),
     })
+}
+
+// These two hold every meaning, and only an optimizer drops those that a handler has no use for.
+
+#[cfg_attr(optimized, inline(always))]
+fn effect(xlen: Xlen, op: Op, inputs: Inputs<u64>) -> Effect<u64, bool> {
+    semantics::effect(&mut Numbers(xlen), op, inputs)
+}
+
+#[cfg_attr(optimized, inline(always))]
+fn compute_float(
+    precision: Precision,
+    operation: Operation,
+    sources: [u64; 3],
+    rounding: Rounding,
+    flags: &mut Flags,
+) -> u64 {
+    float::compute(precision, operation, sources, rounding, flags)
 }
 
 impl From<FaultKind> for Unexecuted {
