@@ -90,7 +90,8 @@ impl<'a> Step<'a> {
     pub fn fast(&self) -> FastStep<'a> {
         let Self { pc, inst, access, cpu, .. } = *self;
         let overwritten = self.write.map_or(0, |write| write.old);
-        FastStep { pc, next: cpu.pc, inst, overwritten, access, registers: cpu.registers() }
+        let (next, registers) = (cpu.pc, cpu.registers());
+        FastStep { pc, next, inst, overwritten, access, registers, is_offered_again: false }
     }
 }
 
@@ -109,6 +110,9 @@ pub struct FastStep<'a> {
     pub access: Option<Access>,
     /// The scalar registers, as the instruction left them.
     pub registers: &'a [u64; Reg::SCALARS],
+    /// Whether it gets a second handler if it is declined, as `addi` and the stores do. A handler that
+    /// makes any call saves registers on every path, so an observer does well to leave its calls to that.
+    pub is_offered_again: bool,
 }
 
 impl FastStep<'_> {

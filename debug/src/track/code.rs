@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use rvkit_isa::{Reg, RegSet};
+use rvkit_isa::{Inst, Reg, RegSet};
 
 use super::tag::Site;
 use super::{Rule, Settings, Waiver, routines};
@@ -105,8 +105,8 @@ pub(super) struct Code {
     facts: Vec<Facts>,
     /// What is assumed of code that `facts` does not cover, such as code that the program wrote.
     elsewhere: Facts,
-    /// By the low 16 bits of an address, whether any such ends a routine. Every instruction asks.
-    may_end_routine: Box<[bool; 1 << u16::BITS]>,
+    /// The instructions that have [`Flags::ENDS_ROUTINE`].
+    pub routine_ends: Vec<(u32, Inst)>,
     allocators: FxHashMap<u32, Allocator>,
     /// Each waived rule, with the code that is excused.
     waivers: Vec<(Rule, Range<u32>)>,
@@ -136,7 +136,7 @@ impl Code {
             start,
             facts: vec![author_without_lines(program).into(); sites as usize],
             elsewhere: if is_graded { Author::Hand } else { Author::Compiler }.into(),
-            may_end_routine: vec![false; 1 << u16::BITS].try_into().expect("it has that length"),
+            routine_ends: Vec::new(),
             allocators: FxHashMap::default(),
             waivers: waivers.collect(),
             is_graded,
@@ -201,7 +201,7 @@ impl Code {
                     || self.author(next) != Author::Hand;
                 if leaves && self.author(pc) == Author::Hand {
                     self.flag_at(pc, Flags::ENDS_ROUTINE);
-                    self.may_end_routine[usize::from(pc as u16)] = true;
+                    self.routine_ends.push((pc, inst));
                 }
             }
         }
@@ -290,10 +290,7 @@ impl Code {
     /// Whether going on to the instruction after `pc` runs off the end of a routine.
     #[inline(always)]
     pub fn ends_routine(&self, pc: u32) -> bool {
-        self.may_end_routine[usize::from(pc as u16)] && {
-            std::hint::cold_path();
-            self.has(pc, Flags::ENDS_ROUTINE)
-        }
+        self.has(pc, Flags::ENDS_ROUTINE)
     }
 
     /// Whether the call at `pc` may be a `jal` that was written for `j`.

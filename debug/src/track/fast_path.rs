@@ -2,6 +2,8 @@
 //!
 //! The fast path either does all that [`Tracker::follow`] would, or leaves the instruction to it.
 
+use std::rc::Rc;
+
 use rvkit_isa::{Class, Extension, Inst, Op, Reg};
 use rvkit_sim::{Access, FastStep};
 
@@ -18,8 +20,11 @@ impl Tracker {
         let right = if op.reads_rs2() { self.registers[rs2.index()] } else { Tag::PLAIN };
         match step.access {
             _ if left.is_unset() || !is_integer_work(step.inst) => false,
-            _ if op.class() != Class::Jump && self.code.ends_routine(step.pc) => false,
+            _ if op.class() != Class::Jump && self.open_ends.may_include(step.pc) => false,
             Some(access) if !self.is_harmless(left, access) => false,
+            Some(Access { address, size, store: true, .. }) if step.is_offered_again => {
+                self.is_unchanged_by_store(step.pc, address, size, right)
+            }
             Some(Access { address, size, store: true, .. }) => {
                 self.store_value(step.pc, address, size, right);
                 true
@@ -33,8 +38,8 @@ impl Tracker {
 
     #[inline(always)]
     fn fast_write(&mut self, step: &FastStep, tag: Tag) -> bool {
-        // Seldom does any other operation move `sp`, and their handlers are faster with no call.
-        if step.inst.op == Op::Addi {
+        // Seldom does any other operation move `sp`.
+        if step.inst.op == Op::Addi && !step.is_offered_again {
             self.write(step, tag);
         } else if self.watched.contains(step.inst.rd) {
             return false;
@@ -42,6 +47,17 @@ impl Tracker {
             self.write_unwatched(step, tag);
         }
         true
+    }
+
+    /// Whether an aligned store of a word or less leaves all that is known as it is, as most do.
+    #[inline(always)]
+    fn is_unchanged_by_store(&self, pc: u32, address: u32, size: u32, tag: Tag) -> bool {
+        !tag.is_unset()
+            && self.tag_at(address) == if size == 4 { tag } else { Tag::PLAIN }
+            && match address >= self.stack.start {
+                true => self.slot_writers.get(address) == pc,
+                false => !self.allocations.awaits(address),
+            }
     }
 
     #[inline(always)]
@@ -60,6 +76,33 @@ impl Tracker {
             self.calls.top_mut().ra_slot = address;
         }
         self.fast_write(step, if size >= 4 { held } else { Tag::PLAIN })
+    }
+}
+
+/// The instructions that could run off the end of a routine on the fast path, and perhaps a few more.
+/// Every instruction asks, and most programs have none.
+#[derive(Clone)]
+pub(super) struct OpenEnds {
+    by_low_bits: Option<Rc<[bool; 1 << u16::BITS]>>,
+}
+
+impl OpenEnds {
+    pub fn new(routine_ends: &[(u32, Inst)]) -> Self {
+        let is_open = |inst: Inst| is_integer_work(inst) && inst.op.class() != Class::Jump;
+        let mut by_low_bits = None;
+        for &(pc, _) in routine_ends.iter().filter(|&&(_, inst)| is_open(inst)) {
+            Rc::make_mut(by_low_bits.get_or_insert_with(|| Rc::new([false; _])))
+                [usize::from(pc as u16)] = true;
+        }
+        Self { by_low_bits }
+    }
+
+    #[inline(always)]
+    fn may_include(&self, pc: u32) -> bool {
+        self.by_low_bits.as_ref().is_some_and(|table| {
+            std::hint::cold_path();
+            table[usize::from(pc as u16)]
+        })
     }
 }
 

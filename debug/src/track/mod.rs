@@ -32,6 +32,7 @@ use crate::Program;
 use allocation::Allocations;
 pub use calls::{Backtrace, Call, CallStack};
 use code::{Author, Code};
+use fast_path::OpenEnds;
 pub use heap::{Block, BlockHandle, BlockKind, Heap};
 use memory::Pointer;
 pub use problem::{Handling, MemoryUse, Problem, ProblemKind, RaChange};
@@ -52,6 +53,7 @@ const DEFAULT_MAX_BYTES: u64 = 1 << 30;
 #[derive(Clone)]
 pub struct Tracker {
     code: Rc<Code>,
+    open_ends: OpenEnds,
     registers: [Tag; Reg::SCALARS],
     memory: Shadow,
     /// The store that last wrote each word of the stack.
@@ -110,6 +112,7 @@ impl Tracker {
             problems: Rc::default(),
             latest: None,
             must_stop: false,
+            open_ends: OpenEnds::new(&code.routine_ends),
             code: Rc::new(code),
         }
     }

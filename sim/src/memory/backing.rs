@@ -165,7 +165,7 @@ impl Memory {
         if !unchanged {
             self.changed_code = 0..1 << 32;
         }
-        self.map = snapshot.map.clone();
+        *self.map_mut() = snapshot.map.clone();
         self.set_backing(Backing::Sparse(snapshot.pages.clone()));
     }
 
@@ -220,7 +220,7 @@ impl Memory {
         if self.mirror(&pages, perms).is_err() {
             // Pages that are going away may be unreadable by now.
             if perms.is_none_or(|perms| perms == Perms::NONE) {
-                self.map.set(pages.clone(), None);
+                self.map_mut().set(pages.clone(), None);
             }
             self.make_sparse();
         }
@@ -228,7 +228,7 @@ impl Memory {
             let (Backing::Sparse(held) | Backing::Flat(_, held)) = &mut self.backing;
             held.extract_if(pages.clone(), |_, _| true).for_each(drop);
         }
-        self.map.set(pages, perms);
+        self.map_mut().set(pages, perms);
     }
 
     /// Gives flat memory's `pages` their new permissions on the host.

@@ -14,6 +14,7 @@ mod regions;
 mod tests;
 mod tlb;
 
+use std::cell::Cell;
 use std::ops::Range;
 
 pub(crate) use backing::Snapshot;
@@ -49,6 +50,8 @@ pub struct OutOfMemory;
 /// A guest's memory.
 pub struct Memory {
     map: PageMap,
+    /// What was found in it last. One access to a device asks several times.
+    last_region: Cell<Option<Region>>,
     backing: Backing,
     /// A reservation that memory has had to leave, whose scratch page may still be in use.
     abandoned: Option<Flat>,
@@ -84,6 +87,7 @@ impl Memory {
     pub fn new() -> Self {
         Self {
             map: PageMap::default(),
+            last_region: Cell::new(None),
             backing: Backing::Sparse(Pages::new()),
             abandoned: None,
             null_guard: 0,
@@ -166,7 +170,15 @@ impl Memory {
 
     /// The region that holds `address`, if it is mapped.
     pub fn region_at(&self, address: u32) -> Option<Region> {
-        self.map.find(address / PAGE_SIZE).map(Region::from)
+        if !self.last_region.get().is_some_and(|region| region.contains(address)) {
+            self.last_region.set(self.map.find(address / PAGE_SIZE).map(Region::from));
+        }
+        self.last_region.get()
+    }
+
+    fn map_mut(&mut self) -> &mut PageMap {
+        self.last_region.set(None);
+        &mut self.map
     }
 
     /// The mapped regions, in ascending order.

@@ -119,6 +119,11 @@ const fn has_handler<O: Observer>(op: Op, xlen: Xlen) -> bool {
     op.exists_at(xlen) && !is_rare && (is_rv32im || !O::HAS_FAST_PATH)
 }
 
+/// See [`FastStep::is_offered_again`].
+const fn is_offered_twice(form: Form) -> bool {
+    matches!(parts(form).0, Op::Addi | Op::Sb | Op::Sh | Op::Sw)
+}
+
 impl<'a, O: Observer> Chain<'a, O> {
     /// Whether the common forms and their pairs take the general handlers, as theirs would seldom run.
     const LACKS_COMMON: bool = O::HAS_FAST_PATH || cfg!(target_family = "wasm");
@@ -170,10 +175,25 @@ impl<'a, O: Observer> Chain<'a, O> {
         at: Cursor<'a>,
         last: u64,
     ) -> Stop {
-        self.run::<FORM, IS_RV64>(
+        self.run::<FORM, IS_RV64, true>(
             cpu,
             at,
             last,
+            #[inline(always)]
+            |chain, cpu, at, last| chain.dispatch(cpu, at, last),
+        )
+    }
+
+    #[inline(never)]
+    fn offer_again<const FORM: Form, const IS_RV64: bool>(
+        &mut self,
+        cpu: &mut Cpu,
+        at: Cursor<'a>,
+    ) -> Stop {
+        self.run::<FORM, IS_RV64, false>(
+            cpu,
+            at,
+            0,
             #[inline(always)]
             |chain, cpu, at, last| chain.dispatch(cpu, at, last),
         )
@@ -185,7 +205,7 @@ impl<'a, O: Observer> Chain<'a, O> {
         at: Cursor<'a>,
         last: u64,
     ) -> Stop {
-        self.run::<FIRST, IS_RV64>(
+        self.run::<FIRST, IS_RV64, true>(
             cpu,
             at,
             last,
@@ -196,7 +216,7 @@ impl<'a, O: Observer> Chain<'a, O> {
 
     /// Runs an instruction, and then the `next` handler unless it jumps.
     #[inline(always)]
-    fn run<const FORM: Form, const IS_RV64: bool>(
+    fn run<const FORM: Form, const IS_RV64: bool, const IS_FIRST_OFFER: bool>(
         &mut self,
         cpu: &mut Cpu,
         at: Cursor<'a>,
@@ -208,7 +228,7 @@ impl<'a, O: Observer> Chain<'a, O> {
         let Ok(executed) = execute::<FORM, IS_RV64>(slot, cpu, self.memory, last) else {
             return self.stop_at(at, Stop::SlowPath);
         };
-        if O::HAS_FAST_PATH {
+        if const { O::HAS_FAST_PATH } {
             let ((next, access), registers) = (executed.next_and_access(slot), cpu.registers());
             let step = FastStep {
                 pc: slot.pc,
@@ -217,10 +237,14 @@ impl<'a, O: Observer> Chain<'a, O> {
                 overwritten,
                 access,
                 registers,
+                is_offered_again: const { IS_FIRST_OFFER && is_offered_twice(FORM) },
             };
             if !self.observer.retired_fast(&step) {
                 // A store needs no undoing, as it will write the same again.
                 cpu.write(destination, overwritten);
+                if const { IS_FIRST_OFFER && is_offered_twice(FORM) } {
+                    return self.offer_again::<FORM, IS_RV64>(cpu, at);
+                }
                 return self.stop_at(at, Stop::SlowPath);
             }
         }

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use rvkit_isa::{Address, Class, JumpKind, Op};
+use smallvec::SmallVec;
 
 use crate::engine::Engine;
 use crate::engine::code::Slot;
@@ -24,7 +25,7 @@ pub(super) struct Heat {
     /// What an arrival adds.
     arrival: u16,
     /// The entries of the functions that have been called and have not returned.
-    calls: Vec<Address>,
+    calls: SmallVec<[Address; 8]>,
     /// Whether there has been a return with no call.
     pub has_returned: bool,
     /// Heat for the present pc that has not been added to its counts.
@@ -37,7 +38,7 @@ impl Heat {
             Engine::Eager(arrivals) => HOT.div_ceil(arrivals.max(1).into()),
             _ => ARRIVAL,
         };
-        Self { arrival, calls: Vec::new(), has_returned: false, pending: arrival }
+        Self { arrival, calls: SmallVec::new(), has_returned: false, pending: arrival }
     }
 
     /// Whether a return now would be from the function that the interpreter started in.
@@ -114,11 +115,14 @@ impl Profiler for Heat {
     }
 
     fn crossed(&mut self, kind: JumpKind, to: Address) -> ControlFlow<()> {
-        if kind == JumpKind::Call {
-            self.note_call(to)
-        } else {
-            self.note_return()
+        if kind != JumpKind::Call {
+            self.note_return();
+            return ControlFlow::Break(());
         }
-        ControlFlow::Break(())
+        // A handler's own instructions are mostly for CSRs and devices, which translated code would
+        // hand back one by one. So only its loops and callees grow hot.
+        self.note_call(to);
+        self.pending = 0;
+        ControlFlow::Continue(())
     }
 }

@@ -28,8 +28,8 @@ pub(in crate::system) struct Peripherals {
     /// In order of address.
     registers: Arc<[Register]>,
     inputs: Inputs,
-    /// The first event of any device, leaving aside those that wait for input.
-    next_timer: Option<Cycle>,
+    /// Whether any device has an event ahead that does not wait for input.
+    has_timer: bool,
     /// Whether any does wait for input.
     is_listening: bool,
 }
@@ -193,27 +193,21 @@ impl System {
     /// Brings the devices up to now, and tells the hart which interrupts they request.
     pub(crate) fn update_devices(&mut self, cpu: &mut Cpu, memory: &mut Memory) -> Served {
         self.on_bus(cpu, memory, |devices, _, bus| {
-            let mut next = None;
+            let mut next = Cycle::MAX;
             for device in &mut **devices {
-                next = [next, device.update(bus)?].into_iter().flatten().min();
+                next = next.min(device.update(bus)?.unwrap_or(Cycle::MAX));
             }
-            let input = bus.inputs.next_event(bus.call.cpu).filter(|_| bus.is_listening);
             bus.call.state.next_event =
-                [next, input].into_iter().flatten().min().unwrap_or(Cycle::MAX);
+                if bus.is_listening { next.min(bus.inputs.next_event(bus.call.cpu)) } else { next };
             bus.call.cpu.privileged.requested = requested(devices, bus.call.memory);
-            bus.schedule = Some(next);
+            bus.has_timer = Some(next < Cycle::MAX);
             Ok(())
         })
     }
 
     /// Waits for standard input, if only that can wake the hart.
     pub(crate) fn await_input(&mut self, cpu: &mut Cpu, memory: &mut Memory) -> Served {
-        if !self
-            .state
-            .peripherals
-            .as_ref()
-            .is_some_and(|it| it.is_listening && it.next_timer.is_none())
-        {
+        if !self.state.peripherals.as_ref().is_some_and(|it| it.is_listening && !it.has_timer) {
             return Served::Continue;
         }
         let served = self.on_bus(cpu, memory, |_, _, bus| bus.inputs.wait(bus.call));
@@ -250,7 +244,7 @@ impl System {
                     bus.call.memory.poke(bytes.start as Address, &value.to_le_bytes()[..size])?;
                 }
             }
-            expiry = bus.expiry.min(bus.inputs.next_event(bus.call.cpu).unwrap_or(Cycle::MAX));
+            expiry = bus.expiry.min(bus.inputs.next_event(bus.call.cpu));
             Ok(())
         });
         self.load_expiry = expiry.min(self.state.next_event);
@@ -303,14 +297,14 @@ impl System {
         work: impl FnOnce(&mut Vec<Box<dyn Device>>, &[Register], &mut Bus) -> Result<(), Failure>,
     ) -> Served {
         let Some(mut peripherals) = self.state.peripherals.take() else { return Served::Continue };
-        let Peripherals { devices, registers, inputs, next_timer, is_listening } =
-            &mut *peripherals;
+        let Peripherals { devices, registers, inputs, has_timer, is_listening } = &mut *peripherals;
         let (host, state, record) = (&mut self.host, &mut self.state, &mut self.last_call);
         let call = &mut Call { cpu, memory, host, state, record };
-        let mut bus = Bus { call, inputs, is_listening: false, schedule: None, expiry: Cycle::MAX };
+        let mut bus =
+            Bus { call, inputs, is_listening: false, has_timer: None, expiry: Cycle::MAX };
         let result = work(devices, registers, &mut bus);
-        if let Some(next) = bus.schedule {
-            (*next_timer, *is_listening) = (next, bus.is_listening);
+        if let Some(found) = bus.has_timer {
+            (*has_timer, *is_listening) = (found, bus.is_listening);
         }
         self.state.peripherals = Some(peripherals);
         match result {

@@ -106,13 +106,12 @@ impl Inputs {
         Ok(())
     }
 
-    /// When the state may next change.
-    pub fn next_event(&self, cpu: &Cpu) -> Option<Cycle> {
-        let look =
-            Some(self.next_look).filter(|&cycle| self.reads_console() && cycle > cpu.cycles());
-        let others =
-            [self.scripted(cpu).map(|(cycle, _)| cycle), self.release.map(|(_, cycle)| cycle)];
-        others.into_iter().chain([look]).flatten().min()
+    /// When the state may next change, or [`Cycle::MAX`].
+    pub fn next_event(&self, cpu: &Cpu) -> Cycle {
+        let will_look = self.reads_console() && self.next_look > cpu.cycles();
+        let look = if will_look { self.next_look } else { Cycle::MAX };
+        let scripted = self.scripted(cpu).map_or(Cycle::MAX, |(cycle, _)| cycle);
+        look.min(scripted).min(self.release.map_or(Cycle::MAX, |(_, cycle)| cycle))
     }
 
     fn reads_console(&self) -> bool {

@@ -86,8 +86,8 @@ pub(super) struct Bus<'a, 'b> {
     pub inputs: &'a mut Inputs,
     /// Whether a device will interrupt when input comes.
     pub is_listening: bool,
-    /// After an update, the devices' next event.
-    pub schedule: Option<Option<Cycle>>,
+    /// After an update, whether any device has an event ahead.
+    pub has_timer: Option<bool>,
     /// When a register that has been read changes of its own accord.
     pub expiry: Cycle,
 }
