@@ -36,8 +36,10 @@ pub const PASS: Scope = Scope::Function(run);
 fn run(function: &mut Function, context: &Context) {
     let Context { module, id, .. } = *context;
     let Some(flow) = ControlFlow::with_preheaders(function) else { return };
-    let mut loops: Vec<_> =
-        flow.loops.iter().filter(|(_, data)| is_suitable(function, data)).collect();
+    // Copying every loop of a large program doubles the time to compile it, and few of them are hot.
+    let min_depth = if context.is_large { 2 } else { 1 };
+    let is_chosen = |data: &LoopData| data.depth >= min_depth && is_suitable(function, data);
+    let mut loops: Vec<_> = flow.loops.iter().filter(|(_, data)| is_chosen(data)).collect();
     loops.sort_by_key(|(_, data)| std::cmp::Reverse(data.depth));
 
     let homes = function.homes(flow.cfg.order());
