@@ -16,6 +16,9 @@ use super::commit::Commit;
 use super::log::MAX_LINE_BYTES;
 use super::{Difference, Error, Verdict};
 
+/// A test bench whose processor has hung may print other lines for ever.
+const MAX_SKIPPED_BYTES: usize = 64 << 20;
+
 /// The first instruction at which a log differs from rvkit.
 #[derive(Clone, Debug)]
 pub struct TraceDifference {
@@ -103,7 +106,8 @@ struct Progress {
 impl LogComparer<'_> {
     fn read_theirs(&mut self) -> io::Result<()> {
         let Progress { theirs, line, .. } = &mut self.progress;
-        loop {
+        let mut skipped = 0;
+        while skipped <= MAX_SKIPPED_BYTES {
             theirs.clear();
             *line += 1;
             let length = self.log.take(MAX_LINE_BYTES).read_until(b'\n', theirs)?;
@@ -113,7 +117,12 @@ impl LogComparer<'_> {
             if length == 0 || Commit::is_in(theirs) {
                 return Ok(());
             }
+            skipped += length;
         }
+        let mebibytes = MAX_SKIPPED_BYTES >> 20;
+        Err(io::Error::other(format!(
+            "no line of the {mebibytes} MiB up to line {line} is a commit"
+        )))
     }
 }
 

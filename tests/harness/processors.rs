@@ -10,6 +10,7 @@ pub fn trials() -> Vec<Trial> {
         an_image_is_built_for_a_board,
         a_log_is_held_to_each_field,
         a_log_may_end_as_a_test_bench_ends,
+        a_log_with_no_commits_in_sight_is_refused,
         a_random_program_keeps_to_its_architecture,
         a_flat_board_starts_as_a_bare_core_does,
         stats_give_the_instruction_mix,
@@ -90,6 +91,15 @@ fn a_log_may_end_as_a_test_bench_ends() -> Result<(), Failed> {
         let folder = Sandbox::with(&[("a.s", &program), ("core.log", &[first, line].concat())]);
         folder.rvkit("crosscheck a.s --text-address 0 --against-trace core.log").expect(0, &[]);
     }
+    Ok(())
+}
+
+fn a_log_with_no_commits_in_sight_is_refused() -> Result<(), Failed> {
+    let chatter = format!("{:1023}\n", "waiting").repeat(65 << 10);
+    let folder = Sandbox::with(&[("a.s", "li t0, 5"), ("core.log", &chatter)]);
+    folder
+        .rvkit("crosscheck a.s --text-address 0 --against-trace core.log")
+        .expect(2, &["no line of the 64 MiB up to line 65537 is a commit"]);
     Ok(())
 }
 
