@@ -48,6 +48,9 @@ pub(crate) const COMMON: [&[Form]; 2] = {
     ]
 };
 
+/// WebAssembly's handlers are the arms of one `match`, which has no room for so many.
+pub(crate) const USES_COMMON: bool = !cfg!(target_family = "wasm");
+
 /// An index into the interpreter's table of handlers. Each width has a handler for each operation,
 /// then one for each common form, and then those for pairs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,13 +77,6 @@ impl HandlerId {
         self.0 as usize % Self::COUNT
     }
 
-    /// Whether it is an operation's, and not one of the three above.
-    #[cfg(target_family = "wasm")]
-    #[inline(always)]
-    pub const fn runs_its_instruction(self) -> bool {
-        self.0 < Self::SLOW_PATH.0
-    }
-
     /// The handler for `inst`, given those that are decoded on either side of it.
     pub fn of(before: Option<Inst>, inst: Inst, after: Option<Inst>, xlen: Xlen) -> Self {
         let rank = |before: Option<Inst>, inst: Inst| {
@@ -93,7 +89,7 @@ impl HandlerId {
                 .map(|(variant, _)| plain(inst.op) + variant);
             forms.find_map(|form| COMMON[xlen as usize].iter().position(|&common| common == form))
         };
-        match rank(before, inst) {
+        match rank(before, inst).filter(|_| USES_COMMON) {
             Some(first) => {
                 Self::common(first, after.and_then(|after| rank(Some(inst), after)), xlen)
             }

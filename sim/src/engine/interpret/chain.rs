@@ -14,7 +14,7 @@ use super::block::{Blocks, Span};
 use super::cursor::Cursor;
 use super::execute::{Executed, execute, xlen_of};
 use crate::engine::code::{Code, PADDING};
-use crate::engine::handlers::{COMMON, Form, HandlerId, parts, plain};
+use crate::engine::handlers::{COMMON, Form, HandlerId, USES_COMMON, parts, plain};
 use crate::hart::Cpu;
 use crate::memory::Memory;
 use crate::observer::{FastStep, Observer};
@@ -22,7 +22,7 @@ use crate::observer::{FastStep, Observer};
 const MAX_CHAIN: u64 = PADDING as u64;
 
 /// Why a chain ended.
-#[derive(PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stop {
     /// The next instruction is not decoded, or is past the count.
     Edge,
@@ -40,19 +40,24 @@ impl Observer for Unobserved {}
 const MAX_SPANS: usize = 32;
 
 /// Runs an instruction, given the last result. All of this travels in the host's registers.
-type Handler<'a, O> = fn(&mut Chain<'a, O>, &mut Cpu, Cursor<'a>, u64) -> Stop;
+type Handler<'a, O> = fn(&mut Chain<'a, O>, &mut Cpu, Cursor<'a>, u64) -> Next<'a>;
+
+/// What a handler leaves for its caller to run, which is nothing where it can run that itself.
+#[cfg(not(target_family = "wasm"))]
+type Next<'a> = Option<std::convert::Infallible>;
+#[cfg(target_family = "wasm")]
+type Next<'a> = Option<Cursor<'a>>;
 
 struct Chain<'a, O> {
     memory: &'a mut Memory,
     code: &'a Code,
     observer: &'a mut O,
     profiling: Option<Profiling<'a>>,
-    /// When the chain has ended: how many instructions could still have run, and the address of the next.
+    /// When the chain has ended: why, how many instructions could still have run, and the address of
+    /// the next.
+    stop: Stop,
     left: usize,
     resume: Address,
-    /// The instruction that `switch` is to run.
-    #[cfg(target_family = "wasm")]
-    next: Option<Cursor<'a>>,
 }
 
 /// The blocks that a profiler has yet to be shown.
@@ -82,21 +87,13 @@ pub(super) fn run(
         let backlog = if profiler.is_prompt() { 0 } else { MAX_SPANS - 1 };
         profiling = Some(Profiling { profiler, spans: &mut spans, ended: 0, backlog });
     }
-    let mut chain = Chain {
-        memory,
-        code,
-        observer,
-        profiling,
-        left: 0,
-        resume: 0,
-        #[cfg(target_family = "wasm")]
-        next: None,
-    };
+    let mut chain =
+        Chain { memory, code, observer, profiling, stop: Stop::Edge, left: 0, resume: 0 };
     loop {
         let allowed = (until - cpu.retired).min(MAX_CHAIN) as usize;
-        let stop = chain.begin_block(cpu, cpu.pc, code.find_quickly(cpu.pc), allowed);
-        #[cfg(target_family = "wasm")]
-        let stop = chain.switch(cpu, stop);
+        let next = chain.begin_block(cpu, cpu.pc, code.find_quickly(cpu.pc), allowed);
+        chain.finish(cpu, next);
+        let stop = chain.stop;
         (cpu.pc, cpu.retired) = (chain.resume, cpu.retired + (allowed - chain.left) as u64);
         if chain.profiling.is_some() && stop != Stop::Profiler {
             chain.show_blocks(cpu, chain.left, None, 0);
@@ -126,7 +123,7 @@ const fn is_offered_twice(form: Form) -> bool {
 
 impl<'a, O: Observer> Chain<'a, O> {
     /// Whether the common forms and their pairs take the general handlers, as theirs would seldom run.
-    const LACKS_COMMON: bool = O::HAS_FAST_PATH || cfg!(target_family = "wasm");
+    const LACKS_COMMON: bool = O::HAS_FAST_PATH || !USES_COMMON;
 
     const HANDLERS: [Handler<'a, O>; HandlerId::COUNT] = {
         let slow_path: Handler<'a, O> = |chain, _, at, _| chain.stop_at(at, Stop::SlowPath);
@@ -174,7 +171,7 @@ impl<'a, O: Observer> Chain<'a, O> {
         cpu: &mut Cpu,
         at: Cursor<'a>,
         last: u64,
-    ) -> Stop {
+    ) -> Next<'a> {
         self.run::<FORM, IS_RV64, true>(
             cpu,
             at,
@@ -189,7 +186,7 @@ impl<'a, O: Observer> Chain<'a, O> {
         &mut self,
         cpu: &mut Cpu,
         at: Cursor<'a>,
-    ) -> Stop {
+    ) -> Next<'a> {
         self.run::<FORM, IS_RV64, false>(
             cpu,
             at,
@@ -204,7 +201,7 @@ impl<'a, O: Observer> Chain<'a, O> {
         cpu: &mut Cpu,
         at: Cursor<'a>,
         last: u64,
-    ) -> Stop {
+    ) -> Next<'a> {
         self.run::<FIRST, IS_RV64, true>(
             cpu,
             at,
@@ -221,8 +218,8 @@ impl<'a, O: Observer> Chain<'a, O> {
         cpu: &mut Cpu,
         at: Cursor<'a>,
         last: u64,
-        next: impl FnOnce(&mut Self, &mut Cpu, Cursor<'a>, u64) -> Stop,
-    ) -> Stop {
+        next: impl FnOnce(&mut Self, &mut Cpu, Cursor<'a>, u64) -> Next<'a>,
+    ) -> Next<'a> {
         let (op, slot) = (const { parts(FORM).0 }, at.slot());
         let (destination, overwritten) = (slot.destination, cpu.written(slot.destination));
         let Ok(executed) = execute::<FORM, IS_RV64>(slot, cpu, self.memory, last) else {
@@ -271,7 +268,7 @@ impl<'a, O: Observer> Chain<'a, O> {
     }
 
     #[inline(always)]
-    fn jump_indirectly(&mut self, cpu: &mut Cpu, at: Cursor<'a>, to: Address) -> Stop {
+    fn jump_indirectly(&mut self, cpu: &mut Cpu, at: Cursor<'a>, to: Address) -> Next<'a> {
         match self.code.find_recent(to).filter(|_| O::HAS_FAST_PATH || self.profiling.is_none()) {
             Some(index) => self.go_to(cpu, to, index, at.left() - 1),
             None => self.look_up_and_jump(cpu, at, to),
@@ -281,7 +278,7 @@ impl<'a, O: Observer> Chain<'a, O> {
     /// This and the next few are apart from the handlers, since one that makes any call must save
     /// registers on every path.
     #[inline(never)]
-    fn branch(&mut self, cpu: &mut Cpu, at: Cursor<'a>) -> Stop {
+    fn branch(&mut self, cpu: &mut Cpu, at: Cursor<'a>) -> Next<'a> {
         let (Some(target), Some(profiling)) = (at.follow(), &mut self.profiling) else {
             return self.jump(cpu, at);
         };
@@ -296,18 +293,18 @@ impl<'a, O: Observer> Chain<'a, O> {
     }
 
     #[inline(never)]
-    fn jump(&mut self, cpu: &mut Cpu, at: Cursor<'a>) -> Stop {
+    fn jump(&mut self, cpu: &mut Cpu, at: Cursor<'a>) -> Next<'a> {
         let to = at.slot().pc.wrapping_add_signed(at.slot().inst.imm);
         let target = self.code.resolve(self.code.index_of(at.slot()), to);
         self.change_block(cpu, to, target, at.left() - 1, true)
     }
 
     #[inline(never)]
-    fn look_up_and_jump(&mut self, cpu: &mut Cpu, at: Cursor<'a>, to: Address) -> Stop {
+    fn look_up_and_jump(&mut self, cpu: &mut Cpu, at: Cursor<'a>, to: Address) -> Next<'a> {
         self.change_block(cpu, to, self.code.find_quickly(to), at.left() - 1, true)
     }
 
-    fn link(&mut self, cpu: &mut Cpu, at: Cursor<'a>, _: u64) -> Stop {
+    fn link(&mut self, cpu: &mut Cpu, at: Cursor<'a>, _: u64) -> Next<'a> {
         let target = self.code.resolve(self.code.index_of(at.slot()), at.slot().pc);
         self.change_block(cpu, at.slot().pc, target, at.left(), false)
     }
@@ -321,7 +318,7 @@ impl<'a, O: Observer> Chain<'a, O> {
         target: Option<usize>,
         left: usize,
         has_jumped: bool,
-    ) -> Stop {
+    ) -> Next<'a> {
         match self.profiling.is_none()
             || self.show_blocks(cpu, left, has_jumped.then_some(pc), target.unwrap_or(0))
         {
@@ -337,7 +334,7 @@ impl<'a, O: Observer> Chain<'a, O> {
         pc: Address,
         target: Option<usize>,
         left: usize,
-    ) -> Stop {
+    ) -> Next<'a> {
         if let Some(profiling) = &mut self.profiling {
             profiling.spans[0] = Span { first: target.unwrap_or(0) as u32, len: left as u32 };
         }
@@ -372,7 +369,7 @@ impl<'a, O: Observer> Chain<'a, O> {
     }
 
     #[inline(always)]
-    fn go_to(&mut self, cpu: &mut Cpu, pc: Address, index: usize, left: usize) -> Stop {
+    fn go_to(&mut self, cpu: &mut Cpu, pc: Address, index: usize, left: usize) -> Next<'a> {
         match Cursor::new(self.code, index, left) {
             Some(at) => self.enter(cpu, at),
             None => self.stop(pc, 0, Stop::Edge),
@@ -381,27 +378,30 @@ impl<'a, O: Observer> Chain<'a, O> {
 
     /// Runs an instruction as if the one before it had just run.
     #[inline(always)]
-    fn enter(&mut self, cpu: &mut Cpu, at: Cursor<'a>) -> Stop {
+    fn enter(&mut self, cpu: &mut Cpu, at: Cursor<'a>) -> Next<'a> {
         let last = if O::HAS_FAST_PATH { 0 } else { cpu.written(at.previous().destination) };
         self.dispatch(cpu, at, last)
     }
 
     #[cfg(not(target_family = "wasm"))]
     #[inline(always)]
-    fn dispatch(&mut self, cpu: &mut Cpu, at: Cursor<'a>, last: u64) -> Stop {
+    fn dispatch(&mut self, cpu: &mut Cpu, at: Cursor<'a>, last: u64) -> Next<'a> {
         (const { &Self::HANDLERS })[at.slot().handler.index()](self, cpu, at, last)
     }
 
+    #[cfg(not(target_family = "wasm"))]
+    fn finish(&mut self, _: &mut Cpu, None: Next<'a>) {}
+
     /// Stops before an instruction.
     #[inline(always)]
-    fn stop_at(&mut self, at: Cursor<'a>, stop: Stop) -> Stop {
+    fn stop_at(&mut self, at: Cursor<'a>, stop: Stop) -> Next<'a> {
         self.stop(at.slot().pc, at.left(), stop)
     }
 
     #[inline(always)]
-    fn stop(&mut self, pc: Address, left: usize, stop: Stop) -> Stop {
+    fn stop(&mut self, pc: Address, left: usize, stop: Stop) -> Next<'a> {
         std::hint::cold_path();
-        (self.resume, self.left) = (pc, left);
-        stop
+        (self.stop, self.resume, self.left) = (stop, pc, left);
+        None
     }
 }

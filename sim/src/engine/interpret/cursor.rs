@@ -5,6 +5,7 @@
 #![allow(unsafe_code, reason = "the layout of the slots makes bounds checks needless")]
 
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 
 use crate::engine::code::{Code, PADDING, Slot};
 
@@ -14,7 +15,7 @@ use crate::engine::code::{Code, PADDING, Slot};
 /// `end` is at most [`PADDING`] slots ahead, and so many follow any slot that has been laid out.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
-    slot: *const Slot,
+    slot: NonNull<Slot>,
     end: *const Slot,
     code: PhantomData<&'a Code>,
 }
@@ -25,44 +26,44 @@ impl<'a> Cursor<'a> {
     pub fn new(code: &'a Code, index: usize, count: usize) -> Option<Self> {
         let slots = code.slots();
         assert!(index > 0 && count <= PADDING && index + count <= slots.len());
-        let slot = slots.as_ptr().wrapping_add(index);
-        (count > 0).then_some(Self { slot, end: slot.wrapping_add(count), code: PhantomData })
+        // SAFETY: that is within the slots, or just past them.
+        let slot = unsafe { NonNull::from(slots).cast::<Slot>().add(index) };
+        let end = slot.as_ptr().wrapping_add(count);
+        (count > 0).then_some(Self { slot, end, code: PhantomData })
     }
 
     #[inline(always)]
     pub fn slot(self) -> &'a Slot {
         // SAFETY: it is before `end`, which is within the slots or just past them.
-        unsafe { &*self.slot }
+        unsafe { self.slot.as_ref() }
     }
 
     #[inline(always)]
     pub fn previous(self) -> &'a Slot {
         // SAFETY: no cursor is made at the first slot, and no jump leads there.
-        unsafe { &*self.slot.sub(1) }
+        unsafe { self.slot.sub(1).as_ref() }
     }
 
     /// How many instructions may run, this one included.
     #[inline(always)]
     pub fn left(self) -> usize {
-        (self.end.addr() - self.slot.addr()) / size_of::<Slot>()
+        (self.end.addr() - self.slot.addr().get()) / size_of::<Slot>()
     }
 
     /// At the next slot, unless the count has run out.
     #[inline(always)]
     pub fn advance(self) -> Option<Self> {
-        let slot = self.slot.wrapping_add(1);
-        (slot != self.end).then_some(Self { slot, ..self })
+        // SAFETY: it is before `end`.
+        let slot = unsafe { self.slot.add(1) };
+        (slot.as_ptr().cast_const() != self.end).then_some(Self { slot, ..self })
     }
 
     /// At the slot that this one's branch or `jal` leads to, if that is known and the count allows.
     #[inline(always)]
     pub fn follow(self) -> Option<Self> {
-        // `Code::resolve` gives only the distance to a slot that has been laid out.
         let (distance, Self { slot, end, .. }) = (self.slot().distance()?, self.advance()?);
-        Some(Self {
-            slot: slot.wrapping_byte_offset(distance),
-            end: end.wrapping_byte_offset(distance),
-            ..self
-        })
+        // SAFETY: `Code::resolve` gives only the distance to a slot that has been laid out.
+        let slot = unsafe { slot.byte_offset(distance) };
+        Some(Self { slot, end: end.wrapping_byte_offset(distance), ..self })
     }
 }
