@@ -21,7 +21,8 @@ const TOOLS: &[&str] =
 fn main() -> ExitCode {
     let docs = Path::new(ROOT).join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let mut trials = Vec::new();
-    for page in docs.chain([Path::new(ROOT).join("README.md")]) {
+    let pages = docs.filter(|path| path.extension().is_some_and(|it| it == "md"));
+    for page in pages.chain([Path::new(ROOT).join("README.md")]) {
         let name = page.file_name().unwrap().display().to_string();
         let text = fs::read_to_string(&page).unwrap();
         let examples = examples(&text);

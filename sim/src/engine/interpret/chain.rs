@@ -2,7 +2,7 @@
 //!
 //! A handler runs an instruction and ends by calling the next one's, which an optimizing build makes
 //! a jump. Rust does not promise that, so a chain is cut short before it could exhaust the stack.
-//! `handlers` says which there are.
+//! `handlers` says which there are. WebAssembly has no such jumps, and goes through `switch`.
 
 #[cfg(target_family = "wasm")]
 mod switch;
