@@ -9,7 +9,8 @@ use std::{env, fs};
 const STACK_BYTES: u32 = 16 << 20;
 
 /// Relocating the binaries' tables would be a quarter of a short run. The address leaves the lowest
-/// 4 GiB free, where a guest runs fastest. Rust's own linker has this option, and older ones do not.
+/// 4 GiB free, where a guest runs fastest. Rust's own linker has this option, and older ones do
+/// not.
 const FIXED_ADDRESS: &str = "-Wl,-no-pie,--image-base=0x200000000";
 
 fn main() {
@@ -24,8 +25,8 @@ fn main() {
         && !features.contains("crt-static")
         && can_link_with(FIXED_ADDRESS)
     {
-        // A static build is left alone: rustc asks for `-static-pie` there, and with both options the
-        // program cannot start.
+        // A static build is left alone: rustc asks for `-static-pie` there, and with both options
+        // the program cannot start.
         println!("cargo::rustc-link-arg-bins={FIXED_ADDRESS}");
     }
 }

@@ -11,8 +11,8 @@ pub(crate) fn load(rd: Reg, value: i64, xlen: Xlen, emit: &mut impl FnMut(Inst))
     }
 }
 
-/// A word is a `lui` and an addition. Anything wider is a shorter number, shifted left, plus its own
-/// low 12 bits.
+/// A word is a `lui` and an addition. Anything wider is a shorter number, shifted left, plus its
+/// own low 12 bits.
 fn load_in_parts(rd: Reg, value: i64, xlen: Xlen, emit: &mut impl FnMut(Inst)) {
     let (upper, lower) = Inst::split(value as u32);
     if i32::try_from(value).is_err() {

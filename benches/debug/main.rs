@@ -111,7 +111,8 @@ fn far_step_back(image: &Image, timing: Option<timing::Config>) -> f64 {
     let mut debugger = debugger(image, timing);
     let mut worst_of_all = 0.0_f64;
     for motion in [Motion::Instruction, Motion::Line] {
-        // The cost depends on the distance from a checkpoint, so this tries many, each on new ground.
+        // The cost depends on the distance from a checkpoint, so this tries many, each on new
+        // ground.
         let times: Vec<f64> = (0..16)
             .map(|_| {
                 debugger.go_to_step(debugger.furthest_step().max(FAR_STEP) + 2_250_001, &mut ());

@@ -1,6 +1,7 @@
 //! Every ChocoPy diagnostic as the user sees it, and the limits on nesting.
 //!
-//! Each fixture in `chocopy_diagnostics/` has its messages beside it; `cargo insta review` renews them.
+//! Each fixture in `chocopy_diagnostics/` has its messages beside it; `cargo insta review` renews
+//! them.
 
 use std::path::Path;
 

@@ -1,4 +1,5 @@
-//! An executable of either width, through the disassembler, the loader, the checks and the fault report.
+//! An executable of either width, through the disassembler, the loader, the checks and the fault
+//! report.
 
 #![no_main]
 

@@ -1,7 +1,8 @@
 //! The translator against the interpreter, on any machine code.
 //!
 //! The input is the body of a loop. It runs at both widths, in machine mode, with a handler that
-//! steps over whatever traps, so faults, devices and code that rewrites itself are all within reach.
+//! steps over whatever traps, so faults, devices and code that rewrites itself are all within
+//! reach.
 
 #![no_main]
 

@@ -1,4 +1,5 @@
-//! An architecture: the width of the registers and a set of extensions, as an ISA string names them.
+//! An architecture: the width of the registers and a set of extensions, as an ISA string names
+//! them.
 
 use std::fmt;
 use std::str::FromStr;

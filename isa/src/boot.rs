@@ -10,16 +10,16 @@ use crate::{Dialect, Target};
 /// own first instruction. The simulator starts there.
 pub const MARK: u32 = u32::from_le_bytes(*b"RVBT");
 
-/// The symbol of a table in boot code, which the linker fills with the start and the end of each run
-/// of code in a teaching dialect. Zeros follow the last.
+/// The symbol of a table in boot code, which the linker fills with the start and the end of each
+/// run of code in a teaching dialect. Zeros follow the last.
 pub const TEACHING_CODE_TABLE: &str = "__rvkit_teaching_code";
 
 /// How many runs that table has room for, not counting its final zeros.
 pub const TEACHING_CODE_RUNS: usize = 32;
 
 /// A word that is no instruction. On other hosts, boot code puts it over each teaching `ecall`, so
-/// that the call traps to the shim and never reaches Linux. Files with version 1 of the note have it
-/// in place of that `ecall`.
+/// that the call traps to the shim and never reaches Linux. Files with version 1 of the note have
+/// it in place of that `ecall`.
 pub const TRAPPING_ECALL: u32 = 0xeca1_100b;
 
 /// The size of the stack, as on Linux.

@@ -171,15 +171,15 @@ impl<T: Observer + Clone> History<T> {
         self.checkpoint_bytes() + self.machine.system().journal_bytes()
     }
 
-    /// Runs forwards to the step `until`. The tracker or a find of `condition` ends that early, with
-    /// [`Outcome::Stopped`].
+    /// Runs forwards to the step `until`. The tracker or a find of `condition` ends that early,
+    /// with [`Outcome::Stopped`].
     pub fn forward(&mut self, until: u64, condition: &mut impl StopCondition<T>) -> Outcome {
         self.catch_up();
         self.run(until, Pace::Halting, condition).0
     }
 
-    /// Runs on from the furthest step at full speed. The tracker stays behind until the next move of
-    /// any other kind, which replays all that it has missed.
+    /// Runs on from the furthest step at full speed. The tracker stays behind until the next move
+    /// of any other kind, which replays all that it has missed.
     pub fn run_ahead(&mut self) -> Outcome {
         if self.step() < self.furthest {
             self.go_to(self.furthest);
@@ -220,7 +220,8 @@ impl<T: Observer + Clone> History<T> {
     }
 
     /// Goes back to the latest earlier step that follows a find of `condition`, and returns true.
-    /// Otherwise it returns false, at the first step or wherever `interrupts` or a pause stopped it.
+    /// Otherwise it returns false, at the first step or wherever `interrupts` or a pause stopped
+    /// it.
     ///
     /// The past is searched a stretch at a time, latest first, and that find is the last one made.
     pub fn back_until(

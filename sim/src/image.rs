@@ -148,7 +148,8 @@ impl Image {
         });
         let sections = elf.section_headers;
         let entry = xlen.address(header.e_entry).ok_or(LoadError::TooHigh(header.e_entry))?;
-        // Without compressed instructions, data that is run by mistake is far likelier to stop at once.
+        // Without compressed instructions, data that is run by mistake is far likelier to stop at
+        // once.
         let arch = match header.e_flags & FLAG_COMPRESSED {
             0 => Arch::full(xlen).without(Extension::C),
             _ => Arch::full(xlen),
@@ -165,7 +166,8 @@ impl Image {
         })
     }
 
-    /// The width that it is built for, with every extension: but C, unless its header asks for that.
+    /// The width that it is built for, with every extension: but C, unless its header asks for
+    /// that.
     pub fn arch(&self) -> Arch {
         self.arch
     }

@@ -14,11 +14,12 @@ use crate::system::System;
 /// The interpreter is generic over its observer, so what one does not look at costs nothing.
 /// Pairs, options and references of observers are observers.
 pub trait Observer {
-    /// Whether it implements [`retired_fast`](Self::retired_fast). Then it must not have a [`before`](Self::before).
+    /// Whether it implements [`retired_fast`](Self::retired_fast). Then it must not have a
+    /// [`before`](Self::before).
     const HAS_FAST_PATH: bool = false;
 
-    /// Offered most RV32IM instructions that only compute, jump, load or store. It either does all that
-    /// [`retired`](Self::retired) would and returns true, or leaves the instruction to that.
+    /// Offered most RV32IM instructions that only compute, jump, load or store. It either does all
+    /// that [`retired`](Self::retired) would and returns true, or leaves the instruction to that.
     ///
     /// This is inlined into the interpreter's handler for each operation, and so is several times
     /// as fast. It cannot stop the run.
@@ -110,8 +111,9 @@ pub struct FastStep<'a> {
     pub access: Option<Access>,
     /// The scalar registers, as the instruction left them.
     pub registers: &'a [u64; Reg::SCALARS],
-    /// Whether it gets a second handler if it is declined, as `addi` and the stores do. A handler that
-    /// makes any call saves registers on every path, so an observer does well to leave its calls to that.
+    /// Whether it gets a second handler if it is declined, as `addi` and the stores do. A handler
+    /// that makes any call saves registers on every path, so an observer does well to leave its
+    /// calls to that.
     pub is_offered_again: bool,
 }
 

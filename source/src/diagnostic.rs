@@ -216,8 +216,8 @@ impl Diagnostic {
     }
 }
 
-/// How many errors, and how many other messages, [`render_all`] shows. Each costs the length of its line,
-/// and a generated program may be one line.
+/// How many errors, and how many other messages, [`render_all`] shows. Each costs the length of its
+/// line, and a generated program may be one line.
 pub const MAX_RENDERED: usize = 200;
 
 /// The messages, each followed by a blank line, and then the number of those left out.

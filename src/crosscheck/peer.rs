@@ -42,7 +42,8 @@ impl Peer {
         probe.map(drop).map_err(|error| self.not_started(Xlen::Rv32, error))
     }
 
-    /// `options`, changed to build what this can run. `plain` builds the program with them as they are.
+    /// `options`, changed to build what this can run. `plain` builds the program with them as they
+    /// are.
     pub fn build_options(
         self,
         options: &build::Options,

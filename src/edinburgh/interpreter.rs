@@ -8,7 +8,8 @@ use rvkit_sim::{Image, Outcome};
 use crate::build::{self, Build, Dialect, Executable};
 use crate::run::{self, Environment};
 
-/// Runs riscemu assembly on this process's streams, and gives what `riscv-interpreter` prints after.
+/// Runs riscemu assembly on this process's streams, and gives what `riscv-interpreter` prints
+/// after.
 pub fn interpret(path: PathBuf) -> String {
     let (status, errors) = build_and_run(path).unwrap_or_else(|errors| (1, errors));
     format!("\nReturn code: {status}\nInterpreter Errors: {}\n", errors.trim_end())

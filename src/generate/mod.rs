@@ -158,8 +158,8 @@ impl Writer {
         end
     }
 
-    /// A function may return to 4 bytes past the call, so each call is followed by an instruction of
-    /// that size.
+    /// A function may return to 4 bytes past the call, so each call is followed by an instruction
+    /// of that size.
     fn function(&mut self, index: usize) {
         self.callable = index + 1..FUNCTIONS;
         let (store, load, size) = self.whole_register();

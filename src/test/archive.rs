@@ -15,7 +15,8 @@ use crate::host;
 const MAX_BYTES: u64 = 256 << 20;
 
 /// Writes the regular files of `archive` beneath `folder`. Links are left out, and so are names
-/// that lead elsewhere. `folder` is a canonical path, within which Windows takes no name for a device.
+/// that lead elsewhere. `folder` is a canonical path, within which Windows takes no name for a
+/// device.
 pub(super) fn unpack(archive: &Path, folder: &Path) -> Result<(), Failure> {
     try_unpack(archive, folder).map_err(|error| {
         // An archive may use one name for a file and for a folder, or a name that is too long.

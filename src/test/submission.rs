@@ -149,7 +149,8 @@ impl OpenSubmission {
             name.map_or(is_program(&path), |name| path.file_name().map(lower) == Some(lower(name)))
         };
         let mut candidates: Vec<&PathBuf> = held.iter().filter(is_candidate).collect();
-        // C counts only if there is nothing else, as students often hand in the C that they translated.
+        // C counts only if there is nothing else, as students often hand in the C that they
+        // translated.
         if name.is_none() && candidates.is_empty() {
             candidates.extend(held.iter().filter(|path| is_c(path)));
         }

@@ -39,8 +39,8 @@ const CLANG_OPTIONS: &[&str] = &[
     "-nostdlibinc",
 ];
 
-/// The probe puts this in an `asm` statement. A compiler that assembled such statements itself would
-/// drop it, so finding it in the output shows that this one passes them through.
+/// The probe puts this in an `asm` statement. A compiler that assembled such statements itself
+/// would drop it, so finding it in the output shows that this one passes them through.
 const UNASSEMBLED: &str = ".if 0";
 
 pub(super) struct Compiler {

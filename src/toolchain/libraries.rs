@@ -1,4 +1,5 @@
-//! Choosing among the builds of a toolchain's libraries, which lie in folders such as `rv32im/ilp32`.
+//! Choosing among the builds of a toolchain's libraries, which lie in folders such as
+//! `rv32im/ilp32`.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -105,8 +105,8 @@ fn add_options(command: &mut Command, job: &Job<'_>, compiler: &Compiler) {
     for folder in job.include_dirs {
         command.arg("-I").arg(as_operand(folder));
     }
-    // `-H` lists the headers that are read. A precompiled header could hide others, but is used only
-    // if it comes first, so an empty file is included ahead of it.
+    // `-H` lists the headers that are read. A precompiled header could hide others, but is used
+    // only if it comes first, so an empty file is included ahead of it.
     command.args(["-H", "-include", EMPTY_FILE, "-o", "-"]).arg(as_operand(job.path));
 }
 

@@ -185,7 +185,8 @@ impl Work {
             self.run(GNU_LD, &format!("{emulation} {flags} -o {name} {name}.o"), &[])?;
         }
         self.assert_same("gnu", "ours")?;
-        // GNU as leaves distances across code to the linker, so only the linked files agree on these.
+        // GNU as leaves distances across code to the linker, so only the linked files agree on
+        // these.
         for section in [".lengths", ".debug_info"] {
             let dump = |file| self.run(READELF, &format!("-x {section} {file}"), &[]);
             let expected = dump("gnu")?;

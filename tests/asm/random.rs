@@ -7,8 +7,9 @@ use rvkit::isa::{Arch, Class, Compressed, Extension, Inst, Op, Operand, Reg, Xle
 
 const HEADER: &str = ".globl _start\n.text\n_start:\n";
 
-/// Pseudo-instructions and other spellings, one to a `;`. `R` is a register and `F` a floating-point
-/// one, `N` any value of a register, `I` an immediate, `U` five bits and `L` a label.
+/// Pseudo-instructions and other spellings, one to a `;`. `R` is a register and `F` a
+/// floating-point one, `N` any value of a register, `I` an immediate, `U` five bits and `L` a
+/// label.
 const SPELLINGS: &str = "nop; ret; unimp; li R, N; li R, I; mv R, R; move R, R; not R, R; neg R, R;
     seqz R, R; snez R, R; sltz R, R; sgtz R, R; sgt R, R, R; sgtu R, R, R; sext.b R, R; sext.h R, R;
     zext.b R, R; zext.h R, R; beqz R, L; bnez R, L; blez R, L; bgez R, L; bltz R, L; bgtz R, L;

@@ -7,7 +7,8 @@ use libtest_mimic::Failed;
 
 use crate::support::{GCC, output, rvkit, stdout};
 
-/// The handler reads all that a trap sets, and skips the instruction. `ebreak` asks it for machine mode.
+/// The handler reads all that a trap sets, and skips the instruction. `ebreak` asks it for machine
+/// mode.
 const FRAME: &str = "
     .option norvc
     .globl _start, tohost, fromhost

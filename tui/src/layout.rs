@@ -60,7 +60,8 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    /// The source on the left, the registers on the right, and each other pane where there is most room.
+    /// The source on the left, the registers on the right, and each other pane where there is most
+    /// room.
     fn columns(&self, panes: &[Pane], area: Rect, is_compact: bool) -> Vec<(Pane, Rect)> {
         let most =
             if area.width >= if is_compact { THREE_COMPACT_COLUMNS } else { 140 } { 3 } else { 2 };

@@ -69,7 +69,8 @@ impl Session {
             if event::poll(TICK)? {
                 match event::read()? {
                     Event::Mouse(mouse) if mouse.kind.is_moved() => {}
-                    // Windows reports AltGr, with which many keyboards type `[` or `@`, as these two.
+                    // Windows reports AltGr, with which many keyboards type `[` or `@`, as these
+                    // two.
                     Event::Key(mut key) if key.modifiers.contains(ALT_GR) => {
                         key.modifiers -= ALT_GR;
                         return Ok(Some(Event::Key(key)));

@@ -1,6 +1,7 @@
 //! How a project is kept in the browser's storage, and carried in a link.
 //!
-//! A record is a project in JSON, with a `version` beside its fields. A link has the same, deflated.
+//! A record is a project in JSON, with a `version` beside its fields. A link has the same,
+//! deflated.
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;

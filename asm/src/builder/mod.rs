@@ -365,8 +365,8 @@ impl Builder {
     }
 }
 
-/// Appends `count` bytes of padding as GNU as does: a zero if `count` is odd, a `c.nop` if two bytes
-/// are left over, and then `nop`s.
+/// Appends `count` bytes of padding as GNU as does: a zero if `count` is odd, a `c.nop` if two
+/// bytes are left over, and then `nop`s.
 pub(crate) fn pad_code(out: &mut Vec<u8>, count: u32) {
     out.extend([&[][..], &[0], &[1, 0], &[0, 1, 0]][count as usize % 4]);
     out.extend(Inst::NOP.encode().to_le_bytes().repeat(count as usize / 4));

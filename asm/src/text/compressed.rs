@@ -33,7 +33,8 @@ impl Assembler<'_, '_> {
         }
     }
 
-    /// Ripes leaves out an implied `sp`, writes `c.lw a0, a1, 4`, and gives `c.lui` its whole value.
+    /// Ripes leaves out an implied `sp`, writes `c.lw a0, a1, 4`, and gives `c.lui` its whole
+    /// value.
     fn compressed_operand(
         &mut self,
         cursor: &mut Cursor,

@@ -96,7 +96,8 @@ impl Cfg {
                 self.header[header.index()] = Some(header);
             }
             while let Some(block) = pending.pop() {
-                // Only an irreducible loop, one with a second entry, leads to a block before its header.
+                // Only an irreducible loop, one with a second entry, leads to a block before its
+                // header.
                 if self.rank[block.index()] < self.rank[header.index()] {
                     continue;
                 }

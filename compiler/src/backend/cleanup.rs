@@ -23,12 +23,13 @@ enum Known<Op> {
     Constant(Op),
 }
 
-/// Copy propagation: reads a copy's source in place of its destination. It also drops an instruction
-/// that gives a register, or a slot, the value that it already has.
+/// Copy propagation: reads a copy's source in place of its destination. It also drops an
+/// instruction that gives a register, or a slot, the value that it already has.
 fn forward_values<Op: Clone + Eq>(function: &mut Function<Op>, cfg: &Cfg, allocatable: RegSet) {
     let mut at_end: Vec<Vec<(Reg, Known<Op>)>> = vec![Vec::new(); function.blocks.len()];
     for &block in &cfg.order {
-        // The source of a back edge has not been visited yet, so a loop's header starts with no facts.
+        // The source of a back edge has not been visited yet, so a loop's header starts with no
+        // facts.
         let mut known = Vec::new();
         if let [first, others @ ..] = cfg.preds[block.index()].as_slice() {
             let agreed = |fact: &&_| others.iter().all(|pred| at_end[pred.index()].contains(fact));

@@ -42,8 +42,8 @@ pub(super) fn returns<Op: Clone>(function: &mut Function<Op>) {
     }
 }
 
-/// Gives fresh virtual registers to the values that a returning block defines, so that the copies of
-/// the block share none.
+/// Gives fresh virtual registers to the values that a returning block defines, so that the copies
+/// of the block share none.
 fn rename_results<Op>(function: &mut Function<Op>, block: BlockId) {
     let mut names = FxHashMap::default();
     let mut insts = std::mem::take(&mut function[block].insts);
@@ -58,8 +58,8 @@ fn rename_results<Op>(function: &mut Function<Op>, block: BlockId) {
     function[block].insts = insts;
 }
 
-/// Where a block jumps to a short one that does not follow it in `order`, appends a copy of that one
-/// instead. If the copy ends in a branch, a jump may still be needed after it.
+/// Where a block jumps to a short one that does not follow it in `order`, appends a copy of that
+/// one instead. If the copy ends in a branch, a jump may still be needed after it.
 pub(super) fn jump_targets<Op: Clone>(function: &mut Function<Op>, cfg: &Cfg, order: &[BlockId]) {
     for (nth, &block) in order.iter().enumerate() {
         let Exit::Jump(target) = function[block].exit else { continue };

@@ -1,7 +1,7 @@
 //! Moves instructions from the successors of a branch to before the branch.
 //!
-//! Allocation puts copies and reloads on edges, in blocks of their own. Each such block may cost a jump,
-//! which goes away once the block is empty.
+//! Allocation puts copies and reloads on edges, in blocks of their own. Each such block may cost a
+//! jump, which goes away once the block is empty.
 
 use smallvec::SmallVec;
 
@@ -31,8 +31,8 @@ pub fn hoist<Op: Clone + Eq>(
             let Exit::Jump(join) = edge.exit else { continue };
             let free = movable - tested - needed[other];
             let body = || edge.code().rev().skip(1);
-            // For speed, only a back edge is worth it: its block costs a jump in each iteration, and
-            // the moved instructions run needlessly only when the loop ends.
+            // For speed, only a back edge is worth it: its block costs a jump in each iteration,
+            // and the moved instructions run needlessly only when the loop ends.
             let pays = match goal {
                 Goal::Speed => {
                     cfg.is_back_edge(targets[nth], join)

@@ -67,8 +67,8 @@ impl Liveness {
     }
 
     /// As [`Liveness::new`], for the registers that are `wanted`, and in time that is linear in the
-    /// function's size. Where thousands of values are live across thousands of branches, their ranges
-    /// would be quadratic, and some registers are [skipped](Liveness::skipped).
+    /// function's size. Where thousands of values are live across thousands of branches, their
+    /// ranges would be quadratic, and some registers are [skipped](Liveness::skipped).
     pub fn bounded<Op>(
         function: &mut Function<Op>,
         cfg: &Cfg,
@@ -133,7 +133,8 @@ impl Liveness {
         }
     }
 
-    /// The range of a register that is written once, and then only read in the same block. Most are.
+    /// The range of a register that is written once, and then only read in the same block. Most
+    /// are.
     fn single_range(&self, reg: usize) -> Option<Ranges> {
         let (first, later) = self.mentions[reg].split_first()?;
         let last = later.iter().rfind(|mention| mention.reads);
@@ -272,8 +273,8 @@ impl Walk {
         }
     }
 
-    /// Turns the marks into ranges, and clears them. A range that runs through a block costs nothing
-    /// there: its end is set only where it is read, or where it stops.
+    /// Turns the marks into ranges, and clears them. A range that runs through a block costs
+    /// nothing there: its end is set only where it is read, or where it stops.
     fn collect_ranges(&mut self, batch: &[Reg], liveness: &mut Liveness) {
         self.marked.sort_unstable();
         self.mentions.sort_unstable_by_key(|(mention, _)| mention.inst);

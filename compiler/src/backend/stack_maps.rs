@@ -38,7 +38,8 @@ pub enum LocalAccess {
     Write(u32),
 }
 
-/// For each word of a frame that holds references, the numbers of the safepoints at which it is live.
+/// For each word of a frame that holds references, the numbers of the safepoints at which it is
+/// live.
 #[derive(Clone, Debug, Default)]
 pub struct FrameRoots(pub BTreeMap<Word, Vec<Range<u32>>>);
 

@@ -1,8 +1,8 @@
 //! Follows the values of source variables through allocated code.
 //!
-//! A debug note says that a variable is in one register or slot. After a copy, a spill or a reload it
-//! is in two, and when one is overwritten it is no longer there. Where paths meet, only what is true
-//! on all of them is kept, so a debugger is never shown a wrong value.
+//! A debug note says that a variable is in one register or slot. After a copy, a spill or a reload
+//! it is in two, and when one is overwritten it is no longer there. Where paths meet, only what is
+//! true on all of them is kept, so a debugger is never shown a wrong value.
 
 use smallvec::SmallVec;
 

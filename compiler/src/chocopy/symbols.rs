@@ -222,7 +222,8 @@ impl Symbols {
         match (from, to) {
             _ if from == to => true,
             (Type::UNKNOWN, _) | (_, Type::UNKNOWN | Type::OBJECT) => true,
-            // `None` fits the type of `[]`, so that `[None, [], [1]]` is a list of lists, as it is for Berkeley.
+            // `None` fits the type of `[]`, so that `[None, [], [1]]` is a list of lists, as it is
+            // for Berkeley.
             (Type::NONE, _) => !to.is_value(),
             (Type::EMPTY, _) => to.element().is_some(),
             _ => match (from.class(), to.class(), from.element(), to.element()) {
@@ -242,7 +243,8 @@ impl Symbols {
         } else if self.fits(b, a) {
             a
         } else if let (Some(mut a), Some(mut b)) = (a.class(), b.class()) {
-            // A class is defined after its superclass, so the later of the two cannot be the common one.
+            // A class is defined after its superclass, so the later of the two cannot be the common
+            // one.
             while a != b {
                 let later = if a > b { &mut a } else { &mut b };
                 *later = self[*later].superclass.unwrap_or(ClassId::OBJECT);

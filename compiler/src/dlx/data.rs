@@ -31,7 +31,8 @@ impl Globals {
         globals
     }
 
-    /// The words that do not start as zero, by offset. An object file has no data, so code sets them.
+    /// The words that do not start as zero, by offset. An object file has no data, so code sets
+    /// them.
     pub fn initial_words(&self, module: &Module) -> Result<Vec<(i32, i32)>, Diagnostic> {
         let mut words = Vec::new();
         let mut add = |offset, item: &Item| {

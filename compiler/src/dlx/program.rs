@@ -72,7 +72,8 @@ impl Program {
 
     /// Adds a function, and notes its calls for later.
     fn append(&mut self, drafts: &Drafts, calls: &mut Vec<(usize, FuncId)>) {
-        // Lay the code out as if every branch were far. One that reaches its target even so is near.
+        // Lay the code out as if every branch were far. One that reaches its target even so is
+        // near.
         let (longest, labels) = place(drafts, 0, |_| true);
         let is_far = |index: usize| match drafts[index].0 {
             Draft::Branch(.., to) => !fits_field(labels[&to] as i32 - longest[index] as i32),

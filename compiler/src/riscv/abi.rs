@@ -33,8 +33,8 @@ pub const REFILL: &str = "_refill";
 pub const COLLECTOR: &str = "_collect";
 pub const MOVER: &str = "_move_objects";
 
-/// The order in which registers are tried. The first argument registers come late, to leave them free
-/// for the values that are passed in them.
+/// The order in which registers are tried. The first argument registers come late, to leave them
+/// free for the values that are passed in them.
 const ORDER: [X; 26] = [
     X::T0,
     X::A7,

@@ -54,7 +54,8 @@ impl References {
         });
         let mut seen = EntitySet::new();
         let routines = self.called.iter().filter(|&&id| seen.insert(id));
-        // Each address saves one instruction, and a runtime routine has about one and a half of them.
+        // Each address saves one instruction, and a runtime routine has about one and a half of
+        // them.
         2 * own.count() + 3 * routines.count() > 4
     }
 }

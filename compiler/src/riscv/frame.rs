@@ -1,7 +1,8 @@
 //! The stack frame: its layout, and the code that opens and closes it.
 //!
-//! From `sp` upwards lie the outgoing arguments, the spills, the IR's slots and the saved registers.
-//! In a frame too large for an immediate the saved registers come second instead, to stay in reach.
+//! From `sp` upwards lie the outgoing arguments, the spills, the IR's slots and the saved
+//! registers. In a frame too large for an immediate the saved registers come second instead, to
+//! stay in reach.
 
 use cranelift_entity::SecondaryMap;
 use rvkit_isa as isa;
@@ -81,8 +82,8 @@ impl Frame {
     }
 }
 
-/// Lays out the frame, and adds the prologues and epilogues. If `wrapping` is for speed, they go only
-/// on the paths that need them.
+/// Lays out the frame, and adds the prologues and epilogues. If `wrapping` is for speed, they go
+/// only on the paths that need them.
 pub fn build(
     function: &mut Function<Op>,
     source: &ir::Function,

@@ -58,7 +58,8 @@ pub struct Options {
     pub disabled: Vec<String>,
     /// Whether to write stack maps, as the garbage collector will be linked.
     pub stack_maps: bool,
-    /// Whether a person will read the code. It then quotes its source lines, and has no unused label.
+    /// Whether a person will read the code. It then quotes its source lines, and has no unused
+    /// label.
     pub for_reading: bool,
 }
 

@@ -1,4 +1,5 @@
-//! Fills a new object through the heap pointer, and takes the object's address only when it is needed.
+//! Fills a new object through the heap pointer, and takes the object's address only when it is
+//! needed.
 //!
 //! A loop that builds a linked list stores the old head in the new one. Once the old head is dead,
 //! the new one can have the same register, which saves a copy.

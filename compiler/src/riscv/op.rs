@@ -23,13 +23,13 @@ pub enum Op {
     Encoded(isa::Inst),
     /// Calls the error routine, from out of line, if the branch is taken.
     Check(isa::Op, RoutineId),
-    /// Moves the heap pointer past a new object of so many bytes. It calls the runtime only if there
-    /// is no room.
+    /// Moves the heap pointer past a new object of so many bytes. It calls the runtime only if
+    /// there is no room.
     Allocate(i32),
     /// Without a symbol, calls the address in its last operand.
     Call(Option<Symbol>),
-    /// Follows a call that was given the slot's address, and so may have read all of it. It takes no
-    /// code, and is dropped once the stack maps are made.
+    /// Follows a call that was given the slot's address, and so may have read all of it. It takes
+    /// no code, and is dropped once the stack maps are made.
     KeepAlive(ir::Slot),
     /// Moves `sp` down by the size of the frame.
     OpenFrame,

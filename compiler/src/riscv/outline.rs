@@ -181,7 +181,8 @@ fn tokens(items: &[Item], tables: &[Item], routines: &[Name]) -> Vec<Token> {
 fn linkage(sequence: &[Token]) -> Option<Linkage> {
     match sequence.last()?.role {
         Role::Exit => Some(Linkage::Jump),
-        // A debugger takes such a sequence for the start of the callee, so it may set only arguments.
+        // A debugger takes such a sequence for the start of the callee, so it may set only
+        // arguments.
         Role::Call => sequence.iter().all(|token| token.sets_argument).then_some(Linkage::Call),
         Role::Plain => sequence.iter().all(|token| !token.uses_scratch).then_some(Linkage::Scratch),
         Role::Pinned => None,

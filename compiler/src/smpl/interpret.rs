@@ -94,7 +94,8 @@ enum Task<'t> {
     Index(&'t Place, u8),
     Load(&'t Place),
     Store(&'t Place),
-    /// Pops and compares the two sides of an `if`'s or a `while`'s condition, and picks what runs next.
+    /// Pops and compares the two sides of an `if`'s or a `while`'s condition, and picks what runs
+    /// next.
     Decide(&'t Statement),
     /// Runs a `while` again.
     Repeat(&'t Statement),

@@ -128,7 +128,8 @@ impl TokenKind {
 pub struct Lexed {
     /// Comments included, with [`TokenKind::End`] last.
     pub tokens: Vec<Token>,
-    /// A [`TokenKind::Stray`] has no error here. The parser reports it, and can say what it expected.
+    /// A [`TokenKind::Stray`] has no error here. The parser reports it, and can say what it
+    /// expected.
     pub errors: Vec<Diagnostic>,
 }
 

@@ -47,7 +47,8 @@ impl Visitor<'_> for AssignedGlobals {
 struct DefiniteAssignment<'a> {
     /// The variables assigned on every path to here.
     assigned: FxHashSet<VariableId>,
-    /// The same variables in the order of their assignment, so that a branch's can be undone after it.
+    /// The same variables in the order of their assignment, so that a branch's can be undone after
+    /// it.
     trail: Vec<VariableId>,
     /// Globals that another body may have assigned by now.
     assigned_elsewhere: Option<&'a AssignedGlobals>,

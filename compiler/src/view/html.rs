@@ -68,8 +68,8 @@ struct Version {
 /// A line of text, and the source line that it comes from.
 type Row = (String, Option<u32>);
 
-/// A copy of a function's IR. Comparing with it shows whether a pass changed anything, and is quicker
-/// than printing the function again.
+/// A copy of a function's IR. Comparing with it shows whether a pass changed anything, and is
+/// quicker than printing the function again.
 #[derive(Debug, Default)]
 struct Snapshot {
     values: PrimaryMap<Value, Inst>,

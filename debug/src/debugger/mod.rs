@@ -264,8 +264,8 @@ impl Debugger {
         self.first_step
     }
 
-    /// Whether [`run_freely`](Self::run_freely) has left the tracker behind, so that only the machine
-    /// and its output are up to date. Going to a step mends that.
+    /// Whether [`run_freely`](Self::run_freely) has left the tracker behind, so that only the
+    /// machine and its output are up to date. Going to a step mends that.
     pub fn is_ahead(&self) -> bool {
         self.history.is_ahead()
     }

@@ -180,8 +180,8 @@ impl Debugger {
         }
     }
 
-    /// Runs to the program's end as it would run with no debugger: past every point and problem, and
-    /// after a while at full speed, which leaves it [ahead](Self::is_ahead).
+    /// Runs to the program's end as it would run with no debugger: past every point and problem,
+    /// and after a while at full speed, which leaves it [ahead](Self::is_ahead).
     pub fn run_freely(&mut self, listener: &mut dyn MotionListener) {
         self.moving(|debugger| debugger.travel(Leg::Free, listener));
     }

@@ -193,7 +193,8 @@ impl Debugger {
         Ok(self.remove_points(|point| point.addresses().iter().any(|it| addresses.contains(it))))
     }
 
-    /// Removes the breakpoints at `location`, or if there are none adds one. Says which, in a sentence.
+    /// Removes the breakpoints at `location`, or if there are none adds one. Says which, in a
+    /// sentence.
     pub fn toggle_breakpoint(&mut self, location: &str) -> Result<String, String> {
         if self.clear(location)? {
             return Ok("Breakpoint removed.".to_owned());

@@ -13,7 +13,8 @@ pub(super) struct Prefilter {
     addresses: [bool; FILTER_SIZE],
     /// With fewer calls than this under way, any instruction may be a hit.
     match_below: usize,
-    /// With fewer calls than this, its registers and memory must be looked at, not only its successor.
+    /// With fewer calls than this, its registers and memory must be looked at, not only its
+    /// successor.
     inspect_below: usize,
     registers: RegSet,
     /// It covers all the memory that is watched.

@@ -5,7 +5,8 @@ use super::search::{Goal, Hit, Level, Search};
 use super::{Debugger, Direction, MotionListener, Stop, Watched, lines};
 
 impl Debugger {
-    /// Goes back to the instruction that last wrote `watched`. Stays, and returns false, if none did.
+    /// Goes back to the instruction that last wrote `watched`. Stays, and returns false, if none
+    /// did.
     pub fn back_to_write(&mut self, watched: Watched, listener: &mut dyn MotionListener) -> bool {
         self.back_to_event(&Goal::Write(watched), None, listener)
     }

@@ -21,9 +21,9 @@ use self::scopes::{Scope, Scopes};
 use self::stacks::{NodeId, Stacks};
 use crate::info::DebugInfo;
 
-/// Counts a run, one [`record`](Profile::record) an instruction or through a [`BlockCounter`], and writes it out in three forms:
-/// a [`table`](Profile::table), a [flame graph](Profile::write_flame_graph) and
-/// [coverage](Profile::write_lcov).
+/// Counts a run, one [`record`](Profile::record) an instruction or through a [`BlockCounter`], and
+/// writes it out in three forms: a [`table`](Profile::table), a [flame
+/// graph](Profile::write_flame_graph) and [coverage](Profile::write_lcov).
 pub struct Profile<'a> {
     info: &'a DebugInfo,
     unit: Unit,

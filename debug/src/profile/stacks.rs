@@ -77,7 +77,8 @@ impl Stacks {
         node
     }
 
-    /// Follows the `jal` or `jalr` at `pc`, which has been charged to `node`, and has left this `sp`.
+    /// Follows the `jal` or `jalr` at `pc`, which has been charged to `node`, and has left this
+    /// `sp`.
     #[inline]
     pub(super) fn jump(
         &mut self,

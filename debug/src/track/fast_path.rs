@@ -79,8 +79,8 @@ impl Tracker {
     }
 }
 
-/// The instructions that could run off the end of a routine on the fast path, and perhaps a few more.
-/// Every instruction asks, and most programs have none.
+/// The instructions that could run off the end of a routine on the fast path, and perhaps a few
+/// more. Every instruction asks, and most programs have none.
 #[derive(Clone)]
 pub(super) struct OpenEnds {
     by_low_bits: Option<Rc<[bool; 1 << u16::BITS]>>,

@@ -12,7 +12,8 @@ use rvkit_source::{FileId, SourceMap};
 pub struct Mnemonic {
     /// In lower case.
     pub name: String,
-    /// Whether no machine instruction has this name, or it stands for several, as in `lw a0, label`.
+    /// Whether no machine instruction has this name, or it stands for several, as in
+    /// `lw a0, label`.
     pub is_pseudo: bool,
     pub file: PathBuf,
     pub line: u32,

@@ -319,8 +319,8 @@ impl<'a> Build<'a> {
         }
     }
 
-    /// The objects of `files` and their dialect, which is `likely` if nothing shows it. `xlen` is the
-    /// width of the rest of the program.
+    /// The objects of `files` and their dialect, which is `likely` if nothing shows it. `xlen` is
+    /// the width of the rest of the program.
     fn assemble(
         &mut self,
         files: &[FileId],

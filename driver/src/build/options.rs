@@ -29,7 +29,8 @@ pub struct Options {
     pub no_debug_info: bool,
     /// Whether calls and addresses stay at their full length.
     pub no_relax: bool,
-    /// Where `.include`, `.incbin` and `#include` look, after the folder of the file that names them.
+    /// Where `.include`, `.incbin` and `#include` look, after the folder of the file that names
+    /// them.
     pub include_dirs: Vec<PathBuf>,
     /// Constants that each assembly file starts with.
     pub defines: Vec<(String, i64)>,

@@ -51,8 +51,8 @@ pub fn decode_png(bytes: &[u8]) -> Result<Picture, String> {
     Ok(Picture { width, height, pixels: pixels.collect() })
 }
 
-/// Says how to attach a display, if the program seems to have drawn without one. `program` is called
-/// only if it may have.
+/// Says how to attach a display, if the program seems to have drawn without one. `program` is
+/// called only if it may have.
 pub(super) fn advice<'a>(
     image: &Image,
     machine: &Machine,
@@ -82,7 +82,8 @@ pub(super) fn advice<'a>(
     ))
 }
 
-/// The offset of the first run of one colour. A small number is more likely a count than a dark blue.
+/// The offset of the first run of one colour. A small number is more likely a count than a dark
+/// blue.
 fn first_stroke(page: &[u8]) -> Option<u32> {
     let words = page.as_chunks::<4>().0;
     let is_color = |word: [u8; 4]| (0xff..1 << 24).contains(&u32::from_le_bytes(word));

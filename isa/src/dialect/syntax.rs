@@ -97,7 +97,8 @@ pub struct Expansions {
 /// How `.float` and `.double` read a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FloatLiterals {
-    /// It is rounded once, may begin with `0f` or `0d`, and `nan` has every bit of its fraction set.
+    /// It is rounded once, may begin with `0f` or `0d`, and `nan` has every bit of its fraction
+    /// set.
     Gnu,
     /// It is read as a double, which `.float` rounds again, and may end in `f` or `d`.
     Java,

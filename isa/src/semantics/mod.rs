@@ -1,7 +1,7 @@
 //! What each instruction means, written once.
 //!
-//! [`effect`] is branch-free over a [`Domain`] of words, of either width. With [`Numbers`] it is the
-//! interpreter, with symbolic terms the translator, and with SMT terms the prover.
+//! [`effect`] is branch-free over a [`Domain`] of words, of either width. With [`Numbers`] it is
+//! the interpreter, with symbolic terms the translator, and with SMT terms the prover.
 
 mod division;
 mod domain;

@@ -36,11 +36,13 @@ pub(crate) struct Code {
     version: u64,
     /// The addresses of the floating-point instructions.
     floats: FxHashSet<Address>,
-    /// The instructions that have reached a device, raised an exception or changed code. They are never translated.
+    /// The instructions that have reached a device, raised an exception or changed code. They are
+    /// never translated.
     pub exceptional: FxHashSet<Address>,
 }
 
-/// An instruction is decoded when it is first reached, so an empty slot also says that it never ran.
+/// An instruction is decoded when it is first reached, so an empty slot also says that it never
+/// ran.
 #[derive(Clone)]
 #[repr(align(32))]
 pub(crate) struct Slot {

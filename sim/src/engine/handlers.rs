@@ -1,13 +1,13 @@
 //! Which of the interpreter's handlers runs an instruction.
 //!
 //! Two things make threaded code slow: the jump from each handler to the next, and the wait for a
-//! value that has just been stored in the register file. So two common instructions in a row share a
-//! handler, and the last result is also passed on in a register of the host's.
+//! value that has just been stored in the register file. So two common instructions in a row share
+//! a handler, and the last result is also passed on in a register of the host's.
 
 use rvkit_isa::{Inst, Op, Xlen};
 
-/// An operation, and which of its sources is the result of the instruction before it. It is a number,
-/// so that it can be a generic argument.
+/// An operation, and which of its sources is the result of the instruction before it. It is a
+/// number, so that it can be a generic argument.
 pub(crate) type Form = usize;
 
 pub(crate) const RS1_FORWARDED: Form = 1;

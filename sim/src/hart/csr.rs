@@ -19,7 +19,8 @@ const VECTOR_STATE: u32 = 3 << 9;
 const INTERRUPTS: u32 =
     Interrupt::Software.bit() | Interrupt::Timer.bit() | Interrupt::External.bit();
 
-/// The rate of `time`: in machine mode that of the standard boards' timer, and in RARS milliseconds.
+/// The rate of `time`: in machine mode that of the standard boards' timer, and in RARS
+/// milliseconds.
 const MACHINE_TIME_HZ: u64 = 10_000_000;
 const RARS_TIME_HZ: u64 = 1000;
 
@@ -107,7 +108,8 @@ impl Cpu {
         Ok(())
     }
 
-    /// Whether a CSR instruction changes nothing that decides what is interrupted, or what is allowed.
+    /// Whether a CSR instruction changes nothing that decides what is interrupted, or what is
+    /// allowed.
     #[inline]
     pub(crate) fn is_local_csr_access(inst: Inst) -> bool {
         let csr = Csr(inst.imm as u16);

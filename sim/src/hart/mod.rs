@@ -24,8 +24,8 @@ pub use vector::{VectorUnit, Vlen};
 /// The registers of the one hart.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cpu {
-    /// By [`Reg::id`], with room for any byte so that the interpreter needs no mask. `x0` is kept at
-    /// zero, and so is an integer's upper half on RV32.
+    /// By [`Reg::id`], with room for any byte so that the interpreter needs no mask. `x0` is kept
+    /// at zero, and so is an integer's upper half on RV32.
     pub(crate) registers: RegisterFile,
     /// The address of the next instruction. After a fault or an exit, that of its cause.
     pub pc: Address,

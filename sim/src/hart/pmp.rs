@@ -32,7 +32,8 @@ pub(crate) struct Pmp {
     restricts: [bool; 2],
 }
 
-/// As on Spike, the first entry starts by allowing everything, for programs that know nothing of it.
+/// As on Spike, the first entry starts by allowing everything, for programs that know nothing of
+/// it.
 impl Default for Pmp {
     fn default() -> Self {
         let mut pmp =

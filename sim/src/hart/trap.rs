@@ -92,7 +92,8 @@ pub(crate) struct Privileged {
     pub interrupts_were_on: bool,
     /// The other bits of `mstatus`.
     pub status: u32,
-    /// Sets of interrupts: those enabled, those that devices request, and those the program has set.
+    /// Sets of interrupts: those enabled, those that devices request, and those the program has
+    /// set.
     pub enabled: u32,
     pub requested: u32,
     pub self_requested: u32,

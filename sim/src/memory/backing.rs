@@ -102,7 +102,8 @@ impl Memory {
                     .may_overlap(address.into()..u64::from(address) + u64::from(len)))
     }
 
-    /// Whether the engines may reach a page directly: it has no device, and no part under the null guard.
+    /// Whether the engines may reach a page directly: it has no device, and no part under the null
+    /// guard.
     #[inline]
     pub(super) fn is_exposed(&self, page: u32) -> bool {
         page >= self.null_guard.div_ceil(PAGE_SIZE)
@@ -118,7 +119,8 @@ impl Memory {
         parts
     }
 
-    /// The address and the contents of the pages within `addresses`, but for some that are all zeros.
+    /// The address and the contents of the pages within `addresses`, but for some that are all
+    /// zeros.
     pub fn used_pages(&self, addresses: Range<u32>) -> Vec<(u32, Arc<Page>)> {
         let pages = addresses.start / PAGE_SIZE..addresses.end.div_ceil(PAGE_SIZE);
         let (Backing::Sparse(held) | Backing::Flat(_, held)) = &self.backing;

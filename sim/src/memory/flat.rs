@@ -8,9 +8,9 @@
 //! One machine in a process can lie at the origin, where a guest address is the host's too. That
 //! saves an addition in every access. The host maps nothing in the lowest 64 KiB, nor just below 0.
 //!
-//! The host's page protection mirrors the guest's, so that a bad access raises a signal. A guard
-//! is wider than any offset that translated code adds to an address. Where the host's pages are
-//! larger than the guest's, all is left accessible, and translated code looks each page up in a table.
+//! The host's page protection mirrors the guest's, so that a bad access raises a signal. A guard is
+//! wider than any offset that translated code adds to an address. Where the host's pages are larger
+//! than the guest's, all is left accessible, and translated code looks each page up in a table.
 
 use std::ops::Range;
 
@@ -117,7 +117,8 @@ impl Flat {
         let whole = first..(end / size * size).max(first);
         for part in [start..whole.start, whole.end..end].into_iter().filter(|part| !part.is_empty())
         {
-            // SAFETY: a part of a host page is left only where those are large, and all is writable.
+            // SAFETY: a part of a host page is left only where those are large, and all is
+            // writable.
             unsafe { self.mapping.start().add(part.start).write_bytes(0, part.len()) };
         }
         if !whole.is_empty() {

@@ -59,7 +59,8 @@ pub struct Memory {
     addressing: Addressing,
     /// How often a change has been mirrored on the host, since [`Self::take_host_calls`].
     host_calls: u64,
-    /// The addresses below this fault, even if they are mapped. No TLB holds a page with any of them.
+    /// The addresses below this fault, even if they are mapped. No TLB holds a page with any of
+    /// them.
     null_guard: u32,
     /// The pages that hold devices' registers. No TLB holds one of them either.
     intercepted: Vec<Range<u32>>,
@@ -118,7 +119,8 @@ impl Memory {
         self.remap(pages_of(start, len), None);
     }
 
-    /// Makes the addresses below `end` fault, even if they are mapped. It need not be a page's start.
+    /// Makes the addresses below `end` fault, even if they are mapped. It need not be a page's
+    /// start.
     pub fn set_null_guard(&mut self, end: u32) {
         self.make_sparse();
         self.reads.clear();
@@ -301,7 +303,8 @@ impl Memory {
 
 /// What the engines use.
 impl Memory {
-    /// A guest load of 1, 2, 4 or 8 bytes, zero-extended, if it is aligned and the cache can serve it.
+    /// A guest load of 1, 2, 4 or 8 bytes, zero-extended, if it is aligned and the cache can serve
+    /// it.
     #[inline(always)]
     pub(crate) fn load_cached(&self, address: u32, len: u32) -> Option<u64> {
         let host = self.reads.find_aligned(address, len)?;
@@ -381,8 +384,8 @@ impl Memory {
         Ok(())
     }
 
-    /// Reads an instruction, and from now on watches it for changes. `size_of` gives its length from
-    /// its first two bytes.
+    /// Reads an instruction, and from now on watches it for changes. `size_of` gives its length
+    /// from its first two bytes.
     pub(crate) fn fetch(
         &mut self,
         address: u32,

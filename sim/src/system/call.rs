@@ -67,7 +67,8 @@ impl<T: Into<Stop>> From<T> for Failure {
 /// What a service puts in `a0`, if anything. RV32 keeps the low half.
 pub(super) type Answer = Result<Option<i64>, Failure>;
 
-/// The answer that puts `value` in `a0`. An `i32` is extended with its sign, and a `u32` with zeros.
+/// The answer that puts `value` in `a0`. An `i32` is extended with its sign, and a `u32` with
+/// zeros.
 pub(super) fn give(value: impl Into<i64>) -> Answer {
     Ok(Some(value.into()))
 }
@@ -370,8 +371,8 @@ impl Call<'_> {
         Ok(())
     }
 
-    /// Stores the working directory and a NUL where `a0` points, if `size` bytes hold them. Gives its
-    /// length without the NUL.
+    /// Stores the working directory and a NUL where `a0` points, if `size` bytes hold them. Gives
+    /// its length without the NUL.
     pub fn store_working_directory(&mut self, size: u32) -> Result<u32, Failure> {
         let mut path = self.host.working_directory()?;
         path.push(0);

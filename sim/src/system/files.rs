@@ -154,7 +154,8 @@ impl Files {
         self.for_guest(size)
     }
 
-    /// Turns the host's error into the guest's. If it is the host's own fault, it is also remembered.
+    /// Turns the host's error into the guest's. If it is the host's own fault, it is also
+    /// remembered.
     pub fn for_guest<T>(&mut self, result: io::Result<T>) -> Result<T, Errno> {
         result.map_err(|error| {
             let errno = Errno::from(&error);

@@ -1,8 +1,8 @@
 //! Floating-point numbers as RARS and Ripes spell them.
 //!
 //! Java's spelling is that of its versions up to 18. It is not always the shortest, so Rust's own
-//! cannot stand in: the float nearest 1234567890 is `1.23456794E9`. `shim/floats.s` follows the same
-//! steps on other hosts.
+//! cannot stand in: the float nearest 1234567890 is `1.23456794E9`. `shim/floats.s` follows the
+//! same steps on other hosts.
 
 use std::str::FromStr;
 

@@ -17,8 +17,8 @@ pub(super) struct Input {
     buffer: Arc<Vec<u8>>,
     /// How much of the buffer has been read.
     taken: usize,
-    /// Whether the last chunk filled the buffer, so that more is likely to be ready. A read then goes on
-    /// to the next chunk, as a read from a file gives all that was asked for.
+    /// Whether the last chunk filled the buffer, so that more is likely to be ready. A read then
+    /// goes on to the next chunk, as a read from a file gives all that was asked for.
     is_streaming: bool,
 }
 

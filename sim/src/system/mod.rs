@@ -2,8 +2,8 @@
 //!
 //! Each table of calls (`linux`, `rars`, `ripes`, `venus`, `venus164`, `riscemu`) reads a call's
 //! arguments and gives its result. What follows from the guest's own actions, such as the break, is
-//! part of a snapshot. Everything else is a request to the [`Host`] or the console, whose answers are
-//! journalled, so that a replay performs no I/O.
+//! part of a snapshot. Everything else is a request to the [`Host`] or the console, whose answers
+//! are journalled, so that a replay performs no I/O.
 
 mod allocator;
 mod arguments;
@@ -92,7 +92,8 @@ pub struct Options {
     pub keys: Option<Keys>,
     /// Cycles in a second of virtual time.
     pub clock: NonZero<u64>,
-    /// Whether a person is at the console. Only then do a teaching tool's calls keep to the wall clock.
+    /// Whether a person is at the console. Only then do a teaching tool's calls keep to the wall
+    /// clock.
     pub is_live: bool,
     pub failing: Failing,
 }
@@ -182,7 +183,8 @@ struct State {
 }
 
 impl System {
-    /// A system on this computer's own host: the native one, or in a browser an empty one in memory.
+    /// A system on this computer's own host: the native one, or in a browser an empty one in
+    /// memory.
     pub fn new(options: Options, streams: Streams) -> System {
         #[cfg(not(target_family = "wasm"))]
         let host = NativeHost::new(options.directories.clone());
@@ -213,7 +215,8 @@ impl System {
             return Ok(Served::Waiting);
         }
         let dialect = self.dialect_at(cpu.pc);
-        // A number with bits in its upper half is no call, and must not be taken for its lower half.
+        // A number with bits in its upper half is no call, and must not be taken for its lower
+        // half.
         let number = cpu.value(dialect.call_register()).try_into().unwrap_or(u32::MAX);
         self.last_call.begin(dialect, number);
         // Only a teaching call can fail after it has consumed something.

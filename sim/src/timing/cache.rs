@@ -165,8 +165,9 @@ impl Cache {
         lookup
     }
 
-    /// Counts an access if it lies in one line, finds that where it was last, and writes nothing out.
-    /// This gives the way. It makes no call, so that it can be part of the interpreter's handlers.
+    /// Counts an access if it lies in one line, finds that where it was last, and writes nothing
+    /// out. This gives the way. It makes no call, so that it can be part of the interpreter's
+    /// handlers.
     #[inline(always)]
     pub(super) fn hit(&mut self, address: Address, size: u32, store: bool) -> Option<u32> {
         let (line, now) = (address >> self.line_shift, self.report.rate.tries + 1);
@@ -228,7 +229,8 @@ impl Cache {
         }
     }
 
-    /// The addresses that `lookup` writes to the level below: an evicted line, and the store itself.
+    /// The addresses that `lookup` writes to the level below: an evicted line, and the store
+    /// itself.
     #[inline]
     pub(super) fn writes_out(&mut self, lookup: &Lookup) -> [Option<Address>; 2] {
         let written_back = lookup.evicted.filter(|line| line.dirty);
@@ -246,7 +248,8 @@ impl Cache {
 mod tests {
     use super::*;
 
-    /// A letter for each access: `.` for a hit, or the initial of cold, full (capacity) or x (conflict).
+    /// A letter for each access: `.` for a hit, or the initial of cold, full (capacity) or x
+    /// (conflict).
     fn outcomes(config: &str, addresses: &[u32], store: bool) -> (String, u64) {
         let mut cache = Cache::new(config.parse().unwrap());
         let letters = addresses.iter().map(|&address| {

@@ -78,7 +78,8 @@ impl Observer for Timing {
 pub struct Totals {
     timing: Timing,
     /// The start of the line that was fetched from last, and the offsets in it below which any
-    /// instruction fits. A fetch from there is a hit that changes nothing, and is counted at the end.
+    /// instruction fits. A fetch from there is a hit that changes nothing, and is counted at the
+    /// end.
     line: Address,
     room: u32,
     /// How many fetches have not been such.

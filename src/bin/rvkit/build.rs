@@ -22,7 +22,8 @@ pub struct Build {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 
-    /// Where to write [default: the first FILE's name with .elf, .dlx or .o; for --emit, standard output]
+    /// Where to write [default: the first FILE's name with .elf, .dlx or .o; for --emit, standard
+    /// output]
     #[arg(short, value_name = "OUT")]
     output: Option<PathBuf>,
 

@@ -69,7 +69,8 @@ impl Job {
         let mut account = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
         let (class, size) = (JobObjectBasicAccountingInformation, size_of_val(&account) as u32);
         let place = (&raw mut account).cast();
-        // SAFETY: `account` is the structure of that class, and has that size. A failure leaves it zero.
+        // SAFETY: `account` is the structure of that class, and has that size. A failure leaves it
+        // zero.
         unsafe { QueryInformationJobObject(self.handle(), class, place, size, ptr::null_mut()) };
         account.ActiveProcesses > 0
     }

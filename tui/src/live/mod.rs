@@ -51,8 +51,8 @@ struct Screen {
 }
 
 impl Live {
-    /// A viewer for a guest with these `streams`, which it goes between. A signal to end the process
-    /// now sets `interrupt`, so that the terminal is restored first.
+    /// A viewer for a guest with these `streams`, which it goes between. A signal to end the
+    /// process now sets `interrupt`, so that the terminal is restored first.
     pub fn new(streams: &mut Streams, interrupt: &Arc<AtomicBool>) -> Live {
         _ = signal_hook::flag::register(SIGTERM, interrupt.clone());
         let console = Console::new(streams);
@@ -132,7 +132,8 @@ impl Live {
 }
 
 impl Viewer for Live {
-    // A terminal that cannot be drawn on is no reason to stop the guest, whose own writes will fail.
+    // A terminal that cannot be drawn on is no reason to stop the guest, whose own writes will
+    // fail.
     fn show(&mut self, state: &State<'_>) -> bool {
         if state.system.reads_keys() {
             _ = self.console.take_terminal(true);
@@ -148,7 +149,8 @@ impl Viewer for Live {
         } else {
             Duration::ZERO
         };
-        // Input no longer waits once keys are polled, so a guest that waits for a line does so here.
+        // Input no longer waits once keys are polled, so a guest that waits for a line does so
+        // here.
         let pause = Duration::from_millis((is_stalled && state.system.reads_keys()).into());
         thread::sleep(lead.clamp(pause, LONGEST_WAIT));
         lead <= LONGEST_WAIT

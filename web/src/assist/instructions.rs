@@ -6,7 +6,8 @@ use rvkit_isa::{Compressed, ORDERING_SUFFIXES, Operand};
 
 use super::Entry;
 
-/// Names, and what they do. One row serves a family, which [`describe`] tells apart by its suffixes.
+/// Names, and what they do. One row serves a family, which [`describe`] tells apart by its
+/// suffixes.
 #[rustfmt::skip]
 const ROWS: &[[&str; 2]] = &[
     ["add", "Add: rd = rs1 + rs2."],

@@ -47,7 +47,8 @@ fn now() -> Duration {
 }
 
 impl Pacer {
-    /// With no person at the console, it only cuts slices. There are none before the first is begun.
+    /// With no person at the console, it only cuts slices. There are none before the first is
+    /// begun.
     pub fn new(is_live: bool) -> Pacer {
         let started = now();
         let shared = Shared { deadline: Duration::MAX, ..Shared::default() };

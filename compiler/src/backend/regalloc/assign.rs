@@ -1,10 +1,11 @@
 //! Gives each virtual register a *home*, one of the machine's registers, or plans how to split it.
 //! This is much like LLVM's greedy allocator.
 //!
-//! Virtual registers are taken from a priority queue: first those that the calling convention wants in a
-//! particular place, then the longest lived. Each takes the free home that saves the most copies. If
-//! none is free, it evicts registers of lower spill weight, which go back into the queue. A value that
-//! is live across calls is split around them if that is cheaper than saving a register for it.
+//! Virtual registers are taken from a priority queue: first those that the calling convention wants
+//! in a particular place, then the longest lived. Each takes the free home that saves the most
+//! copies. If none is free, it evicts registers of lower spill weight, which go back into the
+//! queue. A value that is live across calls is split around them if that is cheaper than saving a
+//! register for it.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -30,8 +31,8 @@ const MOST_SAMPLED_READS: usize = 32;
 const NEIGHBOURHOOD: u32 = 4;
 /// The cost of sharing a register with those neighbours, in instructions.
 const CROWDING_COST: f32 = 1.0 / 64.0;
-/// Instructions that are added to every live range's length, so that a short range with few uses does
-/// not get a huge spill weight.
+/// Instructions that are added to every live range's length, so that a short range with few uses
+/// does not get a huge spill weight.
 const EXTRA_LENGTH: u32 = 8;
 /// How many hints are looked at of each register that this one is copied to or from.
 const MOST_INDIRECT_HINTS: usize = 4;
@@ -67,8 +68,8 @@ pub fn run<Op>(
 /// A register's place in the queue: the greatest goes first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Priority {
-    /// The cost of the copies that calls need if it does not get the registers that they want. It is
-    /// the bits of a float that is not negative, which sort as the floats do.
+    /// The cost of the copies that calls need if it does not get the registers that they want. It
+    /// is the bits of a float that is not negative, which sort as the floats do.
     hint_cost: u32,
     length: u32,
     reg: Reverse<Reg>,
@@ -195,7 +196,8 @@ impl<'a, Op> Assigner<'a, Op> {
                 savings[home.index()] += weight;
                 continue;
             }
-            // The other end of the copy has no home yet. It may later take one that it is hinted at.
+            // The other end of the copy has no home yet. It may later take one that it is hinted
+            // at.
             for &(next, second) in self.hints[other.index()].iter().take(MOST_INDIRECT_HINTS) {
                 if let Some(home) = self.homes[next.index()] {
                     savings[home.index()] += weight.min(second) / 2.0;

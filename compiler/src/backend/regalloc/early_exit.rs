@@ -1,8 +1,8 @@
 //! Keeps a function's early exits, such as the base case of a recursion, free of a frame.
 //!
-//! A value that is live across a call takes a callee-saved register or a spill slot, and either needs the
-//! frame from the value's definition on. So the value is copied to a new virtual register on the way to
-//! the first call, and only the copy needs the frame.
+//! A value that is live across a call takes a callee-saved register or a spill slot, and either
+//! needs the frame from the value's definition on. So the value is copied to a new virtual register
+//! on the way to the first call, and only the copy needs the frame.
 //!
 //! ```text
 //! n = parameter               n = parameter
@@ -17,7 +17,8 @@ use rustc_hash::FxHashMap;
 use crate::backend::liveness::{Liveness, read_point};
 use crate::backend::{Block, BlockId, Cfg, Exit, Function, Goal, Inst, Machine, Reg, RegSet, wrap};
 
-/// With more edges than this into the blocks that have a frame, the copies would take too much code.
+/// With more edges than this into the blocks that have a frame, the copies would take too much
+/// code.
 const MOST_ENTRANCES: usize = 16;
 
 /// Whether each block is expected to run with a frame, for the sake of a call.

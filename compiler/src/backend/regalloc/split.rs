@@ -1,10 +1,10 @@
-//! Live-range splitting: cuts a virtual register into pieces that avoid the *blocked* points, where no
-//! register is free or a call overwrites it.
+//! Live-range splitting: cuts a virtual register into pieces that avoid the *blocked* points, where
+//! no register is free or a call overwrites it.
 //!
-//! Between pieces the value is in its spill slot, or is a constant that is computed again. A reload comes
-//! just before the read that needs it. If only the rare edges into a block lack the value, it goes on
-//! those edges instead, which keeps it out of loops. Spills go after each write, or else just before each
-//! blocked stretch, whichever runs less often.
+//! Between pieces the value is in its spill slot, or is a constant that is computed again. A reload
+//! comes just before the read that needs it. If only the rare edges into a block lack the value, it
+//! goes on those edges instead, which keeps it out of loops. Spills go after each write, or else
+//! just before each blocked stretch, whichever runs less often.
 
 use std::ops::Range;
 

@@ -2,7 +2,8 @@
 //! second assignment is marked by.
 //!
 //! That compiler reports one error for a node at most, and checks no types while a declaration is
-//! wrong. It gives a faulty expression a real type, mostly `object`, which can cause further errors.
+//! wrong. It gives a faulty expression a real type, mostly `object`, which can cause further
+//! errors.
 
 use rustc_hash::FxHashSet;
 use rvkit_source::{SourceFile, Span};

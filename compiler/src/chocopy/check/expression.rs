@@ -54,7 +54,8 @@ impl Checker {
         expr.ty
     }
 
-    /// The type of the variable `name`. If there is no such variable, `explain` may add to the error.
+    /// The type of the variable `name`. If there is no such variable, `explain` may add to the
+    /// error.
     pub(super) fn variable_use(
         &mut self,
         name: &mut Name,

@@ -52,8 +52,8 @@ impl Location {
     }
 }
 
-/// Where Berkeley's lexer puts the dedent token that closes `blocks` blocks after `line`: on the last
-/// column of the next code's indentation. At the end of the file, each dedent takes a column.
+/// Where Berkeley's lexer puts the dedent token that closes `blocks` blocks after `line`: on the
+/// last column of the next code's indentation. At the end of the file, each dedent takes a column.
 fn dedent_after(file: &SourceFile, line: u32, blocks: u32) -> (u32, u32) {
     let text = file.bytes();
     let lines = file.line(text.len().saturating_sub(1) as u32);

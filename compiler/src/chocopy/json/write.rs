@@ -144,7 +144,8 @@ impl Json<'_> {
             StmtKind::Pass => return,
             StmtKind::If { arms, otherwise } => return self.arms(stmt, arms, otherwise.as_ref()),
             StmtKind::Expr(expr) => {
-                // The statement and its expression have one span. An error there belongs on the expression.
+                // The statement and its expression have one span. An error there belongs on the
+                // expression.
                 self.open_at("ExprStmt", None, Location::of(self.file, *span));
                 self.field("expr").expr(expr);
             }

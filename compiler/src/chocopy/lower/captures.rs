@@ -2,8 +2,8 @@
 //!
 //! The function that declares a variable is its *owner*. Functions are not values, so a nested one
 //! runs only while the owner waits for it. A variable that only its owner assigns can therefore be
-//! passed by value, as a further argument (Johnsson, "Lambda lifting", 1985). The others lie together
-//! in the owner's stack frame, and their address is passed instead.
+//! passed by value, as a further argument (Johnsson, "Lambda lifting", 1985). The others lie
+//! together in the owner's stack frame, and their address is passed instead.
 
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;

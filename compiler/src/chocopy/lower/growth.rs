@@ -10,8 +10,9 @@
 //! x = x + [3]     # a new list again, as y must not change
 //! ```
 //!
-//! So such a variable or attribute has a hidden flag beside it, which says that it *owns* its object.
-//! An append sets the flag. An assignment clears it, and so does a read that may copy the reference.
+//! So such a variable or attribute has a hidden flag beside it, which says that it *owns* its
+//! object. An append sets the flag. An assignment clears it, and so does a read that may copy the
+//! reference.
 
 use rustc_hash::FxHashMap;
 
@@ -154,9 +155,9 @@ fn calls_the_program(expr: &Expr) -> bool {
 }
 
 impl Body<'_, '_> {
-    /// The value of an operand that is only looked into, as by `len` or indexing, so that its variable
-    /// still owns it. `next` is an operand that is evaluated before this one is used; if that may
-    /// append to the variable, ownership is given up.
+    /// The value of an operand that is only looked into, as by `len` or indexing, so that its
+    /// variable still owns it. `next` is an operand that is evaluated before this one is used; if
+    /// that may append to the variable, ownership is given up.
     pub(super) fn inspect(&mut self, operand: &Expr, next: Option<&Expr>) -> Value {
         let growth = &self.unit.growth;
         let stays_owned = operand.variable_or_attribute().is_some_and(|variable| {

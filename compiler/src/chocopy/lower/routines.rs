@@ -35,7 +35,8 @@ impl Failure {
         }
     }
 
-    /// What its routine is given, for the sake of the report: a descriptor, or an index and a length.
+    /// What its routine is given, for the sake of the report: a descriptor, or an index and a
+    /// length.
     fn params(self) -> &'static [ir::Type] {
         match self {
             Failure::Print | Failure::Len => &[Ref],

@@ -8,8 +8,8 @@ use crate::chocopy::ast::{Expr, ExprKind};
 use crate::chocopy::types::Type;
 use crate::ir::{self, BinOp, Value};
 
-/// A display with more elements stores each as soon as it is evaluated. Holding them all would spill
-/// most of them.
+/// A display with more elements stores each as soon as it is evaluated. Holding them all would
+/// spill most of them.
 const MAX_HELD: usize = 16;
 
 impl Body<'_, '_> {
@@ -85,8 +85,8 @@ impl Body<'_, '_> {
         list
     }
 
-    /// Fills a new list, which the collector may read before its real elements are made. Each is the
-    /// list itself for now: after a null, the optimizer could remove fewer checks for `None`.
+    /// Fills a new list, which the collector may read before its real elements are made. Each is
+    /// the list itself for now: after a null, the optimizer could remove fewer checks for `None`.
     fn prefill(&mut self, list: Value, length: Value, element: Type) {
         self.count_to(length, |this, index| {
             let address = this.code.element(list, index);

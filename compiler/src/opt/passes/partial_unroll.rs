@@ -36,7 +36,8 @@ pub const PASS: Scope = Scope::Function(run);
 fn run(function: &mut Function, context: &Context) {
     let Context { module, id, .. } = *context;
     let Some(flow) = ControlFlow::with_preheaders(function) else { return };
-    // Copying every loop of a large program doubles the time to compile it, and few of them are hot.
+    // Copying every loop of a large program doubles the time to compile it, and few of them are
+    // hot.
     let min_depth = if context.is_large { 2 } else { 1 };
     let is_chosen = |data: &LoopData| data.depth >= min_depth && is_suitable(function, data);
     let mut loops: Vec<_> = flow.loops.iter().filter(|(_, data)| is_chosen(data)).collect();

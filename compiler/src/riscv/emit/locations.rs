@@ -36,7 +36,8 @@ impl Locator {
         }
     }
 
-    /// Ends the ranges of the variables that have moved, and begins new ones, at the address that `here` gives.
+    /// Ends the ranges of the variables that have moved, and begins new ones, at the address that
+    /// `here` gives.
     fn update(&mut self, mut here: impl FnMut() -> Address) {
         if !std::mem::take(&mut self.changed) {
             return;

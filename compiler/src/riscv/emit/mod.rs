@@ -1,4 +1,5 @@
-//! Writes a compiled function as the assembler's items, with line records and call-frame information.
+//! Writes a compiled function as the assembler's items, with line records and call-frame
+//! information.
 
 mod blocks;
 mod inlined;
@@ -88,8 +89,8 @@ struct Emitter<'a> {
     labels: u32,
     /// A buffer for the names of labels.
     spelling: String,
-    /// The registers that have been saved at this point of the code. `sp` is among them if the frame
-    /// is open.
+    /// The registers that have been saved at this point of the code. `sp` is among them if the
+    /// frame is open.
     held: RegSet,
     line: Option<(FileId, u32)>,
     /// The source line that was last written as a comment.

@@ -1,5 +1,5 @@
-//! Records the source text of the operand that each check tests, for the report of a run-time error.
-//! [`rvkit_isa::note::OPERANDS_SECTION`] gives the format.
+//! Records the source text of the operand that each check tests, for the report of a run-time
+//! error. [`rvkit_isa::note::OPERANDS_SECTION`] gives the format.
 
 use rvkit_asm::items::{Address, Item, Section, SectionKind, Value, Width};
 use rvkit_isa::note::{OPERANDS_SECTION, OPERANDS_VERSION};

@@ -1,4 +1,5 @@
-//! Writes the stack maps that the collector reads. `runtime/guest/chocopy/roots.s` gives the format.
+//! Writes the stack maps that the collector reads. `runtime/guest/chocopy/roots.s` gives the
+//! format.
 
 use rustc_hash::FxHashMap;
 use rvkit_asm::items::{Address, Item, Name, Section, SectionKind, Value, Width};

@@ -1,4 +1,5 @@
-//! Checks and inline allocations. The rare half of each is a *stub*, after the function's last block.
+//! Checks and inline allocations. The rare half of each is a *stub*, after the function's last
+//! block.
 
 use rvkit_asm::items::{Cfi, Item, Name};
 use rvkit_isa::{self as isa, Reg as X};
@@ -96,7 +97,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// Calls the error routine. One that takes an index and a length is given the branch's operands.
+    /// Calls the error routine. One that takes an index and a length is given the branch's
+    /// operands.
     fn fail(&mut self, Failure { routine, operands, places }: Failure, span: Option<Site>) {
         self.locator.enter(places);
         let passed = &operands[..self.unit.module[routine].params.len()];

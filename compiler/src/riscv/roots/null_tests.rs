@@ -1,7 +1,8 @@
 //! Keeps a reference from staying alive only to be tested for null.
 //!
-//! The optimizer turns `missing = p is None`, and a branch on that much later, into a branch on `p`.
-//! All that `p` leads to would then outlive its last real use. Such a test is made early again.
+//! The optimizer turns `missing = p is None`, and a branch on that much later, into a branch on
+//! `p`. All that `p` leads to would then outlive its last real use. Such a test is made early
+//! again.
 //!
 //! ```text
 //! v0 = call @f()               v0 = call @f()
@@ -20,7 +21,8 @@ use crate::ir::{BinOp, Function, Op, Terminator, Type, Value};
 pub fn make_early(function: &mut Function, safepoints: &EntitySet<Value>) {
     let cfg = function.cfg();
     let stretches = Stretches::new(function, safepoints);
-    // The last stretch in which each value is used for anything but a test, and in which it is tested.
+    // The last stretch in which each value is used for anything but a test, and in which it is
+    // tested.
     let (mut last_use, mut last_test) = (function.value_map::<u32>(), function.value_map::<u32>());
     for &block in cfg.order() {
         for &inst in &function[block].insts {

@@ -1,8 +1,9 @@
-//! Scheduling across blocks: where a block's own instructions cannot fill a stall, moves one up from a
-//! later block.
+//! Scheduling across blocks: where a block's own instructions cannot fill a stall, moves one up
+//! from a later block.
 //!
-//! It comes from the blocks that most likely follow, or from either side of a branch that goes both ways
-//! about equally often. On the paths that did not need it, it only takes the place of the stall.
+//! It comes from the blocks that most likely follow, or from either side of a branch that goes both
+//! ways about equally often. On the paths that did not need it, it only takes the place of the
+//! stall.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -60,8 +61,8 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    /// An instruction of `first`, or of the blocks likely to follow it, whose move to the end of `block` saves a stall, there
-    /// or where it is.
+    /// An instruction of `first`, or of the blocks likely to follow it, whose move to the end of
+    /// `block` saves a stall, there or where it is.
     fn find(
         &self,
         function: &Function<Op>,

@@ -2,7 +2,8 @@
 //!
 //! It leaves the order alone except to fill a stall, so it hardly lengthens live ranges: a forward
 //! pass moves later instructions up into a stall, and a backward pass moves earlier ones down. It
-//! runs before allocation, when no two values share a register, and again afterwards for the reloads.
+//! runs before allocation, when no two values share a register, and again afterwards for the
+//! reloads.
 
 mod across_blocks;
 
@@ -14,7 +15,8 @@ use crate::backend::{Cfg, Function, Kind, Reg, Slot, Storage, set_bits};
 
 /// Instructions are scheduled in windows of this many, so that a set of them is a word.
 const WINDOW: usize = 64;
-/// No latency counts as longer than this. Filling all of a division's would take too many registers.
+/// No latency counts as longer than this. Filling all of a division's would take too many
+/// registers.
 const LONGEST_WAIT: u32 = 4;
 
 /// Schedules a function whose registers are virtual.

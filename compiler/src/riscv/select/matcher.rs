@@ -76,8 +76,8 @@ impl Selector<'_> {
                 else {
                     return false;
                 };
-                // An operand is folded in only if this is its one use and it is in this block. One that
-                // is shared, or was hoisted out of a loop, would otherwise be computed again.
+                // An operand is folded in only if this is its one use and it is in this block. One
+                // that is shared, or was hoisted out of a loop, would otherwise be computed again.
                 let foldable = is_root
                     || self.use_counts[value] == 1
                         && self.homes[value] == Some(self.block)

@@ -1,7 +1,7 @@
 //! Instruction selection: from one function of the IR to the machine IR.
 //!
-//! It goes backwards, so that it meets a value after all its users. If each user has folded the value
-//! into its own instruction, as a load does with an added offset, no code is made for it.
+//! It goes backwards, so that it meets a value after all its users. If each user has folded the
+//! value into its own instruction, as a load does with an added offset, no code is made for it.
 
 mod calls;
 mod control;

@@ -32,7 +32,8 @@ struct Parser<'a> {
     tokens: Vec<Token>,
     next: usize,
     depth: usize,
-    /// Errors before the token with this index are not reported, as the last error likely caused them.
+    /// Errors before the token with this index are not reported, as the last error likely caused
+    /// them.
     quiet_until: usize,
     errors: Vec<Diagnostic>,
 }

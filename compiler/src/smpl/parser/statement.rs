@@ -12,7 +12,8 @@ impl Parser<'_> {
         loop {
             match self.nested(Self::statement) {
                 Ok(statement) => statements.push(statement),
-                // Do not resume at `call`: it may be part of the faulty expression, not a statement.
+                // Do not resume at `call`: it may be part of the faulty expression, not a
+                // statement.
                 Err(Reported) => self.skip_to(|kind| {
                     let opens = starts_statement(kind) && kind != T::Call;
                     kind == T::Semicolon || opens || ends_statements(kind)
@@ -83,7 +84,8 @@ impl Parser<'_> {
         })
     }
 
-    /// A condition and the `then` or `do` after it. If the condition is wrong, parsing resumes there.
+    /// A condition and the `then` or `do` after it. If the condition is wrong, parsing resumes
+    /// there.
     fn condition_before(&mut self, keyword: T) -> Parsed<Condition> {
         let condition = self.condition();
         if condition.is_err() || self.expect(keyword).is_err() {

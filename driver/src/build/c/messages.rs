@@ -1,4 +1,5 @@
-//! A C compiler's messages as diagnostics, so that rvkit quotes the source and the compiler does not.
+//! A C compiler's messages as diagnostics, so that rvkit quotes the source and the compiler does
+//! not.
 
 use std::path::{Component, Path};
 

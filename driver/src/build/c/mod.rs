@@ -247,8 +247,8 @@ impl Build<'_> {
     }
 }
 
-/// Whether the directive is in `text`, however it is spelled: with `%:` for `#`, after a comment, or
-/// split over lines. No macro can make a directive.
+/// Whether the directive is in `text`, however it is spelled: with `%:` for `#`, after a comment,
+/// or split over lines. No macro can make a directive.
 fn may_embed(text: &[u8]) -> bool {
     const SPELLINGS: [&[u8]; 3] = [b"#embed", b"%:embed", b"*/embed"];
     let mut visible = Vec::new();

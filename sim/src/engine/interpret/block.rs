@@ -27,15 +27,15 @@ pub trait Profiler {
 pub struct Blocks<'a> {
     pub(crate) code: &'a Code,
     pub(super) spans: &'a [Span],
-    /// Where the last instruction has jumped to, if it has, and the index of the slot there if that is
-    /// known.
+    /// Where the last instruction has jumped to, if it has, and the index of the slot there if that
+    /// is known.
     pub(crate) jump: Option<Address>,
     pub(crate) target: Option<usize>,
     pub(super) cpu: &'a Cpu,
 }
 
-/// Instructions that have run in a row, which may be none. In one machine, equal spans have the same
-/// [addresses](Blocks::addresses).
+/// Instructions that have run in a row, which may be none. In one machine, equal spans have the
+/// same [addresses](Blocks::addresses).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
     pub(super) first: u32,

@@ -1,8 +1,9 @@
 //! The interpreter's fast path, as threaded code.
 //!
-//! A handler runs an instruction and ends by calling the next one's, which an optimizing build makes
-//! a jump. Rust does not promise that, so a chain is cut short before it could exhaust the stack.
-//! `handlers` says which there are. WebAssembly has no such jumps, and goes through `switch`.
+//! A handler runs an instruction and ends by calling the next one's, which an optimizing build
+//! makes a jump. Rust does not promise that, so a chain is cut short before it could exhaust the
+//! stack. `handlers` says which there are. WebAssembly has no such jumps, and goes through
+//! `switch`.
 
 #[cfg(target_family = "wasm")]
 mod switch;
@@ -53,8 +54,8 @@ struct Chain<'a, O> {
     code: &'a Code,
     observer: &'a mut O,
     profiling: Option<Profiling<'a>>,
-    /// When the chain has ended: why, how many instructions could still have run, and the address of
-    /// the next.
+    /// When the chain has ended: why, how many instructions could still have run, and the address
+    /// of the next.
     stop: Stop,
     left: usize,
     resume: Address,
@@ -63,8 +64,8 @@ struct Chain<'a, O> {
 /// The blocks that a profiler has yet to be shown.
 struct Profiling<'a> {
     profiler: &'a mut dyn Profiler,
-    /// Those that have ended in a taken branch, and then the one that is running, as if it were to take
-    /// all the instructions that were left when it began.
+    /// Those that have ended in a taken branch, and then the one that is running, as if it were to
+    /// take all the instructions that were left when it began.
     spans: &'a mut [Span; MAX_SPANS],
     ended: usize,
     /// How many may end before it is shown them.
@@ -122,7 +123,8 @@ const fn is_offered_twice(form: Form) -> bool {
 }
 
 impl<'a, O: Observer> Chain<'a, O> {
-    /// Whether the common forms and their pairs take the general handlers, as theirs would seldom run.
+    /// Whether the common forms and their pairs take the general handlers, as theirs would seldom
+    /// run.
     const LACKS_COMMON: bool = O::HAS_FAST_PATH || !USES_COMMON;
 
     const HANDLERS: [Handler<'a, O>; HandlerId::COUNT] = {

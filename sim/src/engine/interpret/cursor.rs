@@ -9,8 +9,8 @@ use std::ptr::NonNull;
 
 use crate::engine::code::{Code, PADDING, Slot};
 
-/// It is at a slot that has a predecessor and an instruction's turn to run. `end` is the slot at which
-/// the count would run out if no jump were taken, so only a jump needs to count.
+/// It is at a slot that has a predecessor and an instruction's turn to run. `end` is the slot at
+/// which the count would run out if no jump were taken, so only a jump needs to count.
 ///
 /// `end` is at most [`PADDING`] slots ahead, and so many follow any slot that has been laid out.
 #[derive(Clone, Copy)]

@@ -61,8 +61,8 @@ pub(super) fn execute_any(
 }
 
 /// Runs the instruction in `slot`. `last` is the result of the one before it. Given its form, this
-/// compiles to that one meaning, and calls nothing: it declines an access that is misaligned or misses
-/// the TLB.
+/// compiles to that one meaning, and calls nothing: it declines an access that is misaligned or
+/// misses the TLB.
 #[cfg_attr(optimized, inline(always))]
 pub(super) fn execute<const FORM: Form, const IS_RV64: bool>(
     slot: &Slot,

@@ -1,7 +1,7 @@
 //! The interpreter: it carries out the effects that `isa` gives for predecoded instructions.
 //!
-//! `execute` runs one instruction. This file drives it a step at a time for an observer, and `chain`
-//! as fast as it can when nobody watches, or the observer has a fast path. `rare` has the
+//! `execute` runs one instruction. This file drives it a step at a time for an observer, and
+//! `chain` as fast as it can when nobody watches, or the observer has a fast path. `rare` has the
 //! instructions that need more than the scalar registers and memory.
 
 mod block;

@@ -14,8 +14,8 @@ const BYTES_MOVED_PER_STEP: u64 = 16;
 /// The debt that is borne whatever the size of memory.
 const MIN_DEBT: u64 = 200_000;
 
-/// The first pause is this many times as long as the debt that led to it, and each later one twice that
-/// before it, so that trying again costs little.
+/// The first pause is this many times as long as the debt that led to it, and each later one twice
+/// that before it, so that trying again costs little.
 const PAUSE_PER_DEBT: u64 = 32;
 
 #[derive(Default)]

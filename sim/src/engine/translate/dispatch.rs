@@ -188,7 +188,8 @@ impl<'a> Dispatcher<'a> {
         Some(code).filter(|_| self.suits_translated_code())
     }
 
-    /// Runs the next instruction on the scratch page's state if it can, which spares moving all of it.
+    /// Runs the next instruction on the scratch page's state if it can, which spares moving all of
+    /// it.
     fn step_in_place(&mut self, scratch: &mut Scratch) -> Option<()> {
         let now = self.fuel_end - u64::try_from(scratch.fuel).ok().filter(|&fuel| fuel > 0)?;
         self.polls.repeat(scratch, now).or_else(|| self.step_on_few_registers(scratch, now))?;
@@ -198,8 +199,8 @@ impl<'a> Dispatcher<'a> {
         Some(())
     }
 
-    /// Runs a vector or a CSR instruction. This declines whatever might have to unwind: a fault, a write
-    /// to `gp`, a store that may hit code, or a change to what may interrupt.
+    /// Runs a vector or a CSR instruction. This declines whatever might have to unwind: a fault, a
+    /// write to `gp`, a store that may hit code, or a change to what may interrupt.
     fn step_on_few_registers(&mut self, scratch: &mut Scratch, now: u64) -> Option<()> {
         let Guest { cpu, memory, code, .. } = self.guest;
         let inst = &code.slots()[scratch.slot as usize].inst;

@@ -55,7 +55,8 @@ impl Polls {
         halt
     }
 
-    /// Runs the instruction at the scratch page's pc, which is the step `now`, if it repeats a poll.
+    /// Runs the instruction at the scratch page's pc, which is the step `now`, if it repeats a
+    /// poll.
     #[inline]
     pub fn repeat(&self, scratch: &mut Scratch, now: u64) -> Option<()> {
         let poll = self.0.iter().find(|poll| poll.pc == scratch.pc)?;

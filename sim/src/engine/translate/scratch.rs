@@ -28,16 +28,17 @@ pub struct Scratch {
     pub fuel: i64,
     /// Translated code makes no call with the host's stack below this.
     pub stack_limit: usize,
-    /// The addresses of the `resume` stub, and of the [`Table`](super::cache::Table) of translations.
+    /// The addresses of the `resume` stub, and of the [`Table`](super::cache::Table) of
+    /// translations.
     pub resume: usize,
     pub table: usize,
-    /// Whether the `enter` stub itself goes on at a return address that has a translation. There are no
-    /// frames to return to after they have been unwound.
+    /// Whether the `enter` stub itself goes on at a return address that has a translation. There
+    /// are no frames to return to after they have been unwound.
     pub follows_returns: u64,
     /// What the last `lr` reserved, or [`Self::UNRESERVED`].
     pub reservation: u64,
-    /// The [reach](crate::memory::FetchedCode::reach) of the instructions that a store could change,
-    /// and the address of their marks.
+    /// The [reach](crate::memory::FetchedCode::reach) of the instructions that a store could
+    /// change, and the address of their marks.
     pub code_start: u64,
     pub code_len: u64,
     pub code_marks: usize,
@@ -79,7 +80,8 @@ impl Scratch {
 
     /// The host's control word for the hart's floating-point state, if it has that rounding mode.
     pub fn float_control(cpu: &Cpu) -> Option<u32> {
-        // Flags that have accrued are set again, as a processor may be slow to set one for the first time.
+        // Flags that have accrued are set again, as a processor may be slow to set one for the
+        // first time.
         let flags = Native::FLAG_BITS
             .iter()
             .map(|&(flag, bit)| u32::from(cpu.fflags.contains(flag)) << bit);
@@ -95,7 +97,8 @@ impl Scratch {
         raised.fold(self.fflags, |all, &(flag, _)| all | flag)
     }
 
-    /// Takes the guest's state. Floating point's is left alone unless translated code `uses_floats`.
+    /// Takes the guest's state. Floating point's is left alone unless translated code
+    /// `uses_floats`.
     pub fn fill(&mut self, Guest { cpu, memory, .. }: &Guest, uses_floats: bool) {
         self.registers[..32].copy_from_slice(&cpu.registers()[..32]);
         self.float_control = 0;
@@ -138,7 +141,8 @@ impl Scratch {
     }
 }
 
-/// Does a floating-point instruction that the host's cannot, from the operands to the first of them.
+/// Does a floating-point instruction that the host's cannot, from the operands to the first of
+/// them.
 pub extern "C" fn compute_float(scratch: &mut Scratch) {
     let [mode, low, high, _] = scratch.float_instruction.to_le_bytes();
     let op = Op::ALL[usize::from(u16::from_le_bytes([low, high]))];

@@ -60,7 +60,8 @@ impl System {
         self.board.description.device.panel(peripherals.map(Box::as_ref), switches, cpu, memory)
     }
 
-    /// Whether the program has shown that time matters to it, by drawing, or using a timer or the keys.
+    /// Whether the program has shown that time matters to it, by drawing, or using a timer or the
+    /// keys.
     pub fn keeps_time(&self) -> bool {
         self.state.keeps_time || self.options.display.is_some()
     }
@@ -143,7 +144,8 @@ impl System {
         Ok(())
     }
 
-    /// Whether a fault comes of having run past the last instruction, which ends a run on a flat board.
+    /// Whether a fault comes of having run past the last instruction, which ends a run on a flat
+    /// board.
     pub(crate) fn is_past_the_end(&self, kind: &FaultKind, cpu: &Cpu) -> bool {
         let is_no_code = matches!(kind, FaultKind::Fetch | FaultKind::Illegal { inst: None, .. });
         is_no_code && Some(cpu.pc) == self.end_of_code
@@ -251,8 +253,8 @@ impl System {
         served
     }
 
-    /// Until this cycle, repeating the last load from a device would give the same and change nothing.
-    /// It is zero if there has been no such load since the last call.
+    /// Until this cycle, repeating the last load from a device would give the same and change
+    /// nothing. It is zero if there has been no such load since the last call.
     pub(crate) fn take_load_expiry(&mut self) -> Cycle {
         std::mem::take(&mut self.load_expiry)
     }
@@ -315,8 +317,9 @@ impl System {
     }
 }
 
-/// The address after the program's last instruction. rvkit's linker puts code that exits there, which
-/// would change registers and show in a trace, so its first word is made zero, as in a core's memory.
+/// The address after the program's last instruction. rvkit's linker puts code that exits there,
+/// which would change registers and show in a trace, so its first word is made zero, as in a core's
+/// memory.
 fn mark_end_of_code(image: &Image, memory: &mut Memory) -> Option<Address> {
     let Some(end) = image.symbol("__rvkit_end") else { return image.end_of_code() };
     memory.poke(end, &[0; 4]).ok().map(|()| end)

@@ -108,7 +108,8 @@ impl Board {
         BUILT_IN.iter().map(|&(name, _)| name)
     }
 
-    /// The board of a program under a kernel. It is made without reading a file, as most runs have it.
+    /// The board of a program under a kernel. It is made without reading a file, as most runs have
+    /// it.
     pub fn none() -> Board {
         Board { name: "none".into(), description: Arc::default() }
     }

@@ -1,7 +1,8 @@
 //! What a guest's calls need of the computer that rvkit runs on.
 //!
 //! Nothing else in the system touches a disk or a clock, so a browser or a test can stand in for
-//! them. The console is given beside the host, as [`Streams`](super::Streams) of `Read` and `Write`.
+//! them. The console is given beside the host, as [`Streams`](super::Streams) of `Read` and
+//! `Write`.
 
 mod memory;
 cfg_select! {

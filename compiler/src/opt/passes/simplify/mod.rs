@@ -197,7 +197,8 @@ impl Simplifier<'_> {
         let op = match data.op {
             Op::Binary(_) | Op::Row(_) => data.op,
             Op::Load(access) if is_immutable(access.class) => data.op,
-            // Each check that is sure to fail stays, to be warned of. `branches` cuts after the first.
+            // Each check that is sure to fail stays, to be warned of. `branches` cuts after the
+            // first.
             Op::Check(_) if self.function[data.args[0]].op.floats() => return None,
             // A check repeats any earlier one of the same condition, whichever error that raises,
             // so all checks share one key.

@@ -110,7 +110,8 @@ pub fn stubs(origins: [usize; 2], xlen: Xlen, helpers: Helpers) -> ([Piece; 2], 
     (code.finish().expect("the stubs are short"), Stubs { enter, resume, step, float })
 }
 
-/// Leaves the `resume` stub in [`RIGHT`], and in [`LEFT`] the translation of the pc or else that stub.
+/// Leaves the `resume` stub in [`RIGHT`], and in [`LEFT`] the translation of the pc or else that
+/// stub.
 pub fn find_translation(code: &mut Assembler) {
     code.load_field(LEFT, offset_of!(Scratch, table), Xlen::Rv64);
     code.load_field(RIGHT, offset_of!(Scratch, resume), Xlen::Rv64);

@@ -1,7 +1,7 @@
 //! Tiles as AArch64 instructions.
 //!
-//! Every 32-bit instruction clears the upper half of its result, so on RV32 a host register that holds
-//! a guest word can be used as an address.
+//! Every 32-bit instruction clears the upper half of its result, so on RV32 a host register that
+//! holds a guest word can be used as an address.
 
 use dynasmrt::DynasmApi;
 use dynasmrt::aarch64::{encode_logical_immediate_32bit, encode_logical_immediate_64bit};

@@ -153,7 +153,8 @@ impl<E: Emitter> Selector<'_, E> {
         self.asm.bind(done);
     }
 
-    /// Reads into the temporary from a table of bytes, whose address is at `field` of the scratch page.
+    /// Reads into the temporary from a table of bytes, whose address is at `field` of the scratch
+    /// page.
     fn look_up(&mut self, field: usize, index: Tile<Location>, width: Width) -> Host {
         let temporary = E::CONVENTION.temporaries[0];
         self.asm.operate(temporary, index, Xlen::Rv32);

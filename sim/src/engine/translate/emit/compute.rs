@@ -37,7 +37,8 @@ impl<E: Emitter> Selector<'_, E> {
         });
     }
 
-    /// Gives `rd` one of two values with no jump, and gives back the fuel that the shorter arm saves.
+    /// Gives `rd` one of two values with no jump, and gives back the fuel that the shorter arm
+    /// saves.
     pub(super) fn choose(&mut self, rd: Reg, Choice { test, then, otherwise, longer_by }: Choice) {
         let [then, otherwise] = [then, otherwise].map(|term| self.evaluate(term));
         let (test, xlen) = self.locate_test(test);

@@ -70,7 +70,8 @@ impl<'a> Exits<'a> {
         Some(link)
     }
 
-    /// Writes what the body refers to, and gives the start of each jump or call that may be redirected.
+    /// Writes what the body refers to, and gives the start of each jump or call that may be
+    /// redirected.
     pub fn finish(self, asm: &mut impl Emitter) -> Vec<((Address, Transfer), Label)> {
         asm.bind(self.unwind);
         asm.ret();

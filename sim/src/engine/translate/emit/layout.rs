@@ -1,4 +1,5 @@
-//! Writes a region in one pass, the likeliest paths first and straight, choosing registers as it goes.
+//! Writes a region in one pass, the likeliest paths first and straight, choosing registers as it
+//! goes.
 //!
 //! Fuel is not counted instruction by instruction. A path carries the number that it has yet to
 //! count, and only an edge that joins another path pays the difference. A loop's header pays ahead

@@ -8,8 +8,8 @@
 //!
 //! Across a call, a jump or a return, the [passed](Convention::passed) guest registers are in fixed
 //! host registers and the rest at their homes in the [`Scratch`](super::scratch::Scratch) page. A
-//! function has no frame and saves nothing. The *pc register*, which is the integer temporary, says where
-//! the guest goes on.
+//! function has no frame and saves nothing. The *pc register*, which is the integer temporary, says
+//! where the guest goes on.
 
 mod access;
 mod compute;
@@ -124,8 +124,8 @@ pub struct Piece {
 pub struct Function {
     /// The body, and then what rarely runs.
     pub pieces: [Piece; 2],
-    /// Each jump or call to a fixed guest address. It is pointed at that address's translation whenever
-    /// there is a new one.
+    /// Each jump or call to a fixed guest address. It is pointed at that address's translation
+    /// whenever there is a new one.
     pub links: Vec<(Address, Link)>,
     /// How far its count of instructions may be from the truth between two hand-overs.
     pub count_error: u32,
@@ -179,7 +179,8 @@ pub trait Emitter: Sized {
     fn is_supported() -> bool;
     /// Writes the stubs, to run at the first of `origins`.
     fn stubs(origins: [usize; 2], xlen: Xlen, helpers: Helpers) -> ([Piece; 2], Stubs);
-    /// Where to write which bytes, so that the [transfer](Self::transfer) at `start` leads to `target`.
+    /// Where to write which bytes, so that the [transfer](Self::transfer) at `start` leads to
+    /// `target`.
     fn relink(kind: Transfer, start: usize, target: usize) -> (usize, [u8; 4]);
     /// The host's floating-point control word for a mode, which is never 0, if it has that mode.
     fn mode_bits(rounding: Rounding) -> Option<u32>;
@@ -228,7 +229,8 @@ pub trait Emitter: Sized {
         otherwise: Label,
     );
 
-    /// Works out a tile, none of whose operands is the temporary unless `to` is. `to` may be an operand.
+    /// Works out a tile, none of whose operands is the temporary unless `to` is. `to` may be an
+    /// operand.
     fn operate(&mut self, to: Host, tile: Tile<Location>, xlen: Xlen);
     /// Whether [`Self::operate`] can put the result of `tile` in the temporary.
     fn can_use_temporary(_tile: Tile<Location>) -> bool {
@@ -248,7 +250,8 @@ pub trait Emitter: Sized {
     /// Faults if `condition` holds.
     fn fail_if(&mut self, condition: Self::Condition);
 
-    /// An `address` need not wrap at 4 GiB if it is a register and an offset that stays in the guard.
+    /// An `address` need not wrap at 4 GiB if it is a register and an offset that stays in the
+    /// guard.
     fn load(&mut self, to: Host, address: Sum<Location>, width: Width, fill: Fill);
     /// `from` is a register of the pool, or a constant.
     fn store(&mut self, address: Sum<Location>, width: Width, from: Location);

@@ -105,7 +105,8 @@ impl Registers {
                 body,
                 pool.len(),
             );
-            // Each goes where a call would want it, or else stays where it is, or else goes anywhere.
+            // Each goes where a call would want it, or else stays where it is, or else goes
+            // anywhere.
             for round in 0..3 {
                 for &reg in &chosen {
                     let is_free = |&host: &Host| header.is_free(host);

@@ -171,7 +171,8 @@ impl<E: Emitter> Selector<'_, E> {
         })
     }
 
-    /// Frees a host register for `reg`. With `may_decline`, it evicts nothing that is wanted sooner.
+    /// Frees a host register for `reg`. With `may_decline`, it evicts nothing that is wanted
+    /// sooner.
     fn allocate(
         &mut self,
         reg: Reg,

@@ -24,8 +24,8 @@ impl<E: Emitter> Selector<'_, E> {
         }
     }
 
-    /// Has `common` leave the result in `rd`'s temporary, or else jump to the label that it is given,
-    /// where software does. It must move no guest register.
+    /// Has `common` leave the result in `rd`'s temporary, or else jump to the label that it is
+    /// given, where software does. It must move no guest register.
     pub fn with_fallback(&mut self, float: Float, common: impl FnOnce(&mut E, Label)) {
         let done = self.asm.label();
         let fallback = self.aside(|selector| {

@@ -1,10 +1,10 @@
-//! Places the checks that the host's page protection cannot make: that an RV64 address is below
-//! 4 GiB, that an access is aligned where it must be, that a store changes no instruction, and that a
+//! Places the checks that the host's page protection cannot make: that an RV64 address is below 4
+//! GiB, that an access is aligned where it must be, that a store changes no instruction, and that a
 //! single is NaN-boxed.
 //!
 //! A check that has passed holds until its register changes, so a forward analysis drops most. An
-//! address that was used may also have a small number added without a new check: if it has left the guest's
-//! memory, it is still within the guard pages.
+//! address that was used may also have a small number added without a new check: if it has left the
+//! guest's memory, it is still within the guard pages.
 
 use rvkit_isa::float::Precision;
 use rvkit_isa::semantics::{Binary, Fill, Unary, Width};

@@ -44,12 +44,14 @@ struct Parting {
     rest: NodeId,
     /// What each computes before that.
     values: [Values; 2],
-    /// If that node loads from another address in each, its register, which takes the address first.
+    /// If that node loads from another address in each, its register, which takes the address
+    /// first.
     load: Option<Reg>,
 }
 
 impl Region {
-    /// `live` is what [`Region::remove_dead_code`] gave. Every node stays in the region, and in order.
+    /// `live` is what [`Region::remove_dead_code`] gave. Every node stays in the region, and in
+    /// order.
     pub fn convert_branches(&mut self, flow: &mut Flow, live: &[RegSet]) {
         for rank in (0..flow.order.len()).rev() {
             self.convert(flow.order[rank], flow, live);
@@ -154,7 +156,8 @@ impl Region {
         (nodes.len() <= MAX_ARM_LENGTH).then_some(Arm { nodes, end })
     }
 
-    /// If two nodes are branches that lead the same ways, whether one's test is the other's opposite.
+    /// If two nodes are branches that lead the same ways, whether one's test is the other's
+    /// opposite.
     fn compare_branches(&mut self, ids: [NodeId; 2], flow: &Flow) -> Option<bool> {
         let [first, second] = ids.map(|id| match (&self.nodes[id].kind, self.nodes[id].action) {
             (Kind::Branch(..), Some(Action::Branch(test))) if !flow.is_join(id) && id != 0 => {
@@ -208,8 +211,8 @@ impl Region {
         Some(values)
     }
 
-    /// A choice for each `wanted` register that an arm writes, in an order in which none changes what
-    /// a later one reads, if together they cost no more than `limit`.
+    /// A choice for each `wanted` register that an arm writes, in an order in which none changes
+    /// what a later one reads, if together they cost no more than `limit`.
     fn choices(
         &self,
         test: Term,

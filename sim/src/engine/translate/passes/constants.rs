@@ -1,6 +1,7 @@
 //! Gives each instruction of a region its action, with the registers that are constant there folded
 //! in, and cuts the edges that those rule out. This is Wegman and Zadeck's conditional constant
-//! propagation. A constant needs no host register, and an inlined call's return becomes a plain edge.
+//! propagation. A constant needs no host register, and an inlined call's return becomes a plain
+//! edge.
 
 use std::collections::BTreeSet;
 

@@ -31,8 +31,8 @@ struct Folder<'a> {
     live: &'a [RegSet],
     /// The nodes since the last join, which have all run when the last of them does.
     path: Vec<NodeId>,
-    /// What each node read before it was folded away. Its user may lie on another path, where `live`
-    /// does not show that read.
+    /// What each node read before it was folded away. Its user may lie on another path, where
+    /// `live` does not show that read.
     former_reads: Vec<RegSet>,
 }
 

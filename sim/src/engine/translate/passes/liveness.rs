@@ -73,7 +73,8 @@ impl Region {
         });
     }
 
-    /// Lets arithmetic give any NaN where only more arithmetic sees it, as one is as good as another.
+    /// Lets arithmetic give any NaN where only more arithmetic sees it, as one is as good as
+    /// another.
     pub fn drop_unseen_nan_fixes(&mut self, flow: &Flow, needs: &[Needs]) {
         self.propagate_demand(flow, needs, |region, id, is_wanted| {
             let node = &mut region.nodes[id];
@@ -86,9 +87,9 @@ impl Region {
         });
     }
 
-    /// Finds, backwards, the registers of which some aspect is wanted on entering each node. `visit`
-    /// is told whether that of a node's result is, and says whose the node wants. Translated code may
-    /// stop at a loop's header, so that wants all of its `needs`.
+    /// Finds, backwards, the registers of which some aspect is wanted on entering each node.
+    /// `visit` is told whether that of a node's result is, and says whose the node wants.
+    /// Translated code may stop at a loop's header, so that wants all of its `needs`.
     fn propagate_demand(
         &mut self,
         flow: &Flow,

@@ -18,8 +18,8 @@ pub enum Tile<T> {
     /// 1 or 0.
     Compare(Compare, T, T),
     Sum(Sum<T>),
-    /// Adds 1 to `value`, or subtracts it, if `left` is below `right`. `left` is no constant. This is
-    /// the carry of arithmetic in pairs of registers.
+    /// Adds 1 to `value`, or subtracts it, if `left` is below `right`. `left` is no constant. This
+    /// is the carry of arithmetic in pairs of registers.
     Carry {
         op: Binary,
         value: T,
@@ -90,7 +90,8 @@ impl<T: Copy> Test<T> {
 }
 
 impl Terms {
-    /// The largest tile at the top of `term`, with its width. A leaf has none, and nor has a select.
+    /// The largest tile at the top of `term`, with its width. A leaf has none, and nor has a
+    /// select.
     pub fn tile(&self, term: Term) -> Option<(Tile<Term>, Xlen)> {
         let (operation, xlen) = self.sized(term)?;
         let carry = |op, value, carry| match self.operation_at(carry, xlen)? {
@@ -164,8 +165,8 @@ impl Terms {
         (test, xlen)
     }
 
-    /// How many tiles `term` takes, unless it selects or divides. The extension of a 32-bit result is
-    /// counted with its operation.
+    /// How many tiles `term` takes, unless it selects or divides. The extension of a 32-bit result
+    /// is counted with its operation.
     pub fn cost(&self, term: Term) -> Option<u32> {
         use Binary::*;
         let term = self.unextended(term).filter(|inner| !inner.is_leaf()).unwrap_or(term);

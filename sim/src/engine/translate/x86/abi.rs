@@ -24,7 +24,8 @@ const RSI: Host = Host(6);
 const RDI: Host = Host(7);
 /// The instructions that may still run.
 pub const FUEL: Host = Host(14);
-/// [`SCRATCH_BELOW_BASE`] above the scratch page. That is guest address 0, unless memory is at the origin.
+/// [`SCRATCH_BELOW_BASE`] above the scratch page. That is guest address 0, unless memory is at the
+/// origin.
 pub const BASE: Host = Host(15);
 
 pub const XMM0: Host = Host::float(0);

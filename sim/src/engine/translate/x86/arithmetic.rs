@@ -342,7 +342,8 @@ impl Assembler {
     }
 
     /// Leaves the quotient in `rdx`, by multiplying with a reciprocal that is rounded up (Granlund
-    /// and Montgomery, "Division by Invariant Integers using Multiplication", theorems 4.2 and 5.1).
+    /// and Montgomery, "Division by Invariant Integers using Multiplication", theorems 4.2 and
+    /// 5.1).
     fn divide_by_constant(&mut self, left: Operand, divisor: i32, signed: bool) {
         self.widen(RAX, left, signed);
         if signed {

@@ -352,7 +352,8 @@ impl Assembler {
         place
     }
 
-    /// Copies an integer at the present width, or a float, unless it is in place. The flags are kept.
+    /// Copies an integer at the present width, or a float, unless it is in place. The flags are
+    /// kept.
     pub fn copy(&mut self, to: impl Into<Operand>, from: impl Into<Operand>) {
         use Operand::*;
         let (to, from) = (to.into(), from.into());

@@ -1,7 +1,7 @@
 //! Floating point on the host's own instructions.
 //!
-//! `mxcsr` holds the guest's rounding mode and gathers its flags. A register holds a guest's bits as
-//! they are: a scalar instruction takes the bits above a single from its first operand, so boxed
+//! `mxcsr` holds the guest's rounding mode and gathers its flags. A register holds a guest's bits
+//! as they are: a scalar instruction takes the bits above a single from its first operand, so boxed
 //! operands give a boxed result. Where the host would differ, a test leads to Rust's exact routine.
 
 use iced_x86::Code::{self, *};
@@ -210,8 +210,8 @@ impl Selector<'_, X86> {
         });
     }
 
-    /// The host does not saturate, and would raise "inexact" for a number that only RISC-V finds too
-    /// large. So the range is tested first, on the bits.
+    /// The host does not saturate, and would raise "inexact" for a number that only RISC-V finds
+    /// too large. So the range is tested first, on the bits.
     fn convert_to_integer(&mut self, inst: Inst, float: Float, integer: Integer) {
         let (form, from, xlen) =
             (float.precision as usize, self.resident(inst.rs1), self.asm.surroundings.xlen);

@@ -66,7 +66,8 @@ impl Plic {
         self.requesting & !self.claimed
     }
 
-    /// The enabled source of the highest priority above the threshold. The lowest number wins a tie.
+    /// The enabled source of the highest priority above the threshold. The lowest number wins a
+    /// tie.
     fn best(&self, memory: &Memory) -> Option<u32> {
         let word = |offset| memory.read_u32(self.address + offset).unwrap_or(0);
         let candidates =
@@ -135,7 +136,8 @@ impl Device for Finisher {
     }
 }
 
-/// A word that reads as new bits each time. They are the same in every run, so that one can be graded.
+/// A word that reads as new bits each time. They are the same in every run, so that one can be
+/// graded.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Random {

@@ -15,7 +15,8 @@ pub(super) struct Lamps {
     count: u8,
 }
 
-/// Seven-segment digits, a byte each from the right: bits 0 to 6 are segments a to g, and 7 the point.
+/// Seven-segment digits, a byte each from the right: bits 0 to 6 are segments a to g, and 7 the
+/// point.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Digits {
