@@ -302,7 +302,7 @@ impl Machine {
             match ran {
                 Err(fault) => {
                     reached = reached.max(fault.steps.start);
-                    unexplained = Some(fault);
+                    unexplained = Some(fault).filter(|it| !it.is_explained);
                     self.rewind_to_anchor();
                 }
                 Ok(Halt::Spent | Halt::Waiting)

@@ -10,6 +10,7 @@ pub struct Translator {}
 /// This is never made.
 pub struct Deoptimized {
     pub steps: Range<u64>,
+    pub is_explained: bool,
 }
 
 impl Translator {

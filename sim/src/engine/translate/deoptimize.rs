@@ -22,7 +22,7 @@ use crate::outcome::Outcome;
 
 /// An instruction that translated code cannot run as the guest needs.
 pub struct Culprit {
-    pc: Address,
+    pub pc: Address,
     pub step: u64,
 }
 
@@ -35,7 +35,7 @@ pub enum Evidence {
 
 impl Translator {
     /// Interprets the steps in doubt, from the first, as far as the one that explains the fault.
-    pub fn explain(&mut self, guest: &mut Guest, Deoptimized { steps }: &Deoptimized) -> Halt {
+    pub fn explain(&mut self, guest: &mut Guest, Deoptimized { steps, .. }: &Deoptimized) -> Halt {
         let (halt, culprit) = loop {
             match self.look_for_culprit(guest, steps.end, Evidence::Fault) {
                 // A call in a replay waits for nothing but a look at the clock.
@@ -44,11 +44,7 @@ impl Translator {
             }
         };
         match culprit {
-            Some(Culprit { pc, .. }) => {
-                self.translated.remove(&pc);
-                guest.code.exceptional.insert(pc);
-                self.invalidate();
-            }
+            Some(Culprit { pc, .. }) => self.blame(guest, pc),
             // The interpreter is right, so a fault of the translator's own costs only speed.
             None => {
                 self.stats.unexplained_faults += 1;
@@ -56,6 +52,13 @@ impl Translator {
             }
         }
         halt
+    }
+
+    /// Leaves the instruction at `pc` to the interpreter from now on.
+    pub fn blame(&mut self, guest: &mut Guest, pc: Address) {
+        self.translated.remove(&pc);
+        guest.code.exceptional.insert(pc);
+        self.invalidate();
     }
 
     /// Interprets up to the step `until`, or to a culprit. A device has seen nothing of that one.

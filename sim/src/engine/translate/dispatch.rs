@@ -36,6 +36,8 @@ pub const HELPERS: Helpers = Helpers { resume, step, float: compute_float };
 pub struct Deoptimized {
     /// The instruction that it failed at is one of these steps.
     pub steps: Range<u64>,
+    /// Whether that instruction has been found already, and will not be translated again.
+    pub is_explained: bool,
 }
 
 /// Runs one slice of a guest's instructions.
@@ -242,8 +244,11 @@ impl<'a> Dispatcher<'a> {
         let exact_from = self.fuel_end.min(self.guest.cpu.retired + u64::from(inexact_steps));
         self.guest.interpret_plain_work(self.fuel_end);
         match self.translator.look_for_culprit(self.guest, exact_from, Evidence::None) {
-            (_, Some(Culprit { step, .. })) => {
-                self.stop = Some(Stop::Deoptimized(Deoptimized { steps: step..step + 1 }))
+            // Were it left until the replay, that could end on the turn before, and so on for ever.
+            (_, Some(Culprit { pc, step })) => {
+                self.translator.blame(self.guest, pc);
+                let steps = step..step + 1;
+                self.stop = Some(Stop::Deoptimized(Deoptimized { steps, is_explained: true }));
             }
             (Halt::Spent, None) => self.interpret_to(self.fuel_end),
             (halt, None) => self.note_halt(halt),
@@ -298,7 +303,7 @@ impl<'a> Dispatcher<'a> {
         let counted = self.fuel_end.saturating_sub_signed(fuel);
         let steps = counted.saturating_sub(error).max(self.guest.cpu.retired)
             ..self.fuel_end.min(counted.saturating_add(error + 1));
-        self.stop = Some(Stop::Deoptimized(Deoptimized { steps }));
+        self.stop = Some(Stop::Deoptimized(Deoptimized { steps, is_explained: false }));
     }
 
     fn hand_over(&mut self, scratch: &mut Scratch) {
