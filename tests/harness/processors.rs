@@ -99,7 +99,7 @@ fn a_log_with_no_commits_in_sight_is_refused() -> Result<(), Failed> {
     let folder = Sandbox::with(&[("a.s", "li t0, 5"), ("core.log", &chatter)]);
     folder
         .rvkit("crosscheck a.s --text-address 0 --against-trace core.log")
-        .expect(2, &["no line of the 64 MiB up to line 65537 is a commit"]);
+        .expect(1, &["no line of the 64 MiB up to line 65537 is a commit"]);
     Ok(())
 }
 
