@@ -110,6 +110,16 @@ fn coroutines_take_turns() {
 }
 
 #[test]
+fn a_double_made_from_a_single_is_never_read_as_that_single() {
+    let text = format!(
+        "li s1, 200000
+        1: fcvt.s.w ft0, s1; fsqrt.d ft1, ft0; feq.s t0, ft1, ft1; fmv.s ft1, ft0
+        add a0, a0, t0; addi s1, s1, -1; bnez s1, 1b; {EXIT}"
+    );
+    assert_eq!(result_of(&text), 0);
+}
+
+#[test]
 fn hot_code_can_rewrite_itself() {
     let adding = |amount| Inst::i(Op::Addi, Reg::A0, Reg::A0, amount);
     let mut code = Vec::from(load_constant(Reg::T1, TEXT));

@@ -1,6 +1,6 @@
 //! Which registers matter where, and dropping the work that nothing can see.
 
-use rvkit_isa::float::Operation as FloatOperation;
+use rvkit_isa::float::{Operation as FloatOperation, Precision};
 use rvkit_isa::semantics::{Binary, Unary, Width};
 use rvkit_isa::{Reg, RegSet, Xlen};
 
@@ -74,17 +74,22 @@ impl Region {
     }
 
     /// Lets arithmetic give any NaN where only more arithmetic sees it, as one is as good as
-    /// another.
+    /// another. But a double's NaN may have the bits of a boxed single, which is a number.
     pub fn drop_unseen_nan_fixes(&mut self, flow: &Flow, needs: &[Needs]) {
-        self.propagate_demand(flow, needs, |region, id, is_wanted| {
-            let node = &mut region.nodes[id];
-            let Some(Action::Float(float)) = &mut node.action else { return node.reads };
-            float.needs_exact_nan = is_wanted;
-            match float.operation {
-                FloatOperation::InjectSign(_) | FloatOperation::ToBits => node.reads,
-                _ => RegSet::EMPTY,
-            }
-        });
+        for made in [Precision::Single, Precision::Double] {
+            self.propagate_demand(flow, needs, |region, id, is_wanted| {
+                let node = &mut region.nodes[id];
+                let Some(Action::Float(float)) = &mut node.action else { return node.reads };
+                if float.precision == made {
+                    float.needs_exact_nan = is_wanted;
+                }
+                match (float.operation, float.operation.source(float.precision)) {
+                    (FloatOperation::InjectSign(_) | FloatOperation::ToBits, _) => node.reads,
+                    (_, Some(Precision::Single)) if made == Precision::Double => node.reads,
+                    _ => RegSet::EMPTY,
+                }
+            });
+        }
     }
 
     /// Finds, backwards, the registers of which some aspect is wanted on entering each node.
