@@ -184,7 +184,7 @@ impl VectorUnit {
 
 impl Cpu {
     /// Runs a vector instruction. One that faults changes nothing.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn execute_vector(
         &mut self,
         inst: Inst,

@@ -336,7 +336,7 @@ impl Memory {
     }
 
     /// Like [`Self::check`] for a read or a write, but asks the cache first.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn check_quickly(
         &self,
         address: u32,

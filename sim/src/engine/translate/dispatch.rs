@@ -206,16 +206,19 @@ impl<'a> Dispatcher<'a> {
     fn step_on_few_registers(&mut self, scratch: &mut Scratch, now: u64) -> Option<()> {
         let Guest { cpu, memory, code, .. } = self.guest;
         let inst = &code.slots()[scratch.slot as usize].inst;
-        let class = inst.op.class();
-        if !matches!(class, Class::Vector(_) | Class::Csr) || inst.writes() == Some(Reg::GP) {
+        let (shape, written) = (inst.op.vector_shape(), inst.writes());
+        if shape.is_none() && inst.op.class() != Class::Csr || written == Some(Reg::GP) {
             return None;
         }
-        inst.reads().iter().for_each(|reg| cpu.set_value(reg, scratch.registers[reg.index()]));
-        match class {
-            Class::Vector(Shape::Store) if !memory.writable_code().is_empty() => return None,
-            Class::Vector(_) => _ = cpu.execute_vector(*inst, memory).ok()?,
-            _ if !Cpu::is_local_csr_access(*inst) => return None,
-            _ => {
+        // Neither kind reads any other scalar register.
+        if inst.op.reads_rs1() {
+            cpu.set_value(inst.rs1, scratch.registers[inst.rs1.index()]);
+        }
+        match shape {
+            Some(Shape::Store) if !memory.writable_code().is_empty() => return None,
+            Some(_) => _ = cpu.execute_vector(*inst, memory).ok()?,
+            None if !Cpu::is_local_csr_access(*inst) => return None,
+            None => {
                 cpu.retired = now;
                 scratch.give_float_state(cpu);
                 cpu.execute_csr(*inst).ok()?;
@@ -225,7 +228,7 @@ impl<'a> Dispatcher<'a> {
                 }
             }
         }
-        if let Some(rd) = inst.writes() {
+        if let Some(rd) = written {
             scratch.registers[rd.index()] = cpu.value(rd);
         }
         scratch.pc = inst.next(scratch.pc);
