@@ -10,7 +10,7 @@ use super::calls::{MAX_CALLS, Values};
 use super::code::Author;
 use super::routines::{is_ret, is_standard_call};
 use super::tag::{Origin, Tag};
-use super::{Call, CallStack, ProblemKind, RaChange, Rule, Tracker};
+use super::{Call, CallStack, ProblemKind, RaChange, Tracker};
 
 /// What a call may overwrite, apart from `ra` and its results.
 const SCRATCH: RegSet = RegSet::CALLER_SAVED.without(Reg::RA).without(Reg::A0).without(Reg::A1);
@@ -91,7 +91,9 @@ impl Tracker {
         let call = self.calls.top();
         let is_plain = call.site != 0
             && call.is_ended_by(target, registers)
-            && agree(self.code.preserved(), &call.integers.values, registers)
+            && (changed::<{ RegSet::CALLEE_SAVED.0 }>(&call.integers.values, registers)
+                - self.code.reserved)
+                .is_empty()
             && !self.has_changed_floats(registers)
             && !self.allocations.is_inside_allocator()
             && !self.code.ends_routine(call.site);
@@ -144,10 +146,9 @@ impl Tracker {
         let loses_a1 = by_hand && self.code.ignores_a1(entry, pc);
         let scratch = if loses_a1 { SCRATCH.with(Reg::A1) } else { SCRATCH } - self.code.reserved;
         let tag = Tag::unset(origin, self.code.site(site));
-        for (index, held) in self.registers[..32].iter_mut().enumerate() {
-            let is_lost = (scratch.0 as u32 & BITS[index] != 0)
-                & (by_hand | (before[index] != now[index]))
-                & (*held != Tag::NEVER_SET);
+        let lost = if by_hand { scratch } else { scratch & changed::<{ SCRATCH.0 }>(before, now) };
+        for (held, bit) in self.registers[..32].iter_mut().zip(&BITS) {
+            let is_lost = (lost.0 as u32 & bit != 0) & (*held != Tag::NEVER_SET);
             *held = if is_lost { tag } else { *held };
         }
         if self.calls.has_floats {
@@ -249,25 +250,20 @@ impl Tracker {
         else {
             return;
         };
-        if !self.is_first_at(step.pc) || self.code.waives(Rule::SavedRegister, call.entry) {
+        let (entry, given, returned) = (call.entry, call.register(reg), step.cpu.value(reg));
+        let kind = |was_saved| ProblemKind::NotRestored { entry, reg, given, returned, was_saved };
+        // The search is slow, and a runtime's routines break this rule all the time.
+        if !self.would_report(&kind(false), step.pc) {
             return;
         }
-        let given = call.register(reg);
         let top = call.sp();
         let was_saved = (top.saturating_sub(MAX_SEARCHED_BYTES)..top).step_by(4).any(|slot| {
             let store = self.slot_writers.get(slot);
             let saves =
                 || self.code.decoder.at(step.memory, store).is_some_and(|inst| inst.rs2 == reg);
-            (call.entry..step.pc).contains(&store) && saves()
+            (entry..step.pc).contains(&store) && saves()
         });
-        let kind = ProblemKind::NotRestored {
-            entry: call.entry,
-            reg,
-            given,
-            returned: step.cpu.value(reg),
-            was_saved,
-        };
-        self.report(step, kind, Some(writer));
+        self.record(step, kind(was_saved), Some(writer));
     }
 
     /// Whether a return to `target` with another `sp` may be `longjmp` or a switch of coroutines.
@@ -306,7 +302,7 @@ impl Tracker {
     }
 }
 
-/// Each register's bit in a [`RegSet`]. With this table, loops over the registers are vectorized.
+/// Each register's bit in a [`RegSet`]. With this table, a loop over the registers is vectorized.
 const BITS: [u32; 32] = {
     let (mut bits, mut index) = ([0; 32], 0);
     while index < 32 {
@@ -316,12 +312,17 @@ const BITS: [u32; 32] = {
     bits
 };
 
-/// Whether the integer registers of `set` are now as they were before.
+/// Those of the integer registers in `SET` that differ. The set is a constant, so that only its
+/// members are compared.
 #[inline(always)]
-fn agree(set: RegSet, before: &[u64; 32], now: &Values) -> bool {
-    let mut difference = 0;
-    for index in 0..32 {
-        difference |= (before[index] ^ now[index]) & if set.0 & 1 << index == 0 { 0 } else { !0 };
+fn changed<const SET: u64>(before: &[u64; 32], now: &Values) -> RegSet {
+    // The optimizer does not unroll a loop of this.
+    macro_rules! each {
+        ($($index:literal)*) => {
+            0 $(| u64::from(SET >> $index & 1 != 0 && before[$index] != now[$index]) << $index)*
+        };
     }
-    difference == 0
+    RegSet(
+        each!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31),
+    )
 }

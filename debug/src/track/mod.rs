@@ -253,14 +253,16 @@ impl Tracker {
         (ends_own_routine || self.is_checked(pc)) && !kind.rule().is_some_and(is_waived)
     }
 
-    /// Whether a problem at `pc` would be recorded, as only its first is.
-    fn is_first_at(&self, pc: u32) -> bool {
-        self.problems.len() < MAX_PROBLEMS && !self.problems.contains_key(&pc)
+    /// Whether such a problem at `pc` would be recorded, as only an instruction's first is.
+    fn would_report(&self, kind: &ProblemKind, pc: u32) -> bool {
+        self.problems.len() < MAX_PROBLEMS
+            && !self.problems.contains_key(&pc)
+            && self.applies(kind, pc)
     }
 
     #[cold]
     fn report(&mut self, step: &Step, kind: ProblemKind, cause: Option<u32>) {
-        if self.is_first_at(step.pc) && self.applies(&kind, step.pc) {
+        if self.would_report(&kind, step.pc) {
             self.record(step, kind, cause);
         }
     }

@@ -162,6 +162,7 @@ impl Code {
         }
     }
 
+    #[inline(always)]
     pub fn slots(&self) -> &[Slot] {
         &self.slots
     }
