@@ -30,6 +30,7 @@ pub fn trials() -> Vec<Trial> {
         Trial::test("collector::points_follow_objects", points_follow_moving_objects),
         Trial::test("collector::frames_stay_right", frames_stay_right_when_objects_move),
         Trial::test("commands::a_mistake_is_named", a_mistake_is_named),
+        Trial::test("commands::deep_expressions", evaluates_each_operand_once),
         c_trial("commands::wide_c_values".to_owned(), shows_wide_c_values),
         c_trial("commands::c_values".to_owned(), shows_c_values),
     ]);
@@ -240,6 +241,16 @@ fn a_mistake_is_named() -> Result<(), Failed> {
         ("who t6", "nothing has written `t6`"),
     ] {
         assert_eq!(answer(&mut debugger, command), Err(error.to_owned()));
+    }
+    Ok(())
+}
+
+/// An operator that evaluated its operand twice would take 2^91 steps here.
+fn evaluates_each_operand_once() -> Result<(), Failed> {
+    let mut debugger = debugger(SHAPES, Level::None)?;
+    for (operator, value) in [("!", "0"), ("not ", "0"), ("-", "-1"), ("~", "-2")] {
+        let shown = answer(&mut debugger, &format!("print/d {}1", operator.repeat(91)))?;
+        assert!(shown.ends_with(&format!(" = {value}")), "{shown}");
     }
     Ok(())
 }

@@ -69,10 +69,13 @@ impl Scope<'_> {
 
     /// Whether an expression is other than zero.
     pub fn holds(&self, expression: &Expression) -> Result<bool, String> {
-        let value = self.evaluate(expression)?;
-        match self.values.is_float(&value) {
-            true => Ok(self.values.float(&value)? != 0.0),
-            false => Ok(self.values.integer(&value)? != 0),
+        self.is_true(&self.evaluate(expression)?)
+    }
+
+    fn is_true(&self, value: &Value) -> Result<bool, String> {
+        match self.values.is_float(value) {
+            true => Ok(self.values.float(value)? != 0.0),
+            false => Ok(self.values.integer(value)? != 0),
         }
     }
 
@@ -112,7 +115,7 @@ impl Scope<'_> {
             }
             Unary::Negate => self.binary(Binary::Subtract, &Value::word(0), &value)?,
             Unary::Invert => self.binary(Binary::BitXor, &Value::word(-1), &value)?,
-            Unary::Not => Value::word(!self.holds(operand)?),
+            Unary::Not => Value::word(!self.is_true(&value)?),
             Unary::Dereference if let Type::Array(..) = values.type_of(&value) => {
                 values.elements(&value)?.get(0)
             }

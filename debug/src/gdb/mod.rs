@@ -3,7 +3,6 @@
 mod registers;
 
 use std::io;
-
 use std::rc::Rc;
 
 use gdbstub::common::Signal;
