@@ -18,7 +18,7 @@ pub trait Observer {
     /// [`before`](Self::before).
     const HAS_FAST_PATH: bool = false;
 
-    /// Offered most RV32IM instructions that only compute, jump, load or store. It either does all
+    /// Offered the commonest scalar instructions that only compute, jump, load or store. It either does all
     /// that [`retired`](Self::retired) would and returns true, or leaves the instruction to that.
     ///
     /// This is inlined into the interpreter's handler for each operation, and so is several times

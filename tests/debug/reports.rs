@@ -152,8 +152,9 @@ fn finds_c_mistake(number: u32) -> Result<(), Failed> {
 
 /// A tracker behind a reference is shown every step in full, and must reach the same state.
 fn the_fast_path_changes_nothing() -> Result<(), Failed> {
-    let compiled = ["tests/debug/programs/shapes.py", "tests/debug/programs/matrix.smpl"];
-    for path in files("checks", "s").into_iter().chain(compiled.map(Into::into)) {
+    let others = ["shapes.py", "matrix.smpl", "dot.s"];
+    let others = others.map(|name| Path::new("tests/debug/programs").join(name));
+    for path in files("checks", "s").into_iter().chain(others) {
         let program = crate::program(&path, &crate::at_level(Level::Speed))?;
         let states = |run: fn(&mut Machine, &Limits, &mut Tracker) -> Outcome| {
             let system = System::new(Default::default(), Streams::null());
@@ -175,10 +176,10 @@ fn the_fast_path_changes_nothing() -> Result<(), Failed> {
             };
             (1..200).map(state).collect::<Vec<_>>()
         };
-        let skimmed = states(|machine, limits, tracker| machine.run_observed(limits, tracker));
+        let fast = states(|machine, limits, tracker| machine.run_observed(limits, tracker));
         let full =
             states(|machine, limits, mut tracker| machine.run_observed(limits, &mut tracker));
-        assert!(skimmed == full, "{}", path.display());
+        assert!(fast == full, "{}", path.display());
     }
     Ok(())
 }

@@ -15,11 +15,15 @@ impl Tracker {
     /// the arm for that is compiled.
     #[inline(always)]
     pub(super) fn follow_fast(&mut self, step: &FastStep) -> bool {
-        let Inst { op, rs1, rs2, .. } = step.inst;
+        let Inst { op, rs1, rs2, rs3, .. } = step.inst;
         let left = if op.reads_rs1() { self.registers[rs1.index()] } else { Tag::PLAIN };
         let right = if op.reads_rs2() { self.registers[rs2.index()] } else { Tag::PLAIN };
+        if matches!(op.extension(), Extension::F | Extension::D) {
+            self.calls.has_floats = true;
+        }
         match step.access {
-            _ if left.is_unset() || !is_integer_work(step.inst) => false,
+            _ if left.is_unset() || !is_scalar_work(step.inst) => false,
+            _ if op.reads_rs3() && self.registers[rs3.index()].is_unset() => false,
             _ if op.class() != Class::Jump && self.open_ends.may_include(step.pc) => false,
             Some(access) if !self.is_harmless(left, access) => false,
             Some(Access { address, size, store: true, .. }) if step.is_offered_again => {
@@ -88,7 +92,7 @@ pub(super) struct OpenEnds {
 
 impl OpenEnds {
     pub fn new(routine_ends: &[(u32, Inst)]) -> Self {
-        let is_open = |inst: Inst| is_integer_work(inst) && inst.op.class() != Class::Jump;
+        let is_open = |inst: Inst| is_scalar_work(inst) && inst.op.class() != Class::Jump;
         let mut by_low_bits = None;
         for &(pc, _) in routine_ends.iter().filter(|&&(_, inst)| is_open(inst)) {
             Rc::make_mut(by_low_bits.get_or_insert_with(|| Rc::new([false; _])))
@@ -107,10 +111,10 @@ impl OpenEnds {
 }
 
 #[inline(always)]
-fn is_integer_work(inst: Inst) -> bool {
-    match inst.op.class() {
-        Class::Integer | Class::Multiply | Class::Divide | Class::Branch | Class::Jump => true,
-        Class::Load | Class::Store => inst.op.extension() == Extension::I,
-        _ => false,
-    }
+fn is_scalar_work(inst: Inst) -> bool {
+    use Class::*;
+    matches!(
+        inst.op.class(),
+        Integer | Multiply | Divide | Branch | Jump | Load | Store | Float(..)
+    )
 }

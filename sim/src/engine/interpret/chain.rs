@@ -8,6 +8,7 @@
 #[cfg(target_family = "wasm")]
 mod switch;
 
+use rvkit_isa::float::{Fused, Operation};
 use rvkit_isa::{Address, Class, Extension, Inst, Op, Xlen};
 
 use super::Profiler;
@@ -105,16 +106,18 @@ pub(super) fn run(
     }
 }
 
-/// Whether `O` gets a handler for an operation. An observer's code is inlined into each, so it gets
-/// them only where speed matters most.
+/// Whether `O` gets a handler for an operation. An observer's code is inlined into each, which is
+/// slow to build, so it gets them only for what programs run most.
 const fn has_handler<O: Observer>(op: Op, xlen: Xlen) -> bool {
-    let is_rv32im = matches!(xlen, Xlen::Rv32)
-        && matches!(op.extension(), Extension::I | Extension::Zmmul | Extension::M);
-    let is_rare = matches!(
-        op.class(),
-        Class::Atomic | Class::Fence | Class::Csr | Class::System | Class::Vector(_)
-    );
-    op.exists_at(xlen) && !is_rare && (is_rv32im || !O::HAS_FAST_PATH)
+    use Operation::{Add, Mul, Sub};
+    op.exists_at(xlen)
+        && match op.class() {
+            Class::Atomic | Class::Fence | Class::Csr | Class::System | Class::Vector(_) => false,
+            Class::Load | Class::Store => true,
+            Class::Float(_, Add | Sub | Mul | Operation::Fused(Fused::MulAdd)) => true,
+            _ if !O::HAS_FAST_PATH => true,
+            _ => matches!(op.extension(), Extension::I | Extension::Zmmul | Extension::M),
+        }
 }
 
 /// See [`FastStep::is_offered_again`].
