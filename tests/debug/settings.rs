@@ -1,4 +1,4 @@
-//! The checks' settings: waivers, submissions that try to evade them, and the bound on memory.
+//! The checks' settings: waivers, submissions that try to evade them, and the bounds on memory.
 
 use libtest_mimic::{Failed, Trial};
 use rvkit::debug::track::{ProblemKind, Rule, Settings, Tracker};
@@ -12,6 +12,7 @@ pub fn trials() -> Vec<Trial> {
         Trial::test("settings::waivers", a_waiver_covers_one_rule_in_one_routine),
         Trial::test("settings::submissions", a_submission_cannot_hide_its_code),
         Trial::test("settings::memory", the_records_are_bounded),
+        Trial::test("settings::host_stack", the_checks_run_on_a_small_thread),
     ]
 }
 
@@ -66,5 +67,17 @@ fn the_records_are_bounded() -> Result<(), Failed> {
     let settings = Settings { max_bytes: Some(1 << 20), ..Settings::default() };
     let problem = first_problem("li a7, 9\nagain: li a0, 4\necall\nj again\n", &settings)?;
     assert!(matches!(problem, Some(ProblemKind::TooManyBlocks { .. })), "{problem:?}");
+    Ok(())
+}
+
+fn the_checks_run_on_a_small_thread() -> Result<(), Failed> {
+    // Each of these is declined by its first handler, and so has two frames.
+    let source = format!(
+        "li t0, 9\nagain: {}addi t0, t0, -1\nbnez t0, again\nli a7, 10\necall\n",
+        "addi sp, sp, -4\nsw zero, (sp)\n".repeat(100)
+    );
+    let check = move || broken_rule(&source, &Settings::default());
+    let thread = std::thread::Builder::new().stack_size(1 << 20).spawn(check)?;
+    assert_eq!(thread.join().expect("it does not panic")?, None);
     Ok(())
 }

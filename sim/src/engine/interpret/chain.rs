@@ -21,7 +21,11 @@ use crate::hart::Cpu;
 use crate::memory::Memory;
 use crate::observer::{FastStep, Observer};
 
-const MAX_CHAIN: u64 = PADDING as u64;
+/// The most instructions in a chain. An observer's handlers are compiled with the observer's crate,
+/// and where that is not optimized each can take 20 KiB of the stack.
+const fn max_chain<O: Observer>() -> u64 {
+    if cfg!(debug_assertions) && O::HAS_FAST_PATH { 8 } else { PADDING as u64 }
+}
 
 /// Why a chain ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,9 +78,9 @@ struct Profiling<'a> {
 }
 
 /// Runs from the pc, which is decoded, until `until` instructions have retired or it must stop.
-pub(super) fn run(
+pub(super) fn run<O: Observer>(
     code: &Code,
-    observer: &mut impl Observer,
+    observer: &mut O,
     profiler: Option<&mut dyn Profiler>,
     cpu: &mut Cpu,
     memory: &mut Memory,
@@ -92,7 +96,7 @@ pub(super) fn run(
     let mut chain =
         Chain { memory, code, observer, profiling, stop: Stop::Edge, left: 0, resume: 0 };
     loop {
-        let allowed = (until - cpu.retired).min(MAX_CHAIN) as usize;
+        let allowed = (until - cpu.retired).min(max_chain::<O>()) as usize;
         let next = chain.begin_block(cpu, cpu.pc, code.find_quickly(cpu.pc), allowed);
         chain.finish(cpu, next);
         let stop = chain.stop;
