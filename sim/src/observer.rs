@@ -18,8 +18,9 @@ pub trait Observer {
     /// [`before`](Self::before).
     const HAS_FAST_PATH: bool = false;
 
-    /// Offered the commonest scalar instructions that only compute, jump, load or store. It either does all
-    /// that [`retired`](Self::retired) would and returns true, or leaves the instruction to that.
+    /// Offered the commonest scalar instructions that only compute, jump, or load or store at an
+    /// aligned address. It either does all that [`retired`](Self::retired) would and returns true,
+    /// or leaves the instruction to that.
     ///
     /// This is inlined into the interpreter's handler for each operation, and so is several times
     /// as fast. It cannot stop the run.

@@ -316,13 +316,17 @@ const BITS: [u32; 32] = {
 /// members are compared.
 #[inline(always)]
 fn changed<const SET: u64>(before: &[u64; 32], now: &Values) -> RegSet {
+    let mut changed = RegSet::EMPTY;
     // The optimizer does not unroll a loop of this.
     macro_rules! each {
         ($($index:literal)*) => {
-            0 $(| u64::from(SET >> $index & 1 != 0 && before[$index] != now[$index]) << $index)*
+            $(if SET >> $index & 1 != 0 && before[$index] != now[$index] {
+                // A branch is cheaper than working out the bit, as few registers differ.
+                std::hint::cold_path();
+                changed.0 |= 1 << $index;
+            })*
         };
     }
-    RegSet(
-        each!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31),
-    )
+    each!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
+    changed
 }

@@ -25,9 +25,9 @@ impl Tracker {
             _ if left.is_unset() || !is_scalar_work(step.inst) => false,
             _ if op.reads_rs3() && self.registers[rs3.index()].is_unset() => false,
             _ if op.class() != Class::Jump && self.open_ends.may_include(step.pc) => false,
-            Some(access) if !self.is_harmless(left, access) => false,
+            Some(Access { address, size, .. }) if !self.is_in_bounds(left, address, size) => false,
             Some(Access { address, size, store: true, .. }) if step.is_offered_again => {
-                self.is_unchanged_by_store(step.pc, address, size, right)
+                self.try_store(step.pc, address, size, right)
             }
             Some(Access { address, size, store: true, .. }) => {
                 self.store_value(step.pc, address, size, right);
@@ -53,20 +53,19 @@ impl Tracker {
         true
     }
 
-    /// Whether an aligned store of a word or less leaves all that is known as it is, as most do.
+    /// Follows an aligned store of a word or less, if that takes no call. Otherwise it has done no
+    /// more than [`Self::store_value`] will do again.
     #[inline(always)]
-    fn is_unchanged_by_store(&self, pc: u32, address: u32, size: u32, tag: Tag) -> bool {
+    fn try_store(&mut self, pc: u32, address: u32, size: u32, tag: Tag) -> bool {
         !tag.is_unset()
-            && self.tag_at(address) == if size == 4 { tag } else { Tag::PLAIN }
+            && match size {
+                4 => self.memory.try_set(address, tag.0),
+                _ => self.tag_at(address) == Tag::PLAIN,
+            }
             && match address >= self.stack.start {
-                true => self.slot_writers.get(address) == pc,
+                true => !self.is_collecting() && self.slot_writers.try_set(address, pc),
                 false => !self.allocations.awaits(address),
             }
-    }
-
-    #[inline(always)]
-    fn is_harmless(&self, base: Tag, Access { address, size, .. }: Access) -> bool {
-        address & (size - 1) == 0 && self.is_in_bounds(base, address, size)
     }
 
     #[inline(always)]

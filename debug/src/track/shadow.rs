@@ -35,19 +35,36 @@ impl Shadow {
     /// Most stores leave the number as it was, and then no page is copied.
     #[inline(always)]
     pub fn set(&mut self, address: u32, value: u32) {
-        if self.get(address) != value {
-            self.change(address, value);
+        if !self.try_set(address, value) {
+            self.copy_and_set(address, value);
         }
     }
 
+    /// The same, unless a page would have to be copied. This makes no call.
+    #[inline(always)]
+    pub fn try_set(&mut self, address: u32, value: u32) -> bool {
+        self.get(address) == value
+            || self.unshared_page(address).map(|page| page[split(address)[2]] = value).is_some()
+    }
+
+    #[cold]
     #[inline(never)]
-    fn change(&mut self, address: u32, value: u32) {
+    fn copy_and_set(&mut self, address: u32, value: u32) {
         Rc::make_mut(self.page(address))[split(address)[2]] = value;
     }
 
     /// Sets every word of a range whose ends are multiples of four.
     #[inline(always)]
     pub fn fill(&mut self, range: Range<u32>, value: u32) {
+        let words = split(range.start)[2]..split(range.start)[2] + range.len() / 4;
+        match self.unshared_page(range.start).and_then(|page| page.get_mut(words)) {
+            Some(words) => words.fill(value),
+            None => self.fill_pages(range, value),
+        }
+    }
+
+    #[inline(never)]
+    fn fill_pages(&mut self, range: Range<u32>, value: u32) {
         let mut uniform: Option<Rc<Page>> = None;
         let mut start = range.start;
         while start < range.end {
@@ -77,6 +94,11 @@ impl Shadow {
     }
 
     #[inline(always)]
+    fn unshared_page(&mut self, address: u32) -> Option<&mut Page> {
+        let [directory, page, _] = split(address);
+        Rc::get_mut(&mut Rc::get_mut(&mut self.root[directory])?[page])
+    }
+
     fn page(&mut self, address: u32) -> &mut Rc<Page> {
         let [directory, page, _] = split(address);
         &mut Rc::make_mut(&mut self.root[directory])[page]

@@ -195,7 +195,9 @@ impl<'a, O: Observer> Chain<'a, O> {
         &mut self,
         cpu: &mut Cpu,
         at: Cursor<'a>,
+        overwritten: u64,
     ) -> Next<'a> {
+        cpu.write(at.slot().destination, overwritten);
         self.run::<FORM, IS_RV64, false>(
             cpu,
             at,
@@ -203,6 +205,15 @@ impl<'a, O: Observer> Chain<'a, O> {
             #[inline(always)]
             |chain, cpu, at, last| chain.dispatch(cpu, at, last),
         )
+    }
+
+    /// Undoes an instruction that the observer leaves to the slow path. A store needs no undoing,
+    /// as it will write the same again.
+    #[cold]
+    #[inline(never)]
+    fn decline(&mut self, cpu: &mut Cpu, at: Cursor<'a>, overwritten: u64) -> Next<'a> {
+        cpu.write(at.slot().destination, overwritten);
+        self.stop_at(at, Stop::SlowPath)
     }
 
     fn pair<const FIRST: Form, const SECOND: Form, const IS_RV64: bool>(
@@ -246,12 +257,10 @@ impl<'a, O: Observer> Chain<'a, O> {
                 is_offered_again: const { IS_FIRST_OFFER && is_offered_twice(FORM) },
             };
             if !self.observer.retired_fast(&step) {
-                // A store needs no undoing, as it will write the same again.
-                cpu.write(destination, overwritten);
                 if const { IS_FIRST_OFFER && is_offered_twice(FORM) } {
-                    return self.offer_again::<FORM, IS_RV64>(cpu, at);
+                    return self.offer_again::<FORM, IS_RV64>(cpu, at, overwritten);
                 }
-                return self.stop_at(at, Stop::SlowPath);
+                return self.decline(cpu, at, overwritten);
             }
         }
         match executed {
