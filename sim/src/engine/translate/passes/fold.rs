@@ -66,9 +66,11 @@ impl Folder<'_> {
         let definitions: SmallVec<[_; 4]> =
             node.reads.iter().filter_map(|reg| self.definition(reg)).collect();
         if definitions.len() < 2 || self.try_with(&definitions).is_none() {
-            // One fold changes who sees what, so the next starts afresh.
-            for reg in definitions.iter().map(|definition| definition.reg) {
-                self.definition(reg).and_then(|definition| self.try_with(&[definition]));
+            let mut has_folded = false;
+            for &found in &definitions {
+                // One fold changes who sees what, so the next starts afresh.
+                let definition = if has_folded { self.definition(found.reg) } else { Some(found) };
+                has_folded |= definition.and_then(|it| self.try_with(&[it])).is_some();
             }
         }
         Some(())
@@ -97,6 +99,7 @@ impl Folder<'_> {
 
     /// Puts the values of `definitions` in place of their registers, if that saves work.
     fn try_with(&mut self, definitions: &[Definition]) -> Option<()> {
+        definitions.iter().find(|it| it.is_private)?;
         let last = self.path.len() - 1;
         let id = self.path[last];
         let action = self.region.nodes[id].action?;
