@@ -145,7 +145,7 @@ impl Bench<'_> {
     }
 
     fn large(&self) -> Result<()> {
-        for rounds in [50, 500, 5_000, 50_000] {
+        for rounds in [50, 100, 500, 5_000, 50_000] {
             let elf = self.build("large", &large::program(rounds))?;
             let runs = if rounds > 5_000 { 1 } else { 3 };
             let [ours, qemu] =
